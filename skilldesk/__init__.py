@@ -1,0 +1,13 @@
+"""A team's front desk for agent skills. Only the names in `__all__` are public."""
+
+from skilldesk.errors import SkilldeskError
+
+__all__ = ["SkilldeskError", "route"]
+
+
+def route(text: str, *, context: str = "") -> dict[str, object]:
+    """Route one request over the published register; the result is that of `skilldesk route --json`."""
+    # Imported here because the prompt hook loads this package on every prompt.
+    from skilldesk.router.live import default_router
+
+    return default_router().route(text, context=context).as_json()

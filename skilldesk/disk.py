@@ -1,0 +1,47 @@
+"""Changes to files that a kill cannot leave half done."""
+
+import os
+import sys
+from pathlib import Path
+
+
+def write_atomically(path: Path, data: bytes, mode: int = 0o644) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
+    try:
+        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def exchange(draft: Path, target: Path) -> None:
+    """Put `draft` at `target`, leaving whatever was there at `draft`."""
+    if not os.path.lexists(target):
+        draft.rename(target)
+    elif not _swap_in_one_step(draft, target):
+        # Some network file systems cannot swap. The target is then absent for an instant, but never mixed.
+        aside = aside_path(draft)
+        target.rename(aside)
+        draft.rename(target)
+        aside.rename(draft)
+
+
+def aside_path(draft: Path) -> Path:
+    """Where an interrupted `exchange` may have left the old target."""
+    return draft.with_name(draft.name + ".old")
+
+
+def _swap_in_one_step(first: Path, second: Path) -> bool:
+    import ctypes
+
+    libc = ctypes.CDLL(None)
+    swap, current_folder = 2, -100
+    if sys.platform == "darwin":
+        return bool(libc.renamex_np(bytes(first), bytes(second), swap) == 0)
+    return hasattr(libc, "renameat2") and (
+        libc.renameat2(current_folder, bytes(first), current_folder, bytes(second), swap) == 0
+    )

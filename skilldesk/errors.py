@@ -1,0 +1,10 @@
+class SkilldeskError(Exception):
+    """A failure whose message is one line for the user: the cause, and the fix where there is one."""
+
+
+class Conflict(SkilldeskError):
+    """What a person was deciding on has changed since they saw it."""
+
+
+class Unreadable(SkilldeskError):
+    """A skill cannot be taken in. The message is the reason that it is skipped with."""

@@ -1,0 +1,1 @@
+"""Index, rank, gate and deciders. It reads a published index and never the database."""

@@ -1,0 +1,95 @@
+"""The embedding model: finding it, fetching it and running it."""
+
+import os
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skilldesk.errors import SkilldeskError
+from skilldesk.options import RouterOptions
+
+Vectors = NDArray[np.float32]
+
+_TOKENIZER_FILE = "tokenizer.json"
+_MOST_TOKENS = 256
+
+
+class Embedder:
+    def __init__(self, folder: Path, model_file: str) -> None:
+        import onnxruntime
+        from tokenizers import Tokenizer, Truncation
+
+        onnxruntime.disable_telemetry_events()
+        session_options = onnxruntime.SessionOptions()
+        session_options.log_severity_level = 4
+        # One line at a time gains little from threads, and their spinning starves concurrent requests.
+        session_options.intra_op_num_threads = 1
+        self._session = onnxruntime.InferenceSession(
+            str(folder / model_file), session_options, providers=["CPUExecutionProvider"]
+        )
+        self._inputs = [item.name for item in self._session.get_inputs()]
+        self._tokenizer = Tokenizer.from_file(str(folder / _TOKENIZER_FILE)).compile()
+        self._truncation = Truncation(_MOST_TOKENS)
+
+    def embed(self, text: str) -> Vectors:
+        """One text at a time: a quantised model's output depends on what else is in its batch."""
+        tokens = self._tokenizer.encode(text[: _MOST_TOKENS * 12], padding=None, truncation=self._truncation)
+        ids = np.array([tokens.ids], dtype=np.int64)
+        feeds = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        output = self._session.run(None, {name: feeds[name] for name in self._inputs})[0][0]
+        vector: Vectors = output.mean(axis=0) if output.ndim == 2 else output
+        return vector / np.linalg.norm(vector)
+
+
+def similarities(vectors: Vectors, vector: Vectors) -> Vectors:
+    # Not `@`: BLAS threads cost more than they save on a product this small.
+    scores: Vectors = np.einsum("ij,j->i", vectors, vector)
+    return scores
+
+
+def model_name(options: RouterOptions) -> str:
+    return f"{options.model}:{options.model_file}"
+
+
+def model_folder(options: RouterOptions) -> Path | None:
+    """Where the model is on this disk. The Hugging Face cache is read directly: its client is slow to load."""
+    folders: Sequence[Path] = [Path(options.model).expanduser()]
+    if not folders[0].is_absolute():
+        caches = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
+        hub = os.environ.get("HF_HUB_CACHE") or Path(os.environ.get("HF_HOME") or caches / "huggingface", "hub")
+        repository = Path(hub).expanduser() / f"models--{options.model.replace('/', '--')}"
+        folders = sorted(repository.glob("snapshots/*"))
+    files = (options.model_file, _TOKENIZER_FILE)
+    return next((folder for folder in folders if all((folder / file).is_file() for file in files)), None)
+
+
+def load_embedder(options: RouterOptions) -> Embedder | None:
+    """The model, if it is on this disk and loads."""
+    folder = model_folder(options)
+    return _load(folder, options.model_file) if folder else None
+
+
+@cache
+def _load(folder: Path, model_file: str) -> Embedder | None:
+    try:
+        return Embedder(folder, model_file)
+    except Exception:  # Both libraries raise bare exceptions for a damaged file; `doctor` reports it.
+        return None
+
+
+def fetch_model(options: RouterOptions, *, again: bool = False) -> None:
+    if model_folder(options) and not again:
+        return
+    from huggingface_hub import hf_hub_download
+
+    try:
+        for file in (_TOKENIZER_FILE, options.model_file):
+            hf_hub_download(options.model, file, endpoint=options.hub_url or None, force_download=again)
+    except Exception as error:  # The client raises its HTTP library's errors as well as its own.
+        raise SkilldeskError(
+            f"The embedding model {options.model} cannot be fetched ({type(error).__name__}), so routing uses "
+            "keywords alone. Check the network, or set router.model to a folder that holds it."
+        ) from None

@@ -1,0 +1,194 @@
+"""Settings: `skilldesk.toml` in the home folder, overridden by `SKILLDESK_SECTION_NAME` variables."""
+
+import json
+import os
+import tomllib
+from dataclasses import asdict
+from datetime import time, tzinfo
+from pathlib import Path
+from typing import Annotated, Any, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
+
+from skilldesk.errors import SkilldeskError
+from skilldesk.options import SETTINGS_FILE, Limits, RouterOptions, TypeaheadOptions, home_folder
+
+
+def _web_address(url: str) -> str:
+    if url and not url.startswith(("http://", "https://")):
+        raise ValueError("must start with http:// or https://")
+    return url.rstrip("/")
+
+
+Url = Annotated[str, AfterValidator(_web_address)]
+Folder = Annotated[Path, AfterValidator(Path.expanduser)]
+Port = Annotated[int, Field(ge=1, le=65535)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class GitHubSettings(Section):
+    url: Url = "https://github.com"
+    api_url: Url = "https://api.github.com"
+    watch: list[str] = ["anthropics/skills", "openai/skills", "expo/skills", "getsentry/skills", "google/skills"]
+    topics: list[str] = [
+        "agent-skills",
+        "claude-skills",
+        "claude-skill",
+        "claude-code-skills",
+        "claude-code-skill",
+        "anthropic-skills",
+    ]
+    keywords: list[str] = ["SKILL.md", "agent skills"]
+    first_window_days: int = Field(7, ge=1)
+    new_per_run: int = Field(200, ge=0)
+    code_search_requests: int = Field(8, ge=0)
+    timeout_seconds: int = Field(20, ge=1)
+    longest_wait_seconds: float = Field(65, ge=0)
+    retry_seconds: float = Field(1, ge=0)
+
+    @property
+    def graphql_url(self) -> str:
+        return self.api_url.removesuffix("/v3") + "/graphql"
+
+
+class JudgeSettings(Section):
+    model: str = "claude-haiku-5-5"
+    api_url: Url = "https://api.anthropic.com"
+    daily_budget_usd: float = Field(1.0, ge=0)
+    price_per_million: tuple[float, float] | None = None
+    concurrency: int = Field(4, ge=1)
+    timeout_seconds: float = Field(120, gt=0)
+    rubric: Folder | None = None
+    scanners: dict[str, list[str]] = {}
+
+
+class DailySettings(Section):
+    at: time = time(6, 0)
+    zone: ZoneInfo | None = None
+    webhook_url: Url = ""
+
+    @property
+    def timezone(self) -> tzinfo:
+        from tzlocal import get_localzone
+
+        return self.zone or get_localzone()
+
+
+class QueueSettings(Section):
+    shortlist: int = Field(25, ge=1)
+    per_source: int = Field(3, ge=1)
+
+
+class ExportSettings(Section):
+    folder: Folder | None = None
+    name: str = Field("team-skills", pattern=r"^[a-z0-9]+(-[a-z0-9]+)*$")
+    url: Url = ""
+
+
+class ServerSettings(Section):
+    host: str = "127.0.0.1"
+    port: Port = 8765
+
+
+class AppSettings(Section):
+    host: str = "127.0.0.1"
+    port: Port = 8501
+    url: Url = ""
+
+
+class SignInSettings(Section):
+    metadata_url: Url = ""
+    client_id: str = ""
+    reviewers: list[str] = []
+    viewers: list[str] = []
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="SKILLDESK_",
+        env_nested_delimiter="_",
+        env_nested_max_split=1,
+        env_ignore_empty=True,
+        extra="forbid",
+    )
+
+    home: Folder
+    database_url: str = ""
+    lock_seconds: float = Field(30, gt=0)
+    github: GitHubSettings = GitHubSettings()
+    judge: JudgeSettings = JudgeSettings()
+    daily: DailySettings = DailySettings()
+    queue: QueueSettings = QueueSettings()
+    router: RouterOptions = RouterOptions()
+    typeahead: TypeaheadOptions = TypeaheadOptions()
+    export: ExportSettings = ExportSettings()
+    server: ServerSettings = ServerSettings()
+    app: AppSettings = AppSettings()
+    signin: SignInSettings = SignInSettings()
+    limits: Limits = Limits()
+
+    @classmethod
+    def settings_customise_sources(cls, settings_cls: type[BaseSettings], *_: Any, **sources: Any) -> Any:
+        # The file's values arrive as arguments, and the environment outranks them.
+        return sources["env_settings"], sources["init_settings"]
+
+    @field_validator("router", mode="before")
+    @classmethod
+    def _decode_json_variables(cls, values: Any) -> Any:
+        # pydantic-settings does this for its own models, but not for plain dataclasses.
+        if not isinstance(values, dict):
+            return values
+        return {
+            name: json.loads(value) if isinstance(value, str) and value[:1] in ("[", "{") else value
+            for name, value in values.items()
+        }
+
+    @model_validator(mode="after")
+    def _check_plain_sections(self) -> Self:
+        positive = {f"limits.{name}": value for name, value in asdict(self.limits).items()} | {
+            "router.request_bytes": self.router.request_bytes,
+            "router.decider_seconds": self.router.decider_seconds,
+            "typeahead.rows": self.typeahead.rows,
+        }
+        for name, value in positive.items():
+            if value <= 0:
+                raise ValueError(f"{name} must be above 0")
+        for name in ("run_at", "ask_at"):
+            if not 0 <= (getattr(self.router, name) or 0) <= 1:
+                raise ValueError(f"router.{name} must be between 0 and 1")
+        self.home = self.home.absolute()
+        return self
+
+
+def load_settings(home: Path | None = None) -> Settings:
+    home = home or home_folder()
+    file = home / SETTINGS_FILE
+    try:
+        values = tomllib.loads(file.read_text("utf-8-sig")) if file.exists() else {}
+        return Settings(**{**values, "home": home})
+    except ValidationError as error:
+        first = error.errors()[0]
+        name = ".".join(map(str, first["loc"]))
+        unknown = first["type"] in ("extra_forbidden", "unexpected_keyword_argument")
+        problem = "there is no such setting" if unknown else first["msg"].removeprefix("Value error, ")
+        raise SkilldeskError(
+            f"Bad setting{name and ' '}{name}: {problem}. Correct it in {file} or its SKILLDESK_ variable."
+        ) from None
+    except SettingsError as error:
+        raise SkilldeskError(f"Bad SKILLDESK_ variable: {error}. Write lists and tables as JSON.") from None
+    except ValueError as error:
+        raise SkilldeskError(f"{file} is not valid UTF-8 TOML: {error}. Correct the file.") from None
+
+
+def secret(name: str) -> str:
+    """A key from the environment, the only place where keys are kept."""
+    value = os.environ.get(name, "").strip()
+    if not (value.isascii() and value.isprintable()):
+        # An HTTP library would otherwise quote the key in its own error.
+        raise SkilldeskError(f"{name} holds a line break or other character that no key has. Set it again.")
+    return value

@@ -1,0 +1,1 @@
+"""Parsing, digests and limits: no database and no network."""

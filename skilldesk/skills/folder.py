@@ -1,0 +1,105 @@
+"""A folder on disk as a tree, read as it is."""
+
+import os
+import stat
+from collections.abc import Collection
+from pathlib import Path
+
+from skilldesk.errors import SkilldeskError, Unreadable
+from skilldesk.options import Limits
+from skilldesk.skills.layout import Found, Mode, Node
+
+
+class FolderTree:
+    commit = ""
+
+    def __init__(self, root: Path, limits: Limits) -> None:
+        if not root.is_dir():
+            raise SkilldeskError(f"There is no folder at {root}. Check the path.")
+        self.root = root.resolve()
+        self.name = self.root.name
+        self.listing: dict[str, Node] = {}
+        self.unlisted: dict[str, str] = {}
+        self._modified: dict[str, float] = {}
+        self._limits = limits
+        self._followed: set[Path] = set()
+        self._walk()
+
+    def _walk(self) -> None:
+        pending = [("", False)]
+        seen = 0
+        while pending:
+            prefix, in_skill = pending.pop()
+            entries = []
+            try:
+                with os.scandir(f"{self.root}/{prefix}") as scan:
+                    for entry in scan:
+                        entries.append(entry)
+                        if (seen := seen + 1) > self._limits.repository_entries:
+                            raise SkilldeskError(
+                                f"It holds more than limits.repository_entries "
+                                f"({self._limits.repository_entries:,}). Name a smaller folder."
+                            )
+            except OSError as error:
+                if not prefix:
+                    raise SkilldeskError(f"Cannot read {self.root}: {error.strerror}.") from None
+                self.unlisted[prefix[:-1]] = f"the folder cannot be read: {error.strerror}"
+                self.listing[prefix[:-1]] = Node("special", "", 0)
+                continue
+            in_skill = in_skill or any(entry.name.lower() == "skill.md" for entry in entries)
+            for entry in sorted(entries, key=lambda entry: entry.name):
+                path = prefix + entry.name
+                if entry.name == ".git":
+                    continue
+                if entry.is_dir(follow_symlinks=False) or (not in_skill and self._follows(entry, path)):
+                    pending.append((path + "/", in_skill))
+                else:
+                    self._list(path, entry.stat(follow_symlinks=False))
+
+    def _follows(self, entry: os.DirEntry[str], path: str) -> bool:
+        """Installers link skill folders into place. One that the walk reaches anyway is not read twice."""
+        if not entry.is_symlink() or not Path(entry.path).is_dir():
+            return False
+        target = Path(entry.path).resolve()
+        if target.is_relative_to(self.root) or target in self._followed:
+            return False
+        if not any(target.glob("[Ss][Kk][Ii][Ll][Ll].[Mm][Dd]")):
+            self.unlisted[path] = "it links to a folder elsewhere that is not a skill; crawl that by its own path"
+            return False
+        self._followed.add(target)
+        return True
+
+    def _list(self, path: str, status: os.stat_result) -> None:
+        mode: Mode = "special"
+        if stat.S_ISLNK(status.st_mode):
+            mode = "link"
+        elif stat.S_ISREG(status.st_mode):
+            mode = "executable" if status.st_mode & stat.S_IXUSR else "file"
+        version = f"{status.st_size}-{status.st_mtime_ns}-{status.st_ctime_ns}-{status.st_ino}"
+        self.listing[path] = Node(mode, version, status.st_size)
+        self._modified[path] = status.st_mtime
+
+    def fetch(self, paths: Collection[str]) -> None:
+        """Everything is here already."""
+
+    def read(self, paths: Collection[str]) -> dict[str, bytes]:
+        return {path: self._read(path) for path in paths}
+
+    def _read(self, path: str) -> bytes:
+        location, node = self.root / path, self.listing[path]
+        try:
+            if node.mode == "link":
+                target = location.readlink()
+                if target.is_absolute() and target.is_relative_to(self.root):
+                    return os.fsencode(os.path.relpath(target, location.parent))
+                return bytes(target)
+            with os.fdopen(os.open(location, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+                data = file.read((node.size or 0) + 1)
+        except OSError as error:
+            raise Unreadable(f"{path} cannot be read: {error.strerror}") from None
+        if len(data) != node.size:
+            raise Unreadable(f"{path} changed while it was being read; crawl again")
+        return data
+
+    def last_change(self, found: Found) -> float | None:
+        return max(self._modified.get(path, 0) for path in found.members)

@@ -1,0 +1,93 @@
+"""A person's own entries, from a roster file or from folders of skills."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from skilldesk.errors import SkilldeskError, Unreadable
+from skilldesk.options import COST_CLASSES, KINDS, Limits
+from skilldesk.skills import frontmatter, snapshot
+from skilldesk.skills.files import File, main_file
+from skilldesk.skills.folder import FolderTree
+from skilldesk.skills.names import checked_name, slugify
+from skilldesk.skills.snapshot import Snapshot
+from skilldesk.skills.tables import Row, read_rows
+
+
+@dataclass
+class RosterItem:
+    snapshot: Snapshot
+    intents: list[str] = field(default_factory=list)
+    cost_class: str = ""
+    examples: list[str] = field(default_factory=list)
+    # True where the Markdown was composed from a row, so that its name is ours to choose.
+    composed: bool = False
+
+
+@dataclass
+class Roster:
+    origin: str
+    items: list[RosterItem] = field(default_factory=list)
+    skipped: list[dict[str, str]] = field(default_factory=list)
+
+
+def read_roster(path: Path, limits: Limits) -> Roster:
+    if path.is_dir():
+        return read_folders(str(path.resolve()), [path], limits)
+    roster = Roster(str(path.resolve()))
+    places: dict[str, str] = {}
+    for row in read_rows(path, ("name", "description"), limits.table_bytes):
+        item = _item(row, limits)
+        first = places.setdefault(item.snapshot.name, row.place)
+        if len(places) == len(roster.items):
+            raise row.error(f"the name {item.snapshot.name!r} is already used at {first}")
+        roster.items.append(item)
+    return roster
+
+
+def read_folders(origin: str, folders: Iterable[Path], limits: Limits) -> Roster:
+    """Where two skills have one name, the first is taken and the other is skipped, saying so."""
+    roster = Roster(origin)
+    places: dict[str, str] = {}
+    for folder in folders:
+        tree = FolderTree(folder, limits)
+        for found in snapshot.find_all(tree):
+            try:
+                if taken := snapshot.take(tree, found, limits):
+                    taken.name = checked_name(taken.name)
+                    if taken.name in places:
+                        raise Unreadable(f"its name is already used by {places[taken.name]}")
+                    places[taken.name] = str(folder / found.path)
+                    roster.items.append(RosterItem(taken))
+            except SkilldeskError as error:
+                roster.skipped.append({"source": str(folder), "path": found.path, "reason": str(error)})
+    return roster
+
+
+def _item(row: Row, limits: Limits) -> RosterItem:
+    name, description = row.text("name", required=True), row.text("description", required=True)
+    kind = row.text("kind").lower().replace("_", "-").replace(" ", "-") or "skill"
+    kind = {"subagent": "agent"}.get(kind, kind)
+    if kind not in KINDS:
+        raise row.error(f'"kind" must be one of {", ".join(KINDS)}')
+    cost_class = row.text("cost_class").lower()
+    if cost_class and cost_class not in COST_CLASSES:
+        raise row.error(f'"cost_class" must be one of {", ".join(COST_CLASSES)}')
+    fields = {"name": slugify(name), "description": description}
+    if str(row.values.get("disable_model_invocation")).strip().lower() in ("true", "yes", "1"):
+        fields["disable-model-invocation"] = "true"
+    data = frontmatter.compose(fields, body + "\n" if (body := row.text("body")) else "")
+    try:
+        checked_name(name)
+        if len(data) > limits.skill_md_bytes:
+            raise Unreadable(f"it is larger than limits.skill_md_bytes ({limits.skill_md_bytes:,})")
+        frontmatter.parse(data, limits)
+    except SkilldeskError as error:
+        raise row.error(str(error)) from None
+    return RosterItem(
+        Snapshot(kind, name, name, description, [File(main_file(kind), data)]),
+        intents=[intent.lower() for intent in row.texts("intents")],
+        cost_class=cost_class,
+        examples=row.texts("examples", ";|\n"),
+        composed=True,
+    )

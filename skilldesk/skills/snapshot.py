@@ -1,0 +1,179 @@
+"""Reading one found skill whole, within the limits, or saying why not."""
+
+import posixpath
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from skilldesk.errors import Unreadable
+from skilldesk.options import Limits
+from skilldesk.skills import frontmatter, layout, licences
+from skilldesk.skills.files import File, digest_of, main_file, main_of, path_problem
+from skilldesk.skills.layout import Found, Listing, Tree
+from skilldesk.skills.text import one_line, storable
+
+_MOST_HOPS = 16
+_LONGEST_LINK = 4096
+_LARGEST_MANIFEST = 1024**2
+
+
+@dataclass
+class Snapshot:
+    kind: str
+    path: str
+    name: str
+    description: str
+    files: list[File]
+    version: str = ""
+    commit: str = ""
+    last_change: float | None = None
+    licence: str = ""
+    licence_file: File | None = None
+    # What is in the folder but never served: {"path", "what": "link" | "submodule" | "special", "target"}.
+    omitted: list[dict[str, str]] = field(default_factory=list)
+
+    @cached_property
+    def digest(self) -> str:
+        return digest_of(self.files)
+
+
+def check_limits(listing: Listing, found: Found, limits: Limits, members: Collection[str] = ()) -> None:
+    """Refuse a skill past a limit, as far as the listing knows sizes."""
+    members = members or found.members
+    if len(members) > limits.skill_files:
+        raise Unreadable(f"it has more files than limits.skill_files ({limits.skill_files:,})")
+    if (listing[found.path].size or 0) > limits.skill_md_bytes:
+        raise Unreadable(f"the file is larger than limits.skill_md_bytes ({limits.skill_md_bytes:,})")
+    if sum(listing[path].size or 0 for path in members) > limits.skill_bytes:
+        raise Unreadable(f"it is larger than limits.skill_bytes ({limits.skill_bytes:,})")
+
+
+def paths_to_fetch(listing: Listing, found: Found, limits: Limits) -> list[str]:
+    try:
+        check_limits(listing, found, limits)
+    except Unreadable:
+        return []
+    has_licence = found.licence and (listing[found.licence].size or 0) <= licences.LARGEST_FILE
+    paths = [*found.members, found.licence] if has_licence else found.members
+    return [path for path in paths if listing[path].mode in ("file", "executable", "link")]
+
+
+def readable_manifests(listing: Listing) -> list[str]:
+    return [path for path in layout.plugin_manifests(listing) if (listing[path].size or 0) <= _LARGEST_MANIFEST]
+
+
+def find_all(tree: Tree) -> list[Found]:
+    """Skills and subagents, with those that only a plugin manifest names. Manifests must be fetched."""
+    agents: set[str] = set()
+    for path in readable_manifests(tree.listing):
+        try:
+            agents |= layout.listed_agents(tree.read([path]))
+        except Unreadable:
+            continue
+    return layout.find(tree.listing, agents)
+
+
+def take(tree: Tree, found: Found, limits: Limits) -> Snapshot | None:
+    """The skill's snapshot. None for a Markdown file among subagents that makes no claim to be one."""
+    check_limits(tree.listing, found, limits)
+    served, omitted = _served_paths(tree, found, limits)
+    if problem := path_problem(served):
+        raise Unreadable(problem)
+    if storable(found.path) != found.path:
+        raise Unreadable("its path is not UTF-8")
+    contents = tree.read(set(served.values()))
+    files = [
+        File(path, contents[real], tree.listing[real].mode == "executable")
+        for path, real in sorted(served.items())
+    ]
+    try:
+        document = frontmatter.parse(main_of(files, found.kind).data, limits)
+    except frontmatter.NoFrontMatter:
+        if found.kind == "agent" and not found.path.lower().endswith(".agent.md"):
+            return None
+        raise
+    if found.kind == "agent" and not document.name:
+        raise Unreadable("it has no name, which a subagent needs")
+    licence, licence_file = _licence(tree, found, document.text("license"))
+    return Snapshot(
+        kind=found.kind,
+        path=found.path,
+        name=document.name or posixpath.basename(found.folder) or tree.name,
+        description=document.description,
+        files=files,
+        version=found.version,
+        commit=tree.commit,
+        last_change=tree.last_change(found),
+        licence=licence,
+        licence_file=licence_file,
+        omitted=omitted,
+    )
+
+
+def _licence(tree: Tree, found: Found, declared: str) -> tuple[str, File | None]:
+    """The nearest statement counts: the skill's own file, then its front matter, then a file above it."""
+    file, named = None, ""
+    if found.licence and (tree.listing[found.licence].size or 0) <= licences.LARGEST_FILE:
+        file = File(posixpath.basename(found.licence), tree.read([found.licence])[found.licence])
+        named = licences.identify(file.text)
+    if file and found.licence in found.members:
+        return (one_line(declared, 80) if declared and named == "Unrecognised" else named), file
+    points_to_a_file = "licen" in declared.lower() and not licences.is_restrictive(declared)
+    return (named if file and points_to_a_file else one_line(declared, 80) or named), file
+
+
+def _served_paths(tree: Tree, found: Found, limits: Limits) -> tuple[dict[str, str], list[dict[str, str]]]:
+    """Each served path with the real file behind it, and what is left out."""
+    listing, start = tree.listing, len(found.folder) + bool(found.folder)
+    links = [path for path in found.members if listing[path].mode == "link"]
+    if any((listing[path].size or 0) > _LONGEST_LINK for path in links):
+        raise Unreadable(f"a symbolic link's target is longer than the limit of {_LONGEST_LINK:,} bytes")
+    targets = {path: target.decode("utf-8", "replace") for path, target in tree.read(links).items()}
+    regular = {path for path in found.members if listing[path].mode in ("file", "executable")}
+    served, omitted = {}, []
+    for path in found.members:
+        real = _resolve(path, targets, found.folder) if path in targets else path
+        if path == found.path:
+            if real not in regular:
+                raise Unreadable(
+                    f"it is a symbolic link to {one_line(targets[path])}, outside its folder; only the real "
+                    "file is a candidate"
+                    if path in targets
+                    else "it is not a regular file"
+                )
+            if (listing[real].size or 0) > limits.skill_md_bytes:
+                raise Unreadable(f"the file is larger than limits.skill_md_bytes ({limits.skill_md_bytes:,})")
+            served[main_file(found.kind)] = real
+        elif real in regular:
+            served[path[start:]] = real
+        elif real and path in targets and (inside := [p for p in regular if p.startswith(real + "/")]):
+            served |= {path[start:] + file[len(real) :]: file for file in inside}
+            check_limits(listing, found, limits, list(served.values()))
+        else:
+            target = storable(targets.get(path, ""))
+            omitted.append({"path": storable(path[start:]), "what": listing[path].mode, "target": target})
+    check_limits(listing, found, limits, list(served.values()))
+    return served, omitted
+
+
+def _resolve(link: str, targets: Mapping[str, str], folder: str) -> str | None:
+    """Where a link leads, using only the skill's own links. None if it loops or ends outside the folder."""
+    resolved: list[str] = []
+    pending = link.split("/")[::-1]
+    hops = 0
+    while pending:
+        part = pending.pop()
+        if part == "..":
+            if not resolved:
+                return None
+            resolved.pop()
+        elif part not in ("", "."):
+            target = targets.get("/".join([*resolved, part]))
+            if target is None:
+                resolved.append(part)
+            elif (hops := hops + 1) > _MOST_HOPS or target.startswith("/"):
+                return None
+            else:
+                pending += target.split("/")[::-1]
+    path = "/".join(resolved)
+    return path if not folder or f"{path}/".startswith(f"{folder}/") else None
