@@ -1,0 +1,1 @@
+"""Finding skills and taking snapshots of them."""

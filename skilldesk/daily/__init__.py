@@ -1,0 +1,1 @@
+"""The daily run, its clock and its workers."""

@@ -1,0 +1,1 @@
+"""Findings and verdicts. They are evidence; nothing here decides."""

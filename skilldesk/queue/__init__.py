@@ -1,0 +1,1 @@
+"""Candidates, their copies and their order."""

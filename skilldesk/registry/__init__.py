@@ -1,0 +1,1 @@
+"""The register: deciding, publishing, exporting and syncing."""

@@ -1,0 +1,1 @@
+"""The Streamlit app. Pages show what the layers below work out."""

@@ -1,0 +1,66 @@
+"""Remote models that may overrule the local result, each within a deadline."""
+
+import threading
+from concurrent.futures import Future
+from dataclasses import replace
+from importlib import import_module
+
+from skilldesk.errors import SkilldeskError
+from skilldesk.router.deciders.interface import Choice, Decider, Question
+from skilldesk.router.entry import Result
+from skilldesk.router.intents import intent_examples
+from skilldesk.router.policy import Policy
+from skilldesk.router.rank import Match
+from skilldesk.router.route import Router, question, raised
+from skilldesk.skills.text import one_line
+
+# Imported by name because each SDK takes a second or more to load.
+_DECIDERS = {
+    "claude": ("Claude", "claude", "rank"),
+    "jev": ("Jev", "jev", "pick"),
+    "jev-two-pass": ("Jev", "jev", "two_pass"),
+}
+
+
+def consult(router: Router, text: str, matches: list[Match], local: Result, toned_down: bool) -> Result:
+    options = router.options
+    label, module, function = _DECIDERS[options.decider]
+    decider: Decider = getattr(import_module(f"{__name__}.{module}"), function)
+    offered = [match.entry for match in matches[:10]]
+    if label == "Jev" and options.jev_whole_register:
+        offered = list(filter(Policy(options, router.withdrawn, local.intent).suggests, router.index.entries))
+    asked = Question(text, offered, list(intent_examples(options)), router.index.opening)
+    answer: Future[Choice] = Future()
+
+    def ask() -> None:
+        try:
+            answer.set_result(decider(asked, options))
+        except Exception as error:  # Whatever goes wrong out there, the local result stands.
+            answer.set_exception(error)
+
+    # A time-out in an HTTP client is per read, so only a thread gives a true deadline.
+    threading.Thread(target=ask, daemon=True).start()
+    try:
+        choice = answer.result(options.decider_seconds)
+        if not set(choice.names) <= {entry.name for entry in offered}:
+            raise SkilldeskError("it named an entry that was not offered")
+    except Exception as error:
+        cause = str(error) if isinstance(error, SkilldeskError) else f"it failed with {type(error).__name__}"
+        cause = "it answered too late" if "timeout" in type(error).__name__.lower() else cause
+        return replace(local, why=f"{local.why} {label} did not decide ({cause}), so the local result stands.")
+    policy = Policy(options, router.withdrawn, choice.intent or local.intent)
+    by_name = {entry.name: entry for entry in offered}
+    names = [name for name in dict.fromkeys(choice.names) if policy.suggests(by_name[name])]
+    if toned_down and choice.confidence < raised(0.6):
+        names = []
+    asks = choice.unsure and len(names) > 1
+    return replace(
+        local,
+        outcome="ask" if asks else "run" if names else "none",
+        picks=names[:3],
+        confidence=min(max(choice.confidence, 0), 1),
+        decided_by=label,
+        why=f"Intent: {policy.intent or 'unsure'}. {one_line(choice.reason, 400)}",
+        intent=policy.intent,
+        question=question(names[:3]) if asks else "",
+    )

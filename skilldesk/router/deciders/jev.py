@@ -1,0 +1,121 @@
+"""TypeSafe's Jev, as a picker or in two passes."""
+
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import typesafe_sdk as typesafe
+
+from skilldesk.errors import SkilldeskError
+from skilldesk.options import RouterOptions
+from skilldesk.router.criteria import NONE_OF_THESE, criteria, first_sentence
+from skilldesk.router.deciders.interface import Choice, Question, required_key
+from skilldesk.router.entry import IndexEntry
+
+_GATEWAYS = {
+    "typesafe": ("https://api.typesafe.ai", "jev-latest"),
+    "openrouter": ("https://openrouter.ai/api", "~typesafe/jev-latest"),
+    "vercel": ("https://ai-gateway.vercel.sh/typesafe", "typesafe-ai/jev"),
+}
+_GROUP = 40
+_ACT_AT = 0.60
+_FLOOR = 0.30
+_WHICH = "Which entry, if any, is best loaded for this request?"
+_GATES = {
+    "gate::acts_on_user_system": "Does the user want something done to their files, accounts, devices or "
+    "services, beyond advice?",
+    "gate::would_follow_documented_procedure": "Would a careful specialist look up written steps or commands?",
+    "gate::prose_suffices": "Could a generalist answer completely in words, without tools, documentation or access?",
+}
+
+
+def pick(question: Question, options: RouterOptions) -> Choice:
+    finalists = _finalists(question, options, 1)
+    if not finalists:
+        return Choice([], 1.0, "Jev chose none_of_these in every group.")
+    offered = criteria(finalists)
+    answer = _ask(question, options, _first_round(question, offered))
+    name, odds = next(iter(_odds(answer, offered).items()))
+    intent = _intent(answer, question)
+    if name == NONE_OF_THESE:
+        return Choice([], odds, f"Jev chose none_of_these at {odds:.2f}.", intent=intent)
+    if odds < _ACT_AT:
+        return Choice([], 1 - odds, f"Jev's best, {name}, had {odds:.2f}, under {_ACT_AT:.2f}.", intent=intent)
+    return Choice([name], odds, f"Jev chose {name} at {odds:.2f}.", intent=intent)
+
+
+def two_pass(question: Question, options: RouterOptions) -> Choice:
+    finalists = {entry.name: entry for entry in _finalists(question, options, 3)}
+    if not finalists:
+        return Choice([], 1.0, "Jev chose none_of_these in every group.")
+    offered = {name: first_sentence(entry.description) for name, entry in finalists.items()}
+    gates = {key: typesafe.Noul(instructions=text) for key, text in _GATES.items()}
+    first = _ask(question, options, _first_round(question, offered) | gates)
+    acts, documented, prose_suffices = (first.nouls[key].noul for key in _GATES)
+    need, intent = (acts + documented + 1 - prose_suffices) / 3, _intent(first, question)
+    if need < _FLOOR:
+        return Choice([], 1 - need, f"Jev put the need for any entry at {need:.2f}.", intent=intent)
+    best = [finalists[name] for name in list(_odds(first, offered))[:3]]
+    in_full = {entry.name: f"{entry.description}\n{question.opening(entry.name)}" for entry in best}
+    fits = {
+        f"fits::{entry.name}": typesafe.Noul(
+            instructions=f"Does an entry so described perform precisely this task? {entry.description!r}"
+        )
+        for entry in best
+    }
+    second = _ask(question, options, {"which": typesafe.Choice(instructions=_WHICH, criteria=in_full), **fits})
+    fit = max(second.nouls[key].noul for key in fits)
+    if fit < _FLOOR:
+        return Choice([], 1 - fit, f"Jev put the best fit at {fit:.2f}.", intent=intent)
+    name, odds = next(iter(_odds(second, in_full).items()))
+    return Choice([name], odds, f"Jev chose {name} at {odds:.2f} on a second reading.", intent=intent)
+
+
+def _finalists(question: Question, options: RouterOptions, per_group: int) -> list[IndexEntry]:
+    def heat(group: list[IndexEntry]) -> list[IndexEntry]:
+        offered = criteria(group)
+        answer = _ask(question, options, {"which": typesafe.Choice(instructions=_WHICH, criteria=offered)})
+        winners = list(_odds(answer, offered))[:per_group]
+        return [entry for entry in group if entry.name in winners]
+
+    entries = question.offered
+    while len(entries) > _GROUP:
+        with ThreadPoolExecutor(16) as pool:
+            groups = [entries[start : start + _GROUP] for start in range(0, len(entries), _GROUP)]
+            entries = [entry for winners in pool.map(heat, groups) for entry in winners]
+    return entries
+
+
+def _first_round(question: Question, offered: dict[str, str]) -> dict[str, Any]:
+    return {
+        "which": typesafe.Choice(instructions=_WHICH, criteria=offered),
+        "intent": typesafe.Choice(instructions="What kind of request is it?", criteria=dict.fromkeys(question.intents)),
+    }
+
+
+def _ask(question: Question, options: RouterOptions, questions: dict[str, Any]) -> Any:
+    url, model = _GATEWAYS[options.jev_gateway]
+    with typesafe.TypeSafeClient(
+        api_key=required_key("TYPESAFE_API_KEY"),
+        base_url=options.jev_url or url,
+        model=options.jev_model or model,
+        timeout=options.decider_seconds,
+        retry=typesafe.RetryPolicy(max_retries=0),
+        compression=False,
+    ) as client:
+        return client.system_one({"request": question.request, "recent_context": ""}, questions)
+
+
+def _odds(answer: Any, offered: dict[str, str]) -> dict[str, float]:
+    """Most probable first. The SDK accepts a missing answer and a choice that was never offered."""
+    which = answer.choices.get("which")
+    if which is None:
+        raise SkilldeskError("its reply held no answer")
+    if not {which.choice, *which.probabilities} <= offered.keys():
+        raise SkilldeskError("it named an entry that was not offered")
+    return dict(sorted(which.probabilities.items(), key=lambda item: (item[0] != which.choice, -item[1])))
+
+
+def _intent(answer: Any, question: Question) -> str:
+    intent = answer.choices.get("intent")
+    is_sure = intent and intent.choice in question.intents and intent.probabilities.get(intent.choice, 0) >= _ACT_AT
+    return str(intent.choice) if is_sure else ""

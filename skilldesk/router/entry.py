@@ -1,0 +1,45 @@
+"""What the router knows about an entry, and what it answers. The hook loads this without ranking."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Outcome = Literal["run", "ask", "none"]
+
+
+@dataclass(frozen=True)
+class IndexEntry:
+    name: str
+    description: str
+    kind: str = "skill"
+    slug: str = ""
+    digest: str = ""
+    intents: list[str] = field(default_factory=list)
+    cost_class: str = "light"
+    examples: list[str] = field(default_factory=list)
+    user_only: bool = False
+    # Where the main file is, for an entry that is installed and not in the register.
+    path: str = ""
+
+
+@dataclass(frozen=True)
+class Result:
+    outcome: Outcome
+    picks: list[str]
+    confidence: float
+    candidates: list[tuple[str, float]]
+    decided_by: str
+    why: str
+    intent: str = ""
+    question: str = ""
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "outcome": self.outcome,
+            "picks": self.picks,
+            "confidence": round(self.confidence, 3),
+            "candidates": [{"name": name, "score": round(score, 4)} for name, score in self.candidates],
+            "decided_by": self.decided_by,
+            "why": self.why,
+            "intent": self.intent,
+            "question": self.question,
+        }

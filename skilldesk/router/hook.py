@@ -1,0 +1,110 @@
+"""The UserPromptSubmit hook. Whatever happens, it exits 0 within its cap, with a whole note or nothing."""
+
+import json
+import os
+import sys
+import threading
+import time
+from pathlib import Path
+from typing import Any, NoReturn
+
+# Under the promised 2.5 s by the time that Python takes to start and stop on a busy machine.
+_CAP_SECONDS = 2.2
+_SERVER_SECONDS = 1.2
+_LARGEST_INPUT = 16 * 1024**2
+SERVER_FILE = "server.json"
+
+
+def run_hook(arguments: list[str]) -> NoReturn:
+    deadline = time.monotonic() + _CAP_SECONDS
+    replies: list[str] = []
+
+    def work() -> None:
+        try:
+            replies.append(_reply(arguments))
+        except BaseException as error:
+            print(f"skilldesk hook: {type(error).__name__}: {error}", file=sys.stderr, flush=True)
+
+    try:
+        worker = threading.Thread(target=work, daemon=True)
+        worker.start()
+        worker.join(deadline - time.monotonic())
+        if replies and replies[0] not in ("", "{}"):
+            os.write(1, replies[0].encode())
+    finally:
+        # Not sys.exit: that would wait for libraries to tidy up, or for a stuck thread's locks.
+        os._exit(0)
+
+
+def _reply(arguments: list[str]) -> str:
+    from skilldesk.options import home_folder, read_router_options
+
+    installed = "--installed" in arguments
+    match [argument for argument in arguments if argument != "--installed"]:
+        case []:
+            home = home_folder()
+        case ["--home", folder]:
+            home = Path(folder)
+        case _:
+            raise ValueError("the only flags are --installed and --home FOLDER")
+    event = json.loads(sys.stdin.buffer.read(_LARGEST_INPUT))
+    options = read_router_options(home)
+    prompt = event["prompt"][: options.request_bytes]
+    if prompt.lstrip()[:1] in ("", "!", "#"):
+        return ""
+    if not installed and (reply := _from_server(home, options.server_url, prompt)) is not None:
+        return json.dumps(reply)
+
+    # numpy would otherwise start a thread for each core, which takes longer than the ranking.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from skilldesk.router.note import hook_reply
+
+    if installed:
+        from skilldesk.router.installed import note_from_installed
+
+        return json.dumps(hook_reply(note_from_installed(home, options, Path(event.get("cwd") or "."), prompt)))
+    from skilldesk.router.live import LiveRouter
+
+    return json.dumps(hook_reply(LiveRouter(home, options).note(prompt)))
+
+
+def _from_server(home: Path, team_url: str, prompt: str) -> Any:
+    """The server's reply, or None when there is no server to be had and the hook must rank by itself."""
+    body = json.dumps({"prompt": prompt}).encode()
+    token = os.environ.get("SKILLDESK_TOKEN", "").strip()
+    try:
+        if team_url:
+            reply = _post_to_team(team_url, body, token)
+        else:
+            server = json.loads((home / SERVER_FILE).read_bytes())
+            # A killed server leaves its file behind, and its port may since be someone else's.
+            os.kill(server["pid"], 0)
+            reply = _post_locally(server["host"], server["port"], body, token)
+        note = json.loads(reply).get("hookSpecificOutput", {}).get("additionalContext", "")
+    except Exception:
+        return None
+    # Rebuilt, so that no server can make the hook block a prompt.
+    output = {"hookEventName": "UserPromptSubmit", "additionalContext": str(note)[:10_000]}
+    return {"hookSpecificOutput": output} if note else {}
+
+
+def _post_locally(host: str, port: int, body: bytes, token: str) -> bytes:
+    # By hand because importing http.client, with ssl and email, takes longer than the whole request.
+    import socket
+
+    head = f"POST /hook HTTP/1.0\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: {len(body)}\r\n"
+    with socket.create_connection((host, port), _SERVER_SECONDS) as connection:
+        connection.sendall(f"{head}Authorization: Bearer {token}\r\n\r\n".encode() + body)
+        headers, _, reply = connection.makefile("rb").read(1024**2).partition(b"\r\n\r\n")
+    if headers.split()[1] != b"200":
+        raise OSError("the server refused")
+    return reply
+
+
+def _post_to_team(url: str, body: bytes, token: str) -> bytes:
+    from urllib.request import Request, urlopen
+
+    request = Request(f"{url.rstrip('/')}/hook", body, {"Content-Type": "application/json"})
+    request.add_unredirected_header("Authorization", f"Bearer {token}")
+    with urlopen(request, timeout=_SERVER_SECONDS) as response:
+        return bytes(response.read(1024**2))

@@ -1,0 +1,113 @@
+"""Routing over the skills and subagents that are on this disk now."""
+
+import json
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from skilldesk.errors import SkilldeskError
+from skilldesk.options import Limits, RouterOptions
+from skilldesk.router.build import EmbeddingCache, build_index, recipe
+from skilldesk.router.entry import IndexEntry
+from skilldesk.router.index import Index
+from skilldesk.router.model import Vectors
+from skilldesk.router.note import note
+from skilldesk.router.route import Router
+from skilldesk.skills import frontmatter
+from skilldesk.skills.files import sha256
+from skilldesk.skills.text import one_line
+
+_USER_FOLDERS = (".agents", ".codex", ".cursor", ".copilot", ".gemini", ".hermes")
+_PROJECT_FOLDERS = (".claude", ".agents", ".github", ".gemini")
+_EMBEDDING_SECONDS = 0.7
+_KEPT_INDEXES = 8
+
+
+def installed_folders(project: Path) -> list[Path]:
+    """Folders of skills and of subagents. On a clash of names the earlier wins, as in Claude Code."""
+    claude = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+    project = project.resolve()
+    lineage = [project, *project.parents]
+    top = next((depth for depth, folder in enumerate(lineage) if (folder / ".git").exists()), 0)
+    roots = [claude, *(Path.home() / name for name in _USER_FOLDERS)]
+    roots += [folder / name for folder in lineage[: top + 1] for name in _PROJECT_FOLDERS]
+    roots += _plugin_folders(claude)
+    folders = (root / kind for root in roots for kind in ("skills", "agents"))
+    return list(dict.fromkeys(folder for folder in folders if folder.is_dir()))
+
+
+def _plugin_folders(claude: Path) -> Iterator[Path]:
+    with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
+        settings = claude / "settings.json"
+        enabled = json.loads(settings.read_bytes()).get("enabledPlugins", {}) if settings.exists() else {}
+        plugins = json.loads((claude / "plugins" / "installed_plugins.json").read_bytes())["plugins"]
+        for name, installs in plugins.items():
+            if enabled.get(name, True):
+                yield from (Path(install["installPath"]) for install in installs)
+
+
+def _main_files(project: Path) -> Iterator[tuple[str, Path]]:
+    for folder in installed_folders(project):
+        if folder.name == "agents":
+            yield from (("agent", path) for path in sorted(folder.rglob("*.md")))
+            continue
+        for child in sorted(folder.iterdir()):
+            # One level of category folders is allowed; a SKILL.md inside a skill is not another skill.
+            own = list(child.glob("[Ss][Kk][Ii][Ll][Ll].[Mm][Dd]"))
+            yield from (("skill", path) for path in own or sorted(child.glob("*/[Ss][Kk][Ii][Ll][Ll].[Mm][Dd]")))
+
+
+def _entries(files: list[tuple[str, Path]]) -> list[tuple[IndexEntry, str]]:
+    found: dict[str, tuple[IndexEntry, str]] = {}
+    for kind, path in files:
+        with suppress(OSError, SkilldeskError):
+            document = frontmatter.parse(path.read_bytes(), Limits())
+            name = one_line(document.name or (path.stem if kind == "agent" else path.parent.name))
+            entry = IndexEntry(name, document.description, kind, user_only=document.user_only, path=str(path))
+            found.setdefault(name, (entry, document.body))
+    return list(found.values())
+
+
+def installed_router(home: Path, options: RouterOptions, project: Path) -> Router:
+    """Indexes are cached by what is on disk. Embedding is spread over prompts, with keywords until it is done."""
+    files = [item for item in _main_files(project) if item[1].is_file() and item[1].stat().st_size <= Limits.skill_md_bytes]
+    state = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for _, path in files]
+    cache = home / "installed"
+    kept = cache / sha256(json.dumps([state, recipe(options, with_model=True)]).encode())[:24]
+    if kept.is_dir():
+        try:
+            return Router.over(Index(kept), options)
+        except (OSError, ValueError, KeyError, TypeError, EOFError):
+            shutil.rmtree(kept, ignore_errors=True)
+    embeddings = EmbeddingCache(cache / "embeddings.db", options)
+    embed, deadline = embeddings.embed, time.monotonic() + _EMBEDDING_SECONDS
+
+    def embed_in_time(text: str) -> Vectors:
+        if not embed or (embeddings.embedded and time.monotonic() > deadline):
+            raise TimeoutError
+        return embed(text)
+
+    entries = _entries(files)
+    with tempfile.TemporaryDirectory(dir=cache) as scratch:
+        try:
+            build_index(Path(scratch, "whole"), entries, options, embed_in_time)
+        except TimeoutError:
+            build_index(Path(scratch, "keywords"), entries, options, None)
+            return Router.over(Index(Path(scratch, "keywords")), options)
+        finally:
+            embeddings.save()
+        with suppress(OSError):  # Another prompt built the same index first.
+            Path(scratch, "whole").rename(kept)
+    for old in sorted(filter(Path.is_dir, cache.iterdir()), key=lambda path: -path.stat().st_mtime)[_KEPT_INDEXES:]:
+        shutil.rmtree(old, ignore_errors=True)
+    return Router.over(Index(kept), options)
+
+
+def note_from_installed(home: Path, options: RouterOptions, project: Path, prompt: str) -> str:
+    router = installed_router(home, options, project)
+    entries = {entry.name: entry for entry in router.entries()}
+    return note(prompt, router.route(prompt), entries, lambda entry: entry.path)

@@ -1,0 +1,28 @@
+"""The local log of what was picked. It informs people; routing never reads it."""
+
+import json
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from skilldesk.options import RouterOptions
+from skilldesk.router.entry import Result
+
+
+def log_file(home: Path) -> Path:
+    return home / "picks.jsonl"
+
+
+def record(home: Path, options: RouterOptions, text: str, result: Result) -> None:
+    line = {
+        "id": os.urandom(12).hex(),
+        "at": time.time(),
+        "outcome": result.outcome,
+        "names": result.picks,
+        "confidence": round(result.confidence, 3),
+        "request": text[:2000] if options.log_requests else "",
+    }
+    # A full disk must not cost the user their answer.
+    with suppress(OSError), os.fdopen(os.open(log_file(home), os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "w") as log:
+        log.write(json.dumps(line) + "\n")

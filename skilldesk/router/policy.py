@@ -1,0 +1,30 @@
+"""Which entries a request may be routed to."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from skilldesk.options import COST_CLASSES, RouterOptions
+from skilldesk.router.entry import IndexEntry
+
+
+@dataclass(frozen=True)
+class Policy:
+    options: RouterOptions
+    withdrawn: Collection[str] = field(default_factory=frozenset)
+    intent: str = ""
+
+    def affords(self, entry: IndexEntry) -> bool:
+        classes: tuple[str, ...] = COST_CLASSES
+        if classes.index(entry.cost_class) <= classes.index(self.options.tier):
+            return True
+        opted_in = entry.name in self.options.opt_in or entry.cost_class in self.options.opt_in
+        return opted_in and entry.cost_class != "medium"
+
+    def suggests(self, entry: IndexEntry) -> bool:
+        return (
+            not entry.user_only
+            and entry.name not in self.withdrawn
+            and entry.name not in self.options.never
+            and self.affords(entry)
+            and (not self.intent or not entry.intents or self.intent in entry.intents)
+        )

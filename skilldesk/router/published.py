@@ -1,0 +1,68 @@
+"""Where the published index is, and which of its entries have been withdrawn since. Standard library only.
+
+index/current.json names the build in use. A withdrawal is a file in index/withdrawn, written before the
+decision commits and removed only once a build without the entry is current. A reader that looks at the marks
+first and the pointer second therefore never serves a withdrawn entry.
+"""
+
+import hashlib
+import json
+import os
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from skilldesk.disk import write_atomically
+
+
+@dataclass(frozen=True)
+class Pointer:
+    build: str
+    sequence: int
+    recipe: str
+    # Tells two databases apart, since a restored one may have reached the same sequence another way.
+    stamp: str = ""
+
+
+class Published:
+    def __init__(self, home: Path) -> None:
+        self.folder = home / "index"
+        self.builds = self.folder / "builds"
+        self.approved = home / "approved"
+        self.lock = self.folder / "lock"
+        self._pointer = self.folder / "current.json"
+        self._marks = self.folder / "withdrawn"
+
+    def state(self) -> tuple[Pointer | None, frozenset[str]]:
+        marks = self.marks()
+        pointer = self.pointer()
+        return pointer, frozenset(name for sequence, name in marks.values() if not pointer or sequence > pointer.sequence)
+
+    def pointer(self) -> Pointer | None:
+        try:
+            return Pointer(**json.loads(self._pointer.read_bytes()))
+        except (FileNotFoundError, ValueError, TypeError):
+            return None
+
+    def switch(self, pointer: Pointer) -> None:
+        write_atomically(self._pointer, json.dumps(asdict(pointer)).encode())
+        for path, (sequence, _) in self.marks().items():
+            if sequence <= pointer.sequence:
+                path.unlink(missing_ok=True)
+
+    def withdraw(self, names: list[str], sequence: int) -> None:
+        for name in names:
+            path = self._marks / f"{sequence}-{hashlib.sha256(name.encode()).hexdigest()[:16]}"
+            if not path.exists():
+                write_atomically(path, name.encode())
+
+    def marks(self) -> dict[Path, tuple[int, str]]:
+        marks = {}
+        for name in os.listdir(self._marks) if self._marks.is_dir() else ():  # noqa: PTH208 (quicker)
+            try:
+                marks[self._marks / name] = int(name.partition("-")[0]), (self._marks / name).read_text("utf-8")
+            except (FileNotFoundError, ValueError):  # Just removed, or still being written.
+                continue
+        return marks
+
+    def files_of(self, digest: str) -> Path:
+        return self.approved / digest[:24]

@@ -1,0 +1,91 @@
+"""Files, compressed and stored once by content."""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar
+
+from sqlalchemy import CompoundSelect, delete, insert, union
+from sqlmodel import Session, col, select
+
+from skilldesk.errors import SkilldeskError
+from skilldesk.skills.files import File, digest_of, main_file
+from skilldesk.store.tables import Blob, Candidate, Decision, RevisionFile
+
+T = TypeVar("T")
+
+
+def batches(items: Sequence[T], size: int = 500) -> Iterator[Sequence[T]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def save_blobs(session: Session, files: Iterable[File]) -> None:
+    by_hash = {file.sha256: file for file in files}
+    for hashes in batches(list(by_hash)):
+        stored = set(session.exec(select(Blob.sha256).where(col(Blob.sha256).in_(hashes))))
+        rows = [{"sha256": h, "compressed": zlib.compress(by_hash[h].data, 1)} for h in hashes if h not in stored]
+        if rows:
+            session.connection().execute(insert(Blob), rows)
+
+
+def save_revisions(session: Session, revisions: Mapping[str, Sequence[File]]) -> None:
+    for digests in batches(list(revisions)):
+        stored = set(session.exec(select(RevisionFile.digest).where(col(RevisionFile.digest).in_(digests))))
+        new = [(digest, file) for digest in digests if digest not in stored for file in revisions[digest]]
+        save_blobs(session, (file for _, file in new))
+        rows = [
+            {"digest": digest, "path": f.path, "sha256": f.sha256, "executable": f.executable, "size": len(f.data)}
+            for digest, f in new
+        ]
+        if rows:
+            session.connection().execute(insert(RevisionFile), rows)
+
+
+def load_revisions(session: Session, digests: Sequence[str]) -> dict[str, list[File]]:
+    """Checked against their digests. One whose bytes have been pruned is left out."""
+    found = defaultdict(list)
+    rows = select(RevisionFile.digest, RevisionFile.path, RevisionFile.executable, Blob.compressed).join(Blob)
+    for digest, path, executable, compressed in session.exec(rows.where(col(RevisionFile.digest).in_(digests))):
+        found[digest].append(File(path, _decompressed(compressed), executable))
+    for digest, files in found.items():
+        files.sort(key=lambda file: file.path)
+        if digest_of(files) != digest:
+            raise SkilldeskError(f"The stored bytes of revision {digest[:12]} are damaged. Restore a backup.")
+    return dict(found)
+
+
+def load_revision(session: Session, digest: str) -> list[File]:
+    if files := load_revisions(session, [digest]).get(digest):
+        return files
+    raise SkilldeskError("This revision's files are no longer stored: it was superseded or purged.")
+
+
+def load_main_file(session: Session, digest: str, kind: str) -> bytes:
+    row = session.get(RevisionFile, (digest, main_file(kind)))
+    return load_blob(session, row.sha256) if row else b""
+
+
+def load_blob(session: Session, sha256: str) -> bytes:
+    compressed = session.exec(select(Blob.compressed).where(Blob.sha256 == sha256)).first()
+    return _decompressed(compressed) if compressed else b""
+
+
+def _decompressed(compressed: bytes) -> bytes:
+    try:
+        return zlib.decompress(compressed)
+    except zlib.error:
+        raise SkilldeskError("A stored file is damaged. Run `skilldesk doctor`, and restore a backup.") from None
+
+
+def drop_unused(session: Session) -> None:
+    """Delete the bytes that no unpruned candidate holds and that were never served."""
+    live = select(Candidate.digest).where(~col(Candidate.pruned))
+    _delete_others(session, RevisionFile, "digest", union(live, select(Decision.served_digest)))
+    licences = select(Candidate.licence_sha256).where(~col(Candidate.pruned))
+    _delete_others(session, Blob, "sha256", union(licences, select(RevisionFile.sha256)))
+
+
+def _delete_others(session: Session, table: type[RevisionFile | Blob], key: str, kept: CompoundSelect[Any]) -> None:
+    # EXCEPT rather than NOT IN, which PostgreSQL runs in quadratic time on large tables.
+    column = getattr(table, key)
+    session.exec(delete(table).where(column.in_(select(column).except_(kept.subquery().select()))))

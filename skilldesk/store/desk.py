@@ -1,0 +1,127 @@
+"""The settings and the database that use cases work with, and their transactions."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection, Engine, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError, DatabaseError, IntegrityError, ProgrammingError
+from sqlmodel import Session
+
+from skilldesk.errors import SkilldeskError
+from skilldesk.settings import Settings, load_settings
+
+DATABASE_FILE = "skilldesk.db"
+_WRITERS_LOCK = 0x736B696C
+
+
+class Desk:
+    def __init__(self, settings: Settings) -> None:
+        """Connects to nothing yet; `open_desk` also brings the schema up to date."""
+        self.settings = settings
+        self.home = settings.home
+        self.engine = engine_for(settings.database_url or self.home / DATABASE_FILE, settings.lock_seconds)
+        self.is_postgres = self.engine.dialect.name == "postgresql"
+
+    @contextmanager
+    def read(self) -> Iterator[Session]:
+        """One consistent view, which blocks nobody."""
+        with self._transaction(writes=False) as session:
+            yield session
+
+    @contextmanager
+    def write(self) -> Iterator[Session]:
+        """Writers take turns on both databases, so sequence numbers are in commit order."""
+        with self._transaction(writes=True) as session:
+            yield session
+            session.commit()
+
+    @contextmanager
+    def _transaction(self, *, writes: bool) -> Iterator[Session]:
+        with (
+            plain_errors(self.engine),
+            self.engine.connect().execution_options(writes=writes) as connection,
+            Session(connection, expire_on_commit=False) as session,
+        ):
+            session.connection()
+            yield session
+
+
+def open_desk(settings: Settings | None = None) -> Desk:
+    from skilldesk.store.schema import prepare
+
+    desk = Desk(settings or load_settings())
+    try:
+        desk.home.mkdir(parents=True, exist_ok=True, mode=0o700)
+    except OSError as error:
+        raise SkilldeskError(f"Cannot use {desk.home}: {error.strerror}. Set SKILLDESK_HOME to a folder.") from None
+    prepare(desk)
+    return desk
+
+
+def engine_for(database: str | Path, lock_seconds: float) -> Engine:
+    if isinstance(database, Path):
+        engine = create_engine(
+            make_url("sqlite://").set(database=str(database)),
+            connect_args={"timeout": lock_seconds, "isolation_level": None},
+            max_overflow=-1,
+        )
+        event.listen(engine, "connect", _set_up_sqlite)
+        event.listen(engine, "begin", _begin_on_sqlite)
+        return engine
+    try:
+        url = make_url(database)
+        if url.get_backend_name() not in ("postgres", "postgresql"):
+            raise ValueError
+        engine = create_engine(
+            url.set(drivername="postgresql+psycopg"),
+            connect_args={"connect_timeout": 10},
+            pool_pre_ping=True,
+            max_overflow=-1,
+        )
+    except (ArgumentError, ValueError):
+        raise SkilldeskError("Bad setting database_url: write postgresql://USER@HOST/NAME, or leave it out.") from None
+    except ImportError:
+        raise SkilldeskError("PostgreSQL needs the postgres extra: uv sync --extra postgres.") from None
+
+    @event.listens_for(engine, "begin")
+    def begin(connection: Connection) -> None:
+        if connection.get_execution_options().get("writes"):
+            connection.exec_driver_sql(f"SET LOCAL lock_timeout = {int(lock_seconds * 1000)}")
+            connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_WRITERS_LOCK})")
+        else:
+            connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+
+    return engine
+
+
+def _set_up_sqlite(connection: sqlite3.Connection, _: Any) -> None:
+    connection.execute("PRAGMA foreign_keys = ON")
+    connection.execute("PRAGMA synchronous = FULL")
+
+
+def _begin_on_sqlite(connection: Connection) -> None:
+    # A plain BEGIN that later writes fails at once, without waiting, if another writer got in first.
+    connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN")
+
+
+@contextmanager
+def plain_errors(engine: Engine) -> Iterator[None]:
+    try:
+        yield
+    except (IntegrityError, ProgrammingError):
+        raise
+    except (DatabaseError, sqlite3.DatabaseError) as error:
+        cause = str(getattr(error, "orig", error)).strip().splitlines()[0]
+        where = engine.url.database if engine.dialect.name == "sqlite" else f"{engine.url.database} on {engine.url.host}"
+        if "locked" in cause or "lock timeout" in cause:
+            fix = "Another process holds the lock; try again when it is done, or raise lock_seconds"
+        elif "full" in cause or "I/O" in cause or "No space" in cause:
+            fix = "The disk is full or failing; free some space and try again"
+        elif "malformed" in cause or "not a database" in cause:
+            fix = "Move the file aside and run `skilldesk restore` on a backup"
+        else:
+            fix = "Check database_url, and that the database can be reached and written"
+        raise SkilldeskError(f"The database {where} failed: {cause}. {fix}. Nothing was lost.") from None

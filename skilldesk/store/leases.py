@@ -1,0 +1,88 @@
+"""Leases in the database, so that one process at a time does a job, and markers that outlive a process."""
+
+import os
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from sqlmodel import Session
+
+from skilldesk.errors import SkilldeskError
+from skilldesk.store.desk import Desk
+from skilldesk.store.tables import Lease, Marker, now
+
+_LEASE = timedelta(minutes=2)
+
+
+class Busy(SkilldeskError):
+    pass
+
+
+def new_holder() -> str:
+    return f"{_machine()}:{os.getpid()}:{os.urandom(4).hex()}"
+
+
+def _machine() -> str:
+    # Containers can share a host name while their process ids mean different things.
+    namespace = Path("/proc/self/ns/pid")
+    return f"{socket.gethostname()}-{namespace.stat().st_ino if namespace.exists() else 0}"
+
+
+def still_holds(holder: str, expires: datetime) -> bool:
+    """A process on this machine is known to be dead at once; one elsewhere when its time runs out."""
+    if not holder or expires < now():
+        return False
+    machine, pid, _ = holder.rsplit(":", 2)
+    try:
+        if machine == _machine():
+            os.kill(int(pid), 0)
+    except ProcessLookupError:
+        return False
+    except PermissionError:
+        pass
+    return True
+
+
+def is_held(session: Session, name: str) -> bool:
+    lease = session.get(Lease, name)
+    return bool(lease and still_holds(lease.holder, lease.expires))
+
+
+@contextmanager
+def lease(desk: Desk, name: str, busy: str) -> Iterator[None]:
+    holder, released = new_holder(), threading.Event()
+    with desk.write() as session:
+        if is_held(session, name):
+            raise Busy(busy)
+        session.merge(Lease(name=name, holder=holder, expires=now() + _LEASE))
+
+    def expire_at(time: datetime) -> None:
+        with suppress(SkilldeskError), desk.write() as session:
+            if (held := session.get(Lease, name)) and held.holder == holder:
+                held.expires = time
+
+    def renew() -> None:
+        while not released.wait(_LEASE.seconds / 6):
+            expire_at(now() + _LEASE)
+
+    renewer = threading.Thread(target=renew, daemon=True)
+    renewer.start()
+    try:
+        yield
+    finally:
+        released.set()
+        renewer.join()
+        expire_at(now() - _LEASE)
+
+
+def marker(session: Session, name: str) -> dict[str, Any]:
+    row = session.get(Marker, name)
+    return dict(row.value) if row else {}
+
+
+def set_marker(session: Session, name: str, value: dict[str, Any]) -> None:
+    session.merge(Marker(name=name, value=value))

@@ -1,0 +1,66 @@
+"""Creating and upgrading the schema."""
+
+from contextlib import closing
+from pathlib import Path
+
+from filelock import FileLock
+from sqlalchemy import Engine, inspect
+
+from skilldesk.errors import SkilldeskError
+from skilldesk.store.desk import Desk, plain_errors
+from skilldesk.store.tables import now
+
+MIGRATIONS = Path(__file__).with_name("migrations")
+
+
+def formats() -> list[str]:
+    """Every format that this release opens, oldest first. Read from file names: Alembic is slow to import."""
+    return sorted(path.name[:4] for path in (MIGRATIONS / "versions").glob("[0-9][0-9][0-9][0-9]_*.py"))
+
+
+def stored_format(engine: Engine) -> str:
+    """'' for an empty database. One from a newer release is refused."""
+    with plain_errors(engine), engine.connect() as connection:
+        if not inspect(connection).has_table("alembic_version"):
+            return ""
+        found = str(connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar())
+    if found not in formats():
+        raise SkilldeskError(
+            f"The database has format {found}, from a newer release of skilldesk; this one reads up to "
+            f"{formats()[-1]}. It has not been touched. Upgrade skilldesk."
+        )
+    return found
+
+
+def prepare(desk: Desk) -> None:
+    if stored_format(desk.engine) == formats()[-1]:
+        return
+    with FileLock(desk.home / "upgrade.lock"):
+        found = stored_format(desk.engine)
+        if found and found != formats()[-1]:
+            from skilldesk.store.backup import back_up
+
+            back_up(desk, desk.home / "backups" / f"format-{found}-{now():%Y%m%dT%H%M%S}.db")
+        migrate(desk.engine)
+
+
+def migrate(engine: Engine, target: str = "head") -> None:
+    from alembic import command
+    from alembic.config import Config
+
+    is_sqlite = engine.dialect.name == "sqlite"
+    with plain_errors(engine), closing(engine.connect().execution_options(writes=True)) as connection:
+        if is_sqlite:
+            driver = connection.connection.cursor()
+            # So that the file shrinks when bytes are pruned. It can be chosen only while the file is empty.
+            driver.execute("PRAGMA auto_vacuum = FULL")
+            driver.execute("PRAGMA journal_mode = WAL")
+            # Altering a table recreates it, which would delete its children.
+            driver.execute("PRAGMA foreign_keys = OFF")
+        with connection.begin():
+            config = Config(attributes={"connection": connection})
+            config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+            command.upgrade(config, target)
+            if is_sqlite and connection.exec_driver_sql("PRAGMA foreign_key_check").first():
+                raise SkilldeskError("The upgrade would break references between rows, so it was not made.")
+    engine.dispose()
