@@ -45,7 +45,7 @@ class GitHubSettings(Section):
     ]
     keywords: list[str] = ["SKILL.md", "agent skills"]
     first_window_days: int = Field(7, ge=1)
-    new_per_run: int = Field(200, ge=0)
+    new_per_run: int = Field(500, ge=0)
     code_search_requests: int = Field(8, ge=0)
     timeout_seconds: int = Field(20, ge=1)
     longest_wait_seconds: float = Field(65, ge=0)

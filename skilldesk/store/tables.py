@@ -32,12 +32,22 @@ class Source(Numbered, table=True):
     # The commit that has been stored whole, and a newer one that waits to be crawled.
     head: str = ""
     new_head: str = ""
+    # Of the paths that matter at `head`, and of the limits that they were read under.
+    fingerprint: str = ""
+    wanted: bool = False
     archived: bool = False
     took_name: bool = False
     result: str = "new"  # new, ok, failed, empty, gone, unavailable or mirror
     detail: str = ""
     first_seen: datetime = Field(default_factory=now)
     checked_at: datetime | None = None
+
+
+class SourceName(SQLModel, table=True):
+    """Every name that a GitHub repository has had, so that a stranger who takes one over is noticed."""
+
+    name: str = Field(primary_key=True)
+    source_id: int = Field(foreign_key="source.id")
 
 
 class BlockedOwner(SQLModel, table=True):

@@ -73,6 +73,8 @@ def upgrade() -> None:
     sa.Column('node_id', sa.String(), nullable=False),
     sa.Column('head', sa.String(), nullable=False),
     sa.Column('new_head', sa.String(), nullable=False),
+    sa.Column('fingerprint', sa.String(), nullable=False),
+    sa.Column('wanted', sa.Boolean(), nullable=False),
     sa.Column('archived', sa.Boolean(), nullable=False),
     sa.Column('took_name', sa.Boolean(), nullable=False),
     sa.Column('result', sa.String(), nullable=False),
@@ -148,6 +150,12 @@ def upgrade() -> None:
     sa.Column('version', sa.String(), nullable=False),
     sa.ForeignKeyConstraint(['source_id'], ['source.id'], ),
     sa.PrimaryKeyConstraint('source_id', 'path')
+    )
+    op.create_table('sourcename',
+    sa.Column('name', sa.String(), nullable=False),
+    sa.Column('source_id', sa.Integer(), nullable=False),
+    sa.ForeignKeyConstraint(['source_id'], ['source.id'], ),
+    sa.PrimaryKeyConstraint('name')
     )
     op.create_table('candidate',
     sa.Column('id', sa.Integer(), nullable=False),

@@ -1,0 +1,99 @@
+"""Which followed sources need crawling today."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import func
+from sqlmodel import col, select
+
+from skilldesk.crawler import sources
+from skilldesk.crawler.crawl import is_current, record_result
+from skilldesk.crawler.github import GitHub, GitHubStopped, Repository, Unavailable
+from skilldesk.crawler.report import CrawlReport, Progress
+from skilldesk.errors import SkilldeskError
+from skilldesk.store.content import batches
+from skilldesk.store.desk import Desk
+from skilldesk.store.tables import Skill, Source, now
+
+
+def watch_defaults(desk: Desk, github: GitHub, report: CrawlReport) -> None:
+    """Each is added once, so that removing or blocking it lasts."""
+    for name in desk.settings.github.watch:
+        try:
+            address = sources.address_of(name, desk.settings)
+            with desk.read() as session:
+                known = sources.lookup(session, github, address)
+            if not known or known.standing == "discovered":
+                sources.watch(desk, github, name)
+        except GitHubStopped:
+            raise
+        except SkilldeskError as error:
+            report.fail(sources.without_credentials(name), error)
+
+
+def followed(desk: Desk, standing: str) -> list[Source]:
+    """Longest unchecked first, so that partial runs take turns. Of new discoveries, only today's share."""
+    with desk.read() as session:
+        own = select(Source).where(Source.standing == standing)
+        known = own.where(Source.result != "new").order_by(col(Source.checked_at), col(Source.id))
+        new = own.where(Source.result == "new").order_by(col(Source.wanted).desc(), col(Source.id))
+        if standing == "discovered":
+            new = new.limit(desk.settings.github.new_per_run)
+        return [*session.exec(known), *session.exec(new)]
+
+
+def poll(desk: Desk, github: GitHub, followed: Sequence[Source], report: CrawlReport, progress: Progress) -> list[int]:
+    """The ids of the sources to crawl. With a token, GraphQL rules out the unchanged ones, 100 a request."""
+    pollable = [source for source in followed if github.has_token and source.key.startswith(f"github:{github.host}:")]
+    polled = {source.id for source in pollable}
+    due = [source.id for source in followed if source.id not in polled]
+    try:
+        for number, batch in enumerate(batches(pollable, 100)):
+            progress(f"Checking repositories: {number * 100:,} of {len(pollable):,}")
+            repositories = github.heads([source.node_id for source in batch])
+            due += _record_heads(desk, github, batch, repositories, report)
+            for source, repository in zip(batch, repositories, strict=True):
+                if not repository and source.result not in ("gone", "unavailable"):
+                    due += _check_directly(desk, github, source, report)
+    except SkilldeskError as error:
+        report.fail("GitHub", error)
+        report.partial = True
+    return due
+
+
+def _record_heads(
+    desk: Desk, github: GitHub, batch: Sequence[Source], repositories: list[Repository | None], report: CrawlReport
+) -> list[int]:
+    due, unchanged = [], []
+    with desk.write() as session:
+        stored = {row.id: row for row in session.exec(select(Source).where(col(Source.id).in_([s.id for s in batch])))}
+        for source, repository in zip((stored[source.id] for source in batch), repositories, strict=True):
+            if not repository:
+                continue
+            if (repository.name, repository.archived) != (source.location, source.archived):
+                sources.record_repository(session, github, repository)
+            if source.standing == "blocked":
+                continue
+            if repository.head and not (is_current(desk, source, repository.head) and source.result in ("ok", "mirror")):
+                source.new_head = repository.head
+                due.append(source.id)
+                continue
+            if not repository.head:
+                source.result, source.detail = "empty", "It has no commits."
+            source.checked_at, source.new_head = now(), ""
+            unchanged.append(source.id)
+        present = select(func.count()).where(col(Skill.source_id).in_(unchanged), ~col(Skill.gone))
+        report.add(CrawlReport(unchanged=session.exec(present).one(), sources=len(unchanged)))
+    return due
+
+
+def _check_directly(desk: Desk, github: GitHub, source: Source, report: CrawlReport) -> list[int]:
+    """A null from GraphQL does not say why. Only REST's word counts as gone."""
+    try:
+        github.repository(int(source.key.rpartition(":")[2]))
+    except GitHubStopped:
+        raise
+    except SkilldeskError as error:
+        record_result(desk, source, error.result if isinstance(error, Unavailable) else "failed", str(error))
+        report.fail(source.location, error)
+        return []
+    return [source.id]

@@ -1,0 +1,30 @@
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+Progress = Callable[[str], None]
+
+
+def quietly(_: str) -> None:
+    pass
+
+
+@dataclass
+class CrawlReport:
+    new: int = 0
+    changed: int = 0
+    unchanged: int = 0
+    skipped: list[dict[str, str]] = field(default_factory=list)
+    failed: list[dict[str, str]] = field(default_factory=list)
+    # How many sources were read, or seen to be unchanged.
+    sources: int = 0
+    # Whether a rate limit or an outage left work for the next run.
+    partial: bool = False
+
+    def add(self, other: "CrawlReport") -> None:
+        for name in ("new", "changed", "unchanged", "sources", "skipped"):
+            setattr(self, name, getattr(self, name) + getattr(other, name))
+        self.failed += [failure for failure in other.failed if failure not in self.failed[-5:]]
+        self.partial |= other.partial
+
+    def fail(self, source: str, error: Exception) -> None:
+        self.add(CrawlReport(failed=[{"source": source, "reason": str(error)}]))

@@ -1,0 +1,115 @@
+"""Taking snapshots into the queue."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from datetime import UTC, datetime, timedelta
+
+from sqlalchemy import delete, update
+from sqlmodel import Session, col, select
+
+from skilldesk.skills.snapshot import Snapshot
+from skilldesk.store import content
+from skilldesk.store.tables import OPEN_STATES, Candidate, CopyKey, Decision, Skill, now
+
+_CLOCK_DRIFT = timedelta(days=1)
+
+
+def believable(timestamp: float | None) -> datetime | None:
+    """Authors set their own commit dates."""
+    if timestamp is None or not 0 < timestamp < (now() + _CLOCK_DRIFT).timestamp():
+        return None
+    return min(datetime.fromtimestamp(timestamp, UTC), now())
+
+
+def take_in(
+    session: Session, source_id: int, snapshots: Sequence[Snapshot], vanished: Collection[str] = ()
+) -> tuple[list[Candidate], Counter[str]]:
+    """Each snapshot's candidate, and how many were new, changed or unchanged. Safe to repeat.
+
+    `vanished` are the source's paths that no longer hold a skill, from which one may have moved.
+    """
+    skills = _skills_of(session, source_id, snapshots, vanished)
+    known: dict[int, list[Candidate]] = {skill.id: [] for skill in skills}
+    for candidate in session.exec(select(Candidate).where(col(Candidate.skill_id).in_(list(known)))):
+        known[candidate.skill_id].append(candidate)
+    counts, candidates = Counter[str](), []
+    for snapshot, skill in zip(snapshots, skills, strict=True):
+        earlier = known[skill.id]
+        same = next((candidate for candidate in earlier if candidate.digest == snapshot.digest), None)
+        is_unchanged = same is not None and skill.digest == snapshot.digest
+        counts["unchanged" if is_unchanged else "changed" if earlier else "new"] += 1
+        if not is_unchanged:
+            for candidate in earlier:
+                if candidate is same and candidate.state == "superseded":
+                    candidate.state = "waiting"
+                elif candidate is not same and candidate.state in OPEN_STATES:
+                    candidate.state, candidate.snoozed_until = "superseded", None
+        candidates.append(_refreshed(same, snapshot) if same else _new_candidate(skill, snapshot))
+        skill.path, skill.name, skill.digest = snapshot.path, snapshot.name, snapshot.digest
+        skill.version, skill.gone = snapshot.version, False
+    session.add_all(candidates)
+    content.save_revisions(session, {snapshot.digest: snapshot.files for snapshot in snapshots})
+    content.save_blobs(session, (snapshot.licence_file for snapshot in snapshots if snapshot.licence_file))
+    session.flush()
+    return candidates, counts
+
+
+def _skills_of(session: Session, source_id: int, snapshots: Sequence[Snapshot], vanished: Collection[str]) -> list[Skill]:
+    def at(paths: Sequence[str]) -> list[Skill]:
+        own = select(Skill).where(Skill.source_id == source_id)
+        return [skill for some in content.batches(paths) for skill in session.exec(own.where(col(Skill.path).in_(some)))]
+
+    by_path = {skill.path: skill for skill in at([snapshot.path for snapshot in snapshots])}
+    unplaced = [snapshot for snapshot in snapshots if snapshot.path not in by_path]
+    movable = {skill.id: skill for skill in at(list(vanished))} if unplaced else {}
+    for trait in ("digest", "name"):
+        by_trait = {(skill.kind, getattr(skill, trait)): skill for skill in movable.values()}
+        for snapshot in unplaced:
+            if snapshot.path not in by_path and (moved := by_trait.pop((snapshot.kind, getattr(snapshot, trait)), None)):
+                by_path[snapshot.path] = movable.pop(moved.id)
+    for snapshot in unplaced:
+        if snapshot.path not in by_path:
+            skill = Skill(source_id=source_id, path=snapshot.path, kind=snapshot.kind, name=snapshot.name, digest="")
+            by_path[snapshot.path] = skill
+            session.add(skill)
+    session.flush()
+    return [by_path[snapshot.path] for snapshot in snapshots]
+
+
+def _new_candidate(skill: Skill, snapshot: Snapshot) -> Candidate:
+    return Candidate(
+        skill_id=skill.id,
+        source_id=skill.source_id,
+        digest=snapshot.digest,
+        kind=snapshot.kind,
+        name=snapshot.name,
+        description=snapshot.description,
+        path=snapshot.path,
+        commit=snapshot.commit,
+        last_change=believable(snapshot.last_change),
+        licence=snapshot.licence,
+        licence_sha256=snapshot.licence_file.sha256 if snapshot.licence_file else "",
+        omitted=snapshot.omitted,
+    )
+
+
+def _refreshed(candidate: Candidate, snapshot: Snapshot) -> Candidate:
+    """The same bytes, seen again. What surrounds them may have changed, which matters until they are decided."""
+    surroundings = (snapshot.path, snapshot.omitted, snapshot.licence)
+    if candidate.state in OPEN_STATES and (
+        candidate.pruned or surroundings != (candidate.path, candidate.omitted, candidate.licence)
+    ):
+        candidate.omitted, candidate.licence, candidate.rules = snapshot.omitted, snapshot.licence, ""
+        candidate.licence_sha256 = snapshot.licence_file.sha256 if snapshot.licence_file else ""
+        candidate.commit = snapshot.commit
+    candidate.path, candidate.pruned = snapshot.path, False
+    return candidate
+
+
+def prune(session: Session) -> None:
+    """Drop the bytes of superseded revisions that nobody ever decided on. Their rows stay, as history."""
+    decided = select(Decision.sequence).where(Decision.candidate_id == Candidate.id).exists()
+    stale = (col(Candidate.state) == "superseded") & ~col(Candidate.pruned) & ~decided
+    session.exec(delete(CopyKey).where(col(CopyKey.candidate_id).in_(select(Candidate.id).where(stale))))
+    if session.exec(update(Candidate).where(stale).values(pruned=True, sketch=b"", rules="")).rowcount:
+        content.drop_unused(session)
