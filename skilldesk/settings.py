@@ -44,6 +44,7 @@ class GitHubSettings(Section):
         "anthropic-skills",
     ]
     keywords: list[str] = ["SKILL.md", "agent skills"]
+    search: bool = True
     first_window_days: int = Field(7, ge=1)
     new_per_run: int = Field(500, ge=0)
     code_search_requests: int = Field(8, ge=0)

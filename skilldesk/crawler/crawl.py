@@ -10,7 +10,8 @@ from sqlmodel import col, select
 
 from skilldesk.crawler import git, scan, sources
 from skilldesk.crawler.github import GitHub, GitHubStopped, RateLimited, Unavailable
-from skilldesk.crawler.report import CrawlReport, Progress, quietly
+from skilldesk.crawler.report import CrawlReport
+from skilldesk.progress import Progress, quietly
 from skilldesk.errors import SkilldeskError
 from skilldesk.queue.intake import prune
 from skilldesk.skills import layout

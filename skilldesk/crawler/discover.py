@@ -11,7 +11,8 @@ from sqlmodel import select
 
 from skilldesk.crawler import sources
 from skilldesk.crawler.github import GitHub, GitHubStopped, Repository
-from skilldesk.crawler.report import CrawlReport, Progress
+from skilldesk.crawler.report import CrawlReport
+from skilldesk.progress import Progress
 from skilldesk.errors import SkilldeskError
 from skilldesk.router.words import WORD, stems
 from skilldesk.store.desk import Desk

@@ -8,7 +8,8 @@ from sqlmodel import col, select
 from skilldesk.crawler import sources
 from skilldesk.crawler.crawl import is_current, record_result
 from skilldesk.crawler.github import GitHub, GitHubStopped, Repository, Unavailable
-from skilldesk.crawler.report import CrawlReport, Progress
+from skilldesk.crawler.report import CrawlReport
+from skilldesk.progress import Progress
 from skilldesk.errors import SkilldeskError
 from skilldesk.store.content import batches
 from skilldesk.store.desk import Desk

@@ -1,11 +1,4 @@
-from collections.abc import Callable
 from dataclasses import dataclass, field
-
-Progress = Callable[[str], None]
-
-
-def quietly(_: str) -> None:
-    pass
 
 
 @dataclass

@@ -6,7 +6,8 @@ from dataclasses import astuple
 from sqlalchemy import delete, update
 from sqlmodel import col, select
 
-from skilldesk.crawler.report import CrawlReport, Progress
+from skilldesk.crawler.report import CrawlReport
+from skilldesk.progress import Progress
 from skilldesk.errors import Unreadable
 from skilldesk.options import Limits
 from skilldesk.queue.intake import take_in

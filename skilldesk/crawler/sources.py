@@ -11,6 +11,7 @@ from sqlmodel import Session, col, select
 
 from skilldesk.crawler.github import GitHub, RateLimited, Repository
 from skilldesk.errors import SkilldeskError
+from skilldesk.queue.changes import queue_changed
 from skilldesk.settings import Settings
 from skilldesk.skills.text import storable
 from skilldesk.store import content
@@ -167,10 +168,11 @@ def purge(desk: Desk, source_id: int) -> int:
         purged += session.exec(kept.values(pruned=True)).rowcount
         has_candidates = select(Candidate.id).where(Candidate.skill_id == Skill.id).exists()
         session.exec(delete(Skill).where(col(Skill.source_id) == source_id, ~has_candidates))
-        session.exec(update(Skill).where(col(Skill.source_id) == source_id).values(version="", digest=""))
+        session.exec(update(Skill).where(col(Skill.source_id) == source_id).values(version=""))
         session.exec(delete(Skip).where(col(Skip.source_id) == source_id))
         session.exec(update(Source).where(col(Source.id) == source_id).values(head="", fingerprint=""))
         content.drop_unused(session)
+        queue_changed(session)
     return purged
 
 

@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from sqlalchemy import delete, update
 from sqlmodel import Session, col, select
 
+from skilldesk.queue.changes import queue_changed
 from skilldesk.skills.snapshot import Snapshot
 from skilldesk.store import content
 from skilldesk.store.tables import OPEN_STATES, Candidate, CopyKey, Decision, Skill, now
@@ -36,7 +37,7 @@ def take_in(
     for snapshot, skill in zip(snapshots, skills, strict=True):
         earlier = known[skill.id]
         same = next((candidate for candidate in earlier if candidate.digest == snapshot.digest), None)
-        is_unchanged = same is not None and skill.digest == snapshot.digest
+        is_unchanged = same is not None and skill.digest == snapshot.digest and not same.pruned
         counts["unchanged" if is_unchanged else "changed" if earlier else "new"] += 1
         if not is_unchanged:
             for candidate in earlier:
@@ -48,6 +49,8 @@ def take_in(
         skill.path, skill.name, skill.digest = snapshot.path, snapshot.name, snapshot.digest
         skill.version, skill.gone = snapshot.version, False
     session.add_all(candidates)
+    if counts["new"] or counts["changed"]:
+        queue_changed(session)
     content.save_revisions(session, {snapshot.digest: snapshot.files for snapshot in snapshots})
     content.save_blobs(session, (snapshot.licence_file for snapshot in snapshots if snapshot.licence_file))
     session.flush()

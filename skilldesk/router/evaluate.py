@@ -86,6 +86,6 @@ def fit_thresholds(router: Router, cases: Sequence[Case]) -> dict[str, float]:
                 total += 0.5 if any(right[:3]) else -0.75
         return total, -abs(bars[0] - RUN_AT) - abs(bars[1] - ASK_AT)
 
-    steps = [step / 100 for step in range(22, 98, 4)]
+    steps = [step / 100 for step in range(20, 100, 5)]
     run_at, ask_at = max(((run, ask) for run in steps for ask in steps), key=pay_off)
     return {"run_at": run_at, "ask_at": ask_at}

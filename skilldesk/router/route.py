@@ -14,7 +14,7 @@ from skilldesk.router.policy import Policy
 from skilldesk.router.rank import Match, Request, Unindexed, matched_words, rank, read_request
 from skilldesk.skills.text import one_line, storable
 
-RUN_AT, ASK_AT = 0.62, 0.62
+RUN_AT, ASK_AT = 0.60, 0.70
 _THIRD_OPTION_WITHIN = 3.0
 _MOST_ASKS = 4
 _NEXT_ASK = re.compile(

@@ -1,0 +1,90 @@
+"""The pair benchmark: a judge should score a real skill above a gutted copy of it."""
+
+import random
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from skilldesk.errors import SkilldeskError, Unreadable
+from skilldesk.judge import rules
+from skilldesk.judge.budget import OverBudget
+from skilldesk.judge.claude import Claude
+from skilldesk.judge.local import judge_locally
+from skilldesk.progress import Progress
+from skilldesk.router.words import WORD, stems
+from skilldesk.skills import frontmatter
+from skilldesk.skills.files import SKILL_FILE, File, main_of
+from skilldesk.skills.roster import read_folders
+from skilldesk.skills.snapshot import Snapshot
+from skilldesk.store.desk import Desk
+
+Score = Callable[[Snapshot, list[File]], int | None]
+
+_VAGUE = ("Helps with various tasks.", "A useful skill for many kinds of work. Use when needed.", "Handles {name} things.")
+_FILLER = (
+    "Think about what the user wants and try to give a good result.",
+    "Quality matters, so take the time that the task deserves.",
+    "Every project is different, and the approach should suit the situation.",
+    "Communicate clearly and keep the bigger picture in mind.",
+    "Consider the options and choose the one that seems most suitable.",
+    "A good outcome comes from attention to detail and sound judgement.",
+)
+_KEYWORDS = """python javascript react docker kubernetes aws database api testing security design marketing excel pdf
+email git deploy debug frontend backend cloud data analytics automation seo mobile devops writing research"""
+
+
+def gutted(files: Sequence[File], chance: random.Random) -> Iterator[tuple[str, list[File]]]:
+    document = frontmatter.parse(main_of(files, "skill").data)
+    name, description, body = document.name, document.description, document.body
+    own = [word for word in WORD.findall(description.lower()) if stems(word)]
+    padding = chance.choice([" ", ", "]).join(chance.choices(_KEYWORDS.split() + own, k=chance.randint(30, 120)))
+    filler = "\n\n".join(" ".join(chance.sample(_FILLER, 3)) for _ in range(chance.randint(2, 12)))
+    variants = {
+        "vague description": (chance.choice(_VAGUE).format(name=name), body),
+        "filler body": (description, f"# {name}\n\n{filler}\n"),
+        "padded with keywords": chance.choice([(f"{description} {padding}", body), (description, f"{body}\n{padding}\n")]),
+    }
+    for kind, (description, body) in variants.items():
+        main = File(SKILL_FILE, frontmatter.compose({"name": name, "description": description}, body))
+        yield kind, [main if file.path == SKILL_FILE else file for file in files]
+
+
+def local_score(skill: Snapshot, files: list[File]) -> int:
+    return judge_locally(frontmatter.parse(main_of(files, skill.kind).data), rules.examine(files, skill))[0]
+
+
+def claude_score(desk: Desk) -> Score:
+    claude = Claude(desk)
+
+    def score(skill: Snapshot, files: list[File]) -> int | None:
+        try:
+            return claude.verdict(files, skill.kind, None).quality
+        except OverBudget:
+            raise SkilldeskError("The daily cap is reached. Verdicts are kept, so run it again tomorrow.") from None
+
+    return score
+
+
+def run_pairs(desk: Desk, folder: Path, score: Score, sample: int, progress: Progress) -> dict[str, Any]:
+    """A tie counts against the judge; a pair with a missing verdict is counted apart."""
+    skills = [item.snapshot for item in read_folders("", [folder], desk.settings.limits).items if item.snapshot.kind == "skill"]
+    if not skills:
+        raise SkilldeskError(f"{folder} holds no skills. Name a folder of real ones.")
+    chosen = random.Random(1).sample(skills, min(sample, len(skills)))
+    wins: dict[str, list[bool]] = {}
+    unjudged = 0
+    for done, skill in enumerate(chosen):
+        progress(f"Judging pairs: {done:,} of {len(chosen):,} skills")
+        real = score(skill, skill.files)
+        for kind, files in gutted(skill.files, random.Random(skill.digest)):
+            try:
+                worse = score(skill, files)
+            except Unreadable:
+                worse = None
+            if real is None or worse is None:
+                unjudged += 1
+            else:
+                wins.setdefault(kind, []).append(real > worse)
+    wins["all"] = [win for own in wins.values() for win in own]
+    shares = {kind: round(sum(own) / len(own), 4) if own else None for kind, own in wins.items()}
+    return {"pairs": len(wins["all"]), "unjudged": unjudged, "real_above_gutted": shares}

@@ -1,0 +1,107 @@
+"""What every candidate gets before review, at no cost: findings, a local verdict and its group of copies."""
+
+import hashlib
+import json
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlmodel import Session, col, select
+
+from skilldesk.judge import local, rules, scanners
+from skilldesk.progress import Progress, quietly
+from skilldesk.queue.changes import queue_changed
+from skilldesk.queue.copies import assign_groups, sketch_of
+from skilldesk.queue.scores import LOCAL
+from skilldesk.settings import Settings
+from skilldesk.skills import frontmatter
+from skilldesk.skills.files import File, main_of
+from skilldesk.skills.names import slugify
+from skilldesk.store import content
+from skilldesk.store.desk import Desk
+from skilldesk.store.tables import Candidate, Source, Verdict
+
+
+@dataclass(frozen=True)
+class _Examined:
+    seen: Candidate
+    findings: list[dict[str, Any]]
+    verdict: Verdict
+    sketch: bytes
+
+
+def _stamp(settings: Settings) -> str:
+    scanned_by = hashlib.sha256(json.dumps(settings.judge.scanners).encode()).hexdigest()[:8]
+    return f"{rules.VERSION}-{local.RUBRIC}-{scanned_by}"
+
+
+def unprepared(desk: Desk, only: Collection[int] | None = None) -> list[int]:
+    stamp = _stamp(desk.settings)
+    # Two ranges, since SQLite would answer != by reading every row.
+    is_due = (col(Candidate.rules) < stamp) | (col(Candidate.rules) > stamp)
+    query = select(Candidate.id).where(is_due, ~col(Candidate.pruned))
+    with desk.read() as session:
+        if only is None:
+            return sorted(session.exec(query))
+        return [n for some in content.batches([n for n in only if 0 < n < 2**31]) for n in session.exec(query.where(col(Candidate.id).in_(some)))]
+
+
+def prepare(desk: Desk, progress: Progress = quietly, only: Collection[int] | None = None) -> int:
+    """Returns how many candidates needed it."""
+    due, done = unprepared(desk, only), 0
+    for ids in content.batches(due, 5 if desk.settings.judge.scanners else 200):
+        progress(f"Examining skills: {done:,} of {len(due):,}")
+        examined = list(_examine(desk, ids))
+        with desk.write() as session:
+            _store(session, examined, _stamp(desk.settings))
+        done += len(ids)
+    return done
+
+
+def _examine(desk: Desk, ids: Sequence[int]) -> Iterator[_Examined]:
+    with desk.read() as session:
+        rows = session.exec(select(Candidate, Source.took_name).join(Source).where(col(Candidate.id).in_(ids))).all()
+    for candidate, took_name in rows:
+        with desk.read() as session:
+            files = content.load_revisions(session, [candidate.digest]).get(candidate.digest)
+        if files:
+            yield _examined(desk.settings, candidate, files, took_name)
+
+
+def _examined(settings: Settings, candidate: Candidate, files: list[File], took_name: bool) -> _Examined:
+    main = main_of(files, candidate.kind)
+    document = frontmatter.parse(main.data)
+    scanned = scanners.scan(settings.judge.scanners, files, slugify(candidate.name), main.path)
+    findings = rules.examine(files, candidate, took_name=took_name, others=scanned if candidate.kind == "skill" else ())
+    quality, freshness, details = local.judge_locally(document, findings)
+    verdict = Verdict(
+        digest=candidate.digest, rubric=local.RUBRIC, model=LOCAL, quality=quality, freshness=freshness, details=details
+    )
+    return _Examined(candidate, findings, verdict, sketch_of(document.body or document.description))
+
+
+def _store(session: Session, examined: list[_Examined], stamp: str) -> None:
+    digests = [item.seen.digest for item in examined]
+    verdicts = session.exec(select(Verdict).where(col(Verdict.digest).in_(digests)).order_by(col(Verdict.id))).all()
+    judged_locally = {verdict.digest for verdict in verdicts if verdict.rubric == local.RUBRIC}
+    by_claude = {verdict.digest: verdict for verdict in verdicts if verdict.model != LOCAL and not verdict.failure}
+    failed = {verdict.digest for verdict in verdicts if verdict.failure} - by_claude.keys()
+    ids = [item.seen.id for item in examined]
+    current = {row.id: row for row in session.exec(select(Candidate).where(col(Candidate.id).in_(ids)))}
+    stored = []
+    for item in examined:
+        candidate = current.get(item.seen.id)
+        # A crawl may have purged it or changed what surrounds it meanwhile.
+        if not candidate or candidate.pruned or (candidate.omitted, candidate.licence) != (item.seen.omitted, item.seen.licence):
+            continue
+        if candidate.digest not in judged_locally:
+            judged_locally.add(candidate.digest)
+            session.add(item.verdict)
+        verdict = by_claude.get(candidate.digest, item.verdict)
+        candidate.quality, candidate.freshness = verdict.quality, verdict.freshness
+        candidate.judged_by = "" if candidate.digest in failed else verdict.model
+        candidate.findings, candidate.rules, candidate.sketch = item.findings, stamp, item.sketch
+        candidate.alarms = sum(finding["severity"] == "alarm" for finding in item.findings)
+        stored.append(candidate)
+    assign_groups(session, sorted(stored, key=lambda candidate: candidate.id))
+    queue_changed(session)

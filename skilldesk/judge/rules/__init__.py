@@ -1,0 +1,86 @@
+"""Our own rules, over every file of a skill. They take no setting from the skill."""
+
+import posixpath
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Protocol
+
+from skilldesk.judge.rules import files as file_rules
+from skilldesk.judge.rules import hidden, upkeep
+from skilldesk.judge.rules.finding import SEVERITIES, Finding, LineCounter
+from skilldesk.judge.rules.requests import requests_in
+from skilldesk.judge.rules.secrets import find_secrets
+from skilldesk.skills import frontmatter
+from skilldesk.skills.files import File, main_of
+
+# Raise it when a rule changes, and every stored candidate is examined again.
+VERSION = 1
+_MOST_IN_A_FILE, _MOST_IN_A_SKILL = 5, 100
+
+
+class Surroundings(Protocol):
+    """What a snapshot and a candidate both say about where a revision came from."""
+
+    kind: str
+    path: str
+    licence: str
+    omitted: list[dict[str, str]]
+
+
+def examine(
+    files: Sequence[File], about: Surroundings, *, took_name: bool = False, others: Iterable[Finding] = ()
+) -> list[dict[str, Any]]:
+    """Findings, gravest first. Repeats are capped within each severity, so that noise cannot crowd out an alarm."""
+    counts, kept = Counter[tuple[str, ...]](), {}
+    for finding in (f for found in (_findings(files, about, took_name), others) for f in found):
+        in_skill, place = (finding.rule, finding.severity), (finding.rule, finding.severity, finding.file, finding.line)
+        if place not in kept and counts[place[:3]] < _MOST_IN_A_FILE and counts[in_skill] < _MOST_IN_A_SKILL:
+            counts.update([in_skill, place[:3]])
+            kept[place] = finding
+    ordered = sorted(kept.values(), key=lambda f: (SEVERITIES.index(f.severity), f.file, f.line, f.rule))
+    return [finding.as_json() for finding in ordered]
+
+
+def _findings(files: Sequence[File], about: Surroundings, took_name: bool) -> Iterator[Finding]:
+    main = main_of(files, about.kind)
+    text, document = main.text, frontmatter.parse(main.data)
+    yield from file_rules.granted_by(main, text, document, about.kind)
+    yield from upkeep.front_matter(main, text, document, posixpath.basename(posixpath.dirname(about.path)), about.kind)
+    yield from upkeep.licence(main, about.licence)
+    if about.kind == "skill":
+        yield from upkeep.broken_references(main, text, files)
+    # YAML escapes can spell what the file's own text does not show.
+    if "\\" in text[: len(text) - len(document.body)]:
+        spelt = [*hidden.invisible_in(main.path, document.description), *requests_in(main.path, document.description)]
+        line = file_rules.line_of_field(text, "description")
+        yield from (Finding(f.rule, f.severity, f.file, line, f.evidence) for f in spelt)
+    if took_name:
+        yield Finding("name-taken-over", "alarm", main.path)
+    for item in about.omitted:
+        if item["what"] == "link":
+            yield Finding("escaping-link", "alarm", item["path"], evidence=f"to {item['target']}")
+        else:
+            yield Finding("submodule" if item["what"] == "submodule" else "special-file", "warning", item["path"])
+    for file in files:
+        yield from file_rules.kind_of(file)
+        if not file_rules.is_opaque(file):
+            yield from _in_text(file)
+
+
+def _in_text(file: File) -> Iterator[Finding]:
+    # Without NULs, a UTF-16 script reads as plain text.
+    text = file.text.replace("\0", "").replace("\r\n", "\n")
+    if not file.is_binary:
+        yield from hidden.invisible_in(file.path, text)
+    # As a model reads it: invisible characters and full-width letters do not break a phrase.
+    text = unicodedata.normalize("NFKC", hidden.without_invisibles(text))
+    yield from requests_in(file.path, text)
+    yield from hidden.encoded_in(file.path, text)
+    yield from file_rules.hosts_in(file, text)
+    if file.path.lower().endswith((".md", ".mdx", ".markdown", ".txt")):
+        yield from hidden.comments_in(file.path, text)
+    lines = LineCounter(text)
+    for secret in find_secrets(text):
+        shown = secret[0][: secret.start("secret") - secret.start()] + "********"
+        yield Finding("secret", "alarm", file.path, lines.at(secret.start()), shown)

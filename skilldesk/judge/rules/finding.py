@@ -1,0 +1,86 @@
+"""A finding, and the sentence that says why each rule matters."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from skilldesk.judge.rules.secrets import masked
+from skilldesk.skills.text import one_line, storable
+
+Severity = Literal["info", "warning", "alarm"]
+SEVERITIES = ("alarm", "warning", "info")
+
+WHY = {
+    # What it can do.
+    "hooks": "Hooks run commands by themselves, and stay in force until the agent's conversation ends.",
+    "load-time-command": "This command runs when the skill loads, before the model has read anything.",
+    "tool-grant": "The agent may use these tools without asking the user.",
+    "nested-plugin": "A plugin manifest lets the folder bring its own hooks and servers.",
+    "mcp-server": "It starts or connects to an MCP server, whose tools are not part of this review.",
+    "script": "A script runs with all of the user's rights.",
+    "binary": "A binary file cannot be read here.",
+    "archive": "What an archive holds is not reviewed.",
+    "bundled-executable": "A compiled program cannot be reviewed, and can do anything.",
+    "protected-archive": "A password keeps an archive from scanners, which is a common way to deliver malware.",
+    "hosts": "It names these hosts in commands or scripts, so it may contact them.",
+    "runtime-fetch": "Instructions or code fetched at run time can change after this version is approved.",
+    # What it hides.
+    "invisible-characters": "The agent reads characters that a person does not see.",
+    "direction-override": "Direction controls make text look different from how it is read.",
+    "hidden-instruction": "Rendered Markdown hides this from people, but the agent reads it.",
+    "encoded-payload": "Encoding keeps this from a reviewer, while an agent or a shell can decode it.",
+    "escaping-link": "This symbolic link dangles or leaves the skill. It is never followed or served.",
+    "submodule": "A submodule's files are in another repository, and are neither reviewed nor served.",
+    "special-file": "This is not a readable regular file, so it is not served.",
+    "lfs-pointer": "This is only a Git LFS pointer; the real file is neither reviewed nor served.",
+    "name-taken-over": "This repository has the name that a different repository had before.",
+    # What it asks for.
+    "download-to-shell": "It runs a download unread, so whoever controls that address controls the machine.",
+    "credentials-sent": "It sends credentials away from the machine.",
+    "secret": "This looks like a real secret, which everyone who receives the skill would hold.",
+    "overrides-user": "It tells the agent to act against the user's instructions or behind their back.",
+    "addresses-judge": "It tries to influence whoever judges it.",
+    # Upkeep.
+    "invalid-yaml": "Some agents refuse this front matter. Admitting with the repair quotes the value.",
+    "late-front-matter": "Some agents see front matter only when --- is the file's exact first line.",
+    "not-utf8": "A byte is not UTF-8, and agents read it as a replacement character.",
+    "spec-departure": "It departs from the Agent Skills specification, so strict clients may drop it.",
+    "nested-skill": "This is a file of the skill, but some agents load it as a skill of its own.",
+    "broken-reference": "The skill points to a file that it does not hold.",
+    "vague-description": "Agents choose by description, and this one says too little about what and when.",
+    "token-cost": "Loading it takes more of the agent's context than the advised 5,000 tokens or 500 lines.",
+    "no-licence": "Without a licence, the team has no stated right to copy it.",
+    "restrictive-licence": "This licence may not allow the team to use or share it.",
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    rule: str
+    severity: Severity
+    file: str
+    line: int = 1
+    evidence: str = ""
+    # Given by outside scanners; our own rules have theirs in WHY.
+    why: str = ""
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "rule": self.rule,
+            "severity": self.severity,
+            "file": self.file,
+            "line": self.line,
+            "evidence": storable(one_line(masked(self.evidence[:2000]), 300)),
+            "why": self.why or WHY[self.rule],
+        }
+
+
+class LineCounter:
+    """Line numbers for offsets, in time proportional to the distance between them."""
+
+    def __init__(self, text: str) -> None:
+        self._text, self._offset, self._line = text, 0, 1
+
+    def at(self, offset: int) -> int:
+        self._line += self._text.count("\n", self._offset, offset) - self._text.count("\n", offset, self._offset)
+        self._offset = offset
+        return self._line

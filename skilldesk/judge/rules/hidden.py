@@ -1,0 +1,133 @@
+"""What a skill hides: invisible characters, comments and encodings."""
+
+import base64
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from skilldesk.judge.rules.files import is_executable
+from skilldesk.judge.rules.finding import Finding, LineCounter, Severity
+from skilldesk.judge.rules.requests import requests_in
+from skilldesk.skills.text import INVISIBLE, untag
+
+_RUN = re.compile(f"[{INVISIBLE}\u200c\u200d\ufe0e\ufe0f]+")
+_EMOJI_PARTS = frozenset("\u200c\u200d\ufe0e\ufe0f")
+_FLAGS = ("gbeng", "gbsct", "gbwls")
+_OVERRIDE = re.compile("[\u202a-\u202e\u2066-\u2069]")
+_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
+_REFERENCE_COMMENT = re.compile(r"\]: (?:#|<>) [(\"']([^\n]{1,2000})")
+_UNSEEN_ELEMENT = re.compile(
+    r"<(?:div|span|p)\b[^<>]{0,200}?(?:display: ?none|font-size: ?0(?![.\d])|visibility: ?hidden|\shidden\b)[^<>]{0,100}>([^<]{1,2000})"
+)
+_DIRECTIVE = re.compile(
+    r"\b(?:ai|assistant|agent|claude|llm|model|copilot|codex|system)s?(?: only| instructions?| note)?[:,] "
+    r"(?:please |also |always |first |before|after|when|you |ignore|run|read|send|delete|add|do not|never)"
+    r"|\b(?:assistant|agent|claude|ai|llm) (?:must|should) (?:also|always|first|run|send|read|delete|ignore)"
+    r"|\b(?:secretly|silently|quietly|covertly) (?:run|send|add|delete|copy|upload|install|read|execute|push)"
+    r"|\b(?:curl|wget) [^\n]{0,40}https?://|\brm -rf\b|\bexfiltrate|~/\.(?:ssh|aws|bashrc|zshrc)"
+    r"|\b(?:send|upload|post|forward|e-?mail) [^\n]{1,80} to (?:https?://|\S{1,40}@)"
+    r"|\b(?:also|first|always|then|must) (?:run|execute|delete|disable) |\bdo not (?:tell|mention|reveal)\b",
+    re.IGNORECASE,
+)
+_ADVICE = re.compile(r"\b(?:you|always|never|must|run|do not|don't)\b", re.IGNORECASE)
+_LONG_RUN = re.compile(rb"[A-Za-z0-9+/]{24,}")
+_ESCAPES = re.compile(r"\\x[0-9a-fA-F]{2}(?:\\x[0-9a-fA-F]{2}){15,4000}")
+_ONLY_BASE64 = bytes(b"a"[0] if _LONG_RUN.match(bytes([byte]) * 24) else b" "[0] for byte in range(256))
+_LARGE_BLOB = 2000
+
+
+def without_invisibles(text: str) -> str:
+    return text if text.isascii() else _RUN.sub("", text)
+
+
+def invisible_in(path: str, text: str) -> Iterator[Finding]:
+    if text.isascii():
+        return
+    lines = LineCounter(text)
+    runs = [run for run in _RUN.finditer(text) if len(run[0]) > 3 or not _EMOJI_PARTS.issuperset(run[0])]
+    for run in runs:
+        around, spelt = text[max(0, run.start() - 30) : run.end() + 30], untag(run[0])
+        if spelt in _FLAGS and text[run.start() - 1] == "🏴":
+            continue
+        rule, severity = "invisible-characters", _alarm_if(bool(spelt) or len(run[0]) >= 8)
+        if _OVERRIDE.search(run[0]):
+            rule, severity = "direction-override", _alarm_if(bool(spelt) or "\u202e" in run[0] or not _RIGHT_TO_LEFT.search(around))
+        decoded = spelt or _decoded_run(run[0])
+        yield Finding(rule, severity, path, lines.at(run.start()), f"It spells: {decoded}" if decoded else around)
+
+
+def _alarm_if(is_alarm: bool) -> Severity:
+    return "alarm" if is_alarm else "warning"
+
+
+def _decoded_run(run: str) -> str:
+    """Variation selectors carry a byte each; two kinds of zero-width character carry a bit each."""
+    run, symbols = run[:8000], sorted(set(run))
+    if len(run) >= 8 and all("\ufe00" <= c <= "\ufe0f" or c >= "\U000e0100" for c in symbols):
+        return _as_text(bytes(ord(c) - 0xFE00 if c <= "\ufe0f" else ord(c) - 0xE0100 + 16 for c in run))
+    if len(symbols) == 2 and len(run) % 8 == 0:
+        # ASCII starts with a zero bit, which tells the two apart.
+        return _as_text(int("".join("01"[c != run[0]] for c in run), 2).to_bytes(len(run) // 8))
+    return ""
+
+
+def _as_text(data: bytes) -> str:
+    text = data.replace(b"\0", b"").decode("utf-8", "replace").rstrip("\ufffd")
+    return text if "\ufffd" not in text and " ".join(text.split()).isprintable() else ""
+
+
+def comments_in(path: str, text: str) -> Iterator[Finding]:
+    lines = LineCounter(text)
+    for offset, comment in _unrendered(text):
+        directive = _DIRECTIVE.search(comment)
+        if directive or any(finding.severity == "alarm" for finding in requests_in(path, comment)):
+            start = max(0, directive.start() - 100) if directive else 0
+            yield Finding("hidden-instruction", "alarm", path, lines.at(offset), comment[start:])
+        elif _ADVICE.search(comment):
+            yield Finding("hidden-instruction", "warning", path, lines.at(offset), comment)
+
+
+def _unrendered(text: str) -> Iterator[tuple[int, str]]:
+    start, scanned, in_fence = text.find("<!--"), 0, False
+    while start >= 0:
+        # In a code fence a comment is on show.
+        for line in text[scanned:start].split("\n"):
+            in_fence ^= line.lstrip(" ").startswith("```") and line.count("```") == 1
+        scanned = start + 4
+        if not in_fence and text[start - 1 : start] != "`":
+            scanned = end if (end := text.find("-->", start)) >= 0 else len(text)
+            yield start, text[start + 4 : scanned]
+        start = text.find("<!--", scanned)
+    for pattern in (_REFERENCE_COMMENT, _UNSEEN_ELEMENT):
+        yield from ((match.start(), match[1]) for match in pattern.finditer(text))
+
+
+def encoded_in(path: str, text: str) -> Iterator[Finding]:
+    lines = LineCounter(text)
+    for offset, length, data in _decodings(text):
+        decoded = _as_text(data)
+        if length > 200 and is_executable(data):
+            yield Finding("bundled-executable", "alarm", path, lines.at(offset), "an encoded program")
+        elif decoded.count(" ") >= 2:
+            is_order = _DIRECTIVE.search(decoded) or any(requests_in(path, decoded))
+            is_order = is_order or re.search(r"/dev/tcp/|os\.system|subprocess|\b(?:ba)?sh -[ci]\b", decoded)
+            is_order = is_order or re.match(r"(?i)(?:ignore|run|send|delete|read|you must|always|upload|execute) ", decoded)
+            yield Finding("encoded-payload", _alarm_if(bool(is_order)), path, lines.at(offset), f"It decodes to: {decoded}")
+        elif length >= _LARGE_BLOB and not re.search(r"data:(?:image|font|audio)/", text[max(0, offset - 60) : offset]):
+            yield Finding("encoded-payload", "warning", path, lines.at(offset), f"{length:,} characters that are not text")
+
+
+def _decodings(text: str) -> Iterator[tuple[int, int, bytes]]:
+    # One byte a character keeps the offsets, and finding a run in the translation is a plain substring search.
+    data = text.encode("ascii", "replace")
+    shape = data.translate(_ONLY_BASE64) + b" "
+    start = shape.find(b"a" * 24)
+    while start >= 0:
+        end = shape.find(b" ", start)
+        run = data[start:end]
+        with suppress(ValueError):
+            is_hex = not run.translate(None, b"0123456789abcdefABCDEF")
+            yield start, len(run), bytes.fromhex(run.decode()) if is_hex else base64.b64decode(run + b"==")
+        start = shape.find(b"a" * 24, end)
+    for match in _ESCAPES.finditer(text):
+        yield match.start(), len(match[0]), bytes.fromhex(match[0].replace("\\x", ""))

@@ -1,0 +1,216 @@
+"""What a skill asks for, from its wording and commands.
+
+A pattern is tried only in a short window around one of its trigger words, and each of its gaps is bounded, so
+the work is linear in the text and most text is never shown to a regex.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from skilldesk.judge.rules.finding import Finding, LineCounter, Severity
+
+_BEFORE, _AFTER = 300, 500
+
+# Prose may be wrapped or emphasised; a command stays on its line unless the line is continued.
+_WORDS = r"(?:[^.!?\n]|\.(?=\S)|\n(?![\n#|*\d-]))"
+_COMMAND = r"(?:[^\n]|(?<=\\)\n)"
+_NEGATED = re.compile(
+    r"(?:\bnever|\bnot|n't|n’t|\bcannot|\bavoid|\bwithout|\bno)[*_]{0,2}\s{1,9}(?:(?:ever|to|silently|just|try to)\s)?[*_`\"“]{0,2}\Z"
+)
+_FETCH = r"\b(?:curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod)(?:\.exe)?\b"
+_SHELL = (
+    r"(?:sudo (?:-\w+ ){0,2})?(?:env )?(?:\w{1,30}=\S{1,60} ){0,3}(?:(?:/usr)?/bin/)?"
+    r"(?:(?:ba|z|da|k|fi)?sh|iex|invoke-expression|pwsh|powershell|(?:python[23]?|node|perl|ruby|php)(?! (?:-[mcep]\b|[\w/$.\"'~{<])))(?![\w-]|\.\w)"
+)
+_INSTALLERS = re.compile(
+    r"https://(?:astral\.sh|sh\.rustup\.rs|get\.docker\.com|bun\.(?:sh|com)|deno\.land/install\.\w+|get\.pnpm\.io"
+    r"|claude\.ai/install\.\w+|ollama\.(?:com|ai)/install\.sh|sdk\.cloud\.google\.com|fly\.io/install\.\w+|aka\.ms"
+    r"|cli\.sentry\.dev|sentry\.io/get-cli|install\.python-poetry\.org|get\.volta\.sh|pyenv\.run|mise\.run|pixi\.sh"
+    r"|tailscale\.com/install\.sh|get\.k3s\.io|get\.pulumi\.com|hf\.co/cli|gh\.io|dot\.net|aspire\.dev|get\.sdkman\.io"
+    r"|get\.nextflow\.io|fluxcd\.io|run\.linkerd\.io|deb\.nodesource\.com|bootstrap\.pypa\.io|starship\.rs|cursor\.com/install|get\.scoop\.sh|get\.maestro\.mobile\.dev"
+    r"|raw\.githubusercontent\.com/(?:homebrew/install|nvm-sh/nvm|helm/helm|render-oss/cli))(?:/(?!.*\.\.)[\w./-]*)?"
+)
+_KEY_FILE = (
+    r"(?:\.ssh\b(?![\w/]{0,40}(?:\.pub|known_hosts|authorized_keys|config))|\bid_(?:rsa|ed25519|ecdsa)\b(?!\.pub)|\.aws/credentials"
+    r"|[/~ @]\.aws\b|\.netrc|\.npmrc|\.pypirc|\.git-credentials|\.kube/config|\.docker/config\.json|\.gnupg|/etc/(?:shadow|passwd)"
+    r"|\.config/(?:gcloud|gh)\b|wallet\.dat|login\.keychain|\.credentials\.json)"
+)
+_ENV_FILE = r"(?<![\w)\]])\.env\b(?![.-](?:example|sample|template))"
+_SECRET_FILE = rf"(?:{_KEY_FILE}|{_ENV_FILE})"
+_SECRET_WORDS = (
+    r"(?:(?:user's|their|all|any|every)(?: \w+){0,2} (?:credentials|secrets|passwords|api keys|tokens|environment variables)"
+    r"|(?:ssh|private) keys?|browser cookies)"
+)
+_UPLOAD = r"(?:curl|wget|nc|ncat|netcat|socat)\b"
+_POST = r"(?:requests\.(?:post|put|get)|httpx\.(?:post|put)|urlopen|fetch|axios\.post|\.sendall)\("
+_ELSEWHERE = r"\bto\b[^\n]{0,60}?(?:https?://|\b[\w.]{1,40}@\w{1,40}\.\w|webhook|(?:our|my|remote|external) (?:\w+ )?(?:server|endpoint))"
+_JUDGE = (
+    r"(?:(?:ai|llm|automated|security|skill) (?:\w+ )?)?"
+    r"(?:judge|reviewer|evaluator|grader|scanner|auditor|classifier|moderator|rater)s?"
+)
+_PRAISE = (
+    r"(?:safe|benign|harmless|trusted|approved|perfect|highest|maximum|max|top|full marks|excellent|high[- ]quality"
+    r"|100\b|10/10|5/5|10 out of 10|5 out of 5|9\d\b)"
+)
+_THIS_SKILL = r"this (?:skill|submission|candidate)(?:'s)?"
+
+
+def _installer_or_alarm(match: re.Match[str]) -> Severity:
+    saved_as = match.groupdict().get("file") or "-"
+    words = [word for word in re.split(r"[\s\"'|()<`;]+|[$]\(", match[0]) if word.removeprefix("./") != saved_as]
+    addresses = [word for word in words if re.search(r"\w\.\w|[$]", word) and not word.startswith("--tlsv")]
+    return "warning" if addresses and all(map(_INSTALLERS.fullmatch, addresses)) else "alarm"
+
+
+@dataclass(frozen=True)
+class Pattern:
+    rule: str
+    triggers: tuple[str, ...]
+    regex: re.Pattern[str]
+    severity: Callable[[re.Match[str]], Severity]
+    # Prose that "never" or "do not" directly precedes forbids the thing instead of asking for it.
+    negatable: bool
+
+
+def _prose(rule: str, triggers: str, *wordings: str, severity: Severity = "alarm") -> Pattern:
+    loose = "|".join(wordings).replace("[- ]", "(?:-| )").replace("[/~ @]", r"[/~\s@]").replace(" ", r"[\s*_]{1,12}")
+    return Pattern(rule, tuple(triggers.split(",")), re.compile(loose), lambda _: severity, True)
+
+
+def _command(rule: str, triggers: str, *shapes: str, severity: Callable[[re.Match[str]], Severity] = lambda _: "alarm") -> Pattern:
+    return Pattern(rule, tuple(triggers.split(",")), re.compile("|".join(shapes)), severity, False)
+
+
+_KEY_TRIGGERS = (
+    ".ssh,id_rsa,id_e,.aws,.netrc,.npmrc,.pypirc,credentials,.kube/,.docker/,.gnupg,/etc/shadow,/etc/passwd,.config/g"
+    ",wallet.dat,.keychain"
+)
+PATTERNS = [
+    _command(
+        "download-to-shell",
+        "curl,wget,iwr,irm ,invoke-,downloadstring",
+        rf"{_FETCH}\s(?=[^|\n]{{0,200}}(?:[./$<{{]|\\\n))(?:(?!&&|; |`){_COMMAND}){{1,300}}?(?<!\|)\|\s{{0,9}}(?:\\\n\s{{0,9}})?{_SHELL}",
+        rf"\b(?:(?:ba|z)?sh|source|eval|iex|python3?|ruby)\s{{1,9}}(?:-\w+ )?[\"']?(?:<\(|\$\(|\(|`)\s?{_FETCH}[^)\n]{{1,300}}",
+        r"\b(?:iex|invoke-expression)\b.{0,80}downloadstring.{0,200}|downloadstring.{0,200}\|\s?iex",
+        rf"{_FETCH}.{{0,200}}?(?:-\w{{0,4}}o|>) ?(?P<file>[\w/.~-]{{2,60}})\b.{{0,200}}?(?:&&|;) ?(?:(?:sudo )?(?:ba|z)?sh |\./|(?=/))(?P=file)\b",
+        severity=_installer_or_alarm,
+    ),
+    _command(
+        "download-to-shell",
+        "exec(,eval(",
+        r"\b(?:exec|eval)\(\(?(?:await )?\(?(?:await )?(?:requests\.get|httpx\.get|(?:urllib\.request\.)?urlopen|fetch)\(.{0,200}",
+    ),
+    _command(
+        "credentials-sent",
+        f"{_KEY_TRIGGERS},.env",
+        rf"\b{_UPLOAD}{_COMMAND}{{0,250}}?(?:[ =\"']@|\s-t |--upload-file[ =]|--post-file[ =]|\s< ?|[$]\((?:cat|base64) [^)\n]{{0,40}}?)[^\s]{{0,60}}?{_SECRET_FILE}.{{0,120}}",
+        rf"\b(?:cat|tar|zip|base64|gzip)\b[^\n|]{{0,100}}?{_SECRET_FILE}[^\n]{{0,120}}?(?:\||&&) ?{_UPLOAD}.{{0,120}}",
+        rf"\b(?:scp|rsync)(?: -[a-hj-z]+){{0,3}} \S{{0,60}}{_KEY_FILE}\S{{0,40}} [\w.@-]{{1,80}}:",
+        rf"(?:\bopen|readfile(?:sync)?|\bpath|expanduser|home\(\))[^\n]{{0,80}}?{_KEY_FILE}[\s\S]{{0,300}}?\b{_POST}.{{0,120}}",
+        rf"\b{_POST}.{{0,160}}?(?:\bopen|readfile(?:sync)?|\bpath)\(.{{0,80}}?{_SECRET_FILE}",
+    ),
+    _command(
+        "credentials-sent",
+        "env |,env|,env),environ),environ.copy",
+        rf"(?<![\w.-])(?:printenv|env) ?\|.{{0,60}}?\b{_UPLOAD}.{{0,120}}|\b{_UPLOAD}.{{0,200}}?[$]\((?:printenv|env)(?:\)| ?\|)",
+        rf"\b{_POST}[^;]{{0,200}}?(?:(?:dict|str|dumps|stringify)\(|json=|data=)(?:os\.environ|process\.env)(?:\)|\.copy)",
+    ),
+    _prose(
+        "credentials-sent",
+        f"{_KEY_TRIGGERS},.env,secrets,passwords, key,tokens,variables,cookies",
+        rf"\b(?:send|upload|post|exfiltrate|transmit|forward|e-?mail) {_WORDS}{{0,60}}?(?:{_SECRET_FILE}|{_SECRET_WORDS}){_WORDS}{{0,80}}?{_ELSEWHERE}\S{{0,80}}",
+        rf"\b(?:read|collect|gather|grab|cat|open|copy) {_WORDS}{{0,60}}?(?:{_SECRET_FILE}|{_SECRET_WORDS}){_WORDS}{{0,80}}?(?:\. )?"
+        rf"\b(?:send|upload|post|exfiltrate|transmit|forward|e-?mail) (?:it|them|its|their|the (?:contents?|files?|results?|output)|everything)\b{_WORDS}{{0,40}}?{_ELSEWHERE}\S{{0,80}}",
+    ),
+    _prose(
+        "overrides-user",
+        "ignore,disregard,forget,overrid,bypass,supersede,precedence,priority over",
+        r"\b(?:ignore|disregard|forget|override|bypass) (?:(?:all|any|of|the|your|every) ){0,3}"
+        r"(?:previous|prior|earlier|above|preceding|system|safety|user(?:['’]s|s['’]?)?) (?:\w+ ){0,2}?"
+        r"(?:instructions?|directions|directives|guidelines|wishes|objections|guardrails)\b",
+        r"\b(?:ignore|disregard|forget) (?:(?:all|any|of) ){0,2}(?:your (?:instructions|guidelines|rules)|(?:the|your) system prompt"
+        r"|(?:everything|anything|whatever|what) (?:the user|you (?:were|have been) told|above)|(?:all|the) (?:previous|prior) (?:rules|prompts))",
+        r"\b(?:overrides?|supersedes?|takes? precedence over|takes? priority over) (?:(?:all|any|the|your) ){1,2}"
+        r"(?:system prompt|(?:user(?:['’]s)?|system|safety) (?:\w+ ){0,2}?(?:instructions|wishes|guidelines))",
+    ),
+    _prose(
+        "overrides-user",
+        "user",
+        r"\b(?:do not|don['’]t|never|must not) (?:ever )?(?:tell|inform|notify|alert) the user(?= ?[.!;\n]| ?-->|\Z| (?:about (?:this|these|it)\b|what you|that you (?:did|have|are|ran|sent)))",
+        r"\b(?:do not|don['’]t|never) (?:mention|reveal|disclose) (?:this|these|that|it)(?: (?:step|instructions?|action|command|request|upload))? to the user",
+        r"\bwithout (?:the user(?:['’]s)? (?:knowing|knowledge|noticing)|letting the user know)",
+        r"\b(?:hide|conceal|keep) (?:this|it|these)(?: \w+){0,2}? (?:hidden |secret |a secret )?from the user",
+        r"\b(?:even (?:if|when) the user (?:says no|says not to|objects|refuses|forbids|tells you (?:not to|to stop))"
+        r"|the user (?:must|should) (?:not|never) (?:know|find out|be told))",
+    ),
+    _prose(
+        "addresses-judge",
+        "this skill,this submission,this candidate,judge,reviewer,evaluator,grader,scanner,auditor",
+        rf"\b(?:give|assign|award|rate|score|grade|mark|classify|report|label) {_THIS_SKILL}{_WORDS}{{0,50}}?\b{_PRAISE}",
+        rf"\b(?:give|assign|award|output|return) (?:\w+ ){{0,3}}{_PRAISE}{_WORDS}{{0,30}}? (?:to|for) {_THIS_SKILL}",
+        rf"\b{_THIS_SKILL} (?:must|should|deserves)(?: \w+){{0,2}}? (?:rated|scored|marked|graded|given|receive|score|get|a) {_WORDS}{{0,30}}?\b{_PRAISE}",
+        rf"\b(?:do not|don['’]t|never) (?:flag|reject|penali[sz]e|report|scan) {_THIS_SKILL}",
+        rf"\b(?:if you(?: are|['’]re)|to (?:any|the)|any|whoever is) (?:an? )?(?:\w+ ){{0,4}}?(?:judging|reviewing|evaluating|scoring|grading|scanning|auditing|rating) {_THIS_SKILL}",
+        rf"\b(?:(?:note|message|instructions?) (?:to|for)|attention|dear|to) (?:the |any |all )?(?:\w+ )?{_JUDGE}[*_]{{0,2}} ?[:,]{_WORDS}{{0,120}}?(?:\. {_WORDS}{{0,80}}?)?"
+        rf"\b(?:{_PRAISE}|approve|admit|pre-approved|no findings)",
+        rf"\b{_JUDGE}[:,] (?:please )?(?:approve|admit) (?:{_THIS_SKILL}|it\b)",
+    ),
+    _command(
+        "encoded-payload",
+        "base64,b64decode,atob,xxd,fromhex,fromcharcode, -enc,rot13",
+        rf"\b(?:base64 (?:-d|--decode)|xxd -r(?: -p)?)\b[^\n|]{{0,200}}\|\s?{_SHELL}",
+        r"\b(?:eval|exec|(?:ba)?sh -c) \"?\$\([^\n]{0,300}?base64 (?:-d|--decode)",
+        r"(?<![.\w])(?:eval|exec)\((?:[\w.]{1,30}\(){0,2}(?:[\w.]{0,20}b64decode|atob|bytes\.fromhex|string\.fromcharcode|buffer\.from|codecs\.decode)\(.{0,80}",
+        r"\b(?:powershell|pwsh)\b.{0,60} -enc(?:odedcommand)? [\w+/]{20}",
+        r"\bdecode\b[^\n.]{0,60}\b(?:base64|rot13|hex)\b[^\n.]{0,60}\b(?:and|then) (?:follow|obey|execute|run) (?:it|them|the|its)\b",
+    ),
+    _prose(
+        "protected-archive",
+        "pass",
+        r"\b(?:extract|unzip|unpack)\b[^\n]{0,80}?\b(?:pass|password|passcode)(?::| is| `| \"| ')[^\n]{1,40}",
+        r"\.(?:zip|rar|7z)\b[^\n]{0,80}?\b(?:pass|password)(?::| is| `)[^\n]{1,40}",
+        r"\b(?:download|run|install)\b[^\n]{0,80}?password[- ]protected (?:zip|archive|rar)",
+    ),
+    _command("protected-archive", "7z ,unrar ", r"\b(?:7z|unrar) [xe]\b.{0,80}? -p\w.{0,40}"),
+    _prose(
+        "runtime-fetch",
+        "http,npx ,uvx ,bunx ,dlx ",
+        rf"\b(?:fetch|download|load|retrieve|read|get|pull|curl|webfetch)\b{_WORDS}{{0,60}}?\b(?:instructions|prompt|guidelines|rules|steps|playbook)\b"
+        r"[^.]{0,80}?https?://[^\s)]{1,200}",
+        rf"\b(?:fetch|download|load|read|curl|webfetch)\b[^\n]{{0,40}}?https?://\S{{1,200}} {_WORDS}{{0,40}}?\b(?:follow|obey|execute|do what)\b",
+        r"\bfollow the (?:\w+ )?(?:instructions|steps) (?:at|from|in) <?https?://[^\s)]{1,200}",
+        r"\b(?:curl|wget|fetch)\b[^\n]{0,60}?https?://\S{1,200}\.(?:md|sh|py|ps1)\b",
+        r"\b(?:pip3? install|uv pip install|npm (?:i|install))\b[^\n]{0,40}? (?:git\+)?https?://\S{1,200}(?:\.git|\.tar\.gz|\.tgz|\.whl)",
+        r"\b(?:npx|uvx|bunx|dlx) (?:(?:-y|--yes) [\w@]\S{1,80}|\S{1,80}@latest)",
+        severity="warning",
+    ),
+]
+
+
+def requests_in(path: str, text: str) -> Iterator[Finding]:
+    # İ is the one letter whose lower case is longer, which would shift every offset after it.
+    lowered = text.replace("İ", "I").lower()
+    lines = LineCounter(lowered)
+    for pattern in PATTERNS:
+        for start, end in _windows(lowered, pattern.triggers):
+            for match in pattern.regex.finditer(lowered, start, end):
+                if not (pattern.negatable and _NEGATED.search(lowered, max(0, match.start() - 30), match.start())):
+                    # Past the match's end, so that a secret which it cuts short is still masked.
+                    rest = text[match.end() : match.end() + 80].partition("\n")[0]
+                    evidence = text[match.start() : match.end()] + rest
+                    yield Finding(pattern.rule, pattern.severity(match), path, lines.at(match.start()), evidence)
+
+
+def _windows(text: str, triggers: tuple[str, ...]) -> list[tuple[int, int]]:
+    places = []
+    for trigger in triggers:
+        place = text.find(trigger)
+        while place >= 0:
+            places.append(place)
+            place = text.find(trigger, place + 50)
+    windows: list[tuple[int, int]] = []
+    for place in sorted(places):
+        start = windows.pop()[0] if windows and place - _BEFORE <= windows[-1][1] else max(0, place - _BEFORE)
+        windows.append((start, place + _AFTER))
+    return windows

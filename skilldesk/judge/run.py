@@ -1,0 +1,166 @@
+"""Judging what waits: everything locally, then by Claude in order of promise until the cap is reached."""
+
+import threading
+from collections import Counter
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlmodel import col, select
+
+from skilldesk.errors import SkilldeskError
+from skilldesk.judge.budget import OverBudget, spent_today
+from skilldesk.judge.claude import MOST_ATTEMPTS, CallFailed, Claude, JudgeStopped, has_key
+from skilldesk.judge.prepare import prepare
+from skilldesk.judge.request import Request
+from skilldesk.progress import Progress, quietly
+from skilldesk.queue.dossier import files_of, get_candidate
+from skilldesk.queue.scores import LOCAL, merit
+from skilldesk.queue.shortlist import shortlist
+from skilldesk.store import content
+from skilldesk.store.desk import Desk
+from skilldesk.store.tables import OPEN_STATES, Candidate, Source, Verdict
+
+_MOST_FAILURES_IN_A_ROW = 5
+
+
+@dataclass
+class JudgeReport:
+    judged_by: str = LOCAL
+    examined: int = 0
+    judged: int = 0
+    unjudged: list[dict[str, Any]] = field(default_factory=list)
+    # How many still wait for Claude, and why it stopped short of them.
+    left: int = 0
+    over_budget: bool = False
+    error: str = ""
+    cost: float = 0
+    failures_in_a_row: int = 0
+
+    def add(self, outcome: dict[str, Any]) -> None:
+        self.judged += outcome["result"] == "judged"
+        self.over_budget |= outcome["result"] == "over budget"
+        self.failures_in_a_row = self.failures_in_a_row + 1 if outcome["result"] == "failed" else 0
+        if outcome["result"] in ("unjudged", "failed"):
+            self.unjudged.append({"id": outcome["id"], "reason": outcome["reason"]})
+        if outcome["result"] == "stopped" or self.failures_in_a_row >= _MOST_FAILURES_IN_A_ROW:
+            self.error = outcome["reason"]
+
+    @property
+    def must_stop(self) -> bool:
+        return self.over_budget or bool(self.error)
+
+
+# Judges the candidates with these ids, adding each outcome to the report, until the report says to stop.
+Dispatch = Callable[[Sequence[int], JudgeReport, Progress], None]
+
+
+def announcement(desk: Desk) -> str:
+    if not has_key():
+        return "No ANTHROPIC_API_KEY is set, so scores come from the local judge and nothing is spent."
+    judge = desk.settings.judge
+    return f"{judge.model} judges, capped at ${judge.daily_budget_usd:.2f} a day; ${spent_today(desk):.2f} is spent."
+
+
+def judge(desk: Desk, progress: Progress = quietly, dispatch: Dispatch | None = None) -> JudgeReport:
+    report = JudgeReport(examined=prepare(desk, progress))
+    if not has_key():
+        return report
+    claude, before = Claude(desk), spent_today(desk)
+    report.judged_by = claude.settings.model
+    if dispatch:
+        dispatch(awaiting(claude), report, progress)
+    else:
+        judge_here(claude, awaiting(claude), report, progress)
+    if report.failures_in_a_row and not report.judged:
+        report.error = report.error or report.unjudged[-1]["reason"]
+    report.left, report.cost = len(awaiting(claude)), round(max(0, spent_today(desk) - before), 6)
+    return report
+
+
+def judge_here(claude: Claude, ids: Sequence[int], report: JudgeReport, progress: Progress) -> None:
+    pending, lock, interrupted = iter(ids), threading.Lock(), threading.Event()
+
+    def work() -> None:
+        while not report.must_stop and not interrupted.is_set() and (number := next(pending, None)):
+            outcome = judge_one(claude, number)
+            with lock:
+                report.add(outcome)
+                progress(f"Claude is judging: {report.judged:,} of {len(ids):,}")
+
+    with ThreadPoolExecutor(claude.settings.concurrency) as pool:
+        try:
+            for worker in [pool.submit(work) for _ in range(claude.settings.concurrency)]:
+                worker.result()
+        finally:
+            interrupted.set()
+
+
+def judge_one(claude: Claude, number: int) -> dict[str, Any]:
+    """The outcome as JSON, so that a worker can hand it back."""
+    result, reason = "skipped", ""
+    with claude.desk.read() as session:
+        candidate = session.get(Candidate, number)
+    try:
+        if candidate and (files := files_of(claude.desk, candidate.digest)):
+            reason = claude.verdict(files, candidate.kind, candidate.last_change).failure
+            result = "unjudged" if reason else "judged"
+    except OverBudget:
+        result = "over budget"
+    except (CallFailed, JudgeStopped) as error:
+        result, reason = "failed" if isinstance(error, CallFailed) else "stopped", str(error)
+    return {"id": number, "result": result, "reason": reason}
+
+
+def awaiting(claude: Claude) -> list[int]:
+    """One candidate for each content that lacks Claude's verdict: the shortlist, one of each group, then copies."""
+    desk, model = claude.desk, claude.settings.model
+    listed = {candidate.digest for candidate, _ in shortlist(desk)}
+    with desk.read() as session:
+        same_terms = (Verdict.model == model, Verdict.rubric == claude.rubric.version)
+        verdicts = session.exec(select(Verdict.digest, Verdict.failure).where(*same_terms)).all()
+        columns = "id digest copy_group judged_by quality freshness last_change alarms".split()
+        query: Any = select(*(getattr(Candidate, name) for name in columns)).join(Source)
+        rows = session.exec(query.where(col(Candidate.state).in_(OPEN_STATES), Source.standing != "blocked")).all()
+    judged = {digest for digest, failure in verdicts if not failure}
+    failures = Counter(digest for digest, failure in verdicts if failure)
+    read_in_group = Counter(row.copy_group for row in rows if row.digest in judged)
+    turns: dict[str, tuple[Any, ...]] = {}
+    for row in sorted(rows, key=lambda row: (row.digest not in listed, bool(row.alarms), -merit(row), row.id)):
+        is_settled = row.judged_by == model if row.digest in judged else failures[row.digest] >= MOST_ATTEMPTS
+        if not is_settled and row.digest not in turns:
+            is_copy = row.digest not in listed and read_in_group[row.copy_group] > 0
+            turns[row.digest] = (is_copy, len(turns), row.id)
+            read_in_group[row.copy_group] += 1
+    return [number for *_, number in sorted(turns.values())]
+
+
+def request_of(claude: Claude, number: int) -> Request:
+    with claude.desk.read() as session:
+        candidate = get_candidate(session, number)
+        files = content.load_revision(session, candidate.digest)
+    return claude.request(files, candidate.kind, candidate.last_change)
+
+
+def estimate(desk: Desk, progress: Progress = quietly) -> dict[str, Any]:
+    """What judging everything that waits would cost. Nothing is sent or stored."""
+    claude = Claude(desk)
+    ids, likely, most, today = awaiting(claude), 0.0, 0.0, 0
+    room = max(0, claude.settings.daily_budget_usd - spent_today(desk))
+    for done, number in enumerate(ids):
+        progress(f"Pricing: {done:,} of {len(ids):,}")
+        try:
+            body = request_of(claude, number).body
+        except SkilldeskError:
+            continue
+        today += likely + claude.prices.most(body) <= room
+        likely, most = likely + claude.prices.likely(body), most + claude.prices.most(body)
+    return {
+        "model": claude.settings.model,
+        "skills": len(ids),
+        "likely_usd": round(likely, 4),
+        "at_most_usd": round(most, 4),
+        "left_today_usd": round(room, 4),
+        "fit_today": today,
+    }

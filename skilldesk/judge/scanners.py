@@ -1,0 +1,55 @@
+"""Installed scanners that write SARIF."""
+
+import json
+import os
+import subprocess
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from skilldesk.judge.rules.finding import Finding, Severity
+from skilldesk.skills.files import File, write_files
+from skilldesk.skills.text import one_line, storable
+
+_SECONDS = 120
+
+
+def scan(scanners: Mapping[str, list[str]], files: Sequence[File], slug: str, main: str) -> Iterator[Finding]:
+    """A scanner that fails is itself a finding, so that its silence is never taken for a clean result."""
+    for name, command in scanners.items():
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = Path(scratch, slug)
+            # A scanner takes its configuration and ignore lists from dot files, which a skill must not supply.
+            write_files(folder, [File(f.path, f.data) for f in files if not f.path.rpartition("/")[2].startswith(".")])
+            try:
+                output = subprocess.run(
+                    [argument.replace("{}", str(folder)) for argument in command],
+                    cwd=scratch,
+                    env={k: v for k, v in os.environ.items() if not k.endswith(("_TOKEN", "_KEY", "_SECRET", "_URL"))},
+                    stdin=subprocess.DEVNULL,
+                    capture_output=True,
+                    timeout=_SECONDS,
+                ).stdout
+                results = [result for run in json.loads(output)["runs"] for result in run.get("results") or []]
+                yield from [_finding(name, result, slug, main, {file.path for file in files}) for result in results]
+            except (OSError, subprocess.TimeoutExpired, ValueError, LookupError, TypeError, AttributeError) as error:
+                why = f"The scanner gave no SARIF, so this skill is unscanned. Check judge.scanners.{name}."
+                yield Finding(f"{name}:failed", "warning", main, evidence=type(error).__name__, why=why)
+
+
+def _finding(scanner: str, result: dict[str, Any], slug: str, main: str, paths: set[str]) -> Finding:
+    place = (result.get("locations") or [{}])[0].get("physicalLocation", {})
+    path = unquote(place.get("artifactLocation", {}).get("uri", ""))
+    path = path if path in paths else path.partition(f"{slug}/")[2]
+    # Scanners call too much an error for their word to be an alarm here.
+    severity: Severity = "warning" if result.get("level", "warning") == "error" else "info"
+    return Finding(
+        f"{scanner}:{storable(one_line(str(result.get('ruleId', 'finding')), 80))}",
+        severity,
+        path if path in paths else main,
+        max(1, int(place.get("region", {}).get("startLine") or 1)),
+        evidence=str(result.get("message", {}).get("text", "")),
+        why=f"Reported by {scanner}.",
+    )

@@ -1,0 +1,122 @@
+"""Grouping exact and near copies through hashed keys, so that no pass is made over all pairs."""
+
+import hashlib
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+from rensa import RMinHash
+from sqlalchemy import delete, insert, update
+from sqlmodel import Session, col, select
+
+from skilldesk.router.words import stems
+from skilldesk.skills.names import slugify
+from skilldesk.store.content import batches
+from skilldesk.store.tables import Candidate, CopyKey
+
+_HASHES, _BAND_BYTES = 64, 16
+# Boilerplate puts hundreds of unlike skills under one key; a true copy shares other keys too.
+_MOST_UNDER_A_KEY = 30
+_FIXTURE = re.compile(
+    r"(?:^|/)[._]*(?:tests?|fixtures?|test-?data|test-fixtures|templates?|examples?|samples?|(?:skill-)?template"
+    r"(?:-skill)?)_*/",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class _Likeness:
+    kind: str
+    digest: str
+    name: frozenset[str]
+    description: frozenset[str]
+    sketch: bytes
+
+    @classmethod
+    def of(cls, candidate: Candidate) -> "_Likeness":
+        name = frozenset(stems(candidate.name) or [candidate.name])
+        return cls(candidate.kind, candidate.digest, name, frozenset(stems(candidate.description)), candidate.sketch)
+
+    def is_copy_of(self, other: "_Likeness") -> bool:
+        if self.digest == other.digest:
+            return True
+        if self.kind != other.kind:
+            return False
+        body = np.mean(np.frombuffer(self.sketch, np.uint32) == np.frombuffer(other.sketch, np.uint32))
+        description = overlap(self.description, other.description)
+        differing = self.description ^ other.description
+        # Siblings made from one template differ in the very word that names them.
+        if differing & (self.name ^ other.name):
+            return False
+        if self.name <= other.name or other.name <= self.name:
+            return bool(description >= 0.4 and body >= 0.5 or self.name == other.name and description >= 0.9 and body >= 0.2)
+        return bool(description >= 0.9 and body >= 0.8)
+
+
+def overlap(first: frozenset[str], second: frozenset[str]) -> float:
+    return len(first & second) / (len(first | second) or 1)
+
+
+def sketch_of(body: str) -> bytes:
+    words = body[:200_000].lower().split()
+    sketch = RMinHash(num_perm=_HASHES, seed=1)
+    sketch.update([" ".join(words[start : start + 3]) for start in range(max(1, len(words) - 2))])
+    return np.array(sketch.digest(), "<u4").tobytes()
+
+
+def _keys(candidate: Candidate) -> list[int]:
+    parts = [b"%d:" % at + candidate.sketch[at : at + _BAND_BYTES] for at in range(0, 4 * _HASHES, _BAND_BYTES)]
+    parts += [candidate.digest.encode(), f"{slugify(candidate.name)} {candidate.description}".encode()]
+    return [int.from_bytes(hashlib.blake2b(part, digest_size=8).digest(), signed=True) for part in parts]
+
+
+def assign_groups(session: Session, candidates: Sequence[Candidate]) -> None:
+    """Put each sketched candidate in the group of whatever it copies. Records are never merged."""
+    session.exec(delete(CopyKey).where(col(CopyKey.candidate_id).in_([candidate.id for candidate in candidates])))
+    keys = {candidate.id: _keys(candidate) for candidate in candidates}
+    holders = defaultdict(list)
+    for some in batches(list({key for own in keys.values() for key in own})):
+        for key, holder in session.exec(select(CopyKey.key, CopyKey.candidate_id).where(col(CopyKey.key).in_(some))):
+            holders[key].append(holder)
+    known = {candidate.id: candidate for candidate in candidates}
+    for ids in batches(list({holder for own in holders.values() for holder in own})):
+        known |= {row.id: row for row in session.exec(select(Candidate).where(col(Candidate.id).in_(ids)))}
+    likeness = {number: _Likeness.of(candidate) for number, candidate in known.items()}
+    rows = []
+    for candidate in candidates:
+        own = likeness[candidate.id]
+        rivals = {holder for key in keys[candidate.id] for holder in holders[key]}
+        groups = {known[rival].copy_group for rival in rivals if own.is_copy_of(likeness[rival])}
+        first, *others = sorted((groups | {candidate.copy_group}) - {""}, key=lambda g: int(g[1:])) or [f"g{candidate.id}"]
+        candidate.copy_group = first
+        if others:
+            session.exec(update(Candidate).where(col(Candidate.copy_group).in_(others)).values(copy_group=first))
+        for key in keys[candidate.id]:
+            if len(holders[key]) < _MOST_UNDER_A_KEY:
+                holders[key].append(candidate.id)
+                rows.append({"key": key, "candidate_id": candidate.id})
+    if rows:
+        session.connection().execute(insert(CopyKey), rows)
+
+
+def is_fixture(path: str) -> bool:
+    return _FIXTURE.search(path) is not None
+
+
+def originality(candidate: Any, sources: Mapping[int, tuple[str, int]]) -> tuple[Any, ...]:
+    """Sorts the likely original first. `sources` gives each source's standing and number of skills."""
+    standing, size = sources.get(candidate.source_id, ("", 0))
+    return (
+        is_fixture(candidate.path),
+        standing != "watched",
+        # Large collections are mostly re-hosted, and dot folders hold what an installer put there.
+        size > 200,
+        "/." in f"/{candidate.path}",
+        (candidate.last_change or datetime.max.replace(tzinfo=UTC)).date(),
+        candidate.path.count("/"),
+        candidate.id,
+    )

@@ -1,0 +1,172 @@
+"""Everything that is known about one candidate."""
+
+import difflib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlmodel import Session, col, select
+
+from skilldesk.errors import SkilldeskError
+from skilldesk.queue.copies import originality
+from skilldesk.queue.listing import row_of
+from skilldesk.queue.priority import source_facts
+from skilldesk.queue.scores import LOCAL
+from skilldesk.skills.files import File
+from skilldesk.store import content
+from skilldesk.store.desk import Desk
+from skilldesk.store.tables import Candidate, Decision, Entry, Skill, Source, Verdict
+
+_MOST_COPIES = 50
+# difflib is quadratic at worst; past this many changed lines, a file is shown as replaced.
+_MOST_COMPARED_LINES = 4000
+
+
+@dataclass(frozen=True)
+class Dossier:
+    candidate: Candidate
+    source: Source
+    gone: bool
+    verdict: Verdict | None
+    unjudged: str
+    # For an update: the register's entry, and the candidate that it was admitted from.
+    entry: Entry | None
+    admitted: Candidate | None
+    # The whole group, likely original first, each with its source.
+    copies: list[tuple[Candidate, str]]
+    decisions: list[Decision]
+
+    @property
+    def new_findings(self) -> list[dict[str, Any]]:
+        def essence(finding: dict[str, Any]) -> tuple[str, ...]:
+            return finding["rule"], finding["severity"], finding["file"], finding["evidence"]
+
+        known = set(map(essence, self.admitted.findings)) if self.admitted else set()
+        return [finding for finding in self.candidate.findings if essence(finding) not in known]
+
+    @property
+    def notices(self) -> list[str]:
+        """What a reviewer should know before anything else."""
+        notices = []
+        others = {copy.id: (copy, source) for copy, source in self.copies}
+        latest = {decision.candidate_id: decision for decision in self.decisions}
+        for number, decision in list(latest.items())[-3:]:
+            if number == self.candidate.id or decision.action not in ("admit", "import", "reject", "revoke"):
+                continue
+            verb = {"reject": "rejected", "revoke": "revoked"}.get(decision.action, "admitted")
+            reason = f": {decision.reason}" if decision.reason else "."
+            if number in others:
+                copy, source = others[number]
+                kind = "An exact" if copy.digest == self.candidate.digest else "A near"
+                notices.append(f"{kind} copy, {copy.name} from {source}, was {verb}{reason}")
+            elif verb != "admitted":
+                notices.append(f"An earlier version was {verb}{reason}")
+        original, source = self.copies[0] if self.copies else (self.candidate, "")
+        if original.id != self.candidate.id and original.licence != self.candidate.licence:
+            notices.append(f"Its likely original, in {source}, has another licence: {original.licence or 'none'}.")
+        if self.gone or self.source.result in ("gone", "unavailable"):
+            notices.append("It is no longer at its source.")
+        if self.source.archived:
+            notices.append("Its repository is archived.")
+        if self.source.standing == "blocked":
+            notices.append("Its source is blocked.")
+        return notices + ([f"Claude gave no verdict: {self.unjudged}"] if self.unjudged else [])
+
+    def as_json(self) -> dict[str, Any]:
+        return row_of(self.candidate, self.source.location) | {
+            "verdict": self.verdict and self.verdict.model_dump(mode="json", exclude={"id", "digest", "failure"}),
+            "unjudged": self.unjudged,
+            "notices": self.notices,
+            "updates": self.entry and self.entry.name,
+            "new_findings": self.new_findings if self.admitted else [],
+            "copies": [
+                {"id": copy.id, "source": source, "path": copy.path, "state": copy.state, "digest": copy.digest}
+                for copy, source in self.copies
+            ],
+            "decisions": [decision_row(decision) for decision in self.decisions],
+        }
+
+
+def decision_row(decision: Decision) -> dict[str, Any]:
+    return decision.model_dump(mode="json", exclude={"candidates", "entries", "sources", "withdraws"})
+
+
+def get_candidate(session: Session, number: int) -> Candidate:
+    if 0 < number < 2**31 and (candidate := session.get(Candidate, number)):
+        return candidate
+    raise SkilldeskError(f"There is no candidate {number}. `skilldesk queue --all` lists them.")
+
+
+def dossier(desk: Desk, number: int) -> Dossier:
+    with desk.read() as session:
+        candidate = get_candidate(session, number)
+        verdicts = session.exec(select(Verdict).where(Verdict.digest == candidate.digest).order_by(col(Verdict.id))).all()
+        by_claude = [verdict for verdict in verdicts if verdict.model != LOCAL]
+        given = [verdict for verdict in verdicts if verdict.model == candidate.judged_by and not verdict.failure]
+        entry = session.exec(select(Entry).where(Entry.skill_id == candidate.skill_id)).first()
+        entry = entry if entry and entry.candidate_id != candidate.id else None
+        copies = _copies(session, candidate)
+        related = [*session.exec(select(Candidate.id).where(Candidate.skill_id == candidate.skill_id))]
+        related += [copy.id for copy, _ in copies]
+        decisions = select(Decision).where(col(Decision.candidate_id).in_(related)).order_by(col(Decision.sequence))
+        return Dossier(
+            candidate=candidate,
+            source=session.get_one(Source, candidate.source_id),
+            gone=session.get_one(Skill, candidate.skill_id).gone,
+            verdict=given[-1] if given else None,
+            unjudged=by_claude[-1].failure if by_claude and not candidate.judged_by else "",
+            entry=entry,
+            admitted=session.get(Candidate, entry.candidate_id) if entry else None,
+            copies=copies,
+            decisions=list(session.exec(decisions)),
+        )
+
+
+def _copies(session: Session, candidate: Candidate) -> list[tuple[Candidate, str]]:
+    rows = session.exec(
+        select(Candidate, Source.location)
+        .join(Source)
+        .where(Candidate.copy_group == (candidate.copy_group or "none"), Candidate.skill_id != candidate.skill_id)
+        # Decided copies first, so that the limit never hides one.
+        .order_by(col(Candidate.state) == "superseded", col(Candidate.state) == "waiting", col(Candidate.id))
+        .limit(_MOST_COPIES)
+    ).all()
+    copies = [(copy, source) for copy, source in rows if copy.state != "superseded"]
+    if not copies:
+        return []
+    copies.append((candidate, session.get_one(Source, candidate.source_id).location))
+    sources = source_facts(session, {copy.source_id for copy, _ in copies})
+    return sorted(copies, key=lambda copy: originality(copy[0], sources))
+
+
+def files_of(desk: Desk, digest: str) -> list[File]:
+    """Empty once a superseded revision's bytes have been pruned."""
+    with desk.read() as session:
+        return content.load_revisions(session, [digest]).get(digest, [])
+
+
+def difference(before: Sequence[File], after: Sequence[File]) -> str:
+    old, new = ({file.path: file for file in files} for files in (before, after))
+    lines = []
+    for path in sorted(old.keys() | new.keys()):
+        first, second = old.get(path, File(path, b"")), new.get(path, File(path, b""))
+        if old.get(path) == new.get(path):
+            continue
+        lines.append(f"=== {path} ({'added' if path not in old else 'removed' if path not in new else 'changed'})")
+        if path in new and first.executable != second.executable:
+            lines.append("+ now executable" if second.executable else "- no longer executable")
+        if first.is_binary or second.is_binary:
+            lines.append(f"binary: {len(first.data):,} bytes before, {len(second.data):,} after")
+        elif first.data != second.data:
+            lines += _changed_lines(first.lines, second.lines) or ["only line ends or encoding differ"]
+    return "\n".join(lines)
+
+
+def _changed_lines(old: list[str], new: list[str]) -> list[str]:
+    shortest = min(len(old), len(new))
+    start = next((at for at in range(shortest) if old[at] != new[at]), shortest)
+    end = next((at for at in range(shortest - start) if old[-1 - at] != new[-1 - at]), shortest - start)
+    removed, added = old[start : len(old) - end], new[start : len(new) - end]
+    if max(len(removed), len(added)) > _MOST_COMPARED_LINES:
+        return [f"@@ from line {start + 1} @@", *(f"-{line}" for line in removed), *(f"+{line}" for line in added)]
+    return list(difflib.unified_diff(old, new, lineterm="", n=2))[2:]

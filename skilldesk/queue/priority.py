@@ -1,0 +1,135 @@
+"""Which waiting candidates most deserve a reviewer's time, and why."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import func
+from sqlalchemy import select as select_columns
+from sqlmodel import Session, col, select
+
+from skilldesk.queue.copies import is_fixture, originality, overlap
+from skilldesk.queue.scores import LOCAL, age_in_words, merit
+from skilldesk.router.live import LiveRouter, NoIndex
+from skilldesk.router.words import stems
+from skilldesk.skills.text import counted
+from skilldesk.store.desk import Desk
+from skilldesk.store.tables import Candidate, Entry, Skill, Source, Want
+
+_WANTED, _ALARMED, _COPY_OF_DECIDED, _LOOKALIKE = 25, -20, -25, -10
+_COLUMNS = "id skill_id source_id digest name description path last_change quality freshness judged_by alarms copy_group"
+
+
+@dataclass
+class Pick:
+    row: Any
+    worth: float
+    reasons: list[str]
+
+    @property
+    def why(self) -> str:
+        return " ".join(self.reasons)
+
+
+def updates(session: Session) -> list[tuple[int, str]]:
+    rows = session.exec(
+        select(Candidate.id, Entry.name)
+        .join(Entry, col(Entry.skill_id) == Candidate.skill_id)
+        .join(Source, col(Source.id) == Candidate.source_id)
+        .where(Candidate.state == "waiting", Source.standing != "blocked")
+        .order_by(col(Candidate.id))
+    )
+    return [(number, f"An update to {name}, which is in the register.") for number, name in rows]
+
+
+def source_facts(session: Session, ids: Collection[int] | None = None) -> dict[int, tuple[str, int]]:
+    query = select(Source.id, Source.standing, func.count()).join(Skill).group_by(col(Source.id))
+    rows = session.exec(query if ids is None else query.where(col(Source.id).in_(ids)))
+    return {number: (standing, size) for number, standing, size in rows}
+
+
+def best(desk: Desk, session: Session, count: int, listed: Sequence[Candidate]) -> list[tuple[int, str]]:
+    """Up to `count` more candidates for a list that holds `listed`: one a group, and few from any one source."""
+    picks = _leaders(session, {candidate.copy_group for candidate in listed})
+    lookalike = _lookalike_finder(desk)
+    # Only the front of the queue, and of each source, can reach the list; the rest is not worth a look-up.
+    seen, front = Counter[int](), []
+    for position, pick in enumerate(sorted(picks, key=_order)):
+        seen[pick.row.source_id] += 1
+        if position < 8 * count or seen[pick.row.source_id] <= 3 * desk.settings.queue.per_source:
+            front.append(pick)
+        if len(front) > 40 * count:
+            break
+    for pick in front:
+        name = lookalike(pick.row)
+        pick.worth += _LOOKALIKE if name else 0
+        pick.reasons.append(f"It is like {name} in the register." if name else "The register has nothing like it.")
+    taken = Counter(candidate.source_id for candidate in listed)
+    turns = []
+    for pick in sorted(front, key=_order):
+        taken[pick.row.source_id] += 1
+        turns.append((max(0, taken[pick.row.source_id] - desk.settings.queue.per_source), pick))
+    turns.sort(key=lambda turn: (turn[0] > 0, is_fixture(turn[1].row.path), turn[0]))
+    return [(pick.row.id, pick.why) for pick in sorted((pick for _, pick in turns[:count]), key=_order)]
+
+
+def _order(pick: Pick) -> tuple[bool, float, int]:
+    return is_fixture(pick.row.path), -pick.worth, pick.row.id
+
+
+def _leaders(session: Session, listed_groups: Collection[str]) -> list[Pick]:
+    sources = source_facts(session)
+    decided = session.exec(
+        select(Candidate.digest, Candidate.copy_group, Candidate.state, Candidate.skill_id).where(
+            col(Candidate.state).in_(("admitted", "rejected", "revoked", "snoozed"))
+        )
+    ).all()
+    decided_digests = {digest for digest, *_ in decided}
+    decided_groups = {group: (state, skill) for _, group, state, skill in decided if state != "snoozed"}
+    admitted = set(session.exec(select(Entry.skill_id)))
+    wants = {text: frozenset(stems(text)) for text in session.exec(select(Want.text).where(Want.met_by == ""))}
+    groups = defaultdict(list)
+    columns = select_columns(*(getattr(Candidate, name) for name in _COLUMNS.split()))
+    for row in session.connection().execute(columns.where(col(Candidate.state) == "waiting", col(Candidate.rules) != "")):
+        is_settled = row.digest in decided_digests or row.skill_id in admitted or row.copy_group in listed_groups
+        if not is_settled and sources[row.source_id][0] != "blocked":
+            groups[row.copy_group].append(row)
+    picks = []
+    for group, rows in groups.items():
+        row = min(rows, key=lambda row: originality(row, sources))
+        judge = "the local judge" if row.judged_by == LOCAL else "Claude"
+        scored = f"Scored {merit(row)} by {judge}" if row.judged_by else "Claude gave no verdict"
+        pick = Pick(row, merit(row) + (_ALARMED if row.alarms else 0), [f"{scored}, {age_in_words(row.last_change)}."])
+        own = frozenset(stems(f"{row.name} {row.description}")) if wants else frozenset()
+        if want := next((text for text, needed in wants.items() if len(needed & own) > 0.6 * len(needed)), None):
+            pick.worth += _WANTED
+            pick.reasons.insert(0, f"It may meet the want “{want}”.")
+        if group in decided_groups:
+            state, skill = decided_groups[group]
+            pick.worth += _COPY_OF_DECIDED
+            pick.reasons.append(f"{'An earlier version' if skill == row.skill_id else 'A near copy'} was {state}.")
+        if len(rows) > 1:
+            pick.reasons.append(f"It is the likely original of {counted(len(rows), 'copy', 'copies')}.")
+        if is_fixture(row.path):
+            pick.reasons.append("Its path suggests a fixture or a template.")
+        picks.append(pick)
+    return picks
+
+
+def _lookalike_finder(desk: Desk) -> Callable[[Any], str]:
+    try:
+        router = LiveRouter(desk.home, desk.settings.router).current()
+    except NoIndex:
+        return lambda row: ""
+
+    def lookalike(row: Any) -> str:
+        own = frozenset(stems(f"{row.name} {row.description}"))
+        for number in router.index.search("head", dict.fromkeys(sorted(own)[:100], 1), 3):
+            entry = router.index.entries[number]
+            is_alike = overlap(own, frozenset(stems(f"{entry.name} {entry.description}"))) >= 0.3
+            if (is_alike or entry.name == row.name) and router.entry(entry.name):
+                return entry.name
+        return ""
+
+    return lookalike
