@@ -66,16 +66,14 @@ def model_folder(options: RouterOptions) -> Path | None:
     return next((folder for folder in folders if all((folder / file).is_file() for file in files)), None)
 
 
+_load = cache(Embedder)
+
+
 def load_embedder(options: RouterOptions) -> Embedder | None:
     """The model, if it is on this disk and loads."""
     folder = model_folder(options)
-    return _load(folder, options.model_file) if folder else None
-
-
-@cache
-def _load(folder: Path, model_file: str) -> Embedder | None:
     try:
-        return Embedder(folder, model_file)
+        return _load(folder, options.model_file) if folder else None
     except Exception:  # Both libraries raise bare exceptions for a damaged file; `doctor` reports it.
         return None
 

@@ -83,9 +83,9 @@ def path_problem(paths: Iterable[str]) -> str | None:
     return None
 
 
-def write_files(folder: Path, files: Iterable[File]) -> None:
+def write_files(folder: Path, files: Iterable[File], *, read_only: bool = False) -> None:
     for file in files:
         target = folder / file.path
         target.parent.mkdir(parents=True, exist_ok=True)
         target.write_bytes(file.data)
-        target.chmod(0o755 if file.executable else 0o644)
+        target.chmod((0o555 if file.executable else 0o444) | (0 if read_only else 0o200))

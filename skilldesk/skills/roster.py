@@ -17,6 +17,7 @@ from skilldesk.skills.tables import Row, read_rows
 @dataclass
 class RosterItem:
     snapshot: Snapshot
+    place: str
     intents: list[str] = field(default_factory=list)
     cost_class: str = ""
     examples: list[str] = field(default_factory=list)
@@ -58,7 +59,9 @@ def read_folders(origin: str, folders: Iterable[Path], limits: Limits) -> Roster
                     if taken.name in places:
                         raise Unreadable(f"its name is already used by {places[taken.name]}")
                     places[taken.name] = str(folder / found.path)
-                    roster.items.append(RosterItem(taken))
+                    # Paths identify skills within one origin, and several folders may hold the same ones.
+                    taken.path = found.path if origin == str(tree.root) else places[taken.name]
+                    roster.items.append(RosterItem(taken, places[taken.name]))
             except SkilldeskError as error:
                 roster.skipped.append({"source": str(folder), "path": found.path, "reason": str(error)})
     return roster
@@ -86,6 +89,7 @@ def _item(row: Row, limits: Limits) -> RosterItem:
         raise row.error(str(error)) from None
     return RosterItem(
         Snapshot(kind, name, name, description, [File(main_file(kind), data)]),
+        row.place,
         intents=[intent.lower() for intent in row.texts("intents")],
         cost_class=cost_class,
         examples=row.texts("examples", ";|\n"),

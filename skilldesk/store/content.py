@@ -9,7 +9,7 @@ from sqlalchemy import CompoundSelect, delete, insert, union
 from sqlmodel import Session, col, select
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.skills.files import File, digest_of, main_file
+from skilldesk.skills.files import AGENT_FILE, SKILL_FILE, File, digest_of
 from skilldesk.store.tables import Blob, Candidate, Decision, RevisionFile
 
 T = TypeVar("T")
@@ -60,9 +60,11 @@ def load_revision(session: Session, digest: str) -> list[File]:
     raise SkilldeskError("This revision's files are no longer stored: it was superseded or purged.")
 
 
-def load_main_file(session: Session, digest: str, kind: str) -> bytes:
-    row = session.get(RevisionFile, (digest, main_file(kind)))
-    return load_blob(session, row.sha256) if row else b""
+def load_main_files(session: Session, digests: Sequence[str]) -> dict[str, bytes]:
+    rows = select(RevisionFile.digest, Blob.compressed).join(Blob).where(col(RevisionFile.digest).in_(digests))
+    # A skill may hold an AGENT.md of its own, so SKILL.md comes last and wins.
+    mains = rows.where(col(RevisionFile.path).in_((AGENT_FILE, SKILL_FILE))).order_by(col(RevisionFile.path))
+    return {digest: _decompressed(compressed) for digest, compressed in session.exec(mains)}
 
 
 def load_blob(session: Session, sha256: str) -> bytes:

@@ -1,0 +1,66 @@
+"""The team's routing test set, and its figures for each index."""
+
+from collections.abc import Sequence
+
+from sqlmodel import col, select
+
+from skilldesk.errors import SkilldeskError
+from skilldesk.registry.entries import register_version
+from skilldesk.router.evaluate import Case, summarise, verdict
+from skilldesk.router.route import Router
+from skilldesk.skills.text import counted, one_line, storable
+from skilldesk.store.desk import Desk
+from skilldesk.store.tables import Decision, IndexReport, RoutingCase
+
+
+def stored_cases(desk: Desk) -> dict[int, Case]:
+    with desk.read() as session:
+        rows = session.exec(select(RoutingCase).order_by(col(RoutingCase.id)))
+        return {row.id: Case(row.task, row.expect) for row in rows}
+
+
+def keep_cases(desk: Desk, cases: Sequence[Case]) -> None:
+    """A task that is there already takes the new expectation."""
+    with desk.write() as session:
+        known = {row.task: row for row in session.exec(select(RoutingCase))}
+        for case in cases:
+            row = known.setdefault(task := storable(case.task).strip(), RoutingCase(task=task))
+            row.expect = case.expect
+            session.add(row)
+
+
+def forget_case(desk: Desk, number: int) -> None:
+    with desk.write() as session:
+        if not (0 < number < 2**31 and (row := session.get(RoutingCase, number))):
+            raise SkilldeskError(f"There is no case {number}. `skilldesk cases` lists them.")
+        session.delete(row)
+
+
+def reports(desk: Desk, last: int = 100) -> list[IndexReport]:
+    with desk.read() as session:
+        return list(session.exec(select(IndexReport).order_by(col(IndexReport.id).desc()).limit(last)))[::-1]
+
+
+def record_figures(desk: Desk, router: Router) -> list[str]:
+    """Measure the index on the team's cases, and say which decision broke any that passed before."""
+    cases = stored_cases(desk)
+    if not cases:
+        return []
+    with desk.read() as session:
+        sequence, _ = register_version(session)
+    routed = {number: (case, router.route(case.task)) for number, case in cases.items()}
+    figures = {k: v for k, v in summarise(routed.values()).items() if not isinstance(v, list)}
+    passing = {number for number, pair in routed.items() if verdict(*pair) == "right"}
+    with desk.write() as session:
+        earlier = select(IndexReport).where(IndexReport.sequence < sequence).order_by(col(IndexReport.id).desc())
+        before = session.exec(earlier.limit(1)).first()
+        broke = [cases[n].task for n in (before.passing if before else []) if n in cases and n not in passing]
+        report = session.exec(select(IndexReport).where(IndexReport.sequence == sequence)).first()
+        report = report or IndexReport(sequence=sequence)
+        report.figures, report.passing, report.broke = figures, sorted(passing), broke
+        session.add(report)
+        decision = session.get(Decision, sequence)
+    if not broke or not decision:
+        return []
+    tasks = "; ".join(f"“{one_line(task, 80)}”" for task in broke[:5])
+    return [f"Decision {sequence} ({decision.action} {decision.name}) broke {counted(len(broke), 'test case')}: {tasks}."]

@@ -1,0 +1,6 @@
+"""The only code that changes the register. Only the command line and the review app may import it."""
+
+from skilldesk.registry.decide.register import block, edit, revoke, roll_back, undo
+from skilldesk.registry.decide.review import Seen, admit, import_roster, reject, reopen, snooze
+
+__all__ = ["Seen", "admit", "block", "edit", "import_roster", "reject", "reopen", "revoke", "roll_back", "snooze", "undo"]

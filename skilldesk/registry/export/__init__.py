@@ -1,0 +1,116 @@
+"""Writing the register as one tree, which replaces its earlier self in one step."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from skilldesk.disk import aside_path, exchange
+from skilldesk.errors import SkilldeskError
+from skilldesk.progress import Progress, quietly
+from skilldesk.registry.entries import register_version
+from skilldesk.registry.export.contents import Selection, read_contents
+from skilldesk.registry.export.tree import Tree
+from skilldesk.router.model import model_folder, model_name
+from skilldesk.skills.files import File, sha256, write_files
+from skilldesk.skills.text import one_line
+from skilldesk.store.desk import Desk
+
+# What the last export wrote and from what, so that nothing else is ever deleted.
+RECORD_FILE = ".skilldesk-export.json"
+
+
+def refresh(desk: Desk, folder: Path, progress: Progress = quietly) -> None:
+    """Export, unless the folder already holds this state of the register."""
+    if _record(folder).get("made_from") != _made_from(desk, Selection()):
+        export(desk, folder, progress=progress, only_if_stale=True)
+
+
+def export(
+    desk: Desk, folder: Path, selection: Selection | None = None, progress: Progress = quietly, *, only_if_stale: bool = False
+) -> dict[str, Any]:
+    folder, selection = folder.expanduser().resolve(), selection or Selection()
+    draft = folder.parent / f".{folder.name}.skilldesk-draft"
+    with FileLock(desk.home / "locks" / f"export-{sha256(bytes(folder))[:16]}"):
+        _recover(draft, folder)
+        made_from = _made_from(desk, selection)
+        if only_if_stale and _record(folder).get("made_from") == made_from:
+            return {}
+        _refuse_foreign(folder)
+        with desk.read() as session:
+            tree = Tree(desk, read_contents(session, desk.settings.export.name, selection))
+        try:
+            write_files(draft, _with_record(tree.files(progress), made_from))
+            _replace(draft, folder)
+        except OSError as error:
+            raise SkilldeskError(f"Cannot write the export to {folder}: {error.strerror}. Its last state is kept.") from None
+        finally:
+            _recover(draft, folder)
+    register = tree.contents.register
+    return {"folder": str(folder), "entries": len(register.entries), "sequence": register.sequence, "warnings": tree.warnings}
+
+
+def _made_from(desk: Desk, selection: Selection) -> list[Any]:
+    settings = desk.settings
+    with desk.read() as session:
+        version = register_version(session)
+    model = model_name(settings.router) if model_folder(settings.router) else ""
+    return [*version, settings.export.name, settings.export.url, model, *map(sorted, vars(selection).values())]
+
+
+def _with_record(files: Iterable[File], made_from: list[Any]) -> Iterator[File]:
+    paths = []
+    for file in files:
+        paths.append(file.path)
+        yield file
+    yield File(RECORD_FILE, json.dumps({"made_from": made_from, "files": sorted(paths)}, indent=0).encode() + b"\n")
+
+
+def _record(folder: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads((folder / RECORD_FILE).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}
+
+
+def _refuse_foreign(folder: Path) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise SkilldeskError(f"{folder} is a file. Name an empty folder or an earlier export.")
+    own = {RECORD_FILE, ".git", *_record(folder).get("files", [])}
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if Path(parent, name) != folder / ".git"]
+        for name in [*names, *(name for name in folders if Path(parent, name).is_symlink())]:
+            if (path := Path(parent, name).relative_to(folder).as_posix()) not in own and name != ".DS_Store":
+                raise SkilldeskError(
+                    f"{folder} holds {one_line(path)}, which is not part of an export. Move that away, or name an "
+                    "empty folder."
+                )
+
+
+def _replace(draft: Path, folder: Path) -> None:
+    """Swap the new tree in, refill the old folder with it and swap back.
+
+    The folder that remains is then the original, with its .git, its permissions and any shell that is in it.
+    """
+    existed = folder.exists()
+    exchange(draft, folder)
+    if existed:
+        for path in draft.iterdir():
+            if path.name != ".git":
+                shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
+        for path in folder.iterdir():
+            shutil.copytree(path, draft / path.name) if path.is_dir() else shutil.copy(path, draft)
+        exchange(draft, folder)
+
+
+def _recover(draft: Path, folder: Path) -> None:
+    """Clear what an export left beside the folder. If it was cut short, the .git may be there."""
+    for leftover in (draft, aside_path(draft)):
+        if os.path.lexists(leftover / ".git"):
+            folder.mkdir(exist_ok=True)
+            (leftover / ".git").rename(folder / ".git")
+        shutil.rmtree(leftover, ignore_errors=True)

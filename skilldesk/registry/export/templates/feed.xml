@@ -1,0 +1,18 @@
+<?xml version="1.0" encoding="utf-8"?>
+<rss version="2.0">
+<channel>
+<title>{{ register.name }}</title>
+<link>{{ base }}index.html</link>
+<description>Admissions, updates and revocations.</description>
+{% for event in events[:200] %}
+<item>
+{# Readers take a description for HTML, so it is escaped twice. They guess at titles, so those hold only the slug. #}
+<title>{{ event.what | capitalize }}: {{ event.slug }}</title>
+<link>{{ base }}changelog.html#change-{{ event.sequence }}-{{ event.slug }}</link>
+<guid isPermaLink="false">{{ register.id }}-{{ event.sequence }}-{{ event.slug }}</guid>
+<pubDate>{{ event.at | rfc822 }}</pubDate>
+<description>{{ (event.description ~ (" Reason: " ~ event.reason if event.reason else "")) | visible | escape | forceescape }}</description>
+</item>
+{% endfor %}
+</channel>
+</rss>

@@ -1,0 +1,105 @@
+"""register.json: the one model that writes it, checks it and gives its JSON Schema."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, Field, ValidationError, model_validator
+
+from skilldesk.errors import SkilldeskError
+from skilldesk.skills.files import digest_of_hashes, main_file, path_problem
+from skilldesk.skills.text import one_line
+
+REGISTER_FILE = "register.json"
+Hash = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+_FOLDERS = {"skill": "skills", "agent": "agents", "mcp-tool": "tools", "doc": "docs"}
+
+
+class ExportedFile(BaseModel):
+    path: str = Field(description="Within the entry; a subagent's one file is AGENT.md.")
+    sha256: Hash
+    size: int = Field(ge=0)
+    mode: Literal["644", "755"]
+
+
+class ExportedEntry(BaseModel):
+    name: str
+    slug: str = Field(pattern=r"^[a-z0-9]+(-[a-z0-9]+)*$", max_length=70)
+    kind: Literal["skill", "agent", "mcp-tool", "doc"]
+    description: str
+    digest: Hash = Field(description="Of the served files.")
+    upstream_digest: Hash
+    source: str
+    path: str = Field(description="Of the main file, within its source.")
+    commit: str
+    licence: str
+    licence_file: str = Field(description="Within the export; empty when there is none.")
+    admitted_at: str
+    reason: str
+    decision: int
+    intents: list[str]
+    cost_class: str
+    examples: list[str]
+    user_only: bool
+    files: list[ExportedFile]
+
+    @model_validator(mode="after")
+    def _check_files(self) -> Self:
+        paths = [file.path for file in self.files]
+        if problem := path_problem(paths):
+            raise ValueError(problem)
+        if main_file(self.kind) not in paths or len(set(paths)) < len(paths) or (self.kind != "skill" and paths[1:]):
+            raise ValueError(f"{self.slug} lacks its main file, repeats one or has too many")
+        if digest_of_hashes((f.path, f.mode == "755", f.sha256) for f in self.files) != self.digest:
+            raise ValueError(f"the hashes of {self.slug}'s files do not give its digest")
+        return self
+
+    @property
+    def location(self) -> str:
+        """Within the export: a skill's folder, or the one file of anything else."""
+        return f"{_FOLDERS[self.kind]}/{self.slug}{'' if self.kind == 'skill' else '.md'}"
+
+    def located(self) -> Iterator[tuple[str, ExportedFile]]:
+        return ((f"{self.location}/{f.path}" if self.kind == "skill" else self.location, f) for f in self.files)
+
+    @property
+    def main_location(self) -> str:
+        return f"{self.location}/SKILL.md" if self.kind == "skill" else self.location
+
+
+class Revoked(BaseModel):
+    name: str
+    slug: str
+    revoked_at: str
+    reason: str
+
+
+class Register(BaseModel):
+    """A skilldesk register. Readers should ignore keys that they do not know."""
+
+    version: Literal[1] = 1
+    id: str = Field(description="Tells one team's register from another's; empty before its first admission.")
+    name: str
+    sequence: int = Field(ge=0, description="The newest decision that changed the register. It only rises.")
+    entries: list[ExportedEntry]
+    revoked: list[Revoked]
+
+    @model_validator(mode="after")
+    def _check_slugs(self) -> Self:
+        if len({entry.slug for entry in self.entries}) < len(self.entries):
+            raise ValueError("two entries have one slug")
+        return self
+
+
+def json_schema() -> dict[str, Any]:
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema"} | Register.model_json_schema()
+
+
+def read_register(data: bytes) -> Register:
+    try:
+        return Register.model_validate_json(data)
+    except ValidationError as error:
+        first = error.errors()[0]
+        if first["loc"] == ("version",):
+            raise SkilldeskError(f"{REGISTER_FILE} is from a newer release. Upgrade skilldesk.") from None
+        problem = one_line(f"{'.'.join(map(str, first['loc']))} {first['msg']}".replace("Value error, ", ""))
+        raise SkilldeskError(f"{REGISTER_FILE} is not a valid export ({problem}). Nothing was changed.") from None

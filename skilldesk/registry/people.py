@@ -1,0 +1,35 @@
+"""Who is deciding, and whether they may."""
+
+import getpass
+import os
+from dataclasses import dataclass
+from typing import Literal
+
+from skilldesk.settings import SignInSettings
+
+
+@dataclass(frozen=True)
+class Person:
+    name: str
+    # False for the operating system's user, who could change the database directly in any case.
+    signed_in: bool = False
+    verified: bool = False
+
+    def role(self, settings: SignInSettings) -> Literal["reviewer", "viewer", ""]:
+        if not self.signed_in or self._is_among(settings.reviewers):
+            return "reviewer"
+        return "viewer" if self._is_among(settings.viewers) else ""
+
+    def _is_among(self, listed: list[str]) -> bool:
+        # ASCII only: lower-casing would turn the Kelvin sign into somebody else's k.
+        address = self.name.lower()
+        spellings = {address, address[address.rfind("@") :], address.rpartition("@")[2]}
+        is_address = self.verified and self.name.isascii() and "@" in address
+        return is_address and any(item.strip().lower() in spellings for item in listed)
+
+
+def local_user() -> Person:
+    try:
+        return Person(getpass.getuser())
+    except (KeyError, OSError):  # A container's user often has no name.
+        return Person(f"uid {os.getuid()}")

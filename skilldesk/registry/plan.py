@@ -1,0 +1,133 @@
+"""What an admission or an edit would put in the register. Nothing here writes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sqlmodel import Session, select
+
+from skilldesk.errors import SkilldeskError
+from skilldesk.options import COST_CLASSES
+from skilldesk.router.entry import IndexEntry
+from skilldesk.router.intents import intent_examples
+from skilldesk.settings import Settings
+from skilldesk.skills import frontmatter
+from skilldesk.skills.files import File, digest_of, main_of
+from skilldesk.skills.names import checked_name, free_slug, is_slug, slugify
+from skilldesk.skills.text import storable
+from skilldesk.store import content
+from skilldesk.store.tables import Candidate, Entry
+
+_LONGEST_DESCRIPTION = 1024
+
+
+@dataclass(frozen=True)
+class Edits:
+    """None keeps what the skill's entry has now, or else what upstream says."""
+
+    name: str | None = None
+    description: str | None = None
+    repair: bool | None = None
+    intents: Sequence[str] | None = None
+    cost_class: str | None = None
+    examples: Sequence[str] | None = None
+
+
+@dataclass(frozen=True)
+class Plan:
+    entry: Entry
+    upstream: list[File]
+    served: list[File]
+    # The same skill's entry, which this one succeeds; and another skill's that has the name.
+    previous: Entry | None
+    clash: Entry | None
+
+    @property
+    def is_unchanged(self) -> bool:
+        ignored = {"admitted_by"}
+        return bool(self.previous and self.previous.model_dump(exclude=ignored) == self.entry.model_dump(exclude=ignored))
+
+
+class _Slugs:
+    def __init__(self, session: Session, freed: Sequence[Entry | None]) -> None:
+        self._session, self._freed = session, {entry.slug for entry in freed if entry}
+
+    def __contains__(self, slug: object) -> bool:
+        return slug not in self._freed and bool(self._session.exec(select(Entry.name).where(Entry.slug == slug)).first())
+
+
+def check_policy(settings: Settings, edits: Edits) -> None:
+    if edits.cost_class and edits.cost_class not in COST_CLASSES:
+        raise SkilldeskError(f"The cost class must be one of {', '.join(COST_CLASSES)}.")
+    known = intent_examples(settings.router) if edits.intents else {}
+    if unknown := [intent for intent in edits.intents or [] if intent not in known]:
+        raise SkilldeskError(f"{unknown[0]!r} is not an intent. Use {', '.join(known)}, or set router.intents.")
+
+
+def plan(session: Session, candidate: Candidate, edits: Edits, *, given_name: str = "") -> Plan:
+    """`given_name` routes under that name as it stands, and leaves the front matter alone."""
+    previous = session.exec(select(Entry).where(Entry.skill_id == candidate.skill_id)).first()
+    kept: dict[str, Any] = dict(previous.edits) if previous else {}
+    default_name = previous.name if previous else routed_name(candidate)
+    name = checked_name(given_name or (default_name if edits.name is None else edits.name))
+    clash = session.get(Entry, name)
+    clash = clash if clash and clash.skill_id != candidate.skill_id else None
+    slug = previous.slug if previous and previous.name == name else free_slug(name, _Slugs(session, [previous, clash]))
+    if name != default_name and not given_name:
+        kept["renamed"] = True
+    if edits.repair is not None:
+        kept["repair"] = edits.repair
+    if edits.description is not None:
+        kept["description"] = _checked_description(edits.description, candidate)
+    changes = {"name": slug} if kept.get("renamed") or kept.get("repair") else {}
+    changes |= {"description": kept["description"]} if kept.get("description") else {}
+    upstream = content.load_revision(session, candidate.digest)
+    main = main_of(upstream, candidate.kind)
+    edited = replace(main, data=frontmatter.edit(main.data, changes, repair=bool(kept.get("repair"))))
+    served = [edited if file is main else file for file in upstream]
+    document = frontmatter.parse(edited.data)
+
+    def chosen(field: str, default: Any) -> Any:
+        value = getattr(edits, field)
+        return getattr(previous, field, default) if value is None else value
+
+    entry = Entry(
+        name=name,
+        slug=slug,
+        kind=candidate.kind,
+        description=document.description,
+        digest=digest_of(served),
+        candidate_id=candidate.id,
+        skill_id=candidate.skill_id,
+        admitted_by=0,
+        intents=list(chosen("intents", [])),
+        cost_class=chosen("cost_class", "") or "light",
+        examples=[text for example in chosen("examples", []) if (text := storable(example).strip())],
+        user_only=document.user_only,
+        edits={key: value for key, value in kept.items() if value},
+    )
+    return Plan(entry, upstream, served, previous, clash)
+
+
+def routed_name(candidate: Candidate) -> str:
+    folder = candidate.path.rpartition("/")[0].rpartition("/")[2]
+    return candidate.name if is_slug(candidate.name) else slugify(candidate.name, folder)
+
+
+def needs_repair(plan: Plan) -> bool:
+    """Whether strict clients would refuse the upstream front matter, or find the skill under another name."""
+    document = frontmatter.parse(main_of(plan.upstream, plan.entry.kind).data)
+    return document.needs_quoting or document.starts_late or document.name != plan.entry.slug
+
+
+def _checked_description(text: str, candidate: Candidate) -> str:
+    text = storable(text).replace("\r\n", "\n").strip()
+    if text == candidate.description:
+        return ""
+    if not 0 < len(text) <= _LONGEST_DESCRIPTION:
+        raise SkilldeskError(f"A description must be 1 to {_LONGEST_DESCRIPTION:,} characters.")
+    return text
+
+
+def index_entry(entry: Entry) -> IndexEntry:
+    return IndexEntry(**{name: getattr(entry, name) for name in IndexEntry.__dataclass_fields__ if name != "path"})

@@ -1,0 +1,147 @@
+"""Bringing what is derived from the register up to date: the index, the approved files and the export."""
+
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from filelock import FileLock
+from sqlmodel import select
+
+from skilldesk.errors import SkilldeskError
+from skilldesk.progress import Progress, quietly
+from skilldesk.queue.wants import check_wants
+from skilldesk.registry import withdrawals
+from skilldesk.registry.cases import record_figures
+from skilldesk.registry.entries import register_version
+from skilldesk.registry.plan import index_entry
+from skilldesk.router.build import EmbeddingCache, build_index, recipe
+from skilldesk.router.entry import IndexEntry
+from skilldesk.router.index import Index
+from skilldesk.router.live import LiveRouter, NoIndex
+from skilldesk.router.model import fetch_model, model_folder
+from skilldesk.router.published import Pointer, Published
+from skilldesk.router.route import Router
+from skilldesk.skills import frontmatter
+from skilldesk.skills.files import write_files
+from skilldesk.store import content
+from skilldesk.store.desk import Desk
+from skilldesk.store.tables import Entry
+
+_SLOW_FAILURE_SECONDS, _RETRY_SECONDS = 2, 600
+
+
+def obtain_model(desk: Desk) -> str:
+    """Fetch the embedding model if it is missing. Returns '' or why routing must do without it."""
+    if model_folder(desk.settings.router):
+        return ""
+    failure = desk.home / "model-unavailable"
+    # Where the network hangs, every command would otherwise wait for the same time-out.
+    if failure.exists() and time.time() - failure.stat().st_mtime < _RETRY_SECONDS:
+        return failure.read_text("utf-8")
+    started = time.monotonic()
+    try:
+        fetch_model(desk.settings.router)
+    except SkilldeskError as error:
+        if time.monotonic() - started > _SLOW_FAILURE_SECONDS:
+            failure.write_text(str(error), "utf-8")
+        return str(error)
+    return ""
+
+
+def _due(desk: Desk) -> Pointer:
+    with desk.read() as session:
+        sequence, stamp = register_version(session)
+    options = desk.settings.router
+    return Pointer("", sequence, recipe(options, with_model=model_folder(options) is not None), stamp)
+
+
+def is_current(desk: Desk) -> bool:
+    pointer = Published(desk.home).pointer()
+    return pointer is not None and replace(pointer, build="") == _due(desk)
+
+
+def publish(desk: Desk, progress: Progress = quietly, *, again: bool = False) -> list[str]:
+    """Quick when nothing is due. Returns what a person should be told. It never fetches the model."""
+    withdrawals.catch_up(desk)
+    notices = []
+    if folder := desk.settings.export.folder:
+        from skilldesk.registry.export import refresh
+
+        try:
+            refresh(desk, folder, progress)
+        except (SkilldeskError, OSError) as error:
+            notices.append(f"The export in {folder} is out of date: {error}")
+    if again or not is_current(desk):
+        published = Published(desk.home)
+        published.builds.mkdir(parents=True, exist_ok=True)
+        with FileLock(published.lock):
+            if not again and is_current(desk):
+                return notices
+            _rebuild(desk, published, progress)
+        router = local_router(desk)
+        check_wants(desk, router)
+        notices += record_figures(desk, router)
+    return notices
+
+
+def live_router(desk: Desk, progress: Progress = quietly) -> LiveRouter:
+    """Over an index that is current and opens; a damaged one is rebuilt."""
+    publish(desk, progress)
+    live = LiveRouter(desk.home, desk.settings.router)
+    try:
+        live.current()
+    except NoIndex:
+        progress("The index is damaged; rebuilding it")
+        publish(desk, progress, again=True)
+    return live
+
+
+def local_router(desk: Desk) -> Router:
+    """Without the remote decider, for measuring and previews, which route many requests that nobody sent."""
+    return LiveRouter(desk.home, replace(desk.settings.router, decider="local")).current()
+
+
+def _rebuild(desk: Desk, published: Published, progress: Progress) -> None:
+    options, due = desk.settings.router, _due(desk)
+    with desk.read() as session:
+        sequence, stamp = register_version(session)
+        entries = sorted(session.exec(select(Entry)), key=lambda entry: entry.name)
+    embeddings = EmbeddingCache(desk.home / "embeddings.db", options)
+    folder = Path(tempfile.mkdtemp(prefix=f"{sequence}-", dir=published.builds))
+    try:
+        build_index(folder, _with_bodies(desk, published, entries, progress), options, embeddings.embed)
+        Index(folder)
+    except (OSError, ValueError) as error:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise SkilldeskError(
+            f"The index could not be written ({error}). Decisions are safe; free some disk space and run "
+            "`skilldesk doctor`."
+        ) from None
+    embeddings.save(prune=True)
+    published.switch(Pointer(folder.name, sequence, due.recipe, stamp))
+    kept = {folder, *(published.files_of(entry.digest) for entry in entries)}
+    for path in [*published.builds.iterdir(), *published.approved.glob("*")]:
+        if path not in kept:
+            shutil.rmtree(path, ignore_errors=True)
+    withdrawals.catch_up(desk)
+
+
+def _with_bodies(
+    desk: Desk, published: Published, entries: Sequence[Entry], progress: Progress
+) -> Iterator[tuple[IndexEntry, str]]:
+    """Also writes each entry's approved files, where the hook's note points."""
+    for done, batch in enumerate(content.batches(entries, 50)):
+        progress(f"Indexing: {done * 50:,} of {len(entries):,}")
+        with desk.read() as session:
+            mains = content.load_main_files(session, [entry.digest for entry in batch])
+        for entry in batch:
+            if not (folder := published.files_of(entry.digest)).is_dir():
+                draft = folder.with_name(f"draft-{os.urandom(6).hex()}")
+                with desk.read() as session:
+                    write_files(draft, content.load_revision(session, entry.digest), read_only=True)
+                draft.rename(folder)
+            yield index_entry(entry), frontmatter.parse(mains[entry.digest]).body

@@ -1,0 +1,78 @@
+"""What the log of picks says about the register."""
+
+import json
+from collections import Counter, defaultdict
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from sqlalchemy import delete
+from sqlmodel import col, select
+
+from skilldesk.router.picks import log_file
+from skilldesk.skills.text import storable
+from skilldesk.store.desk import Desk
+from skilldesk.store.tables import Entry, Pick, now
+
+DAYS_KEPT = 90
+_LEAST_PICKS, _UNSURE = 3, 0.75
+
+
+def collect(desk: Desk) -> None:
+    """Move this machine's log into the database. Repeating it, as after a kill, adds nothing twice."""
+    log, taken = log_file(desk.home), desk.home / "picks.collected.jsonl"
+    with FileLock(desk.home / "picks.lock"):
+        if log.exists():
+            # Read once more, since a hook that had it open may have written after the last collection.
+            _store(desk, taken)
+            log.replace(taken)
+            _store(desk, taken)
+            with desk.write() as session:
+                session.exec(delete(Pick).where(col(Pick.at) < now() - timedelta(DAYS_KEPT)))
+        else:
+            _store(desk, taken)
+
+
+def _store(desk: Desk, file: Path) -> None:
+    with suppress(FileNotFoundError), file.open("rb") as log:
+        while lines := list(islice(log, 500)):
+            picks = {(pick.id, pick.position): pick for line in lines for pick in _picks(line)}
+            with desk.write() as session:
+                known = set(session.exec(select(Pick.id).where(col(Pick.id).in_([key for key, _ in picks]))))
+                session.add_all(pick for pick in picks.values() if pick.id not in known)
+
+
+def _picks(line: bytes) -> list[Pick]:
+    try:
+        row = json.loads(line)
+        shared = {key: row[key] for key in ("id", "outcome", "confidence")}
+        shared |= {"at": datetime.fromtimestamp(row["at"], UTC), "request": storable(row["request"])}
+        return [Pick(position=n, name=name, **shared) for n, name in enumerate(row["names"] or [""])]
+    except (ValueError, KeyError, TypeError):  # A line cut short by a full disk.
+        return []
+
+
+def insights(desk: Desk) -> dict[str, Any]:
+    collect(desk)
+    with desk.read() as session:
+        names = sorted(session.exec(select(Entry.name)))
+        picks = session.exec(select(Pick.name, Pick.outcome, Pick.confidence, Pick.request)).all()
+        requests = len(session.exec(select(Pick.id).where(Pick.position == 0)).all())
+    sure = defaultdict(list)
+    for name, outcome, confidence, _ in picks:
+        sure[name].append(outcome == "run" and confidence >= _UNSURE)
+    unmet = Counter(request for _, outcome, _, request in picks if outcome == "none")
+    return {
+        "requests": requests,
+        "unused": [name for name in names if name not in sure],
+        "descriptions_to_improve": [
+            {"name": name, "picks": len(own), "unsure": own.count(False)}
+            for name in names
+            if len(own := sure.get(name, [])) >= _LEAST_PICKS and own.count(False) * 2 >= len(own)
+        ],
+        "unmet": unmet.total(),
+        "unmet_requests": [{"request": text, "times": times} for text, times in unmet.most_common(51) if text],
+    }

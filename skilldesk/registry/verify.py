@@ -1,0 +1,71 @@
+"""Comparing what is on disk with what was approved."""
+
+import hashlib
+import json
+import os
+import stat
+from pathlib import Path
+from typing import Any
+
+from skilldesk.errors import SkilldeskError
+from skilldesk.registry.manifest import REGISTER_FILE, ExportedEntry, read_register
+
+STATE_FILE = ".skilldesk-sync.json"
+# Each file's path from the folder that holds the entry, with its hash and mode.
+Hashes = dict[str, list[str]]
+
+
+def expected(entry: ExportedEntry) -> Hashes:
+    return {path.partition("/")[2]: [file.sha256, file.mode] for path, file in entry.located()}
+
+
+def on_disk(folder: Path, name: str) -> Hashes:
+    """Links are never followed; they, and anything else that is not a regular file, match no hash."""
+    found, pending = {}, [name] if os.path.lexists(folder / name) else []
+    while pending:
+        path = pending.pop()
+        mode = (folder / path).lstat().st_mode
+        if stat.S_ISDIR(mode):
+            pending += [f"{path}/{child.name}" for child in (folder / path).iterdir()]
+        elif stat.S_ISREG(mode):
+            with (folder / path).open("rb") as file:
+                found[path] = [hashlib.file_digest(file, "sha256").hexdigest(), "755" if mode & stat.S_IXUSR else "644"]
+        else:
+            found[path] = ["", ""]
+    return found
+
+
+def differences(approved: Hashes, found: Hashes) -> list[dict[str, str]]:
+    return [
+        {"path": path, "problem": "added" if path not in approved else "missing" if path not in found else "changed"}
+        for path in sorted(approved.keys() | found.keys())
+        if approved.get(path) != found.get(path)
+    ]
+
+
+def read_state(folder: Path) -> dict[str, Any]:
+    """`installed` maps each name to the versions that sync may have left there, the newest last."""
+    try:
+        state = json.loads((folder / STATE_FILE).read_bytes())
+        if any(name.startswith(".") or "/" in name or not name for name in state["installed"]):
+            raise ValueError
+        return {"version": 1, "id": str(state["id"]), "sequence": int(state["sequence"]), "installed": dict(state["installed"])}
+    except FileNotFoundError:
+        return {"version": 1, "id": "", "sequence": 0, "installed": {}}
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise SkilldeskError(
+            f"{folder / STATE_FILE} is damaged. Delete it and the skills that sync installed, then sync again."
+        ) from None
+
+
+def verify(folder: Path) -> list[dict[str, str]]:
+    """The differences in a folder that sync filled, or in an export."""
+    if (folder / STATE_FILE).exists():
+        installed = read_state(folder)["installed"]
+        return [d for name, versions in sorted(installed.items()) for d in differences(versions[-1], on_disk(folder, name))]
+    if not (folder / REGISTER_FILE).is_file():
+        raise SkilldeskError(f"{folder} is neither an export nor a folder that `skilldesk sync` filled.")
+    entries = read_register((folder / REGISTER_FILE).read_bytes()).entries
+    approved = {path: [file.sha256, file.mode] for entry in entries for path, file in entry.located()}
+    found = {path: value for name in ("skills", "agents", "tools", "docs") for path, value in on_disk(folder, name).items()}
+    return differences(approved, found)
