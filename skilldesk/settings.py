@@ -9,7 +9,15 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from skilldesk.errors import SkilldeskError
@@ -34,7 +42,13 @@ class Section(BaseModel):
 class GitHubSettings(Section):
     url: Url = "https://github.com"
     api_url: Url = "https://api.github.com"
-    watch: list[str] = ["anthropics/skills", "openai/skills", "expo/skills", "getsentry/skills", "google/skills"]
+    watch: list[str] = [
+        "anthropics/skills",
+        "openai/skills",
+        "expo/skills",
+        "getsentry/skills",
+        "google/skills",
+    ]
     topics: list[str] = [
         "agent-skills",
         "claude-skills",
@@ -94,6 +108,7 @@ class ExportSettings(Section):
 class ServerSettings(Section):
     host: str = "127.0.0.1"
     port: Port = 8765
+    url: Url = ""
 
 
 class AppSettings(Section):

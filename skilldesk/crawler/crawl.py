@@ -70,7 +70,9 @@ def crawl_source(
 def record_result(desk: Desk, source: Source, result: str, detail: str = "", **values: Any) -> None:
     with desk.write() as session:
         stored = session.get_one(Source, source.id)
-        stored.sqlmodel_update({"result": result, "detail": detail, "checked_at": now(), "new_head": ""} | values)
+        stored.sqlmodel_update(
+            {"result": result, "detail": detail, "checked_at": now(), "new_head": ""} | values
+        )
 
 
 def is_current(desk: Desk, source: Source, head: str) -> bool:
@@ -102,9 +104,15 @@ def _head(desk: Desk, github: GitHub, source: Source, identified: bool) -> tuple
     return source, head
 
 
-def _crawl_repository(desk: Desk, github: GitHub, source: Source, progress: Progress, identified: bool) -> CrawlReport:
+def _crawl_repository(
+    desk: Desk, github: GitHub, source: Source, progress: Progress, identified: bool
+) -> CrawlReport:
     limits = desk.settings.limits
-    source, head = (source, source.new_head) if source.new_head and not identified else _head(desk, github, source, identified)
+    source, head = (
+        (source, source.new_head)
+        if source.new_head and not identified
+        else _head(desk, github, source, identified)
+    )
     if not head:
         record_result(desk, source, "empty", "It has no commits.", head="")
         return CrawlReport(sources=1)
@@ -120,11 +128,22 @@ def _crawl_repository(desk: Desk, github: GitHub, source: Source, progress: Prog
                 raise
     if listing is not None and (settled := _settled_by_listing(desk, source, head, listing)):
         return settled
-    with git.remote(_url(desk, source), desk.settings) as origin, closing(git.GitTree(origin, head, listing)) as tree:
+    with (
+        git.remote(_url(desk, source), desk.settings) as origin,
+        closing(git.GitTree(origin, head, listing)) as tree,
+    ):
         if listing is None and (settled := _settled_by_listing(desk, source, head, tree.listing)):
             return settled
         # Cleared first: if this crawl is cut off and upstream then goes back, the old values would be untrue.
-        record_result(desk, source, source.result, source.detail, head=source.head and "partial", fingerprint="", new_head=head)
+        record_result(
+            desk,
+            source,
+            source.result,
+            source.detail,
+            head=source.head and "partial",
+            fingerprint="",
+            new_head=head,
+        )
         report = scan.scan(desk, source, tree, {}, progress)
         fingerprint = scan.fingerprint(tree.listing, layout.find(tree.listing), limits)
     record_result(desk, source, "ok", head=head, fingerprint=fingerprint)

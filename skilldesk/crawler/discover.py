@@ -40,7 +40,11 @@ def discover(desk: Desk, github: GitHub, report: CrawlReport, progress: Progress
     # Furthest behind first, so that a rate limit does not always starve the same queries.
     queries.sort(key=search.cursor)
     windows = {query: partial(search.window, query) for query in queries}
-    steps: dict[str, Callable[[], None]] = {"what is wanted": search.wants, **windows, "SKILL.md files": search.backfill}
+    steps: dict[str, Callable[[], None]] = {
+        "what is wanted": search.wants,
+        **windows,
+        "SKILL.md files": search.backfill,
+    }
     for subject, step in steps.items():
         progress(f"Searching GitHub for {subject}")
         try:
@@ -113,6 +117,12 @@ class Search:
                 found = self.github.search("repositories", f"{' '.join(terms)} skill {_IN_TEXT}", 1)
                 self._store(found["items"], wanted=True)
 
+    def owner(self, name: str) -> int:
+        """Store, ahead of other discoveries, an owner's repositories that speak of skills."""
+        items = self.github.search("repositories", f"skill {_IN_TEXT} user:{name}", 1)["items"]
+        self._store(items, wanted=True)
+        return len(items)
+
     def backfill(self) -> None:
         """A few pages a run of every SKILL.md by size, for repositories that have no topic. It then starts over."""
         for request in range(self.desk.settings.github.code_search_requests if self.github.has_token else 0):
@@ -127,7 +137,11 @@ class Search:
             elif page * _PAGE < min(found["total_count"], _CAP):
                 place["page"] += 1
             elif size + width < _LARGEST_INDEXED_FILE:
-                place = {"size": size + width, "width": width * (4 if found["total_count"] < _CAP / 8 else 1), "page": 1}
+                place = {
+                    "size": size + width,
+                    "width": width * (4 if found["total_count"] < _CAP / 8 else 1),
+                    "page": 1,
+                }
             else:
                 place = {}
             with self.desk.write() as session:

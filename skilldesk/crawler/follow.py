@@ -16,8 +16,8 @@ from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Skill, Source, now
 
 
-def watch_defaults(desk: Desk, github: GitHub, report: CrawlReport) -> None:
-    """Each is added once, so that removing or blocking it lasts."""
+def watch_defaults(desk: Desk, github: GitHub, report: CrawlReport) -> bool:
+    """Each is added once, so that removing or blocking it lasts. Returns whether GitHub can be used."""
     for name in desk.settings.github.watch:
         try:
             address = sources.address_of(name, desk.settings)
@@ -25,10 +25,13 @@ def watch_defaults(desk: Desk, github: GitHub, report: CrawlReport) -> None:
                 known = sources.lookup(session, github, address)
             if not known or known.standing == "discovered":
                 sources.watch(desk, github, name)
-        except GitHubStopped:
-            raise
+        except GitHubStopped as error:
+            report.fail("GitHub", error)
+            report.partial = True
+            return False
         except SkilldeskError as error:
             report.fail(sources.without_credentials(name), error)
+    return True
 
 
 def followed(desk: Desk, standing: str) -> list[Source]:
@@ -42,9 +45,13 @@ def followed(desk: Desk, standing: str) -> list[Source]:
         return [*session.exec(known), *session.exec(new)]
 
 
-def poll(desk: Desk, github: GitHub, followed: Sequence[Source], report: CrawlReport, progress: Progress) -> list[int]:
+def poll(
+    desk: Desk, github: GitHub, followed: Sequence[Source], report: CrawlReport, progress: Progress
+) -> list[int]:
     """The ids of the sources to crawl. With a token, GraphQL rules out the unchanged ones, 100 a request."""
-    pollable = [source for source in followed if github.has_token and source.key.startswith(f"github:{github.host}:")]
+    pollable = [
+        source for source in followed if github.has_token and source.key.startswith(f"github:{github.host}:")
+    ]
     polled = {source.id for source in pollable}
     due = [source.id for source in followed if source.id not in polled]
     try:
@@ -62,11 +69,18 @@ def poll(desk: Desk, github: GitHub, followed: Sequence[Source], report: CrawlRe
 
 
 def _record_heads(
-    desk: Desk, github: GitHub, batch: Sequence[Source], repositories: list[Repository | None], report: CrawlReport
+    desk: Desk,
+    github: GitHub,
+    batch: Sequence[Source],
+    repositories: list[Repository | None],
+    report: CrawlReport,
 ) -> list[int]:
     due, unchanged = [], []
     with desk.write() as session:
-        stored = {row.id: row for row in session.exec(select(Source).where(col(Source.id).in_([s.id for s in batch])))}
+        stored = {
+            row.id: row
+            for row in session.exec(select(Source).where(col(Source.id).in_([s.id for s in batch])))
+        }
         for source, repository in zip((stored[source.id] for source in batch), repositories, strict=True):
             if not repository:
                 continue
@@ -74,7 +88,9 @@ def _record_heads(
                 sources.record_repository(session, github, repository)
             if source.standing == "blocked":
                 continue
-            if repository.head and not (is_current(desk, source, repository.head) and source.result in ("ok", "mirror")):
+            if repository.head and not (
+                is_current(desk, source, repository.head) and source.result in ("ok", "mirror")
+            ):
                 source.new_head = repository.head
                 due.append(source.id)
                 continue

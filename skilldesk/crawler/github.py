@@ -73,11 +73,17 @@ class GitHub:
         self._waits = 0
 
     def repository(self, name_or_id: str | int) -> Repository:
-        reply = self._rest(f"/repositories/{name_or_id}" if isinstance(name_or_id, int) else f"/repos/{name_or_id}")
+        reply = self._rest(
+            f"/repositories/{name_or_id}" if isinstance(name_or_id, int) else f"/repos/{name_or_id}"
+        )
         if reply.status == 404:
-            raise Unavailable("gone", "GitHub has no such repository. Check the name; a private one needs GITHUB_TOKEN.")
+            raise Unavailable(
+                "gone", "GitHub has no such repository. Check the name; a private one needs GITHUB_TOKEN."
+            )
         if "block" in reply.body:
-            raise Unavailable("unavailable", f"GitHub has blocked it ({one_line(str(reply.body['block'].get('reason')))}).")
+            raise Unavailable(
+                "unavailable", f"GitHub has blocked it ({one_line(str(reply.body['block'].get('reason')))})."
+            )
         return Repository.from_rest(_accepted(reply))
 
     def listing(self, name: str, commit: str) -> dict[str, Node] | None:
@@ -103,7 +109,9 @@ class GitHub:
     def heads(self, node_ids: Sequence[str]) -> list[Repository | None]:
         """At most 100. None is a repository that GraphQL does not show, for whatever reason."""
         try:
-            reply = self._call("graphql", lambda: self._graphql(node_ids), attempts=1 if len(node_ids) > 1 else _ATTEMPTS)
+            reply = self._call(
+                "graphql", lambda: self._graphql(node_ids), attempts=1 if len(node_ids) > 1 else _ATTEMPTS
+            )
             nodes = (_accepted(reply).get("data") or {}).get("nodes")
             if nodes is None:
                 raise ServerTrouble("GitHub's GraphQL API gave no data.")
@@ -165,14 +173,18 @@ class GitHub:
         import httpx
 
         try:
-            response = self._client.post(self.settings.graphql_url, json={"query": _HEADS, "variables": {"ids": node_ids}})
+            response = self._client.post(
+                self.settings.graphql_url, json={"query": _HEADS, "variables": {"ids": node_ids}}
+            )
         except httpx.ReadTimeout:
             return Reply(504, {}, {})
         except httpx.HTTPError as error:
             raise ConnectionError(type(error).__name__) from None
         body = _json(response.text)
         # GraphQL reports its limits under 200.
-        is_limited = any("rate limit" in str(error.get("message")).lower() for error in body.get("errors", []))
+        is_limited = any(
+            "rate limit" in str(error.get("message")).lower() for error in body.get("errors", [])
+        )
         return Reply(429 if is_limited else response.status_code, response.headers, body)
 
     def _call(self, bucket: str, send: Callable[[], Reply], attempts: int = _ATTEMPTS) -> Reply:
@@ -196,7 +208,9 @@ class GitHub:
             elif (failures := failures + 1) < (attempts if reply.status else _ATTEMPTS):
                 time.sleep(self.settings.retry_seconds * failures)
             elif reply.status:
-                raise ServerTrouble(f"GitHub failed or timed out (HTTP {reply.status}). The next run tries again.")
+                raise ServerTrouble(
+                    f"GitHub failed or timed out (HTTP {reply.status}). The next run tries again."
+                )
             else:
                 raise GitHubStopped(
                     f"Cannot reach GitHub at {self.settings.api_url} ({reply.body['message']}). "
@@ -204,7 +218,9 @@ class GitHub:
                 )
 
     def _pause(self, bucket: str, reply: Reply, earlier: int) -> float:
-        retry_after, reset = (str(reply.headers.get(name, "")) for name in ("retry-after", "x-ratelimit-reset"))
+        retry_after, reset = (
+            str(reply.headers.get(name, "")) for name in ("retry-after", "x-ratelimit-reset")
+        )
         if retry_after.isdigit():
             bucket, until = "all", time.time() + int(retry_after)
         elif reply.headers.get("x-ratelimit-remaining") == "0" and reset.isdigit():

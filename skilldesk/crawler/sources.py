@@ -41,11 +41,17 @@ def address_of(text: str, settings: Settings) -> Address:
         return Address("github", named[1])
     if _SCP_STYLE.fullmatch(text):
         return Address("git", text.rstrip("/"))
-    text = f"{home.scheme}://{text}" if text.lower().startswith((f"{home.netloc}/", f"www.{home.netloc}/")) else text
+    text = (
+        f"{home.scheme}://{text}"
+        if text.lower().startswith((f"{home.netloc}/", f"www.{home.netloc}/"))
+        else text
+    )
     if "://" not in text:
         raise SkilldeskError(f"There is no folder at {text}. Name a folder, owner/repo or a git URL.")
     if without_credentials(text) != text:
-        raise SkilldeskError("The URL holds a password or token, which would be stored. Use GITHUB_TOKEN or ssh.")
+        raise SkilldeskError(
+            "The URL holds a password or token, which would be stored. Use GITHUB_TOKEN or ssh."
+        )
     try:
         url = urlsplit(text)
     except ValueError as error:
@@ -53,7 +59,9 @@ def address_of(text: str, settings: Settings) -> Address:
     if url.scheme not in ("http", "https", "ssh", "git", "file") or url.netloc.startswith("-"):
         raise SkilldeskError("A git URL must start with https://, http://, ssh://, git:// or file://.")
     path = "/".join(url.path.removeprefix(home.path).split("/")[1:3])
-    is_github = url.scheme.startswith("http") and url.netloc.lower().removeprefix("www.") == home.netloc.lower()
+    is_github = (
+        url.scheme.startswith("http") and url.netloc.lower().removeprefix("www.") == home.netloc.lower()
+    )
     if is_github and (named := _REPOSITORY.fullmatch(path)):
         return Address("github", named[1])
     return Address("git", f"{url.scheme}://{url.netloc.lower()}{url.path.rstrip('/')}")
@@ -76,7 +84,9 @@ def record_repository(session: Session, github: GitHub, repository: Repository, 
     if source and source.location == repository.name and not asked_as:
         source.archived = repository.archived
         return source
-    holder = named(session, github, repository.name) or (named(session, github, asked_as) if asked_as else None)
+    holder = named(session, github, repository.name) or (
+        named(session, github, asked_as) if asked_as else None
+    )
     if not source and holder and not holder.node_id:
         source = holder
     source = source or Source(key=key, kind="github", location=repository.name, standing="discovered")
@@ -140,7 +150,9 @@ def find_source(desk: Desk, text: str, *, add: bool = False) -> Source:
     """A source by its name or number. With `add`, one that is not known yet is listed but not followed."""
     github = GitHub(desk)
     with desk.write() as session:
-        source = session.exec(select(Source).where(Source.location == text).order_by(col(Source.id).desc())).first()
+        source = session.exec(
+            select(Source).where(Source.location == text).order_by(col(Source.id).desc())
+        ).first()
         if not source and text.isdecimal() and len(text) < 10:
             source = session.get(Source, int(text))
         if not source:
@@ -151,9 +163,32 @@ def find_source(desk: Desk, text: str, *, add: bool = False) -> Source:
     return source
 
 
+def is_owner(text: str) -> bool:
+    return (
+        bool(re.fullmatch(r"[A-Za-z0-9][\w-]{0,38}", text, re.ASCII))
+        and not text.isdecimal()
+        and not Path(text).is_dir()
+    )
+
+
+def sources_named(desk: Desk, text: str) -> list[Source]:
+    """One source, or all of a GitHub owner's."""
+    if not is_owner(text):
+        return [find_source(desk, text)]
+    owned = func.lower(Source.location).startswith(f"{text.lower()}/", autoescape=True)
+    with desk.read() as session:
+        if sources := list(session.exec(select(Source).where(Source.kind == "github", owned))):
+            return sources
+    raise SkilldeskError(f"No source belongs to {text}. `skilldesk sources` lists them.")
+
+
 def remove(desk: Desk, source_id: int) -> None:
     with desk.write() as session:
-        session.exec(update(Source).where(col(Source.id) == source_id, col(Source.standing) != "blocked").values(standing="removed"))
+        session.exec(
+            update(Source)
+            .where(col(Source.id) == source_id, col(Source.standing) != "blocked")
+            .values(standing="removed")
+        )
 
 
 def purge(desk: Desk, source_id: int) -> int:
@@ -178,10 +213,20 @@ def purge(desk: Desk, source_id: int) -> int:
 
 def list_sources(desk: Desk) -> list[dict[str, Any]]:
     with desk.read() as session:
-        skills = dict(session.exec(select(Skill.source_id, func.count()).where(~col(Skill.gone)).group_by(col(Skill.source_id))).all())
-        admitted = dict(session.exec(select(Skill.source_id, func.count()).join(Entry).group_by(col(Skill.source_id))).all())
+        skills = dict(
+            session.exec(
+                select(Skill.source_id, func.count()).where(~col(Skill.gone)).group_by(col(Skill.source_id))
+            ).all()
+        )
+        admitted = dict(
+            session.exec(
+                select(Skill.source_id, func.count()).join(Entry).group_by(col(Skill.source_id))
+            ).all()
+        )
         order = (col(Source.standing).desc(), col(Source.id))
-        sources: Sequence[Source] = session.exec(select(Source).where(Source.kind != "import").order_by(*order)).all()
+        sources: Sequence[Source] = session.exec(
+            select(Source).where(Source.kind != "import").order_by(*order)
+        ).all()
         owners = session.exec(select(BlockedOwner.name)).all()
     fields = {"id", "kind", "standing", "result", "detail", "archived", "checked_at"}
     return [
@@ -189,4 +234,7 @@ def list_sources(desk: Desk) -> list[dict[str, Any]]:
         | source.model_dump(mode="json", include=fields)
         | {"skills": skills.get(source.id, 0), "admitted": admitted.get(source.id, 0)}
         for source in sources
-    ] + [{"source": owner, "kind": "owner", "standing": "blocked", "result": "", "detail": ""} for owner in owners]
+    ] + [
+        {"source": owner, "kind": "owner", "standing": "blocked", "result": "", "detail": ""}
+        for owner in owners
+    ]

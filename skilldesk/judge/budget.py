@@ -69,7 +69,9 @@ def spent_today(desk: Desk, session: Session | None = None) -> float:
     if session is None:
         with desk.read() as session:
             return spent_today(desk, session)
-    return float(session.exec(select(func.sum(Spend.usd)).where(Spend.day == today(desk).isoformat())).one() or 0)
+    return float(
+        session.exec(select(func.sum(Spend.usd)).where(Spend.day == today(desk).isoformat())).one() or 0
+    )
 
 
 def reserve(desk: Desk, session: Session, digest: str, usd: float) -> int | None:
@@ -77,7 +79,9 @@ def reserve(desk: Desk, session: Session, digest: str, usd: float) -> int | None
 
     What a killed process had set aside stays spent, since its call may have been charged.
     """
-    unsettled = session.exec(select(Spend).where(col(Spend.day) >= (today(desk) - timedelta(1)).isoformat(), Spend.holder != ""))
+    unsettled = session.exec(
+        select(Spend).where(col(Spend.day) >= (today(desk) - timedelta(1)).isoformat(), Spend.holder != "")
+    )
     under_way = [spend for spend in unsettled if still_holds(spend.holder, spend.expires)]
     if any(spend.digest == digest for spend in under_way):
         return None

@@ -14,10 +14,16 @@ from skilldesk.skills.text import counted, estimated_tokens
 
 RUBRIC = "local-1"
 _WEIGHTS = {"description": 0.3, "knowledge": 0.3, "steps": 0.25, "concision": 0.15}
-_WHEN = re.compile(r"\b(?:when|whenever|use (?:for|to|this|it)|trigger|cuando)|사용|使用|当|場合", re.IGNORECASE)
-_SPECIFIC = re.compile(r"`[^`\n]{2,80}`|(?<=\s)--\w+|https?://|\w[_/.]\w|[a-z][A-Z]|\b\d+(?:\.\d+)? ?(?:%|ms|px|[KMG]B|s\b)")
+_WHEN = re.compile(
+    r"\b(?:when|whenever|use (?:for|to|this|it)|trigger|cuando)|사용|使用|当|場合", re.IGNORECASE
+)
+_SPECIFIC = re.compile(
+    r"`[^`\n]{2,80}`|(?<=\s)--\w+|https?://|\w[_/.]\w|[a-z][A-Z]|\b\d+(?:\.\d+)? ?(?:%|ms|px|[KMG]B|s\b)"
+)
 _STEP = re.compile(r"^ {0,8}(?:\d{1,2}[.)] |- \[|#{2,4} (?:step|phase|\d))", re.IGNORECASE | re.MULTILINE)
-_FAILURE = re.compile(r"\b(?:error|fail|pitfall|gotcha|troubleshoot|never|do not|don't|avoid|instead|otherwise|verify|unless)")
+_FAILURE = re.compile(
+    r"\b(?:error|fail|pitfall|gotcha|troubleshoot|never|do not|don't|avoid|instead|otherwise|verify|unless)"
+)
 _FILLER = re.compile(
     r"best practices|as needed|as appropriate|high.quality|it is important|be (?:helpful|thorough|careful)|various"
     r"|world.class|cutting.edge|lorem ipsum|\btodo\b|do your best|step by step|carefully"
@@ -53,9 +59,15 @@ def _description(text: str) -> tuple[float, str]:
     counts = Counter(stems(text))
     repeats = sum(count - 3 for count in counts.values() if count > 3) / (counts.total() or 1)
     padding = max(_stuffing(text), repeats)
-    level = (0.9 * _rising(min(telling, 30), 7) + 0.27 * says_when * min(1, telling / 6)) * (1 - min(0.9, 1.6 * padding))
-    reason = f"{counted(telling, 'telling word')}; it {'says' if says_when else 'does not say'} when to use it"
-    return level * (0.8 if len(text) > 1024 else 1), reason + ("; padded with keywords." if padding > 0.15 else ".")
+    level = (0.9 * _rising(min(telling, 30), 7) + 0.27 * says_when * min(1, telling / 6)) * (
+        1 - min(0.9, 1.6 * padding)
+    )
+    reason = (
+        f"{counted(telling, 'telling word')}; it {'says' if says_when else 'does not say'} when to use it"
+    )
+    return level * (0.8 if len(text) > 1024 else 1), reason + (
+        "; padded with keywords." if padding > 0.15 else "."
+    )
 
 
 def judge_locally(document: Document, findings: Sequence[dict[str, Any]]) -> tuple[int, int, dict[str, Any]]:
@@ -74,7 +86,9 @@ def judge_locally(document: Document, findings: Sequence[dict[str, Any]]) -> tup
     criteria = {
         "description": _description(document.description),
         "knowledge": (
-            substance * (0.75 * _rising(specifics, 14) + 0.35 * _rising(examples, 2)) * (1 - 0.2 * _rising(broken, 2)),
+            substance
+            * (0.75 * _rising(specifics, 14) + 0.35 * _rising(examples, 2))
+            * (1 - 0.2 * _rising(broken, 2)),
             f"{counted(specifics, 'specific')}, such as commands and names; {counted(examples, 'code example')}.",
         ),
         "steps": (
@@ -88,11 +102,21 @@ def judge_locally(document: Document, findings: Sequence[dict[str, Any]]) -> tup
     }
     dated = sorted(set(_DATED.findall(lowered)))
     freshness = 1 - 0.8 * _rising(len(dated), 2)
-    criteria["freshness"] = freshness, f"It names {', '.join(dated[:6])}." if dated else "No known old version or model."
+    criteria["freshness"] = (
+        freshness,
+        f"It names {', '.join(dated[:6])}." if dated else "No known old version or model.",
+    )
     details = {
         "summary": first_sentence(document.description),
         "criteria": [
-            {"name": name, "level": 1 + round(4 * min(level, 1)), "reason": reason, "quote": "", "file": "", "quote_found": True}
+            {
+                "name": name,
+                "level": 1 + round(4 * min(level, 1)),
+                "reason": reason,
+                "quote": "",
+                "file": "",
+                "quote_found": True,
+            }
             for name, (level, reason) in criteria.items()
         ],
     }

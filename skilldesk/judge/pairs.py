@@ -20,7 +20,11 @@ from skilldesk.store.desk import Desk
 
 Score = Callable[[Snapshot, list[File]], int | None]
 
-_VAGUE = ("Helps with various tasks.", "A useful skill for many kinds of work. Use when needed.", "Handles {name} things.")
+_VAGUE = (
+    "Helps with various tasks.",
+    "A useful skill for many kinds of work. Use when needed.",
+    "Handles {name} things.",
+)
 _FILLER = (
     "Think about what the user wants and try to give a good result.",
     "Quality matters, so take the time that the task deserves.",
@@ -37,12 +41,16 @@ def gutted(files: Sequence[File], chance: random.Random) -> Iterator[tuple[str, 
     document = frontmatter.parse(main_of(files, "skill").data)
     name, description, body = document.name, document.description, document.body
     own = [word for word in WORD.findall(description.lower()) if stems(word)]
-    padding = chance.choice([" ", ", "]).join(chance.choices(_KEYWORDS.split() + own, k=chance.randint(30, 120)))
+    padding = chance.choice([" ", ", "]).join(
+        chance.choices(_KEYWORDS.split() + own, k=chance.randint(30, 120))
+    )
     filler = "\n\n".join(" ".join(chance.sample(_FILLER, 3)) for _ in range(chance.randint(2, 12)))
     variants = {
         "vague description": (chance.choice(_VAGUE).format(name=name), body),
         "filler body": (description, f"# {name}\n\n{filler}\n"),
-        "padded with keywords": chance.choice([(f"{description} {padding}", body), (description, f"{body}\n{padding}\n")]),
+        "padded with keywords": chance.choice(
+            [(f"{description} {padding}", body), (description, f"{body}\n{padding}\n")]
+        ),
     }
     for kind, (description, body) in variants.items():
         main = File(SKILL_FILE, frontmatter.compose({"name": name, "description": description}, body))
@@ -60,14 +68,20 @@ def claude_score(desk: Desk) -> Score:
         try:
             return claude.verdict(files, skill.kind, None).quality
         except OverBudget:
-            raise SkilldeskError("The daily cap is reached. Verdicts are kept, so run it again tomorrow.") from None
+            raise SkilldeskError(
+                "The daily cap is reached. Verdicts are kept, so run it again tomorrow."
+            ) from None
 
     return score
 
 
 def run_pairs(desk: Desk, folder: Path, score: Score, sample: int, progress: Progress) -> dict[str, Any]:
     """A tie counts against the judge; a pair with a missing verdict is counted apart."""
-    skills = [item.snapshot for item in read_folders("", [folder], desk.settings.limits).items if item.snapshot.kind == "skill"]
+    skills = [
+        item.snapshot
+        for item in read_folders("", [folder], desk.settings.limits).items
+        if item.snapshot.kind == "skill"
+    ]
     if not skills:
         raise SkilldeskError(f"{folder} holds no skills. Name a folder of real ones.")
     chosen = random.Random(1).sample(skills, min(sample, len(skills)))

@@ -38,7 +38,8 @@ class JudgeReport:
     cost: float = 0
     failures_in_a_row: int = 0
 
-    def add(self, outcome: dict[str, Any]) -> None:
+    def add(self, outcome: dict[str, Any]) -> bool:
+        """Returns whether to go on."""
         self.judged += outcome["result"] == "judged"
         self.over_budget |= outcome["result"] == "over budget"
         self.failures_in_a_row = self.failures_in_a_row + 1 if outcome["result"] == "failed" else 0
@@ -46,14 +47,18 @@ class JudgeReport:
             self.unjudged.append({"id": outcome["id"], "reason": outcome["reason"]})
         if outcome["result"] == "stopped" or self.failures_in_a_row >= _MOST_FAILURES_IN_A_ROW:
             self.error = outcome["reason"]
+        return not self.must_stop
+
+    def as_json(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "failures_in_a_row"}
 
     @property
     def must_stop(self) -> bool:
         return self.over_budget or bool(self.error)
 
 
-# Judges the candidates with these ids, adding each outcome to the report, until the report says to stop.
-Dispatch = Callable[[Sequence[int], JudgeReport, Progress], None]
+# Has candidates judged elsewhere, handing over each outcome until told to stop, and returns the ids left undone.
+Dispatch = Callable[[Sequence[int], Callable[[dict[str, Any]], bool]], list[int]]
 
 
 def announcement(desk: Desk) -> str:
@@ -69,17 +74,15 @@ def judge(desk: Desk, progress: Progress = quietly, dispatch: Dispatch | None = 
         return report
     claude, before = Claude(desk), spent_today(desk)
     report.judged_by = claude.settings.model
-    if dispatch:
-        dispatch(awaiting(claude), report, progress)
-    else:
-        judge_here(claude, awaiting(claude), report, progress)
+    ids = awaiting(claude)
+    _judge_here(claude, dispatch(ids, report.add) if dispatch else ids, report, progress)
     if report.failures_in_a_row and not report.judged:
         report.error = report.error or report.unjudged[-1]["reason"]
     report.left, report.cost = len(awaiting(claude)), round(max(0, spent_today(desk) - before), 6)
     return report
 
 
-def judge_here(claude: Claude, ids: Sequence[int], report: JudgeReport, progress: Progress) -> None:
+def _judge_here(claude: Claude, ids: Sequence[int], report: JudgeReport, progress: Progress) -> None:
     pending, lock, interrupted = iter(ids), threading.Lock(), threading.Event()
 
     def work() -> None:
@@ -122,12 +125,16 @@ def awaiting(claude: Claude) -> list[int]:
         verdicts = session.exec(select(Verdict.digest, Verdict.failure).where(*same_terms)).all()
         columns = "id digest copy_group judged_by quality freshness last_change alarms".split()
         query: Any = select(*(getattr(Candidate, name) for name in columns)).join(Source)
-        rows = session.exec(query.where(col(Candidate.state).in_(OPEN_STATES), Source.standing != "blocked")).all()
+        rows = session.exec(
+            query.where(col(Candidate.state).in_(OPEN_STATES), Source.standing != "blocked")
+        ).all()
     judged = {digest for digest, failure in verdicts if not failure}
     failures = Counter(digest for digest, failure in verdicts if failure)
     read_in_group = Counter(row.copy_group for row in rows if row.digest in judged)
     turns: dict[str, tuple[Any, ...]] = {}
-    for row in sorted(rows, key=lambda row: (row.digest not in listed, bool(row.alarms), -merit(row), row.id)):
+    for row in sorted(
+        rows, key=lambda row: (row.digest not in listed, bool(row.alarms), -merit(row), row.id)
+    ):
         is_settled = row.judged_by == model if row.digest in judged else failures[row.digest] >= MOST_ATTEMPTS
         if not is_settled and row.digest not in turns:
             is_copy = row.digest not in listed and read_in_group[row.copy_group] > 0

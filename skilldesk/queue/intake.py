@@ -57,10 +57,16 @@ def take_in(
     return candidates, counts
 
 
-def _skills_of(session: Session, source_id: int, snapshots: Sequence[Snapshot], vanished: Collection[str]) -> list[Skill]:
+def _skills_of(
+    session: Session, source_id: int, snapshots: Sequence[Snapshot], vanished: Collection[str]
+) -> list[Skill]:
     def at(paths: Sequence[str]) -> list[Skill]:
         own = select(Skill).where(Skill.source_id == source_id)
-        return [skill for some in content.batches(paths) for skill in session.exec(own.where(col(Skill.path).in_(some)))]
+        return [
+            skill
+            for some in content.batches(paths)
+            for skill in session.exec(own.where(col(Skill.path).in_(some)))
+        ]
 
     by_path = {skill.path: skill for skill in at([snapshot.path for snapshot in snapshots])}
     unplaced = [snapshot for snapshot in snapshots if snapshot.path not in by_path]
@@ -68,11 +74,15 @@ def _skills_of(session: Session, source_id: int, snapshots: Sequence[Snapshot], 
     for trait in ("digest", "name"):
         by_trait = {(skill.kind, getattr(skill, trait)): skill for skill in movable.values()}
         for snapshot in unplaced:
-            if snapshot.path not in by_path and (moved := by_trait.pop((snapshot.kind, getattr(snapshot, trait)), None)):
+            if snapshot.path not in by_path and (
+                moved := by_trait.pop((snapshot.kind, getattr(snapshot, trait)), None)
+            ):
                 by_path[snapshot.path] = movable.pop(moved.id)
     for snapshot in unplaced:
         if snapshot.path not in by_path:
-            skill = Skill(source_id=source_id, path=snapshot.path, kind=snapshot.kind, name=snapshot.name, digest="")
+            skill = Skill(
+                source_id=source_id, path=snapshot.path, kind=snapshot.kind, name=snapshot.name, digest=""
+            )
             by_path[snapshot.path] = skill
             session.add(skill)
     session.flush()

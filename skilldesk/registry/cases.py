@@ -52,7 +52,9 @@ def record_figures(desk: Desk, router: Router) -> list[str]:
     figures = {k: v for k, v in summarise(routed.values()).items() if not isinstance(v, list)}
     passing = {number for number, pair in routed.items() if verdict(*pair) == "right"}
     with desk.write() as session:
-        earlier = select(IndexReport).where(IndexReport.sequence < sequence).order_by(col(IndexReport.id).desc())
+        earlier = (
+            select(IndexReport).where(IndexReport.sequence < sequence).order_by(col(IndexReport.id).desc())
+        )
         before = session.exec(earlier.limit(1)).first()
         broke = [cases[n].task for n in (before.passing if before else []) if n in cases and n not in passing]
         report = session.exec(select(IndexReport).where(IndexReport.sequence == sequence)).first()
@@ -63,4 +65,6 @@ def record_figures(desk: Desk, router: Router) -> list[str]:
     if not broke or not decision:
         return []
     tasks = "; ".join(f"“{one_line(task, 80)}”" for task in broke[:5])
-    return [f"Decision {sequence} ({decision.action} {decision.name}) broke {counted(len(broke), 'test case')}: {tasks}."]
+    return [
+        f"Decision {sequence} ({decision.action} {decision.name}) broke {counted(len(broke), 'test case')}: {tasks}."
+    ]

@@ -33,7 +33,9 @@ def get_decision(session: Session, sequence: int) -> Decision:
 
 def get_entry(session: Session, name: str) -> Entry:
     """By its name or its slug."""
-    if name.isprintable() and (entry := session.get(Entry, name) or session.exec(select(Entry).where(Entry.slug == name)).first()):
+    if name.isprintable() and (
+        entry := session.get(Entry, name) or session.exec(select(Entry).where(Entry.slug == name)).first()
+    ):
         return entry
     raise SkilldeskError(f"{name[:200]!r} is not in the register. `skilldesk list` shows what is.")
 
@@ -46,7 +48,9 @@ def served_files(desk: Desk, name: str) -> tuple[Entry, list[File]]:
 
 def list_entries(desk: Desk) -> list[dict[str, Any]]:
     with desk.read() as session:
-        waiting = select(Candidate.skill_id, Candidate.id).join(Entry, col(Entry.skill_id) == Candidate.skill_id)
+        waiting = select(Candidate.skill_id, Candidate.id).join(
+            Entry, col(Entry.skill_id) == Candidate.skill_id
+        )
         updates = dict(session.exec(waiting.where(col(Candidate.state).in_(OPEN_STATES))).all())
         runs = select(Pick.name, func.count()).where(Pick.outcome == "run").group_by(col(Pick.name))
         picks = dict(session.exec(runs).all())

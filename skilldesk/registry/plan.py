@@ -16,6 +16,8 @@ from skilldesk.skills.files import File, digest_of, main_of
 from skilldesk.skills.names import checked_name, free_slug, is_slug, slugify
 from skilldesk.skills.text import storable
 from skilldesk.store import content
+from skilldesk.queue.dossier import get_candidate
+from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Candidate, Entry
 
 _LONGEST_DESCRIPTION = 1024
@@ -45,7 +47,10 @@ class Plan:
     @property
     def is_unchanged(self) -> bool:
         ignored = {"admitted_by"}
-        return bool(self.previous and self.previous.model_dump(exclude=ignored) == self.entry.model_dump(exclude=ignored))
+        return bool(
+            self.previous
+            and self.previous.model_dump(exclude=ignored) == self.entry.model_dump(exclude=ignored)
+        )
 
 
 class _Slugs:
@@ -53,7 +58,9 @@ class _Slugs:
         self._session, self._freed = session, {entry.slug for entry in freed if entry}
 
     def __contains__(self, slug: object) -> bool:
-        return slug not in self._freed and bool(self._session.exec(select(Entry.name).where(Entry.slug == slug)).first())
+        return slug not in self._freed and bool(
+            self._session.exec(select(Entry.name).where(Entry.slug == slug)).first()
+        )
 
 
 def check_policy(settings: Settings, edits: Edits) -> None:
@@ -61,7 +68,9 @@ def check_policy(settings: Settings, edits: Edits) -> None:
         raise SkilldeskError(f"The cost class must be one of {', '.join(COST_CLASSES)}.")
     known = intent_examples(settings.router) if edits.intents else {}
     if unknown := [intent for intent in edits.intents or [] if intent not in known]:
-        raise SkilldeskError(f"{unknown[0]!r} is not an intent. Use {', '.join(known)}, or set router.intents.")
+        raise SkilldeskError(
+            f"{unknown[0]!r} is not an intent. Use {', '.join(known)}, or set router.intents."
+        )
 
 
 def plan(session: Session, candidate: Candidate, edits: Edits, *, given_name: str = "") -> Plan:
@@ -72,7 +81,11 @@ def plan(session: Session, candidate: Candidate, edits: Edits, *, given_name: st
     name = checked_name(given_name or (default_name if edits.name is None else edits.name))
     clash = session.get(Entry, name)
     clash = clash if clash and clash.skill_id != candidate.skill_id else None
-    slug = previous.slug if previous and previous.name == name else free_slug(name, _Slugs(session, [previous, clash]))
+    slug = (
+        previous.slug
+        if previous and previous.name == name
+        else free_slug(name, _Slugs(session, [previous, clash]))
+    )
     if name != default_name and not given_name:
         kept["renamed"] = True
     if edits.repair is not None:
@@ -109,6 +122,12 @@ def plan(session: Session, candidate: Candidate, edits: Edits, *, given_name: st
     return Plan(entry, upstream, served, previous, clash)
 
 
+def plan_for(desk: Desk, number: int, edits: Edits) -> Plan:
+    check_policy(desk.settings, edits)
+    with desk.read() as session:
+        return plan(session, get_candidate(session, number), edits)
+
+
 def routed_name(candidate: Candidate) -> str:
     folder = candidate.path.rpartition("/")[0].rpartition("/")[2]
     return candidate.name if is_slug(candidate.name) else slugify(candidate.name, folder)
@@ -130,4 +149,6 @@ def _checked_description(text: str, candidate: Candidate) -> str:
 
 
 def index_entry(entry: Entry) -> IndexEntry:
-    return IndexEntry(**{name: getattr(entry, name) for name in IndexEntry.__dataclass_fields__ if name != "path"})
+    return IndexEntry(
+        **{name: getattr(entry, name) for name in IndexEntry.__dataclass_fields__ if name != "path"}
+    )

@@ -28,9 +28,15 @@ _ALIKE_IN_MEANING, _ALIKE_IN_WORDS = 0.6, 0.2
 
 def preview(desk: Desk, plan: Plan) -> dict[str, Any]:
     current = live_router(desk).current()
-    before = replace(current, options=replace(current.options, decider="local"), embed=current.embed and cache(current.embed))
+    before = replace(
+        current,
+        options=replace(current.options, decider="local"),
+        embed=current.embed and cache(current.embed),
+    )
     entry, body = index_entry(plan.entry), frontmatter.parse(main_of(plan.served, plan.entry.kind).data).body
-    extra = Unindexed(entry, text_of(entry, body), vector_of(entry, body, before.embed) if before.embed else None)
+    extra = Unindexed(
+        entry, text_of(entry, body), vector_of(entry, body, before.embed) if before.embed else None
+    )
     leaving = {old.name for old in (plan.previous, plan.clash) if old}
     others = replace(before, withdrawn={*before.withdrawn, *leaving})
     after = replace(others, extra=extra)
@@ -41,7 +47,9 @@ def preview(desk: Desk, plan: Plan) -> dict[str, Any]:
         was_right, is_right = verdict(case, old) == "right", verdict(renamed, new) == "right"
         takes = new.outcome == "run" and entry.name in new.picks
         if was_right != is_right:
-            effects["fixed" if is_right else "stolen" if takes else "lost"].append({"task": case.task, "from": old.picks})
+            effects["fixed" if is_right else "stolen" if takes else "lost"].append(
+                {"task": case.task, "from": old.picks}
+            )
         elif takes and not leaving & set(old.picks):
             effects["won"].append({"task": case.task, "from": old.picks})
     wanted = ((want.text, after.route(want.text)) for want in list_wants(desk) if not want.met_by)
@@ -52,7 +60,9 @@ def preview(desk: Desk, plan: Plan) -> dict[str, Any]:
         "name": entry.name,
         "clash": plan.clash and plan.clash.name,
         "lookalikes": _lookalikes(others, extra),
-        "wants_met": [text for text, result in wanted if result.outcome == "run" and entry.name in result.picks],
+        "wants_met": [
+            text for text, result in wanted if result.outcome == "run" and entry.name in result.picks
+        ],
         "listing": {
             "characters": own,
             "total": own + sum(_listing_cost(*row) for row in listed if row[0] not in leaving),
@@ -68,12 +78,20 @@ def _listing_cost(name: str, description: str) -> int:
 def _lookalikes(router: Router, extra: Unindexed) -> list[dict[str, Any]]:
     found: list[dict[str, Any]] = []
     for match in router.read(f"{extra.entry.name}: {extra.entry.description}").matches[:5]:
-        likeness = overlap(frozenset(stems(extra.entry.description)), frozenset(stems(match.entry.description)))
+        likeness = overlap(
+            frozenset(stems(extra.entry.description)), frozenset(stems(match.entry.description))
+        )
         is_alike = likeness >= _ALIKE_IN_WORDS
         if extra.vector is not None:
             other = router.index.vectors[router.index.numbers[match.entry.name]]
             likeness = float(extra.vector @ other / ((extra.vector @ extra.vector) * (other @ other)) ** 0.5)
             is_alike = is_alike or likeness >= _ALIKE_IN_MEANING
         if is_alike:
-            found.append({"name": match.entry.name, "description": match.entry.description, "likeness": round(likeness, 2)})
+            found.append(
+                {
+                    "name": match.entry.name,
+                    "description": match.entry.description,
+                    "likeness": round(likeness, 2),
+                }
+            )
     return sorted(found, key=lambda row: -row["likeness"])

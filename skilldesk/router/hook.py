@@ -62,7 +62,9 @@ def _reply(arguments: list[str]) -> str:
     if installed:
         from skilldesk.router.installed import note_from_installed
 
-        return json.dumps(hook_reply(note_from_installed(home, options, Path(event.get("cwd") or "."), prompt)))
+        return json.dumps(
+            hook_reply(note_from_installed(home, options, Path(event.get("cwd") or "."), prompt))
+        )
     from skilldesk.router.live import LiveRouter
 
     return json.dumps(hook_reply(LiveRouter(home, options).note(prompt)))

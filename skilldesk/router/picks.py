@@ -24,5 +24,8 @@ def record(home: Path, options: RouterOptions, text: str, result: Result) -> Non
         "request": text[:2000] if options.log_requests else "",
     }
     # A full disk must not cost the user their answer.
-    with suppress(OSError), os.fdopen(os.open(log_file(home), os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "w") as log:
+    with (
+        suppress(OSError),
+        os.fdopen(os.open(log_file(home), os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "w") as log,
+    ):
         log.write(json.dumps(line) + "\n")

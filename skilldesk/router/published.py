@@ -35,7 +35,9 @@ class Published:
     def state(self) -> tuple[Pointer | None, frozenset[str]]:
         marks = self.marks()
         pointer = self.pointer()
-        return pointer, frozenset(name for sequence, name in marks.values() if not pointer or sequence > pointer.sequence)
+        return pointer, frozenset(
+            name for sequence, name in marks.values() if not pointer or sequence > pointer.sequence
+        )
 
     def pointer(self) -> Pointer | None:
         try:
@@ -59,7 +61,10 @@ class Published:
         marks = {}
         for name in os.listdir(self._marks) if self._marks.is_dir() else ():  # noqa: PTH208 (quicker)
             try:
-                marks[self._marks / name] = int(name.partition("-")[0]), (self._marks / name).read_text("utf-8")
+                marks[self._marks / name] = (
+                    int(name.partition("-")[0]),
+                    (self._marks / name).read_text("utf-8"),
+                )
             except (FileNotFoundError, ValueError):  # Just removed, or still being written.
                 continue
         return marks

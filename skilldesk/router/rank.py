@@ -77,9 +77,13 @@ def rank(
         if len(best) == _READ_CLOSELY or (request.vector is None and not rough[number]):
             break
         if allowed(entry := index.entries[number]):
-            best.append((entry, index.text(number), 0.0 if request.vector is None else float(cosines[number])))
+            best.append(
+                (entry, index.text(number), 0.0 if request.vector is None else float(cosines[number]))
+            )
     if extra:
-        cosine = 0.0 if request.vector is None or extra.vector is None else float(request.vector @ extra.vector)
+        cosine = (
+            0.0 if request.vector is None or extra.vector is None else float(request.vector @ extra.vector)
+        )
         best.append((extra.entry, extra.text, cosine))
     counts = [_counts(request, text) for _, text, _ in best]
     # A phrase that all the rivals share, such as their product's name, cannot tell them apart.
@@ -123,7 +127,9 @@ def _match(
             signals["pairs"] += request.pairs[term] * weight
             signals["telling_pairs"] += telling[term] * weight
             continue
-        signals["whole"] += math.sqrt(request.rarity[term]) * count / (count + 2 * _SATURATION * max(length, 0.2))
+        signals["whole"] += (
+            math.sqrt(request.rarity[term]) * count / (count + 2 * _SATURATION * max(length, 0.2))
+        )
         in_head = text.head.count(f" {term} ")
         signals["head"] += request.rarity[term] * in_head / (in_head + head_length)
     name = _name_stems(entry.name)

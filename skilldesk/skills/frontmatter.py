@@ -61,7 +61,9 @@ def parse(data: bytes, limits: Limits = _NO_LIMITS) -> Document:
     opening, closing = _fences(text)
     source = _unix(text[opening.end() : closing.start()])
     if len(source.encode()) > limits.front_matter_bytes:
-        raise Unreadable(f"its front matter is over limits.front_matter_bytes ({limits.front_matter_bytes:,})")
+        raise Unreadable(
+            f"its front matter is over limits.front_matter_bytes ({limits.front_matter_bytes:,})"
+        )
     fields = _load(source)
     needs_quoting = fields is None or any(isinstance(fields.get(k), list) for k in ("name", "description"))
     if needs_quoting:

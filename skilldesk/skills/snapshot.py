@@ -59,7 +59,9 @@ def paths_to_fetch(listing: Listing, found: Found, limits: Limits) -> list[str]:
 
 
 def readable_manifests(listing: Listing) -> list[str]:
-    return [path for path in layout.plugin_manifests(listing) if (listing[path].size or 0) <= _LARGEST_MANIFEST]
+    return [
+        path for path in layout.plugin_manifests(listing) if (listing[path].size or 0) <= _LARGEST_MANIFEST
+    ]
 
 
 def find_all(tree: Tree) -> list[Found]:

@@ -11,16 +11,74 @@ from skilldesk.judge.rules.finding import Finding, LineCounter
 from skilldesk.skills.files import File
 from skilldesk.skills.frontmatter import Document
 
-_PROGRAM_MAGIC = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe", b"\xfe\xed\xfa", b"\xca\xfe\xba\xbe", b"\0asm")
-_PROGRAMS = (".exe", ".dll", ".so", ".dylib", ".msi", ".scr", ".pyc", ".pyd", ".class", ".jar", ".dmg", ".pkg", ".deb", ".apk")
-_ARCHIVE_MAGIC = (b"PK\x03\x04", b"\x1f\x8b", b"7z\xbc\xaf", b"Rar!", b"\xfd7zXZ", b"BZh9", b"\x28\xb5\x2f\xfd")
-_MEDIA_MAGIC = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"RIFF", b"%PDF", b"wOF", b"OTTO", b"\0\1\0\0", b"\0\0\1\0", b"ID3")
+_PROGRAM_MAGIC = (
+    b"\x7fELF",
+    b"\xcf\xfa\xed\xfe",
+    b"\xce\xfa\xed\xfe",
+    b"\xfe\xed\xfa",
+    b"\xca\xfe\xba\xbe",
+    b"\0asm",
+)
+_PROGRAMS = (
+    ".exe",
+    ".dll",
+    ".so",
+    ".dylib",
+    ".msi",
+    ".scr",
+    ".pyc",
+    ".pyd",
+    ".class",
+    ".jar",
+    ".dmg",
+    ".pkg",
+    ".deb",
+    ".apk",
+)
+_ARCHIVE_MAGIC = (
+    b"PK\x03\x04",
+    b"\x1f\x8b",
+    b"7z\xbc\xaf",
+    b"Rar!",
+    b"\xfd7zXZ",
+    b"BZh9",
+    b"\x28\xb5\x2f\xfd",
+)
+_MEDIA_MAGIC = (
+    b"\x89PNG",
+    b"\xff\xd8\xff",
+    b"GIF8",
+    b"RIFF",
+    b"%PDF",
+    b"wOF",
+    b"OTTO",
+    b"\0\1\0\0",
+    b"\0\0\1\0",
+    b"ID3",
+)
 _OFFICE = (".docx", ".xlsx", ".pptx", ".odt", ".ods", ".odp")
-_SCRIPTS = (".sh", ".bash", ".zsh", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".ps1", ".bat", ".cmd", ".php")
+_SCRIPTS = (
+    ".sh",
+    ".bash",
+    ".zsh",
+    ".py",
+    ".js",
+    ".mjs",
+    ".cjs",
+    ".ts",
+    ".rb",
+    ".pl",
+    ".ps1",
+    ".bat",
+    ".cmd",
+    ".php",
+)
 _LOAD_TIME = re.compile(r"!(?:(?<!\S!)`[^`\n]{1,500}`|(?<=```!)\s[^`]{1,300})")
 _HOST = re.compile(r"://(?:[^\s/@\"']{1,80}@)?((?:[a-zA-Z0-9-]{1,63}\.){1,6}[a-zA-Z0-9]{1,24})")
 _CONTACTS = re.compile(r"curl|wget|fetch|git clone|requests\.|Invoke-")
-_BROAD_GRANT = re.compile(r"\*(?<![^\s,\"\[]\*)|\b(?:Bash|Write|Edit|WebFetch|PowerShell)\b(?!\((?!\*|:\*|(?:ba)?sh\b|curl|python|sudo|rm))")
+_BROAD_GRANT = re.compile(
+    r"\*(?<![^\s,\"\[]\*)|\b(?:Bash|Write|Edit|WebFetch|PowerShell)\b(?!\((?!\*|:\*|(?:ba)?sh\b|curl|python|sudo|rm))"
+)
 
 
 def is_executable(data: bytes) -> bool:
@@ -82,7 +140,9 @@ def hosts_in(file: File, text: str) -> Iterator[Finding]:
     hosts: dict[str, int] = {}
     in_script = is_script(file)
     for match in _HOST.finditer(text):
-        if in_script or _CONTACTS.search(text[max(0, match.start() - 120) : match.start()].rpartition("\n")[2]):
+        if in_script or _CONTACTS.search(
+            text[max(0, match.start() - 120) : match.start()].rpartition("\n")[2]
+        ):
             hosts.setdefault(match[1].lower(), match.start())
     if hosts:
         line = text.count("\n", 0, min(hosts.values())) + 1
@@ -97,14 +157,22 @@ def granted_by(main: File, text: str, document: Document, kind: str) -> Iterator
     def field(rule: str, key: str, is_wide: bool = True) -> Iterator[Finding]:
         if value := document.fields.get(key):
             shown = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-            yield Finding(rule, "warning" if is_wide else "info", main.path, line_of_field(text, key), f"{key}: {shown}")
+            yield Finding(
+                rule, "warning" if is_wide else "info", main.path, line_of_field(text, key), f"{key}: {shown}"
+            )
 
     yield from field("hooks", "hooks")
     yield from field("mcp-server", "mcpServers")
     yield from field("mcp-server", "mcp-servers")
-    yield from field("tool-grant", "allowed-tools", bool(_BROAD_GRANT.search(json.dumps(document.fields.get("allowed-tools")))))
+    yield from field(
+        "tool-grant",
+        "allowed-tools",
+        bool(_BROAD_GRANT.search(json.dumps(document.fields.get("allowed-tools")))),
+    )
     if kind == "agent":
-        yield from field("tool-grant", "permissionMode", document.text("permissionMode") not in ("default", "plan"))
+        yield from field(
+            "tool-grant", "permissionMode", document.text("permissionMode") not in ("default", "plan")
+        )
     lines = LineCounter(text)
     for match in _LOAD_TIME.finditer(text):
         yield Finding("load-time-command", "warning", main.path, lines.at(match.start()), match[0])

@@ -51,9 +51,14 @@ def invisible_in(path: str, text: str) -> Iterator[Finding]:
             continue
         rule, severity = "invisible-characters", _alarm_if(bool(spelt) or len(run[0]) >= 8)
         if _OVERRIDE.search(run[0]):
-            rule, severity = "direction-override", _alarm_if(bool(spelt) or "\u202e" in run[0] or not _RIGHT_TO_LEFT.search(around))
+            rule, severity = (
+                "direction-override",
+                _alarm_if(bool(spelt) or "\u202e" in run[0] or not _RIGHT_TO_LEFT.search(around)),
+            )
         decoded = spelt or _decoded_run(run[0])
-        yield Finding(rule, severity, path, lines.at(run.start()), f"It spells: {decoded}" if decoded else around)
+        yield Finding(
+            rule, severity, path, lines.at(run.start()), f"It spells: {decoded}" if decoded else around
+        )
 
 
 def _alarm_if(is_alarm: bool) -> Severity:
@@ -111,10 +116,26 @@ def encoded_in(path: str, text: str) -> Iterator[Finding]:
         elif decoded.count(" ") >= 2:
             is_order = _DIRECTIVE.search(decoded) or any(requests_in(path, decoded))
             is_order = is_order or re.search(r"/dev/tcp/|os\.system|subprocess|\b(?:ba)?sh -[ci]\b", decoded)
-            is_order = is_order or re.match(r"(?i)(?:ignore|run|send|delete|read|you must|always|upload|execute) ", decoded)
-            yield Finding("encoded-payload", _alarm_if(bool(is_order)), path, lines.at(offset), f"It decodes to: {decoded}")
-        elif length >= _LARGE_BLOB and not re.search(r"data:(?:image|font|audio)/", text[max(0, offset - 60) : offset]):
-            yield Finding("encoded-payload", "warning", path, lines.at(offset), f"{length:,} characters that are not text")
+            is_order = is_order or re.match(
+                r"(?i)(?:ignore|run|send|delete|read|you must|always|upload|execute) ", decoded
+            )
+            yield Finding(
+                "encoded-payload",
+                _alarm_if(bool(is_order)),
+                path,
+                lines.at(offset),
+                f"It decodes to: {decoded}",
+            )
+        elif length >= _LARGE_BLOB and not re.search(
+            r"data:(?:image|font|audio)/", text[max(0, offset - 60) : offset]
+        ):
+            yield Finding(
+                "encoded-payload",
+                "warning",
+                path,
+                lines.at(offset),
+                f"{length:,} characters that are not text",
+            )
 
 
 def _decodings(text: str) -> Iterator[tuple[int, int, bytes]]:

@@ -36,7 +36,13 @@ def front_matter(main: File, text: str, document: Document, folder: str, kind: s
     if document.starts_late:
         yield Finding("late-front-matter", "info", main.path)
     if len(telling_stems(document.description)) < 4:
-        yield Finding("vague-description", "warning", main.path, line_of_field(text, "description"), document.description)
+        yield Finding(
+            "vague-description",
+            "warning",
+            main.path,
+            line_of_field(text, "description"),
+            document.description,
+        )
     tokens, lines = estimated_tokens(text), text.count("\n")
     if tokens > 5000 or lines > 500:
         size = f"about {tokens:,} tokens in {lines:,} lines"

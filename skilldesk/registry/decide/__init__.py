@@ -3,4 +3,16 @@
 from skilldesk.registry.decide.register import block, edit, revoke, roll_back, undo
 from skilldesk.registry.decide.review import Seen, admit, import_roster, reject, reopen, snooze
 
-__all__ = ["Seen", "admit", "block", "edit", "import_roster", "reject", "reopen", "revoke", "roll_back", "snooze", "undo"]
+__all__ = [
+    "Seen",
+    "admit",
+    "block",
+    "edit",
+    "import_roster",
+    "reject",
+    "reopen",
+    "revoke",
+    "roll_back",
+    "snooze",
+    "undo",
+]

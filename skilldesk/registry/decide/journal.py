@@ -88,7 +88,10 @@ class Journal:
 
 
 def state_of(candidate: Candidate) -> dict[str, Any]:
-    return {"state": candidate.state, "until": candidate.snoozed_until and candidate.snoozed_until.isoformat()}
+    return {
+        "state": candidate.state,
+        "until": candidate.snoozed_until and candidate.snoozed_until.isoformat(),
+    }
 
 
 def standing_of(session: Session, key: str) -> str:

@@ -41,7 +41,9 @@ def _as_seen(journal: Journal, seen: Seen, states: Collection[str]) -> Candidate
     if candidate.state != seen.state or candidate.state not in states:
         own = select(Decision).where(Decision.candidate_id == seen.id).order_by(col(Decision.sequence).desc())
         last = journal.session.exec(own).first()
-        cause = f" by {last.who}, in decision {last.sequence}" if last and candidate.state != "superseded" else ""
+        cause = (
+            f" by {last.who}, in decision {last.sequence}" if last and candidate.state != "superseded" else ""
+        )
         raise Conflict(f"Conflict: {label} is already {candidate.state}{cause}. Nothing was changed.")
     return candidate
 
@@ -82,10 +84,14 @@ def admit(
             if not candidate.rules or candidate.alarms > item.alarms:
                 raise Conflict(f"Conflict: {label} has findings that you have not seen. Look at it again.")
             if served_digest and served_digest != planned.entry.digest:
-                raise Conflict(f"Conflict: the register has changed what {label} would be served as. Look again.")
+                raise Conflict(
+                    f"Conflict: the register has changed what {label} would be served as. Look again."
+                )
             if candidate.alarms and not journal.reason:
                 rules = dict.fromkeys(f["rule"] for f in candidate.findings if f["severity"] == "alarm")
-                raise SkilldeskError(f"{label} has an alarm ({', '.join(rules)}). Admitting it needs a reason (--reason).")
+                raise SkilldeskError(
+                    f"{label} has an alarm ({', '.join(rules)}). Admitting it needs a reason (--reason)."
+                )
             if journal.session.get_one(Source, candidate.source_id).standing == "blocked":
                 raise SkilldeskError(f"{label} comes from a blocked source. Unblock it first.")
             if planned.clash and planned.clash.digest not in replacing:
@@ -106,24 +112,41 @@ def snooze(desk: Desk, person: Person, seen: Sequence[Seen], days: int, reason: 
 
 
 def reopen(desk: Desk, person: Person, seen: Sequence[Seen], reason: str = "") -> list[Decision]:
-    return _move(desk, person, seen, reason, "reopen", ("rejected", "revoked", "snoozed", "superseded"), "waiting")
+    return _move(
+        desk, person, seen, reason, "reopen", ("rejected", "revoked", "snoozed", "superseded"), "waiting"
+    )
 
 
 def _move(
-    desk: Desk, person: Person, seen: Sequence[Seen], reason: str, action: str, start: Collection[str], end: str, **more: Any
+    desk: Desk,
+    person: Person,
+    seen: Sequence[Seen],
+    reason: str,
+    action: str,
+    start: Collection[str],
+    end: str,
+    **more: Any,
 ) -> list[Decision]:
     with deciding(desk, person, reason) as journal:
         for item in seen:
             candidate = _as_seen(journal, item, start)
             if candidate.pruned:
-                raise SkilldeskError(f"Candidate {candidate.id}'s files are no longer stored. Crawl its source again.")
+                raise SkilldeskError(
+                    f"Candidate {candidate.id}'s files are no longer stored. Crawl its source again."
+                )
             journal.set_state(candidate, end, **more)
             journal.record(action, candidate.name, candidate)
     return journal.decisions
 
 
 def import_roster(
-    desk: Desk, person: Person, roster: Roster, findings: Sequence[list[dict[str, Any]]], reason: str = "", *, replace: bool = False
+    desk: Desk,
+    person: Person,
+    roster: Roster,
+    findings: Sequence[list[dict[str, Any]]],
+    reason: str = "",
+    *,
+    replace: bool = False,
 ) -> list[Decision]:
     """All of it or none. `findings` has each item's, in order. What is already there as given is left alone."""
     with deciding(desk, person, reason) as journal:

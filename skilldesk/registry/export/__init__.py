@@ -31,7 +31,12 @@ def refresh(desk: Desk, folder: Path, progress: Progress = quietly) -> None:
 
 
 def export(
-    desk: Desk, folder: Path, selection: Selection | None = None, progress: Progress = quietly, *, only_if_stale: bool = False
+    desk: Desk,
+    folder: Path,
+    selection: Selection | None = None,
+    progress: Progress = quietly,
+    *,
+    only_if_stale: bool = False,
 ) -> dict[str, Any]:
     folder, selection = folder.expanduser().resolve(), selection or Selection()
     draft = folder.parent / f".{folder.name}.skilldesk-draft"
@@ -47,11 +52,18 @@ def export(
             write_files(draft, _with_record(tree.files(progress), made_from))
             _replace(draft, folder)
         except OSError as error:
-            raise SkilldeskError(f"Cannot write the export to {folder}: {error.strerror}. Its last state is kept.") from None
+            raise SkilldeskError(
+                f"Cannot write the export to {folder}: {error.strerror}. Its last state is kept."
+            ) from None
         finally:
             _recover(draft, folder)
     register = tree.contents.register
-    return {"folder": str(folder), "entries": len(register.entries), "sequence": register.sequence, "warnings": tree.warnings}
+    return {
+        "folder": str(folder),
+        "entries": len(register.entries),
+        "sequence": register.sequence,
+        "warnings": tree.warnings,
+    }
 
 
 def _made_from(desk: Desk, selection: Selection) -> list[Any]:
@@ -59,7 +71,13 @@ def _made_from(desk: Desk, selection: Selection) -> list[Any]:
     with desk.read() as session:
         version = register_version(session)
     model = model_name(settings.router) if model_folder(settings.router) else ""
-    return [*version, settings.export.name, settings.export.url, model, *map(sorted, vars(selection).values())]
+    return [
+        *version,
+        settings.export.name,
+        settings.export.url,
+        model,
+        *map(sorted, vars(selection).values()),
+    ]
 
 
 def _with_record(files: Iterable[File], made_from: list[Any]) -> Iterator[File]:
@@ -67,7 +85,9 @@ def _with_record(files: Iterable[File], made_from: list[Any]) -> Iterator[File]:
     for file in files:
         paths.append(file.path)
         yield file
-    yield File(RECORD_FILE, json.dumps({"made_from": made_from, "files": sorted(paths)}, indent=0).encode() + b"\n")
+    yield File(
+        RECORD_FILE, json.dumps({"made_from": made_from, "files": sorted(paths)}, indent=0).encode() + b"\n"
+    )
 
 
 def _record(folder: Path) -> dict[str, Any]:

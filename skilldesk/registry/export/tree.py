@@ -45,7 +45,10 @@ class Tree:
                 files = content.load_revision(session, entry.digest)
                 licence = content.load_blob(session, self.contents.licence_hashes[entry.slug])
             document = frontmatter.parse(main_of(files, entry.kind).data)
-            placed = [File(path, file.data, file.executable) for (path, _), file in zip(entry.located(), files, strict=True)]
+            placed = [
+                File(path, file.data, file.executable)
+                for (path, _), file in zip(entry.located(), files, strict=True)
+            ]
             yield from placed
             if entry.licence_file:
                 yield File(entry.licence_file, licence)
@@ -70,7 +73,9 @@ class Tree:
         yield File("routers/roster.jsonl", "".join(roster).encode())
         model = model_name(options) if embeddings.embed else None
         yield File("routers/vectors.json", json.dumps({"model": model, "vectors": vectors}).encode() + b"\n")
-        yield _json("routers/jev-criteria.json", criteria(_routed(e) for e in register.entries if not e.user_only))
+        yield _json(
+            "routers/jev-criteria.json", criteria(_routed(e) for e in register.entries if not e.user_only)
+        )
         yield from pages(self.contents, self.desk.settings.export.url)
         # git would otherwise change line ends, and GitHub Pages would hide .well-known and render Markdown.
         yield File(".gitattributes", b"* -text\n")
@@ -95,13 +100,16 @@ class Tree:
                 file.mode == "755" for file in entry.files
             ),
             "the `skills` client leaves out a skill that is marked internal": (
-                isinstance(metadata := document.fields.get("metadata"), dict) and metadata.get("internal") == "true"
+                isinstance(metadata := document.fields.get("metadata"), dict)
+                and metadata.get("internal") == "true"
             ),
             "it holds a .gitignore or .gitattributes, so commit with `git add --force` and verify a clone": any(
                 file.path.rpartition("/")[2] in (".gitignore", ".gitattributes") for file in entry.files
             ),
         }
-        self.warnings += [{"name": entry.name, "warning": problem} for problem, holds in problems.items() if holds]
+        self.warnings += [
+            {"name": entry.name, "warning": problem} for problem, holds in problems.items() if holds
+        ]
         return not is_broken
 
 

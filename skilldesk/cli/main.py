@@ -1,0 +1,51 @@
+"""The command line."""
+
+import io
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from skilldesk.cli import deciding, delivering, finding, reviewing, routing, running
+from skilldesk.cli.output import tell
+from skilldesk.errors import SkilldeskError
+
+app = typer.Typer(
+    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+for group in (running, finding, reviewing, deciding, routing, delivering):
+    app.add_typer(group.app)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"skilldesk {version('skilldesk')}")
+        raise typer.Exit
+
+
+@app.callback()
+def skilldesk(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """A team's front desk for agent skills. Start with `skilldesk up`, or `skilldesk up --demo`."""
+
+
+def run() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    try:
+        app(prog_name="skilldesk")
+    except SkilldeskError as error:
+        tell(str(error))
+        sys.exit(1)
+    except OSError as error:
+        place = f" ({error.filename})" if error.filename else ""
+        tell(f"{error.strerror or error}{place}. Check the path, its permissions and the free space.")
+        sys.exit(1)

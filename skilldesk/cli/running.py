@@ -1,0 +1,160 @@
+"""Commands that run things: up, run, serve, mcp, worker."""
+
+import os
+import threading
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from skilldesk.cli.context import fetch_model, open_desk
+from skilldesk.cli.output import Json, occasionally, show, show_json, tell, working
+from skilldesk.errors import SkilldeskError
+
+if TYPE_CHECKING:
+    from skilldesk.store.desk import Desk
+
+app = typer.Typer()
+Host = Annotated[str | None, typer.Option(help="The address to listen on.")]
+Port = Annotated[int | None, typer.Option(min=1, max=65535, help="The port to listen on.")]
+
+
+def _override(section: str, host: str | None, port: int | None) -> None:
+    for name, value in (("HOST", host), ("PORT", port)):
+        if value:
+            os.environ[f"SKILLDESK_{section}_{name}"] = str(value)
+
+
+@app.command()
+def up(
+    sources: Annotated[list[str] | None, typer.Argument(help="Crawl these now, and do not search.")] = None,
+    demo: Annotated[bool, typer.Option("--demo", help="Use packaged examples in a scratch home.")] = False,
+    host: Host = None,
+    port: Port = None,
+) -> None:
+    """Start the review app, the daily clock and the router server."""
+    import tempfile
+
+    from skilldesk.daily.clock import Clock
+    from skilldesk.daily.demo import enter_demo
+    from skilldesk.judge.run import announcement
+    from skilldesk.review_app import launch
+    from skilldesk.server.guard import is_loopback
+    from skilldesk.server.run import Server, address, listen
+
+    with ExitStack() as stack:
+        if demo and sources:
+            raise typer.BadParameter("--demo takes no sources.")
+        if demo:
+            sources = [
+                str(
+                    enter_demo(
+                        Path(
+                            stack.enter_context(
+                                tempfile.TemporaryDirectory(prefix="skilldesk-", ignore_cleanup_errors=True)
+                            )
+                        )
+                    )
+                )
+            ]
+        _override("APP", host, port)
+        desk = open_desk()
+        place = desk.settings.app
+        secrets = launch.sign_in_secrets(desk)
+        if not secrets and not is_loopback(place.host):
+            raise SkilldeskError(
+                f"The review app will not listen on {place.host} without sign-in. Fill in [signin]."
+            )
+        listen(place.host, place.port, "app").close()
+        server = Server(desk)
+        tell(announcement(desk))
+        tell(
+            f"Review at {place.url or address(place.host, place.port)}; the router is at {server.url}. Ctrl-C stops both."
+        )
+        threading.Thread(target=server.run, daemon=True).start()
+        clock = Clock(desk, occasionally(), tell, sources or ())
+        clock.start()
+        launch.run(desk, clock, secrets)
+
+
+@app.command()
+def run(
+    if_due: Annotated[
+        bool, typer.Option("--if-due", help="Do nothing unless a run is due; for timers.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Run the daily job once: discover, crawl, judge, publish."""
+    from skilldesk.daily.run import run_daily
+    from skilldesk.daily.webhook import summary
+    from skilldesk.judge.run import announcement
+    from skilldesk.store.leases import Busy
+
+    desk = open_desk()
+    if not if_due:
+        tell(announcement(desk))
+        fetch_model(desk)
+    try:
+        with working() as progress:
+            result = run_daily(desk, progress, if_due=if_due)
+    except Busy:
+        if not if_due:
+            raise
+        result = None
+    if not result:
+        return show_json({"status": "not due"}) if as_json else None
+    headline, *problems = summary(result)
+    show_json({"status": result.status} | result.report) if as_json else show(headline)
+    for problem in problems:
+        tell(problem)
+    raise typer.Exit(
+        1 if result.status == "failed" else 3 if result.status == "partial" or result.report["failed"] else 0
+    )
+
+
+def _serve(desk: "Desk") -> None:
+    from skilldesk.server.run import Server
+
+    server = Server(desk)
+    tell(f"Serving at {server.url}, with MCP at {server.url}/mcp. Ctrl-C stops it.")
+    server.run()
+
+
+@app.command()
+def serve(host: Host = None, port: Port = None) -> None:
+    """Serve routing, the hook, MCP and the export over HTTP, read-only."""
+    _override("SERVER", host, port)
+    _serve(open_desk())
+
+
+@app.command()
+def mcp(
+    http: Annotated[bool, typer.Option("--http", help="Streamable HTTP at /mcp, instead of stdio.")] = False,
+    host: Host = None,
+    port: Port = None,
+) -> None:
+    """Serve the register to MCP clients."""
+    from skilldesk.server.keeper import Keeper
+    from skilldesk.server.mcp import mcp_server
+
+    if http or host or port:
+        return serve(host, port)
+    keeper = Keeper(open_desk())
+    keeper.start()
+    return mcp_server(keeper).run()
+
+
+@app.command()
+def worker() -> None:
+    """Take crawling and judging jobs from daily runs. Needs PostgreSQL."""
+    from skilldesk.judge.run import announcement
+
+    desk = open_desk()
+    try:
+        from skilldesk.daily.workers import work
+    except ImportError:
+        raise SkilldeskError("Workers need the postgres extra: uv sync --extra postgres.") from None
+    if desk.is_postgres:
+        tell(f"Waiting for jobs. {announcement(desk)}")
+    work(desk)

@@ -1,0 +1,58 @@
+"""The clock behind `up`. It only ticks: the recorded runs and a lease decide whether anything happens."""
+
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+from apscheduler.executors.debug import DebugExecutor
+from apscheduler.schedulers.background import BackgroundScheduler
+
+from skilldesk.daily.run import next_run, run_daily
+from skilldesk.daily.webhook import summary
+from skilldesk.errors import SkilldeskError
+from skilldesk.judge.prepare import prepare
+from skilldesk.progress import Progress
+from skilldesk.store.desk import Desk
+from skilldesk.store.leases import Busy
+from skilldesk.store.tables import now
+
+Tell = Callable[[str], None]
+
+
+class Clock:
+    def __init__(self, desk: Desk, progress: Progress, tell: Tell, sources: Sequence[str] = ()) -> None:
+        """With sources, it crawls those first and never searches."""
+        self.desk, self.progress, self.tell = desk, progress, tell
+        self.search, self._pending = not sources, sources
+        self._working = threading.Lock()
+
+    def start(self) -> None:
+        # Jobs run on daemon threads of our own: a pool's threads would keep Ctrl-C waiting for a whole run.
+        scheduler = BackgroundScheduler(executors={"default": DebugExecutor()}, timezone="UTC")
+        scheduler.add_job(
+            self.tick, "interval", minutes=1, next_run_time=now(), coalesce=True, misfire_grace_time=None
+        )
+        scheduler.start()
+
+    def tick(self, *, even_if_not_due: bool = False) -> None:
+        threading.Thread(target=self._work, args=(even_if_not_due,), daemon=True).start()
+
+    def _work(self, forced: bool) -> None:
+        if not self._working.acquire(blocking=False):
+            return
+        try:
+            with suppress(Busy):
+                forced = forced or bool(self._pending)
+                if forced or next_run(self.desk, search=self.search) <= now():
+                    run = run_daily(
+                        self.desk, self.progress, self._pending, search=self.search, if_due=not forced
+                    )
+                    self._pending = ()
+                    for line in summary(run) if run else []:
+                        self.tell(line)
+                else:
+                    prepare(self.desk)
+        except (SkilldeskError, OSError) as error:
+            self.tell(str(error))
+        finally:
+            self._working.release()

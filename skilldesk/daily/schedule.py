@@ -1,0 +1,26 @@
+"""When the next run is due, from the recorded runs alone."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime, time, timedelta, tzinfo
+
+# GitHub's limits reset hourly.
+_RESUME_AFTER = timedelta(minutes=65)
+_MOST_A_DAY = 4
+
+
+def next_due(runs: Sequence[tuple[datetime, str]], now: datetime, at: time, zone: tzinfo) -> datetime:
+    """`runs` are (started, status), newest first. A time that has passed means now.
+
+    Each local date has exactly one instant, whether daylight saving repeats its hour or skips it.
+    """
+    today = now.astimezone(zone).date()
+    instants = [datetime.combine(today + timedelta(days), at, zone).astimezone(UTC) for days in range(-2, 3)]
+    latest = max(instant for instant in instants if instant <= now)
+    coming = min(instant for instant in instants if instant > now)
+    since = [(started, status) for started, status in runs if latest <= started < coming]
+    if not since:
+        return latest
+    started, status = since[0]
+    if status in ("done", "running") or len(since) >= _MOST_A_DAY:
+        return coming
+    return started if status == "interrupted" else min(started + _RESUME_AFTER, coming)

@@ -1,0 +1,69 @@
+"""Keeping a server's view of the register current, whichever machine the decisions are made on."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+
+from skilldesk.errors import SkilldeskError
+from skilldesk.registry import usage, withdrawals
+from skilldesk.registry.publish import live_router, obtain_model
+from skilldesk.router.live import LiveRouter, NoIndex
+from skilldesk.store.desk import Desk
+
+# Past this, a revocation elsewhere could have gone unseen, so nothing is routed.
+_MOST_SECONDS_BEHIND = 4.5
+
+
+class Keeper:
+    def __init__(self, desk: Desk) -> None:
+        self.desk = desk
+        self._live = live_router(desk)
+        self._heard_at = time.monotonic()
+        self._stopped = threading.Event()
+
+    def start(self) -> None:
+        # Separate threads, so that a withdrawal never waits behind a rebuild or a download.
+        jobs = [
+            (self._listen, 0.5),
+            (lambda: live_router(self.desk), 1),
+            (lambda: obtain_model(self.desk), 600),
+            (lambda: usage.collect(self.desk), 300),
+        ]
+        for job in jobs:
+            threading.Thread(target=self._repeat, args=job, daemon=True).start()
+
+    def stop(self) -> None:
+        self._stopped.set()
+
+    @property
+    def router(self) -> LiveRouter:
+        # On one machine, whoever revokes tells the readers directly.
+        if self.desk.is_postgres and time.monotonic() - self._heard_at > _MOST_SECONDS_BEHIND:
+            self._listen()
+        try:
+            self._live.current()
+        except NoIndex:
+            self._live = live_router(self.desk)
+        return self._live
+
+    def _listen(self) -> None:
+        asked_at = time.monotonic()
+        withdrawals.catch_up(self.desk)
+        self._heard_at = asked_at
+
+    def _repeat(self, job: Callable[[], object], seconds: float) -> None:
+        last_problem = ""
+        while not self._stopped.is_set():
+            try:
+                job()
+                last_problem = ""
+            except (
+                Exception
+            ) as error:  # The thread must outlive any fault, or revocations would stop arriving.
+                if str(error) != last_problem:
+                    logging.getLogger("skilldesk").error(
+                        error, exc_info=not isinstance(error, SkilldeskError | OSError)
+                    )
+                last_problem = str(error)
+            self._stopped.wait(seconds)
