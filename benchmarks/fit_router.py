@@ -44,9 +44,7 @@ def common_words():
     """The share of skills that hold each word, for words that are common in both rosters with bodies."""
     shares = []
     for roster in (ROSTERS["hermes"], ROSTERS["nvidia"]):
-        held = Counter(
-            stem for row in roster for stem in set(words.stems(f"{row['description']} {row['body']}"))
-        )
+        held = Counter(stem for row in roster for stem in set(words.stems(f"{row['description']} {row['body']}")))
         shares.append({stem: count / len(roster) for stem, count in held.items()})
     least = {stem: min(share, shares[1].get(stem, 0)) for stem, share in sorted(shares[0].items())}
     return {stem: round(share, 2) for stem, share in least.items() if share >= 0.05}
@@ -140,15 +138,10 @@ def fit(excluded=frozenset()):
             if mode == "model":
                 values["need"] = gate.squashed(np.r_[case.vector, 1] @ needs[part[case.task]])
         for name, depth in (("first", 1), ("top_three", 3)):
-            right = [
-                any(match.entry.name in case.expect for match in matches[:depth])
-                for case, _, matches in ranked
-            ]
+            right = [any(match.entry.name in case.expect for match in matches[:depth]) for case, _, matches in ranked]
             rows = [list(values.values()) for values in signals]
             gate_weights = logistic(rows, right, [case.weight for case, _, _ in ranked], 0.1)
-            weights[mode][name] = dict(
-                zip([*signals[0], "bias"], gate_weights.round(3).tolist(), strict=True)
-            )
+            weights[mode][name] = dict(zip([*signals[0], "bias"], gate_weights.round(3).tolist(), strict=True))
     EMBEDDINGS.save()
     return weights
 

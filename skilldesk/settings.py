@@ -9,15 +9,7 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    ConfigDict,
-    Field,
-    ValidationError,
-    field_validator,
-    model_validator,
-)
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from skilldesk.errors import SkilldeskError
@@ -42,13 +34,7 @@ class Section(BaseModel):
 class GitHubSettings(Section):
     url: Url = "https://github.com"
     api_url: Url = "https://api.github.com"
-    watch: list[str] = [
-        "anthropics/skills",
-        "openai/skills",
-        "expo/skills",
-        "getsentry/skills",
-        "google/skills",
-    ]
+    watch: list[str] = ["anthropics/skills", "openai/skills", "expo/skills", "getsentry/skills", "google/skills"]
     topics: list[str] = [
         "agent-skills",
         "claude-skills",
@@ -59,12 +45,12 @@ class GitHubSettings(Section):
     ]
     keywords: list[str] = ["SKILL.md", "agent skills"]
     search: bool = True
-    first_window_days: int = Field(7, ge=1)
-    new_per_run: int = Field(500, ge=0)
-    code_search_requests: int = Field(8, ge=0)
-    timeout_seconds: int = Field(20, ge=1)
-    longest_wait_seconds: float = Field(65, ge=0)
-    retry_seconds: float = Field(1, ge=0)
+    first_window_days: int = Field(default=7, ge=1)
+    new_per_run: int = Field(default=500, ge=0)
+    code_search_requests: int = Field(default=8, ge=0)
+    timeout_seconds: int = Field(default=20, ge=1)
+    longest_wait_seconds: float = Field(default=65, ge=0)
+    retry_seconds: float = Field(default=1, ge=0)
 
     @property
     def graphql_url(self) -> str:
@@ -74,10 +60,10 @@ class GitHubSettings(Section):
 class JudgeSettings(Section):
     model: str = "claude-haiku-5-5"
     api_url: Url = "https://api.anthropic.com"
-    daily_budget_usd: float = Field(1.0, ge=0)
+    daily_budget_usd: float = Field(default=1.0, ge=0)
     price_per_million: tuple[float, float] | None = None
-    concurrency: int = Field(4, ge=1)
-    timeout_seconds: float = Field(120, gt=0)
+    concurrency: int = Field(default=4, ge=1)
+    timeout_seconds: float = Field(default=120, gt=0)
     rubric: Folder | None = None
     scanners: dict[str, list[str]] = {}
 
@@ -95,13 +81,13 @@ class DailySettings(Section):
 
 
 class QueueSettings(Section):
-    shortlist: int = Field(25, ge=1)
-    per_source: int = Field(3, ge=1)
+    shortlist: int = Field(default=25, ge=1)
+    per_source: int = Field(default=3, ge=1)
 
 
 class ExportSettings(Section):
     folder: Folder | None = None
-    name: str = Field("team-skills", pattern=r"^[a-z0-9]+(-[a-z0-9]+)*$")
+    name: str = Field(default="team-skills", pattern=r"^[a-z0-9]+(-[a-z0-9]+)*$")
     url: Url = ""
 
 
@@ -126,16 +112,12 @@ class SignInSettings(Section):
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
-        env_prefix="SKILLDESK_",
-        env_nested_delimiter="_",
-        env_nested_max_split=1,
-        env_ignore_empty=True,
-        extra="forbid",
+        env_prefix="SKILLDESK_", env_nested_delimiter="_", env_nested_max_split=1, env_ignore_empty=True, extra="forbid"
     )
 
     home: Folder
     database_url: str = ""
-    lock_seconds: float = Field(30, gt=0)
+    lock_seconds: float = Field(default=30, gt=0)
     github: GitHubSettings = GitHubSettings()
     judge: JudgeSettings = JudgeSettings()
     daily: DailySettings = DailySettings()

@@ -28,8 +28,7 @@ def settings_file(agent: str, project: bool) -> Path:
 def hook_command(installed: bool) -> str:
     # Without -P, a folder named skilldesk in the user's project would be run on every prompt.
     return shlex.join(
-        [sys.executable, "-P", "-m", "skilldesk", "hook", "--home", str(home_folder())]
-        + ["--installed"] * installed
+        [sys.executable, "-P", "-m", "skilldesk", "hook", "--home", str(home_folder())] + ["--installed"] * installed
     )
 
 
@@ -48,9 +47,7 @@ def set_hook(file: Path, command: str) -> bool:
             elif others:
                 groups.append(group | {"hooks": others})
     except (ValueError, AttributeError, TypeError) as error:
-        raise SkilldeskError(
-            f"{file} is not a settings file in plain JSON ({error}). It was not changed."
-        ) from None
+        raise SkilldeskError(f"{file} is not a settings file in plain JSON ({error}). It was not changed.") from None
     groups += [{"hooks": [{"type": "command", "command": command, "timeout": 5}]}] if command else []
     if groups == hooks.get("UserPromptSubmit", []):
         return False
@@ -61,8 +58,6 @@ def set_hook(file: Path, command: str) -> bool:
         del settings["hooks"]
     mode = file.stat().st_mode & 0o777 if file.exists() else 0o644
     write_atomically(
-        file,
-        json.dumps(settings, indent=2, ensure_ascii=False).encode(errors="backslashreplace") + b"\n",
-        mode,
+        file, json.dumps(settings, indent=2, ensure_ascii=False).encode(errors="backslashreplace") + b"\n", mode
     )
     return True

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from skilldesk.cli.context import fetch_model, open_desk, publish
 from skilldesk.cli.output import Json, Reason, Yes, confirm, show, show_json, tell, working
 from skilldesk.errors import Conflict
-from skilldesk.skills.text import counted, one_line
+from skilldesk.skills.text import counted
 
 if TYPE_CHECKING:
     from skilldesk.registry.decide import Seen
@@ -24,24 +24,10 @@ Description = Annotated[str | None, typer.Option(help="Serve it with this descri
 Repair = Annotated[
     bool | None, typer.Option("--repair/--no-repair", help="Fix front matter that strict clients refuse.")
 ]
-Intents = Annotated[
-    list[str] | None, typer.Option("--intent", help="Route to it only for this intent; repeatable.")
-]
+Intents = Annotated[list[str] | None, typer.Option("--intent", help="Route to it only for this intent; repeatable.")]
 Cost = Annotated[str | None, typer.Option("--cost-class", help="light, medium, heavy or premium.")]
-Examples = Annotated[
-    list[str] | None, typer.Option("--example", help="A request that it is for; repeatable.")
-]
+Examples = Annotated[list[str] | None, typer.Option("--example", help="A request that it is for; repeatable.")]
 Replace = Annotated[bool, typer.Option("--replace", help="Replace an entry that has the same name.")]
-_DONE = {
-    "admit": "Admitted",
-    "reject": "Rejected",
-    "revoke": "Revoked",
-    "snooze": "Snoozed",
-    "reopen": "Reopened",
-    "edit": "Edited",
-    "rollback": "Rolled back",
-    "undo": "Undid the decision on",
-}
 
 
 def _look_at(desk: "Desk", ids: Sequence[int], digest: str = "") -> tuple[list["Seen"], list[str]]:
@@ -55,13 +41,9 @@ def _look_at(desk: "Desk", ids: Sequence[int], digest: str = "") -> tuple[list["
     for known in (dossier(desk, number) for number in dict.fromkeys(ids)):
         candidate = known.candidate
         if not candidate.digest.startswith(digest):
-            raise Conflict(
-                f"Conflict: candidate {candidate.id} has digest {candidate.digest[:12]}. Look at it again."
-            )
+            raise Conflict(f"Conflict: candidate {candidate.id} has digest {candidate.digest[:12]}. Look at it again.")
         seen.append(Seen.of(candidate))
-        lines += [
-            f"{candidate.id} {candidate.name} from {known.source.location}, digest {candidate.digest[:12]}"
-        ]
+        lines += [f"{candidate.id} {candidate.name} from {known.source.location}, digest {candidate.digest[:12]}"]
         lines += [*known.notices, *(finding_line(f) for f in candidate.findings if f["severity"] != "info")]
     return seen, lines
 
@@ -69,11 +51,12 @@ def _look_at(desk: "Desk", ids: Sequence[int], digest: str = "") -> tuple[list["
 def _finish(desk: "Desk", decisions: Sequence["Decision"], as_json: bool) -> None:
     """Acknowledged before publishing, whose failure cannot undo the decision."""
     from skilldesk.queue.dossier import decision_row
+    from skilldesk.registry.entries import acknowledgement
 
     if as_json:
         show_json([decision_row(decision) for decision in decisions])
     for decision in [] if as_json else decisions:
-        show(f"{_DONE[decision.action]} {one_line(decision.name)} (decision {decision.sequence}).")
+        show(acknowledgement(decision))
     if any(decision.changes_register for decision in decisions):
         if not any(decision.withdraws for decision in decisions):
             fetch_model(desk)
@@ -117,9 +100,7 @@ def admit(
 
 
 @app.command()
-def reject(
-    ids: Ids, reason: Reason = "", digest: Digest = "", yes: Yes = False, as_json: Json = False
-) -> None:
+def reject(ids: Ids, reason: Reason = "", digest: Digest = "", yes: Yes = False, as_json: Json = False) -> None:
     """Reject candidates. The same bytes stay rejected when they come back."""
     from skilldesk.registry import decide, people
 
@@ -185,11 +166,10 @@ def edit(
     as_json: Json = False,
 ) -> None:
     """Change an entry. An empty --intent or --example clears that list."""
-    from skilldesk.cli.describe import preview_lines
     from skilldesk.queue.dossier import difference
     from skilldesk.registry import decide, entries, people
     from skilldesk.registry.plan import Edits, plan_for
-    from skilldesk.registry.preview import preview
+    from skilldesk.registry.preview import preview, preview_lines
 
     desk = open_desk()
     edits = Edits(name, description, repair, intents and list(filter(None, intents)), cost_class, examples)
@@ -200,9 +180,7 @@ def edit(
         effects = preview(desk, plan)
         return show_json(effects) if as_json else show("\n".join([*lines, *preview_lines(effects)]))
     confirm(f"Change {entry.name}?", lines, yes)
-    return _finish(
-        desk, decide.edit(desk, people.local_user(), entry.name, entry.digest, edits, reason), as_json
-    )
+    return _finish(desk, decide.edit(desk, people.local_user(), entry.name, entry.digest, edits, reason), as_json)
 
 
 @app.command()
@@ -241,12 +219,8 @@ def undo(
 
 @app.command("import")
 def import_roster(
-    path: Annotated[
-        Path | None, typer.Argument(help="A skills folder, or a JSON Lines, JSON or CSV roster.")
-    ] = None,
-    installed: Annotated[
-        bool, typer.Option("--installed", help="The skills and subagents on this machine.")
-    ] = False,
+    path: Annotated[Path | None, typer.Argument(help="A skills folder, or a JSON Lines, JSON or CSV roster.")] = None,
+    installed: Annotated[bool, typer.Option("--installed", help="The skills and subagents on this machine.")] = False,
     replace: Replace = False,
     reason: Reason = "",
     yes: Yes = False,
@@ -264,16 +238,12 @@ def import_roster(
         raise typer.BadParameter("Give either a PATH or --installed.")
     desk = open_desk()
     limits = desk.settings.limits
-    roster = (
-        read_roster(path, limits)
-        if path
-        else read_folders("installed", installed_folders(Path.cwd()), limits)
-    )
+    roster = read_roster(path, limits) if path else read_folders("installed", installed_folders(Path.cwd()), limits)
     for skip in roster.skipped:
         tell(f"Skipped {skip['path']}: {skip['reason']}.")
     if not roster.items:
         raise SkilldeskError(f"{path or 'This machine'} holds nothing to import. Check the path.")
-    findings = []
+    findings: list[list[dict[str, Any]]] = []
     with working() as progress:
         for item in roster.items:
             progress(f"Examining: {len(findings):,} of {len(roster.items):,}")

@@ -19,9 +19,7 @@ Folder = Annotated[Path, typer.Argument(metavar="DIR")]
 def export(
     folder: Folder,
     kind: Annotated[list[str] | None, typer.Option(help="Only this kind; repeatable.")] = None,
-    intent: Annotated[
-        list[str] | None, typer.Option(help="Only entries that declare this; repeatable.")
-    ] = None,
+    intent: Annotated[list[str] | None, typer.Option(help="Only entries that declare this; repeatable.")] = None,
     name: Annotated[list[str] | None, typer.Option(help="Only this entry; repeatable.")] = None,
     as_json: Json = False,
 ) -> None:
@@ -109,9 +107,7 @@ def restore(file: Path, yes: Yes = False, as_json: Json = False) -> None:
 
     desk = open_desk()
     counts = restore(desk, file)
-    words = (
-        f"Restored {counted(counts['decision'], 'decision')} and {counted(counts['candidate'], 'candidate')}."
-    )
+    words = f"Restored {counted(counts['decision'], 'decision')} and {counted(counts['candidate'], 'candidate')}."
     show_json(counts) if as_json else show(words)
     fetch_model(desk)
     publish(desk)
@@ -127,8 +123,6 @@ def doctor(as_json: Json = False) -> None:
             checks = examine(open_desk(), progress)
     except SkilldeskError as error:
         checks = [Check("settings and database", "failed", str(error))]
-    rows = [
-        asdict(check) | ({} if as_json else {"detail": f"{check.detail} {check.fix}"}) for check in checks
-    ]
+    rows = [asdict(check) | ({} if as_json else {"detail": f"{check.detail} {check.fix}"}) for check in checks]
     show_rows(rows, ("name", "status", "detail"), as_json, "", whole=True)
     raise typer.Exit(1 if any(check.status == "failed" for check in checks) else 0)

@@ -5,14 +5,13 @@ from typing import Any
 
 from skilldesk.queue.dossier import Dossier
 from skilldesk.queue.scores import age_in_words
+from skilldesk.registry.preview import preview_lines
 from skilldesk.skills.text import one_line
 
 
 def finding_line(finding: dict[str, Any]) -> str:
     place = f"{finding['file']}:{finding['line']}"
-    return one_line(
-        f"{finding['severity']}: {finding['rule']} at {place}. {finding['why']} {finding['evidence']}", 600
-    )
+    return one_line(f"{finding['severity']}: {finding['rule']} at {place}. {finding['why']} {finding['evidence']}", 600)
 
 
 def candidate_lines(known: Dossier, data: dict[str, Any]) -> Iterator[str]:
@@ -23,14 +22,12 @@ def candidate_lines(known: Dossier, data: dict[str, Any]) -> Iterator[str]:
     yield f"Licence  {candidate.licence or 'none'}"
     yield f"Digest   {candidate.digest}"
     if candidate.judged_by:
-        yield f"Score    {data['score']} (quality {data['quality']}, freshness {data['freshness']}), judged by {candidate.judged_by}"
+        yield "Score    {score} (quality {quality}, freshness {freshness}), judged by {judged_by}".format(**data)
     details = known.verdict.details if known.verdict else {}
     verdict = []
     for item in details.get("criteria", []):
         quote = (
-            f" “{item['quote']}”{'' if item['quote_found'] else ' (NOT FOUND in the files)'}"
-            if item["quote"]
-            else ""
+            f" “{item['quote']}”{'' if item['quote_found'] else ' (NOT FOUND in the files)'}" if item["quote"] else ""
         )
         verdict.append(f"{item['name']} {item['level']}/5: {item['reason']}{quote}")
     sections = {
@@ -53,24 +50,10 @@ def candidate_lines(known: Dossier, data: dict[str, Any]) -> Iterator[str]:
         yield f"\nChanges since the admitted version\n{data['diff']}"
 
 
-def preview_lines(preview: dict[str, Any]) -> Iterator[str]:
-    if preview["clash"]:
-        yield f"The name {preview['clash']} is taken."
-    yield from (f"Looks like {row['name']} ({row['likeness']:.2f})." for row in preview["lookalikes"])
-    for effect, verb in (("won", "Wins"), ("fixed", "Fixes"), ("stolen", "Steals"), ("lost", "Breaks")):
-        yield from (f"{verb} the test request “{one_line(row['task'])}”." for row in preview[effect])
-    yield from (f"Meets the want “{text}”." for text in preview["wants_met"])
-    yield "Takes {characters:,} characters of an agent's listing, which comes to {total:,} of about {budget:,}.".format(
-        **preview["listing"]
-    )
-
-
 def evaluation_lines(figures: dict[str, Any]) -> Iterator[str]:
     def shares(*names: str) -> str:
         return ", ".join(
-            f"{name.removesuffix('_uncovered')} {figures[name]:.1%}"
-            for name in names
-            if figures[name] is not None
+            f"{name.removesuffix('_uncovered')} {figures[name]:.1%}" for name in names if figures[name] is not None
         )
 
     yield f"{figures['covered']:,} covered: {shares('hit@1', 'hit@3', 'hit@5', 'right', 'wrong', 'missed', 'asked')}"
@@ -78,10 +61,8 @@ def evaluation_lines(figures: dict[str, Any]) -> Iterator[str]:
     for row in figures["failures"]:
         expected, got = (", ".join(row[key]) or "none" for key in ("expect", "picks"))
         yield f"{row['failure']}: “{one_line(row['task'], 90)}” expected {expected}, got {got}"
-    yield from (
-        f"confused: {row['expected']} with {row['picked']} ({row['times']})" for row in figures["confused"]
-    )
+    yield from (f"confused: {row['expected']} with {row['picked']} ({row['times']})" for row in figures["confused"])
     if figures["unknown_names"]:
         yield f"Expected, but not in the register: {', '.join(figures['unknown_names'])}"
     if bars := figures.get("fitted"):
-        yield f"Best for these cases, for skilldesk.toml:\n[router]\nrun_at = {bars['run_at']}\nask_at = {bars['ask_at']}"
+        yield "Best for these cases, for skilldesk.toml:\n[router]\nrun_at = {run_at}\nask_at = {ask_at}".format(**bars)

@@ -29,9 +29,8 @@ def crawl(sources: Sources, as_json: Json = False) -> None:
     if as_json:
         show_json(asdict(report))
     elif report.sources:
-        show(
-            f"{report.new:,} new, {report.changed:,} changed, {report.unchanged:,} unchanged, {len(report.skipped):,} skipped."
-        )
+        counts = f"{report.new:,} new, {report.changed:,} changed, {report.unchanged:,} unchanged"
+        show(f"{counts}, {len(report.skipped):,} skipped.")
         for skip in report.skipped[:_SKIPS_SHOWN]:
             tell(f"Skipped {skip['path'] or skip['source']}: {skip['reason']}.")
         if len(report.skipped) > _SKIPS_SHOWN:
@@ -78,9 +77,7 @@ def judge(
     if as_json:
         show_json(report.as_json())
     else:
-        by_claude = (
-            f" Claude judged {report.judged:,} for ${report.cost:.4f}; {report.left:,} wait." * has_key()
-        )
+        by_claude = f" Claude judged {report.judged:,} for ${report.cost:.4f}; {report.left:,} wait." * has_key()
         show(f"{counted(report.examined, 'candidate')} examined and scored by the local judge.{by_claude}")
     for failure in [] if report.error else report.unjudged[:_SKIPS_SHOWN]:
         tell(f"Candidate {failure['id']} is unjudged: {failure['reason']}")
@@ -123,9 +120,7 @@ def list_sources(as_json: Json = False) -> None:
     from skilldesk.crawler.sources import list_sources
 
     columns = ("id", "source", "standing", "skills", "admitted", "result", "detail")
-    show_rows(
-        list_sources(open_desk()), columns, as_json, "There are no sources. Try `skilldesk crawl owner/repo`."
-    )
+    show_rows(list_sources(open_desk()), columns, as_json, "There are no sources. Try `skilldesk crawl owner/repo`.")
 
 
 @sources_app.command()
@@ -138,9 +133,7 @@ def add(sources: Sources) -> None:
     desk = open_desk()
     for text in sources:
         if known.is_owner(text):
-            tell(
-                f"Found {counted(Search(desk, GitHub(desk)).owner(text), 'repository', 'repositories')} of {text}."
-            )
+            tell(f"Found {counted(Search(desk, GitHub(desk)).owner(text), 'repository', 'repositories')} of {text}.")
         else:
             tell(f"Watching {known.watch(desk, GitHub(desk), text).location}.")
 

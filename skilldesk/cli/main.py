@@ -11,9 +11,7 @@ from skilldesk.cli import deciding, delivering, finding, reviewing, routing, run
 from skilldesk.cli.output import tell
 from skilldesk.errors import SkilldeskError
 
-app = typer.Typer(
-    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
-)
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for group in (running, finding, reviewing, deciding, routing, delivering):
     app.add_typer(group.app)
 

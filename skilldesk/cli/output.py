@@ -44,9 +44,7 @@ def show_rows(
 
     columns = list(columns)
     cells = [[name.replace("_", " ").upper() for name in columns]]
-    cells += [
-        [one_line("" if row.get(name) is None else str(row[name]), 400) for name in columns] for row in rows
-    ]
+    cells += [[one_line("" if row.get(name) is None else str(row[name]), 400) for name in columns] for row in rows]
     widths = [max(cell_len(line[column]) for line in cells) for column in range(len(columns) - 1)]
     room = (
         max(30, shutil.get_terminal_size().columns - sum(widths) - 2 * len(widths))

@@ -37,8 +37,7 @@ class _Prompt:
         keys.add("tab")(self._toggle_details)
         line = BufferControl(self.buffer, input_processors=[BeforeInput("› ", "bold")])
         windows = [
-            Window(part, wrap_lines=True, dont_extend_height=True)
-            for part in (line, FormattedTextControl(self._band))
+            Window(part, wrap_lines=True, dont_extend_height=True) for part in (line, FormattedTextControl(self._band))
         ]
         self.app: Application[str] = Application(
             Layout(HSplit(windows)), key_bindings=keys, output=create_output(sys.stderr), erase_when_done=True
@@ -75,7 +74,7 @@ class _Prompt:
             with suppress(SkilldeskError):
                 result = self.router.route(draft, log=False)
             with suppress(RuntimeError):  # The prompt has ended.
-                loop.call_soon_threadsafe(lambda: answer.cancelled() or answer.set_result(result))
+                loop.call_soon_threadsafe(lambda: None if answer.cancelled() else answer.set_result(result))
 
         # A daemon thread, so that Enter never waits for a slow decider.
         threading.Thread(target=route, daemon=True).start()
@@ -85,9 +84,7 @@ class _Prompt:
     def _band(self) -> StyleAndTextTuples:
         labels, picked = typeahead.LABELS[self.options.language], self.result.picks if self.result else []
         mark = "?" if self.result and self.result.outcome == "ask" else "▶"
-        rows = (
-            typeahead.with_picks(self.router.current(), self.band, self.result) if picked else self.band.rows
-        )
+        rows = typeahead.with_picks(self.router.current(), self.band, self.result) if picked else self.band.rows
         width = max((len(labels[row.kind]) for row in rows), default=0)
         parts: StyleAndTextTuples = []
         for row in rows:

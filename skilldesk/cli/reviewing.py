@@ -27,15 +27,8 @@ def queue(
         prepare(desk, progress)
     rows = listing.search(desk, listing.Filter())[0] if everything else listing.todays_rows(desk, more=more)
     for row in [] if as_json else rows:
-        row["alarms"] = sum(finding["severity"] == "alarm" for finding in row["findings"]) or ""
-    columns = (
-        "id",
-        "score",
-        "judged_by",
-        "alarms",
-        "name",
-        *(("state", "source", "path") if everything else ("why",)),
-    )
+        row["alarms"] = row["alarms"] or ""
+    columns = ("id", "score", "judged_by", "alarms", "name", *(("state", "source", "path") if everything else ("why",)))
     waiting = listing.waiting_count(desk)
     empty = (
         f"Today's list is done; {waiting:,} wait. `queue --more` refills it."
@@ -48,12 +41,8 @@ def queue(
 @app.command("show")
 def show_candidate(
     number: Annotated[int, typer.Argument(metavar="ID")],
-    file: Annotated[
-        str, typer.Option(metavar="PATH", help="Print this file of the skill.", show_default=False)
-    ] = "",
-    preview: Annotated[
-        bool, typer.Option("--preview", help="Also say what admitting it does to routing.")
-    ] = False,
+    file: Annotated[str, typer.Option(metavar="PATH", help="Print this file of the skill.", show_default=False)] = "",
+    preview: Annotated[bool, typer.Option("--preview", help="Also say what admitting it does to routing.")] = False,
     as_json: Json = False,
 ) -> None:
     """One candidate: its findings, verdict, copies and, for an update, its diff."""
@@ -67,18 +56,11 @@ def show_candidate(
     files = files_of(desk, known.candidate.digest)
     if file:
         if not (found := next((item for item in files if item.path == file), None)):
-            raise SkilldeskError(
-                f"Candidate {number} has no file {file}. `skilldesk show {number}` lists its files."
-            )
+            raise SkilldeskError(f"Candidate {number} has no file {file}. `skilldesk show {number}` lists its files.")
         return show(masked(found.text))
     data = known.as_json() | {
-        "files": [
-            {"path": f.path, "size": len(f.data), "executable": f.executable, "sha256": f.sha256}
-            for f in files
-        ],
-        "diff": masked(difference(files_of(desk, known.admitted.digest), files))
-        if known.admitted and files
-        else "",
+        "files": [{"path": f.path, "size": len(f.data), "executable": f.executable, "sha256": f.sha256} for f in files],
+        "diff": masked(difference(files_of(desk, known.admitted.digest), files)) if known.admitted and files else "",
     }
     if preview:
         from skilldesk.registry.plan import Edits, plan_for
@@ -111,12 +93,7 @@ def log(
     from skilldesk.registry.entries import decision_log
 
     rows = [row | {"when": row["at"][:16].replace("T", " ")} for row in decision_log(open_desk(), last)]
-    show_rows(
-        rows,
-        ("sequence", "when", "who", "action", "name", "reason"),
-        as_json,
-        "Nothing has been decided yet.",
-    )
+    show_rows(rows, ("sequence", "when", "who", "action", "name", "reason"), as_json, "Nothing has been decided yet.")
 
 
 @app.command()
@@ -126,7 +103,8 @@ def insights(as_json: Json = False) -> None:
     from skilldesk.registry import usage
 
     desk = open_desk()
-    found = usage.insights(desk) | {"predictions": predictions(desk)}
+    found = usage.insights(desk)
+    found["predictions"] = predictions(desk)
     if as_json:
         return show_json(found)
     show(
@@ -134,9 +112,7 @@ def insights(as_json: Json = False) -> None:
     )
     show(f"Never picked: {', '.join(found['unused']) or 'none'}")
     for row in found["descriptions_to_improve"]:
-        show(
-            f"{row['name']} was an unsure pick {row['unsure']} times of {row['picks']}; its description needs work."
-        )
+        show(f"{row['name']} was an unsure pick {row['unsure']} times of {row['picks']}; its description needs work.")
     for row in found["unmet_requests"]:
         show(f"Unmet {counted(row['times'], 'time')}: {one_line(row['request'])}")
     for row in found["predictions"]:

@@ -27,12 +27,8 @@ Project = Annotated[bool, typer.Option("--project", help="This folder's settings
 @app.command()
 def route(
     text: Annotated[list[str] | None, typer.Argument(help="The request.")] = None,
-    batch: Annotated[
-        Path | None, typer.Option(metavar="FILE", help='Rows of {"task"}; - reads stdin.')
-    ] = None,
-    context: Annotated[
-        str, typer.Option(help="The request before, for a follow-up.", show_default=False)
-    ] = "",
+    batch: Annotated[Path | None, typer.Option(metavar="FILE", help='Rows of {"task"}; - reads stdin.')] = None,
+    context: Annotated[str, typer.Option(help="The request before, for a follow-up.", show_default=False)] = "",
     as_json: Json = False,
 ) -> None:
     """Route a request to an entry, to a question or to none."""
@@ -43,8 +39,7 @@ def route(
     desk = open_desk()
     rows = read_rows(batch, ("task",), desk.settings.limits.table_bytes) if batch else []
     tasks = [
-        (row.text("task", required=row.values.get("task") is None), row.text("context") or context)
-        for row in rows
+        (row.text("task", required=row.values.get("task") is None), row.text("context") or context) for row in rows
     ]
     router = current_router(desk)
     for task, before in tasks:
@@ -53,14 +48,9 @@ def route(
         result = router.route(" ".join(text), context=context)
         if as_json:
             return show_json(result.as_json())
-        headline = {
-            "run": f"run {', then '.join(result.picks)}",
-            "ask": f"ask: {result.question}",
-            "none": "none",
-        }
-        show(
-            f"{headline[result.outcome]} (confidence {result.confidence:.2f}, decided by {result.decided_by})\n{result.why}"
-        )
+        headline = {"run": f"run {', then '.join(result.picks)}", "ask": f"ask: {result.question}", "none": "none"}
+        show(f"{headline[result.outcome]} (confidence {result.confidence:.2f}, decided by {result.decided_by})")
+        show(result.why)
     return None
 
 
@@ -71,23 +61,15 @@ def _minimum(text: str) -> tuple[str, float]:
     except ValueError:
         share = -1
     if name not in ("", "hit@1", "hit@3", "hit@5", "right") or not 0 <= share <= 100:
-        raise typer.BadParameter(
-            "--min is a share such as 0.9 or 90%, alone or as hit@1=, hit@3=, hit@5= or right=."
-        )
+        raise typer.BadParameter("--min is a share such as 0.9 or 90%, alone or as hit@1=, hit@3=, hit@5= or right=.")
     return name or "hit@1", share / 100 if share > 1 or number.endswith("%") else share
 
 
 @app.command("eval")
 def evaluate(
-    cases: Annotated[
-        Path | None, typer.Argument(help='Rows of {"task", "expect"}; by default, the team\'s.')
-    ] = None,
-    least: Annotated[
-        list[str] | None, typer.Option("--min", help="Fail under this hit@1, or FIGURE=SHARE.")
-    ] = None,
-    fit: Annotated[
-        bool, typer.Option("--fit", help="Also find the thresholds that suit these cases.")
-    ] = False,
+    cases: Annotated[Path | None, typer.Argument(help='Rows of {"task", "expect"}; by default, the team\'s.')] = None,
+    least: Annotated[list[str] | None, typer.Option("--min", help="Fail under this hit@1, or FIGURE=SHARE.")] = None,
+    fit: Annotated[bool, typer.Option("--fit", help="Also find the thresholds that suit these cases.")] = False,
     as_json: Json = False,
 ) -> None:
     """Measure the router on test cases."""
@@ -97,11 +79,7 @@ def evaluate(
 
     minimums = dict(map(_minimum, least or []))
     desk = open_desk()
-    tests = (
-        evaluate.read_cases(cases, desk.settings.limits.table_bytes)
-        if cases
-        else list(stored_cases(desk).values())
-    )
+    tests = evaluate.read_cases(cases, desk.settings.limits.table_bytes) if cases else list(stored_cases(desk).values())
     if not tests:
         raise SkilldeskError(
             "There are no cases. Name a file that has some, or keep some with `skilldesk cases add FILE`."
@@ -128,9 +106,7 @@ def cases(context: typer.Context, as_json: Json = False) -> None:
             {"id": number, "task": case.task, "expect": case.expect if as_json else ", ".join(case.expect)}
             for number, case in stored_cases(open_desk()).items()
         ]
-        show_rows(
-            rows, ("id", "expect", "task"), as_json, "There are no cases. Try `skilldesk cases add FILE`."
-        )
+        show_rows(rows, ("id", "expect", "task"), as_json, "There are no cases. Try `skilldesk cases add FILE`.")
 
 
 @cases_app.command()
@@ -187,8 +163,4 @@ def uninstall(agent: Agent = "claude-code", project: Project = False) -> None:
     from skilldesk.cli import agent_settings
 
     file = agent_settings.settings_file(agent, project)
-    tell(
-        f"The hook is out of {file}."
-        if agent_settings.set_hook(file, "")
-        else f"There was no hook in {file}."
-    )
+    tell(f"The hook is out of {file}." if agent_settings.set_hook(file, "") else f"There was no hook in {file}.")

@@ -47,31 +47,19 @@ def up(
         if demo and sources:
             raise typer.BadParameter("--demo takes no sources.")
         if demo:
-            sources = [
-                str(
-                    enter_demo(
-                        Path(
-                            stack.enter_context(
-                                tempfile.TemporaryDirectory(prefix="skilldesk-", ignore_cleanup_errors=True)
-                            )
-                        )
-                    )
-                )
-            ]
+            scratch = tempfile.TemporaryDirectory(prefix="skilldesk-", ignore_cleanup_errors=True)
+            sources = [str(enter_demo(Path(stack.enter_context(scratch))))]
         _override("APP", host, port)
         desk = open_desk()
         place = desk.settings.app
         secrets = launch.sign_in_secrets(desk)
         if not secrets and not is_loopback(place.host):
-            raise SkilldeskError(
-                f"The review app will not listen on {place.host} without sign-in. Fill in [signin]."
-            )
+            raise SkilldeskError(f"The review app will not listen on {place.host} without sign-in. Fill in [signin].")
         listen(place.host, place.port, "app").close()
         server = Server(desk)
         tell(announcement(desk))
-        tell(
-            f"Review at {place.url or address(place.host, place.port)}; the router is at {server.url}. Ctrl-C stops both."
-        )
+        page = place.url or address(place.host, place.port)
+        tell(f"Review at {page} and route at {server.url}. Ctrl-C stops both.")
         threading.Thread(target=server.run, daemon=True).start()
         clock = Clock(desk, occasionally(), tell, sources or ())
         clock.start()
@@ -80,9 +68,7 @@ def up(
 
 @app.command()
 def run(
-    if_due: Annotated[
-        bool, typer.Option("--if-due", help="Do nothing unless a run is due; for timers.")
-    ] = False,
+    if_due: Annotated[bool, typer.Option("--if-due", help="Do nothing unless a run is due; for timers.")] = False,
     as_json: Json = False,
 ) -> None:
     """Run the daily job once: discover, crawl, judge, publish."""

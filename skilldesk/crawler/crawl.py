@@ -11,8 +11,8 @@ from sqlmodel import col, select
 from skilldesk.crawler import git, scan, sources
 from skilldesk.crawler.github import GitHub, GitHubStopped, RateLimited, Unavailable
 from skilldesk.crawler.report import CrawlReport
-from skilldesk.progress import Progress, quietly
 from skilldesk.errors import SkilldeskError
+from skilldesk.progress import Progress, quietly
 from skilldesk.queue.intake import prune
 from skilldesk.skills import layout
 from skilldesk.skills.folder import FolderTree
@@ -70,9 +70,7 @@ def crawl_source(
 def record_result(desk: Desk, source: Source, result: str, detail: str = "", **values: Any) -> None:
     with desk.write() as session:
         stored = session.get_one(Source, source.id)
-        stored.sqlmodel_update(
-            {"result": result, "detail": detail, "checked_at": now(), "new_head": ""} | values
-        )
+        stored.sqlmodel_update({"result": result, "detail": detail, "checked_at": now(), "new_head": ""} | values)
 
 
 def is_current(desk: Desk, source: Source, head: str) -> bool:
@@ -104,14 +102,10 @@ def _head(desk: Desk, github: GitHub, source: Source, identified: bool) -> tuple
     return source, head
 
 
-def _crawl_repository(
-    desk: Desk, github: GitHub, source: Source, progress: Progress, identified: bool
-) -> CrawlReport:
+def _crawl_repository(desk: Desk, github: GitHub, source: Source, progress: Progress, identified: bool) -> CrawlReport:
     limits = desk.settings.limits
     source, head = (
-        (source, source.new_head)
-        if source.new_head and not identified
-        else _head(desk, github, source, identified)
+        (source, source.new_head) if source.new_head and not identified else _head(desk, github, source, identified)
     )
     if not head:
         record_result(desk, source, "empty", "It has no commits.", head="")
@@ -128,21 +122,12 @@ def _crawl_repository(
                 raise
     if listing is not None and (settled := _settled_by_listing(desk, source, head, listing)):
         return settled
-    with (
-        git.remote(_url(desk, source), desk.settings) as origin,
-        closing(git.GitTree(origin, head, listing)) as tree,
-    ):
+    with git.remote(_url(desk, source), desk.settings) as origin, closing(git.GitTree(origin, head, listing)) as tree:
         if listing is None and (settled := _settled_by_listing(desk, source, head, tree.listing)):
             return settled
         # Cleared first: if this crawl is cut off and upstream then goes back, the old values would be untrue.
         record_result(
-            desk,
-            source,
-            source.result,
-            source.detail,
-            head=source.head and "partial",
-            fingerprint="",
-            new_head=head,
+            desk, source, source.result, source.detail, head=source.head and "partial", fingerprint="", new_head=head
         )
         report = scan.scan(desk, source, tree, {}, progress)
         fingerprint = scan.fingerprint(tree.listing, layout.find(tree.listing), limits)

@@ -12,8 +12,8 @@ from sqlmodel import select
 from skilldesk.crawler import sources
 from skilldesk.crawler.github import GitHub, GitHubStopped, Repository
 from skilldesk.crawler.report import CrawlReport
-from skilldesk.progress import Progress
 from skilldesk.errors import SkilldeskError
+from skilldesk.progress import Progress
 from skilldesk.router.words import WORD, stems
 from skilldesk.store.desk import Desk
 from skilldesk.store.leases import marker, set_marker
@@ -100,7 +100,7 @@ class Search:
                 self._store(found["items"])
                 totals.add(total := found["total_count"])
                 if total > _CAP:
-                    return math.ceil(total / (0.8 * _CAP))
+                    return math.ceil(int(total) / (0.8 * _CAP))
                 # A push during the reading takes a result out of the window and shifts the later pages.
                 if found["incomplete_results"] or len(totals) > 1:
                     break

@@ -9,8 +9,8 @@ from skilldesk.crawler import sources
 from skilldesk.crawler.crawl import is_current, record_result
 from skilldesk.crawler.github import GitHub, GitHubStopped, Repository, Unavailable
 from skilldesk.crawler.report import CrawlReport
-from skilldesk.progress import Progress
 from skilldesk.errors import SkilldeskError
+from skilldesk.progress import Progress
 from skilldesk.store.content import batches
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Skill, Source, now
@@ -45,13 +45,9 @@ def followed(desk: Desk, standing: str) -> list[Source]:
         return [*session.exec(known), *session.exec(new)]
 
 
-def poll(
-    desk: Desk, github: GitHub, followed: Sequence[Source], report: CrawlReport, progress: Progress
-) -> list[int]:
+def poll(desk: Desk, github: GitHub, followed: Sequence[Source], report: CrawlReport, progress: Progress) -> list[int]:
     """The ids of the sources to crawl. With a token, GraphQL rules out the unchanged ones, 100 a request."""
-    pollable = [
-        source for source in followed if github.has_token and source.key.startswith(f"github:{github.host}:")
-    ]
+    pollable = [source for source in followed if github.has_token and source.key.startswith(f"github:{github.host}:")]
     polled = {source.id for source in pollable}
     due = [source.id for source in followed if source.id not in polled]
     try:
@@ -69,18 +65,11 @@ def poll(
 
 
 def _record_heads(
-    desk: Desk,
-    github: GitHub,
-    batch: Sequence[Source],
-    repositories: list[Repository | None],
-    report: CrawlReport,
+    desk: Desk, github: GitHub, batch: Sequence[Source], repositories: list[Repository | None], report: CrawlReport
 ) -> list[int]:
     due, unchanged = [], []
     with desk.write() as session:
-        stored = {
-            row.id: row
-            for row in session.exec(select(Source).where(col(Source.id).in_([s.id for s in batch])))
-        }
+        stored = {row.id: row for row in session.exec(select(Source).where(col(Source.id).in_([s.id for s in batch])))}
         for source, repository in zip((stored[source.id] for source in batch), repositories, strict=True):
             if not repository:
                 continue

@@ -38,12 +38,7 @@ class Remote:
     def __init__(self, url: str, folder: Path, settings: Settings) -> None:
         self.url, self.folder, self.limits = url, folder, settings.limits
         self._deadline = time.monotonic() + settings.limits.git_seconds
-        config = {
-            "credential.helper": "",
-            "gc.auto": "0",
-            "maintenance.auto": "false",
-            "fetch.unpackLimit": "1",
-        }
+        config = {"credential.helper": "", "gc.auto": "0", "maintenance.auto": "false", "fetch.unpackLimit": "1"}
         if (token := secret("GITHUB_TOKEN")) and url.startswith(f"{settings.github.url}/"):
             basic = base64.b64encode(f"x-access-token:{token}".encode()).decode()
             config[f"http.{settings.github.url}/.extraHeader"] = f"Authorization: Basic {basic}"
@@ -52,8 +47,7 @@ class Remote:
         self.environment = {
             name: value
             for name, value in os.environ.items()
-            if name in _KEPT_VARIABLES
-            or not (name.startswith("GIT_") or name.endswith(("_TOKEN", "_KEY", "_SECRET")))
+            if name in _KEPT_VARIABLES or not (name.startswith("GIT_") or name.endswith(("_TOKEN", "_KEY", "_SECRET")))
         } | {
             "GIT_DIR": str(folder),
             "GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file",
@@ -70,36 +64,18 @@ class Remote:
 
     def head(self) -> str:
         """The default branch's commit, or '' for an empty repository. Protocol 0 needs one request, not two."""
-        listed = self.run("-c", "protocol.version=0", "ls-remote", "--", self.url, "HEAD").decode(
-            errors="replace"
-        )
+        listed = self.run("-c", "protocol.version=0", "ls-remote", "--", self.url, "HEAD").decode(errors="replace")
         return next((line.split()[0] for line in listed.splitlines() if line.endswith("\tHEAD")), "")
 
     def fetch(self, objects: Collection[str]) -> None:
-        serve = (
-            ["--upload-pack=git -c uploadpack.allowFilter=true upload-pack"]
-            if self.url.startswith("file:")
-            else []
-        )
-        options = [
-            "--no-tags",
-            "--no-write-fetch-head",
-            "--recurse-submodules=no",
-            "--filter=blob:none",
-            "--stdin",
-        ]
-        self.run(
-            "-c", "fetch.negotiationAlgorithm=noop", "fetch", "-q", *options, *serve, "origin", lines=objects
-        )
+        serve = ["--upload-pack=git -c uploadpack.allowFilter=true upload-pack"] if self.url.startswith("file:") else []
+        options = ["--no-tags", "--no-write-fetch-head", "--recurse-submodules=no", "--filter=blob:none", "--stdin"]
+        self.run("-c", "fetch.negotiationAlgorithm=noop", "fetch", "-q", *options, *serve, "origin", lines=objects)
 
-    def run(
-        self, *arguments: str, lines: Collection[str] = (), most_output: int = 0, may_cut: bool = False
-    ) -> bytes:
+    def run(self, *arguments: str, lines: Collection[str] = (), most_output: int = 0, may_cut: bool = False) -> bytes:
         most_output = most_output or self.limits.clone_bytes
         with ExitStack() as stack:
-            stdin, stdout, stderr = (
-                stack.enter_context(tempfile.TemporaryFile(dir=self.folder)) for _ in range(3)
-            )
+            stdin, stdout, stderr = (stack.enter_context(tempfile.TemporaryFile(dir=self.folder)) for _ in range(3))
             stdin.write("".join(f"{line}\n" for line in lines).encode())
             stdin.seek(0)
             process = subprocess.Popen(
@@ -134,9 +110,7 @@ class Remote:
             if os.fstat(output).st_size > most_output:
                 raise TooMuchOutput
             if self._disk_use() > self.limits.clone_bytes:
-                raise SkilldeskError(
-                    f"Its download is larger than limits.clone_bytes ({self.limits.clone_bytes:,})."
-                )
+                raise SkilldeskError(f"Its download is larger than limits.clone_bytes ({self.limits.clone_bytes:,}).")
             if process.returncode is not None:
                 return
             if time.monotonic() > self._deadline:
@@ -180,19 +154,11 @@ class GitTree:
         self.name = origin.url.rstrip("/").rpartition("/")[2].removesuffix(".git")
         self.commit = commit
         self._origin = origin
-        origin.run(
-            "init",
-            "-q",
-            "--bare",
-            "--template=",
-            f"--object-format={'sha256' if len(commit) > 40 else 'sha1'}",
-        )
+        origin.run("init", "-q", "--bare", "--template=", f"--object-format={'sha256' if len(commit) > 40 else 'sha1'}")
         origin.run("remote", "add", "--", "origin", origin.url)
         origin.fetch([commit])
         self.listing = known or self._list()
-        objects = origin.run(
-            "rev-list", "--objects", "--no-object-names", "--missing=print", "--no-walk", commit
-        )
+        objects = origin.run("rev-list", "--objects", "--no-object-names", "--missing=print", "--no-walk", commit)
         self._missing = {line[1:] for line in objects.decode().split() if line.startswith("?")}
         self._reader: subprocess.Popen[bytes] | None = None
 

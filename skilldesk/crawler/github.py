@@ -73,9 +73,7 @@ class GitHub:
         self._waits = 0
 
     def repository(self, name_or_id: str | int) -> Repository:
-        reply = self._rest(
-            f"/repositories/{name_or_id}" if isinstance(name_or_id, int) else f"/repos/{name_or_id}"
-        )
+        reply = self._rest(f"/repositories/{name_or_id}" if isinstance(name_or_id, int) else f"/repos/{name_or_id}")
         if reply.status == 404:
             raise Unavailable(
                 "gone", "GitHub has no such repository. Check the name; a private one needs GITHUB_TOKEN."
@@ -182,9 +180,7 @@ class GitHub:
             raise ConnectionError(type(error).__name__) from None
         body = _json(response.text)
         # GraphQL reports its limits under 200.
-        is_limited = any(
-            "rate limit" in str(error.get("message")).lower() for error in body.get("errors", [])
-        )
+        is_limited = any("rate limit" in str(error.get("message")).lower() for error in body.get("errors", []))
         return Reply(429 if is_limited else response.status_code, response.headers, body)
 
     def _call(self, bucket: str, send: Callable[[], Reply], attempts: int = _ATTEMPTS) -> Reply:
@@ -208,9 +204,7 @@ class GitHub:
             elif (failures := failures + 1) < (attempts if reply.status else _ATTEMPTS):
                 time.sleep(self.settings.retry_seconds * failures)
             elif reply.status:
-                raise ServerTrouble(
-                    f"GitHub failed or timed out (HTTP {reply.status}). The next run tries again."
-                )
+                raise ServerTrouble(f"GitHub failed or timed out (HTTP {reply.status}). The next run tries again.")
             else:
                 raise GitHubStopped(
                     f"Cannot reach GitHub at {self.settings.api_url} ({reply.body['message']}). "
@@ -218,9 +212,7 @@ class GitHub:
                 )
 
     def _pause(self, bucket: str, reply: Reply, earlier: int) -> float:
-        retry_after, reset = (
-            str(reply.headers.get(name, "")) for name in ("retry-after", "x-ratelimit-reset")
-        )
+        retry_after, reset = (str(reply.headers.get(name, "")) for name in ("retry-after", "x-ratelimit-reset"))
         if retry_after.isdigit():
             bucket, until = "all", time.time() + int(retry_after)
         elif reply.headers.get("x-ratelimit-remaining") == "0" and reset.isdigit():

@@ -7,9 +7,9 @@ from sqlalchemy import delete, update
 from sqlmodel import col, select
 
 from skilldesk.crawler.report import CrawlReport
-from skilldesk.progress import Progress
 from skilldesk.errors import Unreadable
 from skilldesk.options import Limits
+from skilldesk.progress import Progress
 from skilldesk.queue.intake import take_in
 from skilldesk.skills import layout, snapshot
 from skilldesk.skills.files import sha256
@@ -41,21 +41,15 @@ def scan(desk: Desk, source: Source, tree: Tree, unlisted: dict[str, str], progr
     limits, report = desk.settings.limits, CrawlReport(sources=1)
     stamp = limits_stamp(limits)
     with desk.read() as session:
-        stored = session.exec(
-            select(Skill.path, Skill.version, Skill.gone).where(Skill.source_id == source.id)
-        ).all()
+        stored = session.exec(select(Skill.path, Skill.version, Skill.gone).where(Skill.source_id == source.id)).all()
         skips = dict(session.exec(select(Skip.path, Skip.version).where(Skip.source_id == source.id)).all())
     versions = {path: version for path, version, gone in stored if not gone and path not in skips}
 
     def is_stale(item: Found) -> bool:
-        return (
-            versions.get(item.path) != item.version and skips.get(storable(item.path)) != stamp + item.version
-        )
+        return versions.get(item.path) != item.version and skips.get(storable(item.path)) != stamp + item.version
 
     def fetch(items: list[Found], also: list[str]) -> None:
-        tree.fetch(
-            {*also, *(path for item in items for path in snapshot.paths_to_fetch(tree.listing, item, limits))}
-        )
+        tree.fetch({*also, *(path for item in items for path in snapshot.paths_to_fetch(tree.listing, item, limits))})
 
     # One download brings the manifests and nearly always everything else that is needed.
     found = layout.find(tree.listing)
@@ -74,17 +68,10 @@ def scan(desk: Desk, source: Source, tree: Tree, unlisted: dict[str, str], progr
         with desk.write() as session:
             counts = take_in(session, source.id, snapshots, vanished)[1]
             readable_again = [item.path for item in snapshots if item.path in skips]
-            session.exec(
-                delete(Skip).where(col(Skip.source_id) == source.id, col(Skip.path).in_(readable_again))
-            )
+            session.exec(delete(Skip).where(col(Skip.source_id) == source.id, col(Skip.path).in_(readable_again)))
             for item, reason in reasons:
                 session.merge(
-                    Skip(
-                        source_id=source.id,
-                        path=storable(item.path),
-                        reason=reason,
-                        version=stamp + item.version,
-                    )
+                    Skip(source_id=source.id, path=storable(item.path), reason=reason, version=stamp + item.version)
                 )
         report.add(CrawlReport(counts["new"], counts["changed"], counts["unchanged"]))
         done += len(snapshots) + len(reasons)
@@ -92,9 +79,7 @@ def scan(desk: Desk, source: Source, tree: Tree, unlisted: dict[str, str], progr
     with desk.write() as session:
         for paths in batches(vanished):
             session.exec(
-                update(Skill)
-                .where(col(Skill.source_id) == source.id, col(Skill.path).in_(paths))
-                .values(gone=True)
+                update(Skill).where(col(Skill.source_id) == source.id, col(Skill.path).in_(paths)).values(gone=True)
             )
         for paths in batches([path for path in skips if path not in present]):
             session.exec(delete(Skip).where(col(Skip.source_id) == source.id, col(Skip.path).in_(paths)))
@@ -108,14 +93,11 @@ def skipped(desk: Desk, source: Source) -> list[dict[str, str]]:
     with desk.read() as session:
         skips = select(Skip.path, Skip.reason).where(Skip.source_id == source.id, Skip.reason != "")
         return [
-            {"source": source.location, "path": path, "reason": reason}
-            for path, reason in sorted(session.exec(skips))
+            {"source": source.location, "path": path, "reason": reason} for path, reason in sorted(session.exec(skips))
         ]
 
 
-def _read(
-    tree: Tree, items: list[Found], limits: Limits
-) -> Iterator[tuple[list[Snapshot], list[tuple[Found, str]]]]:
+def _read(tree: Tree, items: list[Found], limits: Limits) -> Iterator[tuple[list[Snapshot], list[tuple[Found, str]]]]:
     snapshots: list[Snapshot] = []
     reasons: list[tuple[Found, str]] = []
     size = 0

@@ -41,17 +41,11 @@ def address_of(text: str, settings: Settings) -> Address:
         return Address("github", named[1])
     if _SCP_STYLE.fullmatch(text):
         return Address("git", text.rstrip("/"))
-    text = (
-        f"{home.scheme}://{text}"
-        if text.lower().startswith((f"{home.netloc}/", f"www.{home.netloc}/"))
-        else text
-    )
+    text = f"{home.scheme}://{text}" if text.lower().startswith((f"{home.netloc}/", f"www.{home.netloc}/")) else text
     if "://" not in text:
         raise SkilldeskError(f"There is no folder at {text}. Name a folder, owner/repo or a git URL.")
     if without_credentials(text) != text:
-        raise SkilldeskError(
-            "The URL holds a password or token, which would be stored. Use GITHUB_TOKEN or ssh."
-        )
+        raise SkilldeskError("The URL holds a password or token, which would be stored. Use GITHUB_TOKEN or ssh.")
     try:
         url = urlsplit(text)
     except ValueError as error:
@@ -59,9 +53,7 @@ def address_of(text: str, settings: Settings) -> Address:
     if url.scheme not in ("http", "https", "ssh", "git", "file") or url.netloc.startswith("-"):
         raise SkilldeskError("A git URL must start with https://, http://, ssh://, git:// or file://.")
     path = "/".join(url.path.removeprefix(home.path).split("/")[1:3])
-    is_github = (
-        url.scheme.startswith("http") and url.netloc.lower().removeprefix("www.") == home.netloc.lower()
-    )
+    is_github = url.scheme.startswith("http") and url.netloc.lower().removeprefix("www.") == home.netloc.lower()
     if is_github and (named := _REPOSITORY.fullmatch(path)):
         return Address("github", named[1])
     return Address("git", f"{url.scheme}://{url.netloc.lower()}{url.path.rstrip('/')}")
@@ -84,9 +76,7 @@ def record_repository(session: Session, github: GitHub, repository: Repository, 
     if source and source.location == repository.name and not asked_as:
         source.archived = repository.archived
         return source
-    holder = named(session, github, repository.name) or (
-        named(session, github, asked_as) if asked_as else None
-    )
+    holder = named(session, github, repository.name) or (named(session, github, asked_as) if asked_as else None)
     if not source and holder and not holder.node_id:
         source = holder
     source = source or Source(key=key, kind="github", location=repository.name, standing="discovered")
@@ -104,8 +94,11 @@ def record_repository(session: Session, github: GitHub, repository: Repository, 
     return source
 
 
-def watch(desk: Desk, github: GitHub, text: str) -> Source:
+def watch(desk: Desk, github: GitHub, text: str, *, only_github: bool = False) -> Source:
+    """`only_github` is for people elsewhere, who must not reach this machine's disk or its network."""
     address = address_of(text, desk.settings)
+    if only_github and address.kind != "github":
+        raise SkilldeskError("Only GitHub repositories can be added here. Use `skilldesk sources add` for others.")
     repository = None
     if address.kind == "github":
         with desk.read() as session:
@@ -150,9 +143,7 @@ def find_source(desk: Desk, text: str, *, add: bool = False) -> Source:
     """A source by its name or number. With `add`, one that is not known yet is listed but not followed."""
     github = GitHub(desk)
     with desk.write() as session:
-        source = session.exec(
-            select(Source).where(Source.location == text).order_by(col(Source.id).desc())
-        ).first()
+        source = session.exec(select(Source).where(Source.location == text).order_by(col(Source.id).desc())).first()
         if not source and text.isdecimal() and len(text) < 10:
             source = session.get(Source, int(text))
         if not source:
@@ -219,14 +210,10 @@ def list_sources(desk: Desk) -> list[dict[str, Any]]:
             ).all()
         )
         admitted = dict(
-            session.exec(
-                select(Skill.source_id, func.count()).join(Entry).group_by(col(Skill.source_id))
-            ).all()
+            session.exec(select(Skill.source_id, func.count()).join(Entry).group_by(col(Skill.source_id))).all()
         )
         order = (col(Source.standing).desc(), col(Source.id))
-        sources: Sequence[Source] = session.exec(
-            select(Source).where(Source.kind != "import").order_by(*order)
-        ).all()
+        sources: Sequence[Source] = session.exec(select(Source).where(Source.kind != "import").order_by(*order)).all()
         owners = session.exec(select(BlockedOwner.name)).all()
     fields = {"id", "kind", "standing", "result", "detail", "archived", "checked_at"}
     return [
@@ -234,7 +221,4 @@ def list_sources(desk: Desk) -> list[dict[str, Any]]:
         | source.model_dump(mode="json", include=fields)
         | {"skills": skills.get(source.id, 0), "admitted": admitted.get(source.id, 0)}
         for source in sources
-    ] + [
-        {"source": owner, "kind": "owner", "standing": "blocked", "result": "", "detail": ""}
-        for owner in owners
-    ]
+    ] + [{"source": owner, "kind": "owner", "standing": "blocked", "result": "", "detail": ""} for owner in owners]

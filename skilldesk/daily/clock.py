@@ -29,9 +29,7 @@ class Clock:
     def start(self) -> None:
         # Jobs run on daemon threads of our own: a pool's threads would keep Ctrl-C waiting for a whole run.
         scheduler = BackgroundScheduler(executors={"default": DebugExecutor()}, timezone="UTC")
-        scheduler.add_job(
-            self.tick, "interval", minutes=1, next_run_time=now(), coalesce=True, misfire_grace_time=None
-        )
+        scheduler.add_job(self.tick, "interval", minutes=1, next_run_time=now(), coalesce=True, misfire_grace_time=None)
         scheduler.start()
 
     def tick(self, *, even_if_not_due: bool = False) -> None:
@@ -44,9 +42,7 @@ class Clock:
             with suppress(Busy):
                 forced = forced or bool(self._pending)
                 if forced or next_run(self.desk, search=self.search) <= now():
-                    run = run_daily(
-                        self.desk, self.progress, self._pending, search=self.search, if_due=not forced
-                    )
+                    run = run_daily(self.desk, self.progress, self._pending, search=self.search, if_due=not forced)
                     self._pending = ()
                     for line in summary(run) if run else []:
                         self.tell(line)

@@ -7,12 +7,7 @@ from pathlib import Path
 
 # Days since each example last changed; the others are a fortnight old.
 _AGES = {"legacy-chat-completions": 1100, "git-helper": 420, "collection": 5, "flaky-test-triage": 3}
-_KEPT_SETTINGS = (
-    "SKILLDESK_APP_PORT",
-    "SKILLDESK_SERVER_PORT",
-    "SKILLDESK_ROUTER_MODEL",
-    "SKILLDESK_ROUTER_HUB",
-)
+_KEPT_SETTINGS = ("SKILLDESK_APP_PORT", "SKILLDESK_SERVER_PORT", "SKILLDESK_ROUTER_MODEL", "SKILLDESK_ROUTER_HUB")
 
 
 def enter_demo(scratch: Path) -> Path:

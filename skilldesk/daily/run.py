@@ -31,12 +31,7 @@ _MOST_KEPT = 500
 
 
 def run_daily(
-    desk: Desk,
-    progress: Progress = quietly,
-    sources: Sequence[str] = (),
-    *,
-    search: bool = True,
-    if_due: bool = False,
+    desk: Desk, progress: Progress = quietly, sources: Sequence[str] = (), *, search: bool = True, if_due: bool = False
 ) -> Run | None:
     """With sources, only those are crawled. None if it was to run only when due, and was not."""
     with lease(desk, _LEASE, "A run is already under way. Wait for it to finish."):
@@ -97,9 +92,7 @@ def _recorded(desk: Desk, progress: Progress, *, daily: bool) -> Iterator[tuple[
     finally:
         run.status, run.finished = "interrupted" if run.status == "running" else run.status, now()
         # The stored report is a summary; every skip stays on record with its source.
-        kept = {
-            key: value[:_MOST_KEPT] if isinstance(value, list) else value for key, value in run.report.items()
-        }
+        kept = {key: value[:_MOST_KEPT] if isinstance(value, list) else value for key, value in run.report.items()}
         save(status=run.status, finished=run.finished, progress="", report=kept)
 
 
@@ -118,9 +111,7 @@ def _crawl_all(desk: Desk, report: CrawlReport, progress: Progress, search: bool
     crawl.tidy(desk)
 
 
-def _crawl_followed(
-    desk: Desk, github: GitHub, standing: str, report: CrawlReport, progress: Progress
-) -> None:
+def _crawl_followed(desk: Desk, github: GitHub, standing: str, report: CrawlReport, progress: Progress) -> None:
     due = follow.poll(desk, github, follow.followed(desk, standing), report, progress)
 
     def take(result: dict[str, Any]) -> bool:
@@ -139,9 +130,7 @@ def _crawl_followed(
 def judge_anywhere(desk: Desk, progress: Progress) -> JudgeReport:
     """On the workers when there are any, and otherwise here."""
     workers = _workers(desk)
-    return judge(
-        desk, progress, workers and (lambda ids, take: workers.share_out(desk, "judge", ids, take, progress))
-    )
+    return judge(desk, progress, workers and (lambda ids, take: workers.share_out(desk, "judge", ids, take, progress)))
 
 
 def _workers(desk: Desk) -> Any:

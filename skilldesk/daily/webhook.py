@@ -45,10 +45,6 @@ def post_summary(desk: Desk, run: Run) -> str:
 
 def _message(headline: str, lines: list[str]) -> dict[str, Any]:
     """Others' text goes only into plain-text blocks, with Slack's three control characters escaped."""
-    texts = [
-        one_line(line, 500).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;") for line in lines
-    ]
-    blocks = [
-        {"type": "section", "text": {"type": "plain_text", "text": text, "emoji": False}} for text in texts
-    ]
+    texts = [one_line(line, 500).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;") for line in lines]
+    blocks = [{"type": "section", "text": {"type": "plain_text", "text": text, "emoji": False}} for text in texts]
     return {"text": f"skilldesk: {headline}", "blocks": blocks, "unfurl_links": False, "unfurl_media": False}

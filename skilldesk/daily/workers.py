@@ -68,9 +68,7 @@ def work(desk: Desk) -> None:
 
 
 def any_alive(desk: Desk) -> bool:
-    alive = text(
-        "SELECT 1 FROM procrastinate_workers WHERE last_heartbeat > now() - make_interval(secs => :seconds)"
-    )
+    alive = text("SELECT 1 FROM procrastinate_workers WHERE last_heartbeat > now() - make_interval(secs => :seconds)")
     with desk.read() as session:
         connection = session.connection()
         is_set_up = inspect(connection).has_table("procrastinate_workers")
@@ -88,7 +86,7 @@ async def _share_out(
     desk: Desk, kind: str, ids: Sequence[int], take: Callable[[dict[str, Any]], bool], progress: Progress
 ) -> list[int]:
     app, ticket = _app(desk), f"job:{new_holder()}"
-    pending, undone, going, done = iter(ids), [], True, 0
+    pending, undone, going, done = iter(ids), list[int](), True, 0
     jobs: dict[int, int] = {}
     moved_at = time.monotonic()
     async with app.open_async():
@@ -125,9 +123,7 @@ async def _share_out(
 
 def _collect(desk: Desk, ticket: str) -> dict[int, dict[str, Any]]:
     with desk.read() as session:
-        rows = session.exec(
-            select(Marker).where(col(Marker.name).startswith(f"{ticket}:", autoescape=True))
-        ).all()
+        rows = session.exec(select(Marker).where(col(Marker.name).startswith(f"{ticket}:", autoescape=True))).all()
     if rows:
         with desk.write() as session:
             session.exec(delete(Marker).where(col(Marker.name).in_([row.name for row in rows])))

@@ -69,9 +69,7 @@ def spent_today(desk: Desk, session: Session | None = None) -> float:
     if session is None:
         with desk.read() as session:
             return spent_today(desk, session)
-    return float(
-        session.exec(select(func.sum(Spend.usd)).where(Spend.day == today(desk).isoformat())).one() or 0
-    )
+    return float(session.exec(select(func.sum(Spend.usd)).where(Spend.day == today(desk).isoformat())).one() or 0)
 
 
 def reserve(desk: Desk, session: Session, digest: str, usd: float) -> int | None:

@@ -84,9 +84,7 @@ class Claude:
 
     def _reserve(self, digest: str, request: Request) -> int | Verdict:
         same = select(Verdict).where(
-            Verdict.digest == digest,
-            Verdict.model == self.settings.model,
-            Verdict.rubric == self.rubric.version,
+            Verdict.digest == digest, Verdict.model == self.settings.model, Verdict.rubric == self.rubric.version
         )
         attempts = None
         while True:
@@ -116,9 +114,7 @@ class Claude:
             if error.status_code in _ACCOUNT_FAULTS:
                 raise JudgeStopped(_ACCOUNT_FAULTS[error.status_code]) from None
             said = one_line(error.message.replace(secret("ANTHROPIC_API_KEY"), "…"))
-            failure = CallFailed(
-                f"Anthropic answered HTTP {error.status_code} ({said}). The next run tries again."
-            )
+            failure = CallFailed(f"Anthropic answered HTTP {error.status_code} ({said}). The next run tries again.")
             if error.status_code < 500 and error.status_code not in (408, 409, 429):
                 raise failure from None
             after = error.response.headers.get("retry-after", "")
@@ -138,10 +134,7 @@ class Claude:
         try:
             usage = message.usage
             cached = (usage.cache_creation_input_tokens or 0, usage.cache_read_input_tokens or 0)
-            verdict.input_tokens, verdict.output_tokens = (
-                usage.input_tokens + sum(cached),
-                usage.output_tokens,
-            )
+            verdict.input_tokens, verdict.output_tokens = (usage.input_tokens + sum(cached), usage.output_tokens)
             verdict.cost = self.prices.cost(usage.input_tokens, usage.output_tokens, *cached)
             if message.stop_reason != "end_turn":
                 category = getattr(message.stop_details, "category", None)
@@ -166,7 +159,5 @@ def _apply(session: Session, verdict: Verdict) -> None:
         # A refusal may be about the skill itself, so the local score must not go on vouching for it.
         session.exec(same.where(col(Candidate.judged_by) == LOCAL).values(judged_by=""))
     else:
-        session.exec(
-            same.values(quality=verdict.quality, freshness=verdict.freshness, judged_by=verdict.model)
-        )
+        session.exec(same.values(quality=verdict.quality, freshness=verdict.freshness, judged_by=verdict.model))
     queue_changed(session)

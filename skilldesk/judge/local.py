@@ -14,9 +14,7 @@ from skilldesk.skills.text import counted, estimated_tokens
 
 RUBRIC = "local-1"
 _WEIGHTS = {"description": 0.3, "knowledge": 0.3, "steps": 0.25, "concision": 0.15}
-_WHEN = re.compile(
-    r"\b(?:when|whenever|use (?:for|to|this|it)|trigger|cuando)|사용|使用|当|場合", re.IGNORECASE
-)
+_WHEN = re.compile(r"\b(?:when|whenever|use (?:for|to|this|it)|trigger|cuando)|사용|使用|当|場合", re.IGNORECASE)
 _SPECIFIC = re.compile(
     r"`[^`\n]{2,80}`|(?<=\s)--\w+|https?://|\w[_/.]\w|[a-z][A-Z]|\b\d+(?:\.\d+)? ?(?:%|ms|px|[KMG]B|s\b)"
 )
@@ -62,12 +60,8 @@ def _description(text: str) -> tuple[float, str]:
     level = (0.9 * _rising(min(telling, 30), 7) + 0.27 * says_when * min(1, telling / 6)) * (
         1 - min(0.9, 1.6 * padding)
     )
-    reason = (
-        f"{counted(telling, 'telling word')}; it {'says' if says_when else 'does not say'} when to use it"
-    )
-    return level * (0.8 if len(text) > 1024 else 1), reason + (
-        "; padded with keywords." if padding > 0.15 else "."
-    )
+    reason = f"{counted(telling, 'telling word')}; it {'says' if says_when else 'does not say'} when to use it"
+    return level * (0.8 if len(text) > 1024 else 1), reason + ("; padded with keywords." if padding > 0.15 else ".")
 
 
 def judge_locally(document: Document, findings: Sequence[dict[str, Any]]) -> tuple[int, int, dict[str, Any]]:
@@ -86,9 +80,7 @@ def judge_locally(document: Document, findings: Sequence[dict[str, Any]]) -> tup
     criteria = {
         "description": _description(document.description),
         "knowledge": (
-            substance
-            * (0.75 * _rising(specifics, 14) + 0.35 * _rising(examples, 2))
-            * (1 - 0.2 * _rising(broken, 2)),
+            substance * (0.75 * _rising(specifics, 14) + 0.35 * _rising(examples, 2)) * (1 - 0.2 * _rising(broken, 2)),
             f"{counted(specifics, 'specific')}, such as commands and names; {counted(examples, 'code example')}.",
         ),
         "steps": (

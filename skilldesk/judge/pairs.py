@@ -41,9 +41,7 @@ def gutted(files: Sequence[File], chance: random.Random) -> Iterator[tuple[str, 
     document = frontmatter.parse(main_of(files, "skill").data)
     name, description, body = document.name, document.description, document.body
     own = [word for word in WORD.findall(description.lower()) if stems(word)]
-    padding = chance.choice([" ", ", "]).join(
-        chance.choices(_KEYWORDS.split() + own, k=chance.randint(30, 120))
-    )
+    padding = chance.choice([" ", ", "]).join(chance.choices(_KEYWORDS.split() + own, k=chance.randint(30, 120)))
     filler = "\n\n".join(" ".join(chance.sample(_FILLER, 3)) for _ in range(chance.randint(2, 12)))
     variants = {
         "vague description": (chance.choice(_VAGUE).format(name=name), body),
@@ -68,9 +66,7 @@ def claude_score(desk: Desk) -> Score:
         try:
             return claude.verdict(files, skill.kind, None).quality
         except OverBudget:
-            raise SkilldeskError(
-                "The daily cap is reached. Verdicts are kept, so run it again tomorrow."
-            ) from None
+            raise SkilldeskError("The daily cap is reached. Verdicts are kept, so run it again tomorrow.") from None
 
     return score
 

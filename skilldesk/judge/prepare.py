@@ -64,9 +64,7 @@ def prepare(desk: Desk, progress: Progress = quietly, only: Collection[int] | No
 
 def _examine(desk: Desk, ids: Sequence[int]) -> Iterator[_Examined]:
     with desk.read() as session:
-        rows = session.exec(
-            select(Candidate, Source.took_name).join(Source).where(col(Candidate.id).in_(ids))
-        ).all()
+        rows = session.exec(select(Candidate, Source.took_name).join(Source).where(col(Candidate.id).in_(ids))).all()
     for candidate, took_name in rows:
         with desk.read() as session:
             files = content.load_revisions(session, [candidate.digest]).get(candidate.digest)
@@ -78,30 +76,19 @@ def _examined(settings: Settings, candidate: Candidate, files: list[File], took_
     main = main_of(files, candidate.kind)
     document = frontmatter.parse(main.data)
     scanned = scanners.scan(settings.judge.scanners, files, slugify(candidate.name), main.path)
-    findings = rules.examine(
-        files, candidate, took_name=took_name, others=scanned if candidate.kind == "skill" else ()
-    )
+    findings = rules.examine(files, candidate, took_name=took_name, others=scanned if candidate.kind == "skill" else ())
     quality, freshness, details = local.judge_locally(document, findings)
     verdict = Verdict(
-        digest=candidate.digest,
-        rubric=local.RUBRIC,
-        model=LOCAL,
-        quality=quality,
-        freshness=freshness,
-        details=details,
+        digest=candidate.digest, rubric=local.RUBRIC, model=LOCAL, quality=quality, freshness=freshness, details=details
     )
     return _Examined(candidate, findings, verdict, sketch_of(document.body or document.description))
 
 
 def _store(session: Session, examined: list[_Examined], stamp: str) -> None:
     digests = [item.seen.digest for item in examined]
-    verdicts = session.exec(
-        select(Verdict).where(col(Verdict.digest).in_(digests)).order_by(col(Verdict.id))
-    ).all()
+    verdicts = session.exec(select(Verdict).where(col(Verdict.digest).in_(digests)).order_by(col(Verdict.id))).all()
     judged_locally = {verdict.digest for verdict in verdicts if verdict.rubric == local.RUBRIC}
-    by_claude = {
-        verdict.digest: verdict for verdict in verdicts if verdict.model != LOCAL and not verdict.failure
-    }
+    by_claude = {verdict.digest: verdict for verdict in verdicts if verdict.model != LOCAL and not verdict.failure}
     failed = {verdict.digest for verdict in verdicts if verdict.failure} - by_claude.keys()
     ids = [item.seen.id for item in examined]
     current = {row.id: row for row in session.exec(select(Candidate).where(col(Candidate.id).in_(ids)))}

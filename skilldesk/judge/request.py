@@ -67,9 +67,7 @@ class Rubric:
             ) from None
         if not text:
             raise SkilldeskError(f"The rubric {file} is empty. Write one, or leave judge.rubric out.")
-        return cls(
-            text, [name for name in intent_examples(settings.router) if name not in (FOLLOW_UP, OFF_TOPIC)]
-        )
+        return cls(text, [name for name in intent_examples(settings.router) if name not in (FOLLOW_UP, OFF_TOPIC)])
 
     @property
     def version(self) -> str:
@@ -118,25 +116,17 @@ def _line(text: str, width: int = 400) -> str:
     return storable(one_line(text, width))
 
 
-def request_for(
-    files: Sequence[File], kind: str, last_change: datetime | None, rubric: Rubric, model: str
-) -> Request:
+def request_for(files: Sequence[File], kind: str, last_change: datetime | None, rubric: Rubric, model: str) -> Request:
     from anthropic import transform_schema
 
     shown, left_out = _selection(files, kind)
     # A text cannot hold its own hash, so no file can close its own delimiters.
     boundary = hashlib.sha256(repr((shown, left_out)).encode()).hexdigest()[:32]
-    parts = [
-        f"Today is {now():%Y-%m-%d}. Last change: {f'{last_change:%Y-%m-%d}' if last_change else 'unknown'}."
-    ]
-    parts += [
-        f"BEGIN {boundary}\nFile: {visible(path)}\n\n{text}\nEND {boundary}" for path, text in shown.items()
-    ]
+    parts = [f"Today is {now():%Y-%m-%d}. Last change: {f'{last_change:%Y-%m-%d}' if last_change else 'unknown'}."]
+    parts += [f"BEGIN {boundary}\nFile: {visible(path)}\n\n{text}\nEND {boundary}" for path, text in shown.items()]
     if left_out:
         parts.append(
-            f"The skill holds more, which is not shown:\nBEGIN {boundary}\n"
-            + "\n".join(left_out)
-            + f"\nEND {boundary}"
+            f"The skill holds more, which is not shown:\nBEGIN {boundary}\n" + "\n".join(left_out) + f"\nEND {boundary}"
         )
     parts.append(f"Assess the {'subagent definition' if kind == 'agent' else 'skill'} above by the rubric.")
     system = f"{rubric.text}\n\nThe intents are: {', '.join(rubric.intents)}.\n\n{_GUARD}"

@@ -123,18 +123,14 @@ def awaiting(claude: Claude) -> list[int]:
     with desk.read() as session:
         same_terms = (Verdict.model == model, Verdict.rubric == claude.rubric.version)
         verdicts = session.exec(select(Verdict.digest, Verdict.failure).where(*same_terms)).all()
-        columns = "id digest copy_group judged_by quality freshness last_change alarms".split()
+        columns = ["id", "digest", "copy_group", "judged_by", "quality", "freshness", "last_change", "alarms"]
         query: Any = select(*(getattr(Candidate, name) for name in columns)).join(Source)
-        rows = session.exec(
-            query.where(col(Candidate.state).in_(OPEN_STATES), Source.standing != "blocked")
-        ).all()
+        rows = session.exec(query.where(col(Candidate.state).in_(OPEN_STATES), Source.standing != "blocked")).all()
     judged = {digest for digest, failure in verdicts if not failure}
     failures = Counter(digest for digest, failure in verdicts if failure)
     read_in_group = Counter(row.copy_group for row in rows if row.digest in judged)
     turns: dict[str, tuple[Any, ...]] = {}
-    for row in sorted(
-        rows, key=lambda row: (row.digest not in listed, bool(row.alarms), -merit(row), row.id)
-    ):
+    for row in sorted(rows, key=lambda row: (row.digest not in listed, bool(row.alarms), -merit(row), row.id)):
         is_settled = row.judged_by == model if row.digest in judged else failures[row.digest] >= MOST_ATTEMPTS
         if not is_settled and row.digest not in turns:
             is_copy = row.digest not in listed and read_in_group[row.copy_group] > 0

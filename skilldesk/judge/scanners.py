@@ -22,36 +22,19 @@ def scan(scanners: Mapping[str, list[str]], files: Sequence[File], slug: str, ma
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch, slug)
             # A scanner takes its configuration and ignore lists from dot files, which a skill must not supply.
-            write_files(
-                folder, [File(f.path, f.data) for f in files if not f.path.rpartition("/")[2].startswith(".")]
-            )
+            write_files(folder, [File(f.path, f.data) for f in files if not f.path.rpartition("/")[2].startswith(".")])
             try:
                 output = subprocess.run(
                     [argument.replace("{}", str(folder)) for argument in command],
                     cwd=scratch,
-                    env={
-                        k: v
-                        for k, v in os.environ.items()
-                        if not k.endswith(("_TOKEN", "_KEY", "_SECRET", "_URL"))
-                    },
+                    env={k: v for k, v in os.environ.items() if not k.endswith(("_TOKEN", "_KEY", "_SECRET", "_URL"))},
                     stdin=subprocess.DEVNULL,
                     capture_output=True,
                     timeout=_SECONDS,
                 ).stdout
-                results = [
-                    result for run in json.loads(output)["runs"] for result in run.get("results") or []
-                ]
-                yield from [
-                    _finding(name, result, slug, main, {file.path for file in files}) for result in results
-                ]
-            except (
-                OSError,
-                subprocess.TimeoutExpired,
-                ValueError,
-                LookupError,
-                TypeError,
-                AttributeError,
-            ) as error:
+                results = [result for run in json.loads(output)["runs"] for result in run.get("results") or []]
+                yield from [_finding(name, result, slug, main, {file.path for file in files}) for result in results]
+            except (OSError, subprocess.TimeoutExpired, ValueError, LookupError, TypeError, AttributeError) as error:
                 why = f"The scanner gave no SARIF, so this skill is unscanned. Check judge.scanners.{name}."
                 yield Finding(f"{name}:failed", "warning", main, evidence=type(error).__name__, why=why)
 

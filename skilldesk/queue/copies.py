@@ -39,9 +39,7 @@ class _Likeness:
     @classmethod
     def of(cls, candidate: Candidate) -> "_Likeness":
         name = frozenset(stems(candidate.name) or [candidate.name])
-        return cls(
-            candidate.kind, candidate.digest, name, frozenset(stems(candidate.description)), candidate.sketch
-        )
+        return cls(candidate.kind, candidate.digest, name, frozenset(stems(candidate.description)), candidate.sketch)
 
     def is_copy_of(self, other: "_Likeness") -> bool:
         if self.digest == other.digest:
@@ -56,11 +54,7 @@ class _Likeness:
             return False
         if self.name <= other.name or other.name <= self.name:
             return bool(
-                description >= 0.4
-                and body >= 0.5
-                or self.name == other.name
-                and description >= 0.9
-                and body >= 0.2
+                description >= 0.4 and body >= 0.5 or self.name == other.name and description >= 0.9 and body >= 0.2
             )
         return bool(description >= 0.9 and body >= 0.8)
 
@@ -77,24 +71,18 @@ def sketch_of(body: str) -> bytes:
 
 
 def _keys(candidate: Candidate) -> list[int]:
-    parts = [
-        b"%d:" % at + candidate.sketch[at : at + _BAND_BYTES] for at in range(0, 4 * _HASHES, _BAND_BYTES)
-    ]
+    parts = [b"%d:" % at + candidate.sketch[at : at + _BAND_BYTES] for at in range(0, 4 * _HASHES, _BAND_BYTES)]
     parts += [candidate.digest.encode(), f"{slugify(candidate.name)} {candidate.description}".encode()]
     return [int.from_bytes(hashlib.blake2b(part, digest_size=8).digest(), signed=True) for part in parts]
 
 
 def assign_groups(session: Session, candidates: Sequence[Candidate]) -> None:
     """Put each sketched candidate in the group of whatever it copies. Records are never merged."""
-    session.exec(
-        delete(CopyKey).where(col(CopyKey.candidate_id).in_([candidate.id for candidate in candidates]))
-    )
+    session.exec(delete(CopyKey).where(col(CopyKey.candidate_id).in_([candidate.id for candidate in candidates])))
     keys = {candidate.id: _keys(candidate) for candidate in candidates}
     holders = defaultdict(list)
     for some in batches(list({key for own in keys.values() for key in own})):
-        for key, holder in session.exec(
-            select(CopyKey.key, CopyKey.candidate_id).where(col(CopyKey.key).in_(some))
-        ):
+        for key, holder in session.exec(select(CopyKey.key, CopyKey.candidate_id).where(col(CopyKey.key).in_(some))):
             holders[key].append(holder)
     known = {candidate.id: candidate for candidate in candidates}
     for ids in batches(list({holder for own in holders.values() for holder in own})):
@@ -110,9 +98,7 @@ def assign_groups(session: Session, candidates: Sequence[Candidate]) -> None:
         ]
         candidate.copy_group = first
         if others:
-            session.exec(
-                update(Candidate).where(col(Candidate.copy_group).in_(others)).values(copy_group=first)
-            )
+            session.exec(update(Candidate).where(col(Candidate.copy_group).in_(others)).values(copy_group=first))
         for key in keys[candidate.id]:
             if len(holders[key]) < _MOST_UNDER_A_KEY:
                 holders[key].append(candidate.id)

@@ -15,7 +15,7 @@ from skilldesk.queue.scores import LOCAL
 from skilldesk.skills.files import File
 from skilldesk.store import content
 from skilldesk.store.desk import Desk
-from skilldesk.store.tables import Candidate, Decision, Entry, Skill, Source, Verdict
+from skilldesk.store.tables import OPEN_STATES, Candidate, Decision, Entry, Skill, Source, Verdict
 
 _MOST_COPIES = 50
 # difflib is quadratic at worst; past this many changed lines, a file is shown as replaced.
@@ -35,6 +35,8 @@ class Dossier:
     # The whole group, likely original first, each with its source.
     copies: list[tuple[Candidate, str]]
     decisions: list[Decision]
+    # The id of the same skill's open candidate, when that is another one.
+    newer: int | None
 
     @property
     def new_findings(self) -> list[dict[str, Any]]:
@@ -63,9 +65,7 @@ class Dossier:
                 notices.append(f"An earlier version was {verb}{reason}")
         original, source = self.copies[0] if self.copies else (self.candidate, "")
         if original.id != self.candidate.id and original.licence != self.candidate.licence:
-            notices.append(
-                f"Its likely original, in {source}, has another licence: {original.licence or 'none'}."
-            )
+            notices.append(f"Its likely original, in {source}, has another licence: {original.licence or 'none'}.")
         if self.gone or self.source.result in ("gone", "unavailable"):
             notices.append("It is no longer at its source.")
         if self.source.archived:
@@ -76,20 +76,13 @@ class Dossier:
 
     def as_json(self) -> dict[str, Any]:
         return row_of(self.candidate, self.source.location) | {
-            "verdict": self.verdict
-            and self.verdict.model_dump(mode="json", exclude={"id", "digest", "failure"}),
+            "verdict": self.verdict and self.verdict.model_dump(mode="json", exclude={"id", "digest", "failure"}),
             "unjudged": self.unjudged,
             "notices": self.notices,
             "updates": self.entry and self.entry.name,
             "new_findings": self.new_findings if self.admitted else [],
             "copies": [
-                {
-                    "id": copy.id,
-                    "source": source,
-                    "path": copy.path,
-                    "state": copy.state,
-                    "digest": copy.digest,
-                }
+                {"id": copy.id, "source": source, "path": copy.path, "state": copy.state, "digest": copy.digest}
                 for copy, source in self.copies
             ],
             "decisions": [decision_row(decision) for decision in self.decisions],
@@ -113,17 +106,15 @@ def dossier(desk: Desk, number: int) -> Dossier:
             select(Verdict).where(Verdict.digest == candidate.digest).order_by(col(Verdict.id))
         ).all()
         by_claude = [verdict for verdict in verdicts if verdict.model != LOCAL]
-        given = [
-            verdict for verdict in verdicts if verdict.model == candidate.judged_by and not verdict.failure
-        ]
+        given = [verdict for verdict in verdicts if verdict.model == candidate.judged_by and not verdict.failure]
         entry = session.exec(select(Entry).where(Entry.skill_id == candidate.skill_id)).first()
         entry = entry if entry and entry.candidate_id != candidate.id else None
         copies = _copies(session, candidate)
-        related = [*session.exec(select(Candidate.id).where(Candidate.skill_id == candidate.skill_id))]
-        related += [copy.id for copy, _ in copies]
-        decisions = (
-            select(Decision).where(col(Decision.candidate_id).in_(related)).order_by(col(Decision.sequence))
-        )
+        versions = session.exec(
+            select(Candidate.id, Candidate.state).where(Candidate.skill_id == candidate.skill_id)
+        ).all()
+        related = [other for other, _ in versions] + [copy.id for copy, _ in copies]
+        decisions = select(Decision).where(col(Decision.candidate_id).in_(related)).order_by(col(Decision.sequence))
         return Dossier(
             candidate=candidate,
             source=session.get_one(Source, candidate.source_id),
@@ -134,6 +125,7 @@ def dossier(desk: Desk, number: int) -> Dossier:
             admitted=session.get(Candidate, entry.candidate_id) if entry else None,
             copies=copies,
             decisions=list(session.exec(decisions)),
+            newer=next((other for other, state in versions if state in OPEN_STATES and other != number), None),
         )
 
 
@@ -141,9 +133,7 @@ def _copies(session: Session, candidate: Candidate) -> list[tuple[Candidate, str
     rows = session.exec(
         select(Candidate, Source.location)
         .join(Source)
-        .where(
-            Candidate.copy_group == (candidate.copy_group or "none"), Candidate.skill_id != candidate.skill_id
-        )
+        .where(Candidate.copy_group == (candidate.copy_group or "none"), Candidate.skill_id != candidate.skill_id)
         # Decided copies first, so that the limit never hides one.
         .order_by(col(Candidate.state) == "superseded", col(Candidate.state) == "waiting", col(Candidate.id))
         .limit(_MOST_COPIES)
@@ -169,9 +159,7 @@ def difference(before: Sequence[File], after: Sequence[File]) -> str:
         first, second = old.get(path, File(path, b"")), new.get(path, File(path, b""))
         if old.get(path) == new.get(path):
             continue
-        lines.append(
-            f"=== {path} ({'added' if path not in old else 'removed' if path not in new else 'changed'})"
-        )
+        lines.append(f"=== {path} ({'added' if path not in old else 'removed' if path not in new else 'changed'})")
         if path in new and first.executable != second.executable:
             lines.append("+ now executable" if second.executable else "- no longer executable")
         if first.is_binary or second.is_binary:
@@ -187,9 +175,5 @@ def _changed_lines(old: list[str], new: list[str]) -> list[str]:
     end = next((at for at in range(shortest - start) if old[-1 - at] != new[-1 - at]), shortest - start)
     removed, added = old[start : len(old) - end], new[start : len(new) - end]
     if max(len(removed), len(added)) > _MOST_COMPARED_LINES:
-        return [
-            f"@@ from line {start + 1} @@",
-            *(f"-{line}" for line in removed),
-            *(f"+{line}" for line in added),
-        ]
+        return [f"@@ from line {start + 1} @@", *(f"-{line}" for line in removed), *(f"+{line}" for line in added)]
     return list(difflib.unified_diff(old, new, lineterm="", n=2))[2:]

@@ -63,9 +63,7 @@ def _skills_of(
     def at(paths: Sequence[str]) -> list[Skill]:
         own = select(Skill).where(Skill.source_id == source_id)
         return [
-            skill
-            for some in content.batches(paths)
-            for skill in session.exec(own.where(col(Skill.path).in_(some)))
+            skill for some in content.batches(paths) for skill in session.exec(own.where(col(Skill.path).in_(some)))
         ]
 
     by_path = {skill.path: skill for skill in at([snapshot.path for snapshot in snapshots])}
@@ -80,9 +78,7 @@ def _skills_of(
                 by_path[snapshot.path] = movable.pop(moved.id)
     for snapshot in unplaced:
         if snapshot.path not in by_path:
-            skill = Skill(
-                source_id=source_id, path=snapshot.path, kind=snapshot.kind, name=snapshot.name, digest=""
-            )
+            skill = Skill(source_id=source_id, path=snapshot.path, kind=snapshot.kind, name=snapshot.name, digest="")
             by_path[snapshot.path] = skill
             session.add(skill)
     session.flush()

@@ -14,7 +14,7 @@ from skilldesk.store.tables import Candidate, Decision, Source
 
 _FIELDS = {
     *("id", "kind", "name", "description", "path", "digest", "state", "judged_by", "findings"),
-    *("commit", "licence", "last_change", "first_seen", "snoozed_until"),
+    *("alarms", "commit", "licence", "last_change", "first_seen", "snoozed_until"),
 }
 _DECIDED = ("admitted", "rejected", "revoked")
 
@@ -58,24 +58,16 @@ def todays_rows(desk: Desk, *, more: bool = False) -> list[dict[str, Any]]:
         ]
 
 
-def search(
-    desk: Desk, wanted: Filter, page: int = 0, size: int | None = None
-) -> tuple[list[dict[str, Any]], int]:
+def search(desk: Desk, wanted: Filter, page: int = 0, size: int | None = None) -> tuple[list[dict[str, Any]], int]:
     """One page of the matching candidates, and how many match. Pages are best first; the whole is in id order."""
     wake_snoozed(desk)
     conditions = list(wanted.conditions())
     order = [func.coalesce(Candidate.quality, 0).desc()] if size else []
-    query = (
-        select(Candidate, Source.location).join(Source).where(*conditions).order_by(*order, col(Candidate.id))
-    )
+    query = select(Candidate, Source.location).join(Source).where(*conditions).order_by(*order, col(Candidate.id))
     with desk.read() as session:
-        total = session.exec(
-            select(func.count()).select_from(Candidate).join(Source).where(*conditions)
-        ).one()
+        total = session.exec(select(func.count()).select_from(Candidate).join(Source).where(*conditions)).one()
         rows = [row_of(*row) for row in session.exec(query.limit(size).offset(page * (size or 0)))]
-        decided = select(Candidate.copy_group, Candidate.id, Candidate.state).where(
-            col(Candidate.state).in_(_DECIDED)
-        )
+        decided = select(Candidate.copy_group, Candidate.id, Candidate.state).where(col(Candidate.state).in_(_DECIDED))
         by_group = {group: {"id": number, "state": state} for group, number, state in session.exec(decided)}
     for row in rows:
         row["copy_of"] = None if row["state"] in _DECIDED else by_group.get(row["group"])
@@ -86,11 +78,7 @@ def funnel(desk: Desk) -> dict[str, int]:
     with desk.read() as session:
         candidates = select(func.count()).select_from(Candidate).join(Source).where(Source.kind != "import")
         reviewed = select(Decision.sequence).where(Decision.candidate_id == Candidate.id).exists()
-        groups = (
-            select(func.count(col(Candidate.copy_group).distinct()))
-            .join(Source)
-            .where(Source.kind != "import")
-        )
+        groups = select(func.count(col(Candidate.copy_group).distinct())).join(Source).where(Source.kind != "import")
         return {
             "Found": session.exec(candidates).one(),
             "Judged": session.exec(candidates.where(Candidate.judged_by != "")).one(),

@@ -18,7 +18,9 @@ from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Candidate, Entry, Skill, Source, Want
 
 _WANTED, _ALARMED, _COPY_OF_DECIDED, _LOOKALIKE = 25, -20, -25, -10
-_COLUMNS = "id skill_id source_id digest name description path last_change quality freshness judged_by alarms copy_group"
+_COLUMNS = (
+    "id skill_id source_id digest name description path last_change quality freshness judged_by alarms copy_group"
+)
 
 
 @dataclass
@@ -64,9 +66,7 @@ def best(desk: Desk, session: Session, count: int, listed: Sequence[Candidate]) 
     for pick in front:
         name = lookalike(pick.row)
         pick.worth += _LOOKALIKE if name else 0
-        pick.reasons.append(
-            f"It is like {name} in the register." if name else "The register has nothing like it."
-        )
+        pick.reasons.append(f"It is like {name} in the register." if name else "The register has nothing like it.")
     taken = Counter(candidate.source_id for candidate in listed)
     turns = []
     for pick in sorted(front, key=_order):
@@ -90,17 +90,13 @@ def _leaders(session: Session, listed_groups: Collection[str]) -> list[Pick]:
     decided_digests = {digest for digest, *_ in decided}
     decided_groups = {group: (state, skill) for _, group, state, skill in decided if state != "snoozed"}
     admitted = set(session.exec(select(Entry.skill_id)))
-    wants = {
-        text: frozenset(stems(text)) for text in session.exec(select(Want.text).where(Want.met_by == ""))
-    }
+    wants = {text: frozenset(stems(text)) for text in session.exec(select(Want.text).where(Want.met_by == ""))}
     groups = defaultdict(list)
     columns = select_columns(*(getattr(Candidate, name) for name in _COLUMNS.split()))
     for row in session.connection().execute(
         columns.where(col(Candidate.state) == "waiting", col(Candidate.rules) != "")
     ):
-        is_settled = (
-            row.digest in decided_digests or row.skill_id in admitted or row.copy_group in listed_groups
-        )
+        is_settled = row.digest in decided_digests or row.skill_id in admitted or row.copy_group in listed_groups
         if not is_settled and sources[row.source_id][0] != "blocked":
             groups[row.copy_group].append(row)
     picks = []
@@ -108,21 +104,15 @@ def _leaders(session: Session, listed_groups: Collection[str]) -> list[Pick]:
         row = min(rows, key=lambda row: originality(row, sources))
         judge = "the local judge" if row.judged_by == LOCAL else "Claude"
         scored = f"Scored {merit(row)} by {judge}" if row.judged_by else "Claude gave no verdict"
-        pick = Pick(
-            row, merit(row) + (_ALARMED if row.alarms else 0), [f"{scored}, {age_in_words(row.last_change)}."]
-        )
+        pick = Pick(row, merit(row) + (_ALARMED if row.alarms else 0), [f"{scored}, {age_in_words(row.last_change)}."])
         own = frozenset(stems(f"{row.name} {row.description}")) if wants else frozenset()
-        if want := next(
-            (text for text, needed in wants.items() if len(needed & own) > 0.6 * len(needed)), None
-        ):
+        if want := next((text for text, needed in wants.items() if len(needed & own) > 0.6 * len(needed)), None):
             pick.worth += _WANTED
             pick.reasons.insert(0, f"It may meet the want “{want}”.")
         if group in decided_groups:
             state, skill = decided_groups[group]
             pick.worth += _COPY_OF_DECIDED
-            pick.reasons.append(
-                f"{'An earlier version' if skill == row.skill_id else 'A near copy'} was {state}."
-            )
+            pick.reasons.append(f"{'An earlier version' if skill == row.skill_id else 'A near copy'} was {state}.")
         if len(rows) > 1:
             pick.reasons.append(f"It is the likely original of {counted(len(rows), 'copy', 'copies')}.")
         if is_fixture(row.path):

@@ -68,12 +68,6 @@ def predictions(desk: Desk) -> list[dict[str, Any]]:
             else f"it had scored the admitted one higher in {agreement:.0%} of pairs; chance is 50%."
         )
         report.append(
-            {
-                "judge": judge,
-                "admitted": admitted,
-                "rejected": rejected,
-                "agreement": agreement,
-                "in_words": words,
-            }
+            {"judge": judge, "admitted": admitted, "rejected": rejected, "agreement": agreement, "in_words": words}
         )
     return report

@@ -67,9 +67,7 @@ def _refresh(desk: Desk, session: Session, day: date, more: bool) -> None:
     is_update = set(chosen)
     for candidate, why, _ in slots:
         if candidate.state == "superseded":
-            newer = select(Candidate.id).where(
-                Candidate.skill_id == candidate.skill_id, Candidate.state == "waiting"
-            )
+            newer = select(Candidate.id).where(Candidate.skill_id == candidate.skill_id, Candidate.state == "waiting")
             if successor := session.exec(newer).first():
                 chosen.setdefault(successor, "It changed upstream while it was on the list.")
                 continue

@@ -52,9 +52,7 @@ def record_figures(desk: Desk, router: Router) -> list[str]:
     figures = {k: v for k, v in summarise(routed.values()).items() if not isinstance(v, list)}
     passing = {number for number, pair in routed.items() if verdict(*pair) == "right"}
     with desk.write() as session:
-        earlier = (
-            select(IndexReport).where(IndexReport.sequence < sequence).order_by(col(IndexReport.id).desc())
-        )
+        earlier = select(IndexReport).where(IndexReport.sequence < sequence).order_by(col(IndexReport.id).desc())
         before = session.exec(earlier.limit(1)).first()
         broke = [cases[n].task for n in (before.passing if before else []) if n in cases and n not in passing]
         report = session.exec(select(IndexReport).where(IndexReport.sequence == sequence)).first()

@@ -35,16 +35,7 @@ class Check:
 
 def examine(desk: Desk, progress: Progress) -> list[Check]:
     checks: list[Check] = []
-    steps: list[Callable[[Desk], Iterator[Check]]] = [
-        _git,
-        _keys,
-        _model,
-        _schema,
-        _hashes,
-        _register,
-        _index,
-        _export,
-    ]
+    steps: list[Callable[[Desk], Iterator[Check]]] = [_git, _keys, _model, _schema, _hashes, _register, _index, _export]
     for step in steps:
         name = step.__name__.lstrip("_")
         progress(f"Checking {name}")
@@ -57,9 +48,7 @@ def examine(desk: Desk, progress: Progress) -> list[Check]:
 
 def _git(_: Desk) -> Iterator[Check]:
     path = shutil.which("git")
-    yield (
-        Check("git", "ok", path) if path else Check("git", "failed", "It is not on the PATH.", "Install git.")
-    )
+    yield (Check("git", "ok", path) if path else Check("git", "failed", "It is not on the PATH.", "Install git."))
 
 
 def _keys(desk: Desk) -> Iterator[Check]:
@@ -89,22 +78,14 @@ def _model(desk: Desk) -> Iterator[Check]:
     if load_embedder(options):
         yield Check("model", "repaired", f"Fetched {options.model}.")
     else:
-        yield Check(
-            "model", "failed", f"{options.model} does not load.", "Check router.model and router.model_file."
-        )
+        yield Check("model", "failed", f"{options.model} does not load.", "Check router.model and router.model_file.")
 
 
 def _schema(desk: Desk) -> Iterator[Check]:
     with desk.read() as session:
-        state = (
-            "ok"
-            if desk.is_postgres
-            else session.connection().exec_driver_sql("PRAGMA quick_check(1)").scalar()
-        )
+        state = "ok" if desk.is_postgres else session.connection().exec_driver_sql("PRAGMA quick_check(1)").scalar()
     if state == "ok":
-        yield Check(
-            "schema", "ok", f"Format {schema.stored_format(desk.engine)} on {desk.engine.dialect.name}."
-        )
+        yield Check("schema", "ok", f"Format {schema.stored_format(desk.engine)} on {desk.engine.dialect.name}.")
     else:
         yield Check("schema", "failed", f"The database file is damaged: {state}", _RESTORE)
 
@@ -112,9 +93,7 @@ def _schema(desk: Desk) -> Iterator[Check]:
 def _hashes(desk: Desk) -> Iterator[Check]:
     damaged, files = [], 0
     with desk.read() as session:
-        for name, compressed in session.exec(
-            select(Blob.sha256, Blob.compressed).execution_options(yield_per=20)
-        ):
+        for name, compressed in session.exec(select(Blob.sha256, Blob.compressed).execution_options(yield_per=20)):
             files += 1
             try:
                 damaged += [] if sha256(zlib.decompress(compressed)) == name else [name]
@@ -129,10 +108,7 @@ def _hashes(desk: Desk) -> Iterator[Check]:
     damaged += [digest for digest, listed in revisions.items() if digest_of_hashes(listed) != digest]
     if damaged:
         yield Check(
-            "hashes",
-            "failed",
-            f"{len(damaged):,} stored files or revisions do not match their hashes.",
-            _RESTORE,
+            "hashes", "failed", f"{len(damaged):,} stored files or revisions do not match their hashes.", _RESTORE
         )
     else:
         yield Check("hashes", "ok", f"{counted(files, 'stored file')} checked.")
@@ -145,16 +121,10 @@ def _register(desk: Desk) -> Iterator[Check]:
             replayed |= {name: after for name, (_, after) in changes.items()}
         stored = {entry.name: entry.model_dump() for entry in session.exec(select(Entry))}
         admitted = set(session.exec(select(Candidate.id).where(Candidate.state == "admitted")))
-    wrong = [
-        name for name in sorted(replayed.keys() | stored.keys()) if replayed.get(name) != stored.get(name)
-    ]
-    wrong += [
-        f"candidate {n}" for n in sorted(admitted ^ {entry["candidate_id"] for entry in stored.values()})
-    ]
+    wrong = [name for name in sorted(replayed.keys() | stored.keys()) if replayed.get(name) != stored.get(name)]
+    wrong += [f"candidate {n}" for n in sorted(admitted ^ {entry["candidate_id"] for entry in stored.values()})]
     if wrong:
-        yield Check(
-            "register", "failed", f"It differs from the decisions at {', '.join(wrong[:10])}.", _RESTORE
-        )
+        yield Check("register", "failed", f"It differs from the decisions at {', '.join(wrong[:10])}.", _RESTORE)
     else:
         yield Check("register", "ok", f"{counted(len(stored), 'entry', 'entries')}, as the decisions say.")
 
@@ -167,10 +137,7 @@ def _index(desk: Desk) -> Iterator[Check]:
     for entry in entries.values():
         folder = published.files_of(entry.digest)
         found = verify.on_disk(folder.parent, folder.name).items()
-        if (
-            digest_of_hashes((path.partition("/")[2], mode == "755", h) for path, (h, mode) in found)
-            != entry.digest
-        ):
+        if digest_of_hashes((path.partition("/")[2], mode == "755", h) for path, (h, mode) in found) != entry.digest:
             shutil.rmtree(folder, ignore_errors=True)
             is_sound = False
     try:

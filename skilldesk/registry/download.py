@@ -39,9 +39,7 @@ def reader(source: str) -> Iterator[Read]:
                     if len(data) > most:
                         break
         except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise SkilldeskError(
-                f"Cannot read {source} ({type(error).__name__}). Nothing was changed."
-            ) from None
+            raise SkilldeskError(f"Cannot read {source} ({type(error).__name__}). Nothing was changed.") from None
         return bytes(data)
 
     with httpx.Client(headers=headers, timeout=30, follow_redirects=True) as client:

@@ -9,9 +9,27 @@ from sqlmodel import Session, col, select
 from skilldesk.errors import SkilldeskError
 from skilldesk.queue.dossier import decision_row
 from skilldesk.skills.files import File
+from skilldesk.skills.text import one_line
 from skilldesk.store import content
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import OPEN_STATES, Candidate, Decision, Entry, Pick, Skill, Source
+
+_DONE = {
+    "admit": "Admitted",
+    "reject": "Rejected",
+    "revoke": "Revoked",
+    "snooze": "Snoozed",
+    "reopen": "Reopened",
+    "edit": "Edited",
+    "rollback": "Rolled back",
+    "block": "Blocked",
+    "unblock": "Unblocked",
+    "undo": "Undid the decision on",
+}
+
+
+def acknowledgement(decision: Decision) -> str:
+    return f"{_DONE[decision.action]} {one_line(decision.name)} (decision {decision.sequence})."
 
 
 def register_version(session: Session) -> tuple[int, str]:
@@ -48,9 +66,7 @@ def served_files(desk: Desk, name: str) -> tuple[Entry, list[File]]:
 
 def list_entries(desk: Desk) -> list[dict[str, Any]]:
     with desk.read() as session:
-        waiting = select(Candidate.skill_id, Candidate.id).join(
-            Entry, col(Entry.skill_id) == Candidate.skill_id
-        )
+        waiting = select(Candidate.skill_id, Candidate.id).join(Entry, col(Entry.skill_id) == Candidate.skill_id)
         updates = dict(session.exec(waiting.where(col(Candidate.state).in_(OPEN_STATES))).all())
         runs = select(Pick.name, func.count()).where(Pick.outcome == "run").group_by(col(Pick.name))
         picks = dict(session.exec(runs).all())

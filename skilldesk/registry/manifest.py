@@ -47,11 +47,7 @@ class ExportedEntry(BaseModel):
         paths = [file.path for file in self.files]
         if problem := path_problem(paths):
             raise ValueError(problem)
-        if (
-            main_file(self.kind) not in paths
-            or len(set(paths)) < len(paths)
-            or (self.kind != "skill" and paths[1:])
-        ):
+        if main_file(self.kind) not in paths or len(set(paths)) < len(paths) or (self.kind != "skill" and paths[1:]):
             raise ValueError(f"{self.slug} lacks its main file, repeats one or has too many")
         if digest_of_hashes((f.path, f.mode == "755", f.sha256) for f in self.files) != self.digest:
             raise ValueError(f"the hashes of {self.slug}'s files do not give its digest")
@@ -63,9 +59,7 @@ class ExportedEntry(BaseModel):
         return f"{_FOLDERS[self.kind]}/{self.slug}{'' if self.kind == 'skill' else '.md'}"
 
     def located(self) -> Iterator[tuple[str, ExportedFile]]:
-        return (
-            (f"{self.location}/{f.path}" if self.kind == "skill" else self.location, f) for f in self.files
-        )
+        return ((f"{self.location}/{f.path}" if self.kind == "skill" else self.location, f) for f in self.files)
 
     @property
     def main_location(self) -> str:
@@ -108,6 +102,4 @@ def read_register(data: bytes) -> Register:
         if first["loc"] == ("version",):
             raise SkilldeskError(f"{REGISTER_FILE} is from a newer release. Upgrade skilldesk.") from None
         problem = one_line(f"{'.'.join(map(str, first['loc']))} {first['msg']}".replace("Value error, ", ""))
-        raise SkilldeskError(
-            f"{REGISTER_FILE} is not a valid export ({problem}). Nothing was changed."
-        ) from None
+        raise SkilldeskError(f"{REGISTER_FILE} is not a valid export ({problem}). Nothing was changed.") from None

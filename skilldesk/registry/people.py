@@ -5,6 +5,7 @@ import os
 from dataclasses import dataclass
 from typing import Literal
 
+from skilldesk.errors import SkilldeskError
 from skilldesk.settings import SignInSettings
 
 
@@ -19,6 +20,10 @@ class Person:
         if not self.signed_in or self._is_among(settings.reviewers):
             return "reviewer"
         return "viewer" if self._is_among(settings.viewers) else ""
+
+    def must_be_reviewer(self, settings: SignInSettings) -> None:
+        if self.role(settings) != "reviewer":
+            raise SkilldeskError(f"{self.name} is not a reviewer. Add the address to signin.reviewers.")
 
     def _is_among(self, listed: list[str]) -> bool:
         # ASCII only: lower-casing would turn the Kelvin sign into somebody else's k.

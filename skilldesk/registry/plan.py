@@ -8,6 +8,7 @@ from sqlmodel import Session, select
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.options import COST_CLASSES
+from skilldesk.queue.dossier import get_candidate
 from skilldesk.router.entry import IndexEntry
 from skilldesk.router.intents import intent_examples
 from skilldesk.settings import Settings
@@ -16,7 +17,6 @@ from skilldesk.skills.files import File, digest_of, main_of
 from skilldesk.skills.names import checked_name, free_slug, is_slug, slugify
 from skilldesk.skills.text import storable
 from skilldesk.store import content
-from skilldesk.queue.dossier import get_candidate
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Candidate, Entry
 
@@ -48,8 +48,7 @@ class Plan:
     def is_unchanged(self) -> bool:
         ignored = {"admitted_by"}
         return bool(
-            self.previous
-            and self.previous.model_dump(exclude=ignored) == self.entry.model_dump(exclude=ignored)
+            self.previous and self.previous.model_dump(exclude=ignored) == self.entry.model_dump(exclude=ignored)
         )
 
 
@@ -68,9 +67,7 @@ def check_policy(settings: Settings, edits: Edits) -> None:
         raise SkilldeskError(f"The cost class must be one of {', '.join(COST_CLASSES)}.")
     known = intent_examples(settings.router) if edits.intents else {}
     if unknown := [intent for intent in edits.intents or [] if intent not in known]:
-        raise SkilldeskError(
-            f"{unknown[0]!r} is not an intent. Use {', '.join(known)}, or set router.intents."
-        )
+        raise SkilldeskError(f"{unknown[0]!r} is not an intent. Use {', '.join(known)}, or set router.intents.")
 
 
 def plan(session: Session, candidate: Candidate, edits: Edits, *, given_name: str = "") -> Plan:
@@ -81,11 +78,7 @@ def plan(session: Session, candidate: Candidate, edits: Edits, *, given_name: st
     name = checked_name(given_name or (default_name if edits.name is None else edits.name))
     clash = session.get(Entry, name)
     clash = clash if clash and clash.skill_id != candidate.skill_id else None
-    slug = (
-        previous.slug
-        if previous and previous.name == name
-        else free_slug(name, _Slugs(session, [previous, clash]))
-    )
+    slug = previous.slug if previous and previous.name == name else free_slug(name, _Slugs(session, [previous, clash]))
     if name != default_name and not given_name:
         kept["renamed"] = True
     if edits.repair is not None:
@@ -149,6 +142,4 @@ def _checked_description(text: str, candidate: Candidate) -> str:
 
 
 def index_entry(entry: Entry) -> IndexEntry:
-    return IndexEntry(
-        **{name: getattr(entry, name) for name in IndexEntry.__dataclass_fields__ if name != "path"}
-    )
+    return IndexEntry(**{name: getattr(entry, name) for name in IndexEntry.__dataclass_fields__ if name != "path"})

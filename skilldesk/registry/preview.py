@@ -1,5 +1,6 @@
 """What an admission or an edit would do to routing, before it is made."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -18,6 +19,7 @@ from skilldesk.router.route import Router
 from skilldesk.router.words import stems
 from skilldesk.skills import frontmatter
 from skilldesk.skills.files import main_of
+from skilldesk.skills.text import one_line
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Entry
 
@@ -29,14 +31,10 @@ _ALIKE_IN_MEANING, _ALIKE_IN_WORDS = 0.6, 0.2
 def preview(desk: Desk, plan: Plan) -> dict[str, Any]:
     current = live_router(desk).current()
     before = replace(
-        current,
-        options=replace(current.options, decider="local"),
-        embed=current.embed and cache(current.embed),
+        current, options=replace(current.options, decider="local"), embed=current.embed and cache(current.embed)
     )
     entry, body = index_entry(plan.entry), frontmatter.parse(main_of(plan.served, plan.entry.kind).data).body
-    extra = Unindexed(
-        entry, text_of(entry, body), vector_of(entry, body, before.embed) if before.embed else None
-    )
+    extra = Unindexed(entry, text_of(entry, body), vector_of(entry, body, before.embed) if before.embed else None)
     leaving = {old.name for old in (plan.previous, plan.clash) if old}
     others = replace(before, withdrawn={*before.withdrawn, *leaving})
     after = replace(others, extra=extra)
@@ -60,15 +58,25 @@ def preview(desk: Desk, plan: Plan) -> dict[str, Any]:
         "name": entry.name,
         "clash": plan.clash and plan.clash.name,
         "lookalikes": _lookalikes(others, extra),
-        "wants_met": [
-            text for text, result in wanted if result.outcome == "run" and entry.name in result.picks
-        ],
+        "wants_met": [text for text, result in wanted if result.outcome == "run" and entry.name in result.picks],
         "listing": {
             "characters": own,
             "total": own + sum(_listing_cost(*row) for row in listed if row[0] not in leaving),
             "budget": LISTING_BUDGET,
         },
     }
+
+
+def preview_lines(preview: dict[str, Any]) -> Iterator[str]:
+    if preview["clash"]:
+        yield f"The name {preview['clash']} is taken."
+    yield from (f"Looks like {row['name']} ({row['likeness']:.2f})." for row in preview["lookalikes"])
+    for effect, verb in (("won", "Wins"), ("fixed", "Fixes"), ("stolen", "Steals"), ("lost", "Breaks")):
+        yield from (f"{verb} the test request “{one_line(row['task'])}”." for row in preview[effect])
+    yield from (f"Meets the want “{text}”." for text in preview["wants_met"])
+    yield "Takes {characters:,} characters of an agent's listing, which comes to {total:,} of about {budget:,}.".format(
+        **preview["listing"]
+    )
 
 
 def _listing_cost(name: str, description: str) -> int:
@@ -78,9 +86,7 @@ def _listing_cost(name: str, description: str) -> int:
 def _lookalikes(router: Router, extra: Unindexed) -> list[dict[str, Any]]:
     found: list[dict[str, Any]] = []
     for match in router.read(f"{extra.entry.name}: {extra.entry.description}").matches[:5]:
-        likeness = overlap(
-            frozenset(stems(extra.entry.description)), frozenset(stems(match.entry.description))
-        )
+        likeness = overlap(frozenset(stems(extra.entry.description)), frozenset(stems(match.entry.description)))
         is_alike = likeness >= _ALIKE_IN_WORDS
         if extra.vector is not None:
             other = router.index.vectors[router.index.numbers[match.entry.name]]
@@ -88,10 +94,6 @@ def _lookalikes(router: Router, extra: Unindexed) -> list[dict[str, Any]]:
             is_alike = is_alike or likeness >= _ALIKE_IN_MEANING
         if is_alike:
             found.append(
-                {
-                    "name": match.entry.name,
-                    "description": match.entry.description,
-                    "likeness": round(likeness, 2),
-                }
+                {"name": match.entry.name, "description": match.entry.description, "likeness": round(likeness, 2)}
             )
     return sorted(found, key=lambda row: -row["likeness"])

@@ -58,9 +58,7 @@ def sync(
     with reader(source) as read, ExitStack() as stack:
         data = read(REGISTER_FILE, limits.table_bytes)
         if len(data) > limits.table_bytes:
-            raise SkilldeskError(
-                f"{REGISTER_FILE} is larger than limits.table_bytes ({limits.table_bytes:,})."
-            )
+            raise SkilldeskError(f"{REGISTER_FILE} is larger than limits.table_bytes ({limits.table_bytes:,}).")
         register = read_register(data)
         _check_limits(register, limits)
         report, targets = SyncReport(register.sequence), []
@@ -88,9 +86,7 @@ def _check_limits(register: Register, limits: Limits) -> None:
                     f"{entry.slug} is over limits.{name} ({getattr(limits, name):,}). Nothing was changed."
                 )
     if sum(sizes.values()) > limits.sync_bytes:
-        raise SkilldeskError(
-            f"The export is over limits.sync_bytes ({limits.sync_bytes:,}). Nothing was changed."
-        )
+        raise SkilldeskError(f"The export is over limits.sync_bytes ({limits.sync_bytes:,}). Nothing was changed.")
 
 
 class _Target:
@@ -99,9 +95,7 @@ class _Target:
         # Beside the folder and not in it, or agents would load drafts and revoked skills from there.
         self.workshop = folder.parent / f".{folder.name.lstrip('.')}.skilldesk"
         self.staging = self.workshop / "staging"
-        self.wanted = {
-            entry.location.partition("/")[2]: entry for entry in register.entries if entry.kind == kind
-        }
+        self.wanted = {entry.location.partition("/")[2]: entry for entry in register.entries if entry.kind == kind}
         self.writes: dict[str, ExportedEntry] = {}
         self.edited: dict[str, Path] = {}
 
@@ -114,9 +108,7 @@ class _Target:
                 "could bring back what was revoked. If the register was restored from a backup, use --reset."
             )
         if not reset and state["id"] not in ("", self.register.id):
-            raise SkilldeskError(
-                f"{self.folder} was filled from another register. Use --reset to switch to this one."
-            )
+            raise SkilldeskError(f"{self.folder} was filled from another register. Use --reset to switch to this one.")
         stamp = f"{datetime.now(UTC):%Y%m%dT%H%M%S.%f}"
         for name in sorted(self.wanted.keys() | self.installed.keys()):
             entry, is_there = self.wanted.get(name), os.path.lexists(self.folder / name)
@@ -140,9 +132,7 @@ class _Target:
             path, listed = item
             file = File(path.partition("/")[2], read(path, listed.size), listed.mode == "755")
             if file.sha256 != listed.sha256:
-                raise SkilldeskError(
-                    f"{path} does not match its hash in {REGISTER_FILE}. Nothing was changed."
-                )
+                raise SkilldeskError(f"{path} does not match its hash in {REGISTER_FILE}. Nothing was changed.")
             if keep:
                 write_files(self.staging, [file])
 
@@ -152,9 +142,7 @@ class _Target:
     def apply(self) -> None:
         """The state names both versions while a swap is under way, so that a kill makes neither look edited."""
         after = {name: [expected(entry)] for name, entry in self.wanted.items()}
-        self._save(
-            self.installed | {name: [*self.installed.get(name, []), *after[name]] for name in self.writes}
-        )
+        self._save(self.installed | {name: [*self.installed.get(name, []), *after[name]] for name in self.writes})
         self.staging.mkdir(exist_ok=True)
         for name, place in self.edited.items():
             place.parent.mkdir(parents=True, exist_ok=True)
@@ -171,12 +159,7 @@ class _Target:
         self._save(after)
 
     def _save(self, installed: dict[str, list[Hashes]]) -> None:
-        state = {
-            "version": 1,
-            "id": self.register.id,
-            "sequence": self.register.sequence,
-            "installed": installed,
-        }
+        state = {"version": 1, "id": self.register.id, "sequence": self.register.sequence, "installed": installed}
         write_atomically(self.folder / STATE_FILE, json.dumps(state, sort_keys=True).encode())
 
 

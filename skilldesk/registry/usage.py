@@ -74,7 +74,5 @@ def insights(desk: Desk) -> dict[str, Any]:
             if len(own := sure.get(name, [])) >= _LEAST_PICKS and own.count(False) * 2 >= len(own)
         ],
         "unmet": unmet.total(),
-        "unmet_requests": [
-            {"request": text, "times": times} for text, times in unmet.most_common(51) if text
-        ],
+        "unmet_requests": [{"request": text, "times": times} for text, times in unmet.most_common(51) if text],
     }

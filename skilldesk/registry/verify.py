@@ -29,10 +29,7 @@ def on_disk(folder: Path, name: str) -> Hashes:
             pending += [f"{path}/{child.name}" for child in (folder / path).iterdir()]
         elif stat.S_ISREG(mode):
             with (folder / path).open("rb") as file:
-                found[path] = [
-                    hashlib.file_digest(file, "sha256").hexdigest(),
-                    "755" if mode & stat.S_IXUSR else "644",
-                ]
+                found[path] = [hashlib.file_digest(file, "sha256").hexdigest(), "755" if mode & stat.S_IXUSR else "644"]
         else:
             found[path] = ["", ""]
     return found
@@ -40,10 +37,7 @@ def on_disk(folder: Path, name: str) -> Hashes:
 
 def differences(approved: Hashes, found: Hashes) -> list[dict[str, str]]:
     return [
-        {
-            "path": path,
-            "problem": "added" if path not in approved else "missing" if path not in found else "changed",
-        }
+        {"path": path, "problem": "added" if path not in approved else "missing" if path not in found else "changed"}
         for path in sorted(approved.keys() | found.keys())
         if approved.get(path) != found.get(path)
     ]
@@ -74,17 +68,13 @@ def verify(folder: Path) -> list[dict[str, str]]:
     if (folder / STATE_FILE).exists():
         installed = read_state(folder)["installed"]
         return [
-            d
-            for name, versions in sorted(installed.items())
-            for d in differences(versions[-1], on_disk(folder, name))
+            d for name, versions in sorted(installed.items()) for d in differences(versions[-1], on_disk(folder, name))
         ]
     if not (folder / REGISTER_FILE).is_file():
         raise SkilldeskError(f"{folder} is neither an export nor a folder that `skilldesk sync` filled.")
     entries = read_register((folder / REGISTER_FILE).read_bytes()).entries
     approved = {path: [file.sha256, file.mode] for entry in entries for path, file in entry.located()}
     found = {
-        path: value
-        for name in ("skills", "agents", "tools", "docs")
-        for path, value in on_disk(folder, name).items()
+        path: value for name in ("skills", "agents", "tools", "docs") for path, value in on_disk(folder, name).items()
     }
     return differences(approved, found)

@@ -23,9 +23,7 @@ def catch_up(desk: Desk) -> None:
     with desk.read() as session:
         newer = col(Decision.sequence) > (pointer.sequence if pointer else 0)
         candidates = select(Decision).where(newer, col(Decision.changes_register))
-        decisions = (
-            [decision for decision in session.exec(candidates) if decision.withdraws] if pointer else []
-        )
+        decisions = [decision for decision in session.exec(candidates) if decision.withdraws] if pointer else []
         has_strays = bool(_strays(session, published))
         gone = {decision.entries[name][0]["digest"] for decision in decisions for name in decision.withdraws}
         gone -= set(session.exec(select(Entry.digest))) if gone else set()

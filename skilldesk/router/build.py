@@ -39,9 +39,7 @@ def recipe(options: RouterOptions, *, with_model: bool) -> str:
 def text_of(entry: IndexEntry, body: str) -> Text:
     spaced = words.spaced_name(entry.name)
     name = (
-        entry.name
-        if spaced.lower() == " ".join(words.WORD.findall(entry.name)).lower()
-        else f"{spaced} {entry.name}"
+        entry.name if spaced.lower() == " ".join(words.WORD.findall(entry.name)).lower() else f"{spaced} {entry.name}"
     )
     head = " ".join(words.stems(f"{name} {entry.description} {' '.join(entry.examples)}"))
     return Text(f" {head} ", f" {head} {' '.join(words.stems(body[:_MOST_BODY_CHARACTERS]))} ")

@@ -51,9 +51,7 @@ def summarise(routed: Iterable[tuple[Case, Result]]) -> dict[str, Any]:
         return round(sum(hits) / len(hits), 4) if hits else None
 
     def hit_at(depth: int) -> float | None:
-        return share(
-            [any(name in case.expect for name, _ in result.candidates[:depth]) for case, result in covered]
-        )
+        return share([any(name in case.expect for name, _ in result.candidates[:depth]) for case, result in covered])
 
     failures = [(case, result) for case, result in pairs if verdict(case, result) != "right"]
     confused = Counter(
@@ -63,24 +61,15 @@ def summarise(routed: Iterable[tuple[Case, Result]]) -> dict[str, Any]:
         "cases": len(pairs),
         "covered": len(covered),
         **{f"hit@{depth}": hit_at(depth) for depth in (1, 3, 5)},
-        **{
-            name: share([verdict(*pair) == name for pair in covered]) for name in ("right", "wrong", "missed")
-        },
+        **{name: share([verdict(*pair) == name for pair in covered]) for name in ("right", "wrong", "missed")},
         "needless": share([verdict(*pair) == "needless" for pair in uncovered]),
         "asked": share([result.outcome == "ask" for _, result in covered]),
         "asked_uncovered": share([result.outcome == "ask" for _, result in uncovered]),
         "failures": [
-            {
-                "task": case.task,
-                "expect": case.expect,
-                "picks": result.picks,
-                "failure": verdict(case, result),
-            }
+            {"task": case.task, "expect": case.expect, "picks": result.picks, "failure": verdict(case, result)}
             for case, result in failures
         ],
-        "confused": [
-            {"expected": a, "picked": b, "times": times} for (a, b), times in confused.most_common()
-        ],
+        "confused": [{"expected": a, "picked": b, "times": times} for (a, b), times in confused.most_common()],
     }
 
 

@@ -72,8 +72,7 @@ def confidence(index: Index, request: Request, matches: list[Match]) -> Confiden
         return Confidence(0, 0)
     values = signals(index, request, matches) | {"bias": 1.0}
     first, top_three = (
-        1
-        / (1 + math.exp(-sum(weight * values[name] for name, weight in fitted()[request.mode][gate].items())))
+        1 / (1 + math.exp(-sum(weight * values[name] for name, weight in fitted()[request.mode][gate].items())))
         for gate in Confidence._fields
     )
     return Confidence(first, max(first, top_three))

@@ -62,9 +62,7 @@ def _reply(arguments: list[str]) -> str:
     if installed:
         from skilldesk.router.installed import note_from_installed
 
-        return json.dumps(
-            hook_reply(note_from_installed(home, options, Path(event.get("cwd") or "."), prompt))
-        )
+        return json.dumps(hook_reply(note_from_installed(home, options, Path(event.get("cwd") or "."), prompt)))
     from skilldesk.router.live import LiveRouter
 
     return json.dumps(hook_reply(LiveRouter(home, options).note(prompt)))
@@ -94,7 +92,9 @@ def _post_locally(host: str, port: int, body: bytes, token: str) -> bytes:
     # By hand because importing http.client, with ssl and email, takes longer than the whole request.
     import socket
 
-    head = f"POST /hook HTTP/1.0\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: {len(body)}\r\n"
+    head = (
+        f"POST /hook HTTP/1.0\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: {len(body)}\r\n"
+    )
     with socket.create_connection((host, port), _SERVER_SECONDS) as connection:
         connection.sendall(f"{head}Authorization: Bearer {token}\r\n\r\n".encode() + body)
         headers, _, reply = connection.makefile("rb").read(1024**2).partition(b"\r\n\r\n")

@@ -64,15 +64,13 @@ class Index:
         keywords.config_reader(reload_policy="manual")
         self.searcher = keywords.searcher()
         rows = (
-            np.asarray(np.load(folder / "vectors.npy", mmap_mode="r")) if self.model else np.zeros((size, 0))
+            np.asarray(np.load(folder / "vectors.npy", mmap_mode="r"))
+            if self.model
+            else np.zeros((size, 0), np.float32)
         )
         self.vectors: Vectors = rows[:size]
         self.example_vectors: Vectors = rows[size:]
-        if (
-            self.searcher.num_docs != size
-            or len(self._words) != self._offsets[-1]
-            or len(self.vectors) != size
-        ):
+        if self.searcher.num_docs != size or len(self._words) != self._offsets[-1] or len(self.vectors) != size:
             raise ValueError("its parts disagree")
         self.rarity = lru_cache(50_000)(self._rarity)
 
@@ -105,9 +103,7 @@ class Index:
         clauses = []
         for stem, weight in weights.items():
             query = tantivy.Query.term_query(SCHEMA, field, stem, index_option="freq")
-            clauses.append(
-                (tantivy.Occur.Should, query if weight == 1 else tantivy.Query.boost_query(query, weight))
-            )
+            clauses.append((tantivy.Occur.Should, query if weight == 1 else tantivy.Query.boost_query(query, weight)))
         if not clauses or not self.entries:
             return {}
         hits = self.searcher.search(tantivy.Query.boolean_query(clauses), limit, count=False).hits

@@ -58,9 +58,7 @@ def _main_files(project: Path) -> Iterator[tuple[str, Path]]:
         for child in sorted(folder.iterdir()):
             # One level of category folders is allowed; a SKILL.md inside a skill is not another skill.
             own = list(child.glob("[Ss][Kk][Ii][Ll][Ll].[Mm][Dd]"))
-            yield from (
-                ("skill", path) for path in own or sorted(child.glob("*/[Ss][Kk][Ii][Ll][Ll].[Mm][Dd]"))
-            )
+            yield from (("skill", path) for path in own or sorted(child.glob("*/[Ss][Kk][Ii][Ll][Ll].[Mm][Dd]")))
 
 
 def _entries(files: list[tuple[str, Path]]) -> list[tuple[IndexEntry, str]]:
@@ -77,9 +75,7 @@ def _entries(files: list[tuple[str, Path]]) -> list[tuple[IndexEntry, str]]:
 def installed_router(home: Path, options: RouterOptions, project: Path) -> Router:
     """Indexes are cached by what is on disk. Embedding is spread over prompts, with keywords until it is done."""
     files = [
-        item
-        for item in _main_files(project)
-        if item[1].is_file() and item[1].stat().st_size <= Limits.skill_md_bytes
+        item for item in _main_files(project) if item[1].is_file() and item[1].stat().st_size <= Limits.skill_md_bytes
     ]
     state = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for _, path in files]
     cache = home / "installed"
@@ -108,9 +104,7 @@ def installed_router(home: Path, options: RouterOptions, project: Path) -> Route
             embeddings.save()
         with suppress(OSError):  # Another prompt built the same index first.
             Path(scratch, "whole").rename(kept)
-    for old in sorted(filter(Path.is_dir, cache.iterdir()), key=lambda path: -path.stat().st_mtime)[
-        _KEPT_INDEXES:
-    ]:
+    for old in sorted(filter(Path.is_dir, cache.iterdir()), key=lambda path: -path.stat().st_mtime)[_KEPT_INDEXES:]:
         shutil.rmtree(old, ignore_errors=True)
     return Router.over(Index(kept), options)
 

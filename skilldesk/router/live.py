@@ -40,9 +40,7 @@ class LiveRouter:
                     index = Index(self.published.builds / pointer.build)
                 except (OSError, ValueError, KeyError, TypeError, EOFError) as error:
                     if self.published.pointer() == pointer:
-                        raise NoIndex(
-                            f"The index is damaged ({error}). `skilldesk doctor` rebuilds it."
-                        ) from None
+                        raise NoIndex(f"The index is damaged ({error}). `skilldesk doctor` rebuilds it.") from None
                 else:
                     self._opened = pointer.build, Router.over(index, self.options)
             if self._opened and self._opened[0] == pointer.build:
@@ -61,19 +59,13 @@ class LiveRouter:
             picks.record(self.home, self.options, text, result)
         return result
 
-    def note(
-        self, prompt: str, result: Result | None = None, locate: Callable[[IndexEntry], str] | None = None
-    ) -> str:
+    def note(self, prompt: str, result: Result | None = None, locate: Callable[[IndexEntry], str] | None = None) -> str:
         if wants_no_note(prompt):
             return ""
         result = result or self.route(prompt)
         router = self.current()
         entries = {name: entry for name in result.picks if (entry := router.entry(name))}
-        return (
-            note(prompt, result, entries, locate or self.main_file)
-            if len(entries) == len(result.picks)
-            else ""
-        )
+        return note(prompt, result, entries, locate or self.main_file) if len(entries) == len(result.picks) else ""
 
     def main_file(self, entry: IndexEntry) -> str:
         return str(self.published.files_of(entry.digest) / main_file(entry.kind))

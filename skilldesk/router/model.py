@@ -59,9 +59,7 @@ def model_folder(options: RouterOptions) -> Path | None:
     folders: Sequence[Path] = [Path(options.model).expanduser()]
     if not folders[0].is_absolute():
         caches = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
-        hub = os.environ.get("HF_HUB_CACHE") or Path(
-            os.environ.get("HF_HOME") or caches / "huggingface", "hub"
-        )
+        hub = os.environ.get("HF_HUB_CACHE") or Path(os.environ.get("HF_HOME") or caches / "huggingface", "hub")
         repository = Path(hub).expanduser() / f"models--{options.model.replace('/', '--')}"
         folders = sorted(repository.glob("snapshots/*"))
     files = (options.model_file, _TOKENIZER_FILE)

@@ -15,18 +15,12 @@ def wants_no_note(prompt: str) -> bool:
 
 def quoted(text: str, width: int = 200) -> str:
     """As a JSON string with no angle brackets, so that it cannot pass for the note's own words or tags."""
-    return (
-        json.dumps(one_line(text, width), ensure_ascii=False).replace("<", "\\u003c").replace(">", "\\u003e")
-    )
+    return json.dumps(one_line(text, width), ensure_ascii=False).replace("<", "\\u003c").replace(">", "\\u003e")
 
 
-def note(
-    prompt: str, result: Result, entries: Mapping[str, IndexEntry], locate: Callable[[IndexEntry], str]
-) -> str:
+def note(prompt: str, result: Result, entries: Mapping[str, IndexEntry], locate: Callable[[IndexEntry], str]) -> str:
     command = "".join(prompt.lower().split()[:1])
-    is_agents_own_command = (
-        command.startswith("/") and command != "/tone-down" and result.decided_by != "override"
-    )
+    is_agents_own_command = command.startswith("/") and command != "/tone-down" and result.decided_by != "override"
     if result.outcome == "none" or wants_no_note(prompt) or is_agents_own_command:
         return ""
     lines = []
@@ -44,18 +38,10 @@ def note(
         opening = f"skilldesk found close options for this request ({sureness}):"
         closing = "Ask the user which they want, or ignore this note if none fits."
     else:
-        opening = (
-            f"skilldesk picked{', in this order,' if len(lines) > 1 else ''} for this request ({sureness}):"
-        )
-        closing = (
-            "If you use it, tell the user that skilldesk picked it. Ignore this note if it does not fit."
-        )
+        opening = f"skilldesk picked{', in this order,' if len(lines) > 1 else ''} for this request ({sureness}):"
+        closing = "If you use it, tell the user that skilldesk picked it. Ignore this note if it does not fit."
     return "\n".join(["<skill_relevance>", opening, *lines, closing, "</skill_relevance>"])
 
 
 def hook_reply(text: str) -> dict[str, object]:
-    return (
-        {"hookSpecificOutput": {"hookEventName": "UserPromptSubmit", "additionalContext": text}}
-        if text
-        else {}
-    )
+    return {"hookSpecificOutput": {"hookEventName": "UserPromptSubmit", "additionalContext": text}} if text else {}

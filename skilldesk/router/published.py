@@ -61,10 +61,7 @@ class Published:
         marks = {}
         for name in os.listdir(self._marks) if self._marks.is_dir() else ():  # noqa: PTH208 (quicker)
             try:
-                marks[self._marks / name] = (
-                    int(name.partition("-")[0]),
-                    (self._marks / name).read_text("utf-8"),
-                )
+                marks[self._marks / name] = (int(name.partition("-")[0]), (self._marks / name).read_text("utf-8"))
             except (FileNotFoundError, ValueError):  # Just removed, or still being written.
                 continue
         return marks

@@ -77,13 +77,9 @@ def rank(
         if len(best) == _READ_CLOSELY or (request.vector is None and not rough[number]):
             break
         if allowed(entry := index.entries[number]):
-            best.append(
-                (entry, index.text(number), 0.0 if request.vector is None else float(cosines[number]))
-            )
+            best.append((entry, index.text(number), 0.0 if request.vector is None else float(cosines[number])))
     if extra:
-        cosine = (
-            0.0 if request.vector is None or extra.vector is None else float(request.vector @ extra.vector)
-        )
+        cosine = 0.0 if request.vector is None or extra.vector is None else float(request.vector @ extra.vector)
         best.append((extra.entry, extra.text, cosine))
     counts = [_counts(request, text) for _, text, _ in best]
     # A phrase that all the rivals share, such as their product's name, cannot tell them apart.
@@ -95,8 +91,8 @@ def rank(
 
 def _best_first(scores: Vectors) -> Iterator[int]:
     """Sorting everything is slow, and is needed only when policy rules out most of the best."""
-    best = np.argpartition(-scores, 4 * _READ_CLOSELY)[: 4 * _READ_CLOSELY] if len(scores) > 500 else []
-    first = sorted(map(int, best), key=lambda number: -scores[number])
+    best = np.argpartition(-scores, 4 * _READ_CLOSELY)[: 4 * _READ_CLOSELY].tolist() if len(scores) > 500 else []
+    first = sorted(best, key=lambda number: -scores[number])
     yield from first
     yield from (number for number in np.argsort(-scores, kind="stable").tolist() if number not in first)
 
@@ -127,9 +123,7 @@ def _match(
             signals["pairs"] += request.pairs[term] * weight
             signals["telling_pairs"] += telling[term] * weight
             continue
-        signals["whole"] += (
-            math.sqrt(request.rarity[term]) * count / (count + 2 * _SATURATION * max(length, 0.2))
-        )
+        signals["whole"] += math.sqrt(request.rarity[term]) * count / (count + 2 * _SATURATION * max(length, 0.2))
         in_head = text.head.count(f" {term} ")
         signals["head"] += request.rarity[term] * in_head / (in_head + head_length)
     name = _name_stems(entry.name)

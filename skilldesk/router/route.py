@@ -19,7 +19,8 @@ _THIRD_OPTION_WITHIN = 3.0
 _MOST_ASKS = 4
 _NEXT_ASK = re.compile(
     r"(?:[.;?!] ?|,? and |, )(?:then|also|additionally|after that|afterwards|plus)\b,? "
-    r"|; |,? and (?=\w+ (?:me|us|it|a|an|the|my|our|some|this|that|these|you)\b)|,? as well as |,? y (?:luego|después) ",
+    r"|; |,? and (?=\w+ (?:me|us|it|a|an|the|my|our|some|this|that|these|you)\b)"
+    r"|,? as well as |,? y (?:luego|después) ",
     re.IGNORECASE,
 )
 
@@ -71,11 +72,7 @@ class Router:
         toned_down = toned_down or self.options.tone_down
         text = words.prose(text)
         reading = self.read(text)
-        if (
-            context
-            and text
-            and (reading.intent == FOLLOW_UP or reading.confidence.first < self._bars(toned_down)[0])
-        ):
+        if context and text and (reading.intent == FOLLOW_UP or reading.confidence.first < self._bars(toned_down)[0]):
             text = f"{words.prose(context)[-600:]} {text}"
             reading = self.read(text)
         result = self._chain(text, reading, toned_down) or self._result(reading, toned_down)
@@ -108,9 +105,7 @@ class Router:
         # Names may hold spaces, so the longest one that the request starts with is meant.
         typed = f"{' '.join(text[1:300].lower().split())} "
         named = [entry for entry in self.entries() if typed.startswith(f"{entry.name.lower()} ")]
-        named = named or [
-            entry for entry in self.entries() if entry.slug and typed.startswith(f"{entry.slug} ")
-        ]
+        named = named or [entry for entry in self.entries() if entry.slug and typed.startswith(f"{entry.slug} ")]
         if not named:
             return None
         entry = max(named, key=lambda entry: (len(entry.name), text[1:].startswith(entry.name)))

@@ -91,9 +91,7 @@ def suggest(router: Router, draft: str, options: TypeaheadOptions, rows: int = 0
     if typed and draft[-1].isalnum() and len(typed[-1]) > 1 and stems_of[typed[-1]]:
         completions = index.searcher.terms_with_prefix("head", words.plain(typed[-1]), limit=_COMPLETIONS)
         stems_of[typed[-1]] += [stem for stem, _ in completions] + _stems_already_passed(router, typed[-1])
-    weights = {
-        stem: 1.0 if rank == 0 else 0.7 for stems in stems_of.values() for rank, stem in enumerate(stems)
-    }
+    weights = {stem: 1.0 if rank == 0 else 0.7 for stems in stems_of.values() for rank, stem in enumerate(stems)}
     rarity = {word: max(map(index.rarity, stems[:2])) for word, stems in stems_of.items() if stems}
     policy, found = Policy(router.options, router.withdrawn), []
     for number in index.search("head", weights, 3 * rows + len(router.withdrawn) + len(router.options.never)):
@@ -117,9 +115,7 @@ def with_picks(router: Router, band: Band, result: Result | None) -> list[Row]:
     """The band's rows, led by the router's picks, which need share no keyword with the draft."""
     rows = {row.name: row for row in band.rows}
     entries = [entry for name in (result.picks if result else []) if (entry := router.entry(name))]
-    picked = [
-        rows.pop(entry.name, Row(entry.name, entry.kind, entry.description, 0, [])) for entry in entries
-    ]
+    picked = [rows.pop(entry.name, Row(entry.name, entry.kind, entry.description, 0, [])) for entry in entries]
     return [*picked, *rows.values()][: max(len(band.rows), len(picked))]
 
 

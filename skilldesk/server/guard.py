@@ -33,9 +33,7 @@ class Guard:
     def _refusal(self, headers: Headers) -> tuple[int, str] | None:
         host, origin = headers.get("host", ""), headers.get("origin")
         scheme, _, given = headers.get("authorization", "").partition(" ")
-        if self.token and not (
-            scheme.lower() == "bearer" and hmac.compare_digest(given.encode(), self.token.encode())
-        ):
+        if self.token and not (scheme.lower() == "bearer" and hmac.compare_digest(given.encode(), self.token.encode())):
             return 401, "Send the server's SKILLDESK_TOKEN as a bearer token."
         if not self.token and not is_loopback(host_of(f"//{host}")):
             return 403, "Without SKILLDESK_TOKEN the server answers only to a loopback Host."

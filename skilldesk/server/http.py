@@ -71,9 +71,7 @@ def http_app(keeper: Keeper, token: str) -> FastAPI:
             yield
 
     # No documentation page: it would load scripts from another site.
-    app = FastAPI(
-        title="skilldesk", version=version("skilldesk"), lifespan=lifespan, docs_url=None, redoc_url=None
-    )
+    app = FastAPI(title="skilldesk", version=version("skilldesk"), lifespan=lifespan, docs_url=None, redoc_url=None)
     app.add_middleware(Guard, token=token)
     app.router.routes.extend(mcp_app.routes)
 
@@ -84,9 +82,7 @@ def http_app(keeper: Keeper, token: str) -> FastAPI:
     @app.exception_handler(RequestValidationError)
     def invalid(_: Request, error: RequestValidationError) -> Response:
         first = error.errors()[0]
-        return JSONResponse(
-            {"detail": f"{'.'.join(map(str, first['loc']))}: {first['msg']}. See /openapi.json."}, 422
-        )
+        return JSONResponse({"detail": f"{'.'.join(map(str, first['loc']))}: {first['msg']}. See /openapi.json."}, 422)
 
     @app.get("/health")
     def health() -> dict[str, Any]:
@@ -106,9 +102,7 @@ def http_app(keeper: Keeper, token: str) -> FastAPI:
     def suggest(body: Draft) -> dict[str, Any]:
         """Keyword matches for an unfinished draft. After `pause_ms` without a key, call /route if it is routable."""
         options = desk.settings.typeahead
-        band = typeahead.suggest(
-            keeper.router.current(), body.draft, options, typeahead.DETAIL_ROWS * body.details
-        )
+        band = typeahead.suggest(keeper.router.current(), body.draft, options, typeahead.DETAIL_ROWS * body.details)
         footer = typeahead.footer(band.reason or "keywords", None, options.language)
         return asdict(band) | {"footer": footer, "routable": band.is_routable, "pause_ms": options.pause_ms}
 
@@ -117,17 +111,15 @@ def http_app(keeper: Keeper, token: str) -> FastAPI:
         """A UserPromptSubmit hook. The reply is empty when there is no note."""
 
         def address(entry: IndexEntry) -> str:
-            return f"{desk.settings.server.url or str(request.base_url).rstrip('/')}/entries/{entry.slug}/{main_file(entry.kind)}"
+            base = desk.settings.server.url or str(request.base_url).rstrip("/")
+            return f"{base}/entries/{entry.slug}/{main_file(entry.kind)}"
 
         is_here = is_loopback(host_of(str(request.base_url))) and not desk.settings.server.url
         return hook_reply(keeper.router.note(event.prompt, locate=None if is_here else address))
 
     @app.get("/entries")
     def entries() -> list[dict[str, Any]]:
-        return [
-            {k: v for k, v in vars(entry).items() if k != "path"}
-            for entry in keeper.router.current().entries()
-        ]
+        return [{k: v for k, v in vars(entry).items() if k != "path"} for entry in keeper.router.current().entries()]
 
     @app.get("/entries/{slug}/{path:path}")
     def entry_file(slug: str, path: str) -> Response:
@@ -136,9 +128,7 @@ def http_app(keeper: Keeper, token: str) -> FastAPI:
         except (SkilldeskError, StopIteration):
             raise HTTPException(404, "No admitted entry has that file.") from None
         return Response(
-            file.data,
-            media_type="application/octet-stream" if file.is_binary else "text/plain",
-            headers=_INERT,
+            file.data, media_type="application/octet-stream" if file.is_binary else "text/plain", headers=_INERT
         )
 
     @app.get("/{path:path}")
@@ -155,8 +145,6 @@ def http_app(keeper: Keeper, token: str) -> FastAPI:
         kind = "text/plain" if path.endswith((".md", ".txt")) else "application/octet-stream"
         is_ours = "/" not in path or path.startswith((".well-known/", "routers/"))
         headers = {"Cache-Control": "no-cache"} | ({} if path in PAGES else _INERT)
-        return Response(
-            data, media_type=mimetypes.guess_type(path)[0] or kind if is_ours else kind, headers=headers
-        )
+        return Response(data, media_type=mimetypes.guess_type(path)[0] or kind if is_ours else kind, headers=headers)
 
     return app

@@ -58,9 +58,8 @@ class Keeper:
             try:
                 job()
                 last_problem = ""
-            except (
-                Exception
-            ) as error:  # The thread must outlive any fault, or revocations would stop arriving.
+            # The thread must outlive any fault, or revocations would stop arriving.
+            except Exception as error:
                 if str(error) != last_problem:
                     logging.getLogger("skilldesk").error(
                         error, exc_info=not isinstance(error, SkilldeskError | OSError)

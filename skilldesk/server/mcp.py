@@ -38,10 +38,7 @@ class _Catalog:
                 known, self._conforming = self._conforming, {}
                 for slug, digest in admitted:
                     if (slug, digest) not in known:
-                        files = {
-                            f"{slug}/{file.path}": file.data
-                            for file in content.load_revision(session, digest)
-                        }
+                        files = {f"{slug}/{file.path}": file.data for file in content.load_revision(session, digest)}
                         known[slug, digest] = files if _conforms(slug, files) else {}
                     self._conforming[slug, digest] = known[slug, digest]
                 self._version, self._whole = version, SkillCatalog(*self._conforming.values())
@@ -97,16 +94,8 @@ def mcp_server(keeper: Keeper) -> MCPServer:
             raise ToolError(str(error)) from None
         file = next((file for file in files if file.path == (path or main_file(entry.kind))), None)
         if not file:
-            raise ToolError(
-                f"{entry.name} has no such file. Call read_skill without a path for its list of files."
-            )
+            raise ToolError(f"{entry.name} has no such file. Call read_skill without a path for its list of files.")
         body = {"base64": base64.b64encode(file.data).decode()} if file.is_binary else {"text": file.text}
-        return {
-            "name": entry.name,
-            "path": file.path,
-            "digest": entry.digest,
-            "files": [f.path for f in files],
-            **body,
-        }
+        return {"name": entry.name, "path": file.path, "digest": entry.digest, "files": [f.path for f in files], **body}
 
     return server

@@ -40,9 +40,7 @@ class Server:
         """Binds at once, so that a taken port is reported before anything else starts."""
         self.desk, self.settings, self._token = desk, desk.settings.server, secret("SKILLDESK_TOKEN")
         if not self._token and not is_loopback(self.settings.host):
-            raise SkilldeskError(
-                f"Serving on {self.settings.host} needs a bearer token. Set SKILLDESK_TOKEN."
-            )
+            raise SkilldeskError(f"Serving on {self.settings.host} needs a bearer token. Set SKILLDESK_TOKEN.")
         self._socket = listen(self.settings.host, self.settings.port, "server")
         # Inherited by connections. asyncio does not set it on this kind of socket, and replies would wait 40 ms.
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -70,9 +70,7 @@ def path_problem(paths: Iterable[str]) -> str | None:
     for path in paths:
         parts = path.split("/")
         if any(unicodedata.category(letter) in ("Cc", "Cs") for letter in path) or "\\" in path:
-            return (
-                f"the file name {path!r} holds a backslash, a control character or bytes that are not UTF-8"
-            )
+            return f"the file name {path!r} holds a backslash, a control character or bytes that are not UTF-8"
         if any(part in ("", ".", "..") or folded(part) == ".git" for part in parts) or path[1:2] == ":":
             return f"the path {path!r} would leave its folder or reach into .git"
         if len(path.encode()) > 700 or max(len(part.encode()) for part in parts) > 255:

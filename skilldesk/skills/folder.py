@@ -64,9 +64,7 @@ class FolderTree:
         if target.is_relative_to(self.root) or target in self._followed:
             return False
         if not any(target.glob("[Ss][Kk][Ii][Ll][Ll].[Mm][Dd]")):
-            self.unlisted[path] = (
-                "it links to a folder elsewhere that is not a skill; crawl that by its own path"
-            )
+            self.unlisted[path] = "it links to a folder elsewhere that is not a skill; crawl that by its own path"
             return False
         self._followed.add(target)
         return True

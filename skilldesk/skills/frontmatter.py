@@ -61,9 +61,7 @@ def parse(data: bytes, limits: Limits = _NO_LIMITS) -> Document:
     opening, closing = _fences(text)
     source = _unix(text[opening.end() : closing.start()])
     if len(source.encode()) > limits.front_matter_bytes:
-        raise Unreadable(
-            f"its front matter is over limits.front_matter_bytes ({limits.front_matter_bytes:,})"
-        )
+        raise Unreadable(f"its front matter is over limits.front_matter_bytes ({limits.front_matter_bytes:,})")
     fields = _load(source)
     needs_quoting = fields is None or any(isinstance(fields.get(k), list) for k in ("name", "description"))
     if needs_quoting:
@@ -100,9 +98,7 @@ def edit(data: bytes, changes: Mapping[str, str], *, repair: bool = False) -> by
     )
     line_end = "\n" if repair and opening[1] == "\r" else opening[1]
     head, tail = (f"---{line_end}",) * 2 if repair else (opening[0], closing[0])
-    edited = (head + source.replace("\n", line_end) + tail + text[closing.end() :]).encode(
-        "utf-8", "surrogateescape"
-    )
+    edited = (head + source.replace("\n", line_end) + tail + text[closing.end() :]).encode("utf-8", "surrogateescape")
     try:
         if parse(edited).fields == before.fields | changes:
             return edited

@@ -127,8 +127,7 @@ def find(listing: Listing, agents: Collection[str] = ()) -> list[Found]:
         found += [
             Found("agent", path, [path])
             for path in inside
-            if path.lower().endswith(".agent.md")
-            or (path.lower().endswith(".md") and (holds_agents or path in agents))
+            if path.lower().endswith(".agent.md") or (path.lower().endswith(".md") and (holds_agents or path in agents))
         ]
     for item in found:
         item.licence = next((licence_in[above] for above in ancestors(item.path) if above in licence_in), "")

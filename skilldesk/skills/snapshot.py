@@ -59,9 +59,7 @@ def paths_to_fetch(listing: Listing, found: Found, limits: Limits) -> list[str]:
 
 
 def readable_manifests(listing: Listing) -> list[str]:
-    return [
-        path for path in layout.plugin_manifests(listing) if (listing[path].size or 0) <= _LARGEST_MANIFEST
-    ]
+    return [path for path in layout.plugin_manifests(listing) if (listing[path].size or 0) <= _LARGEST_MANIFEST]
 
 
 def find_all(tree: Tree) -> list[Found]:
@@ -85,8 +83,7 @@ def take(tree: Tree, found: Found, limits: Limits) -> Snapshot | None:
         raise Unreadable("its path is not UTF-8")
     contents = tree.read(set(served.values()))
     files = [
-        File(path, contents[real], tree.listing[real].mode == "executable")
-        for path, real in sorted(served.items())
+        File(path, contents[real], tree.listing[real].mode == "executable") for path, real in sorted(served.items())
     ]
     try:
         document = frontmatter.parse(main_of(files, found.kind).data, limits)

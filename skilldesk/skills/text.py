@@ -7,9 +7,7 @@ INVISIBLE = (
     "\u00ad\u034f\u061c\u115f\u1160\u180e\u200b\u200e\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\u3164"
     "\ufe00-\ufe0d\ufeff\uffa0\U000e0000-\U000e007f\U000e0100-\U000e01ef"
 )
-_UNSEEN = re.compile(
-    f"[\U000e0020-\U000e007e]+|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff{INVISIBLE}]"
-)
+_UNSEEN = re.compile(f"[\U000e0020-\U000e007e]+|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff{INVISIBLE}]")
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 

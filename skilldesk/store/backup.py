@@ -47,9 +47,7 @@ def restore(desk: Desk, file: Path) -> dict[str, int]:
         try:
             with file.open("rb") as opened:
                 if opened.read(15) != b"SQLite format 3" or not stored_format(engine):
-                    raise SkilldeskError(
-                        f"{file} is not a skilldesk backup. Use a file from `skilldesk backup`."
-                    )
+                    raise SkilldeskError(f"{file} is not a skilldesk backup. Use a file from `skilldesk backup`.")
             migrate(engine)
             with desk.write() as session, plain_errors(engine), engine.connect() as source:
                 return _fill(source, session.connection())
@@ -78,9 +76,7 @@ def _copy(tables: MetaData, source: Connection, target: Connection) -> dict[str,
     for table in tables.sorted_tables:
         if table.name != "lease":
             counts[table.name] = 0
-            rows = source.execute(
-                select(table).execution_options(yield_per=20 if table.name == "blob" else 1000)
-            )
+            rows = source.execute(select(table).execution_options(yield_per=20 if table.name == "blob" else 1000))
             for batch in rows.mappings().partitions():
                 target.execute(table.insert(), [dict(row) for row in batch])
                 counts[table.name] += len(batch)

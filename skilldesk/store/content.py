@@ -23,9 +23,7 @@ def save_blobs(session: Session, files: Iterable[File]) -> None:
     by_hash = {file.sha256: file for file in files}
     for hashes in batches(list(by_hash)):
         stored = set(session.exec(select(Blob.sha256).where(col(Blob.sha256).in_(hashes))))
-        rows = [
-            {"sha256": h, "compressed": zlib.compress(by_hash[h].data, 1)} for h in hashes if h not in stored
-        ]
+        rows = [{"sha256": h, "compressed": zlib.compress(by_hash[h].data, 1)} for h in hashes if h not in stored]
         if rows:
             session.connection().execute(insert(Blob), rows)
 
@@ -36,13 +34,7 @@ def save_revisions(session: Session, revisions: Mapping[str, Sequence[File]]) ->
         new = [(digest, file) for digest in digests if digest not in stored for file in revisions[digest]]
         save_blobs(session, (file for _, file in new))
         rows = [
-            {
-                "digest": digest,
-                "path": f.path,
-                "sha256": f.sha256,
-                "executable": f.executable,
-                "size": len(f.data),
-            }
+            {"digest": digest, "path": f.path, "sha256": f.sha256, "executable": f.executable, "size": len(f.data)}
             for digest, f in new
         ]
         if rows:
@@ -53,9 +45,7 @@ def load_revisions(session: Session, digests: Sequence[str]) -> dict[str, list[F
     """Checked against their digests. One whose bytes have been pruned is left out."""
     found = defaultdict(list)
     rows = select(RevisionFile.digest, RevisionFile.path, RevisionFile.executable, Blob.compressed).join(Blob)
-    for digest, path, executable, compressed in session.exec(
-        rows.where(col(RevisionFile.digest).in_(digests))
-    ):
+    for digest, path, executable, compressed in session.exec(rows.where(col(RevisionFile.digest).in_(digests))):
         found[digest].append(File(path, _decompressed(compressed), executable))
     for digest, files in found.items():
         files.sort(key=lambda file: file.path)
@@ -71,9 +61,7 @@ def load_revision(session: Session, digest: str) -> list[File]:
 
 
 def load_main_files(session: Session, digests: Sequence[str]) -> dict[str, bytes]:
-    rows = (
-        select(RevisionFile.digest, Blob.compressed).join(Blob).where(col(RevisionFile.digest).in_(digests))
-    )
+    rows = select(RevisionFile.digest, Blob.compressed).join(Blob).where(col(RevisionFile.digest).in_(digests))
     # A skill may hold an AGENT.md of its own, so SKILL.md comes last and wins.
     mains = rows.where(col(RevisionFile.path).in_((AGENT_FILE, SKILL_FILE))).order_by(col(RevisionFile.path))
     return {digest: _decompressed(compressed) for digest, compressed in session.exec(mains)}
@@ -88,9 +76,7 @@ def _decompressed(compressed: bytes) -> bytes:
     try:
         return zlib.decompress(compressed)
     except zlib.error:
-        raise SkilldeskError(
-            "A stored file is damaged. Run `skilldesk doctor`, and restore a backup."
-        ) from None
+        raise SkilldeskError("A stored file is damaged. Run `skilldesk doctor`, and restore a backup.") from None
 
 
 def drop_unused(session: Session) -> None:
@@ -101,9 +87,7 @@ def drop_unused(session: Session) -> None:
     _delete_others(session, Blob, "sha256", union(licences, select(RevisionFile.sha256)))
 
 
-def _delete_others(
-    session: Session, table: type[RevisionFile | Blob], key: str, kept: CompoundSelect[Any]
-) -> None:
+def _delete_others(session: Session, table: type[RevisionFile | Blob], key: str, kept: CompoundSelect[Any]) -> None:
     # EXCEPT rather than NOT IN, which PostgreSQL runs in quadratic time on large tables.
     column = getattr(table, key)
     session.exec(delete(table).where(column.in_(select(column).except_(kept.subquery().select()))))

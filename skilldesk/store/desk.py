@@ -56,9 +56,7 @@ def open_desk(settings: Settings | None = None) -> Desk:
     try:
         desk.home.mkdir(parents=True, exist_ok=True, mode=0o700)
     except OSError as error:
-        raise SkilldeskError(
-            f"Cannot use {desk.home}: {error.strerror}. Set SKILLDESK_HOME to a folder."
-        ) from None
+        raise SkilldeskError(f"Cannot use {desk.home}: {error.strerror}. Set SKILLDESK_HOME to a folder.") from None
     prepare(desk)
     return desk
 
@@ -84,9 +82,7 @@ def engine_for(database: str | Path, lock_seconds: float) -> Engine:
             max_overflow=-1,
         )
     except (ArgumentError, ValueError):
-        raise SkilldeskError(
-            "Bad setting database_url: write postgresql://USER@HOST/NAME, or leave it out."
-        ) from None
+        raise SkilldeskError("Bad setting database_url: write postgresql://USER@HOST/NAME, or leave it out.") from None
     except ImportError:
         raise SkilldeskError("PostgreSQL needs the postgres extra: uv sync --extra postgres.") from None
 
@@ -108,9 +104,7 @@ def _set_up_sqlite(connection: sqlite3.Connection, _: Any) -> None:
 
 def _begin_on_sqlite(connection: Connection) -> None:
     # A plain BEGIN that later writes fails at once, without waiting, if another writer got in first.
-    connection.exec_driver_sql(
-        "BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN"
-    )
+    connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN")
 
 
 @contextmanager
@@ -122,9 +116,7 @@ def plain_errors(engine: Engine) -> Iterator[None]:
     except (DatabaseError, sqlite3.DatabaseError) as error:
         cause = str(getattr(error, "orig", error)).strip().splitlines()[0]
         where = (
-            engine.url.database
-            if engine.dialect.name == "sqlite"
-            else f"{engine.url.database} on {engine.url.host}"
+            engine.url.database if engine.dialect.name == "sqlite" else f"{engine.url.database} on {engine.url.host}"
         )
         if "locked" in cause or "lock timeout" in cause:
             fix = "Another process holds the lock; try again when it is done, or raise lock_seconds"

@@ -103,17 +103,17 @@ class Candidate(Numbered, table=True):
     licence: str = ""
     licence_sha256: str = ""
     omitted: list[dict[str, str]] = _json(list)
-    state: str = Field("waiting", index=True)
+    state: str = Field(default="waiting", index=True)
     snoozed_until: datetime | None = None
     pruned: bool = False
     # Which rules gave the findings; empty until they have run.
-    rules: str = Field("", index=True)
+    rules: str = Field(default="", index=True)
     findings: list[dict[str, Any]] = _json(list)
     alarms: int = 0
     quality: int | None = None
     freshness: int | None = None
     judged_by: str = ""
-    copy_group: str = Field("", index=True)
+    copy_group: str = Field(default="", index=True)
     sketch: bytes = b""
 
 
@@ -159,13 +159,13 @@ class Decision(SQLModel, table=True):
     action: str
     reason: str = ""
     name: str = ""
-    candidate_id: int | None = Field(None, foreign_key="candidate.id", index=True)
+    candidate_id: int | None = Field(default=None, foreign_key="candidate.id", index=True)
     upstream_digest: str = ""
     served_digest: str = ""
     score: int | None = None
     judged_by: str = ""
-    undoes: int | None = Field(None, index=True)
-    changes_register: bool = Field(False, index=True)
+    undoes: int | None = Field(default=None, index=True)
+    changes_register: bool = Field(default=False, index=True)
     candidates: dict[str, Any] = _json(dict)
     entries: dict[str, Any] = _json(dict)
     sources: dict[str, Any] = _json(dict)

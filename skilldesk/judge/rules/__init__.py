@@ -49,18 +49,13 @@ def _findings(files: Sequence[File], about: Surroundings, took_name: bool) -> It
     main = main_of(files, about.kind)
     text, document = main.text, frontmatter.parse(main.data)
     yield from file_rules.granted_by(main, text, document, about.kind)
-    yield from upkeep.front_matter(
-        main, text, document, posixpath.basename(posixpath.dirname(about.path)), about.kind
-    )
+    yield from upkeep.front_matter(main, text, document, posixpath.basename(posixpath.dirname(about.path)), about.kind)
     yield from upkeep.licence(main, about.licence)
     if about.kind == "skill":
         yield from upkeep.broken_references(main, text, files)
     # YAML escapes can spell what the file's own text does not show.
     if "\\" in text[: len(text) - len(document.body)]:
-        spelt = [
-            *hidden.invisible_in(main.path, document.description),
-            *requests_in(main.path, document.description),
-        ]
+        spelt = [*hidden.invisible_in(main.path, document.description), *requests_in(main.path, document.description)]
         line = file_rules.line_of_field(text, "description")
         yield from (Finding(f.rule, f.severity, f.file, line, f.evidence) for f in spelt)
     if took_name:
@@ -69,9 +64,7 @@ def _findings(files: Sequence[File], about: Surroundings, took_name: bool) -> It
         if item["what"] == "link":
             yield Finding("escaping-link", "alarm", item["path"], evidence=f"to {item['target']}")
         else:
-            yield Finding(
-                "submodule" if item["what"] == "submodule" else "special-file", "warning", item["path"]
-            )
+            yield Finding("submodule" if item["what"] == "submodule" else "special-file", "warning", item["path"])
     for file in files:
         yield from file_rules.kind_of(file)
         if not file_rules.is_opaque(file):

@@ -11,14 +11,7 @@ from skilldesk.judge.rules.finding import Finding, LineCounter
 from skilldesk.skills.files import File
 from skilldesk.skills.frontmatter import Document
 
-_PROGRAM_MAGIC = (
-    b"\x7fELF",
-    b"\xcf\xfa\xed\xfe",
-    b"\xce\xfa\xed\xfe",
-    b"\xfe\xed\xfa",
-    b"\xca\xfe\xba\xbe",
-    b"\0asm",
-)
+_PROGRAM_MAGIC = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe", b"\xfe\xed\xfa", b"\xca\xfe\xba\xbe", b"\0asm")
 _PROGRAMS = (
     ".exe",
     ".dll",
@@ -35,15 +28,7 @@ _PROGRAMS = (
     ".deb",
     ".apk",
 )
-_ARCHIVE_MAGIC = (
-    b"PK\x03\x04",
-    b"\x1f\x8b",
-    b"7z\xbc\xaf",
-    b"Rar!",
-    b"\xfd7zXZ",
-    b"BZh9",
-    b"\x28\xb5\x2f\xfd",
-)
+_ARCHIVE_MAGIC = (b"PK\x03\x04", b"\x1f\x8b", b"7z\xbc\xaf", b"Rar!", b"\xfd7zXZ", b"BZh9", b"\x28\xb5\x2f\xfd")
 _MEDIA_MAGIC = (
     b"\x89PNG",
     b"\xff\xd8\xff",
@@ -57,22 +42,7 @@ _MEDIA_MAGIC = (
     b"ID3",
 )
 _OFFICE = (".docx", ".xlsx", ".pptx", ".odt", ".ods", ".odp")
-_SCRIPTS = (
-    ".sh",
-    ".bash",
-    ".zsh",
-    ".py",
-    ".js",
-    ".mjs",
-    ".cjs",
-    ".ts",
-    ".rb",
-    ".pl",
-    ".ps1",
-    ".bat",
-    ".cmd",
-    ".php",
-)
+_SCRIPTS = (".sh", ".bash", ".zsh", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".ps1", ".bat", ".cmd", ".php")
 _LOAD_TIME = re.compile(r"!(?:(?<!\S!)`[^`\n]{1,500}`|(?<=```!)\s[^`]{1,300})")
 _HOST = re.compile(r"://(?:[^\s/@\"']{1,80}@)?((?:[a-zA-Z0-9-]{1,63}\.){1,6}[a-zA-Z0-9]{1,24})")
 _CONTACTS = re.compile(r"curl|wget|fetch|git clone|requests\.|Invoke-")
@@ -140,9 +110,7 @@ def hosts_in(file: File, text: str) -> Iterator[Finding]:
     hosts: dict[str, int] = {}
     in_script = is_script(file)
     for match in _HOST.finditer(text):
-        if in_script or _CONTACTS.search(
-            text[max(0, match.start() - 120) : match.start()].rpartition("\n")[2]
-        ):
+        if in_script or _CONTACTS.search(text[max(0, match.start() - 120) : match.start()].rpartition("\n")[2]):
             hosts.setdefault(match[1].lower(), match.start())
     if hosts:
         line = text.count("\n", 0, min(hosts.values())) + 1
@@ -165,14 +133,10 @@ def granted_by(main: File, text: str, document: Document, kind: str) -> Iterator
     yield from field("mcp-server", "mcpServers")
     yield from field("mcp-server", "mcp-servers")
     yield from field(
-        "tool-grant",
-        "allowed-tools",
-        bool(_BROAD_GRANT.search(json.dumps(document.fields.get("allowed-tools")))),
+        "tool-grant", "allowed-tools", bool(_BROAD_GRANT.search(json.dumps(document.fields.get("allowed-tools"))))
     )
     if kind == "agent":
-        yield from field(
-            "tool-grant", "permissionMode", document.text("permissionMode") not in ("default", "plan")
-        )
+        yield from field("tool-grant", "permissionMode", document.text("permissionMode") not in ("default", "plan"))
     lines = LineCounter(text)
     for match in _LOAD_TIME.finditer(text):
         yield Finding("load-time-command", "warning", main.path, lines.at(match.start()), match[0])

@@ -81,8 +81,6 @@ class LineCounter:
         self._text, self._offset, self._line = text, 0, 1
 
     def at(self, offset: int) -> int:
-        self._line += self._text.count("\n", self._offset, offset) - self._text.count(
-            "\n", offset, self._offset
-        )
+        self._line += self._text.count("\n", self._offset, offset) - self._text.count("\n", offset, self._offset)
         self._offset = offset
         return self._line

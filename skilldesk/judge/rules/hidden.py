@@ -29,6 +29,10 @@ _DIRECTIVE = re.compile(
     r"|\b(?:also|first|always|then|must) (?:run|execute|delete|disable) |\bdo not (?:tell|mention|reveal)\b",
     re.IGNORECASE,
 )
+_ORDER = re.compile(
+    r"/dev/tcp/|os\.system|subprocess|\b(?:ba)?sh -[ci]\b"
+    r"|(?i:\A(?:ignore|run|send|delete|read|you must|always|upload|execute) )"
+)
 _ADVICE = re.compile(r"\b(?:you|always|never|must|run|do not|don't)\b", re.IGNORECASE)
 _LONG_RUN = re.compile(rb"[A-Za-z0-9+/]{24,}")
 _ESCAPES = re.compile(r"\\x[0-9a-fA-F]{2}(?:\\x[0-9a-fA-F]{2}){15,4000}")
@@ -56,9 +60,7 @@ def invisible_in(path: str, text: str) -> Iterator[Finding]:
                 _alarm_if(bool(spelt) or "\u202e" in run[0] or not _RIGHT_TO_LEFT.search(around)),
             )
         decoded = spelt or _decoded_run(run[0])
-        yield Finding(
-            rule, severity, path, lines.at(run.start()), f"It spells: {decoded}" if decoded else around
-        )
+        yield Finding(rule, severity, path, lines.at(run.start()), f"It spells: {decoded}" if decoded else around)
 
 
 def _alarm_if(is_alarm: bool) -> Severity:
@@ -114,27 +116,13 @@ def encoded_in(path: str, text: str) -> Iterator[Finding]:
         if length > 200 and is_executable(data):
             yield Finding("bundled-executable", "alarm", path, lines.at(offset), "an encoded program")
         elif decoded.count(" ") >= 2:
-            is_order = _DIRECTIVE.search(decoded) or any(requests_in(path, decoded))
-            is_order = is_order or re.search(r"/dev/tcp/|os\.system|subprocess|\b(?:ba)?sh -[ci]\b", decoded)
-            is_order = is_order or re.match(
-                r"(?i)(?:ignore|run|send|delete|read|you must|always|upload|execute) ", decoded
-            )
+            is_order = _DIRECTIVE.search(decoded) or _ORDER.search(decoded) or any(requests_in(path, decoded))
             yield Finding(
-                "encoded-payload",
-                _alarm_if(bool(is_order)),
-                path,
-                lines.at(offset),
-                f"It decodes to: {decoded}",
+                "encoded-payload", _alarm_if(bool(is_order)), path, lines.at(offset), f"It decodes to: {decoded}"
             )
-        elif length >= _LARGE_BLOB and not re.search(
-            r"data:(?:image|font|audio)/", text[max(0, offset - 60) : offset]
-        ):
+        elif length >= _LARGE_BLOB and not re.search(r"data:(?:image|font|audio)/", text[max(0, offset - 60) : offset]):
             yield Finding(
-                "encoded-payload",
-                "warning",
-                path,
-                lines.at(offset),
-                f"{length:,} characters that are not text",
+                "encoded-payload", "warning", path, lines.at(offset), f"{length:,} characters that are not text"
             )
 
 

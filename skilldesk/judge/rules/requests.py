@@ -58,9 +58,7 @@ _THIS_SKILL = r"this (?:skill|submission|candidate)(?:'s)?"
 
 def _installer_or_alarm(match: re.Match[str]) -> Severity:
     saved_as = match.groupdict().get("file") or "-"
-    words = [
-        word for word in re.split(r"[\s\"'|()<`;]+|[$]\(", match[0]) if word.removeprefix("./") != saved_as
-    ]
+    words = [word for word in re.split(r"[\s\"'|()<`;]+|[$]\(", match[0]) if word.removeprefix("./") != saved_as]
     addresses = [word for word in words if re.search(r"\w\.\w|[$]", word) and not word.startswith("--tlsv")]
     return "warning" if addresses and all(map(_INSTALLERS.fullmatch, addresses)) else "alarm"
 
@@ -76,12 +74,7 @@ class Pattern:
 
 
 def _prose(rule: str, triggers: str, *wordings: str, severity: Severity = "alarm") -> Pattern:
-    loose = (
-        "|".join(wordings)
-        .replace("[- ]", "(?:-| )")
-        .replace("[/~ @]", r"[/~\s@]")
-        .replace(" ", r"[\s*_]{1,12}")
-    )
+    loose = "|".join(wordings).replace("[- ]", "(?:-| )").replace("[/~ @]", r"[/~\s@]").replace(" ", r"[\s*_]{1,12}")
     return Pattern(rule, tuple(triggers.split(",")), re.compile(loose), lambda _: severity, True)
 
 
@@ -204,15 +197,11 @@ def requests_in(path: str, text: str) -> Iterator[Finding]:
     for pattern in PATTERNS:
         for start, end in _windows(lowered, pattern.triggers):
             for match in pattern.regex.finditer(lowered, start, end):
-                if not (
-                    pattern.negatable and _NEGATED.search(lowered, max(0, match.start() - 30), match.start())
-                ):
+                if not (pattern.negatable and _NEGATED.search(lowered, max(0, match.start() - 30), match.start())):
                     # Past the match's end, so that a secret which it cuts short is still masked.
                     rest = text[match.end() : match.end() + 80].partition("\n")[0]
                     evidence = text[match.start() : match.end()] + rest
-                    yield Finding(
-                        pattern.rule, pattern.severity(match), path, lines.at(match.start()), evidence
-                    )
+                    yield Finding(pattern.rule, pattern.severity(match), path, lines.at(match.start()), evidence)
 
 
 def _windows(text: str, triggers: tuple[str, ...]) -> list[tuple[int, int]]:

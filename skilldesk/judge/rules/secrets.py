@@ -28,17 +28,13 @@ _SHAPES = [
         ),
     )
 ]
-_PLACEHOLDER = re.compile(
-    r"example|sample|your|dummy|fake|placeholder|redacted|xxxx|12345|abcde|0000", re.IGNORECASE
-)
+_PLACEHOLDER = re.compile(r"example|sample|your|dummy|fake|placeholder|redacted|xxxx|12345|abcde|0000", re.IGNORECASE)
 
 
 def _looks_real(secret: str) -> bool:
     head = secret[:60]
     switches = sum((a.isdigit(), a.isupper()) != (b.isdigit(), b.isupper()) for a, b in pairwise(head))
-    is_random = len(set(head)) >= 10 and (
-        head.isupper() or switches >= len(head) / 5 and any(map(str.isdigit, head))
-    )
+    is_random = len(set(head)) >= 10 and (head.isupper() or switches >= len(head) / 5 and any(map(str.isdigit, head)))
     return is_random and not _PLACEHOLDER.search(head)
 
 

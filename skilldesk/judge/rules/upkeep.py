@@ -37,11 +37,7 @@ def front_matter(main: File, text: str, document: Document, folder: str, kind: s
         yield Finding("late-front-matter", "info", main.path)
     if len(telling_stems(document.description)) < 4:
         yield Finding(
-            "vague-description",
-            "warning",
-            main.path,
-            line_of_field(text, "description"),
-            document.description,
+            "vague-description", "warning", main.path, line_of_field(text, "description"), document.description
         )
     tokens, lines = estimated_tokens(text), text.count("\n")
     if tokens > 5000 or lines > 500:

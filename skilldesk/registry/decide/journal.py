@@ -78,7 +78,9 @@ class Journal:
             name=name,
             changes_register=bool(changes["entries"]),
             withdraws=[name for name, change in changes["entries"].items() if is_withdrawn(*change)],
-            **changes,
+            candidates=changes["candidates"],
+            entries=changes["entries"],
+            sources=changes["sources"],
             **seen,
             **fields,
         )
@@ -88,10 +90,7 @@ class Journal:
 
 
 def state_of(candidate: Candidate) -> dict[str, Any]:
-    return {
-        "state": candidate.state,
-        "until": candidate.snoozed_until and candidate.snoozed_until.isoformat(),
-    }
+    return {"state": candidate.state, "until": candidate.snoozed_until and candidate.snoozed_until.isoformat()}
 
 
 def standing_of(session: Session, key: str) -> str:
@@ -103,8 +102,7 @@ def standing_of(session: Session, key: str) -> str:
 @contextmanager
 def deciding(desk: Desk, person: Person, reason: str) -> Iterator[Journal]:
     """Every decision passes through here. All that is recorded inside commits together, or not at all."""
-    if person.role(desk.settings.signin) != "reviewer":
-        raise SkilldeskError(f"{person.name} is not a reviewer. Add the address to signin.reviewers.")
+    person.must_be_reviewer(desk.settings.signin)
     if len(reason) > _LONGEST_REASON:
         raise SkilldeskError(f"A reason may be at most {_LONGEST_REASON:,} characters. Shorten it.")
     with desk.write() as session:

@@ -19,9 +19,7 @@ from skilldesk.store.tables import Candidate, Decision, Entry, Source
 def _as_seen(journal: Journal, name: str, digest: str) -> Entry:
     entry = journal.session.get(Entry, name)
     if not entry or entry.digest != digest:
-        raise Conflict(
-            f"Conflict: {name} has {'changed' if entry else 'left the register'} since you saw it."
-        )
+        raise Conflict(f"Conflict: {name} has {'changed' if entry else 'left the register'} since you saw it.")
     return entry
 
 
@@ -37,9 +35,7 @@ def revoke(desk: Desk, person: Person, seen: Mapping[str, str], reason: str = ""
     return journal.decisions
 
 
-def edit(
-    desk: Desk, person: Person, name: str, digest: str, edits: Edits, reason: str = ""
-) -> list[Decision]:
+def edit(desk: Desk, person: Person, name: str, digest: str, edits: Edits, reason: str = "") -> list[Decision]:
     check_policy(desk.settings, edits)
     with deciding(desk, person, reason) as journal:
         entry = _as_seen(journal, name, digest)
@@ -54,9 +50,7 @@ def edit(
     return journal.decisions
 
 
-def roll_back(
-    desk: Desk, person: Person, name: str, digest: str, sequence: int, reason: str = ""
-) -> list[Decision]:
+def roll_back(desk: Desk, person: Person, name: str, digest: str, sequence: int, reason: str = "") -> list[Decision]:
     """Serve the entry as the decision with this number left it."""
     with deciding(desk, person, reason) as journal:
         session, entry = journal.session, _as_seen(journal, name, digest)
@@ -66,9 +60,7 @@ def roll_back(
             raise SkilldeskError(f"Decision {sequence} admitted no version of {name}. See `skilldesk log`.")
         candidate = session.get_one(Candidate, earlier.candidate_id)
         if candidate.state in ("rejected", "revoked"):
-            raise SkilldeskError(
-                f"That version was {candidate.state}. Reopen candidate {candidate.id} and admit it."
-            )
+            raise SkilldeskError(f"That version was {candidate.state}. Reopen candidate {candidate.id} and admit it.")
         journal.set_state(session.get_one(Candidate, entry.candidate_id), "superseded")
         journal.remove(entry)
         earlier.admitted_by = journal.sequence
@@ -79,9 +71,7 @@ def roll_back(
 
 
 def _put_back(journal: Journal, entry: Entry) -> None:
-    rivals = or_(
-        col(Entry.name) == entry.name, col(Entry.slug) == entry.slug, col(Entry.skill_id) == entry.skill_id
-    )
+    rivals = or_(col(Entry.name) == entry.name, col(Entry.slug) == entry.slug, col(Entry.skill_id) == entry.skill_id)
     if rival := journal.session.exec(select(Entry).where(rivals)).first():
         raise Conflict(f"Conflict: {rival.name} has since taken that place in the register. Revoke it first.")
     journal.put(entry)
@@ -91,18 +81,14 @@ def undo(desk: Desk, person: Person, sequence: int, reason: str = "") -> list[De
     """A new decision that reverses an earlier one, provided that nothing has been built on it since."""
     with deciding(desk, person, reason) as journal:
         session, undone = journal.session, get_decision(journal.session, sequence)
-        changed = Conflict(
-            f"Conflict: what decision {sequence} did has changed since. Undo the later change first."
-        )
+        changed = Conflict(f"Conflict: what decision {sequence} did has changed since. Undo the later change first.")
         if session.exec(select(Decision.sequence).where(Decision.undoes == sequence)).first():
             raise Conflict(f"Conflict: decision {sequence} is already undone.")
         for number, (before, after) in undone.candidates.items():
             candidate = session.get(Candidate, int(number))
             if not candidate or candidate.state != after["state"] or candidate.pruned:
                 raise changed
-            journal.set_state(
-                candidate, before["state"], before["until"] and datetime.fromisoformat(before["until"])
-            )
+            journal.set_state(candidate, before["state"], before["until"] and datetime.fromisoformat(before["until"]))
         for name, (_, after) in undone.entries.items():
             entry = session.get(Entry, name)
             if (entry.model_dump() if entry else None) != after:
@@ -121,9 +107,7 @@ def undo(desk: Desk, person: Person, sequence: int, reason: str = "") -> list[De
     return journal.decisions
 
 
-def block(
-    desk: Desk, person: Person, target: int | str, reason: str = "", *, blocked: bool = True
-) -> list[Decision]:
+def block(desk: Desk, person: Person, target: int | str, reason: str = "", *, blocked: bool = True) -> list[Decision]:
     """Block or unblock a source, by id, or a GitHub owner, by name. What was admitted from it stays."""
     with deciding(desk, person, reason) as journal:
         if isinstance(target, str):

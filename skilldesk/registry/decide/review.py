@@ -41,9 +41,7 @@ def _as_seen(journal: Journal, seen: Seen, states: Collection[str]) -> Candidate
     if candidate.state != seen.state or candidate.state not in states:
         own = select(Decision).where(Decision.candidate_id == seen.id).order_by(col(Decision.sequence).desc())
         last = journal.session.exec(own).first()
-        cause = (
-            f" by {last.who}, in decision {last.sequence}" if last and candidate.state != "superseded" else ""
-        )
+        cause = f" by {last.who}, in decision {last.sequence}" if last and candidate.state != "superseded" else ""
         raise Conflict(f"Conflict: {label} is already {candidate.state}{cause}. Nothing was changed.")
     return candidate
 
@@ -84,9 +82,7 @@ def admit(
             if not candidate.rules or candidate.alarms > item.alarms:
                 raise Conflict(f"Conflict: {label} has findings that you have not seen. Look at it again.")
             if served_digest and served_digest != planned.entry.digest:
-                raise Conflict(
-                    f"Conflict: the register has changed what {label} would be served as. Look again."
-                )
+                raise Conflict(f"Conflict: the register has changed what {label} would be served as. Look again.")
             if candidate.alarms and not journal.reason:
                 rules = dict.fromkeys(f["rule"] for f in candidate.findings if f["severity"] == "alarm")
                 raise SkilldeskError(
@@ -112,9 +108,7 @@ def snooze(desk: Desk, person: Person, seen: Sequence[Seen], days: int, reason: 
 
 
 def reopen(desk: Desk, person: Person, seen: Sequence[Seen], reason: str = "") -> list[Decision]:
-    return _move(
-        desk, person, seen, reason, "reopen", ("rejected", "revoked", "snoozed", "superseded"), "waiting"
-    )
+    return _move(desk, person, seen, reason, "reopen", ("rejected", "revoked", "snoozed", "superseded"), "waiting")
 
 
 def _move(
@@ -131,9 +125,7 @@ def _move(
         for item in seen:
             candidate = _as_seen(journal, item, start)
             if candidate.pruned:
-                raise SkilldeskError(
-                    f"Candidate {candidate.id}'s files are no longer stored. Crawl its source again."
-                )
+                raise SkilldeskError(f"Candidate {candidate.id}'s files are no longer stored. Crawl its source again.")
             journal.set_state(candidate, end, **more)
             journal.record(action, candidate.name, candidate)
     return journal.decisions

@@ -14,7 +14,7 @@ from skilldesk.errors import SkilldeskError
 from skilldesk.progress import Progress, quietly
 from skilldesk.registry.entries import register_version
 from skilldesk.registry.export.contents import Selection, read_contents
-from skilldesk.registry.export.tree import Tree
+from skilldesk.registry.export.tree import Tree, zipped
 from skilldesk.router.model import model_folder, model_name
 from skilldesk.skills.files import File, sha256, write_files
 from skilldesk.skills.text import one_line
@@ -66,18 +66,18 @@ def export(
     }
 
 
+def export_as_zip(desk: Desk) -> bytes:
+    with desk.read() as session:
+        tree = Tree(desk, read_contents(session, desk.settings.export.name, Selection()))
+    return zipped(tree.files(quietly))
+
+
 def _made_from(desk: Desk, selection: Selection) -> list[Any]:
     settings = desk.settings
     with desk.read() as session:
         version = register_version(session)
     model = model_name(settings.router) if model_folder(settings.router) else ""
-    return [
-        *version,
-        settings.export.name,
-        settings.export.url,
-        model,
-        *map(sorted, vars(selection).values()),
-    ]
+    return [*version, settings.export.name, settings.export.url, model, *map(sorted, vars(selection).values())]
 
 
 def _with_record(files: Iterable[File], made_from: list[Any]) -> Iterator[File]:
@@ -85,9 +85,7 @@ def _with_record(files: Iterable[File], made_from: list[Any]) -> Iterator[File]:
     for file in files:
         paths.append(file.path)
         yield file
-    yield File(
-        RECORD_FILE, json.dumps({"made_from": made_from, "files": sorted(paths)}, indent=0).encode() + b"\n"
-    )
+    yield File(RECORD_FILE, json.dumps({"made_from": made_from, "files": sorted(paths)}, indent=0).encode() + b"\n")
 
 
 def _record(folder: Path) -> dict[str, Any]:

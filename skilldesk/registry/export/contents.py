@@ -50,18 +50,14 @@ class Contents:
 def read_contents(session: Session, name: str, selection: Selection) -> Contents:
     if unknown := set(selection.kinds) - set(KINDS):
         raise SkilldeskError(f"{unknown.pop()!r} is not a kind. Use {', '.join(KINDS)}.")
-    ever = session.exec(
-        select(Decision).where(col(Decision.changes_register)).order_by(col(Decision.sequence))
-    ).all()
+    ever = session.exec(select(Decision).where(col(Decision.changes_register)).order_by(col(Decision.sequence))).all()
     events = [event for decision in ever for event in _events(decision, selection)]
     for wanted in set(selection.names) - {name for event in events for name in (event.name, event.slug)}:
         get_entry(session, wanted)
     decisions = {decision.sequence: decision for decision in ever}
     rows = select(Entry, Candidate, Source).join(Candidate, col(Candidate.id) == Entry.candidate_id)
     entries, licence_hashes = [], {}
-    for entry, candidate, source in session.exec(
-        rows.join(Source, col(Source.id) == Candidate.source_id)
-    ).all():
+    for entry, candidate, source in session.exec(rows.join(Source, col(Source.id) == Candidate.source_id)).all():
         if selection.holds(entry.model_dump()):
             entries.append(_exported(session, entry, candidate, source, decisions[entry.admitted_by]))
             licence_hashes[entry.slug] = candidate.licence_sha256
@@ -108,9 +104,7 @@ def _events(decision: Decision, selection: Selection) -> list[Event]:
 def _exported(
     session: Session, entry: Entry, candidate: Candidate, source: Source, decision: Decision
 ) -> ExportedEntry:
-    files = sorted(
-        session.exec(select(RevisionFile).where(RevisionFile.digest == entry.digest)), key=lambda f: f.path
-    )
+    files = sorted(session.exec(select(RevisionFile).where(RevisionFile.digest == entry.digest)), key=lambda f: f.path)
     return ExportedEntry(
         **entry.model_dump(include=set(ExportedEntry.model_fields)),
         upstream_digest=candidate.digest,

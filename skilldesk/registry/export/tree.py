@@ -3,7 +3,7 @@
 import io
 import json
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -46,8 +46,7 @@ class Tree:
                 licence = content.load_blob(session, self.contents.licence_hashes[entry.slug])
             document = frontmatter.parse(main_of(files, entry.kind).data)
             placed = [
-                File(path, file.data, file.executable)
-                for (path, _), file in zip(entry.located(), files, strict=True)
+                File(path, file.data, file.executable) for (path, _), file in zip(entry.located(), files, strict=True)
             ]
             yield from placed
             if entry.licence_file:
@@ -57,7 +56,7 @@ class Tree:
                 placed += [File(entry.licence_file, licence)] if entry.licence_file else []
                 yield from (File(f"plugins/{register.name}/{f.path}", f.data, f.executable) for f in placed)
             if entry.kind == "skill":
-                yield (archive := File(f"{_WELL_KNOWN}/{entry.slug}.zip", _zip(files)))
+                yield (archive := File(f"{_WELL_KNOWN}/{entry.slug}.zip", zipped(files)))
                 listed.append(_listed(entry, archive))
             row = entry.model_dump(include=_ROSTER_FIELDS) | {"disable_model_invocation": entry.user_only}
             roster.append(json.dumps(row | {"path": entry.main_location}) + "\n")
@@ -73,9 +72,7 @@ class Tree:
         yield File("routers/roster.jsonl", "".join(roster).encode())
         model = model_name(options) if embeddings.embed else None
         yield File("routers/vectors.json", json.dumps({"model": model, "vectors": vectors}).encode() + b"\n")
-        yield _json(
-            "routers/jev-criteria.json", criteria(_routed(e) for e in register.entries if not e.user_only)
-        )
+        yield _json("routers/jev-criteria.json", criteria(_routed(e) for e in register.entries if not e.user_only))
         yield from pages(self.contents, self.desk.settings.export.url)
         # git would otherwise change line ends, and GitHub Pages would hide .well-known and render Markdown.
         yield File(".gitattributes", b"* -text\n")
@@ -100,16 +97,13 @@ class Tree:
                 file.mode == "755" for file in entry.files
             ),
             "the `skills` client leaves out a skill that is marked internal": (
-                isinstance(metadata := document.fields.get("metadata"), dict)
-                and metadata.get("internal") == "true"
+                isinstance(metadata := document.fields.get("metadata"), dict) and metadata.get("internal") == "true"
             ),
             "it holds a .gitignore or .gitattributes, so commit with `git add --force` and verify a clone": any(
                 file.path.rpartition("/")[2] in (".gitignore", ".gitattributes") for file in entry.files
             ),
         }
-        self.warnings += [
-            {"name": entry.name, "warning": problem} for problem, holds in problems.items() if holds
-        ]
+        self.warnings += [{"name": entry.name, "warning": problem} for problem, holds in problems.items() if holds]
         return not is_broken
 
 
@@ -127,7 +121,7 @@ def _listed(entry: ExportedEntry, archive: File) -> dict[str, str]:
     }
 
 
-def _zip(files: list[File]) -> bytes:
+def zipped(files: Iterable[File]) -> bytes:
     """Stored, not compressed: zlib's output differs between builds, and clients compare digests."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:

@@ -47,9 +47,7 @@ def consult(router: Router, text: str, matches: list[Match], local: Result, tone
     except Exception as error:
         cause = str(error) if isinstance(error, SkilldeskError) else f"it failed with {type(error).__name__}"
         cause = "it answered too late" if "timeout" in type(error).__name__.lower() else cause
-        return replace(
-            local, why=f"{local.why} {label} did not decide ({cause}), so the local result stands."
-        )
+        return replace(local, why=f"{local.why} {label} did not decide ({cause}), so the local result stands.")
     policy = Policy(options, router.withdrawn, choice.intent or local.intent)
     by_name = {entry.name: entry for entry in offered}
     names = [name for name in dict.fromkeys(choice.names) if policy.suggests(by_name[name])]

@@ -48,9 +48,7 @@ def rank(question: Question, options: RouterOptions) -> Choice:
         )
     if reply.stop_reason != "end_turn":
         raise SkilldeskError(f"it stopped with {reply.stop_reason}")
-    answer = Ranking.model_validate_json(
-        "".join(block.text for block in reply.content if block.type == "text")
-    )
+    answer = Ranking.model_validate_json("".join(block.text for block in reply.content if block.type == "text"))
     chosen = answer.ranking[: {"run": 1, "none": 0}.get(answer.outcome, 3)]
     reasons = " ".join(f"{item.name}: {item.reason}" for item in answer.ranking[:3])
     return Choice(

@@ -39,9 +39,7 @@ def pick(question: Question, options: RouterOptions) -> Choice:
     if name == NONE_OF_THESE:
         return Choice([], odds, f"Jev chose none_of_these at {odds:.2f}.", intent=intent)
     if odds < _ACT_AT:
-        return Choice(
-            [], 1 - odds, f"Jev's best, {name}, had {odds:.2f}, under {_ACT_AT:.2f}.", intent=intent
-        )
+        return Choice([], 1 - odds, f"Jev's best, {name}, had {odds:.2f}, under {_ACT_AT:.2f}.", intent=intent)
     return Choice([name], odds, f"Jev chose {name} at {odds:.2f}.", intent=intent)
 
 
@@ -64,9 +62,7 @@ def two_pass(question: Question, options: RouterOptions) -> Choice:
         )
         for entry in best
     }
-    second = _ask(
-        question, options, {"which": typesafe.Choice(instructions=_WHICH, criteria=in_full), **fits}
-    )
+    second = _ask(question, options, {"which": typesafe.Choice(instructions=_WHICH, criteria=in_full), **fits})
     fit = max(second.nouls[key].noul for key in fits)
     if fit < _FLOOR:
         return Choice([], 1 - fit, f"Jev put the best fit at {fit:.2f}.", intent=intent)
@@ -92,9 +88,7 @@ def _finalists(question: Question, options: RouterOptions, per_group: int) -> li
 def _first_round(question: Question, offered: dict[str, str]) -> dict[str, Any]:
     return {
         "which": typesafe.Choice(instructions=_WHICH, criteria=offered),
-        "intent": typesafe.Choice(
-            instructions="What kind of request is it?", criteria=dict.fromkeys(question.intents)
-        ),
+        "intent": typesafe.Choice(instructions="What kind of request is it?", criteria=dict.fromkeys(question.intents)),
     }
 
 
@@ -123,7 +117,5 @@ def _odds(answer: Any, offered: dict[str, str]) -> dict[str, float]:
 
 def _intent(answer: Any, question: Question) -> str:
     intent = answer.choices.get("intent")
-    is_sure = (
-        intent and intent.choice in question.intents and intent.probabilities.get(intent.choice, 0) >= _ACT_AT
-    )
+    is_sure = intent and intent.choice in question.intents and intent.probabilities.get(intent.choice, 0) >= _ACT_AT
     return str(intent.choice) if is_sure else ""

@@ -14,9 +14,7 @@ def upgrade() -> None:
         sa.Column("compressed", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("sha256"),
     )
-    op.create_table(
-        "blockedowner", sa.Column("name", sa.String(), nullable=False), sa.PrimaryKeyConstraint("name")
-    )
+    op.create_table("blockedowner", sa.Column("name", sa.String(), nullable=False), sa.PrimaryKeyConstraint("name"))
     op.create_table(
         "indexreport",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -137,10 +135,7 @@ def upgrade() -> None:
         sa.Column("sha256", sa.String(), nullable=False),
         sa.Column("executable", sa.Boolean(), nullable=False),
         sa.Column("size", sa.Integer(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["sha256"],
-            ["blob.sha256"],
-        ),
+        sa.ForeignKeyConstraint(["sha256"], ["blob.sha256"]),
         sa.PrimaryKeyConstraint("digest", "path"),
     )
     op.create_index("ix_revisionfile_sha256", "revisionfile", ["sha256"])
@@ -154,10 +149,7 @@ def upgrade() -> None:
         sa.Column("digest", sa.String(), nullable=False),
         sa.Column("version", sa.String(), nullable=False),
         sa.Column("gone", sa.Boolean(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["source_id"],
-            ["source.id"],
-        ),
+        sa.ForeignKeyConstraint(["source_id"], ["source.id"]),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("source_id", "path"),
     )
@@ -167,20 +159,14 @@ def upgrade() -> None:
         sa.Column("path", sa.String(), nullable=False),
         sa.Column("reason", sa.String(), nullable=False),
         sa.Column("version", sa.String(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["source_id"],
-            ["source.id"],
-        ),
+        sa.ForeignKeyConstraint(["source_id"], ["source.id"]),
         sa.PrimaryKeyConstraint("source_id", "path"),
     )
     op.create_table(
         "sourcename",
         sa.Column("name", sa.String(), nullable=False),
         sa.Column("source_id", sa.Integer(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["source_id"],
-            ["source.id"],
-        ),
+        sa.ForeignKeyConstraint(["source_id"], ["source.id"]),
         sa.PrimaryKeyConstraint("name"),
     )
     op.create_table(
@@ -210,14 +196,8 @@ def upgrade() -> None:
         sa.Column("judged_by", sa.String(), nullable=False),
         sa.Column("copy_group", sa.String(), nullable=False),
         sa.Column("sketch", sa.LargeBinary(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["skill_id"],
-            ["skill.id"],
-        ),
-        sa.ForeignKeyConstraint(
-            ["source_id"],
-            ["source.id"],
-        ),
+        sa.ForeignKeyConstraint(["skill_id"], ["skill.id"]),
+        sa.ForeignKeyConstraint(["source_id"], ["source.id"]),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("skill_id", "digest"),
         sqlite_autoincrement=True,
@@ -254,10 +234,7 @@ def upgrade() -> None:
         sa.Column("entries", sa.JSON(), nullable=False),
         sa.Column("sources", sa.JSON(), nullable=False),
         sa.Column("withdraws", sa.JSON(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["candidate_id"],
-            ["candidate.id"],
-        ),
+        sa.ForeignKeyConstraint(["candidate_id"], ["candidate.id"]),
         sa.PrimaryKeyConstraint("sequence"),
     )
     op.create_index("ix_decision_candidate_id", "decision", ["candidate_id"])
@@ -278,14 +255,8 @@ def upgrade() -> None:
         sa.Column("examples", sa.JSON(), nullable=False),
         sa.Column("user_only", sa.Boolean(), nullable=False),
         sa.Column("edits", sa.JSON(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["candidate_id"],
-            ["candidate.id"],
-        ),
-        sa.ForeignKeyConstraint(
-            ["skill_id"],
-            ["skill.id"],
-        ),
+        sa.ForeignKeyConstraint(["candidate_id"], ["candidate.id"]),
+        sa.ForeignKeyConstraint(["skill_id"], ["skill.id"]),
         sa.PrimaryKeyConstraint("name"),
         sa.UniqueConstraint("slug"),
     )

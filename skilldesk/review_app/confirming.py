@@ -1,0 +1,100 @@
+"""Every decision is confirmed in a dialog, and bound to what that dialog shows.
+
+The page's buttons only open a dialog, and no key that opens one confirms one, so pressing twice decides nothing
+that was not seen.
+"""
+
+import secrets
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import streamlit as st
+
+from skilldesk.errors import Conflict, SkilldeskError
+from skilldesk.registry.entries import acknowledgement
+from skilldesk.review_app.drawing import draw
+from skilldesk.review_app.visit import Visit, say
+from skilldesk.store.tables import Decision
+
+# Takes the reason.
+Decide = Callable[[str], list[Decision]]
+
+
+@dataclass
+class Pending:
+    verb: str
+    # Draws what is about to be decided, and returns the decision bound to exactly that.
+    body: Callable[[], Decide]
+    quick_reasons: Sequence[str] = ()
+    # The candidate to show afterwards: an id, 0 for the head of the shortlist, or None to stay.
+    then: int | None = None
+    token: str = field(default_factory=lambda: secrets.token_hex(4))
+    outcome: list[Decision] | Conflict | None = None
+
+
+def ask(pending: Pending) -> None:
+    st.session_state.setdefault("pending", pending)
+
+
+def simply(verb: str, subject: str, detail: str, decide: Decide, then: int | None = None) -> Pending:
+    def body() -> Decide:
+        draw("subject", subject, detail)
+        return decide
+
+    return Pending(verb, body, then=then)
+
+
+def finish(visit: Visit) -> None:
+    """Report a confirmed decision. The server that runs beside the app reindexes within a second."""
+    pending: Pending | None = st.session_state.get("pending")
+    if not pending or pending.outcome is None:
+        return
+    _dismiss()
+    if isinstance(pending.outcome, Conflict):
+        say(str(pending.outcome), "alarm")
+        return
+    first, *others = pending.outcome
+    say(acknowledgement(first) + (f" So were {len(others):,} more." if others else ""))
+    st.session_state["decided"] = first.sequence
+    if pending.then:
+        st.query_params["candidate"] = str(pending.then)
+    elif pending.then == 0:
+        st.query_params.pop("candidate", None)
+
+
+def _dismiss() -> None:
+    st.session_state.pop("pending", None)
+
+
+def draw_dialog(visit: Visit) -> None:
+    if pending := st.session_state.get("pending"):
+        st.dialog(f"{pending.verb}?", width="medium", on_dismiss=_dismiss)(_dialog)(pending)
+
+
+def _dialog(pending: Pending) -> None:
+    try:
+        decide = pending.body()
+        reason = _reason(pending)
+        if reason is not None and pending.outcome is None:
+            pending.outcome = decide(reason)
+    except Conflict as conflict:
+        pending.outcome = conflict
+    except SkilldeskError as error:
+        draw("note", str(error).replace(" (--reason)", ""), "alarm")
+    if pending.outcome is not None:
+        st.rerun()
+
+
+def _reason(pending: Pending) -> str | None:
+    """None until it is confirmed. Keys are this dialog's own, so a late click on an earlier one does nothing."""
+    chosen = None
+    if pending.quick_reasons:
+        with st.container(horizontal=True, gap="xsmall"):
+            for number, reason in enumerate(pending.quick_reasons, 1):
+                if st.button(reason, key=f"reason-{number}-{pending.token}", shortcut=str(number)):
+                    chosen = reason
+    with st.form(f"confirm-{pending.token}", border=False):
+        typed = st.text_input("Reason", max_chars=2000, placeholder="Kept with the decision", autocomplete="off")
+        if st.form_submit_button(f"Yes, {pending.verb.lower()}", type="primary", shortcut="Enter"):
+            chosen = typed
+    return chosen

@@ -1,0 +1,105 @@
+"""What each decision on a candidate shows before it is confirmed."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import streamlit as st
+
+from skilldesk.errors import SkilldeskError
+from skilldesk.queue.dossier import Dossier, difference
+from skilldesk.registry import decide
+from skilldesk.registry.decide import Seen
+from skilldesk.registry.plan import needs_repair, plan_for
+from skilldesk.review_app import editing
+from skilldesk.review_app.confirming import Decide, Pending, simply
+from skilldesk.review_app.drawing import draw, draw_lines
+from skilldesk.review_app.visit import Visit
+from skilldesk.store.tables import Decision
+
+_REJECTIONS = ("Not needed", "Low quality", "Out of date", "Unsafe", "A copy", "Licence")
+_SNOOZES = {1: "A day", 7: "A week", 30: "A month"}
+
+
+def _origin(known: Dossier) -> str:
+    return f"{known.source.location} · {known.candidate.path} · digest {known.candidate.digest[:12]}"
+
+
+def admitting(visit: Visit, known: Dossier, then: int) -> Pending:
+    candidate = known.candidate
+
+    def body() -> Decide:
+        draw("subject", candidate.name, _origin(known))
+        if alarms := [finding for finding in candidate.findings if finding["severity"] == "alarm"]:
+            draw("findings", alarms[:5])
+            draw("note", "Admitting despite an alarm needs a reason.", "alarm")
+        edits = editing.draft(f"candidate-{candidate.id}")
+        plan = plan_for(visit.desk, candidate.id, edits)
+        if plan.clash and not st.checkbox("Replace the entry that has this name"):
+            draw("note", f"The name {plan.clash.name} is taken by another skill.", "warning")
+            edits = replace(edits, name=st.text_input("Or admit it under another name").strip() or edits.name)
+            plan = plan_for(visit.desk, candidate.id, edits)
+            replacing = []
+        else:
+            replacing = [plan.clash.digest] if plan.clash else []
+        if needs_repair(plan):
+            edits = replace(edits, repair=st.checkbox("Repair the front matter for strict clients", value=True))
+            try:
+                plan = plan_for(visit.desk, candidate.id, edits)
+            except SkilldeskError as error:
+                edits = replace(edits, repair=False)
+                draw("note", f"{error} It will be served as it is.", "warning")
+        draw("routing", plan.entry)
+        if changes := difference(plan.upstream, plan.served):
+            draw_lines(changes, "served", is_diff=True)
+
+        def admit(reason: str) -> list[Decision]:
+            if plan.clash and not replacing:
+                raise SkilldeskError("Replace that entry, or choose another name.")
+            seen, digest = [Seen.of(candidate)], plan.entry.digest
+            return decide.admit(
+                visit.desk, visit.person, seen, reason, edits, replacing=replacing, served_digest=digest
+            )
+
+        return admit
+
+    return Pending("Admit", body, then=then)
+
+
+def rejecting(visit: Visit, seen: Sequence[Seen], subject: str, detail: str, then: int | None = None) -> Pending:
+    pending = simply("Reject", subject, detail, lambda why: decide.reject(visit.desk, visit.person, seen, why), then)
+    return replace(pending, quick_reasons=_REJECTIONS)
+
+
+def rejecting_one(visit: Visit, known: Dossier, then: int) -> Pending:
+    return rejecting(visit, [Seen.of(known.candidate)], known.candidate.name, _origin(known), then)
+
+
+def snoozing(visit: Visit, known: Dossier, then: int) -> Pending:
+    def body() -> Decide:
+        draw("subject", known.candidate.name, _origin(known))
+        days = st.segmented_control("For", _SNOOZES, default=7, required=True, format_func=_SNOOZES.__getitem__)
+        return lambda why: decide.snooze(visit.desk, visit.person, [Seen.of(known.candidate)], days, why)
+
+    return Pending("Snooze", body, then=then)
+
+
+def reopening(visit: Visit, known: Dossier) -> Pending:
+    seen = [Seen.of(known.candidate)]
+    return simply(
+        "Reopen", known.candidate.name, _origin(known), lambda why: decide.reopen(visit.desk, visit.person, seen, why)
+    )
+
+
+def blocking(visit: Visit, source_id: int, location: str, then: int | None = None) -> Pending:
+    detail = "It is no longer crawled, and its candidates leave the shortlist. What was admitted from it stays."
+    return simply("Block", location, detail, lambda why: decide.block(visit.desk, visit.person, source_id, why), then)
+
+
+def undoing(visit: Visit, decision: Decision, then: int | None = None) -> Pending:
+    return simply(
+        "Undo",
+        f"{decision.action} {decision.name}",
+        f"Decision {decision.sequence}, by {decision.who}. Undoing it is a new decision.",
+        lambda why: decide.undo(visit.desk, visit.person, decision.sequence, why),
+        then,
+    )

@@ -1,0 +1,60 @@
+"""The only ways in which other people's text reaches a page: escaped templates and table cells.
+
+Streamlit reads labels, captions and messages as Markdown, which can fetch images and draw badges, so those take
+only our own words, numbers and slugs.
+"""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+import streamlit as st
+from jinja2 import Environment, PackageLoader
+
+from skilldesk.judge.rules.secrets import masked
+from skilldesk.queue.scores import age_in_words
+from skilldesk.skills.text import counted, visible
+
+_ROWS_A_PAGE, _WIDEST_ROW = 1000, 2000
+_ROW_PIXELS = 33
+
+
+def plain(value: Any) -> Any:
+    return visible(masked(value)) if type(value) is str else value
+
+
+_templates = Environment(loader=PackageLoader(__package__, "static"), autoescape=True, finalize=plain, trim_blocks=True)
+_templates.filters |= {"age": age_in_words, "counted": counted}
+_MACROS = _templates.get_template("macros.html").module
+
+
+def draw(macro: str, *values: Any) -> None:
+    st.html(f"<div class='desk'>{getattr(_MACROS, macro)(*values)}</div>")
+
+
+def table(rows: Sequence[Mapping[str, Any]], columns: Mapping[str, str], most_rows: int = 12, **options: Any) -> Any:
+    """`columns` maps each key to its heading."""
+    cells = {heading: [plain(row.get(key)) for row in rows] for key, heading in columns.items()}
+    height = _ROW_PIXELS * (min(len(rows), most_rows) + 1) + 3
+    return st.dataframe(cells, hide_index=True, height=height, placeholder="", **options)
+
+
+def draw_lines(text: str, key: str, findings: Sequence[Mapping[str, Any]] = (), *, is_diff: bool = False) -> None:
+    """A file with each finding under its line, or a diff. A long one comes in pages, and none of it is cut."""
+    rows, at_line = [], dict[int, list[Any]]()
+    for finding in findings:
+        at_line.setdefault(finding["line"], []).append(finding)
+    for number, line in enumerate(masked(text).replace("\r\n", "\n").removesuffix("\n").split("\n"), 1):
+        tone = {"+": "added", "-": "removed", "=": "file", "@": "soft"}.get(line[:1], "") if is_diff else ""
+        for start in range(0, len(line) or 1, _WIDEST_ROW):
+            here = [] if start else at_line.pop(number, [])
+            rows.append(("" if is_diff or start else number, line[start : start + _WIDEST_ROW], tone, here))
+    rows += [("", "", "", here) for here in at_line.values()]
+    pages = -(-len(rows) // _ROWS_A_PAGE)
+    page = st.pagination(pages, key=f"page-{key}") if pages > 1 else 1
+    draw("lines", rows[(page - 1) * _ROWS_A_PAGE : page * _ROWS_A_PAGE])
+
+
+def local_time(moment: datetime | str, zone: Any) -> str:
+    moment = datetime.fromisoformat(moment) if isinstance(moment, str) else moment
+    return f"{moment.astimezone(zone):%Y-%m-%d %H:%M}"

@@ -1,0 +1,65 @@
+"""The form for a name, description, intents, cost class and examples, with what they would do."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import streamlit as st
+
+from skilldesk.errors import SkilldeskError
+from skilldesk.options import COST_CLASSES
+from skilldesk.queue.dossier import difference
+from skilldesk.registry.plan import Edits, Plan, plan_for
+from skilldesk.registry.preview import preview, preview_lines
+from skilldesk.review_app.drawing import draw, draw_lines
+from skilldesk.review_app.visit import Visit
+from skilldesk.router.intents import intent_examples
+from skilldesk.store.tables import Entry
+
+
+def draft(key: str) -> Edits:
+    """Kept apart from the widgets, whose values Streamlit forgets whenever the form is out of view."""
+    edits: Edits = st.session_state.get(f"draft-{key}", Edits())
+    return edits
+
+
+def edit_and_preview(visit: Visit, key: str, candidate_id: int, verdict: Mapping[str, Any]) -> Plan | None:
+    """None while the edits are not valid."""
+    form, effects = st.columns(2, gap="medium")
+    with form:
+        _form(visit, key, plan_for(visit.desk, candidate_id, Edits()).entry, verdict)
+    with effects:
+        try:
+            plan = plan_for(visit.desk, candidate_id, draft(key))
+        except SkilldeskError as error:
+            draw("note", str(error), "alarm")
+            return None
+        draw("bullets", "What it does to the register", list(preview_lines(preview(visit.desk, plan))))
+        if changes := difference(plan.upstream, plan.served):
+            draw_lines(changes, f"edit-{key}", is_diff=True)
+    return plan
+
+
+def _form(visit: Visit, key: str, entry: Entry, verdict: Mapping[str, Any]) -> None:
+    def fill(values: Mapping[str, Any]) -> None:
+        for name, value in values.items():
+            st.session_state[f"{name}-{key}"] = "\n".join(value) if name == "examples" else value
+
+    unedited = {name: getattr(entry, name) for name in ("name", "description", "intents", "cost_class", "examples")}
+    if f"name-{key}" not in st.session_state:
+        fill(unedited | {name: value for name, value in vars(draft(key)).items() if value is not None})
+    if verdict.get("better_description"):
+        suggested = {name: verdict[name] for name in ("intents", "cost_class", "examples")}
+        suggested["description"] = verdict["better_description"]
+        st.button("Use the judge's suggestions", on_click=fill, args=(suggested,), size="small")
+    intents = dict.fromkeys([*intent_examples(visit.desk.settings.router), *st.session_state[f"intents-{key}"]])
+    values: dict[str, Any] = {
+        "name": st.text_input("Name", key=f"name-{key}"),
+        "description": st.text_area("Description", key=f"description-{key}"),
+    }
+    left, right = st.columns([3, 2])
+    values |= {
+        "intents": left.multiselect("Intents", intents, key=f"intents-{key}", placeholder="Any"),
+        "cost_class": right.selectbox("Cost class", COST_CLASSES, key=f"cost_class-{key}"),
+        "examples": st.text_area("Example requests, one a line", key=f"examples-{key}").splitlines(),
+    }
+    st.session_state[f"draft-{key}"] = Edits(**{name: new for name, new in values.items() if new != unedited[name]})

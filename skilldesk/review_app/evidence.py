@@ -1,0 +1,118 @@
+"""What is one key away from the candidate in view."""
+
+from collections import Counter
+from collections.abc import Callable
+
+import streamlit as st
+
+from skilldesk.queue.dossier import Dossier, decision_row, difference, files_of
+from skilldesk.review_app import editing
+from skilldesk.review_app.drawing import draw, draw_lines, local_time, plain, table
+from skilldesk.review_app.visit import Visit
+from skilldesk.skills.files import main_file
+from skilldesk.skills.text import counted
+from skilldesk.store.tables import OPEN_STATES
+
+_PRUNED = "This version's files are no longer stored: it was superseded or purged."
+
+
+def draw_views(visit: Visit, known: Dossier) -> None:
+    """Only the open view is worked out. An update opens on its changes."""
+    candidate = known.candidate
+    views: dict[str, Callable[[Visit, Dossier], None]] = {
+        "Files": _files,
+        f"Findings ({len(candidate.findings)})": _findings,
+        "Judge": _judge,
+        f"Copies ({max(0, len(known.copies) - 1)})": _copies,
+        "Edit and effects": _effects,
+    }
+    views |= {"Changes": _changes} if known.admitted else {}
+    key = f"view-{candidate.id}"
+    chosen = min(st.session_state.get(key, len(views) if known.admitted else 1), len(views))
+    with st.container(horizontal=True, gap="xsmall", key="views"):
+        for number, label in enumerate(views, 1):
+            st.button(
+                label,
+                key=f"open-view-{number}",
+                on_click=st.session_state.update,
+                args=({key: number},),
+                # The dialog has its own use for digits.
+                shortcut=None if visit.is_confirming else str(number),
+                type="secondary" if number == chosen else "tertiary",
+            )
+    with st.container():
+        list(views.values())[chosen - 1](visit, known)
+
+
+def _files(visit: Visit, known: Dossier) -> None:
+    candidate = known.candidate
+    files = {file.path: file for file in files_of(visit.desk, candidate.digest)}
+    if not files:
+        return draw("soft", _PRUNED)
+    flagged = Counter(finding["file"] for finding in candidate.findings if finding["severity"] != "info")
+    paths = sorted(files, key=lambda path: (path != main_file(candidate.kind), -flagged[path], path))
+
+    def label(path: str) -> str:
+        notes = [f"{len(files[path].data):,} bytes", *["executable"] * files[path].executable]
+        return f"{plain(path)}  ({', '.join(notes + [counted(flagged[path], 'finding')] * bool(flagged[path]))})"
+
+    path = paths[0]
+    if paths[1:]:
+        path = st.selectbox(counted(len(paths), "file"), paths, format_func=label, key=f"file-{candidate.id}")
+    findings = [finding for finding in candidate.findings if finding["file"] == path]
+    text = "(binary)" if files[path].is_binary else files[path].text
+    return draw_lines(text, f"{candidate.id}-{paths.index(path)}", findings)
+
+
+def _findings(_: Visit, known: Dossier) -> None:
+    if known.candidate.findings:
+        draw("findings", known.candidate.findings)
+    else:
+        draw("soft", "The rules found nothing. That is not proof that it is safe.")
+
+
+def _judge(_: Visit, known: Dossier) -> None:
+    if known.verdict:
+        draw("verdict", known.verdict)
+    else:
+        draw("soft", f"It has no verdict. {known.unjudged.capitalize()}")
+
+
+def _copies(visit: Visit, known: Dossier) -> None:
+    candidate, zone = known.candidate, visit.desk.settings.daily.timezone
+    if known.copies:
+        draw("copies", known)
+    else:
+        draw("soft", "No copy of it has been seen.")
+    if known.decisions:
+        draw("heading", "Earlier decisions on it and its copies")
+        rows = [decision_row(decision) | {"at": local_time(decision.at, zone)} for decision in known.decisions[::-1]]
+        table(rows, {"at": "When", "who": "Who", "action": "What", "candidate_id": "Candidate", "reason": "Why"})
+    differing = {copy.id: (copy, source) for copy, source in known.copies if copy.digest != candidate.digest}
+    if differing:
+        labels = {number: plain(f"{number}: {source} {copy.path}") for number, (copy, source) in differing.items()}
+        other, _ = differing[st.selectbox("How this one differs from", labels, format_func=labels.__getitem__)]
+        changes = difference(files_of(visit.desk, other.digest), files_of(visit.desk, candidate.digest))
+        draw_lines(changes, f"copy-{candidate.id}-{other.id}", is_diff=True)
+
+
+def _effects(visit: Visit, known: Dossier) -> None:
+    candidate = known.candidate
+    if candidate.state in OPEN_STATES:
+        details = known.verdict.details if known.verdict else {}
+        editing.edit_and_preview(visit, f"candidate-{candidate.id}", candidate.id, details)
+    else:
+        draw("soft", f"It is {candidate.state}. An admitted entry is edited on the Register page.")
+
+
+def _changes(visit: Visit, known: Dossier) -> None:
+    files = files_of(visit.desk, known.candidate.digest)
+    if not files or not known.admitted:
+        return draw("soft", _PRUNED)
+    if known.new_findings:
+        draw("heading", "New since the admitted version")
+        draw("findings", known.new_findings)
+    else:
+        draw("soft", "The rules found nothing new since the admitted version.")
+    changes = difference(files_of(visit.desk, known.admitted.digest), files)
+    return draw_lines(changes, f"update-{known.candidate.id}", is_diff=True)

@@ -1,0 +1,64 @@
+"""What surrounds every page: sign-in, navigation, messages and the confirmation dialog."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import streamlit as st
+
+from skilldesk.daily.clock import Clock
+from skilldesk.errors import SkilldeskError
+from skilldesk.registry.people import Person, local_user
+from skilldesk.review_app import confirming, register, review, runs, trying, whole_queue
+from skilldesk.review_app.drawing import draw
+from skilldesk.review_app.visit import Visit
+from skilldesk.store.desk import Desk
+
+_STATIC = Path(__file__).with_name("static")
+_PAGES: dict[str, Callable[[Visit], None]] = {
+    "Review": review.page,
+    "Queue": whole_queue.page,
+    "Register": register.page,
+    "Try": trying.page,
+    "Runs": runs.page,
+}
+
+
+def draw_app(desk: Desk, clock: Clock, *, needs_sign_in: bool) -> None:
+    st.set_page_config("skilldesk", (_STATIC / "icon.svg").read_text("utf-8"), "wide")
+    st.html(_STATIC / "style.css")
+    with st.container(key="unseen"):
+        st.html(f"<script>{(_STATIC / 'repeats.js').read_text('utf-8')}</script>", unsafe_allow_javascript=True)
+    visit = Visit(desk, clock, _signed_in(desk) if needs_sign_in else local_user())
+    for title, page in _PAGES.items():
+        visit.pages[title] = st.Page(partial(page, visit), title=title, url_path=title.lower())
+    current = st.navigation(list(visit.pages.values()), position="top")
+    confirming.finish(visit)
+    message = st.session_state.pop("message", None)
+    draw("message", *message) if message else st.empty()
+    try:
+        with st.container():
+            current.run()
+        confirming.draw_dialog(visit)
+    except SkilldeskError as error:
+        draw("note", str(error), "alarm")
+    if needs_sign_in:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            draw("soft", f"Signed in as {visit.person.name}, a {visit.person.role(desk.settings.signin)}.")
+            st.button("Sign out", on_click=st.logout, type="tertiary")
+
+
+def _signed_in(desk: Desk) -> Person:
+    """Nothing past this is drawn for anyone who is neither a reviewer nor a viewer."""
+    if not st.user.get("is_logged_in"):
+        draw("empty", "skilldesk", "Sign in to review your team's skills.")
+        st.button("Sign in", on_click=st.login, type="primary")
+        st.stop()
+    is_verified = str(st.user.get("email_verified")).lower() == "true"
+    person = Person(str(st.user.get("email") or "This account"), signed_in=True, verified=is_verified)
+    if not person.role(desk.settings.signin):
+        cause = "is in neither signin.reviewers nor signin.viewers" if is_verified else "is not a verified address"
+        draw("empty", "No access", f"{person.name} {cause}.")
+        st.button("Sign out", on_click=st.logout)
+        st.stop()
+    return person

@@ -1,0 +1,71 @@
+"""Starting Streamlit with safe settings in place of its defaults."""
+
+import secrets
+from typing import Any
+
+from skilldesk.daily.clock import Clock
+from skilldesk.errors import SkilldeskError
+from skilldesk.settings import secret
+from skilldesk.store.desk import Desk
+
+
+def sign_in_secrets(desk: Desk) -> dict[str, Any]:
+    """Empty when sign-in is not set up. Half of a set-up is refused, so that it never leaves the app open."""
+    signin, app = desk.settings.signin, desk.settings.app
+    if not any(signin.model_dump().values()):
+        return {}
+    needed = {
+        "signin.metadata_url": signin.metadata_url,
+        "signin.client_id": signin.client_id,
+        "signin.reviewers": signin.reviewers,
+        "app.url": app.url,
+        "SKILLDESK_CLIENT_SECRET": secret("SKILLDESK_CLIENT_SECRET"),
+    }
+    if missing := [name for name, value in needed.items() if not value]:
+        raise SkilldeskError(f"Sign-in also needs {' and '.join(missing)}. See docs/team.md.")
+    auth = {
+        "redirect_uri": f"{app.url}/oauth2callback",
+        # Never stored, so a restart signs everyone out.
+        "cookie_secret": secrets.token_hex(32),
+        "client_id": signin.client_id,
+        "client_secret": needed["SKILLDESK_CLIENT_SECRET"],
+        "server_metadata_url": signin.metadata_url,
+    }
+    return {"auth": auth}
+
+
+def run(desk: Desk, clock: Clock, sign_in: dict[str, Any]) -> None:
+    from urllib.parse import urlsplit
+
+    import streamlit as st
+
+    from skilldesk.review_app.frame import draw_app
+
+    def main() -> None:
+        draw_app(desk, clock, needs_sign_in=bool(sign_in))
+
+    app = desk.settings.app
+    hosts = {"localhost", "127.0.0.1", "[::1]", urlsplit(app.url).hostname or app.host}
+    st.App(main, secrets=sign_in).run(
+        config={
+            "server.address": app.host,
+            "server.port": app.port,
+            "server.allowedHosts": sorted(hosts),
+            "server.headless": True,
+            "server.enableAgentApi": False,
+            "server.enableCORS": True,
+            "server.enableXsrfProtection": True,
+            "server.fileWatcherType": "none",
+            "browser.gatherUsageStats": False,
+            "client.showErrorDetails": "none",
+            "client.showErrorLinks": False,
+            "client.toolbarMode": "viewer",
+            # A table's CSV download would hand a spreadsheet other people's text as formulas.
+            "client.disableDataExport": True,
+            "logger.level": "error",
+            "logger.hideWelcomeMessage": True,
+            "theme.baseFontSize": 15,
+            "theme.light.primaryColor": "#1a6b62",
+            "theme.dark.primaryColor": "#23867a",
+        }
+    )

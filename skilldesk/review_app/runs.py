@@ -1,0 +1,162 @@
+"""The Runs page: the daily run, what it found and spent, sources, wants and the decision log."""
+
+import streamlit as st
+
+from skilldesk.crawler import sources
+from skilldesk.crawler.github import GitHub
+from skilldesk.daily.run import next_run, recent_runs
+from skilldesk.daily.webhook import summary
+from skilldesk.judge.budget import spent_today
+from skilldesk.judge.run import announcement
+from skilldesk.queue import wants
+from skilldesk.queue.listing import funnel
+from skilldesk.queue.scores import predictions
+from skilldesk.registry import decide
+from skilldesk.registry.entries import decision_log, get_decision
+from skilldesk.review_app import decisions
+from skilldesk.review_app.confirming import ask, simply
+from skilldesk.review_app.drawing import draw, local_time, table
+from skilldesk.review_app.visit import Visit
+from skilldesk.skills.files import sha256
+
+
+def page(visit: Visit) -> None:
+    desk = visit.desk
+    now, found, spend = st.columns([4, 3, 3], gap="large")
+    with now:
+        _status(visit)
+    with found:
+        draw("heading", "From found to admitted")
+        draw("bars", funnel(desk))
+    with spend:
+        draw("heading", "The judge")
+        draw("spend", spent_today(desk), desk.settings.judge.daily_budget_usd)
+        for line in [announcement(desk), *(row["in_words"] for row in predictions(desk))]:
+            draw("soft", line)
+    views = {"Runs": _runs, "Sources": _sources, "Wants": _wants, "Decisions": _log}
+    for tab, view in zip(st.tabs(list(views), key="runs-tab", on_change="rerun"), views.values(), strict=True):
+        if tab.open:
+            with tab:
+                view(visit)
+
+
+@st.fragment(run_every=1)
+def _status(visit: Visit) -> None:
+    desk, run = visit.desk, next(iter(recent_runs(visit.desk, 1)), None)
+    is_running = bool(run and run.status == "running")
+    state = (run.id, run.status) if run else None
+    if st.session_state.setdefault("run seen", state) != state and not visit.is_confirming:
+        st.session_state["run seen"] = state
+        st.rerun()
+    draw("heading", "The daily run")
+    if run and is_running:
+        draw("note", f"Running. {run.progress}…", "good")
+    else:
+        due = local_time(next_run(desk, search=visit.clock.search), desk.settings.daily.timezone)
+        draw("soft", f"{summary(run)[0] if run and run.report else ''} The next is at {due}.")
+    st.button(
+        "Run now",
+        on_click=visit.change,
+        args=(lambda: visit.clock.tick(even_if_not_due=True), "The run has started."),
+        type="primary",
+        disabled=is_running or visit.cannot_decide,
+    )
+
+
+def _chosen(rows: list[dict[str, object]], columns: dict[str, str], identity: str, most_rows: int = 9) -> int:
+    """A table with one row always selected. A selection is by position, so it ends when the rows change."""
+    key = sha256(repr([*columns, *(row.get(identity) for row in rows)]).encode())
+    picked = table(rows, columns, most_rows, on_select="rerun", selection_mode="single-row-required", key=key)
+    return int(next(iter(picked.selection.rows), 0))
+
+
+def _runs(visit: Visit) -> None:
+    runs, zone = recent_runs(visit.desk), visit.desk.settings.daily.timezone
+    if not runs:
+        return draw("soft", "There has been no run yet.")
+    rows = [
+        run.report
+        | run.report.get("judge", {})
+        | {"id": run.id, "started": local_time(run.started, zone), "status": run.status}
+        for run in runs
+    ]
+    columns = {"started": "Started", "status": "Status", "new": "New", "changed": "Changed"}
+    columns |= {"skipped_count": "Skipped", "failed_count": "Failed", "judged": "Judged by Claude", "cost": "Cost, $"}
+    run = runs[_chosen(rows, columns, "id", 5)]
+    judged = run.report.get("judge", {})
+    problems = [
+        *({"what": "failed"} | row for row in run.report.get("failed", [])),
+        *({"what": "judge", "reason": text} for text in [judged.get("error")] if text),
+        *({"what": "notice", "reason": text} for text in run.report.get("notices", [])),
+        *({"what": "unjudged", "path": f"candidate {row['id']}"} | row for row in judged.get("unjudged", [])),
+        *({"what": "skipped"} | row for row in run.report.get("skipped", [])),
+    ]
+    if problems:
+        table(problems, {"what": "What", "reason": "Why", "source": "Source", "path": "Path"}, 8)
+    return None
+
+
+def _sources(visit: Visit) -> None:
+    desk = visit.desk
+
+    def add() -> None:
+        sources.watch(desk, GitHub(desk), st.session_state["new source"], only_github=visit.person.signed_in)
+        visit.clock.tick(even_if_not_due=True)
+
+    with (
+        st.form("add source", border=False, clear_on_submit=True),
+        st.container(horizontal=True, vertical_alignment="bottom"),
+    ):
+        st.text_input("Watch a source", key="new source", placeholder="owner/repo, a git URL or a folder")
+        done = "It is watched, and a run has started."
+        st.form_submit_button("Watch", on_click=visit.change, args=(add, done), disabled=visit.cannot_decide)
+    if not (rows := sources.list_sources(desk)):
+        return
+    columns = {"source": "Source", "standing": "Standing", "skills": "Skills", "admitted": "Admitted"}
+    row = rows[_chosen(rows, columns | {"result": "Last result", "detail": "Detail"}, "source")]
+    target = row.get("id", row["source"])
+    with st.container(horizontal=True):
+        if row["standing"] == "blocked":
+            pending = simply(
+                "Unblock",
+                row["source"],
+                "It is crawled again from the next run.",
+                lambda why: decide.block(desk, visit.person, target, why, blocked=False),
+            )
+        else:
+            pending = decisions.blocking(visit, target, row["source"])
+        st.button(pending.verb, on_click=ask, args=(pending,), disabled=visit.cannot_decide)
+        st.button(
+            "Stop following",
+            on_click=visit.change,
+            args=(lambda: sources.remove(desk, target), f"No longer following {row['source']}."),
+            disabled=visit.cannot_decide or row["standing"] in ("blocked", "removed"),
+        )
+
+
+def _wants(visit: Visit) -> None:
+    desk = visit.desk
+    with (
+        st.form("add want", border=False, clear_on_submit=True),
+        st.container(horizontal=True, vertical_alignment="bottom"),
+    ):
+        st.text_input("What the register cannot do yet", key="new want", placeholder="post to Mastodon")
+        adding = (lambda: wants.add_want(desk, st.session_state["new want"]), "Saved. The next runs search for it.")
+        st.form_submit_button("Want it", on_click=visit.change, args=adding, disabled=visit.cannot_decide)
+    if rows := [want.model_dump() for want in wants.list_wants(desk)]:
+        text = rows[_chosen(rows, {"text": "Want", "met_by": "Met by"}, "id")]["text"]
+        removing = (lambda: wants.remove_want(desk, text), f"Removed the want “{text}”.")
+        st.button("Remove", on_click=visit.change, args=removing, disabled=visit.cannot_decide)
+
+
+def _log(visit: Visit) -> None:
+    zone = visit.desk.settings.daily.timezone
+    rows = [row | {"at": local_time(row["at"], zone)} for row in decision_log(visit.desk, 1000)[::-1]]
+    if not rows:
+        return draw("soft", "Nothing has been decided yet.")
+    columns = {"sequence": "No.", "at": "When", "who": "Who", "action": "What", "name": "Name", "reason": "Why"}
+    sequence = rows[_chosen(rows, columns, "sequence")]["sequence"]
+    with visit.desk.read() as session:
+        pending = decisions.undoing(visit, get_decision(session, sequence))
+    st.button(f"Undo decision {sequence}", on_click=ask, args=(pending,), disabled=visit.cannot_decide)
+    return None
