@@ -157,6 +157,6 @@ def _log(visit: Visit) -> None:
     columns = {"sequence": "No.", "at": "When", "who": "Who", "action": "What", "name": "Name", "reason": "Why"}
     sequence = rows[_chosen(rows, columns, "sequence")]["sequence"]
     with visit.desk.read() as session:
-        pending = decisions.undoing(visit, get_decision(session, sequence))
+        pending = decisions.undoing(visit, get_decision(session, int(sequence)))
     st.button(f"Undo decision {sequence}", on_click=ask, args=(pending,), disabled=visit.cannot_decide)
     return None
