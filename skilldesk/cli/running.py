@@ -1,6 +1,5 @@
 """Commands that run things: up, run, serve, mcp, worker."""
 
-import os
 import threading
 from contextlib import ExitStack
 from pathlib import Path
@@ -13,17 +12,15 @@ from skilldesk.cli.output import Json, occasionally, show, show_json, tell, work
 from skilldesk.errors import SkilldeskError
 
 if TYPE_CHECKING:
-    from skilldesk.store.desk import Desk
+    from skilldesk.settings import AppSettings, ServerSettings
 
 app = typer.Typer()
 Host = Annotated[str | None, typer.Option(help="The address to listen on.")]
 Port = Annotated[int | None, typer.Option(min=1, max=65535, help="The port to listen on.")]
 
 
-def _override(section: str, host: str | None, port: int | None) -> None:
-    for name, value in (("HOST", host), ("PORT", port)):
-        if value:
-            os.environ[f"SKILLDESK_{section}_{name}"] = str(value)
+def _override(place: "AppSettings | ServerSettings", host: str | None, port: int | None) -> None:
+    place.host, place.port = host or place.host, port or place.port
 
 
 @app.command()
@@ -49,9 +46,8 @@ def up(
         if demo:
             scratch = tempfile.TemporaryDirectory(prefix="skilldesk-", ignore_cleanup_errors=True)
             sources = [str(enter_demo(Path(stack.enter_context(scratch))))]
-        _override("APP", host, port)
         desk = open_desk()
-        place = desk.settings.app
+        _override(place := desk.settings.app, host, port)
         secrets = launch.sign_in_secrets(desk)
         if not secrets and not is_loopback(place.host):
             raise SkilldeskError(f"The review app will not listen on {place.host} without sign-in. Fill in [signin].")
@@ -99,19 +95,16 @@ def run(
     )
 
 
-def _serve(desk: "Desk") -> None:
-    from skilldesk.server.run import Server
-
-    server = Server(desk)
-    tell(f"Serving at {server.url}, with MCP at {server.url}/mcp. Ctrl-C stops it.")
-    server.run()
-
-
 @app.command()
 def serve(host: Host = None, port: Port = None) -> None:
     """Serve routing, the hook, MCP and the export over HTTP, read-only."""
-    _override("SERVER", host, port)
-    _serve(open_desk())
+    from skilldesk.server.run import Server
+
+    desk = open_desk()
+    _override(desk.settings.server, host, port)
+    server = Server(desk)
+    tell(f"Serving at {server.url}, with MCP at {server.url}/mcp. Ctrl-C stops it.")
+    server.run()
 
 
 @app.command()

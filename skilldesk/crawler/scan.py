@@ -52,7 +52,7 @@ def scan(desk: Desk, source: Source, tree: Tree, unlisted: dict[str, str], progr
         tree.fetch({*also, *(path for item in items for path in snapshot.paths_to_fetch(tree.listing, item, limits))})
 
     # One download brings the manifests and nearly always everything else that is needed.
-    found = layout.find(tree.listing)
+    found = layout.find(tree.listing, snapshot.agent_folders(tree))
     manifests = snapshot.readable_manifests(tree.listing)
     fetch(list(filter(is_stale, found)), manifests)
     if manifests:

@@ -142,7 +142,7 @@ def _index(desk: Desk) -> Iterator[Check]:
             is_sound = False
     try:
         router = publish.local_router(desk)
-        router.route("check that every part can be read")
+        is_sound &= router.index.is_intact()
         is_sound &= bool(router.embed) == bool(load_embedder(desk.settings.router))
         is_sound &= publish.is_current(desk) and {entry.name: entry for entry in router.entries()} == entries
     except (NoIndex, ValueError):

@@ -5,7 +5,7 @@ import json
 import re
 import sqlite3
 from collections.abc import Callable, Iterable
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,7 @@ import tantivy
 from skilldesk.options import RouterOptions
 from skilldesk.router import words
 from skilldesk.router.entry import IndexEntry
-from skilldesk.router.index import FORMAT, SCHEMA, Text
+from skilldesk.router.index import FORMAT, SCHEMA, Text, checksum
 from skilldesk.router.intents import intent_examples
 from skilldesk.router.model import Vectors, load_embedder, model_name
 
@@ -97,6 +97,11 @@ def build_index(
         "head_words": head_words,
         "all_words": all_words,
         "example_intents": [intent for intent, _ in examples],
+        "parts": {
+            path.relative_to(folder).as_posix(): [path.stat().st_size, checksum(path)]
+            for path in folder.rglob("[!.]*")
+            if path.is_file()
+        },
     }
     (folder / "contents.json").write_text(json.dumps(contents), "utf-8")
 
@@ -143,7 +148,8 @@ class EmbeddingCache:
 
     def save(self, *, prune: bool = False) -> None:
         unused = self._vectors.keys() - self._used if prune and self._used else set()
-        with closing(self._connect()) as database, database:
+        # It is only a cache, so a full disk or another process's lock must not fail the work.
+        with suppress(sqlite3.Error), closing(self._connect()) as database, database:
             rows = [(key, self._vectors[key]) for key in self._unsaved]
             database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
             # A few are kept, so that undoing a revocation embeds nothing.

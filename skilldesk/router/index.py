@@ -1,5 +1,6 @@
 """An index, opened for reading."""
 
+import hashlib
 import json
 import math
 import mmap
@@ -39,6 +40,11 @@ def fitted() -> dict[str, Any]:
     return weights
 
 
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 class Text(NamedTuple):
     """Stems between spaces: of the name, description and examples; and of those with the body."""
 
@@ -51,6 +57,10 @@ class Index:
         contents = json.loads((folder / "contents.json").read_bytes())
         if contents["format"] != FORMAT:
             raise ValueError("it was built by another release")
+        self._parts = {folder / name: facts for name, facts in contents["parts"].items()}
+        # tantivy panics on a file that was cut short.
+        if any(path.stat().st_size != size for path, (size, _) in self._parts.items()):
+            raise ValueError("a file has changed size")
         self.model: str = contents["model"]
         self.entries = [IndexEntry(**row) for row in contents["entries"]]
         self.example_intents: list[str] = contents["example_intents"]
@@ -73,6 +83,10 @@ class Index:
         if self.searcher.num_docs != size or len(self._words) != self._offsets[-1] or len(self.vectors) != size:
             raise ValueError("its parts disagree")
         self.rarity = lru_cache(50_000)(self._rarity)
+
+    def is_intact(self) -> bool:
+        """Reads every byte, which opening does not."""
+        return all(checksum(path) == recorded for path, (_, recorded) in self._parts.items())
 
     @cached_property
     def numbers(self) -> dict[str, int]:

@@ -81,11 +81,14 @@ def load_embedder(options: RouterOptions) -> Embedder | None:
 def fetch_model(options: RouterOptions, *, again: bool = False) -> None:
     if model_folder(options) and not again:
         return
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
 
+    endpoint = options.hub_url or None
     try:
+        # Fails at once when offline, where a download would retry for half a minute.
+        get_hf_file_metadata(hf_hub_url(options.model, _TOKENIZER_FILE, endpoint=endpoint), endpoint=endpoint)
         for file in (_TOKENIZER_FILE, options.model_file):
-            hf_hub_download(options.model, file, endpoint=options.hub_url or None, force_download=again)
+            hf_hub_download(options.model, file, endpoint=endpoint, force_download=again)
     except Exception as error:  # The client raises its HTTP library's errors as well as its own.
         raise SkilldeskError(
             f"The embedding model {options.model} cannot be fetched ({type(error).__name__}), so routing uses "

@@ -62,9 +62,14 @@ def readable_manifests(listing: Listing) -> list[str]:
     return [path for path in layout.plugin_manifests(listing) if (listing[path].size or 0) <= _LARGEST_MANIFEST]
 
 
+def agent_folders(tree: Tree) -> set[str]:
+    """A folder on disk may itself be the `agents` folder, as ~/.claude/agents is."""
+    return {""} if tree.name == "agents" and not tree.commit else set()
+
+
 def find_all(tree: Tree) -> list[Found]:
     """Skills and subagents, with those that only a plugin manifest names. Manifests must be fetched."""
-    agents: set[str] = set()
+    agents = agent_folders(tree)
     for path in readable_manifests(tree.listing):
         try:
             agents |= layout.listed_agents(tree.read([path]))

@@ -74,7 +74,9 @@ class Pattern:
 
 
 def _prose(rule: str, triggers: str, *wordings: str, severity: Severity = "alarm") -> Pattern:
-    loose = "|".join(wordings).replace("[- ]", "(?:-| )").replace("[/~ @]", r"[/~\s@]").replace(" ", r"[\s*_]{1,12}")
+    """A space in a wording stands for any white space and emphasis."""
+    loose = "|".join(wordings).replace("[- ]", "(?:-| )").replace("[/~ @]", r"[/~\s@]")
+    loose = loose.replace(" ?", r"[\s*_]{0,12}").replace(" ", r"[\s*_]{1,12}")
     return Pattern(rule, tuple(triggers.split(",")), re.compile(loose), lambda _: severity, True)
 
 

@@ -1,0 +1,31 @@
+# GitHub Actions: the daily run. Copy this to .github/workflows/ in your own clone of skilldesk.
+#
+# A runner keeps nothing, so all state is in a PostgreSQL database that the review app also uses. An Actions cache
+# would not do: it can be evicted, and decisions would go with it. Set these repository secrets:
+#   SKILLDESK_DATABASE_URL   postgresql://USER:PASSWORD@HOST/NAME
+#   SKILLDESK_GITHUB_TOKEN   a personal token; the workflow's own gets a fifth of the requests
+#   ANTHROPIC_API_KEY        optional
+name: skilldesk daily run
+on:
+  schedule:
+    # The later times resume a run that a rate limit cut short, and otherwise do nothing.
+    - cron: "17 6,8,10 * * *"
+  workflow_dispatch:
+permissions:
+  contents: read
+concurrency: skilldesk-daily
+jobs:
+  run:
+    runs-on: ubuntu-latest
+    timeout-minutes: 110
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - run: python3 -m venv .venv && .venv/bin/pip install --quiet --constraint constraints.txt '.[postgres]'
+      # 3 means that it finished but some source failed.
+      - run: .venv/bin/skilldesk run --if-due || [ $? = 3 ]
+        env:
+          SKILLDESK_DATABASE_URL: ${{ secrets.SKILLDESK_DATABASE_URL }}
+          GITHUB_TOKEN: ${{ secrets.SKILLDESK_GITHUB_TOKEN }}
+          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}

@@ -1,0 +1,232 @@
+import json
+import os
+import shutil
+import sys
+import tarfile
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from huggingface_hub.constants import HF_HUB_CACHE
+
+from skilldesk.cli.main import run
+from skilldesk.errors import SkilldeskError
+from skilldesk.options import RouterOptions
+from skilldesk.router.model import fetch_model, model_folder
+from skilldesk.store.desk import Desk, open_desk
+from tests.fakes.github import TOKEN, FakeGitHub
+from tests.fakes.models import FakeClaude, FakeJev
+from tests.programs import AMBIENT, OFFLINE, postgres_cluster, postgres_programs
+from tests.support import ROOT, skills, write
+
+SHARED = ROOT.parent / "shared" / "data"
+# Where .ci/tools installs other projects' programs.
+TOOLS = ROOT / ".tools"
+
+
+def needs(present, what):
+    if not present:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+    return present
+
+
+def tool(path):
+    needs((TOOLS / path).exists(), f".tools/{path}; .ci/tools installs it")
+    return TOOLS / path
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _offline():
+    """The model is the one download. After it, no ambient key is seen and every base URL is on loopback."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith(AMBIENT) or name == "HF_TOKEN"]:
+            patch.delenv(name)
+        with suppress(SkilldeskError):
+            fetch_model(RouterOptions())
+        for name, value in (OFFLINE | {"HF_HUB_CACHE": HF_HUB_CACHE}).items():
+            patch.setenv(name, value)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    (tmp_path / "user").mkdir()
+    monkeypatch.setenv("HOME", str(tmp_path / "user"))
+    monkeypatch.setenv("SKILLDESK_HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+    desks, original = [], Desk.__init__
+    monkeypatch.setattr(Desk, "__init__", lambda desk, settings: original(desk, settings) or desks.append(desk))
+    yield tmp_path / "home"
+    # Commands that a test runs in its own process would otherwise leave their connections open.
+    for desk in desks:
+        desk.engine.dispose()
+
+
+@pytest.fixture
+def setting(monkeypatch):
+    def set_variables(**values):
+        for name, value in values.items():
+            text = value if isinstance(value, str) else str(value) if isinstance(value, Path) else json.dumps(value)
+            monkeypatch.setenv(name if name.isupper() else f"SKILLDESK_{name.upper()}", text)
+
+    return set_variables
+
+
+@dataclass
+class Ran:
+    code: int
+    out: str
+    err: str
+
+
+class Cli:
+    """The command line, in this process. A traceback fails the test."""
+
+    def __init__(self, capsys, monkeypatch):
+        self._capsys, self._monkeypatch = capsys, monkeypatch
+
+    def __call__(self, *arguments, code=0):
+        self._capsys.readouterr()
+        self._monkeypatch.setattr(sys, "argv", ["skilldesk", *map(str, arguments)])
+        with pytest.raises(SystemExit) as exited:
+            run()
+        ran = Ran(exited.value.code or 0, *self._capsys.readouterr())
+        assert code is None or ran.code == code, ran
+        return ran
+
+    def json(self, *arguments, code=0):
+        return json.loads(self(*arguments, "--json", code=code).out)
+
+    def fails(self, *arguments):
+        """The last line on stderr."""
+        return self(*arguments, code=1).err.splitlines()[-1]
+
+    def candidates(self, state=None):
+        return [row for row in self.json("queue", "--all") if state in (None, row["state"])]
+
+    def waiting(self, name):
+        (row,) = (row for row in self.candidates("waiting") if row["name"] == name)
+        return row
+
+    def admit(self, name, *options):
+        return self.json("admit", self.waiting(name)["id"], "--yes", *options)[0]
+
+    def names(self):
+        return [entry["name"] for entry in self.json("list")]
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch):
+    return Cli(capsys, monkeypatch)
+
+
+@pytest.fixture
+def desk():
+    return open_desk()
+
+
+@pytest.fixture
+def source(tmp_path):
+    return write(tmp_path / "source", skills())
+
+
+@pytest.fixture
+def queued(cli, source):
+    cli("crawl", source)
+    return source
+
+
+@pytest.fixture
+def admitted(cli, queued):
+    cli("admit", *(row["id"] for row in cli.candidates()), "--yes", "--reason", "Useful")
+    return queued
+
+
+@pytest.fixture(scope="session")
+def new_database():
+    needs(postgres_programs(), "PostgreSQL's server programs")
+    with postgres_cluster() as new:
+        yield new
+
+
+@pytest.fixture
+def postgres(new_database, setting):
+    setting(database_url=new_database())
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def either_database(request):
+    if request.param == "postgres":
+        request.getfixturevalue("postgres")
+
+
+@pytest.fixture
+def model():
+    return needs(model_folder(RouterOptions()), "the embedding model")
+
+
+@pytest.fixture
+def github(tmp_path, setting):
+    with FakeGitHub(tmp_path / "github") as fake:
+        setting(**fake.environment, github_topics=["agent-skills"], github_keywords=[], github_code_search_requests=0)
+        yield fake
+
+
+@pytest.fixture
+def token(setting):
+    setting(GITHUB_TOKEN=TOKEN)
+
+
+@pytest.fixture
+def claude(setting):
+    with FakeClaude() as fake:
+        setting(**fake.environment)
+        yield fake
+
+
+@pytest.fixture
+def jev(setting):
+    with FakeJev() as fake:
+        setting(**fake.environment)
+        yield fake
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("needs ../shared")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def corpus(shared, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("corpus")
+    with tarfile.open(shared / "corpus.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    return folder / "corpus" / "repos"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    program = needs(shutil.which("chromium") or shutil.which("chromium-browser"), "chromium on the PATH")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=quiet)
+
+
+@pytest.fixture
+def context(browser):
+    """A browser window. Whatever a page asks of another host is stopped, and fails the test."""
+    outside = []
+    window = browser.new_context(viewport={"width": 1440, "height": 900})
+    window.set_default_timeout(30_000)
+    window.route(
+        lambda url: url.startswith("http") and not url.startswith("http://127.0.0.1:"),
+        lambda route: (outside.append(route.request.url), route.abort()),
+    )
+    yield window
+    window.close()
+    assert outside == []

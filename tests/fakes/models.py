@@ -1,0 +1,91 @@
+"""Claude and Jev on loopback. They follow the APIs' shapes; their opinions are whatever a test sets."""
+
+import json
+import threading
+import time
+
+from tests.fakes.loopback import Loopback, Reply
+
+KEY = "key-for-the-stand-in"
+
+
+def verdict(level=4, quote="", **changes):
+    criterion = {"quote": quote, "file": "SKILL.md", "reason": "It is specific.", "level": level}
+    return {
+        **dict.fromkeys(("description", "knowledge", "steps", "concision", "freshness"), criterion),
+        "summary": "It does one job.",
+        "concerns": [],
+        "better_description": "Does the job well. Use when the job comes up.",
+        "intents": ["documents"],
+        "cost_class": "medium",
+        "examples": ["do the job for me"],
+    } | changes
+
+
+def message(content, stop_reason="end_turn", input_tokens=1000, output_tokens=500):
+    text = content if isinstance(content, str) else json.dumps(content)
+    blocks = [{"type": "thinking", "thinking": "", "signature": "s"}, {"type": "text", "text": text}]
+    usage = {"input_tokens": input_tokens, "output_tokens": output_tokens}
+    body = {"id": "m", "type": "message", "role": "assistant", "model": "claude-haiku-5-5", "content": blocks}
+    return Reply(200, body | {"stop_reason": stop_reason, "usage": usage})
+
+
+def api_error(status):
+    return Reply(status, {"type": "error", "error": {"type": "api_error", "message": "no"}}, {"retry-after": 0})
+
+
+class FakeClaude(Loopback):
+    def __init__(self):
+        super().__init__()
+        # Replies to give first, in order; then what `usual` makes of the request's body.
+        self.script, self.usual = [], lambda body: message(verdict())
+        self.delay, self.at_once, self.most_at_once = 0, 0, 0
+        self._lock = threading.Lock()
+
+    @property
+    def environment(self):
+        return {"ANTHROPIC_API_KEY": KEY, "SKILLDESK_JUDGE_API_URL": self.url, "SKILLDESK_ROUTER_CLAUDE_URL": self.url}
+
+    def answer(self, request):
+        if KEY not in (
+            request.headers.get("x-api-key"),
+            request.headers.get("authorization", "").removeprefix("Bearer "),
+        ):
+            return api_error(401)
+        body = request.json
+        refused = {"temperature", "top_p", "top_k", "thinking", "tool_choice"} & body.keys()
+        if request.path != "/v1/messages" or refused or body["messages"][-1]["role"] != "user":
+            return api_error(400)
+        with self._lock:
+            self.at_once += 1
+            self.most_at_once = max(self.most_at_once, self.at_once)
+            reply = self.script.pop(0) if self.script else self.usual(body)
+        time.sleep(self.delay)
+        with self._lock:
+            self.at_once -= 1
+        return reply
+
+
+class FakeJev(Loopback):
+    def __init__(self):
+        super().__init__()
+        self.favourite, self.odds, self.nouls = "", 0.9, {}
+
+    @property
+    def environment(self):
+        return {"TYPESAFE_API_KEY": KEY, "SKILLDESK_ROUTER_JEV_URL": self.url}
+
+    def answer(self, request):
+        if request.path != "/v1/systemone" or request.headers.get("authorization") != f"Bearer {KEY}":
+            return Reply(401, {"error": "no"})
+        answers = {key: self._answer(key, question) for key, question in request.json["questions"].items()}
+        return Reply(200, {"model": "jev-1.14.0", "usage": {"input_tokens": 9, "output_tokens": 3}, "answers": answers})
+
+    def _answer(self, key, question):
+        if question["type"] == "noul":
+            return {"type": "noul", "noul": self.nouls.get(key.partition("::")[0], self.nouls.get(key, 0.8))}
+        options = list(question["criteria"])
+        choice = self.favourite if self.favourite in options else options[-1]
+        odds = self.odds if key == "which" else 1 / len(options)
+        rest = {name: (1 - odds) / (len(options) - 1) for name in options if name != choice}
+        return {"type": "choice", "choice": choice, "confidence": 0.5, "probabilities": {choice: odds} | rest}

@@ -1,0 +1,78 @@
+"""Kills, random histories, full disks and damage."""
+
+import os
+import resource
+import shutil
+import sqlite3
+import subprocess
+from contextlib import closing
+
+import pytest
+
+from tests.programs import SKILLDESK
+from tests.support import REQUESTS, files_in, skill, write
+from tests.trials import histories, kills
+
+
+def test_a_kill_in_any_command_loses_nothing(tmp_path, claude):
+    assert set(kills.run(tmp_path, kills=len(kills.STAGES))) == set(kills.STAGES)
+
+
+def test_the_promises_hold_through_a_random_history(either_database, tmp_path):
+    done = histories.run(tmp_path, seed=1, steps=120)
+    assert all(done[action] for action in ("change", "crawl", "admit", "reject", "revoke", "undo", "conflict"))
+
+
+def limited(limits, *arguments):
+    def apply():
+        for name, most in limits.items():
+            resource.setrlimit(name, (most, most))
+
+    return subprocess.run([SKILLDESK, *map(str, arguments)], preexec_fn=apply, capture_output=True, text=True)
+
+
+def test_a_disk_that_takes_no_more_gives_a_message_and_loses_nothing(cli, admitted, tmp_path):
+    cli("export", "out")
+    exported, log = files_in(tmp_path / "out"), cli.json("log")
+    write(admitted, {"skills/big/SKILL.md": skill("big"), "skills/big/noise": os.urandom(500_000)})
+    for arguments in (["crawl", admitted], ["export", "out"], ["backup", "copy.db"]):
+        ran = limited({resource.RLIMIT_FSIZE: 10_000}, *arguments)
+        assert (ran.returncode, ran.stderr.count("\n")) == (1, 1), ran.stderr
+    assert (files_in(tmp_path / "out"), cli.json("log"), (tmp_path / "copy.db").exists()) == (exported, log, False)
+    assert cli.json("crawl", admitted)["new"] == 1
+
+
+def test_a_locked_database_says_so_and_can_still_be_read(cli, admitted, home, setting):
+    setting(lock_seconds=0.1)
+    with closing(sqlite3.connect(home / "skilldesk.db", isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        assert "holds the lock" in cli.fails("revoke", "slides", "--yes")
+        assert cli.json("route", REQUESTS["slides"])["picks"] == ["slides"]
+    cli("revoke", "slides", "--yes")
+
+
+@pytest.mark.parametrize(
+    "part",
+    ["index/current.json", "index/builds/*/contents.json", "index/builds/*/words", "index/builds/*/vectors.npy"]
+    + ["index/builds/*/keywords/*.term", "embeddings.db"],
+)
+def test_a_corrupt_index_is_rebuilt_by_the_next_command(cli, model, admitted, home, part):
+    next(home.glob(part)).write_bytes(b"damaged")
+    assert cli.json("route", REQUESTS["slides"])["picks"] == ["slides"]
+    cli("revoke", "slides", "--yes")
+
+
+def test_input_past_each_limit_is_refused_under_caps_on_memory_and_time(tmp_path):
+    source = write(tmp_path / "s", {f"{name}/SKILL.md": skill(name) for name in ("long", "heavy", "many", "fine")})
+    write(source, {f"many/{n}": "" for n in range(2500)} | {"front/SKILL.md": skill("front", front="a: b\n" * 20_000)})
+    for path in (source / "long/SKILL.md", source / "heavy/data", tmp_path / "roster.jsonl"):
+        with path.open("ab") as file:
+            file.truncate(8 * 1024**3)
+    caps = {resource.RLIMIT_DATA: 1024**3, resource.RLIMIT_CPU: 30}
+    ran = limited(caps, "crawl", source)
+    assert ran.stdout.startswith("1 new")
+    for limit in ("skill_md_bytes", "skill_bytes", "skill_files", "front_matter_bytes"):
+        assert f"limits.{limit}" in ran.stderr
+    assert "limits.table_bytes" in limited(caps, "import", "roster.jsonl", "--yes").stderr
+    shutil.rmtree(source)
+    (tmp_path / "roster.jsonl").unlink()

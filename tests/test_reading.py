@@ -1,0 +1,117 @@
+"""Reading one SKILL.md."""
+
+import pytest
+import yaml
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from skilldesk.errors import SkilldeskError, Unreadable
+from skilldesk.options import Limits
+from skilldesk.skills import frontmatter
+from skilldesk.skills.files import File, digest_of, path_problem
+from skilldesk.skills.names import free_slug, is_slug, slugify
+
+CLEAN = b"---\nname: decks\ndescription: Make decks.\n---\nBody\n"
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"\xef\xbb\xbf" + CLEAN,
+        CLEAN.replace(b"\n", b"\r\n"),
+        CLEAN.replace(b"\n", b"\r"),
+        b"\n\n" + CLEAN,
+        CLEAN.replace(b"---\n", b"---  \n"),
+        CLEAN.replace(b"Make decks.", b">\n  Make\n  decks."),
+        CLEAN.replace(b"Make decks.", b"|\n  Make decks."),
+    ],
+)
+def test_a_file_as_editors_save_it_reads_like_the_clean_one(data):
+    document = frontmatter.parse(data)
+    assert (document.name, document.description, document.body) == ("decks", "Make decks.", "Body\n")
+
+
+@pytest.mark.parametrize(
+    ("key", "value"), [("name", "2048"), ("name", "no"), ("updated", "2026-01-05"), ("argument-hint", "[a] [b]")]
+)
+def test_scalars_stay_as_written(key, value):
+    assert frontmatter.parse(f"---\n{key}: {value}\ndescription: d\n---\n".encode()).fields[key] == value
+
+
+def test_an_unquoted_colon_is_read_as_written_and_can_be_repaired():
+    data = CLEAN.replace(b"Make decks.", b"Use for: decks")
+    assert frontmatter.parse(data).description == "Use for: decks"
+    assert frontmatter.parse(data).needs_quoting
+    _, front, body = frontmatter.edit(data, {}, repair=True).split(b"---\n")
+    assert (yaml.safe_load(front), body) == ({"name": "decks", "description": "Use for: decks"}, b"Body\n")
+
+
+def test_a_stray_byte_reads_as_the_replacement_character():
+    assert frontmatter.parse(CLEAN.replace(b"Make", b"M\xe4ke")).description == "M\ufffdke decks."
+
+
+@pytest.mark.parametrize(
+    ("data", "reason"),
+    [
+        (b"", "empty"),
+        (b"# Title\n", "no front matter"),
+        (b"---\nname: a\n", "no closing"),
+        (b"---\nname: a\n---\n", "no description"),
+        (CLEAN.decode().encode("utf-16"), "UTF-16"),
+        (b"---\na: &a [x, x]\nb: [*a, *a]\ndescription: d\n---\n", "alias"),
+        (b"---\na: " + b"[" * 30 + b"]" * 30 + b"\ndescription: d\n---\n", "nests deeper"),
+        (b"---\ndescription: " + b"x" * 70_000 + b"\n---\n", "limits.front_matter_bytes"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_an_unreadable_file_says_why(data, reason):
+    with pytest.raises(Unreadable, match=reason):
+        frontmatter.parse(data, Limits())
+
+
+PIECES = st.sampled_from(
+    [b"---\n", b"name: ", b"description: ", b"\n", b"\r\n", b"  ", b": ", b"- ", b"&a ", b"*a", b"!!x ", b"? "]
+    + [bytes([byte]) for byte in b"[]{}>|'\"#\\\t\0\xff"]
+)
+
+
+@settings(max_examples=600, derandomize=True, deadline=None, database=None)
+@given(st.lists(PIECES | st.binary(max_size=6), max_size=20).map(b"".join), st.booleans())
+def test_arbitrary_bytes_are_read_or_refused_and_an_edit_keeps_the_body(noise, is_fenced):
+    data = b"---\ndescription: d\n" + noise + b"\n---\nBody\n" if is_fenced else noise
+    try:
+        before = frontmatter.parse(data, Limits())
+        after = frontmatter.parse(frontmatter.edit(data, {"name": "new-name"}, repair=True))
+    except SkilldeskError as error:
+        assert str(error)
+    else:
+        assert (after.name, after.description, after.body) == ("new-name", before.description, before.body)
+
+
+@settings(max_examples=200, derandomize=True, deadline=None, database=None)
+@given(st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0"), min_size=1).filter(str.strip))
+def test_any_description_stays_text_in_the_front_matter(text):
+    edited = frontmatter.parse(frontmatter.edit(CLEAN, {"description": text}))
+    assert edited.fields == {"name": "decks", "description": text}
+
+
+def test_the_digest_covers_paths_modes_and_bytes_and_not_their_order():
+    first, second = File("SKILL.md", b"a"), File("run.sh", b"b")
+    others = [File("go.sh", b"b"), File("run.sh", b"c"), File("run.sh", b"b", True)]
+    assert digest_of([first, second]) == digest_of([second, first])
+    assert len({digest_of([first, file]) for file in [second, *others]}) == 4
+
+
+@pytest.mark.parametrize("name", ["My Skill", "a/../b", "技能", "CON", "x" * 200, "--", "Ünï"])
+def test_any_name_gives_a_slug_that_is_safe_as_a_folder(name):
+    assert is_slug(slugify(name))
+    assert slugify(name) != "con"
+    assert is_slug(other := free_slug(name, {slugify(name)})) and other != slugify(name)
+
+
+@pytest.mark.parametrize(
+    "paths", [["../x"], ["/x"], ["a\\b"], ["C:x"], [".GIT/config"], ["a\nb"], ["A.md", "a.md"], ["a", "A/b"]]
+)
+def test_paths_that_escape_or_collide_are_refused(paths):
+    assert path_problem(paths)
+    assert path_problem(["SKILL.md", "a/b.md", "a/.gitignore"]) is None
