@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import sys
 import tarfile
@@ -23,6 +24,7 @@ from tests.support import ROOT, skills, write
 SHARED = ROOT.parent / "shared" / "data"
 # Where .ci/tools installs other projects' programs.
 TOOLS = ROOT / ".tools"
+OUTSIDE = re.compile(r"^https?://(?!127\.0\.0\.1:)")
 
 
 def needs(present, what):
@@ -223,10 +225,7 @@ def context(browser):
     outside = []
     window = browser.new_context(viewport={"width": 1440, "height": 900})
     window.set_default_timeout(30_000)
-    window.route(
-        lambda url: url.startswith("http") and not url.startswith("http://127.0.0.1:"),
-        lambda route: (outside.append(route.request.url), route.abort()),
-    )
+    window.route(OUTSIDE, lambda route: (outside.append(route.request.url), route.abort()))
     yield window
     window.close()
     assert outside == []

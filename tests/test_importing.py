@@ -16,7 +16,7 @@ FORMS = {
     "tools.json": json.dumps({"jsonrpc": "2.0", "id": 1, "result": {"tools": ROWS}}),
     "plain.csv": CSV,
     "excel.CSV": "\ufeff" + CSV.replace("\n", "\r\n"),
-    "titled.csv": "Our skills;;\n;;\n Name ;DESCRIPTION;Owner\nPDF Tool;Fill forms, then flatten.;me\n;;\ncafé;Order.;\n",
+    "titled.csv": "Ours;;\n;;\n Name ;DESCRIPTION;Owner\nPDF Tool;Fill forms, then flatten.;me\n;;\ncafé;Order.;\n",
     "tabs.txt": "description\tname\rFill forms, then flatten.\tPDF Tool\rOrder.\tcafé",
 }
 

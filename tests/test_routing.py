@@ -144,13 +144,15 @@ def test_eval_reports_failures_and_fits_thresholds(cli, register, tmp_path):
 def test_a_preview_foresees_the_cases_that_an_admission_breaks(cli, register, tmp_path):
     task = "make a Keynote presentation with speaker notes"
     cli("cases", "add", write(tmp_path, {"c.jsonl": lines([{"task": task, "expect": ["slides"]}])}) / "c.jsonl")
-    cli("want", "export Keynote to video")
-    rival = skill("keynote", description="Make a Keynote presentation with speaker notes, or export it to video.")
+    cli("want", "convert an Apple .key file to MP4")
+    rival = skill(
+        "keynote", description="Make a Keynote presentation with speaker notes, or convert Apple .key files to MP4."
+    )
     cli("crawl", write(tmp_path / "s", {"SKILL.md": rival}))
     preview = cli.json("show", number := cli.waiting("keynote")["id"], "--preview")["preview"]
     assert (preview["stolen"], preview["wants_met"]) == (
         [{"task": task, "from": ["slides"]}],
-        ["export Keynote to video"],
+        ["convert an Apple .key file to MP4"],
     )
     assert (
         preview["lookalikes"][0]["name"] == "slides" and preview["listing"]["total"] > preview["listing"]["characters"]

@@ -90,11 +90,11 @@ def test_an_mcp_client_finds_and_reads_a_skill(cli, register, transport):
                 assert (await client.call_tool("read_skill", arguments)).is_error
 
             extension = SkillsClient(client)
-            (listed,) = await extension.list_skills()
-            assert await extension.read_file(listed, "skill://slides/SKILL.md") == skill("slides").encode()
+            (listed,) = (await extension.list_skills()).skills
+            assert (await extension.read_file(listed, "skill://slides/SKILL.md")).text == skill("slides")
             cli("revoke", "slides", "--yes")
             assert (await client.call_tool("read_skill", {"name": "slides"})).is_error
-            assert await extension.list_skills() == []
+            assert (await extension.list_skills()).skills == []
 
     if transport == "stdio":
         asyncio.run(use(StdioServerParameters(command=SKILLDESK, args=["mcp"], env=dict(os.environ))))

@@ -21,7 +21,8 @@ LATER_FORMAT = """import sqlalchemy as sa
 from alembic import op
 revision, down_revision = "9000", "{}"
 def upgrade():
-    with op.batch_alter_table("candidate", recreate="always" if op.get_bind().dialect.name == "sqlite" else "auto") as table:
+    recreate = "always" if op.get_bind().dialect.name == "sqlite" else "auto"
+    with op.batch_alter_table("candidate", recreate=recreate) as table:
         table.add_column(sa.Column("later", sa.Integer))
 """
 

@@ -114,7 +114,7 @@ def _leaders(session: Session, listed_groups: Collection[str]) -> list[Pick]:
             pick.worth += _COPY_OF_DECIDED
             pick.reasons.append(f"{'An earlier version' if skill == row.skill_id else 'A near copy'} was {state}.")
         if len(rows) > 1:
-            pick.reasons.append(f"It is the likely original of {counted(len(rows), 'copy', 'copies')}.")
+            pick.reasons.append(f"It is the likely original, with {counted(len(rows) - 1, 'copy', 'copies')} waiting.")
         if is_fixture(row.path):
             pick.reasons.append("Its path suggests a fixture or a template.")
         picks.append(pick)

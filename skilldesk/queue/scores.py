@@ -62,10 +62,11 @@ def predictions(desk: Desk) -> list[dict[str, Any]]:
             for score, count in enumerate(tally["admit"])
         )
         agreement = round(wins / (admitted * rejected), 3) if admitted and rejected else None
-        words = f"Judge {judge}, {admitted:,} admitted and {rejected:,} rejected: " + (
-            "it takes both kinds of decision to compare."
+        who = "The local judge" if judge == LOCAL else judge
+        words = f"{who} scored {admitted:,} that were admitted and {rejected:,} that were rejected: " + (
+            "it takes both kinds to compare."
             if agreement is None
-            else f"it had scored the admitted one higher in {agreement:.0%} of pairs; chance is 50%."
+            else f"the admitted one was higher in {agreement:.0%} of pairs; chance is 50%."
         )
         report.append(
             {"judge": judge, "admitted": admitted, "rejected": rejected, "agreement": agreement, "in_words": words}

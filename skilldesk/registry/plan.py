@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlmodel import Session, select
 
-from skilldesk.errors import SkilldeskError
+from skilldesk.errors import Conflict, SkilldeskError
 from skilldesk.options import COST_CLASSES
 from skilldesk.queue.dossier import get_candidate
 from skilldesk.router.entry import IndexEntry
@@ -72,6 +72,8 @@ def check_policy(settings: Settings, edits: Edits) -> None:
 
 def plan(session: Session, candidate: Candidate, edits: Edits, *, given_name: str = "") -> Plan:
     """`given_name` routes under that name as it stands, and leaves the front matter alone."""
+    if candidate.pruned:
+        raise Conflict(f"Conflict: candidate {candidate.id} has been superseded or purged. Nothing was changed.")
     previous = session.exec(select(Entry).where(Entry.skill_id == candidate.skill_id)).first()
     kept: dict[str, Any] = dict(previous.edits) if previous else {}
     default_name = previous.name if previous else routed_name(candidate)

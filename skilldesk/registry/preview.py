@@ -70,6 +70,8 @@ def preview(desk: Desk, plan: Plan) -> dict[str, Any]:
 def preview_lines(preview: dict[str, Any]) -> Iterator[str]:
     if preview["clash"]:
         yield f"The name {preview['clash']} is taken."
+    if not preview["lookalikes"]:
+        yield "Nothing else in the register looks like it."
     yield from (f"Looks like {row['name']} ({row['likeness']:.2f})." for row in preview["lookalikes"])
     for effect, verb in (("won", "Wins"), ("fixed", "Fixes"), ("stolen", "Steals"), ("lost", "Breaks")):
         yield from (f"{verb} the test request “{one_line(row['task'])}”." for row in preview[effect])

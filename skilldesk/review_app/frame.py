@@ -26,6 +26,7 @@ _PAGES: dict[str, Callable[[Visit], None]] = {
 
 def draw_app(desk: Desk, clock: Clock, *, needs_sign_in: bool) -> None:
     st.set_page_config("skilldesk", (_STATIC / "icon.svg").read_text("utf-8"), "wide")
+    st.logo((_STATIC / "logo.svg").read_text("utf-8"))
     st.html(_STATIC / "style.css")
     with st.container(key="unseen"):
         st.html(f"<script>{(_STATIC / 'repeats.js').read_text('utf-8')}</script>", unsafe_allow_javascript=True)

@@ -115,7 +115,9 @@ def _nothing_listed(visit: Visit) -> None:
         local_time(next_run(desk, search=visit.clock.search), desk.settings.daily.timezone),
     )
     draw(
-        "empty", "That is today's list done", f"{done:,} decided, {waiting:,} still waiting. The next run is at {due}."
+        "empty",
+        "That is today's list done",
+        f"{done:,} dealt with, {waiting:,} still waiting. The next run is at {due}.",
     )
     with st.container(horizontal=True):
         st.button(

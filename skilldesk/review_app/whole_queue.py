@@ -18,7 +18,8 @@ _PAGE = 200
 _COLUMNS = {
     "id": "Id",
     "name": "Name",
-    "score": "Score",
+    "quality": "Quality",
+    "freshness": "Freshness",
     "judged_by": "Judge",
     "alarms": "Alarms",
     "state": "State",

@@ -1,0 +1,59 @@
+"""Driving the review app in Chromium."""
+
+from playwright.sync_api import expect
+
+expect.set_options(timeout=20_000)
+
+
+class DeskPage:
+    def __init__(self, context, url):
+        self.page = context.new_page()
+        self.page.goto(url)
+        self.dialog = self.page.locator("[role=dialog]")
+
+    def settle(self):
+        """Until Streamlit has drawn everything, its keys are not all bound."""
+        self.page.wait_for_timeout(100)
+        expect(self.page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+        expect(self.page.get_by_test_id("stSkeleton")).to_have_count(0)
+        expect(self.page.get_by_test_id("stException")).to_have_count(0)
+
+    def shows(self, text, within="#stMain"):
+        expect(self.page.locator(within).filter(has_text=text).first).to_be_visible()
+        self.settle()
+
+    def views(self, name):
+        expect(self.dialog).to_have_count(0)
+        self.shows(name, ".card .name")
+
+    def button(self, label):
+        return self.page.get_by_role("button", name=label).first
+
+    def press(self, key):
+        self.settle()
+        self.page.keyboard.press(key)
+
+    def click(self, label):
+        self.settle()
+        self.button(label).click()
+
+    def fill(self, label, text):
+        self.settle()
+        self.page.get_by_role("textbox", name=label, exact=True).fill(text)
+
+    def go(self, title):
+        self.page.get_by_role("link", name=title, exact=True).click()
+        self.page.wait_for_url(lambda url: title == "Review" or title.lower() in url)
+        self.settle()
+
+    def tab(self, title):
+        self.page.get_by_role("tab", name=title).click()
+        self.settle()
+
+    def confirm(self, outcome, key="Enter", reason=""):
+        expect(self.button("Yes, ")).to_be_visible()
+        if reason:
+            self.fill("Reason", reason)
+        self.press(key)
+        self.shows(outcome, ".message")
+        expect(self.dialog).to_have_count(0)

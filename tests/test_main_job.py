@@ -1,0 +1,79 @@
+"""The whole path, through a command that was installed outside the checkout."""
+
+import json
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from tests.conftest import needs
+from tests.desk_page import DeskPage
+from tests.programs import app_running
+from tests.support import REQUESTS, ROOT, Script, eventually, files_in, skill, skills
+
+
+@pytest.fixture(scope="module")
+def program(tmp_path_factory):
+    uv, folder = needs(shutil.which("uv"), "uv"), tmp_path_factory.mktemp("installed")
+    for arguments in (["build", "--wheel", "--out-dir", ".", ROOT], ["venv", "--no-project", "venv"]):
+        needs(subprocess.run([uv, "-q", *arguments], cwd=folder).returncode == 0, "a package index, to build the wheel")
+    install = [uv, "-q", "pip", "install", "-p", "venv", "-c", ROOT / "constraints.txt", *folder.glob("*.whl")]
+    needs(subprocess.run(install, cwd=folder).returncode == 0, "a package index, to install the wheel")
+    return folder / "venv/bin/skilldesk"
+
+
+@pytest.fixture(autouse=True)
+def _keep_bytecode(monkeypatch):
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+
+
+def test_find_judge_review_admit_route_export(program, github, claude, context, tmp_path):
+    def run(*arguments):
+        return json.loads(subprocess.run([program, *arguments, "--json"], check=True, stdout=subprocess.PIPE).stdout)
+
+    repo = github.add("acme/skills", skills("slides") | {"skills/slides/run.sh": Script()}, topics=["agent-skills"])
+    approved = {"SKILL.md": skill("slides").encode(), "run.sh": Script().text.encode()}
+    with app_running(program=program) as app:
+        eventually(lambda: "Run done" in app.output())
+        assert "capped at $1.00 a day" in app.output()
+        tab = DeskPage(context, app.url)
+        tab.shows("Scored by claude-haiku-5-5", ".card")
+        assert run("route", REQUESTS["slides"])["outcome"] == "none"
+        tab.click("Admit")
+        tab.click("Yes, admit")
+        tab.shows("Admitted slides", ".message")
+        assert run("route", REQUESTS["slides"])["picks"] == ["slides"]
+        run("export", "out")
+        exported = files_in(tmp_path / "out")
+        assert files_in(tmp_path / "out/skills/slides") == approved
+        assert os.access(tmp_path / "out/skills/slides/run.sh", os.X_OK)
+
+        repo.git.commit({"skills/slides/SKILL.md": skill("slides", "Changed upstream.")})
+        assert run("run")["changed"] == 1
+        run("export", "out")
+        assert files_in(tmp_path / "out") == exported
+
+
+def test_the_demo_needs_no_github_and_makes_no_paid_call(program, github, claude, context, home):
+    with app_running("--demo", program=program) as app:
+        eventually(lambda: "Run done: 12 new" in app.output())
+        DeskPage(context, app.url).shows("Scored by the local judge", ".card")
+        app.terminate()
+        app.wait(30)
+        assert "Traceback" not in app.output()
+    assert (github.requests, claude.requests, home.exists()) == ([], [], False)
+
+
+def test_a_first_visit_with_nothing_found_says_what_to_do(program, github, context):
+    with app_running(program=program) as app:
+        tab = DeskPage(context, app.url)
+        tab.shows("Nothing to review yet")
+        tab.shows("No ANTHROPIC_API_KEY is set")
+        for title, text in (
+            ("Queue", "Nothing matches"),
+            ("Register", "The register is empty"),
+            ("Try", "Type a request"),
+        ):
+            tab.go(title)
+            tab.shows(text)
