@@ -1,11 +1,17 @@
-"""What the benchmarks share: the data beside the checkout, and scratch space."""
+"""What the benchmarks share: the data beside the checkout, scratch space and an offline environment."""
 
 import json
 import os
+import statistics
+import subprocess
 import tarfile
 import tempfile
 import time
 from pathlib import Path
+
+from skilldesk.options import RouterOptions
+from skilldesk.router.model import fetch_model
+from tests.programs import AMBIENT, OFFLINE, SKILLDESK
 
 SHARED = Path(os.environ.get("SHARED", Path(__file__).parents[2] / "shared")) / "data"
 CASES = Path(__file__).with_name("cases")
@@ -14,6 +20,21 @@ _SCRATCH = tempfile.TemporaryDirectory(prefix="skilldesk-benchmark-")
 
 def scratch():
     return Path(tempfile.mkdtemp(dir=_SCRATCH.name))
+
+
+def fresh_home(**variables):
+    """An empty home, no ambient key, and every base URL on loopback."""
+    for name in [name for name in os.environ if name.startswith(AMBIENT) or name == "PYTHONDONTWRITEBYTECODE"]:
+        del os.environ[name]
+    fetch_model(RouterOptions())
+    os.environ.update(OFFLINE | {"SKILLDESK_HOME": str(home := scratch())} | variables)
+    return home
+
+
+def skilldesk(*arguments):
+    ran = subprocess.run([SKILLDESK, *map(str, arguments), "--json"], capture_output=True, text=True)
+    assert ran.returncode == 0, ran.stderr
+    return json.loads(ran.stdout)
 
 
 def rows(path):
@@ -31,3 +52,13 @@ def seconds(action):
     start = time.perf_counter()
     action()
     return time.perf_counter() - start
+
+
+def medians(actions, inputs):
+    """Each action's median time. They take turns on every input, so that a busy moment slows them alike."""
+    times = [[seconds(lambda: action(item)) for action in actions] for item in inputs]  # noqa: B023
+    return [statistics.median(column) for column in zip(*times, strict=True)]
+
+
+def ratio(label, own, baseline, target):
+    print(f"{label}: {own / baseline:.2f}× ({own * 1000:,.1f} ms against {baseline * 1000:,.1f} ms); target {target}")

@@ -1,6 +1,7 @@
 """Running skilldesk and PostgreSQL, for tests and benchmarks alike."""
 
 import getpass
+import multiprocessing
 import os
 import shutil
 import signal
@@ -69,6 +70,14 @@ def app_running(*arguments, env=None, port=None, program=SKILLDESK):
     with running([program, "up", *arguments, "--port", port], port, env) as process:
         process.url, process.server_url = f"http://127.0.0.1:{port}", f"http://127.0.0.1:{server_port}"
         yield process
+
+
+def forking():
+    """Processes that start with everything imported, so that a kill or a race lands in the work itself."""
+    context = multiprocessing.get_context("forkserver")
+    own = ["cli.main", "daily.run", "registry.decide", "registry.export", "registry.sync"]
+    context.set_forkserver_preload(["anthropic", "onnxruntime", "tokenizers", *(f"skilldesk.{name}" for name in own)])
+    return context
 
 
 def postgres_programs():

@@ -173,7 +173,8 @@ class FakeGitHub(Loopback):
             hits.sort(key=lambda hit: (hit[0].pushed, hit[0].id), reverse=True)
         else:
             least, most = map(int, qualifiers.get("size", "0..393216").split(".."))
-            files = [(repo, item) for repo in repos if repo.git.head for item in repo.git.tree(repo.git.head)]
+            trees = {git: git.tree(git.head) if git.head else [] for git in {repo.git for repo in repos}}
+            files = [(repo, item) for repo in repos for item in trees[repo.git]]
             hits = [
                 (repo, item)
                 for repo, item in files

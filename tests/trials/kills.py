@@ -1,7 +1,6 @@
 """SIGKILL at random moments of each command, then a check of the promises."""
 
 import json
-import multiprocessing
 import os
 import random
 import sys
@@ -18,12 +17,11 @@ from skilldesk.registry.verify import on_disk, verify
 from skilldesk.router.live import LiveRouter, NoIndex
 from skilldesk.skills.files import digest_of_hashes
 from skilldesk.store.desk import open_desk
+from tests.programs import forking
 from tests.support import GitRepository, skill
 
 STAGES = ("crawl", "judge", "admit", "revoke", "reindex", "export", "sync")
 SKILLS = 12
-# Loaded once beforehand, so that kills land in the work and not in imports.
-_PRELOADED = [__name__, "anthropic", "skilldesk.daily.run", "skilldesk.registry.export", "skilldesk.registry.sync"]
 
 
 def _command(arguments, environment, output, started):
@@ -39,8 +37,7 @@ class Trial:
     def __init__(self, folder, seed):
         self.folder, self.chance, self.desk = folder, random.Random(seed), open_desk()
         self.upstream, self.version = GitRepository(folder / "upstream"), 0
-        self.context = multiprocessing.get_context("forkserver")
-        self.context.set_forkserver_preload([*_PRELOADED, "skilldesk.registry.decide", "onnxruntime", "tokenizers"])
+        self.context = forking()
         self.acknowledged = []
 
     def command(self, arguments, kill_after=None):

@@ -1,0 +1,103 @@
+"""Findings, copies and the local judge: python -m benchmarks.judge [--whole DIR] [--cisco PROGRAM]"""
+
+import argparse
+import random
+import subprocess
+from collections import defaultdict
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+
+from benchmarks.common import SHARED, corpus, fresh_home, ratio, rows, scratch, seconds, skilldesk
+from skilldesk.crawler.crawl import crawl_named
+from skilldesk.judge.local import judge_locally
+from skilldesk.judge.prepare import prepare
+from skilldesk.judge.rules import examine
+from skilldesk.options import Limits
+from skilldesk.queue import copies
+from skilldesk.queue.listing import Filter, search
+from skilldesk.skills import frontmatter
+from skilldesk.skills.files import write_files
+from skilldesk.skills.roster import read_folders
+from skilldesk.store.desk import open_desk
+
+VENDORS = ("anthropics", "openai", "expo", "getsentry", "google", "github")
+
+
+def queue_of(*folders):
+    fresh_home()
+    crawl_named(desk := open_desk(), list(map(str, folders)))
+    prepare(desk)
+    return [row for row in search(desk, Filter())[0] if row["kind"] == "skill"]
+
+
+def alarms(label, skills):
+    alarmed = [row for row in skills if row["alarms"]]
+    print(f"{label}: alarms on {len(alarmed)} of {len(skills)} ({len(alarmed) / len(skills):.1%}); target 3%")
+    for row in alarmed:
+        first = row["findings"][0]
+        print(f"  {row['name']} {first['rule']} {first['file']}:{first['line']} {first['evidence'][:110]}")
+
+
+def against_cisco(folder, program):
+    """Its start-up is measured on one skill and taken off."""
+    skills = [item.snapshot for item in read_folders("", [folder], Limits()).items if item.snapshot.kind == "skill"]
+    skills, one, many = random.Random(1).sample(skills, 300), scratch(), scratch()
+    write_files(one / "0", skills[0].files)
+    for number, skill in enumerate(skills):
+        write_files(many / str(number), skill.files)
+
+    def scan(place):
+        ran = subprocess.run([program, "scan-all", place, "--format", "sarif"], capture_output=True, text=True)
+        assert '"runs"' in ran.stdout, ran.stderr
+
+    scan(one)
+    theirs = (seconds(lambda: scan(many)) - seconds(lambda: scan(one))) / (len(skills) - 1)
+    ours = seconds(lambda: [examine(skill.files, skill) for skill in skills]) / len(skills)
+    ratio("Cisco's static scan of a skill, against our rules", theirs, ours, "at least 10×")
+
+
+def groups(folder):
+    compare = mock.patch.object(copies._Likeness, "is_copy_of", autospec=True, side_effect=copies._Likeness.is_copy_of)
+    with compare as compared:
+        skills = queue_of(folder)
+    alarms("The corpus's vendors", [row for row in skills if row["path"].split("/")[0] in VENDORS])
+    impeccable = [row["group"] for row in skills if row["path"].startswith("pbakaus/") and row["name"] == "impeccable"]
+    names = defaultdict(set)
+    for row in skills:
+        if row["path"].startswith("NomaDamas/"):
+            names[row["group"]].add(row["name"])
+    print(f"impeccable: {len(impeccable)} copies in {len(set(impeccable))} group")
+    print(f"k-skill: {len(names)} groups, {sum(len(own) > 1 for own in names.values())} with different skills in them")
+    print(f"{compared.call_count / len(skills):.1f} comparisons a skill, among {len(skills):,}")
+
+
+def ranks(values):
+    values = np.array(values)
+    return [(values < value).sum() + (values == value).sum() / 2 for value in values]
+
+
+def uplift():
+    roster = {row["name"]: row for row in rows(SHARED / "routing/nvidia/roster.jsonl")}
+    gains = [row for row in rows(SHARED / "routing/nvidia/uplift.jsonl") if row["name"] in roster]
+    scores = []
+    for skill in (roster[row["name"]] for row in gains):
+        data = frontmatter.compose({"name": skill["name"], "description": skill["description"]}, skill["body"])
+        scores.append(judge_locally(frontmatter.parse(data), [])[0])
+    spearman = np.corrcoef(ranks(scores), ranks([row["uplift"] for row in gains]))[0, 1]
+    print(f"Local quality against NVIDIA's measured gain, {len(gains)} skills: Spearman {spearman:.2f}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--whole", type=Path, help="a folder of whole vendor repositories, scripts included")
+    parser.add_argument("--cisco", help="the skill-scanner program, in an environment of its own")
+    arguments, folder = parser.parse_args(), corpus()
+    groups(folder)
+    if arguments.whole:
+        alarms("Whole repositories", queue_of(*sorted(arguments.whole.iterdir())))
+    if arguments.cisco:
+        against_cisco(arguments.whole or folder, arguments.cisco)
+    print("Local judge, real above gutted:", skilldesk("judge", "--pairs", folder, "--sample", 2000), "target 95%")
+    uplift()

@@ -1,0 +1,45 @@
+"""The long trials of crashes, races and workers: python -m benchmarks.team [kills|histories|race|workers]..."""
+
+import sys
+from collections import Counter
+
+from benchmarks.common import fresh_home, scratch
+from tests.fakes.models import FakeClaude
+from tests.programs import postgres_cluster
+from tests.trials import histories, kills, race, workers
+
+
+def kill_at_random(claude, new_database):
+    fresh_home(**claude.environment)
+    print("Kills, with every check passed:", kills.run(scratch(), 200))
+
+
+def random_histories(claude, new_database):
+    done = Counter()
+    for seed in range(20):
+        fresh_home(SKILLDESK_DATABASE_URL=new_database() if seed % 2 else "")
+        done += histories.run(scratch(), seed, 200)
+    print("Steps in 20 histories, with every check passed:", dict(done))
+
+
+def racing(claude, new_database):
+    for name, url in (("SQLite", ""), ("PostgreSQL", new_database())):
+        fresh_home(SKILLDESK_DATABASE_URL=url)
+        print(f"8 processes on {name}:", race.run(scratch(), 200))
+
+
+def four_workers(claude, new_database):
+    claude.delay, times = 3, []
+    for count in (1, 4):
+        fresh_home(SKILLDESK_DATABASE_URL=new_database(), **claude.environment)
+        seconds, verdicts = workers.run(scratch(), claude, count, 320, kill_one=count > 1)
+        print(f"{count} at the start: {seconds:.0f} s; candidates by their number of verdicts: {verdicts}")
+        times.append(seconds)
+    print(f"Four workers, one killed midway: {times[0] / times[1]:.2f}× one; target 3×")
+
+
+if __name__ == "__main__":
+    trials = {"kills": kill_at_random, "histories": random_histories, "race": racing, "workers": four_workers}
+    with FakeClaude() as claude, postgres_cluster() as new_database:
+        for name in sys.argv[1:] or trials:
+            trials[name](claude, new_database)
