@@ -53,7 +53,7 @@ def test_a_locked_database_says_so_and_can_still_be_read(cli, admitted, home, se
 
 @pytest.mark.parametrize(
     "part",
-    ["index/current.json", "index/builds/*/contents.json", "index/builds/*/words", "index/builds/*/vectors.npy"]
+    ["index/current.json", "index/builds/*/contents.json", "index/builds/*/terms", "index/builds/*/vectors.npy"]
     + ["index/builds/*/keywords/*.term", "embeddings.db"],
 )
 def test_a_corrupt_index_is_rebuilt_by_the_next_command(cli, model, admitted, home, part):

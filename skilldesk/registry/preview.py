@@ -92,7 +92,7 @@ def _lookalikes(router: Router, extra: Unindexed) -> list[dict[str, Any]]:
         is_alike = likeness >= _ALIKE_IN_WORDS
         if extra.vector is not None:
             other = router.index.vectors[router.index.numbers[match.entry.name]]
-            likeness = float(extra.vector @ other / ((extra.vector @ extra.vector) * (other @ other)) ** 0.5)
+            likeness = float(extra.vector @ other)
             is_alike = is_alike or likeness >= _ALIKE_IN_MEANING
         if is_alike:
             found.append(

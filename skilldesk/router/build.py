@@ -14,7 +14,7 @@ import tantivy
 from skilldesk.options import RouterOptions
 from skilldesk.router import words
 from skilldesk.router.entry import IndexEntry
-from skilldesk.router.index import FORMAT, SCHEMA, Text, checksum
+from skilldesk.router.index import FORMAT, SCHEMA, Text, checksum, pair_keys, stem_keys
 from skilldesk.router.intents import intent_examples
 from skilldesk.router.model import Vectors, load_embedder, model_name
 
@@ -36,30 +36,41 @@ def recipe(options: RouterOptions, *, with_model: bool) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
 
 
-def text_of(entry: IndexEntry, body: str) -> Text:
+def _stems(entry: IndexEntry, body: str) -> tuple[list[str], list[str]]:
+    """Of the name, description and examples; and of those with the body."""
     spaced = words.spaced_name(entry.name)
     name = (
         entry.name if spaced.lower() == " ".join(words.WORD.findall(entry.name)).lower() else f"{spaced} {entry.name}"
     )
-    head = " ".join(words.stems(f"{name} {entry.description} {' '.join(entry.examples)}"))
-    return Text(f" {head} ", f" {head} {' '.join(words.stems(body[:_MOST_BODY_CHARACTERS]))} ")
+    head = words.stems(f"{name} {entry.description} {' '.join(entry.examples)}")
+    return head, head + words.stems(body[:_MOST_BODY_CHARACTERS])
+
+
+def _text(head: list[str], whole: list[str]) -> Text:
+    keys = stem_keys(whole)
+    return Text(f" {' '.join(head)} ", np.sort(np.concatenate([keys, pair_keys(keys[:-1], keys[1:])])))
+
+
+def text_of(entry: IndexEntry, body: str) -> Text:
+    return _text(*_stems(entry, body))
 
 
 def vector_of(entry: IndexEntry, body: str, embed: Embed) -> Vectors:
-    """A mean of views of the entry, so that one dot product gives the mean of their similarities."""
+    """The direction of the mean of several views of the entry, so that one dot product weighs them all."""
     name, body = words.spaced_name(entry.name), body[:_MOST_BODY_CHARACTERS]
     sentences = [text for text in _SENTENCE_END.split(entry.description) if len(text) > 25][:4]
     when = _WHEN_TO_USE.search(body)
     views = [
         embed(f"{name}: {entry.description} {_opening(body)}".strip()),
         embed(f"{name}: {_opening(when[1]) if when else entry.description}"),
+        embed(entry.description),
         np.mean([embed(sentence) for sentence in sentences or [entry.description]], axis=0),
     ]
     if entry.examples:
         examples = np.mean([embed(example) for example in entry.examples], axis=0)
         views.append(examples / np.linalg.norm(examples))
     vector: Vectors = np.mean(views, axis=0, dtype=np.float32)
-    return vector
+    return vector / np.linalg.norm(vector)
 
 
 def _opening(markdown: str) -> str:
@@ -72,15 +83,18 @@ def build_index(
     """Index entries, each with its body, into an empty folder. Without `embed` it matches keywords alone."""
     (folder / "keywords").mkdir(parents=True)
     writer = tantivy.Index(SCHEMA, str(folder / "keywords")).writer(heap_size=128_000_000, num_threads=1)
-    rows, vectors, offsets, head_words, all_words = [], [], [0], 0, 0
-    with (folder / "words").open("wb") as file:
+    rows, vectors, offsets, term_offsets, head_words, all_words = [], [], [0], [0], 0, 0
+    with (folder / "words").open("wb") as file, (folder / "terms").open("wb") as terms:
         for number, (entry, body) in enumerate(entries):
-            text = text_of(entry, body)
-            document = tantivy.Document(head=text.head, whole=text.whole)
+            head, whole = _stems(entry, body)
+            text = _text(head, whole)
+            document = tantivy.Document(head=text.head, whole=" ".join(whole))
             document.add_unsigned("number", number)
             writer.add_document(document)
-            offsets.append(offsets[-1] + file.write(f"{text.head}\n{text.whole}\n{body[:700]}".encode()))
-            head_words, all_words = head_words + text.head.count(" "), all_words + text.whole.count(" ")
+            offsets.append(offsets[-1] + file.write(f"{text.head}\n{body[:700]}".encode()))
+            terms.write(text.terms.tobytes())
+            term_offsets.append(term_offsets[-1] + len(text.terms))
+            head_words, all_words = head_words + text.head.count(" "), all_words + text.length
             rows.append(vars(entry))
             if embed:
                 vectors.append(vector_of(entry, body, embed))
@@ -94,6 +108,7 @@ def build_index(
         "model": model_name(options) if embed else "",
         "entries": rows,
         "offsets": offsets,
+        "term_offsets": term_offsets,
         "head_words": head_words,
         "all_words": all_words,
         "example_intents": [intent for intent, _ in examples],

@@ -11,6 +11,8 @@ from skilldesk.router.index import Index, fitted
 from skilldesk.router.model import Vectors
 from skilldesk.router.rank import Match, Request
 
+# Scores are log odds, so this is a lead of less than two to one.
+_DEAD_HEAT = 0.7
 _WANTS_EXPLAINING = re.compile(
     r"^(?:why|explain (?:what|why|how|the)|how (?:does|is|come)|what (?:is|are|does|really|happens))\b"
     r"|\bdifferen\w+ (?:between|from)\b|\bas opposed to\b",
@@ -46,9 +48,9 @@ def signals(index: Index, request: Request, matches: list[Match]) -> dict[str, f
     floor = min(fitted()[request.mode]["floor"], best.score)
     scores = [max(match.score, floor) for match in matches] + [floor] * 10
     total = sum(request.rarity.values()) + 0.5
-    missing = [rarity for stem, rarity in request.rarity.items() if f" {stem} " not in best.text.whole]
+    missing = [rarity for stem, rarity in request.rarity.items() if stem not in best.counts]
     in_head = [rarity for stem, rarity in request.rarity.items() if f" {stem} " in best.text.head]
-    has_body = len(best.text.whole) > 3 * len(best.text.head)
+    has_body = best.text.length > 3 * best.text.head.count(" ")
     covered = 1 - (sum(missing) + 0.5) / total
     shares = [math.exp(score - best.score) for score in scores[:10]]
     return best.signals | {
@@ -75,4 +77,6 @@ def confidence(index: Index, request: Request, matches: list[Match]) -> Confiden
         1 / (1 + math.exp(-sum(weight * values[name] for name, weight in fitted()[request.mode][gate].items())))
         for gate in Confidence._fields
     )
-    return Confidence(first, max(first, top_three))
+    top_three = max(first, top_three)
+    # The fitted weights have seen few twins, and would run whichever is ahead by a hair.
+    return Confidence(min(first, top_three / 2) if values["lead"] < _DEAD_HEAT else first, top_three)

@@ -4,18 +4,21 @@ import hashlib
 import json
 import math
 import mmap
-from collections.abc import Mapping
+import zlib
+from collections.abc import Iterable, Mapping
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import tantivy
+from numpy.typing import NDArray
 
 from skilldesk.router.entry import IndexEntry
 from skilldesk.router.model import Vectors
 from skilldesk.router.words import DATA
 
+Keys = NDArray[np.uint32]
 FORMAT = 1
 # Word rarity and typical lengths start from this many ordinary skills, so that a register of three behaves.
 _ORDINARY_SKILLS = 30
@@ -45,11 +48,32 @@ def checksum(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-class Text(NamedTuple):
-    """Stems between spaces: of the name, description and examples; and of those with the body."""
+def stem_keys(stems: Iterable[str]) -> Keys:
+    return np.fromiter(map(zlib.crc32, map(str.encode, stems)), np.uint32)
 
+
+def pair_keys(firsts: Keys, seconds: Keys) -> Keys:
+    return firsts * np.uint32(0x9E3779B1) + seconds
+
+
+class Text(NamedTuple):
+    # The stems of the name, description and examples, between spaces.
     head: str
-    whole: str
+    # A key for each stem, the body's too, and for each pair of neighbours; sorted, so that counting is quick.
+    terms: Keys
+
+    @property
+    def length(self) -> int:
+        return len(self.terms) // 2 + 2
+
+    def counts(self, keys: Keys) -> list[int]:
+        counts: list[int] = (self.terms.searchsorted(keys, "right") - self.terms.searchsorted(keys)).tolist()
+        return counts
+
+
+def _mapped(path: Path) -> mmap.mmap | bytes:
+    with path.open("rb") as file:
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if path.stat().st_size else b""
 
 
 class Index:
@@ -68,8 +92,8 @@ class Index:
         self.usual_head = (contents["head_words"] + 3 * _ORDINARY_HEAD_WORDS) / (size + 3)
         self.usual_whole = (contents["all_words"] + 3 * _ORDINARY_HEAD_WORDS) / (size + 3)
         self._offsets: list[int] = contents["offsets"]
-        with (folder / "words").open("rb") as file:
-            self._words = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if size else b""
+        self._term_offsets: list[int] = contents["term_offsets"]
+        self._words, self._terms = _mapped(folder / "words"), np.frombuffer(_mapped(folder / "terms"), np.uint32)
         keywords = tantivy.Index.open(str(folder / "keywords"))
         keywords.config_reader(reload_policy="manual")
         self.searcher = keywords.searcher()
@@ -93,7 +117,7 @@ class Index:
         return {entry.name: number for number, entry in enumerate(self.entries)}
 
     def text(self, number: int) -> Text:
-        return Text(*self._lines(number)[:2])
+        return Text(self.head(number), self._terms[self._term_offsets[number] : self._term_offsets[number + 1]])
 
     def head(self, number: int) -> str:
         start = self._offsets[number]
@@ -101,10 +125,8 @@ class Index:
 
     def opening(self, name: str) -> str:
         """The start of an entry's body."""
-        return self._lines(self.numbers[name])[2]
-
-    def _lines(self, number: int) -> list[str]:
-        return self._words[self._offsets[number] : self._offsets[number + 1]].decode().split("\n", 2)
+        number = self.numbers[name]
+        return self._words[self._offsets[number] : self._offsets[number + 1]].decode().partition("\n")[2]
 
     def _rarity(self, stem: str) -> float:
         """Inverse document frequency, scaled to 0-1 whatever the register's size."""

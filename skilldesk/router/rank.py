@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
@@ -11,10 +11,10 @@ import numpy as np
 
 from skilldesk.router import words
 from skilldesk.router.entry import IndexEntry
-from skilldesk.router.index import Index, Text, fitted
+from skilldesk.router.index import Index, Keys, Text, fitted, pair_keys, stem_keys
 from skilldesk.router.model import Vectors, similarities
 
-_READ_CLOSELY = 12
+_READ_CLOSELY = 20
 _KEYWORD_HITS = 50
 _MOST_STEMS = 48
 _SATURATION = 1.2
@@ -25,6 +25,8 @@ class Request:
     text: str
     rarity: dict[str, float]
     pairs: dict[str, float]
+    # Of the stems and then of the pairs, in their order.
+    keys: Keys
     vector: Vectors | None
 
     @property
@@ -45,6 +47,8 @@ class Unindexed:
 class Match:
     entry: IndexEntry
     text: Text
+    # How often the text holds each of the request's stems and pairs that it holds at all.
+    counts: dict[str, int]
     signals: dict[str, float]
     score: float
 
@@ -54,11 +58,12 @@ def read_request(index: Index, text: str, vector: Vectors | None) -> Request:
     rarest = sorted(dict.fromkeys(stems), key=index.rarity, reverse=True)[:_MOST_STEMS]
     rarity = {stem: index.rarity(stem) for stem in rarest}
     pairs = {
-        f" {first} {second} ": (rarity[first] + rarity[second]) / 2
+        f"{first} {second}": (rarity[first] + rarity[second]) / 2
         for first, second in pairwise(stems[: 4 * _MOST_STEMS])
         if first in rarity and second in rarity
     }
-    return Request(text, rarity, pairs, vector)
+    halves = stem_keys(" ".join(pairs).split())
+    return Request(text, rarity, pairs, np.append(stem_keys(rarity), pair_keys(halves[::2], halves[1::2])), vector)
 
 
 def rank(
@@ -81,7 +86,8 @@ def rank(
     if extra:
         cosine = 0.0 if request.vector is None or extra.vector is None else float(request.vector @ extra.vector)
         best.append((extra.entry, extra.text, cosine))
-    counts = [_counts(request, text) for _, text, _ in best]
+    terms = [*request.rarity, *request.pairs]
+    counts = [{term: n for term, n in zip(terms, text.counts(request.keys), strict=True) if n} for _, text, _ in best]
     # A phrase that all the rivals share, such as their product's name, cannot tell them apart.
     holders = Counter(term for held in counts for term in held)
     telling = {pair: math.log((_READ_CLOSELY + 1) / (holders[pair] + 0.5)) / 2 for pair in request.pairs}
@@ -97,13 +103,6 @@ def _best_first(scores: Vectors) -> Iterator[int]:
     yield from (number for number in np.argsort(-scores, kind="stable").tolist() if number not in first)
 
 
-def _counts(request: Request, text: Text) -> dict[str, int]:
-    """How often the text holds each of the request's stems and pairs of stems."""
-    counts = {stem: count for stem in request.rarity if (count := text.whole.count(f" {stem} "))}
-    possible = [pair for pair in request.pairs if all(stem in counts for stem in pair.split())]
-    return counts | {pair: count for pair in possible if (count := text.whole.count(pair))}
-
-
 def _match(
     index: Index,
     request: Request,
@@ -115,7 +114,7 @@ def _match(
 ) -> Match:
     """BM25's saturating counts. Length weighs in full, so that listing every word gains an entry nothing."""
     head_length = _SATURATION * text.head.count(" ") / index.usual_head
-    length = text.whole.count(" ") / index.usual_whole
+    length = text.length / index.usual_whole
     signals = dict.fromkeys(("head", "whole", "pairs", "telling_pairs"), 0.0)
     for term, count in counts.items():
         if term in request.pairs:
@@ -132,7 +131,7 @@ def _match(
         "name": sum(request.rarity.get(stem, 0) for stem in name) / (len(name) or 1),
     }
     weights = fitted()[request.mode]["rank"]
-    return Match(entry, text, signals, sum(weights[name] * value for name, value in signals.items()))
+    return Match(entry, text, counts, signals, sum(weights[name] * value for name, value in signals.items()))
 
 
 @lru_cache(4096)
@@ -140,7 +139,7 @@ def _name_stems(name: str) -> frozenset[str]:
     return frozenset(words.stems(words.spaced_name(name)))
 
 
-def matched_words(text: str, stems: str) -> list[str]:
+def matched_words(text: str, stems: Container[str]) -> list[str]:
     """The words of a text, as typed, whose stems are among these."""
     typed = dict.fromkeys(words.WORD.findall(text[:2000].lower()))
-    return [word for word in typed if any(f" {stem} " in stems for stem in words.stems(word))]
+    return [word for word in typed if any(stem in stems for stem in words.stems(word))]

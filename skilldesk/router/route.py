@@ -183,7 +183,7 @@ def _why(reading: Reading, outcome: Outcome) -> str:
     if not reading.matches:
         return f"{intent} No entry matches."
     best, *others = reading.matches
-    matched = ", ".join(matched_words(reading.request.text, best.text.whole)[:8])
+    matched = ", ".join(matched_words(reading.request.text, best.counts)[:8])
     nearest = f"Nothing fits well; the nearest, {best.entry.name}," if outcome == "none" else best.entry.name
     how = f"matched {one_line(matched)}" if matched else "is close in meaning but shares no word"
     return f"{intent} {nearest} {how}. Runner-up: {others[0].entry.name if others else 'none'}."
