@@ -18,7 +18,7 @@ def enter_demo(scratch: Path) -> Path:
         ):
             del os.environ[name]
     os.environ["SKILLDESK_HOME"] = str(scratch / "home")
-    skills = Path(shutil.copytree(Path(__file__).with_name("examples"), scratch / "demo-skills"))
+    skills = Path(shutil.copytree(Path(__file__).with_name("examples"), scratch / "demo" / "skills"))
     for path in skills.rglob("*"):
         changed = time.time() - 86400 * _AGES.get(path.relative_to(skills).parts[0], 14)
         os.utime(path, (changed, changed))
