@@ -1,7 +1,7 @@
 """One verdict from Claude: paid for at most once, and only within the day's cap."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -55,11 +55,18 @@ class Claude:
     def request(self, files: Sequence[File], kind: str, last_change: datetime | None) -> Request:
         return request_for(files, kind, last_change, self.rubric, self.settings.model)
 
-    def verdict(self, files: Sequence[File], kind: str, last_change: datetime | None) -> Verdict:
+    def verdict(
+        self,
+        files: Sequence[File],
+        kind: str,
+        last_change: datetime | None,
+        reserved: Callable[[], None] = lambda: None,
+    ) -> Verdict:
         """The stored verdict on this content, or a new one. It may be a failure. Raises OverBudget."""
         request, digest = self.request(files, kind, last_change), digest_of(files)
         for attempt in range(MOST_ATTEMPTS):
             reservation = self._reserve(digest, request)
+            reserved()
             if isinstance(reservation, Verdict):
                 return reservation
             verdict, cost = None, None

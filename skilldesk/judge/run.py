@@ -4,6 +4,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -83,11 +84,16 @@ def judge(desk: Desk, progress: Progress = quietly, dispatch: Dispatch | None = 
 
 
 def _judge_here(claude: Claude, ids: Sequence[int], report: JudgeReport, progress: Progress) -> None:
-    pending, lock, interrupted = iter(ids), threading.Lock(), threading.Event()
+    pending, lock, in_order, interrupted = iter(ids), threading.Lock(), threading.Lock(), threading.Event()
 
     def work() -> None:
-        while not report.must_stop and not interrupted.is_set() and (number := next(pending, None)):
-            outcome = judge_one(claude, number)
+        while True:
+            # Money is set aside in turn, or a thread that starts late could find it spent on less promising skills.
+            with ExitStack() as turn:
+                turn.enter_context(in_order)
+                if report.must_stop or interrupted.is_set() or not (number := next(pending, None)):
+                    return
+                outcome = judge_one(claude, number, reserved=turn.close)
             with lock:
                 report.add(outcome)
                 progress(f"Claude is judging: {report.judged:,} of {len(ids):,}")
@@ -100,14 +106,14 @@ def _judge_here(claude: Claude, ids: Sequence[int], report: JudgeReport, progres
             interrupted.set()
 
 
-def judge_one(claude: Claude, number: int) -> dict[str, Any]:
+def judge_one(claude: Claude, number: int, reserved: Callable[[], None] = lambda: None) -> dict[str, Any]:
     """The outcome as JSON, so that a worker can hand it back."""
     result, reason = "skipped", ""
     with claude.desk.read() as session:
         candidate = session.get(Candidate, number)
     try:
         if candidate and (files := files_of(claude.desk, candidate.digest)):
-            reason = claude.verdict(files, candidate.kind, candidate.last_change).failure
+            reason = claude.verdict(files, candidate.kind, candidate.last_change, reserved).failure
             result = "unjudged" if reason else "judged"
     except OverBudget:
         result = "over budget"
