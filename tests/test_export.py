@@ -85,8 +85,8 @@ def test_it_can_be_limited(cli, admitted, out):
 
 def test_what_a_client_would_drop_is_reported(cli, tmp_path, out):
     files = {"a/SKILL.md": "---\nname: a\ndescription: a: b\n---\n", "b/SKILL.md": skill("b", description="x" * 1025)}
-    cli("import", write(tmp_path / "s", files), "--yes")
-    assert [row["name"] for row in cli.json("export", out)["warnings"]] == ["a", "b"]
+    cli("import", write(tmp_path / "s", files | {"c/SKILL.md": skill("c").encode() + b"\xa9"}), "--yes")
+    assert [row["name"] for row in cli.json("export", out)["warnings"]] == ["a", "b", "c"]
 
 
 def test_names_stay_inside_and_text_stays_text(cli, tmp_path, out, context):

@@ -15,6 +15,7 @@ FORMS = {
     "list.json": json.dumps(ROWS, indent=2),
     "tools.json": json.dumps({"jsonrpc": "2.0", "id": 1, "result": {"tools": ROWS}}),
     "plain.csv": CSV,
+    "pasted.csv": f"```csv\n{CSV}```\n",
     "excel.CSV": "\ufeff" + CSV.replace("\n", "\r\n"),
     "titled.csv": "Ours;;\n;;\n Name ;DESCRIPTION;Owner\nPDF Tool;Fill forms, then flatten.;me\n;;\ncafé;Order.;\n",
     "tabs.txt": "description\tname\rFill forms, then flatten.\tPDF Tool\rOrder.\tcafé",

@@ -39,6 +39,12 @@ def test_copies_form_one_group_led_by_the_likely_original(cli, tmp_path):
     )
 
 
+def test_a_translation_does_not_lead_its_group(cli, tmp_path):
+    paths = ("docs/ja-JP/a/SKILL.md", "plugins/p/skills/a/SKILL.md")
+    cli("crawl", write(tmp_path / "s", dict.fromkeys(paths, skill("a", prose(1)))))
+    assert [row["path"] for row in cli.json("queue")] == [paths[1]]
+
+
 def test_the_shortlist_is_bounded_spread_over_sources_and_explained(cli, tmp_path):
     sizes = [30] + [3] * 8
     cli(

@@ -26,6 +26,7 @@ _FIXTURE = re.compile(
     r"(?:-skill)?)_*/",
     re.IGNORECASE,
 )
+_TRANSLATION = re.compile(r"(?:^|/)(?:[a-z]{2}[-_][A-Z]{2}|i18n|locales|translations)/")
 
 
 @dataclass(frozen=True)
@@ -116,6 +117,7 @@ def originality(candidate: Any, sources: Mapping[int, tuple[str, int]]) -> tuple
     standing, size = sources.get(candidate.source_id, ("", 0))
     return (
         is_fixture(candidate.path),
+        _TRANSLATION.search(candidate.path) is not None,
         standing != "watched",
         # Large collections are mostly re-hosted, and dot folders hold what an installer put there.
         size > 200,

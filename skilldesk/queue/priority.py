@@ -63,7 +63,8 @@ def best(desk: Desk, session: Session, count: int, listed: Sequence[Candidate]) 
             front.append(pick)
         if len(front) > 40 * count:
             break
-    for pick in front:
+    has_entries = session.exec(select(Entry.name).limit(1)).first() is not None
+    for pick in front if has_entries else ():
         name = lookalike(pick.row)
         pick.worth += _LOOKALIKE if name else 0
         pick.reasons.append(f"It is like {name} in the register." if name else "The register has nothing like it.")

@@ -14,6 +14,8 @@ from skilldesk.errors import SkilldeskError
 from skilldesk.skills.text import storable
 
 _LINES_ABOVE_HEADER = 20
+# What a table pasted from a chat or from Markdown starts and ends with.
+_FENCE = re.compile(r"\A```\w*$|^```(?=\s*\Z)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ def read_rows(path: Path, columns: Collection[str], most_bytes: int) -> list[Row
         raise SkilldeskError(f"{label}, line {line}: the encoding is not UTF-8. Save it as UTF-8.") from None
     if "\0" in text[:200]:
         raise SkilldeskError(f"{label}: the encoding is not UTF-8. Save it as UTF-8 text.")
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = _FENCE.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
     is_json = path.suffix.lower() in (".json", ".jsonl", ".ndjson") or (
         path.suffix.lower() not in (".csv", ".tsv") and text.lstrip()[:1] in ("{", "[", "")
     )

@@ -44,14 +44,15 @@ class Tree:
             with self.desk.read() as session:
                 files = content.load_revision(session, entry.digest)
                 licence = content.load_blob(session, self.contents.licence_hashes[entry.slug])
-            document = frontmatter.parse(main_of(files, entry.kind).data)
+            main = main_of(files, entry.kind)
+            document = frontmatter.parse(main.data)
             placed = [
                 File(path, file.data, file.executable) for (path, _), file in zip(entry.located(), files, strict=True)
             ]
             yield from placed
             if entry.licence_file:
                 yield File(entry.licence_file, licence)
-            if entry.kind in ("skill", "agent") and self._check(entry, document):
+            if entry.kind in ("skill", "agent") and self._check(entry, document, main):
                 in_plugin.append(entry)
                 placed += [File(entry.licence_file, licence)] if entry.licence_file else []
                 yield from (File(f"plugins/{register.name}/{f.path}", f.data, f.executable) for f in placed)
@@ -78,7 +79,7 @@ class Tree:
         yield File(".gitattributes", b"* -text\n")
         yield File(".nojekyll", b"")
 
-    def _check(self, entry: ExportedEntry, document: frontmatter.Document) -> bool:
+    def _check(self, entry: ExportedEntry, document: frontmatter.Document, main: File) -> bool:
         """Record what clients would do to this entry. False if it would break the plugin's validation."""
         is_skill, is_broken = entry.kind == "skill", document.needs_quoting or document.starts_late
         repair = f"`skilldesk edit {entry.slug} --repair`"
@@ -95,6 +96,9 @@ class Tree:
             ),
             "the `skills` client drops execute bits when it installs from the index; `skilldesk sync` keeps them": any(
                 file.mode == "755" for file in entry.files
+            ),
+            "it has bytes that are not UTF-8, which the `skills` client replaces when it installs from the index": (
+                is_skill and main.data.decode(errors="replace").encode() != main.data
             ),
             "the `skills` client leaves out a skill that is marked internal": (
                 isinstance(metadata := document.fields.get("metadata"), dict) and metadata.get("internal") == "true"
