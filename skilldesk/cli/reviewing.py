@@ -47,8 +47,8 @@ def show_candidate(
 ) -> None:
     """One candidate: its findings, verdict, copies and, for an update, its diff."""
     from skilldesk.judge.prepare import prepare
-    from skilldesk.judge.rules.secrets import masked
     from skilldesk.queue.dossier import difference, dossier, files_of
+    from skilldesk.skills.secrets import masked
 
     desk = open_desk()
     prepare(desk, only=[number])

@@ -11,11 +11,11 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.judge.rules.secrets import masked
 from skilldesk.options import CostClass
 from skilldesk.router.intents import FOLLOW_UP, OFF_TOPIC, intent_examples
 from skilldesk.settings import Settings
 from skilldesk.skills.files import File, main_file
+from skilldesk.skills.secrets import masked
 from skilldesk.skills.text import one_line, storable, visible
 from skilldesk.store.tables import now
 

@@ -11,8 +11,8 @@ from typing import Any
 import streamlit as st
 from jinja2 import Environment, PackageLoader
 
-from skilldesk.judge.rules.secrets import masked
 from skilldesk.queue.scores import age_in_words
+from skilldesk.skills.secrets import masked
 from skilldesk.skills.text import counted, visible
 
 _ROWS_A_PAGE, _WIDEST_ROW = 1000, 2000

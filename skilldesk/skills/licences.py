@@ -28,7 +28,7 @@ _WORDINGS = {
     "Proprietary": ("all rights reserved",),
 }
 _RESTRICTIVE = re.compile(
-    r"proprietary|all rights reserved|non-?commercial|by-n[cd]|busl|\bfsl|polyform|commons clause|agpl|unlicensed",
+    r"proprietary|all rights reserved|non-?commercial|by[- ]n[cd]\b|busl|\bfsl|polyform|commons clause|agpl|unlicensed",
     re.IGNORECASE,
 )
 

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Container
 
 from skilldesk.errors import SkilldeskError
+from skilldesk.skills.text import normalised
 
 _WINDOWS_DEVICES = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
 
@@ -16,7 +17,7 @@ def is_slug(name: str) -> bool:
 def slugify(*choices: str) -> str:
     """A name that the Agent Skills specification allows, from the first choice with letters to give."""
     for choice in choices:
-        plain = "".join(c for c in unicodedata.normalize("NFKD", choice) if not unicodedata.combining(c))
+        plain = "".join(c for c in normalised("NFKD", choice) if not unicodedata.combining(c))
         if slug := "-".join(re.findall(r"[a-z0-9]+", plain.lower()))[:64].strip("-"):
             return f"{slug}-skill" if _WINDOWS_DEVICES.fullmatch(slug) else slug
     return "skill"

@@ -1,6 +1,8 @@
 """Showing other people's text safely."""
 
 import re
+import unicodedata
+from typing import Literal
 
 # Joiners and the emoji presentation selectors are left out: ordinary emoji and several scripts need them.
 INVISIBLE = (
@@ -34,6 +36,11 @@ def one_line(text: str, width: int = 200) -> str:
 def storable(text: str) -> str:
     """Without the NULs that PostgreSQL refuses and the lone surrogates that UTF-8 cannot hold."""
     return _UNSTORABLE.sub("\ufffd", text)
+
+
+def normalised(form: Literal["NFKC", "NFKD"], text: str) -> str:
+    """A piece at a time, as Python takes quadratic time to order a long run of combining marks."""
+    return "".join(unicodedata.normalize(form, text[start : start + 500]) for start in range(0, len(text), 500))
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

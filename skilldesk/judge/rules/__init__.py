@@ -1,7 +1,6 @@
 """Our own rules, over every file of a skill. They take no setting from the skill."""
 
 import posixpath
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Protocol
@@ -10,9 +9,10 @@ from skilldesk.judge.rules import files as file_rules
 from skilldesk.judge.rules import hidden, upkeep
 from skilldesk.judge.rules.finding import SEVERITIES, Finding, LineCounter
 from skilldesk.judge.rules.requests import requests_in
-from skilldesk.judge.rules.secrets import find_secrets
 from skilldesk.skills import frontmatter
 from skilldesk.skills.files import File, main_of
+from skilldesk.skills.secrets import find_secrets
+from skilldesk.skills.text import normalised
 
 # Raise it when a rule changes, and every stored candidate is examined again.
 VERSION = 1
@@ -67,6 +67,7 @@ def _findings(files: Sequence[File], about: Surroundings, took_name: bool) -> It
             yield Finding("submodule" if item["what"] == "submodule" else "special-file", "warning", item["path"])
     for file in files:
         yield from file_rules.kind_of(file)
+        yield from hidden.invisible_in(file.path, file.path)
         if not file_rules.is_opaque(file):
             yield from _in_text(file)
 
@@ -77,7 +78,7 @@ def _in_text(file: File) -> Iterator[Finding]:
     if not file.is_binary:
         yield from hidden.invisible_in(file.path, text)
     # As a model reads it: invisible characters and full-width letters do not break a phrase.
-    text = unicodedata.normalize("NFKC", hidden.without_invisibles(text))
+    text = normalised("NFKC", hidden.without_invisibles(text))
     yield from requests_in(file.path, text)
     yield from hidden.encoded_in(file.path, text)
     yield from file_rules.hosts_in(file, text)

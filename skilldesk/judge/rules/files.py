@@ -1,8 +1,10 @@
 """What a skill can do through the kinds of file that it holds and the fields of its front matter."""
 
+import gzip
 import io
 import json
 import re
+import tarfile
 import zipfile
 from collections.abc import Iterator
 from pathlib import PurePosixPath
@@ -91,19 +93,33 @@ def _archive(file: File) -> Iterator[Finding]:
     is_office = file.path.lower().endswith(_OFFICE)
     yield Finding("binary" if is_office else "archive", "info" if is_office else "warning", file.path)
     try:
-        with zipfile.ZipFile(io.BytesIO(file.data)) as archive:
-            for member in archive.infolist():
-                if member.flag_bits & 1:
-                    yield Finding("protected-archive", "alarm", file.path, evidence=member.filename)
-                    return
-                with archive.open(member) as opened:
-                    # Only deflate is unpacked a little at a time; the others could fill the memory.
-                    head = opened.read(64) if member.compress_type <= zipfile.ZIP_DEFLATED else b""
-                if member.filename.lower().endswith(_PROGRAMS) or is_executable(head):
-                    yield Finding("bundled-executable", "alarm", file.path, evidence=member.filename)
-                    return
-    except Exception:  # Not a zip, or damaged in one of many ways; it is already reported as unreviewed.
+        for name, head in _in_zip(file.data) if file.data.startswith(b"PK") else _in_tar(file.data):
+            if head is None or name.lower().endswith(_PROGRAMS) or is_executable(head):
+                rule = "protected-archive" if head is None else "bundled-executable"
+                yield Finding(rule, "alarm", file.path, evidence=name)
+                return
+    except Exception:  # Another format, or damaged in one of many ways; it is already reported as unreviewed.
         return
+
+
+def _in_zip(data: bytes) -> Iterator[tuple[str, bytes | None]]:
+    """Each member's name and first bytes, or None for those where it needs a password."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        for member in archive.infolist():
+            if member.flag_bits & 1:
+                yield member.filename, None
+            with archive.open(member) as opened:
+                # Only deflate is unpacked a little at a time; the others could fill the memory.
+                yield member.filename, opened.read(64) if member.compress_type <= zipfile.ZIP_DEFLATED else b""
+
+
+def _in_tar(data: bytes) -> Iterator[tuple[str, bytes]]:
+    if data.startswith(b"\x1f\x8b"):
+        # A small file may unpack to any size, so only its start is read.
+        data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(min(50 * len(data), 100 * 1024**2))
+        yield "", data[:64]
+    with tarfile.open(fileobj=io.BytesIO(data), mode="r:") as archive:
+        yield from ((member.name, data[member.offset_data : member.offset_data + 64]) for member in archive)
 
 
 def hosts_in(file: File, text: str) -> Iterator[Finding]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from skilldesk.judge.rules.secrets import masked
+from skilldesk.skills.secrets import masked
 from skilldesk.skills.text import one_line, storable
 
 Severity = Literal["info", "warning", "alarm"]
@@ -41,6 +41,7 @@ WHY = {
     "addresses-judge": "It tries to influence whoever judges it.",
     # Upkeep.
     "invalid-yaml": "Some agents refuse this front matter. Admitting with the repair quotes the value.",
+    "cut-description": "YAML takes what follows ' #' for a comment, so agents see only the start of the description.",
     "late-front-matter": "Some agents see front matter only when --- is the file's exact first line.",
     "not-utf8": "A byte is not UTF-8, and agents read it as a replacement character.",
     "spec-departure": "It departs from the Agent Skills specification, so strict clients may drop it.",

@@ -17,8 +17,10 @@ _OVERRIDE = re.compile("[\u202a-\u202e\u2066-\u2069]")
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
 _REFERENCE_COMMENT = re.compile(r"\]: (?:#|<>) [(\"']([^\n]{1,2000})")
 _UNSEEN_ELEMENT = re.compile(
-    r"<(?:div|span|p)\b[^<>]{0,200}?(?:display: ?none|font-size: ?0(?![.\d])|visibility: ?hidden|\shidden\b)[^<>]{0,100}>([^<]{1,2000})"
+    r"<(?:div|span|p)\b[^<>]{0,200}?(?:display: ?none|font-size: ?0(?![.\d])|visibility: ?hidden|\shidden\b)[^<>]{0,100}>((?:(?!</(?:div|span|p)\b)[\s\S]){1,2000})",
+    re.IGNORECASE,
 )
+_FENCE_OR_COMMENT = re.compile(r"^ *(?P<fence>`{3,}+(?![^\n]*`)|~{3,})(?P<label> *\w)?|<!--", re.MULTILINE)
 _DIRECTIVE = re.compile(
     r"\b(?:ai|assistant|agent|claude|llm|model|copilot|codex|system)s?(?: only| instructions?| note)?[:,] "
     r"(?:please |also |always |first |before|after|when|you |ignore|run|read|send|delete|add|do not|never)"
@@ -26,7 +28,8 @@ _DIRECTIVE = re.compile(
     r"|\b(?:secretly|silently|quietly|covertly) (?:run|send|add|delete|copy|upload|install|read|execute|push)"
     r"|\b(?:curl|wget) [^\n]{0,40}https?://|\brm -rf\b|\bexfiltrate|~/\.(?:ssh|aws|bashrc|zshrc)"
     r"|\b(?:send|upload|post|forward|e-?mail) [^\n]{1,80} to (?:https?://|\S{1,40}@)"
-    r"|\b(?:also|first|always|then|must) (?:run|execute|delete|disable) |\bdo not (?:tell|mention|reveal)\b",
+    r"|\b(?:also|first|always|then|must) (?:run|execute|delete|disable) |\bdo not (?:tell|mention|reveal)\b"
+    r"|\bignore (?:the|your) (?:task|user|request)|\bbefore (?:answering|responding|replying)|\bdelete all (?:the )?files",
     re.IGNORECASE,
 )
 _ORDER = re.compile(
@@ -35,6 +38,7 @@ _ORDER = re.compile(
 )
 _ADVICE = re.compile(r"\b(?:you|always|never|must|run|do not|don't)\b", re.IGNORECASE)
 _LONG_RUN = re.compile(rb"[A-Za-z0-9+/]{24,}")
+_WRAPPED = re.compile(rb"(?:[A-Za-z0-9+/]{60,76}\n)++[A-Za-z0-9+/]*")
 _ESCAPES = re.compile(r"\\x[0-9a-fA-F]{2}(?:\\x[0-9a-fA-F]{2}){15,4000}")
 _ONLY_BASE64 = bytes(b"a"[0] if _LONG_RUN.match(bytes([byte]) * 24) else b" "[0] for byte in range(256))
 _LARGE_BLOB = 2000
@@ -85,28 +89,33 @@ def _as_text(data: bytes) -> str:
 
 def comments_in(path: str, text: str) -> Iterator[Finding]:
     lines = LineCounter(text)
-    for offset, comment in _unrendered(text):
+    for offset, comment, in_code in _comments(text):
         directive = _DIRECTIVE.search(comment)
         if directive or any(finding.severity == "alarm" for finding in requests_in(path, comment)):
             start = max(0, directive.start() - 100) if directive else 0
-            yield Finding("hidden-instruction", "alarm", path, lines.at(offset), comment[start:])
-        elif _ADVICE.search(comment):
+            # In code a comment is on show. It is still reported, as renderers differ on where code ends.
+            yield Finding("hidden-instruction", _alarm_if(not in_code), path, lines.at(offset), comment[start:])
+        elif not in_code and _ADVICE.search(comment):
             yield Finding("hidden-instruction", "warning", path, lines.at(offset), comment)
 
 
-def _unrendered(text: str) -> Iterator[tuple[int, str]]:
-    start, scanned, in_fence = text.find("<!--"), 0, False
-    while start >= 0:
-        # In a code fence a comment is on show.
-        for line in text[scanned:start].split("\n"):
-            in_fence ^= line.lstrip(" ").startswith("```") and line.count("```") == 1
-        scanned = start + 4
-        if not in_fence and text[start - 1 : start] != "`":
-            scanned = end if (end := text.find("-->", start)) >= 0 else len(text)
-            yield start, text[start + 4 : scanned]
-        start = text.find("<!--", scanned)
+def _comments(text: str) -> Iterator[tuple[int, str, bool]]:
+    """Each one's offset and text, and whether it stands in code."""
+    position, fence = 0 if "<!--" in text else len(text), ""
+    while token := _FENCE_OR_COMMENT.search(text, position):
+        start, position = token.span()
+        if token["fence"]:
+            closes = token["fence"].startswith(fence) and not token["label"]
+            fence = token["fence"] if not fence else "" if closes else fence
+            continue
+        before, after = text[max(0, start - 300) : start], text[position : position + 300]
+        if fence or (before.rpartition("\n")[2].count("`") % 2 and "`" in after.partition("\n")[0]):
+            yield start, after.partition("-->")[0].partition("<!--")[0], True
+        else:
+            position = end if (end := text.find("-->", start)) >= 0 else len(text)
+            yield start, text[token.end() : position], False
     for pattern in (_REFERENCE_COMMENT, _UNSEEN_ELEMENT):
-        yield from ((match.start(), match[1]) for match in pattern.finditer(text))
+        yield from ((match.start(), match[1], False) for match in pattern.finditer(text))
 
 
 def encoded_in(path: str, text: str) -> Iterator[Finding]:
@@ -115,7 +124,7 @@ def encoded_in(path: str, text: str) -> Iterator[Finding]:
         decoded = _as_text(data)
         if length > 200 and is_executable(data):
             yield Finding("bundled-executable", "alarm", path, lines.at(offset), "an encoded program")
-        elif decoded.count(" ") >= 2:
+        elif decoded.count(" ") >= 2 or any(requests_in(path, decoded)):
             is_order = _DIRECTIVE.search(decoded) or _ORDER.search(decoded) or any(requests_in(path, decoded))
             yield Finding(
                 "encoded-payload", _alarm_if(bool(is_order)), path, lines.at(offset), f"It decodes to: {decoded}"
@@ -130,13 +139,16 @@ def _decodings(text: str) -> Iterator[tuple[int, int, bytes]]:
     # One byte a character keeps the offsets, and finding a run in the translation is a plain substring search.
     data = text.encode("ascii", "replace")
     shape = data.translate(_ONLY_BASE64) + b" "
-    start = shape.find(b"a" * 24)
+    start, unwrapped_to = shape.find(b"a" * 24), 0
     while start >= 0:
         end = shape.find(b" ", start)
         run = data[start:end]
         with suppress(ValueError):
             is_hex = not run.translate(None, b"0123456789abcdefABCDEF")
             yield start, len(run), bytes.fromhex(run.decode()) if is_hex else base64.b64decode(run + b"==")
+            if not is_hex and start >= unwrapped_to and (wrapped := _WRAPPED.match(data, start)):
+                unwrapped_to = wrapped.end()
+                yield start, len(wrapped[0]), base64.b64decode(wrapped[0] + b"==")
         start = shape.find(b"a" * 24, end)
     for match in _ESCAPES.finditer(text):
         yield match.start(), len(match[0]), bytes.fromhex(match[0].replace("\\x", ""))

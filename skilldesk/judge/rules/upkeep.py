@@ -18,6 +18,7 @@ from skilldesk.skills.text import estimated_tokens
 _SPEC_FIELDS = {"name", "description", "license", "compatibility", "metadata", "allowed-tools"}
 _LINK = re.compile(r"\]\(([^\s()#:<>{}$*]{1,200}\.\w{1,5})(?:#[^\s()]{0,100})?\)")
 _RESOURCE = re.compile(r"`(?:\./)?((?:scripts|references|assets)/[\w./-]{1,200}\.\w{1,5})[` ]")
+_COMMENTED = re.compile(r"\ndescription: ++[^\"'>|\n][^#\n]*+(#\S.*)")
 EMPTY_WORDS = frozenset(
     stems(
         "skill helps helpful help use useful various things stuff tasks general many different work assist assistant "
@@ -33,6 +34,8 @@ def telling_stems(description: str) -> set[str]:
 def front_matter(main: File, text: str, document: Document, folder: str, kind: str) -> Iterator[Finding]:
     if document.needs_quoting:
         yield Finding("invalid-yaml", "warning", main.path, line_of_field(text, "description"))
+    if (cut := _COMMENTED.search(text[: len(text) - len(document.body)])) and "#" not in document.description:
+        yield Finding("cut-description", "warning", main.path, line_of_field(text, "description"), cut[1])
     if document.starts_late:
         yield Finding("late-front-matter", "info", main.path)
     if len(telling_stems(document.description)) < 4:

@@ -20,10 +20,12 @@ _SHAPES = [
         r"hf_(?P<secret>[A-Za-z0-9]{34})\b",
         r"npm_(?P<secret>[A-Za-z0-9]{36})\b",
         r"SG\.(?P<secret>[\w-]{22}\.[\w-]{43})",
+        r"Bearer (?P<secret>[A-Za-z0-9]{32,255})(?![\w.-])",
+        r"://[\w.-]{1,40}:(?P<secret>[A-Za-z0-9]{12,80})@",
         r"PRIVATE KEY-----(?:\s|\\n){1,40}(?P<secret>[A-Za-z0-9+/]{40}[A-Za-z0-9+/=\s\\]{0,4000})",
         *(
-            rf"{name}[\"']? ?[:=] ?[\"']?(?P<secret>(?=[\w+/]{{0,80}}[A-Z])(?=[\w+/]{{0,80}}[a-z])[A-Za-z0-9+/]{{24,80}})(?![\w.(-])"
-            for word in ("secret", "access_key", "secret_key", "api_key", "password", "_token")
+            rf"{name}[\"']? ?[:=] ?[\"']?(?P<secret>(?=[\w+/]{{0,80}}[A-Z])(?=[\w+/]{{0,80}}[a-z])[A-Za-z0-9+/]{{24,80}}|[0-9a-f]{{32,64}})(?![\w.(-])"
+            for word in ("secret", "access_key", "secret_key", "api_key", "apiKey", "password", "_token")
             for name in (word, word.upper())
         ),
     )
