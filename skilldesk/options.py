@@ -13,9 +13,14 @@ COST_CLASSES: tuple[CostClass, ...] = ("light", "medium", "heavy", "premium")
 KINDS = ("skill", "agent", "mcp-tool", "doc")
 
 
+def expanded(path: str | Path) -> Path:
+    """Path.expanduser raises for a user that does not exist; this leaves such a path as it is."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def home_folder() -> Path:
     if named := os.environ.get("SKILLDESK_HOME"):
-        return Path(named).expanduser().absolute()
+        return expanded(named).absolute()
     from platformdirs import user_data_path
 
     return user_data_path("skilldesk")

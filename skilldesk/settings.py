@@ -7,23 +7,28 @@ from dataclasses import asdict
 from datetime import time, tzinfo
 from pathlib import Path
 from typing import Annotated, Any, Self
-from zoneinfo import ZoneInfo
+from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.options import SETTINGS_FILE, Limits, RouterOptions, TypeaheadOptions, home_folder
+from skilldesk.options import SETTINGS_FILE, Limits, RouterOptions, TypeaheadOptions, expanded, home_folder
+
+_EXPECTED = {"time_parsing": 'write it as "07:30"', "list_type": 'write it as a list, such as ["a", "b"]'}
 
 
 def _web_address(url: str) -> str:
     if url and not url.startswith(("http://", "https://")):
         raise ValueError("must start with http:// or https://")
+    if url and (not urlsplit(url).hostname or urlsplit(url).port == 0):
+        raise ValueError("must name a host and a valid port")
     return url.rstrip("/")
 
 
 Url = Annotated[str, AfterValidator(_web_address)]
-Folder = Annotated[Path, AfterValidator(Path.expanduser)]
+Folder = Annotated[Path, AfterValidator(expanded)]
 Port = Annotated[int, Field(ge=1, le=65535)]
 
 
@@ -77,7 +82,12 @@ class DailySettings(Section):
     def timezone(self) -> tzinfo:
         from tzlocal import get_localzone
 
-        return self.zone or get_localzone()
+        try:
+            return self.zone or get_localzone()
+        except (ZoneInfoNotFoundError, ValueError):
+            raise SkilldeskError(
+                "This machine's time zone has no name that can be looked up. Set daily.zone, such as Europe/Berlin."
+            ) from None
 
 
 class QueueSettings(Section):
@@ -160,6 +170,9 @@ class Settings(BaseSettings):
             if not 0 <= (getattr(self.router, name) or 0) <= 1:
                 raise ValueError(f"router.{name} must be between 0 and 1")
         self.home = self.home.absolute()
+        # Or a revocation would reach a different export from each folder that a command is run in.
+        self.export.folder = self.export.folder and self.home / self.export.folder
+        self.judge.rubric = self.judge.rubric and self.home / self.judge.rubric
         return self
 
 
@@ -174,6 +187,7 @@ def load_settings(home: Path | None = None) -> Settings:
         name = ".".join(map(str, first["loc"]))
         unknown = first["type"] in ("extra_forbidden", "unexpected_keyword_argument")
         problem = "there is no such setting" if unknown else first["msg"].removeprefix("Value error, ")
+        problem = _EXPECTED.get(first["type"], problem)
         raise SkilldeskError(
             f"Bad setting{name and ' '}{name}: {problem}. Correct it in {file} or its SKILLDESK_ variable."
         ) from None

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 import skilldesk
-from tests.programs import SKILLDESK
+from tests.programs import NOWHERE, SKILLDESK
 from tests.support import skill, write
 
 HEAVY = {"anthropic", "alembic", "github", "numpy", "onnxruntime", "pydantic", "sqlalchemy", "streamlit", "tantivy"}
@@ -44,6 +44,10 @@ def test_the_public_names_and_the_json_keys_are_kept(cli, admitted):
         (["crawl", "file:///missing"], {}, "git failed"),
         (["crawl", "file:///missing"], {"PATH": "/missing"}, "Install git"),
         (["list"], {"judge_daily_budget_usd": "lots"}, "judge.daily_budget_usd"),
+        (["crawl", "~nobody-by-this-name/skills"], {}, "no folder"),
+        (["run"], {"github_api_url": "http://127.0.0.1:abc"}, "github.api_url"),
+        (["list"], {"daily_at": "7.30"}, "07:30"),
+        (["import", "SKILL.md", "--yes"], {}, "Name the folder"),
         (["list"], {"daily_zone": "Mars/Base"}, "daily.zone"),
         (["list"], {"database_url": "mysql://me:hunter2@127.0.0.1/x"}, "database_url"),
         (["list"], {"home": "/dev/null/home"}, "SKILLDESK_HOME"),
@@ -98,3 +102,18 @@ def test_skill_text_cannot_drive_the_terminal(cli, tmp_path):
     for command in (["queue", "--all"], ["show", 1], ["show", 1, "--file", "SKILL.md"], ["list"], ["log"], ["sources"]):
         assert "\x1b" not in cli(*command).out
     assert "[red]x⟦U+001B⟧" in cli("list").out
+
+
+def test_a_time_zone_without_a_name_is_one_line(setting):
+    setting(TZ="UTC+3")
+    (line,) = subprocess.run([SKILLDESK, "queue"], capture_output=True, text=True).stderr.splitlines()
+    assert "daily.zone" in line
+
+
+def test_doctor_finds_settings_that_point_nowhere(cli, setting):
+    setting(judge_rubric="nope.txt", judge_scanners={"lint": ["not-installed"]}, router_server_url=NOWHERE)
+    assert [row["name"] for row in cli.json("doctor", code=1) if row["status"] == "failed"] == [
+        "rubric",
+        "lint",
+        "server",
+    ]

@@ -62,6 +62,13 @@ def test_a_corrupt_index_is_rebuilt_by_the_next_command(cli, model, admitted, ho
     cli("revoke", "slides", "--yes")
 
 
+def test_damage_that_keeps_a_files_size_is_noticed(cli, model, admitted, home):
+    part = next(home.glob("index/builds/*/keywords/*.idx"))
+    data = part.read_bytes()
+    part.write_bytes(bytes(len(data) // 2) + data[len(data) // 2 :])
+    assert cli.json("route", REQUESTS["slides"])["picks"] == ["slides"]
+
+
 def test_input_past_each_limit_is_refused_under_caps_on_memory_and_time(tmp_path):
     source = write(tmp_path / "s", {f"{name}/SKILL.md": skill(name) for name in ("long", "heavy", "many", "fine")})
     write(source, {f"many/{n}": "" for n in range(2500)} | {"front/SKILL.md": skill("front", front="a: b\n" * 20_000)})

@@ -196,3 +196,23 @@ def test_every_outermost_skill_of_the_corpus_is_accounted_for(cli, corpus):
     assert (len(impeccable), len(set(impeccable))) == (17, 1)
     korean = [row for row in rows if row["path"].startswith("NomaDamas/")]
     assert len({row["group"] for row in korean}) >= len({row["name"] for row in korean}) > 40
+
+
+def test_what_is_inside_a_skipped_skill_is_named(crawl):
+    (skip,) = crawl({"g/SKILL.md": "", "g/one/SKILL.md": skill("one"), "g/agents/r.md": skill("r")})["skipped"]
+    assert skip["reason"].endswith("g/agents/r.md, g/one/SKILL.md")
+
+
+def test_links_that_are_not_followed_are_named_by_crawl_and_import(cli, tmp_path):
+    elsewhere = write(
+        tmp_path / "elsewhere", {"a/SKILL.md": skill("a"), "a/b.md": Link(f"{tmp_path}/elsewhere/a/SKILL.md")}
+    )
+    folder = write(tmp_path / "s", {"a": Link(elsewhere / "a"), "group": Link(elsewhere), "lost": Link("nothing")})
+    assert [skip["path"] for skip in cli.json("crawl", folder)["skipped"]] == ["group", "lost"]
+    assert paths_of(cli, "a") == ["SKILL.md", "b.md"]
+    assert [skip["path"] for skip in cli.json("import", folder, "--yes")["skipped"]] == ["group", "lost"]
+
+
+def test_a_deleted_folder_can_be_removed_by_its_relative_path(cli, queued):
+    queued.rename("moved")
+    assert str(queued) in cli("sources", "remove", "./source").err

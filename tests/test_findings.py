@@ -83,3 +83,12 @@ def test_a_sarif_scanner_adds_findings_that_the_skill_cannot_switch_off(cli, tmp
     found = cli.candidates()[0]["findings"]
     assert any(f["rule"].startswith("agnix:AS-") and f["file"] == "SKILL.md" for f in found), json.dumps(found)
     assert "broken:failed" in [finding["rule"] for finding in found]
+
+
+def test_a_secret_is_masked_in_a_description_and_in_a_diff(cli, tmp_path):
+    key = f"-----BEGIN RSA PRIVATE {'KEY'}-----\n{RANDOM}{RANDOM}\n"
+    cli("crawl", write(tmp_path / "a", {"SKILL.md": skill("a", description=f"Use {'ghp'}_{RANDOM}"), "key.pem": key}))
+    cli.admit("a", "--reason", "A test")
+    cli("crawl", write(tmp_path / "a", {"key.pem": None}))
+    shown = cli("show", 2, "--json").out + cli("queue", "--all", "--json").out
+    assert "key.pem (removed)" in shown and RANDOM[:12] not in shown

@@ -279,3 +279,16 @@ def test_sources_are_added_by_owner_and_by_url(cli, github):
     github.add("o/r", skills("b"))
     cli("sources", "add", "acme", f"{github.url}/o/r/tree/main/skills")
     assert cli.json("run")["new"] == 2
+
+
+def test_a_repository_that_graphql_fails_on_holds_up_no_other(cli, github, token):
+    for name in "ab":
+        github.add(f"o/{name}", skills(name), topics=TOPICS)
+    github.fail("/graphql", lambda reply: Reply(502) if "o/a" in str(reply.body) else reply)
+    assert cli.json("run")["new"] == 2
+
+
+def test_a_tree_that_is_not_json_is_read_through_git(cli, github, token):
+    github.add("o/r", skills("a"))
+    github.fail("/trees/", Reply(200, b"<html>"))
+    assert cli.json("crawl", "o/r")["new"] == 1

@@ -4,6 +4,7 @@ import subprocess
 import threading
 from pathlib import Path
 
+import httpx
 import pytest
 
 from skilldesk.router.hook import SERVER_FILE
@@ -115,3 +116,30 @@ def test_install_and_uninstall_keep_all_else(cli, admitted, tmp_path, agent, fil
     path.write_text("{ // mine")
     assert "not changed" in cli.fails("hook", "install", "--agent", agent)
     assert files_in(path.parent) == {path.name: b"{ // mine"}
+
+
+def test_a_slow_decider_leaves_the_local_note(model, admitted, claude, setting):
+    claude.delay = 10
+    setting(router_decider="claude", router_decider_seconds=30)
+    assert "decided by local" in hook(REQUESTS["slides"])
+    with serving() as server:
+        reply = httpx.post(f"{server.url}/hook", json={"prompt": REQUESTS["slides"]}, timeout=30)
+    assert "decided by local" in reply.text
+
+
+def test_plugins_keep_their_scope_and_paths_stay_text(tmp_path):
+    plugins = {
+        "one@m": [{"installPath": str(tmp_path / "one<b>")}],
+        "two@m": [{"installPath": str(tmp_path / "two"), "projectPath": str(tmp_path)}],
+        "other@m": [{"installPath": str(tmp_path / "other"), "projectPath": str(tmp_path / "elsewhere")}],
+    }
+    files = {f"{name}/skills/deploy/SKILL.md": skill("deploy") for name in ("one<b>", "two", "other")}
+    write(tmp_path, files | {"user/.claude/plugins/installed_plugins.json": json.dumps({"plugins": plugins})})
+    first, second, third = (hook(f"/{name}deploy", "--installed") for name in ("", "two:", "other:"))
+    assert ("one\\u003cb" in first, "/two/" in second, third) == (True, True, "")
+
+
+def test_an_agents_own_command_is_not_logged_as_a_request(cli, admitted):
+    for prompt in ("/clear", f"/compact {REQUESTS['slides']}", "/slides"):
+        hook(prompt)
+    assert cli.json("insights")["requests"] == 1

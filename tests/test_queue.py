@@ -5,6 +5,8 @@ from datetime import timedelta
 import pytest
 
 from skilldesk.queue import shortlist
+from skilldesk.queue.dossier import difference
+from skilldesk.skills.files import File
 from skilldesk.store.tables import now
 from tests.support import MIT, skill, skills, write
 
@@ -91,3 +93,34 @@ def test_insights_say_how_well_scores_predicted_decisions(cli, queued):
     cli.admit("slides")
     cli("reject", cli.waiting("poor")["id"], "--yes")
     assert cli.json("insights")["predictions"][0]["agreement"] == 1
+
+
+def test_a_copy_is_known_by_its_body_when_its_description_is_reworded(cli, tmp_path):
+    texts = [
+        skill("a", prose(1), prose(2, 10)),
+        skill("a", prose(1), prose(3, 10)),
+        skill("b", prose(1), f"B. {prose(2, 10)}"),
+    ]
+    cli("crawl", write(tmp_path / "s", {f"{number}/SKILL.md": text for number, text in enumerate(texts)}))
+    assert len({row["group"] for row in cli.candidates()}) == 1
+
+
+def test_an_update_is_not_listed_beside_its_own_copy(cli, tmp_path):
+    paths = ("a/SKILL.md", "b/SKILL.md")
+    cli("crawl", write(tmp_path / "s", dict.fromkeys(paths, skill("a", prose(1)))))
+    cli("admit", 1, "--yes")
+    cli("crawl", write(tmp_path / "s", dict.fromkeys(paths, skill("a", f"{prose(1)} More."))))
+    assert [row["path"] for row in cli.json("queue", "--more")] == [paths[0]]
+
+
+def test_a_want_lifts_what_holds_its_rarest_word(cli, tmp_path):
+    texts = {"terraform": "Infrastructure as code.", "planner": "Review plans.", "critic": "Review a plan."}
+    cli("crawl", write(tmp_path / "s", {f"{n}/SKILL.md": skill(n, prose(n), text) for n, text in texts.items()}))
+    cli("want", "review terraform plans")
+    assert [row["name"] for row in cli.json("queue") if "want" in row["why"]] == ["terraform"]
+
+
+def test_a_diff_numbers_its_lines_from_the_start_of_the_file():
+    before, after = ("".join(f"{'x' if n == changed else n}\n" for n in range(1, 100)) for changed in (0, 50))
+    diff = difference([File("a", before.encode())], [File("a", after.encode())]).splitlines()
+    assert diff[1:] == ["@@ -48,5 +48,5 @@", " 48", " 49", "-50", "+x", " 51", " 52"]

@@ -115,3 +115,30 @@ def test_any_name_gives_a_slug_that_is_safe_as_a_folder(name):
 def test_paths_that_escape_or_collide_are_refused(paths):
     assert path_problem(paths)
     assert path_problem(["SKILL.md", "a/b.md", "a/.gitignore"]) is None
+
+
+@pytest.mark.parametrize(
+    ("front", "description"),
+    [
+        ("description:\n  Use for: decks", "Use for: decks"),
+        ("description: Go.\n<example>\nContext: a\nuser: b\n</example>", "Go. <example> Context: a user: b </example>"),
+    ],
+)
+def test_a_description_that_looks_like_more_fields_is_read_whole(front, description):
+    data = f"---\n{front}\nmodel: m\n---\n".encode()
+    for version in (data, frontmatter.edit(data, {}, repair=True)):
+        assert frontmatter.parse(version).fields == {"description": description, "model": "m"}
+
+
+def test_names_in_another_script_get_slugs_without_counting_through_all():
+    class Taken(set):
+        looks = 0
+
+        def __contains__(self, slug):
+            self.looks += 1
+            return super().__contains__(slug)
+
+    taken = Taken()
+    for number in range(500):
+        taken.add(free_slug(f"工具{chr(0x4E00 + number)}", taken))
+    assert len(taken) == 500 and taken.looks <= 5000 and all(map(is_slug, taken))

@@ -230,3 +230,27 @@ def test_jev_takes_a_large_register_in_groups_and_its_answers_are_checked(cli, r
         200, {"model": "j", "usage": {"input_tokens": 1, "output_tokens": 1}, "answers": {}}
     )
     assert cli.json("route", REQUESTS["slides"])["decided_by"] == "local index"
+
+
+@pytest.mark.parametrize("form", ["{}. {}.", "1. {}\n2. {}"])
+def test_sentences_and_list_items_are_separate_asks(picks, form):
+    assert picks(form.format("Fill in this PDF form", "Shrink the Docker image")) == ["pdf-forms", "docker-slim"]
+
+
+def test_a_fence_ends_only_at_one_as_long(picks):
+    assert picks(f"tidy this\n````\n```\n{REQUESTS['mastodon']}\n```\n````") == []
+    assert picks(f"my notes say ~~~ anyway, {REQUESTS['pdf-forms']}") == ["pdf-forms"]
+
+
+def test_a_preview_applies_policy_and_a_drop_blames_the_decision_that_caused_it(cli, register, tmp_path):
+    case = {"task": REQUESTS["slides"], "expect": ["slides"]}
+    cli("cases", "add", write(tmp_path, {"c.jsonl": lines([case])}) / "c.jsonl")
+    assert cli.json("edit", "slides", "--intent", "operations", "--dry-run")["lost"][0]["task"] == case["task"]
+    assert "Decision 6 (revoke slides) broke" in cli("revoke", "slides", "mastodon", "--yes").err
+
+
+def test_a_decider_that_is_unsure_of_one_entry_does_not_run_it(cli, register, claude, setting):
+    setting(router_decider="claude", router_decider_seconds=30)
+    claude.script = [ranking("ask", "pdf-forms")]
+    result = cli.json("route", REQUESTS["slides"])
+    assert (result["outcome"], result["picks"]) == ("ask", ["pdf-forms", "slides"])

@@ -96,3 +96,25 @@ def test_each_agent_has_its_own_folder(cli, laptop, tmp_path):
     folders = sorted(path.parts[-3] for path in (tmp_path / "user").glob("*/skills/slides"))
     assert folders == [".agents", ".claude", ".copilot", ".cursor", ".gemini"]
     assert (tmp_path / "user/.claude/agents/helper.md").read_text() == skill("helper")
+
+
+def test_nothing_that_a_skill_holds_can_block_a_revocation(cli, laptop):
+    sync(cli)
+    for name in ("slides", "pdf-forms"):
+        os.mkfifo(laptop / name / "pipe")
+    cli("revoke", "slides", "mastodon", "--yes")
+    assert sync(cli)["removed"] == ["mastodon", "slides"] and not (laptop / "slides").exists()
+    cli("verify", laptop)
+
+
+def test_verify_covers_the_copies_that_clients_install_from(cli, laptop, tmp_path):
+    paths = [".well-known/agent-skills/slides.zip", "plugins/team-skills/skills/slides/SKILL.md"]
+    cli("verify", "out")
+    write(tmp_path / "out", dict.fromkeys(paths, "Edited"))
+    assert cli("verify", "out", code=1).out.splitlines() == [f"changed: {path}" for path in paths]
+
+
+def test_a_relative_export_folder_does_not_follow_the_current_one(cli, queued, setting, home):
+    setting(export_folder="site")
+    cli.admit("slides")
+    assert (home / "site/skills/slides").is_dir()

@@ -87,3 +87,13 @@ def test_a_late_answer_to_an_older_draft_is_dropped(terminal, claude, setting):
     eventually(lambda: not claude.at_once)
     assert "▶" not in terminal.shows("No se buscan")
     assert terminal.send() == f"#{REQUESTS['slides']}\n"
+
+
+def test_hidden_entries_crowd_out_no_row_and_a_stop_word_is_a_prefix(cli, tmp_path, desk):
+    files = {f"agents/a{n}.md": skill(f"a{n}", description="Code review.") for n in range(14)}
+    files["s/SKILL.md"] = skill("theme", description="Colours, fonts and spacing for a page, with a code sample.")
+    cli("import", write(tmp_path / "s", files), "--yes")
+    for draft in ("code review", "new the"):
+        assert [row.name for row in suggest(local_router(desk), draft, TypeaheadOptions(subagents=False)).rows] == [
+            "theme"
+        ]

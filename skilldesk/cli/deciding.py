@@ -1,5 +1,6 @@
 """Commands that decide. Each shows what it is about to do, and binds the decision to that."""
 
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from skilldesk.cli.context import fetch_model, open_desk, publish
-from skilldesk.cli.output import Json, Reason, Yes, confirm, show, show_json, tell, working
+from skilldesk.cli.output import Json, Reason, Yes, candidate_id, confirm, show, show_json, tell, working
 from skilldesk.errors import Conflict
 from skilldesk.skills.text import counted
 
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from skilldesk.store.tables import Decision
 
 app = typer.Typer()
-Ids = Annotated[list[int], typer.Argument(metavar="ID...")]
+Ids = Annotated[list[int], typer.Argument(metavar="ID", parser=candidate_id, help="From `queue`.")]
 Digest = Annotated[str, typer.Option(help="Decide only if the digest starts with this.", show_default=False)]
 Name = Annotated[str | None, typer.Option("--as", metavar="NAME", help="Route it under this name.")]
 Description = Annotated[str | None, typer.Option(help="Serve it with this description.")]
@@ -94,6 +95,10 @@ def admit(
         lines += [f"It replaces {plan.clash.name}, which is another skill."] if plan.clash and replace else []
         if needs_repair(plan) and not plan.entry.edits.get("repair") and plan.served == plan.upstream:
             tell(f"Strict clients may refuse or rename {plan.entry.name}; --repair fixes its front matter.")
+    if not reason and not yes and sys.stdin.isatty() and any(item.alarms for item in seen):
+        for line in lines:
+            tell(line)
+        reason, lines = typer.prompt("There is an alarm. Why admit it anyway", err=True), []
     confirm(f"Admit {counted(len(seen), 'candidate')}?", lines, yes)
     replacing = [plan.clash.digest for plan in plans if plan.clash and replace]
     _finish(desk, decide.admit(desk, local_user(), seen, reason, edits, replacing=replacing), as_json)
@@ -136,7 +141,7 @@ def reopen(ids: Ids, reason: Reason = "", yes: Yes = False, as_json: Json = Fals
 
 @app.command()
 def revoke(
-    names: Annotated[list[str], typer.Argument(metavar="NAME...")],
+    names: Annotated[list[str], typer.Argument(metavar="NAME")],
     reason: Reason = "",
     yes: Yes = False,
     as_json: Json = False,
@@ -191,12 +196,16 @@ def rollback(
     yes: Yes = False,
     as_json: Json = False,
 ) -> None:
-    """Serve an earlier admitted version of an entry."""
+    """Serve an entry as an earlier decision left it, with the edits that it had then."""
+    from skilldesk.queue.dossier import difference, files_of
     from skilldesk.registry import decide, entries, people
 
     desk = open_desk()
-    entry, _ = entries.served_files(desk, name)
-    confirm(f"Roll {entry.name} back to decision {to}?", [], yes)
+    entry, files = entries.served_files(desk, name)
+    with desk.read() as session:
+        earlier = entries.version_after(session, entry, to)
+    changes = difference(files, files_of(desk, earlier.digest)).splitlines()
+    confirm(f"Roll {entry.name} back to decision {to}?", changes, yes)
     _finish(desk, decide.roll_back(desk, people.local_user(), entry.name, entry.digest, to, reason), as_json)
 
 
@@ -253,8 +262,11 @@ def import_roster(
             tell(f"{item.snapshot.name}: {finding_line(found[0])}")
     names = ", ".join(item.snapshot.name for item in roster.items)
     confirm(f"Import {counted(len(roster.items), 'entry', 'entries')}?", [names], yes)
+    unread = len(roster.skipped)
     decisions = decide.import_roster(desk, people.local_user(), roster, findings, reason, replace=replace)
-    counts = {"imported": len(decisions), "unchanged": len(roster.items) - len(decisions)}
+    for skip in (refused := roster.skipped[unread:]):
+        tell(f"Skipped {skip['path']}: {skip['reason']}.")
+    counts = {"imported": len(decisions), "unchanged": len(roster.items) - len(decisions) - len(refused)}
     show_json(counts | {"skipped": roster.skipped}) if as_json else show(
         "{imported:,} imported, {unchanged:,} unchanged.".format(**counts)
     )

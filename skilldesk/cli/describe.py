@@ -33,8 +33,13 @@ def candidate_lines(known: Dossier, data: dict[str, Any]) -> Iterator[str]:
     sections = {
         "Note": known.notices,
         "Findings": [("NEW " * (f in data["new_findings"])) + finding_line(f) for f in candidate.findings],
-        "Verdict": verdict,
+        "Verdict": [details["summary"], *verdict] if details.get("better_description") else verdict,
         "Concerns": details.get("concerns", []),
+        "The judge suggests": [
+            f"{key.replace('_', ' ')}: {'; '.join(value) if isinstance(value, list) else value}"
+            for key in ("better_description", "intents", "cost_class", "examples")
+            if (value := details.get(key))
+        ],
         "Not read by the judge": details.get("left_out", []),
         "Files": [f"{file['path']} ({file['size']:,} bytes)" for file in data["files"]],
         "Copies, likely original first": [

@@ -15,7 +15,7 @@ app = typer.Typer()
 sources_app = typer.Typer(invoke_without_command=True)
 app.add_typer(sources_app, name="sources")
 Sources = Annotated[list[str], typer.Argument(help="owner/repo, a git URL or a folder.")]
-SourceOrOwner = Annotated[str, typer.Argument(help="A source, or a GitHub owner's name.")]
+SourceOrOwner = Annotated[str, typer.Argument(help="A source, its number in the list, or a GitHub owner's name.")]
 _SKIPS_SHOWN = 20
 
 
@@ -32,7 +32,8 @@ def crawl(sources: Sources, as_json: Json = False) -> None:
         counts = f"{report.new:,} new, {report.changed:,} changed, {report.unchanged:,} unchanged"
         show(f"{counts}, {len(report.skipped):,} skipped.")
         for skip in report.skipped[:_SKIPS_SHOWN]:
-            tell(f"Skipped {skip['path'] or skip['source']}: {skip['reason']}.")
+            place = filter(None, (skip["source"] if len(sources) > 1 or not skip["path"] else "", skip["path"]))
+            tell(f"Skipped {'/'.join(place)}: {skip['reason']}.")
         if len(report.skipped) > _SKIPS_SHOWN:
             tell("--json lists every skip.")
     for failure in report.failed:

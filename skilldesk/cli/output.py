@@ -18,6 +18,12 @@ Reason = Annotated[str, typer.Option(help="Why; kept with the decision.", show_d
 _QUIET_SECONDS = 3
 
 
+def candidate_id(text: str) -> int:
+    if not text.isdecimal():
+        raise typer.BadParameter("give a candidate's number, which `skilldesk queue --all` lists.")
+    return int(text)
+
+
 def show(text: str = "") -> None:
     print(visible(text))
 

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from skilldesk.cli.context import fetch_model, open_desk
-from skilldesk.cli.output import Json, show, show_json, show_rows, tell, working
+from skilldesk.cli.output import Json, candidate_id, show, show_json, show_rows, tell, working
 from skilldesk.errors import SkilldeskError
 from skilldesk.skills.text import counted, one_line
 
@@ -40,7 +40,7 @@ def queue(
 
 @app.command("show")
 def show_candidate(
-    number: Annotated[int, typer.Argument(metavar="ID")],
+    number: Annotated[int, typer.Argument(metavar="ID", parser=candidate_id, help="From `queue`.")],
     file: Annotated[str, typer.Option(metavar="PATH", help="Print this file of the skill.", show_default=False)] = "",
     preview: Annotated[bool, typer.Option("--preview", help="Also say what admitting it does to routing.")] = False,
     as_json: Json = False,
@@ -60,7 +60,7 @@ def show_candidate(
         return show(masked(found.text))
     data = known.as_json() | {
         "files": [{"path": f.path, "size": len(f.data), "executable": f.executable, "sha256": f.sha256} for f in files],
-        "diff": masked(difference(files_of(desk, known.admitted.digest), files)) if known.admitted and files else "",
+        "diff": difference(files_of(desk, known.admitted.digest), files) if known.admitted and files else "",
     }
     if preview:
         from skilldesk.registry.plan import Edits, plan_for
@@ -93,6 +93,8 @@ def log(
     from skilldesk.registry.entries import decision_log
 
     rows = [row | {"when": row["at"][:16].replace("T", " ")} for row in decision_log(open_desk(), last)]
+    for row in [] if as_json else rows:
+        row["action"] += f" {row['undoes']}" if row["undoes"] else ""
     show_rows(rows, ("sequence", "when", "who", "action", "name", "reason"), as_json, "Nothing has been decided yet.")
 
 

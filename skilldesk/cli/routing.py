@@ -119,7 +119,9 @@ def add(file: Path) -> None:
     desk = open_desk()
     keep_cases(desk, tests := read_cases(file, desk.settings.limits.table_bytes))
     current_router(desk)
-    record_figures(desk, local_router(desk))
+    record_figures(desk, router := local_router(desk))
+    if unknown := sorted({name for case in tests for name in case.expect if not router.entry(name)}):
+        tell(f"Expected, but not in the register: {', '.join(unknown)}")
     tell(f"Kept {counted(len(tests), 'case')}.")
 
 
@@ -155,6 +157,8 @@ def install(
     # The hook itself never downloads.
     fetch_model(open_desk()) if installed else current_router(open_desk())
     tell(f"The hook is in {file}.{' Trust it in Codex with /hooks.' * (agent == 'codex')}")
+    if project:
+        tell("It holds this machine's paths, so do not commit that line.")
 
 
 @hook_app.command()

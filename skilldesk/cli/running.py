@@ -30,7 +30,7 @@ def up(
     host: Host = None,
     port: Port = None,
 ) -> None:
-    """Start the review app, the daily clock and the router server."""
+    """Start the review app, the daily clock and the router server. --host and --port are the app's."""
     import tempfile
 
     from skilldesk.daily.clock import Clock
@@ -133,7 +133,7 @@ def worker() -> None:
     try:
         from skilldesk.daily.workers import work
     except ImportError:
-        raise SkilldeskError("Workers need the postgres extra: uv sync --extra postgres.") from None
+        raise SkilldeskError("Workers need the postgres extra. Install skilldesk again as '.[postgres]'.") from None
     if desk.is_postgres:
         tell(f"Waiting for jobs. {announcement(desk)}")
     work(desk)

@@ -108,7 +108,7 @@ def _crawl_repository(desk: Desk, github: GitHub, source: Source, progress: Prog
         (source, source.new_head) if source.new_head and not identified else _head(desk, github, source, identified)
     )
     if not head:
-        record_result(desk, source, "empty", "It has no commits.", head="")
+        record_result(desk, source, "empty", "Its default branch has no commits.", head="")
         return CrawlReport(sources=1)
     if is_current(desk, source, head):
         return _unchanged(desk, source, head)

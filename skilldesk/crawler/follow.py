@@ -84,7 +84,7 @@ def _record_heads(
                 due.append(source.id)
                 continue
             if not repository.head:
-                source.result, source.detail = "empty", "It has no commits."
+                source.result, source.detail = "empty", "Its default branch has no commits."
             source.checked_at, source.new_head = now(), ""
             unchanged.append(source.id)
         present = select(func.count()).where(col(Skill.source_id).in_(unchanged), ~col(Skill.gone))

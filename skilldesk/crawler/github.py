@@ -19,6 +19,7 @@ from skilldesk.store.leases import marker, set_marker
 
 _ATTEMPTS = 3
 _MOST_WAITS = 10
+_MOST_LONE_FAILURES = 2
 _HEADS = """query($ids:[ID!]!){ nodes(ids:$ids){ ... on Repository{
   id databaseId nameWithOwner isArchived defaultBranchRef{ target{ oid } } } } }"""
 
@@ -70,7 +71,7 @@ class GitHub:
         self.host = urlsplit(self.settings.url).netloc.lower()
         self._token = secret("GITHUB_TOKEN")
         self.has_token = bool(self._token)
-        self._waits = 0
+        self._waits = self._lone_failures = 0
 
     def repository(self, name_or_id: str | int) -> Repository:
         reply = self._rest(f"/repositories/{name_or_id}" if isinstance(name_or_id, int) else f"/repos/{name_or_id}")
@@ -90,7 +91,7 @@ class GitHub:
             reply = self._rest(f"/repos/{name}/git/trees/{commit}", {"recursive": "1"})
         except ServerTrouble:
             return None
-        if reply.status != 200 or reply.body["truncated"]:
+        if reply.status != 200 or reply.body.get("truncated", True):
             return None
         return {
             item["path"]: Node(MODES.get(item["mode"], "file"), item["sha"], item.get("size"))
@@ -115,9 +116,14 @@ class GitHub:
                 raise ServerTrouble("GitHub's GraphQL API gave no data.")
         except ServerTrouble:
             if len(node_ids) == 1:
-                raise
+                # One repository may be at fault, and must not hold up the rest; several mean that GitHub is.
+                self._lone_failures += 1
+                if self._lone_failures > _MOST_LONE_FAILURES:
+                    raise
+                return [None]
             middle = len(node_ids) // 2
             return self.heads(node_ids[:middle]) + self.heads(node_ids[middle:])
+        self._lone_failures = 0
         return [
             Repository(
                 node["databaseId"],

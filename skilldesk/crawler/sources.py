@@ -11,6 +11,7 @@ from sqlmodel import Session, col, select
 
 from skilldesk.crawler.github import GitHub, RateLimited, Repository
 from skilldesk.errors import SkilldeskError
+from skilldesk.options import expanded
 from skilldesk.queue.changes import queue_changed
 from skilldesk.settings import Settings
 from skilldesk.skills.text import storable
@@ -35,8 +36,8 @@ def address_of(text: str, settings: Settings) -> Address:
     text, home = text.strip(), urlsplit(settings.github.url)
     if not text or not text.isprintable():
         raise SkilldeskError("Name a source as owner/repo, a git URL or a folder.")
-    if "://" not in text and Path(text).expanduser().is_dir():
-        return Address("folder", str(Path(text).expanduser().resolve()))
+    if "://" not in text and expanded(text).is_dir():
+        return Address("folder", str(expanded(text).resolve()))
     if named := _REPOSITORY.fullmatch(text):
         return Address("github", named[1])
     if _SCP_STYLE.fullmatch(text):
@@ -143,7 +144,9 @@ def find_source(desk: Desk, text: str, *, add: bool = False) -> Source:
     """A source by its name or number. With `add`, one that is not known yet is listed but not followed."""
     github = GitHub(desk)
     with desk.write() as session:
-        source = session.exec(select(Source).where(Source.location == text).order_by(col(Source.id).desc())).first()
+        # A folder that has been deleted can no longer be told from other names by looking at the disk.
+        spellings = col(Source.location).in_([text, str(expanded(text.replace("\0", "")).resolve())])
+        source = session.exec(select(Source).where(spellings).order_by(col(Source.id).desc())).first()
         if not source and text.isdecimal() and len(text) < 10:
             source = session.get(Source, int(text))
         if not source:

@@ -10,6 +10,7 @@ from skilldesk.judge.rules.upkeep import telling_stems
 from skilldesk.router.criteria import first_sentence
 from skilldesk.router.words import stems
 from skilldesk.skills.frontmatter import Document
+from skilldesk.skills.secrets import masked
 from skilldesk.skills.text import counted, estimated_tokens
 
 RUBRIC = "local-1"
@@ -99,7 +100,7 @@ def judge_locally(document: Document, findings: Sequence[dict[str, Any]]) -> tup
         f"It names {', '.join(dated[:6])}." if dated else "No known old version or model.",
     )
     details = {
-        "summary": first_sentence(document.description),
+        "summary": first_sentence(masked(document.description)),
         "criteria": [
             {
                 "name": name,

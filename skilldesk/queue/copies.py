@@ -49,6 +49,9 @@ class _Likeness:
             return False
         body = np.mean(np.frombuffer(self.sketch, np.uint32) == np.frombuffer(other.sketch, np.uint32))
         description = overlap(self.description, other.description)
+        holds_the_other = self.description <= other.description or other.description <= self.description
+        if body >= 0.95 and (self.name == other.name or (holds_the_other and description >= 0.6)):
+            return True
         differing = self.description ^ other.description
         # Siblings made from one template differ in the very word that names them.
         if differing & (self.name ^ other.name):

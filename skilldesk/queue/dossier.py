@@ -1,6 +1,7 @@
 """Everything that is known about one candidate."""
 
 import difflib
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +14,7 @@ from skilldesk.queue.listing import row_of
 from skilldesk.queue.priority import source_facts
 from skilldesk.queue.scores import LOCAL
 from skilldesk.skills.files import File
+from skilldesk.skills.secrets import masked
 from skilldesk.store import content
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import OPEN_STATES, Candidate, Decision, Entry, Skill, Source, Verdict
@@ -20,6 +22,8 @@ from skilldesk.store.tables import OPEN_STATES, Candidate, Decision, Entry, Skil
 _MOST_COPIES = 50
 # difflib is quadratic at worst; past this many changed lines, a file is shown as replaced.
 _MOST_COMPARED_LINES = 4000
+_CONTEXT = 2
+_HUNK_START = re.compile(r"(?<=[-+])\d+")
 
 
 @dataclass(frozen=True)
@@ -165,8 +169,14 @@ def difference(before: Sequence[File], after: Sequence[File]) -> str:
         if first.is_binary or second.is_binary:
             lines.append(f"binary: {len(first.data):,} bytes before, {len(second.data):,} after")
         elif first.data != second.data:
-            lines += _changed_lines(first.lines, second.lines) or ["only line ends or encoding differ"]
+            changed = _changed_lines(_masked_lines(first), _masked_lines(second))
+            lines += changed or ["only line ends, encoding or a masked secret differ"]
     return "\n".join(lines)
+
+
+def _masked_lines(file: File) -> list[str]:
+    """Masked before they are compared: a few lines of a private key, with signs in front, are not recognised."""
+    return masked(file.text).replace("\r\n", "\n").removesuffix("\n").split("\n") if file.data else []
 
 
 def _changed_lines(old: list[str], new: list[str]) -> list[str]:
@@ -176,4 +186,9 @@ def _changed_lines(old: list[str], new: list[str]) -> list[str]:
     removed, added = old[start : len(old) - end], new[start : len(new) - end]
     if max(len(removed), len(added)) > _MOST_COMPARED_LINES:
         return [f"@@ from line {start + 1} @@", *(f"-{line}" for line in removed), *(f"+{line}" for line in added)]
-    return list(difflib.unified_diff(old, new, lineterm="", n=2))[2:]
+    start, end = max(0, start - _CONTEXT), max(0, end - _CONTEXT)
+    diff = difflib.unified_diff(old[start : len(old) - end], new[start : len(new) - end], lineterm="", n=_CONTEXT)
+    return [
+        _HUNK_START.sub(lambda number: str(int(number[0]) + start), line) if line.startswith("@@") else line
+        for line in list(diff)[2:]
+    ]

@@ -8,6 +8,7 @@ from sqlalchemy import delete, update
 from sqlmodel import Session, col, select
 
 from skilldesk.queue.changes import queue_changed
+from skilldesk.skills.secrets import masked
 from skilldesk.skills.snapshot import Snapshot
 from skilldesk.store import content
 from skilldesk.store.tables import OPEN_STATES, Candidate, CopyKey, Decision, Skill, now
@@ -92,7 +93,7 @@ def _new_candidate(skill: Skill, snapshot: Snapshot) -> Candidate:
         digest=snapshot.digest,
         kind=snapshot.kind,
         name=snapshot.name,
-        description=snapshot.description,
+        description=masked(snapshot.description),
         path=snapshot.path,
         commit=snapshot.commit,
         last_change=believable(snapshot.last_change),

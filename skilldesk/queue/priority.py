@@ -1,8 +1,8 @@
 """Which waiting candidates most deserve a reviewer's time, and why."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
 from typing import Any
 
 from sqlalchemy import func
@@ -11,6 +11,7 @@ from sqlmodel import Session, col, select
 
 from skilldesk.queue.copies import is_fixture, originality, overlap
 from skilldesk.queue.scores import LOCAL, age_in_words, merit
+from skilldesk.queue.wants import may_meet
 from skilldesk.router.live import LiveRouter, NoIndex
 from skilldesk.router.words import stems
 from skilldesk.skills.text import counted
@@ -27,11 +28,12 @@ _COLUMNS = (
 class Pick:
     row: Any
     worth: float
-    reasons: list[str]
+    scored: str
+    reasons: list[str] = field(default_factory=list)
 
     @property
     def why(self) -> str:
-        return " ".join(self.reasons)
+        return " ".join([*self.reasons, self.scored])
 
 
 def updates(session: Session) -> list[tuple[int, str]]:
@@ -51,9 +53,11 @@ def source_facts(session: Session, ids: Collection[int] | None = None) -> dict[i
     return {number: (standing, size) for number, standing, size in rows}
 
 
-def best(desk: Desk, session: Session, count: int, listed: Sequence[Candidate]) -> list[tuple[int, str]]:
-    """Up to `count` more candidates for a list that holds `listed`: one a group, and few from any one source."""
-    picks = _leaders(session, {candidate.copy_group for candidate in listed})
+def best(
+    desk: Desk, session: Session, count: int, groups: Collection[str], taken: Counter[int]
+) -> list[tuple[int, str]]:
+    """Up to `count` more, for a list that holds these groups and has `taken` so many from each source."""
+    picks = _leaders(session, groups)
     lookalike = _lookalike_finder(desk)
     # Only the front of the queue, and of each source, can reach the list; the rest is not worth a look-up.
     seen, front = Counter[int](), []
@@ -68,7 +72,6 @@ def best(desk: Desk, session: Session, count: int, listed: Sequence[Candidate]) 
         name = lookalike(pick.row)
         pick.worth += _LOOKALIKE if name else 0
         pick.reasons.append(f"It is like {name} in the register." if name else "The register has nothing like it.")
-    taken = Counter(candidate.source_id for candidate in listed)
     turns = []
     for pick in sorted(front, key=_order):
         taken[pick.row.source_id] += 1
@@ -91,7 +94,6 @@ def _leaders(session: Session, listed_groups: Collection[str]) -> list[Pick]:
     decided_digests = {digest for digest, *_ in decided}
     decided_groups = {group: (state, skill) for _, group, state, skill in decided if state != "snoozed"}
     admitted = set(session.exec(select(Entry.skill_id)))
-    wants = {text: frozenset(stems(text)) for text in session.exec(select(Want.text).where(Want.met_by == ""))}
     groups = defaultdict(list)
     columns = select_columns(*(getattr(Candidate, name) for name in _COLUMNS.split()))
     for row in session.connection().execute(
@@ -100,16 +102,15 @@ def _leaders(session: Session, listed_groups: Collection[str]) -> list[Pick]:
         is_settled = row.digest in decided_digests or row.skill_id in admitted or row.copy_group in listed_groups
         if not is_settled and sources[row.source_id][0] != "blocked":
             groups[row.copy_group].append(row)
-    picks = []
-    for group, rows in groups.items():
-        row = min(rows, key=lambda row: originality(row, sources))
+    leaders = [min(rows, key=lambda row: originality(row, sources)) for rows in groups.values()]
+    wanted, picks = may_meet(session.exec(select(Want.text).where(Want.met_by == "")).all(), leaders), []
+    for row, (group, rows) in zip(leaders, groups.items(), strict=True):
         judge = "the local judge" if row.judged_by == LOCAL else "Claude"
         scored = f"Scored {merit(row)} by {judge}" if row.judged_by else "Claude gave no verdict"
-        pick = Pick(row, merit(row) + (_ALARMED if row.alarms else 0), [f"{scored}, {age_in_words(row.last_change)}."])
-        own = frozenset(stems(f"{row.name} {row.description}")) if wants else frozenset()
-        if want := next((text for text, needed in wants.items() if len(needed & own) > 0.6 * len(needed)), None):
+        pick = Pick(row, merit(row) + (_ALARMED if row.alarms else 0), f"{scored}, {age_in_words(row.last_change)}.")
+        if want := wanted.get(row.id):
             pick.worth += _WANTED
-            pick.reasons.insert(0, f"It may meet the want “{want}”.")
+            pick.reasons.append(f"It may meet the want “{want}”.")
         if group in decided_groups:
             state, skill = decided_groups[group]
             pick.worth += _COPY_OF_DECIDED

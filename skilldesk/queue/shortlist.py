@@ -1,5 +1,6 @@
-"""Today's shortlist. It follows the queue until the day's first decision, and then only shrinks."""
+"""Today's shortlist. It follows the queue until the day's first decision, and then every candidate keeps its place."""
 
+from collections import Counter
 from datetime import date, datetime, time
 
 from sqlalchemy import delete, update
@@ -75,9 +76,10 @@ def _refresh(desk: Desk, session: Session, day: date, more: bool) -> None:
     closed = {candidate.id for candidate, _, is_open in slots if not is_open}
     room = desk.settings.queue.shortlist - len(chosen.keys() - closed if more else chosen)
     if room > 0:
-        listed = [session.get_one(Candidate, number) for number in chosen if number not in is_update]
-        listed = [candidate for candidate in listed if not (more and candidate.id in closed)]
-        chosen |= dict(priority.best(desk, session, room, listed))
+        listed = [session.get_one(Candidate, number) for number in chosen if not (more and number in closed)]
+        groups = {candidate.copy_group for candidate in listed}
+        taken = Counter(candidate.source_id for candidate in listed if candidate.id not in is_update)
+        chosen |= dict(priority.best(desk, session, room, groups, taken))
     session.exec(delete(Slot))
     session.add_all(
         Slot(day=day.isoformat(), position=position, candidate_id=number, why=why)

@@ -1,5 +1,10 @@
 """Needs that the register cannot meet yet."""
 
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
 from sqlmodel import col, select
 
 from skilldesk.errors import SkilldeskError
@@ -33,6 +38,21 @@ def remove_want(desk: Desk, text_or_id: str) -> None:
 def list_wants(desk: Desk) -> list[Want]:
     with desk.read() as session:
         return list(session.exec(select(Want).order_by(col(Want.id))))
+
+
+def may_meet(wants: Sequence[str], candidates: Sequence[Any]) -> dict[int, str]:
+    """For each candidate that may meet one, the want. Its rarest word, such as a product's name, counts most."""
+    words = {row.id: frozenset(stems(f"{row.name} {row.description}")) for row in candidates} if wants else {}
+    holders, met = Counter(stem for own in words.values() for stem in own), dict[int, str]()
+    for want in wants:
+        # The longer word wins a tie, which is usual in a short queue.
+        weights = {stem: math.log((len(words) + 1) / (holders[stem] + 0.5)) + len(stem) / 100 for stem in stems(want)}
+        rarest = max(weights, key=weights.__getitem__)
+        for row in candidates:
+            share = sum(weight for stem, weight in weights.items() if stem in words[row.id]) / sum(weights.values())
+            if share >= 0.75 or (rarest in words[row.id] and (share >= 0.5 or rarest in stems(row.name))):
+                met.setdefault(row.id, want)
+    return met
 
 
 def check_wants(desk: Desk, router: Router) -> None:

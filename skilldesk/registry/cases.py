@@ -1,11 +1,13 @@
 """The team's routing test set, and its figures for each index."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from sqlmodel import col, select
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.registry.entries import register_version
+from skilldesk.router.entry import Result
 from skilldesk.router.evaluate import Case, summarise, verdict
 from skilldesk.router.route import Router
 from skilldesk.skills.text import counted, one_line, storable
@@ -41,6 +43,12 @@ def reports(desk: Desk, last: int = 100) -> list[IndexReport]:
         return list(session.exec(select(IndexReport).order_by(col(IndexReport.id).desc()).limit(last)))[::-1]
 
 
+def _to_blame(decisions: Sequence[Decision], broken: Sequence[tuple[Case, Result]]) -> Decision:
+    """Of the decisions that one rebuild took in, the one that touches most of the cases that broke."""
+    involved = Counter(name for case, result in broken for name in {*case.expect, *result.picks})
+    return max(decisions, key=lambda decision: sum(involved[name] for name in decision.entries))
+
+
 def record_figures(desk: Desk, router: Router) -> list[str]:
     """Measure the index on the team's cases, and say which decision broke any that passed before."""
     cases = stored_cases(desk)
@@ -54,15 +62,21 @@ def record_figures(desk: Desk, router: Router) -> list[str]:
     with desk.write() as session:
         earlier = select(IndexReport).where(IndexReport.sequence < sequence).order_by(col(IndexReport.id).desc())
         before = session.exec(earlier.limit(1)).first()
-        broke = [cases[n].task for n in (before.passing if before else []) if n in cases and n not in passing]
+        broken = [routed[n] for n in (before.passing if before else []) if n in cases and n not in passing]
+        broke = [case.task for case, _ in broken]
+        since = select(Decision).where(
+            col(Decision.sequence).between(before.sequence + 1 if before else sequence, sequence)
+        )
+        decision = (
+            _to_blame(session.exec(since.order_by(col(Decision.sequence).desc())).all(), broken) if broken else None
+        )
+        figures["blamed"] = decision and decision.sequence
         report = session.exec(select(IndexReport).where(IndexReport.sequence == sequence)).first()
         report = report or IndexReport(sequence=sequence)
         report.figures, report.passing, report.broke = figures, sorted(passing), broke
         session.add(report)
-        decision = session.get(Decision, sequence)
     if not broke or not decision:
         return []
     tasks = "; ".join(f"“{one_line(task, 80)}”" for task in broke[:5])
-    return [
-        f"Decision {sequence} ({decision.action} {decision.name}) broke {counted(len(broke), 'test case')}: {tasks}."
-    ]
+    culprit = f"Decision {decision.sequence} ({decision.action} {decision.name})"
+    return [f"{culprit} broke {counted(len(broke), 'test case')}: {tasks}."]

@@ -4,6 +4,7 @@ import shutil
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal
 
 from sqlmodel import col, select
@@ -11,6 +12,7 @@ from sqlmodel import col, select
 from skilldesk.errors import SkilldeskError
 from skilldesk.progress import Progress
 from skilldesk.registry import publish, verify
+from skilldesk.registry.download import reader
 from skilldesk.registry.plan import index_entry
 from skilldesk.router.live import NoIndex
 from skilldesk.router.model import fetch_model, load_embedder, model_folder
@@ -35,7 +37,17 @@ class Check:
 
 def examine(desk: Desk, progress: Progress) -> list[Check]:
     checks: list[Check] = []
-    steps: list[Callable[[Desk], Iterator[Check]]] = [_git, _keys, _model, _schema, _hashes, _register, _index, _export]
+    steps: list[Callable[[Desk], Iterator[Check]]] = [
+        _git,
+        _keys,
+        _settings,
+        _model,
+        _schema,
+        _hashes,
+        _register,
+        _index,
+        _export,
+    ]
     for step in steps:
         name = step.__name__.lstrip("_")
         progress(f"Checking {name}")
@@ -56,6 +68,8 @@ def _keys(desk: Desk) -> Iterator[Check]:
         "GITHUB_TOKEN": "GitHub's limits are low and code search is off",
         "ANTHROPIC_API_KEY": "scores come from the local judge",
     }
+    if desk.settings.router.decider == "claude":
+        without["ANTHROPIC_API_KEY"] += " and Claude cannot decide"
     if desk.settings.router.decider.startswith("jev"):
         without["TYPESAFE_API_KEY"] = "Jev cannot decide"
     for name, effect in without.items():
@@ -63,6 +77,22 @@ def _keys(desk: Desk) -> Iterator[Check]:
             yield Check(name, "ok", "Set; it was not tried.")
         else:
             yield Check(name, "note", f"Not set, so {effect}.", "Set it in the environment.")
+
+
+def _settings(desk: Desk) -> Iterator[Check]:
+    judge, team = desk.settings.judge, desk.settings.router.server_url
+    if judge.rubric and not judge.rubric.is_file():
+        yield Check("rubric", "failed", f"There is no file at {judge.rubric}.", "Correct judge.rubric.")
+    for name, command in judge.scanners.items():
+        if not (command and shutil.which(command[0])):
+            yield Check(name, "failed", "This scanner is not on the PATH.", f"Correct judge.scanners.{name}.")
+    if team:
+        try:
+            with reader(team) as read:
+                read("health", 1000)
+            yield Check("server", "ok", f"{team} answers.")
+        except SkilldeskError as error:
+            yield Check("server", "failed", str(error), "Check router.server_url.")
 
 
 def _model(desk: Desk) -> Iterator[Check]:
@@ -155,8 +185,18 @@ def _index(desk: Desk) -> Iterator[Check]:
 
 
 def _export(desk: Desk) -> Iterator[Check]:
+    if (served := desk.home / "served").exists() and not _is_intact(served):
+        shutil.rmtree(served)
+        yield Check("export", "repaired", "The server's copy was damaged; it is written afresh when next asked for.")
     if folder := desk.settings.export.folder:
         from skilldesk.registry.export import export
 
         export(desk, folder)
         yield Check("export", "ok", f"Written afresh to {folder}.")
+
+
+def _is_intact(export: Path) -> bool:
+    try:
+        return not verify.verify(export)
+    except SkilldeskError:
+        return False

@@ -6,6 +6,7 @@ from pathlib import Path
 from urllib.parse import quote, urlsplit
 
 from skilldesk.errors import SkilldeskError
+from skilldesk.options import expanded
 from skilldesk.registry.manifest import REGISTER_FILE
 from skilldesk.settings import secret
 
@@ -17,7 +18,7 @@ Read = Callable[[str, int], bytes]
 def reader(source: str) -> Iterator[Read]:
     source = source.removesuffix(REGISTER_FILE) or "."
     if not source.lower().startswith(("http://", "https://")):
-        yield lambda path, most: _from_folder(Path(source.removeprefix("file://")).expanduser(), path, most)
+        yield lambda path, most: _from_folder(expanded(source.removeprefix("file://")), path, most)
         return
     import httpx
 
@@ -32,7 +33,11 @@ def reader(source: str) -> Iterator[Read]:
         try:
             with client.stream("GET", f"{source.rstrip('/')}/{quote(path)}") as response:
                 if response.status_code != 200:
-                    fix = "Set SKILLDESK_TOKEN" if response.status_code in (401, 403) else "Check the address"
+                    fix = (
+                        "Set SKILLDESK_TOKEN to the server's"
+                        if response.status_code in (401, 403)
+                        else "Check the address"
+                    )
                     raise SkilldeskError(f"{source} answered HTTP {response.status_code} for {path}. {fix}.")
                 for chunk in response.iter_raw():
                     data += chunk
@@ -49,6 +54,6 @@ def reader(source: str) -> Iterator[Read]:
 def _from_folder(folder: Path, path: str, most: int) -> bytes:
     file = (folder / path).resolve()
     if not file.is_relative_to(folder.resolve()) or not file.is_file():
-        raise SkilldeskError(f"{folder} does not hold {path}. Name a folder that `skilldesk export` wrote.")
+        raise SkilldeskError(f"{folder} does not hold {path}. Name an export's folder, or a URL with its http://.")
     with file.open("rb") as opened:
         return opened.read(min(most, file.stat().st_size) + 1)

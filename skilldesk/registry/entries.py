@@ -9,6 +9,7 @@ from sqlmodel import Session, col, select
 from skilldesk.errors import SkilldeskError
 from skilldesk.queue.dossier import decision_row
 from skilldesk.skills.files import File
+from skilldesk.skills.names import is_slug
 from skilldesk.skills.text import one_line
 from skilldesk.store import content
 from skilldesk.store.desk import Desk
@@ -24,11 +25,12 @@ _DONE = {
     "rollback": "Rolled back",
     "block": "Blocked",
     "unblock": "Unblocked",
-    "undo": "Undid the decision on",
 }
 
 
 def acknowledgement(decision: Decision) -> str:
+    if decision.undoes:
+        return f"Undid decision {decision.undoes}, on {one_line(decision.name)}, with decision {decision.sequence}."
     return f"{_DONE[decision.action]} {one_line(decision.name)} (decision {decision.sequence})."
 
 
@@ -58,9 +60,19 @@ def get_entry(session: Session, name: str) -> Entry:
     raise SkilldeskError(f"{name[:200]!r} is not in the register. `skilldesk list` shows what is.")
 
 
-def served_files(desk: Desk, name: str) -> tuple[Entry, list[File]]:
+def version_after(session: Session, entry: Entry, sequence: int) -> Entry:
+    """The entry as the decision with this number left it."""
+    for _, after in get_decision(session, sequence).entries.values():
+        if after and after["skill_id"] == entry.skill_id:
+            return Entry(**after)
+    raise SkilldeskError(f"Decision {sequence} admitted no version of {entry.name}. See `skilldesk log`.")
+
+
+def served_files(desk: Desk, name: str, *, by_slug: bool = False) -> tuple[Entry, list[File]]:
+    """One entry's name may be another's slug; `by_slug` then means the latter."""
     with desk.read() as session:
-        entry = get_entry(session, name)
+        slugged = session.exec(select(Entry).where(Entry.slug == name)).first() if by_slug and is_slug(name) else None
+        entry = slugged or get_entry(session, name)
         return entry, content.load_revision(session, entry.digest)
 
 

@@ -71,11 +71,12 @@ def check_policy(settings: Settings, edits: Edits) -> None:
 
 
 def plan(session: Session, candidate: Candidate, edits: Edits, *, given_name: str = "") -> Plan:
-    """`given_name` routes under that name as it stands, and leaves the front matter alone."""
+    """`given_name` routes under that name as it stands, unless a person has renamed it, and edits no front matter."""
     if candidate.pruned:
         raise Conflict(f"Conflict: candidate {candidate.id} has been superseded or purged. Nothing was changed.")
     previous = session.exec(select(Entry).where(Entry.skill_id == candidate.skill_id)).first()
     kept: dict[str, Any] = dict(previous.edits) if previous else {}
+    given_name = "" if kept.get("renamed") else given_name
     default_name = previous.name if previous else routed_name(candidate)
     name = checked_name(given_name or (default_name if edits.name is None else edits.name))
     clash = session.get(Entry, name)

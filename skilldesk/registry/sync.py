@@ -14,7 +14,7 @@ from filelock import FileLock
 
 from skilldesk.disk import exchange, write_atomically
 from skilldesk.errors import SkilldeskError
-from skilldesk.options import Limits
+from skilldesk.options import Limits, expanded
 from skilldesk.registry.download import Read, reader
 from skilldesk.registry.manifest import REGISTER_FILE, ExportedEntry, ExportedFile, Register, read_register
 from skilldesk.registry.verify import STATE_FILE, Hashes, expected, on_disk, read_state
@@ -63,7 +63,7 @@ def sync(
         _check_limits(register, limits)
         report, targets = SyncReport(register.sequence), []
         for kind, folder in folders.items():
-            target = _Target(folder.expanduser().resolve(), register, kind)
+            target = _Target(expanded(folder).resolve(), register, kind)
             if not dry_run:
                 stack.enter_context(FileLock(target.workshop / "lock"))
                 stack.callback(shutil.rmtree, target.staging, ignore_errors=True)
@@ -102,13 +102,15 @@ class _Target:
     def compare(self, report: SyncReport, reset: bool) -> None:
         state = read_state(self.folder)
         self.installed: dict[str, list[Hashes]] = state["installed"]
+        if not reset and state["id"] not in ("", self.register.id):
+            raise SkilldeskError(
+                f"{self.folder} was filled from another register. Check the source, or use --reset to switch to it."
+            )
         if not reset and self.register.sequence < state["sequence"]:
             raise SkilldeskError(
                 f"This export has sequence {self.register.sequence}, older than the {state['sequence']} last seen, and "
                 "could bring back what was revoked. If the register was restored from a backup, use --reset."
             )
-        if not reset and state["id"] not in ("", self.register.id):
-            raise SkilldeskError(f"{self.folder} was filled from another register. Use --reset to switch to this one.")
         stamp = f"{datetime.now(UTC):%Y%m%dT%H%M%S.%f}"
         for name in sorted(self.wanted.keys() | self.installed.keys()):
             entry, is_there = self.wanted.get(name), os.path.lexists(self.folder / name)
@@ -144,18 +146,15 @@ class _Target:
         after = {name: [expected(entry)] for name, entry in self.wanted.items()}
         self._save(self.installed | {name: [*self.installed.get(name, []), *after[name]] for name in self.writes})
         self.staging.mkdir(exist_ok=True)
-        for name, place in self.edited.items():
+        for place in self.edited.values():
             place.parent.mkdir(parents=True, exist_ok=True)
-            path = self.folder / name
-            if path.is_dir() and not path.is_symlink():
-                shutil.copytree(path, place, symlinks=True)
-            else:
-                shutil.copy2(path, place, follow_symlinks=False)
+        # Removals go first and everything moves by renaming, so nothing that a skill holds can keep a revoked one.
         for name in self.installed.keys() - after.keys():
             if os.path.lexists(self.folder / name):
-                (self.folder / name).rename(self.staging / name)
+                (self.folder / name).rename(self.edited.get(name, self.staging / name))
         for name in self.writes:
-            exchange(self.staging / name, self.folder / name)
+            draft = self.staging / name
+            exchange(draft.rename(self.edited[name]) if name in self.edited else draft, self.folder / name)
         self._save(after)
 
     def _save(self, installed: dict[str, list[Hashes]]) -> None:

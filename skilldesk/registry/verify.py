@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import stat
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,22 @@ from skilldesk.errors import SkilldeskError
 from skilldesk.registry.manifest import REGISTER_FILE, ExportedEntry, read_register
 
 STATE_FILE = ".skilldesk-sync.json"
+# What the last export wrote and from what, so that nothing else is ever deleted.
+RECORD_FILE = ".skilldesk-export.json"
 # Each file's path from the folder that holds the entry, with its hash and mode.
 Hashes = dict[str, list[str]]
+
+
+def hash_and_mode(content_hash: str, executable: int) -> list[str]:
+    return [content_hash, "755" if executable else "644"]
+
+
+def read_record(folder: Path) -> dict[str, Any]:
+    try:
+        record = json.loads((folder / RECORD_FILE).read_bytes())
+        return {"made_from": record["made_from"], "files": dict(record["files"])}
+    except (OSError, ValueError, TypeError, KeyError):
+        return {"made_from": None, "files": {}}
 
 
 def expected(entry: ExportedEntry) -> Hashes:
@@ -20,18 +35,19 @@ def expected(entry: ExportedEntry) -> Hashes:
 
 
 def on_disk(folder: Path, name: str) -> Hashes:
-    """Links are never followed; they, and anything else that is not a regular file, match no hash."""
+    """Links are never followed; they, and anything else but a readable regular file, match no hash."""
     found, pending = {}, [name] if os.path.lexists(folder / name) else []
     while pending:
         path = pending.pop()
-        mode = (folder / path).lstat().st_mode
-        if stat.S_ISDIR(mode):
-            pending += [f"{path}/{child.name}" for child in (folder / path).iterdir()]
-        elif stat.S_ISREG(mode):
-            with (folder / path).open("rb") as file:
-                found[path] = [hashlib.file_digest(file, "sha256").hexdigest(), "755" if mode & stat.S_IXUSR else "644"]
-        else:
-            found[path] = ["", ""]
+        found[path] = ["", ""]
+        with suppress(PermissionError):
+            mode = (folder / path).lstat().st_mode
+            if stat.S_ISDIR(mode):
+                pending += [f"{path}/{child.name}" for child in (folder / path).iterdir()]
+                del found[path]
+            elif stat.S_ISREG(mode):
+                with (folder / path).open("rb") as file:
+                    found[path] = hash_and_mode(hashlib.file_digest(file, "sha256").hexdigest(), mode & stat.S_IXUSR)
     return found
 
 
@@ -74,7 +90,8 @@ def verify(folder: Path) -> list[dict[str, str]]:
         raise SkilldeskError(f"{folder} is neither an export nor a folder that `skilldesk sync` filled.")
     entries = read_register((folder / REGISTER_FILE).read_bytes()).entries
     approved = {path: [file.sha256, file.mode] for entry in entries for path, file in entry.located()}
-    found = {
-        path: value for name in ("skills", "agents", "tools", "docs") for path, value in on_disk(folder, name).items()
-    }
+    # Clients install from the plugin and the zips, which register.json does not list.
+    approved = read_record(folder)["files"] | approved
+    tops = {"skills", "agents", "tools", "docs", *(path.partition("/")[0] for path in approved)} - {"", ".", ".."}
+    found = {path: value for name in tops for path, value in on_disk(folder, name).items()}
     return differences(approved, found)

@@ -99,7 +99,7 @@ def _figures(visit: Visit) -> None:
     st.vega_lite_chart(points, {"mark": {"type": "line", "point": True}, "encoding": encoding}, height=240)
     for report in [report for report in reports if report.broke][-3:][::-1]:
         with visit.desk.read() as session:
-            decision = get_decision(session, report.sequence)
+            decision = get_decision(session, report.figures.get("blamed") or report.sequence)
         draw("bullets", f"Decision {decision.sequence} ({decision.action} {decision.name}) broke", report.broke[:10])
         pending = decisions.undoing(visit, decision)
         st.button(f"Undo decision {decision.sequence}", on_click=ask, args=(pending,), disabled=visit.cannot_decide)

@@ -23,7 +23,7 @@ def read_cases(path: Path, most_bytes: int) -> list[Case]:
     for row in read_rows(path, ("task", "expect"), most_bytes):
         if "expect" not in row.values:
             raise row.error('"expect" is missing; use an empty list where nothing should run')
-        cases.append(Case(row.text("task", required=True), row.texts("expect")))
+        cases.append(Case(row.text("task", required=True), row.texts("expect", "\n" if row.is_json else ";|,\n")))
     return cases
 
 

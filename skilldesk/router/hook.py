@@ -5,23 +5,25 @@ import os
 import sys
 import threading
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NoReturn
 
 # Under the promised 2.5 s by the time that Python takes to start and stop on a busy machine.
 _CAP_SECONDS = 2.2
-_SERVER_SECONDS = 1.2
+SERVER_SECONDS = 1.5
 _LARGEST_INPUT = 16 * 1024**2
 SERVER_FILE = "server.json"
 
 
 def run_hook(arguments: list[str]) -> NoReturn:
     deadline = time.monotonic() + _CAP_SECONDS
-    replies: list[str] = []
+    replies: list[object] = []
 
     def work() -> None:
         try:
-            replies.append(_reply(arguments))
+            for reply in _replies(arguments):
+                replies.append(reply)
         except BaseException as error:
             print(f"skilldesk hook: {type(error).__name__}: {error}", file=sys.stderr, flush=True)
 
@@ -29,14 +31,15 @@ def run_hook(arguments: list[str]) -> NoReturn:
         worker = threading.Thread(target=work, daemon=True)
         worker.start()
         worker.join(deadline - time.monotonic())
-        if replies and replies[0] not in ("", "{}"):
-            os.write(1, replies[0].encode())
+        if replies and replies[-1]:
+            os.write(1, json.dumps(replies[-1]).encode())
     finally:
         # Not sys.exit: that would wait for libraries to tidy up, or for a stuck thread's locks.
         os._exit(0)
 
 
-def _reply(arguments: list[str]) -> str:
+def _replies(arguments: list[str]) -> Iterator[object]:
+    """Each is better than the one before, and the last to come in time is sent."""
     from skilldesk.options import home_folder, read_router_options
 
     installed = "--installed" in arguments
@@ -46,26 +49,31 @@ def _reply(arguments: list[str]) -> str:
         case ["--home", folder]:
             home = Path(folder)
         case _:
-            raise ValueError("the only flags are --installed and --home FOLDER")
+            raise ValueError("it takes `install`, `uninstall`, --installed or --home FOLDER")
     event = json.loads(sys.stdin.buffer.read(_LARGEST_INPUT))
     options = read_router_options(home)
     prompt = event["prompt"][: options.request_bytes]
     if prompt.lstrip()[:1] in ("", "!", "#"):
-        return ""
+        return
     if not installed and (reply := _from_server(home, options.server_url, prompt)) is not None:
-        return json.dumps(reply)
+        yield reply
+        return
 
     # numpy would otherwise start a thread for each core, which takes longer than the ranking.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from skilldesk.router.note import hook_reply
 
     if installed:
-        from skilldesk.router.installed import note_from_installed
+        from skilldesk.router.installed import notes_from_installed
 
-        return json.dumps(hook_reply(note_from_installed(home, options, Path(event.get("cwd") or "."), prompt)))
+        yield from map(hook_reply, notes_from_installed(home, options, Path(event.get("cwd") or "."), prompt))
+        return
     from skilldesk.router.live import LiveRouter
 
-    return json.dumps(hook_reply(LiveRouter(home, options).note(prompt)))
+    router = LiveRouter(home, options)
+    if options.decider != "local":
+        yield hook_reply(router.note(prompt, router.route(prompt, log=False, seconds=0)))
+    yield hook_reply(router.note(prompt))
 
 
 def _from_server(home: Path, team_url: str, prompt: str) -> Any:
@@ -81,7 +89,9 @@ def _from_server(home: Path, team_url: str, prompt: str) -> Any:
             os.kill(server["pid"], 0)
             reply = _post_locally(server["host"], server["port"], body, token)
         note = json.loads(reply).get("hookSpecificOutput", {}).get("additionalContext", "")
-    except Exception:
+    except Exception as error:
+        if team_url:
+            print(f"skilldesk hook: {error}. Check router.server_url and SKILLDESK_TOKEN.", file=sys.stderr, flush=True)
         return None
     # Rebuilt, so that no server can make the hook block a prompt.
     output = {"hookEventName": "UserPromptSubmit", "additionalContext": str(note)[:10_000]}
@@ -95,7 +105,7 @@ def _post_locally(host: str, port: int, body: bytes, token: str) -> bytes:
     head = (
         f"POST /hook HTTP/1.0\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: {len(body)}\r\n"
     )
-    with socket.create_connection((host, port), _SERVER_SECONDS) as connection:
+    with socket.create_connection((host, port), SERVER_SECONDS) as connection:
         connection.sendall(f"{head}Authorization: Bearer {token}\r\n\r\n".encode() + body)
         headers, _, reply = connection.makefile("rb").read(1024**2).partition(b"\r\n\r\n")
     if headers.split()[1] != b"200":
@@ -108,5 +118,5 @@ def _post_to_team(url: str, body: bytes, token: str) -> bytes:
 
     request = Request(f"{url.rstrip('/')}/hook", body, {"Content-Type": "application/json"})
     request.add_unredirected_header("Authorization", f"Bearer {token}")
-    with urlopen(request, timeout=_SERVER_SECONDS) as response:
+    with urlopen(request, timeout=SERVER_SECONDS) as response:
         return bytes(response.read(1024**2))

@@ -82,9 +82,12 @@ class Index:
         if contents["format"] != FORMAT:
             raise ValueError("it was built by another release")
         self._parts = {folder / name: facts for name, facts in contents["parts"].items()}
-        # tantivy panics on a file that was cut short.
-        if any(path.stat().st_size != size for path, (size, _) in self._parts.items()):
-            raise ValueError("a file has changed size")
+        # tantivy panics on a damaged file. The large arrays of plain numbers can do no such harm, and are not read.
+        for path, (size, recorded) in self._parts.items():
+            if path.stat().st_size != size or (
+                path.name not in ("terms", "vectors.npy") and checksum(path) != recorded
+            ):
+                raise ValueError("a file has changed")
         self.model: str = contents["model"]
         self.entries = [IndexEntry(**row) for row in contents["entries"]]
         self.example_intents: list[str] = contents["example_intents"]

@@ -7,6 +7,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from skilldesk.errors import SkilldeskError
@@ -29,25 +30,32 @@ _KEPT_INDEXES = 8
 
 def installed_folders(project: Path) -> list[Path]:
     """Folders of skills and of subagents. On a clash of names the earlier wins, as in Claude Code."""
-    claude = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
     project = project.resolve()
     lineage = [project, *project.parents]
     top = next((depth for depth, folder in enumerate(lineage) if (folder / ".git").exists()), 0)
-    roots = [claude, *(Path.home() / name for name in _USER_FOLDERS)]
+    roots = [_claude_folder(), *(Path.home() / name for name in _USER_FOLDERS)]
     roots += [folder / name for folder in lineage[: top + 1] for name in _PROJECT_FOLDERS]
-    roots += _plugin_folders(claude)
+    roots += _plugin_folders(project)
     folders = (root / kind for root in roots for kind in ("skills", "agents"))
     return list(dict.fromkeys(folder for folder in folders if folder.is_dir()))
 
 
-def _plugin_folders(claude: Path) -> Iterator[Path]:
+def _claude_folder() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+
+
+def _plugin_folders(project: Path) -> dict[Path, str]:
+    """Each with its plugin's name."""
+    claude, folders = _claude_folder(), {}
     with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
         settings = claude / "settings.json"
         enabled = json.loads(settings.read_bytes()).get("enabledPlugins", {}) if settings.exists() else {}
         plugins = json.loads((claude / "plugins" / "installed_plugins.json").read_bytes())["plugins"]
         for name, installs in plugins.items():
-            if enabled.get(name, True):
-                yield from (Path(install["installPath"]) for install in installs)
+            for install in installs if enabled.get(name, True) else ():
+                if project.resolve().is_relative_to(Path(install.get("projectPath") or "/").resolve()):
+                    folders[Path(install["installPath"])] = name.partition("@")[0]
+    return folders
 
 
 def _main_files(project: Path) -> Iterator[tuple[str, Path]]:
@@ -61,12 +69,14 @@ def _main_files(project: Path) -> Iterator[tuple[str, Path]]:
             yield from (("skill", path) for path in own or sorted(child.glob("*/[Ss][Kk][Ii][Ll][Ll].[Mm][Dd]")))
 
 
-def _entries(files: list[tuple[str, Path]]) -> list[tuple[IndexEntry, str]]:
+def _entries(files: list[tuple[str, Path]], plugins: dict[Path, str]) -> list[tuple[IndexEntry, str]]:
     found: dict[str, tuple[IndexEntry, str]] = {}
     for kind, path in files:
         with suppress(OSError, SkilldeskError):
             document = frontmatter.parse(path.read_bytes(), Limits())
             name = one_line(document.name or (path.stem if kind == "agent" else path.parent.name))
+            if name in found and (plugin := next(filter(None, map(plugins.get, path.parents)), "")):
+                name = one_line(f"{plugin}:{name}")
             entry = IndexEntry(name, document.description, kind, user_only=document.user_only, path=str(path))
             found.setdefault(name, (entry, document.body))
     return list(found.values())
@@ -93,7 +103,7 @@ def installed_router(home: Path, options: RouterOptions, project: Path) -> Route
             raise TimeoutError
         return embed(text)
 
-    entries = _entries(files)
+    entries = _entries(files, _plugin_folders(project))
     with tempfile.TemporaryDirectory(dir=cache) as scratch:
         try:
             build_index(Path(scratch, "whole"), entries, options, embed_in_time)
@@ -109,7 +119,10 @@ def installed_router(home: Path, options: RouterOptions, project: Path) -> Route
     return Router.over(Index(kept), options)
 
 
-def note_from_installed(home: Path, options: RouterOptions, project: Path, prompt: str) -> str:
+def notes_from_installed(home: Path, options: RouterOptions, project: Path, prompt: str) -> Iterator[str]:
+    """The local router's note, and then the decider's if there is one."""
     router = installed_router(home, options, project)
     entries = {entry.name: entry for entry in router.entries()}
-    return note(prompt, router.route(prompt), entries, lambda entry: entry.path)
+    for decider in dict.fromkeys(("local", options.decider)):
+        result = replace(router, options=replace(options, decider=decider)).route(prompt)
+        yield note(prompt, result, entries, lambda entry: entry.path)

@@ -1,5 +1,6 @@
 """A router that follows the published index."""
 
+import math
 import threading
 from collections.abc import Callable
 from dataclasses import replace
@@ -11,7 +12,7 @@ from skilldesk.options import RouterOptions, home_folder, read_router_options
 from skilldesk.router import picks
 from skilldesk.router.entry import IndexEntry, Result
 from skilldesk.router.index import Index
-from skilldesk.router.note import note, wants_no_note
+from skilldesk.router.note import is_command, note, wants_no_note
 from skilldesk.router.published import Published
 from skilldesk.router.route import Router
 from skilldesk.skills.files import main_file
@@ -48,9 +49,12 @@ class LiveRouter:
         # The build was replaced and removed while it was being opened.
         return self.current()
 
-    def route(self, text: str, *, context: str = "", log: bool = True) -> Result:
+    def route(self, text: str, *, context: str = "", log: bool = True, seconds: float = math.inf) -> Result:
+        """A decider gets no longer than `seconds`, and with none it is not asked."""
+        seconds = min(seconds, self.options.decider_seconds)
+        options = replace(self.options, decider_seconds=seconds) if seconds else replace(self.options, decider="local")
         while True:
-            result = self.current().route(text, context=context)
+            result = replace(self.current(), options=options).route(text, context=context)
             # A decider can take seconds, and an entry may be revoked meanwhile.
             now = self.current()
             if all(now.entry(name) for name in [*result.picks, *dict(result.candidates)]):
@@ -59,10 +63,19 @@ class LiveRouter:
             picks.record(self.home, self.options, text, result)
         return result
 
-    def note(self, prompt: str, result: Result | None = None, locate: Callable[[IndexEntry], str] | None = None) -> str:
+    def note(
+        self,
+        prompt: str,
+        result: Result | None = None,
+        locate: Callable[[IndexEntry], str] | None = None,
+        seconds: float = math.inf,
+    ) -> str:
         if wants_no_note(prompt):
             return ""
-        result = result or self.route(prompt)
+        if not result:
+            result = self.route(prompt, log=False, seconds=0 if is_command(prompt) else seconds)
+            if not is_command(prompt) or result.decided_by == "override":
+                picks.record(self.home, self.options, prompt, result)
         router = self.current()
         entries = {name: entry for name in result.picks if (entry := router.entry(name))}
         return note(prompt, result, entries, locate or self.main_file) if len(entries) == len(result.picks) else ""

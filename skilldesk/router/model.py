@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.options import RouterOptions
+from skilldesk.options import RouterOptions, expanded
 
 Vectors = NDArray[np.float32]
 
@@ -56,11 +56,11 @@ def model_name(options: RouterOptions) -> str:
 
 def model_folder(options: RouterOptions) -> Path | None:
     """Where the model is on this disk. The Hugging Face cache is read directly: its client is slow to load."""
-    folders: Sequence[Path] = [Path(options.model).expanduser()]
+    folders: Sequence[Path] = [expanded(options.model)]
     if not folders[0].is_absolute():
         caches = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
         hub = os.environ.get("HF_HUB_CACHE") or Path(os.environ.get("HF_HOME") or caches / "huggingface", "hub")
-        repository = Path(hub).expanduser() / f"models--{options.model.replace('/', '--')}"
+        repository = expanded(hub) / f"models--{options.model.replace('/', '--')}"
         folders = sorted(repository.glob("snapshots/*"))
     files = (options.model_file, _TOKENIZER_FILE)
     return next((folder for folder in folders if all((folder / file).is_file() for file in files)), None)

@@ -13,26 +13,28 @@ def wants_no_note(prompt: str) -> bool:
     return prompt.lstrip()[:1] in ("", "!", "#")
 
 
-def quoted(text: str, width: int = 200) -> str:
+def is_command(prompt: str) -> bool:
+    first = "".join(prompt.lower().split(maxsplit=1)[:1])
+    return first.startswith("/") and first != "/tone-down"
+
+
+def quoted(text: str) -> str:
     """As a JSON string with no angle brackets, so that it cannot pass for the note's own words or tags."""
-    return json.dumps(one_line(text, width), ensure_ascii=False).replace("<", "\\u003c").replace(">", "\\u003e")
+    return json.dumps(text, ensure_ascii=False).replace("<", "\\u003c").replace(">", "\\u003e")
 
 
 def note(prompt: str, result: Result, entries: Mapping[str, IndexEntry], locate: Callable[[IndexEntry], str]) -> str:
-    command = "".join(prompt.lower().split()[:1])
-    is_agents_own_command = command.startswith("/") and command != "/tone-down" and result.decided_by != "override"
+    is_agents_own_command = is_command(prompt) and result.decided_by != "override"
     if result.outcome == "none" or wants_no_note(prompt) or is_agents_own_command:
         return ""
     lines = []
     for entry in (entries[name] for name in result.picks):
-        place = json.dumps(locate(entry), ensure_ascii=False)
+        place, described = quoted(locate(entry)), quoted(one_line(entry.description, 160))
         how = {
             "agent": f"Delegate to it if it is installed; otherwise its instructions are at {place}.",
             "mcp-tool": f"Call it if it is connected; it is described at {place}.",
         }.get(entry.kind, f"To load it, read {place}; its other files are beside that.")
-        lines.append(
-            f"- {_KIND_WORDS[entry.kind]} {quoted(entry.name)}, described as {quoted(entry.description, 160)}. {how}"
-        )
+        lines.append(f"- {_KIND_WORDS[entry.kind]} {quoted(one_line(entry.name))}, described as {described}. {how}")
     sureness = f"confidence {result.confidence:.2f}, decided by {result.decided_by}"
     if result.outcome == "ask":
         opening = f"skilldesk found close options for this request ({sureness}):"

@@ -20,9 +20,12 @@ _MOST_ASKS = 4
 _NEXT_ASK = re.compile(
     r"(?:[.;?!] ?|,? and |, )(?:then|also|additionally|after that|afterwards|plus)\b,? "
     r"|; |,? and (?=\w+ (?:me|us|it|a|an|the|my|our|some|this|that|these|you)\b)"
-    r"|,? as well as |,? y (?:luego|después) ",
+    r"|,? as well as |,? y (?:luego|después) |(?:^| )[1-4][.)] ",
     re.IGNORECASE,
 )
+_SENTENCE_END = re.compile(r"(?<=\w\w[.?!]) (?=[A-Z])")
+# In a longer request, the other sentences are nearly always background.
+_MOST_WORDS_IN_BARE_ASKS = 20
 
 
 @dataclass(frozen=True)
@@ -90,7 +93,9 @@ class Router:
             nearness = similarities(self.index.example_vectors, vector).tolist()
             intent = nearest_intent(self.index.example_intents, nearness)
         request = read_request(self.index, text, vector)
-        matches = rank(self.index, request, Policy(self.options, self.withdrawn, intent).suggests, self.extra)
+        # The entry that it would replace is withdrawn, under what may be the same name.
+        extra = self.extra if self.extra and Policy(self.options, intent=intent).suggests(self.extra.entry) else None
+        matches = rank(self.index, request, Policy(self.options, self.withdrawn, intent).suggests, extra)
         return Reading(request, matches, gate.confidence(self.index, request, matches), intent)
 
     def _clipped(self, text: str) -> str:
@@ -142,7 +147,10 @@ class Router:
 
     def _chain(self, text: str, whole: Reading, toned_down: bool) -> Result | None:
         """Separate asks, each of which would run a different entry if it were sent alone."""
-        parts = [part for part in _NEXT_ASK.split(text) if len(part.split()) > 1]
+        parts = _NEXT_ASK.split(text)
+        if len(parts) == 1 and text.count(" ") < _MOST_WORDS_IN_BARE_ASKS:
+            parts = _SENTENCE_END.split(text)
+        parts = [part for part in parts if len(part.split()) > 1]
         if not 1 < len(parts) <= _MOST_ASKS or not whole.matches:
             return None
         steps: dict[str, Reading] = {}

@@ -88,19 +88,24 @@ def suggest(router: Router, draft: str, options: TypeaheadOptions, rows: int = 0
         return Band(reason="short")
     index, rows = router.index, rows or options.rows
     stems_of = {word: words.stems(word) for word in typed[-_MOST_WORDS:]}
-    if typed and draft[-1].isalnum() and len(typed[-1]) > 1 and stems_of[typed[-1]]:
+    if typed and draft[-1].isalnum() and len(typed[-1]) > 1:
         completions = index.searcher.terms_with_prefix("head", words.plain(typed[-1]), limit=_COMPLETIONS)
         stems_of[typed[-1]] += [stem for stem, _ in completions] + _stems_already_passed(router, typed[-1])
     weights = {stem: 1.0 if rank == 0 else 0.7 for stems in stems_of.values() for rank, stem in enumerate(stems)}
     rarity = {word: max(map(index.rarity, stems[:2])) for word, stems in stems_of.items() if stems}
     policy, found = Policy(router.options, router.withdrawn), []
-    for number in index.search("head", weights, 3 * rows + len(router.withdrawn) + len(router.options.never)):
-        entry = index.entries[number]
-        if policy.suggests(entry) and (options.subagents or entry.kind != "agent"):
-            head = index.head(number)
-            matched = [word for word, stems in stems_of.items() if any(f" {stem} " in head for stem in stems)]
-            strength = sum(rarity[word] for word in matched) / (sum(rarity.values()) or 1)
-            found.append(Row(entry.name, entry.kind, entry.description, round(strength, 2), matched))
+
+    def is_shown(number: int) -> bool:
+        return policy.suggests(entry := index.entries[number]) and (options.subagents or entry.kind != "agent")
+
+    shown = list(filter(is_shown, hits := index.search("head", weights, 3 * rows)))
+    if len(shown) < rows and len(hits) == 3 * rows:
+        shown = list(filter(is_shown, index.search("head", weights, len(index.entries))))[: 3 * rows]
+    for number in shown:
+        entry, head = index.entries[number], index.head(number)
+        matched = [word for word, stems in stems_of.items() if any(f" {stem} " in head for stem in stems)]
+        strength = sum(rarity[word] for word in matched) / (sum(rarity.values()) or 1)
+        found.append(Row(entry.name, entry.kind, entry.description, round(strength, 2), matched))
     found.sort(key=lambda row: -row.strength)
     return Band(found[:rows], "" if found else "unmatched")
 

@@ -29,7 +29,7 @@ _ANALYZER = (
     .filter(Filter.stemmer("english"))
     .build()
 )
-_FENCED_CODE = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.DOTALL)
+_FENCED_CODE = re.compile(r"(`{3,}+).*?(?:\1|\Z)|^[ \t]*+(~{3,}+).*?(?:\2|\Z)", re.DOTALL | re.MULTILINE)
 _URL = re.compile(r"\b(?:https?://|www\.)\S+", re.IGNORECASE)
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 # These scripts have no spaces between words, so overlapping pairs of characters stand in for them.

@@ -19,12 +19,15 @@ from skilldesk.registry.export import refresh
 from skilldesk.registry.export.pages import PAGES
 from skilldesk.router import typeahead
 from skilldesk.router.entry import IndexEntry
+from skilldesk.router.hook import SERVER_SECONDS
 from skilldesk.router.note import hook_reply
 from skilldesk.server.guard import Guard, host_of, is_loopback
 from skilldesk.server.keeper import Keeper
 from skilldesk.server.mcp import mcp_server
 from skilldesk.skills.files import main_file, path_problem
 
+# Less than the hook waits, so that it gets the local result when a decider is slow.
+_HOOK_DECIDER_SECONDS = SERVER_SECONDS - 0.2
 # A skill's own HTML or SVG must never run as a page of this site.
 _INERT = {"Content-Security-Policy": "sandbox; default-src 'none'", "X-Content-Type-Options": "nosniff"}
 
@@ -82,6 +85,8 @@ def http_app(keeper: Keeper, token: str) -> FastAPI:
     @app.exception_handler(RequestValidationError)
     def invalid(_: Request, error: RequestValidationError) -> Response:
         first = error.errors()[0]
+        if first["loc"] == ("body",):
+            return JSONResponse({"detail": "Send a JSON object, with Content-Type: application/json."}, 422)
         return JSONResponse({"detail": f"{'.'.join(map(str, first['loc']))}: {first['msg']}. See /openapi.json."}, 422)
 
     @app.get("/health")
@@ -115,7 +120,9 @@ def http_app(keeper: Keeper, token: str) -> FastAPI:
             return f"{base}/entries/{entry.slug}/{main_file(entry.kind)}"
 
         is_here = is_loopback(host_of(str(request.base_url))) and not desk.settings.server.url
-        return hook_reply(keeper.router.note(event.prompt, locate=None if is_here else address))
+        return hook_reply(
+            keeper.router.note(event.prompt, locate=None if is_here else address, seconds=_HOOK_DECIDER_SECONDS)
+        )
 
     @app.get("/entries")
     def entries() -> list[dict[str, Any]]:
@@ -124,7 +131,7 @@ def http_app(keeper: Keeper, token: str) -> FastAPI:
     @app.get("/entries/{slug}/{path:path}")
     def entry_file(slug: str, path: str) -> Response:
         try:
-            file = next(file for file in served_files(desk, slug)[1] if file.path == path)
+            file = next(file for file in served_files(desk, slug, by_slug=True)[1] if file.path == path)
         except (SkilldeskError, StopIteration):
             raise HTTPException(404, "No admitted entry has that file.") from None
         return Response(

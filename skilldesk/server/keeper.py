@@ -27,7 +27,7 @@ class Keeper:
         jobs = [
             (self._listen, 0.5),
             (lambda: live_router(self.desk), 1),
-            (lambda: obtain_model(self.desk), 600),
+            (self._fetch_model, 600),
             (lambda: usage.collect(self.desk), 300),
         ]
         for job in jobs:
@@ -46,6 +46,10 @@ class Keeper:
         except NoIndex:
             self._live = live_router(self.desk)
         return self._live
+
+    def _fetch_model(self) -> None:
+        if problem := obtain_model(self.desk):
+            raise SkilldeskError(problem)
 
     def _listen(self) -> None:
         asked_at = time.monotonic()

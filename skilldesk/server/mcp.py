@@ -3,6 +3,7 @@
 import base64
 import logging
 import threading
+from importlib import metadata
 from typing import Any
 
 from anyio import to_thread
@@ -63,6 +64,7 @@ def mcp_server(keeper: Keeper) -> MCPServer:
 
     server = MCPServer(
         "skilldesk",
+        version=metadata.version("skilldesk"),
         instructions="The team's approved skills. Call find_skill with the task, then read_skill on what it picks.",
         extensions=[Skills(get_catalog=get_catalog)],
         log_level="WARNING",
@@ -95,7 +97,9 @@ def mcp_server(keeper: Keeper) -> MCPServer:
         file = next((file for file in files if file.path == (path or main_file(entry.kind))), None)
         if not file:
             raise ToolError(f"{entry.name} has no such file. Call read_skill without a path for its list of files.")
-        body = {"base64": base64.b64encode(file.data).decode()} if file.is_binary else {"text": file.text}
+        body = {} if file.is_binary else {"text": file.text}
+        if file.is_binary or file.text.encode() != file.data:
+            body["base64"] = base64.b64encode(file.data).decode()
         return {"name": entry.name, "path": file.path, "digest": entry.digest, "files": [f.path for f in files], **body}
 
     return server

@@ -36,10 +36,6 @@ class File:
         return self.data.decode("utf-8-sig", "replace")
 
     @property
-    def lines(self) -> list[str]:
-        return self.text.replace("\r\n", "\n").removesuffix("\n").split("\n") if self.data else []
-
-    @property
     def is_binary(self) -> bool:
         # Counted, so that one planted NUL cannot take a text file out of the reviewer's sight.
         head = self.data[:8192]

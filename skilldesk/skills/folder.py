@@ -58,7 +58,11 @@ class FolderTree:
 
     def _follows(self, entry: os.DirEntry[str], path: str) -> bool:
         """Installers link skill folders into place. One that the walk reaches anyway is not read twice."""
-        if not entry.is_symlink() or not Path(entry.path).is_dir():
+        if not entry.is_symlink():
+            return False
+        if not Path(entry.path).is_dir():
+            if not Path(entry.path).exists() and Path(entry.path).parent.name in ("skills", self.name):
+                self.unlisted[path] = "it is a link to something that is not there"
             return False
         target = Path(entry.path).resolve()
         if target.is_relative_to(self.root) or target in self._followed:
@@ -90,8 +94,8 @@ class FolderTree:
         try:
             if node.mode == "link":
                 target = location.readlink()
-                if target.is_absolute() and target.is_relative_to(self.root):
-                    return os.fsencode(os.path.relpath(target, location.parent))
+                if target.is_absolute() and any(map(target.is_relative_to, (self.root, *self._followed))):
+                    return os.fsencode(os.path.relpath(target, location.parent.resolve()))
                 return bytes(target)
             with os.fdopen(os.open(location, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
                 data = file.read((node.size or 0) + 1)

@@ -17,6 +17,8 @@ from skilldesk.skills.text import storable
 _OPENING = re.compile(r"\ufeff?\s*---[ \t]*(\r\n|\r|\n)")
 _CLOSING = re.compile(r"(?<=[\r\n])---[ \t]*(?:\r\n|\r|\n|\Z)")
 _KEY = re.compile(r"""["']?(\w[\w .-]{0,99}?)["']?[ \t]*:(?:\s|\Z)""")
+# Subagents' descriptions often go on, unindented, with an <example> dialogue.
+_SPEAKERS = ("Context:", "user:", "User:", "assistant:", "Assistant:")
 _DEEPEST = 20
 # For bytes that are already stored: lowering a limit must not make them unreadable.
 _NO_LIMITS = Limits(skill_md_bytes=2**62, front_matter_bytes=2**62)
@@ -63,7 +65,7 @@ def parse(data: bytes, limits: Limits = _NO_LIMITS) -> Document:
     if len(source.encode()) > limits.front_matter_bytes:
         raise Unreadable(f"its front matter is over limits.front_matter_bytes ({limits.front_matter_bytes:,})")
     fields = _load(source)
-    needs_quoting = fields is None or any(isinstance(fields.get(k), list) for k in ("name", "description"))
+    needs_quoting = fields is None or any(isinstance(fields.get(k), list | dict) for k in ("name", "description"))
     if needs_quoting:
         fields = _load(_quoted(source))
     if fields is None:
@@ -136,9 +138,11 @@ def _field(key: str, value: str) -> str:
 
 def _blocks(source: str) -> Iterator[tuple[str, str]]:
     """Each top-level key with the lines that belong to it."""
-    key, lines = "", list[str]()
+    key, lines, has_example = "", list[str](), False
     for line in source.removesuffix("\n").split("\n"):
-        if match := _KEY.match(line):
+        has_example |= line.startswith("<example>")
+        is_dialogue = has_example and key == "description" and line.startswith(_SPEAKERS)
+        if not is_dialogue and (match := _KEY.match(line)):
             if lines:
                 yield key, "".join(lines)
             key, lines = match[1], []
@@ -151,8 +155,8 @@ def _quoted(source: str, depth: int = 0) -> str:
     repaired = []
     for key, block in _blocks(source):
         loaded = _load(block)
-        is_listed_text = key in ("name", "description") and isinstance((loaded or {}).get(key), list)
-        if not key or (loaded is not None and not is_listed_text):
+        is_misread_text = key in ("name", "description") and isinstance((loaded or {}).get(key), list | dict)
+        if not key or (loaded is not None and not is_misread_text):
             repaired.append(block)
             continue
         first, _, rest = block.partition("\n")

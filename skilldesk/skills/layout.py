@@ -57,6 +57,12 @@ def is_skill_file(path: str) -> bool:
     return path[-9:].lower() in ("/skill.md", "skill.md")
 
 
+def may_be_entry(path: str) -> bool:
+    """Whether it would be read as a skill or a subagent if it were not inside a skill."""
+    path = f"/{path.lower()}"
+    return path.endswith(("/skill.md", ".agent.md")) or (path.endswith(".md") and "/agents/" in path)
+
+
 def ancestors(path: str) -> Iterator[str]:
     """The folders that hold a path, nearest first, ending with the root, ''."""
     while path:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+import zlib
 from collections.abc import Container
 
 from skilldesk.errors import SkilldeskError
@@ -28,7 +29,9 @@ def free_slug(name: str, taken: Container[str]) -> str:
     number = 1
     while slug in taken:
         number += 1
-        slug = f"{base[:56].rstrip('-')}-{number}"
+        # Every name in another script has one slug, and counting through them all would take quadratic time.
+        suffix = number if number < 10 else f"{zlib.crc32(f'{name} {number}'.encode()):08x}"
+        slug = f"{base[:55].rstrip('-')}-{suffix}"
     return slug
 
 

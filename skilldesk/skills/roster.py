@@ -18,9 +18,10 @@ from skilldesk.skills.tables import Row, read_rows
 class RosterItem:
     snapshot: Snapshot
     place: str
-    intents: list[str] = field(default_factory=list)
-    cost_class: str = ""
-    examples: list[str] = field(default_factory=list)
+    # None where the roster has no such column, which keeps what the entry has.
+    intents: list[str] | None = None
+    cost_class: str | None = None
+    examples: list[str] | None = None
     # True where the Markdown was composed from a row, so that its name is ours to choose.
     composed: bool = False
 
@@ -35,6 +36,8 @@ class Roster:
 def read_roster(path: Path, limits: Limits) -> Roster:
     if path.is_dir():
         return read_folders(str(path.resolve()), [path], limits)
+    if path.suffix.lower() == ".md":
+        raise SkilldeskError(f"{path.name} is one file of a skill or a subagent. Name the folder that holds it.")
     roster = Roster(str(path.resolve()))
     places: dict[str, str] = {}
     for row in read_rows(path, ("name", "description"), limits.table_bytes):
@@ -52,6 +55,7 @@ def read_folders(origin: str, folders: Iterable[Path], limits: Limits) -> Roster
     places: dict[str, str] = {}
     for folder in folders:
         tree = FolderTree(folder, limits)
+        roster.skipped += [{"source": str(folder), "path": path, "reason": why} for path, why in tree.unlisted.items()]
         for found in snapshot.find_all(tree):
             try:
                 if taken := snapshot.take(tree, found, limits):
@@ -68,16 +72,19 @@ def read_folders(origin: str, folders: Iterable[Path], limits: Limits) -> Roster
 
 
 def _item(row: Row, limits: Limits) -> RosterItem:
-    name, description = row.text("name", required=True), row.text("description", required=True)
+    name = row.text("name", required=True)
     kind = row.text("kind").lower().replace("_", "-").replace(" ", "-") or "skill"
     kind = {"subagent": "agent"}.get(kind, kind)
     if kind not in KINDS:
         raise row.error(f'"kind" must be one of {", ".join(KINDS)}')
+    # MCP makes a tool's description optional.
+    stand_in = (row.text("title") or name) if kind == "mcp-tool" else ""
+    description = row.text("description", required=not stand_in) or stand_in
     cost_class = row.text("cost_class").lower()
     if cost_class and cost_class not in COST_CLASSES:
         raise row.error(f'"cost_class" must be one of {", ".join(COST_CLASSES)}')
     fields = {"name": slugify(name), "description": description}
-    if str(row.values.get("disable_model_invocation")).strip().lower() in ("true", "yes", "1"):
+    if row.flag("disable_model_invocation"):
         fields["disable-model-invocation"] = "true"
     data = frontmatter.compose(fields, body + "\n" if (body := row.text("body")) else "")
     try:
@@ -90,8 +97,8 @@ def _item(row: Row, limits: Limits) -> RosterItem:
     return RosterItem(
         Snapshot(kind, name, name, description, [File(main_file(kind), data)]),
         row.place,
-        intents=[intent.lower() for intent in row.texts("intents")],
-        cost_class=cost_class,
-        examples=row.texts("examples", ";|\n"),
+        intents=[intent.lower() for intent in row.texts("intents")] if "intents" in row.values else None,
+        cost_class=cost_class if "cost_class" in row.values else None,
+        examples=row.texts("examples", ";|\n") if "examples" in row.values else None,
         composed=True,
     )

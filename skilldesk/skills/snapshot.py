@@ -80,6 +80,17 @@ def find_all(tree: Tree) -> list[Found]:
 
 def take(tree: Tree, found: Found, limits: Limits) -> Snapshot | None:
     """The skill's snapshot. None for a Markdown file among subagents that makes no claim to be one."""
+    try:
+        return _take(tree, found, limits)
+    except Unreadable as error:
+        inside = [path for path in found.members if path != found.path and layout.may_be_entry(path)]
+        if not inside:
+            raise
+        named = ", ".join(inside[:10]) + (f" and {len(inside) - 10:,} more" if inside[10:] else "")
+        raise Unreadable(f"{error}; skipped with it, as its files: {named}") from None
+
+
+def _take(tree: Tree, found: Found, limits: Limits) -> Snapshot | None:
     check_limits(tree.listing, found, limits)
     served, omitted = _served_paths(tree, found, limits)
     if problem := path_problem(served):

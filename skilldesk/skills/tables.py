@@ -14,6 +14,7 @@ from skilldesk.errors import SkilldeskError
 from skilldesk.skills.text import storable
 
 _LINES_ABOVE_HEADER = 20
+_OPEN_LINE = re.compile(r"[^\n]*[{\[][ \t]*\n")
 # What a table pasted from a chat or from Markdown starts and ends with.
 _FENCE = re.compile(r"\A```\w*$|^```(?=\s*\Z)", re.MULTILINE)
 
@@ -22,6 +23,7 @@ _FENCE = re.compile(r"\A```\w*$|^```(?=\s*\Z)", re.MULTILINE)
 class Row:
     place: str
     values: dict[str, Any]
+    is_json: bool = False
 
     def error(self, problem: str) -> SkilldeskError:
         return SkilldeskError(f"{self.place}: {problem.rstrip('.')}. Nothing was taken from the file.")
@@ -34,6 +36,12 @@ class Row:
         if required and not text:
             raise self.error(f'"{key}" is missing or empty')
         return text
+
+    def flag(self, key: str) -> bool:
+        value = str(self.values.get(key) or "").strip().lower()
+        if value not in ("true", "yes", "1", "false", "no", "0", ""):
+            raise self.error(f'"{key}" must be true or false')
+        return value in ("true", "yes", "1")
 
     def texts(self, key: str, separators: str = ";|,\n") -> list[str]:
         """A JSON list, or a cell that holds one or has its items between separators."""
@@ -60,6 +68,8 @@ def read_rows(path: Path, columns: Collection[str], most_bytes: int) -> list[Row
             data = file.read(most_bytes + 1)
         if len(data) > most_bytes:
             raise too_large
+        if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+            raise SkilldeskError(f"{label} is a workbook or an archive. Save it as CSV (UTF-8).")
         text = data.decode("utf-8-sig")
     except OSError as error:
         raise SkilldeskError(f"Cannot read {label}: {error.strerror}. Check the path.") from None
@@ -76,7 +86,7 @@ def read_rows(path: Path, columns: Collection[str], most_bytes: int) -> list[Row
     for line, values in _json_rows(text, label) if is_json else _csv_rows(text, label, columns):
         if not isinstance(values, dict):
             raise Row(f"{label}, line {line}", {}).error("each row must be a JSON object")
-        rows.append(Row(f"{label}, line {line}", {_column(key): value for key, value in values.items()}))
+        rows.append(Row(f"{label}, line {line}", {_column(key): value for key, value in values.items()}, is_json))
     return rows
 
 
@@ -102,7 +112,7 @@ def _json_rows(text: str, label: str) -> Iterator[tuple[int, Any]]:
         try:
             value, end = decoder.raw_decode(text, position)
         except (ValueError, RecursionError) as error:
-            is_whole_file = text[position] == "[" or text[position + 1 : position + 2] == "\n"
+            is_whole_file = text[position] == "[" or _OPEN_LINE.match(text, position)
             bad_line = getattr(error, "lineno", 1) if is_whole_file else line_at(position)
             problem = getattr(error, "msg", "it nests too deeply or holds too long a number")
             raise Row(f"{label}, line {bad_line}", {}).error(f"not valid JSON ({problem})") from None
@@ -110,7 +120,8 @@ def _json_rows(text: str, label: str) -> Iterator[tuple[int, Any]]:
         if items is None:
             yield line_at(position), value
         else:
-            opening = re.compile(rf'"{key}"\s*:\s*\[' if key else r"\[").search(text, position, end)
+            openings = re.compile(rf'"{key}"\s*:\s*\[' if key else r"\[").finditer(text, position, end)
+            opening = next((at for at in openings if decoder.raw_decode(text, at.end() - 1)[0] == items), None)
             cursor = opening.end() if opening else position
             for item in items:
                 cursor = after_space(cursor)
@@ -127,11 +138,16 @@ def _is_tool(key: str, item: Any) -> bool:
 def _wrapped_list(value: Any) -> tuple[str, list[Any] | None]:
     if isinstance(value, list):
         return "", value
-    if isinstance(value, dict) and not {"description", "task"} & value.keys():
-        value = value["result"] if isinstance(value.get("result"), dict) else value
+    if isinstance(value, dict):
+        could_be_a_row = bool({"description", "task"} & value.keys())
+        value = value["result"] if isinstance(value.get("result"), dict) and not could_be_a_row else value
         for key in ("tools", "skills", "entries", "cases"):
-            if isinstance(value.get(key), list):
-                return key, value[key]
+            # A subagent's row may list its tools, or its skills by name.
+            items = value.get(key)
+            if isinstance(items, list) and (
+                not could_be_a_row or (key != "tools" and items and type(items[0]) is dict)
+            ):
+                return key, items
     return "", None
 
 

@@ -84,7 +84,7 @@ def engine_for(database: str | Path, lock_seconds: float) -> Engine:
     except (ArgumentError, ValueError):
         raise SkilldeskError("Bad setting database_url: write postgresql://USER@HOST/NAME, or leave it out.") from None
     except ImportError:
-        raise SkilldeskError("PostgreSQL needs the postgres extra: uv sync --extra postgres.") from None
+        raise SkilldeskError("PostgreSQL needs the postgres extra. Install skilldesk again as '.[postgres]'.") from None
 
     @event.listens_for(engine, "begin")
     def begin(connection: Connection) -> None:

@@ -3,12 +3,12 @@
 To serve FOLDER/OWNER/NAME by hand: python -m tests.fakes.github FOLDER [PORT]
 """
 
+import argparse
 import base64
 import os
 import re
 import shlex
 import subprocess
-import sys
 import tempfile
 import threading
 import time
@@ -241,8 +241,12 @@ def serve_folder(github, folder):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch, FakeGitHub(Path(scratch), *map(int, sys.argv[2:3])) as github:
-        serve_folder(github, Path(sys.argv[1]).resolve())
+    parser = argparse.ArgumentParser(description="Serve FOLDER/OWNER/NAME as a GitHub on loopback.")
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("port", type=int, nargs="?", default=0)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch, FakeGitHub(Path(scratch), arguments.port) as github:
+        serve_folder(github, arguments.folder.resolve())
         for name, value in (github.environment | {"GITHUB_TOKEN": TOKEN}).items():
             print(f"export {name}={value}", flush=True)
         threading.Event().wait()

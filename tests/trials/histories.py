@@ -17,6 +17,7 @@ from skilldesk.store.desk import open_desk
 from tests.support import skill, write
 
 NAMES = ("a", "b", "c")
+ACTIONS = ("change", "change", "change", "crawl", "crawl", "admit", "admit", "reject", "revoke", "undo")
 
 
 def run(folder, seed, steps):
@@ -33,13 +34,14 @@ def run(folder, seed, steps):
         served[name] = text
 
     for step in range(steps):
-        action = chance.choice(["change", "crawl", "admit", "admit", "reject", "revoke", "undo"]) if step else "crawl"
+        action = chance.choice(ACTIONS) if step else "crawl"
         rows, entries = search(desk, Filter())[0], list_entries(desk)
-        row = chance.choice(rows) if rows else None
+        waiting = [row for row in rows if row["state"] == "waiting"]
+        row = chance.choice(waiting if waiting and chance.random() < 0.8 else rows) if rows else None
         try:
             if action == "change":
                 name = chance.choice(NAMES)
-                upstream[name] = skill(name, f"Version {chance.randrange(5)}.")
+                upstream[name] = skill(name, f"Version {step // 10 + chance.randrange(4)}.")
             elif action == "crawl":
                 crawl_named(desk, [str(write(source, {f"{name}/SKILL.md": text for name, text in upstream.items()}))])
                 prepare(desk)
@@ -60,6 +62,8 @@ def run(folder, seed, steps):
                 sequence = chance.choice(list(before)[-4:])
                 name, text, changed_register = before[sequence]
                 decided(decide.undo(desk, person, sequence), text if changed_register else served.get(name))
+            else:
+                action = "nothing to do"
             done[action] += 1
         except Conflict:
             done["conflict"] += 1

@@ -9,7 +9,7 @@ from sqlmodel import col, select
 from skilldesk.errors import Conflict, SkilldeskError
 from skilldesk.registry.decide.journal import Journal, deciding, standing_of
 from skilldesk.registry.decide.review import install
-from skilldesk.registry.entries import get_decision
+from skilldesk.registry.entries import get_decision, version_after
 from skilldesk.registry.people import Person
 from skilldesk.registry.plan import Edits, check_policy, plan
 from skilldesk.store.desk import Desk
@@ -54,10 +54,7 @@ def roll_back(desk: Desk, person: Person, name: str, digest: str, sequence: int,
     """Serve the entry as the decision with this number left it."""
     with deciding(desk, person, reason) as journal:
         session, entry = journal.session, _as_seen(journal, name, digest)
-        versions = (after for _, after in get_decision(session, sequence).entries.values() if after)
-        earlier = next((Entry(**row) for row in versions if row["skill_id"] == entry.skill_id), None)
-        if not earlier:
-            raise SkilldeskError(f"Decision {sequence} admitted no version of {name}. See `skilldesk log`.")
+        earlier = version_after(session, entry, sequence)
         candidate = session.get_one(Candidate, earlier.candidate_id)
         if candidate.state in ("rejected", "revoked"):
             raise SkilldeskError(f"That version was {candidate.state}. Reopen candidate {candidate.id} and admit it.")

@@ -140,7 +140,10 @@ def import_roster(
     *,
     replace: bool = False,
 ) -> list[Decision]:
-    """All of it or none. `findings` has each item's, in order. What is already there as given is left alone."""
+    """All of it or none. `findings` has each item's, in order. What is already there as given is left alone.
+
+    So is what was revoked, which is added to the roster's skips.
+    """
     with deciding(desk, person, reason) as journal:
         session, key = journal.session, f"import:{roster.origin}"
         source = session.exec(select(Source).where(Source.key == key)).first()
@@ -151,13 +154,19 @@ def import_roster(
         for batch in content.batches(list(zip(roster.items, findings, strict=True))):
             candidates, _ = take_in(session, source.id, [item.snapshot for item, _ in batch])
             for candidate, (item, found) in zip(candidates, batch, strict=True):
-                candidate.findings = candidate.findings or found
+                if candidate.state in ("rejected", "revoked"):
+                    why = (
+                        f"{item.snapshot.name} was {candidate.state}; `skilldesk reopen {candidate.id}` allows it back"
+                    )
+                    roster.skipped.append({"source": roster.origin, "path": item.place, "reason": why})
+                    continue
+                candidate.kind, candidate.findings = item.snapshot.kind, candidate.findings or found
                 candidate.alarms = sum(finding["severity"] == "alarm" for finding in candidate.findings)
                 edits = Edits(
                     repair=item.composed or None,
-                    intents=item.intents or None,
-                    cost_class=item.cost_class or None,
-                    examples=item.examples or None,
+                    intents=item.intents,
+                    cost_class=item.cost_class,
+                    examples=item.examples,
                 )
                 try:
                     check_policy(desk.settings, edits)

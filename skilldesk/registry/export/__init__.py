@@ -11,22 +11,21 @@ from filelock import FileLock
 
 from skilldesk.disk import aside_path, exchange
 from skilldesk.errors import SkilldeskError
+from skilldesk.options import expanded
 from skilldesk.progress import Progress, quietly
 from skilldesk.registry.entries import register_version
 from skilldesk.registry.export.contents import Selection, read_contents
 from skilldesk.registry.export.tree import Tree, zipped
+from skilldesk.registry.verify import RECORD_FILE, hash_and_mode, read_record
 from skilldesk.router.model import model_folder, model_name
 from skilldesk.skills.files import File, sha256, write_files
 from skilldesk.skills.text import one_line
 from skilldesk.store.desk import Desk
 
-# What the last export wrote and from what, so that nothing else is ever deleted.
-RECORD_FILE = ".skilldesk-export.json"
-
 
 def refresh(desk: Desk, folder: Path, progress: Progress = quietly) -> None:
     """Export, unless the folder already holds this state of the register."""
-    if _record(folder).get("made_from") != _made_from(desk, Selection()):
+    if read_record(folder)["made_from"] != _made_from(desk, Selection()):
         export(desk, folder, progress=progress, only_if_stale=True)
 
 
@@ -38,12 +37,12 @@ def export(
     *,
     only_if_stale: bool = False,
 ) -> dict[str, Any]:
-    folder, selection = folder.expanduser().resolve(), selection or Selection()
+    folder, selection = expanded(folder).resolve(), selection or Selection()
     draft = folder.parent / f".{folder.name}.skilldesk-draft"
     with FileLock(desk.home / "locks" / f"export-{sha256(bytes(folder))[:16]}"):
         _recover(draft, folder)
         made_from = _made_from(desk, selection)
-        if only_if_stale and _record(folder).get("made_from") == made_from:
+        if only_if_stale and read_record(folder)["made_from"] == made_from:
             return {}
         _refuse_foreign(folder)
         with desk.read() as session:
@@ -81,24 +80,17 @@ def _made_from(desk: Desk, selection: Selection) -> list[Any]:
 
 
 def _with_record(files: Iterable[File], made_from: list[Any]) -> Iterator[File]:
-    paths = []
+    written = {}
     for file in files:
-        paths.append(file.path)
+        written[file.path] = hash_and_mode(file.sha256, file.executable)
         yield file
-    yield File(RECORD_FILE, json.dumps({"made_from": made_from, "files": sorted(paths)}, indent=0).encode() + b"\n")
-
-
-def _record(folder: Path) -> dict[str, Any]:
-    try:
-        return dict(json.loads((folder / RECORD_FILE).read_bytes()))
-    except (OSError, ValueError, TypeError):
-        return {}
+    yield File(RECORD_FILE, json.dumps({"made_from": made_from, "files": written}, indent=0).encode() + b"\n")
 
 
 def _refuse_foreign(folder: Path) -> None:
     if folder.exists() and not folder.is_dir():
         raise SkilldeskError(f"{folder} is a file. Name an empty folder or an earlier export.")
-    own = {RECORD_FILE, ".git", *_record(folder).get("files", [])}
+    own = {RECORD_FILE, ".git", *read_record(folder)["files"]}
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if Path(parent, name) != folder / ".git"]
         for name in [*names, *(name for name in folders if Path(parent, name).is_symlink())]:

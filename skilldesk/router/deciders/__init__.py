@@ -53,6 +53,8 @@ def consult(router: Router, text: str, matches: list[Match], local: Result, tone
     names = [name for name in dict.fromkeys(choice.names) if policy.suggests(by_name[name])]
     if toned_down and choice.confidence < raised(0.6):
         names = []
+    if choice.unsure and len(names) == 1:
+        names += [entry.name for entry in offered if entry.name not in names and policy.suggests(entry)][:1]
     asks = choice.unsure and len(names) > 1
     return replace(
         local,
