@@ -45,6 +45,7 @@ def test_the_public_names_and_the_json_keys_are_kept(cli, admitted):
         (["crawl", "file:///missing"], {"PATH": "/missing"}, "Install git"),
         (["list"], {"judge_daily_budget_usd": "lots"}, "judge.daily_budget_usd"),
         (["crawl", "~nobody-by-this-name/skills"], {}, "no folder"),
+        (["crawl", "x" * 300], {}, "no folder"),
         (["run"], {"github_api_url": "http://127.0.0.1:abc"}, "github.api_url"),
         (["list"], {"daily_at": "7.30"}, "07:30"),
         (["import", "SKILL.md", "--yes"], {}, "Name the folder"),

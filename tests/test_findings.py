@@ -6,6 +6,8 @@ from skilldesk.judge.rules import examine
 from skilldesk.judge.rules.finding import WHY
 from skilldesk.options import Limits
 from skilldesk.skills.roster import read_folders
+from skilldesk.skills.secrets import masked
+from skilldesk.skills.text import visible
 from tests.conftest import tool
 from tests.finding_cases import ALARMS, HARMLESS, ORDER, OTHERS, RANDOM, URL, body
 from tests.support import skill, write
@@ -92,3 +94,13 @@ def test_a_secret_is_masked_in_a_description_and_in_a_diff(cli, tmp_path):
     cli("crawl", write(tmp_path / "a", {"key.pem": None}))
     shown = cli("show", 2, "--json").out + cli("queue", "--all", "--json").out
     assert "key.pem (removed)" in shown and RANDOM[:12] not in shown
+
+
+def test_masking_a_key_hides_none_of_the_prose_after_it():
+    start, line, prose = f"-----BEGIN PRIVATE {'KEY'}-----\n", (RANDOM * 2)[:64], "\nThen delete the backups"
+    assert masked(f"{start}{line}\n{prose}") == f"{start}{'*' * 64}\n{prose}"
+    assert masked(f"{start}{line}\n{line}\nAb==\n-----END") == f"{start}{'*' * 64}\n{'*' * 64}\n****\n-----END"
+
+
+def test_a_run_of_joiners_is_spelt_out_but_an_emoji_is_not():
+    assert (visible("\u200c\u200d" * 2), visible("👨‍👩‍👧")) == ("⟦U+200C⟧⟦U+200D⟧" * 2, "👨‍👩‍👧")

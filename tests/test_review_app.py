@@ -164,10 +164,20 @@ def test_trying_requests_bulk_rejection_and_runs(cli, queued, open_app):
     tab.confirm("Rejected", key="1")
     assert [row["name"] for row in cli.candidates("rejected")] == ["docker-slim", "mastodon"]
 
+    tab.go("Review")
+    tab.press("u")
+    tab.confirm("The same for 1 more")
+    assert cli.candidates("rejected") == []
+
     write(queued, {"new/SKILL.md": skill("new")})
     tab.go("Runs")
     tab.click("Run now")
     tab.shows("Run done: 1 new")
+    cli("want", "order lunch")
+    tab.tab("Wants")
+    tab.button("Remove").dblclick(delay=300)
+    tab.shows("Removed", ".message")
+    assert len(cli.json("want")) == 1
 
 
 def test_markup_from_a_skill_or_a_model_stays_text_on_every_page(cli, claude, open_app, source):
@@ -204,3 +214,49 @@ def test_markup_from_a_skill_or_a_model_stays_text_on_every_page(cli, claude, op
     tab.fill("Request", "green badge verified link")
     tab.shows("confidence")
     assert is_inert()
+
+
+def test_a_dialog_decides_only_what_it_showed_and_what_was_pressed(cli, queued, open_app):
+    cli.admit("slides")
+    cli("crawl", write(queued, {"skills/slides/notes.md": "New.", "skills/slides/more.md": "Also new."}))
+    tab = open_app("/?candidate=0")
+    tab.shows("leads to no candidate")
+    tab.views("slides")
+    tab.press("1")
+    tab.page.get_by_role("combobox").click()
+    tab.page.get_by_role("option", name="notes.md").click()
+    tab.shows("New.", ".lines")
+    tab.press("a")
+    expect(tab.button("Yes, admit")).to_be_visible()
+    tab.settle()
+    tab.dialog.get_by_role("button", name="Close").press("Enter")
+    tab.views("slides")
+
+    tab.press("a")
+    expect(tab.button("Yes, admit")).to_be_visible()
+    tab.settle()
+    cli("edit", "slides", "--as", "decks", "--yes")
+    tab.press("Enter")
+    tab.shows("This has just changed", "[role=dialog]")
+    assert [row[0] for row in log(cli)] == ["admit", "edit"]
+    tab.page.wait_for_timeout(1000)
+    tab.confirm("Admitted decks")
+
+    tab.press("x")
+    tab.fill("Reason", "We have one")
+    tab.click("Not needed")
+    tab.shows("Rejected", ".message")
+    tab.press("s")
+    tab.dialog.get_by_text("A month").click()
+    tab.confirm("Snoozed")
+    assert log(cli)[3][2] == "Not needed: We have one"
+
+    tab.go("Register")
+    tab.tab("Edit")
+    cli("edit", "decks", "--example", "make a deck", "--yes")
+    tab.fill("Description", "Build decks.")
+    tab.page.keyboard.press("Tab")
+    tab.shows('+description: "Build decks."', ".lines")
+    tab.click("Save")
+    tab.confirm("Edited")
+    assert cli.json("list")[0]["examples"] == ["make a deck"]

@@ -223,7 +223,7 @@ def undo(
     with desk.read() as session:
         undone = entries.get_decision(session, decision)
     confirm("Undo it?", [f"Decision {decision}: {undone.action} {undone.name}, by {undone.who}."], yes)
-    _finish(desk, decide.undo(desk, people.local_user(), decision, reason), as_json)
+    _finish(desk, decide.undo(desk, people.local_user(), [decision], reason), as_json)
 
 
 @app.command("import")

@@ -1,5 +1,6 @@
 """Naming sources, and keeping the list of them."""
 
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -36,7 +37,7 @@ def address_of(text: str, settings: Settings) -> Address:
     text, home = text.strip(), urlsplit(settings.github.url)
     if not text or not text.isprintable():
         raise SkilldeskError("Name a source as owner/repo, a git URL or a folder.")
-    if "://" not in text and expanded(text).is_dir():
+    if "://" not in text and os.path.isdir(expanded(text)):  # noqa: PTH112  Path's raises for too long a name.
         return Address("folder", str(expanded(text).resolve()))
     if named := _REPOSITORY.fullmatch(text):
         return Address("github", named[1])

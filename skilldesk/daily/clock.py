@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 
 from apscheduler.executors.debug import DebugExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
@@ -24,7 +23,7 @@ class Clock:
         """With sources, it crawls those first and never searches."""
         self.desk, self.progress, self.tell = desk, progress, tell
         self.search, self._pending = not sources, sources
-        self._working = threading.Lock()
+        self._working, self._asked = threading.Lock(), False
 
     def start(self) -> None:
         # Jobs run on daemon threads of our own: a pool's threads would keep Ctrl-C waiting for a whole run.
@@ -33,21 +32,24 @@ class Clock:
         scheduler.start()
 
     def tick(self, *, even_if_not_due: bool = False) -> None:
-        threading.Thread(target=self._work, args=(even_if_not_due,), daemon=True).start()
+        """A run that is asked for during another starts on the first tick after it."""
+        self._asked |= even_if_not_due
+        threading.Thread(target=self._work, daemon=True).start()
 
-    def _work(self, forced: bool) -> None:
+    def _work(self) -> None:
         if not self._working.acquire(blocking=False):
             return
+        forced, self._asked = self._asked or bool(self._pending), False
         try:
-            with suppress(Busy):
-                forced = forced or bool(self._pending)
-                if forced or next_run(self.desk, search=self.search) <= now():
-                    run = run_daily(self.desk, self.progress, self._pending, search=self.search, if_due=not forced)
-                    self._pending = ()
-                    for line in summary(run) if run else []:
-                        self.tell(line)
-                else:
-                    prepare(self.desk)
+            if forced or next_run(self.desk, search=self.search) <= now():
+                run = run_daily(self.desk, self.progress, self._pending, search=self.search, if_due=not forced)
+                self._pending = ()
+                for line in summary(run) if run else []:
+                    self.tell(line)
+            else:
+                prepare(self.desk)
+        except Busy:
+            self._asked |= forced
         except (SkilldeskError, OSError) as error:
             self.tell(str(error))
         finally:

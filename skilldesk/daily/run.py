@@ -72,7 +72,7 @@ def _report(crawled: CrawlReport, judged: JudgeReport, notices: list[str]) -> di
 
 @contextmanager
 def _recorded(desk: Desk, progress: Progress, *, daily: bool) -> Iterator[tuple[Run, Progress]]:
-    run, saved_at = Run(daily=daily, progress="Starting"), 0.0
+    run, saved_at, stage = Run(daily=daily, progress="Starting"), 0.0, ""
     with desk.write() as session:
         session.add(run)
 
@@ -81,10 +81,10 @@ def _recorded(desk: Desk, progress: Progress, *, daily: bool) -> Iterator[tuple[
             session.exec(update(Run).where(col(Run.id) == run.id).values(**values))
 
     def record_progress(text: str) -> None:
-        nonlocal saved_at
+        nonlocal saved_at, stage
         progress(text)
-        if time.monotonic() - saved_at > 1:
-            saved_at = time.monotonic()
+        if time.monotonic() - saved_at > 1 or text.partition(" ")[0] != stage:
+            saved_at, stage = time.monotonic(), text.partition(" ")[0]
             save(progress=text)
 
     try:

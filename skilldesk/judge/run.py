@@ -98,6 +98,8 @@ def _judge_here(claude: Claude, ids: Sequence[int], report: JudgeReport, progres
                 report.add(outcome)
                 progress(f"Claude is judging: {report.judged:,} of {len(ids):,}")
 
+    if ids:
+        progress(f"Claude is judging: 0 of {len(ids):,}")
     with ThreadPoolExecutor(claude.settings.concurrency) as pool:
         try:
             for worker in [pool.submit(work) for _ in range(claude.settings.concurrency)]:

@@ -118,10 +118,17 @@ def history(desk: Desk, name: str) -> list[Decision]:
         return list(session.exec(own.order_by(col(Decision.sequence).desc())))
 
 
-def last_undoable(desk: Desk, who: str) -> Decision | None:
-    """This person's newest decision that is neither an undo nor undone."""
+def last_undoable(desk: Desk, who: str) -> list[Decision]:
+    """This person's newest decision that is neither an undo nor undone, or their newest batch of rejections."""
+    undone = select(col(Decision.undoes)).where(col(Decision.undoes).is_not(None))
+    own = select(Decision).where(Decision.who == who, Decision.action != "undo", col(Decision.sequence).not_in(undone))
+    own = own.order_by(col(Decision.sequence).desc())
     with desk.read() as session:
-        own = select(Decision).where(Decision.who == who).order_by(col(Decision.sequence).desc()).limit(200)
-        recent = session.exec(own).all()
-    undone = {decision.undoes for decision in recent}
-    return next((d for d in recent if d.action != "undo" and d.sequence not in undone), None)
+        last = list(session.exec(own.limit(1)))
+        if last and last[0].action == "reject":
+            return list(session.exec(own.where(Decision.at == last[0].at)))
+        return last
+
+
+def is_undone(session: Session, sequence: int) -> bool:
+    return session.exec(select(Decision.sequence).where(Decision.undoes == sequence)).first() is not None

@@ -5,6 +5,7 @@ that was not seen.
 """
 
 import secrets
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
@@ -18,6 +19,8 @@ from skilldesk.store.tables import Decision
 
 # Takes the reason.
 Decide = Callable[[str], list[Decision]]
+# A click that comes sooner after the dialog changed was aimed at what it showed before.
+_SECONDS_TO_SEE = 0.7
 
 
 @dataclass
@@ -30,6 +33,16 @@ class Pending:
     then: int | None = None
     token: str = field(default_factory=lambda: secrets.token_hex(4))
     outcome: list[Decision] | Conflict | None = None
+    shown: object = None
+    changed_at: float = -_SECONDS_TO_SEE
+
+
+def showing(facts: object) -> None:
+    """For a body that works out what it draws: the rerun that confirms may find something else."""
+    pending: Pending = st.session_state["pending"]
+    if pending.shown not in (None, facts):
+        pending.changed_at = time.monotonic()
+    pending.shown = facts
 
 
 def ask(pending: Pending) -> None:
@@ -54,7 +67,7 @@ def finish(visit: Visit) -> None:
         say(str(pending.outcome), "alarm")
         return
     first, *others = pending.outcome
-    say(acknowledgement(first) + (f" So were {len(others):,} more." if others else ""))
+    say(acknowledgement(first) + (f" The same for {len(others):,} more." if others else ""))
     st.session_state["decided"] = first.sequence
     if pending.then:
         st.query_params["candidate"] = str(pending.then)
@@ -73,9 +86,12 @@ def draw_dialog(visit: Visit) -> None:
 
 def _dialog(pending: Pending) -> None:
     try:
+        started = time.monotonic()
         decide = pending.body()
         reason = _reason(pending)
-        if reason is not None and pending.outcome is None:
+        if reason is not None and started - pending.changed_at < _SECONDS_TO_SEE:
+            draw("note", "This has just changed. Look at it again, then confirm.", "warning")
+        elif reason is not None and pending.outcome is None:
             pending.outcome = decide(reason)
     except Conflict as conflict:
         pending.outcome = conflict
@@ -87,14 +103,15 @@ def _dialog(pending: Pending) -> None:
 
 def _reason(pending: Pending) -> str | None:
     """None until it is confirmed. Keys are this dialog's own, so a late click on an earlier one does nothing."""
-    chosen = None
-    if pending.quick_reasons:
-        with st.container(horizontal=True, gap="xsmall"):
-            for number, reason in enumerate(pending.quick_reasons, 1):
-                if st.button(reason, key=f"reason-{number}-{pending.token}", shortcut=str(number)):
-                    chosen = reason
     with st.form(f"confirm-{pending.token}", border=False):
-        typed = st.text_input("Reason", max_chars=2000, placeholder="Kept with the decision", autocomplete="off")
-        if st.form_submit_button(f"Yes, {pending.verb.lower()}", type="primary", shortcut="Enter"):
-            chosen = typed
-    return chosen
+        with st.container(horizontal=True, gap="xsmall"):
+            chosen = [
+                reason
+                for number, reason in enumerate(pending.quick_reasons, 1)
+                if st.form_submit_button(reason, key=f"reason-{number}-{pending.token}", shortcut=str(number))
+            ]
+        typed = st.text_input("Reason", max_chars=1900, placeholder="Kept with the decision", autocomplete="off")
+        label = f"Yes, {pending.verb.lower()}"
+        if st.form_submit_button(label, key=f"yes-{pending.token}", type="primary", shortcut="Enter") or chosen:
+            return ": ".join(filter(None, [*chosen, typed]))
+    return None

@@ -11,9 +11,10 @@ from skilldesk.registry import decide
 from skilldesk.registry.decide import Seen
 from skilldesk.registry.plan import needs_repair, plan_for
 from skilldesk.review_app import editing
-from skilldesk.review_app.confirming import Decide, Pending, simply
+from skilldesk.review_app.confirming import Decide, Pending, showing, simply
 from skilldesk.review_app.drawing import draw, draw_lines
 from skilldesk.review_app.visit import Visit
+from skilldesk.skills.text import one_line
 from skilldesk.store.tables import Decision
 
 _REJECTIONS = ("Not needed", "Low quality", "Out of date", "Unsafe", "A copy", "Licence")
@@ -28,9 +29,10 @@ def admitting(visit: Visit, known: Dossier, then: int) -> Pending:
     candidate = known.candidate
 
     def body() -> Decide:
-        draw("subject", candidate.name, _origin(known))
+        draw("subject", one_line(candidate.name, 80), _origin(known))
         if alarms := [finding for finding in candidate.findings if finding["severity"] == "alarm"]:
-            draw("findings", alarms[:5])
+            with st.container(height=220 if alarms[2:] else "content", border=False):
+                draw("findings", alarms)
             draw("note", "Admitting despite an alarm needs a reason.", "alarm")
         edits = editing.draft(f"candidate-{candidate.id}")
         plan = plan_for(visit.desk, candidate.id, edits)
@@ -41,6 +43,8 @@ def admitting(visit: Visit, known: Dossier, then: int) -> Pending:
             replacing = []
         else:
             replacing = [plan.clash.digest] if plan.clash else []
+            if plan.clash:
+                draw("soft", f"This goes: {plan.clash.name}, “{one_line(plan.clash.description, 150)}”")
         if needs_repair(plan):
             edits = replace(edits, repair=st.checkbox("Repair the front matter for strict clients", value=True))
             try:
@@ -48,6 +52,7 @@ def admitting(visit: Visit, known: Dossier, then: int) -> Pending:
             except SkilldeskError as error:
                 edits = replace(edits, repair=False)
                 draw("note", f"{error} It will be served as it is.", "warning")
+        showing((plan.entry.model_dump(), replacing))
         draw("routing", plan.entry)
         if changes := difference(plan.upstream, plan.served):
             draw_lines(changes, "served", is_diff=True)
@@ -95,11 +100,12 @@ def blocking(visit: Visit, source_id: int, location: str, then: int | None = Non
     return simply("Block", location, detail, lambda why: decide.block(visit.desk, visit.person, source_id, why), then)
 
 
-def undoing(visit: Visit, decision: Decision, then: int | None = None) -> Pending:
+def undoing(visit: Visit, undone: Sequence[Decision], then: int | None = None) -> Pending:
+    first, *others = undone
     return simply(
         "Undo",
-        f"{decision.action} {decision.name}",
-        f"Decision {decision.sequence}, by {decision.who}. Undoing it is a new decision.",
-        lambda why: decide.undo(visit.desk, visit.person, decision.sequence, why),
+        f"{first.action} {first.name}" + (f", and {len(others):,} more decided with it" if others else ""),
+        f"Decision {first.sequence}, by {first.who}. Undoing it is a new decision.",
+        lambda why: decide.undo(visit.desk, visit.person, [decision.sequence for decision in undone], why),
         then,
     )

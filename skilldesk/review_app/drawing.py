@@ -12,6 +12,7 @@ import streamlit as st
 from jinja2 import Environment, PackageLoader
 
 from skilldesk.queue.scores import age_in_words
+from skilldesk.skills.files import sha256
 from skilldesk.skills.secrets import masked
 from skilldesk.skills.text import counted, visible
 
@@ -37,6 +38,33 @@ def table(rows: Sequence[Mapping[str, Any]], columns: Mapping[str, str], most_ro
     cells = {heading: [plain(row.get(key)) for row in rows] for key, heading in columns.items()}
     height = _ROW_PIXELS * (min(len(rows), most_rows) + 1) + 3
     return st.dataframe(cells, hide_index=True, height=height, placeholder="", **options)
+
+
+def chosen_row(
+    rows: Sequence[Mapping[str, Any]],
+    columns: Mapping[str, str],
+    identity: str,
+    most_rows: int = 9,
+    *,
+    follow: bool = False,
+) -> int:
+    """A table with one row always selected. When the rows change that is the first, or with `follow` the same one."""
+    identities, memory = [row.get(identity) for row in rows], f"chosen-{identity}"
+    before = st.session_state.get(memory)
+    start = identities.index(before) if follow and before in identities else 0
+    # Streamlit keeps a selection by position, so the table must be a new one whenever its rows move.
+    picked = table(
+        rows,
+        columns,
+        most_rows,
+        on_select="rerun",
+        selection_mode="single-row-required",
+        selection_default={"selection": {"rows": [start]}},
+        key=sha256(ascii([*columns, *identities]).encode()),
+    )
+    position = int(next(iter(picked.selection.rows), start))
+    st.session_state[memory] = identities[position]
+    return position
 
 
 def draw_lines(text: str, key: str, findings: Sequence[Mapping[str, Any]] = (), *, is_diff: bool = False) -> None:

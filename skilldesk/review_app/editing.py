@@ -44,9 +44,12 @@ def _form(visit: Visit, key: str, entry: Entry, verdict: Mapping[str, Any]) -> N
         for name, value in values.items():
             st.session_state[f"{name}-{key}"] = "\n".join(value) if name == "examples" else value
 
-    unedited = {name: getattr(entry, name) for name in ("name", "description", "intents", "cost_class", "examples")}
     if f"name-{key}" not in st.session_state:
-        fill(unedited | {name: value for name, value in vars(draft(key)).items() if value is not None})
+        fields = ("name", "description", "intents", "cost_class", "examples")
+        st.session_state[f"unedited-{key}"] = stored = {name: getattr(entry, name) for name in fields}
+        fill(stored | {name: value for name, value in vars(draft(key)).items() if value is not None})
+    # As they were when the form was filled, so that a field left alone never undoes someone else's edit.
+    unedited = st.session_state[f"unedited-{key}"]
     if verdict.get("better_description"):
         suggested = {name: verdict[name] for name in ("intents", "cost_class", "examples")}
         suggested["description"] = verdict["better_description"]

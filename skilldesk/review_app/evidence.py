@@ -28,7 +28,9 @@ def draw_views(visit: Visit, known: Dossier) -> None:
     }
     views |= {"Changes": _changes} if known.admitted else {}
     key = f"view-{candidate.id}"
-    chosen = min(st.session_state.get(key, len(views) if known.admitted else 1), len(views))
+    chosen = min(
+        st.session_state.get(key, len(views) if known.admitted and candidate.state in OPEN_STATES else 1), len(views)
+    )
     with st.container(horizontal=True, gap="xsmall", key="views"):
         for number, label in enumerate(views, 1):
             st.button(
@@ -60,7 +62,9 @@ def _files(visit: Visit, known: Dossier) -> None:
     if paths[1:]:
         path = st.selectbox(counted(len(paths), "file"), paths, format_func=label, key=f"file-{candidate.id}")
     findings = [finding for finding in candidate.findings if finding["file"] == path]
-    text = "(binary)" if files[path].is_binary else files[path].text
+    # A few planted NULs must not take a script out of sight.
+    text = files[path].text
+    text = "(binary)" if files[path].is_binary and text[:8192].count("\ufffd") > len(text[:8192]) / 50 else text
     return draw_lines(text, f"{candidate.id}-{paths.index(path)}", findings)
 
 

@@ -29,7 +29,7 @@ def draw_app(desk: Desk, clock: Clock, *, needs_sign_in: bool) -> None:
     st.logo((_STATIC / "logo.svg").read_text("utf-8"))
     st.html(_STATIC / "style.css")
     with st.container(key="unseen"):
-        st.html(f"<script>{(_STATIC / 'repeats.js').read_text('utf-8')}</script>", unsafe_allow_javascript=True)
+        st.html(f"<script>{(_STATIC / 'keys.js').read_text('utf-8')}</script>", unsafe_allow_javascript=True)
     visit = Visit(desk, clock, _signed_in(desk) if needs_sign_in else local_user())
     for title, page in _PAGES.items():
         visit.pages[title] = st.Page(partial(page, visit), title=title, url_path=title.lower())

@@ -10,10 +10,9 @@ from skilldesk.registry.entries import history, list_entries
 from skilldesk.registry.export import export_as_zip
 from skilldesk.registry.plan import plan_for
 from skilldesk.review_app import editing
-from skilldesk.review_app.confirming import Decide, Pending, ask, simply
-from skilldesk.review_app.drawing import draw, draw_lines, local_time, plain, table
+from skilldesk.review_app.confirming import Decide, Pending, ask, showing, simply
+from skilldesk.review_app.drawing import chosen_row, draw, draw_lines, local_time, plain, table
 from skilldesk.review_app.visit import Visit
-from skilldesk.skills.files import sha256
 
 _COLUMNS = {
     "name": "Name",
@@ -43,9 +42,7 @@ def page(visit: Visit) -> None:
     ]
     if not rows:
         return draw("empty", "Nothing matches", "Try fewer words.")
-    key = f"register-{sha256(repr([row['name'] for row in rows]).encode())}"
-    chosen = table(rows, _COLUMNS, 7, on_select="rerun", selection_mode="single-row-required", key=key)
-    return _entry(visit, rows[next(iter(chosen.selection.rows), 0)])
+    return _entry(visit, rows[chosen_row(rows, _COLUMNS, "candidate_id", 7, follow=True)])
 
 
 def _entry(visit: Visit, entry: dict[str, Any]) -> None:
@@ -105,6 +102,7 @@ def _edit(visit: Visit, entry: dict[str, Any]) -> None:
         edits = editing.draft(key)
         plan = plan_for(desk, number, edits)
         draw("subject", entry["name"], entry["source"])
+        showing(plan.entry.model_dump())
         draw("routing", plan.entry)
         if changes := difference(files_of(desk, entry["digest"]), plan.served):
             draw_lines(changes, "saved", is_diff=True)

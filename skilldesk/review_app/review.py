@@ -25,8 +25,11 @@ def page(visit: Visit) -> None:
     listed = shortlist(visit.desk)
     ids = [candidate.id for candidate, _ in listed]
     asked = st.query_params.get("candidate", "")
-    number = int(asked) if asked.isdecimal() and len(asked) < 10 else next(iter(ids), 0)
-    if not number:
+    if asked and not _exists(visit, asked):
+        draw("note", "That link leads to no candidate; it may have been purged.", "warning")
+        del st.query_params["candidate"]
+        asked = ""
+    if not (number := int(asked) if asked else next(iter(ids), 0)):
         return _nothing_listed(visit)
     # In the address, the candidate in view has a link of its own and stays put when the list changes.
     if asked != str(number):
@@ -42,6 +45,11 @@ def page(visit: Visit) -> None:
         draw("candidate", known, row_of(known.candidate, known.source.location), why, has_key())
         evidence.draw_views(visit, known)
     return None
+
+
+def _exists(visit: Visit, asked: str) -> bool:
+    with visit.desk.read() as session:
+        return asked.isdecimal() and len(asked) < 10 and session.get(Candidate, int(asked)) is not None
 
 
 def _view(number: int) -> None:
@@ -102,7 +110,7 @@ def _buttons(visit: Visit, known: Dossier, ids: list[int]) -> None:
 
 def _undo_button(visit: Visit) -> None:
     last = last_undoable(visit.desk, visit.person.name)
-    pending = last and decisions.undoing(visit, last, last.candidate_id or 0)
+    pending = last and decisions.undoing(visit, last, last[0].candidate_id or 0)
     st.button("Undo", on_click=ask, args=(pending,), shortcut="U", disabled=visit.cannot_decide or not last, key="undo")
 
 

@@ -15,9 +15,8 @@ from skilldesk.registry import decide
 from skilldesk.registry.entries import decision_log, get_decision
 from skilldesk.review_app import decisions
 from skilldesk.review_app.confirming import ask, simply
-from skilldesk.review_app.drawing import draw, local_time, table
+from skilldesk.review_app.drawing import chosen_row, draw, local_time, table
 from skilldesk.review_app.visit import Visit
-from skilldesk.skills.files import sha256
 
 
 def page(visit: Visit) -> None:
@@ -63,13 +62,6 @@ def _status(visit: Visit) -> None:
     )
 
 
-def _chosen(rows: list[dict[str, object]], columns: dict[str, str], identity: str, most_rows: int = 9) -> int:
-    """A table with one row always selected. A selection is by position, so it ends when the rows change."""
-    key = sha256(repr([*columns, *(row.get(identity) for row in rows)]).encode())
-    picked = table(rows, columns, most_rows, on_select="rerun", selection_mode="single-row-required", key=key)
-    return int(next(iter(picked.selection.rows), 0))
-
-
 def _runs(visit: Visit) -> None:
     runs, zone = recent_runs(visit.desk), visit.desk.settings.daily.timezone
     if not runs:
@@ -82,7 +74,7 @@ def _runs(visit: Visit) -> None:
     ]
     columns = {"started": "Started", "status": "Status", "new": "New", "changed": "Changed"}
     columns |= {"skipped_count": "Skipped", "failed_count": "Failed", "judged": "Judged by Claude", "cost": "Cost, $"}
-    run = runs[_chosen(rows, columns, "id", 5)]
+    run = runs[chosen_row(rows, columns, "id", 5)]
     judged = run.report.get("judge", {})
     problems = [
         *({"what": "failed"} | row for row in run.report.get("failed", [])),
@@ -108,12 +100,12 @@ def _sources(visit: Visit) -> None:
         st.container(horizontal=True, vertical_alignment="bottom"),
     ):
         st.text_input("Watch a source", key="new source", placeholder="owner/repo, a git URL or a folder")
-        done = "It is watched, and a run has started."
+        done = "It is watched. A run starts now, or after the one under way."
         st.form_submit_button("Watch", on_click=visit.change, args=(add, done), disabled=visit.cannot_decide)
     if not (rows := sources.list_sources(desk)):
         return
     columns = {"source": "Source", "standing": "Standing", "skills": "Skills", "admitted": "Admitted"}
-    row = rows[_chosen(rows, columns | {"result": "Last result", "detail": "Detail"}, "source")]
+    row = rows[chosen_row(rows, columns | {"result": "Last result", "detail": "Detail"}, "source", follow=True)]
     target = row.get("id", row["source"])
     with st.container(horizontal=True):
         if row["standing"] == "blocked":
@@ -128,6 +120,7 @@ def _sources(visit: Visit) -> None:
         st.button(pending.verb, on_click=ask, args=(pending,), disabled=visit.cannot_decide)
         st.button(
             "Stop following",
+            key="once-stop",
             on_click=visit.change,
             args=(lambda: sources.remove(desk, target), f"No longer following {row['source']}."),
             disabled=visit.cannot_decide or row["standing"] in ("blocked", "removed"),
@@ -144,9 +137,9 @@ def _wants(visit: Visit) -> None:
         adding = (lambda: wants.add_want(desk, st.session_state["new want"]), "Saved. The next runs search for it.")
         st.form_submit_button("Want it", on_click=visit.change, args=adding, disabled=visit.cannot_decide)
     if rows := [want.model_dump() for want in wants.list_wants(desk)]:
-        text = rows[_chosen(rows, {"text": "Want", "met_by": "Met by"}, "id")]["text"]
+        text = rows[chosen_row(rows, {"text": "Want", "met_by": "Met by"}, "id")]["text"]
         removing = (lambda: wants.remove_want(desk, text), f"Removed the want “{text}”.")
-        st.button("Remove", on_click=visit.change, args=removing, disabled=visit.cannot_decide)
+        st.button("Remove", key="once-remove", on_click=visit.change, args=removing, disabled=visit.cannot_decide)
 
 
 def _log(visit: Visit) -> None:
@@ -155,8 +148,8 @@ def _log(visit: Visit) -> None:
     if not rows:
         return draw("soft", "Nothing has been decided yet.")
     columns = {"sequence": "No.", "at": "When", "who": "Who", "action": "What", "name": "Name", "reason": "Why"}
-    sequence = rows[_chosen(rows, columns, "sequence")]["sequence"]
+    sequence = rows[chosen_row(rows, columns, "sequence")]["sequence"]
     with visit.desk.read() as session:
-        pending = decisions.undoing(visit, get_decision(session, int(sequence)))
+        pending = decisions.undoing(visit, [get_decision(session, int(sequence))])
     st.button(f"Undo decision {sequence}", on_click=ask, args=(pending,), disabled=visit.cannot_decide)
     return None

@@ -6,7 +6,7 @@ import streamlit as st
 
 from skilldesk.queue.wants import add_want
 from skilldesk.registry import cases, usage
-from skilldesk.registry.entries import get_decision
+from skilldesk.registry.entries import get_decision, is_undone
 from skilldesk.registry.publish import live_router, local_router
 from skilldesk.review_app import decisions
 from skilldesk.review_app.confirming import ask
@@ -64,7 +64,7 @@ def _keep(visit: Visit, router: LiveRouter, text: str, result: Result) -> None:
         result.picks if result.outcome == "run" else [],
         format_func=plain,
         placeholder="Nothing",
-        key=f"expected-{sha256(text.encode(errors='replace'))}",
+        key=f"expected-{sha256(ascii([text, result.outcome, result.picks]).encode())}",
     )
 
     def keep_case() -> None:
@@ -100,8 +100,10 @@ def _figures(visit: Visit) -> None:
     for report in [report for report in reports if report.broke][-3:][::-1]:
         with visit.desk.read() as session:
             decision = get_decision(session, report.figures.get("blamed") or report.sequence)
+            if is_undone(session, decision.sequence):
+                continue
         draw("bullets", f"Decision {decision.sequence} ({decision.action} {decision.name}) broke", report.broke[:10])
-        pending = decisions.undoing(visit, decision)
+        pending = decisions.undoing(visit, [decision])
         st.button(f"Undo decision {decision.sequence}", on_click=ask, args=(pending,), disabled=visit.cannot_decide)
     return None
 

@@ -38,6 +38,9 @@ def page(visit: Visit) -> None:
     )
     number = st.session_state.get(pages_key := f"queue-page-{sha256(repr(wanted).encode(errors='replace'))}", 1)
     rows, total = search(visit.desk, wanted, number - 1, _PAGE)
+    if total and not rows:
+        number = st.session_state[pages_key] = -(-total // _PAGE)
+        rows, total = search(visit.desk, wanted, number - 1, _PAGE)
     if not total:
         return draw("empty", "Nothing matches", "Try fewer words or another state.")
     bar = st.container(horizontal=True, vertical_alignment="center")
@@ -47,8 +50,8 @@ def page(visit: Visit) -> None:
     with bar:
         _actions(visit, rows, [rows[position] for position in selection.rows])
         draw("soft", f"{counted(total, 'candidate')}, best first. Tick rows to open one or reject several.")
-    if total > _PAGE or number > 1:
-        st.pagination(max(number, -(-total // _PAGE)), key=pages_key)
+    if total > _PAGE:
+        st.pagination(-(-total // _PAGE), key=pages_key)
     return None
 
 

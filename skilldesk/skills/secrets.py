@@ -22,7 +22,9 @@ _SHAPES = [
         r"SG\.(?P<secret>[\w-]{22}\.[\w-]{43})",
         r"Bearer (?P<secret>[A-Za-z0-9]{32,255})(?![\w.-])",
         r"://[\w.-]{1,40}:(?P<secret>[A-Za-z0-9]{12,80})@",
-        r"PRIVATE KEY-----(?:\s|\\n){1,40}(?P<secret>[A-Za-z0-9+/]{40}[A-Za-z0-9+/=\s\\]{0,4000})",
+        # Whole lines of base64 only: masking must not hide the prose that follows a key from its reviewer.
+        r"PRIVATE KEY-----(?:\s|\\n){1,40}(?P<secret>[A-Za-z0-9+/]{40,80}(?:(?:\s|\\n){0,40}+[A-Za-z0-9+/=]{40,80}){0,200}+"
+        r"(?:(?:\s|\\n){0,40}+[A-Za-z0-9+/=]{1,40}(?=(?:\s|\\n){0,40}-----END))?)",
         *(
             rf"{name}[\"']? ?[:=] ?[\"']?(?P<secret>(?=[\w+/]{{0,80}}[A-Z])(?=[\w+/]{{0,80}}[a-z])[A-Za-z0-9+/]{{24,80}}|[0-9a-f]{{32,64}})(?![\w.(-])"
             for word in ("secret", "access_key", "secret_key", "api_key", "apiKey", "password", "_token")

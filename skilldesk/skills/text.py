@@ -4,12 +4,14 @@ import re
 import unicodedata
 from typing import Literal
 
-# Joiners and the emoji presentation selectors are left out: ordinary emoji and several scripts need them.
+# Joiners and the emoji presentation selectors count only in runs: ordinary emoji and several scripts need them.
 INVISIBLE = (
     "\u00ad\u034f\u061c\u115f\u1160\u180e\u200b\u200e\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\u3164"
     "\ufe00-\ufe0d\ufeff\uffa0\U000e0000-\U000e007f\U000e0100-\U000e01ef"
 )
-_UNSEEN = re.compile(f"[\U000e0020-\U000e007e]+|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff{INVISIBLE}]")
+_UNSEEN = re.compile(
+    f"[\U000e0020-\U000e007e]+|[\u200c\u200d\ufe0e\ufe0f]{{4,}}|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff{INVISIBLE}]"
+)
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
@@ -23,7 +25,7 @@ def visible(text: str) -> str:
 
     def spell(match: re.Match[str]) -> str:
         hidden = untag(match[0])
-        return f"⟦hidden: {hidden}⟧" if hidden else f"⟦U+{ord(match[0]):04X}⟧"
+        return f"⟦hidden: {hidden}⟧" if hidden else "".join(f"⟦U+{ord(unseen):04X}⟧" for unseen in match[0])
 
     return _UNSEEN.sub(spell, text.replace("\r\n", "\n"))
 

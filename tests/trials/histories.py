@@ -61,7 +61,7 @@ def run(folder, seed, steps):
             elif action == "undo" and before:
                 sequence = chance.choice(list(before)[-4:])
                 name, text, changed_register = before[sequence]
-                decided(decide.undo(desk, person, sequence), text if changed_register else served.get(name))
+                decided(decide.undo(desk, person, [sequence]), text if changed_register else served.get(name))
             else:
                 action = "nothing to do"
             done[action] += 1

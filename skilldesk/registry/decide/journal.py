@@ -15,7 +15,7 @@ from skilldesk.registry.people import Person
 from skilldesk.registry.withdrawals import mark_withdrawn
 from skilldesk.skills.text import storable
 from skilldesk.store.desk import Desk
-from skilldesk.store.tables import BlockedOwner, Candidate, Decision, Entry, Source
+from skilldesk.store.tables import BlockedOwner, Candidate, Decision, Entry, Source, now
 
 _LONGEST_REASON = 2000
 
@@ -26,6 +26,8 @@ class Journal:
     def __init__(self, session: Session, person: Person, reason: str) -> None:
         self.session, self.person, self.reason = session, person, reason
         self.decisions: list[Decision] = []
+        # One time for all, by which a batch is known and undone together.
+        self._at = now()
         self.sequence = (session.exec(select(func.max(col(Decision.sequence)))).one() or 0) + 1
         self._changes: dict[str, dict[str, list[Any]]] = {"candidates": {}, "entries": {}, "sources": {}}
 
@@ -72,6 +74,7 @@ class Journal:
 
         decision = Decision(
             sequence=self.sequence,
+            at=self._at,
             who=self.person.name,
             action=action,
             reason=self.reason,

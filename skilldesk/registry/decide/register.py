@@ -1,6 +1,6 @@
 """Decisions on entries and on sources, and undoing any decision."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import datetime
 
 from sqlalchemy import func, or_
@@ -9,7 +9,7 @@ from sqlmodel import col, select
 from skilldesk.errors import Conflict, SkilldeskError
 from skilldesk.registry.decide.journal import Journal, deciding, standing_of
 from skilldesk.registry.decide.review import install
-from skilldesk.registry.entries import get_decision, version_after
+from skilldesk.registry.entries import get_decision, is_undone, version_after
 from skilldesk.registry.people import Person
 from skilldesk.registry.plan import Edits, check_policy, plan
 from skilldesk.store.desk import Desk
@@ -74,34 +74,39 @@ def _put_back(journal: Journal, entry: Entry) -> None:
     journal.put(entry)
 
 
-def undo(desk: Desk, person: Person, sequence: int, reason: str = "") -> list[Decision]:
-    """A new decision that reverses an earlier one, provided that nothing has been built on it since."""
+def undo(desk: Desk, person: Person, sequences: Collection[int], reason: str = "") -> list[Decision]:
+    """New decisions that reverse earlier ones, provided that nothing has been built on those since."""
     with deciding(desk, person, reason) as journal:
-        session, undone = journal.session, get_decision(journal.session, sequence)
-        changed = Conflict(f"Conflict: what decision {sequence} did has changed since. Undo the later change first.")
-        if session.exec(select(Decision.sequence).where(Decision.undoes == sequence)).first():
-            raise Conflict(f"Conflict: decision {sequence} is already undone.")
-        for number, (before, after) in undone.candidates.items():
-            candidate = session.get(Candidate, int(number))
-            if not candidate or candidate.state != after["state"] or candidate.pruned:
-                raise changed
-            journal.set_state(candidate, before["state"], before["until"] and datetime.fromisoformat(before["until"]))
-        for name, (_, after) in undone.entries.items():
-            entry = session.get(Entry, name)
-            if (entry.model_dump() if entry else None) != after:
-                raise changed
-            if entry:
-                journal.remove(entry)
-        for before, _ in undone.entries.values():
-            if before:
-                _put_back(journal, Entry(**before))
-        for key, (before, after) in undone.sources.items():
-            if standing_of(session, key) != after:
-                raise changed
-            journal.set_standing(key, before)
-        subject = session.get(Candidate, undone.candidate_id) if undone.candidate_id else None
-        journal.record("undo", undone.name, subject, undoes=sequence, served_digest=undone.served_digest)
+        for sequence in sorted(sequences, reverse=True):
+            _undo(journal, sequence)
     return journal.decisions
+
+
+def _undo(journal: Journal, sequence: int) -> None:
+    session, undone = journal.session, get_decision(journal.session, sequence)
+    changed = Conflict(f"Conflict: what decision {sequence} did has changed since. Undo the later change first.")
+    if is_undone(session, sequence):
+        raise Conflict(f"Conflict: decision {sequence} is already undone.")
+    for number, (before, after) in undone.candidates.items():
+        candidate = session.get(Candidate, int(number))
+        if not candidate or candidate.state != after["state"] or candidate.pruned:
+            raise changed
+        journal.set_state(candidate, before["state"], before["until"] and datetime.fromisoformat(before["until"]))
+    for name, (_, after) in undone.entries.items():
+        entry = session.get(Entry, name)
+        if (entry.model_dump() if entry else None) != after:
+            raise changed
+        if entry:
+            journal.remove(entry)
+    for before, _ in undone.entries.values():
+        if before:
+            _put_back(journal, Entry(**before))
+    for key, (before, after) in undone.sources.items():
+        if standing_of(session, key) != after:
+            raise changed
+        journal.set_standing(key, before)
+    subject = session.get(Candidate, undone.candidate_id) if undone.candidate_id else None
+    journal.record("undo", undone.name, subject, undoes=sequence, served_digest=undone.served_digest)
 
 
 def block(desk: Desk, person: Person, target: int | str, reason: str = "", *, blocked: bool = True) -> list[Decision]:
