@@ -23,9 +23,13 @@ jobs:
         with:
           persist-credentials: false
       - run: python3 -m venv .venv && .venv/bin/pip install --quiet --constraint constraints.txt '.[postgres]'
-      # 3 means that it finished but some source failed.
-      - run: .venv/bin/skilldesk run --if-due || [ $? = 3 ]
+      # Without the database, the run would pay for verdicts and lose them. 3 means that some source failed.
+      - run: |
+          : "${SKILLDESK_DATABASE_URL:?Set this repository secret.}"
+          .venv/bin/skilldesk run --if-due || [ $? = 3 ]
         env:
+          # Add every setting that the team has changed, such as SKILLDESK_JUDGE_DAILY_BUDGET_USD.
+          SKILLDESK_DAILY_ZONE: UTC
           SKILLDESK_DATABASE_URL: ${{ secrets.SKILLDESK_DATABASE_URL }}
           GITHUB_TOKEN: ${{ secrets.SKILLDESK_GITHUB_TOKEN }}
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}

@@ -6,5 +6,9 @@ class Conflict(SkilldeskError):
     """What a person was deciding on has changed since they saw it."""
 
 
+class DatabaseFailed(SkilldeskError):
+    """The database could not be read or written, which says nothing about what was asked of it."""
+
+
 class Unreadable(SkilldeskError):
     """A skill cannot be taken in. The message is the reason that it is skipped with."""

@@ -1,6 +1,7 @@
 """Running skilldesk and PostgreSQL, for tests and benchmarks alike."""
 
 import getpass
+import json
 import multiprocessing
 import os
 import shutil
@@ -70,6 +71,24 @@ def app_running(*arguments, env=None, port=None, program=SKILLDESK):
     with running([program, "up", *arguments, "--port", port], port, env) as process:
         process.url, process.server_url = f"http://127.0.0.1:{port}", f"http://127.0.0.1:{server_port}"
         yield process
+
+
+def hook(prompt, *flags, event=None, command=None):
+    """The note. Any exit code but 0 fails the test."""
+    event = (
+        json.dumps({"hook_event_name": "UserPromptSubmit", "cwd": str(Path.cwd()), "prompt": prompt})
+        if event is None
+        else event
+    )
+    ran = subprocess.run(
+        command or [SKILLDESK, "hook", *flags], input=event, text=True, capture_output=True, timeout=30
+    )
+    assert ran.returncode == 0, ran.stderr
+    if not ran.stdout:
+        return ""
+    (output,) = json.loads(ran.stdout).values()
+    assert output["hookEventName"] == "UserPromptSubmit"
+    return output["additionalContext"]
 
 
 def forking():

@@ -92,3 +92,10 @@ def test_the_workflow_runs_the_daily_job_against_a_shared_database():
     (job,) = yaml.safe_load((SCHEDULES / "github-actions.yml").read_text())["jobs"].values()
     (step,) = (step for step in job["steps"] if "skilldesk run" in step.get("run", ""))
     assert {"SKILLDESK_DATABASE_URL", "GITHUB_TOKEN"} <= step["env"].keys()
+    ran = subprocess.run(["bash", "-e", "-c", step["run"]], env={"SKILLDESK_DATABASE_URL": ""}, capture_output=True)
+    assert ran.returncode and b"Set this repository secret" in ran.stderr
+
+
+def test_a_timer_fetches_the_model_only_when_a_run_is_due(cli, github, setting):
+    setting(router_model="absent/model")
+    assert ["absent/model" in cli("run", "--if-due").err for _ in range(2)] == [True, False]

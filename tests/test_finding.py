@@ -216,3 +216,11 @@ def test_links_that_are_not_followed_are_named_by_crawl_and_import(cli, tmp_path
 def test_a_deleted_folder_can_be_removed_by_its_relative_path(cli, queued):
     queued.rename("moved")
     assert str(queued) in cli("sources", "remove", "./source").err
+
+
+def test_a_path_too_long_to_index_skips_only_its_skill(either_database, crawl):
+    deep = "/".join(os.urandom(100).hex() for _ in range(15))
+    for files in ({f"{deep}/SKILL.md": skill("deep"), "a/SKILL.md": skill("a")}, {"b/SKILL.md": skill("b")}):
+        report = crawl(files)
+        (skip,) = report["skipped"]
+        assert report["new"] == 1 and "2,000 bytes" in skip["reason"]

@@ -292,3 +292,25 @@ def test_a_tree_that_is_not_json_is_read_through_git(cli, github, token):
     github.add("o/r", skills("a"))
     github.fail("/trees/", Reply(200, b"<html>"))
     assert cli.json("crawl", "o/r")["new"] == 1
+
+
+def test_an_owner_is_read_past_the_first_page_or_the_shortfall_is_told(cli, github, token):
+    for number in range(120):
+        github.add(f"acme/skills-{number}")
+    assert "Found 120 repositories" in cli("sources", "add", "acme").err
+    for _ in range(3):
+        github.fail("/search/", Reply(200, {"total_count": 120, "incomplete_results": True, "items": []}))
+    assert "only some" in cli.fails("sources", "add", "acme")
+
+
+def test_unblocking_gives_each_source_the_standing_that_it_had(cli, github):
+    for name in ("watched", "removed"):
+        github.add(f"o/{name}", skills(name))
+        cli("sources", "add", f"o/{name}")
+    cli("sources", "remove", "o/removed")
+    cli("sources", "block", "o")
+    cli("sources", "unblock", "o")
+    assert {row["source"]: row["standing"] for row in cli.json("sources")} == {
+        "o/watched": "watched",
+        "o/removed": "removed",
+    }

@@ -9,26 +9,8 @@ import pytest
 
 from skilldesk.router.hook import SERVER_FILE
 from tests.fakes.loopback import Loopback, Reply
-from tests.programs import SKILLDESK, serving
+from tests.programs import SKILLDESK, hook, serving
 from tests.support import REQUESTS, files_in, skill, write
-
-
-def hook(prompt, *flags, event=None, command=None):
-    """The note. Any exit code but 0 fails the test."""
-    event = (
-        json.dumps({"hook_event_name": "UserPromptSubmit", "cwd": str(Path.cwd()), "prompt": prompt})
-        if event is None
-        else event
-    )
-    ran = subprocess.run(
-        command or [SKILLDESK, "hook", *flags], input=event, text=True, capture_output=True, timeout=30
-    )
-    assert ran.returncode == 0, ran.stderr
-    if not ran.stdout:
-        return ""
-    (output,) = json.loads(ran.stdout).values()
-    assert output["hookEventName"] == "UserPromptSubmit"
-    return output["additionalContext"]
 
 
 def test_the_note_points_to_the_approved_files(admitted):

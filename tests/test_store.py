@@ -138,3 +138,13 @@ def test_doctor_rebuilds_what_is_derived_and_reports_the_rest(either_database, c
     found = statuses(cli, code=1)
     assert (found["register"], found["hashes"]) == ("failed", "failed")
     assert "damaged" in cli.fails("export", "out")
+
+
+def test_a_purged_candidates_number_is_not_used_again_after_a_restore(cli, queued, new_database, setting, tmp_path):
+    for number, url in enumerate([new_database(), "", ""], 1):
+        cli("sources", "purge", queued, "--yes")
+        cli("backup", f"{number}.db")
+        setting(home=tmp_path / f"home{number}", database_url=url)
+        cli("restore", f"{number}.db")
+        cli("crawl", queued)
+        assert min(row["id"] for row in cli.candidates()) == 5 * number + 1

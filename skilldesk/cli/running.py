@@ -68,13 +68,14 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Run the daily job once: discover, crawl, judge, publish."""
-    from skilldesk.daily.run import run_daily
+    from skilldesk.daily.run import next_run, run_daily
     from skilldesk.daily.webhook import summary
     from skilldesk.judge.run import announcement
     from skilldesk.store.leases import Busy
+    from skilldesk.store.tables import now
 
     desk = open_desk()
-    if not if_due:
+    if not if_due or next_run(desk) <= now():
         tell(announcement(desk))
         fetch_model(desk)
     try:
@@ -136,4 +137,4 @@ def worker() -> None:
         raise SkilldeskError("Workers need the postgres extra. Install skilldesk again as '.[postgres]'.") from None
     if desk.is_postgres:
         tell(f"Waiting for jobs. {announcement(desk)}")
-    work(desk)
+    work(desk, tell)

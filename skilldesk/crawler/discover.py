@@ -28,6 +28,9 @@ _LARGEST_INDEXED_FILE = 384 * 1024
 _IN_TEXT = "in:name,description,readme"
 
 
+Items = Iterable[dict[str, Any]]
+
+
 class Incomplete(SkilldeskError):
     pass
 
@@ -78,26 +81,26 @@ class Search:
             first, last = pending.pop()
             windowed = f"{query} pushed:{_span(first, last)}"
             if last == first:
-                self._split_by_creation(windowed, _GITHUB_OPENED, self._until)
-            elif parts := self._read(windowed):
+                self._split_by_creation(windowed, _GITHUB_OPENED, self._until, self._store)
+            elif parts := self._read(windowed, self._store):
                 pending += _parts(first, last, parts)[::-1]
                 continue
             self._advance(query, min(last, self._until - _OVERLAP))
 
-    def _split_by_creation(self, query: str, first: datetime, last: datetime) -> None:
-        if parts := self._read(f"{query} created:{_span(first, last)}"):
+    def _split_by_creation(self, query: str, first: datetime, last: datetime, store: Callable[[Items], object]) -> None:
+        if parts := self._read(f"{query} created:{_span(first, last)}", store):
             if last == first:
                 raise Incomplete(f"GitHub's search cannot list all of {query}. The next run tries again.")
             for span in _parts(first, last, parts):
-                self._split_by_creation(query, *span)
+                self._split_by_creation(query, *span, store)
 
-    def _read(self, query: str) -> int:
+    def _read(self, query: str, store: Callable[[Items], object]) -> int:
         """Store every result and return 0; or return how many parts the query must be split into."""
         for _ in range(3):
             totals = set()
             for page in range(1, _CAP // _PAGE + 1):
                 found = self.github.search("repositories", query, page)
-                self._store(found["items"])
+                store(found["items"])
                 totals.add(total := found["total_count"])
                 if total > _CAP:
                     return math.ceil(int(total) / (0.8 * _CAP))
@@ -119,9 +122,16 @@ class Search:
 
     def owner(self, name: str) -> int:
         """Store, ahead of other discoveries, an owner's repositories that speak of skills."""
-        items = self.github.search("repositories", f"skill {_IN_TEXT} user:{name}", 1)["items"]
-        self._store(items, wanted=True)
-        return len(items)
+        found: set[int] = set()
+
+        def store(items: Items) -> None:
+            found.update(self._store(items, wanted=True))
+
+        try:
+            self._split_by_creation(f"skill {_IN_TEXT} user:{name}", _GITHUB_OPENED, self._until, store)
+        except Incomplete:
+            raise Incomplete(f"GitHub's search listed only some of {name}'s repositories. Add it again.") from None
+        return len(found)
 
     def backfill(self) -> None:
         """A few pages a run of every SKILL.md by size, for repositories that have no topic. It then starts over."""
@@ -149,11 +159,14 @@ class Search:
             if not place:
                 return
 
-    def _store(self, items: Iterable[dict[str, Any]], *, wanted: bool = False) -> None:
+    def _store(self, items: Items, *, wanted: bool = False) -> list[int]:
+        ids = []
         with self.desk.write() as session:
             for item in items:
                 source = sources.record_repository(session, self.github, Repository.from_rest(item))
                 source.wanted |= wanted
+                ids.append(source.id)
+        return ids
 
     def _marker(self, query: str) -> str:
         return f"search:{self.github.host}:{query}"

@@ -46,7 +46,7 @@ def scan(desk: Desk, source: Source, tree: Tree, unlisted: dict[str, str], progr
     versions = {path: version for path, version, gone in stored if not gone and path not in skips}
 
     def is_stale(item: Found) -> bool:
-        return versions.get(item.path) != item.version and skips.get(storable(item.path)) != stamp + item.version
+        return versions.get(item.path) != item.version and skips.get(_path_key(item.path)) != stamp + item.version
 
     def fetch(items: list[Found], also: list[str]) -> None:
         tree.fetch({*also, *(path for item in items for path in snapshot.paths_to_fetch(tree.listing, item, limits))})
@@ -60,7 +60,7 @@ def scan(desk: Desk, source: Source, tree: Tree, unlisted: dict[str, str], progr
         fetch([item for item in found if item.kind == "agent" and is_stale(item)], [])
     stale = list(filter(is_stale, found))
     report.unchanged = sum(versions.get(item.path) == item.version for item in found)
-    present = {storable(item.path) for item in found}
+    present = {_path_key(item.path) for item in found}
     vanished = [path for path, _, _ in stored if path not in present]
 
     done = 0
@@ -71,7 +71,7 @@ def scan(desk: Desk, source: Source, tree: Tree, unlisted: dict[str, str], progr
             session.exec(delete(Skip).where(col(Skip.source_id) == source.id, col(Skip.path).in_(readable_again)))
             for item, reason in reasons:
                 session.merge(
-                    Skip(source_id=source.id, path=storable(item.path), reason=reason, version=stamp + item.version)
+                    Skip(source_id=source.id, path=_path_key(item.path), reason=reason, version=stamp + item.version)
                 )
         report.add(CrawlReport(counts["new"], counts["changed"], counts["unchanged"]))
         done += len(snapshots) + len(reasons)
@@ -84,9 +84,15 @@ def scan(desk: Desk, source: Source, tree: Tree, unlisted: dict[str, str], progr
         for paths in batches([path for path in skips if path not in present]):
             session.exec(delete(Skip).where(col(Skip.source_id) == source.id, col(Skip.path).in_(paths)))
         for path, reason in unlisted.items():
-            session.merge(Skip(source_id=source.id, path=storable(path), reason=reason, version=""))
+            session.merge(Skip(source_id=source.id, path=_path_key(path), reason=reason, version=""))
     report.skipped = skipped(desk, source)
     return report
+
+
+def _path_key(path: str) -> str:
+    """A path as it is stored, even one that is skipped for its length or its bytes."""
+    path = storable(path)
+    return path if len(path.encode()) <= snapshot.LONGEST_PATH else f"{path[:200]}…{sha256(path.encode())[:16]}"
 
 
 def skipped(desk: Desk, source: Source) -> list[dict[str, str]]:

@@ -2,31 +2,37 @@
 
 import asyncio
 import logging
+import signal
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import asdict
+from datetime import timedelta
 from functools import cache
 from itertools import islice
 from typing import Any
 
 import procrastinate
+import psycopg
+from procrastinate.exceptions import ConnectorException
 from procrastinate.schema import SchemaManager
 from sqlalchemy import delete, inspect, text
 from sqlmodel import col, select
 
 from skilldesk.crawler.crawl import crawl_source
 from skilldesk.crawler.github import GitHub
-from skilldesk.errors import SkilldeskError
+from skilldesk.errors import DatabaseFailed, SkilldeskError
 from skilldesk.judge.claude import Claude, has_key
 from skilldesk.judge.run import judge_one
 from skilldesk.progress import Progress
 from skilldesk.store.desk import Desk
 from skilldesk.store.leases import new_holder, set_marker
-from skilldesk.store.tables import Marker
+from skilldesk.store.tables import Marker, now
 
 _HEARTBEAT_SECONDS, _STALLED_SECONDS = 1, 8
 # Jobs are handed out a few at a time, so that the cap or a rate limit stops the rest, in order of priority.
 _AHEAD = 64
+_OUTAGE = (ConnectorException, psycopg.OperationalError)
 
 
 def _app(desk: Desk) -> procrastinate.App:
@@ -43,28 +49,46 @@ def _app(desk: Desk) -> procrastinate.App:
             elif has_key():
                 result = judge_one(claude(), number)
         finally:
-            with desk.write() as session:
-                set_marker(session, f"{ticket}:{number}", result)
+            desk.write_through_outage(lambda session: set_marker(session, f"{ticket}:{number}", result))
 
     return app
 
 
-def work(desk: Desk) -> None:
+def work(desk: Desk, tell: Callable[[str], None]) -> None:
     """Until a signal stops it."""
     if not desk.is_postgres:
         raise SkilldeskError("Workers share a PostgreSQL database. Set database_url.")
     with desk.write() as session:
         if not inspect(session.connection()).has_table("procrastinate_jobs"):
-            session.connection().connection.cursor().execute(SchemaManager.get_schema())
-    logging.getLogger("procrastinate").setLevel(logging.ERROR)
-    _app(desk).run_worker(
-        queues=["crawl", "judge"] if has_key() else ["crawl"],
-        concurrency=desk.settings.judge.concurrency,
-        delete_jobs="always",
-        fetch_job_polling_interval=1,
-        update_heartbeat_interval=_HEARTBEAT_SECONDS,
-        stalled_worker_timeout=_STALLED_SECONDS * 10,
-    )
+            session.connection().exec_driver_sql(SchemaManager.get_schema(), execution_options={"no_parameters": True})
+    log = logging.StreamHandler()
+    log.addFilter(lambda record: not (record.exc_info and isinstance(record.exc_info[1], (*_OUTAGE, DatabaseFailed))))
+    logging.basicConfig(level=logging.ERROR, handlers=[log])
+    with suppress(asyncio.CancelledError, KeyboardInterrupt):
+        asyncio.run(_work(desk, tell))
+
+
+async def _work(desk: Desk, tell: Callable[[str], None]) -> None:
+    # procrastinate returns alike on a signal and on a lost connection, so the signals are handled here.
+    this = asyncio.current_task()
+    assert this
+    asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, this.cancel)
+    while True:
+        with suppress(*_OUTAGE):
+            async with _app(desk).open_async() as app:
+                await app.run_worker_async(
+                    queues=["crawl", "judge"] if has_key() else ["crawl"],
+                    concurrency=desk.settings.judge.concurrency,
+                    delete_jobs="always",
+                    fetch_job_polling_interval=1,
+                    update_heartbeat_interval=_HEARTBEAT_SECONDS,
+                    stalled_worker_timeout=_STALLED_SECONDS * 10,
+                    install_signal_handlers=False,
+                )
+        if this.cancelling():
+            return
+        tell("The database cannot be reached. Trying again.")
+        await asyncio.sleep(1)
 
 
 def any_alive(desk: Desk) -> bool:
@@ -79,46 +103,67 @@ def share_out(
     desk: Desk, kind: str, ids: Sequence[int], take: Callable[[dict[str, Any]], bool], progress: Progress
 ) -> list[int]:
     """Give each result to `take`, until that returns False. Returns the ids that no worker did, to be done here."""
-    return asyncio.run(_share_out(desk, kind, ids, take, progress)) if ids else []
+    left, going = dict.fromkeys(ids), True
+
+    def finish(number: int, result: dict[str, Any]) -> bool:
+        nonlocal going
+        if "undone" not in result:
+            del left[number]
+            going = take(result) and going
+            progress(f"Workers {kind}: {len(ids) - len(left):,} of {len(ids):,}")
+        return going
+
+    logging.getLogger("psycopg.pool").setLevel(logging.ERROR)
+    # Jobs can be repeated safely, so whatever a broken queue leaves is done here.
+    with suppress(*_OUTAGE):
+        if ids:
+            asyncio.run(_share_out(desk, kind, ids, finish))
+    return list(left) if going else []
 
 
-async def _share_out(
-    desk: Desk, kind: str, ids: Sequence[int], take: Callable[[dict[str, Any]], bool], progress: Progress
-) -> list[int]:
-    app, ticket = _app(desk), f"job:{new_holder()}"
-    pending, undone, going, done = iter(ids), list[int](), True, 0
+async def _share_out(desk: Desk, kind: str, ids: Sequence[int], finish: Callable[[int, dict[str, Any]], bool]) -> None:
+    ticket, pending, going = _new_ticket(desk), iter(ids), True
     jobs: dict[int, int] = {}
     moved_at = time.monotonic()
-    async with app.open_async():
+    async with _app(desk).open_async() as app:
         manager = app.job_manager
-        while True:
-            for number in islice(pending, _AHEAD - len(jobs) if going else 0):
-                task = app.configure_task("job", queue=kind)
-                jobs[number] = await task.defer_async(kind=kind, number=number, ticket=ticket)
-            if not jobs:
-                return undone if going else []
-            await asyncio.sleep(0.2)
-            for number, result in _collect(desk, ticket).items():
-                if jobs.pop(number, None) is None:
-                    continue
-                done, moved_at = done + 1, time.monotonic()
-                if "undone" in result:
-                    undone.append(number)
-                else:
-                    going = take(result) and going
-            progress(f"Workers {kind}: {done:,} of {len(ids):,}")
-            for stalled in await manager.get_stalled_jobs(seconds_since_heartbeat=_STALLED_SECONDS):
-                await manager.retry_job(stalled)
-                moved_at = time.monotonic()
-            if list(await manager.list_jobs_async(queue=kind, status="doing")):
-                moved_at = time.monotonic()
-            is_deserted = time.monotonic() - moved_at > _STALLED_SECONDS
-            for number, job_id in list(jobs.items()) if is_deserted or not going else []:
-                if await manager.cancel_job_by_id_async(job_id, delete_job=True) or is_deserted:
-                    undone.append(number)
+
+        async def recall() -> None:
+            for number, job_id in list(jobs.items()):
+                if await manager.cancel_job_by_id_async(job_id, delete_job=True):
                     del jobs[number]
-            if is_deserted:
-                return [*undone, *pending] if going else []
+
+        try:
+            while time.monotonic() - moved_at < _STALLED_SECONDS:
+                for number in islice(pending, _AHEAD - len(jobs) if going else 0):
+                    task = app.configure_task("job", queue=kind)
+                    jobs[number] = await task.defer_async(kind=kind, number=number, ticket=ticket)
+                if not jobs:
+                    return
+                await asyncio.sleep(0.2)
+                for number, result in _collect(desk, ticket).items():
+                    if jobs.pop(number, None) is not None:
+                        going, moved_at = finish(number, result), time.monotonic()
+                for stalled in await manager.get_stalled_jobs(seconds_since_heartbeat=_STALLED_SECONDS):
+                    await manager.retry_job(stalled)
+                    moved_at = time.monotonic()
+                if list(await manager.list_jobs_async(queue=kind, status="doing")):
+                    moved_at = time.monotonic()
+                if not going:
+                    await recall()
+        finally:
+            await recall()
+
+
+def _new_ticket(desk: Desk) -> str:
+    """Results are stored under it. It is dated so that those which an interrupted run never collected can go."""
+    today, yesterday = (f"job:{now() - timedelta(days):%Y%m%d}" for days in (0, 1))
+    name = col(Marker.name)
+    with desk.write() as session:
+        session.exec(
+            delete(Marker).where(name.startswith("job:"), ~name.startswith(today), ~name.startswith(yesterday))
+        )
+    return f"{today}:{new_holder()}"
 
 
 def _collect(desk: Desk, ticket: str) -> dict[int, dict[str, Any]]:

@@ -95,7 +95,9 @@ def reserve(desk: Desk, session: Session, digest: str, usd: float) -> int | None
     return spend.id
 
 
-def settle(session: Session, reservation: int, usd: float | None) -> None:
-    """With no known cost, as after a time-out, all that was set aside counts as spent."""
+def settle(session: Session, reservation: int, usd: float | None) -> bool:
+    """False if it was settled already. With no known cost, as after a time-out, all that was set aside is spent."""
     spend = session.get_one(Spend, reservation)
+    was_open = bool(spend.holder)
     spend.holder, spend.usd = "", spend.usd if usd is None else usd
+    return was_open

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from sqlalchemy import update
@@ -80,11 +81,7 @@ class Claude:
                 cost = 0
                 raise
             finally:
-                with self.desk.write() as session:
-                    budget.settle(session, reservation, cost)
-                    if verdict:
-                        session.add(verdict)
-                        _apply(session, verdict)
+                self.desk.write_through_outage(partial(_store, reservation, cost, verdict))
             if attempt + 1 < MOST_ATTEMPTS:
                 time.sleep(min(failure.wait if failure.wait is not None else 2**attempt / 2, 30))
         raise failure.error
@@ -158,6 +155,12 @@ class Claude:
 class _Retry(Exception):
     def __init__(self, error: SkilldeskError, cost: float | None, wait: float | None = None) -> None:
         self.error, self.cost, self.wait = error, cost, wait
+
+
+def _store(reservation: int, cost: float | None, verdict: Verdict | None, session: Session) -> None:
+    if budget.settle(session, reservation, cost) and verdict:
+        session.add(Verdict(**verdict.model_dump()))
+        _apply(session, verdict)
 
 
 def _apply(session: Session, verdict: Verdict) -> None:

@@ -85,6 +85,7 @@ def judge(desk: Desk, progress: Progress = quietly, dispatch: Dispatch | None = 
 
 def _judge_here(claude: Claude, ids: Sequence[int], report: JudgeReport, progress: Progress) -> None:
     pending, lock, in_order, interrupted = iter(ids), threading.Lock(), threading.Lock(), threading.Event()
+    judged_elsewhere = report.judged
 
     def work() -> None:
         while True:
@@ -96,7 +97,7 @@ def _judge_here(claude: Claude, ids: Sequence[int], report: JudgeReport, progres
                 outcome = judge_one(claude, number, reserved=turn.close)
             with lock:
                 report.add(outcome)
-                progress(f"Claude is judging: {report.judged:,} of {len(ids):,}")
+                progress(f"Claude is judging: {report.judged - judged_elsewhere:,} of {len(ids):,}")
 
     if ids:
         progress(f"Claude is judging: 0 of {len(ids):,}")

@@ -14,6 +14,7 @@ _CAP_SECONDS = 2.2
 SERVER_SECONDS = 1.5
 _LARGEST_INPUT = 16 * 1024**2
 SERVER_FILE = "server.json"
+_UNAVAILABLE = 503
 
 
 def run_hook(arguments: list[str]) -> NoReturn:
@@ -92,7 +93,8 @@ def _from_server(home: Path, team_url: str, prompt: str) -> Any:
     except Exception as error:
         if team_url:
             print(f"skilldesk hook: {error}. Check router.server_url and SKILLDESK_TOKEN.", file=sys.stderr, flush=True)
-        return None
+        # A server that cannot vouch for its index knows better than this process, which would read the same one.
+        return {} if getattr(error, "code", None) == _UNAVAILABLE else None
     # Rebuilt, so that no server can make the hook block a prompt.
     output = {"hookEventName": "UserPromptSubmit", "additionalContext": str(note)[:10_000]}
     return {"hookSpecificOutput": output} if note else {}
@@ -108,9 +110,9 @@ def _post_locally(host: str, port: int, body: bytes, token: str) -> bytes:
     with socket.create_connection((host, port), SERVER_SECONDS) as connection:
         connection.sendall(f"{head}Authorization: Bearer {token}\r\n\r\n".encode() + body)
         headers, _, reply = connection.makefile("rb").read(1024**2).partition(b"\r\n\r\n")
-    if headers.split()[1] != b"200":
+    if (status := int(headers.split()[1])) not in (200, _UNAVAILABLE):
         raise OSError("the server refused")
-    return reply
+    return reply if status == 200 else b"{}"
 
 
 def _post_to_team(url: str, body: bytes, token: str) -> bytes:

@@ -13,7 +13,7 @@ from fastapi.responses import JSONResponse
 from mcp.server.transport_security import TransportSecuritySettings
 from pydantic import AliasChoices, BaseModel, Field
 
-from skilldesk.errors import SkilldeskError
+from skilldesk.errors import DatabaseFailed, SkilldeskError
 from skilldesk.registry.entries import served_files
 from skilldesk.registry.export import refresh
 from skilldesk.registry.export.pages import PAGES
@@ -132,6 +132,8 @@ def http_app(keeper: Keeper, token: str) -> FastAPI:
     def entry_file(slug: str, path: str) -> Response:
         try:
             file = next(file for file in served_files(desk, slug, by_slug=True)[1] if file.path == path)
+        except DatabaseFailed:
+            raise
         except (SkilldeskError, StopIteration):
             raise HTTPException(404, "No admitted entry has that file.") from None
         return Response(

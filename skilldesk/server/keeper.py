@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 
-from skilldesk.errors import SkilldeskError
+from skilldesk.errors import DatabaseFailed, SkilldeskError
 from skilldesk.registry import usage, withdrawals
 from skilldesk.registry.publish import live_router, obtain_model
 from skilldesk.router.live import LiveRouter, NoIndex
@@ -13,13 +13,15 @@ from skilldesk.store.desk import Desk
 
 # Past this, a revocation elsewhere could have gone unseen, so nothing is routed.
 _MOST_SECONDS_BEHIND = 4.5
+# Less than the hook waits, so that it hears the refusal.
+_GRACE_SECONDS = 1
 
 
 class Keeper:
     def __init__(self, desk: Desk) -> None:
         self.desk = desk
         self._live = live_router(desk)
-        self._heard_at = time.monotonic()
+        self._heard_at, self._heard = time.monotonic(), threading.Condition()
         self._stopped = threading.Event()
 
     def start(self) -> None:
@@ -39,8 +41,11 @@ class Keeper:
     @property
     def router(self) -> LiveRouter:
         # On one machine, whoever revokes tells the readers directly.
-        if self.desk.is_postgres and time.monotonic() - self._heard_at > _MOST_SECONDS_BEHIND:
-            self._listen()
+        if self.desk.is_postgres:
+            # Waits for the listener instead of asking the database, which may hang.
+            with self._heard:
+                if not self._heard.wait_for(self._is_current, _GRACE_SECONDS):
+                    raise DatabaseFailed("The database is not answering, so a revocation could be missed. Check it.")
         try:
             self._live.current()
         except NoIndex:
@@ -54,7 +59,12 @@ class Keeper:
     def _listen(self) -> None:
         asked_at = time.monotonic()
         withdrawals.catch_up(self.desk)
-        self._heard_at = asked_at
+        with self._heard:
+            self._heard_at = asked_at
+            self._heard.notify_all()
+
+    def _is_current(self) -> bool:
+        return time.monotonic() - self._heard_at < _MOST_SECONDS_BEHIND
 
     def _repeat(self, job: Callable[[], object], seconds: float) -> None:
         last_problem = ""

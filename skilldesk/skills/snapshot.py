@@ -13,6 +13,8 @@ from skilldesk.skills.layout import Found, Listing, Tree
 from skilldesk.skills.text import one_line, storable
 
 _MOST_HOPS = 16
+# PostgreSQL cannot index much more.
+LONGEST_PATH = 2000
 _LONGEST_LINK = 4096
 _LARGEST_MANIFEST = 1024**2
 
@@ -40,6 +42,8 @@ class Snapshot:
 def check_limits(listing: Listing, found: Found, limits: Limits, members: Collection[str] = ()) -> None:
     """Refuse a skill past a limit, as far as the listing knows sizes."""
     members = members or found.members
+    if len(storable(found.path).encode()) > LONGEST_PATH:
+        raise Unreadable(f"its path is longer than the limit of {LONGEST_PATH:,} bytes")
     if len(members) > limits.skill_files:
         raise Unreadable(f"it has more files than limits.skill_files ({limits.skill_files:,})")
     if (listing[found.path].size or 0) > limits.skill_md_bytes:

@@ -4,7 +4,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from sqlalchemy import Connection, MetaData, func, select
+from sqlalchemy import Connection, MetaData, func, select, text
 from sqlmodel import SQLModel
 
 from skilldesk.errors import SkilldeskError
@@ -63,7 +63,7 @@ def _fill(source: Connection, target: Connection) -> dict[str, int]:
             raise SkilldeskError("This database is not empty. Restore into a new SKILLDESK_HOME or database.")
     counts = _copy(SQLModel.metadata, source, target)
     for table in SQLModel.metadata.sorted_tables if target.dialect.name == "postgresql" else []:
-        if (column := table.autoincrement_column) is not None:
+        if (column := table.autoincrement_column) is not None and table.name != "candidate":
             sequence = func.pg_get_serial_sequence(table.name, column.name)
             target.execute(select(func.setval(sequence, func.coalesce(func.max(column), 0) + 1, False)))
     return counts
@@ -80,4 +80,19 @@ def _copy(tables: MetaData, source: Connection, target: Connection) -> dict[str,
             for batch in rows.mappings().partitions():
                 target.execute(table.insert(), [dict(row) for row in batch])
                 counts[table.name] += len(batch)
+    _carry_candidate_numbers(source, target)
     return counts
+
+
+def _carry_candidate_numbers(source: Connection, target: Connection) -> None:
+    """A purged candidate's number is never used again, or an old link would lead to another skill."""
+    sequence = func.pg_get_serial_sequence("candidate", "id")
+    if source.dialect.name == "postgresql":
+        last = source.scalar(select(func.pg_sequence_last_value(sequence))) or 0
+    else:
+        last = source.scalar(text("SELECT seq FROM sqlite_sequence WHERE name = 'candidate'")) or 0
+    if target.dialect.name == "postgresql":
+        target.execute(select(func.setval(sequence, max(last, 1), last > 0)))
+    else:
+        target.execute(text("DELETE FROM sqlite_sequence WHERE name = 'candidate'"))
+        target.execute(text("INSERT INTO sqlite_sequence VALUES ('candidate', :last)"), {"last": last})

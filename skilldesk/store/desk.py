@@ -1,7 +1,8 @@
 """The settings and the database that use cases work with, and their transactions."""
 
 import sqlite3
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -10,11 +11,16 @@ from sqlalchemy import Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DatabaseError, IntegrityError, ProgrammingError
 from sqlmodel import Session
 
-from skilldesk.errors import SkilldeskError
+from skilldesk.errors import DatabaseFailed, SkilldeskError
 from skilldesk.settings import Settings, load_settings
 
 DATABASE_FILE = "skilldesk.db"
 _WRITERS_LOCK = 0x736B696C
+# A laptop that falls asleep in the middle of a write must not hold up the whole team.
+_IDLE_WRITER_SECONDS = 60
+_NO_PRIVILEGE = "42501"
+# So that a connection to a machine that has vanished fails in half a minute instead of hours.
+_KEEP_ALIVE = {"keepalives_idle": 10, "keepalives_interval": 5, "keepalives_count": 4, "tcp_user_timeout": 30_000}
 
 
 class Desk:
@@ -37,6 +43,18 @@ class Desk:
         with self._transaction(writes=True) as session:
             yield session
             session.commit()
+
+    def write_through_outage(self, change: Callable[[Session], None]) -> None:
+        """For results that cost money or time. A lost connection may hide a commit, so `change` must be repeatable."""
+        deadline = time.monotonic() + self.settings.lock_seconds
+        while True:
+            try:
+                with self.write() as session:
+                    return change(session)
+            except DatabaseFailed:
+                if not self.is_postgres or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.5)
 
     @contextmanager
     def _transaction(self, *, writes: bool) -> Iterator[Session]:
@@ -75,9 +93,12 @@ def engine_for(database: str | Path, lock_seconds: float) -> Engine:
         url = make_url(database)
         if url.get_backend_name() not in ("postgres", "postgresql"):
             raise ValueError
+        # The rest of the password would be taken for the host, and shown in messages.
+        if "@" in f"{url.host}{url.database}":
+            raise SkilldeskError("Bad setting database_url: write each @ in the password as %40.")
         engine = create_engine(
             url.set(drivername="postgresql+psycopg"),
-            connect_args={"connect_timeout": 10},
+            connect_args={"connect_timeout": 10, "client_encoding": "utf8", **_KEEP_ALIVE},
             pool_pre_ping=True,
             max_overflow=-1,
         )
@@ -86,15 +107,28 @@ def engine_for(database: str | Path, lock_seconds: float) -> Engine:
     except ImportError:
         raise SkilldeskError("PostgreSQL needs the postgres extra. Install skilldesk again as '.[postgres]'.") from None
 
+    event.listen(engine, "connect", _require_utf8)
+
     @event.listens_for(engine, "begin")
     def begin(connection: Connection) -> None:
         if connection.get_execution_options().get("writes"):
-            connection.exec_driver_sql(f"SET LOCAL lock_timeout = {int(lock_seconds * 1000)}")
+            connection.exec_driver_sql(
+                f"SET LOCAL lock_timeout = {int(lock_seconds * 1000)}; "
+                f"SET LOCAL idle_in_transaction_session_timeout = '{_IDLE_WRITER_SECONDS}s'"
+            )
             connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_WRITERS_LOCK})")
         else:
             connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
 
     return engine
+
+
+def _require_utf8(connection: Any, _: Any) -> None:
+    if (encoding := connection.info.parameter_status("server_encoding")) != "UTF8":
+        raise SkilldeskError(
+            f"The database's encoding is {encoding}, which cannot hold every skill. "
+            "Make one with `createdb --encoding UTF8 --template template0 NAME`."
+        )
 
 
 def _set_up_sqlite(connection: sqlite3.Connection, _: Any) -> None:
@@ -111,14 +145,18 @@ def _begin_on_sqlite(connection: Connection) -> None:
 def plain_errors(engine: Engine) -> Iterator[None]:
     try:
         yield
-    except (IntegrityError, ProgrammingError):
-        raise
     except (DatabaseError, sqlite3.DatabaseError) as error:
-        cause = str(getattr(error, "orig", error)).strip().splitlines()[0]
+        original = getattr(error, "orig", error)
+        is_forbidden = getattr(original, "sqlstate", "") == _NO_PRIVILEGE
+        if isinstance(error, IntegrityError | ProgrammingError) and not is_forbidden:
+            raise
+        cause = str(original).strip().splitlines()[0]
         where = (
             engine.url.database if engine.dialect.name == "sqlite" else f"{engine.url.database} on {engine.url.host}"
         )
-        if "locked" in cause or "lock timeout" in cause:
+        if is_forbidden:
+            fix = "Connect as the role that owns the database"
+        elif "locked" in cause or "lock timeout" in cause:
             fix = "Another process holds the lock; try again when it is done, or raise lock_seconds"
         elif "full" in cause or "I/O" in cause or "No space" in cause:
             fix = "The disk is full or failing; free some space and try again"
@@ -126,4 +164,4 @@ def plain_errors(engine: Engine) -> Iterator[None]:
             fix = "Move the file aside and run `skilldesk restore` on a backup"
         else:
             fix = "Check database_url, and that the database can be reached and written"
-        raise SkilldeskError(f"The database {where} failed: {cause}. {fix}. Nothing was lost.") from None
+        raise DatabaseFailed(f"The database {where} failed: {cause}. {fix}. Nothing was lost.") from None

@@ -123,9 +123,17 @@ def block(desk: Desk, person: Person, target: int | str, reason: str = "", *, bl
             raise Conflict(f"{name} is {'already' if blocked else 'not'} blocked.")
         if isinstance(target, str):
             journal.set_standing(key, "blocked" if blocked else "")
+        earlier = _standings_before_blocks(journal)
         for source in sources:
             if (source.standing == "blocked") != blocked:
-                followed = "discovered" if source.kind == "github" else "watched"
-                journal.set_standing(str(source.id), "blocked" if blocked else followed)
+                # One with no earlier standing was discovered while its owner was blocked.
+                journal.set_standing(
+                    str(source.id), "blocked" if blocked else earlier.get(str(source.id), "discovered")
+                )
         journal.record("block" if blocked else "unblock", name)
     return journal.decisions
+
+
+def _standings_before_blocks(journal: Journal) -> dict[str, str]:
+    blocks = select(Decision).where(Decision.action == "block").order_by(col(Decision.sequence))
+    return {key: before for decision in journal.session.exec(blocks) for key, (before, _) in decision.sources.items()}
