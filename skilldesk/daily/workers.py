@@ -37,7 +37,9 @@ _OUTAGE = (ConnectorException, psycopg.OperationalError)
 
 def _app(desk: Desk) -> procrastinate.App:
     address = desk.engine.url.set(drivername="postgresql").render_as_string(hide_password=False)
-    app = procrastinate.App(connector=procrastinate.PsycopgConnector(conninfo=address, min_size=1))
+    # It would warn of each attempt to reconnect.
+    logging.getLogger("psycopg.pool").setLevel(logging.ERROR)
+    app = procrastinate.App(connector=procrastinate.PsycopgConnector(conninfo=address, min_size=1, timeout=10))
     claude = cache(lambda: Claude(desk))
 
     @app.task(name="job")
@@ -61,6 +63,10 @@ def work(desk: Desk, tell: Callable[[str], None]) -> None:
     with desk.write() as session:
         if not inspect(session.connection()).has_table("procrastinate_jobs"):
             session.connection().exec_driver_sql(SchemaManager.get_schema(), execution_options={"no_parameters": True})
+    if has_key():
+        # It takes seconds, which the first jobs would otherwise spend with money set aside.
+        import anthropic  # noqa: F401
+
     log = logging.StreamHandler()
     log.addFilter(lambda record: not (record.exc_info and isinstance(record.exc_info[1], (*_OUTAGE, DatabaseFailed))))
     logging.basicConfig(level=logging.ERROR, handlers=[log])
@@ -113,7 +119,6 @@ def share_out(
             progress(f"Workers {kind}: {len(ids) - len(left):,} of {len(ids):,}")
         return going
 
-    logging.getLogger("psycopg.pool").setLevel(logging.ERROR)
     # Jobs can be repeated safely, so whatever a broken queue leaves is done here.
     with suppress(*_OUTAGE):
         if ids:
