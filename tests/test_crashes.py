@@ -28,7 +28,9 @@ def limited(limits, *arguments):
         for name, most in limits.items():
             resource.setrlimit(name, (most, most))
 
-    return subprocess.run([SKILLDESK, *map(str, arguments)], preexec_fn=apply, capture_output=True, text=True)
+    # Under a limit on file size, Python would leave cut-off bytecode for later tests to import.
+    env = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
+    return subprocess.run([SKILLDESK, *map(str, arguments)], preexec_fn=apply, env=env, capture_output=True, text=True)
 
 
 def test_a_disk_that_takes_no_more_gives_a_message_and_loses_nothing(cli, admitted, tmp_path):
