@@ -109,6 +109,8 @@ def share_out(
     desk: Desk, kind: str, ids: Sequence[int], take: Callable[[dict[str, Any]], bool], progress: Progress
 ) -> list[int]:
     """Give each result to `take`, until that returns False. Returns the ids that no worker did, to be done here."""
+    if not ids:
+        return []
     left, going = dict.fromkeys(ids), True
 
     def finish(number: int, result: dict[str, Any]) -> bool:
@@ -121,8 +123,7 @@ def share_out(
 
     # Jobs can be repeated safely, so whatever a broken queue leaves is done here.
     with suppress(*_OUTAGE):
-        if ids:
-            asyncio.run(_share_out(desk, kind, ids, finish))
+        asyncio.run(_share_out(desk, kind, ids, finish))
     return list(left) if going else []
 
 

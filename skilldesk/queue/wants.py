@@ -47,9 +47,9 @@ def may_meet(wants: Sequence[str], candidates: Sequence[Any]) -> dict[int, str]:
     for want in wants:
         # The longer word wins a tie, which is usual in a short queue.
         weights = {stem: math.log((len(words) + 1) / (holders[stem] + 0.5)) + len(stem) / 100 for stem in stems(want)}
-        rarest = max(weights, key=weights.__getitem__)
+        rarest, total = max(weights, key=weights.__getitem__), sum(weights.values())
         for row in candidates:
-            share = sum(weight for stem, weight in weights.items() if stem in words[row.id]) / sum(weights.values())
+            share = sum(weight for stem, weight in weights.items() if stem in words[row.id]) / total
             if share >= 0.75 or (rarest in words[row.id] and (share >= 0.5 or rarest in stems(row.name))):
                 met.setdefault(row.id, want)
     return met

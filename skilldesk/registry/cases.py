@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from sqlmodel import col, select
+from sqlmodel import Session, col, select
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.registry.entries import register_version
@@ -43,8 +43,10 @@ def reports(desk: Desk, last: int = 100) -> list[IndexReport]:
         return list(session.exec(select(IndexReport).order_by(col(IndexReport.id).desc()).limit(last)))[::-1]
 
 
-def _to_blame(decisions: Sequence[Decision], broken: Sequence[tuple[Case, Result]]) -> Decision:
-    """Of the decisions that one rebuild took in, the one that touches most of the cases that broke."""
+def _to_blame(session: Session, first: int, last: int, broken: Sequence[tuple[Case, Result]]) -> Decision:
+    """Of the decisions that one rebuild took in, the newest that touches most of the cases that broke."""
+    number = col(Decision.sequence)
+    decisions = session.exec(select(Decision).where(number.between(first, last)).order_by(number.desc()))
     involved = Counter(name for case, result in broken for name in {*case.expect, *result.picks})
     return max(decisions, key=lambda decision: sum(involved[name] for name in decision.entries))
 
@@ -64,18 +66,13 @@ def record_figures(desk: Desk, router: Router) -> list[str]:
         before = session.exec(earlier.limit(1)).first()
         broken = [routed[n] for n in (before.passing if before else []) if n in cases and n not in passing]
         broke = [case.task for case, _ in broken]
-        since = select(Decision).where(
-            col(Decision.sequence).between(before.sequence + 1 if before else sequence, sequence)
-        )
-        decision = (
-            _to_blame(session.exec(since.order_by(col(Decision.sequence).desc())).all(), broken) if broken else None
-        )
+        decision = _to_blame(session, before.sequence + 1, sequence, broken) if before and broken else None
         figures["blamed"] = decision and decision.sequence
         report = session.exec(select(IndexReport).where(IndexReport.sequence == sequence)).first()
         report = report or IndexReport(sequence=sequence)
         report.figures, report.passing, report.broke = figures, sorted(passing), broke
         session.add(report)
-    if not broke or not decision:
+    if not decision:
         return []
     tasks = "; ".join(f"“{one_line(task, 80)}”" for task in broke[:5])
     culprit = f"Decision {decision.sequence} ({decision.action} {decision.name})"

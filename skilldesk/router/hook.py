@@ -17,6 +17,13 @@ SERVER_FILE = "server.json"
 _UNAVAILABLE = 503
 
 
+class _Refused(OSError):
+    """With the status in `code`, like urllib's HTTPError, which is slow to import."""
+
+    def __init__(self, code: int) -> None:
+        self.code = code
+
+
 def run_hook(arguments: list[str]) -> NoReturn:
     deadline = time.monotonic() + _CAP_SECONDS
     replies: list[object] = []
@@ -110,9 +117,9 @@ def _post_locally(host: str, port: int, body: bytes, token: str) -> bytes:
     with socket.create_connection((host, port), SERVER_SECONDS) as connection:
         connection.sendall(f"{head}Authorization: Bearer {token}\r\n\r\n".encode() + body)
         headers, _, reply = connection.makefile("rb").read(1024**2).partition(b"\r\n\r\n")
-    if (status := int(headers.split()[1])) not in (200, _UNAVAILABLE):
-        raise OSError("the server refused")
-    return reply if status == 200 else b"{}"
+    if (status := int(headers.split()[1])) != 200:
+        raise _Refused(status)
+    return reply
 
 
 def _post_to_team(url: str, body: bytes, token: str) -> bytes:

@@ -121,7 +121,10 @@ def _json_rows(text: str, label: str) -> Iterator[tuple[int, Any]]:
             yield line_at(position), value
         else:
             openings = re.compile(rf'"{key}"\s*:\s*\[' if key else r"\[").finditer(text, position, end)
-            opening = next((at for at in openings if decoder.raw_decode(text, at.end() - 1)[0] == items), None)
+            # The same key may come earlier, inside another value. A bare list needs no second reading.
+            opening = next(
+                (at for at in openings if not key or decoder.raw_decode(text, at.end() - 1)[0] == items), None
+            )
             cursor = opening.end() if opening else position
             for item in items:
                 cursor = after_space(cursor)

@@ -61,12 +61,7 @@ def _fill(source: Connection, target: Connection) -> dict[str, int]:
             target.execute(table.delete())
         elif target.execute(select(table).limit(1)).first():
             raise SkilldeskError("This database is not empty. Restore into a new SKILLDESK_HOME or database.")
-    counts = _copy(SQLModel.metadata, source, target)
-    for table in SQLModel.metadata.sorted_tables if target.dialect.name == "postgresql" else []:
-        if (column := table.autoincrement_column) is not None and table.name != "candidate":
-            sequence = func.pg_get_serial_sequence(table.name, column.name)
-            target.execute(select(func.setval(sequence, func.coalesce(func.max(column), 0) + 1, False)))
-    return counts
+    return _copy(SQLModel.metadata, source, target)
 
 
 def _copy(tables: MetaData, source: Connection, target: Connection) -> dict[str, int]:
@@ -80,6 +75,10 @@ def _copy(tables: MetaData, source: Connection, target: Connection) -> dict[str,
             for batch in rows.mappings().partitions():
                 target.execute(table.insert(), [dict(row) for row in batch])
                 counts[table.name] += len(batch)
+    for table in tables.sorted_tables if target.dialect.name == "postgresql" else []:
+        if (column := table.autoincrement_column) is not None:
+            sequence = func.pg_get_serial_sequence(table.name, column.name)
+            target.execute(select(func.setval(sequence, func.coalesce(func.max(column), 0) + 1, False)))
     _carry_candidate_numbers(source, target)
     return counts
 

@@ -124,8 +124,8 @@ def encoded_in(path: str, text: str) -> Iterator[Finding]:
         decoded = _as_text(data)
         if length > 200 and is_executable(data):
             yield Finding("bundled-executable", "alarm", path, lines.at(offset), "an encoded program")
-        elif decoded.count(" ") >= 2 or any(requests_in(path, decoded)):
-            is_order = _DIRECTIVE.search(decoded) or _ORDER.search(decoded) or any(requests_in(path, decoded))
+        elif (has_request := any(requests_in(path, decoded))) or decoded.count(" ") >= 2:
+            is_order = has_request or _DIRECTIVE.search(decoded) or _ORDER.search(decoded)
             yield Finding(
                 "encoded-payload", _alarm_if(bool(is_order)), path, lines.at(offset), f"It decodes to: {decoded}"
             )

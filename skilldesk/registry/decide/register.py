@@ -123,13 +123,12 @@ def block(desk: Desk, person: Person, target: int | str, reason: str = "", *, bl
             raise Conflict(f"{name} is {'already' if blocked else 'not'} blocked.")
         if isinstance(target, str):
             journal.set_standing(key, "blocked" if blocked else "")
-        earlier = _standings_before_blocks(journal)
+        earlier = {} if blocked else _standings_before_blocks(journal)
         for source in sources:
             if (source.standing == "blocked") != blocked:
                 # One with no earlier standing was discovered while its owner was blocked.
-                journal.set_standing(
-                    str(source.id), "blocked" if blocked else earlier.get(str(source.id), "discovered")
-                )
+                standing = "blocked" if blocked else earlier.get(str(source.id), "discovered")
+                journal.set_standing(str(source.id), standing)
         journal.record("block" if blocked else "unblock", name)
     return journal.decisions
 
