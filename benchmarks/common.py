@@ -9,8 +9,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from skilldesk.options import RouterOptions
 from skilldesk.router.model import fetch_model
+from skilldesk.settings.routing import RouterSettings
 from tests.programs import AMBIENT, OFFLINE, SKILLDESK
 
 SHARED = Path(os.environ.get("SHARED", Path(__file__).parents[2] / "shared")) / "data"
@@ -26,7 +26,7 @@ def fresh_home(**variables):
     """An empty home, no ambient key, and every base URL on loopback."""
     for name in [name for name in os.environ if name.startswith(AMBIENT) or name == "PYTHONDONTWRITEBYTECODE"]:
         del os.environ[name]
-    fetch_model(RouterOptions())
+    fetch_model(RouterSettings())
     os.environ.update(OFFLINE | {"SKILLDESK_HOME": str(home := scratch())} | variables)
     return home
 

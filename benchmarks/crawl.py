@@ -26,7 +26,7 @@ def quiet_day(count=10_000):
         )
         skilldesk("crawl", first.name)
         # They all have the first one's commit, so its record stands for an earlier crawl of each.
-        with open_desk().write() as session:
+        with open_desk().db.write() as session:
             crawled = session.exec(select(Source)).one().model_dump(exclude={"id"}) | {"standing": "discovered"}
             for repo in others:
                 key = f"{crawled['key'].rpartition(':')[0]}:{repo.id}"

@@ -12,10 +12,12 @@ from functools import cache
 import numpy as np
 
 from benchmarks.routing_sets import EMBEDDINGS, OPTIONS, ROSTERS, SETS, index_of
-from skilldesk.router import gate, words
+from skilldesk.router import DATA, gate
+from skilldesk.router.aliases import translated
 from skilldesk.router.index import fitted
 from skilldesk.router.model import model_name
 from skilldesk.router.rank import rank, read_request
+from skilldesk.skills import words
 
 SET_WEIGHTS = {"hermes": 1, "typed": 0.6, "nvidia": 1, "toole": 1.2, "short": 0.5, "plain": 0.25}
 SMALL_REGISTERS = [1, 2, 3, 5, 8, 12, 20, 30]
@@ -32,7 +34,7 @@ class Example:
     small: bool = False
 
     def __post_init__(self):
-        self.text = words.translated(words.prose(self.task), {})
+        self.text = translated(words.prose(self.task), {})
         self.vector = EMBEDDINGS.embed(self.text)
 
     def ranked(self, mode):
@@ -147,4 +149,4 @@ def fit(excluded=frozenset()):
 
 
 if __name__ == "__main__":
-    (words.DATA / "fitted.json").write_text(json.dumps(fit(), separators=(",", ":")) + "\n")
+    (DATA / "fitted.json").write_text(json.dumps(fit(), separators=(",", ":")) + "\n")

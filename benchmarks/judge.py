@@ -14,11 +14,11 @@ from skilldesk.crawler.crawl import crawl_named
 from skilldesk.judge.local import judge_locally
 from skilldesk.judge.prepare import prepare
 from skilldesk.judge.rules import examine
-from skilldesk.options import Limits
 from skilldesk.queue import copies
 from skilldesk.queue.listing import Filter, search
 from skilldesk.skills import frontmatter
 from skilldesk.skills.files import write_files
+from skilldesk.skills.limits import Limits
 from skilldesk.skills.roster import read_folders
 from skilldesk.store.desk import open_desk
 

@@ -7,10 +7,10 @@ import sys
 from benchmarks import bare_embedding
 from benchmarks.common import fresh_home, medians, ratio, skilldesk
 from benchmarks.routing_sets import OPTIONS, ROSTERS, ROUTING, SETS, index_of
-from skilldesk.options import TypeaheadOptions
+from skilldesk.laptop.typeahead import suggest
 from skilldesk.router.model import model_folder
 from skilldesk.router.route import Router
-from skilldesk.router.typeahead import suggest
+from skilldesk.settings.routing import TypeaheadSettings
 from tests.programs import SKILLDESK, serving
 from tests.trials import load
 
@@ -42,7 +42,7 @@ def large_register(size=10_000):
     router, embed = Router.over(index_of(roster), OPTIONS), bare_embedding.embedder(MODEL)
     for name, tasks in TASKS.items():
         drafts = [task[:length] for task in tasks[:30] for length in range(8, len(task), 3)]
-        keystroke = medians([lambda draft: suggest(router, draft, TypeaheadOptions()), embed], drafts)
+        keystroke = medians([lambda draft: suggest(router, draft, TypeaheadSettings()), embed], drafts)
         ratio(f"A keystroke at {size:,} entries, {name} requests", *keystroke, "1×")
         ratio(f"A route at {size:,} entries, {name} requests", *medians([router.route, embed], tasks * 3), "4×")
 

@@ -12,9 +12,9 @@ import numpy as np
 from benchmarks.common import rows
 from benchmarks.fit_router import fit
 from benchmarks.routing_sets import EMBEDDINGS, OPTIONS, ROSTERS, ROUTING, SETS, index_of
-from skilldesk.router import words
 from skilldesk.router.evaluate import Case, summarise
 from skilldesk.router.route import Router
+from skilldesk.skills import words
 
 FOLDS = 5
 MAIN = ("hermes", "typed", "nvidia", "toole")

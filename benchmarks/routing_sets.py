@@ -4,14 +4,14 @@ from pathlib import Path
 from tempfile import gettempdir
 
 from benchmarks.common import CASES, SHARED, rows, scratch
-from skilldesk.options import RouterOptions
 from skilldesk.router.build import EmbeddingCache, build_index
 from skilldesk.router.entry import IndexEntry
 from skilldesk.router.index import Index
 from skilldesk.router.model import fetch_model
+from skilldesk.settings.routing import RouterSettings
 
 ROUTING = SHARED / "routing"
-OPTIONS = RouterOptions()
+OPTIONS = RouterSettings()
 fetch_model(OPTIONS)
 EMBEDDINGS = EmbeddingCache(Path(gettempdir()) / "skilldesk-benchmark-embeddings.db", OPTIONS)
 ROSTERS = {name: rows(ROUTING / name / "roster.jsonl") for name in ("hermes", "nvidia", "toole")}

@@ -1,4 +1,4 @@
-"""Changes to files that a kill cannot leave half done."""
+"""Paths, and changes to files that a kill cannot leave half done."""
 
 import os
 import sys
@@ -45,3 +45,8 @@ def _swap_in_one_step(first: Path, second: Path) -> bool:
     return hasattr(libc, "renameat2") and (
         libc.renameat2(current_folder, bytes(first), current_folder, bytes(second), swap) == 0
     )
+
+
+def expanded(path: str | Path) -> Path:
+    """Path.expanduser raises for a user that does not exist; this leaves such a path as it is."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111

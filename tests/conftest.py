@@ -13,9 +13,10 @@ from huggingface_hub.constants import HF_HUB_CACHE
 
 from skilldesk.cli.main import run
 from skilldesk.errors import SkilldeskError
-from skilldesk.options import RouterOptions
 from skilldesk.router.model import fetch_model, model_folder
-from skilldesk.store.desk import Desk, open_desk
+from skilldesk.settings.routing import RouterSettings
+from skilldesk.store.database import Database
+from skilldesk.store.desk import open_desk
 from tests.fakes.github import TOKEN, FakeGitHub
 from tests.fakes.models import FakeClaude, FakeJev
 from tests.programs import AMBIENT, OFFLINE, postgres_cluster, postgres_programs
@@ -45,7 +46,7 @@ def _offline():
         for name in [name for name in os.environ if name.startswith(AMBIENT) or name == "HF_TOKEN"]:
             patch.delenv(name)
         with suppress(SkilldeskError):
-            fetch_model(RouterOptions())
+            fetch_model(RouterSettings())
         for name, value in (OFFLINE | {"HF_HUB_CACHE": HF_HUB_CACHE}).items():
             patch.setenv(name, value)
         yield
@@ -57,12 +58,12 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path / "user"))
     monkeypatch.setenv("SKILLDESK_HOME", str(tmp_path / "home"))
     monkeypatch.chdir(tmp_path)
-    desks, original = [], Desk.__init__
-    monkeypatch.setattr(Desk, "__init__", lambda desk, settings: original(desk, settings) or desks.append(desk))
+    databases, original = [], Database.__init__
+    monkeypatch.setattr(Database, "__init__", lambda db, *arguments: original(db, *arguments) or databases.append(db))
     yield tmp_path / "home"
     # Commands that a test runs in its own process would otherwise leave their connections open.
-    for desk in desks:
-        desk.engine.dispose()
+    for db in databases:
+        db.engine.dispose()
 
 
 @pytest.fixture
@@ -165,7 +166,7 @@ def either_database(request):
 
 @pytest.fixture
 def model():
-    return needs(model_folder(RouterOptions()), "the embedding model")
+    return needs(model_folder(RouterSettings()), "the embedding model")
 
 
 @pytest.fixture

@@ -94,7 +94,7 @@ def hook(prompt, *flags, event=None, command=None):
 def forking():
     """Processes that start with everything imported, so that a kill or a race lands in the work itself."""
     context = multiprocessing.get_context("forkserver")
-    own = ["cli.main", "daily.run", "registry.decide", "registry.export", "registry.sync"]
+    own = ["cli.main", "daily.run", "registry.decide", "export.folder", "laptop.sync"]
     context.set_forkserver_preload(["anthropic", "onnxruntime", "tokenizers", *(f"skilldesk.{name}" for name in own)])
     return context
 

@@ -20,7 +20,7 @@ def imported_by(*arguments):
 
 def test_help_and_the_hook_import_nothing_heavy():
     assert imported_by("--help") & (HEAVY | {"typer"}) == {"typer"}
-    assert imported_by("hook") & (HEAVY | {"typer", "skilldesk.options"}) == {"skilldesk.options"}
+    assert imported_by("hook") & (HEAVY | {"typer", "skilldesk.settings.routing"}) == {"skilldesk.settings.routing"}
 
 
 def test_the_public_names_and_the_json_keys_are_kept(cli, admitted):

@@ -1,6 +1,6 @@
 import re
 
-from skilldesk.settings import load_settings
+from skilldesk.settings.load import load_settings
 from tests.support import ROOT
 
 

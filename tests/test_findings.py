@@ -4,7 +4,7 @@ import pytest
 
 from skilldesk.judge.rules import examine
 from skilldesk.judge.rules.finding import WHY
-from skilldesk.options import Limits
+from skilldesk.skills.limits import Limits
 from skilldesk.skills.roster import read_folders
 from skilldesk.skills.secrets import masked
 from skilldesk.skills.text import visible

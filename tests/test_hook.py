@@ -7,7 +7,6 @@ from pathlib import Path
 import httpx
 import pytest
 
-from skilldesk.router.hook import SERVER_FILE
 from tests.fakes.loopback import Loopback, Reply
 from tests.programs import SKILLDESK, hook, serving
 from tests.support import REQUESTS, files_in, skill, write
@@ -63,7 +62,7 @@ def test_it_uses_a_local_or_team_server_and_outlives_one(admitted, home, setting
         assert address in hook(REQUESTS["slides"])
         laptop = write(tmp_path / "laptop", {"skilldesk.toml": f'[router]\nserver_url = "{server.url}"'})
         assert address in hook(REQUESTS["slides"], "--home", laptop)
-    assert (home / SERVER_FILE).exists() and str(home) in hook(REQUESTS["slides"])
+    assert (home / "server.json").exists() and str(home) in hook(REQUESTS["slides"])
 
 
 def test_installed_skills_are_routed_with_no_register_and_can_be_imported(cli, tmp_path, home):

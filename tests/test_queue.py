@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from skilldesk.queue import shortlist
-from skilldesk.queue.dossier import difference
+from skilldesk.skills.diff import difference
 from skilldesk.skills.files import File
 from skilldesk.store.tables import now
 from tests.support import MIT, skill, skills, write

@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from skilldesk.errors import SkilldeskError, Unreadable
-from skilldesk.options import Limits
 from skilldesk.skills import frontmatter
 from skilldesk.skills.files import File, digest_of, path_problem
+from skilldesk.skills.limits import Limits
 from skilldesk.skills.names import free_slug, is_slug, slugify
 
 CLEAN = b"---\nname: decks\ndescription: Make decks.\n---\nBody\n"

@@ -28,7 +28,7 @@ def upgrade():
 
 
 def rows():
-    with open_desk().read() as session:
+    with open_desk().db.read() as session:
         return {
             table.name: sorted(map(tuple, session.connection().execute(select(table))), key=lambda row: row[:2])
             for table in SQLModel.metadata.sorted_tables
@@ -41,18 +41,18 @@ def statuses(cli, code=0):
 
 
 def test_the_migrations_build_the_tables_that_the_code_expects(either_database, desk):
-    with desk.engine.connect() as connection:
+    with desk.db.engine.connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), SQLModel.metadata) == []
 
 
 def test_sqlite_has_wal_and_foreign_keys(desk):
-    with desk.engine.connect() as connection:
+    with desk.db.engine.connect() as connection:
         found = [connection.exec_driver_sql(f"PRAGMA {name}").scalar() for name in ("journal_mode", "foreign_keys")]
     assert found == ["wal", 1]
 
 
 def test_a_database_from_a_newer_release_is_refused_untouched(cli, desk, home):
-    desk.engine.dispose()
+    desk.db.engine.dispose()
     with closing(sqlite3.connect(home / "skilldesk.db")) as database, database:
         database.execute("UPDATE alembic_version SET version_num = '9999'")
     before = (home / "skilldesk.db").read_bytes()
@@ -114,7 +114,7 @@ def test_a_backup_moves_a_team_to_postgresql_and_back(cli, claude, admitted, new
 
 
 def test_a_backup_is_consistent_while_a_writer_is_busy(either_database, cli, admitted, desk, setting, tmp_path):
-    with desk.write() as session:
+    with desk.db.write() as session:
         session.exec(update(Entry).values(description="Half done"))
         cli("backup", "copy.db")
     assert "exists" in cli.fails("backup", "copy.db")
@@ -132,7 +132,7 @@ def test_doctor_rebuilds_what_is_derived_and_reports_the_rest(either_database, c
     words = next(home.glob("index/builds/*/words"))
     words.write_bytes(words.read_bytes().swapcase())
     assert statuses(cli)["index"] == "repaired"
-    with desk.write() as session:
+    with desk.db.write() as session:
         session.exec(update(Entry).values(cost_class="heavy"))
         session.exec(update(Blob).values(compressed=zlib.compress(skills()["skills/slides/SKILL.md"].encode())))
     found = statuses(cli, code=1)

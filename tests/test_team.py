@@ -15,7 +15,7 @@ from sqlmodel import select
 from skilldesk.daily.workers import any_alive
 from skilldesk.errors import SkilldeskError
 from skilldesk.judge.budget import spent_today
-from skilldesk.store.leases import set_marker
+from skilldesk.store.markers import set_marker
 from skilldesk.store.tables import Marker
 from tests.fakes.models import message, verdict
 from tests.programs import SKILLDESK, hook, running, serving
@@ -100,13 +100,13 @@ def test_an_outage_loses_no_paid_reply_and_no_worker(cli, claude, desk, tmp_path
 
 def test_interrupting_the_judge_recalls_its_jobs(cli, claude, desk, tmp_path):
     cli("crawl", write(tmp_path / "source", skills(*(f"s{n}" for n in range(20)))))
-    with desk.write() as session:
+    with desk.db.write() as session:
         set_marker(session, "job:20200101:elsewhere:1", {})
     answer = threading.Event()
     claude.usual = lambda body: answer.wait() and message(verdict())
 
     def jobs(status):
-        with desk.read() as session:
+        with desk.db.read() as session:
             return list(session.connection().exec_driver_sql("SELECT status FROM procrastinate_jobs").scalars()).count(
                 status
             )
@@ -119,7 +119,7 @@ def test_interrupting_the_judge_recalls_its_jobs(cli, claude, desk, tmp_path):
         judging.send_signal(signal.SIGINT)
         judging.wait(30)
         assert jobs("todo") == 0
-    with desk.read() as session:
+    with desk.db.read() as session:
         assert not session.exec(select(Marker).where(Marker.name.startswith("job:2020"))).all()
 
 
@@ -129,7 +129,7 @@ def test_a_server_that_cannot_hear_of_revocations_refuses_and_the_hook_says_noth
         def status():
             return httpx.post(f"{server.url}/route", json={"task": REQUESTS["slides"]}, timeout=30).status_code
 
-        with desk.read() as session:
+        with desk.db.read() as session:
             session.connection().exec_driver_sql("LOCK TABLE decision")
             eventually(lambda: status() == 503)
             assert hook(REQUESTS["slides"]) == ""
@@ -142,8 +142,8 @@ def test_a_server_that_cannot_hear_of_revocations_refuses_and_the_hook_says_noth
 
 def test_a_stalled_writer_gives_up_its_turn(cli, queued, desk, monkeypatch):
     with pytest.raises(SkilldeskError, match="Nothing was lost"), monkeypatch.context() as patch:
-        patch.setattr("skilldesk.store.desk._IDLE_WRITER_SECONDS", 1)
-        with desk.write() as session:
+        patch.setattr("skilldesk.store.database._IDLE_WRITER_SECONDS", 1)
+        with desk.db.write() as session:
             patch.undo()
             cli.admit("slides")
             set_marker(session, "late", {})

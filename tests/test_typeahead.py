@@ -6,9 +6,9 @@ import tempfile
 
 import pytest
 
-from skilldesk.options import TypeaheadOptions
+from skilldesk.laptop.typeahead import suggest
 from skilldesk.registry.publish import local_router
-from skilldesk.router.typeahead import suggest
+from skilldesk.settings.routing import TypeaheadSettings
 from tests.conftest import needs
 from tests.fakes.models import message
 from tests.programs import SKILLDESK
@@ -19,13 +19,13 @@ from tests.support import REQUESTS, eventually, skill, write
     ("draft", "reason"), [(" ", "empty"), ("pdf", "short"), ("/pdf forms", "command"), ("# pdf forms", "command")]
 )
 def test_some_drafts_get_a_reason_and_no_rows(admitted, desk, draft, reason):
-    band = suggest(local_router(desk), draft, TypeaheadOptions())
+    band = suggest(local_router(desk), draft, TypeaheadSettings())
     assert (band.rows, band.reason) == ([], reason)
 
 
 @pytest.mark.parametrize("unfinished", ["pre", "present", "presentat", "presentation"])
 def test_the_unfinished_word_is_a_prefix(admitted, desk, unfinished):
-    (row,) = suggest(local_router(desk), f"make a {unfinished}", TypeaheadOptions()).rows
+    (row,) = suggest(local_router(desk), f"make a {unfinished}", TypeaheadSettings()).rows
     assert (row.name, row.matched) == ("slides", [unfinished])
 
 
@@ -33,7 +33,7 @@ def test_subagents_and_names_can_be_left_out(cli, admitted, tmp_path, setting, r
     cli("import", write(tmp_path / "s", {"agents/p.md": skill("presenter", description="Rehearse a deck.")}), "--yes")
     setting(router_never=["slides"])
     router = local_router(request.getfixturevalue("desk"))
-    found = [suggest(router, "slide deck", TypeaheadOptions(subagents=on)).rows for on in (True, False)]
+    found = [suggest(router, "slide deck", TypeaheadSettings(subagents=on)).rows for on in (True, False)]
     assert [[row.name for row in rows] for rows in found] == [["presenter"], []]
 
 
@@ -94,6 +94,6 @@ def test_hidden_entries_crowd_out_no_row_and_a_stop_word_is_a_prefix(cli, tmp_pa
     files["s/SKILL.md"] = skill("theme", description="Colours, fonts and spacing for a page, with a code sample.")
     cli("import", write(tmp_path / "s", files), "--yes")
     for draft in ("code review", "new the"):
-        assert [row.name for row in suggest(local_router(desk), draft, TypeaheadOptions(subagents=False)).rows] == [
+        assert [row.name for row in suggest(local_router(desk), draft, TypeaheadSettings(subagents=False)).rows] == [
             "theme"
         ]

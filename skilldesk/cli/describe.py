@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from skilldesk.queue.dossier import Dossier
+from skilldesk.queue.details import CandidateDetails
 from skilldesk.queue.scores import age_in_words
 from skilldesk.registry.preview import preview_lines
 from skilldesk.skills.text import one_line
@@ -14,7 +14,7 @@ def finding_line(finding: dict[str, Any]) -> str:
     return one_line(f"{finding['severity']}: {finding['rule']} at {place}. {finding['why']} {finding['evidence']}", 600)
 
 
-def candidate_lines(known: Dossier, data: dict[str, Any]) -> Iterator[str]:
+def candidate_lines(known: CandidateDetails, data: dict[str, Any]) -> Iterator[str]:
     candidate = known.candidate
     yield f"{candidate.id}  {one_line(candidate.name)}  ({candidate.kind}, {candidate.state})"
     yield one_line(candidate.description, 2000)

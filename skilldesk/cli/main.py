@@ -3,17 +3,17 @@
 import io
 import os
 import sys
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from skilldesk.cli import deciding, delivering, finding, reviewing, routing, running
 from skilldesk.cli.output import tell
 from skilldesk.errors import SkilldeskError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for group in (running, finding, reviewing, deciding, routing, delivering):
-    app.add_typer(group.app)
+for group in "run serve sources judge queue register decide import_roster route hook export sync doctor".split():
+    app.add_typer(import_module(f"skilldesk.cli.{group}").app)
 
 
 def _print_version(wanted: bool) -> None:

@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -15,6 +16,7 @@ from skilldesk.skills.text import one_line, visible
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask for confirmation.")]
 Reason = Annotated[str, typer.Option(help="Why; kept with the decision.", show_default=False)]
+MOST_LISTED = 20
 _QUIET_SECONDS = 3
 
 
@@ -96,3 +98,13 @@ def working() -> Iterator[Progress]:
 
     with Console(stderr=True).status("") as status:
         yield lambda text: status.update(Text(one_line(text)))
+
+
+Host = Annotated[str | None, typer.Option(help="The address to listen on.")]
+Port = Annotated[int | None, typer.Option(min=1, max=65535, help="The port to listen on.")]
+
+
+Replace = Annotated[bool, typer.Option("--replace", help="Replace an entry that has the same name.")]
+
+
+FolderArgument = Annotated[Path, typer.Argument(metavar="DIR")]

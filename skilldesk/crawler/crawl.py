@@ -1,19 +1,23 @@
 """Crawling one source, and the sources that a person names."""
 
+import base64
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import AbstractContextManager, closing
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import func
 from sqlmodel import col, select
 
-from skilldesk.crawler import git, scan, sources
+from skilldesk.crawler import scan, sources
 from skilldesk.crawler.github import GitHub, GitHubStopped, RateLimited, Unavailable
 from skilldesk.crawler.report import CrawlReport
 from skilldesk.errors import SkilldeskError
+from skilldesk.git.remote import Remote, clear_leftovers, open_remote
+from skilldesk.git.tree import GitTree
 from skilldesk.progress import Progress, quietly
 from skilldesk.queue.intake import prune
+from skilldesk.settings.keys import secret
 from skilldesk.skills import layout
 from skilldesk.skills.folder import FolderTree
 from skilldesk.store.desk import Desk
@@ -37,8 +41,8 @@ def crawl_named(desk: Desk, names: Sequence[str], progress: Progress = quietly) 
 
 
 def tidy(desk: Desk) -> None:
-    git.clear_leftovers(desk.settings)
-    with desk.write() as session:
+    clear_leftovers(desk.home.scratch, desk.settings.limits)
+    with desk.db.write() as session:
         prune(session)
 
 
@@ -46,7 +50,7 @@ def crawl_source(
     desk: Desk, github: GitHub, source_id: int, progress: Progress = quietly, *, just_identified: bool = False
 ) -> CrawlReport:
     """Never raises for the source's own faults: they are recorded on it and reported."""
-    with desk.read() as session:
+    with desk.db.read() as session:
         source = session.get_one(Source, source_id)
     report = CrawlReport()
     try:
@@ -68,7 +72,7 @@ def crawl_source(
 
 
 def record_result(desk: Desk, source: Source, result: str, detail: str = "", **values: Any) -> None:
-    with desk.write() as session:
+    with desk.db.write() as session:
         stored = session.get_one(Source, source.id)
         stored.sqlmodel_update({"result": result, "detail": detail, "checked_at": now(), "new_head": ""} | values)
 
@@ -77,15 +81,21 @@ def is_current(desk: Desk, source: Source, head: str) -> bool:
     return head == source.head and source.fingerprint.startswith(scan.limits_stamp(desk.settings.limits))
 
 
-def _url(desk: Desk, source: Source) -> str:
-    return f"{desk.settings.github.url}/{source.location}.git" if source.kind == "github" else source.location
+def _remote(desk: Desk, source: Source) -> AbstractContextManager[Remote]:
+    github = desk.settings.github.url
+    url, config = f"{github}/{source.location}.git" if source.kind == "github" else source.location, {}
+    if (token := secret("GITHUB_TOKEN")) and url.startswith(f"{github}/"):
+        basic = base64.b64encode(f"x-access-token:{token}".encode()).decode()
+        # After a redirect git would send the header on to the new host.
+        config = {f"http.{github}/.extraHeader": f"Authorization: Basic {basic}", "http.followRedirects": "false"}
+    return open_remote(url, desk.home.scratch, desk.settings.limits, config)
 
 
 def _head(desk: Desk, github: GitHub, source: Source, identified: bool) -> tuple[Source, str]:
     """The source's head through git. A change under a GitHub name is believed only once its id is confirmed."""
     failure, head = None, ""
     try:
-        with git.remote(_url(desk, source), desk.settings) as origin:
+        with _remote(desk, source) as origin:
             head = origin.head()
     except SkilldeskError as error:
         failure = error
@@ -93,7 +103,7 @@ def _head(desk: Desk, github: GitHub, source: Source, identified: bool) -> tuple
     if source.kind == "github" and not identified and not is_unchanged:
         github_id = source.key.rpartition(":")[2]
         repository = github.repository(int(github_id) if source.node_id else source.location)
-        with desk.write() as session:
+        with desk.db.write() as session:
             confirmed = sources.record_repository(session, github, repository)
         if confirmed.location != source.location:
             return _head(desk, github, confirmed, True)
@@ -122,7 +132,7 @@ def _crawl_repository(desk: Desk, github: GitHub, source: Source, progress: Prog
                 raise
     if listing is not None and (settled := _settled_by_listing(desk, source, head, listing)):
         return settled
-    with git.remote(_url(desk, source), desk.settings) as origin, closing(git.GitTree(origin, head, listing)) as tree:
+    with _remote(desk, source) as origin, closing(GitTree(origin, head, listing)) as tree:
         if listing is None and (settled := _settled_by_listing(desk, source, head, tree.listing)):
             return settled
         # Cleared first: if this crawl is cut off and upstream then goes back, the old values would be untrue.
@@ -160,6 +170,6 @@ def _settled_by_listing(desk: Desk, source: Source, head: str, listing: layout.L
 def _unchanged(desk: Desk, source: Source, head: str) -> CrawlReport:
     result = ("mirror", source.detail) if source.result == "mirror" else ("ok", "")
     record_result(desk, source, *result, head=head)
-    with desk.read() as session:
+    with desk.db.read() as session:
         count = session.exec(select(func.count()).where(Skill.source_id == source.id, ~col(Skill.gone))).one()
     return CrawlReport(unchanged=count, sources=1, skipped=scan.skipped(desk, source))

@@ -14,9 +14,9 @@ from skilldesk.crawler.github import GitHub, GitHubStopped, Repository
 from skilldesk.crawler.report import CrawlReport
 from skilldesk.errors import SkilldeskError
 from skilldesk.progress import Progress
-from skilldesk.router.words import WORD, stems
+from skilldesk.skills.words import WORD, stems
 from skilldesk.store.desk import Desk
-from skilldesk.store.leases import marker, set_marker
+from skilldesk.store.markers import marker, set_marker
 from skilldesk.store.tables import Want, now
 
 _CAP, _PAGE = 1000, 100
@@ -66,7 +66,7 @@ class Search:
 
     def cursor(self, query: str) -> datetime:
         """The time up to which this query has been read."""
-        with self.desk.read() as session:
+        with self.desk.db.read() as session:
             stored = marker(session, self._marker(query)).get("until")
         first = self._until - timedelta(days=self.desk.settings.github.first_window_days)
         return datetime.fromisoformat(stored) if stored else first
@@ -112,7 +112,7 @@ class Search:
         raise Incomplete("GitHub's search keeps giving incomplete results. The next run resumes from here.")
 
     def wants(self) -> None:
-        with self.desk.read() as session:
+        with self.desk.db.read() as session:
             wants = session.exec(select(Want.text).where(Want.met_by == "")).all()
         for want in wants:
             # Lower case keeps AND, OR and NOT from being operators; qualifiers lose their colons.
@@ -154,14 +154,14 @@ class Search:
                 }
             else:
                 place = {}
-            with self.desk.write() as session:
+            with self.desk.db.write() as session:
                 set_marker(session, self._marker("code"), place)
             if not place:
                 return
 
     def _store(self, items: Items, *, wanted: bool = False) -> list[int]:
         ids = []
-        with self.desk.write() as session:
+        with self.desk.db.write() as session:
             for item in items:
                 source = sources.record_repository(session, self.github, Repository.from_rest(item))
                 source.wanted |= wanted
@@ -172,11 +172,11 @@ class Search:
         return f"search:{self.github.host}:{query}"
 
     def _stored(self, query: str) -> dict[str, Any]:
-        with self.desk.read() as session:
+        with self.desk.db.read() as session:
             return marker(session, self._marker(query))
 
     def _advance(self, query: str, until: datetime) -> None:
-        with self.desk.write() as session:
+        with self.desk.db.write() as session:
             set_marker(session, self._marker(query), {"until": until.isoformat()})
 
 

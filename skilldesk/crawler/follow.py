@@ -21,7 +21,7 @@ def watch_defaults(desk: Desk, github: GitHub, report: CrawlReport) -> bool:
     for name in desk.settings.github.watch:
         try:
             address = sources.address_of(name, desk.settings)
-            with desk.read() as session:
+            with desk.db.read() as session:
                 known = sources.lookup(session, github, address)
             if not known or known.standing == "discovered":
                 sources.watch(desk, github, name)
@@ -36,7 +36,7 @@ def watch_defaults(desk: Desk, github: GitHub, report: CrawlReport) -> bool:
 
 def followed(desk: Desk, standing: str) -> list[Source]:
     """Longest unchecked first, so that partial runs take turns. Of new discoveries, only today's share."""
-    with desk.read() as session:
+    with desk.db.read() as session:
         own = select(Source).where(Source.standing == standing)
         known = own.where(Source.result != "new").order_by(col(Source.checked_at), col(Source.id))
         new = own.where(Source.result == "new").order_by(col(Source.wanted).desc(), col(Source.id))
@@ -68,7 +68,7 @@ def _record_heads(
     desk: Desk, github: GitHub, batch: Sequence[Source], repositories: list[Repository | None], report: CrawlReport
 ) -> list[int]:
     due, unchanged = [], []
-    with desk.write() as session:
+    with desk.db.write() as session:
         stored = {row.id: row for row in session.exec(select(Source).where(col(Source.id).in_([s.id for s in batch])))}
         for source, repository in zip((stored[source.id] for source in batch), repositories, strict=True):
             if not repository:

@@ -9,13 +9,13 @@ from functools import cached_property
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from skilldesk.crawler.git import MODES
 from skilldesk.errors import SkilldeskError
-from skilldesk.settings import secret
+from skilldesk.git.tree import MODES
+from skilldesk.settings.keys import secret
 from skilldesk.skills.layout import Node
 from skilldesk.skills.text import one_line
 from skilldesk.store.desk import Desk
-from skilldesk.store.leases import marker, set_marker
+from skilldesk.store.markers import marker, set_marker
 
 _ATTEMPTS = 3
 _MOST_WAITS = 10
@@ -42,7 +42,7 @@ class Unavailable(SkilldeskError):
         self.result = result
 
 
-class Reply(NamedTuple):
+class ApiReply(NamedTuple):
     status: int
     headers: Mapping[str, Any]
     body: Any
@@ -152,17 +152,17 @@ class GitHub:
             api_version="2022-11-28",
         ).requester
 
-    def _rest(self, path: str, parameters: dict[str, str] | None = None, bucket: str = "core") -> Reply:
-        def send() -> Reply:
+    def _rest(self, path: str, parameters: dict[str, str] | None = None, bucket: str = "core") -> ApiReply:
+        def send() -> ApiReply:
             import requests
 
             try:
                 status, headers, text = self._requester.requestJson("GET", path, dict(parameters or {}))
             except requests.ReadTimeout:
-                return Reply(504, {}, {})
+                return ApiReply(504, {}, {})
             except (requests.RequestException, RuntimeError, AssertionError) as error:
                 raise ConnectionError(type(error).__name__) from None
-            return Reply(status, headers, _json(text))
+            return ApiReply(status, headers, _json(text))
 
         return self._call(bucket, send)
 
@@ -173,7 +173,7 @@ class GitHub:
         headers = {"Authorization": f"Bearer {self._token}", "User-Agent": "skilldesk"}
         return httpx.Client(headers=headers, timeout=self.settings.timeout_seconds)
 
-    def _graphql(self, node_ids: Sequence[str]) -> Reply:
+    def _graphql(self, node_ids: Sequence[str]) -> ApiReply:
         import httpx
 
         try:
@@ -181,22 +181,22 @@ class GitHub:
                 self.settings.graphql_url, json={"query": _HEADS, "variables": {"ids": node_ids}}
             )
         except httpx.ReadTimeout:
-            return Reply(504, {}, {})
+            return ApiReply(504, {}, {})
         except httpx.HTTPError as error:
             raise ConnectionError(type(error).__name__) from None
         body = _json(response.text)
         # GraphQL reports its limits under 200.
         is_limited = any("rate limit" in str(error.get("message")).lower() for error in body.get("errors", []))
-        return Reply(429 if is_limited else response.status_code, response.headers, body)
+        return ApiReply(429 if is_limited else response.status_code, response.headers, body)
 
-    def _call(self, bucket: str, send: Callable[[], Reply], attempts: int = _ATTEMPTS) -> Reply:
+    def _call(self, bucket: str, send: Callable[[], ApiReply], attempts: int = _ATTEMPTS) -> ApiReply:
         failures = limited = 0
         while True:
             self._wait_for(bucket)
             try:
                 reply = send()
             except ConnectionError as error:
-                reply = Reply(0, {}, {"message": str(error)})
+                reply = ApiReply(0, {}, {"message": str(error)})
             if reply.status == 401:
                 raise GitHubStopped("GitHub refused GITHUB_TOKEN. Set a valid token, or unset it.")
             if _is_rate_limit(reply):
@@ -217,7 +217,7 @@ class GitHub:
                     "Check the network and github.api_url."
                 )
 
-    def _pause(self, bucket: str, reply: Reply, earlier: int) -> float:
+    def _pause(self, bucket: str, reply: ApiReply, earlier: int) -> float:
         retry_after, reset = (str(reply.headers.get(name, "")) for name in ("retry-after", "x-ratelimit-reset"))
         if retry_after.isdigit():
             bucket, until = "all", time.time() + int(retry_after)
@@ -227,7 +227,7 @@ class GitHub:
             bucket, until = "all", time.time() + 60 * 2**earlier
         # No limit lasts longer than an hour, whatever a header says.
         until = min(until, time.time() + 3700)
-        with self.desk.write() as session:
+        with self.desk.db.write() as session:
             set_marker(session, self._pauses, marker(session, self._pauses) | {bucket: until})
         return until
 
@@ -236,7 +236,7 @@ class GitHub:
         return f"github-pauses:{self.host}:{'token' if self.has_token else 'anonymous'}"
 
     def _wait_for(self, bucket: str) -> None:
-        with self.desk.read() as session:
+        with self.desk.db.read() as session:
             pauses = marker(session, self._pauses)
         until = max(pauses.get(bucket, 0), pauses.get("all", 0))
         wait = until - time.time()
@@ -260,7 +260,7 @@ def _json(text: str) -> dict[str, Any]:
     return body if isinstance(body, dict) else {}
 
 
-def _is_rate_limit(reply: Reply) -> bool:
+def _is_rate_limit(reply: ApiReply) -> bool:
     if reply.status != 403 or "block" in reply.body:
         return reply.status == 429
     return (
@@ -270,7 +270,7 @@ def _is_rate_limit(reply: Reply) -> bool:
     )
 
 
-def _accepted(reply: Reply) -> dict[str, Any]:
+def _accepted(reply: ApiReply) -> dict[str, Any]:
     if reply.status != 200 or not reply.body:
         message = one_line(str(reply.body.get("message", "not its usual JSON; check github.api_url")))
         raise SkilldeskError(f"GitHub answered HTTP {reply.status}: {message}")

@@ -8,12 +8,12 @@ from sqlmodel import col, select
 
 from skilldesk.crawler.report import CrawlReport
 from skilldesk.errors import Unreadable
-from skilldesk.options import Limits
 from skilldesk.progress import Progress
 from skilldesk.queue.intake import take_in
 from skilldesk.skills import layout, snapshot
 from skilldesk.skills.files import sha256
 from skilldesk.skills.layout import Found, Listing, Tree
+from skilldesk.skills.limits import Limits
 from skilldesk.skills.snapshot import Snapshot
 from skilldesk.skills.text import storable
 from skilldesk.store.content import batches
@@ -40,7 +40,7 @@ def fingerprint(listing: Listing, found: list[Found], limits: Limits) -> str:
 def scan(desk: Desk, source: Source, tree: Tree, unlisted: dict[str, str], progress: Progress) -> CrawlReport:
     limits, report = desk.settings.limits, CrawlReport(sources=1)
     stamp = limits_stamp(limits)
-    with desk.read() as session:
+    with desk.db.read() as session:
         stored = session.exec(select(Skill.path, Skill.version, Skill.gone).where(Skill.source_id == source.id)).all()
         skips = dict(session.exec(select(Skip.path, Skip.version).where(Skip.source_id == source.id)).all())
     versions = {path: version for path, version, gone in stored if not gone and path not in skips}
@@ -65,7 +65,7 @@ def scan(desk: Desk, source: Source, tree: Tree, unlisted: dict[str, str], progr
 
     done = 0
     for snapshots, reasons in _read(tree, stale, limits):
-        with desk.write() as session:
+        with desk.db.write() as session:
             counts = take_in(session, source.id, snapshots, vanished)[1]
             readable_again = [item.path for item in snapshots if item.path in skips]
             session.exec(delete(Skip).where(col(Skip.source_id) == source.id, col(Skip.path).in_(readable_again)))
@@ -76,7 +76,7 @@ def scan(desk: Desk, source: Source, tree: Tree, unlisted: dict[str, str], progr
         report.add(CrawlReport(counts["new"], counts["changed"], counts["unchanged"]))
         done += len(snapshots) + len(reasons)
         progress(f"Reading {source.location}: {done:,} of {len(stale):,}")
-    with desk.write() as session:
+    with desk.db.write() as session:
         for paths in batches(vanished):
             session.exec(
                 update(Skill).where(col(Skill.source_id) == source.id, col(Skill.path).in_(paths)).values(gone=True)
@@ -96,7 +96,7 @@ def _path_key(path: str) -> str:
 
 
 def skipped(desk: Desk, source: Source) -> list[dict[str, str]]:
-    with desk.read() as session:
+    with desk.db.read() as session:
         skips = select(Skip.path, Skip.reason).where(Skip.source_id == source.id, Skip.reason != "")
         return [
             {"source": source.location, "path": path, "reason": reason} for path, reason in sorted(session.exec(skips))

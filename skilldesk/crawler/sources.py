@@ -11,10 +11,10 @@ from sqlalchemy import delete, func, update
 from sqlmodel import Session, col, select
 
 from skilldesk.crawler.github import GitHub, RateLimited, Repository
+from skilldesk.disk import expanded
 from skilldesk.errors import SkilldeskError
-from skilldesk.options import expanded
 from skilldesk.queue.changes import queue_changed
-from skilldesk.settings import Settings
+from skilldesk.settings.load import Settings
 from skilldesk.skills.text import storable
 from skilldesk.store import content
 from skilldesk.store.desk import Desk
@@ -103,7 +103,7 @@ def watch(desk: Desk, github: GitHub, text: str, *, only_github: bool = False) -
         raise SkilldeskError("Only GitHub repositories can be added here. Use `skilldesk sources add` for others.")
     repository = None
     if address.kind == "github":
-        with desk.read() as session:
+        with desk.db.read() as session:
             known = named(session, github, address.location)
             if session.get(BlockedOwner, owner := address.location.partition("/")[0].lower()):
                 raise SkilldeskError(f"Its owner is blocked. Run `skilldesk sources unblock {owner}` first.")
@@ -113,7 +113,7 @@ def watch(desk: Desk, github: GitHub, text: str, *, only_github: bool = False) -
             # git has no such limit, and a first crawl has no earlier identity to protect.
             if known and known.head:
                 raise
-    with desk.write() as session:
+    with desk.db.write() as session:
         if repository:
             source = record_repository(session, github, repository, address.location)
         else:
@@ -144,7 +144,7 @@ def _add(session: Session, github: GitHub, address: Address) -> Source:
 def find_source(desk: Desk, text: str, *, add: bool = False) -> Source:
     """A source by its name or number. With `add`, one that is not known yet is listed but not followed."""
     github = GitHub(desk)
-    with desk.write() as session:
+    with desk.db.write() as session:
         # A folder that has been deleted can no longer be told from other names by looking at the disk.
         spellings = col(Source.location).in_([text, str(expanded(text.replace("\0", "")).resolve())])
         source = session.exec(select(Source).where(spellings).order_by(col(Source.id).desc())).first()
@@ -171,14 +171,14 @@ def sources_named(desk: Desk, text: str) -> list[Source]:
     if not is_owner(text):
         return [find_source(desk, text)]
     owned = func.lower(Source.location).startswith(f"{text.lower()}/", autoescape=True)
-    with desk.read() as session:
+    with desk.db.read() as session:
         if sources := list(session.exec(select(Source).where(Source.kind == "github", owned))):
             return sources
     raise SkilldeskError(f"No source belongs to {text}. `skilldesk sources` lists them.")
 
 
 def remove(desk: Desk, source_id: int) -> None:
-    with desk.write() as session:
+    with desk.db.write() as session:
         session.exec(
             update(Source)
             .where(col(Source.id) == source_id, col(Source.standing) != "blocked")
@@ -191,7 +191,7 @@ def purge(desk: Desk, source_id: int) -> int:
     decisions = select(Decision.sequence).where(Decision.candidate_id == Candidate.id)
     own = col(Candidate.source_id) == source_id
     never_served = ~decisions.where(Decision.served_digest != "").exists()
-    with desk.write() as session:
+    with desk.db.write() as session:
         purged = session.exec(delete(Candidate).where(own, ~decisions.exists())).rowcount
         kept = update(Candidate).where(own, never_served, ~col(Candidate.pruned))
         session.exec(kept.where(col(Candidate.state).in_(("waiting", "snoozed"))).values(state="superseded"))
@@ -207,7 +207,7 @@ def purge(desk: Desk, source_id: int) -> int:
 
 
 def list_sources(desk: Desk) -> list[dict[str, Any]]:
-    with desk.read() as session:
+    with desk.db.read() as session:
         skills = dict(
             session.exec(
                 select(Skill.source_id, func.count()).where(~col(Skill.gone)).group_by(col(Skill.source_id))

@@ -7,7 +7,7 @@ from apscheduler.executors.debug import DebugExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
 
 from skilldesk.daily.run import next_run, run_daily
-from skilldesk.daily.webhook import summary
+from skilldesk.daily.summary import summary
 from skilldesk.errors import SkilldeskError
 from skilldesk.judge.prepare import prepare
 from skilldesk.progress import Progress

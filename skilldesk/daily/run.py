@@ -10,12 +10,15 @@ from typing import Any
 from sqlalchemy import update
 from sqlmodel import col, select
 
-from skilldesk.crawler import crawl, follow, git
+from skilldesk.crawler import crawl, follow
 from skilldesk.crawler.discover import discover
 from skilldesk.crawler.github import GitHub
 from skilldesk.crawler.report import CrawlReport
-from skilldesk.daily import schedule, webhook
+from skilldesk.daily import schedule
+from skilldesk.daily.summary import post_summary
 from skilldesk.errors import SkilldeskError
+from skilldesk.export.folder import refresh_team_export
+from skilldesk.git.remote import require_git
 from skilldesk.judge.prepare import prepare
 from skilldesk.judge.run import JudgeReport, judge
 from skilldesk.progress import Progress, quietly
@@ -35,7 +38,7 @@ def run_daily(
 ) -> Run | None:
     """With sources, only those are crawled. None if it was to run only when due, and was not."""
     with lease(desk, _LEASE, "A run is already under way. Wait for it to finish."):
-        with desk.write() as session:
+        with desk.db.write() as session:
             session.exec(update(Run).where(col(Run.status) == "running").values(status="interrupted"))
         if if_due and next_run(desk, search=search) > now():
             return None
@@ -48,7 +51,7 @@ def run_daily(
                     _crawl_all(desk, crawled, progress, search)
                 judged = judge_anywhere(desk, progress)
                 usage.collect(desk)
-                notices = publish(desk, progress)
+                notices = refresh_team_export(desk, progress) + publish(desk, progress)
             except SkilldeskError as error:
                 judged.error, notices = str(error), []
             run.report = _report(crawled, judged, notices) | {"shortlist": len(shortlist(desk))}
@@ -60,7 +63,7 @@ def run_daily(
                 if is_partial
                 else "done"
             )
-            if problem := webhook.post_summary(desk, run):
+            if problem := post_summary(desk, run):
                 run.report |= {"notices": [*notices, problem]}
         return run
 
@@ -73,11 +76,11 @@ def _report(crawled: CrawlReport, judged: JudgeReport, notices: list[str]) -> di
 @contextmanager
 def _recorded(desk: Desk, progress: Progress, *, daily: bool) -> Iterator[tuple[Run, Progress]]:
     run, saved_at, stage = Run(daily=daily, progress="Starting"), 0.0, ""
-    with desk.write() as session:
+    with desk.db.write() as session:
         session.add(run)
 
     def save(**values: Any) -> None:
-        with desk.write() as session:
+        with desk.db.write() as session:
             session.exec(update(Run).where(col(Run.id) == run.id).values(**values))
 
     def record_progress(text: str) -> None:
@@ -97,7 +100,7 @@ def _recorded(desk: Desk, progress: Progress, *, daily: bool) -> Iterator[tuple[
 
 
 def _crawl_all(desk: Desk, report: CrawlReport, progress: Progress, search: bool) -> None:
-    git.require_git()
+    require_git()
     github = GitHub(desk)
     search = search and desk.settings.github.search
     is_reachable = not search or follow.watch_defaults(desk, github, report)
@@ -134,7 +137,7 @@ def judge_anywhere(desk: Desk, progress: Progress) -> JudgeReport:
 
 
 def _workers(desk: Desk) -> Any:
-    if desk.is_postgres:
+    if desk.db.is_postgres:
         with suppress(ImportError):
             from skilldesk.daily import workers
 
@@ -144,7 +147,7 @@ def _workers(desk: Desk) -> Any:
 
 def recent_runs(desk: Desk, count: int = 30) -> list[Run]:
     """Newest first. One whose process has died shows as interrupted."""
-    with desk.read() as session:
+    with desk.db.read() as session:
         runs = list(session.exec(select(Run).order_by(col(Run.id).desc()).limit(count)))
         is_alive = is_held(session, _LEASE)
     for run in runs:

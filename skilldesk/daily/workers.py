@@ -26,7 +26,8 @@ from skilldesk.judge.claude import Claude, has_key
 from skilldesk.judge.run import judge_one
 from skilldesk.progress import Progress
 from skilldesk.store.desk import Desk
-from skilldesk.store.leases import new_holder, set_marker
+from skilldesk.store.leases import new_holder
+from skilldesk.store.markers import set_marker
 from skilldesk.store.tables import Marker, now
 
 _HEARTBEAT_SECONDS, _STALLED_SECONDS = 1, 8
@@ -36,7 +37,7 @@ _OUTAGE = (ConnectorException, psycopg.OperationalError)
 
 
 def _app(desk: Desk) -> procrastinate.App:
-    address = desk.engine.url.set(drivername="postgresql").render_as_string(hide_password=False)
+    address = desk.db.engine.url.set(drivername="postgresql").render_as_string(hide_password=False)
     # It would warn of each attempt to reconnect.
     logging.getLogger("psycopg.pool").setLevel(logging.ERROR)
     app = procrastinate.App(connector=procrastinate.PsycopgConnector(conninfo=address, min_size=1, timeout=10))
@@ -51,16 +52,16 @@ def _app(desk: Desk) -> procrastinate.App:
             elif has_key():
                 result = judge_one(claude(), number)
         finally:
-            desk.write_through_outage(lambda session: set_marker(session, f"{ticket}:{number}", result))
+            desk.db.write_through_outage(lambda session: set_marker(session, f"{ticket}:{number}", result))
 
     return app
 
 
 def work(desk: Desk, tell: Callable[[str], None]) -> None:
     """Until a signal stops it."""
-    if not desk.is_postgres:
+    if not desk.db.is_postgres:
         raise SkilldeskError("Workers share a PostgreSQL database. Set database_url.")
-    with desk.write() as session:
+    with desk.db.write() as session:
         if not inspect(session.connection()).has_table("procrastinate_jobs"):
             session.connection().exec_driver_sql(SchemaManager.get_schema(), execution_options={"no_parameters": True})
     if has_key():
@@ -99,7 +100,7 @@ async def _work(desk: Desk, tell: Callable[[str], None]) -> None:
 
 def any_alive(desk: Desk) -> bool:
     alive = text("SELECT 1 FROM procrastinate_workers WHERE last_heartbeat > now() - make_interval(secs => :seconds)")
-    with desk.read() as session:
+    with desk.db.read() as session:
         connection = session.connection()
         is_set_up = inspect(connection).has_table("procrastinate_workers")
         return is_set_up and connection.execute(alive, {"seconds": _STALLED_SECONDS}).first() is not None
@@ -165,7 +166,7 @@ def _new_ticket(desk: Desk) -> str:
     """Results are stored under it. It is dated so that those which an interrupted run never collected can go."""
     today, yesterday = (f"job:{now() - timedelta(days):%Y%m%d}" for days in (0, 1))
     name = col(Marker.name)
-    with desk.write() as session:
+    with desk.db.write() as session:
         session.exec(
             delete(Marker).where(name.startswith("job:"), ~name.startswith(today), ~name.startswith(yesterday))
         )
@@ -173,9 +174,9 @@ def _new_ticket(desk: Desk) -> str:
 
 
 def _collect(desk: Desk, ticket: str) -> dict[int, dict[str, Any]]:
-    with desk.read() as session:
+    with desk.db.read() as session:
         rows = session.exec(select(Marker).where(col(Marker.name).startswith(f"{ticket}:", autoescape=True))).all()
     if rows:
-        with desk.write() as session:
+        with desk.db.write() as session:
             session.exec(delete(Marker).where(col(Marker.name).in_([row.name for row in rows])))
     return {int(row.name.rpartition(":")[2]): row.value for row in rows}

@@ -9,7 +9,7 @@ from sqlmodel import Session, col, select
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.queue.shortlist import today
-from skilldesk.settings import JudgeSettings
+from skilldesk.settings.load import JudgeSettings
 from skilldesk.store.desk import Desk
 from skilldesk.store.leases import new_holder, still_holds
 from skilldesk.store.tables import Spend, now
@@ -67,7 +67,7 @@ def _size(body: dict[str, Any]) -> int:
 
 def spent_today(desk: Desk, session: Session | None = None) -> float:
     if session is None:
-        with desk.read() as session:
+        with desk.db.read() as session:
             return spent_today(desk, session)
     return float(session.exec(select(func.sum(Spend.usd)).where(Spend.day == today(desk).isoformat())).one() or 0)
 

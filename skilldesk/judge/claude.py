@@ -11,10 +11,10 @@ from sqlmodel import Session, col, select
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.judge import budget
-from skilldesk.judge.request import Request, Rubric, request_for
+from skilldesk.judge.request import JudgeRequest, Rubric, request_for
 from skilldesk.queue.changes import queue_changed
 from skilldesk.queue.scores import LOCAL
-from skilldesk.settings import secret
+from skilldesk.settings.keys import secret
 from skilldesk.skills.files import File, digest_of
 from skilldesk.skills.text import one_line, storable
 from skilldesk.store.desk import Desk
@@ -53,7 +53,7 @@ class Claude:
         self.prices = budget.Prices.of(self.settings)
         self._client: Any = None
 
-    def request(self, files: Sequence[File], kind: str, last_change: datetime | None) -> Request:
+    def request(self, files: Sequence[File], kind: str, last_change: datetime | None) -> JudgeRequest:
         return request_for(files, kind, last_change, self.rubric, self.settings.model)
 
     def verdict(
@@ -81,18 +81,18 @@ class Claude:
                 cost = 0
                 raise
             finally:
-                self.desk.write_through_outage(partial(_store, reservation, cost, verdict))
+                self.desk.db.write_through_outage(partial(_store, reservation, cost, verdict))
             if attempt + 1 < MOST_ATTEMPTS:
                 time.sleep(min(failure.wait if failure.wait is not None else 2**attempt / 2, 30))
         raise failure.error
 
-    def _reserve(self, digest: str, request: Request) -> int | Verdict:
+    def _reserve(self, digest: str, request: JudgeRequest) -> int | Verdict:
         same = select(Verdict).where(
             Verdict.digest == digest, Verdict.model == self.settings.model, Verdict.rubric == self.rubric.version
         )
         attempts = None
         while True:
-            with self.desk.write() as session:
+            with self.desk.db.write() as session:
                 earlier = session.exec(same.order_by(col(Verdict.id))).all()
                 attempts = len(earlier) if attempts is None else attempts
                 if earlier and (not earlier[-1].failure or len(earlier) >= min(attempts + 1, MOST_ATTEMPTS)):
@@ -102,7 +102,7 @@ class Claude:
                     return reservation
             time.sleep(0.1)
 
-    def _call(self, request: Request) -> Any:
+    def _call(self, request: JudgeRequest) -> Any:
         import anthropic
 
         # The SDK's own retries could be charged beyond what was set aside.
@@ -133,7 +133,7 @@ class Claude:
                 CallFailed(f"No whole reply came ({type(error).__name__}). The next run tries again."), None
             ) from None
 
-    def _read(self, message: Any, request: Request, digest: str) -> Verdict:
+    def _read(self, message: Any, request: JudgeRequest, digest: str) -> Verdict:
         verdict = Verdict(digest=digest, rubric=self.rubric.version, model=self.settings.model)
         try:
             usage = message.usage

@@ -6,12 +6,10 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from skilldesk.judge.rules.upkeep import telling_stems
-from skilldesk.router.criteria import first_sentence
-from skilldesk.router.words import stems
 from skilldesk.skills.frontmatter import Document
 from skilldesk.skills.secrets import masked
 from skilldesk.skills.text import counted, estimated_tokens
+from skilldesk.skills.words import first_sentence, stems, telling_stems
 
 RUBRIC = "local-1"
 _WEIGHTS = {"description": 0.3, "knowledge": 0.3, "steps": 0.25, "concision": 0.15}

@@ -11,11 +11,11 @@ from skilldesk.judge.budget import OverBudget
 from skilldesk.judge.claude import Claude
 from skilldesk.judge.local import judge_locally
 from skilldesk.progress import Progress
-from skilldesk.router.words import WORD, stems
 from skilldesk.skills import frontmatter
 from skilldesk.skills.files import SKILL_FILE, File, main_of
 from skilldesk.skills.roster import read_folders
 from skilldesk.skills.snapshot import Snapshot
+from skilldesk.skills.words import WORD, stems
 from skilldesk.store.desk import Desk
 
 Score = Callable[[Snapshot, list[File]], int | None]

@@ -13,7 +13,7 @@ from skilldesk.progress import Progress, quietly
 from skilldesk.queue.changes import queue_changed
 from skilldesk.queue.copies import assign_groups, sketch_of
 from skilldesk.queue.scores import LOCAL
-from skilldesk.settings import Settings
+from skilldesk.settings.load import Settings
 from skilldesk.skills import frontmatter
 from skilldesk.skills.files import File, main_of
 from skilldesk.skills.names import slugify
@@ -40,7 +40,7 @@ def unprepared(desk: Desk, only: Collection[int] | None = None) -> list[int]:
     # Two ranges, since SQLite would answer != by reading every row.
     is_due = (col(Candidate.rules) < stamp) | (col(Candidate.rules) > stamp)
     query = select(Candidate.id).where(is_due, ~col(Candidate.pruned))
-    with desk.read() as session:
+    with desk.db.read() as session:
         if only is None:
             return sorted(session.exec(query))
         return [
@@ -56,17 +56,17 @@ def prepare(desk: Desk, progress: Progress = quietly, only: Collection[int] | No
     for ids in content.batches(due, 5 if desk.settings.judge.scanners else 200):
         progress(f"Examining skills: {done:,} of {len(due):,}")
         examined = list(_examine(desk, ids))
-        with desk.write() as session:
+        with desk.db.write() as session:
             _store(session, examined, _stamp(desk.settings))
         done += len(ids)
     return done
 
 
 def _examine(desk: Desk, ids: Sequence[int]) -> Iterator[_Examined]:
-    with desk.read() as session:
+    with desk.db.read() as session:
         rows = session.exec(select(Candidate, Source.took_name).join(Source).where(col(Candidate.id).in_(ids))).all()
     for candidate, took_name in rows:
-        with desk.read() as session:
+        with desk.db.read() as session:
             files = content.load_revisions(session, [candidate.digest]).get(candidate.digest)
         if files:
             yield _examined(desk.settings, candidate, files, took_name)

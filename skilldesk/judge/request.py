@@ -11,10 +11,10 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.options import CostClass
 from skilldesk.router.intents import FOLLOW_UP, OFF_TOPIC, intent_examples
-from skilldesk.settings import Settings
+from skilldesk.settings.load import Settings
 from skilldesk.skills.files import File, main_file
+from skilldesk.skills.kinds import CostClass
 from skilldesk.skills.secrets import masked
 from skilldesk.skills.text import one_line, storable, visible
 from skilldesk.store.tables import now
@@ -37,7 +37,7 @@ class Criterion(BaseModel):
     level: Literal[1, 2, 3, 4, 5]
 
 
-class Reply(BaseModel):
+class Grading(BaseModel):
     description: Criterion
     knowledge: Criterion
     steps: Criterion
@@ -77,7 +77,7 @@ class Rubric:
 
 
 @dataclass(frozen=True)
-class Request:
+class JudgeRequest:
     body: dict[str, Any]
     shown: dict[str, str]
     left_out: list[str]
@@ -85,7 +85,7 @@ class Request:
 
     def read(self, reply_text: str) -> tuple[int, int, dict[str, Any]]:
         """Quality, freshness and details. Raises ValueError for a reply that does not follow the schema."""
-        reply = Reply.model_validate_json(reply_text)
+        reply = Grading.model_validate_json(reply_text)
         criteria: dict[str, Criterion] = {name: getattr(reply, name) for name in (*_WEIGHTS, "freshness")}
         texts = [" ".join(text.split()) for text in self.shown.values()]
         details = {
@@ -116,7 +116,9 @@ def _line(text: str, width: int = 400) -> str:
     return storable(one_line(text, width))
 
 
-def request_for(files: Sequence[File], kind: str, last_change: datetime | None, rubric: Rubric, model: str) -> Request:
+def request_for(
+    files: Sequence[File], kind: str, last_change: datetime | None, rubric: Rubric, model: str
+) -> JudgeRequest:
     from anthropic import transform_schema
 
     shown, left_out = _selection(files, kind)
@@ -130,7 +132,7 @@ def request_for(files: Sequence[File], kind: str, last_change: datetime | None, 
         )
     parts.append(f"Assess the {'subagent definition' if kind == 'agent' else 'skill'} above by the rubric.")
     system = f"{rubric.text}\n\nThe intents are: {', '.join(rubric.intents)}.\n\n{_GUARD}"
-    output: dict[str, Any] = {"format": {"type": "json_schema", "schema": transform_schema(Reply)}}
+    output: dict[str, Any] = {"format": {"type": "json_schema", "schema": transform_schema(Grading)}}
     body = {
         "model": model,
         "max_tokens": MOST_OUTPUT_TOKENS,
@@ -138,7 +140,7 @@ def request_for(files: Sequence[File], kind: str, last_change: datetime | None, 
         "messages": [{"role": "user", "content": "\n\n".join(parts)}],
         "output_config": output if "haiku-4-5" in model else output | {"effort": "low"},
     }
-    return Request(body, shown, left_out, rubric.intents)
+    return JudgeRequest(body, shown, left_out, rubric.intents)
 
 
 def _selection(files: Sequence[File], kind: str) -> tuple[dict[str, str], list[str]]:

@@ -14,12 +14,13 @@ from skilldesk.errors import SkilldeskError
 from skilldesk.judge.budget import OverBudget, spent_today
 from skilldesk.judge.claude import MOST_ATTEMPTS, CallFailed, Claude, JudgeStopped, has_key
 from skilldesk.judge.prepare import prepare
-from skilldesk.judge.request import Request
+from skilldesk.judge.request import JudgeRequest
 from skilldesk.progress import Progress, quietly
-from skilldesk.queue.dossier import files_of, get_candidate
+from skilldesk.queue.details import get_candidate
 from skilldesk.queue.scores import LOCAL, merit
 from skilldesk.queue.shortlist import shortlist
 from skilldesk.store import content
+from skilldesk.store.content import files_of
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import OPEN_STATES, Candidate, Source, Verdict
 
@@ -112,10 +113,10 @@ def _judge_here(claude: Claude, ids: Sequence[int], report: JudgeReport, progres
 def judge_one(claude: Claude, number: int, reserved: Callable[[], None] = lambda: None) -> dict[str, Any]:
     """The outcome as JSON, so that a worker can hand it back."""
     result, reason = "skipped", ""
-    with claude.desk.read() as session:
+    with claude.desk.db.read() as session:
         candidate = session.get(Candidate, number)
     try:
-        if candidate and (files := files_of(claude.desk, candidate.digest)):
+        if candidate and (files := files_of(claude.desk.db, candidate.digest)):
             reason = claude.verdict(files, candidate.kind, candidate.last_change, reserved).failure
             result = "unjudged" if reason else "judged"
     except OverBudget:
@@ -129,7 +130,7 @@ def awaiting(claude: Claude) -> list[int]:
     """One candidate for each content that lacks Claude's verdict: the shortlist, one of each group, then copies."""
     desk, model = claude.desk, claude.settings.model
     listed = {candidate.digest for candidate, _ in shortlist(desk)}
-    with desk.read() as session:
+    with desk.db.read() as session:
         same_terms = (Verdict.model == model, Verdict.rubric == claude.rubric.version)
         verdicts = session.exec(select(Verdict.digest, Verdict.failure).where(*same_terms)).all()
         columns = ["id", "digest", "copy_group", "judged_by", "quality", "freshness", "last_change", "alarms"]
@@ -148,8 +149,8 @@ def awaiting(claude: Claude) -> list[int]:
     return [number for *_, number in sorted(turns.values())]
 
 
-def request_of(claude: Claude, number: int) -> Request:
-    with claude.desk.read() as session:
+def request_of(claude: Claude, number: int) -> JudgeRequest:
+    with claude.desk.db.read() as session:
         candidate = get_candidate(session, number)
         files = content.load_revision(session, candidate.digest)
     return claude.request(files, candidate.kind, candidate.last_change)

@@ -2,7 +2,7 @@
 
 from sqlmodel import Session
 
-from skilldesk.store.leases import set_marker
+from skilldesk.store.markers import set_marker
 
 SHORTLIST_MARKER = "shortlist"
 

@@ -13,8 +13,8 @@ from rensa import RMinHash
 from sqlalchemy import delete, insert, update
 from sqlmodel import Session, col, select
 
-from skilldesk.router.words import stems
 from skilldesk.skills.names import slugify
+from skilldesk.skills.words import overlap, stems
 from skilldesk.store.content import batches
 from skilldesk.store.tables import Candidate, CopyKey
 
@@ -61,10 +61,6 @@ class _Likeness:
                 description >= 0.4 and body >= 0.5 or self.name == other.name and description >= 0.9 and body >= 0.2
             )
         return bool(description >= 0.9 and body >= 0.8)
-
-
-def overlap(first: frozenset[str], second: frozenset[str]) -> float:
-    return len(first & second) / (len(first | second) or 1)
 
 
 def sketch_of(body: str) -> bytes:

@@ -51,7 +51,7 @@ def row_of(candidate: Candidate, source: str) -> dict[str, Any]:
 
 def todays_rows(desk: Desk, *, more: bool = False) -> list[dict[str, Any]]:
     listed = shortlist(desk, more=more)
-    with desk.read() as session:
+    with desk.db.read() as session:
         return [
             row_of(candidate, session.get_one(Source, candidate.source_id).location) | {"why": why}
             for candidate, why in listed
@@ -64,7 +64,7 @@ def search(desk: Desk, wanted: Filter, page: int = 0, size: int | None = None) -
     conditions = list(wanted.conditions())
     order = [func.coalesce(Candidate.quality, 0).desc()] if size else []
     query = select(Candidate, Source.location).join(Source).where(*conditions).order_by(*order, col(Candidate.id))
-    with desk.read() as session:
+    with desk.db.read() as session:
         total = session.exec(select(func.count()).select_from(Candidate).join(Source).where(*conditions)).one()
         rows = [row_of(*row) for row in session.exec(query.limit(size).offset(page * (size or 0)))]
         decided = select(Candidate.copy_group, Candidate.id, Candidate.state).where(col(Candidate.state).in_(_DECIDED))
@@ -75,7 +75,7 @@ def search(desk: Desk, wanted: Filter, page: int = 0, size: int | None = None) -
 
 
 def funnel(desk: Desk) -> dict[str, int]:
-    with desk.read() as session:
+    with desk.db.read() as session:
         candidates = select(func.count()).select_from(Candidate).join(Source).where(Source.kind != "import")
         reviewed = select(Decision.sequence).where(Decision.candidate_id == Candidate.id).exists()
         groups = select(func.count(col(Candidate.copy_group).distinct())).join(Source).where(Source.kind != "import")
@@ -89,5 +89,5 @@ def funnel(desk: Desk) -> dict[str, int]:
 
 
 def waiting_count(desk: Desk) -> int:
-    with desk.read() as session:
+    with desk.db.read() as session:
         return session.exec(select(func.count()).where(Candidate.state == "waiting")).one()

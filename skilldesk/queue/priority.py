@@ -9,12 +9,12 @@ from sqlalchemy import func
 from sqlalchemy import select as select_columns
 from sqlmodel import Session, col, select
 
-from skilldesk.queue.copies import is_fixture, originality, overlap
+from skilldesk.queue.copies import is_fixture, originality
 from skilldesk.queue.scores import LOCAL, age_in_words, merit
 from skilldesk.queue.wants import may_meet
 from skilldesk.router.live import LiveRouter, NoIndex
-from skilldesk.router.words import stems
 from skilldesk.skills.text import counted
+from skilldesk.skills.words import overlap, stems
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Candidate, Entry, Skill, Source, Want
 
@@ -25,7 +25,7 @@ _COLUMNS = (
 
 
 @dataclass
-class Pick:
+class Contender:
     row: Any
     worth: float
     scored: str
@@ -80,11 +80,11 @@ def best(
     return [(pick.row.id, pick.why) for pick in sorted((pick for _, pick in turns[:count]), key=_order)]
 
 
-def _order(pick: Pick) -> tuple[bool, float, int]:
+def _order(pick: Contender) -> tuple[bool, float, int]:
     return is_fixture(pick.row.path), -pick.worth, pick.row.id
 
 
-def _leaders(session: Session, listed_groups: Collection[str]) -> list[Pick]:
+def _leaders(session: Session, listed_groups: Collection[str]) -> list[Contender]:
     sources = source_facts(session)
     decided = session.exec(
         select(Candidate.digest, Candidate.copy_group, Candidate.state, Candidate.skill_id).where(
@@ -107,7 +107,9 @@ def _leaders(session: Session, listed_groups: Collection[str]) -> list[Pick]:
     for row, (group, rows) in zip(leaders, groups.items(), strict=True):
         judge = "the local judge" if row.judged_by == LOCAL else "Claude"
         scored = f"Scored {merit(row)} by {judge}" if row.judged_by else "Claude gave no verdict"
-        pick = Pick(row, merit(row) + (_ALARMED if row.alarms else 0), f"{scored}, {age_in_words(row.last_change)}.")
+        pick = Contender(
+            row, merit(row) + (_ALARMED if row.alarms else 0), f"{scored}, {age_in_words(row.last_change)}."
+        )
         if want := wanted.get(row.id):
             pick.worth += _WANTED
             pick.reasons.append(f"It may meet the want “{want}”.")

@@ -43,7 +43,7 @@ def age_in_words(last_change: datetime | None) -> str:
 
 def predictions(desk: Desk) -> list[dict[str, Any]]:
     """For each judge, the chance that it had scored an admitted candidate above a rejected one."""
-    with desk.read() as session:
+    with desk.db.read() as session:
         undone = set(session.exec(select(Decision.undoes).where(col(Decision.undoes).is_not(None))))
         rows = session.exec(
             select(Decision.sequence, Decision.judged_by, Decision.action, Decision.score).where(

@@ -9,16 +9,16 @@ from sqlmodel import Session, col, select
 from skilldesk.queue import priority
 from skilldesk.queue.changes import SHORTLIST_MARKER, queue_changed
 from skilldesk.store.desk import Desk
-from skilldesk.store.leases import marker, set_marker
+from skilldesk.store.markers import marker, set_marker
 from skilldesk.store.tables import Candidate, Decision, Slot, Source, now
 
 
 def wake_snoozed(desk: Desk) -> None:
     is_due = (col(Candidate.state) == "snoozed") & (col(Candidate.snoozed_until) <= now())
-    with desk.read() as session:
+    with desk.db.read() as session:
         if not session.exec(select(Candidate.id).where(is_due)).first():
             return
-    with desk.write() as session:
+    with desk.db.write() as session:
         session.exec(update(Candidate).where(is_due).values(state="waiting", snoozed_until=None))
         queue_changed(session)
 
@@ -32,11 +32,11 @@ def shortlist(desk: Desk, *, more: bool = False) -> list[tuple[Candidate, str]]:
     wake_snoozed(desk)
     day = today(desk)
     stamp = {"day": day.isoformat(), **desk.settings.queue.model_dump()}
-    with desk.read() as session:
+    with desk.db.read() as session:
         is_current = marker(session, SHORTLIST_MARKER) == stamp and not more
         slots = _slots(session, day)
     if not is_current:
-        with desk.write() as session:
+        with desk.db.write() as session:
             _refresh(desk, session, day, more)
             set_marker(session, SHORTLIST_MARKER, stamp)
             slots = _slots(session, day)
@@ -44,7 +44,7 @@ def shortlist(desk: Desk, *, more: bool = False) -> list[tuple[Candidate, str]]:
 
 
 def decided_today(desk: Desk) -> int:
-    with desk.read() as session:
+    with desk.db.read() as session:
         return sum(not is_open for _, _, is_open in _slots(session, today(desk)))
 
 

@@ -10,8 +10,8 @@ from sqlmodel import col, select
 from skilldesk.errors import SkilldeskError
 from skilldesk.queue.changes import queue_changed
 from skilldesk.router.route import Router
-from skilldesk.router.words import stems
 from skilldesk.skills.text import storable
+from skilldesk.skills.words import stems
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Want
 
@@ -20,14 +20,14 @@ def add_want(desk: Desk, text: str) -> None:
     text = " ".join(storable(text).split())
     if not stems(text) or len(text) > 500:
         raise SkilldeskError('Say what is wanted in up to 500 characters, such as "post to Mastodon".')
-    with desk.write() as session:
+    with desk.db.write() as session:
         if text.lower() not in map(str.lower, session.exec(select(Want.text))):
             session.add(Want(text=text))
             queue_changed(session)
 
 
 def remove_want(desk: Desk, text_or_id: str) -> None:
-    with desk.write() as session:
+    with desk.db.write() as session:
         for want in session.exec(select(Want)):
             if " ".join(text_or_id.lower().split()) in (want.text.lower(), str(want.id)):
                 session.delete(want)
@@ -36,7 +36,7 @@ def remove_want(desk: Desk, text_or_id: str) -> None:
 
 
 def list_wants(desk: Desk) -> list[Want]:
-    with desk.read() as session:
+    with desk.db.read() as session:
         return list(session.exec(select(Want).order_by(col(Want.id))))
 
 
@@ -61,7 +61,7 @@ def check_wants(desk: Desk, router: Router) -> None:
         result = router.route(want.text)
         met_by = result.picks[0] if result.outcome == "run" else ""
         if met_by != want.met_by:
-            with desk.write() as session:
+            with desk.db.write() as session:
                 if stored := session.get(Want, want.id):
                     stored.met_by = met_by
                     queue_changed(session)

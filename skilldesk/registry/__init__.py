@@ -1,1 +1,1 @@
-"""The register: deciding, publishing, exporting and syncing."""
+"""The register: its entries, the decisions that change them, and publishing its index."""

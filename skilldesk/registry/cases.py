@@ -16,14 +16,14 @@ from skilldesk.store.tables import Decision, IndexReport, RoutingCase
 
 
 def stored_cases(desk: Desk) -> dict[int, Case]:
-    with desk.read() as session:
+    with desk.db.read() as session:
         rows = session.exec(select(RoutingCase).order_by(col(RoutingCase.id)))
         return {row.id: Case(row.task, row.expect) for row in rows}
 
 
 def keep_cases(desk: Desk, cases: Sequence[Case]) -> None:
     """A task that is there already takes the new expectation."""
-    with desk.write() as session:
+    with desk.db.write() as session:
         known = {row.task: row for row in session.exec(select(RoutingCase))}
         for case in cases:
             row = known.setdefault(task := storable(case.task).strip(), RoutingCase(task=task))
@@ -32,14 +32,14 @@ def keep_cases(desk: Desk, cases: Sequence[Case]) -> None:
 
 
 def forget_case(desk: Desk, number: int) -> None:
-    with desk.write() as session:
+    with desk.db.write() as session:
         if not (0 < number < 2**31 and (row := session.get(RoutingCase, number))):
             raise SkilldeskError(f"There is no case {number}. `skilldesk cases` lists them.")
         session.delete(row)
 
 
 def reports(desk: Desk, last: int = 100) -> list[IndexReport]:
-    with desk.read() as session:
+    with desk.db.read() as session:
         return list(session.exec(select(IndexReport).order_by(col(IndexReport.id).desc()).limit(last)))[::-1]
 
 
@@ -56,12 +56,12 @@ def record_figures(desk: Desk, router: Router) -> list[str]:
     cases = stored_cases(desk)
     if not cases:
         return []
-    with desk.read() as session:
+    with desk.db.read() as session:
         sequence, _ = register_version(session)
     routed = {number: (case, router.route(case.task)) for number, case in cases.items()}
     figures = {k: v for k, v in summarise(routed.values()).items() if not isinstance(v, list)}
     passing = {number for number, pair in routed.items() if verdict(*pair) == "right"}
-    with desk.write() as session:
+    with desk.db.write() as session:
         earlier = select(IndexReport).where(IndexReport.sequence < sequence).order_by(col(IndexReport.id).desc())
         before = session.exec(earlier.limit(1)).first()
         broken = [routed[n] for n in (before.passing if before else []) if n in cases and n not in passing]

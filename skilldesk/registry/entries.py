@@ -7,7 +7,7 @@ from sqlalchemy import func
 from sqlmodel import Session, col, select
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.queue.dossier import decision_row
+from skilldesk.queue.details import decision_row
 from skilldesk.skills.files import File
 from skilldesk.skills.names import is_slug
 from skilldesk.skills.text import one_line
@@ -70,14 +70,14 @@ def version_after(session: Session, entry: Entry, sequence: int) -> Entry:
 
 def served_files(desk: Desk, name: str, *, by_slug: bool = False) -> tuple[Entry, list[File]]:
     """One entry's name may be another's slug; `by_slug` then means the latter."""
-    with desk.read() as session:
+    with desk.db.read() as session:
         slugged = session.exec(select(Entry).where(Entry.slug == name)).first() if by_slug and is_slug(name) else None
         entry = slugged or get_entry(session, name)
         return entry, content.load_revision(session, entry.digest)
 
 
 def list_entries(desk: Desk) -> list[dict[str, Any]]:
-    with desk.read() as session:
+    with desk.db.read() as session:
         waiting = select(Candidate.skill_id, Candidate.id).join(Entry, col(Entry.skill_id) == Candidate.skill_id)
         updates = dict(session.exec(waiting.where(col(Candidate.state).in_(OPEN_STATES))).all())
         runs = select(Pick.name, func.count()).where(Pick.outcome == "run").group_by(col(Pick.name))
@@ -106,14 +106,14 @@ def list_entries(desk: Desk) -> list[dict[str, Any]]:
 
 def decision_log(desk: Desk, last: int | None = None) -> list[dict[str, Any]]:
     """Oldest first."""
-    with desk.read() as session:
+    with desk.db.read() as session:
         newest = session.exec(select(Decision).order_by(col(Decision.sequence).desc()).limit(last))
         return [decision_row(decision) for decision in newest][::-1]
 
 
 def history(desk: Desk, name: str) -> list[Decision]:
     """Every decision on any version of the entry's skill, newest first."""
-    with desk.read() as session:
+    with desk.db.read() as session:
         own = select(Decision).join(Candidate).where(Candidate.skill_id == get_entry(session, name).skill_id)
         return list(session.exec(own.order_by(col(Decision.sequence).desc())))
 
@@ -123,7 +123,7 @@ def last_undoable(desk: Desk, who: str) -> list[Decision]:
     undone = select(col(Decision.undoes)).where(col(Decision.undoes).is_not(None))
     own = select(Decision).where(Decision.who == who, Decision.action != "undo", col(Decision.sequence).not_in(undone))
     own = own.order_by(col(Decision.sequence).desc())
-    with desk.read() as session:
+    with desk.db.read() as session:
         last = list(session.exec(own.limit(1)))
         if last and last[0].action == "reject":
             return list(session.exec(own.where(Decision.at == last[0].at)))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.settings import SignInSettings
+from skilldesk.settings.load import SignInSettings
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,13 @@ from typing import Any
 from sqlmodel import Session, select
 
 from skilldesk.errors import Conflict, SkilldeskError
-from skilldesk.options import COST_CLASSES
-from skilldesk.queue.dossier import get_candidate
+from skilldesk.queue.details import get_candidate
 from skilldesk.router.entry import IndexEntry
 from skilldesk.router.intents import intent_examples
-from skilldesk.settings import Settings
+from skilldesk.settings.load import Settings
 from skilldesk.skills import frontmatter
 from skilldesk.skills.files import File, digest_of, main_of
+from skilldesk.skills.kinds import COST_CLASSES
 from skilldesk.skills.names import checked_name, free_slug, is_slug, slugify
 from skilldesk.skills.text import storable
 from skilldesk.store import content
@@ -120,7 +120,7 @@ def plan(session: Session, candidate: Candidate, edits: Edits, *, given_name: st
 
 def plan_for(desk: Desk, number: int, edits: Edits) -> Plan:
     check_policy(desk.settings, edits)
-    with desk.read() as session:
+    with desk.db.read() as session:
         return plan(session, get_candidate(session, number), edits)
 
 

@@ -7,7 +7,6 @@ from typing import Any
 
 from sqlmodel import select
 
-from skilldesk.queue.copies import overlap
 from skilldesk.queue.wants import list_wants
 from skilldesk.registry.cases import stored_cases
 from skilldesk.registry.plan import Plan, index_entry
@@ -16,10 +15,10 @@ from skilldesk.router.build import text_of, vector_of
 from skilldesk.router.evaluate import verdict
 from skilldesk.router.rank import Unindexed
 from skilldesk.router.route import Router
-from skilldesk.router.words import stems
 from skilldesk.skills import frontmatter
 from skilldesk.skills.files import main_of
 from skilldesk.skills.text import one_line
+from skilldesk.skills.words import overlap, stems
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Entry
 
@@ -51,7 +50,7 @@ def preview(desk: Desk, plan: Plan) -> dict[str, Any]:
         elif takes and not leaving & set(old.picks):
             effects["won"].append({"task": case.task, "from": old.picks})
     wanted = ((want.text, after.route(want.text)) for want in list_wants(desk) if not want.met_by)
-    with desk.read() as session:
+    with desk.db.read() as session:
         listed = session.exec(select(Entry.name, Entry.description).where(Entry.kind == "skill")).all()
     own = _listing_cost(entry.name, entry.description)
     return effects | {

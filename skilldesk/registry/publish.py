@@ -1,4 +1,4 @@
-"""Bringing what is derived from the register up to date: the index, the approved files and the export."""
+"""Bringing what is derived from the register up to date: the index and the approved files."""
 
 import os
 import shutil
@@ -38,7 +38,7 @@ def obtain_model(desk: Desk) -> str:
     """Fetch the embedding model if it is missing. Returns '' or why routing must do without it."""
     if model_folder(desk.settings.router):
         return ""
-    failure = desk.home / "model-unavailable"
+    failure = desk.home.model_failure
     # Where the network hangs, every command would otherwise wait for the same time-out.
     if failure.exists() and time.time() - failure.stat().st_mtime < _RETRY_SECONDS:
         return failure.read_text("utf-8")
@@ -53,7 +53,7 @@ def obtain_model(desk: Desk) -> str:
 
 
 def _due(desk: Desk) -> Pointer:
-    with desk.read() as session:
+    with desk.db.read() as session:
         sequence, stamp = register_version(session)
     options = desk.settings.router
     return Pointer("", sequence, recipe(options, with_model=model_folder(options) is not None), stamp)
@@ -67,25 +67,17 @@ def is_current(desk: Desk) -> bool:
 def publish(desk: Desk, progress: Progress = quietly, *, again: bool = False) -> list[str]:
     """Quick when nothing is due. Returns what a person should be told. It never fetches the model."""
     withdrawals.catch_up(desk)
-    notices = []
-    if folder := desk.settings.export.folder:
-        from skilldesk.registry.export import refresh
-
-        try:
-            refresh(desk, folder, progress)
-        except (SkilldeskError, OSError) as error:
-            notices.append(f"The export in {folder} is out of date: {error}")
-    if again or not is_current(desk):
-        published = Published(desk.home)
-        published.builds.mkdir(parents=True, exist_ok=True)
-        with FileLock(published.lock):
-            if not again and is_current(desk):
-                return notices
-            _rebuild(desk, published, progress)
-        router = local_router(desk)
-        check_wants(desk, router)
-        notices += record_figures(desk, router)
-    return notices
+    if not again and is_current(desk):
+        return []
+    published = Published(desk.home)
+    published.builds.mkdir(parents=True, exist_ok=True)
+    with FileLock(published.lock):
+        if not again and is_current(desk):
+            return []
+        _rebuild(desk, published, progress)
+    router = local_router(desk)
+    check_wants(desk, router)
+    return record_figures(desk, router)
 
 
 def live_router(desk: Desk, progress: Progress = quietly) -> LiveRouter:
@@ -107,10 +99,10 @@ def local_router(desk: Desk) -> Router:
 
 def _rebuild(desk: Desk, published: Published, progress: Progress) -> None:
     options, due = desk.settings.router, _due(desk)
-    with desk.read() as session:
+    with desk.db.read() as session:
         sequence, stamp = register_version(session)
         entries = sorted(session.exec(select(Entry)), key=lambda entry: entry.name)
-    embeddings = EmbeddingCache(desk.home / "embeddings.db", options)
+    embeddings = EmbeddingCache(desk.home.embeddings, options)
     folder = Path(tempfile.mkdtemp(prefix=f"{sequence}-", dir=published.builds))
     try:
         build_index(folder, _with_bodies(desk, published, entries, progress), options, embeddings.embed)
@@ -136,12 +128,12 @@ def _with_bodies(
     """Also writes each entry's approved files, where the hook's note points."""
     for done, batch in enumerate(content.batches(entries, 50)):
         progress(f"Indexing: {done * 50:,} of {len(entries):,}")
-        with desk.read() as session:
+        with desk.db.read() as session:
             mains = content.load_main_files(session, [entry.digest for entry in batch])
         for entry in batch:
             if not (folder := published.files_of(entry.digest)).is_dir():
                 draft = folder.with_name(f"draft-{os.urandom(6).hex()}")
-                with desk.read() as session:
+                with desk.db.read() as session:
                     write_files(draft, content.load_revision(session, entry.digest), read_only=True)
                 draft.rename(folder)
             yield index_entry(entry), frontmatter.parse(mains[entry.digest]).body

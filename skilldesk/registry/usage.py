@@ -12,7 +12,6 @@ from filelock import FileLock
 from sqlalchemy import delete
 from sqlmodel import col, select
 
-from skilldesk.router.picks import log_file
 from skilldesk.skills.text import storable
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Entry, Pick, now
@@ -23,14 +22,14 @@ _LEAST_PICKS, _UNSURE = 3, 0.75
 
 def collect(desk: Desk) -> None:
     """Move this machine's log into the database. Repeating it, as after a kill, adds nothing twice."""
-    log, taken = log_file(desk.home), desk.home / "picks.collected.jsonl"
-    with FileLock(desk.home / "picks.lock"):
+    log, taken = desk.home.picks, desk.home.collected_picks
+    with FileLock(desk.home.picks_lock):
         if log.exists():
             # Read once more, since a hook that had it open may have written after the last collection.
             _store(desk, taken)
             log.replace(taken)
             _store(desk, taken)
-            with desk.write() as session:
+            with desk.db.write() as session:
                 session.exec(delete(Pick).where(col(Pick.at) < now() - timedelta(DAYS_KEPT)))
         else:
             _store(desk, taken)
@@ -40,7 +39,7 @@ def _store(desk: Desk, file: Path) -> None:
     with suppress(FileNotFoundError), file.open("rb") as log:
         while lines := list(islice(log, 500)):
             picks = {(pick.id, pick.position): pick for line in lines for pick in _picks(line)}
-            with desk.write() as session:
+            with desk.db.write() as session:
                 known = set(session.exec(select(Pick.id).where(col(Pick.id).in_([key for key, _ in picks]))))
                 session.add_all(pick for pick in picks.values() if pick.id not in known)
 
@@ -57,7 +56,7 @@ def _picks(line: bytes) -> list[Pick]:
 
 def insights(desk: Desk) -> dict[str, Any]:
     collect(desk)
-    with desk.read() as session:
+    with desk.db.read() as session:
         names = sorted(session.exec(select(Entry.name)))
         picks = session.exec(select(Pick.name, Pick.outcome, Pick.confidence, Pick.request)).all()
         requests = len(session.exec(select(Pick.id).where(Pick.position == 0)).all())

@@ -20,7 +20,7 @@ def catch_up(desk: Desk) -> None:
     """Add the marks of decisions made on other machines, and drop those of decisions that never committed."""
     published = Published(desk.home)
     pointer = published.pointer()
-    with desk.read() as session:
+    with desk.db.read() as session:
         newer = col(Decision.sequence) > (pointer.sequence if pointer else 0)
         candidates = select(Decision).where(newer, col(Decision.changes_register))
         decisions = [decision for decision in session.exec(candidates) if decision.withdraws] if pointer else []
@@ -32,7 +32,7 @@ def catch_up(desk: Desk) -> None:
         shutil.rmtree(published.files_of(digest), ignore_errors=True)
     if has_strays:
         # With the writers' lock held, no mark can belong to a decision that is still being made.
-        with desk.write() as session:
+        with desk.db.write() as session:
             for path in _strays(session, published):
                 path.unlink(missing_ok=True)
 

@@ -14,7 +14,7 @@ import streamlit as st
 from skilldesk.errors import Conflict, SkilldeskError
 from skilldesk.registry.entries import acknowledgement
 from skilldesk.review_app.drawing import draw
-from skilldesk.review_app.visit import Visit, say
+from skilldesk.review_app.viewer import Viewer, say
 from skilldesk.store.tables import Decision
 
 # Takes the reason.
@@ -57,7 +57,7 @@ def simply(verb: str, subject: str, detail: str, decide: Decide, then: int | Non
     return Pending(verb, body, then=then)
 
 
-def finish(visit: Visit) -> None:
+def finish(viewer: Viewer) -> None:
     """Report a confirmed decision. The server that runs beside the app reindexes within a second."""
     pending: Pending | None = st.session_state.get("pending")
     if not pending or pending.outcome is None:
@@ -79,7 +79,7 @@ def _dismiss() -> None:
     st.session_state.pop("pending", None)
 
 
-def draw_dialog(visit: Visit) -> None:
+def draw_dialog(viewer: Viewer) -> None:
     if pending := st.session_state.get("pending"):
         st.dialog(f"{pending.verb}?", width="medium", on_dismiss=_dismiss)(_dialog)(pending)
 

@@ -6,14 +6,15 @@ from dataclasses import replace
 import streamlit as st
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.queue.dossier import Dossier, difference
+from skilldesk.queue.details import CandidateDetails
 from skilldesk.registry import decide
 from skilldesk.registry.decide import Seen
 from skilldesk.registry.plan import needs_repair, plan_for
 from skilldesk.review_app import editing
 from skilldesk.review_app.confirming import Decide, Pending, showing, simply
 from skilldesk.review_app.drawing import draw, draw_lines
-from skilldesk.review_app.visit import Visit
+from skilldesk.review_app.viewer import Viewer
+from skilldesk.skills.diff import difference
 from skilldesk.skills.text import one_line
 from skilldesk.store.tables import Decision
 
@@ -21,11 +22,11 @@ _REJECTIONS = ("Not needed", "Low quality", "Out of date", "Unsafe", "A copy", "
 _SNOOZES = {1: "A day", 7: "A week", 30: "A month"}
 
 
-def _origin(known: Dossier) -> str:
+def _origin(known: CandidateDetails) -> str:
     return f"{known.source.location} · {known.candidate.path} · digest {known.candidate.digest[:12]}"
 
 
-def admitting(visit: Visit, known: Dossier, then: int) -> Pending:
+def admitting(viewer: Viewer, known: CandidateDetails, then: int) -> Pending:
     candidate = known.candidate
 
     def body() -> Decide:
@@ -35,11 +36,11 @@ def admitting(visit: Visit, known: Dossier, then: int) -> Pending:
                 draw("findings", alarms)
             draw("note", "Admitting despite an alarm needs a reason.", "alarm")
         edits = editing.draft(f"candidate-{candidate.id}")
-        plan = plan_for(visit.desk, candidate.id, edits)
+        plan = plan_for(viewer.desk, candidate.id, edits)
         if plan.clash and not st.checkbox("Replace the entry that has this name"):
             draw("note", f"The name {plan.clash.name} is taken by another skill.", "warning")
             edits = replace(edits, name=st.text_input("Or admit it under another name").strip() or edits.name)
-            plan = plan_for(visit.desk, candidate.id, edits)
+            plan = plan_for(viewer.desk, candidate.id, edits)
             replacing = []
         else:
             replacing = [plan.clash.digest] if plan.clash else []
@@ -48,7 +49,7 @@ def admitting(visit: Visit, known: Dossier, then: int) -> Pending:
         if needs_repair(plan):
             edits = replace(edits, repair=st.checkbox("Repair the front matter for strict clients", value=True))
             try:
-                plan = plan_for(visit.desk, candidate.id, edits)
+                plan = plan_for(viewer.desk, candidate.id, edits)
             except SkilldeskError as error:
                 edits = replace(edits, repair=False)
                 draw("note", f"{error} It will be served as it is.", "warning")
@@ -62,7 +63,7 @@ def admitting(visit: Visit, known: Dossier, then: int) -> Pending:
                 raise SkilldeskError("Replace that entry, or choose another name.")
             seen, digest = [Seen.of(candidate)], plan.entry.digest
             return decide.admit(
-                visit.desk, visit.person, seen, reason, edits, replacing=replacing, served_digest=digest
+                viewer.desk, viewer.person, seen, reason, edits, replacing=replacing, served_digest=digest
             )
 
         return admit
@@ -70,42 +71,42 @@ def admitting(visit: Visit, known: Dossier, then: int) -> Pending:
     return Pending("Admit", body, then=then)
 
 
-def rejecting(visit: Visit, seen: Sequence[Seen], subject: str, detail: str, then: int | None = None) -> Pending:
-    pending = simply("Reject", subject, detail, lambda why: decide.reject(visit.desk, visit.person, seen, why), then)
+def rejecting(viewer: Viewer, seen: Sequence[Seen], subject: str, detail: str, then: int | None = None) -> Pending:
+    pending = simply("Reject", subject, detail, lambda why: decide.reject(viewer.desk, viewer.person, seen, why), then)
     return replace(pending, quick_reasons=_REJECTIONS)
 
 
-def rejecting_one(visit: Visit, known: Dossier, then: int) -> Pending:
-    return rejecting(visit, [Seen.of(known.candidate)], known.candidate.name, _origin(known), then)
+def rejecting_one(viewer: Viewer, known: CandidateDetails, then: int) -> Pending:
+    return rejecting(viewer, [Seen.of(known.candidate)], known.candidate.name, _origin(known), then)
 
 
-def snoozing(visit: Visit, known: Dossier, then: int) -> Pending:
+def snoozing(viewer: Viewer, known: CandidateDetails, then: int) -> Pending:
     def body() -> Decide:
         draw("subject", known.candidate.name, _origin(known))
         days = st.segmented_control("For", _SNOOZES, default=7, required=True, format_func=_SNOOZES.__getitem__)
-        return lambda why: decide.snooze(visit.desk, visit.person, [Seen.of(known.candidate)], days, why)
+        return lambda why: decide.snooze(viewer.desk, viewer.person, [Seen.of(known.candidate)], days, why)
 
     return Pending("Snooze", body, then=then)
 
 
-def reopening(visit: Visit, known: Dossier) -> Pending:
+def reopening(viewer: Viewer, known: CandidateDetails) -> Pending:
     seen = [Seen.of(known.candidate)]
     return simply(
-        "Reopen", known.candidate.name, _origin(known), lambda why: decide.reopen(visit.desk, visit.person, seen, why)
+        "Reopen", known.candidate.name, _origin(known), lambda why: decide.reopen(viewer.desk, viewer.person, seen, why)
     )
 
 
-def blocking(visit: Visit, source_id: int, location: str, then: int | None = None) -> Pending:
+def blocking(viewer: Viewer, source_id: int, location: str, then: int | None = None) -> Pending:
     detail = "It is no longer crawled, and its candidates leave the shortlist. What was admitted from it stays."
-    return simply("Block", location, detail, lambda why: decide.block(visit.desk, visit.person, source_id, why), then)
+    return simply("Block", location, detail, lambda why: decide.block(viewer.desk, viewer.person, source_id, why), then)
 
 
-def undoing(visit: Visit, undone: Sequence[Decision], then: int | None = None) -> Pending:
+def undoing(viewer: Viewer, undone: Sequence[Decision], then: int | None = None) -> Pending:
     first, *others = undone
     return simply(
         "Undo",
         f"{first.action} {first.name}" + (f", and {len(others):,} more decided with it" if others else ""),
         f"Decision {first.sequence}, by {first.who}. Undoing it is a new decision.",
-        lambda why: decide.undo(visit.desk, visit.person, [decision.sequence for decision in undone], why),
+        lambda why: decide.undo(viewer.desk, viewer.person, [decision.sequence for decision in undone], why),
         then,
     )

@@ -6,13 +6,13 @@ from typing import Any
 import streamlit as st
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.options import COST_CLASSES
-from skilldesk.queue.dossier import difference
 from skilldesk.registry.plan import Edits, Plan, plan_for
 from skilldesk.registry.preview import preview, preview_lines
 from skilldesk.review_app.drawing import draw, draw_lines
-from skilldesk.review_app.visit import Visit
+from skilldesk.review_app.viewer import Viewer
 from skilldesk.router.intents import intent_examples
+from skilldesk.skills.diff import difference
+from skilldesk.skills.kinds import COST_CLASSES
 from skilldesk.store.tables import Entry
 
 
@@ -22,24 +22,24 @@ def draft(key: str) -> Edits:
     return edits
 
 
-def edit_and_preview(visit: Visit, key: str, candidate_id: int, verdict: Mapping[str, Any]) -> Plan | None:
+def edit_and_preview(viewer: Viewer, key: str, candidate_id: int, verdict: Mapping[str, Any]) -> Plan | None:
     """None while the edits are not valid."""
     form, effects = st.columns(2, gap="medium")
     with form:
-        _form(visit, key, plan_for(visit.desk, candidate_id, Edits()).entry, verdict)
+        _form(viewer, key, plan_for(viewer.desk, candidate_id, Edits()).entry, verdict)
     with effects:
         try:
-            plan = plan_for(visit.desk, candidate_id, draft(key))
+            plan = plan_for(viewer.desk, candidate_id, draft(key))
         except SkilldeskError as error:
             draw("note", str(error), "alarm")
             return None
-        draw("bullets", "What it does to the register", list(preview_lines(preview(visit.desk, plan))))
+        draw("bullets", "What it does to the register", list(preview_lines(preview(viewer.desk, plan))))
         if changes := difference(plan.upstream, plan.served):
             draw_lines(changes, f"edit-{key}", is_diff=True)
     return plan
 
 
-def _form(visit: Visit, key: str, entry: Entry, verdict: Mapping[str, Any]) -> None:
+def _form(viewer: Viewer, key: str, entry: Entry, verdict: Mapping[str, Any]) -> None:
     def fill(values: Mapping[str, Any]) -> None:
         for name, value in values.items():
             st.session_state[f"{name}-{key}"] = "\n".join(value) if name == "examples" else value
@@ -54,7 +54,7 @@ def _form(visit: Visit, key: str, entry: Entry, verdict: Mapping[str, Any]) -> N
         suggested = {name: verdict[name] for name in ("intents", "cost_class", "examples")}
         suggested["description"] = verdict["better_description"]
         st.button("Use the judge's suggestions", on_click=fill, args=(suggested,), size="small")
-    intents = dict.fromkeys([*intent_examples(visit.desk.settings.router), *st.session_state[f"intents-{key}"]])
+    intents = dict.fromkeys([*intent_examples(viewer.desk.settings.router), *st.session_state[f"intents-{key}"]])
     values: dict[str, Any] = {
         "name": st.text_input("Name", key=f"name-{key}"),
         "description": st.text_area("Description", key=f"description-{key}"),

@@ -5,21 +5,24 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from skilldesk.queue.dossier import Dossier, decision_row, difference, files_of
+from skilldesk.judge.rules.files import is_packed
+from skilldesk.queue.details import CandidateDetails, decision_row
 from skilldesk.review_app import editing
 from skilldesk.review_app.drawing import draw, draw_lines, local_time, plain, table
-from skilldesk.review_app.visit import Visit
+from skilldesk.review_app.viewer import Viewer
+from skilldesk.skills.diff import difference
 from skilldesk.skills.files import main_file
 from skilldesk.skills.text import counted
+from skilldesk.store.content import files_of
 from skilldesk.store.tables import OPEN_STATES
 
 _PRUNED = "This version's files are no longer stored: it was superseded or purged."
 
 
-def draw_views(visit: Visit, known: Dossier) -> None:
+def draw_views(viewer: Viewer, known: CandidateDetails) -> None:
     """Only the open view is worked out. An update opens on its changes."""
     candidate = known.candidate
-    views: dict[str, Callable[[Visit, Dossier], None]] = {
+    views: dict[str, Callable[[Viewer, CandidateDetails], None]] = {
         "Files": _files,
         f"Findings ({len(candidate.findings)})": _findings,
         "Judge": _judge,
@@ -39,16 +42,16 @@ def draw_views(visit: Visit, known: Dossier) -> None:
                 on_click=st.session_state.update,
                 args=({key: number},),
                 # The dialog has its own use for digits.
-                shortcut=None if visit.is_confirming else str(number),
+                shortcut=None if viewer.is_confirming else str(number),
                 type="secondary" if number == chosen else "tertiary",
             )
     with st.container():
-        list(views.values())[chosen - 1](visit, known)
+        list(views.values())[chosen - 1](viewer, known)
 
 
-def _files(visit: Visit, known: Dossier) -> None:
+def _files(viewer: Viewer, known: CandidateDetails) -> None:
     candidate = known.candidate
-    files = {file.path: file for file in files_of(visit.desk, candidate.digest)}
+    files = {file.path: file for file in files_of(viewer.desk.db, candidate.digest)}
     if not files:
         return draw("soft", _PRUNED)
     flagged = Counter(finding["file"] for finding in candidate.findings if finding["severity"] != "info")
@@ -62,28 +65,27 @@ def _files(visit: Visit, known: Dossier) -> None:
     if paths[1:]:
         path = st.selectbox(counted(len(paths), "file"), paths, format_func=label, key=f"file-{candidate.id}")
     findings = [finding for finding in candidate.findings if finding["file"] == path]
-    # A few planted NULs must not take a script out of sight.
-    text = files[path].text
-    text = "(binary)" if files[path].is_binary and text[:8192].count("\ufffd") > len(text[:8192]) / 50 else text
+    # Whatever the rules read is shown, so a few planted NULs cannot take a script out of sight.
+    text = "(binary)" if is_packed(files[path]) else files[path].text
     return draw_lines(text, f"{candidate.id}-{paths.index(path)}", findings)
 
 
-def _findings(_: Visit, known: Dossier) -> None:
+def _findings(_: Viewer, known: CandidateDetails) -> None:
     if known.candidate.findings:
         draw("findings", known.candidate.findings)
     else:
         draw("soft", "The rules found nothing. That is not proof that it is safe.")
 
 
-def _judge(_: Visit, known: Dossier) -> None:
+def _judge(_: Viewer, known: CandidateDetails) -> None:
     if known.verdict:
         draw("verdict", known.verdict)
     else:
         draw("soft", f"It has no verdict. {known.unjudged.capitalize()}")
 
 
-def _copies(visit: Visit, known: Dossier) -> None:
-    candidate, zone = known.candidate, visit.desk.settings.daily.timezone
+def _copies(viewer: Viewer, known: CandidateDetails) -> None:
+    candidate, zone = known.candidate, viewer.desk.settings.daily.timezone
     if known.copies:
         draw("copies", known)
     else:
@@ -96,21 +98,21 @@ def _copies(visit: Visit, known: Dossier) -> None:
     if differing:
         labels = {number: plain(f"{number}: {source} {copy.path}") for number, (copy, source) in differing.items()}
         other, _ = differing[st.selectbox("How this one differs from", labels, format_func=labels.__getitem__)]
-        changes = difference(files_of(visit.desk, other.digest), files_of(visit.desk, candidate.digest))
+        changes = difference(files_of(viewer.desk.db, other.digest), files_of(viewer.desk.db, candidate.digest))
         draw_lines(changes, f"copy-{candidate.id}-{other.id}", is_diff=True)
 
 
-def _effects(visit: Visit, known: Dossier) -> None:
+def _effects(viewer: Viewer, known: CandidateDetails) -> None:
     candidate = known.candidate
     if candidate.state in OPEN_STATES:
         details = known.verdict.details if known.verdict else {}
-        editing.edit_and_preview(visit, f"candidate-{candidate.id}", candidate.id, details)
+        editing.edit_and_preview(viewer, f"candidate-{candidate.id}", candidate.id, details)
     else:
         draw("soft", f"It is {candidate.state}. An admitted entry is edited on the Register page.")
 
 
-def _changes(visit: Visit, known: Dossier) -> None:
-    files = files_of(visit.desk, known.candidate.digest)
+def _changes(viewer: Viewer, known: CandidateDetails) -> None:
+    files = files_of(viewer.desk.db, known.candidate.digest)
     if not files or not known.admitted:
         return draw("soft", _PRUNED)
     if known.new_findings:
@@ -118,5 +120,5 @@ def _changes(visit: Visit, known: Dossier) -> None:
         draw("findings", known.new_findings)
     else:
         draw("soft", "The rules found nothing new since the admitted version.")
-    changes = difference(files_of(visit.desk, known.admitted.digest), files)
+    changes = difference(files_of(viewer.desk.db, known.admitted.digest), files)
     return draw_lines(changes, f"update-{known.candidate.id}", is_diff=True)

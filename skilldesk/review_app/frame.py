@@ -9,18 +9,18 @@ import streamlit as st
 from skilldesk.daily.clock import Clock
 from skilldesk.errors import SkilldeskError
 from skilldesk.registry.people import Person, local_user
-from skilldesk.review_app import confirming, register, review, runs, trying, whole_queue
+from skilldesk.review_app import confirming, queue_page, register_page, review_page, runs_page, try_page
 from skilldesk.review_app.drawing import draw
-from skilldesk.review_app.visit import Visit
+from skilldesk.review_app.viewer import Viewer
 from skilldesk.store.desk import Desk
 
 _STATIC = Path(__file__).with_name("static")
-_PAGES: dict[str, Callable[[Visit], None]] = {
-    "Review": review.page,
-    "Queue": whole_queue.page,
-    "Register": register.page,
-    "Try": trying.page,
-    "Runs": runs.page,
+_PAGES: dict[str, Callable[[Viewer], None]] = {
+    "Review": review_page.page,
+    "Queue": queue_page.page,
+    "Register": register_page.page,
+    "Try": try_page.page,
+    "Runs": runs_page.page,
 }
 
 
@@ -30,22 +30,22 @@ def draw_app(desk: Desk, clock: Clock, *, needs_sign_in: bool) -> None:
     st.html(_STATIC / "style.css")
     with st.container(key="unseen"):
         st.html(f"<script>{(_STATIC / 'keys.js').read_text('utf-8')}</script>", unsafe_allow_javascript=True)
-    visit = Visit(desk, clock, _signed_in(desk) if needs_sign_in else local_user())
+    viewer = Viewer(desk, clock, _signed_in(desk) if needs_sign_in else local_user())
     for title, page in _PAGES.items():
-        visit.pages[title] = st.Page(partial(page, visit), title=title, url_path=title.lower())
-    current = st.navigation(list(visit.pages.values()), position="top")
-    confirming.finish(visit)
+        viewer.pages[title] = st.Page(partial(page, viewer), title=title, url_path=title.lower())
+    current = st.navigation(list(viewer.pages.values()), position="top")
+    confirming.finish(viewer)
     message = st.session_state.pop("message", None)
     draw("message", *message) if message else st.empty()
     try:
         with st.container():
             current.run()
-        confirming.draw_dialog(visit)
+        confirming.draw_dialog(viewer)
     except SkilldeskError as error:
         draw("note", str(error), "alarm")
     if needs_sign_in:
         with st.container(horizontal=True, vertical_alignment="center"):
-            draw("soft", f"Signed in as {visit.person.name}, a {visit.person.role(desk.settings.signin)}.")
+            draw("soft", f"Signed in as {viewer.person.name}, a {viewer.person.role(desk.settings.signin)}.")
             st.button("Sign out", on_click=st.logout, type="tertiary")
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from skilldesk.daily.clock import Clock
 from skilldesk.errors import SkilldeskError
-from skilldesk.settings import secret
+from skilldesk.settings.keys import secret
 from skilldesk.store.desk import Desk
 
 

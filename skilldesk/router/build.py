@@ -11,12 +11,12 @@ from pathlib import Path
 import numpy as np
 import tantivy
 
-from skilldesk.options import RouterOptions
-from skilldesk.router import words
 from skilldesk.router.entry import IndexEntry
-from skilldesk.router.index import FORMAT, SCHEMA, Text, checksum, pair_keys, stem_keys
+from skilldesk.router.index import FORMAT, SCHEMA, IndexedText, checksum, pair_keys, stem_keys
 from skilldesk.router.intents import intent_examples
 from skilldesk.router.model import Vectors, load_embedder, model_name
+from skilldesk.settings.routing import RouterSettings
+from skilldesk.skills import words
 
 Embed = Callable[[str], Vectors]
 
@@ -30,7 +30,7 @@ _WHEN_TO_USE = re.compile(
 )
 
 
-def recipe(options: RouterOptions, *, with_model: bool) -> str:
+def recipe(options: RouterSettings, *, with_model: bool) -> str:
     """Everything besides the entries that an index depends on. When it differs, a rebuild is due."""
     parts = [FORMAT, model_name(options) if with_model else "", intent_examples(options)]
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
@@ -46,12 +46,12 @@ def _stems(entry: IndexEntry, body: str) -> tuple[list[str], list[str]]:
     return head, head + words.stems(body[:_MOST_BODY_CHARACTERS])
 
 
-def _text(head: list[str], whole: list[str]) -> Text:
+def _text(head: list[str], whole: list[str]) -> IndexedText:
     keys = stem_keys(whole)
-    return Text(f" {' '.join(head)} ", np.sort(np.concatenate([keys, pair_keys(keys[:-1], keys[1:])])))
+    return IndexedText(f" {' '.join(head)} ", np.sort(np.concatenate([keys, pair_keys(keys[:-1], keys[1:])])))
 
 
-def text_of(entry: IndexEntry, body: str) -> Text:
+def text_of(entry: IndexEntry, body: str) -> IndexedText:
     return _text(*_stems(entry, body))
 
 
@@ -78,7 +78,7 @@ def _opening(markdown: str) -> str:
 
 
 def build_index(
-    folder: Path, entries: Iterable[tuple[IndexEntry, str]], options: RouterOptions, embed: Embed | None
+    folder: Path, entries: Iterable[tuple[IndexEntry, str]], options: RouterSettings, embed: Embed | None
 ) -> None:
     """Index entries, each with its body, into an empty folder. Without `embed` it matches keywords alone."""
     (folder / "keywords").mkdir(parents=True)
@@ -124,7 +124,7 @@ def build_index(
 class EmbeddingCache:
     """Embeddings by model and text, so that a rebuild embeds only what is new."""
 
-    def __init__(self, file: Path, options: RouterOptions) -> None:
+    def __init__(self, file: Path, options: RouterSettings) -> None:
         self._embedder = load_embedder(options)
         self._model = model_name(options)
         self._file = file

@@ -43,3 +43,7 @@ class Result:
             "intent": self.intent,
             "question": self.question,
         }
+
+
+def question(names: list[str]) -> str:
+    return f"Do you want {', '.join(names[:-1])} or {names[-1]} for this?"

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from skilldesk.router import words
 from skilldesk.router.entry import Result
 from skilldesk.router.route import ASK_AT, RUN_AT, Router, outcome_of
-from skilldesk.skills.tables import read_rows
+from skilldesk.skills import words
+from skilldesk.skills.row_files import read_rows
 
 
 @dataclass(frozen=True)

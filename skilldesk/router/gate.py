@@ -9,7 +9,7 @@ import numpy as np
 
 from skilldesk.router.index import Index, fitted
 from skilldesk.router.model import Vectors
-from skilldesk.router.rank import Match, Request
+from skilldesk.router.rank import Match, Query
 
 # Scores are log odds, so this is a lead of less than two to one.
 _DEAD_HEAT = 0.7
@@ -35,14 +35,14 @@ def squashed(log_odds: float) -> float:
     return math.tanh(log_odds / 3) * 3
 
 
-def need(index: Index, request: Request) -> float:
+def need(index: Index, request: Query) -> float:
     """Log odds that a request so worded wants a skill at all, as against chat, a question or a plain edit."""
     if request.vector is None or index.model != fitted()["need"]["model"]:
         return 0.0
     return squashed(request.vector @ need_weights()[:-1] + need_weights()[-1])
 
 
-def signals(index: Index, request: Request, matches: list[Match]) -> dict[str, float]:
+def signals(index: Index, request: Query, matches: list[Match]) -> dict[str, float]:
     best = matches[0]
     # An ordinary unrelated entry stands in for the rivals that a small register lacks.
     floor = min(fitted()[request.mode]["floor"], best.score)
@@ -69,7 +69,7 @@ def signals(index: Index, request: Request, matches: list[Match]) -> dict[str, f
     }
 
 
-def confidence(index: Index, request: Request, matches: list[Match]) -> Confidence:
+def confidence(index: Index, request: Query, matches: list[Match]) -> Confidence:
     if not matches:
         return Confidence(0, 0)
     values = signals(index, request, matches) | {"bias": 1.0}
@@ -80,3 +80,7 @@ def confidence(index: Index, request: Request, matches: list[Match]) -> Confiden
     top_three = max(first, top_three)
     # The fitted weights have seen few twins, and would run whichever is ahead by a hair.
     return Confidence(min(first, top_three / 2) if values["lead"] < _DEAD_HEAT else first, top_three)
+
+
+def raised(bar: float) -> float:
+    return bar + (1 - bar) * 0.6

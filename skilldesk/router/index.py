@@ -14,9 +14,9 @@ import numpy as np
 import tantivy
 from numpy.typing import NDArray
 
+from skilldesk.router import DATA
 from skilldesk.router.entry import IndexEntry
 from skilldesk.router.model import Vectors
-from skilldesk.router.words import DATA
 
 Keys = NDArray[np.uint32]
 FORMAT = 1
@@ -56,7 +56,7 @@ def pair_keys(firsts: Keys, seconds: Keys) -> Keys:
     return firsts * np.uint32(0x9E3779B1) + seconds
 
 
-class Text(NamedTuple):
+class IndexedText(NamedTuple):
     # The stems of the name, description and examples, between spaces.
     head: str
     # A key for each stem, the body's too, and for each pair of neighbours; sorted, so that counting is quick.
@@ -119,8 +119,8 @@ class Index:
     def numbers(self) -> dict[str, int]:
         return {entry.name: number for number, entry in enumerate(self.entries)}
 
-    def text(self, number: int) -> Text:
-        return Text(self.head(number), self._terms[self._term_offsets[number] : self._term_offsets[number + 1]])
+    def text(self, number: int) -> IndexedText:
+        return IndexedText(self.head(number), self._terms[self._term_offsets[number] : self._term_offsets[number + 1]])
 
     def head(self, number: int) -> str:
         start = self._offsets[number]

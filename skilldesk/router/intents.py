@@ -2,15 +2,15 @@
 
 import json
 
-from skilldesk.options import RouterOptions
-from skilldesk.router.words import DATA
+from skilldesk.router import DATA
+from skilldesk.settings.routing import RouterSettings
 
 FOLLOW_UP, OFF_TOPIC = "follow-up", "off-topic"
 _LEAST_SIMILARITY = 0.45
 _LEAST_LEAD = 0.15
 
 
-def intent_examples(options: RouterOptions) -> dict[str, list[str]]:
+def intent_examples(options: RouterSettings) -> dict[str, list[str]]:
     """The team's own intents replace the packaged ones, except for the two that every set needs."""
     packaged: dict[str, list[str]] = json.loads((DATA / "intents.json").read_bytes())
     if not options.intents:

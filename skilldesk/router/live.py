@@ -2,20 +2,18 @@
 
 import math
 import threading
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.options import RouterOptions, home_folder, read_router_options
+from skilldesk.home import Home
 from skilldesk.router import picks
-from skilldesk.router.entry import IndexEntry, Result
+from skilldesk.router.entry import Result
 from skilldesk.router.index import Index
-from skilldesk.router.note import is_command, note, wants_no_note
 from skilldesk.router.published import Published
 from skilldesk.router.route import Router
-from skilldesk.skills.files import main_file
+from skilldesk.settings.routing import RouterSettings
 
 
 class NoIndex(SkilldeskError):
@@ -23,7 +21,7 @@ class NoIndex(SkilldeskError):
 
 
 class LiveRouter:
-    def __init__(self, home: Path, options: RouterOptions) -> None:
+    def __init__(self, home: Home, options: RouterSettings) -> None:
         self.home = home
         self.options = options
         self.published = Published(home)
@@ -34,7 +32,7 @@ class LiveRouter:
         """The router as of now. Ask again for each request."""
         pointer, withdrawn = self.published.state()
         if not pointer:
-            raise NoIndex(f"There is no index in {self.home}. `skilldesk doctor` builds it.")
+            raise NoIndex(f"There is no index in {self.home.folder}. `skilldesk doctor` builds it.")
         with self._lock:
             if not self._opened or self._opened[0] != pointer.build:
                 try:
@@ -63,31 +61,10 @@ class LiveRouter:
             picks.record(self.home, self.options, text, result)
         return result
 
-    def note(
-        self,
-        prompt: str,
-        result: Result | None = None,
-        locate: Callable[[IndexEntry], str] | None = None,
-        seconds: float = math.inf,
-    ) -> str:
-        if wants_no_note(prompt):
-            return ""
-        if not result:
-            result = self.route(prompt, log=False, seconds=0 if is_command(prompt) else seconds)
-            if not is_command(prompt) or result.decided_by == "override":
-                picks.record(self.home, self.options, prompt, result)
-        router = self.current()
-        entries = {name: entry for name in result.picks if (entry := router.entry(name))}
-        return note(prompt, result, entries, locate or self.main_file) if len(entries) == len(result.picks) else ""
-
-    def main_file(self, entry: IndexEntry) -> str:
-        return str(self.published.files_of(entry.digest) / main_file(entry.kind))
-
 
 @cache
-def _router_at(home: Path) -> LiveRouter:
-    return LiveRouter(home, read_router_options(home))
+def router_at(folder: Path) -> LiveRouter:
+    # Imported here because the prompt hook must not wait for pydantic.
+    from skilldesk.settings.load import load_settings
 
-
-def default_router() -> LiveRouter:
-    return _router_at(home_folder())
+    return LiveRouter(Home(folder), load_settings(folder).router)

@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from skilldesk.disk import expanded
 from skilldesk.errors import SkilldeskError
-from skilldesk.options import RouterOptions, expanded
+from skilldesk.settings.routing import RouterSettings
 
 Vectors = NDArray[np.float32]
 
@@ -50,11 +51,11 @@ def similarities(vectors: Vectors, vector: Vectors) -> Vectors:
     return scores
 
 
-def model_name(options: RouterOptions) -> str:
+def model_name(options: RouterSettings) -> str:
     return f"{options.model}:{options.model_file}"
 
 
-def model_folder(options: RouterOptions) -> Path | None:
+def model_folder(options: RouterSettings) -> Path | None:
     """Where the model is on this disk. The Hugging Face cache is read directly: its client is slow to load."""
     folders: Sequence[Path] = [expanded(options.model)]
     if not folders[0].is_absolute():
@@ -69,7 +70,7 @@ def model_folder(options: RouterOptions) -> Path | None:
 _load = cache(Embedder)
 
 
-def load_embedder(options: RouterOptions) -> Embedder | None:
+def load_embedder(options: RouterSettings) -> Embedder | None:
     """The model, if it is on this disk and loads."""
     folder = model_folder(options)
     try:
@@ -78,7 +79,7 @@ def load_embedder(options: RouterOptions) -> Embedder | None:
         return None
 
 
-def fetch_model(options: RouterOptions, *, again: bool = False) -> None:
+def fetch_model(options: RouterSettings, *, again: bool = False) -> None:
     if model_folder(options) and not again:
         return
     from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url

@@ -4,17 +4,13 @@ import json
 import os
 import time
 from contextlib import suppress
-from pathlib import Path
 
-from skilldesk.options import RouterOptions
+from skilldesk.home import Home
 from skilldesk.router.entry import Result
+from skilldesk.settings.routing import RouterSettings
 
 
-def log_file(home: Path) -> Path:
-    return home / "picks.jsonl"
-
-
-def record(home: Path, options: RouterOptions, text: str, result: Result) -> None:
+def record(home: Home, options: RouterSettings, text: str, result: Result) -> None:
     line = {
         "id": os.urandom(12).hex(),
         "at": time.time(),
@@ -24,8 +20,5 @@ def record(home: Path, options: RouterOptions, text: str, result: Result) -> Non
         "request": text[:2000] if options.log_requests else "",
     }
     # A full disk must not cost the user their answer.
-    with (
-        suppress(OSError),
-        os.fdopen(os.open(log_file(home), os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "w") as log,
-    ):
+    with suppress(OSError), os.fdopen(os.open(home.picks, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "w") as log:
         log.write(json.dumps(line) + "\n")

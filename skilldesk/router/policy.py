@@ -3,13 +3,14 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from skilldesk.options import COST_CLASSES, RouterOptions
 from skilldesk.router.entry import IndexEntry
+from skilldesk.settings.routing import RouterSettings
+from skilldesk.skills.kinds import COST_CLASSES
 
 
 @dataclass(frozen=True)
 class Policy:
-    options: RouterOptions
+    options: RouterSettings
     withdrawn: Collection[str] = field(default_factory=frozenset)
     intent: str = ""
 

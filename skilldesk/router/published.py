@@ -12,6 +12,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from skilldesk.disk import write_atomically
+from skilldesk.home import Home
 
 
 @dataclass(frozen=True)
@@ -24,10 +25,10 @@ class Pointer:
 
 
 class Published:
-    def __init__(self, home: Path) -> None:
-        self.folder = home / "index"
+    def __init__(self, home: Home) -> None:
+        self.folder = home.index
         self.builds = self.folder / "builds"
-        self.approved = home / "approved"
+        self.approved = home.approved
         self.lock = self.folder / "lock"
         self._pointer = self.folder / "current.json"
         self._marks = self.folder / "withdrawn"

@@ -9,10 +9,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from skilldesk.router import words
 from skilldesk.router.entry import IndexEntry
-from skilldesk.router.index import Index, Keys, Text, fitted, pair_keys, stem_keys
+from skilldesk.router.index import Index, IndexedText, Keys, fitted, pair_keys, stem_keys
 from skilldesk.router.model import Vectors, similarities
+from skilldesk.skills import words
 
 _READ_CLOSELY = 20
 _KEYWORD_HITS = 50
@@ -21,7 +21,7 @@ _SATURATION = 1.2
 
 
 @dataclass(frozen=True)
-class Request:
+class Query:
     text: str
     rarity: dict[str, float]
     pairs: dict[str, float]
@@ -39,21 +39,21 @@ class Unindexed:
     """An entry as it would be indexed, for previews."""
 
     entry: IndexEntry
-    text: Text
+    text: IndexedText
     vector: Vectors | None
 
 
 @dataclass(frozen=True)
 class Match:
     entry: IndexEntry
-    text: Text
+    text: IndexedText
     # How often the text holds each of the request's stems and pairs that it holds at all.
     counts: dict[str, int]
     signals: dict[str, float]
     score: float
 
 
-def read_request(index: Index, text: str, vector: Vectors | None) -> Request:
+def read_request(index: Index, text: str, vector: Vectors | None) -> Query:
     stems = words.stems(text)
     rarest = sorted(dict.fromkeys(stems), key=index.rarity, reverse=True)[:_MOST_STEMS]
     rarity = {stem: index.rarity(stem) for stem in rarest}
@@ -63,11 +63,11 @@ def read_request(index: Index, text: str, vector: Vectors | None) -> Request:
         if first in rarity and second in rarity
     }
     halves = stem_keys(" ".join(pairs).split())
-    return Request(text, rarity, pairs, np.append(stem_keys(rarity), pair_keys(halves[::2], halves[1::2])), vector)
+    return Query(text, rarity, pairs, np.append(stem_keys(rarity), pair_keys(halves[::2], halves[1::2])), vector)
 
 
 def rank(
-    index: Index, request: Request, allowed: Callable[[IndexEntry], bool], extra: Unindexed | None = None
+    index: Index, request: Query, allowed: Callable[[IndexEntry], bool], extra: Unindexed | None = None
 ) -> list[Match]:
     rough = np.zeros(len(index.entries), np.float32)
     cosines = rough if request.vector is None else similarities(index.vectors, request.vector)
@@ -77,7 +77,7 @@ def rank(
         rough[list(keyword_scores)] = 0.3 * scores / scores.max()
     if request.vector is not None:
         rough += cosines
-    best: list[tuple[IndexEntry, Text, float]] = []
+    best: list[tuple[IndexEntry, IndexedText, float]] = []
     for number in _best_first(rough):
         if len(best) == _READ_CLOSELY or (request.vector is None and not rough[number]):
             break
@@ -105,9 +105,9 @@ def _best_first(scores: Vectors) -> Iterator[int]:
 
 def _match(
     index: Index,
-    request: Request,
+    request: Query,
     entry: IndexEntry,
-    text: Text,
+    text: IndexedText,
     cosine: float,
     counts: dict[str, int],
     telling: dict[str, float],

@@ -4,14 +4,17 @@ import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 
-from skilldesk.options import RouterOptions
-from skilldesk.router import gate, words
-from skilldesk.router.entry import IndexEntry, Outcome, Result
+from skilldesk.router import gate
+from skilldesk.router.aliases import translated
+from skilldesk.router.entry import IndexEntry, Outcome, Result, question
+from skilldesk.router.gate import raised
 from skilldesk.router.index import Index
 from skilldesk.router.intents import FOLLOW_UP, nearest_intent
 from skilldesk.router.model import Vectors, load_embedder, model_name, similarities
 from skilldesk.router.policy import Policy
-from skilldesk.router.rank import Match, Request, Unindexed, matched_words, rank, read_request
+from skilldesk.router.rank import Match, Query, Unindexed, matched_words, rank, read_request
+from skilldesk.settings.routing import RouterSettings
+from skilldesk.skills import words
 from skilldesk.skills.text import one_line, storable
 
 RUN_AT, ASK_AT = 0.60, 0.70
@@ -32,7 +35,7 @@ _MOST_WORDS_IN_BARE_ASKS = 20
 class Reading:
     """One request, ranked."""
 
-    request: Request
+    request: Query
     matches: list[Match]
     confidence: gate.Confidence
     intent: str
@@ -41,13 +44,13 @@ class Reading:
 @dataclass(frozen=True)
 class Router:
     index: Index
-    options: RouterOptions
+    options: RouterSettings
     embed: Callable[[str], Vectors] | None = None
     withdrawn: Collection[str] = field(default_factory=frozenset)
     extra: Unindexed | None = None
 
     @classmethod
-    def over(cls, index: Index, options: RouterOptions, withdrawn: Collection[str] = ()) -> "Router":
+    def over(cls, index: Index, options: RouterSettings, withdrawn: Collection[str] = ()) -> "Router":
         embedder = load_embedder(options) if index.model == model_name(options) else None
         return cls(index, options, embedder.embed if embedder else None, withdrawn)
 
@@ -83,10 +86,10 @@ class Router:
             return result
         from skilldesk.router.deciders import consult
 
-        return consult(self, text, reading.matches, result, toned_down)
+        return consult(self.index, Policy(self.options, self.withdrawn), text, reading.matches, result, toned_down)
 
     def read(self, text: str) -> Reading:
-        text = words.translated(text, self.options.aliases)
+        text = translated(text, self.options.aliases)
         vector = self.embed(text) if self.embed and text else None
         intent = ""
         if vector is not None:
@@ -170,20 +173,12 @@ class Router:
         )
 
 
-def raised(bar: float) -> float:
-    return bar + (1 - bar) * 0.6
-
-
 def outcome_of(confidence: gate.Confidence, options: int, run_at: float, ask_at: float) -> Outcome:
     if options and confidence.first >= run_at:
         return "run"
     # One entry that stands out is worth confirming at lower odds than three that are alike.
     stands_out = confidence.first >= max(ask_at / 2, 0.75 * confidence.top_three)
     return "ask" if options > 1 and (confidence.top_three >= ask_at or stands_out) else "none"
-
-
-def question(names: list[str]) -> str:
-    return f"Do you want {', '.join(names[:-1])} or {names[-1]} for this?"
 
 
 def _why(reading: Reading, outcome: Outcome) -> str:

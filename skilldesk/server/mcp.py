@@ -16,7 +16,7 @@ from sqlmodel import select
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.registry.entries import register_version, served_files
-from skilldesk.server.keeper import Keeper
+from skilldesk.server.follower import RegisterFollower
 from skilldesk.skills.files import main_file
 from skilldesk.store import content
 from skilldesk.store.desk import Desk
@@ -33,7 +33,7 @@ class _Catalog:
         self._conforming: dict[tuple[str, str], dict[str, bytes]] = {}
 
     def current(self) -> SkillCatalog:
-        with self._lock, self._desk.read() as session:
+        with self._lock, self._desk.db.read() as session:
             if (version := register_version(session)) != self._version:
                 admitted = session.exec(select(Entry.slug, Entry.digest).where(Entry.kind == "skill")).all()
                 known, self._conforming = self._conforming, {}
@@ -56,8 +56,8 @@ def _conforms(slug: str, files: dict[str, bytes]) -> bool:
     return True
 
 
-def mcp_server(keeper: Keeper) -> MCPServer:
-    catalog = _Catalog(keeper.desk)
+def mcp_server(follower: RegisterFollower) -> MCPServer:
+    catalog = _Catalog(follower.desk)
 
     async def get_catalog(_: Any) -> SkillCatalog:
         return await to_thread.run_sync(catalog.current)
@@ -78,8 +78,8 @@ def mcp_server(keeper: Keeper) -> MCPServer:
         Pass the previous request as context when the task is a follow-up.
         """
         try:
-            result = keeper.router.route(task, context=context)
-            router = keeper.router.current()
+            result = follower.router.route(task, context=context)
+            router = follower.router.current()
         except SkilldeskError as error:
             raise ToolError(str(error)) from None
         entries = filter(None, map(router.entry, result.picks))
@@ -91,7 +91,7 @@ def mcp_server(keeper: Keeper) -> MCPServer:
     def read_skill(name: str, path: str = "") -> dict[str, Any]:
         """Read an approved skill's instructions or, given a path from its list of files, another of its files."""
         try:
-            entry, files = served_files(keeper.desk, name)
+            entry, files = served_files(follower.desk, name)
         except SkilldeskError as error:
             raise ToolError(str(error)) from None
         file = next((file for file in files if file.path == (path or main_file(entry.kind))), None)

@@ -6,8 +6,8 @@ from collections.abc import Collection
 from pathlib import Path
 
 from skilldesk.errors import SkilldeskError, Unreadable
-from skilldesk.options import Limits
 from skilldesk.skills.layout import Found, Mode, Node
+from skilldesk.skills.limits import Limits
 
 
 class FolderTree:

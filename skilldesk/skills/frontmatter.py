@@ -11,7 +11,7 @@ from typing import Any
 import yaml
 
 from skilldesk.errors import SkilldeskError, Unreadable
-from skilldesk.options import Limits
+from skilldesk.skills.limits import Limits
 from skilldesk.skills.text import storable
 
 _OPENING = re.compile(r"\ufeff?\s*---[ \t]*(\r\n|\r|\n)")

@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from skilldesk.errors import SkilldeskError, Unreadable
-from skilldesk.options import COST_CLASSES, KINDS, Limits
 from skilldesk.skills import frontmatter, snapshot
 from skilldesk.skills.files import File, main_file
 from skilldesk.skills.folder import FolderTree
+from skilldesk.skills.kinds import COST_CLASSES, KINDS
+from skilldesk.skills.limits import Limits
 from skilldesk.skills.names import checked_name, slugify
+from skilldesk.skills.row_files import FileRow, read_rows
 from skilldesk.skills.snapshot import Snapshot
-from skilldesk.skills.tables import Row, read_rows
 
 
 @dataclass
@@ -71,7 +72,7 @@ def read_folders(origin: str, folders: Iterable[Path], limits: Limits) -> Roster
     return roster
 
 
-def _item(row: Row, limits: Limits) -> RosterItem:
+def _item(row: FileRow, limits: Limits) -> RosterItem:
     name = row.text("name", required=True)
     kind = row.text("kind").lower().replace("_", "-").replace(" ", "-") or "skill"
     kind = {"subagent": "agent"}.get(kind, kind)

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from skilldesk.errors import Unreadable
-from skilldesk.options import Limits
 from skilldesk.skills import frontmatter, layout, licences
 from skilldesk.skills.files import File, digest_of, main_file, main_of, path_problem
 from skilldesk.skills.layout import Found, Listing, Tree
+from skilldesk.skills.limits import Limits
 from skilldesk.skills.text import one_line, storable
 
 _MOST_HOPS = 16

@@ -10,6 +10,7 @@ from sqlmodel import Session, col, select
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.skills.files import AGENT_FILE, SKILL_FILE, File, digest_of
+from skilldesk.store.database import Database
 from skilldesk.store.tables import Blob, Candidate, Decision, RevisionFile
 
 T = TypeVar("T")
@@ -91,3 +92,9 @@ def _delete_others(session: Session, table: type[RevisionFile | Blob], key: str,
     # EXCEPT rather than NOT IN, which PostgreSQL runs in quadratic time on large tables.
     column = getattr(table, key)
     session.exec(delete(table).where(column.in_(select(column).except_(kept.subquery().select()))))
+
+
+def files_of(db: Database, digest: str) -> list[File]:
+    """Empty once a superseded revision's bytes have been pruned."""
+    with db.read() as session:
+        return load_revisions(session, [digest]).get(digest, [])

@@ -1,167 +1,37 @@
-"""The settings and the database that use cases work with, and their transactions."""
+"""An installation: its settings, home folder and database. Only code that needs several of them takes it."""
 
-import sqlite3
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass
 
-from sqlalchemy import Connection, Engine, create_engine, event, make_url
-from sqlalchemy.exc import ArgumentError, DatabaseError, IntegrityError, ProgrammingError
-from sqlmodel import Session
+from filelock import FileLock
 
-from skilldesk.errors import DatabaseFailed, SkilldeskError
-from skilldesk.settings import Settings, load_settings
-
-DATABASE_FILE = "skilldesk.db"
-_WRITERS_LOCK = 0x736B696C
-# A laptop that falls asleep in the middle of a write must not hold up the whole team.
-_IDLE_WRITER_SECONDS = 60
-_NO_PRIVILEGE = "42501"
-# So that a connection to a machine that has vanished fails in half a minute instead of hours.
-_KEEP_ALIVE = {"keepalives_idle": 10, "keepalives_interval": 5, "keepalives_count": 4, "tcp_user_timeout": 30_000}
+from skilldesk.errors import SkilldeskError
+from skilldesk.home import Home
+from skilldesk.settings.load import Settings, load_settings
+from skilldesk.store import schema
+from skilldesk.store.copying import copy_to_file
+from skilldesk.store.database import Database
+from skilldesk.store.tables import now
 
 
+@dataclass(frozen=True)
 class Desk:
-    def __init__(self, settings: Settings) -> None:
-        """Connects to nothing yet; `open_desk` also brings the schema up to date."""
-        self.settings = settings
-        self.home = settings.home
-        self.engine = engine_for(settings.database_url or self.home / DATABASE_FILE, settings.lock_seconds)
-        self.is_postgres = self.engine.dialect.name == "postgresql"
-
-    @contextmanager
-    def read(self) -> Iterator[Session]:
-        """One consistent view, which blocks nobody."""
-        with self._transaction(writes=False) as session:
-            yield session
-
-    @contextmanager
-    def write(self) -> Iterator[Session]:
-        """Writers take turns on both databases, so sequence numbers are in commit order."""
-        with self._transaction(writes=True) as session:
-            yield session
-            session.commit()
-
-    def write_through_outage(self, change: Callable[[Session], None]) -> None:
-        """For results that cost money or time. A lost connection may hide a commit, so `change` must be repeatable."""
-        deadline = time.monotonic() + self.settings.lock_seconds
-        while True:
-            try:
-                with self.write() as session:
-                    return change(session)
-            except DatabaseFailed:
-                if not self.is_postgres or time.monotonic() > deadline:
-                    raise
-                time.sleep(0.5)
-
-    @contextmanager
-    def _transaction(self, *, writes: bool) -> Iterator[Session]:
-        with (
-            plain_errors(self.engine),
-            self.engine.connect().execution_options(writes=writes) as connection,
-            Session(connection, expire_on_commit=False) as session,
-        ):
-            session.connection()
-            yield session
+    settings: Settings
+    home: Home
+    db: Database
 
 
 def open_desk(settings: Settings | None = None) -> Desk:
-    from skilldesk.store.schema import prepare
-
-    desk = Desk(settings or load_settings())
+    """An older database is backed up, and then upgraded."""
+    settings = settings or load_settings()
+    home = Home(settings.home)
+    db = Database(settings.database_url or home.database, settings.lock_seconds)
     try:
-        desk.home.mkdir(parents=True, exist_ok=True, mode=0o700)
+        home.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
     except OSError as error:
-        raise SkilldeskError(f"Cannot use {desk.home}: {error.strerror}. Set SKILLDESK_HOME to a folder.") from None
-    prepare(desk)
-    return desk
-
-
-def engine_for(database: str | Path, lock_seconds: float) -> Engine:
-    if isinstance(database, Path):
-        engine = create_engine(
-            make_url("sqlite://").set(database=str(database)),
-            connect_args={"timeout": lock_seconds, "isolation_level": None},
-            max_overflow=-1,
-        )
-        event.listen(engine, "connect", _set_up_sqlite)
-        event.listen(engine, "begin", _begin_on_sqlite)
-        return engine
-    try:
-        url = make_url(database)
-        if url.get_backend_name() not in ("postgres", "postgresql"):
-            raise ValueError
-        # The rest of the password would be taken for the host, and shown in messages.
-        if "@" in f"{url.host}{url.database}":
-            raise SkilldeskError("Bad setting database_url: write each @ in the password as %40.")
-        engine = create_engine(
-            url.set(drivername="postgresql+psycopg"),
-            connect_args={"connect_timeout": 10, "client_encoding": "utf8", **_KEEP_ALIVE},
-            pool_pre_ping=True,
-            max_overflow=-1,
-        )
-    except (ArgumentError, ValueError):
-        raise SkilldeskError("Bad setting database_url: write postgresql://USER@HOST/NAME, or leave it out.") from None
-    except ImportError:
-        raise SkilldeskError("PostgreSQL needs the postgres extra. Install skilldesk again as '.[postgres]'.") from None
-
-    event.listen(engine, "connect", _require_utf8)
-
-    @event.listens_for(engine, "begin")
-    def begin(connection: Connection) -> None:
-        if connection.get_execution_options().get("writes"):
-            connection.exec_driver_sql(
-                f"SET LOCAL lock_timeout = {int(lock_seconds * 1000)}; "
-                f"SET LOCAL idle_in_transaction_session_timeout = '{_IDLE_WRITER_SECONDS}s'"
-            )
-            connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_WRITERS_LOCK})")
-        else:
-            connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
-
-    return engine
-
-
-def _require_utf8(connection: Any, _: Any) -> None:
-    if (encoding := connection.info.parameter_status("server_encoding")) != "UTF8":
-        raise SkilldeskError(
-            f"The database's encoding is {encoding}, which cannot hold every skill. "
-            "Make one with `createdb --encoding UTF8 --template template0 NAME`."
-        )
-
-
-def _set_up_sqlite(connection: sqlite3.Connection, _: Any) -> None:
-    connection.execute("PRAGMA foreign_keys = ON")
-    connection.execute("PRAGMA synchronous = FULL")
-
-
-def _begin_on_sqlite(connection: Connection) -> None:
-    # A plain BEGIN that later writes fails at once, without waiting, if another writer got in first.
-    connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN")
-
-
-@contextmanager
-def plain_errors(engine: Engine) -> Iterator[None]:
-    try:
-        yield
-    except (DatabaseError, sqlite3.DatabaseError) as error:
-        original = getattr(error, "orig", error)
-        is_forbidden = getattr(original, "sqlstate", "") == _NO_PRIVILEGE
-        if isinstance(error, IntegrityError | ProgrammingError) and not is_forbidden:
-            raise
-        cause = str(original).strip().splitlines()[0]
-        where = (
-            engine.url.database if engine.dialect.name == "sqlite" else f"{engine.url.database} on {engine.url.host}"
-        )
-        if is_forbidden:
-            fix = "Connect as the role that owns the database"
-        elif "locked" in cause or "lock timeout" in cause:
-            fix = "Another process holds the lock; try again when it is done, or raise lock_seconds"
-        elif "full" in cause or "I/O" in cause or "No space" in cause:
-            fix = "The disk is full or failing; free some space and try again"
-        elif "malformed" in cause or "not a database" in cause:
-            fix = "Move the file aside and run `skilldesk restore` on a backup"
-        else:
-            fix = "Check database_url, and that the database can be reached and written"
-        raise DatabaseFailed(f"The database {where} failed: {cause}. {fix}. Nothing was lost.") from None
+        raise SkilldeskError(f"Cannot use {home.folder}: {error.strerror}. Set SKILLDESK_HOME to a folder.") from None
+    if schema.stored_format(db.engine) != (newest := schema.formats()[-1]):
+        with FileLock(home.upgrade_lock):
+            if (found := schema.stored_format(db.engine)) not in ("", newest):
+                copy_to_file(db, home.backups / f"format-{found}-{now():%Y%m%dT%H%M%S}.db")
+            schema.migrate(db.engine)
+    return Desk(settings, home, db)

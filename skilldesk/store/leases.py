@@ -1,4 +1,4 @@
-"""Leases in the database, so that one process at a time does a job, and markers that outlive a process."""
+"""Leases in the database, so that one process at a time does a job."""
 
 import os
 import socket
@@ -7,13 +7,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Any
 
 from sqlmodel import Session
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.store.desk import Desk
-from skilldesk.store.tables import Lease, Marker, now
+from skilldesk.store.tables import Lease, now
 
 _LEASE = timedelta(minutes=2)
 
@@ -55,13 +54,13 @@ def is_held(session: Session, name: str) -> bool:
 @contextmanager
 def lease(desk: Desk, name: str, busy: str) -> Iterator[None]:
     holder, released = new_holder(), threading.Event()
-    with desk.write() as session:
+    with desk.db.write() as session:
         if is_held(session, name):
             raise Busy(busy)
         session.merge(Lease(name=name, holder=holder, expires=now() + _LEASE))
 
     def expire_at(time: datetime) -> None:
-        with suppress(SkilldeskError), desk.write() as session:
+        with suppress(SkilldeskError), desk.db.write() as session:
             if (held := session.get(Lease, name)) and held.holder == holder:
                 held.expires = time
 
@@ -77,12 +76,3 @@ def lease(desk: Desk, name: str, busy: str) -> Iterator[None]:
         released.set()
         renewer.join()
         expire_at(now() - _LEASE)
-
-
-def marker(session: Session, name: str) -> dict[str, Any]:
-    row = session.get(Marker, name)
-    return dict(row.value) if row else {}
-
-
-def set_marker(session: Session, name: str, value: dict[str, Any]) -> None:
-    session.merge(Marker(name=name, value=value))

@@ -3,12 +3,10 @@
 from contextlib import closing
 from pathlib import Path
 
-from filelock import FileLock
 from sqlalchemy import Engine, inspect
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.store.desk import Desk, plain_errors
-from skilldesk.store.tables import now
+from skilldesk.store.database import plain_errors
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 
@@ -30,18 +28,6 @@ def stored_format(engine: Engine) -> str:
             f"{formats()[-1]}. It has not been touched. Upgrade skilldesk."
         )
     return found
-
-
-def prepare(desk: Desk) -> None:
-    if stored_format(desk.engine) == formats()[-1]:
-        return
-    with FileLock(desk.home / "upgrade.lock"):
-        found = stored_format(desk.engine)
-        if found and found != formats()[-1]:
-            from skilldesk.store.backup import back_up
-
-            back_up(desk, desk.home / "backups" / f"format-{found}-{now():%Y%m%dT%H%M%S}.db")
-        migrate(desk.engine)
 
 
 def migrate(engine: Engine, target: str = "head") -> None:

@@ -6,13 +6,13 @@ from collections import Counter
 from skilldesk.crawler.crawl import crawl_named
 from skilldesk.errors import Conflict
 from skilldesk.judge.prepare import prepare
-from skilldesk.queue.dossier import files_of
 from skilldesk.queue.listing import Filter, search
 from skilldesk.registry import decide
 from skilldesk.registry.entries import decision_log, list_entries, served_files
 from skilldesk.registry.people import local_user
 from skilldesk.registry.publish import publish
 from skilldesk.router.live import LiveRouter
+from skilldesk.store.content import files_of
 from skilldesk.store.desk import open_desk
 from tests.support import skill, write
 
@@ -46,14 +46,15 @@ def run(folder, seed, steps):
                 crawl_named(desk, [str(write(source, {f"{name}/SKILL.md": text for name, text in upstream.items()}))])
                 prepare(desk)
                 after = search(desk, Filter())[0]
-                stored = {file.text for row in after for file in files_of(desk, row["digest"])}
+                stored = {file.text for row in after for file in files_of(desk.db, row["digest"])}
                 assert set(upstream.values()) <= stored, "a skill was dropped"
                 assert refused == {row["id"] for row in after if row["state"] in ("rejected", "revoked")}
             elif action in ("admit", "reject"):
                 decisions = getattr(decide, action)(desk, person, [decide.Seen(row["id"], row["digest"], row["state"])])
                 assert row["state"] == "waiting"
                 decided(
-                    decisions, files_of(desk, row["digest"])[0].text if action == "admit" else served.get(row["name"])
+                    decisions,
+                    files_of(desk.db, row["digest"])[0].text if action == "admit" else served.get(row["name"]),
                 )
             elif action == "revoke" and entries:
                 entry = chance.choice(entries)

@@ -7,13 +7,13 @@ import sys
 import time
 from collections import Counter
 
+from skilldesk.cli.doctor import doctor
 from skilldesk.cli.main import run as run_command
 from skilldesk.crawler.crawl import crawl_named
 from skilldesk.judge.prepare import prepare
+from skilldesk.laptop.verify import on_disk, verify
 from skilldesk.queue.listing import Filter, search
-from skilldesk.registry import doctor
 from skilldesk.registry.entries import decision_log, list_entries
-from skilldesk.registry.verify import on_disk, verify
 from skilldesk.router.live import LiveRouter, NoIndex
 from skilldesk.skills.files import digest_of_hashes
 from skilldesk.store.desk import open_desk
@@ -79,7 +79,7 @@ class Trial:
         if stage == "revoke":
             return ["revoke", list_entries(self.desk)[0]["name"], "--yes", "--json"]
         if stage == "reindex":
-            (self.desk.home / "index/current.json").unlink(missing_ok=True)
+            (self.desk.home.index / "current.json").unlink(missing_ok=True)
             return ["route", "s1 records"]
         export = ["export", self.folder / "export"]
         if stage == "export":
@@ -91,7 +91,7 @@ class Trial:
         log = decision_log(self.desk)
         assert all(decision in log for decision in self.acknowledged), "an acknowledged decision was lost"
         approved, names = {row["served_digest"] for row in log}, {row["name"] for row in list_entries(self.desk)}
-        for place in (self.folder / "export/skills", self.folder / "laptop", self.desk.home / "approved"):
+        for place in (self.folder / "export/skills", self.folder / "laptop", self.desk.home.approved):
             for path in place.glob("[!.]*"):
                 found = on_disk(place, path.name).items()
                 digest = digest_of_hashes((p.partition("/")[2], mode == "755", h) for p, (h, mode) in found)

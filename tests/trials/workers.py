@@ -19,7 +19,7 @@ from tests.support import eventually, skills, write
 
 def start_workers(stack, desk, count):
     def registered():
-        with desk.read() as session:
+        with desk.db.read() as session:
             if session.connection().execute(text("SELECT to_regclass('procrastinate_workers')")).scalar():
                 return session.connection().execute(text("SELECT count(*) FROM procrastinate_workers")).scalar()
         return 0
@@ -49,6 +49,6 @@ def run(folder, claude, workers, candidates, *, kill_one):
         judge_anywhere(desk, progress)
         seconds = time.monotonic() - start
         assert (victim.poll() is not None) == kill_one
-    with desk.read() as session:
+    with desk.db.read() as session:
         verdicts = Counter(session.exec(select(Verdict.digest).where(Verdict.model != "local")))
     return seconds, dict(Counter(verdicts.values()))

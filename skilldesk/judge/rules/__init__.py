@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Protocol
 
+from skilldesk.judge.rules import conformance, hidden
 from skilldesk.judge.rules import files as file_rules
-from skilldesk.judge.rules import hidden, upkeep
 from skilldesk.judge.rules.finding import SEVERITIES, Finding, LineCounter
-from skilldesk.judge.rules.requests import requests_in
+from skilldesk.judge.rules.wordings import requests_in
 from skilldesk.skills import frontmatter
 from skilldesk.skills.files import File, main_of
 from skilldesk.skills.secrets import find_secrets
@@ -49,10 +49,12 @@ def _findings(files: Sequence[File], about: Surroundings, took_name: bool) -> It
     main = main_of(files, about.kind)
     text, document = main.text, frontmatter.parse(main.data)
     yield from file_rules.granted_by(main, text, document, about.kind)
-    yield from upkeep.front_matter(main, text, document, posixpath.basename(posixpath.dirname(about.path)), about.kind)
-    yield from upkeep.licence(main, about.licence)
+    yield from conformance.front_matter(
+        main, text, document, posixpath.basename(posixpath.dirname(about.path)), about.kind
+    )
+    yield from conformance.licence(main, about.licence)
     if about.kind == "skill":
-        yield from upkeep.broken_references(main, text, files)
+        yield from conformance.broken_references(main, text, files)
     # YAML escapes can spell what the file's own text does not show.
     if "\\" in text[: len(text) - len(document.body)]:
         spelt = [*hidden.invisible_in(main.path, document.description), *requests_in(main.path, document.description)]
@@ -68,7 +70,7 @@ def _findings(files: Sequence[File], about: Surroundings, took_name: bool) -> It
     for file in files:
         yield from file_rules.kind_of(file)
         yield from hidden.invisible_in(file.path, file.path)
-        if not file_rules.is_opaque(file):
+        if not file_rules.is_packed(file):
             yield from _in_text(file)
 
 

@@ -57,10 +57,10 @@ def is_executable(data: bytes) -> bool:
     return data.startswith(_PROGRAM_MAGIC) or (data.startswith(b"MZ") and b"\0" in data[:64])
 
 
-def is_opaque(file: File) -> bool:
+def is_packed(file: File) -> bool:
     """Media, archives and programs. Anything else may be read as text by an agent, whatever bytes it holds."""
-    is_packed = file.data.startswith(_MEDIA_MAGIC + _ARCHIVE_MAGIC) or is_executable(file.data)
-    return is_packed and file.is_binary and not file.path.lower().endswith((".md", ".txt", *_SCRIPTS))
+    has_magic = file.data.startswith(_MEDIA_MAGIC + _ARCHIVE_MAGIC) or is_executable(file.data)
+    return has_magic and file.is_binary and not file.path.lower().endswith((".md", ".txt", *_SCRIPTS))
 
 
 def is_script(file: File) -> bool:
@@ -74,7 +74,7 @@ def kind_of(file: File) -> Iterator[Finding]:
     elif file.data.startswith(_ARCHIVE_MAGIC) or file.data[257:262] == b"ustar":
         yield from _archive(file)
     elif file.is_binary:
-        yield Finding("binary", "info" if is_opaque(file) else "warning", file.path, evidence=size)
+        yield Finding("binary", "info" if is_packed(file) else "warning", file.path, evidence=size)
     elif file.data.startswith(b"version https://git-lfs"):
         yield Finding("lfs-pointer", "warning", file.path)
     elif is_script(file) or (file.executable and not path.suffix):

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from skilldesk.judge.rules.files import is_executable
 from skilldesk.judge.rules.finding import Finding, LineCounter, Severity
-from skilldesk.judge.rules.requests import requests_in
+from skilldesk.judge.rules.wordings import requests_in
 from skilldesk.skills.text import INVISIBLE, untag
 
 _RUN = re.compile(f"[{INVISIBLE}\u200c\u200d\ufe0e\ufe0f]+")

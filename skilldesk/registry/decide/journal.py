@@ -108,7 +108,7 @@ def deciding(desk: Desk, person: Person, reason: str) -> Iterator[Journal]:
     person.must_be_reviewer(desk.settings.signin)
     if len(reason) > _LONGEST_REASON:
         raise SkilldeskError(f"A reason may be at most {_LONGEST_REASON:,} characters. Shorten it.")
-    with desk.write() as session:
+    with desk.db.write() as session:
         journal = Journal(session, person, storable(reason).strip())
         yield journal
         queue_changed(session)

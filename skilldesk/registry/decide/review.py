@@ -8,7 +8,7 @@ from typing import Any
 from sqlmodel import col, select
 
 from skilldesk.errors import Conflict, SkilldeskError
-from skilldesk.queue.dossier import get_candidate
+from skilldesk.queue.details import get_candidate
 from skilldesk.queue.intake import take_in
 from skilldesk.registry.decide.journal import Journal, deciding
 from skilldesk.registry.people import Person

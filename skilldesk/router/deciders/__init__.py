@@ -6,12 +6,13 @@ from dataclasses import replace
 from importlib import import_module
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.router.deciders.interface import Choice, Decider, Question
-from skilldesk.router.entry import Result
+from skilldesk.router.deciders.interface import Decider, DeciderChoice, Question
+from skilldesk.router.entry import Result, question
+from skilldesk.router.gate import raised
+from skilldesk.router.index import Index
 from skilldesk.router.intents import intent_examples
 from skilldesk.router.policy import Policy
 from skilldesk.router.rank import Match
-from skilldesk.router.route import Router, question, raised
 from skilldesk.skills.text import one_line
 
 # Imported by name because each SDK takes a second or more to load.
@@ -22,15 +23,15 @@ _DECIDERS = {
 }
 
 
-def consult(router: Router, text: str, matches: list[Match], local: Result, toned_down: bool) -> Result:
-    options = router.options
+def consult(index: Index, policy: Policy, text: str, matches: list[Match], local: Result, toned_down: bool) -> Result:
+    options = policy.options
     label, module, function = _DECIDERS[options.decider]
     decider: Decider = getattr(import_module(f"{__name__}.{module}"), function)
     offered = [match.entry for match in matches[:10]]
     if label == "Jev" and options.jev_whole_register:
-        offered = list(filter(Policy(options, router.withdrawn, local.intent).suggests, router.index.entries))
-    asked = Question(text, offered, list(intent_examples(options)), router.index.opening)
-    answer: Future[Choice] = Future()
+        offered = list(filter(replace(policy, intent=local.intent).suggests, index.entries))
+    asked = Question(text, offered, list(intent_examples(options)), index.opening)
+    answer: Future[DeciderChoice] = Future()
 
     def ask() -> None:
         try:
@@ -48,7 +49,7 @@ def consult(router: Router, text: str, matches: list[Match], local: Result, tone
         cause = str(error) if isinstance(error, SkilldeskError) else f"it failed with {type(error).__name__}"
         cause = "it answered too late" if "timeout" in type(error).__name__.lower() else cause
         return replace(local, why=f"{local.why} {label} did not decide ({cause}), so the local result stands.")
-    policy = Policy(options, router.withdrawn, choice.intent or local.intent)
+    policy = replace(policy, intent=choice.intent or local.intent)
     by_name = {entry.name: entry for entry in offered}
     names = [name for name in dict.fromkeys(choice.names) if policy.suggests(by_name[name])]
     if toned_down and choice.confidence < raised(0.6):

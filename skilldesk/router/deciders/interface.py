@@ -2,9 +2,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.options import RouterOptions
 from skilldesk.router.entry import IndexEntry
-from skilldesk.settings import secret
+from skilldesk.settings.keys import secret
+from skilldesk.settings.routing import RouterSettings
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Choice:
+class DeciderChoice:
     """Entries to run in order or, when unsure, to ask about. No names is a refusal of all."""
 
     names: list[str]
@@ -26,7 +26,7 @@ class Choice:
     intent: str = ""
 
 
-Decider = Callable[[Question, RouterOptions], Choice]
+Decider = Callable[[Question, RouterSettings], DeciderChoice]
 
 
 def required_key(name: str) -> str:

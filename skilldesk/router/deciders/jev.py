@@ -6,10 +6,11 @@ from typing import Any
 import typesafe_sdk as typesafe
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.options import RouterOptions
-from skilldesk.router.criteria import NONE_OF_THESE, criteria, first_sentence
-from skilldesk.router.deciders.interface import Choice, Question, required_key
+from skilldesk.router.deciders.interface import DeciderChoice, Question, required_key
+from skilldesk.router.deciders.jev_criteria import NONE_OF_THESE, criteria
 from skilldesk.router.entry import IndexEntry
+from skilldesk.settings.routing import RouterSettings
+from skilldesk.skills.words import first_sentence
 
 _GATEWAYS = {
     "typesafe": ("https://api.typesafe.ai", "jev-latest"),
@@ -28,32 +29,32 @@ _GATES = {
 }
 
 
-def pick(question: Question, options: RouterOptions) -> Choice:
+def pick(question: Question, options: RouterSettings) -> DeciderChoice:
     finalists = _finalists(question, options, 1)
     if not finalists:
-        return Choice([], 1.0, "Jev chose none_of_these in every group.")
+        return DeciderChoice([], 1.0, "Jev chose none_of_these in every group.")
     offered = criteria(finalists)
     answer = _ask(question, options, _first_round(question, offered))
     name, odds = next(iter(_odds(answer, offered).items()))
     intent = _intent(answer, question)
     if name == NONE_OF_THESE:
-        return Choice([], odds, f"Jev chose none_of_these at {odds:.2f}.", intent=intent)
+        return DeciderChoice([], odds, f"Jev chose none_of_these at {odds:.2f}.", intent=intent)
     if odds < _ACT_AT:
-        return Choice([], 1 - odds, f"Jev's best, {name}, had {odds:.2f}, under {_ACT_AT:.2f}.", intent=intent)
-    return Choice([name], odds, f"Jev chose {name} at {odds:.2f}.", intent=intent)
+        return DeciderChoice([], 1 - odds, f"Jev's best, {name}, had {odds:.2f}, under {_ACT_AT:.2f}.", intent=intent)
+    return DeciderChoice([name], odds, f"Jev chose {name} at {odds:.2f}.", intent=intent)
 
 
-def two_pass(question: Question, options: RouterOptions) -> Choice:
+def two_pass(question: Question, options: RouterSettings) -> DeciderChoice:
     finalists = {entry.name: entry for entry in _finalists(question, options, 3)}
     if not finalists:
-        return Choice([], 1.0, "Jev chose none_of_these in every group.")
+        return DeciderChoice([], 1.0, "Jev chose none_of_these in every group.")
     offered = {name: first_sentence(entry.description) for name, entry in finalists.items()}
     gates = {key: typesafe.Noul(instructions=text) for key, text in _GATES.items()}
     first = _ask(question, options, _first_round(question, offered) | gates)
     acts, documented, prose_suffices = (first.nouls[key].noul for key in _GATES)
     need, intent = (acts + documented + 1 - prose_suffices) / 3, _intent(first, question)
     if need < _FLOOR:
-        return Choice([], 1 - need, f"Jev put the need for any entry at {need:.2f}.", intent=intent)
+        return DeciderChoice([], 1 - need, f"Jev put the need for any entry at {need:.2f}.", intent=intent)
     best = [finalists[name] for name in list(_odds(first, offered))[:3]]
     in_full = {entry.name: f"{entry.description}\n{question.opening(entry.name)}" for entry in best}
     fits = {
@@ -65,12 +66,12 @@ def two_pass(question: Question, options: RouterOptions) -> Choice:
     second = _ask(question, options, {"which": typesafe.Choice(instructions=_WHICH, criteria=in_full), **fits})
     fit = max(second.nouls[key].noul for key in fits)
     if fit < _FLOOR:
-        return Choice([], 1 - fit, f"Jev put the best fit at {fit:.2f}.", intent=intent)
+        return DeciderChoice([], 1 - fit, f"Jev put the best fit at {fit:.2f}.", intent=intent)
     name, odds = next(iter(_odds(second, in_full).items()))
-    return Choice([name], odds, f"Jev chose {name} at {odds:.2f} on a second reading.", intent=intent)
+    return DeciderChoice([name], odds, f"Jev chose {name} at {odds:.2f} on a second reading.", intent=intent)
 
 
-def _finalists(question: Question, options: RouterOptions, per_group: int) -> list[IndexEntry]:
+def _finalists(question: Question, options: RouterSettings, per_group: int) -> list[IndexEntry]:
     def heat(group: list[IndexEntry]) -> list[IndexEntry]:
         offered = criteria(group)
         answer = _ask(question, options, {"which": typesafe.Choice(instructions=_WHICH, criteria=offered)})
@@ -92,7 +93,7 @@ def _first_round(question: Question, offered: dict[str, str]) -> dict[str, Any]:
     }
 
 
-def _ask(question: Question, options: RouterOptions, questions: dict[str, Any]) -> Any:
+def _ask(question: Question, options: RouterSettings, questions: dict[str, Any]) -> Any:
     url, model = _GATEWAYS[options.jev_gateway]
     with typesafe.TypeSafeClient(
         api_key=required_key("TYPESAFE_API_KEY"),

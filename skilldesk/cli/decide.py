@@ -1,0 +1,225 @@
+"""The commands that decide, from admit to undo. Each shows what it is about to do, and binds the decision to that."""
+
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from skilldesk.cli.context import fetch_model, open_desk, publish
+from skilldesk.cli.output import Json, Reason, Replace, Yes, candidate_id, confirm, show, show_json, tell
+from skilldesk.errors import Conflict
+from skilldesk.skills.text import counted
+
+if TYPE_CHECKING:
+    from skilldesk.registry.decide import Seen
+    from skilldesk.store.desk import Desk
+    from skilldesk.store.tables import Decision
+
+app = typer.Typer()
+Ids = Annotated[list[int], typer.Argument(metavar="ID", parser=candidate_id, help="From `queue`.")]
+Digest = Annotated[str, typer.Option(help="Decide only if the digest starts with this.", show_default=False)]
+Name = Annotated[str | None, typer.Option("--as", metavar="NAME", help="Route it under this name.")]
+Description = Annotated[str | None, typer.Option(help="Serve it with this description.")]
+Repair = Annotated[
+    bool | None, typer.Option("--repair/--no-repair", help="Fix front matter that strict clients refuse.")
+]
+Intents = Annotated[list[str] | None, typer.Option("--intent", help="Route to it only for this intent; repeatable.")]
+Cost = Annotated[str | None, typer.Option("--cost-class", help="light, medium, heavy or premium.")]
+Examples = Annotated[list[str] | None, typer.Option("--example", help="A request that it is for; repeatable.")]
+
+
+def _look_at(desk: "Desk", ids: Sequence[int], digest: str = "") -> tuple[list["Seen"], list[str]]:
+    from skilldesk.cli.describe import finding_line
+    from skilldesk.judge.prepare import prepare
+    from skilldesk.queue.details import details_of
+    from skilldesk.registry.decide import Seen
+
+    prepare(desk, only=ids)
+    seen, lines = [], []
+    for known in (details_of(desk, number) for number in dict.fromkeys(ids)):
+        candidate = known.candidate
+        if not candidate.digest.startswith(digest):
+            raise Conflict(f"Conflict: candidate {candidate.id} has digest {candidate.digest[:12]}. Look at it again.")
+        seen.append(Seen.of(candidate))
+        lines += [f"{candidate.id} {candidate.name} from {known.source.location}, digest {candidate.digest[:12]}"]
+        lines += [*known.notices, *(finding_line(f) for f in candidate.findings if f["severity"] != "info")]
+    return seen, lines
+
+
+def _finish(desk: "Desk", decisions: Sequence["Decision"], as_json: bool) -> None:
+    """Acknowledged before publishing, whose failure cannot undo the decision."""
+    from skilldesk.queue.details import decision_row
+    from skilldesk.registry.entries import acknowledgement
+
+    if as_json:
+        show_json([decision_row(decision) for decision in decisions])
+    for decision in [] if as_json else decisions:
+        show(acknowledgement(decision))
+    if any(decision.changes_register for decision in decisions):
+        if not any(decision.withdraws for decision in decisions):
+            fetch_model(desk)
+        publish(desk)
+
+
+@app.command()
+def admit(
+    ids: Ids,
+    reason: Reason = "",
+    name: Name = None,
+    replace: Replace = False,
+    description: Description = None,
+    repair: Repair = None,
+    intents: Intents = None,
+    cost_class: Cost = None,
+    examples: Examples = None,
+    digest: Digest = "",
+    yes: Yes = False,
+    as_json: Json = False,
+) -> None:
+    """Admit candidates to the register. One with an alarm needs a reason."""
+    from skilldesk.registry import decide
+    from skilldesk.registry.people import local_user
+    from skilldesk.registry.plan import Edits, needs_repair, plan_for
+    from skilldesk.skills.diff import difference
+
+    if len(set(ids)) > 1 and (name or description):
+        raise typer.BadParameter("--as and --description take one candidate at a time.")
+    desk, edits = open_desk(), Edits(name, description, repair, intents, cost_class, examples)
+    seen, lines = _look_at(desk, ids, digest)
+    plans = [plan_for(desk, item.id, edits) for item in seen if item.state in ("waiting", "snoozed")]
+    for plan in plans:
+        lines += difference(plan.upstream, plan.served).splitlines()
+        lines += [f"It replaces {plan.clash.name}, which is another skill."] if plan.clash and replace else []
+        if needs_repair(plan) and not plan.entry.edits.get("repair") and plan.served == plan.upstream:
+            tell(f"Strict clients may refuse or rename {plan.entry.name}; --repair fixes its front matter.")
+    if not reason and not yes and sys.stdin.isatty() and any(item.alarms for item in seen):
+        for line in lines:
+            tell(line)
+        reason, lines = typer.prompt("There is an alarm. Why admit it anyway", err=True), []
+    confirm(f"Admit {counted(len(seen), 'candidate')}?", lines, yes)
+    replacing = [plan.clash.digest for plan in plans if plan.clash and replace]
+    _finish(desk, decide.admit(desk, local_user(), seen, reason, edits, replacing=replacing), as_json)
+
+
+@app.command()
+def reject(ids: Ids, reason: Reason = "", digest: Digest = "", yes: Yes = False, as_json: Json = False) -> None:
+    """Reject candidates. The same bytes stay rejected when they come back."""
+    from skilldesk.registry import decide, people
+
+    desk = open_desk()
+    seen, lines = _look_at(desk, ids, digest)
+    confirm(f"Reject {counted(len(seen), 'candidate')}?", lines, yes)
+    _finish(desk, decide.reject(desk, people.local_user(), seen, reason), as_json)
+
+
+@app.command()
+def snooze(
+    ids: Ids,
+    days: Annotated[int, typer.Option(min=1, max=3650)] = 7,
+    reason: Reason = "",
+    yes: Yes = False,
+    as_json: Json = False,
+) -> None:
+    """Put candidates aside for some days."""
+    from skilldesk.registry import decide, people
+
+    desk = open_desk()
+    _finish(desk, decide.snooze(desk, people.local_user(), _look_at(desk, ids)[0], days, reason), as_json)
+
+
+@app.command()
+def reopen(ids: Ids, reason: Reason = "", yes: Yes = False, as_json: Json = False) -> None:
+    """Put decided or snoozed candidates back in the queue."""
+    from skilldesk.registry import decide, people
+
+    desk = open_desk()
+    _finish(desk, decide.reopen(desk, people.local_user(), _look_at(desk, ids)[0], reason), as_json)
+
+
+@app.command()
+def revoke(
+    names: Annotated[list[str], typer.Argument(metavar="NAME")],
+    reason: Reason = "",
+    yes: Yes = False,
+    as_json: Json = False,
+) -> None:
+    """Take entries out of the register, at once."""
+    from skilldesk.registry import decide, entries, people
+
+    desk = open_desk()
+    with desk.db.read() as session:
+        seen = {entry.name: entry.digest for entry in (entries.get_entry(session, name) for name in names)}
+    confirm(f"Revoke {counted(len(seen), 'entry', 'entries')}?", seen, yes)
+    _finish(desk, decide.revoke(desk, people.local_user(), seen, reason), as_json)
+
+
+@app.command()
+def edit(
+    entry_name: Annotated[str, typer.Argument(metavar="NAME")],
+    name: Name = None,
+    description: Description = None,
+    repair: Repair = None,
+    intents: Intents = None,
+    cost_class: Cost = None,
+    examples: Examples = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what it would do to routing.")] = False,
+    reason: Reason = "",
+    yes: Yes = False,
+    as_json: Json = False,
+) -> None:
+    """Change an entry. An empty --intent or --example clears that list."""
+    from skilldesk.registry import decide, entries, people
+    from skilldesk.registry.plan import Edits, plan_for
+    from skilldesk.registry.preview import preview, preview_lines
+    from skilldesk.skills.diff import difference
+
+    desk = open_desk()
+    edits = Edits(name, description, repair, intents and list(filter(None, intents)), cost_class, examples)
+    entry, files = entries.served_files(desk, entry_name)
+    plan = plan_for(desk, entry.candidate_id, edits)
+    lines = difference(files, plan.served).splitlines()
+    if dry_run:
+        effects = preview(desk, plan)
+        return show_json(effects) if as_json else show("\n".join([*lines, *preview_lines(effects)]))
+    confirm(f"Change {entry.name}?", lines, yes)
+    return _finish(desk, decide.edit(desk, people.local_user(), entry.name, entry.digest, edits, reason), as_json)
+
+
+@app.command()
+def rollback(
+    name: str,
+    to: Annotated[int, typer.Option(metavar="DECISION", help="The decision that admitted the version.")],
+    reason: Reason = "",
+    yes: Yes = False,
+    as_json: Json = False,
+) -> None:
+    """Serve an entry as an earlier decision left it, with the edits that it had then."""
+    from skilldesk.registry import decide, entries, people
+    from skilldesk.skills.diff import difference
+    from skilldesk.store.content import files_of
+
+    desk = open_desk()
+    entry, files = entries.served_files(desk, name)
+    with desk.db.read() as session:
+        earlier = entries.version_after(session, entry, to)
+    changes = difference(files, files_of(desk.db, earlier.digest)).splitlines()
+    confirm(f"Roll {entry.name} back to decision {to}?", changes, yes)
+    _finish(desk, decide.roll_back(desk, people.local_user(), entry.name, entry.digest, to, reason), as_json)
+
+
+@app.command()
+def undo(
+    decision: Annotated[int, typer.Argument(help="Its number in `log`.")],
+    reason: Reason = "",
+    yes: Yes = False,
+    as_json: Json = False,
+) -> None:
+    """Reverse a decision with a new one."""
+    from skilldesk.registry import decide, entries, people
+
+    desk = open_desk()
+    with desk.db.read() as session:
+        undone = entries.get_decision(session, decision)
+    confirm("Undo it?", [f"Decision {decision}: {undone.action} {undone.name}, by {undone.who}."], yes)
+    _finish(desk, decide.undo(desk, people.local_user(), [decision], reason), as_json)

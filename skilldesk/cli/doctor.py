@@ -1,0 +1,50 @@
+"""The commands doctor, backup and restore."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+import typer
+
+from skilldesk.cli.context import fetch_model, open_desk, publish
+from skilldesk.cli.output import Json, Yes, show, show_json, show_rows, working
+from skilldesk.errors import SkilldeskError
+from skilldesk.skills.text import counted
+
+app = typer.Typer()
+
+
+@app.command()
+def backup(file: Path, as_json: Json = False) -> None:
+    """Write a consistent copy of the database, while everything runs."""
+    from skilldesk.health.backup import back_up
+
+    file = back_up(open_desk().db, file)
+    show_json({"file": str(file)}) if as_json else show(f"Backed up to {file}.")
+
+
+@app.command()
+def restore(file: Path, yes: Yes = False, as_json: Json = False) -> None:
+    """Bring a backup into an empty SQLite or PostgreSQL database."""
+    from skilldesk.health.backup import restore
+
+    desk = open_desk()
+    counts = restore(desk, file)
+    words = f"Restored {counted(counts['decision'], 'decision')} and {counted(counts['candidate'], 'candidate')}."
+    show_json(counts) if as_json else show(words)
+    fetch_model(desk)
+    publish(desk)
+
+
+@app.command()
+def doctor(as_json: Json = False) -> None:
+    """Check the installation, say how to fix each fault, and rebuild whatever is derived."""
+    from skilldesk.health.doctor import Check, examine
+
+    try:
+        with working() as progress:
+            checks = examine(open_desk(), progress)
+    except SkilldeskError as error:
+        checks = [Check("settings and database", "failed", str(error))]
+    rows = [asdict(check) | ({} if as_json else {"detail": f"{check.detail} {check.fix}"}) for check in checks]
+    show_rows(rows, ("name", "status", "detail"), as_json, "", whole=True)
+    raise typer.Exit(1 if any(check.status == "failed" for check in checks) else 0)

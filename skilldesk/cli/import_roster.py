@@ -1,0 +1,60 @@
+"""The import command."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from skilldesk.cli.context import fetch_model, open_desk, publish
+from skilldesk.cli.output import Json, Reason, Replace, Yes, confirm, show, show_json, tell, working
+from skilldesk.skills.text import counted
+
+app = typer.Typer()
+
+
+@app.command("import")
+def import_roster(
+    path: Annotated[Path | None, typer.Argument(help="A skills folder, or a JSON Lines, JSON or CSV roster.")] = None,
+    installed: Annotated[bool, typer.Option("--installed", help="The skills and subagents on this machine.")] = False,
+    replace: Replace = False,
+    reason: Reason = "",
+    yes: Yes = False,
+    as_json: Json = False,
+) -> None:
+    """Put your own roster straight into the register, as your decision."""
+    from skilldesk.cli.describe import finding_line
+    from skilldesk.errors import SkilldeskError
+    from skilldesk.judge.rules import examine
+    from skilldesk.laptop.installed import installed_folders
+    from skilldesk.registry import decide, people
+    from skilldesk.skills.roster import read_folders, read_roster
+
+    if installed == bool(path):
+        raise typer.BadParameter("Give either a PATH or --installed.")
+    desk = open_desk()
+    limits = desk.settings.limits
+    roster = read_roster(path, limits) if path else read_folders("installed", installed_folders(Path.cwd()), limits)
+    for skip in roster.skipped:
+        tell(f"Skipped {skip['path']}: {skip['reason']}.")
+    if not roster.items:
+        raise SkilldeskError(f"{path or 'This machine'} holds nothing to import. Check the path.")
+    findings: list[list[dict[str, Any]]] = []
+    with working() as progress:
+        for item in roster.items:
+            progress(f"Examining: {len(findings):,} of {len(roster.items):,}")
+            findings.append(examine(item.snapshot.files, item.snapshot))
+    for item, found in zip(roster.items, findings, strict=True):
+        if found and found[0]["severity"] == "alarm":
+            tell(f"{item.snapshot.name}: {finding_line(found[0])}")
+    names = ", ".join(item.snapshot.name for item in roster.items)
+    confirm(f"Import {counted(len(roster.items), 'entry', 'entries')}?", [names], yes)
+    unread = len(roster.skipped)
+    decisions = decide.import_roster(desk, people.local_user(), roster, findings, reason, replace=replace)
+    for skip in (refused := roster.skipped[unread:]):
+        tell(f"Skipped {skip['path']}: {skip['reason']}.")
+    counts = {"imported": len(decisions), "unchanged": len(roster.items) - len(decisions) - len(refused)}
+    show_json(counts | {"skipped": roster.skipped}) if as_json else show(
+        "{imported:,} imported, {unchanged:,} unchanged.".format(**counts)
+    )
+    fetch_model(desk)
+    publish(desk)

@@ -1,0 +1,95 @@
+"""The commands queue, show and want."""
+
+from typing import Annotated
+
+import typer
+
+from skilldesk.cli.context import fetch_model, open_desk, publish
+from skilldesk.cli.output import Json, candidate_id, show, show_json, show_rows, working
+from skilldesk.errors import SkilldeskError
+
+app = typer.Typer()
+
+
+@app.command()
+def queue(
+    everything: Annotated[bool, typer.Option("--all", help="Every candidate, in any state.")] = False,
+    more: Annotated[bool, typer.Option("--more", help="Fill today's shortlist up again.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Today's shortlist."""
+    from skilldesk.judge.prepare import prepare
+    from skilldesk.queue import listing
+
+    desk = open_desk()
+    with working() as progress:
+        prepare(desk, progress)
+    rows = listing.search(desk, listing.Filter())[0] if everything else listing.todays_rows(desk, more=more)
+    for row in [] if as_json else rows:
+        row["alarms"] = row["alarms"] or ""
+    columns = ("id", "score", "judged_by", "alarms", "name", *(("state", "source", "path") if everything else ("why",)))
+    waiting = listing.waiting_count(desk)
+    empty = (
+        f"Today's list is done; {waiting:,} wait. `queue --more` refills it."
+        if waiting
+        else "Nothing waits. Try `skilldesk run`."
+    )
+    show_rows(rows, columns, as_json, empty)
+
+
+@app.command("show")
+def show_candidate(
+    number: Annotated[int, typer.Argument(metavar="ID", parser=candidate_id, help="From `queue`.")],
+    file: Annotated[str, typer.Option(metavar="PATH", help="Print this file of the skill.", show_default=False)] = "",
+    preview: Annotated[bool, typer.Option("--preview", help="Also say what admitting it does to routing.")] = False,
+    as_json: Json = False,
+) -> None:
+    """One candidate: its findings, verdict, copies and, for an update, its diff."""
+    from skilldesk.judge.prepare import prepare
+    from skilldesk.queue.details import details_of
+    from skilldesk.skills.diff import difference
+    from skilldesk.skills.secrets import masked
+    from skilldesk.store.content import files_of
+
+    desk = open_desk()
+    prepare(desk, only=[number])
+    known = details_of(desk, number)
+    files = files_of(desk.db, known.candidate.digest)
+    if file:
+        if not (found := next((item for item in files if item.path == file), None)):
+            raise SkilldeskError(f"Candidate {number} has no file {file}. `skilldesk show {number}` lists its files.")
+        return show(masked(found.text))
+    data = known.as_json() | {
+        "files": [{"path": f.path, "size": len(f.data), "executable": f.executable, "sha256": f.sha256} for f in files],
+        "diff": difference(files_of(desk.db, known.admitted.digest), files) if known.admitted and files else "",
+    }
+    if preview:
+        from skilldesk.registry.plan import Edits, plan_for
+        from skilldesk.registry.preview import preview as preview_of
+
+        fetch_model(desk)
+        data["preview"] = preview_of(desk, plan_for(desk, number, Edits()))
+    if as_json:
+        return show_json(data)
+    from skilldesk.cli.describe import candidate_lines
+
+    return show("\n".join(candidate_lines(known, data)))
+
+
+@app.command()
+def want(
+    text: Annotated[list[str] | None, typer.Argument(help="What the register cannot do yet.")] = None,
+    remove: Annotated[bool, typer.Option("--remove", help="Remove this want, by its words or id.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Record a need, whose words join the searches until it is met; or list them."""
+    from skilldesk.queue import wants
+    from skilldesk.registry.publish import local_router
+
+    desk = open_desk()
+    if text:
+        (wants.remove_want if remove else wants.add_want)(desk, " ".join(text))
+        publish(desk)
+        wants.check_wants(desk, local_router(desk))
+    rows = [row.model_dump(mode="json") for row in wants.list_wants(desk)]
+    show_rows(rows, ("id", "met_by", "text"), as_json, "Nothing is wanted.")

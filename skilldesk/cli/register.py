@@ -1,0 +1,60 @@
+"""The commands list, log and insights."""
+
+from typing import Annotated
+
+import typer
+
+from skilldesk.cli.context import open_desk
+from skilldesk.cli.output import Json, show, show_json, show_rows, tell
+from skilldesk.skills.text import counted, one_line
+
+app = typer.Typer()
+
+
+@app.command("list")
+def list_register(as_json: Json = False) -> None:
+    """The register."""
+    from skilldesk.registry.entries import list_entries
+
+    empty = "The register is empty. Admit something from `skilldesk queue`."
+    show_rows(list_entries(open_desk()), ("name", "kind", "description"), as_json, empty)
+
+
+@app.command()
+def log(
+    last: Annotated[int | None, typer.Option(min=1, max=2**31, help="Only the newest this many.")] = None,
+    as_json: Json = False,
+) -> None:
+    """The decisions, oldest first."""
+    from skilldesk.registry.entries import decision_log
+
+    rows = [row | {"when": row["at"][:16].replace("T", " ")} for row in decision_log(open_desk(), last)]
+    for row in [] if as_json else rows:
+        row["action"] += f" {row['undoes']}" if row["undoes"] else ""
+    show_rows(rows, ("sequence", "when", "who", "action", "name", "reason"), as_json, "Nothing has been decided yet.")
+
+
+@app.command()
+def insights(as_json: Json = False) -> None:
+    """Unused entries, descriptions that need work, unmet requests, and how well scores predict decisions."""
+    from skilldesk.queue.scores import predictions
+    from skilldesk.registry import usage
+
+    desk = open_desk()
+    found = usage.insights(desk)
+    found["predictions"] = predictions(desk)
+    if as_json:
+        return show_json(found)
+    show(
+        f"{counted(found['requests'], 'request')} in the last {usage.DAYS_KEPT} days; {found['unmet']:,} got no entry."
+    )
+    show(f"Never picked: {', '.join(found['unused']) or 'none'}")
+    for row in found["descriptions_to_improve"]:
+        show(f"{row['name']} was an unsure pick {row['unsure']} times of {row['picks']}; its description needs work.")
+    for row in found["unmet_requests"]:
+        show(f"Unmet {counted(row['times'], 'time')}: {one_line(row['request'])}")
+    for row in found["predictions"]:
+        show(row["in_words"])
+    if found["unmet"] and not desk.settings.router.log_requests:
+        tell("Set router.log_requests = true to see what the unmet requests were.")
+    return None

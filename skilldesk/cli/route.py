@@ -1,0 +1,126 @@
+"""The commands route, eval and cases."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from skilldesk.cli.context import current_router, open_desk
+from skilldesk.cli.output import Json, show, show_json, show_rows, tell
+from skilldesk.errors import SkilldeskError
+from skilldesk.skills.text import counted
+
+app = typer.Typer()
+cases_app = typer.Typer(invoke_without_command=True)
+app.add_typer(cases_app, name="cases")
+
+
+@app.command()
+def route(
+    text: Annotated[list[str] | None, typer.Argument(help="The request.")] = None,
+    batch: Annotated[Path | None, typer.Option(metavar="FILE", help='Rows of {"task"}; - reads stdin.')] = None,
+    context: Annotated[str, typer.Option(help="The request before, for a follow-up.", show_default=False)] = "",
+    as_json: Json = False,
+) -> None:
+    """Route a request to an entry, to a question or to none."""
+    from skilldesk.skills.row_files import read_rows
+
+    if (text is None) == (batch is None):
+        raise typer.BadParameter("Give either the request's TEXT or --batch FILE.")
+    desk = open_desk()
+    rows = read_rows(batch, ("task",), desk.settings.limits.table_bytes) if batch else []
+    tasks = [
+        (row.text("task", required=row.values.get("task") is None), row.text("context") or context) for row in rows
+    ]
+    router = current_router(desk)
+    for task, before in tasks:
+        print(json.dumps(router.route(task, context=before, log=False).as_json()))
+    if text is not None:
+        result = router.route(" ".join(text), context=context)
+        if as_json:
+            return show_json(result.as_json())
+        headline = {"run": f"run {', then '.join(result.picks)}", "ask": f"ask: {result.question}", "none": "none"}
+        show(f"{headline[result.outcome]} (confidence {result.confidence:.2f}, decided by {result.decided_by})")
+        show(result.why)
+    return None
+
+
+def _minimum(text: str) -> tuple[str, float]:
+    name, _, number = text.rpartition("=")
+    try:
+        share = float(number.removesuffix("%"))
+    except ValueError:
+        share = -1
+    if name not in ("", "hit@1", "hit@3", "hit@5", "right") or not 0 <= share <= 100:
+        raise typer.BadParameter("--min is a share such as 0.9 or 90%, alone or as hit@1=, hit@3=, hit@5= or right=.")
+    return name or "hit@1", share / 100 if share > 1 or number.endswith("%") else share
+
+
+@app.command("eval")
+def evaluate(
+    cases: Annotated[Path | None, typer.Argument(help='Rows of {"task", "expect"}; by default, the team\'s.')] = None,
+    least: Annotated[list[str] | None, typer.Option("--min", help="Fail under this hit@1, or FIGURE=SHARE.")] = None,
+    fit: Annotated[bool, typer.Option("--fit", help="Also find the thresholds that suit these cases.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Measure the router on test cases."""
+    from skilldesk.cli.describe import evaluation_lines
+    from skilldesk.registry.cases import stored_cases
+    from skilldesk.router import evaluate
+
+    minimums = dict(map(_minimum, least or []))
+    desk = open_desk()
+    tests = evaluate.read_cases(cases, desk.settings.limits.table_bytes) if cases else list(stored_cases(desk).values())
+    if not tests:
+        raise SkilldeskError(
+            "There are no cases. Name a file that has some, or keep some with `skilldesk cases add FILE`."
+        )
+    router = current_router(desk).current()
+    figures = evaluate.evaluate(router, tests)
+    if fit:
+        figures["fitted"] = evaluate.fit_thresholds(
+            replace(router, options=replace(router.options, decider="local")), tests
+        )
+    show_json(figures) if as_json else show("\n".join(evaluation_lines(figures)))
+    for name, share in minimums.items():
+        if (figures[name] or 0) < share:
+            raise SkilldeskError(f"{name} is {figures[name] or 0:.1%}, under the minimum of {share:.1%}.")
+
+
+@cases_app.callback()
+def cases(context: typer.Context, as_json: Json = False) -> None:
+    """List the team's test cases, which every reindex is measured on."""
+    from skilldesk.registry.cases import stored_cases
+
+    if not context.invoked_subcommand:
+        rows = [
+            {"id": number, "task": case.task, "expect": case.expect if as_json else ", ".join(case.expect)}
+            for number, case in stored_cases(open_desk()).items()
+        ]
+        show_rows(rows, ("id", "expect", "task"), as_json, "There are no cases. Try `skilldesk cases add FILE`.")
+
+
+@cases_app.command()
+def add(file: Path) -> None:
+    """Keep the cases in a JSON Lines, JSON or CSV file."""
+    from skilldesk.registry.cases import keep_cases, record_figures
+    from skilldesk.registry.publish import local_router
+    from skilldesk.router.evaluate import read_cases
+
+    desk = open_desk()
+    keep_cases(desk, tests := read_cases(file, desk.settings.limits.table_bytes))
+    current_router(desk)
+    record_figures(desk, router := local_router(desk))
+    if unknown := sorted({name for case in tests for name in case.expect if not router.entry(name)}):
+        tell(f"Expected, but not in the register: {', '.join(unknown)}")
+    tell(f"Kept {counted(len(tests), 'case')}.")
+
+
+@cases_app.command()
+def remove(number: Annotated[int, typer.Argument(metavar="ID")]) -> None:
+    """Forget a case."""
+    from skilldesk.registry.cases import forget_case
+
+    forget_case(open_desk(), number)

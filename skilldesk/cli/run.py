@@ -1,0 +1,102 @@
+"""The commands up, run and worker."""
+
+import threading
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from skilldesk.cli.context import fetch_model, listen_at, open_desk
+from skilldesk.cli.output import Host, Json, Port, occasionally, show, show_json, tell, working
+from skilldesk.errors import SkilldeskError
+
+app = typer.Typer()
+
+
+@app.command()
+def up(
+    sources: Annotated[list[str] | None, typer.Argument(help="Crawl these now, and do not search.")] = None,
+    demo: Annotated[bool, typer.Option("--demo", help="Use packaged examples in a scratch home.")] = False,
+    host: Host = None,
+    port: Port = None,
+) -> None:
+    """Start the review app, the daily clock and the router server. --host and --port are the app's."""
+    import tempfile
+
+    from skilldesk.daily.clock import Clock
+    from skilldesk.daily.demo import enter_demo
+    from skilldesk.judge.run import announcement
+    from skilldesk.review_app import launch
+    from skilldesk.server.guard import is_loopback
+    from skilldesk.server.listening import Server, address, listen
+
+    with ExitStack() as stack:
+        if demo and sources:
+            raise typer.BadParameter("--demo takes no sources.")
+        if demo:
+            scratch = tempfile.TemporaryDirectory(prefix="skilldesk-", ignore_cleanup_errors=True)
+            sources = [str(enter_demo(Path(stack.enter_context(scratch))))]
+        desk = open_desk()
+        listen_at(place := desk.settings.app, host, port)
+        secrets = launch.sign_in_secrets(desk)
+        if not secrets and not is_loopback(place.host):
+            raise SkilldeskError(f"The review app will not listen on {place.host} without sign-in. Fill in [signin].")
+        listen(place.host, place.port, "app").close()
+        server = Server(desk)
+        tell(announcement(desk))
+        page = place.url or address(place.host, place.port)
+        tell(f"Review at {page} and route at {server.url}. Ctrl-C stops both.")
+        threading.Thread(target=server.run, daemon=True).start()
+        clock = Clock(desk, occasionally(), tell, sources or ())
+        clock.start()
+        launch.run(desk, clock, secrets)
+
+
+@app.command()
+def run(
+    if_due: Annotated[bool, typer.Option("--if-due", help="Do nothing unless a run is due; for timers.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Run the daily job once: discover, crawl, judge, publish."""
+    from skilldesk.daily.run import next_run, run_daily
+    from skilldesk.daily.summary import summary
+    from skilldesk.judge.run import announcement
+    from skilldesk.store.leases import Busy
+    from skilldesk.store.tables import now
+
+    desk = open_desk()
+    if not if_due or next_run(desk) <= now():
+        tell(announcement(desk))
+        fetch_model(desk)
+    try:
+        with working() as progress:
+            result = run_daily(desk, progress, if_due=if_due)
+    except Busy:
+        if not if_due:
+            raise
+        result = None
+    if not result:
+        return show_json({"status": "not due"}) if as_json else None
+    headline, *problems = summary(result)
+    show_json({"status": result.status} | result.report) if as_json else show(headline)
+    for problem in problems:
+        tell(problem)
+    raise typer.Exit(
+        1 if result.status == "failed" else 3 if result.status == "partial" or result.report["failed"] else 0
+    )
+
+
+@app.command()
+def worker() -> None:
+    """Take crawling and judging jobs from daily runs. Needs PostgreSQL."""
+    from skilldesk.judge.run import announcement
+
+    desk = open_desk()
+    try:
+        from skilldesk.daily.workers import work
+    except ImportError:
+        raise SkilldeskError("Workers need the postgres extra. Install skilldesk again as '.[postgres]'.") from None
+    if desk.db.is_postgres:
+        tell(f"Waiting for jobs. {announcement(desk)}")
+    work(desk, tell)

@@ -1,0 +1,39 @@
+"""The commands serve and mcp."""
+
+from typing import Annotated
+
+import typer
+
+from skilldesk.cli.context import listen_at, open_desk
+from skilldesk.cli.output import Host, Port, tell
+
+app = typer.Typer()
+
+
+@app.command()
+def serve(host: Host = None, port: Port = None) -> None:
+    """Serve routing, the hook, MCP and the export over HTTP, read-only."""
+    from skilldesk.server.listening import Server
+
+    desk = open_desk()
+    listen_at(desk.settings.server, host, port)
+    server = Server(desk)
+    tell(f"Serving at {server.url}, with MCP at {server.url}/mcp. Ctrl-C stops it.")
+    server.run()
+
+
+@app.command()
+def mcp(
+    http: Annotated[bool, typer.Option("--http", help="Streamable HTTP at /mcp, instead of stdio.")] = False,
+    host: Host = None,
+    port: Port = None,
+) -> None:
+    """Serve the register to MCP clients."""
+    from skilldesk.server.follower import RegisterFollower
+    from skilldesk.server.mcp import mcp_server
+
+    if http or host or port:
+        return serve(host, port)
+    follower = RegisterFollower(open_desk())
+    follower.start()
+    return mcp_server(follower).run()

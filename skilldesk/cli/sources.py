@@ -1,0 +1,118 @@
+"""The commands crawl and sources."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from skilldesk.cli.context import open_desk
+from skilldesk.cli.output import MOST_LISTED, Json, Reason, Yes, confirm, show, show_json, show_rows, tell, working
+from skilldesk.skills.text import counted
+
+app = typer.Typer()
+sources_app = typer.Typer(invoke_without_command=True)
+app.add_typer(sources_app, name="sources")
+Sources = Annotated[list[str], typer.Argument(help="owner/repo, a git URL or a folder.")]
+SourceOrOwner = Annotated[str, typer.Argument(help="A source, its number in the list, or a GitHub owner's name.")]
+
+
+@app.command()
+def crawl(sources: Sources, as_json: Json = False) -> None:
+    """Crawl these sources, and watch them from now on."""
+    from skilldesk.crawler.crawl import crawl_named
+
+    with working() as progress:
+        report = crawl_named(open_desk(), sources, progress)
+    if as_json:
+        show_json(asdict(report))
+    elif report.sources:
+        counts = f"{report.new:,} new, {report.changed:,} changed, {report.unchanged:,} unchanged"
+        show(f"{counts}, {len(report.skipped):,} skipped.")
+        for skip in report.skipped[:MOST_LISTED]:
+            place = filter(None, (skip["source"] if len(sources) > 1 or not skip["path"] else "", skip["path"]))
+            tell(f"Skipped {'/'.join(place)}: {skip['reason']}.")
+        if len(report.skipped) > MOST_LISTED:
+            tell("--json lists every skip.")
+    for failure in report.failed:
+        tell(f"{failure['source']}: {failure['reason']}")
+    raise typer.Exit(0 if not report.failed else 3 if report.sources else 1)
+
+
+@sources_app.callback()
+def sources(context: typer.Context, as_json: Json = False) -> None:
+    """List, add, remove, block and purge sources."""
+    if not context.invoked_subcommand:
+        list_sources(as_json)
+
+
+@sources_app.command("list")
+def list_sources(as_json: Json = False) -> None:
+    """Each source with its last result."""
+    from skilldesk.crawler.sources import list_sources
+
+    columns = ("id", "source", "standing", "skills", "admitted", "result", "detail")
+    show_rows(list_sources(open_desk()), columns, as_json, "There are no sources. Try `skilldesk crawl owner/repo`.")
+
+
+@sources_app.command()
+def add(sources: Sources) -> None:
+    """Watch these from the next run on. An owner's name adds that owner's skill repositories."""
+    from skilldesk.crawler import sources as known
+    from skilldesk.crawler.discover import Search
+    from skilldesk.crawler.github import GitHub
+
+    desk = open_desk()
+    for text in sources:
+        if known.is_owner(text):
+            tell(f"Found {counted(Search(desk, GitHub(desk)).owner(text), 'repository', 'repositories')} of {text}.")
+        else:
+            tell(f"Watching {known.watch(desk, GitHub(desk), text).location}.")
+
+
+@sources_app.command()
+def remove(source: SourceOrOwner) -> None:
+    """Stop following a source, or all of an owner's. What was found stays in the queue."""
+    from skilldesk.crawler import sources as known
+
+    desk = open_desk()
+    for found in known.sources_named(desk, source):
+        known.remove(desk, found.id)
+        tell(f"No longer following {found.location}.")
+
+
+def _set_blocked(source: str, reason: str, blocked: bool) -> None:
+    from skilldesk.crawler import sources as known
+    from skilldesk.registry import decide
+    from skilldesk.registry.people import local_user
+
+    desk = open_desk()
+    target = source if known.is_owner(source) else known.find_source(desk, source, add=blocked).id
+    (decision,) = decide.block(desk, local_user(), target, reason, blocked=blocked)
+    tell(
+        f"Blocked {decision.name}. What was admitted from it stays until revoked."
+        if blocked
+        else f"Unblocked {decision.name}."
+    )
+
+
+@sources_app.command()
+def block(source: SourceOrOwner, reason: Reason = "", yes: Yes = False) -> None:
+    """Never crawl it, and keep its candidates off the shortlist."""
+    _set_blocked(source, reason, True)
+
+
+@sources_app.command()
+def unblock(source: SourceOrOwner, reason: Reason = "", yes: Yes = False) -> None:
+    """Lift a block."""
+    _set_blocked(source, reason, False)
+
+
+@sources_app.command()
+def purge(source: SourceOrOwner, yes: Yes = False) -> None:
+    """Delete whatever was never admitted from it. Remove or block it too, or the next run fetches it again."""
+    from skilldesk.crawler import sources as known
+
+    desk = open_desk()
+    found = known.sources_named(desk, source)
+    confirm("Delete their unadmitted content?", (item.location for item in found), yes)
+    tell(f"Deleted {counted(sum(known.purge(desk, item.id) for item in found), 'revision')}.")

@@ -1,0 +1,1 @@
+"""The register as a tree of files, a catalogue and a feed."""

@@ -1,0 +1,1 @@
+"""Running git, with no settings and no database."""

@@ -1,0 +1,142 @@
+"""Running git against a repository elsewhere, within limits on time, output and disk."""
+
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from skilldesk.errors import SkilldeskError
+from skilldesk.skills.limits import Limits
+from skilldesk.skills.text import one_line
+
+_KEPT_VARIABLES = ("GIT_SSH", "GIT_SSH_COMMAND", "GIT_SSL_CAINFO", "GIT_SSL_CAPATH", "GIT_EXEC_PATH")
+
+
+class TooMuchOutput(Exception):
+    pass
+
+
+def require_git() -> None:
+    if not shutil.which("git"):
+        raise SkilldeskError("git is not on the PATH. Install git, then try again.")
+
+
+class Remote:
+    """A repository elsewhere, and a scratch one here to fetch it into."""
+
+    def __init__(self, url: str, folder: Path, limits: Limits, config: Mapping[str, str]) -> None:
+        self.url, self.folder, self.limits = url, folder, limits
+        self._deadline = time.monotonic() + limits.git_seconds
+        config = {
+            "credential.helper": "",
+            "gc.auto": "0",
+            "maintenance.auto": "false",
+            "fetch.unpackLimit": "1",
+            **config,
+        }
+        self.environment = {
+            name: value
+            for name, value in os.environ.items()
+            if name in _KEPT_VARIABLES or not (name.startswith("GIT_") or name.endswith(("_TOKEN", "_KEY", "_SECRET")))
+        } | {
+            "GIT_DIR": str(folder),
+            "GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file",
+            "GIT_CONFIG_GLOBAL": os.devnull,
+            "GIT_CONFIG_NOSYSTEM": "1",
+            "GIT_NO_LAZY_FETCH": "1",
+            "GIT_NO_REPLACE_OBJECTS": "1",
+            "GIT_TERMINAL_PROMPT": "0",
+            "GIT_CONFIG_COUNT": str(len(config)),
+            "LC_ALL": "C",
+        }
+        for number, (key, value) in enumerate(config.items()):
+            self.environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+
+    def head(self) -> str:
+        """The default branch's commit, or '' for an empty repository. Protocol 0 needs one request, not two."""
+        listed = self.run("-c", "protocol.version=0", "ls-remote", "--", self.url, "HEAD").decode(errors="replace")
+        return next((line.split()[0] for line in listed.splitlines() if line.endswith("\tHEAD")), "")
+
+    def fetch(self, objects: Collection[str]) -> None:
+        serve = ["--upload-pack=git -c uploadpack.allowFilter=true upload-pack"] if self.url.startswith("file:") else []
+        options = ["--no-tags", "--no-write-fetch-head", "--recurse-submodules=no", "--filter=blob:none", "--stdin"]
+        self.run("-c", "fetch.negotiationAlgorithm=noop", "fetch", "-q", *options, *serve, "origin", lines=objects)
+
+    def run(self, *arguments: str, lines: Collection[str] = (), most_output: int = 0, may_cut: bool = False) -> bytes:
+        most_output = most_output or self.limits.clone_bytes
+        with ExitStack() as stack:
+            stdin, stdout, stderr = (stack.enter_context(tempfile.TemporaryFile(dir=self.folder)) for _ in range(3))
+            stdin.write("".join(f"{line}\n" for line in lines).encode())
+            stdin.seek(0)
+            process = subprocess.Popen(
+                ["git", *arguments],
+                stdin=stdin,
+                stdout=stdout,
+                stderr=stderr,
+                env=self.environment,
+                start_new_session=True,
+            )
+            try:
+                self._supervise(process, stdout.fileno(), most_output)
+            except TooMuchOutput:
+                if not may_cut:
+                    raise
+            else:
+                if process.returncode:
+                    stderr.seek(0)
+                    raise SkilldeskError(_explained(stderr.read(4000).decode(errors="replace")))
+            finally:
+                if process.poll() is None:
+                    with suppress(ProcessLookupError):
+                        os.killpg(process.pid, signal.SIGKILL)
+                    process.wait()
+            stdout.seek(0)
+            return stdout.read(most_output)
+
+    def _supervise(self, process: subprocess.Popen[bytes], output: int, most_output: int) -> None:
+        while True:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(0.1)
+            if os.fstat(output).st_size > most_output:
+                raise TooMuchOutput
+            if self._disk_use() > self.limits.clone_bytes:
+                raise SkilldeskError(f"Its download is larger than limits.clone_bytes ({self.limits.clone_bytes:,}).")
+            if process.returncode is not None:
+                return
+            if time.monotonic() > self._deadline:
+                raise SkilldeskError(f"git took longer than limits.git_seconds ({self.limits.git_seconds}).")
+
+    def _disk_use(self) -> int:
+        total = 0
+        for path in self.folder.glob("objects/*/*"):
+            with suppress(FileNotFoundError):
+                total += path.stat().st_size
+        return total
+
+
+def _explained(stderr: str) -> str:
+    cause = next((line for line in stderr.splitlines() if line.startswith(("fatal:", "error:"))), stderr)
+    if "could not read Username" in cause or "Authentication failed" in cause:
+        return "It is missing or private, or the token was refused. Check the address and GITHUB_TOKEN."
+    return f"git failed: {one_line(cause.removeprefix('fatal: '), 240).rstrip('.')}. Check the address and the network."
+
+
+@contextmanager
+def open_remote(url: str, scratch: Path, limits: Limits, config: Mapping[str, str]) -> Iterator[Remote]:
+    require_git()
+    scratch.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=scratch) as folder:
+        yield Remote(url, Path(folder), limits, config)
+
+
+def clear_leftovers(scratch: Path, limits: Limits) -> None:
+    """Scratch repositories that a killed crawl left behind."""
+    for folder in scratch.glob("*"):
+        with suppress(FileNotFoundError):
+            if time.time() - folder.stat().st_mtime > 3600 + limits.git_seconds:
+                shutil.rmtree(folder, ignore_errors=True)

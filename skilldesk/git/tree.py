@@ -1,0 +1,105 @@
+"""A git commit as a tree, fetched without a checkout and without the blobs that are not needed."""
+
+import subprocess
+from collections.abc import Collection
+from functools import cached_property
+
+from skilldesk.errors import SkilldeskError
+from skilldesk.git.remote import Remote, TooMuchOutput
+from skilldesk.skills.layout import Found, Mode, Node, ancestors
+from skilldesk.skills.text import one_line
+
+MODES: dict[str, Mode] = {"100755": "executable", "120000": "link", "160000": "submodule"}
+_LONGEST_LOG = 64 * 1024**2
+_BYTES_AN_ENTRY = 300
+
+
+class GitTree:
+    def __init__(self, origin: Remote, commit: str, known: dict[str, Node] | None = None) -> None:
+        """`known` is the same commit's listing with sizes, where an API gave one."""
+        self.name = origin.url.rstrip("/").rpartition("/")[2].removesuffix(".git")
+        self.commit = commit
+        self._origin = origin
+        origin.run("init", "-q", "--bare", "--template=", f"--object-format={'sha256' if len(commit) > 40 else 'sha1'}")
+        origin.run("remote", "add", "--", "origin", origin.url)
+        origin.fetch([commit])
+        self.listing = known or self._list()
+        objects = origin.run("rev-list", "--objects", "--no-object-names", "--missing=print", "--no-walk", commit)
+        self._missing = {line[1:] for line in objects.decode().split() if line.startswith("?")}
+        self._reader: subprocess.Popen[bytes] | None = None
+
+    def _list(self) -> dict[str, Node]:
+        most = self._origin.limits.repository_entries
+        try:
+            output = self._origin.run("ls-tree", "-r", "-z", self.commit, most_output=most * _BYTES_AN_ENTRY)
+            if output.count(b"\0") > most:
+                raise TooMuchOutput
+        except TooMuchOutput:
+            raise SkilldeskError(f"It holds more than limits.repository_entries ({most:,}).") from None
+        listing = {}
+        for line in output.decode("utf-8", "surrogateescape").split("\0")[:-1]:
+            about, _, path = line.partition("\t")
+            mode, _, oid = about.split()
+            listing[path] = Node(MODES.get(mode, "file"), oid, None)
+        return listing
+
+    def fetch(self, paths: Collection[str]) -> None:
+        objects = {self.listing[path].version for path in paths}
+        if missing := objects & self._missing:
+            self.close()
+            self._origin.fetch(sorted(missing))
+            self._missing -= missing
+        checked = self._origin.run("cat-file", "--batch-check=%(objectname) %(objectsize)", lines=objects)
+        sizes = dict(line.split() for line in checked.decode().splitlines())
+        if "missing" in sizes.values():
+            raise SkilldeskError("The server did not send every file. Crawl it again.")
+        for path in paths:
+            self.listing[path] = self.listing[path]._replace(size=int(sizes[self.listing[path].version]))
+
+    def read(self, paths: Collection[str]) -> dict[str, bytes]:
+        self._reader = self._reader or subprocess.Popen(
+            ["git", "cat-file", "--batch=%(objectsize)"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=self._origin.environment,
+        )
+        assert self._reader.stdin and self._reader.stdout
+        contents = {}
+        for path in paths:
+            self._reader.stdin.write(f"{self.listing[path].version}\n".encode())
+            self._reader.stdin.flush()
+            size = self._reader.stdout.readline().strip()
+            contents[path] = self._reader.stdout.read(int(size) + 1)[:-1] if size.isdigit() else b""
+            if not size.isdigit() or len(contents[path]) != int(size):
+                raise SkilldeskError(f"git could not read {one_line(path)}. Crawl it again.")
+        return contents
+
+    def close(self) -> None:
+        if self._reader:
+            self._reader.kill()
+            self._reader.communicate()
+            self._reader = None
+
+    def last_change(self, found: Found) -> float | None:
+        if found.kind == "skill" and found.folder:
+            return self._changes.get(found.folder)
+        return max((self._changes[path] for path in found.members if path in self._changes), default=None)
+
+    @cached_property
+    def _changes(self) -> dict[str, float]:
+        """When each file and folder first appears in the log, which is its last change."""
+        options = ["--first-parent", "--diff-merges=first-parent", "--no-renames", "--name-only", "-z"]
+        log = self._origin.run(
+            "log", *options, "--format=%x00%x00%ct", self.commit, most_output=_LONGEST_LOG, may_cut=True
+        )
+        changes: dict[str, float] = {}
+        # No path is empty, so a run of NULs can only be the start of a commit.
+        for commit in log.decode("utf-8", "surrogateescape").split("\0\0\0"):
+            date, *paths = commit.lstrip("\0").replace("\0\n", "\0", 1).split("\0")
+            for path in paths if date.isdigit() else []:
+                for place in (path, *ancestors(path)):
+                    if place in changes:
+                        break
+                    changes[place] = float(date)
+        return changes

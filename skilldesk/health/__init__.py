@@ -1,0 +1,1 @@
+"""Keeping an installation sound: doctor, backup and restore."""

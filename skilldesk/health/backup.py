@@ -1,0 +1,52 @@
+"""Backing up and restoring. A backup is a SQLite file, whichever database it came from or goes back into."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+from sqlalchemy import Connection, select
+from sqlmodel import SQLModel
+
+from skilldesk.errors import SkilldeskError
+from skilldesk.store.copying import copy_rows, copy_to_file
+from skilldesk.store.database import Database, engine_for, plain_errors
+from skilldesk.store.desk import Desk
+from skilldesk.store.schema import migrate, stored_format
+from skilldesk.store.tables import now
+
+# What a command leaves behind just by looking at an empty database.
+_NOT_DATA = ("lease", "marker", "indexreport", "pick")
+
+
+def back_up(db: Database, file: Path) -> Path:
+    file = file / f"skilldesk-{now():%Y%m%dT%H%M%S}.db" if file.is_dir() else file
+    if file.exists():
+        raise SkilldeskError(f"{file} exists already. Choose another name; a backup overwrites nothing.")
+    copy_to_file(db, file)
+    return file
+
+
+def restore(desk: Desk, file: Path) -> dict[str, int]:
+    """Returns the number of rows in each table. It is one transaction, and the backup is only read."""
+    if not file.is_file():
+        raise SkilldeskError(f"There is no backup at {file}. Check the path.")
+    with tempfile.TemporaryDirectory(dir=desk.home.folder) as scratch:
+        engine = engine_for(Path(shutil.copyfile(file, Path(scratch, file.name))), 1)
+        try:
+            with file.open("rb") as opened:
+                if opened.read(15) != b"SQLite format 3" or not stored_format(engine):
+                    raise SkilldeskError(f"{file} is not a skilldesk backup. Use a file from `skilldesk backup`.")
+            migrate(engine)
+            with desk.db.write() as session, plain_errors(engine), engine.connect() as source:
+                return _fill(source, session.connection())
+        finally:
+            engine.dispose()
+
+
+def _fill(source: Connection, target: Connection) -> dict[str, int]:
+    for table in SQLModel.metadata.sorted_tables:
+        if table.name in _NOT_DATA:
+            target.execute(table.delete())
+        elif target.execute(select(table).limit(1)).first():
+            raise SkilldeskError("This database is not empty. Restore into a new SKILLDESK_HOME or database.")
+    return copy_rows(SQLModel.metadata, source, target)

@@ -1,0 +1,202 @@
+"""Checking an installation, and rebuilding whatever is derived."""
+
+import shutil
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from sqlmodel import col, select
+
+from skilldesk.errors import SkilldeskError
+from skilldesk.export.folder import export
+from skilldesk.laptop import verify
+from skilldesk.laptop.download import reader
+from skilldesk.progress import Progress
+from skilldesk.registry import publish
+from skilldesk.registry.plan import index_entry
+from skilldesk.router.live import NoIndex
+from skilldesk.router.model import fetch_model, load_embedder, model_folder
+from skilldesk.router.published import Published
+from skilldesk.settings.keys import secret
+from skilldesk.skills.files import digest_of_hashes, sha256
+from skilldesk.skills.text import counted
+from skilldesk.store import schema
+from skilldesk.store.desk import Desk
+from skilldesk.store.tables import Blob, Candidate, Decision, Entry, RevisionFile
+
+_RESTORE = "Restore a backup into a new home with `skilldesk restore`."
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    status: Literal["ok", "note", "repaired", "failed"]
+    detail: str
+    fix: str = ""
+
+
+def examine(desk: Desk, progress: Progress) -> list[Check]:
+    checks: list[Check] = []
+    steps: list[Callable[[Desk], Iterator[Check]]] = [
+        _git,
+        _keys,
+        _settings,
+        _model,
+        _schema,
+        _hashes,
+        _register,
+        _index,
+        _export,
+    ]
+    for step in steps:
+        name = step.__name__.lstrip("_")
+        progress(f"Checking {name}")
+        try:
+            checks += step(desk)
+        except (SkilldeskError, OSError) as error:
+            checks.append(Check(name, "failed", str(error)))
+    return checks
+
+
+def _git(_: Desk) -> Iterator[Check]:
+    path = shutil.which("git")
+    yield (Check("git", "ok", path) if path else Check("git", "failed", "It is not on the PATH.", "Install git."))
+
+
+def _keys(desk: Desk) -> Iterator[Check]:
+    without = {
+        "GITHUB_TOKEN": "GitHub's limits are low and code search is off",
+        "ANTHROPIC_API_KEY": "scores come from the local judge",
+    }
+    if desk.settings.router.decider == "claude":
+        without["ANTHROPIC_API_KEY"] += " and Claude cannot decide"
+    if desk.settings.router.decider.startswith("jev"):
+        without["TYPESAFE_API_KEY"] = "Jev cannot decide"
+    for name, effect in without.items():
+        if secret(name):
+            yield Check(name, "ok", "Set; it was not tried.")
+        else:
+            yield Check(name, "note", f"Not set, so {effect}.", "Set it in the environment.")
+
+
+def _settings(desk: Desk) -> Iterator[Check]:
+    judge, team = desk.settings.judge, desk.settings.router.server_url
+    if judge.rubric and not judge.rubric.is_file():
+        yield Check("rubric", "failed", f"There is no file at {judge.rubric}.", "Correct judge.rubric.")
+    for name, command in judge.scanners.items():
+        if not (command and shutil.which(command[0])):
+            yield Check(name, "failed", "This scanner is not on the PATH.", f"Correct judge.scanners.{name}.")
+    if team:
+        try:
+            with reader(team) as read:
+                read("health", 1000)
+            yield Check("server", "ok", f"{team} answers.")
+        except SkilldeskError as error:
+            yield Check("server", "failed", str(error), "Check router.server_url.")
+
+
+def _model(desk: Desk) -> Iterator[Check]:
+    options = desk.settings.router
+    if load_embedder(options):
+        yield Check("model", "ok", options.model)
+        return
+    try:
+        fetch_model(options, again=model_folder(options) is not None)
+    except SkilldeskError as error:
+        yield Check("model", "note", str(error))
+        return
+    if load_embedder(options):
+        yield Check("model", "repaired", f"Fetched {options.model}.")
+    else:
+        yield Check("model", "failed", f"{options.model} does not load.", "Check router.model and router.model_file.")
+
+
+def _schema(desk: Desk) -> Iterator[Check]:
+    with desk.db.read() as session:
+        state = "ok" if desk.db.is_postgres else session.connection().exec_driver_sql("PRAGMA quick_check(1)").scalar()
+    if state == "ok":
+        yield Check("schema", "ok", f"Format {schema.stored_format(desk.db.engine)} on {desk.db.engine.dialect.name}.")
+    else:
+        yield Check("schema", "failed", f"The database file is damaged: {state}", _RESTORE)
+
+
+def _hashes(desk: Desk) -> Iterator[Check]:
+    damaged, files = [], 0
+    with desk.db.read() as session:
+        for name, compressed in session.exec(select(Blob.sha256, Blob.compressed).execution_options(yield_per=20)):
+            files += 1
+            try:
+                damaged += [] if sha256(zlib.decompress(compressed)) == name else [name]
+            except zlib.error:
+                damaged.append(name)
+        revisions: dict[str, list[tuple[str, bool, str]]] = {
+            digest: [] for digest in session.exec(select(Entry.digest))
+        }
+        rows = select(RevisionFile.digest, RevisionFile.path, RevisionFile.executable, RevisionFile.sha256)
+        for digest, path, executable, content_hash in session.exec(rows):
+            revisions.setdefault(digest, []).append((path, executable, content_hash))
+    damaged += [digest for digest, listed in revisions.items() if digest_of_hashes(listed) != digest]
+    if damaged:
+        yield Check(
+            "hashes", "failed", f"{len(damaged):,} stored files or revisions do not match their hashes.", _RESTORE
+        )
+    else:
+        yield Check("hashes", "ok", f"{counted(files, 'stored file')} checked.")
+
+
+def _register(desk: Desk) -> Iterator[Check]:
+    replayed: dict[str, Any] = {}
+    with desk.db.read() as session:
+        for changes in session.exec(select(Decision.entries).order_by(col(Decision.sequence))):
+            replayed |= {name: after for name, (_, after) in changes.items()}
+        stored = {entry.name: entry.model_dump() for entry in session.exec(select(Entry))}
+        admitted = set(session.exec(select(Candidate.id).where(Candidate.state == "admitted")))
+    wrong = [name for name in sorted(replayed.keys() | stored.keys()) if replayed.get(name) != stored.get(name)]
+    wrong += [f"candidate {n}" for n in sorted(admitted ^ {entry["candidate_id"] for entry in stored.values()})]
+    if wrong:
+        yield Check("register", "failed", f"It differs from the decisions at {', '.join(wrong[:10])}.", _RESTORE)
+    else:
+        yield Check("register", "ok", f"{counted(len(stored), 'entry', 'entries')}, as the decisions say.")
+
+
+def _index(desk: Desk) -> Iterator[Check]:
+    published = Published(desk.home)
+    with desk.db.read() as session:
+        entries = {entry.name: index_entry(entry) for entry in session.exec(select(Entry))}
+    is_sound = True
+    for entry in entries.values():
+        folder = published.files_of(entry.digest)
+        found = verify.on_disk(folder.parent, folder.name).items()
+        if digest_of_hashes((path.partition("/")[2], mode == "755", h) for path, (h, mode) in found) != entry.digest:
+            shutil.rmtree(folder, ignore_errors=True)
+            is_sound = False
+    try:
+        router = publish.local_router(desk)
+        is_sound &= router.index.is_intact()
+        is_sound &= bool(router.embed) == bool(load_embedder(desk.settings.router))
+        is_sound &= publish.is_current(desk) and {entry.name: entry for entry in router.entries()} == entries
+    except (NoIndex, ValueError):
+        is_sound = False
+    if is_sound:
+        yield Check("index", "ok", "The index and the approved files match the register.")
+    else:
+        publish.publish(desk, again=True)
+        yield Check("index", "repaired", "The index and the approved files were rebuilt from the register.")
+
+
+def _export(desk: Desk) -> Iterator[Check]:
+    if (served := desk.home.served_export).exists() and not _is_intact(served):
+        shutil.rmtree(served)
+        yield Check("export", "repaired", "The server's copy was damaged; it is written afresh when next asked for.")
+    if folder := desk.settings.export.folder:
+        export(desk, folder)
+        yield Check("export", "ok", f"Written afresh to {folder}.")
+
+
+def _is_intact(export: Path) -> bool:
+    try:
+        return not verify.verify(export)
+    except SkilldeskError:
+        return False

@@ -1,0 +1,36 @@
+"""The home folder, and where everything is kept in it."""
+
+import os
+from pathlib import Path
+
+from skilldesk.disk import expanded
+
+
+class Home:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.settings = folder / "skilldesk.toml"
+        self.database = folder / "skilldesk.db"
+        self.backups = folder / "backups"
+        self.picks = folder / "picks.jsonl"
+        self.collected_picks = folder / "picks.collected.jsonl"
+        # The rest is made again when it is missing.
+        self.index = folder / "index"
+        self.approved = folder / "approved"
+        self.served_export = folder / "served"
+        self.embeddings = folder / "embeddings.db"
+        self.installed_indexes = folder / "installed"
+        self.scratch = folder / "scratch"
+        self.server_address = folder / "server.json"
+        self.model_failure = folder / "model-unavailable"
+        self.export_locks = folder / "locks"
+        self.picks_lock = folder / "picks.lock"
+        self.upgrade_lock = folder / "upgrade.lock"
+
+
+def default_home() -> Home:
+    if named := os.environ.get("SKILLDESK_HOME"):
+        return Home(expanded(named).absolute())
+    from platformdirs import user_data_path
+
+    return Home(user_data_path("skilldesk"))

@@ -1,0 +1,47 @@
+"""Who is looking, at which desk."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import streamlit as st
+
+from skilldesk.daily.clock import Clock
+from skilldesk.errors import SkilldeskError
+from skilldesk.registry.people import Person
+from skilldesk.store.desk import Desk
+
+
+@dataclass
+class Viewer:
+    desk: Desk
+    clock: Clock
+    person: Person
+    pages: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def is_confirming(self) -> bool:
+        return "pending" in st.session_state
+
+    @property
+    def cannot_decide(self) -> bool:
+        """Only greys buttons out. The role is checked again wherever something changes."""
+        return self.is_confirming or self.person.role(self.desk.settings.signin) != "reviewer"
+
+    def change(self, action: Callable[[], object], done: str) -> None:
+        """Make a change that is not a decision, such as adding a want, and say how it went."""
+        try:
+            self.person.must_be_reviewer(self.desk.settings.signin)
+            action()
+        except SkilldeskError as error:
+            say(str(error), "alarm")
+        else:
+            say(done)
+
+    def open_candidate(self, number: int) -> None:
+        st.switch_page(self.pages["Review"], query_params={"candidate": str(number)})
+
+
+def say(text: str, tone: str = "good") -> None:
+    """Shown at the top of the next page that is drawn."""
+    st.session_state["message"] = (text, tone)

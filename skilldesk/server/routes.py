@@ -1,0 +1,159 @@
+"""The read-only HTTP interface."""
+
+import mimetypes
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import asdict
+from importlib.metadata import version
+from typing import Any, Literal
+
+from fastapi import FastAPI, HTTPException, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from mcp.server.transport_security import TransportSecuritySettings
+from pydantic import AliasChoices, BaseModel, Field
+
+from skilldesk.errors import DatabaseFailed, SkilldeskError
+from skilldesk.export.folder import refresh
+from skilldesk.export.pages import PAGES
+from skilldesk.laptop import typeahead
+from skilldesk.laptop.hook import SERVER_SECONDS
+from skilldesk.laptop.note import hook_reply, note_for
+from skilldesk.registry.entries import served_files
+from skilldesk.router.entry import IndexEntry
+from skilldesk.server.follower import RegisterFollower
+from skilldesk.server.guard import Guard, host_of, is_loopback
+from skilldesk.server.mcp import mcp_server
+from skilldesk.skills.files import main_file, path_problem
+
+# Less than the hook waits, so that it gets the local result when a decider is slow.
+_HOOK_DECIDER_SECONDS = SERVER_SECONDS - 0.2
+# A skill's own HTML or SVG must never run as a page of this site.
+_INERT = {"Content-Security-Policy": "sandbox; default-src 'none'", "X-Content-Type-Options": "nosniff"}
+
+
+class Task(BaseModel):
+    task: str = Field(validation_alias=AliasChoices("task", "text"))
+    context: str = ""
+
+
+class Scored(BaseModel):
+    name: str
+    score: float
+
+
+class Routed(BaseModel):
+    outcome: Literal["run", "ask", "none"]
+    picks: list[str]
+    confidence: float
+    candidates: list[Scored]
+    decided_by: str
+    why: str
+    intent: str
+    question: str
+
+
+class Draft(BaseModel):
+    draft: str = Field(validation_alias=AliasChoices("draft", "text"))
+    details: bool = False
+
+
+class HookEvent(BaseModel):
+    prompt: str = ""
+
+
+def http_app(follower: RegisterFollower, token: str) -> FastAPI:
+    desk, mcp = follower.desk, mcp_server(follower)
+    # Guard checks Host and Origin for every route, this one included.
+    unchecked = TransportSecuritySettings(enable_dns_rebinding_protection=False)
+    mcp_app = mcp.streamable_http_app(json_response=True, stateless_http=True, transport_security=unchecked)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        async with mcp.session_manager.run():
+            yield
+
+    # No documentation page: it would load scripts from another site.
+    app = FastAPI(title="skilldesk", version=version("skilldesk"), lifespan=lifespan, docs_url=None, redoc_url=None)
+    app.add_middleware(Guard, token=token)
+    app.router.routes.extend(mcp_app.routes)
+
+    @app.exception_handler(SkilldeskError)
+    def unavailable(_: Request, error: SkilldeskError) -> Response:
+        return JSONResponse({"detail": str(error)}, 503)
+
+    @app.exception_handler(RequestValidationError)
+    def invalid(_: Request, error: RequestValidationError) -> Response:
+        first = error.errors()[0]
+        if first["loc"] == ("body",):
+            return JSONResponse({"detail": "Send a JSON object, with Content-Type: application/json."}, 422)
+        return JSONResponse({"detail": f"{'.'.join(map(str, first['loc']))}: {first['msg']}. See /openapi.json."}, 422)
+
+    @app.get("/health")
+    def health() -> dict[str, Any]:
+        router, pointer = follower.router.current(), follower.router.published.pointer()
+        return {
+            "status": "ok",
+            "entries": len(router.entries()),
+            "sequence": pointer and pointer.sequence,
+            "decided_by": router.decided_by,
+        }
+
+    @app.post("/route", response_model=Routed)
+    def route(body: Task) -> dict[str, Any]:
+        return follower.router.route(body.task, context=body.context).as_json()
+
+    @app.post("/typeahead")
+    def suggest(body: Draft) -> dict[str, Any]:
+        """Keyword matches for an unfinished draft. After `pause_ms` without a key, call /route if it is routable."""
+        options = desk.settings.typeahead
+        band = typeahead.suggest(follower.router.current(), body.draft, options, typeahead.DETAIL_ROWS * body.details)
+        footer = typeahead.footer(band.reason or "keywords", None, options.language)
+        return asdict(band) | {"footer": footer, "routable": band.is_routable, "pause_ms": options.pause_ms}
+
+    @app.post("/hook")
+    def hook(event: HookEvent, request: Request) -> dict[str, Any]:
+        """A UserPromptSubmit hook. The reply is empty when there is no note."""
+
+        def address(entry: IndexEntry) -> str:
+            base = desk.settings.server.url or str(request.base_url).rstrip("/")
+            return f"{base}/entries/{entry.slug}/{main_file(entry.kind)}"
+
+        is_here = is_loopback(host_of(str(request.base_url))) and not desk.settings.server.url
+        return hook_reply(
+            note_for(follower.router, event.prompt, locate=None if is_here else address, seconds=_HOOK_DECIDER_SECONDS)
+        )
+
+    @app.get("/entries")
+    def entries() -> list[dict[str, Any]]:
+        return [{k: v for k, v in vars(entry).items() if k != "path"} for entry in follower.router.current().entries()]
+
+    @app.get("/entries/{slug}/{path:path}")
+    def entry_file(slug: str, path: str) -> Response:
+        try:
+            file = next(file for file in served_files(desk, slug, by_slug=True)[1] if file.path == path)
+        except DatabaseFailed:
+            raise
+        except (SkilldeskError, StopIteration):
+            raise HTTPException(404, "No admitted entry has that file.") from None
+        return Response(
+            file.data, media_type="application/octet-stream" if file.is_binary else "text/plain", headers=_INERT
+        )
+
+    @app.get("/{path:path}")
+    def exported(path: str) -> Response:
+        """The export: the catalogue, register.json, the well-known index and the rest."""
+        folder, path = desk.home.served_export, path or "index.html"
+        if path_problem([path]):
+            raise HTTPException(404)
+        refresh(desk, folder)
+        try:
+            data = (folder / path).read_bytes()
+        except OSError:
+            raise HTTPException(404) from None
+        kind = "text/plain" if path.endswith((".md", ".txt")) else "application/octet-stream"
+        is_ours = "/" not in path or path.startswith((".well-known/", "routers/"))
+        headers = {"Cache-Control": "no-cache"} | ({} if path in PAGES else _INERT)
+        return Response(data, media_type=mimetypes.guess_type(path)[0] or kind if is_ours else kind, headers=headers)
+
+    return app

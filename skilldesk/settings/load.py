@@ -1,0 +1,188 @@
+"""Every section of the settings, checked."""
+
+import json
+from dataclasses import asdict
+from datetime import time, tzinfo
+from pathlib import Path
+from typing import Annotated, Any, Self
+from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic_settings import BaseSettings, InitSettingsSource, SettingsConfigDict, SettingsError
+
+from skilldesk.disk import expanded
+from skilldesk.errors import SkilldeskError
+from skilldesk.home import Home, default_home
+from skilldesk.settings.routing import RouterSettings, TypeaheadSettings, file_values, router_values
+from skilldesk.skills.limits import Limits
+
+_EXPECTED = {"time_parsing": 'write it as "07:30"', "list_type": 'write it as a list, such as ["a", "b"]'}
+
+
+def _web_address(url: str) -> str:
+    if url and not url.startswith(("http://", "https://")):
+        raise ValueError("must start with http:// or https://")
+    if url and (not urlsplit(url).hostname or urlsplit(url).port == 0):
+        raise ValueError("must name a host and a valid port")
+    return url.rstrip("/")
+
+
+Url = Annotated[str, AfterValidator(_web_address)]
+Folder = Annotated[Path, AfterValidator(expanded)]
+Port = Annotated[int, Field(ge=1, le=65535)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class GitHubSettings(Section):
+    url: Url = "https://github.com"
+    api_url: Url = "https://api.github.com"
+    watch: list[str] = ["anthropics/skills", "openai/skills", "expo/skills", "getsentry/skills", "google/skills"]
+    topics: list[str] = [
+        "agent-skills",
+        "claude-skills",
+        "claude-skill",
+        "claude-code-skills",
+        "claude-code-skill",
+        "anthropic-skills",
+    ]
+    keywords: list[str] = ["SKILL.md", "agent skills"]
+    search: bool = True
+    first_window_days: int = Field(default=7, ge=1)
+    new_per_run: int = Field(default=500, ge=0)
+    code_search_requests: int = Field(default=8, ge=0)
+    timeout_seconds: int = Field(default=20, ge=1)
+    longest_wait_seconds: float = Field(default=65, ge=0)
+    retry_seconds: float = Field(default=1, ge=0)
+
+    @property
+    def graphql_url(self) -> str:
+        return self.api_url.removesuffix("/v3") + "/graphql"
+
+
+class JudgeSettings(Section):
+    model: str = "claude-haiku-5-5"
+    api_url: Url = "https://api.anthropic.com"
+    daily_budget_usd: float = Field(default=1.0, ge=0)
+    price_per_million: tuple[float, float] | None = None
+    concurrency: int = Field(default=4, ge=1)
+    timeout_seconds: float = Field(default=120, gt=0)
+    rubric: Folder | None = None
+    scanners: dict[str, list[str]] = {}
+
+
+class DailySettings(Section):
+    at: time = time(6, 0)
+    zone: ZoneInfo | None = None
+    webhook_url: Url = ""
+
+    @property
+    def timezone(self) -> tzinfo:
+        from tzlocal import get_localzone
+
+        try:
+            return self.zone or get_localzone()
+        except (ZoneInfoNotFoundError, ValueError):
+            raise SkilldeskError(
+                "This machine's time zone has no name that can be looked up. Set daily.zone, such as Europe/Berlin."
+            ) from None
+
+
+class QueueSettings(Section):
+    shortlist: int = Field(default=25, ge=1)
+    per_source: int = Field(default=3, ge=1)
+
+
+class ExportSettings(Section):
+    folder: Folder | None = None
+    name: str = Field(default="team-skills", pattern=r"^[a-z0-9]+(-[a-z0-9]+)*$")
+    url: Url = ""
+
+
+class ServerSettings(Section):
+    host: str = "127.0.0.1"
+    port: Port = 8765
+    url: Url = ""
+
+
+class AppSettings(Section):
+    host: str = "127.0.0.1"
+    port: Port = 8501
+    url: Url = ""
+
+
+class SignInSettings(Section):
+    metadata_url: Url = ""
+    client_id: str = ""
+    reviewers: list[str] = []
+    viewers: list[str] = []
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="SKILLDESK_", env_nested_delimiter="_", env_nested_max_split=1, env_ignore_empty=True, extra="forbid"
+    )
+
+    home: Folder
+    database_url: str = ""
+    lock_seconds: float = Field(default=30, gt=0)
+    github: GitHubSettings = GitHubSettings()
+    judge: JudgeSettings = JudgeSettings()
+    daily: DailySettings = DailySettings()
+    queue: QueueSettings = QueueSettings()
+    router: RouterSettings = RouterSettings()
+    typeahead: TypeaheadSettings = TypeaheadSettings()
+    export: ExportSettings = ExportSettings()
+    server: ServerSettings = ServerSettings()
+    app: AppSettings = AppSettings()
+    signin: SignInSettings = SignInSettings()
+    limits: Limits = Limits()
+
+    @classmethod
+    def settings_customise_sources(cls, settings_cls: type[BaseSettings], *_: Any, **sources: Any) -> Any:
+        # The file's values arrive as arguments, and the environment outranks them. `router_values` has read its own.
+        variables = {name: value for name, value in sources["env_settings"]().items() if name != "router"}
+        return InitSettingsSource(settings_cls, variables), sources["init_settings"]
+
+    @model_validator(mode="after")
+    def _check_plain_sections(self) -> Self:
+        positive = {f"limits.{name}": value for name, value in asdict(self.limits).items()} | {
+            "router.request_bytes": self.router.request_bytes,
+            "router.decider_seconds": self.router.decider_seconds,
+            "typeahead.rows": self.typeahead.rows,
+        }
+        for name, value in positive.items():
+            if value <= 0:
+                raise ValueError(f"{name} must be above 0")
+        for name in ("run_at", "ask_at"):
+            if not 0 <= (getattr(self.router, name) or 0) <= 1:
+                raise ValueError(f"router.{name} must be between 0 and 1")
+        self.home = self.home.absolute()
+        # Or a revocation would reach a different export from each folder that a command is run in.
+        self.export.folder = self.export.folder and self.home / self.export.folder
+        self.judge.rubric = self.judge.rubric and self.home / self.judge.rubric
+        return self
+
+
+def load_settings(home: Path | None = None) -> Settings:
+    place = Home(home) if home else default_home()
+    file = place.settings
+    try:
+        values = file_values(place)
+        return Settings(**{**values, "home": place.folder, "router": router_values(values)})
+    except ValidationError as error:
+        first = error.errors()[0]
+        name = ".".join(map(str, first["loc"]))
+        unknown = first["type"] in ("extra_forbidden", "unexpected_keyword_argument")
+        problem = "there is no such setting" if unknown else first["msg"].removeprefix("Value error, ")
+        problem = _EXPECTED.get(first["type"], problem)
+        raise SkilldeskError(
+            f"Bad setting{name and ' '}{name}: {problem}. Correct it in {file} or its SKILLDESK_ variable."
+        ) from None
+    except (SettingsError, json.JSONDecodeError) as error:
+        raise SkilldeskError(f"Bad SKILLDESK_ variable: {error}. Write lists and tables as JSON.") from None
+    except (ValueError, TypeError) as error:
+        raise SkilldeskError(f"{file} is not valid UTF-8 TOML: {error}. Correct the file.") from None

@@ -1,0 +1,71 @@
+"""Turning requests and skill text into the words that are matched."""
+
+import re
+import unicodedata
+
+from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
+
+_ENGLISH = """a about after all also am an and any are as at be because been before being both but by can could
+d did do does doing don each for from had has have having he her here him his how i if in into is it its just ll
+m me more most my no not of on once only or other our out over please re s she should so some such t than that
+the their them then there these they this those through to too under until up us ve very was we were what when
+where which while who whom why will with would you your"""
+ENGLISH_WORDS = frozenset(_ENGLISH.split())
+
+_ANALYZER = (
+    TextAnalyzerBuilder(Tokenizer.simple())
+    .filter(Filter.remove_long(40))
+    .filter(Filter.lowercase())
+    .filter(Filter.ascii_fold())
+    .filter(Filter.custom_stopword(sorted(ENGLISH_WORDS)))
+    .filter(Filter.stemmer("english"))
+    .build()
+)
+_FENCED_CODE = re.compile(r"(`{3,}+).*?(?:\1|\Z)|^[ \t]*+(~{3,}+).*?(?:\2|\Z)", re.DOTALL | re.MULTILINE)
+_URL = re.compile(r"\b(?:https?://|www\.)\S+", re.IGNORECASE)
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+# These scripts have no spaces between words, so overlapping pairs of characters stand in for them.
+_UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]+")
+WORD = re.compile(r"[^\W_]+")
+
+
+def stems(text: str) -> list[str]:
+    if not text.isascii():
+        text = _UNSPACED.sub(lambda run: f" {' '.join(_pairs(run[0]))} ", text)
+    return _ANALYZER.analyze(text)
+
+
+def _pairs(run: str) -> list[str]:
+    return [run[start : start + 2] for start in range(max(1, len(run) - 1))]
+
+
+def spaced_name(name: str) -> str:
+    return " ".join(WORD.findall(_CAMEL_HUMP.sub(" ", name)))
+
+
+def prose(text: str) -> str:
+    return " ".join(_URL.sub(" ", _FENCED_CODE.sub(" ", text)).split())
+
+
+def plain(word: str) -> str:
+    return "".join(c for c in unicodedata.normalize("NFKD", word.lower()) if not unicodedata.combining(c))
+
+
+def first_sentence(description: str) -> str:
+    return re.split(r"(?<=[.!?])\s", " ".join(description.split()), maxsplit=1)[0][:200]
+
+
+def overlap(first: frozenset[str], second: frozenset[str]) -> float:
+    return len(first & second) / (len(first | second) or 1)
+
+
+EMPTY_WORDS = frozenset(
+    stems(
+        "skill helps helpful help use useful various things stuff tasks general many different work assist assistant "
+        "anything everything needed need good great powerful tool user wants related purpose kinds handle"
+    )
+)
+
+
+def telling_stems(description: str) -> set[str]:
+    return set(stems(description)) - EMPTY_WORDS

@@ -1,0 +1,150 @@
+"""SQLite or PostgreSQL: connections, transactions and their failures."""
+
+import sqlite3
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection, Engine, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError, DatabaseError, IntegrityError, ProgrammingError
+from sqlmodel import Session
+
+from skilldesk.errors import DatabaseFailed, SkilldeskError
+
+_WRITERS_LOCK = 0x736B696C
+# A laptop that falls asleep in the middle of a write must not hold up the whole team.
+_IDLE_WRITER_SECONDS = 60
+_NO_PRIVILEGE = "42501"
+# So that a connection to a machine that has vanished fails in half a minute instead of hours.
+_KEEP_ALIVE = {"keepalives_idle": 10, "keepalives_interval": 5, "keepalives_count": 4, "tcp_user_timeout": 30_000}
+
+
+def engine_for(database: str | Path, lock_seconds: float) -> Engine:
+    if isinstance(database, Path):
+        engine = create_engine(
+            make_url("sqlite://").set(database=str(database)),
+            connect_args={"timeout": lock_seconds, "isolation_level": None},
+            max_overflow=-1,
+        )
+        event.listen(engine, "connect", _set_up_sqlite)
+        event.listen(engine, "begin", _begin_on_sqlite)
+        return engine
+    try:
+        url = make_url(database)
+        if url.get_backend_name() not in ("postgres", "postgresql"):
+            raise ValueError
+        # The rest of the password would be taken for the host, and shown in messages.
+        if "@" in f"{url.host}{url.database}":
+            raise SkilldeskError("Bad setting database_url: write each @ in the password as %40.")
+        engine = create_engine(
+            url.set(drivername="postgresql+psycopg"),
+            connect_args={"connect_timeout": 10, "client_encoding": "utf8", **_KEEP_ALIVE},
+            pool_pre_ping=True,
+            max_overflow=-1,
+        )
+    except (ArgumentError, ValueError):
+        raise SkilldeskError("Bad setting database_url: write postgresql://USER@HOST/NAME, or leave it out.") from None
+    except ImportError:
+        raise SkilldeskError("PostgreSQL needs the postgres extra. Install skilldesk again as '.[postgres]'.") from None
+
+    event.listen(engine, "connect", _require_utf8)
+
+    @event.listens_for(engine, "begin")
+    def begin(connection: Connection) -> None:
+        if connection.get_execution_options().get("writes"):
+            connection.exec_driver_sql(
+                f"SET LOCAL lock_timeout = {int(lock_seconds * 1000)}; "
+                f"SET LOCAL idle_in_transaction_session_timeout = '{_IDLE_WRITER_SECONDS}s'"
+            )
+            connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_WRITERS_LOCK})")
+        else:
+            connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+
+    return engine
+
+
+def _require_utf8(connection: Any, _: Any) -> None:
+    if (encoding := connection.info.parameter_status("server_encoding")) != "UTF8":
+        raise SkilldeskError(
+            f"The database's encoding is {encoding}, which cannot hold every skill. "
+            "Make one with `createdb --encoding UTF8 --template template0 NAME`."
+        )
+
+
+def _set_up_sqlite(connection: sqlite3.Connection, _: Any) -> None:
+    connection.execute("PRAGMA foreign_keys = ON")
+    connection.execute("PRAGMA synchronous = FULL")
+
+
+def _begin_on_sqlite(connection: Connection) -> None:
+    # A plain BEGIN that later writes fails at once, without waiting, if another writer got in first.
+    connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN")
+
+
+@contextmanager
+def plain_errors(engine: Engine) -> Iterator[None]:
+    try:
+        yield
+    except (DatabaseError, sqlite3.DatabaseError) as error:
+        original = getattr(error, "orig", error)
+        is_forbidden = getattr(original, "sqlstate", "") == _NO_PRIVILEGE
+        if isinstance(error, IntegrityError | ProgrammingError) and not is_forbidden:
+            raise
+        cause = str(original).strip().splitlines()[0]
+        where = (
+            engine.url.database if engine.dialect.name == "sqlite" else f"{engine.url.database} on {engine.url.host}"
+        )
+        if is_forbidden:
+            fix = "Connect as the role that owns the database"
+        elif "locked" in cause or "lock timeout" in cause:
+            fix = "Another process holds the lock; try again when it is done, or raise lock_seconds"
+        elif "full" in cause or "I/O" in cause or "No space" in cause:
+            fix = "The disk is full or failing; free some space and try again"
+        elif "malformed" in cause or "not a database" in cause:
+            fix = "Move the file aside and run `skilldesk restore` on a backup"
+        else:
+            fix = "Check database_url, and that the database can be reached and written"
+        raise DatabaseFailed(f"The database {where} failed: {cause}. {fix}. Nothing was lost.") from None
+
+
+class Database:
+    def __init__(self, address: str | Path, lock_seconds: float) -> None:
+        self.engine, self._lock_seconds = engine_for(address, lock_seconds), lock_seconds
+        self.is_postgres = self.engine.dialect.name == "postgresql"
+
+    @contextmanager
+    def read(self) -> Iterator[Session]:
+        """One consistent view, which blocks nobody."""
+        with self._transaction(writes=False) as session:
+            yield session
+
+    @contextmanager
+    def write(self) -> Iterator[Session]:
+        """Writers take turns on both databases, so sequence numbers are in commit order."""
+        with self._transaction(writes=True) as session:
+            yield session
+            session.commit()
+
+    def write_through_outage(self, change: Callable[[Session], None]) -> None:
+        """For results that cost money or time. A lost connection may hide a commit, so `change` must be repeatable."""
+        deadline = time.monotonic() + self._lock_seconds
+        while True:
+            try:
+                with self.write() as session:
+                    return change(session)
+            except DatabaseFailed:
+                if not self.is_postgres or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.5)
+
+    @contextmanager
+    def _transaction(self, *, writes: bool) -> Iterator[Session]:
+        with (
+            plain_errors(self.engine),
+            self.engine.connect().execution_options(writes=writes) as connection,
+            Session(connection, expire_on_commit=False) as session,
+        ):
+            session.connection()
+            yield session
