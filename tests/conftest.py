@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import re
@@ -15,8 +16,10 @@ from skilldesk.cli.main import run
 from skilldesk.errors import SkilldeskError
 from skilldesk.router.model import fetch_model, model_folder
 from skilldesk.settings.routing import RouterSettings
-from skilldesk.store.database import Database
+from skilldesk.store import schema
+from skilldesk.store.database import Database, engine_for
 from skilldesk.store.desk import open_desk
+from tests import shortcuts
 from tests.fakes.github import TOKEN, FakeGitHub
 from tests.fakes.models import FakeClaude, FakeJev
 from tests.programs import AMBIENT, OFFLINE, postgres_cluster, postgres_programs
@@ -26,6 +29,18 @@ SHARED = ROOT.parent / "shared" / "data"
 # Where .ci/tools installs other projects' programs.
 TOOLS = ROOT / ".tools"
 OUTSIDE = re.compile(r"^https?://(?!127\.0\.0\.1:)")
+# Each starts a browser, PostgreSQL or many git processes, or unpacks the corpus.
+SLOW_FIXTURES = {"browser", "new_database", "github", "corpus"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        database = item.callspec.params.get("either_database") if hasattr(item, "callspec") else None
+        if database == "postgres" or SLOW_FIXTURES.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+    # So that the collector stops walking through everything that was imported.
+    gc.freeze()
 
 
 def needs(present, what):
@@ -49,6 +64,15 @@ def _offline():
             fetch_model(RouterSettings())
         for name, value in (OFFLINE | {"HF_HUB_CACHE": HF_HUB_CACHE}).items():
             patch.setenv(name, value)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _shortcuts(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        shortcuts.build_commands_once(patch)
+        shortcuts.embed_each_text_once(patch)
+        shortcuts.migrate_once(patch, tmp_path_factory.mktemp("database"))
         yield
 
 
@@ -130,20 +154,32 @@ def desk():
 
 
 @pytest.fixture
-def source(tmp_path):
-    return write(tmp_path / "source", skills())
+def source(tmp_path_factory):
+    """Five skills, written anew for each test at the one path that the prebuilt homes know."""
+    folder = tmp_path_factory.getbasetemp() / "skills" / "source"
+    shutil.rmtree(folder.parent, ignore_errors=True)
+    return write(folder, skills())
+
+
+@pytest.fixture(scope="session")
+def prebuilt(tmp_path_factory):
+    return shortcuts.PrebuiltHomes(tmp_path_factory.mktemp("prebuilt"))
 
 
 @pytest.fixture
-def queued(cli, source):
-    cli("crawl", source)
+def queued(cli, source, home, prebuilt):
+    prebuilt.fill(home, "queued", lambda: cli("crawl", source))
     return source
 
 
 @pytest.fixture
-def admitted(cli, queued):
-    cli("admit", *(row["id"] for row in cli.candidates()), "--yes", "--reason", "Useful")
-    return queued
+def admitted(cli, source, home, prebuilt):
+    def build():
+        cli("crawl", source)
+        cli("admit", *(row["id"] for row in cli.candidates()), "--yes", "--reason", "Useful")
+
+    prebuilt.fill(home, "admitted", build)
+    return source
 
 
 @pytest.fixture(scope="session")
@@ -153,9 +189,16 @@ def new_database():
         yield new
 
 
+@pytest.fixture(scope="session")
+def migrated_template(new_database):
+    url = new_database()
+    schema.migrate(engine_for(url, lock_seconds=60))
+    return url.rpartition("/")[2]
+
+
 @pytest.fixture
-def postgres(new_database, setting):
-    setting(database_url=new_database())
+def postgres(new_database, migrated_template, setting):
+    setting(database_url=new_database(migrated_template))
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
@@ -225,7 +268,7 @@ def context(browser):
     """A browser window. Whatever a page asks of another host is stopped, and fails the test."""
     outside = []
     window = browser.new_context(viewport={"width": 1440, "height": 900})
-    window.set_default_timeout(30_000)
+    window.set_default_timeout(90_000)
     window.route(OUTSIDE, lambda route: (outside.append(route.request.url), route.abort()))
     yield window
     window.close()

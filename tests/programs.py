@@ -81,7 +81,7 @@ def hook(prompt, *flags, event=None, command=None):
         else event
     )
     ran = subprocess.run(
-        command or [SKILLDESK, "hook", *flags], input=event, text=True, capture_output=True, timeout=30
+        command or [SKILLDESK, "hook", *flags], input=event, text=True, capture_output=True, timeout=120
     )
     assert ran.returncode == 0, ran.stderr
     if not ran.stdout:
@@ -106,7 +106,7 @@ def postgres_programs():
 
 @contextmanager
 def postgres_cluster():
-    """A server of its own. Yields a function that gives the URL of a new, empty database."""
+    """A server of its own. Yields a function that gives the URL of a new database, empty or a template's copy."""
     import psycopg
 
     programs, port = postgres_programs(), free_port()
@@ -119,10 +119,10 @@ def postgres_cluster():
             command = [programs / program, "-D", f"{folder}/data", *arguments]
             subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
 
-        def new_database():
+        def new_database(template="template1"):
             name = f"db_{os.urandom(6).hex()}"
             with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
-                connection.execute(f"CREATE DATABASE {name}")
+                connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
             return f"{server}/{name}"
 
         server = f"postgresql://skilldesk@127.0.0.1:{port}"

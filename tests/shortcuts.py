@@ -1,0 +1,68 @@
+"""Work that most tests repeat is done once a process. The programs that tests start take none of these shortcuts."""
+
+import os
+import shutil
+import sqlite3
+from contextlib import closing
+from functools import cache
+from pathlib import Path
+
+import typer.main
+
+from skilldesk.router.model import Embedder
+from skilldesk.store import schema
+from tests.programs import AMBIENT, OFFLINE
+
+
+def build_commands_once(patch):
+    patch.setattr(typer.main, "get_command", cache(typer.main.get_command))
+
+
+def embed_each_text_once(patch):
+    embed = cache(Embedder.embed)
+    patch.setattr(Embedder, "embed", lambda embedder, text: embed(embedder, text).copy())
+
+
+def migrate_once(patch, folder):
+    """A new SQLite database is a copy of the first that was made. An upgrade always runs."""
+    migrate, migrations, first = schema.migrate, schema.MIGRATIONS, folder / "migrated.db"
+
+    def migrate_or_copy(engine, target="head"):
+        is_usual = engine.dialect.name == "sqlite" and target == "head" and migrations == schema.MIGRATIONS
+        if not is_usual or _size(Path(engine.url.database)):
+            migrate(engine, target)
+        elif first.exists():
+            engine.dispose()
+            _copy_database(first, engine.url.database)
+        else:
+            migrate(engine)
+            _copy_database(engine.url.database, first)
+
+    patch.setattr(schema, "migrate", migrate_or_copy)
+
+
+def _size(path):
+    return path.stat().st_size if path.exists() else 0
+
+
+def _copy_database(source, target):
+    with closing(sqlite3.connect(source)) as reader, closing(sqlite3.connect(target)) as writer:
+        reader.backup(writer)
+
+
+class PrebuiltHomes:
+    def __init__(self, folder):
+        self._folder = folder
+
+    def fill(self, home, name, build):
+        """Copy what `build` made for an earlier test, unless this one has settings or a home of its own."""
+        changed = {key for key, value in os.environ.items() if key.startswith(AMBIENT) and value != OFFLINE.get(key)}
+        kept = self._folder / name
+        if home.exists() or changed != {"SKILLDESK_HOME"}:
+            build()
+        elif kept.exists():
+            shutil.copytree(kept, home, symlinks=True)
+        else:
+            build()
+            shutil.copytree(home, kept, symlinks=True, ignore=shutil.ignore_patterns("*.db-wal", "*.db-shm"))
+            _copy_database(home / "skilldesk.db", kept / "skilldesk.db")
