@@ -9,7 +9,9 @@ import pytest
 
 from tests.fakes.loopback import Loopback, Reply
 from tests.programs import SKILLDESK, hook, serving
-from tests.support import REQUESTS, files_in, skill, write
+from tests.support import REQUESTS, eventually, files_in, skill, write
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_note_points_to_the_approved_files(admitted):
@@ -100,11 +102,14 @@ def test_install_and_uninstall_keep_all_else(cli, admitted, tmp_path, agent, fil
 
 
 def test_a_slow_decider_leaves_the_local_note(model, admitted, claude, setting):
-    claude.delay = 10
-    setting(router_decider="claude", router_decider_seconds=30)
+    # Claude outlasts the test, so only the hook's own deadline and the server's can end the wait.
+    claude.delay = 3600
+    setting(router_decider="claude", router_decider_seconds=3600)
     assert "decided by local" in hook(REQUESTS["slides"])
     with serving() as server:
-        reply = httpx.post(f"{server.url}/hook", json={"prompt": REQUESTS["slides"]}, timeout=30)
+        claude.requests.clear()
+        reply = httpx.post(f"{server.url}/hook", json={"prompt": REQUESTS["slides"]}, timeout=60)
+        eventually(lambda: claude.requests)
     assert "decided by local" in reply.text
 
 

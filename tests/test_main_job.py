@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -13,18 +14,25 @@ from tests.programs import app_running
 from tests.support import REQUESTS, ROOT, Script, eventually, files_in, skill, skills
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def program(tmp_path_factory):
     uv, folder = needs(shutil.which("uv"), "uv"), tmp_path_factory.mktemp("installed")
-    for arguments in (["build", "--wheel", "--out-dir", ".", ROOT], ["venv", "--no-project", "venv"]):
-        needs(subprocess.run([uv, "-q", *arguments], cwd=folder).returncode == 0, "a package index, to build the wheel")
-    install = [uv, "-q", "pip", "install", "-p", "venv", "-c", ROOT / "constraints.txt", *folder.glob("*.whl")]
-    needs(subprocess.run(install, cwd=folder).returncode == 0, "a package index, to install the wheel")
+
+    def run(*arguments, check=True):
+        return subprocess.run([uv, "-q", *arguments], cwd=folder, check=check)
+
+    run("venv", "--no-project", "--python", sys.executable, "venv")
+    # Only this question, which nothing in the checkout affects, may lead to a skip.
+    asked = run("pip", "install", "-p", "venv", "--dry-run", "--refresh", "hatchling", check=False)
+    needs(asked.returncode == 0, "a package index")
+    run("build", "--wheel", "--out-dir", ".", ROOT)
+    run("pip", "install", "-p", "venv", "-c", ROOT / "constraints.txt", *folder.glob("*.whl"))
     return folder / "venv/bin/skilldesk"
 
 
 @pytest.fixture(autouse=True)
-def _keep_bytecode(monkeypatch):
+def _only_the_wheel(monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
 
 

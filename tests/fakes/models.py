@@ -2,7 +2,6 @@
 
 import json
 import threading
-import time
 
 from tests.fakes.loopback import Loopback, Reply
 
@@ -40,7 +39,11 @@ class FakeClaude(Loopback):
         # Replies to give first, in order; then what `usual` makes of the request's body.
         self.script, self.usual = [], lambda body: message(verdict())
         self.delay, self.at_once, self.most_at_once = 0, 0, 0
-        self._lock = threading.Lock()
+        self._lock, self._closed = threading.Lock(), threading.Event()
+
+    def __exit__(self, *_):
+        self._closed.set()
+        super().__exit__()
 
     @property
     def environment(self):
@@ -60,7 +63,7 @@ class FakeClaude(Loopback):
             self.at_once += 1
             self.most_at_once = max(self.most_at_once, self.at_once)
             reply = self.script.pop(0) if self.script else self.usual(body)
-        time.sleep(self.delay)
+        self._closed.wait(self.delay)
         with self._lock:
             self.at_once -= 1
         return reply
