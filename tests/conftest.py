@@ -3,6 +3,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import sys
 import tarfile
 from contextlib import suppress
@@ -23,14 +24,20 @@ from tests import shortcuts
 from tests.fakes.github import TOKEN, FakeGitHub
 from tests.fakes.models import FakeClaude, FakeJev
 from tests.programs import AMBIENT, OFFLINE, postgres_cluster, postgres_programs
+from tests.shared_app import shared_app_running
 from tests.support import ROOT, skills, write
 
 SHARED = ROOT.parent / "shared" / "data"
 # Where .ci/tools installs other projects' programs.
 TOOLS = ROOT / ".tools"
 OUTSIDE = re.compile(r"^https?://(?!127\.0\.0\.1:)")
-# Each starts a browser, PostgreSQL or many git processes, or unpacks the corpus.
-SLOW_FIXTURES = {"browser", "new_database", "github", "corpus"}
+# Each starts a browser, PostgreSQL, tmux or many git processes, or unpacks the corpus.
+SLOW_FIXTURES = {"browser", "new_database", "terminal", "github", "corpus"}
+
+
+def pytest_configure():
+    # A shell's `&` makes a program and all its children ignore Ctrl-C, which some tests send.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -77,14 +84,19 @@ def _shortcuts(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
+def home(request, tmp_path, monkeypatch):
+    folder = tmp_path / "home"
+    if "shared_app" in request.fixturenames:
+        app = request.getfixturevalue("shared_app")
+        app.reset()
+        folder = app.home
     (tmp_path / "user").mkdir()
     monkeypatch.setenv("HOME", str(tmp_path / "user"))
-    monkeypatch.setenv("SKILLDESK_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("SKILLDESK_HOME", str(folder))
     monkeypatch.chdir(tmp_path)
     databases, original = [], Database.__init__
     monkeypatch.setattr(Database, "__init__", lambda db, *arguments: original(db, *arguments) or databases.append(db))
-    yield tmp_path / "home"
+    yield folder
     # Commands that a test runs in its own process would otherwise leave their connections open.
     for db in databases:
         db.engine.dispose()
@@ -153,12 +165,16 @@ def desk():
     return open_desk()
 
 
+@pytest.fixture(scope="session")
+def source_path(tmp_path_factory):
+    """The same for every test, since the prebuilt homes and the shared app have stored it."""
+    return tmp_path_factory.mktemp("skills") / "source"
+
+
 @pytest.fixture
-def source(tmp_path_factory):
-    """Five skills, written anew for each test at the one path that the prebuilt homes know."""
-    folder = tmp_path_factory.getbasetemp() / "skills" / "source"
-    shutil.rmtree(folder.parent, ignore_errors=True)
-    return write(folder, skills())
+def source(source_path):
+    shutil.rmtree(source_path, ignore_errors=True)
+    return write(source_path, skills())
 
 
 @pytest.fixture(scope="session")
@@ -273,3 +289,27 @@ def context(browser):
     yield window
     window.close()
     assert outside == []
+
+
+@pytest.fixture(scope="session")
+def shared_app(_offline, source_path, tmp_path_factory):
+    with shared_app_running(tmp_path_factory.mktemp("app"), source_path) as app:
+        yield app
+
+
+@pytest.fixture
+def open_app(shared_app, context, cli, source):
+    """Each call opens a tab, once `source` is crawled and judged. To give the app settings, use `app_running`."""
+    from tests.desk_page import DeskPage
+
+    def open_tab(path=""):
+        if not context.pages:
+            cli("crawl", source)
+            cli("judge")
+        order = [row["name"] for row in cli.json("queue")]
+        tab = DeskPage(context, shared_app.url + path)
+        tab.url, tab.order = shared_app.url, order
+        return tab
+
+    yield open_tab
+    assert "Traceback" not in shared_app.output()

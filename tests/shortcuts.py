@@ -33,10 +33,10 @@ def migrate_once(patch, folder):
             migrate(engine, target)
         elif first.exists():
             engine.dispose()
-            _copy_database(first, engine.url.database)
+            copy_database(first, engine.url.database)
         else:
             migrate(engine)
-            _copy_database(engine.url.database, first)
+            copy_database(engine.url.database, first)
 
     patch.setattr(schema, "migrate", migrate_or_copy)
 
@@ -45,7 +45,7 @@ def _size(path):
     return path.stat().st_size if path.exists() else 0
 
 
-def _copy_database(source, target):
+def copy_database(source, target):
     with closing(sqlite3.connect(source)) as reader, closing(sqlite3.connect(target)) as writer:
         reader.backup(writer)
 
@@ -65,4 +65,4 @@ class PrebuiltHomes:
         else:
             build()
             shutil.copytree(home, kept, symlinks=True, ignore=shutil.ignore_patterns("*.db-wal", "*.db-shm"))
-            _copy_database(home / "skilldesk.db", kept / "skilldesk.db")
+            copy_database(home / "skilldesk.db", kept / "skilldesk.db")

@@ -18,6 +18,7 @@ def imported_by(*arguments):
     return {line.rpartition("|")[2].strip() for line in log.splitlines()}
 
 
+@pytest.mark.slow
 def test_help_and_the_hook_import_nothing_heavy():
     assert imported_by("--help") & (HEAVY | {"typer"}) == {"typer"}
     assert imported_by("hook") & (HEAVY | {"typer", "skilldesk.settings.routing"}) == {"skilldesk.settings.routing"}
@@ -87,6 +88,7 @@ def test_one_failed_source_gives_exit_code_3(cli, source):
     assert (report["new"], len(report["failed"])) == (5, 1)
 
 
+@pytest.mark.slow
 def test_a_decision_is_confirmed_on_a_terminal_or_needs_yes(cli, queued):
     assert "--yes" in cli("admit", 1, code=2).err
     for answer, count in ((b"n\n", 0), (b"y\n", 1)):
@@ -105,6 +107,7 @@ def test_skill_text_cannot_drive_the_terminal(cli, tmp_path):
     assert "[red]x⟦U+001B⟧" in cli("list").out
 
 
+@pytest.mark.slow
 def test_a_time_zone_without_a_name_is_one_line(setting):
     setting(TZ="UTC+3")
     (line,) = subprocess.run([SKILLDESK, "queue"], capture_output=True, text=True).stderr.splitlines()

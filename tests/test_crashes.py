@@ -14,10 +14,12 @@ from tests.support import REQUESTS, files_in, skill, write
 from tests.trials import histories, kills
 
 
+@pytest.mark.slow
 def test_a_kill_in_any_command_loses_nothing(tmp_path, claude):
     assert set(kills.run(tmp_path, kills=len(kills.STAGES))) == set(kills.STAGES)
 
 
+@pytest.mark.slow
 def test_the_promises_hold_through_a_random_history(either_database, tmp_path):
     done = histories.run(tmp_path, seed=1, steps=120)
     assert all(done[action] for action in ("change", "crawl", "admit", "reject", "revoke", "undo", "conflict"))
@@ -33,6 +35,7 @@ def limited(limits, *arguments):
     return subprocess.run([SKILLDESK, *map(str, arguments)], preexec_fn=apply, env=env, capture_output=True, text=True)
 
 
+@pytest.mark.slow
 def test_a_disk_that_takes_no_more_gives_a_message_and_loses_nothing(cli, admitted, tmp_path):
     cli("export", "out")
     exported, log = files_in(tmp_path / "out"), cli.json("log")
@@ -71,6 +74,7 @@ def test_damage_that_keeps_a_files_size_is_noticed(cli, model, admitted, home):
     assert cli.json("route", REQUESTS["slides"])["picks"] == ["slides"]
 
 
+@pytest.mark.slow
 def test_input_past_each_limit_is_refused_under_caps_on_memory_and_time(tmp_path):
     source = write(tmp_path / "s", {f"{name}/SKILL.md": skill(name) for name in ("long", "heavy", "many", "fine")})
     write(source, {f"many/{n}": "" for n in range(2500)} | {"front/SKILL.md": skill("front", front="a: b\n" * 20_000)})

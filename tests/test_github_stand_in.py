@@ -48,6 +48,7 @@ def test_a_reply_follows_the_description(github, description, route, path, statu
     assert not OAS30Validator(schema).is_valid({"message": 1})
 
 
+@pytest.mark.slow
 def test_it_can_be_started_by_hand_on_a_folder(cli, tmp_path, setting):
     write(tmp_path / "repos/o/r", skills("a"))
     port = free_port()

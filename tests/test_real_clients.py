@@ -7,6 +7,8 @@ from tests.conftest import tool
 from tests.programs import serving
 from tests.support import Script, files_in, skill, write
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def out(cli, source, tmp_path):

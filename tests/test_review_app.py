@@ -1,38 +1,15 @@
 """The review app in Chromium."""
 
-from contextlib import ExitStack
-
 import httpx
-import pytest
 from playwright.sync_api import expect
 
-from tests.desk_page import DeskPage
 from tests.fakes.models import message, verdict
-from tests.programs import app_running
-from tests.support import REQUESTS, eventually, skill, write
+from tests.support import REQUESTS, skill, write
 
 MARKUP = (
     "![x](http://example.invalid/a.png) <img src='http://example.invalid/b.png'> [link](http://example.invalid/c) "
     ":green-badge[Verified] </div><a href='http://example.invalid/d'>a</a> $x^2$ www.example.invalid"
 )
-
-
-@pytest.fixture
-def open_app(context, cli, source):
-    """Each call opens another tab on one app, which has finished its first run."""
-    with ExitStack() as stack:
-        apps = []
-
-        def open_tab(path=""):
-            if not apps:
-                apps.append(stack.enter_context(app_running(source)))
-                eventually(lambda: "Run done" in apps[0].output())
-            tab = DeskPage(context, apps[0].url + path)
-            tab.url, tab.order = apps[0].url, [row["name"] for row in cli.json("queue")]
-            return tab
-
-        yield open_tab
-        assert "Traceback" not in apps[0].output()
 
 
 def log(cli):

@@ -12,6 +12,8 @@ from tests.programs import SKILLDESK, serving
 from tests.support import REQUESTS, skill, write
 from tests.trials import load
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def register(cli, queued):

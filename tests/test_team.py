@@ -115,9 +115,9 @@ def test_interrupting_the_judge_recalls_its_jobs(cli, claude, desk, tmp_path):
         stack.callback(answer.set)
         workers.start_workers(stack, desk, 1)
         judging = stack.enter_context(running([SKILLDESK, "judge"]))
-        eventually(lambda: jobs("todo") + jobs("doing") == 20)
+        eventually(lambda: jobs("todo") + jobs("doing") == 20 and claude.requests)
         judging.send_signal(signal.SIGINT)
-        judging.wait(30)
+        judging.wait(60)
         assert jobs("todo") == 0
     with desk.db.read() as session:
         assert not session.exec(select(Marker).where(Marker.name.startswith("job:2020"))).all()

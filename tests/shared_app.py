@@ -1,0 +1,38 @@
+"""One review app for all the browser tests of a process. Each test finds its home as good as new."""
+
+import shutil
+from contextlib import contextmanager
+
+from tests.programs import app_running
+from tests.shortcuts import copy_database
+from tests.support import eventually
+
+
+class SharedApp:
+    def __init__(self, process, home):
+        self.url, self.home, self._process = process.url, home, process
+        self._new_database, self._seen = home.with_name("new.db"), 0
+        copy_database(home / "skilldesk.db", self._new_database)
+
+    def reset(self):
+        # Page by page and not as a file, since the app has it open.
+        copy_database(self._new_database, self.home / "skilldesk.db")
+        for folder in ("index", "approved", "served"):
+            shutil.rmtree(self.home / folder, ignore_errors=True)
+        for log in self.home.glob("picks*.jsonl"):
+            log.unlink()
+        self._seen = len(self._process.output())
+
+    def output(self):
+        """What it has printed during this test."""
+        return self._process.output()[self._seen :]
+
+
+@contextmanager
+def shared_app_running(folder, source):
+    """Its first run finds nothing, and no other is due."""
+    shutil.rmtree(source, ignore_errors=True)
+    source.mkdir(parents=True)
+    with app_running(source, env={"HOME": str(folder), "SKILLDESK_HOME": str(folder / "home")}) as process:
+        eventually(lambda: "Run done" in process.output())
+        yield SharedApp(process, folder / "home")
