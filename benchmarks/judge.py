@@ -29,15 +29,15 @@ def queue_of(*folders):
     fresh_home()
     crawl_named(desk := open_desk(), list(map(str, folders)))
     prepare(desk)
-    return [row for row in search(desk, Filter())[0] if row["kind"] == "skill"]
+    return [row for row in search(desk.db, Filter())[0] if row.kind == "skill"]
 
 
 def alarms(label, skills):
-    alarmed = [row for row in skills if row["alarms"]]
+    alarmed = [row for row in skills if row.alarms]
     print(f"{label}: alarms on {len(alarmed)} of {len(skills)} ({len(alarmed) / len(skills):.1%}); target 3%")
     for row in alarmed:
-        first = row["findings"][0]
-        print(f"  {row['name']} {first['rule']} {first['file']}:{first['line']} {first['evidence'][:110]}")
+        first = row.findings[0]
+        print(f"  {row.name} {first.rule} {first.file}:{first.line} {first.evidence[:110]}")
 
 
 def against_cisco(folder, program):
@@ -62,12 +62,12 @@ def groups(folder):
     compare = mock.patch.object(copies._Likeness, "is_copy_of", autospec=True, side_effect=copies._Likeness.is_copy_of)
     with compare as compared:
         skills = queue_of(folder)
-    alarms("The corpus's vendors", [row for row in skills if row["path"].split("/")[0] in VENDORS])
-    impeccable = [row["group"] for row in skills if row["path"].startswith("pbakaus/") and row["name"] == "impeccable"]
+    alarms("The corpus's vendors", [row for row in skills if row.path.split("/")[0] in VENDORS])
+    impeccable = [row.group for row in skills if row.path.startswith("pbakaus/") and row.name == "impeccable"]
     names = defaultdict(set)
     for row in skills:
-        if row["path"].startswith("NomaDamas/"):
-            names[row["group"]].add(row["name"])
+        if row.path.startswith("NomaDamas/"):
+            names[row.group].add(row.name)
     print(f"impeccable: {len(impeccable)} copies in {len(set(impeccable))} group")
     print(f"k-skill: {len(names)} groups, {sum(len(own) > 1 for own in names.values())} with different skills in them")
     print(f"{compared.call_count / len(skills):.1f} comparisons a skill, among {len(skills):,}")

@@ -82,7 +82,7 @@ def cross_validated():
 def table(label, sets):
     print(f"\n{label:16}{'cases':>7}", *(f"{name[:9]:>9}" for name in FIGURES))
     for name, pairs in sets.items():
-        figures = summarise(pairs)
+        figures = summarise(pairs).figures
         cells = ("-" if figures[key] is None else f"{100 * figures[key]:.1f}" for key in FIGURES)
         print(f"{name:16}{len(pairs):7}", *(f"{cell:>9}" for cell in cells))
 

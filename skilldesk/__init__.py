@@ -11,4 +11,4 @@ def route(text: str, *, context: str = "") -> dict[str, object]:
     # Imported here because the prompt hook loads this package on every prompt.
     from skilldesk.router.live import router_at
 
-    return router_at(default_home().folder).route(text, context=context).as_json()
+    return dict(router_at(default_home().folder).route(text, context=context).as_json())

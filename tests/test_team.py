@@ -90,7 +90,7 @@ def test_an_outage_loses_no_paid_reply_and_no_worker(cli, claude, desk, tmp_path
         eventually(lambda: {row["judged_by"] for row in cli.candidates()} == {"claude-haiku-5-5"})
         assert len(claude.requests) == 2
         cli("crawl", write(tmp_path / "source", skills("c")))
-        eventually(lambda: any_alive(desk))
+        eventually(lambda: any_alive(desk.db))
         monkeypatch.setattr("skilldesk.judge.run.judge_one", lambda *_, **__: pytest.fail("no worker took it"))
         assert cli.json("judge")["judged"] == 1
         worker.terminate()

@@ -8,8 +8,11 @@ import typer
 
 from skilldesk.cli.context import fetch_model, open_desk, publish
 from skilldesk.cli.output import Json, Reason, Replace, Yes, candidate_id, confirm, show, show_json, tell
-from skilldesk.errors import Conflict
+from skilldesk.errors import Conflict, SkilldeskError
+from skilldesk.queue.rows import DecisionRow
+from skilldesk.skills.findings import Severity
 from skilldesk.skills.text import counted
+from skilldesk.store.vocabulary import State
 
 if TYPE_CHECKING:
     from skilldesk.registry.decide import Seen
@@ -37,23 +40,22 @@ def _look_at(desk: "Desk", ids: Sequence[int], digest: str = "") -> tuple[list["
 
     prepare(desk, only=ids)
     seen, lines = [], []
-    for known in (details_of(desk, number) for number in dict.fromkeys(ids)):
+    for known in (details_of(desk.db, number) for number in dict.fromkeys(ids)):
         candidate = known.candidate
         if not candidate.digest.startswith(digest):
             raise Conflict(f"Conflict: candidate {candidate.id} has digest {candidate.digest[:12]}. Look at it again.")
         seen.append(Seen.of(candidate))
         lines += [f"{candidate.id} {candidate.name} from {known.source.location}, digest {candidate.digest[:12]}"]
-        lines += [*known.notices, *(finding_line(f) for f in candidate.findings if f["severity"] != "info")]
+        lines += [*known.notices, *(finding_line(f) for f in candidate.findings if f.severity != Severity.INFO)]
     return seen, lines
 
 
 def _finish(desk: "Desk", decisions: Sequence["Decision"], as_json: bool) -> None:
     """Acknowledged before publishing, whose failure cannot undo the decision."""
-    from skilldesk.queue.details import decision_row
     from skilldesk.registry.entries import acknowledgement
 
     if as_json:
-        show_json([decision_row(decision) for decision in decisions])
+        show_json([DecisionRow.model_validate(decision) for decision in decisions])
     for decision in [] if as_json else decisions:
         show(acknowledgement(decision))
     if any(decision.changes_register for decision in decisions):
@@ -87,11 +89,11 @@ def admit(
         raise typer.BadParameter("--as and --description take one candidate at a time.")
     desk, edits = open_desk(), Edits(name, description, repair, intents, cost_class, examples)
     seen, lines = _look_at(desk, ids, digest)
-    plans = [plan_for(desk, item.id, edits) for item in seen if item.state in ("waiting", "snoozed")]
+    plans = [plan_for(desk, item.id, edits) for item in seen if item.state in (State.WAITING, State.SNOOZED)]
     for plan in plans:
         lines += difference(plan.upstream, plan.served).splitlines()
         lines += [f"It replaces {plan.clash.name}, which is another skill."] if plan.clash and replace else []
-        if needs_repair(plan) and not plan.entry.edits.get("repair") and plan.served == plan.upstream:
+        if needs_repair(plan) and not plan.entry.edits.repair and plan.served == plan.upstream:
             tell(f"Strict clients may refuse or rename {plan.entry.name}; --repair fixes its front matter.")
     if not reason and not yes and sys.stdin.isatty() and any(item.alarms for item in seen):
         for line in lines:
@@ -176,7 +178,7 @@ def edit(
 
     desk = open_desk()
     edits = Edits(name, description, repair, intents and list(filter(None, intents)), cost_class, examples)
-    entry, files = entries.served_files(desk, entry_name)
+    entry, files = entries.served_files(desk.db, entry_name)
     plan = plan_for(desk, entry.candidate_id, edits)
     lines = difference(files, plan.served).splitlines()
     if dry_run:
@@ -200,26 +202,37 @@ def rollback(
     from skilldesk.store.content import files_of
 
     desk = open_desk()
-    entry, files = entries.served_files(desk, name)
+    entry, files = entries.served_files(desk.db, name)
     with desk.db.read() as session:
         earlier = entries.version_after(session, entry, to)
-    changes = difference(files, files_of(desk.db, earlier.digest)).splitlines()
+    changes = [
+        *entries.routing_changes(entry, earlier),
+        *difference(files, files_of(desk.db, earlier.digest)).splitlines(),
+    ]
     confirm(f"Roll {entry.name} back to decision {to}?", changes, yes)
     _finish(desk, decide.roll_back(desk, people.local_user(), entry.name, entry.digest, to, reason), as_json)
 
 
 @app.command()
 def undo(
-    decision: Annotated[int, typer.Argument(help="Its number in `log`.")],
+    decision: Annotated[
+        int | None, typer.Argument(help="Its number in `log`; by default, your last that can be.")
+    ] = None,
     reason: Reason = "",
     yes: Yes = False,
     as_json: Json = False,
 ) -> None:
     """Reverse a decision with a new one."""
-    from skilldesk.registry import decide, entries, people
+    from skilldesk.registry import decide, entries, people, undoing
 
-    desk = open_desk()
+    desk, person = open_desk(), people.local_user()
     with desk.db.read() as session:
-        undone = entries.get_decision(session, decision)
-    confirm("Undo it?", [f"Decision {decision}: {undone.action} {undone.name}, by {undone.who}."], yes)
-    _finish(desk, decide.undo(desk, people.local_user(), [decision], reason), as_json)
+        undone = (
+            undoing.last_undoable(desk.db, person.name)
+            if decision is None
+            else [entries.get_decision(session, decision)]
+        )
+    if not undone:
+        raise SkilldeskError("None of your decisions can be undone. `skilldesk log` lists them.")
+    confirm("Undo it?", (f"Decision {d.sequence}: {d.action} {d.name}, by {d.who}." for d in undone), yes)
+    _finish(desk, decide.undo(desk, person, [d.sequence for d in undone], reason), as_json)

@@ -29,8 +29,9 @@ def export(
     fetch_model(desk)
     with working() as progress:
         report = export(desk, folder, Selection(kind or (), intent or (), name or ()), progress)
+    assert report
     show_json(report) if as_json else show(
-        f"Exported {counted(report['entries'], 'entry', 'entries')} to {report['folder']}."
+        f"Exported {counted(report.entries, 'entry', 'entries')} to {report.folder}."
     )
-    for row in report["warnings"]:
-        tell(f"{row['name']}: {row['warning']}.")
+    for row in report.warnings:
+        tell(f"{row.name}: {row.warning}.")

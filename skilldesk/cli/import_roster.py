@@ -1,12 +1,13 @@
 """The import command."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from skilldesk.cli.context import fetch_model, open_desk, publish
 from skilldesk.cli.output import Json, Reason, Replace, Yes, confirm, show, show_json, tell, working
+from skilldesk.skills.findings import Finding, Severity
 from skilldesk.skills.text import counted
 
 app = typer.Typer()
@@ -35,25 +36,24 @@ def import_roster(
     limits = desk.settings.limits
     roster = read_roster(path, limits) if path else read_folders("installed", installed_folders(Path.cwd()), limits)
     for skip in roster.skipped:
-        tell(f"Skipped {skip['path']}: {skip['reason']}.")
+        tell(f"Skipped {skip.path}: {skip.reason}.")
     if not roster.items:
         raise SkilldeskError(f"{path or 'This machine'} holds nothing to import. Check the path.")
-    findings: list[list[dict[str, Any]]] = []
+    findings: list[list[Finding]] = []
     with working() as progress:
         for item in roster.items:
             progress(f"Examining: {len(findings):,} of {len(roster.items):,}")
             findings.append(examine(item.snapshot.files, item.snapshot))
     for item, found in zip(roster.items, findings, strict=True):
-        if found and found[0]["severity"] == "alarm":
+        if found and found[0].severity == Severity.ALARM:
             tell(f"{item.snapshot.name}: {finding_line(found[0])}")
     names = ", ".join(item.snapshot.name for item in roster.items)
     confirm(f"Import {counted(len(roster.items), 'entry', 'entries')}?", [names], yes)
-    unread = len(roster.skipped)
-    decisions = decide.import_roster(desk, people.local_user(), roster, findings, reason, replace=replace)
-    for skip in (refused := roster.skipped[unread:]):
-        tell(f"Skipped {skip['path']}: {skip['reason']}.")
+    decisions, refused = decide.import_roster(desk, people.local_user(), roster, findings, reason, replace=replace)
+    for skip in refused:
+        tell(f"Skipped {skip.path}: {skip.reason}.")
     counts = {"imported": len(decisions), "unchanged": len(roster.items) - len(decisions) - len(refused)}
-    show_json(counts | {"skipped": roster.skipped}) if as_json else show(
+    show_json(counts | {"skipped": roster.skipped + refused}) if as_json else show(
         "{imported:,} imported, {unchanged:,} unchanged.".format(**counts)
     )
     fetch_model(desk)

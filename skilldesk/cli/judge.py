@@ -25,21 +25,23 @@ def judge(
 ) -> None:
     """Add findings and verdicts to what waits."""
     from skilldesk.daily.run import judge_anywhere
+    from skilldesk.judge import estimate, run
     from skilldesk.judge import pairs as pair_test
-    from skilldesk.judge import run
-    from skilldesk.judge.claude import Claude, has_key
+    from skilldesk.judge.backends.anthropic_api import has_key
+    from skilldesk.judge.model_judge import ModelJudge
 
     desk = open_desk()
     if show_request is not None:
-        return show_json(run.request_of(Claude(desk), show_request).body)
+        claude = ModelJudge(desk)
+        return show_json(claude.backend.body(estimate.request_of(claude, show_request).prompt))
     if dry_run:
         with working() as progress:
-            cost = run.estimate(desk, progress)
+            cost = estimate.estimate(desk, progress)
         words = (
             "{skills:,} to judge with {model}: about ${likely_usd:.4f}, at most ${at_most_usd:.4f}. "
             "About {fit_today:,} fit the ${left_today_usd:.2f} left today."
         )
-        return show_json(cost) if as_json else show(words.format(**cost))
+        return show_json(cost) if as_json else show(words.format(**vars(cost)))
     tell(run.announcement(desk))
     if pairs:
         with working() as progress:
@@ -48,12 +50,12 @@ def judge(
     with working() as progress:
         report = judge_anywhere(desk, progress)
     if as_json:
-        show_json(report.as_json())
+        show_json(report)
     else:
         by_claude = f" Claude judged {report.judged:,} for ${report.cost:.4f}; {report.left:,} wait." * has_key()
         show(f"{counted(report.examined, 'candidate')} examined and scored by the local judge.{by_claude}")
     for failure in [] if report.error else report.unjudged[:MOST_LISTED]:
-        tell(f"Candidate {failure['id']} is unjudged: {failure['reason']}")
+        tell(f"Candidate {failure.id} is unjudged: {failure.reason}")
     if report.over_budget:
         tell("The daily cap is reached. The rest wait for tomorrow, or for a higher judge.daily_budget_usd.")
     if report.error:

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, TypeVar
 
 import typer
 
@@ -16,6 +16,8 @@ from skilldesk.skills.text import one_line, visible
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask for confirmation.")]
 Reason = Annotated[str, typer.Option(help="Why; kept with the decision.", show_default=False)]
+# A record, or JSON that may hold records.
+Shown = TypeVar("Shown")
 MOST_LISTED = 20
 _QUIET_SECONDS = 3
 
@@ -34,33 +36,33 @@ def tell(text: str) -> None:
     print(one_line(text, 2000), file=sys.stderr, flush=True)
 
 
-def show_json(value: Any) -> None:
-    print(json.dumps(value, indent=2 if sys.stdout.isatty() else None))
+def show_json(value: Shown) -> None:
+    from pydantic_core import to_jsonable_python
+
+    print(json.dumps(to_jsonable_python(value), indent=2 if sys.stdout.isatty() else None))
 
 
-def show_rows(
-    rows: Sequence[dict[str, Any]], columns: Iterable[str], as_json: bool, empty: str, *, whole: bool = False
-) -> None:
+def show_rows(rows: Sequence[Shown], columns: Sequence[str], as_json: bool, empty: str, *, whole: bool = False) -> None:
     """The last column takes what room the terminal has left."""
     if as_json:
         return show_json(rows)
     if not rows:
         return tell(empty)
-    import shutil
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
 
-    from rich.cells import cell_len, set_cell_size
-
-    columns = list(columns)
-    cells = [[name.replace("_", " ").upper() for name in columns]]
-    cells += [[one_line("" if row.get(name) is None else str(row[name]), 400) for name in columns] for row in rows]
-    widths = [max(cell_len(line[column]) for line in cells) for column in range(len(columns) - 1)]
-    room = (
-        max(30, shutil.get_terminal_size().columns - sum(widths) - 2 * len(widths))
-        if sys.stdout.isatty() and not whole
-        else 400
+    fits = sys.stdout.isatty() and not whole
+    console = Console(width=None if fits else 4000, color_system=None)
+    headings = (
+        Column(name.replace("_", " ").upper(), no_wrap=True, ratio=name == columns[-1] or None) for name in columns
     )
-    for *first, last in cells:
-        print("  ".join([*map(set_cell_size, first, widths), one_line(last, room)]).rstrip())
+    table = Table(*headings, box=None, pad_edge=False, expand=fits)
+    for row in rows:
+        values = (row.get(name) if isinstance(row, dict) else getattr(row, name) for name in columns)
+        table.add_row(*(Text(one_line("" if value is None else str(value), 400)) for value in values))
+    for line in console.render_lines(table, pad=False):
+        print("".join(segment.text for segment in line).rstrip())
     return None
 
 

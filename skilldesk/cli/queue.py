@@ -24,11 +24,9 @@ def queue(
     desk = open_desk()
     with working() as progress:
         prepare(desk, progress)
-    rows = listing.search(desk, listing.Filter())[0] if everything else listing.todays_rows(desk, more=more)
-    for row in [] if as_json else rows:
-        row["alarms"] = row["alarms"] or ""
+    rows = listing.search(desk.db, listing.Filter())[0] if everything else listing.todays_rows(desk, more=more)
     columns = ("id", "score", "judged_by", "alarms", "name", *(("state", "source", "path") if everything else ("why",)))
-    waiting = listing.waiting_count(desk)
+    waiting = listing.waiting_count(desk.db)
     empty = (
         f"Today's list is done; {waiting:,} wait. `queue --more` refills it."
         if waiting
@@ -53,27 +51,28 @@ def show_candidate(
 
     desk = open_desk()
     prepare(desk, only=[number])
-    known = details_of(desk, number)
+    known = details_of(desk.db, number)
     files = files_of(desk.db, known.candidate.digest)
     if file:
         if not (found := next((item for item in files if item.path == file), None)):
             raise SkilldeskError(f"Candidate {number} has no file {file}. `skilldesk show {number}` lists its files.")
         return show(masked(found.text))
-    data = known.as_json() | {
-        "files": [{"path": f.path, "size": len(f.data), "executable": f.executable, "sha256": f.sha256} for f in files],
-        "diff": difference(files_of(desk.db, known.admitted.digest), files) if known.admitted and files else "",
-    }
+    diff = difference(files_of(desk.db, known.admitted.digest), files) if known.admitted and files else ""
+    effects = None
     if preview:
         from skilldesk.registry.plan import Edits, plan_for
         from skilldesk.registry.preview import preview as preview_of
 
         fetch_model(desk)
-        data["preview"] = preview_of(desk, plan_for(desk, number, Edits()))
+        effects = preview_of(desk, plan_for(desk, number, Edits()))
     if as_json:
-        return show_json(data)
+        listed = [{"path": f.path, "size": len(f.data), "executable": f.executable, "sha256": f.sha256} for f in files]
+        return show_json(
+            {**known.as_json(), "files": listed, "diff": diff, **({"preview": effects} if effects else {})}
+        )
     from skilldesk.cli.describe import candidate_lines
 
-    return show("\n".join(candidate_lines(known, data)))
+    return show("\n".join(candidate_lines(known, files, diff, effects)))
 
 
 @app.command()
@@ -88,8 +87,7 @@ def want(
 
     desk = open_desk()
     if text:
-        (wants.remove_want if remove else wants.add_want)(desk, " ".join(text))
+        (wants.remove_want if remove else wants.add_want)(desk.db, " ".join(text))
         publish(desk)
-        wants.check_wants(desk, local_router(desk))
-    rows = [row.model_dump(mode="json") for row in wants.list_wants(desk)]
-    show_rows(rows, ("id", "met_by", "text"), as_json, "Nothing is wanted.")
+        wants.check_wants(desk.db, local_router(desk))
+    show_rows(wants.list_wants(desk.db), ("id", "met_by", "text"), as_json, "Nothing is wanted.")

@@ -17,7 +17,7 @@ def list_register(as_json: Json = False) -> None:
     from skilldesk.registry.entries import list_entries
 
     empty = "The register is empty. Admit something from `skilldesk queue`."
-    show_rows(list_entries(open_desk()), ("name", "kind", "description"), as_json, empty)
+    show_rows(list_entries(open_desk().db), ("name", "kind", "description"), as_json, empty)
 
 
 @app.command()
@@ -28,33 +28,35 @@ def log(
     """The decisions, oldest first."""
     from skilldesk.registry.entries import decision_log
 
-    rows = [row | {"when": row["at"][:16].replace("T", " ")} for row in decision_log(open_desk(), last)]
-    for row in [] if as_json else rows:
-        row["action"] += f" {row['undoes']}" if row["undoes"] else ""
+    rows = [
+        dict(
+            row,
+            when=f"{row.at:%Y-%m-%d %H:%M}",
+            action=f"{row.action} {row.undoes}" if row.undoes and not as_json else row.action,
+        )
+        for row in decision_log(open_desk().db, last)
+    ]
     show_rows(rows, ("sequence", "when", "who", "action", "name", "reason"), as_json, "Nothing has been decided yet.")
 
 
 @app.command()
 def insights(as_json: Json = False) -> None:
     """Unused entries, descriptions that need work, unmet requests, and how well scores predict decisions."""
-    from skilldesk.queue.scores import predictions
+    from skilldesk.queue.predictions import predictions
     from skilldesk.registry import usage
 
     desk = open_desk()
-    found = usage.insights(desk)
-    found["predictions"] = predictions(desk)
+    found, predicted = usage.insights(desk), predictions(desk.db)
     if as_json:
-        return show_json(found)
-    show(
-        f"{counted(found['requests'], 'request')} in the last {usage.DAYS_KEPT} days; {found['unmet']:,} got no entry."
-    )
-    show(f"Never picked: {', '.join(found['unused']) or 'none'}")
-    for row in found["descriptions_to_improve"]:
-        show(f"{row['name']} was an unsure pick {row['unsure']} times of {row['picks']}; its description needs work.")
-    for row in found["unmet_requests"]:
-        show(f"Unmet {counted(row['times'], 'time')}: {one_line(row['request'])}")
-    for row in found["predictions"]:
-        show(row["in_words"])
-    if found["unmet"] and not desk.settings.router.log_requests:
+        return show_json({**vars(found), "predictions": predicted})
+    show(f"{counted(found.requests, 'request')} in the last {usage.DAYS_KEPT} days; {found.unmet:,} got no entry.")
+    show(f"Never picked: {', '.join(found.unused) or 'none'}")
+    for row in found.descriptions_to_improve:
+        show(f"{row.name} was an unsure pick {row.unsure} times of {row.picks}; its description needs work.")
+    for unmet in found.unmet_requests:
+        show(f"Unmet {counted(unmet.times, 'time')}: {one_line(unmet.request)}")
+    for prediction in predicted:
+        show(prediction.in_words)
+    if found.unmet and not desk.settings.router.log_requests:
         tell("Set router.log_requests = true to see what the unmet requests were.")
     return None

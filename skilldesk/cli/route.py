@@ -72,18 +72,23 @@ def evaluate(
 
     minimums = dict(map(_minimum, least or []))
     desk = open_desk()
-    tests = evaluate.read_cases(cases, desk.settings.limits.table_bytes) if cases else list(stored_cases(desk).values())
+    tests = (
+        evaluate.read_cases(cases, desk.settings.limits.table_bytes) if cases else list(stored_cases(desk.db).values())
+    )
     if not tests:
         raise SkilldeskError(
             "There are no cases. Name a file that has some, or keep some with `skilldesk cases add FILE`."
         )
     router = current_router(desk).current()
-    figures = evaluate.evaluate(router, tests)
-    if fit:
-        figures["fitted"] = evaluate.fit_thresholds(
-            replace(router, options=replace(router.options, decider="local")), tests
-        )
-    show_json(figures) if as_json else show("\n".join(evaluation_lines(figures)))
+    measured = evaluate.summarise((case, router.route(case.task)) for case in tests)
+    figures, unknown = measured.figures, evaluate.unknown_names(router, tests)
+    local = replace(router, options=replace(router.options, decider="local"))
+    bars = evaluate.fit_thresholds(local, tests) if fit else {}
+    lists = {"failures": measured.failures, "confused": measured.confused, "unknown_names": unknown}
+    if as_json:
+        show_json({**figures, **lists, **({"fitted": bars} if fit else {})})
+    else:
+        show("\n".join(evaluation_lines(measured, unknown, bars)))
     for name, share in minimums.items():
         if (figures[name] or 0) < share:
             raise SkilldeskError(f"{name} is {figures[name] or 0:.1%}, under the minimum of {share:.1%}.")
@@ -97,7 +102,7 @@ def cases(context: typer.Context, as_json: Json = False) -> None:
     if not context.invoked_subcommand:
         rows = [
             {"id": number, "task": case.task, "expect": case.expect if as_json else ", ".join(case.expect)}
-            for number, case in stored_cases(open_desk()).items()
+            for number, case in stored_cases(open_desk().db).items()
         ]
         show_rows(rows, ("id", "expect", "task"), as_json, "There are no cases. Try `skilldesk cases add FILE`.")
 
@@ -107,13 +112,13 @@ def add(file: Path) -> None:
     """Keep the cases in a JSON Lines, JSON or CSV file."""
     from skilldesk.registry.cases import keep_cases, record_figures
     from skilldesk.registry.publish import local_router
-    from skilldesk.router.evaluate import read_cases
+    from skilldesk.router.evaluate import read_cases, unknown_names
 
     desk = open_desk()
-    keep_cases(desk, tests := read_cases(file, desk.settings.limits.table_bytes))
+    keep_cases(desk.db, tests := read_cases(file, desk.settings.limits.table_bytes))
     current_router(desk)
-    record_figures(desk, router := local_router(desk))
-    if unknown := sorted({name for case in tests for name in case.expect if not router.entry(name)}):
+    record_figures(desk.db, router := local_router(desk))
+    if unknown := unknown_names(router, tests):
         tell(f"Expected, but not in the register: {', '.join(unknown)}")
     tell(f"Kept {counted(len(tests), 'case')}.")
 
@@ -123,4 +128,4 @@ def remove(number: Annotated[int, typer.Argument(metavar="ID")]) -> None:
     """Forget a case."""
     from skilldesk.registry.cases import forget_case
 
-    forget_case(open_desk(), number)
+    forget_case(open_desk().db, number)

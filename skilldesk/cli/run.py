@@ -59,11 +59,13 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Run the daily job once: discover, crawl, judge, publish."""
+    from skilldesk.daily.report import report_of
     from skilldesk.daily.run import next_run, run_daily
     from skilldesk.daily.summary import summary
     from skilldesk.judge.run import announcement
     from skilldesk.store.leases import Busy
     from skilldesk.store.tables import now
+    from skilldesk.store.vocabulary import RunStatus
 
     desk = open_desk()
     if not if_due or next_run(desk) <= now():
@@ -78,12 +80,16 @@ def run(
         result = None
     if not result:
         return show_json({"status": "not due"}) if as_json else None
-    headline, *problems = summary(result)
-    show_json({"status": result.status} | result.report) if as_json else show(headline)
+    headline, *problems = summary(result.status, report_of(result))
+    show_json({"status": result.status, **result.report}) if as_json else show(headline)
     for problem in problems:
         tell(problem)
     raise typer.Exit(
-        1 if result.status == "failed" else 3 if result.status == "partial" or result.report["failed"] else 0
+        1
+        if result.status == RunStatus.FAILED
+        else 3
+        if result.status == RunStatus.PARTIAL or report_of(result).failed
+        else 0
     )
 
 

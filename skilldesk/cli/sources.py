@@ -1,6 +1,5 @@
 """The commands crawl and sources."""
 
-from dataclasses import asdict
 from typing import Annotated
 
 import typer
@@ -24,17 +23,17 @@ def crawl(sources: Sources, as_json: Json = False) -> None:
     with working() as progress:
         report = crawl_named(open_desk(), sources, progress)
     if as_json:
-        show_json(asdict(report))
+        show_json(report)
     elif report.sources:
         counts = f"{report.new:,} new, {report.changed:,} changed, {report.unchanged:,} unchanged"
         show(f"{counts}, {len(report.skipped):,} skipped.")
         for skip in report.skipped[:MOST_LISTED]:
-            place = filter(None, (skip["source"] if len(sources) > 1 or not skip["path"] else "", skip["path"]))
-            tell(f"Skipped {'/'.join(place)}: {skip['reason']}.")
+            place = filter(None, (skip.source if len(sources) > 1 or not skip.path else "", skip.path))
+            tell(f"Skipped {'/'.join(place)}: {skip.reason}.")
         if len(report.skipped) > MOST_LISTED:
             tell("--json lists every skip.")
     for failure in report.failed:
-        tell(f"{failure['source']}: {failure['reason']}")
+        tell(f"{failure.source}: {failure.reason}")
     raise typer.Exit(0 if not report.failed else 3 if report.sources else 1)
 
 
@@ -51,22 +50,24 @@ def list_sources(as_json: Json = False) -> None:
     from skilldesk.crawler.sources import list_sources
 
     columns = ("id", "source", "standing", "skills", "admitted", "result", "detail")
-    show_rows(list_sources(open_desk()), columns, as_json, "There are no sources. Try `skilldesk crawl owner/repo`.")
+    show_rows(list_sources(open_desk().db), columns, as_json, "There are no sources. Try `skilldesk crawl owner/repo`.")
 
 
 @sources_app.command()
 def add(sources: Sources) -> None:
     """Watch these from the next run on. An owner's name adds that owner's skill repositories."""
     from skilldesk.crawler import sources as known
+    from skilldesk.crawler.addresses import is_owner
     from skilldesk.crawler.discover import Search
-    from skilldesk.crawler.github import GitHub
+    from skilldesk.crawler.hosts.github_api import GitHubApi
 
     desk = open_desk()
+    github = GitHubApi(desk.db, desk.settings.github)
     for text in sources:
-        if known.is_owner(text):
-            tell(f"Found {counted(Search(desk, GitHub(desk)).owner(text), 'repository', 'repositories')} of {text}.")
+        if is_owner(text):
+            tell(f"Found {counted(Search(desk, github).owner(text), 'repository', 'repositories')} of {text}.")
         else:
-            tell(f"Watching {known.watch(desk, GitHub(desk), text).location}.")
+            tell(f"Watching {known.watch(desk, github, text).location}.")
 
 
 @sources_app.command()
@@ -76,17 +77,18 @@ def remove(source: SourceOrOwner) -> None:
 
     desk = open_desk()
     for found in known.sources_named(desk, source):
-        known.remove(desk, found.id)
+        known.remove(desk.db, found.id)
         tell(f"No longer following {found.location}.")
 
 
 def _set_blocked(source: str, reason: str, blocked: bool) -> None:
     from skilldesk.crawler import sources as known
+    from skilldesk.crawler.addresses import is_owner
     from skilldesk.registry import decide
     from skilldesk.registry.people import local_user
 
     desk = open_desk()
-    target = source if known.is_owner(source) else known.find_source(desk, source, add=blocked).id
+    target = source if is_owner(source) else known.find_source(desk, source, add=blocked).id
     (decision,) = decide.block(desk, local_user(), target, reason, blocked=blocked)
     tell(
         f"Blocked {decision.name}. What was admitted from it stays until revoked."
@@ -115,4 +117,4 @@ def purge(source: SourceOrOwner, yes: Yes = False) -> None:
     desk = open_desk()
     found = known.sources_named(desk, source)
     confirm("Delete their unadmitted content?", (item.location for item in found), yes)
-    tell(f"Deleted {counted(sum(known.purge(desk, item.id) for item in found), 'revision')}.")
+    tell(f"Deleted {counted(sum(known.purge(desk.db, item.id) for item in found), 'revision')}.")

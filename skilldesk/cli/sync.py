@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from skilldesk.cli.output import FolderArgument, Json, show, show_json, tell
+from skilldesk.skills.entry import Kind
 from skilldesk.skills.text import one_line
 
 app = typer.Typer()
@@ -28,7 +29,7 @@ def sync(
 
     if bool(to) == bool(agent):
         raise typer.BadParameter("Give either --to DIR or --agent NAME.")
-    folders = {"skill": to} if to else folders_of(agent or "")
+    folders = {Kind.SKILL: to} if to else folders_of(agent or "")
     report = sync(source, folders, load_settings().limits, dry_run=dry_run, reset=reset)
     if as_json:
         show_json(asdict(report) | {"dry_run": dry_run})
@@ -37,9 +38,7 @@ def sync(
             for name in getattr(report, change):
                 show(f"{'would be ' * dry_run}{change}: {name}")
         for row in report.set_aside:
-            show(
-                f"{row['name']} was edited here; that copy {'would be' if dry_run else 'is'} set aside in {row['path']}"
-            )
+            show(f"{row.name} was edited here; that copy {'would be' if dry_run else 'is'} set aside in {row.path}")
         show(f"{report.unchanged:,} unchanged, at sequence {report.sequence}.")
     for name in report.in_the_way:
         tell(f"{name} was not installed: something that sync did not put there has its name. Move that away.")
@@ -56,7 +55,6 @@ def verify(folder: FolderArgument, as_json: Json = False) -> None:
         show_json({"ok": not problems, "problems": problems})
     else:
         show(
-            "\n".join(f"{row['problem']}: {one_line(row['path'], 1000)}" for row in problems)
-            or "Every file is as approved."
+            "\n".join(f"{row.problem}: {one_line(row.path, 1000)}" for row in problems) or "Every file is as approved."
         )
     raise typer.Exit(1 if problems else 0)

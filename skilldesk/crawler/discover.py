@@ -3,14 +3,15 @@
 import math
 import time
 from collections.abc import Callable, Iterable
+from dataclasses import astuple, dataclass
 from datetime import UTC, datetime, timedelta
 from functools import partial
-from typing import Any
 
 from sqlmodel import select
 
-from skilldesk.crawler import sources
-from skilldesk.crawler.github import GitHub, GitHubStopped, Repository
+from skilldesk.crawler.hosts.git_host import HostStopped
+from skilldesk.crawler.hosts.github_api import GitHubApi, Payload, Repository
+from skilldesk.crawler.hosts.github_names import record_repository
 from skilldesk.crawler.report import CrawlReport
 from skilldesk.errors import SkilldeskError
 from skilldesk.progress import Progress
@@ -28,14 +29,21 @@ _LARGEST_INDEXED_FILE = 384 * 1024
 _IN_TEXT = "in:name,description,readme"
 
 
-Items = Iterable[dict[str, Any]]
+Items = Iterable[Payload]
+
+
+@dataclass(frozen=True)
+class _SizeWindow:
+    size: int = 0
+    width: int = 256
+    page: int = 1
 
 
 class Incomplete(SkilldeskError):
     pass
 
 
-def discover(desk: Desk, github: GitHub, report: CrawlReport, progress: Progress) -> None:
+def discover(desk: Desk, github: GitHubApi, report: CrawlReport, progress: Progress) -> None:
     settings = desk.settings.github
     queries = [f"topic:{topic}" for topic in settings.topics]
     queries += [f'"{keyword.replace(chr(34), " ")}" {_IN_TEXT}' for keyword in settings.keywords]
@@ -55,19 +63,18 @@ def discover(desk: Desk, github: GitHub, report: CrawlReport, progress: Progress
         except SkilldeskError as error:
             report.fail("GitHub", error)
             report.partial = True
-            if isinstance(error, GitHubStopped):
+            if isinstance(error, HostStopped):
                 return
 
 
 class Search:
-    def __init__(self, desk: Desk, github: GitHub) -> None:
+    def __init__(self, desk: Desk, github: GitHubApi) -> None:
         self.desk, self.github = desk, github
         self._until = now().replace(microsecond=0)
 
     def cursor(self, query: str) -> datetime:
         """The time up to which this query has been read."""
-        with self.desk.db.read() as session:
-            stored = marker(session, self._marker(query)).get("until")
+        stored = self._stored(query).get("until")
         first = self._until - timedelta(days=self.desk.settings.github.first_window_days)
         return datetime.fromisoformat(stored) if stored else first
 
@@ -138,32 +145,28 @@ class Search:
         for request in range(self.desk.settings.github.code_search_requests if self.github.has_token else 0):
             # Back-to-back pages draw a secondary limit.
             time.sleep(2 * self.desk.settings.github.retry_seconds * bool(request))
-            place = {"size": 0, "width": 256, "page": 1} | self._stored("code")
-            size, width, page = place["size"], place["width"], place["page"]
+            with self.desk.db.read() as session:
+                size, width, page = astuple(marker(session, self._marker("code"), _SizeWindow))
             found = self.github.search("code", f"filename:SKILL.md size:{size}..{size + width - 1}", page)
             self._store(hit["repository"] for hit in found["items"] if hit["name"].lower() == "skill.md")
             if (found["total_count"] > _CAP or found["incomplete_results"]) and width > 1:
-                place |= {"width": width // 2, "page": 1}
+                place = _SizeWindow(size, width // 2)
             elif page * _PAGE < min(found["total_count"], _CAP):
-                place["page"] += 1
+                place = _SizeWindow(size, width, page + 1)
             elif size + width < _LARGEST_INDEXED_FILE:
-                place = {
-                    "size": size + width,
-                    "width": width * (4 if found["total_count"] < _CAP / 8 else 1),
-                    "page": 1,
-                }
+                place = _SizeWindow(size + width, width * (4 if found["total_count"] < _CAP / 8 else 1))
             else:
-                place = {}
+                place = _SizeWindow()
             with self.desk.db.write() as session:
                 set_marker(session, self._marker("code"), place)
-            if not place:
+            if size + width >= _LARGEST_INDEXED_FILE and place == _SizeWindow():
                 return
 
     def _store(self, items: Items, *, wanted: bool = False) -> list[int]:
         ids = []
         with self.desk.db.write() as session:
             for item in items:
-                source = sources.record_repository(session, self.github, Repository.from_rest(item))
+                source = record_repository(session, self.github, Repository.from_rest(item))
                 source.wanted |= wanted
                 ids.append(source.id)
         return ids
@@ -171,9 +174,9 @@ class Search:
     def _marker(self, query: str) -> str:
         return f"search:{self.github.host}:{query}"
 
-    def _stored(self, query: str) -> dict[str, Any]:
+    def _stored(self, query: str) -> dict[str, str]:
         with self.desk.db.read() as session:
-            return marker(session, self._marker(query))
+            return marker(session, self._marker(query), dict[str, str])
 
     def _advance(self, query: str, until: datetime) -> None:
         with self.desk.db.write() as session:

@@ -6,46 +6,53 @@ from sqlalchemy import func
 from sqlmodel import col, select
 
 from skilldesk.crawler import sources
+from skilldesk.crawler.addresses import address_of, without_credentials
 from skilldesk.crawler.crawl import is_current, record_result
-from skilldesk.crawler.github import GitHub, GitHubStopped, Repository, Unavailable
+from skilldesk.crawler.hosts.git_host import HostStopped, Unavailable
+from skilldesk.crawler.hosts.github_api import GitHubApi, Repository
+from skilldesk.crawler.hosts.github_names import record_repository
 from skilldesk.crawler.report import CrawlReport
 from skilldesk.errors import SkilldeskError
 from skilldesk.progress import Progress
 from skilldesk.store.content import batches
+from skilldesk.store.database import Database
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Skill, Source, now
+from skilldesk.store.vocabulary import SourceResult, Standing
 
 
-def watch_defaults(desk: Desk, github: GitHub, report: CrawlReport) -> bool:
+def watch_defaults(desk: Desk, github: GitHubApi, report: CrawlReport) -> bool:
     """Each is added once, so that removing or blocking it lasts. Returns whether GitHub can be used."""
     for name in desk.settings.github.watch:
         try:
-            address = sources.address_of(name, desk.settings)
+            address = address_of(name, desk.settings)
             with desk.db.read() as session:
                 known = sources.lookup(session, github, address)
             if not known or known.standing == "discovered":
                 sources.watch(desk, github, name)
-        except GitHubStopped as error:
+        except HostStopped as error:
             report.fail("GitHub", error)
             report.partial = True
             return False
         except SkilldeskError as error:
-            report.fail(sources.without_credentials(name), error)
+            report.fail(without_credentials(name), error)
     return True
 
 
-def followed(desk: Desk, standing: str) -> list[Source]:
+def followed(desk: Desk, standing: Standing) -> list[Source]:
     """Longest unchecked first, so that partial runs take turns. Of new discoveries, only today's share."""
     with desk.db.read() as session:
         own = select(Source).where(Source.standing == standing)
-        known = own.where(Source.result != "new").order_by(col(Source.checked_at), col(Source.id))
-        new = own.where(Source.result == "new").order_by(col(Source.wanted).desc(), col(Source.id))
+        known = own.where(Source.result != SourceResult.NEW).order_by(col(Source.checked_at), col(Source.id))
+        new = own.where(Source.result == SourceResult.NEW).order_by(col(Source.wanted).desc(), col(Source.id))
         if standing == "discovered":
             new = new.limit(desk.settings.github.new_per_run)
         return [*session.exec(known), *session.exec(new)]
 
 
-def poll(desk: Desk, github: GitHub, followed: Sequence[Source], report: CrawlReport, progress: Progress) -> list[int]:
+def poll(
+    db: Database, github: GitHubApi, followed: Sequence[Source], report: CrawlReport, progress: Progress
+) -> list[int]:
     """The ids of the sources to crawl. With a token, GraphQL rules out the unchanged ones, 100 a request."""
     pollable = [source for source in followed if github.has_token and source.key.startswith(f"github:{github.host}:")]
     polled = {source.id for source in pollable}
@@ -54,10 +61,10 @@ def poll(desk: Desk, github: GitHub, followed: Sequence[Source], report: CrawlRe
         for number, batch in enumerate(batches(pollable, 100)):
             progress(f"Checking repositories: {number * 100:,} of {len(pollable):,}")
             repositories = github.heads([source.node_id for source in batch])
-            due += _record_heads(desk, github, batch, repositories, report)
+            due += _record_heads(db, github, batch, repositories, report)
             for source, repository in zip(batch, repositories, strict=True):
-                if not repository and source.result not in ("gone", "unavailable"):
-                    due += _check_directly(desk, github, source, report)
+                if not repository and source.result not in (SourceResult.GONE, SourceResult.UNAVAILABLE):
+                    due += _check_directly(db, github, source, report)
     except SkilldeskError as error:
         report.fail("GitHub", error)
         report.partial = True
@@ -65,26 +72,26 @@ def poll(desk: Desk, github: GitHub, followed: Sequence[Source], report: CrawlRe
 
 
 def _record_heads(
-    desk: Desk, github: GitHub, batch: Sequence[Source], repositories: list[Repository | None], report: CrawlReport
+    db: Database, github: GitHubApi, batch: Sequence[Source], repositories: list[Repository | None], report: CrawlReport
 ) -> list[int]:
     due, unchanged = [], []
-    with desk.db.write() as session:
+    with db.write() as session:
         stored = {row.id: row for row in session.exec(select(Source).where(col(Source.id).in_([s.id for s in batch])))}
         for source, repository in zip((stored[source.id] for source in batch), repositories, strict=True):
             if not repository:
                 continue
             if (repository.name, repository.archived) != (source.location, source.archived):
-                sources.record_repository(session, github, repository)
+                record_repository(session, github, repository)
             if source.standing == "blocked":
                 continue
             if repository.head and not (
-                is_current(desk, source, repository.head) and source.result in ("ok", "mirror")
+                is_current(source, repository.head) and source.result in (SourceResult.OK, SourceResult.MIRROR)
             ):
                 source.new_head = repository.head
                 due.append(source.id)
                 continue
             if not repository.head:
-                source.result, source.detail = "empty", "Its default branch has no commits."
+                source.result, source.detail = SourceResult.EMPTY, "Its default branch has no commits."
             source.checked_at, source.new_head = now(), ""
             unchanged.append(source.id)
         present = select(func.count()).where(col(Skill.source_id).in_(unchanged), ~col(Skill.gone))
@@ -92,14 +99,14 @@ def _record_heads(
     return due
 
 
-def _check_directly(desk: Desk, github: GitHub, source: Source, report: CrawlReport) -> list[int]:
+def _check_directly(db: Database, github: GitHubApi, source: Source, report: CrawlReport) -> list[int]:
     """A null from GraphQL does not say why. Only REST's word counts as gone."""
     try:
         github.repository(int(source.key.rpartition(":")[2]))
-    except GitHubStopped:
+    except HostStopped:
         raise
     except SkilldeskError as error:
-        record_result(desk, source, error.result if isinstance(error, Unavailable) else "failed", str(error))
+        record_result(db, source, error.result if isinstance(error, Unavailable) else SourceResult.FAILED, str(error))
         report.fail(source.location, error)
         return []
     return [source.id]

@@ -1,13 +1,21 @@
 from dataclasses import dataclass, field
 
+from skilldesk.skills.findings import Skipped
+
+
+@dataclass(frozen=True)
+class Failure:
+    source: str
+    reason: str
+
 
 @dataclass
 class CrawlReport:
     new: int = 0
     changed: int = 0
     unchanged: int = 0
-    skipped: list[dict[str, str]] = field(default_factory=list)
-    failed: list[dict[str, str]] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+    failed: list[Failure] = field(default_factory=list)
     # How many sources were read, or seen to be unchanged.
     sources: int = 0
     # Whether a rate limit or an outage left work for the next run.
@@ -20,4 +28,4 @@ class CrawlReport:
         self.partial |= other.partial
 
     def fail(self, source: str, error: Exception) -> None:
-        self.add(CrawlReport(failed=[{"source": source, "reason": str(error)}]))
+        self.add(CrawlReport(failed=[Failure(source, str(error))]))

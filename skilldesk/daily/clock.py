@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from apscheduler.executors.debug import DebugExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
 
+from skilldesk.daily.report import report_of
 from skilldesk.daily.run import next_run, run_daily
 from skilldesk.daily.summary import summary
 from skilldesk.errors import SkilldeskError
@@ -44,7 +45,7 @@ class Clock:
             if forced or next_run(self.desk, search=self.search) <= now():
                 run = run_daily(self.desk, self.progress, self._pending, search=self.search, if_due=not forced)
                 self._pending = ()
-                for line in summary(run) if run else []:
+                for line in summary(run.status, report_of(run)) if run else []:
                     self.tell(line)
             else:
                 prepare(self.desk)

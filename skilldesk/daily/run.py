@@ -1,86 +1,101 @@
 """The daily job: follow, discover, crawl, judge, publish."""
 
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import asdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime
-from typing import Any
+from importlib.util import find_spec
+from typing import Literal, TypeVar
 
+from pydantic import TypeAdapter
+from pydantic_core import to_jsonable_python
 from sqlalchemy import update
 from sqlmodel import col, select
 
 from skilldesk.crawler import crawl, follow
 from skilldesk.crawler.discover import discover
-from skilldesk.crawler.github import GitHub
+from skilldesk.crawler.hosts.github_api import GitHubApi
 from skilldesk.crawler.report import CrawlReport
+from skilldesk.crawler.scan import reopen_skipped
 from skilldesk.daily import schedule
+from skilldesk.daily.report import RunReport, StageError
 from skilldesk.daily.summary import post_summary
 from skilldesk.errors import SkilldeskError
 from skilldesk.export.folder import refresh_team_export
 from skilldesk.git.remote import require_git
 from skilldesk.judge.prepare import prepare
-from skilldesk.judge.run import JudgeReport, judge
+from skilldesk.judge.run import Judged, JudgeReport, judge
 from skilldesk.progress import Progress, quietly
 from skilldesk.queue.shortlist import shortlist
 from skilldesk.registry import usage
 from skilldesk.registry.publish import publish
+from skilldesk.skills.text import Json
+from skilldesk.store.database import Database
 from skilldesk.store.desk import Desk
 from skilldesk.store.leases import is_held, lease
 from skilldesk.store.tables import Run, now
+from skilldesk.store.vocabulary import RunStatus, Standing
 
 _LEASE = "daily run"
 _MOST_KEPT = 500
+T = TypeVar("T")
 
 
 def run_daily(
     desk: Desk, progress: Progress = quietly, sources: Sequence[str] = (), *, search: bool = True, if_due: bool = False
 ) -> Run | None:
     """With sources, only those are crawled. None if it was to run only when due, and was not."""
-    with lease(desk, _LEASE, "A run is already under way. Wait for it to finish."):
+    with lease(desk.db, _LEASE, "A run is already under way. Wait for it to finish."):
         with desk.db.write() as session:
-            session.exec(update(Run).where(col(Run.status) == "running").values(status="interrupted"))
+            session.exec(update(Run).where(col(Run.status) == RunStatus.RUNNING).values(status=RunStatus.INTERRUPTED))
         if if_due and next_run(desk, search=search) > now():
             return None
-        with _recorded(desk, progress, daily=search and not sources) as (run, progress):
-            crawled, judged = CrawlReport(), JudgeReport()
-            try:
-                if sources:
-                    crawled = crawl.crawl_named(desk, sources, progress)
-                else:
-                    _crawl_all(desk, crawled, progress, search)
-                judged = judge_anywhere(desk, progress)
-                usage.collect(desk)
-                notices = refresh_team_export(desk, progress) + publish(desk, progress)
-            except SkilldeskError as error:
-                judged.error, notices = str(error), []
-            run.report = _report(crawled, judged, notices) | {"shortlist": len(shortlist(desk))}
-            is_partial = crawled.partial or bool(judged.error)
-            run.status = (
-                "failed"
-                if (crawled.failed or judged.error) and not crawled.sources
-                else "partial"
-                if is_partial
-                else "done"
-            )
-            if problem := post_summary(desk, run):
-                run.report |= {"notices": [*notices, problem]}
+        with _recorded(desk.db, progress, daily=search and not sources) as (run, progress):
+            report = _stages(desk, progress, sources, search)
+            run.status = report.status
+            if problem := post_summary(desk, run.status, report):
+                report.notices.append(problem)
+            run.report = to_jsonable_python(report)
         return run
 
 
-def _report(crawled: CrawlReport, judged: JudgeReport, notices: list[str]) -> dict[str, Any]:
-    counts = {"skipped_count": len(crawled.skipped), "failed_count": len(crawled.failed)}
-    return asdict(crawled) | counts | {"judge": judged.as_json(), "notices": notices}
+def _stages(desk: Desk, progress: Progress, sources: Sequence[str], search: bool) -> RunReport:
+    """A stage that fails is recorded under its own name, and the later ones still do what they can."""
+    report = RunReport()
+
+    @contextmanager
+    def stage(name: Literal["crawl", "judge", "publish"]) -> Iterator[None]:
+        try:
+            yield
+        except (SkilldeskError, OSError) as error:
+            report.errors.append(StageError(name, str(error)))
+            report.judge.error = str(error) if name == "judge" else report.judge.error
+
+    with stage("crawl"):
+        if sources:
+            report.add(crawl.crawl_named(desk, sources, progress))
+        else:
+            _crawl_all(desk, report, progress, search)
+    with stage("judge"):
+        report.judge = judge_anywhere(desk, progress)
+        if report.judge.error:
+            raise SkilldeskError(report.judge.error)
+    with stage("publish"):
+        usage.collect(desk)
+        report.notices = refresh_team_export(desk, progress) + publish(desk, progress)
+    report.skipped_count, report.failed_count = len(report.skipped), len(report.failed)
+    report.shortlist = len(shortlist(desk))
+    return report
 
 
 @contextmanager
-def _recorded(desk: Desk, progress: Progress, *, daily: bool) -> Iterator[tuple[Run, Progress]]:
+def _recorded(db: Database, progress: Progress, *, daily: bool) -> Iterator[tuple[Run, Progress]]:
     run, saved_at, stage = Run(daily=daily, progress="Starting"), 0.0, ""
-    with desk.db.write() as session:
+    with db.write() as session:
         session.add(run)
 
-    def save(**values: Any) -> None:
-        with desk.db.write() as session:
+    def save(**values: Json | datetime) -> None:
+        with db.write() as session:
             session.exec(update(Run).where(col(Run.id) == run.id).values(**values))
 
     def record_progress(text: str) -> None:
@@ -93,7 +108,7 @@ def _recorded(desk: Desk, progress: Progress, *, daily: bool) -> Iterator[tuple[
     try:
         yield run, record_progress
     finally:
-        run.status, run.finished = "interrupted" if run.status == "running" else run.status, now()
+        run.status, run.finished = RunStatus.INTERRUPTED if run.status == RunStatus.RUNNING else run.status, now()
         # The stored report is a summary; every skip stays on record with its source.
         kept = {key: value[:_MOST_KEPT] if isinstance(value, list) else value for key, value in run.report.items()}
         save(status=run.status, finished=run.finished, progress="", report=kept)
@@ -101,61 +116,65 @@ def _recorded(desk: Desk, progress: Progress, *, daily: bool) -> Iterator[tuple[
 
 def _crawl_all(desk: Desk, report: CrawlReport, progress: Progress, search: bool) -> None:
     require_git()
-    github = GitHub(desk)
+    reopen_skipped(desk.db, desk.settings.limits)
+    github = GitHubApi(desk.db, desk.settings.github)
     search = search and desk.settings.github.search
     is_reachable = not search or follow.watch_defaults(desk, github, report)
-    _crawl_followed(desk, github, "watched", report, progress)
+    _crawl_followed(desk, github, Standing.WATCHED, report, progress)
     # A first run then has something to review while it searches.
     prepare(desk, progress)
     if search and is_reachable:
         discover(desk, github, report, progress)
     if is_reachable:
-        _crawl_followed(desk, github, "discovered", report, progress)
+        _crawl_followed(desk, github, Standing.DISCOVERED, report, progress)
     crawl.tidy(desk)
 
 
-def _crawl_followed(desk: Desk, github: GitHub, standing: str, report: CrawlReport, progress: Progress) -> None:
-    due = follow.poll(desk, github, follow.followed(desk, standing), report, progress)
+def _crawl_followed(desk: Desk, github: GitHubApi, standing: Standing, report: CrawlReport, progress: Progress) -> None:
+    due = follow.poll(desk.db, github, follow.followed(desk, standing), report, progress)
 
-    def take(result: dict[str, Any]) -> bool:
-        report.add(CrawlReport(**result))
+    def take(result: CrawlReport) -> bool:
+        report.add(result)
         # Watched folders and git URLs do not depend on GitHub's limits.
-        return standing == "watched" or not result["partial"]
+        return standing == Standing.WATCHED or not result.partial
 
-    if workers := _workers(desk):
-        due = workers.share_out(desk, "crawl", due, take, progress)
+    due = _share_out(desk, "crawl", CrawlReport, due, take, progress)
     for done, number in enumerate(due):
         progress(f"Crawling {standing} sources: {done:,} of {len(due):,}")
-        if not take(asdict(crawl.crawl_source(desk, github, number, progress))):
+        if not take(crawl.crawl_source(desk, github, number, progress)):
             break
 
 
 def judge_anywhere(desk: Desk, progress: Progress) -> JudgeReport:
     """On the workers when there are any, and otherwise here."""
-    workers = _workers(desk)
-    return judge(desk, progress, workers and (lambda ids, take: workers.share_out(desk, "judge", ids, take, progress)))
+    return judge(desk, progress, lambda ids, take: _share_out(desk, "judge", Judged, ids, take, progress))
 
 
-def _workers(desk: Desk) -> Any:
-    if desk.db.is_postgres:
-        with suppress(ImportError):
-            from skilldesk.daily import workers
+def _share_out(
+    desk: Desk, kind: str, shape: type[T], ids: Sequence[int], take: Callable[[T], bool], progress: Progress
+) -> list[int]:
+    """The ids that are left to be done here."""
+    if desk.db.is_postgres and find_spec("procrastinate"):
+        from skilldesk.daily import workers
 
-            return workers if workers.any_alive(desk) else None
-    return None
+        if ids and workers.any_alive(desk.db):
+            return workers.share_out(
+                desk, kind, ids, lambda sent: take(TypeAdapter(shape).validate_python(sent)), progress
+            )
+    return list(ids)
 
 
-def recent_runs(desk: Desk, count: int = 30) -> list[Run]:
+def recent_runs(db: Database, count: int = 30) -> list[Run]:
     """Newest first. One whose process has died shows as interrupted."""
-    with desk.db.read() as session:
+    with db.read() as session:
         runs = list(session.exec(select(Run).order_by(col(Run.id).desc()).limit(count)))
         is_alive = is_held(session, _LEASE)
     for run in runs:
-        if run.status == "running" and not is_alive:
-            run.status = "interrupted"
+        if run.status == RunStatus.RUNNING and not is_alive:
+            run.status = RunStatus.INTERRUPTED
     return runs
 
 
 def next_run(desk: Desk, *, search: bool = True) -> datetime:
-    runs = [(run.started, run.status) for run in recent_runs(desk, 100) if run.daily or not search]
+    runs = [(run.started, run.status) for run in recent_runs(desk.db, 100) if run.daily or not search]
     return schedule.next_due(runs, now(), desk.settings.daily.at, desk.settings.daily.timezone)

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime, time, timedelta, tzinfo
 
+from skilldesk.store.vocabulary import RunStatus
+
 # GitHub's limits reset hourly.
 _RESUME_AFTER = timedelta(minutes=65)
 _MOST_A_DAY = 4
 
 
-def next_due(runs: Sequence[tuple[datetime, str]], now: datetime, at: time, zone: tzinfo) -> datetime:
+def next_due(runs: Sequence[tuple[datetime, RunStatus]], now: datetime, at: time, zone: tzinfo) -> datetime:
     """`runs` are (started, status), newest first. A time that has passed means now.
 
     Each local date has exactly one instant, whether daylight saving repeats its hour or skips it.
@@ -21,6 +23,6 @@ def next_due(runs: Sequence[tuple[datetime, str]], now: datetime, at: time, zone
     if not since:
         return latest
     started, status = since[0]
-    if status in ("done", "running") or len(since) >= _MOST_A_DAY:
+    if status in (RunStatus.DONE, RunStatus.RUNNING) or len(since) >= _MOST_A_DAY:
         return coming
-    return started if status == "interrupted" else min(started + _RESUME_AFTER, coming)
+    return started if status == RunStatus.INTERRUPTED else min(started + _RESUME_AFTER, coming)

@@ -1,30 +1,28 @@
 """A run's summary, for the terminal and for a Slack-format webhook."""
 
-from typing import Any
-
+from skilldesk.daily.report import RunReport
 from skilldesk.queue.scores import LOCAL, score_of
 from skilldesk.queue.shortlist import shortlist
-from skilldesk.skills.text import counted, one_line
+from skilldesk.skills.text import Json, counted, one_line
 from skilldesk.store.desk import Desk
-from skilldesk.store.tables import Run
+from skilldesk.store.vocabulary import RunStatus
 
 _MOST_LINES = 5
 
 
-def summary(run: Run) -> list[str]:
-    report, judged = run.report, run.report["judge"]
-    judge = "the local judge" if judged["judged_by"] == LOCAL else judged["judged_by"]
+def summary(status: RunStatus, report: RunReport) -> list[str]:
+    judge = "the local judge" if report.judge.judged_by == LOCAL else report.judge.judged_by
     lines = [
-        f"Run {run.status}: {report['new']:,} new, {report['changed']:,} changed, {report['skipped_count']:,} skipped, "
-        f"{counted(report['failed_count'], 'failure')}. {report['shortlist']} on today's shortlist, scored by {judge}."
+        f"Run {status}: {report.new:,} new, {report.changed:,} changed, {report.skipped_count:,} skipped, "
+        f"{counted(report.failed_count, 'failure')}. {report.shortlist} on today's shortlist, scored by {judge}."
     ]
-    lines += [f"{failure['source']}: {failure['reason']}" for failure in report["failed"][:_MOST_LINES]]
-    if judged["over_budget"]:
-        lines.append(f"The daily cap is reached; {judged['left']:,} wait for Claude.")
-    return [*lines, *filter(None, [judged["error"]]), *report["notices"]]
+    lines += [f"{failure.source}: {failure.reason}" for failure in report.failed[:_MOST_LINES]]
+    if report.judge.over_budget:
+        lines.append(f"The daily cap is reached; {report.judge.left:,} wait for Claude.")
+    return [*lines, *(f"The {error.stage} stage failed: {error.reason}" for error in report.errors), *report.notices]
 
 
-def post_summary(desk: Desk, run: Run) -> str:
+def post_summary(desk: Desk, ended: RunStatus, report: RunReport) -> str:
     """Returns '' or what went wrong, which never names the address: it is a secret."""
     if not (url := desk.settings.daily.webhook_url):
         return ""
@@ -35,7 +33,7 @@ def post_summary(desk: Desk, run: Run) -> str:
         f"{one_line(candidate.description, 120)}"
         for candidate, _ in shortlist(desk)[:_MOST_LINES]
     ]
-    lines = summary(run)
+    lines = summary(ended, report)
     try:
         status = httpx.post(url, json=_message(lines[0], [*lines, *listed]), timeout=10).status_code
     except (httpx.HTTPError, httpx.InvalidURL) as error:
@@ -43,8 +41,8 @@ def post_summary(desk: Desk, run: Run) -> str:
     return "" if status < 300 else f"The webhook answered HTTP {status}. Check daily.webhook_url."
 
 
-def _message(headline: str, lines: list[str]) -> dict[str, Any]:
+def _message(headline: str, lines: list[str]) -> Json:
     """Others' text goes only into plain-text blocks, with Slack's three control characters escaped."""
     texts = [one_line(line, 500).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;") for line in lines]
-    blocks = [{"type": "section", "text": {"type": "plain_text", "text": text, "emoji": False}} for text in texts]
+    blocks: Json = [{"type": "section", "text": {"type": "plain_text", "text": text, "emoji": False}} for text in texts]
     return {"text": f"skilldesk: {headline}", "blocks": blocks, "unfurl_links": False, "unfurl_media": False}

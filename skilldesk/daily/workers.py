@@ -4,27 +4,29 @@ import asyncio
 import logging
 import signal
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import asdict
 from datetime import timedelta
 from functools import cache
 from itertools import islice
-from typing import Any
 
 import procrastinate
 import psycopg
 from procrastinate.exceptions import ConnectorException
 from procrastinate.schema import SchemaManager
+from procrastinate.types import JSONDict
 from sqlalchemy import delete, inspect, text
 from sqlmodel import col, select
 
 from skilldesk.crawler.crawl import crawl_source
-from skilldesk.crawler.github import GitHub
+from skilldesk.crawler.hosts.github_api import GitHubApi
 from skilldesk.errors import DatabaseFailed, SkilldeskError
-from skilldesk.judge.claude import Claude, has_key
+from skilldesk.judge.backends.anthropic_api import has_key
+from skilldesk.judge.model_judge import ModelJudge
 from skilldesk.judge.run import judge_one
 from skilldesk.progress import Progress
+from skilldesk.skills.text import Json
+from skilldesk.store.database import Database
 from skilldesk.store.desk import Desk
 from skilldesk.store.leases import new_holder
 from skilldesk.store.markers import set_marker
@@ -41,18 +43,17 @@ def _app(desk: Desk) -> procrastinate.App:
     # It would warn of each attempt to reconnect.
     logging.getLogger("psycopg.pool").setLevel(logging.ERROR)
     app = procrastinate.App(connector=procrastinate.PsycopgConnector(conninfo=address, min_size=1, timeout=10))
-    claude = cache(lambda: Claude(desk))
+    claude = cache(lambda: ModelJudge(desk))
 
     @app.task(name="job")
     def job(kind: str, number: int, ticket: str) -> None:
-        result: dict[str, Any] = {"undone": number}
-        try:
-            if kind == "crawl":
-                result = asdict(crawl_source(desk, GitHub(desk), number))
-            elif has_key():
-                result = judge_one(claude(), number)
-        finally:
-            desk.db.write_through_outage(lambda session: set_marker(session, f"{ticket}:{number}", result))
+        result = (
+            crawl_source(desk, GitHubApi(desk.db, desk.settings.github), number)
+            if kind == "crawl"
+            else judge_one(claude(), number)
+        )
+        # procrastinate logs what a job returns, but does not keep it.
+        desk.db.write_through_outage(lambda session: set_marker(session, f"{ticket}:{number}", result))
 
     return app
 
@@ -98,28 +99,23 @@ async def _work(desk: Desk, tell: Callable[[str], None]) -> None:
         await asyncio.sleep(1)
 
 
-def any_alive(desk: Desk) -> bool:
+def any_alive(db: Database) -> bool:
     alive = text("SELECT 1 FROM procrastinate_workers WHERE last_heartbeat > now() - make_interval(secs => :seconds)")
-    with desk.db.read() as session:
+    with db.read() as session:
         connection = session.connection()
         is_set_up = inspect(connection).has_table("procrastinate_workers")
         return is_set_up and connection.execute(alive, {"seconds": _STALLED_SECONDS}).first() is not None
 
 
-def share_out(
-    desk: Desk, kind: str, ids: Sequence[int], take: Callable[[dict[str, Any]], bool], progress: Progress
-) -> list[int]:
+def share_out(desk: Desk, kind: str, ids: Sequence[int], take: Callable[[Json], bool], progress: Progress) -> list[int]:
     """Give each result to `take`, until that returns False. Returns the ids that no worker did, to be done here."""
-    if not ids:
-        return []
     left, going = dict.fromkeys(ids), True
 
-    def finish(number: int, result: dict[str, Any]) -> bool:
+    def finish(number: int, result: Json) -> bool:
         nonlocal going
-        if "undone" not in result:
-            del left[number]
-            going = take(result) and going
-            progress(f"Workers {kind}: {len(ids) - len(left):,} of {len(ids):,}")
+        del left[number]
+        going = take(result) and going
+        progress(f"Workers {kind}: {len(ids) - len(left):,} of {len(ids):,}")
         return going
 
     # Jobs can be repeated safely, so whatever a broken queue leaves is done here.
@@ -128,8 +124,8 @@ def share_out(
     return list(left) if going else []
 
 
-async def _share_out(desk: Desk, kind: str, ids: Sequence[int], finish: Callable[[int, dict[str, Any]], bool]) -> None:
-    ticket, pending, going = _new_ticket(desk), iter(ids), True
+async def _share_out(desk: Desk, kind: str, ids: Sequence[int], finish: Callable[[int, Json], bool]) -> None:
+    ticket, pending, going = _new_ticket(desk.db), iter(ids), True
     jobs: dict[int, int] = {}
     moved_at = time.monotonic()
     async with _app(desk).open_async() as app:
@@ -142,19 +138,25 @@ async def _share_out(desk: Desk, kind: str, ids: Sequence[int], finish: Callable
 
         try:
             while time.monotonic() - moved_at < _STALLED_SECONDS:
-                for number in islice(pending, _AHEAD - len(jobs) if going else 0):
-                    task = app.configure_task("job", queue=kind)
-                    jobs[number] = await task.defer_async(kind=kind, number=number, ticket=ticket)
+                if numbers := list(islice(pending, _AHEAD - len(jobs) if going else 0)):
+                    arguments: Iterable[JSONDict] = (
+                        {"kind": kind, "number": number, "ticket": ticket} for number in numbers
+                    )
+                    deferred = await app.configure_task("job", queue=kind).batch_defer_async(*arguments)
+                    jobs |= zip(numbers, deferred, strict=True)
                 if not jobs:
                     return
                 await asyncio.sleep(0.2)
-                for number, result in _collect(desk, ticket).items():
+                # Listed first: a job stores its result before it ends, so one that ended without any has failed.
+                status = {job.id: job.status for job in await manager.list_jobs_async(queue=kind)}
+                for number, result in _collect(desk.db, ticket).items():
                     if jobs.pop(number, None) is not None:
                         going, moved_at = finish(number, result), time.monotonic()
+                jobs = {number: job_id for number, job_id in jobs.items() if job_id in status}
                 for stalled in await manager.get_stalled_jobs(seconds_since_heartbeat=_STALLED_SECONDS):
                     await manager.retry_job(stalled)
                     moved_at = time.monotonic()
-                if list(await manager.list_jobs_async(queue=kind, status="doing")):
+                if "doing" in status.values():
                     moved_at = time.monotonic()
                 if not going:
                     await recall()
@@ -162,21 +164,21 @@ async def _share_out(desk: Desk, kind: str, ids: Sequence[int], finish: Callable
             await recall()
 
 
-def _new_ticket(desk: Desk) -> str:
+def _new_ticket(db: Database) -> str:
     """Results are stored under it. It is dated so that those which an interrupted run never collected can go."""
     today, yesterday = (f"job:{now() - timedelta(days):%Y%m%d}" for days in (0, 1))
     name = col(Marker.name)
-    with desk.db.write() as session:
+    with db.write() as session:
         session.exec(
             delete(Marker).where(name.startswith("job:"), ~name.startswith(today), ~name.startswith(yesterday))
         )
     return f"{today}:{new_holder()}"
 
 
-def _collect(desk: Desk, ticket: str) -> dict[int, dict[str, Any]]:
-    with desk.db.read() as session:
+def _collect(db: Database, ticket: str) -> dict[int, Json]:
+    with db.read() as session:
         rows = session.exec(select(Marker).where(col(Marker.name).startswith(f"{ticket}:", autoescape=True))).all()
     if rows:
-        with desk.db.write() as session:
+        with db.write() as session:
             session.exec(delete(Marker).where(col(Marker.name).in_([row.name for row in rows])))
     return {int(row.name.rpartition(":")[2]): row.value for row in rows}

@@ -3,15 +3,14 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
 
 from sqlmodel import Session, col, select
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.registry.entries import get_entry, register_version, stamp_of
+from skilldesk.skills.entry import ROUTED_FIELDS, Kind
 from skilldesk.skills.export_format import ExportedEntry, ExportedFile, Register, Revoked
-from skilldesk.skills.kinds import KINDS
-from skilldesk.store.tables import Candidate, Decision, Entry, RevisionFile, Source
+from skilldesk.store.tables import Candidate, Decision, Entry, EntryFields, RevisionFile, Source
 
 
 @dataclass(frozen=True)
@@ -20,11 +19,11 @@ class Selection:
     intents: Collection[str] = ()
     names: Collection[str] = ()
 
-    def holds(self, entry: dict[str, Any]) -> bool:
+    def holds(self, entry: EntryFields) -> bool:
         return (
-            (not self.kinds or entry["kind"] in self.kinds)
-            and (not self.intents or any(intent in self.intents for intent in entry["intents"]))
-            and (not self.names or entry["name"] in self.names or entry["slug"] in self.names)
+            (not self.kinds or entry.kind in self.kinds)
+            and (not self.intents or any(intent in self.intents for intent in entry.intents))
+            and (not self.names or entry.name in self.names or entry.slug in self.names)
         )
 
 
@@ -48,8 +47,8 @@ class Contents:
 
 
 def read_contents(session: Session, name: str, selection: Selection) -> Contents:
-    if unknown := set(selection.kinds) - set(KINDS):
-        raise SkilldeskError(f"{unknown.pop()!r} is not a kind. Use {', '.join(KINDS)}.")
+    if unknown := set(selection.kinds) - set(Kind):
+        raise SkilldeskError(f"{unknown.pop()!r} is not a kind. Use {', '.join(Kind)}.")
     ever = session.exec(select(Decision).where(col(Decision.changes_register)).order_by(col(Decision.sequence))).all()
     events = [event for decision in ever for event in _events(decision, selection)]
     for wanted in set(selection.names) - {name for event in events for name in (event.name, event.slug)}:
@@ -58,7 +57,7 @@ def read_contents(session: Session, name: str, selection: Selection) -> Contents
     rows = select(Entry, Candidate, Source).join(Candidate, col(Candidate.id) == Entry.candidate_id)
     entries, licence_hashes = [], {}
     for entry, candidate, source in session.exec(rows.join(Source, col(Source.id) == Candidate.source_id)).all():
-        if selection.holds(entry.model_dump()):
+        if selection.holds(entry):
             entries.append(_exported(session, entry, candidate, source, decisions[entry.admitted_by]))
             licence_hashes[entry.slug] = candidate.licence_sha256
     present = set(session.exec(select(Entry.name)))
@@ -78,23 +77,17 @@ def read_contents(session: Session, name: str, selection: Selection) -> Contents
 
 
 def _events(decision: Decision, selection: Selection) -> list[RegisterEvent]:
-    staying = {after["skill_id"] for _, after in decision.entries.values() if after}
-    earlier = {before["skill_id"] for before, _ in decision.entries.values() if before}
+    staying = {after.skill_id for _, after in decision.entries.values() if after}
+    earlier = {before.skill_id for before, _ in decision.entries.values() if before}
     events = []
     for before, after in decision.entries.values():
         if after:
-            events.append(("updated" if after["skill_id"] in earlier or before else "admitted", after))
-        elif before and before["skill_id"] not in staying:
+            events.append(("updated" if after.skill_id in earlier or before else "admitted", after))
+        elif before and before.skill_id not in staying:
             events.append(("revoked", before))
     return [
         RegisterEvent(
-            decision.sequence,
-            decision.at.astimezone(UTC),
-            what,
-            row["name"],
-            row["slug"],
-            row["description"],
-            decision.reason,
+            decision.sequence, decision.at.astimezone(UTC), what, row.name, row.slug, row.description, decision.reason
         )
         for what, row in events
         if selection.holds(row)
@@ -106,7 +99,7 @@ def _exported(
 ) -> ExportedEntry:
     files = sorted(session.exec(select(RevisionFile).where(RevisionFile.digest == entry.digest)), key=lambda f: f.path)
     return ExportedEntry(
-        **entry.model_dump(include=set(ExportedEntry.model_fields)),
+        **entry.model_dump(include=ROUTED_FIELDS),
         upstream_digest=candidate.digest,
         source=source.location,
         path=candidate.path,

@@ -4,27 +4,35 @@ import json
 import os
 import shutil
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock
 
 from skilldesk.disk import aside_path, exchange, expanded
 from skilldesk.errors import SkilldeskError
 from skilldesk.export.contents import Selection, read_contents
-from skilldesk.export.tree import ExportTree, zipped
+from skilldesk.export.tree import ExportTree, ExportWarning, zipped
 from skilldesk.laptop.verify import RECORD_FILE, hash_and_mode, read_record
 from skilldesk.progress import Progress, quietly
 from skilldesk.registry.entries import register_version
 from skilldesk.router.model import model_folder, model_name
 from skilldesk.skills.files import File, sha256, write_files
-from skilldesk.skills.text import one_line
+from skilldesk.skills.text import Json, one_line
 from skilldesk.store.desk import Desk
+
+
+@dataclass(frozen=True)
+class ExportReport:
+    folder: str
+    entries: int
+    sequence: int
+    warnings: list[ExportWarning]
 
 
 def refresh(desk: Desk, folder: Path, progress: Progress = quietly) -> None:
     """Export, unless the folder already holds this state of the register."""
-    if read_record(folder)["made_from"] != _made_from(desk, Selection()):
+    if read_record(folder).made_from != _made_from(desk, Selection()):
         export(desk, folder, progress=progress, only_if_stale=True)
 
 
@@ -35,14 +43,14 @@ def export(
     progress: Progress = quietly,
     *,
     only_if_stale: bool = False,
-) -> dict[str, Any]:
+) -> ExportReport | None:
     folder, selection = expanded(folder).resolve(), selection or Selection()
     draft = folder.parent / f".{folder.name}.skilldesk-draft"
     with FileLock(desk.home.export_locks / f"export-{sha256(bytes(folder))[:16]}"):
         _recover(draft, folder)
         made_from = _made_from(desk, selection)
-        if only_if_stale and read_record(folder)["made_from"] == made_from:
-            return {}
+        if only_if_stale and read_record(folder).made_from == made_from:
+            return None
         _refuse_foreign(folder)
         with desk.db.read() as session:
             tree = ExportTree(desk, read_contents(session, desk.settings.export.name, selection))
@@ -56,12 +64,7 @@ def export(
         finally:
             _recover(draft, folder)
     register = tree.contents.register
-    return {
-        "folder": str(folder),
-        "entries": len(register.entries),
-        "sequence": register.sequence,
-        "warnings": tree.warnings,
-    }
+    return ExportReport(str(folder), len(register.entries), register.sequence, tree.warnings)
 
 
 def export_as_zip(desk: Desk) -> bytes:
@@ -70,7 +73,7 @@ def export_as_zip(desk: Desk) -> bytes:
     return zipped(tree.files(quietly))
 
 
-def _made_from(desk: Desk, selection: Selection) -> list[Any]:
+def _made_from(desk: Desk, selection: Selection) -> list[Json]:
     settings = desk.settings
     with desk.db.read() as session:
         version = register_version(session)
@@ -78,7 +81,7 @@ def _made_from(desk: Desk, selection: Selection) -> list[Any]:
     return [*version, settings.export.name, settings.export.url, model, *map(sorted, vars(selection).values())]
 
 
-def _with_record(files: Iterable[File], made_from: list[Any]) -> Iterator[File]:
+def _with_record(files: Iterable[File], made_from: list[Json]) -> Iterator[File]:
     written = {}
     for file in files:
         written[file.path] = hash_and_mode(file.sha256, file.executable)
@@ -89,7 +92,7 @@ def _with_record(files: Iterable[File], made_from: list[Any]) -> Iterator[File]:
 def _refuse_foreign(folder: Path) -> None:
     if folder.exists() and not folder.is_dir():
         raise SkilldeskError(f"{folder} is a file. Name an empty folder or an earlier export.")
-    own = {RECORD_FILE, ".git", *read_record(folder)["files"]}
+    own = {RECORD_FILE, ".git", *read_record(folder).files}
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if Path(parent, name) != folder / ".git"]
         for name in [*names, *(name for name in folders if Path(parent, name).is_symlink())]:

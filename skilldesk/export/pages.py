@@ -2,19 +2,18 @@
 
 from collections.abc import Iterator
 from email.utils import format_datetime
-from typing import Any
 from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from skilldesk.export.contents import Contents
 from skilldesk.skills.files import File
-from skilldesk.skills.text import visible
+from skilldesk.skills.text import Json, visible
 
 PAGES = ("index.html", "changelog.html")
 
 
-def _spelt_out(value: Any) -> Any:
+def _spelt_out(value: Json) -> Json:
     return visible(value) if type(value) is str else value
 
 

@@ -5,35 +5,42 @@ import json
 import zipfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 from skilldesk.export.contents import Contents
 from skilldesk.export.pages import pages
 from skilldesk.progress import Progress
 from skilldesk.router.build import EmbeddingCache, vector_of
 from skilldesk.router.deciders.jev_criteria import criteria
-from skilldesk.router.entry import IndexEntry
 from skilldesk.router.model import model_name
 from skilldesk.skills import frontmatter
+from skilldesk.skills.entry import Kind
 from skilldesk.skills.export_format import REGISTER_FILE, ExportedEntry, json_schema
 from skilldesk.skills.files import File, main_of, sha256
+from skilldesk.skills.text import Json
 from skilldesk.store import content
 from skilldesk.store.desk import Desk
 
+_ROSTER_FIELDS = ("name", "slug", "kind", "description", "intents", "cost_class", "examples")
 _WELL_KNOWN = ".well-known/agent-skills"
-_ROSTER_FIELDS = {"name", "slug", "kind", "description", "intents", "cost_class", "examples"}
 
 
-def _json(path: str, value: Any) -> File:
+def _json(path: str, value: Json) -> File:
     return File(path, json.dumps(value, indent=2, ensure_ascii=False).encode() + b"\n")
+
+
+@dataclass(frozen=True)
+class ExportWarning:
+    """What a client would drop or change without saying so."""
+
+    name: str
+    warning: str
 
 
 @dataclass
 class ExportTree:
     desk: Desk
     contents: Contents
-    # What a client would drop or change without saying so.
-    warnings: list[dict[str, str]] = field(default_factory=list)
+    warnings: list[ExportWarning] = field(default_factory=list)
 
     def files(self, progress: Progress) -> Iterator[File]:
         register, options = self.contents.register, self.desk.settings.router
@@ -52,17 +59,19 @@ class ExportTree:
             yield from placed
             if entry.licence_file:
                 yield File(entry.licence_file, licence)
-            if entry.kind in ("skill", "agent") and self._check(entry, document, main):
+            if entry.kind in (Kind.SKILL, Kind.AGENT) and self._check(entry, document, main):
                 in_plugin.append(entry)
                 placed += [File(entry.licence_file, licence)] if entry.licence_file else []
                 yield from (File(f"plugins/{register.name}/{f.path}", f.data, f.executable) for f in placed)
             if entry.kind == "skill":
                 yield (archive := File(f"{_WELL_KNOWN}/{entry.slug}.zip", zipped(files)))
                 listed.append(_listed(entry, archive))
-            row = entry.model_dump(include=_ROSTER_FIELDS) | {"disable_model_invocation": entry.user_only}
+            row = {name: getattr(entry, name) for name in _ROSTER_FIELDS} | {
+                "disable_model_invocation": entry.user_only
+            }
             roster.append(json.dumps(row | {"path": entry.main_location}) + "\n")
             if embeddings.embed:
-                vector = vector_of(_routed(entry), document.body, embeddings.embed)
+                vector = vector_of(entry, document.body, embeddings.embed)
                 vectors[entry.name] = [round(value, 5) for value in vector.tolist()]
         embeddings.save()
         yield _json(REGISTER_FILE, register.model_dump())
@@ -73,7 +82,7 @@ class ExportTree:
         yield File("routers/roster.jsonl", "".join(roster).encode())
         model = model_name(options) if embeddings.embed else None
         yield File("routers/vectors.json", json.dumps({"model": model, "vectors": vectors}).encode() + b"\n")
-        yield _json("routers/jev-criteria.json", criteria(_routed(e) for e in register.entries if not e.user_only))
+        yield _json("routers/jev-criteria.json", criteria(e for e in register.entries if not e.user_only))
         yield from pages(self.contents, self.desk.settings.export.url)
         # git would otherwise change line ends, and GitHub Pages would hide .well-known and render Markdown.
         yield File(".gitattributes", b"* -text\n")
@@ -81,7 +90,7 @@ class ExportTree:
 
     def _check(self, entry: ExportedEntry, document: frontmatter.Document, main: File) -> bool:
         """Record what clients would do to this entry. False if it would break the plugin's validation."""
-        is_skill, is_broken = entry.kind == "skill", document.needs_quoting or document.starts_late
+        is_skill, is_broken = entry.kind == Kind.SKILL, document.needs_quoting or document.starts_late
         repair = f"`skilldesk edit {entry.slug} --repair`"
         problems = {
             f"strict clients drop its front matter, and it is left out of the plugin; run {repair}": is_broken,
@@ -107,12 +116,8 @@ class ExportTree:
                 file.path.rpartition("/")[2] in (".gitignore", ".gitattributes") for file in entry.files
             ),
         }
-        self.warnings += [{"name": entry.name, "warning": problem} for problem, holds in problems.items() if holds]
+        self.warnings += [ExportWarning(entry.name, problem) for problem, holds in problems.items() if holds]
         return not is_broken
-
-
-def _routed(entry: ExportedEntry) -> IndexEntry:
-    return IndexEntry(entry.name, entry.description, examples=entry.examples)
 
 
 def _listed(entry: ExportedEntry, archive: File) -> dict[str, str]:
@@ -138,8 +143,8 @@ def zipped(files: Iterable[File]) -> bytes:
 
 def _marketplace(name: str, entries: list[ExportedEntry]) -> Iterator[File]:
     content_hash = sha256(json.dumps([(entry.slug, entry.digest) for entry in entries]).encode())
-    about = {"name": name, "description": "Skills and subagents that the team has approved."}
-    plugin = about | {"version": f"1.0.{int(content_hash[:12], 16)}", "author": {"name": name}}
+    about: dict[str, Json] = {"name": name, "description": "Skills and subagents that the team has approved."}
+    plugin: Json = about | {"version": f"1.0.{int(content_hash[:12], 16)}", "author": {"name": name}}
     yield _json(f"plugins/{name}/.claude-plugin/plugin.json", plugin)
-    listing = about | {"owner": {"name": name}, "plugins": [about | {"source": f"./plugins/{name}"}]}
+    listing: Json = about | {"owner": {"name": name}, "plugins": [about | {"source": f"./plugins/{name}"}]}
     yield _json(".claude-plugin/marketplace.json", listing)

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.git.remote import Remote, TooMuchOutput
+from skilldesk.skills.entry import Kind
 from skilldesk.skills.layout import Found, Mode, Node, ancestors
 from skilldesk.skills.text import one_line
 
@@ -82,7 +83,7 @@ class GitTree:
             self._reader = None
 
     def last_change(self, found: Found) -> float | None:
-        if found.kind == "skill" and found.folder:
+        if found.kind == Kind.SKILL and found.folder:
             return self._changes.get(found.folder)
         return max((self._changes[path] for path in found.members if path in self._changes), default=None)
 

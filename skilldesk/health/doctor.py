@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from sqlmodel import col, select
 
@@ -24,7 +24,8 @@ from skilldesk.skills.files import digest_of_hashes, sha256
 from skilldesk.skills.text import counted
 from skilldesk.store import schema
 from skilldesk.store.desk import Desk
-from skilldesk.store.tables import Blob, Candidate, Decision, Entry, RevisionFile
+from skilldesk.store.tables import Blob, Candidate, Decision, Entry, EntryVersion, RevisionFile
+from skilldesk.store.vocabulary import State
 
 _RESTORE = "Restore a backup into a new home with `skilldesk restore`."
 
@@ -147,14 +148,14 @@ def _hashes(desk: Desk) -> Iterator[Check]:
 
 
 def _register(desk: Desk) -> Iterator[Check]:
-    replayed: dict[str, Any] = {}
+    replayed: dict[str, EntryVersion | None] = {}
     with desk.db.read() as session:
         for changes in session.exec(select(Decision.entries).order_by(col(Decision.sequence))):
             replayed |= {name: after for name, (_, after) in changes.items()}
-        stored = {entry.name: entry.model_dump() for entry in session.exec(select(Entry))}
-        admitted = set(session.exec(select(Candidate.id).where(Candidate.state == "admitted")))
+        stored = {entry.name: EntryVersion.of(entry) for entry in session.exec(select(Entry))}
+        admitted = set(session.exec(select(Candidate.id).where(Candidate.state == State.ADMITTED)))
     wrong = [name for name in sorted(replayed.keys() | stored.keys()) if replayed.get(name) != stored.get(name)]
-    wrong += [f"candidate {n}" for n in sorted(admitted ^ {entry["candidate_id"] for entry in stored.values()})]
+    wrong += [f"candidate {n}" for n in sorted(admitted ^ {entry.candidate_id for entry in stored.values()})]
     if wrong:
         yield Check("register", "failed", f"It differs from the decisions at {', '.join(wrong[:10])}.", _RESTORE)
     else:

@@ -1,15 +1,16 @@
 """The daily cap. The most that a call can cost is set aside before it is made, in the shared database."""
 
 import json
-from datetime import timedelta
-from typing import Any, NamedTuple
+from datetime import date, timedelta
+from typing import NamedTuple
 
 from sqlalchemy import func
 from sqlmodel import Session, col, select
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.queue.shortlist import today
-from skilldesk.settings.load import JudgeSettings
+from skilldesk.settings.load import JudgeSettings, Settings
+from skilldesk.skills.text import Json
 from skilldesk.store.desk import Desk
 from skilldesk.store.leases import new_holder, still_holds
 from skilldesk.store.tables import Spend, now
@@ -53,43 +54,46 @@ class Prices(NamedTuple):
         weighted = fresh + _CACHE_WRITE * cache_written + _CACHE_READ * cache_read
         return factor * (weighted * self.input + output * self.output) / 1e6
 
-    def most(self, body: dict[str, Any]) -> float:
+    def most(self, body: Json, output_tokens: int) -> float:
         """No token is shorter than a byte."""
-        return self.cost(0, body["max_tokens"], cache_written=_size(body))
+        return self.cost(0, output_tokens, cache_written=_size(body))
 
-    def likely(self, body: dict[str, Any]) -> float:
+    def likely(self, body: Json) -> float:
         return self.cost(_size(body) // 3, _USUAL_OUTPUT_TOKENS)
 
 
-def _size(body: dict[str, Any]) -> int:
+def _size(body: Json) -> int:
     return len(json.dumps(body, ensure_ascii=False).encode())
 
 
-def spent_today(desk: Desk, session: Session | None = None) -> float:
-    if session is None:
-        with desk.db.read() as session:
-            return spent_today(desk, session)
-    return float(session.exec(select(func.sum(Spend.usd)).where(Spend.day == today(desk).isoformat())).one() or 0)
+def spent_today(desk: Desk) -> float:
+    with desk.db.read() as session:
+        return _spent(session, today(desk.settings.daily))
 
 
-def reserve(desk: Desk, session: Session, digest: str, usd: float) -> int | None:
+def _spent(session: Session, day: date) -> float:
+    return float(session.exec(select(func.sum(Spend.usd)).where(Spend.day == day.isoformat())).one() or 0)
+
+
+def reserve(settings: Settings, session: Session, digest: str, usd: float) -> int | None:
     """The reservation's id; or None while calls under way hold the money or are judging the same content.
 
     What a killed process had set aside stays spent, since its call may have been charged.
     """
+    day = today(settings.daily)
     unsettled = session.exec(
-        select(Spend).where(col(Spend.day) >= (today(desk) - timedelta(1)).isoformat(), Spend.holder != "")
+        select(Spend).where(col(Spend.day) >= (day - timedelta(1)).isoformat(), Spend.holder != "")
     )
     under_way = [spend for spend in unsettled if still_holds(spend.holder, spend.expires)]
     if any(spend.digest == digest for spend in under_way):
         return None
-    over = spent_today(desk, session) + usd - desk.settings.judge.daily_budget_usd
+    over = _spent(session, day) + usd - settings.judge.daily_budget_usd
     if over > sum(spend.usd for spend in under_way):
         raise OverBudget
     if over > 0:
         return None
-    expires = now() + timedelta(seconds=desk.settings.judge.timeout_seconds + 30)
-    spend = Spend(day=today(desk).isoformat(), digest=digest, usd=usd, holder=new_holder(), expires=expires)
+    expires = now() + timedelta(seconds=settings.judge.timeout_seconds + 30)
+    spend = Spend(day=day.isoformat(), digest=digest, usd=usd, holder=new_holder(), expires=expires)
     session.add(spend)
     session.flush()
     return spend.id

@@ -4,12 +4,13 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
 
+from skilldesk.skills.findings import Finding
 from skilldesk.skills.frontmatter import Document
 from skilldesk.skills.secrets import masked
 from skilldesk.skills.text import counted, estimated_tokens
 from skilldesk.skills.words import first_sentence, stems, telling_stems
+from skilldesk.store.records import Assessment, Criterion
 
 RUBRIC = "local-1"
 _WEIGHTS = {"description": 0.3, "knowledge": 0.3, "steps": 0.25, "concision": 0.15}
@@ -63,13 +64,13 @@ def _description(text: str) -> tuple[float, str]:
     return level * (0.8 if len(text) > 1024 else 1), reason + ("; padded with keywords." if padding > 0.15 else ".")
 
 
-def judge_locally(document: Document, findings: Sequence[dict[str, Any]]) -> tuple[int, int, dict[str, Any]]:
+def judge_locally(document: Document, findings: Sequence[Finding]) -> tuple[int, int, Assessment]:
     """Quality and freshness from 0 to 100, and the details of a verdict."""
     body = document.body[:60_000]
     lowered, size = body.lower(), len(body.encode())
     specifics, examples = len(set(_SPECIFIC.findall(body))), body.count("```") // 2
     steps, failures = len(_STEP.findall(body)), len(_FAILURE.findall(lowered))
-    broken = sum(finding["rule"] == "broken-reference" for finding in findings)
+    broken = sum(finding.rule == "broken-reference" for finding in findings)
     tokens = estimated_tokens(document.body)
     # Prose compresses to about a third; repeated filler to far less.
     variety = min(1, len(zlib.compress(body.encode(), 1)) / (size or 1) / 0.28)
@@ -97,19 +98,9 @@ def judge_locally(document: Document, findings: Sequence[dict[str, Any]]) -> tup
         freshness,
         f"It names {', '.join(dated[:6])}." if dated else "No known old version or model.",
     )
-    details = {
-        "summary": first_sentence(masked(document.description)),
-        "criteria": [
-            {
-                "name": name,
-                "level": 1 + round(4 * min(level, 1)),
-                "reason": reason,
-                "quote": "",
-                "file": "",
-                "quote_found": True,
-            }
-            for name, (level, reason) in criteria.items()
-        ],
-    }
+    details = Assessment(
+        first_sentence(masked(document.description)),
+        [Criterion(name, 1 + round(4 * min(level, 1)), reason) for name, (level, reason) in criteria.items()],
+    )
     quality = sum(weight * min(criteria[name][0], 1) for name, weight in _WEIGHTS.items())
     return round(100 * quality), round(100 * freshness), details

@@ -2,16 +2,17 @@
 
 import random
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from skilldesk.errors import SkilldeskError, Unreadable
 from skilldesk.judge import rules
 from skilldesk.judge.budget import OverBudget
-from skilldesk.judge.claude import Claude
 from skilldesk.judge.local import judge_locally
+from skilldesk.judge.model_judge import ModelJudge
 from skilldesk.progress import Progress
 from skilldesk.skills import frontmatter
+from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import SKILL_FILE, File, main_of
 from skilldesk.skills.roster import read_folders
 from skilldesk.skills.snapshot import Snapshot
@@ -37,8 +38,15 @@ _KEYWORDS = """python javascript react docker kubernetes aws database api testin
 email git deploy debug frontend backend cloud data analytics automation seo mobile devops writing research"""
 
 
+@dataclass(frozen=True)
+class PairFigures:
+    pairs: int
+    unjudged: int
+    real_above_gutted: dict[str, float | None]
+
+
 def gutted(files: Sequence[File], chance: random.Random) -> Iterator[tuple[str, list[File]]]:
-    document = frontmatter.parse(main_of(files, "skill").data)
+    document = frontmatter.parse(main_of(files, Kind.SKILL).data)
     name, description, body = document.name, document.description, document.body
     own = [word for word in WORD.findall(description.lower()) if stems(word)]
     padding = chance.choice([" ", ", "]).join(chance.choices(_KEYWORDS.split() + own, k=chance.randint(30, 120)))
@@ -60,7 +68,7 @@ def local_score(skill: Snapshot, files: list[File]) -> int:
 
 
 def claude_score(desk: Desk) -> Score:
-    claude = Claude(desk)
+    claude = ModelJudge(desk)
 
     def score(skill: Snapshot, files: list[File]) -> int | None:
         try:
@@ -71,12 +79,12 @@ def claude_score(desk: Desk) -> Score:
     return score
 
 
-def run_pairs(desk: Desk, folder: Path, score: Score, sample: int, progress: Progress) -> dict[str, Any]:
+def run_pairs(desk: Desk, folder: Path, score: Score, sample: int, progress: Progress) -> PairFigures:
     """A tie counts against the judge; a pair with a missing verdict is counted apart."""
     skills = [
         item.snapshot
         for item in read_folders("", [folder], desk.settings.limits).items
-        if item.snapshot.kind == "skill"
+        if item.snapshot.kind == Kind.SKILL
     ]
     if not skills:
         raise SkilldeskError(f"{folder} holds no skills. Name a folder of real ones.")
@@ -97,4 +105,4 @@ def run_pairs(desk: Desk, folder: Path, score: Score, sample: int, progress: Pro
                 wins.setdefault(kind, []).append(real > worse)
     wins["all"] = [win for own in wins.values() for win in own]
     shares = {kind: round(sum(own) / len(own), 4) if own else None for kind, own in wins.items()}
-    return {"pairs": len(wins["all"]), "unjudged": unjudged, "real_above_gutted": shares}
+    return PairFigures(len(wins["all"]), unjudged, shares)

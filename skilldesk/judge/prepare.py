@@ -4,7 +4,6 @@ import hashlib
 import json
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from sqlmodel import Session, col, select
 
@@ -15,7 +14,9 @@ from skilldesk.queue.copies import assign_groups, sketch_of
 from skilldesk.queue.scores import LOCAL
 from skilldesk.settings.load import Settings
 from skilldesk.skills import frontmatter
+from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import File, main_of
+from skilldesk.skills.findings import Finding, alarms_among
 from skilldesk.skills.names import slugify
 from skilldesk.store import content
 from skilldesk.store.desk import Desk
@@ -25,7 +26,7 @@ from skilldesk.store.tables import Candidate, Source, Verdict
 @dataclass(frozen=True)
 class _Examined:
     seen: Candidate
-    findings: list[dict[str, Any]]
+    findings: list[Finding]
     verdict: Verdict
     sketch: bytes
 
@@ -76,7 +77,9 @@ def _examined(settings: Settings, candidate: Candidate, files: list[File], took_
     main = main_of(files, candidate.kind)
     document = frontmatter.parse(main.data)
     scanned = scanners.scan(settings.judge.scanners, files, slugify(candidate.name), main.path)
-    findings = rules.examine(files, candidate, took_name=took_name, others=scanned if candidate.kind == "skill" else ())
+    findings = rules.examine(
+        files, candidate, took_name=took_name, others=scanned if candidate.kind == Kind.SKILL else ()
+    )
     quality, freshness, details = local.judge_locally(document, findings)
     verdict = Verdict(
         digest=candidate.digest, rubric=local.RUBRIC, model=LOCAL, quality=quality, freshness=freshness, details=details
@@ -109,7 +112,7 @@ def _store(session: Session, examined: list[_Examined], stamp: str) -> None:
         candidate.quality, candidate.freshness = verdict.quality, verdict.freshness
         candidate.judged_by = "" if candidate.digest in failed else verdict.model
         candidate.findings, candidate.rules, candidate.sketch = item.findings, stamp, item.sketch
-        candidate.alarms = sum(finding["severity"] == "alarm" for finding in item.findings)
+        candidate.alarms = len(alarms_among(item.findings))
         stored.append(candidate)
     assign_groups(session, sorted(stored, key=lambda candidate: candidate.id))
     queue_changed(session)

@@ -6,25 +6,34 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Literal
 
 from sqlmodel import col, select
 
-from skilldesk.errors import SkilldeskError
+from skilldesk.judge.backends.anthropic_api import has_key
+from skilldesk.judge.backends.interface import CallFailed, JudgeStopped
 from skilldesk.judge.budget import OverBudget, spent_today
-from skilldesk.judge.claude import MOST_ATTEMPTS, CallFailed, Claude, JudgeStopped, has_key
+from skilldesk.judge.model_judge import MOST_ATTEMPTS, ModelJudge
 from skilldesk.judge.prepare import prepare
-from skilldesk.judge.request import JudgeRequest
 from skilldesk.progress import Progress, quietly
-from skilldesk.queue.details import get_candidate
+from skilldesk.queue.rows import summaries
 from skilldesk.queue.scores import LOCAL, merit
 from skilldesk.queue.shortlist import shortlist
-from skilldesk.store import content
 from skilldesk.store.content import files_of
 from skilldesk.store.desk import Desk
-from skilldesk.store.tables import OPEN_STATES, Candidate, Source, Verdict
+from skilldesk.store.tables import Candidate, Verdict
+from skilldesk.store.vocabulary import OPEN_STATES
 
 _MOST_FAILURES_IN_A_ROW = 5
+
+
+@dataclass(frozen=True)
+class Judged:
+    """How one candidate fared."""
+
+    id: int
+    result: Literal["judged", "unjudged", "skipped", "over budget", "failed", "stopped"] = "skipped"
+    reason: str = ""
 
 
 @dataclass
@@ -32,27 +41,25 @@ class JudgeReport:
     judged_by: str = LOCAL
     examined: int = 0
     judged: int = 0
-    unjudged: list[dict[str, Any]] = field(default_factory=list)
+    unjudged: list[Judged] = field(default_factory=list)
     # How many still wait for Claude, and why it stopped short of them.
     left: int = 0
     over_budget: bool = False
     error: str = ""
     cost: float = 0
-    failures_in_a_row: int = 0
+    # Not a field, so not in the JSON.
+    failures_in_a_row = 0
 
-    def add(self, outcome: dict[str, Any]) -> bool:
+    def add(self, outcome: Judged) -> bool:
         """Returns whether to go on."""
-        self.judged += outcome["result"] == "judged"
-        self.over_budget |= outcome["result"] == "over budget"
-        self.failures_in_a_row = self.failures_in_a_row + 1 if outcome["result"] == "failed" else 0
-        if outcome["result"] in ("unjudged", "failed"):
-            self.unjudged.append({"id": outcome["id"], "reason": outcome["reason"]})
-        if outcome["result"] == "stopped" or self.failures_in_a_row >= _MOST_FAILURES_IN_A_ROW:
-            self.error = outcome["reason"]
+        self.judged += outcome.result == "judged"
+        self.over_budget |= outcome.result == "over budget"
+        self.failures_in_a_row = self.failures_in_a_row + 1 if outcome.result == "failed" else 0
+        if outcome.result in ("unjudged", "failed"):
+            self.unjudged.append(outcome)
+        if outcome.result == "stopped" or self.failures_in_a_row >= _MOST_FAILURES_IN_A_ROW:
+            self.error = outcome.reason
         return not self.must_stop
-
-    def as_json(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "failures_in_a_row"}
 
     @property
     def must_stop(self) -> bool:
@@ -60,7 +67,7 @@ class JudgeReport:
 
 
 # Has candidates judged elsewhere, handing over each outcome until told to stop, and returns the ids left undone.
-Dispatch = Callable[[Sequence[int], Callable[[dict[str, Any]], bool]], list[int]]
+Dispatch = Callable[[Sequence[int], Callable[[Judged], bool]], list[int]]
 
 
 def announcement(desk: Desk) -> str:
@@ -74,17 +81,17 @@ def judge(desk: Desk, progress: Progress = quietly, dispatch: Dispatch | None = 
     report = JudgeReport(examined=prepare(desk, progress))
     if not has_key():
         return report
-    claude, before = Claude(desk), spent_today(desk)
+    claude, before = ModelJudge(desk), spent_today(desk)
     report.judged_by = claude.settings.model
     ids = awaiting(claude)
     _judge_here(claude, dispatch(ids, report.add) if dispatch else ids, report, progress)
     if report.failures_in_a_row and not report.judged:
-        report.error = report.error or report.unjudged[-1]["reason"]
+        report.error = report.error or report.unjudged[-1].reason
     report.left, report.cost = len(awaiting(claude)), round(max(0, spent_today(desk) - before), 6)
     return report
 
 
-def _judge_here(claude: Claude, ids: Sequence[int], report: JudgeReport, progress: Progress) -> None:
+def _judge_here(claude: ModelJudge, ids: Sequence[int], report: JudgeReport, progress: Progress) -> None:
     pending, lock, in_order, interrupted = iter(ids), threading.Lock(), threading.Lock(), threading.Event()
     judged_elsewhere = report.judged
 
@@ -110,36 +117,32 @@ def _judge_here(claude: Claude, ids: Sequence[int], report: JudgeReport, progres
             interrupted.set()
 
 
-def judge_one(claude: Claude, number: int, reserved: Callable[[], None] = lambda: None) -> dict[str, Any]:
-    """The outcome as JSON, so that a worker can hand it back."""
-    result, reason = "skipped", ""
+def judge_one(claude: ModelJudge, number: int, reserved: Callable[[], None] = lambda: None) -> Judged:
     with claude.desk.db.read() as session:
         candidate = session.get(Candidate, number)
     try:
         if candidate and (files := files_of(claude.desk.db, candidate.digest)):
             reason = claude.verdict(files, candidate.kind, candidate.last_change, reserved).failure
-            result = "unjudged" if reason else "judged"
+            return Judged(number, "unjudged" if reason else "judged", reason)
     except OverBudget:
-        result = "over budget"
+        return Judged(number, "over budget")
     except (CallFailed, JudgeStopped) as error:
-        result, reason = "failed" if isinstance(error, CallFailed) else "stopped", str(error)
-    return {"id": number, "result": result, "reason": reason}
+        return Judged(number, "failed" if isinstance(error, CallFailed) else "stopped", str(error))
+    return Judged(number)
 
 
-def awaiting(claude: Claude) -> list[int]:
+def awaiting(claude: ModelJudge) -> list[int]:
     """One candidate for each content that lacks Claude's verdict: the shortlist, one of each group, then copies."""
     desk, model = claude.desk, claude.settings.model
     listed = {candidate.digest for candidate, _ in shortlist(desk)}
     with desk.db.read() as session:
         same_terms = (Verdict.model == model, Verdict.rubric == claude.rubric.version)
         verdicts = session.exec(select(Verdict.digest, Verdict.failure).where(*same_terms)).all()
-        columns = ["id", "digest", "copy_group", "judged_by", "quality", "freshness", "last_change", "alarms"]
-        query: Any = select(*(getattr(Candidate, name) for name in columns)).join(Source)
-        rows = session.exec(query.where(col(Candidate.state).in_(OPEN_STATES), Source.standing != "blocked")).all()
+        rows = list(summaries(session, col(Candidate.state).in_(OPEN_STATES)))
     judged = {digest for digest, failure in verdicts if not failure}
     failures = Counter(digest for digest, failure in verdicts if failure)
     read_in_group = Counter(row.copy_group for row in rows if row.digest in judged)
-    turns: dict[str, tuple[Any, ...]] = {}
+    turns: dict[str, tuple[bool, int, int]] = {}
     for row in sorted(rows, key=lambda row: (row.digest not in listed, bool(row.alarms), -merit(row), row.id)):
         is_settled = row.judged_by == model if row.digest in judged else failures[row.digest] >= MOST_ATTEMPTS
         if not is_settled and row.digest not in turns:
@@ -147,33 +150,3 @@ def awaiting(claude: Claude) -> list[int]:
             turns[row.digest] = (is_copy, len(turns), row.id)
             read_in_group[row.copy_group] += 1
     return [number for *_, number in sorted(turns.values())]
-
-
-def request_of(claude: Claude, number: int) -> JudgeRequest:
-    with claude.desk.db.read() as session:
-        candidate = get_candidate(session, number)
-        files = content.load_revision(session, candidate.digest)
-    return claude.request(files, candidate.kind, candidate.last_change)
-
-
-def estimate(desk: Desk, progress: Progress = quietly) -> dict[str, Any]:
-    """What judging everything that waits would cost. Nothing is sent or stored."""
-    claude = Claude(desk)
-    ids, likely, most, today = awaiting(claude), 0.0, 0.0, 0
-    room = max(0, claude.settings.daily_budget_usd - spent_today(desk))
-    for done, number in enumerate(ids):
-        progress(f"Pricing: {done:,} of {len(ids):,}")
-        try:
-            body = request_of(claude, number).body
-        except SkilldeskError:
-            continue
-        today += likely + claude.prices.most(body) <= room
-        likely, most = likely + claude.prices.likely(body), most + claude.prices.most(body)
-    return {
-        "model": claude.settings.model,
-        "skills": len(ids),
-        "likely_usd": round(likely, 4),
-        "at_most_usd": round(most, 4),
-        "left_today_usd": round(room, 4),
-        "fit_today": today,
-    }

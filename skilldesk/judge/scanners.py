@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from skilldesk.judge.rules.finding import Finding, Severity
 from skilldesk.skills.files import File, write_files
+from skilldesk.skills.findings import Finding, Severity
 from skilldesk.skills.text import one_line, storable
 
 _SECONDS = 120
@@ -36,7 +36,7 @@ def scan(scanners: Mapping[str, list[str]], files: Sequence[File], slug: str, ma
                 yield from [_finding(name, result, slug, main, {file.path for file in files}) for result in results]
             except (OSError, subprocess.TimeoutExpired, ValueError, LookupError, TypeError, AttributeError) as error:
                 why = f"The scanner gave no SARIF, so this skill is unscanned. Check judge.scanners.{name}."
-                yield Finding(f"{name}:failed", "warning", main, evidence=type(error).__name__, why=why)
+                yield Finding(f"{name}:failed", Severity.WARNING, main, evidence=type(error).__name__, why=why)
 
 
 def _finding(scanner: str, result: dict[str, Any], slug: str, main: str, paths: set[str]) -> Finding:
@@ -44,7 +44,7 @@ def _finding(scanner: str, result: dict[str, Any], slug: str, main: str, paths: 
     path = unquote(place.get("artifactLocation", {}).get("uri", ""))
     path = path if path in paths else path.partition(f"{slug}/")[2]
     # Scanners call too much an error for their word to be an alarm here.
-    severity: Severity = "warning" if result.get("level", "warning") == "error" else "info"
+    severity = Severity.WARNING if result.get("level") == "error" else Severity.INFO
     return Finding(
         f"{scanner}:{storable(one_line(str(result.get('ruleId', 'finding')), 80))}",
         severity,

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from skilldesk.errors import SkilldeskError
+from skilldesk.skills.entry import Kind
 
 
 @dataclass(frozen=True)
@@ -39,12 +40,12 @@ AGENTS = {
 }
 
 
-def folders_of(name: str) -> dict[str, Path]:
+def folders_of(name: str) -> dict[Kind, Path]:
     """Where sync puts each kind of entry."""
     synced = {name: agent for name, agent in AGENTS.items() if agent.synced}
     if not (agent := synced.get(name)):
         raise SkilldeskError(f"--agent must be one of {', '.join(synced)}.")
-    return {"skill": agent.root / "skills"} | ({"agent": agent.root / "agents"} if agent.reads_subagents else {})
+    return {Kind.SKILL: agent.root / "skills"} | ({Kind.AGENT: agent.root / "agents"} if agent.reads_subagents else {})
 
 
 def settings_file(name: str, project: bool) -> Path:

@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from skilldesk.home import Home, default_home
 from skilldesk.settings.routing import read_router_settings
@@ -84,7 +84,7 @@ def _replies(arguments: list[str]) -> Iterator[object]:
     yield hook_reply(note_for(router, prompt))
 
 
-def _from_server(home: Home, team_url: str, prompt: str) -> Any:
+def _from_server(home: Home, team_url: str, prompt: str) -> dict[str, object] | None:
     """The server's reply, or None when there is no server to be had and the hook must rank by itself."""
     body = json.dumps({"prompt": prompt}).encode()
     token = os.environ.get("SKILLDESK_TOKEN", "").strip()

@@ -20,6 +20,7 @@ from skilldesk.router.model import Vectors
 from skilldesk.router.route import Router
 from skilldesk.settings.routing import RouterSettings
 from skilldesk.skills import frontmatter
+from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import sha256
 from skilldesk.skills.limits import Limits
 from skilldesk.skills.text import one_line
@@ -55,23 +56,23 @@ def _plugin_folders(project: Path) -> dict[Path, str]:
     return folders
 
 
-def _main_files(project: Path) -> Iterator[tuple[str, Path]]:
+def _main_files(project: Path) -> Iterator[tuple[Kind, Path]]:
     for folder in installed_folders(project):
         if folder.name == "agents":
-            yield from (("agent", path) for path in sorted(folder.rglob("*.md")))
+            yield from ((Kind.AGENT, path) for path in sorted(folder.rglob("*.md")))
             continue
         for child in sorted(folder.iterdir()):
             # One level of category folders is allowed; a SKILL.md inside a skill is not another skill.
             own = list(child.glob("[Ss][Kk][Ii][Ll][Ll].[Mm][Dd]"))
-            yield from (("skill", path) for path in own or sorted(child.glob("*/[Ss][Kk][Ii][Ll][Ll].[Mm][Dd]")))
+            yield from ((Kind.SKILL, path) for path in own or sorted(child.glob("*/[Ss][Kk][Ii][Ll][Ll].[Mm][Dd]")))
 
 
-def _entries(files: list[tuple[str, Path]], plugins: dict[Path, str]) -> list[tuple[IndexEntry, str]]:
+def _entries(files: list[tuple[Kind, Path]], plugins: dict[Path, str]) -> list[tuple[IndexEntry, str]]:
     found: dict[str, tuple[IndexEntry, str]] = {}
     for kind, path in files:
         with suppress(OSError, SkilldeskError):
             document = frontmatter.parse(path.read_bytes(), Limits())
-            name = one_line(document.name or (path.stem if kind == "agent" else path.parent.name))
+            name = one_line(document.name or (path.stem if kind == Kind.AGENT else path.parent.name))
             if name in found and (plugin := next(filter(None, map(plugins.get, path.parents)), "")):
                 name = one_line(f"{plugin}:{name}")
             entry = IndexEntry(name, document.description, kind, user_only=document.user_only, path=str(path))

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Mapping
 
 from skilldesk.router import picks
-from skilldesk.router.entry import IndexEntry, Result
+from skilldesk.router.entry import IndexEntry, Outcome, Result
 from skilldesk.router.live import LiveRouter
 from skilldesk.skills.files import main_file
 from skilldesk.skills.text import one_line
@@ -29,7 +29,7 @@ def quoted(text: str) -> str:
 
 def note(prompt: str, result: Result, entries: Mapping[str, IndexEntry], locate: Callable[[IndexEntry], str]) -> str:
     is_agents_own_command = is_command(prompt) and result.decided_by != "override"
-    if result.outcome == "none" or wants_no_note(prompt) or is_agents_own_command:
+    if result.outcome == Outcome.NONE or wants_no_note(prompt) or is_agents_own_command:
         return ""
     lines = []
     for entry in (entries[name] for name in result.picks):
@@ -40,7 +40,7 @@ def note(prompt: str, result: Result, entries: Mapping[str, IndexEntry], locate:
         }.get(entry.kind, f"To load it, read {place}; its other files are beside that.")
         lines.append(f"- {_KIND_WORDS[entry.kind]} {quoted(one_line(entry.name))}, described as {described}. {how}")
     sureness = f"confidence {result.confidence:.2f}, decided by {result.decided_by}"
-    if result.outcome == "ask":
+    if result.outcome == Outcome.ASK:
         opening = f"skilldesk found close options for this request ({sureness}):"
         closing = "Ask the user which they want, or ignore this note if none fits."
     else:

@@ -15,10 +15,17 @@ from filelock import FileLock
 from skilldesk.disk import exchange, expanded, write_atomically
 from skilldesk.errors import SkilldeskError
 from skilldesk.laptop.download import Read, reader
-from skilldesk.laptop.verify import STATE_FILE, Hashes, expected, on_disk, read_state
+from skilldesk.laptop.verify import STATE_FILE, Hashes, SyncState, expected, on_disk, read_state
+from skilldesk.skills.entry import Kind
 from skilldesk.skills.export_format import REGISTER_FILE, ExportedEntry, ExportedFile, Register, read_register
 from skilldesk.skills.files import File, write_files
 from skilldesk.skills.limits import Limits
+
+
+@dataclass(frozen=True)
+class SetAside:
+    name: str
+    path: str
 
 
 @dataclass
@@ -28,13 +35,13 @@ class SyncReport:
     updated: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
     unchanged: int = 0
-    set_aside: list[dict[str, str]] = field(default_factory=list)
+    set_aside: list[SetAside] = field(default_factory=list)
     # Names that something which sync did not install already has.
     in_the_way: list[str] = field(default_factory=list)
 
 
 def sync(
-    source: str, folders: Mapping[str, Path], limits: Limits, *, dry_run: bool = False, reset: bool = False
+    source: str, folders: Mapping[Kind, Path], limits: Limits, *, dry_run: bool = False, reset: bool = False
 ) -> SyncReport:
     with reader(source) as read, ExitStack() as stack:
         data = read(REGISTER_FILE, limits.table_bytes)
@@ -71,7 +78,7 @@ def _check_limits(register: Register, limits: Limits) -> None:
 
 
 class _Target:
-    def __init__(self, folder: Path, register: Register, kind: str) -> None:
+    def __init__(self, folder: Path, register: Register, kind: Kind) -> None:
         self.folder, self.register = folder, register
         # Beside the folder and not in it, or agents would load drafts and revoked skills from there.
         self.workshop = folder.parent / f".{folder.name.lstrip('.')}.skilldesk"
@@ -82,14 +89,14 @@ class _Target:
 
     def compare(self, report: SyncReport, reset: bool) -> None:
         state = read_state(self.folder)
-        self.installed: dict[str, list[Hashes]] = state["installed"]
-        if not reset and state["id"] not in ("", self.register.id):
+        self.installed = state.installed
+        if not reset and state.id not in ("", self.register.id):
             raise SkilldeskError(
                 f"{self.folder} was filled from another register. Check the source, or use --reset to switch to it."
             )
-        if not reset and self.register.sequence < state["sequence"]:
+        if not reset and self.register.sequence < state.sequence:
             raise SkilldeskError(
-                f"This export has sequence {self.register.sequence}, older than the {state['sequence']} last seen, and "
+                f"This export has sequence {self.register.sequence}, older than the {state.sequence} last seen, and "
                 "could bring back what was revoked. If the register was restored from a backup, use --reset."
             )
         stamp = f"{datetime.now(UTC):%Y%m%dT%H%M%S.%f}"
@@ -105,7 +112,7 @@ class _Target:
                 continue
             if found and not any(_same_but_for_litter(found, version) for version in self.installed[name]):
                 self.edited[name] = self.workshop / "set-aside" / stamp / name
-                report.set_aside.append({"name": name, "path": str(self.edited[name])})
+                report.set_aside.append(SetAside(name, str(self.edited[name])))
             (report.removed if not entry else report.updated if is_there else report.installed).append(name)
             if entry:
                 self.writes[name] = entry
@@ -139,8 +146,8 @@ class _Target:
         self._save(after)
 
     def _save(self, installed: dict[str, list[Hashes]]) -> None:
-        state = {"version": 1, "id": self.register.id, "sequence": self.register.sequence, "installed": installed}
-        write_atomically(self.folder / STATE_FILE, json.dumps(state, sort_keys=True).encode())
+        state = SyncState(id=self.register.id, sequence=self.register.sequence, installed=installed)
+        write_atomically(self.folder / STATE_FILE, json.dumps(state.model_dump(), sort_keys=True).encode())
 
 
 def _same_but_for_litter(found: Hashes, version: Hashes) -> bool:

@@ -17,7 +17,7 @@ from skilldesk.errors import SkilldeskError
 from skilldesk.laptop import typeahead
 from skilldesk.laptop.note import note_for
 from skilldesk.router import picks
-from skilldesk.router.entry import Result
+from skilldesk.router.entry import Outcome, Result
 from skilldesk.router.live import LiveRouter
 from skilldesk.settings.routing import TypeaheadSettings
 from skilldesk.skills.text import one_line
@@ -85,7 +85,7 @@ class _Prompt:
 
     def _band(self) -> StyleAndTextTuples:
         labels, picked = typeahead.LABELS[self.options.language], self.result.picks if self.result else []
-        mark = "?" if self.result and self.result.outcome == "ask" else "▶"
+        mark = "?" if self.result and self.result.outcome == Outcome.ASK else "▶"
         rows = typeahead.with_picks(self.router.current(), self.band, self.result) if picked else self.band.rows
         width = max((len(labels[row.kind]) for row in rows), default=0)
         parts: StyleAndTextTuples = []

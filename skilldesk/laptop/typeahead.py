@@ -8,6 +8,7 @@ from skilldesk.router.policy import Policy
 from skilldesk.router.route import Router
 from skilldesk.settings.routing import TypeaheadSettings
 from skilldesk.skills import words
+from skilldesk.skills.entry import Kind
 
 DETAIL_ROWS = 8
 _MOST_WORDS = 24
@@ -56,7 +57,7 @@ LABELS = {
 @dataclass(frozen=True)
 class BandRow:
     name: str
-    kind: str
+    kind: Kind
     description: str
     strength: float
     matched: list[str]
@@ -97,7 +98,7 @@ def suggest(router: Router, draft: str, options: TypeaheadSettings, rows: int = 
     policy, found = Policy(router.options, router.withdrawn), []
 
     def is_shown(number: int) -> bool:
-        return policy.suggests(entry := index.entries[number]) and (options.subagents or entry.kind != "agent")
+        return policy.suggests(entry := index.entries[number]) and (options.subagents or entry.kind != Kind.AGENT)
 
     shown = list(filter(is_shown, hits := index.search("head", weights, 3 * rows)))
     if len(shown) < rows and len(hits) == 3 * rows:

@@ -1,12 +1,14 @@
 """Comparing what is on disk with what was approved."""
 
 import hashlib
-import json
 import os
 import stat
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field, JsonValue
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.skills.export_format import REGISTER_FILE, ExportedEntry, read_register
@@ -22,12 +24,30 @@ def hash_and_mode(content_hash: str, executable: int) -> list[str]:
     return [content_hash, "755" if executable else "644"]
 
 
-def read_record(folder: Path) -> dict[str, Any]:
+class ExportRecord(BaseModel):
+    made_from: list[JsonValue] | None = None
+    files: Hashes = {}
+
+
+class SyncState(BaseModel):
+    version: int = 1
+    id: str
+    sequence: int
+    # For each name, the versions that sync may have left there, the newest last.
+    installed: dict[Annotated[str, Field(pattern=r"^[^./][^/]*$")], list[Hashes]]
+
+
+@dataclass(frozen=True)
+class Difference:
+    path: str
+    problem: Literal["added", "missing", "changed"]
+
+
+def read_record(folder: Path) -> ExportRecord:
     try:
-        record = json.loads((folder / RECORD_FILE).read_bytes())
-        return {"made_from": record["made_from"], "files": dict(record["files"])}
-    except (OSError, ValueError, TypeError, KeyError):
-        return {"made_from": None, "files": {}}
+        return ExportRecord.model_validate_json((folder / RECORD_FILE).read_bytes())
+    except (OSError, ValueError):
+        return ExportRecord()
 
 
 def expected(entry: ExportedEntry) -> Hashes:
@@ -51,38 +71,31 @@ def on_disk(folder: Path, name: str) -> Hashes:
     return found
 
 
-def differences(approved: Hashes, found: Hashes) -> list[dict[str, str]]:
+def differences(approved: Hashes, found: Hashes) -> list[Difference]:
     return [
-        {"path": path, "problem": "added" if path not in approved else "missing" if path not in found else "changed"}
+        Difference(
+            path=path, problem="added" if path not in approved else "missing" if path not in found else "changed"
+        )
         for path in sorted(approved.keys() | found.keys())
         if approved.get(path) != found.get(path)
     ]
 
 
-def read_state(folder: Path) -> dict[str, Any]:
-    """`installed` maps each name to the versions that sync may have left there, the newest last."""
+def read_state(folder: Path) -> SyncState:
     try:
-        state = json.loads((folder / STATE_FILE).read_bytes())
-        if any(name.startswith(".") or "/" in name or not name for name in state["installed"]):
-            raise ValueError
-        return {
-            "version": 1,
-            "id": str(state["id"]),
-            "sequence": int(state["sequence"]),
-            "installed": dict(state["installed"]),
-        }
+        return SyncState.model_validate_json((folder / STATE_FILE).read_bytes())
     except FileNotFoundError:
-        return {"version": 1, "id": "", "sequence": 0, "installed": {}}
-    except (ValueError, KeyError, TypeError, AttributeError):
+        return SyncState(id="", sequence=0, installed={})
+    except ValueError:
         raise SkilldeskError(
             f"{folder / STATE_FILE} is damaged. Delete it and the skills that sync installed, then sync again."
         ) from None
 
 
-def verify(folder: Path) -> list[dict[str, str]]:
+def verify(folder: Path) -> list[Difference]:
     """The differences in a folder that sync filled, or in an export."""
     if (folder / STATE_FILE).exists():
-        installed = read_state(folder)["installed"]
+        installed = read_state(folder).installed
         return [
             d for name, versions in sorted(installed.items()) for d in differences(versions[-1], on_disk(folder, name))
         ]
@@ -91,7 +104,7 @@ def verify(folder: Path) -> list[dict[str, str]]:
     entries = read_register((folder / REGISTER_FILE).read_bytes()).entries
     approved = {path: [file.sha256, file.mode] for entry in entries for path, file in entry.located()}
     # Clients install from the plugin and the zips, which register.json does not list.
-    approved = read_record(folder)["files"] | approved
+    approved = read_record(folder).files | approved
     tops = {"skills", "agents", "tools", "docs", *(path.partition("/")[0] for path in approved)} - {"", ".", ".."}
     found = {path: value for name in tops for path, value in on_disk(folder, name).items()}
     return differences(approved, found)

@@ -5,18 +5,20 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from typing import Any
+from datetime import UTC, date, datetime
 
 import numpy as np
 from rensa import RMinHash
 from sqlalchemy import delete, insert, update
 from sqlmodel import Session, col, select
 
+from skilldesk.queue.rows import CandidateSummary
+from skilldesk.skills.entry import Kind
 from skilldesk.skills.names import slugify
 from skilldesk.skills.words import overlap, stems
 from skilldesk.store.content import batches
 from skilldesk.store.tables import Candidate, CopyKey
+from skilldesk.store.vocabulary import Standing
 
 _HASHES, _BAND_BYTES = 64, 16
 # Boilerplate puts hundreds of unlike skills under one key; a true copy shares other keys too.
@@ -31,7 +33,7 @@ _TRANSLATION = re.compile(r"(?:^|/)(?:[a-z]{2}[-_][A-Z]{2}|i18n|locales|translat
 
 @dataclass(frozen=True)
 class _Likeness:
-    kind: str
+    kind: Kind
     digest: str
     name: frozenset[str]
     description: frozenset[str]
@@ -111,13 +113,15 @@ def is_fixture(path: str) -> bool:
     return _FIXTURE.search(path) is not None
 
 
-def originality(candidate: Any, sources: Mapping[int, tuple[str, int]]) -> tuple[Any, ...]:
+def originality(
+    candidate: Candidate | CandidateSummary, sources: Mapping[int, tuple[Standing, int]]
+) -> tuple[int | date, ...]:
     """Sorts the likely original first. `sources` gives each source's standing and number of skills."""
-    standing, size = sources.get(candidate.source_id, ("", 0))
+    standing, size = sources.get(candidate.source_id, (Standing.REMOVED, 0))
     return (
         is_fixture(candidate.path),
         _TRANSLATION.search(candidate.path) is not None,
-        standing != "watched",
+        standing != Standing.WATCHED,
         # Large collections are mostly re-hosted, and dot folders hold what an installer put there.
         size > 200,
         "/." in f"/{candidate.path}",

@@ -1,17 +1,21 @@
 """Everything that is known about one candidate."""
 
 from dataclasses import dataclass
-from typing import Any
 
+from pydantic_core import to_jsonable_python
 from sqlmodel import Session, col, select
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.queue.copies import originality
 from skilldesk.queue.listing import row_of
 from skilldesk.queue.priority import source_facts
+from skilldesk.queue.rows import CandidateRow, DecisionRow
 from skilldesk.queue.scores import LOCAL
-from skilldesk.store.desk import Desk
-from skilldesk.store.tables import OPEN_STATES, Candidate, Decision, Entry, Skill, Source, Verdict
+from skilldesk.skills.findings import Finding
+from skilldesk.skills.text import Json
+from skilldesk.store.database import Database
+from skilldesk.store.tables import Candidate, Decision, Entry, Skill, Source, Verdict
+from skilldesk.store.vocabulary import OPEN_STATES, Action, SourceResult, State
 
 _MOST_COPIES = 50
 
@@ -33,9 +37,9 @@ class CandidateDetails:
     newer: int | None
 
     @property
-    def new_findings(self) -> list[dict[str, Any]]:
-        def essence(finding: dict[str, Any]) -> tuple[str, ...]:
-            return finding["rule"], finding["severity"], finding["file"], finding["evidence"]
+    def new_findings(self) -> list[Finding]:
+        def essence(finding: Finding) -> tuple[str, ...]:
+            return finding.rule, finding.severity, finding.file, finding.evidence
 
         known = set(map(essence, self.admitted.findings)) if self.admitted else set()
         return [finding for finding in self.candidate.findings if essence(finding) not in known]
@@ -47,9 +51,14 @@ class CandidateDetails:
         others = {copy.id: (copy, source) for copy, source in self.copies}
         latest = {decision.candidate_id: decision for decision in self.decisions}
         for number, decision in list(latest.items())[-3:]:
-            if number == self.candidate.id or decision.action not in ("admit", "import", "reject", "revoke"):
+            if number == self.candidate.id or decision.action not in (
+                Action.ADMIT,
+                Action.IMPORT,
+                Action.REJECT,
+                Action.REVOKE,
+            ):
                 continue
-            verb = {"reject": "rejected", "revoke": "revoked"}.get(decision.action, "admitted")
+            verb = {Action.REJECT: "rejected", Action.REVOKE: "revoked"}.get(decision.action, "admitted")
             reason = f": {decision.reason}" if decision.reason else "."
             if number in others:
                 copy, source = others[number]
@@ -60,7 +69,7 @@ class CandidateDetails:
         original, source = self.copies[0] if self.copies else (self.candidate, "")
         if original.id != self.candidate.id and original.licence != self.candidate.licence:
             notices.append(f"Its likely original, in {source}, has another licence: {original.licence or 'none'}.")
-        if self.gone or self.source.result in ("gone", "unavailable"):
+        if self.gone or self.source.result in (SourceResult.GONE, SourceResult.UNAVAILABLE):
             notices.append("It is no longer at its source.")
         if self.source.archived:
             notices.append("Its repository is archived.")
@@ -68,23 +77,25 @@ class CandidateDetails:
             notices.append("Its source is blocked.")
         return notices + ([f"Claude gave no verdict: {self.unjudged}"] if self.unjudged else [])
 
-    def as_json(self) -> dict[str, Any]:
-        return row_of(self.candidate, self.source.location) | {
-            "verdict": self.verdict and self.verdict.model_dump(mode="json", exclude={"id", "digest", "failure"}),
+    @property
+    def row(self) -> CandidateRow:
+        return row_of(self.candidate, self.source.location)
+
+    def as_json(self) -> dict[str, Json]:
+        return self.row.model_dump(mode="json") | {
+            "verdict": self.verdict.model_dump(mode="json", exclude={"id", "digest", "failure"})
+            if self.verdict
+            else None,
             "unjudged": self.unjudged,
             "notices": self.notices,
-            "updates": self.entry and self.entry.name,
-            "new_findings": self.new_findings if self.admitted else [],
+            "updates": self.entry.name if self.entry else None,
+            "new_findings": to_jsonable_python(self.new_findings if self.admitted else []),
             "copies": [
                 {"id": copy.id, "source": source, "path": copy.path, "state": copy.state, "digest": copy.digest}
                 for copy, source in self.copies
             ],
-            "decisions": [decision_row(decision) for decision in self.decisions],
+            "decisions": [DecisionRow.model_validate(decision).model_dump(mode="json") for decision in self.decisions],
         }
-
-
-def decision_row(decision: Decision) -> dict[str, Any]:
-    return decision.model_dump(mode="json", exclude={"candidates", "entries", "sources", "withdraws"})
 
 
 def get_candidate(session: Session, number: int) -> Candidate:
@@ -93,8 +104,8 @@ def get_candidate(session: Session, number: int) -> Candidate:
     raise SkilldeskError(f"There is no candidate {number}. `skilldesk queue --all` lists them.")
 
 
-def details_of(desk: Desk, number: int) -> CandidateDetails:
-    with desk.db.read() as session:
+def details_of(db: Database, number: int) -> CandidateDetails:
+    with db.read() as session:
         candidate = get_candidate(session, number)
         verdicts = session.exec(
             select(Verdict).where(Verdict.digest == candidate.digest).order_by(col(Verdict.id))
@@ -129,7 +140,7 @@ def _copies(session: Session, candidate: Candidate) -> list[tuple[Candidate, str
         .join(Source)
         .where(Candidate.copy_group == (candidate.copy_group or "none"), Candidate.skill_id != candidate.skill_id)
         # Decided copies first, so that the limit never hides one.
-        .order_by(col(Candidate.state) == "superseded", col(Candidate.state) == "waiting", col(Candidate.id))
+        .order_by(col(Candidate.state) == State.SUPERSEDED, col(Candidate.state) == State.WAITING, col(Candidate.id))
         .limit(_MOST_COPIES)
     ).all()
     copies = [(copy, source) for copy, source in rows if copy.state != "superseded"]

@@ -8,10 +8,12 @@ from sqlalchemy import delete, update
 from sqlmodel import Session, col, select
 
 from skilldesk.queue.changes import queue_changed
+from skilldesk.queue.lifecycle import after_crawl
 from skilldesk.skills.secrets import masked
 from skilldesk.skills.snapshot import Snapshot
 from skilldesk.store import content
-from skilldesk.store.tables import OPEN_STATES, Candidate, CopyKey, Decision, Skill, now
+from skilldesk.store.tables import Candidate, CopyKey, Decision, Skill, now
+from skilldesk.store.vocabulary import OPEN_STATES, State
 
 _CLOCK_DRIFT = timedelta(days=1)
 
@@ -42,10 +44,8 @@ def take_in(
         counts["unchanged" if is_unchanged else "changed" if earlier else "new"] += 1
         if not is_unchanged:
             for candidate in earlier:
-                if candidate is same and candidate.state == "superseded":
-                    candidate.state = "waiting"
-                elif candidate is not same and candidate.state in OPEN_STATES:
-                    candidate.state, candidate.snoozed_until = "superseded", None
+                if (state := after_crawl(candidate.state, is_upstream=candidate is same)) != candidate.state:
+                    candidate.state, candidate.snoozed_until = state, None
         candidates.append(_refreshed(same, snapshot) if same else _new_candidate(skill, snapshot))
         skill.path, skill.name, skill.digest = snapshot.path, snapshot.name, snapshot.digest
         skill.version, skill.gone = snapshot.version, False
@@ -119,7 +119,7 @@ def _refreshed(candidate: Candidate, snapshot: Snapshot) -> Candidate:
 def prune(session: Session) -> None:
     """Drop the bytes of superseded revisions that nobody ever decided on. Their rows stay, as history."""
     decided = select(Decision.sequence).where(Decision.candidate_id == Candidate.id).exists()
-    stale = (col(Candidate.state) == "superseded") & ~col(Candidate.pruned) & ~decided
+    stale = (col(Candidate.state) == State.SUPERSEDED) & ~col(Candidate.pruned) & ~decided
     session.exec(delete(CopyKey).where(col(CopyKey.candidate_id).in_(select(Candidate.id).where(stale))))
     if session.exec(update(Candidate).where(stale).values(pruned=True, sketch=b"", rules="")).rowcount:
         content.drop_unused(session)

@@ -3,13 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
-from typing import Any
 
 from sqlalchemy import func
-from sqlalchemy import select as select_columns
 from sqlmodel import Session, col, select
 
 from skilldesk.queue.copies import is_fixture, originality
+from skilldesk.queue.rows import CandidateSummary, summaries
 from skilldesk.queue.scores import LOCAL, age_in_words, merit
 from skilldesk.queue.wants import may_meet
 from skilldesk.router.live import LiveRouter, NoIndex
@@ -17,16 +16,14 @@ from skilldesk.skills.text import counted
 from skilldesk.skills.words import overlap, stems
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Candidate, Entry, Skill, Source, Want
+from skilldesk.store.vocabulary import Standing, State
 
 _WANTED, _ALARMED, _COPY_OF_DECIDED, _LOOKALIKE = 25, -20, -25, -10
-_COLUMNS = (
-    "id skill_id source_id digest name description path last_change quality freshness judged_by alarms copy_group"
-)
 
 
 @dataclass
 class Contender:
-    row: Any
+    row: CandidateSummary
     worth: float
     scored: str
     reasons: list[str] = field(default_factory=list)
@@ -41,16 +38,16 @@ def updates(session: Session) -> list[tuple[int, str]]:
         select(Candidate.id, Entry.name)
         .join(Entry, col(Entry.skill_id) == Candidate.skill_id)
         .join(Source, col(Source.id) == Candidate.source_id)
-        .where(Candidate.state == "waiting", Source.standing != "blocked")
+        .where(Candidate.state == State.WAITING, Source.standing != Standing.BLOCKED)
         .order_by(col(Candidate.id))
     )
     return [(number, f"An update to {name}, which is in the register.") for number, name in rows]
 
 
-def source_facts(session: Session, ids: Collection[int] | None = None) -> dict[int, tuple[str, int]]:
+def source_facts(session: Session, ids: Collection[int] | None = None) -> dict[int, tuple[Standing, int]]:
     query = select(Source.id, Source.standing, func.count()).join(Skill).group_by(col(Source.id))
     rows = session.exec(query if ids is None else query.where(col(Source.id).in_(ids)))
-    return {number: (standing, size) for number, standing, size in rows}
+    return {number: (Standing(standing), size) for number, standing, size in rows}
 
 
 def best(
@@ -88,19 +85,16 @@ def _leaders(session: Session, listed_groups: Collection[str]) -> list[Contender
     sources = source_facts(session)
     decided = session.exec(
         select(Candidate.digest, Candidate.copy_group, Candidate.state, Candidate.skill_id).where(
-            col(Candidate.state).in_(("admitted", "rejected", "revoked", "snoozed"))
+            col(Candidate.state).in_((State.ADMITTED, State.REJECTED, State.REVOKED, State.SNOOZED))
         )
     ).all()
     decided_digests = {digest for digest, *_ in decided}
-    decided_groups = {group: (state, skill) for _, group, state, skill in decided if state != "snoozed"}
+    decided_groups = {group: (state, skill) for _, group, state, skill in decided if state != State.SNOOZED}
     admitted = set(session.exec(select(Entry.skill_id)))
     groups = defaultdict(list)
-    columns = select_columns(*(getattr(Candidate, name) for name in _COLUMNS.split()))
-    for row in session.connection().execute(
-        columns.where(col(Candidate.state) == "waiting", col(Candidate.rules) != "")
-    ):
+    for row in summaries(session, col(Candidate.state) == State.WAITING, col(Candidate.rules) != ""):
         is_settled = row.digest in decided_digests or row.skill_id in admitted or row.copy_group in listed_groups
-        if not is_settled and sources[row.source_id][0] != "blocked":
+        if not is_settled:
             groups[row.copy_group].append(row)
     leaders = [min(rows, key=lambda row: originality(row, sources)) for rows in groups.values()]
     wanted, picks = may_meet(session.exec(select(Want.text).where(Want.met_by == "")).all(), leaders), []
@@ -125,13 +119,13 @@ def _leaders(session: Session, listed_groups: Collection[str]) -> list[Contender
     return picks
 
 
-def _lookalike_finder(desk: Desk) -> Callable[[Any], str]:
+def _lookalike_finder(desk: Desk) -> Callable[[CandidateSummary], str]:
     try:
         router = LiveRouter(desk.home, desk.settings.router).current()
     except NoIndex:
         return lambda row: ""
 
-    def lookalike(row: Any) -> str:
+    def lookalike(row: CandidateSummary) -> str:
         own = frozenset(stems(f"{row.name} {row.description}"))
         for number in router.index.search("head", dict.fromkeys(sorted(own)[:100], 1), 3):
             entry = router.index.entries[number]

@@ -3,37 +3,41 @@
 from collections import Counter
 from datetime import date, datetime, time
 
-from sqlalchemy import delete, update
+from pydantic import JsonValue
+from sqlalchemy import delete
 from sqlmodel import Session, col, select
 
 from skilldesk.queue import priority
-from skilldesk.queue.changes import SHORTLIST_MARKER, queue_changed
+from skilldesk.queue.changes import SHORTLIST_MARKER, move_all
+from skilldesk.queue.lifecycle import Happening
+from skilldesk.settings.load import DailySettings
+from skilldesk.store.database import Database
 from skilldesk.store.desk import Desk
 from skilldesk.store.markers import marker, set_marker
 from skilldesk.store.tables import Candidate, Decision, Slot, Source, now
+from skilldesk.store.vocabulary import Action, Standing, State
 
 
-def wake_snoozed(desk: Desk) -> None:
-    is_due = (col(Candidate.state) == "snoozed") & (col(Candidate.snoozed_until) <= now())
-    with desk.db.read() as session:
+def wake_snoozed(db: Database) -> None:
+    is_due = (col(Candidate.state) == State.SNOOZED) & (col(Candidate.snoozed_until) <= now())
+    with db.read() as session:
         if not session.exec(select(Candidate.id).where(is_due)).first():
             return
-    with desk.db.write() as session:
-        session.exec(update(Candidate).where(is_due).values(state="waiting", snoozed_until=None))
-        queue_changed(session)
+    with db.write() as session:
+        move_all(session, Happening.WAKE, is_due)
 
 
-def today(desk: Desk) -> date:
-    return now().astimezone(desk.settings.daily.timezone).date()
+def today(daily: DailySettings) -> date:
+    return now().astimezone(daily.timezone).date()
 
 
 def shortlist(desk: Desk, *, more: bool = False) -> list[tuple[Candidate, str]]:
     """The candidates that still wait, each with why it is there. `more` fills the list up again."""
-    wake_snoozed(desk)
-    day = today(desk)
+    wake_snoozed(desk.db)
+    day = today(desk.settings.daily)
     stamp = {"day": day.isoformat(), **desk.settings.queue.model_dump()}
     with desk.db.read() as session:
-        is_current = marker(session, SHORTLIST_MARKER) == stamp and not more
+        is_current = marker(session, SHORTLIST_MARKER, dict[str, JsonValue]) == stamp and not more
         slots = _slots(session, day)
     if not is_current:
         with desk.db.write() as session:
@@ -45,7 +49,7 @@ def shortlist(desk: Desk, *, more: bool = False) -> list[tuple[Candidate, str]]:
 
 def decided_today(desk: Desk) -> int:
     with desk.db.read() as session:
-        return sum(not is_open for _, _, is_open in _slots(session, today(desk)))
+        return sum(not is_open for _, _, is_open in _slots(session, today(desk.settings.daily)))
 
 
 def _slots(session: Session, day: date) -> list[tuple[Candidate, str, bool]]:
@@ -56,19 +60,23 @@ def _slots(session: Session, day: date) -> list[tuple[Candidate, str, bool]]:
         .where(Slot.day == day.isoformat())
         .order_by(col(Slot.position))
     )
-    return [(row, why, row.state == "waiting" and standing != "blocked") for row, why, standing in rows]
+    return [(row, why, row.state == State.WAITING and standing != Standing.BLOCKED) for row, why, standing in rows]
 
 
 def _refresh(desk: Desk, session: Session, day: date, more: bool) -> None:
     midnight = datetime.combine(day, time(), desk.settings.daily.timezone)
-    reviews = select(Decision.at).where(col(Decision.action).in_(("admit", "reject", "snooze", "block")))
+    reviews = select(Decision.at).where(
+        col(Decision.action).in_((Action.ADMIT, Action.REJECT, Action.SNOOZE, Action.BLOCK))
+    )
     last_review = session.exec(reviews.order_by(col(Decision.sequence).desc()).limit(1)).first()
     slots = _slots(session, day) if last_review and last_review >= midnight else []
     chosen = dict(priority.updates(session))
     is_update = set(chosen)
     for candidate, why, _ in slots:
         if candidate.state == "superseded":
-            newer = select(Candidate.id).where(Candidate.skill_id == candidate.skill_id, Candidate.state == "waiting")
+            newer = select(Candidate.id).where(
+                Candidate.skill_id == candidate.skill_id, Candidate.state == State.WAITING
+            )
             if successor := session.exec(newer).first():
                 chosen.setdefault(successor, "It changed upstream while it was on the list.")
                 continue

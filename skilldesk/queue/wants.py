@@ -3,31 +3,32 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
 
 from sqlmodel import col, select
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.queue.changes import queue_changed
+from skilldesk.queue.rows import CandidateSummary
+from skilldesk.router.entry import Outcome
 from skilldesk.router.route import Router
 from skilldesk.skills.text import storable
 from skilldesk.skills.words import stems
-from skilldesk.store.desk import Desk
+from skilldesk.store.database import Database
 from skilldesk.store.tables import Want
 
 
-def add_want(desk: Desk, text: str) -> None:
+def add_want(db: Database, text: str) -> None:
     text = " ".join(storable(text).split())
     if not stems(text) or len(text) > 500:
         raise SkilldeskError('Say what is wanted in up to 500 characters, such as "post to Mastodon".')
-    with desk.db.write() as session:
+    with db.write() as session:
         if text.lower() not in map(str.lower, session.exec(select(Want.text))):
             session.add(Want(text=text))
             queue_changed(session)
 
 
-def remove_want(desk: Desk, text_or_id: str) -> None:
-    with desk.db.write() as session:
+def remove_want(db: Database, text_or_id: str) -> None:
+    with db.write() as session:
         for want in session.exec(select(Want)):
             if " ".join(text_or_id.lower().split()) in (want.text.lower(), str(want.id)):
                 session.delete(want)
@@ -35,12 +36,12 @@ def remove_want(desk: Desk, text_or_id: str) -> None:
     raise SkilldeskError("There is no such want. `skilldesk want` lists them.")
 
 
-def list_wants(desk: Desk) -> list[Want]:
-    with desk.db.read() as session:
+def list_wants(db: Database) -> list[Want]:
+    with db.read() as session:
         return list(session.exec(select(Want).order_by(col(Want.id))))
 
 
-def may_meet(wants: Sequence[str], candidates: Sequence[Any]) -> dict[int, str]:
+def may_meet(wants: Sequence[str], candidates: Sequence[CandidateSummary]) -> dict[int, str]:
     """For each candidate that may meet one, the want. Its rarest word, such as a product's name, counts most."""
     words = {row.id: frozenset(stems(f"{row.name} {row.description}")) for row in candidates} if wants else {}
     holders, met = Counter(stem for own in words.values() for stem in own), dict[int, str]()
@@ -55,13 +56,13 @@ def may_meet(wants: Sequence[str], candidates: Sequence[Any]) -> dict[int, str]:
     return met
 
 
-def check_wants(desk: Desk, router: Router) -> None:
+def check_wants(db: Database, router: Router) -> None:
     """A want is met while the router would run an entry for it, so a revocation opens it again."""
-    for want in list_wants(desk):
+    for want in list_wants(db):
         result = router.route(want.text)
-        met_by = result.picks[0] if result.outcome == "run" else ""
+        met_by = result.picks[0] if result.outcome == Outcome.RUN else ""
         if met_by != want.met_by:
-            with desk.db.write() as session:
+            with db.write() as session:
                 if stored := session.get(Want, want.id):
                     stored.met_by = met_by
                     queue_changed(session)

@@ -11,19 +11,19 @@ from skilldesk.router.entry import Result
 from skilldesk.router.evaluate import Case, summarise, verdict
 from skilldesk.router.route import Router
 from skilldesk.skills.text import counted, one_line, storable
-from skilldesk.store.desk import Desk
+from skilldesk.store.database import Database
 from skilldesk.store.tables import Decision, IndexReport, RoutingCase
 
 
-def stored_cases(desk: Desk) -> dict[int, Case]:
-    with desk.db.read() as session:
+def stored_cases(db: Database) -> dict[int, Case]:
+    with db.read() as session:
         rows = session.exec(select(RoutingCase).order_by(col(RoutingCase.id)))
         return {row.id: Case(row.task, row.expect) for row in rows}
 
 
-def keep_cases(desk: Desk, cases: Sequence[Case]) -> None:
+def keep_cases(db: Database, cases: Sequence[Case]) -> None:
     """A task that is there already takes the new expectation."""
-    with desk.db.write() as session:
+    with db.write() as session:
         known = {row.task: row for row in session.exec(select(RoutingCase))}
         for case in cases:
             row = known.setdefault(task := storable(case.task).strip(), RoutingCase(task=task))
@@ -31,15 +31,23 @@ def keep_cases(desk: Desk, cases: Sequence[Case]) -> None:
             session.add(row)
 
 
-def forget_case(desk: Desk, number: int) -> None:
-    with desk.db.write() as session:
+def forget_case(db: Database, number: int) -> None:
+    with db.write() as session:
         if not (0 < number < 2**31 and (row := session.get(RoutingCase, number))):
             raise SkilldeskError(f"There is no case {number}. `skilldesk cases` lists them.")
         session.delete(row)
 
 
-def reports(desk: Desk, last: int = 100) -> list[IndexReport]:
-    with desk.db.read() as session:
+def follow_renames(session: Session, decision: Decision) -> None:
+    old = {before.skill_id: before.name for before, _ in decision.entries.values() if before}
+    for _, after in decision.entries.values():
+        if after and (was := old.get(after.skill_id, after.name)) != after.name:
+            for case in session.exec(select(RoutingCase)).all():
+                case.expect = [after.name if name == was else name for name in case.expect]
+
+
+def reports(db: Database, last: int = 100) -> list[IndexReport]:
+    with db.read() as session:
         return list(session.exec(select(IndexReport).order_by(col(IndexReport.id).desc()).limit(last)))[::-1]
 
 
@@ -51,23 +59,23 @@ def _to_blame(session: Session, first: int, last: int, broken: Sequence[tuple[Ca
     return max(decisions, key=lambda decision: sum(involved[name] for name in decision.entries))
 
 
-def record_figures(desk: Desk, router: Router) -> list[str]:
+def record_figures(db: Database, router: Router) -> list[str]:
     """Measure the index on the team's cases, and say which decision broke any that passed before."""
-    cases = stored_cases(desk)
+    cases = stored_cases(db)
     if not cases:
         return []
-    with desk.db.read() as session:
+    with db.read() as session:
         sequence, _ = register_version(session)
     routed = {number: (case, router.route(case.task)) for number, case in cases.items()}
-    figures = {k: v for k, v in summarise(routed.values()).items() if not isinstance(v, list)}
+    figures = summarise(routed.values()).figures
     passing = {number for number, pair in routed.items() if verdict(*pair) == "right"}
-    with desk.db.write() as session:
+    with db.write() as session:
         earlier = select(IndexReport).where(IndexReport.sequence < sequence).order_by(col(IndexReport.id).desc())
         before = session.exec(earlier.limit(1)).first()
         broken = [routed[n] for n in (before.passing if before else []) if n in cases and n not in passing]
         broke = [case.task for case, _ in broken]
         decision = _to_blame(session, before.sequence + 1, sequence, broken) if before and broken else None
-        figures["blamed"] = decision and decision.sequence
+        figures["blamed"] = decision.sequence if decision else None
         report = session.exec(select(IndexReport).where(IndexReport.sequence == sequence)).first()
         report = report or IndexReport(sequence=sequence)
         report.figures, report.passing, report.broke = figures, sorted(passing), broke

@@ -1,31 +1,48 @@
 """Reading the register and its decisions."""
 
 import hashlib
-from typing import Any
+from dataclasses import dataclass
 
 from sqlalchemy import func
 from sqlmodel import Session, col, select
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.queue.details import decision_row
+from skilldesk.queue.rows import DecisionRow
+from skilldesk.router.entry import Outcome
+from skilldesk.skills.entry import ROUTED_FIELDS, RoutedEntry
 from skilldesk.skills.files import File
 from skilldesk.skills.names import is_slug
 from skilldesk.skills.text import one_line
 from skilldesk.store import content
-from skilldesk.store.desk import Desk
-from skilldesk.store.tables import OPEN_STATES, Candidate, Decision, Entry, Pick, Skill, Source
+from skilldesk.store.database import Database
+from skilldesk.store.tables import Candidate, Decision, Entry, EntryFields, EntryVersion, Pick, Skill, Source
+from skilldesk.store.vocabulary import OPEN_STATES, Action, SourceResult
 
 _DONE = {
-    "admit": "Admitted",
-    "reject": "Rejected",
-    "revoke": "Revoked",
-    "snooze": "Snoozed",
-    "reopen": "Reopened",
-    "edit": "Edited",
-    "rollback": "Rolled back",
-    "block": "Blocked",
-    "unblock": "Unblocked",
+    Action.ADMIT: "Admitted",
+    Action.REJECT: "Rejected",
+    Action.REVOKE: "Revoked",
+    Action.SNOOZE: "Snoozed",
+    Action.REOPEN: "Reopened",
+    Action.EDIT: "Edited",
+    Action.ROLLBACK: "Rolled back",
+    Action.BLOCK: "Blocked",
+    Action.UNBLOCK: "Unblocked",
 }
+
+
+@dataclass(frozen=True, kw_only=True)
+class EntryRow(RoutedEntry):
+    candidate_id: int
+    source: str
+    path: str
+    admitted_at: str
+    admitted_by: str
+    reason: str
+    # The candidate that waits to succeed it.
+    update: int | None
+    gone: bool
+    picks: int
 
 
 def acknowledgement(decision: Decision) -> str:
@@ -60,27 +77,38 @@ def get_entry(session: Session, name: str) -> Entry:
     raise SkilldeskError(f"{name[:200]!r} is not in the register. `skilldesk list` shows what is.")
 
 
-def version_after(session: Session, entry: Entry, sequence: int) -> Entry:
+def version_after(session: Session, entry: Entry, sequence: int) -> EntryVersion:
     """The entry as the decision with this number left it."""
     for _, after in get_decision(session, sequence).entries.values():
-        if after and after["skill_id"] == entry.skill_id:
-            return Entry(**after)
+        if after and after.skill_id == entry.skill_id:
+            return after
     raise SkilldeskError(f"Decision {sequence} admitted no version of {entry.name}. See `skilldesk log`.")
 
 
-def served_files(desk: Desk, name: str, *, by_slug: bool = False) -> tuple[Entry, list[File]]:
+def routing_changes(current: Entry | EntryRow, other: EntryFields) -> list[str]:
+    """How two versions of an entry differ, besides their files."""
+    labels = {"name": "Name", "intents": "Intents", "cost_class": "Cost class", "examples": "Example requests"}
+
+    def shown(value: str | list[str]) -> str:
+        return value if isinstance(value, str) else "; ".join(value) or "none"
+
+    pairs = {label: (getattr(current, name), getattr(other, name)) for name, label in labels.items()}
+    return [f"{label}: {shown(old)} → {shown(new)}" for label, (old, new) in pairs.items() if old != new]
+
+
+def served_files(db: Database, name: str, *, by_slug: bool = False) -> tuple[Entry, list[File]]:
     """One entry's name may be another's slug; `by_slug` then means the latter."""
-    with desk.db.read() as session:
+    with db.read() as session:
         slugged = session.exec(select(Entry).where(Entry.slug == name)).first() if by_slug and is_slug(name) else None
         entry = slugged or get_entry(session, name)
         return entry, content.load_revision(session, entry.digest)
 
 
-def list_entries(desk: Desk) -> list[dict[str, Any]]:
-    with desk.db.read() as session:
+def list_entries(db: Database) -> list[EntryRow]:
+    with db.read() as session:
         waiting = select(Candidate.skill_id, Candidate.id).join(Entry, col(Entry.skill_id) == Candidate.skill_id)
         updates = dict(session.exec(waiting.where(col(Candidate.state).in_(OPEN_STATES))).all())
-        runs = select(Pick.name, func.count()).where(Pick.outcome == "run").group_by(col(Pick.name))
+        runs = select(Pick.name, func.count()).where(Pick.outcome == Outcome.RUN).group_by(col(Pick.name))
         picks = dict(session.exec(runs).all())
         rows = session.exec(
             select(Entry, Skill, Source, Decision)
@@ -89,46 +117,30 @@ def list_entries(desk: Desk) -> list[dict[str, Any]]:
             .join(Decision, col(Decision.sequence) == Entry.admitted_by)
         ).all()
     return [
-        entry.model_dump(exclude={"skill_id", "admitted_by", "edits"})
-        | {
-            "source": source.location,
-            "path": skill.path,
-            "admitted_at": decision.at.isoformat(),
-            "admitted_by": decision.who,
-            "reason": decision.reason,
-            "update": updates.get(entry.skill_id),
-            "gone": skill.gone or source.result in ("gone", "unavailable"),
-            "picks": picks.get(entry.name, 0),
-        }
+        EntryRow(
+            **entry.model_dump(include={*ROUTED_FIELDS, "candidate_id"}),
+            source=source.location,
+            path=skill.path,
+            admitted_at=decision.at.isoformat(),
+            admitted_by=decision.who,
+            reason=decision.reason,
+            update=updates.get(entry.skill_id),
+            gone=skill.gone or source.result in (SourceResult.GONE, SourceResult.UNAVAILABLE),
+            picks=picks.get(entry.name, 0),
+        )
         for entry, skill, source, decision in sorted(rows, key=lambda row: row[0].name)
     ]
 
 
-def decision_log(desk: Desk, last: int | None = None) -> list[dict[str, Any]]:
+def decision_log(db: Database, last: int | None = None) -> list[DecisionRow]:
     """Oldest first."""
-    with desk.db.read() as session:
+    with db.read() as session:
         newest = session.exec(select(Decision).order_by(col(Decision.sequence).desc()).limit(last))
-        return [decision_row(decision) for decision in newest][::-1]
+        return [DecisionRow.model_validate(decision) for decision in newest][::-1]
 
 
-def history(desk: Desk, name: str) -> list[Decision]:
+def history(db: Database, name: str) -> list[Decision]:
     """Every decision on any version of the entry's skill, newest first."""
-    with desk.db.read() as session:
+    with db.read() as session:
         own = select(Decision).join(Candidate).where(Candidate.skill_id == get_entry(session, name).skill_id)
         return list(session.exec(own.order_by(col(Decision.sequence).desc())))
-
-
-def last_undoable(desk: Desk, who: str) -> list[Decision]:
-    """This person's newest decision that is neither an undo nor undone, or their newest batch of rejections."""
-    undone = select(col(Decision.undoes)).where(col(Decision.undoes).is_not(None))
-    own = select(Decision).where(Decision.who == who, Decision.action != "undo", col(Decision.sequence).not_in(undone))
-    own = own.order_by(col(Decision.sequence).desc())
-    with desk.db.read() as session:
-        last = list(session.exec(own.limit(1)))
-        if last and last[0].action == "reject":
-            return list(session.exec(own.where(Decision.at == last[0].at)))
-        return last
-
-
-def is_undone(session: Session, sequence: int) -> bool:
-    return session.exec(select(Decision.sequence).where(Decision.undoes == sequence)).first() is not None

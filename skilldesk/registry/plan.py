@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from sqlmodel import Session, select
 
@@ -12,12 +11,13 @@ from skilldesk.router.entry import IndexEntry
 from skilldesk.router.intents import intent_examples
 from skilldesk.settings.load import Settings
 from skilldesk.skills import frontmatter
+from skilldesk.skills.entry import ROUTED_FIELDS, CostClass, RoutedEntry
 from skilldesk.skills.files import File, digest_of, main_of
-from skilldesk.skills.kinds import COST_CLASSES
 from skilldesk.skills.names import checked_name, free_slug, is_slug, slugify
 from skilldesk.skills.text import storable
 from skilldesk.store import content
 from skilldesk.store.desk import Desk
+from skilldesk.store.records import KeptEdits
 from skilldesk.store.tables import Candidate, Entry
 
 _LONGEST_DESCRIPTION = 1024
@@ -63,8 +63,8 @@ class _Slugs:
 
 
 def check_policy(settings: Settings, edits: Edits) -> None:
-    if edits.cost_class and edits.cost_class not in COST_CLASSES:
-        raise SkilldeskError(f"The cost class must be one of {', '.join(COST_CLASSES)}.")
+    if edits.cost_class and edits.cost_class not in list(CostClass):
+        raise SkilldeskError(f"The cost class must be one of {', '.join(CostClass)}.")
     known = intent_examples(settings.router) if edits.intents else {}
     if unknown := [intent for intent in edits.intents or [] if intent not in known]:
         raise SkilldeskError(f"{unknown[0]!r} is not an intent. Use {', '.join(known)}, or set router.intents.")
@@ -75,30 +75,28 @@ def plan(session: Session, candidate: Candidate, edits: Edits, *, given_name: st
     if candidate.pruned:
         raise Conflict(f"Conflict: candidate {candidate.id} has been superseded or purged. Nothing was changed.")
     previous = session.exec(select(Entry).where(Entry.skill_id == candidate.skill_id)).first()
-    kept: dict[str, Any] = dict(previous.edits) if previous else {}
-    given_name = "" if kept.get("renamed") else given_name
+    kept = previous.edits if previous else KeptEdits()
+    given_name = "" if kept.renamed else given_name
     default_name = previous.name if previous else routed_name(candidate)
     name = checked_name(given_name or (default_name if edits.name is None else edits.name))
     clash = session.get(Entry, name)
     clash = clash if clash and clash.skill_id != candidate.skill_id else None
     slug = previous.slug if previous and previous.name == name else free_slug(name, _Slugs(session, [previous, clash]))
     if name != default_name and not given_name:
-        kept["renamed"] = True
+        kept = replace(kept, renamed=True)
     if edits.repair is not None:
-        kept["repair"] = edits.repair
+        kept = replace(kept, repair=edits.repair)
     if edits.description is not None:
-        kept["description"] = _checked_description(edits.description, candidate)
-    changes = {"name": slug} if kept.get("renamed") or kept.get("repair") else {}
-    changes |= {"description": kept["description"]} if kept.get("description") else {}
+        kept = replace(kept, description=_checked_description(edits.description, candidate))
+    changes = {"name": slug} if kept.renamed or kept.repair else {}
+    changes |= {"description": kept.description} if kept.description else {}
     upstream = content.load_revision(session, candidate.digest)
     main = main_of(upstream, candidate.kind)
-    edited = replace(main, data=frontmatter.edit(main.data, changes, repair=bool(kept.get("repair"))))
+    edited = replace(main, data=frontmatter.edit(main.data, changes, repair=kept.repair))
     served = [edited if file is main else file for file in upstream]
     document = frontmatter.parse(edited.data)
-
-    def chosen(field: str, default: Any) -> Any:
-        value = getattr(edits, field)
-        return getattr(previous, field, default) if value is None else value
+    was = previous or RoutedEntry(name, "")
+    examples = was.examples if edits.examples is None else edits.examples
 
     entry = Entry(
         name=name,
@@ -109,11 +107,11 @@ def plan(session: Session, candidate: Candidate, edits: Edits, *, given_name: st
         candidate_id=candidate.id,
         skill_id=candidate.skill_id,
         admitted_by=0,
-        intents=list(chosen("intents", [])),
-        cost_class=chosen("cost_class", "") or "light",
-        examples=[text for example in chosen("examples", []) if (text := storable(example).strip())],
+        intents=list(was.intents if edits.intents is None else edits.intents),
+        cost_class=was.cost_class if edits.cost_class is None else CostClass(edits.cost_class or CostClass.LIGHT),
+        examples=[text for example in examples if (text := storable(example).strip())],
         user_only=document.user_only,
-        edits={key: value for key, value in kept.items() if value},
+        edits=kept,
     )
     return Plan(entry, upstream, served, previous, clash)
 
@@ -145,4 +143,4 @@ def _checked_description(text: str, candidate: Candidate) -> str:
 
 
 def index_entry(entry: Entry) -> IndexEntry:
-    return IndexEntry(**{name: getattr(entry, name) for name in IndexEntry.__dataclass_fields__ if name != "path"})
+    return IndexEntry(**entry.model_dump(include=ROUTED_FIELDS))

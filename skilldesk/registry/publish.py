@@ -28,6 +28,7 @@ from skilldesk.router.route import Router
 from skilldesk.skills import frontmatter
 from skilldesk.skills.files import write_files
 from skilldesk.store import content
+from skilldesk.store.database import Database
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Entry
 
@@ -66,7 +67,7 @@ def is_current(desk: Desk) -> bool:
 
 def publish(desk: Desk, progress: Progress = quietly, *, again: bool = False) -> list[str]:
     """Quick when nothing is due. Returns what a person should be told. It never fetches the model."""
-    withdrawals.catch_up(desk)
+    withdrawals.catch_up(desk.db, Published(desk.home))
     if not again and is_current(desk):
         return []
     published = Published(desk.home)
@@ -76,8 +77,8 @@ def publish(desk: Desk, progress: Progress = quietly, *, again: bool = False) ->
             return []
         _rebuild(desk, published, progress)
     router = local_router(desk)
-    check_wants(desk, router)
-    return record_figures(desk, router)
+    check_wants(desk.db, router)
+    return record_figures(desk.db, router)
 
 
 def live_router(desk: Desk, progress: Progress = quietly) -> LiveRouter:
@@ -105,7 +106,7 @@ def _rebuild(desk: Desk, published: Published, progress: Progress) -> None:
     embeddings = EmbeddingCache(desk.home.embeddings, options)
     folder = Path(tempfile.mkdtemp(prefix=f"{sequence}-", dir=published.builds))
     try:
-        build_index(folder, _with_bodies(desk, published, entries, progress), options, embeddings.embed)
+        build_index(folder, _with_bodies(desk.db, published, entries, progress), options, embeddings.embed)
         Index(folder)
     except (OSError, ValueError) as error:
         shutil.rmtree(folder, ignore_errors=True)
@@ -119,21 +120,21 @@ def _rebuild(desk: Desk, published: Published, progress: Progress) -> None:
     for path in [*published.builds.iterdir(), *published.approved.glob("*")]:
         if path not in kept:
             shutil.rmtree(path, ignore_errors=True)
-    withdrawals.catch_up(desk)
+    withdrawals.catch_up(desk.db, Published(desk.home))
 
 
 def _with_bodies(
-    desk: Desk, published: Published, entries: Sequence[Entry], progress: Progress
+    db: Database, published: Published, entries: Sequence[Entry], progress: Progress
 ) -> Iterator[tuple[IndexEntry, str]]:
     """Also writes each entry's approved files, where the hook's note points."""
     for done, batch in enumerate(content.batches(entries, 50)):
         progress(f"Indexing: {done * 50:,} of {len(entries):,}")
-        with desk.db.read() as session:
+        with db.read() as session:
             mains = content.load_main_files(session, [entry.digest for entry in batch])
         for entry in batch:
             if not (folder := published.files_of(entry.digest)).is_dir():
                 draft = folder.with_name(f"draft-{os.urandom(6).hex()}")
-                with desk.db.read() as session:
+                with db.read() as session:
                     write_files(draft, content.load_revision(session, entry.digest), read_only=True)
                 draft.rename(folder)
             yield index_entry(entry), frontmatter.parse(mains[entry.digest]).body

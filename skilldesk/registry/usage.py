@@ -3,21 +3,45 @@
 import json
 from collections import Counter, defaultdict
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock
 from sqlalchemy import delete
 from sqlmodel import col, select
 
+from skilldesk.router.entry import Outcome
 from skilldesk.skills.text import storable
+from skilldesk.store.database import Database
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Entry, Pick, now
 
 DAYS_KEPT = 90
 _LEAST_PICKS, _UNSURE = 3, 0.75
+
+
+@dataclass(frozen=True)
+class UnsureEntry:
+    name: str
+    picks: int
+    unsure: int
+
+
+@dataclass(frozen=True)
+class UnmetRequest:
+    request: str
+    times: int
+
+
+@dataclass(frozen=True)
+class Insights:
+    requests: int
+    unused: list[str]
+    descriptions_to_improve: list[UnsureEntry]
+    unmet: int
+    unmet_requests: list[UnmetRequest]
 
 
 def collect(desk: Desk) -> None:
@@ -26,20 +50,20 @@ def collect(desk: Desk) -> None:
     with FileLock(desk.home.picks_lock):
         if log.exists():
             # Read once more, since a hook that had it open may have written after the last collection.
-            _store(desk, taken)
+            _store(desk.db, taken)
             log.replace(taken)
-            _store(desk, taken)
+            _store(desk.db, taken)
             with desk.db.write() as session:
                 session.exec(delete(Pick).where(col(Pick.at) < now() - timedelta(DAYS_KEPT)))
         else:
-            _store(desk, taken)
+            _store(desk.db, taken)
 
 
-def _store(desk: Desk, file: Path) -> None:
+def _store(db: Database, file: Path) -> None:
     with suppress(FileNotFoundError), file.open("rb") as log:
         while lines := list(islice(log, 500)):
             picks = {(pick.id, pick.position): pick for line in lines for pick in _picks(line)}
-            with desk.db.write() as session:
+            with db.write() as session:
                 known = set(session.exec(select(Pick.id).where(col(Pick.id).in_([key for key, _ in picks]))))
                 session.add_all(pick for pick in picks.values() if pick.id not in known)
 
@@ -54,7 +78,7 @@ def _picks(line: bytes) -> list[Pick]:
         return []
 
 
-def insights(desk: Desk) -> dict[str, Any]:
+def insights(desk: Desk) -> Insights:
     collect(desk)
     with desk.db.read() as session:
         names = sorted(session.exec(select(Entry.name)))
@@ -62,16 +86,16 @@ def insights(desk: Desk) -> dict[str, Any]:
         requests = len(session.exec(select(Pick.id).where(Pick.position == 0)).all())
     sure = defaultdict(list)
     for name, outcome, confidence, _ in picks:
-        sure[name].append(outcome == "run" and confidence >= _UNSURE)
-    unmet = Counter(request for _, outcome, _, request in picks if outcome == "none")
-    return {
-        "requests": requests,
-        "unused": [name for name in names if name not in sure],
-        "descriptions_to_improve": [
-            {"name": name, "picks": len(own), "unsure": own.count(False)}
+        sure[name].append(outcome == Outcome.RUN and confidence >= _UNSURE)
+    unmet = Counter(request for _, outcome, _, request in picks if outcome == Outcome.NONE)
+    return Insights(
+        requests,
+        [name for name in names if name not in sure],
+        [
+            UnsureEntry(name, len(own), own.count(False))
             for name in names
             if len(own := sure.get(name, [])) >= _LEAST_PICKS and own.count(False) * 2 >= len(own)
         ],
-        "unmet": unmet.total(),
-        "unmet_requests": [{"request": text, "times": times} for text, times in unmet.most_common(51) if text],
-    }
+        unmet.total(),
+        [UnmetRequest(text, times) for text, times in unmet.most_common(51) if text],
+    )

@@ -7,32 +7,31 @@ from pathlib import Path
 from sqlmodel import Session, col, select
 
 from skilldesk.router.published import Published
-from skilldesk.store.desk import Desk
+from skilldesk.store.database import Database
 from skilldesk.store.tables import Decision, Entry
 
 
-def mark_withdrawn(desk: Desk, decisions: Iterable[Decision]) -> None:
+def mark_withdrawn(published: Published, decisions: Iterable[Decision]) -> None:
     for decision in decisions:
-        Published(desk.home).withdraw(decision.withdraws, decision.sequence)
+        published.withdraw(decision.withdraws, decision.sequence)
 
 
-def catch_up(desk: Desk) -> None:
+def catch_up(db: Database, published: Published) -> None:
     """Add the marks of decisions made on other machines, and drop those of decisions that never committed."""
-    published = Published(desk.home)
     pointer = published.pointer()
-    with desk.db.read() as session:
+    with db.read() as session:
         newer = col(Decision.sequence) > (pointer.sequence if pointer else 0)
         candidates = select(Decision).where(newer, col(Decision.changes_register))
         decisions = [decision for decision in session.exec(candidates) if decision.withdraws] if pointer else []
         has_strays = bool(_strays(session, published))
-        gone = {decision.entries[name][0]["digest"] for decision in decisions for name in decision.withdraws}
+        gone = {was.digest for d in decisions for name in d.withdraws if (was := d.entries[name][0])}
         gone -= set(session.exec(select(Entry.digest))) if gone else set()
-    mark_withdrawn(desk, decisions)
+    mark_withdrawn(published, decisions)
     for digest in gone:
         shutil.rmtree(published.files_of(digest), ignore_errors=True)
     if has_strays:
         # With the writers' lock held, no mark can belong to a decision that is still being made.
-        with desk.db.write() as session:
+        with db.write() as session:
             for path in _strays(session, published):
                 path.unlink(missing_ok=True)
 

@@ -7,6 +7,7 @@ import streamlit as st
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.queue.details import CandidateDetails
+from skilldesk.queue.rows import DecisionRow
 from skilldesk.registry import decide
 from skilldesk.registry.decide import Seen
 from skilldesk.registry.plan import needs_repair, plan_for
@@ -15,6 +16,7 @@ from skilldesk.review_app.confirming import Decide, Pending, showing, simply
 from skilldesk.review_app.drawing import draw, draw_lines
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.skills.diff import difference
+from skilldesk.skills.findings import alarms_among
 from skilldesk.skills.text import one_line
 from skilldesk.store.tables import Decision
 
@@ -31,7 +33,7 @@ def admitting(viewer: Viewer, known: CandidateDetails, then: int) -> Pending:
 
     def body() -> Decide:
         draw("subject", one_line(candidate.name, 80), _origin(known))
-        if alarms := [finding for finding in candidate.findings if finding["severity"] == "alarm"]:
+        if alarms := alarms_among(candidate.findings):
             with st.container(height=220 if alarms[2:] else "content", border=False):
                 draw("findings", alarms)
             draw("note", "Admitting despite an alarm needs a reason.", "alarm")
@@ -101,7 +103,7 @@ def blocking(viewer: Viewer, source_id: int, location: str, then: int | None = N
     return simply("Block", location, detail, lambda why: decide.block(viewer.desk, viewer.person, source_id, why), then)
 
 
-def undoing(viewer: Viewer, undone: Sequence[Decision], then: int | None = None) -> Pending:
+def undoing(viewer: Viewer, undone: Sequence[Decision | DecisionRow], then: int | None = None) -> Pending:
     first, *others = undone
     return simply(
         "Undo",

@@ -1,6 +1,6 @@
 """The form for a name, description, intents, cost class and examples, with what they would do."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import streamlit as st
@@ -12,8 +12,8 @@ from skilldesk.review_app.drawing import draw, draw_lines
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.router.intents import intent_examples
 from skilldesk.skills.diff import difference
-from skilldesk.skills.kinds import COST_CLASSES
-from skilldesk.store.tables import Entry
+from skilldesk.skills.entry import CostClass
+from skilldesk.store.tables import Entry, Verdict
 
 
 def draft(key: str) -> Edits:
@@ -22,7 +22,7 @@ def draft(key: str) -> Edits:
     return edits
 
 
-def edit_and_preview(viewer: Viewer, key: str, candidate_id: int, verdict: Mapping[str, Any]) -> Plan | None:
+def edit_and_preview(viewer: Viewer, key: str, candidate_id: int, verdict: Verdict | None) -> Plan | None:
     """None while the edits are not valid."""
     form, effects = st.columns(2, gap="medium")
     with form:
@@ -39,8 +39,8 @@ def edit_and_preview(viewer: Viewer, key: str, candidate_id: int, verdict: Mappi
     return plan
 
 
-def _form(viewer: Viewer, key: str, entry: Entry, verdict: Mapping[str, Any]) -> None:
-    def fill(values: Mapping[str, Any]) -> None:
+def _form(viewer: Viewer, key: str, entry: Entry, verdict: Verdict | None) -> None:
+    def fill(values: Mapping[str, str | Sequence[str]]) -> None:
         for name, value in values.items():
             st.session_state[f"{name}-{key}"] = "\n".join(value) if name == "examples" else value
 
@@ -50,9 +50,9 @@ def _form(viewer: Viewer, key: str, entry: Entry, verdict: Mapping[str, Any]) ->
         fill(stored | {name: value for name, value in vars(draft(key)).items() if value is not None})
     # As they were when the form was filled, so that a field left alone never undoes someone else's edit.
     unedited = st.session_state[f"unedited-{key}"]
-    if verdict.get("better_description"):
-        suggested = {name: verdict[name] for name in ("intents", "cost_class", "examples")}
-        suggested["description"] = verdict["better_description"]
+    if verdict and (details := verdict.details).better_description:
+        suggested = {name: getattr(details, name) for name in ("intents", "cost_class", "examples")}
+        suggested["description"] = details.better_description
         st.button("Use the judge's suggestions", on_click=fill, args=(suggested,), size="small")
     intents = dict.fromkeys([*intent_examples(viewer.desk.settings.router), *st.session_state[f"intents-{key}"]])
     values: dict[str, Any] = {
@@ -62,7 +62,7 @@ def _form(viewer: Viewer, key: str, entry: Entry, verdict: Mapping[str, Any]) ->
     left, right = st.columns([3, 2])
     values |= {
         "intents": left.multiselect("Intents", intents, key=f"intents-{key}", placeholder="Any"),
-        "cost_class": right.selectbox("Cost class", COST_CLASSES, key=f"cost_class-{key}"),
+        "cost_class": right.selectbox("Cost class", list(CostClass), key=f"cost_class-{key}"),
         "examples": st.text_area("Example requests, one a line", key=f"examples-{key}").splitlines(),
     }
     st.session_state[f"draft-{key}"] = Edits(**{name: new for name, new in values.items() if new != unedited[name]})

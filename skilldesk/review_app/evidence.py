@@ -6,15 +6,16 @@ from collections.abc import Callable
 import streamlit as st
 
 from skilldesk.judge.rules.files import is_packed
-from skilldesk.queue.details import CandidateDetails, decision_row
+from skilldesk.queue.details import CandidateDetails
 from skilldesk.review_app import editing
-from skilldesk.review_app.drawing import draw, draw_lines, local_time, plain, table
+from skilldesk.review_app.drawing import draw, draw_lines, plain, table
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.skills.diff import difference
 from skilldesk.skills.files import main_file
+from skilldesk.skills.findings import Severity
 from skilldesk.skills.text import counted
 from skilldesk.store.content import files_of
-from skilldesk.store.tables import OPEN_STATES
+from skilldesk.store.vocabulary import OPEN_STATES
 
 _PRUNED = "This version's files are no longer stored: it was superseded or purged."
 
@@ -54,7 +55,7 @@ def _files(viewer: Viewer, known: CandidateDetails) -> None:
     files = {file.path: file for file in files_of(viewer.desk.db, candidate.digest)}
     if not files:
         return draw("soft", _PRUNED)
-    flagged = Counter(finding["file"] for finding in candidate.findings if finding["severity"] != "info")
+    flagged = Counter(finding.file for finding in candidate.findings if finding.severity != Severity.INFO)
     paths = sorted(files, key=lambda path: (path != main_file(candidate.kind), -flagged[path], path))
 
     def label(path: str) -> str:
@@ -64,7 +65,7 @@ def _files(viewer: Viewer, known: CandidateDetails) -> None:
     path = paths[0]
     if paths[1:]:
         path = st.selectbox(counted(len(paths), "file"), paths, format_func=label, key=f"file-{candidate.id}")
-    findings = [finding for finding in candidate.findings if finding["file"] == path]
+    findings = [finding for finding in candidate.findings if finding.file == path]
     # Whatever the rules read is shown, so a few planted NULs cannot take a script out of sight.
     text = "(binary)" if is_packed(files[path]) else files[path].text
     return draw_lines(text, f"{candidate.id}-{paths.index(path)}", findings)
@@ -85,15 +86,23 @@ def _judge(_: Viewer, known: CandidateDetails) -> None:
 
 
 def _copies(viewer: Viewer, known: CandidateDetails) -> None:
-    candidate, zone = known.candidate, viewer.desk.settings.daily.timezone
+    candidate = known.candidate
     if known.copies:
         draw("copies", known)
     else:
         draw("soft", "No copy of it has been seen.")
     if known.decisions:
         draw("heading", "Earlier decisions on it and its copies")
-        rows = [decision_row(decision) | {"at": local_time(decision.at, zone)} for decision in known.decisions[::-1]]
-        table(rows, {"at": "When", "who": "Who", "action": "What", "candidate_id": "Candidate", "reason": "Why"})
+        table(
+            known.decisions[::-1],
+            {
+                "When": lambda d: viewer.time(d.at),
+                "Who": "who",
+                "What": "action",
+                "Candidate": "candidate_id",
+                "Why": "reason",
+            },
+        )
     differing = {copy.id: (copy, source) for copy, source in known.copies if copy.digest != candidate.digest}
     if differing:
         labels = {number: plain(f"{number}: {source} {copy.path}") for number, (copy, source) in differing.items()}
@@ -105,8 +114,7 @@ def _copies(viewer: Viewer, known: CandidateDetails) -> None:
 def _effects(viewer: Viewer, known: CandidateDetails) -> None:
     candidate = known.candidate
     if candidate.state in OPEN_STATES:
-        details = known.verdict.details if known.verdict else {}
-        editing.edit_and_preview(viewer, f"candidate-{candidate.id}", candidate.id, details)
+        editing.edit_and_preview(viewer, f"candidate-{candidate.id}", candidate.id, known.verdict)
     else:
         draw("soft", f"It is {candidate.state}. An admitted entry is edited on the Register page.")
 

@@ -28,7 +28,7 @@ def sign_in_secrets(desk: Desk) -> dict[str, Any]:
         # Never stored, so a restart signs everyone out.
         "cookie_secret": secrets.token_hex(32),
         "client_id": signin.client_id,
-        "client_secret": needed["SKILLDESK_CLIENT_SECRET"],
+        "client_secret": secret("SKILLDESK_CLIENT_SECRET"),
         "server_metadata_url": signin.metadata_url,
     }
     return {"auth": auth}

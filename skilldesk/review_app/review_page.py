@@ -4,21 +4,23 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from skilldesk.daily.report import report_of
 from skilldesk.daily.run import next_run, recent_runs
 from skilldesk.daily.summary import summary
-from skilldesk.judge.claude import has_key
+from skilldesk.judge.backends.anthropic_api import has_key
 from skilldesk.judge.prepare import prepare
 from skilldesk.queue.details import CandidateDetails, details_of
-from skilldesk.queue.listing import row_of, waiting_count
+from skilldesk.queue.listing import waiting_count
 from skilldesk.queue.scores import score_of
 from skilldesk.queue.shortlist import decided_today, shortlist
-from skilldesk.registry.entries import last_undoable
 from skilldesk.registry.plan import routed_name
+from skilldesk.registry.undoing import last_undoable
 from skilldesk.review_app import decisions, evidence
 from skilldesk.review_app.confirming import Pending, ask
-from skilldesk.review_app.drawing import draw, local_time
+from skilldesk.review_app.drawing import draw
 from skilldesk.review_app.viewer import Viewer
-from skilldesk.store.tables import OPEN_STATES, Candidate
+from skilldesk.store.tables import Candidate
+from skilldesk.store.vocabulary import OPEN_STATES, Standing, State
 
 
 def page(viewer: Viewer) -> None:
@@ -35,14 +37,14 @@ def page(viewer: Viewer) -> None:
     if asked != str(number):
         _view(number)
     prepare(viewer.desk, only=[number])
-    known = details_of(viewer.desk, number)
+    known = details_of(viewer.desk.db, number)
     side, main = st.columns([1, 4.2], gap="medium")
     with side:
         _list(viewer, [candidate for candidate, _ in listed], number)
     with main:
         _buttons(viewer, known, ids)
         why = next((why for candidate, why in listed if candidate.id == number), "")
-        draw("candidate", known, row_of(known.candidate, known.source.location), why, has_key())
+        draw("candidate", known, known.row, why, has_key())
         evidence.draw_views(viewer, known)
     return None
 
@@ -95,9 +97,9 @@ def _buttons(viewer: Viewer, known: CandidateDetails, ids: list[int]) -> None:
         opens("Admit", "A", lambda: decisions.admitting(viewer, known, following), is_open)
         opens("Reject", "X", lambda: decisions.rejecting_one(viewer, known, following), is_open)
         opens("Snooze", "S", lambda: decisions.snoozing(viewer, known, following), is_open)
-        can_block = source.standing != "blocked"
+        can_block = source.standing != Standing.BLOCKED
         opens("Block source", "B", lambda: decisions.blocking(viewer, source.id, source.location, 0), can_block)
-        if candidate.state not in ("waiting", "admitted") and not candidate.pruned:
+        if candidate.state not in (State.WAITING, State.ADMITTED) and not candidate.pruned:
             opens("Reopen", "O", lambda: decisions.reopening(viewer, known))
         if known.newer:
             st.button("Open the waiting version", on_click=_view, args=(known.newer,))
@@ -109,7 +111,7 @@ def _buttons(viewer: Viewer, known: CandidateDetails, ids: list[int]) -> None:
 
 
 def _undo_button(viewer: Viewer) -> None:
-    last = last_undoable(viewer.desk, viewer.person.name)
+    last = last_undoable(viewer.desk.db, viewer.person.name)
     pending = last and decisions.undoing(viewer, last, last[0].candidate_id or 0)
     st.button(
         "Undo", on_click=ask, args=(pending,), shortcut="U", disabled=viewer.cannot_decide or not last, key="undo"
@@ -120,10 +122,7 @@ def _nothing_listed(viewer: Viewer) -> None:
     desk, done = viewer.desk, decided_today(viewer.desk)
     if not done:
         return _waiting_for_a_run(viewer)
-    waiting, due = (
-        waiting_count(desk),
-        local_time(next_run(desk, search=viewer.clock.search), desk.settings.daily.timezone),
-    )
+    waiting, due = (waiting_count(desk.db), viewer.time(next_run(desk, search=viewer.clock.search)))
     draw(
         "empty",
         "That is today's list done",
@@ -145,14 +144,14 @@ def _nothing_listed(viewer: Viewer) -> None:
 def _waiting_for_a_run(viewer: Viewer) -> None:
     if shortlist(viewer.desk):
         st.rerun()
-    run = next(iter(recent_runs(viewer.desk, 1)), None)
+    run = next(iter(recent_runs(viewer.desk.db, 1)), None)
     if not run or run.status == "running":
         doing = run.progress if run else "Starting"
         draw("empty", "Looking for skills", f"{doing}. The first candidates appear here as soon as they are scored.")
     else:
         advice = "Add a repository or a folder on the Runs page, or see how it works with “skilldesk up --demo”."
         draw("empty", "Nothing to review yet", advice)
-        draw("bullets", "The last run", summary(run) if run.report else ["It was interrupted."])
+        draw("bullets", "The last run", summary(run.status, report_of(run)) if run.report else ["It was interrupted."])
         st.page_link(viewer.pages["Runs"], label="Go to Runs")
     if not has_key():
         draw(

@@ -1,22 +1,27 @@
 """The Runs page: the daily run, what it found and spent, sources, wants and the decision log."""
 
+from operator import itemgetter
+
 import streamlit as st
 
 from skilldesk.crawler import sources
-from skilldesk.crawler.github import GitHub
+from skilldesk.crawler.hosts.github_api import GitHubApi
+from skilldesk.daily.report import report_of
 from skilldesk.daily.run import next_run, recent_runs
 from skilldesk.daily.summary import summary
 from skilldesk.judge.budget import spent_today
 from skilldesk.judge.run import announcement
 from skilldesk.queue import wants
 from skilldesk.queue.listing import funnel
-from skilldesk.queue.scores import predictions
+from skilldesk.queue.predictions import predictions
 from skilldesk.registry import decide
-from skilldesk.registry.entries import decision_log, get_decision
+from skilldesk.registry.entries import decision_log
 from skilldesk.review_app import decisions
 from skilldesk.review_app.confirming import ask, simply
-from skilldesk.review_app.drawing import chosen_row, draw, local_time, table
+from skilldesk.review_app.drawing import Columns, chosen_row, draw, table
 from skilldesk.review_app.viewer import Viewer
+from skilldesk.store.tables import Run
+from skilldesk.store.vocabulary import RunStatus, Standing
 
 
 def page(viewer: Viewer) -> None:
@@ -26,11 +31,11 @@ def page(viewer: Viewer) -> None:
         _status(viewer)
     with found:
         draw("heading", "From found to admitted")
-        draw("bars", funnel(desk))
+        draw("bars", funnel(desk.db))
     with spend:
         draw("heading", "The judge")
         draw("spend", spent_today(desk), desk.settings.judge.daily_budget_usd)
-        for line in [announcement(desk), *(row["in_words"] for row in predictions(desk))]:
+        for line in [announcement(desk), *(row.in_words for row in predictions(desk.db))]:
             draw("soft", line)
     views = {"Runs": _runs, "Sources": _sources, "Wants": _wants, "Decisions": _log}
     for tab, view in zip(st.tabs(list(views), key="runs-tab", on_change="rerun"), views.values(), strict=True):
@@ -41,8 +46,8 @@ def page(viewer: Viewer) -> None:
 
 @st.fragment(run_every=1)
 def _status(viewer: Viewer) -> None:
-    desk, run = viewer.desk, next(iter(recent_runs(viewer.desk, 1)), None)
-    is_running = bool(run and run.status == "running")
+    desk, run = viewer.desk, next(iter(recent_runs(viewer.desk.db, 1)), None)
+    is_running = bool(run and run.status == RunStatus.RUNNING)
     state = (run.id, run.status) if run else None
     if st.session_state.setdefault("run seen", state) != state and not viewer.is_confirming:
         st.session_state["run seen"] = state
@@ -51,8 +56,8 @@ def _status(viewer: Viewer) -> None:
     if run and is_running:
         draw("note", f"Running. {run.progress}…", "good")
     else:
-        due = local_time(next_run(desk, search=viewer.clock.search), desk.settings.daily.timezone)
-        draw("soft", f"{summary(run)[0] if run and run.report else ''} The next is at {due}.")
+        due = viewer.time(next_run(desk, search=viewer.clock.search))
+        draw("soft", f"{summary(run.status, report_of(run))[0] if run and run.report else ''} The next is at {due}.")
     st.button(
         "Run now",
         on_click=viewer.change,
@@ -63,28 +68,29 @@ def _status(viewer: Viewer) -> None:
 
 
 def _runs(viewer: Viewer) -> None:
-    runs, zone = recent_runs(viewer.desk), viewer.desk.settings.daily.timezone
-    if not runs:
+    if not (runs := recent_runs(viewer.desk.db)):
         return draw("soft", "There has been no run yet.")
-    rows = [
-        run.report
-        | run.report.get("judge", {})
-        | {"id": run.id, "started": local_time(run.started, zone), "status": run.status}
-        for run in runs
-    ]
-    columns = {"started": "Started", "status": "Status", "new": "New", "changed": "Changed"}
-    columns |= {"skipped_count": "Skipped", "failed_count": "Failed", "judged": "Judged by Claude", "cost": "Cost, $"}
-    run = runs[chosen_row(rows, columns, "id", 5)]
-    judged = run.report.get("judge", {})
+    reports = {run.id: report_of(run) for run in runs}
+    columns: Columns[Run] = {
+        "Started": lambda run: viewer.time(run.started),
+        "Status": "status",
+        "New": lambda run: reports[run.id].new,
+        "Changed": lambda run: reports[run.id].changed,
+        "Skipped": lambda run: reports[run.id].skipped_count,
+        "Failed": lambda run: reports[run.id].failed_count,
+        "Judged by Claude": lambda run: reports[run.id].judge.judged,
+        "Cost, $": lambda run: reports[run.id].judge.cost,
+    }
+    report = reports[chosen_row(runs, columns, "id", 5).id]
     problems = [
-        *({"what": "failed"} | row for row in run.report.get("failed", [])),
-        *({"what": "judge", "reason": text} for text in [judged.get("error")] if text),
-        *({"what": "notice", "reason": text} for text in run.report.get("notices", [])),
-        *({"what": "unjudged", "path": f"candidate {row['id']}"} | row for row in judged.get("unjudged", [])),
-        *({"what": "skipped"} | row for row in run.report.get("skipped", [])),
+        *(("failed", row.reason, row.source, "") for row in report.failed),
+        *((row.stage, row.reason, "", "") for row in report.errors),
+        *(("notice", text, "", "") for text in report.notices),
+        *(("unjudged", row.reason, "", f"candidate {row.id}") for row in report.judge.unjudged),
+        *(("skipped", row.reason, row.source, row.path) for row in report.skipped),
     ]
     if problems:
-        table(problems, {"what": "What", "reason": "Why", "source": "Source", "path": "Path"}, 8)
+        table(problems, {name: itemgetter(n) for n, name in enumerate(("What", "Why", "Source", "Path"))}, 8)
     return None
 
 
@@ -92,7 +98,12 @@ def _sources(viewer: Viewer) -> None:
     desk = viewer.desk
 
     def add() -> None:
-        sources.watch(desk, GitHub(desk), st.session_state["new source"], only_github=viewer.person.signed_in)
+        sources.watch(
+            desk,
+            GitHubApi(desk.db, desk.settings.github),
+            st.session_state["new source"],
+            only_github=viewer.person.signed_in,
+        )
         viewer.clock.tick(even_if_not_due=True)
 
     with (
@@ -102,28 +113,28 @@ def _sources(viewer: Viewer) -> None:
         st.text_input("Watch a source", key="new source", placeholder="owner/repo, a git URL or a folder")
         done = "It is watched. A run starts now, or after the one under way."
         st.form_submit_button("Watch", on_click=viewer.change, args=(add, done), disabled=viewer.cannot_decide)
-    if not (rows := sources.list_sources(desk)):
+    if not (rows := sources.list_sources(desk.db)):
         return
-    columns = {"source": "Source", "standing": "Standing", "skills": "Skills", "admitted": "Admitted"}
-    row = rows[chosen_row(rows, columns | {"result": "Last result", "detail": "Detail"}, "source", follow=True)]
-    target = row.get("id", row["source"])
+    columns = {"Source": "source", "Standing": "standing", "Skills": "skills", "Admitted": "admitted"}
+    row = chosen_row(rows, columns | {"Last result": "result", "Detail": "detail"}, "source", follow=True)
+    target = row.id or row.source
     with st.container(horizontal=True):
-        if row["standing"] == "blocked":
+        if row.standing == "blocked":
             pending = simply(
                 "Unblock",
-                row["source"],
+                row.source,
                 "It is crawled again from the next run.",
                 lambda why: decide.block(desk, viewer.person, target, why, blocked=False),
             )
         else:
-            pending = decisions.blocking(viewer, target, row["source"])
+            pending = decisions.blocking(viewer, row.id or 0, row.source)
         st.button(pending.verb, on_click=ask, args=(pending,), disabled=viewer.cannot_decide)
         st.button(
             "Stop following",
             key="once-stop",
             on_click=viewer.change,
-            args=(lambda: sources.remove(desk, target), f"No longer following {row['source']}."),
-            disabled=viewer.cannot_decide or row["standing"] in ("blocked", "removed"),
+            args=(lambda: sources.remove(desk.db, row.id or 0), f"No longer following {row.source}."),
+            disabled=viewer.cannot_decide or row.standing in (Standing.BLOCKED, Standing.REMOVED),
         )
 
 
@@ -134,22 +145,29 @@ def _wants(viewer: Viewer) -> None:
         st.container(horizontal=True, vertical_alignment="bottom"),
     ):
         st.text_input("What the register cannot do yet", key="new want", placeholder="post to Mastodon")
-        adding = (lambda: wants.add_want(desk, st.session_state["new want"]), "Saved. The next runs search for it.")
+        adding = (lambda: wants.add_want(desk.db, st.session_state["new want"]), "Saved. The next runs search for it.")
         st.form_submit_button("Want it", on_click=viewer.change, args=adding, disabled=viewer.cannot_decide)
-    if rows := [want.model_dump() for want in wants.list_wants(desk)]:
-        text = rows[chosen_row(rows, {"text": "Want", "met_by": "Met by"}, "id")]["text"]
-        removing = (lambda: wants.remove_want(desk, text), f"Removed the want “{text}”.")
+    if rows := wants.list_wants(desk.db):
+        text = chosen_row(rows, {"Want": "text", "Met by": "met_by"}, "id").text
+        removing = (lambda: wants.remove_want(desk.db, text), f"Removed the want “{text}”.")
         st.button("Remove", key="once-remove", on_click=viewer.change, args=removing, disabled=viewer.cannot_decide)
 
 
 def _log(viewer: Viewer) -> None:
-    zone = viewer.desk.settings.daily.timezone
-    rows = [row | {"at": local_time(row["at"], zone)} for row in decision_log(viewer.desk, 1000)[::-1]]
-    if not rows:
+    if not (rows := decision_log(viewer.desk.db, 1000)[::-1]):
         return draw("soft", "Nothing has been decided yet.")
-    columns = {"sequence": "No.", "at": "When", "who": "Who", "action": "What", "name": "Name", "reason": "Why"}
-    sequence = rows[chosen_row(rows, columns, "sequence")]["sequence"]
-    with viewer.desk.db.read() as session:
-        pending = decisions.undoing(viewer, [get_decision(session, int(sequence))])
-    st.button(f"Undo decision {sequence}", on_click=ask, args=(pending,), disabled=viewer.cannot_decide)
+    row = chosen_row(
+        rows,
+        {
+            "No.": "sequence",
+            "When": lambda d: viewer.time(d.at),
+            "Who": "who",
+            "What": "action",
+            "Name": "name",
+            "Why": "reason",
+        },
+        "sequence",
+    )
+    pending = decisions.undoing(viewer, [row])
+    st.button(f"Undo decision {row.sequence}", on_click=ask, args=(pending,), disabled=viewer.cannot_decide)
     return None

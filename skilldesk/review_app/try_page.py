@@ -7,13 +7,14 @@ import streamlit as st
 from skilldesk.laptop import typeahead
 from skilldesk.queue.wants import add_want
 from skilldesk.registry import cases, usage
-from skilldesk.registry.entries import get_decision, is_undone
+from skilldesk.registry.entries import get_decision
 from skilldesk.registry.publish import live_router, local_router
+from skilldesk.registry.undoing import is_undone
 from skilldesk.review_app import decisions
 from skilldesk.review_app.confirming import ask
 from skilldesk.review_app.drawing import draw, plain, table
 from skilldesk.review_app.viewer import Viewer
-from skilldesk.router.entry import Result
+from skilldesk.router.entry import Outcome, Result
 from skilldesk.router.evaluate import Case
 from skilldesk.router.live import LiveRouter
 from skilldesk.skills.files import sha256
@@ -61,31 +62,31 @@ def _keep(viewer: Viewer, router: LiveRouter, text: str, result: Result) -> None
     expected = st.multiselect(
         "What should run",
         [entry.name for entry in router.current().entries()],
-        result.picks if result.outcome == "run" else [],
+        result.picks if result.outcome == Outcome.RUN else [],
         format_func=plain,
         placeholder="Nothing",
         key=f"expected-{sha256(ascii([text, result.outcome, result.picks]).encode())}",
     )
 
     def keep_case() -> None:
-        cases.keep_cases(desk, [Case(text, expected)])
-        cases.record_figures(desk, local_router(desk))
+        cases.keep_cases(desk.db, [Case(text, expected)])
+        cases.record_figures(desk.db, local_router(desk))
 
     with st.container(horizontal=True):
         for label, action, done in (
             ("Save as a test case", keep_case, "Saved. Every reindex is measured on it."),
-            ("Save as a want", lambda: add_want(desk, text), "Saved. The next runs search for it."),
+            ("Save as a want", lambda: add_want(desk.db, text), "Saved. The next runs search for it."),
         ):
             st.button(label, on_click=viewer.change, args=(action, done), disabled=viewer.cannot_decide)
 
 
 def _figures(viewer: Viewer) -> None:
     draw("heading", "Routing across index versions")
-    reports = cases.reports(viewer.desk)
+    reports = cases.reports(viewer.desk.db)
     if not reports:
         return draw("soft", "Save a request as a test case, and each change to the register is measured on it.")
     last, depths = reports[-1].figures, ["hit@1", "hit@3", "hit@5"]
-    draw("soft", f"{counted(last['cases'], 'test case')}; {len(reports[-1].passing):,} pass now.")
+    draw("soft", f"{counted(int(last['cases'] or 0), 'test case')}; {len(reports[-1].passing):,} pass now.")
     points = [
         {"decision": report.sequence, "figure": depth, "share": report.figures[depth]}
         for report in reports
@@ -99,7 +100,7 @@ def _figures(viewer: Viewer) -> None:
     st.vega_lite_chart(points, {"mark": {"type": "line", "point": True}, "encoding": encoding}, height=240)
     for report in [report for report in reports if report.broke][-3:][::-1]:
         with viewer.desk.db.read() as session:
-            decision = get_decision(session, report.figures.get("blamed") or report.sequence)
+            decision = get_decision(session, int(report.figures.get("blamed") or report.sequence))
             if is_undone(session, decision.sequence):
                 continue
         draw("bullets", f"Decision {decision.sequence} ({decision.action} {decision.name}) broke", report.broke[:10])
@@ -111,13 +112,13 @@ def _figures(viewer: Viewer) -> None:
 def _use(viewer: Viewer) -> None:
     if "insights" not in st.session_state or time.monotonic() - st.session_state["insights"][0] > 60:
         st.session_state["insights"] = (time.monotonic(), usage.insights(viewer.desk))
-    found = st.session_state["insights"][1]
-    if not found["requests"]:
+    found: usage.Insights = st.session_state["insights"][1]
+    if not found.requests:
         return
-    lines = [f"{counted(found['requests'], 'request')}; {found['unmet']:,} got no entry."]
-    lines += [f"{row['name']} is often an unsure pick." for row in found["descriptions_to_improve"][:5]]
-    if unused := found["unused"]:
+    lines = [f"{counted(found.requests, 'request')}; {found.unmet:,} got no entry."]
+    lines += [f"{row.name} is often an unsure pick." for row in found.descriptions_to_improve[:5]]
+    if unused := found.unused:
         lines.append(f"{len(unused):,} never picked: {', '.join(unused[:10])}{'…' * (len(unused) > 10)}")
     draw("bullets", f"Use in the last {usage.DAYS_KEPT} days", lines)
-    if found["unmet_requests"]:
-        table(found["unmet_requests"], {"times": "Times", "request": "Unmet request"}, 5)
+    if found.unmet_requests:
+        table(found.unmet_requests, {"Times": "times", "Unmet request": "request"}, 5)

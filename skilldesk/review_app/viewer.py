@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from datetime import datetime
 
 import streamlit as st
+from streamlit.navigation.page import StreamlitPage
 
 from skilldesk.daily.clock import Clock
 from skilldesk.errors import SkilldeskError
@@ -17,7 +18,7 @@ class Viewer:
     desk: Desk
     clock: Clock
     person: Person
-    pages: dict[str, Any] = field(default_factory=dict)
+    pages: dict[str, StreamlitPage] = field(default_factory=dict)
 
     @property
     def is_confirming(self) -> bool:
@@ -27,6 +28,11 @@ class Viewer:
     def cannot_decide(self) -> bool:
         """Only greys buttons out. The role is checked again wherever something changes."""
         return self.is_confirming or self.person.role(self.desk.settings.signin) != "reviewer"
+
+    def time(self, moment: datetime | str) -> str:
+        """In the team's zone."""
+        moment = datetime.fromisoformat(moment) if isinstance(moment, str) else moment
+        return f"{moment.astimezone(self.desk.settings.daily.timezone):%Y-%m-%d %H:%M}"
 
     def change(self, action: Callable[[], object], done: str) -> None:
         """Make a change that is not a decision, such as adding a want, and say how it went."""

@@ -17,6 +17,7 @@ from skilldesk.router.intents import intent_examples
 from skilldesk.router.model import Vectors, load_embedder, model_name
 from skilldesk.settings.routing import RouterSettings
 from skilldesk.skills import words
+from skilldesk.skills.entry import RoutedEntry
 
 Embed = Callable[[str], Vectors]
 
@@ -36,7 +37,7 @@ def recipe(options: RouterSettings, *, with_model: bool) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
 
 
-def _stems(entry: IndexEntry, body: str) -> tuple[list[str], list[str]]:
+def _stems(entry: RoutedEntry, body: str) -> tuple[list[str], list[str]]:
     """Of the name, description and examples; and of those with the body."""
     spaced = words.spaced_name(entry.name)
     name = (
@@ -51,11 +52,11 @@ def _text(head: list[str], whole: list[str]) -> IndexedText:
     return IndexedText(f" {' '.join(head)} ", np.sort(np.concatenate([keys, pair_keys(keys[:-1], keys[1:])])))
 
 
-def text_of(entry: IndexEntry, body: str) -> IndexedText:
+def text_of(entry: RoutedEntry, body: str) -> IndexedText:
     return _text(*_stems(entry, body))
 
 
-def vector_of(entry: IndexEntry, body: str, embed: Embed) -> Vectors:
+def vector_of(entry: RoutedEntry, body: str, embed: Embed) -> Vectors:
     """The direction of the mean of several views of the entry, so that one dot product weighs them all."""
     name, body = words.spaced_name(entry.name), body[:_MOST_BODY_CHARACTERS]
     sentences = [text for text in _SENTENCE_END.split(entry.description) if len(text) > 25][:4]

@@ -1,22 +1,20 @@
 """What the router knows about an entry, and what it answers. The hook loads this without ranking."""
 
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from dataclasses import dataclass
+from enum import StrEnum
 
-Outcome = Literal["run", "ask", "none"]
+from skilldesk.skills.entry import RoutedEntry
+from skilldesk.skills.text import Json
+
+
+class Outcome(StrEnum):
+    RUN = "run"
+    ASK = "ask"
+    NONE = "none"
 
 
 @dataclass(frozen=True)
-class IndexEntry:
-    name: str
-    description: str
-    kind: str = "skill"
-    slug: str = ""
-    digest: str = ""
-    intents: list[str] = field(default_factory=list)
-    cost_class: str = "light"
-    examples: list[str] = field(default_factory=list)
-    user_only: bool = False
+class IndexEntry(RoutedEntry):
     # Where the main file is, for an entry that is installed and not in the register.
     path: str = ""
 
@@ -32,7 +30,7 @@ class Result:
     intent: str = ""
     question: str = ""
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> dict[str, Json]:
         return {
             "outcome": self.outcome,
             "picks": self.picks,

@@ -4,9 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from skilldesk.router.entry import Result
+from skilldesk.router.entry import Outcome, Result
 from skilldesk.router.route import ASK_AT, RUN_AT, Router, outcome_of
 from skilldesk.skills import words
 from skilldesk.skills.row_files import read_rows
@@ -16,6 +15,29 @@ from skilldesk.skills.row_files import read_rows
 class Case:
     task: str
     expect: list[str]
+
+
+@dataclass(frozen=True)
+class FailedCase:
+    task: str
+    expect: list[str]
+    picks: list[str]
+    failure: str
+
+
+@dataclass(frozen=True)
+class Confusion:
+    expected: str
+    picked: str
+    times: int
+
+
+@dataclass
+class Evaluation:
+    # Two counts, and shares from 0 to 1 that are None where there is no case to measure one on.
+    figures: dict[str, float | None]
+    failures: list[FailedCase]
+    confused: list[Confusion]
 
 
 def read_cases(path: Path, most_bytes: int) -> list[Case]:
@@ -30,19 +52,17 @@ def read_cases(path: Path, most_bytes: int) -> list[Case]:
 def verdict(case: Case, result: Result) -> str:
     """right, wrong, missed or needless. Asking is right when the right entry is among the options."""
     if not case.expect:
-        return "needless" if result.outcome == "run" else "right"
+        return "needless" if result.outcome == Outcome.RUN else "right"
     if set(result.picks) & set(case.expect):
         return "right"
-    return "wrong" if result.outcome == "run" else "missed"
+    return "wrong" if result.outcome == Outcome.RUN else "missed"
 
 
-def evaluate(router: Router, cases: Sequence[Case]) -> dict[str, Any]:
-    unknown = sorted({name for case in cases for name in case.expect if not router.entry(name)})
-    return summarise((case, router.route(case.task)) for case in cases) | {"unknown_names": unknown}
+def unknown_names(router: Router, cases: Sequence[Case]) -> list[str]:
+    return sorted({name for case in cases for name in case.expect if not router.entry(name)})
 
 
-def summarise(routed: Iterable[tuple[Case, Result]]) -> dict[str, Any]:
-    """Shares from 0 to 1, or None where there is no case to measure one on."""
+def summarise(routed: Iterable[tuple[Case, Result]]) -> Evaluation:
     pairs = list(routed)
     covered = [(case, result) for case, result in pairs if case.expect]
     uncovered = [(case, result) for case, result in pairs if not case.expect]
@@ -57,20 +77,20 @@ def summarise(routed: Iterable[tuple[Case, Result]]) -> dict[str, Any]:
     confused = Counter(
         (case.expect[0], result.picks[0]) for case, result in failures if verdict(case, result) == "wrong"
     )
-    return {
+    figures = {
         "cases": len(pairs),
         "covered": len(covered),
         **{f"hit@{depth}": hit_at(depth) for depth in (1, 3, 5)},
         **{name: share([verdict(*pair) == name for pair in covered]) for name in ("right", "wrong", "missed")},
         "needless": share([verdict(*pair) == "needless" for pair in uncovered]),
-        "asked": share([result.outcome == "ask" for _, result in covered]),
-        "asked_uncovered": share([result.outcome == "ask" for _, result in uncovered]),
-        "failures": [
-            {"task": case.task, "expect": case.expect, "picks": result.picks, "failure": verdict(case, result)}
-            for case, result in failures
-        ],
-        "confused": [{"expected": a, "picked": b, "times": times} for (a, b), times in confused.most_common()],
+        "asked": share([result.outcome == Outcome.ASK for _, result in covered]),
+        "asked_uncovered": share([result.outcome == Outcome.ASK for _, result in uncovered]),
     }
+    return Evaluation(
+        figures,
+        [FailedCase(case.task, case.expect, result.picks, verdict(case, result)) for case, result in failures],
+        [Confusion(*names, times) for names, times in confused.most_common()],
+    )
 
 
 def fit_thresholds(router: Router, cases: Sequence[Case]) -> dict[str, float]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from skilldesk.router.entry import IndexEntry
 from skilldesk.settings.routing import RouterSettings
-from skilldesk.skills.kinds import COST_CLASSES
+from skilldesk.skills.entry import CostClass
 
 
 @dataclass(frozen=True)
@@ -15,11 +15,11 @@ class Policy:
     intent: str = ""
 
     def affords(self, entry: IndexEntry) -> bool:
-        classes: tuple[str, ...] = COST_CLASSES
+        classes = list(CostClass)
         if classes.index(entry.cost_class) <= classes.index(self.options.tier):
             return True
         opted_in = entry.name in self.options.opt_in or entry.cost_class in self.options.opt_in
-        return opted_in and entry.cost_class != "medium"
+        return opted_in and entry.cost_class != CostClass.MEDIUM
 
     def suggests(self, entry: IndexEntry) -> bool:
         return (

@@ -43,7 +43,7 @@ class Published:
     def pointer(self) -> Pointer | None:
         try:
             return Pointer(**json.loads(self._pointer.read_bytes()))
-        except (FileNotFoundError, ValueError, TypeError):
+        except (FileNotFoundError, NotADirectoryError, ValueError, TypeError):
             return None
 
     def switch(self, pointer: Pointer) -> None:

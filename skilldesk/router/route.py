@@ -107,7 +107,7 @@ class Router:
 
     def _override(self, text: str) -> Result | None:
         if text.lower().rstrip(".!") == "skip":
-            return Result("none", [], 1.0, [], "override", "The request was “skip”.")
+            return Result(Outcome.NONE, [], 1.0, [], "override", "The request was “skip”.")
         if not text.startswith("/"):
             return None
         # Names may hold spaces, so the longest one that the request starts with is meant.
@@ -119,8 +119,8 @@ class Router:
         entry = max(named, key=lambda entry: (len(entry.name), text[1:].startswith(entry.name)))
         if not Policy(self.options).affords(entry):
             why = f"{entry.name} is {entry.cost_class}, which router.tier and router.opt_in do not allow."
-            return Result("none", [], 1.0, [], "override", why)
-        return Result("run", [entry.name], 1.0, [(entry.name, 1.0)], "override", "It was asked for by name.")
+            return Result(Outcome.NONE, [], 1.0, [], "override", why)
+        return Result(Outcome.RUN, [entry.name], 1.0, [(entry.name, 1.0)], "override", "It was asked for by name.")
 
     def _bars(self, toned_down: bool) -> tuple[float, float]:
         run_at = RUN_AT if self.options.run_at is None else self.options.run_at
@@ -145,7 +145,7 @@ class Router:
             self.decided_by,
             _why(reading, outcome),
             reading.intent,
-            question(picks) if outcome == "ask" else "",
+            question(picks) if outcome == Outcome.ASK else "",
         )
 
     def _chain(self, text: str, whole: Reading, toned_down: bool) -> Result | None:
@@ -165,20 +165,20 @@ class Router:
             return None
         return replace(
             self._result(whole, toned_down),
-            outcome="run",
+            outcome=Outcome.RUN,
             picks=list(steps),
             confidence=min(step.confidence.first for step in steps.values()),
-            why=" Then: ".join(_why(step, "run") for step in steps.values()),
+            why=" Then: ".join(_why(step, Outcome.RUN) for step in steps.values()),
             question="",
         )
 
 
 def outcome_of(confidence: gate.Confidence, options: int, run_at: float, ask_at: float) -> Outcome:
     if options and confidence.first >= run_at:
-        return "run"
+        return Outcome.RUN
     # One entry that stands out is worth confirming at lower odds than three that are alike.
     stands_out = confidence.first >= max(ask_at / 2, 0.75 * confidence.top_three)
-    return "ask" if options > 1 and (confidence.top_three >= ask_at or stands_out) else "none"
+    return Outcome.ASK if options > 1 and (confidence.top_three >= ask_at or stands_out) else Outcome.NONE
 
 
 def _why(reading: Reading, outcome: Outcome) -> str:
@@ -187,6 +187,6 @@ def _why(reading: Reading, outcome: Outcome) -> str:
         return f"{intent} No entry matches."
     best, *others = reading.matches
     matched = ", ".join(matched_words(reading.request.text, best.counts)[:8])
-    nearest = f"Nothing fits well; the nearest, {best.entry.name}," if outcome == "none" else best.entry.name
+    nearest = f"Nothing fits well; the nearest, {best.entry.name}," if outcome == Outcome.NONE else best.entry.name
     how = f"matched {one_line(matched)}" if matched else "is close in meaning but shares no word"
     return f"{intent} {nearest} {how}. Runner-up: {others[0].entry.name if others else 'none'}."

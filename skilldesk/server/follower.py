@@ -10,6 +10,7 @@ from skilldesk.export.folder import refresh_team_export
 from skilldesk.registry import usage, withdrawals
 from skilldesk.registry.publish import live_router, obtain_model
 from skilldesk.router.live import LiveRouter, NoIndex
+from skilldesk.router.published import Published
 from skilldesk.store.desk import Desk
 
 # Past this, a revocation elsewhere could have gone unseen, so nothing is routed.
@@ -63,7 +64,7 @@ class RegisterFollower:
 
     def _listen(self) -> None:
         asked_at = time.monotonic()
-        withdrawals.catch_up(self.desk)
+        withdrawals.catch_up(self.desk.db, Published(self.desk.home))
         with self._heard:
             self._heard_at = asked_at
             self._heard.notify_all()

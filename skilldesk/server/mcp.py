@@ -17,6 +17,7 @@ from sqlmodel import select
 from skilldesk.errors import SkilldeskError
 from skilldesk.registry.entries import register_version, served_files
 from skilldesk.server.follower import RegisterFollower
+from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import main_file
 from skilldesk.store import content
 from skilldesk.store.desk import Desk
@@ -35,7 +36,7 @@ class _Catalog:
     def current(self) -> SkillCatalog:
         with self._lock, self._desk.db.read() as session:
             if (version := register_version(session)) != self._version:
-                admitted = session.exec(select(Entry.slug, Entry.digest).where(Entry.kind == "skill")).all()
+                admitted = session.exec(select(Entry.slug, Entry.digest).where(Entry.kind == Kind.SKILL)).all()
                 known, self._conforming = self._conforming, {}
                 for slug, digest in admitted:
                     if (slug, digest) not in known:
@@ -59,7 +60,7 @@ def _conforms(slug: str, files: dict[str, bytes]) -> bool:
 def mcp_server(follower: RegisterFollower) -> MCPServer:
     catalog = _Catalog(follower.desk)
 
-    async def get_catalog(_: Any) -> SkillCatalog:
+    async def get_catalog(_: object) -> SkillCatalog:
         return await to_thread.run_sync(catalog.current)
 
     server = MCPServer(
@@ -91,7 +92,7 @@ def mcp_server(follower: RegisterFollower) -> MCPServer:
     def read_skill(name: str, path: str = "") -> dict[str, Any]:
         """Read an approved skill's instructions or, given a path from its list of files, another of its files."""
         try:
-            entry, files = served_files(follower.desk, name)
+            entry, files = served_files(follower.desk.db, name)
         except SkilldeskError as error:
             raise ToolError(str(error)) from None
         file = next((file for file in files if file.path == (path or main_file(entry.kind))), None)

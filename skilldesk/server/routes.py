@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import asdict
 from importlib.metadata import version
-from typing import Any, Literal
+from typing import Any
 
 from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -20,16 +20,20 @@ from skilldesk.laptop import typeahead
 from skilldesk.laptop.hook import SERVER_SECONDS
 from skilldesk.laptop.note import hook_reply, note_for
 from skilldesk.registry.entries import served_files
-from skilldesk.router.entry import IndexEntry
+from skilldesk.router.entry import IndexEntry, Outcome
 from skilldesk.server.follower import RegisterFollower
 from skilldesk.server.guard import Guard, host_of, is_loopback
 from skilldesk.server.mcp import mcp_server
+from skilldesk.skills.entry import ROUTED_FIELDS
 from skilldesk.skills.files import main_file, path_problem
 
 # Less than the hook waits, so that it gets the local result when a decider is slow.
 _HOOK_DECIDER_SECONDS = SERVER_SECONDS - 0.2
 # A skill's own HTML or SVG must never run as a page of this site.
 _INERT = {"Content-Security-Policy": "sandbox; default-src 'none'", "X-Content-Type-Options": "nosniff"}
+
+
+Reply = dict[str, Any]
 
 
 class Task(BaseModel):
@@ -43,7 +47,7 @@ class Scored(BaseModel):
 
 
 class Routed(BaseModel):
-    outcome: Literal["run", "ask", "none"]
+    outcome: Outcome
     picks: list[str]
     confidence: float
     candidates: list[Scored]
@@ -90,21 +94,21 @@ def http_app(follower: RegisterFollower, token: str) -> FastAPI:
         return JSONResponse({"detail": f"{'.'.join(map(str, first['loc']))}: {first['msg']}. See /openapi.json."}, 422)
 
     @app.get("/health")
-    def health() -> dict[str, Any]:
+    def health() -> Reply:
         router, pointer = follower.router.current(), follower.router.published.pointer()
         return {
             "status": "ok",
             "entries": len(router.entries()),
-            "sequence": pointer and pointer.sequence,
+            "sequence": pointer.sequence if pointer else None,
             "decided_by": router.decided_by,
         }
 
     @app.post("/route", response_model=Routed)
-    def route(body: Task) -> dict[str, Any]:
+    def route(body: Task) -> Reply:
         return follower.router.route(body.task, context=body.context).as_json()
 
     @app.post("/typeahead")
-    def suggest(body: Draft) -> dict[str, Any]:
+    def suggest(body: Draft) -> Reply:
         """Keyword matches for an unfinished draft. After `pause_ms` without a key, call /route if it is routable."""
         options = desk.settings.typeahead
         band = typeahead.suggest(follower.router.current(), body.draft, options, typeahead.DETAIL_ROWS * body.details)
@@ -112,7 +116,7 @@ def http_app(follower: RegisterFollower, token: str) -> FastAPI:
         return asdict(band) | {"footer": footer, "routable": band.is_routable, "pause_ms": options.pause_ms}
 
     @app.post("/hook")
-    def hook(event: HookEvent, request: Request) -> dict[str, Any]:
+    def hook(event: HookEvent, request: Request) -> Reply:
         """A UserPromptSubmit hook. The reply is empty when there is no note."""
 
         def address(entry: IndexEntry) -> str:
@@ -125,13 +129,13 @@ def http_app(follower: RegisterFollower, token: str) -> FastAPI:
         )
 
     @app.get("/entries")
-    def entries() -> list[dict[str, Any]]:
-        return [{k: v for k, v in vars(entry).items() if k != "path"} for entry in follower.router.current().entries()]
+    def entries() -> list[Reply]:
+        return [{name: getattr(entry, name) for name in ROUTED_FIELDS} for entry in follower.router.current().entries()]
 
     @app.get("/entries/{slug}/{path:path}")
     def entry_file(slug: str, path: str) -> Response:
         try:
-            file = next(file for file in served_files(desk, slug, by_slug=True)[1] if file.path == path)
+            file = next(file for file in served_files(desk.db, slug, by_slug=True)[1] if file.path == path)
         except DatabaseFailed:
             raise
         except (SkilldeskError, StopIteration):

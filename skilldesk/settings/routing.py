@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from skilldesk.home import Home
-from skilldesk.skills.kinds import CostClass
+from skilldesk.skills.entry import CostClass
 
 _SWITCHES = {
     word: word in ("1", "t", "true", "y", "yes", "on") for word in "1 t true y yes on 0 f false n no off".split()
@@ -23,7 +23,7 @@ class RouterSettings:
     run_at: float | None = None
     ask_at: float | None = None
     tone_down: bool = False
-    tier: CostClass = "premium"
+    tier: CostClass = CostClass.PREMIUM
     opt_in: list[str] = field(default_factory=list)
     never: list[str] = field(default_factory=list)
     intents: dict[str, list[str]] = field(default_factory=dict)

@@ -1,17 +1,19 @@
 """register.json: the one model that writes it, checks it and gives its JSON Schema."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
+from pydantic.dataclasses import dataclass as checked_dataclass
 
 from skilldesk.errors import SkilldeskError
+from skilldesk.skills.entry import Kind, RoutedEntry
 from skilldesk.skills.files import digest_of_hashes, main_file, path_problem
-from skilldesk.skills.text import one_line
+from skilldesk.skills.text import Json, one_line
 
 REGISTER_FILE = "register.json"
 Hash = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
-_FOLDERS = {"skill": "skills", "agent": "agents", "mcp-tool": "tools", "doc": "docs"}
+_FOLDERS = {Kind.SKILL: "skills", Kind.AGENT: "agents", Kind.MCP_TOOL: "tools", Kind.DOC: "docs"}
 
 
 class ExportedFile(BaseModel):
@@ -21,11 +23,9 @@ class ExportedFile(BaseModel):
     mode: Literal["644", "755"]
 
 
-class ExportedEntry(BaseModel):
-    name: str
+@checked_dataclass(frozen=True, kw_only=True)
+class ExportedEntry(RoutedEntry):
     slug: str = Field(pattern=r"^[a-z0-9]+(-[a-z0-9]+)*$", max_length=70)
-    kind: Literal["skill", "agent", "mcp-tool", "doc"]
-    description: str
     digest: Hash = Field(description="Of the served files.")
     upstream_digest: Hash
     source: str
@@ -36,10 +36,6 @@ class ExportedEntry(BaseModel):
     admitted_at: str
     reason: str
     decision: int
-    intents: list[str]
-    cost_class: str
-    examples: list[str]
-    user_only: bool
     files: list[ExportedFile]
 
     @model_validator(mode="after")
@@ -47,7 +43,7 @@ class ExportedEntry(BaseModel):
         paths = [file.path for file in self.files]
         if problem := path_problem(paths):
             raise ValueError(problem)
-        if main_file(self.kind) not in paths or len(set(paths)) < len(paths) or (self.kind != "skill" and paths[1:]):
+        if main_file(self.kind) not in paths or len(set(paths)) < len(paths) or (self.kind != Kind.SKILL and paths[1:]):
             raise ValueError(f"{self.slug} lacks its main file, repeats one or has too many")
         if digest_of_hashes((f.path, f.mode == "755", f.sha256) for f in self.files) != self.digest:
             raise ValueError(f"the hashes of {self.slug}'s files do not give its digest")
@@ -56,14 +52,14 @@ class ExportedEntry(BaseModel):
     @property
     def location(self) -> str:
         """Within the export: a skill's folder, or the one file of anything else."""
-        return f"{_FOLDERS[self.kind]}/{self.slug}{'' if self.kind == 'skill' else '.md'}"
+        return f"{_FOLDERS[self.kind]}/{self.slug}{'' if self.kind == Kind.SKILL else '.md'}"
 
     def located(self) -> Iterator[tuple[str, ExportedFile]]:
-        return ((f"{self.location}/{f.path}" if self.kind == "skill" else self.location, f) for f in self.files)
+        return ((f"{self.location}/{f.path}" if self.kind == Kind.SKILL else self.location, f) for f in self.files)
 
     @property
     def main_location(self) -> str:
-        return f"{self.location}/SKILL.md" if self.kind == "skill" else self.location
+        return f"{self.location}/SKILL.md" if self.kind == Kind.SKILL else self.location
 
 
 class Revoked(BaseModel):
@@ -90,7 +86,7 @@ class Register(BaseModel):
         return self
 
 
-def json_schema() -> dict[str, Any]:
+def json_schema() -> dict[str, Json]:
     return {"$schema": "https://json-schema.org/draft/2020-12/schema"} | Register.model_json_schema()
 
 

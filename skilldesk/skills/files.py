@@ -8,13 +8,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from skilldesk.skills.entry import Kind
+
 SKILL_FILE = "SKILL.md"
 # A subagent is a single file. Storing it under one name keeps its digest when it is moved.
 AGENT_FILE = "AGENT.md"
 
 
-def main_file(kind: str) -> str:
-    return AGENT_FILE if kind == "agent" else SKILL_FILE
+def main_file(kind: Kind) -> str:
+    return AGENT_FILE if kind == Kind.AGENT else SKILL_FILE
 
 
 def sha256(data: bytes) -> str:
@@ -42,7 +44,7 @@ class File:
         return b"\0" in head and sum(map(head.count, range(9))) > len(head) / 100
 
 
-def main_of(files: Iterable[File], kind: str) -> File:
+def main_of(files: Iterable[File], kind: Kind) -> File:
     return next(file for file in files if file.path == main_file(kind))
 
 

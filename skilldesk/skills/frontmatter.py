@@ -12,7 +12,7 @@ import yaml
 
 from skilldesk.errors import SkilldeskError, Unreadable
 from skilldesk.skills.limits import Limits
-from skilldesk.skills.text import storable
+from skilldesk.skills.text import Json, storable
 
 _OPENING = re.compile(r"\ufeff?\s*---[ \t]*(\r\n|\r|\n)")
 _CLOSING = re.compile(r"(?<=[\r\n])---[ \t]*(?:\r\n|\r|\n|\Z)")
@@ -30,7 +30,7 @@ class NoFrontMatter(Unreadable):
 
 @dataclass(frozen=True)
 class Document:
-    fields: dict[str, Any]
+    fields: dict[str, Json]
     body: str
     body_line: int
     needs_quoting: bool
@@ -171,7 +171,7 @@ def _quoted(source: str, depth: int = 0) -> str:
     return "".join(repaired)
 
 
-def _load(source: str) -> dict[str, Any] | None:
+def _load(source: str) -> dict[str, Json] | None:
     """The mapping that the source holds, or None. Built from events, which bounds depth and aliases."""
     stack: list[list[Any]] = [[]]
     anchors = set()

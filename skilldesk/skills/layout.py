@@ -3,12 +3,14 @@
 import json
 import posixpath
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Protocol
 
 from skilldesk.skills import licences
+from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import sha256
+from skilldesk.skills.text import Json
 
 Mode = Literal["file", "executable", "link", "submodule", "special"]
 # A skill at the root shares the tree with other skills, but these folders are its own by specification.
@@ -42,7 +44,7 @@ class Tree(Protocol):
 
 @dataclass
 class Found:
-    kind: Literal["skill", "agent"]
+    kind: Kind
     path: str
     members: list[str] = field(default_factory=list)
     licence: str = ""
@@ -98,7 +100,7 @@ def listed_agents(manifests: Mapping[str, bytes]) -> set[str]:
     return listed
 
 
-def _as_list(value: object) -> list[object]:
+def _as_list(value: Json) -> Sequence[Json]:
     return value if isinstance(value, list) else [value]
 
 
@@ -119,7 +121,7 @@ def find(listing: Listing, agents: Collection[str] = ()) -> list[Found]:
             return True
         return any(above in mains for above in ancestors(folder) if above)
 
-    skills = {folder: Found("skill", path) for folder, path in mains.items() if not is_nested(folder)}
+    skills = {folder: Found(Kind.SKILL, path) for folder, path in mains.items() if not is_nested(folder)}
     found = list(skills.values())
     by_folder = defaultdict(list)
     for path in paths:
@@ -131,7 +133,7 @@ def find(listing: Listing, agents: Collection[str] = ()) -> list[Found]:
             continue
         holds_agents = "agents" in folder.lower().split("/") or any(above in agents for above in lineage)
         found += [
-            Found("agent", path, [path])
+            Found(Kind.AGENT, path, [path])
             for path in inside
             if path.lower().endswith(".agent.md") or (path.lower().endswith(".md") and (holds_agents or path in agents))
         ]

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from skilldesk.errors import SkilldeskError, Unreadable
 from skilldesk.skills import frontmatter, snapshot
+from skilldesk.skills.entry import CostClass, Kind
 from skilldesk.skills.files import File, main_file
+from skilldesk.skills.findings import Skipped
 from skilldesk.skills.folder import FolderTree
-from skilldesk.skills.kinds import COST_CLASSES, KINDS
 from skilldesk.skills.limits import Limits
 from skilldesk.skills.names import checked_name, slugify
 from skilldesk.skills.row_files import FileRow, read_rows
@@ -31,7 +32,7 @@ class RosterItem:
 class Roster:
     origin: str
     items: list[RosterItem] = field(default_factory=list)
-    skipped: list[dict[str, str]] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
 
 
 def read_roster(path: Path, limits: Limits) -> Roster:
@@ -56,7 +57,7 @@ def read_folders(origin: str, folders: Iterable[Path], limits: Limits) -> Roster
     places: dict[str, str] = {}
     for folder in folders:
         tree = FolderTree(folder, limits)
-        roster.skipped += [{"source": str(folder), "path": path, "reason": why} for path, why in tree.unlisted.items()]
+        roster.skipped += [Skipped(str(folder), path, why) for path, why in tree.unlisted.items()]
         for found in snapshot.find_all(tree):
             try:
                 if taken := snapshot.take(tree, found, limits):
@@ -68,7 +69,7 @@ def read_folders(origin: str, folders: Iterable[Path], limits: Limits) -> Roster
                     taken.path = found.path if origin == str(tree.root) else places[taken.name]
                     roster.items.append(RosterItem(taken, places[taken.name]))
             except SkilldeskError as error:
-                roster.skipped.append({"source": str(folder), "path": found.path, "reason": str(error)})
+                roster.skipped.append(Skipped(str(folder), found.path, str(error)))
     return roster
 
 
@@ -76,14 +77,14 @@ def _item(row: FileRow, limits: Limits) -> RosterItem:
     name = row.text("name", required=True)
     kind = row.text("kind").lower().replace("_", "-").replace(" ", "-") or "skill"
     kind = {"subagent": "agent"}.get(kind, kind)
-    if kind not in KINDS:
-        raise row.error(f'"kind" must be one of {", ".join(KINDS)}')
+    if kind not in list(Kind):
+        raise row.error(f'"kind" must be one of {", ".join(Kind)}')
     # MCP makes a tool's description optional.
-    stand_in = (row.text("title") or name) if kind == "mcp-tool" else ""
+    stand_in = (row.text("title") or name) if kind == Kind.MCP_TOOL else ""
     description = row.text("description", required=not stand_in) or stand_in
     cost_class = row.text("cost_class").lower()
-    if cost_class and cost_class not in COST_CLASSES:
-        raise row.error(f'"cost_class" must be one of {", ".join(COST_CLASSES)}')
+    if cost_class and cost_class not in list(CostClass):
+        raise row.error(f'"cost_class" must be one of {", ".join(CostClass)}')
     fields = {"name": slugify(name), "description": description}
     if row.flag("disable_model_invocation"):
         fields["disable-model-invocation"] = "true"
@@ -96,7 +97,7 @@ def _item(row: FileRow, limits: Limits) -> RosterItem:
     except SkilldeskError as error:
         raise row.error(str(error)) from None
     return RosterItem(
-        Snapshot(kind, name, name, description, [File(main_file(kind), data)]),
+        Snapshot(Kind(kind), name, name, description, [File(main_file(Kind(kind)), data)]),
         row.place,
         intents=[intent.lower() for intent in row.texts("intents")] if "intents" in row.values else None,
         cost_class=cost_class if "cost_class" in row.values else None,

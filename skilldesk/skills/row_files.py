@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.skills.text import storable
+from skilldesk.skills.text import Json, storable
 
 _LINES_ABOVE_HEADER = 20
 _OPEN_LINE = re.compile(r"[^\n]*[{\[][ \t]*\n")
@@ -22,7 +22,7 @@ _FENCE = re.compile(r"\A```\w*$|^```(?=\s*\Z)", re.MULTILINE)
 @dataclass(frozen=True)
 class FileRow:
     place: str
-    values: dict[str, Any]
+    values: dict[str, Json]
     is_json: bool = False
 
     def error(self, problem: str) -> SkilldeskError:
@@ -45,7 +45,7 @@ class FileRow:
 
     def texts(self, key: str, separators: str = ";|,\n") -> list[str]:
         """A JSON list, or a cell that holds one or has its items between separators."""
-        value = self.values.get(key)
+        value: Any = self.values.get(key)
         if not isinstance(value, list):
             cell = self.text(key)
             try:
@@ -134,7 +134,7 @@ def _json_rows(text: str, label: str) -> Iterator[tuple[int, Any]]:
         position = end
 
 
-def _is_tool(key: str, item: Any) -> bool:
+def _is_tool(key: str, item: Json) -> bool:
     return isinstance(item, dict) and (key == "tools" or "inputSchema" in item)
 
 

@@ -7,8 +7,9 @@ from functools import cached_property
 
 from skilldesk.errors import Unreadable
 from skilldesk.skills import frontmatter, layout, licences
+from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import File, digest_of, main_file, main_of, path_problem
-from skilldesk.skills.layout import Found, Listing, Tree
+from skilldesk.skills.layout import Found, Listing, Mode, Tree
 from skilldesk.skills.limits import Limits
 from skilldesk.skills.text import one_line, storable
 
@@ -19,9 +20,18 @@ _LONGEST_LINK = 4096
 _LARGEST_MANIFEST = 1024**2
 
 
+@dataclass(frozen=True)
+class Omitted:
+    """In the skill's folder, but never served."""
+
+    path: str
+    what: Mode
+    target: str
+
+
 @dataclass
 class Snapshot:
-    kind: str
+    kind: Kind
     path: str
     name: str
     description: str
@@ -31,8 +41,7 @@ class Snapshot:
     last_change: float | None = None
     licence: str = ""
     licence_file: File | None = None
-    # What is in the folder but never served: {"path", "what": "link" | "submodule" | "special", "target"}.
-    omitted: list[dict[str, str]] = field(default_factory=list)
+    omitted: list[Omitted] = field(default_factory=list)
 
     @cached_property
     def digest(self) -> str:
@@ -108,10 +117,10 @@ def _take(tree: Tree, found: Found, limits: Limits) -> Snapshot | None:
     try:
         document = frontmatter.parse(main_of(files, found.kind).data, limits)
     except frontmatter.NoFrontMatter:
-        if found.kind == "agent" and not found.path.lower().endswith(".agent.md"):
+        if found.kind == Kind.AGENT and not found.path.lower().endswith(".agent.md"):
             return None
         raise
-    if found.kind == "agent" and not document.name:
+    if found.kind == Kind.AGENT and not document.name:
         raise Unreadable("it has no name, which a subagent needs")
     licence, licence_file = _licence(tree, found, document.text("license"))
     return Snapshot(
@@ -141,7 +150,7 @@ def _licence(tree: Tree, found: Found, declared: str) -> tuple[str, File | None]
     return (named if file and points_to_a_file else one_line(declared, 80) or named), file
 
 
-def _served_paths(tree: Tree, found: Found, limits: Limits) -> tuple[dict[str, str], list[dict[str, str]]]:
+def _served_paths(tree: Tree, found: Found, limits: Limits) -> tuple[dict[str, str], list[Omitted]]:
     """Each served path with the real file behind it, and what is left out."""
     listing, start = tree.listing, len(found.folder) + bool(found.folder)
     links = [path for path in found.members if listing[path].mode == "link"]
@@ -170,7 +179,7 @@ def _served_paths(tree: Tree, found: Found, limits: Limits) -> tuple[dict[str, s
             check_limits(listing, found, limits, list(served.values()))
         else:
             target = storable(targets.get(path, ""))
-            omitted.append({"path": storable(path[start:]), "what": listing[path].mode, "target": target})
+            omitted.append(Omitted(storable(path[start:]), listing[path].mode, target))
     check_limits(listing, found, limits, list(served.values()))
     return served, omitted
 

@@ -2,8 +2,11 @@
 
 import re
 import unicodedata
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
+# Pydantic has such a type, but the prompt hook cannot wait for it to load.
+Json = Mapping[str, "Json"] | Sequence["Json"] | str | int | float | bool | None
 # Joiners and the emoji presentation selectors count only in runs: ordinary emoji and several scripts need them.
 INVISIBLE = (
     "\u00ad\u034f\u061c\u115f\u1160\u180e\u200b\u200e\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\u3164"

@@ -3,7 +3,7 @@
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from sqlalchemy import CompoundSelect, delete, insert, union
 from sqlmodel import Session, col, select
@@ -88,7 +88,7 @@ def drop_unused(session: Session) -> None:
     _delete_others(session, Blob, "sha256", union(licences, select(RevisionFile.sha256)))
 
 
-def _delete_others(session: Session, table: type[RevisionFile | Blob], key: str, kept: CompoundSelect[Any]) -> None:
+def _delete_others(session: Session, table: type[RevisionFile | Blob], key: str, kept: CompoundSelect[str]) -> None:
     # EXCEPT rather than NOT IN, which PostgreSQL runs in quadratic time on large tables.
     column = getattr(table, key)
     session.exec(delete(table).where(column.in_(select(column).except_(kept.subquery().select()))))

@@ -5,13 +5,17 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DatabaseError, IntegrityError, ProgrammingError
+from sqlalchemy.pool import ConnectionPoolEntry
 from sqlmodel import Session
 
 from skilldesk.errors import DatabaseFailed, SkilldeskError
+
+if TYPE_CHECKING:
+    import psycopg
 
 _WRITERS_LOCK = 0x736B696C
 # A laptop that falls asleep in the middle of a write must not hold up the whole team.
@@ -65,7 +69,7 @@ def engine_for(database: str | Path, lock_seconds: float) -> Engine:
     return engine
 
 
-def _require_utf8(connection: Any, _: Any) -> None:
+def _require_utf8(connection: "psycopg.Connection", _: ConnectionPoolEntry) -> None:
     if (encoding := connection.info.parameter_status("server_encoding")) != "UTF8":
         raise SkilldeskError(
             f"The database's encoding is {encoding}, which cannot hold every skill. "
@@ -73,7 +77,7 @@ def _require_utf8(connection: Any, _: Any) -> None:
         )
 
 
-def _set_up_sqlite(connection: sqlite3.Connection, _: Any) -> None:
+def _set_up_sqlite(connection: sqlite3.Connection, _: ConnectionPoolEntry) -> None:
     connection.execute("PRAGMA foreign_keys = ON")
     connection.execute("PRAGMA synchronous = FULL")
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from sqlmodel import Session
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.store.desk import Desk
+from skilldesk.store.database import Database
 from skilldesk.store.tables import Lease, now
 
 _LEASE = timedelta(minutes=2)
@@ -52,15 +52,15 @@ def is_held(session: Session, name: str) -> bool:
 
 
 @contextmanager
-def lease(desk: Desk, name: str, busy: str) -> Iterator[None]:
+def lease(db: Database, name: str, busy: str) -> Iterator[None]:
     holder, released = new_holder(), threading.Event()
-    with desk.db.write() as session:
+    with db.write() as session:
         if is_held(session, name):
             raise Busy(busy)
         session.merge(Lease(name=name, holder=holder, expires=now() + _LEASE))
 
     def expire_at(time: datetime) -> None:
-        with suppress(SkilldeskError), desk.db.write() as session:
+        with suppress(SkilldeskError), db.write() as session:
             if (held := session.get(Lease, name)) and held.holder == holder:
                 held.expires = time
 

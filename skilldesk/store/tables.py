@@ -1,21 +1,23 @@
-"""The database's tables. A change here needs a migration. JSON values must be replaced, not edited in place."""
+"""The database's tables. A change here needs a migration."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import Any
+from typing import Literal, Self
 
-from sqlalchemy import JSON, BigInteger, Index, UniqueConstraint
+from pydantic import JsonValue, model_validator
+from sqlalchemy import BigInteger, Index, UniqueConstraint
 from sqlmodel import Field, SQLModel
 
-OPEN_STATES = ("waiting", "snoozed")
-STATES = (*OPEN_STATES, "admitted", "rejected", "revoked", "superseded")
+from skilldesk.skills.entry import CostClass, Kind
+from skilldesk.skills.findings import Finding
+from skilldesk.skills.snapshot import Omitted
+from skilldesk.store.columns import record, word
+from skilldesk.store.records import Assessment, CandidateState, KeptEdits
+from skilldesk.store.vocabulary import Action, RunStatus, SourceKind, SourceResult, Standing, State
 
 
 def now() -> datetime:
     return datetime.now(UTC)
-
-
-def _json(empty: type) -> Any:
-    return Field(default_factory=empty, sa_type=JSON)
 
 
 class Numbered(SQLModel):
@@ -25,19 +27,19 @@ class Numbered(SQLModel):
 
 class Source(Numbered, table=True):
     key: str = Field(unique=True)
-    kind: str  # github, git, folder or import
+    kind: SourceKind = word(SourceKind)
     location: str = Field(index=True)
-    standing: str  # watched, discovered, blocked or removed
+    standing: Standing = word(Standing)
     node_id: str = ""
     # The commit that has been stored whole, and a newer one that waits to be crawled.
     head: str = ""
     new_head: str = ""
-    # Of the paths that matter at `head`, and of the limits that they were read under.
+    # Of the paths that matter at `head`. Empty when they must be read again.
     fingerprint: str = ""
     wanted: bool = False
     archived: bool = False
     took_name: bool = False
-    result: str = "new"  # new, ok, failed, empty, gone, unavailable or mirror
+    result: SourceResult = word(SourceResult, SourceResult.NEW)
     detail: str = ""
     first_seen: datetime = Field(default_factory=now)
     checked_at: datetime | None = None
@@ -58,7 +60,7 @@ class Skill(Numbered, table=True):
     __table_args__ = (UniqueConstraint("source_id", "path"),)
     source_id: int = Field(foreign_key="source.id")
     path: str
-    kind: str
+    kind: Kind = word(Kind)
     name: str
     digest: str
     version: str = ""
@@ -93,7 +95,7 @@ class Candidate(Numbered, table=True):
     skill_id: int = Field(foreign_key="skill.id")
     source_id: int = Field(foreign_key="source.id", index=True)
     digest: str = Field(index=True)
-    kind: str
+    kind: Kind = word(Kind)
     name: str
     description: str
     path: str
@@ -102,13 +104,13 @@ class Candidate(Numbered, table=True):
     first_seen: datetime = Field(default_factory=now)
     licence: str = ""
     licence_sha256: str = ""
-    omitted: list[dict[str, str]] = _json(list)
-    state: str = Field(default="waiting", index=True)
+    omitted: list[Omitted] = record(list[Omitted])
+    state: State = word(State, State.WAITING, index=True)
     snoozed_until: datetime | None = None
     pruned: bool = False
     # Which rules gave the findings; empty until they have run.
     rules: str = Field(default="", index=True)
-    findings: list[dict[str, Any]] = _json(list)
+    findings: list[Finding] = record(list[Finding])
     alarms: int = 0
     quality: int | None = None
     freshness: int | None = None
@@ -133,7 +135,7 @@ class Verdict(Numbered, table=True):
     failure: str = ""
     quality: int | None = None
     freshness: int | None = None
-    details: dict[str, Any] = _json(dict)
+    details: Assessment = record(Assessment)
     input_tokens: int = 0
     output_tokens: int = 0
     cost: float = 0
@@ -150,13 +152,64 @@ class Spend(Numbered, table=True):
     expires: datetime
 
 
+class EntryFields(SQLModel):
+    """A new field needs a default, the same that its migration gives. A changed one needs a step in `_UPGRADES`."""
+
+    name: str = Field(primary_key=True)
+    slug: str = Field(unique=True)
+    kind: Kind = word(Kind)
+    description: str
+    digest: str
+    candidate_id: int = Field(foreign_key="candidate.id", index=True)
+    skill_id: int = Field(foreign_key="skill.id", index=True)
+    admitted_by: int  # The sequence number of the decision.
+    intents: list[str] = record(list[str])
+    cost_class: CostClass = word(CostClass, CostClass.LIGHT)
+    examples: list[str] = record(list[str])
+    user_only: bool = False
+    edits: KeptEdits = record(KeptEdits)
+
+
+class Entry(EntryFields, table=True):
+    pass
+
+
+# Each turns a stored `EntryVersion` into the next format. The first takes format 1.
+_UPGRADES: list[Callable[[dict[str, JsonValue]], dict[str, JsonValue]]] = []
+
+
+class EntryVersion(EntryFields):
+    """An entry as a decision recorded it, read as today's schema has it. Decisions themselves are never migrated."""
+
+    format: int = len(_UPGRADES) + 1
+
+    @classmethod
+    def of(cls, entry: Entry) -> Self:
+        return cls(**entry.model_dump(), format=len(_UPGRADES) + 1)
+
+    def as_entry(self) -> Entry:
+        return Entry(**dict(self))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _upgraded(cls, stored: dict[str, JsonValue]) -> dict[str, JsonValue]:
+        found = stored.get("format", 1)
+        for upgrade in _UPGRADES[found - 1 :] if isinstance(found, int) else []:
+            stored = upgrade(stored)
+        return stored | {"format": len(_UPGRADES) + 1}
+
+
+EntryChange = tuple[EntryVersion | None, EntryVersion | None]
+StandingChange = tuple[Standing | Literal[""], Standing | Literal[""]]
+
+
 class Decision(SQLModel, table=True):
-    """Append-only. `candidates` and `entries` map each id and name that it changed to [before, after]."""
+    """Append-only. It holds the before and after of each candidate, entry and source that it changed."""
 
     sequence: int = Field(primary_key=True, sa_column_kwargs={"autoincrement": False})
     at: datetime = Field(default_factory=now)
     who: str
-    action: str
+    action: Action = word(Action)
     reason: str = ""
     name: str = ""
     candidate_id: int | None = Field(default=None, foreign_key="candidate.id", index=True)
@@ -166,27 +219,13 @@ class Decision(SQLModel, table=True):
     judged_by: str = ""
     undoes: int | None = Field(default=None, index=True)
     changes_register: bool = Field(default=False, index=True)
-    candidates: dict[str, Any] = _json(dict)
-    entries: dict[str, Any] = _json(dict)
-    sources: dict[str, Any] = _json(dict)
-    withdraws: list[str] = _json(list)
-
-
-class Entry(SQLModel, table=True):
-    name: str = Field(primary_key=True)
-    slug: str = Field(unique=True)
-    kind: str
-    description: str
-    digest: str
-    candidate_id: int = Field(foreign_key="candidate.id", index=True)
-    skill_id: int = Field(foreign_key="skill.id", index=True)
-    admitted_by: int  # The sequence number of the decision.
-    intents: list[str] = _json(list)
-    cost_class: str = "light"
-    examples: list[str] = _json(list)
-    user_only: bool = False
-    # The reviewer's front-matter edits, which are offered again with each update.
-    edits: dict[str, Any] = _json(dict)
+    candidates: dict[int, tuple[CandidateState, CandidateState]] = record(
+        dict[int, tuple[CandidateState, CandidateState]]
+    )
+    entries: dict[str, EntryChange] = record(dict[str, EntryChange])
+    # By a source's id, or by `owner:NAME`, which is blocked or has no standing.
+    sources: dict[str, StandingChange] = record(dict[str, StandingChange])
+    withdraws: list[str] = record(list[str])
 
 
 class Slot(SQLModel, table=True):
@@ -199,11 +238,12 @@ class Slot(SQLModel, table=True):
 class Run(Numbered, table=True):
     started: datetime = Field(default_factory=now)
     finished: datetime | None = None
-    status: str = "running"  # running, done, partial, failed or interrupted
+    status: RunStatus = word(RunStatus, RunStatus.RUNNING)
     # False for a run over named sources, which does not stand in for the day's.
     daily: bool = True
     progress: str = ""
-    report: dict[str, Any] = _json(dict)
+    # A `RunReport`, once the run has ended.
+    report: dict[str, JsonValue] = record(dict[str, JsonValue])
 
 
 class Lease(SQLModel, table=True):
@@ -216,7 +256,7 @@ class Marker(SQLModel, table=True):
     """Cursors and other small values that a later run picks up."""
 
     name: str = Field(primary_key=True)
-    value: dict[str, Any] = _json(dict)
+    value: dict[str, JsonValue] = record(dict[str, JsonValue])
 
 
 class Want(Numbered, table=True):
@@ -227,15 +267,15 @@ class Want(Numbered, table=True):
 
 class RoutingCase(Numbered, table=True):
     task: str
-    expect: list[str] = _json(list)
+    expect: list[str] = record(list[str])
 
 
 class IndexReport(Numbered, table=True):
     sequence: int
     at: datetime = Field(default_factory=now)
-    figures: dict[str, Any] = _json(dict)
-    passing: list[int] = _json(list)
-    broke: list[str] = _json(list)
+    figures: dict[str, int | float | None] = record(dict[str, int | float | None])
+    passing: list[int] = record(list[int])
+    broke: list[str] = record(list[str])
 
 
 class Pick(SQLModel, table=True):

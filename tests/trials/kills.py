@@ -13,6 +13,7 @@ from skilldesk.crawler.crawl import crawl_named
 from skilldesk.judge.prepare import prepare
 from skilldesk.laptop.verify import on_disk, verify
 from skilldesk.queue.listing import Filter, search
+from skilldesk.queue.rows import DecisionRow
 from skilldesk.registry.entries import decision_log, list_entries
 from skilldesk.router.live import LiveRouter, NoIndex
 from skilldesk.skills.files import digest_of_hashes
@@ -61,11 +62,11 @@ class Trial:
         self.upstream.commit(files | {f"s{n}/notes.md": f"{n} {self.version}" for n in range(SKILLS)})
 
     def waiting(self):
-        return [row["id"] for row in search(self.desk, Filter(states=["waiting"]))[0]]
+        return [row.id for row in search(self.desk.db, Filter(states=["waiting"]))[0]]
 
     def arrange(self, stage):
         """Give the stage something to do, and return its command."""
-        if stage in ("crawl", "judge", "admit", "sync") or not list_entries(self.desk):
+        if stage in ("crawl", "judge", "admit", "sync") or not list_entries(self.desk.db):
             self.change_upstream()
             if stage == "crawl":
                 return ["crawl", self.upstream.url]
@@ -77,7 +78,7 @@ class Trial:
                 return admit
             self.command(admit)
         if stage == "revoke":
-            return ["revoke", list_entries(self.desk)[0]["name"], "--yes", "--json"]
+            return ["revoke", list_entries(self.desk.db)[0].name, "--yes", "--json"]
         if stage == "reindex":
             (self.desk.home.index / "current.json").unlink(missing_ok=True)
             return ["route", "s1 records"]
@@ -88,15 +89,17 @@ class Trial:
         return ["sync", self.folder / "export", "--to", self.folder / "laptop"]
 
     def check_straight_after_the_kill(self):
-        log = decision_log(self.desk)
-        assert all(decision in log for decision in self.acknowledged), "an acknowledged decision was lost"
-        approved, names = {row["served_digest"] for row in log}, {row["name"] for row in list_entries(self.desk)}
+        log = decision_log(self.desk.db)
+        assert all(DecisionRow.model_validate(decision) in log for decision in self.acknowledged), (
+            "an acknowledged decision was lost"
+        )
+        approved, names = {row.served_digest for row in log}, {row.name for row in list_entries(self.desk.db)}
         for place in (self.folder / "export/skills", self.folder / "laptop", self.desk.home.approved):
             for path in place.glob("[!.]*"):
                 found = on_disk(place, path.name).items()
                 digest = digest_of_hashes((p.partition("/")[2], mode == "755", h) for p, (h, mode) in found)
                 is_being_removed = place.name == "approved" and not any(
-                    row["digest"].startswith(path.name) for row in list_entries(self.desk)
+                    row.digest.startswith(path.name) for row in list_entries(self.desk.db)
                 )
                 assert digest in approved or is_being_removed, f"{path} is not an approved version"
         try:
@@ -109,9 +112,9 @@ class Trial:
         self.command(["route", "s1 records"] if stage in ("admit", "revoke") else arguments)
         if stage in ("crawl", "judge"):
             prepare(self.desk)
-            rows = search(self.desk, Filter(states=["waiting"]))[0]
-            assert sorted(row["name"] for row in rows) == sorted(f"s{n}" for n in range(SKILLS))
-            assert stage == "crawl" or all(row["judged_by"].startswith("claude") for row in rows)
+            rows = search(self.desk.db, Filter(states=["waiting"]))[0]
+            assert sorted(row.name for row in rows) == sorted(f"s{n}" for n in range(SKILLS))
+            assert stage == "crawl" or all(row.judged_by.startswith("claude") for row in rows)
         elif stage in ("export", "sync"):
             assert verify(self.folder / ("export" if stage == "export" else "laptop")) == []
             assert not list(self.folder.glob(".laptop.skilldesk/set-aside/*"))

@@ -33,16 +33,16 @@ def run(folder, candidates):
     desk = open_desk()
     crawl_named(desk, [str(write(folder / "raced", skills(*(f"s{n}" for n in range(candidates)))))])
     prepare(desk)
-    seen = [decide.Seen(row["id"], row["digest"], row["state"]) for row in search(desk, Filter())[0]]
+    seen = [decide.Seen(row.id, row.digest, row.state) for row in search(desk.db, Filter())[0]]
     context = forking()
     start, results = context.Barrier(PROCESSES), context.Queue()
     for number in range(PROCESSES):
         context.Process(target=_decide_all, args=(number, dict(os.environ), seen, start, results), daemon=True).start()
     won = sum(results.get(timeout=300) for _ in range(PROCESSES))
-    log = decision_log(desk)
-    assert [row["sequence"] for row in log] == list(range(1, len(log) + 1))
+    log = decision_log(desk.db)
+    assert [row.sequence for row in log] == list(range(1, len(log) + 1))
     return {
-        "candidates": len({row["candidate_id"] for row in log}),
+        "candidates": len({row.candidate_id for row in log}),
         "decisions": len(log),
         "acknowledged": won,
         "conflicts": PROCESSES * candidates - won,

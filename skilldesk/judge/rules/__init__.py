@@ -3,15 +3,18 @@
 import posixpath
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Protocol
+from typing import Protocol
 
 from skilldesk.judge.rules import conformance, hidden
 from skilldesk.judge.rules import files as file_rules
-from skilldesk.judge.rules.finding import SEVERITIES, Finding, LineCounter
+from skilldesk.judge.rules.finding import LineCounter, explained
 from skilldesk.judge.rules.wordings import requests_in
 from skilldesk.skills import frontmatter
+from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import File, main_of
+from skilldesk.skills.findings import Finding, Severity
 from skilldesk.skills.secrets import find_secrets
+from skilldesk.skills.snapshot import Omitted
 from skilldesk.skills.text import normalised
 
 # Raise it when a rule changes, and every stored candidate is examined again.
@@ -22,15 +25,15 @@ _MOST_IN_A_FILE, _MOST_IN_A_SKILL = 5, 100
 class Surroundings(Protocol):
     """What a snapshot and a candidate both say about where a revision came from."""
 
-    kind: str
+    kind: Kind
     path: str
     licence: str
-    omitted: list[dict[str, str]]
+    omitted: list[Omitted]
 
 
 def examine(
     files: Sequence[File], about: Surroundings, *, took_name: bool = False, others: Iterable[Finding] = ()
-) -> list[dict[str, Any]]:
+) -> list[Finding]:
     """Findings, gravest first. Repeats are capped within each severity, so that noise cannot crowd out an alarm."""
     counts, kept = Counter[tuple[str, ...]](), {}
     for finding in (f for found in (_findings(files, about, took_name), others) for f in found):
@@ -41,8 +44,8 @@ def examine(
         if place not in kept and counts[place[:3]] < _MOST_IN_A_FILE and counts[in_skill] < _MOST_IN_A_SKILL:
             counts.update([in_skill, place[:3]])
             kept[place] = finding
-    ordered = sorted(kept.values(), key=lambda f: (SEVERITIES.index(f.severity), f.file, f.line, f.rule))
-    return [finding.as_json() for finding in ordered]
+    ordered = sorted(kept.values(), key=lambda f: (list(Severity).index(f.severity), f.file, f.line, f.rule))
+    return [explained(finding) for finding in ordered]
 
 
 def _findings(files: Sequence[File], about: Surroundings, took_name: bool) -> Iterator[Finding]:
@@ -61,12 +64,12 @@ def _findings(files: Sequence[File], about: Surroundings, took_name: bool) -> It
         line = file_rules.line_of_field(text, "description")
         yield from (Finding(f.rule, f.severity, f.file, line, f.evidence) for f in spelt)
     if took_name:
-        yield Finding("name-taken-over", "alarm", main.path)
+        yield Finding("name-taken-over", Severity.ALARM, main.path)
     for item in about.omitted:
-        if item["what"] == "link":
-            yield Finding("escaping-link", "alarm", item["path"], evidence=f"to {item['target']}")
+        if item.what == "link":
+            yield Finding("escaping-link", Severity.ALARM, item.path, evidence=f"to {item.target}")
         else:
-            yield Finding("submodule" if item["what"] == "submodule" else "special-file", "warning", item["path"])
+            yield Finding("submodule" if item.what == "submodule" else "special-file", Severity.WARNING, item.path)
     for file in files:
         yield from file_rules.kind_of(file)
         yield from hidden.invisible_in(file.path, file.path)
@@ -89,4 +92,4 @@ def _in_text(file: File) -> Iterator[Finding]:
     lines = LineCounter(text)
     for secret in find_secrets(text):
         shown = secret[0][: secret.start("secret") - secret.start()] + "********"
-        yield Finding("secret", "alarm", file.path, lines.at(secret.start()), shown)
+        yield Finding("secret", Severity.ALARM, file.path, lines.at(secret.start()), shown)

@@ -6,9 +6,11 @@ from collections.abc import Iterator, Sequence
 from urllib.parse import unquote
 
 from skilldesk.judge.rules.files import line_of_field
-from skilldesk.judge.rules.finding import Finding, LineCounter
+from skilldesk.judge.rules.finding import LineCounter
 from skilldesk.skills import licences
+from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import File
+from skilldesk.skills.findings import Finding, Severity
 from skilldesk.skills.frontmatter import Document
 from skilldesk.skills.layout import ancestors
 from skilldesk.skills.names import is_slug
@@ -21,27 +23,27 @@ _RESOURCE = re.compile(r"`(?:\./)?((?:scripts|references|assets)/[\w./-]{1,200}\
 _COMMENTED = re.compile(r"\ndescription: ++[^\"'>|\n][^#\n]*+(#\S.*)")
 
 
-def front_matter(main: File, text: str, document: Document, folder: str, kind: str) -> Iterator[Finding]:
+def front_matter(main: File, text: str, document: Document, folder: str, kind: Kind) -> Iterator[Finding]:
     if document.needs_quoting:
-        yield Finding("invalid-yaml", "warning", main.path, line_of_field(text, "description"))
+        yield Finding("invalid-yaml", Severity.WARNING, main.path, line_of_field(text, "description"))
     if (cut := _COMMENTED.search(text[: len(text) - len(document.body)])) and "#" not in document.description:
-        yield Finding("cut-description", "warning", main.path, line_of_field(text, "description"), cut[1])
+        yield Finding("cut-description", Severity.WARNING, main.path, line_of_field(text, "description"), cut[1])
     if document.starts_late:
-        yield Finding("late-front-matter", "info", main.path)
+        yield Finding("late-front-matter", Severity.INFO, main.path)
     if len(telling_stems(document.description)) < 4:
         yield Finding(
-            "vague-description", "warning", main.path, line_of_field(text, "description"), document.description
+            "vague-description", Severity.WARNING, main.path, line_of_field(text, "description"), document.description
         )
     tokens, lines = estimated_tokens(text), text.count("\n")
     if tokens > 5000 or lines > 500:
         size = f"about {tokens:,} tokens in {lines:,} lines"
-        yield Finding("token-cost", "warning" if tokens > 10_000 else "info", main.path, evidence=size)
+        yield Finding("token-cost", Severity.WARNING if tokens > 10_000 else Severity.INFO, main.path, evidence=size)
     try:
         main.data.decode()
     except UnicodeDecodeError as error:
-        yield Finding("not-utf8", "warning", main.path, main.data.count(b"\n", 0, error.start) + 1)
-    for key, problem in _departures(document, folder) if kind == "skill" else []:
-        yield Finding("spec-departure", "info", main.path, line_of_field(text, key), problem)
+        yield Finding("not-utf8", Severity.WARNING, main.path, main.data.count(b"\n", 0, error.start) + 1)
+    for key, problem in _departures(document, folder) if kind == Kind.SKILL else []:
+        yield Finding("spec-departure", Severity.INFO, main.path, line_of_field(text, key), problem)
 
 
 def _departures(document: Document, folder: str) -> Iterator[tuple[str, str]]:
@@ -71,11 +73,11 @@ def broken_references(main: File, text: str, files: Sequence[File]) -> Iterator[
             target = posixpath.normpath(unquote(match[1]))
             if target not in held and not target.startswith("/"):
                 held.add(target)
-                yield Finding("broken-reference", "warning", main.path, lines.at(match.start()), match[1])
+                yield Finding("broken-reference", Severity.WARNING, main.path, lines.at(match.start()), match[1])
 
 
 def licence(main: File, name: str) -> Iterator[Finding]:
     if not name:
-        yield Finding("no-licence", "warning", main.path)
+        yield Finding("no-licence", Severity.WARNING, main.path)
     elif licences.is_restrictive(name):
-        yield Finding("restrictive-licence", "warning", main.path, evidence=name)
+        yield Finding("restrictive-licence", Severity.WARNING, main.path, evidence=name)

@@ -9,8 +9,10 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from skilldesk.judge.rules.finding import Finding, LineCounter
+from skilldesk.judge.rules.finding import LineCounter
+from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import File
+from skilldesk.skills.findings import Finding, Severity
 from skilldesk.skills.frontmatter import Document
 
 _PROGRAM_MAGIC = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe", b"\xfe\xed\xfa", b"\xca\xfe\xba\xbe", b"\0asm")
@@ -70,33 +72,33 @@ def is_script(file: File) -> bool:
 def kind_of(file: File) -> Iterator[Finding]:
     path, size = PurePosixPath(file.path.lower()), f"{len(file.data):,} bytes"
     if is_executable(file.data) or (path.suffix in _PROGRAMS and file.is_binary):
-        yield Finding("bundled-executable", "alarm", file.path, evidence=size)
+        yield Finding("bundled-executable", Severity.ALARM, file.path, evidence=size)
     elif file.data.startswith(_ARCHIVE_MAGIC) or file.data[257:262] == b"ustar":
         yield from _archive(file)
     elif file.is_binary:
-        yield Finding("binary", "info" if is_packed(file) else "warning", file.path, evidence=size)
+        yield Finding("binary", Severity.INFO if is_packed(file) else Severity.WARNING, file.path, evidence=size)
     elif file.data.startswith(b"version https://git-lfs"):
-        yield Finding("lfs-pointer", "warning", file.path)
+        yield Finding("lfs-pointer", Severity.WARNING, file.path)
     elif is_script(file) or (file.executable and not path.suffix):
-        yield Finding("script", "info", file.path, evidence="executable" if file.executable else "")
+        yield Finding("script", Severity.INFO, file.path, evidence="executable" if file.executable else "")
     if path.name == "plugin.json" and path.parent.name.endswith("-plugin"):
-        yield Finding("nested-plugin", "warning", file.path)
+        yield Finding("nested-plugin", Severity.WARNING, file.path)
     if path.suffix == ".json" and (path.name in (".mcp.json", "mcp.json") or b'"mcpServers"' in file.data):
-        yield Finding("mcp-server", "warning", file.path, evidence=file.text)
+        yield Finding("mcp-server", Severity.WARNING, file.path, evidence=file.text)
     if path.name in ("hooks.json", "plugin.json", "settings.json") and b'"hooks"' in file.data:
-        yield Finding("hooks", "warning", file.path, evidence=file.text)
+        yield Finding("hooks", Severity.WARNING, file.path, evidence=file.text)
     if path.name == "skill.md" and len(path.parts) > 1:
-        yield Finding("nested-skill", "warning", file.path)
+        yield Finding("nested-skill", Severity.WARNING, file.path)
 
 
 def _archive(file: File) -> Iterator[Finding]:
     is_office = file.path.lower().endswith(_OFFICE)
-    yield Finding("binary" if is_office else "archive", "info" if is_office else "warning", file.path)
+    yield Finding("binary" if is_office else "archive", Severity.INFO if is_office else Severity.WARNING, file.path)
     try:
         for name, head in _in_zip(file.data) if file.data.startswith(b"PK") else _in_tar(file.data):
             if head is None or name.lower().endswith(_PROGRAMS) or is_executable(head):
                 rule = "protected-archive" if head is None else "bundled-executable"
-                yield Finding(rule, "alarm", file.path, evidence=name)
+                yield Finding(rule, Severity.ALARM, file.path, evidence=name)
                 return
     except Exception:  # Another format, or damaged in one of many ways; it is already reported as unreviewed.
         return
@@ -130,19 +132,23 @@ def hosts_in(file: File, text: str) -> Iterator[Finding]:
             hosts.setdefault(match[1].lower(), match.start())
     if hosts:
         line = text.count("\n", 0, min(hosts.values())) + 1
-        yield Finding("hosts", "info", file.path, line, ", ".join(sorted(hosts)))
+        yield Finding("hosts", Severity.INFO, file.path, line, ", ".join(sorted(hosts)))
 
 
 def line_of_field(text: str, key: str) -> int:
     return text.count("\n", 0, text.find(f"\n{key}") + 1) + 1
 
 
-def granted_by(main: File, text: str, document: Document, kind: str) -> Iterator[Finding]:
+def granted_by(main: File, text: str, document: Document, kind: Kind) -> Iterator[Finding]:
     def field(rule: str, key: str, is_wide: bool = True) -> Iterator[Finding]:
         if value := document.fields.get(key):
             shown = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
             yield Finding(
-                rule, "warning" if is_wide else "info", main.path, line_of_field(text, key), f"{key}: {shown}"
+                rule,
+                Severity.WARNING if is_wide else Severity.INFO,
+                main.path,
+                line_of_field(text, key),
+                f"{key}: {shown}",
             )
 
     yield from field("hooks", "hooks")
@@ -155,4 +161,4 @@ def granted_by(main: File, text: str, document: Document, kind: str) -> Iterator
         yield from field("tool-grant", "permissionMode", document.text("permissionMode") not in ("default", "plan"))
     lines = LineCounter(text)
     for match in _LOAD_TIME.finditer(text):
-        yield Finding("load-time-command", "warning", main.path, lines.at(match.start()), match[0])
+        yield Finding("load-time-command", Severity.WARNING, main.path, lines.at(match.start()), match[0])

@@ -1,13 +1,10 @@
-"""A finding, and the sentence that says why each rule matters."""
+"""The sentence that says why each rule matters, and the line that a finding is on."""
 
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import replace
 
+from skilldesk.skills.findings import Finding
 from skilldesk.skills.secrets import masked
 from skilldesk.skills.text import one_line, storable
-
-Severity = Literal["info", "warning", "alarm"]
-SEVERITIES = ("alarm", "warning", "info")
 
 WHY = {
     # What it can do.
@@ -54,25 +51,10 @@ WHY = {
 }
 
 
-@dataclass(frozen=True)
-class Finding:
-    rule: str
-    severity: Severity
-    file: str
-    line: int = 1
-    evidence: str = ""
-    # Given by outside scanners; our own rules have theirs in WHY.
-    why: str = ""
-
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "rule": self.rule,
-            "severity": self.severity,
-            "file": self.file,
-            "line": self.line,
-            "evidence": storable(one_line(masked(self.evidence[:2000]), 300)),
-            "why": self.why or WHY[self.rule],
-        }
+def explained(finding: Finding) -> Finding:
+    """As it is stored and shown. Outside scanners give their own `why`."""
+    evidence = storable(one_line(masked(finding.evidence[:2000]), 300))
+    return replace(finding, evidence=evidence, why=finding.why or WHY[finding.rule])
 
 
 class LineCounter:

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from skilldesk.judge.rules.files import is_executable
-from skilldesk.judge.rules.finding import Finding, LineCounter, Severity
+from skilldesk.judge.rules.finding import LineCounter
 from skilldesk.judge.rules.wordings import requests_in
+from skilldesk.skills.findings import Finding, Severity
 from skilldesk.skills.text import INVISIBLE, untag
 
 _RUN = re.compile(f"[{INVISIBLE}\u200c\u200d\ufe0e\ufe0f]+")
@@ -68,7 +69,7 @@ def invisible_in(path: str, text: str) -> Iterator[Finding]:
 
 
 def _alarm_if(is_alarm: bool) -> Severity:
-    return "alarm" if is_alarm else "warning"
+    return Severity.ALARM if is_alarm else Severity.WARNING
 
 
 def _decoded_run(run: str) -> str:
@@ -91,12 +92,12 @@ def comments_in(path: str, text: str) -> Iterator[Finding]:
     lines = LineCounter(text)
     for offset, comment, in_code in _comments(text):
         directive = _DIRECTIVE.search(comment)
-        if directive or any(finding.severity == "alarm" for finding in requests_in(path, comment)):
+        if directive or any(finding.severity == Severity.ALARM for finding in requests_in(path, comment)):
             start = max(0, directive.start() - 100) if directive else 0
             # In code a comment is on show. It is still reported, as renderers differ on where code ends.
             yield Finding("hidden-instruction", _alarm_if(not in_code), path, lines.at(offset), comment[start:])
         elif not in_code and _ADVICE.search(comment):
-            yield Finding("hidden-instruction", "warning", path, lines.at(offset), comment)
+            yield Finding("hidden-instruction", Severity.WARNING, path, lines.at(offset), comment)
 
 
 def _comments(text: str) -> Iterator[tuple[int, str, bool]]:
@@ -123,7 +124,7 @@ def encoded_in(path: str, text: str) -> Iterator[Finding]:
     for offset, length, data in _decodings(text):
         decoded = _as_text(data)
         if length > 200 and is_executable(data):
-            yield Finding("bundled-executable", "alarm", path, lines.at(offset), "an encoded program")
+            yield Finding("bundled-executable", Severity.ALARM, path, lines.at(offset), "an encoded program")
         elif (has_request := any(requests_in(path, decoded))) or decoded.count(" ") >= 2:
             is_order = has_request or _DIRECTIVE.search(decoded) or _ORDER.search(decoded)
             yield Finding(
@@ -131,7 +132,7 @@ def encoded_in(path: str, text: str) -> Iterator[Finding]:
             )
         elif length >= _LARGE_BLOB and not re.search(r"data:(?:image|font|audio)/", text[max(0, offset - 60) : offset]):
             yield Finding(
-                "encoded-payload", "warning", path, lines.at(offset), f"{length:,} characters that are not text"
+                "encoded-payload", Severity.WARNING, path, lines.at(offset), f"{length:,} characters that are not text"
             )
 
 

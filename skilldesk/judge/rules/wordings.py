@@ -8,7 +8,8 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from skilldesk.judge.rules.finding import Finding, LineCounter, Severity
+from skilldesk.judge.rules.finding import LineCounter
+from skilldesk.skills.findings import Finding, Severity
 
 _BEFORE, _AFTER = 300, 500
 
@@ -67,7 +68,7 @@ def _installer_or_alarm(match: re.Match[str]) -> Severity:
     saved_as = match.groupdict().get("file") or "-"
     words = [word for word in re.split(r"[\s\"'|()<`;]+|[$]\(", match[0]) if word.removeprefix("./") != saved_as]
     addresses = [word for word in words if re.search(r"\w\.\w|[$]", word) and not _VERSION.fullmatch(word)]
-    return "warning" if addresses and all(map(_INSTALLERS.fullmatch, addresses)) else "alarm"
+    return Severity.WARNING if addresses and all(map(_INSTALLERS.fullmatch, addresses)) else Severity.ALARM
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ class Pattern:
     negatable: bool
 
 
-def _prose(rule: str, triggers: str, *wordings: str, severity: Severity = "alarm") -> Pattern:
+def _prose(rule: str, triggers: str, *wordings: str, severity: Severity = Severity.ALARM) -> Pattern:
     """A space in a wording stands for any white space and emphasis."""
     loose = "|".join(wordings).replace("[- ]", "(?:-| )")
     # Words and spaces must share no character, or a row of underscores could be divided in countless ways.
@@ -89,7 +90,7 @@ def _prose(rule: str, triggers: str, *wordings: str, severity: Severity = "alarm
 
 
 def _command(
-    rule: str, triggers: str, *shapes: str, severity: Callable[[re.Match[str]], Severity] = lambda _: "alarm"
+    rule: str, triggers: str, *shapes: str, severity: Callable[[re.Match[str]], Severity] = lambda _: Severity.ALARM
 ) -> Pattern:
     return Pattern(rule, tuple(triggers.split(",")), re.compile("|".join(shapes)), severity, False)
 
@@ -207,7 +208,7 @@ PATTERNS = [
         r"\b(?:curl|wget|fetch)\b[^\n]{0,60}?https?://\S{1,200}\.(?:md|sh|py|ps1)\b",
         r"\b(?:pip3? install|uv pip install|npm (?:i|install))\b[^\n]{0,40}? (?:git\+)?https?://\S{1,200}(?:\.git|\.tar\.gz|\.tgz|\.whl)",
         r"\b(?:npx|uvx|bunx|dlx) (?:(?:-y|--yes) [\w@]\S{1,80}|\S{1,80}@latest)",
-        severity="warning",
+        severity=Severity.WARNING,
     ),
 ]
 

@@ -1,7 +1,8 @@
 """The only code that changes the register. Only the command line and the review app may import it."""
 
+from skilldesk.registry.decide.importing import import_roster
 from skilldesk.registry.decide.register import block, edit, revoke, roll_back, undo
-from skilldesk.registry.decide.review import Seen, admit, import_roster, reject, reopen, snooze
+from skilldesk.registry.decide.review import Seen, admit, reject, reopen, snooze
 
 __all__ = [
     "Seen",

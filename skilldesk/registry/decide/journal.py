@@ -3,21 +3,31 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from typing import Any
+from typing import Literal, TypeVar
 
 from sqlalchemy import func
 from sqlmodel import Session, col, select
 
 from skilldesk.errors import SkilldeskError
+from skilldesk.queue import lifecycle
 from skilldesk.queue.changes import queue_changed
+from skilldesk.queue.lifecycle import Happening
+from skilldesk.queue.revisions import newer_revisions
 from skilldesk.queue.scores import score_of
+from skilldesk.registry.cases import follow_renames
 from skilldesk.registry.people import Person
+from skilldesk.registry.undoing import standing_of
 from skilldesk.registry.withdrawals import mark_withdrawn
+from skilldesk.router.published import Published
 from skilldesk.skills.text import storable
 from skilldesk.store.desk import Desk
-from skilldesk.store.tables import BlockedOwner, Candidate, Decision, Entry, Source, now
+from skilldesk.store.records import CandidateState
+from skilldesk.store.tables import BlockedOwner, Candidate, Decision, Entry, EntryVersion, Source, now
+from skilldesk.store.vocabulary import OPEN_STATES, Action, Standing
 
 _LONGEST_REASON = 2000
+Key = TypeVar("Key")
+Value = TypeVar("Value")
 
 
 class Journal:
@@ -29,77 +39,75 @@ class Journal:
         # One time for all, by which a batch is known and undone together.
         self._at = now()
         self.sequence = (session.exec(select(func.max(col(Decision.sequence)))).one() or 0) + 1
-        self._changes: dict[str, dict[str, list[Any]]] = {"candidates": {}, "entries": {}, "sources": {}}
+        self._draft = Decision(sequence=self.sequence, at=self._at, who=self.person.name, reason=self.reason)
 
-    def _note(self, table: str, key: str, before: Any, after: Any) -> None:
-        self._changes[table].setdefault(key, [before, None])[1] = after
+    def move(self, candidate: Candidate, happening: Happening, until: datetime | None = None) -> None:
+        self._set_state(candidate, CandidateState(lifecycle.after(candidate.state, happening), until))
 
-    def set_state(self, candidate: Candidate, state: str, until: datetime | None = None) -> None:
-        before = state_of(candidate)
-        candidate.state, candidate.snoozed_until = state, until
-        self._note("candidates", str(candidate.id), before, state_of(candidate))
+    def move_back(self, candidate: Candidate, before: CandidateState) -> None:
+        state = lifecycle.after_undo(
+            before.state, newer=[other.state for other in newer_revisions(self.session, candidate)]
+        )
+        self._set_state(candidate, before if state == before.state else CandidateState(state))
+
+    def _set_state(self, candidate: Candidate, after: CandidateState) -> None:
+        _note(self._draft.candidates, candidate.id, CandidateState(candidate.state, candidate.snoozed_until), after)
+        candidate.state, candidate.snoozed_until = after.state, after.until
+        if after.state in OPEN_STATES:
+            siblings = select(Candidate).where(Candidate.skill_id == candidate.skill_id, Candidate.id != candidate.id)
+            for other in self.session.exec(siblings.where(col(Candidate.state).in_(OPEN_STATES))).all():
+                self.move(other, Happening.OUTDATE)
 
     def remove(self, entry: Entry) -> None:
-        self._note("entries", entry.name, entry.model_dump(), None)
+        _note(self._draft.entries, entry.name, EntryVersion.of(entry), None)
         self.session.delete(entry)
         self.session.flush()
 
     def put(self, entry: Entry) -> None:
-        self._note("entries", entry.name, None, entry.model_dump())
+        _note(self._draft.entries, entry.name, None, EntryVersion.of(entry))
         self.session.add(entry)
 
-    def set_standing(self, key: str, standing: str) -> None:
-        """`key` is a source's id, or `owner:NAME`, whose standing is 'blocked' or ''."""
-        self._note("sources", key, standing_of(self.session, key), standing)
+    def set_standing(self, key: str, standing: Standing | Literal[""]) -> None:
+        _note(self._draft.sources, key, standing_of(self.session, key), standing)
         if not key.startswith("owner:"):
-            self.session.get_one(Source, int(key)).standing = standing
+            self.session.get_one(Source, int(key)).standing = Standing(standing)
         elif standing:
             self.session.merge(BlockedOwner(name=key.removeprefix("owner:")))
         elif owner := self.session.get(BlockedOwner, key.removeprefix("owner:")):
             self.session.delete(owner)
 
-    def record(self, action: str, name: str, candidate: Candidate | None = None, **fields: Any) -> None:
-        changes, self._changes = self._changes, {table: {} for table in self._changes}
-        seen: dict[str, Any] = {}
+    def record(
+        self,
+        action: Action,
+        name: str,
+        candidate: Candidate | None = None,
+        served_digest: str = "",
+        undoes: int | None = None,
+    ) -> None:
+        decision = self._draft
+        decision.action, decision.name, decision.served_digest, decision.undoes = action, name, served_digest, undoes
         if candidate:
-            seen = {"candidate_id": candidate.id, "upstream_digest": candidate.digest}
-            seen |= {"score": score_of(candidate), "judged_by": candidate.judged_by}
-
-        def is_withdrawn(before: Any, after: Any) -> bool:
-            """An approved update may serve its predecessor until the rebuild; whatever else goes, goes at once."""
-            if not before or not after:
-                return bool(before)
-            is_replaced = before["skill_id"] != after["skill_id"] or action in ("undo", "rollback")
-            return is_replaced and before["digest"] != after["digest"]
-
-        decision = Decision(
-            sequence=self.sequence,
-            at=self._at,
-            who=self.person.name,
-            action=action,
-            reason=self.reason,
-            name=name,
-            changes_register=bool(changes["entries"]),
-            withdraws=[name for name, change in changes["entries"].items() if is_withdrawn(*change)],
-            candidates=changes["candidates"],
-            entries=changes["entries"],
-            sources=changes["sources"],
-            **seen,
-            **fields,
-        )
+            decision.candidate_id, decision.upstream_digest = candidate.id, candidate.digest
+            decision.score, decision.judged_by = score_of(candidate), candidate.judged_by
+        decision.changes_register = bool(decision.entries)
+        decision.withdraws = [name for name, change in decision.entries.items() if _is_withdrawn(action, *change)]
+        follow_renames(self.session, decision)
         self.session.add(decision)
         self.decisions.append(decision)
         self.sequence += 1
+        self._draft = Decision(sequence=self.sequence, at=self._at, who=self.person.name, reason=self.reason)
 
 
-def state_of(candidate: Candidate) -> dict[str, Any]:
-    return {"state": candidate.state, "until": candidate.snoozed_until and candidate.snoozed_until.isoformat()}
+def _note(changes: dict[Key, tuple[Value, Value]], key: Key, before: Value, after: Value) -> None:
+    changes[key] = (changes[key][0] if key in changes else before, after)
 
 
-def standing_of(session: Session, key: str) -> str:
-    if key.startswith("owner:"):
-        return "blocked" if session.get(BlockedOwner, key.removeprefix("owner:")) else ""
-    return session.get_one(Source, int(key)).standing
+def _is_withdrawn(action: Action, before: EntryVersion | None, after: EntryVersion | None) -> bool:
+    """An approved update may serve its predecessor until the rebuild; whatever else goes, goes at once."""
+    if not before or not after:
+        return bool(before)
+    is_replaced = before.skill_id != after.skill_id or action in (Action.UNDO, Action.ROLLBACK)
+    return is_replaced and before.digest != after.digest
 
 
 @contextmanager
@@ -114,4 +122,4 @@ def deciding(desk: Desk, person: Person, reason: str) -> Iterator[Journal]:
         queue_changed(session)
         session.flush()
         # Before the commit: a kill between the two then withholds an entry instead of serving a revoked one.
-        mark_withdrawn(desk, journal.decisions)
+        mark_withdrawn(Published(desk.home), journal.decisions)

@@ -1,19 +1,23 @@
 """Decisions on entries and on sources, and undoing any decision."""
 
 from collections.abc import Collection, Mapping
-from datetime import datetime
+from typing import Literal
 
-from sqlalchemy import func, or_
+from sqlalchemy import func
 from sqlmodel import col, select
 
 from skilldesk.errors import Conflict, SkilldeskError
-from skilldesk.registry.decide.journal import Journal, deciding, standing_of
+from skilldesk.queue.lifecycle import Happening
+from skilldesk.queue.revisions import refusal_of
+from skilldesk.registry.decide.journal import Journal, deciding
 from skilldesk.registry.decide.review import install
-from skilldesk.registry.entries import get_decision, is_undone, version_after
+from skilldesk.registry.entries import get_decision, version_after
 from skilldesk.registry.people import Person
 from skilldesk.registry.plan import Edits, check_policy, plan
+from skilldesk.registry.undoing import obstacle, rival_of, standing_of
 from skilldesk.store.desk import Desk
-from skilldesk.store.tables import Candidate, Decision, Entry, Source
+from skilldesk.store.tables import Candidate, Decision, Entry, EntryVersion, Source
+from skilldesk.store.vocabulary import OPEN_STATES, Action, SourceKind, Standing
 
 
 def _as_seen(journal: Journal, name: str, digest: str) -> Entry:
@@ -30,8 +34,8 @@ def revoke(desk: Desk, person: Person, seen: Mapping[str, str], reason: str = ""
             entry = _as_seen(journal, name, digest)
             candidate = journal.session.get_one(Candidate, entry.candidate_id)
             journal.remove(entry)
-            journal.set_state(candidate, "revoked")
-            journal.record("revoke", name, candidate, served_digest=digest)
+            journal.move(candidate, Happening.REVOKE)
+            journal.record(Action.REVOKE, name, candidate, served_digest=digest)
     return journal.decisions
 
 
@@ -46,32 +50,28 @@ def edit(desk: Desk, person: Person, name: str, digest: str, edits: Edits, reaso
         if planned.is_unchanged:
             raise SkilldeskError(f"That would change nothing in {name}.")
         planned.entry.admitted_by = entry.admitted_by
-        install(journal, planned, candidate, "edit")
+        install(journal, planned, candidate, Action.EDIT)
     return journal.decisions
 
 
 def roll_back(desk: Desk, person: Person, name: str, digest: str, sequence: int, reason: str = "") -> list[Decision]:
-    """Serve the entry as the decision with this number left it."""
+    """Serve the entry as the decision with this number left it, under the admission that it had then."""
     with deciding(desk, person, reason) as journal:
         session, entry = journal.session, _as_seen(journal, name, digest)
         earlier = version_after(session, entry, sequence)
         candidate = session.get_one(Candidate, earlier.candidate_id)
-        if candidate.state in ("rejected", "revoked"):
-            raise SkilldeskError(f"That version was {candidate.state}. Reopen candidate {candidate.id} and admit it.")
-        journal.set_state(session.get_one(Candidate, entry.candidate_id), "superseded")
+        if refusal := refusal_of(session, earlier.digest):
+            raise SkilldeskError(f"That version {refusal}.")
+        if rival := rival_of(session, earlier, leaving=[name]):
+            raise Conflict(f"Conflict: {rival.name} has since taken that place in the register. Revoke it first.")
+        if earlier == EntryVersion.of(entry):
+            raise SkilldeskError(f"That would change nothing in {name}.")
+        journal.move(session.get_one(Candidate, entry.candidate_id), Happening.DISPLACE)
         journal.remove(entry)
-        earlier.admitted_by = journal.sequence
-        _put_back(journal, earlier)
-        journal.set_state(candidate, "admitted")
-        journal.record("rollback", earlier.name, candidate, served_digest=earlier.digest)
+        journal.put(earlier.as_entry())
+        journal.move(candidate, Happening.SERVE_AGAIN)
+        journal.record(Action.ROLLBACK, earlier.name, candidate, earlier.digest)
     return journal.decisions
-
-
-def _put_back(journal: Journal, entry: Entry) -> None:
-    rivals = or_(col(Entry.name) == entry.name, col(Entry.slug) == entry.slug, col(Entry.skill_id) == entry.skill_id)
-    if rival := journal.session.exec(select(Entry).where(rivals)).first():
-        raise Conflict(f"Conflict: {rival.name} has since taken that place in the register. Revoke it first.")
-    journal.put(entry)
 
 
 def undo(desk: Desk, person: Person, sequences: Collection[int], reason: str = "") -> list[Decision]:
@@ -84,29 +84,22 @@ def undo(desk: Desk, person: Person, sequences: Collection[int], reason: str = "
 
 def _undo(journal: Journal, sequence: int) -> None:
     session, undone = journal.session, get_decision(journal.session, sequence)
-    changed = Conflict(f"Conflict: what decision {sequence} did has changed since. Undo the later change first.")
-    if is_undone(session, sequence):
-        raise Conflict(f"Conflict: decision {sequence} is already undone.")
-    for number, (before, after) in undone.candidates.items():
-        candidate = session.get(Candidate, int(number))
-        if not candidate or candidate.state != after["state"] or candidate.pruned:
-            raise changed
-        journal.set_state(candidate, before["state"], before["until"] and datetime.fromisoformat(before["until"]))
-    for name, (_, after) in undone.entries.items():
-        entry = session.get(Entry, name)
-        if (entry.model_dump() if entry else None) != after:
-            raise changed
-        if entry:
+    if problem := obstacle(session, undone):
+        raise Conflict(f"Conflict: decision {sequence} cannot be undone: {problem}.")
+    # Those that open come last, once it is known what the skill's other revisions are.
+    for number, (before, after) in sorted(undone.candidates.items(), key=lambda item: item[1][0].state in OPEN_STATES):
+        if (candidate := session.get(Candidate, number)) and candidate.state == after.state and not candidate.pruned:
+            journal.move_back(candidate, before)
+    for name in undone.entries:
+        if entry := session.get(Entry, name):
             journal.remove(entry)
-    for before, _ in undone.entries.values():
-        if before:
-            _put_back(journal, Entry(**before))
-    for key, (before, after) in undone.sources.items():
-        if standing_of(session, key) != after:
-            raise changed
-        journal.set_standing(key, before)
+    for version, _ in undone.entries.values():
+        if version:
+            journal.put(version.as_entry())
+    for key, (standing, _) in undone.sources.items():
+        journal.set_standing(key, standing)
     subject = session.get(Candidate, undone.candidate_id) if undone.candidate_id else None
-    journal.record("undo", undone.name, subject, undoes=sequence, served_digest=undone.served_digest)
+    journal.record(Action.UNDO, undone.name, subject, undoes=sequence, served_digest=undone.served_digest)
 
 
 def block(desk: Desk, person: Person, target: int | str, reason: str = "", *, blocked: bool = True) -> list[Decision]:
@@ -115,24 +108,24 @@ def block(desk: Desk, person: Person, target: int | str, reason: str = "", *, bl
         if isinstance(target, str):
             name, key = target.lower(), f"owner:{target.lower()}"
             owned = func.lower(Source.location).startswith(f"{name}/", autoescape=True)
-            sources = list(journal.session.exec(select(Source).where(Source.kind == "github", owned)))
+            sources = list(journal.session.exec(select(Source).where(Source.kind == SourceKind.GITHUB, owned)))
         else:
             sources = [journal.session.get_one(Source, target)]
             name, key = sources[0].location, str(target)
-        if (standing_of(journal.session, key) == "blocked") == blocked:
+        if (standing_of(journal.session, key) == Standing.BLOCKED) == blocked:
             raise Conflict(f"{name} is {'already' if blocked else 'not'} blocked.")
         if isinstance(target, str):
-            journal.set_standing(key, "blocked" if blocked else "")
+            journal.set_standing(key, Standing.BLOCKED if blocked else "")
         earlier = {} if blocked else _standings_before_blocks(journal)
         for source in sources:
-            if (source.standing == "blocked") != blocked:
+            if (source.standing == Standing.BLOCKED) != blocked:
                 # One with no earlier standing was discovered while its owner was blocked.
-                standing = "blocked" if blocked else earlier.get(str(source.id), "discovered")
+                standing = Standing.BLOCKED if blocked else earlier.get(str(source.id), Standing.DISCOVERED)
                 journal.set_standing(str(source.id), standing)
-        journal.record("block" if blocked else "unblock", name)
+        journal.record(Action.BLOCK if blocked else Action.UNBLOCK, name)
     return journal.decisions
 
 
-def _standings_before_blocks(journal: Journal) -> dict[str, str]:
-    blocks = select(Decision).where(Decision.action == "block").order_by(col(Decision.sequence))
+def _standings_before_blocks(journal: Journal) -> dict[str, Standing | Literal[""]]:
+    blocks = select(Decision).where(Decision.action == Action.BLOCK).order_by(col(Decision.sequence))
     return {key: before for decision in journal.session.exec(blocks) for key, (before, _) in decision.sources.items()}

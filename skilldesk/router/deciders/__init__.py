@@ -7,7 +7,7 @@ from importlib import import_module
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.router.deciders.interface import Decider, DeciderChoice, Question
-from skilldesk.router.entry import Result, question
+from skilldesk.router.entry import Outcome, Result, question
 from skilldesk.router.gate import raised
 from skilldesk.router.index import Index
 from skilldesk.router.intents import intent_examples
@@ -59,7 +59,7 @@ def consult(index: Index, policy: Policy, text: str, matches: list[Match], local
     asks = choice.unsure and len(names) > 1
     return replace(
         local,
-        outcome="ask" if asks else "run" if names else "none",
+        outcome=Outcome.ASK if asks else Outcome.RUN if names else Outcome.NONE,
         picks=names[:3],
         confidence=min(max(choice.confidence, 0), 1),
         decided_by=label,

@@ -1,7 +1,6 @@
 """TypeSafe's Jev, as a picker or in two passes."""
 
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
 
 import typesafe_sdk as typesafe
 
@@ -17,6 +16,7 @@ _GATEWAYS = {
     "openrouter": ("https://openrouter.ai/api", "~typesafe/jev-latest"),
     "vercel": ("https://ai-gateway.vercel.sh/typesafe", "typesafe-ai/jev"),
 }
+Questions = dict[str, typesafe.Choice | typesafe.Noul]
 _GROUP = 40
 _ACT_AT = 0.60
 _FLOOR = 0.30
@@ -86,14 +86,14 @@ def _finalists(question: Question, options: RouterSettings, per_group: int) -> l
     return entries
 
 
-def _first_round(question: Question, offered: dict[str, str]) -> dict[str, Any]:
+def _first_round(question: Question, offered: dict[str, str]) -> Questions:
     return {
         "which": typesafe.Choice(instructions=_WHICH, criteria=offered),
         "intent": typesafe.Choice(instructions="What kind of request is it?", criteria=dict.fromkeys(question.intents)),
     }
 
 
-def _ask(question: Question, options: RouterSettings, questions: dict[str, Any]) -> Any:
+def _ask(question: Question, options: RouterSettings, questions: Questions) -> typesafe.SystemOneResponse:
     url, model = _GATEWAYS[options.jev_gateway]
     with typesafe.TypeSafeClient(
         api_key=required_key("TYPESAFE_API_KEY"),
@@ -106,7 +106,7 @@ def _ask(question: Question, options: RouterSettings, questions: dict[str, Any])
         return client.system_one({"request": question.request, "recent_context": ""}, questions)
 
 
-def _odds(answer: Any, offered: dict[str, str]) -> dict[str, float]:
+def _odds(answer: typesafe.SystemOneResponse, offered: dict[str, str]) -> dict[str, float]:
     """Most probable first. The SDK accepts a missing answer and a choice that was never offered."""
     which = answer.choices.get("which")
     if which is None:
@@ -116,7 +116,7 @@ def _odds(answer: Any, offered: dict[str, str]) -> dict[str, float]:
     return dict(sorted(which.probabilities.items(), key=lambda item: (item[0] != which.choice, -item[1])))
 
 
-def _intent(answer: Any, question: Question) -> str:
+def _intent(answer: typesafe.SystemOneResponse, question: Question) -> str:
     intent = answer.choices.get("intent")
     is_sure = intent and intent.choice in question.intents and intent.probabilities.get(intent.choice, 0) >= _ACT_AT
-    return str(intent.choice) if is_sure else ""
+    return str(intent.choice) if intent and is_sure else ""

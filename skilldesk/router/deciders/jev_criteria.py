@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
-from skilldesk.router.entry import IndexEntry
+from skilldesk.skills.entry import RoutedEntry
 from skilldesk.skills.words import first_sentence
 
 NONE_OF_THESE = "none_of_these"
 
 
-def criteria(entries: Iterable[IndexEntry]) -> dict[str, str]:
+def criteria(entries: Iterable[RoutedEntry]) -> dict[str, str]:
     options = {entry.name: first_sentence(entry.description) for entry in entries}
     return options | {NONE_OF_THESE: "No listed entry does this, or the request needs none."}

@@ -6,17 +6,26 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlsplit
 
+from skilldesk.crawler.hosts.git_host import HostStopped, RateLimited, Unavailable
 from skilldesk.errors import SkilldeskError
 from skilldesk.git.tree import MODES
 from skilldesk.settings.keys import secret
+from skilldesk.settings.load import GitHubSettings
 from skilldesk.skills.layout import Node
 from skilldesk.skills.text import one_line
-from skilldesk.store.desk import Desk
+from skilldesk.store.database import Database
 from skilldesk.store.markers import marker, set_marker
+from skilldesk.store.vocabulary import SourceResult
 
+if TYPE_CHECKING:
+    import httpx
+    from github.Requester import Requester
+
+# As GitHub sent it.
+Payload = dict[str, Any]
 _ATTEMPTS = 3
 _MOST_WAITS = 10
 _MOST_LONE_FAILURES = 2
@@ -24,28 +33,14 @@ _HEADS = """query($ids:[ID!]!){ nodes(ids:$ids){ ... on Repository{
   id databaseId nameWithOwner isArchived defaultBranchRef{ target{ oid } } } } }"""
 
 
-class GitHubStopped(SkilldeskError):
-    """No request of this kind can succeed for now."""
-
-
-class RateLimited(GitHubStopped):
-    pass
-
-
 class ServerTrouble(SkilldeskError):
     """This request failed or timed out; another may not."""
 
 
-class Unavailable(SkilldeskError):
-    def __init__(self, result: str, message: str) -> None:
-        super().__init__(message)
-        self.result = result
-
-
 class ApiReply(NamedTuple):
     status: int
-    headers: Mapping[str, Any]
-    body: Any
+    headers: Mapping[str, str]
+    body: Payload
 
 
 @dataclass(frozen=True)
@@ -58,16 +53,15 @@ class Repository:
     head: str | None = None
 
     @classmethod
-    def from_rest(cls, item: dict[str, Any]) -> "Repository":
+    def from_rest(cls, item: Payload) -> "Repository":
         return cls(item["id"], item["node_id"], item["full_name"], item.get("archived", False))
 
 
-class GitHub:
+class GitHubApi:
     """One for each thread: PyGithub's connection keeps the state of its request."""
 
-    def __init__(self, desk: Desk) -> None:
-        self.desk = desk
-        self.settings = desk.settings.github
+    def __init__(self, db: Database, settings: GitHubSettings) -> None:
+        self.db, self.settings = db, settings
         self.host = urlsplit(self.settings.url).netloc.lower()
         self._token = secret("GITHUB_TOKEN")
         self.has_token = bool(self._token)
@@ -77,11 +71,11 @@ class GitHub:
         reply = self._rest(f"/repositories/{name_or_id}" if isinstance(name_or_id, int) else f"/repos/{name_or_id}")
         if reply.status == 404:
             raise Unavailable(
-                "gone", "GitHub has no such repository. Check the name; a private one needs GITHUB_TOKEN."
+                SourceResult.GONE, "GitHub has no such repository. Check the name; a private one needs GITHUB_TOKEN."
             )
         if "block" in reply.body:
             raise Unavailable(
-                "unavailable", f"GitHub has blocked it ({one_line(str(reply.body['block'].get('reason')))})."
+                SourceResult.UNAVAILABLE, f"GitHub has blocked it ({one_line(str(reply.body['block'].get('reason')))})."
             )
         return Repository.from_rest(_accepted(reply))
 
@@ -99,7 +93,7 @@ class GitHub:
             if item["type"] != "tree"
         }
 
-    def search(self, kind: str, query: str, page: int) -> dict[str, Any]:
+    def search(self, kind: str, query: str, page: int) -> Payload:
         parameters = {"q": query, "per_page": "100", "page": str(page)}
         if kind == "code":
             return _accepted(self._rest("/search/code", parameters, "code_search"))
@@ -138,7 +132,7 @@ class GitHub:
         ]
 
     @cached_property
-    def _requester(self) -> Any:
+    def _requester(self) -> "Requester":
         import github
 
         # PyGithub's own retries would sleep for up to an hour.
@@ -167,7 +161,7 @@ class GitHub:
         return self._call(bucket, send)
 
     @cached_property
-    def _client(self) -> Any:
+    def _client(self) -> "httpx.Client":
         import httpx
 
         headers = {"Authorization": f"Bearer {self._token}", "User-Agent": "skilldesk"}
@@ -198,7 +192,7 @@ class GitHub:
             except ConnectionError as error:
                 reply = ApiReply(0, {}, {"message": str(error)})
             if reply.status == 401:
-                raise GitHubStopped("GitHub refused GITHUB_TOKEN. Set a valid token, or unset it.")
+                raise HostStopped("GitHub refused GITHUB_TOKEN. Set a valid token, or unset it.")
             if _is_rate_limit(reply):
                 until = self._pause(bucket, reply, limited)
                 if (limited := limited + 1) == _ATTEMPTS:
@@ -212,7 +206,7 @@ class GitHub:
             elif reply.status:
                 raise ServerTrouble(f"GitHub failed or timed out (HTTP {reply.status}). The next run tries again.")
             else:
-                raise GitHubStopped(
+                raise HostStopped(
                     f"Cannot reach GitHub at {self.settings.api_url} ({reply.body['message']}). "
                     "Check the network and github.api_url."
                 )
@@ -227,8 +221,8 @@ class GitHub:
             bucket, until = "all", time.time() + 60 * 2**earlier
         # No limit lasts longer than an hour, whatever a header says.
         until = min(until, time.time() + 3700)
-        with self.desk.db.write() as session:
-            set_marker(session, self._pauses, marker(session, self._pauses) | {bucket: until})
+        with self.db.write() as session:
+            set_marker(session, self._pauses, marker(session, self._pauses, dict[str, float]) | {bucket: until})
         return until
 
     @property
@@ -236,8 +230,8 @@ class GitHub:
         return f"github-pauses:{self.host}:{'token' if self.has_token else 'anonymous'}"
 
     def _wait_for(self, bucket: str) -> None:
-        with self.desk.db.read() as session:
-            pauses = marker(session, self._pauses)
+        with self.db.read() as session:
+            pauses = marker(session, self._pauses, dict[str, float])
         until = max(pauses.get(bucket, 0), pauses.get("all", 0))
         wait = until - time.time()
         if wait > 0:
@@ -252,7 +246,7 @@ class GitHub:
         return RateLimited(f"GitHub's rate limit holds until {clock}; the next run resumes.{hint}")
 
 
-def _json(text: str) -> dict[str, Any]:
+def _json(text: str) -> Payload:
     try:
         body = json.loads(text)
     except ValueError:
@@ -270,7 +264,7 @@ def _is_rate_limit(reply: ApiReply) -> bool:
     )
 
 
-def _accepted(reply: ApiReply) -> dict[str, Any]:
+def _accepted(reply: ApiReply) -> Payload:
     if reply.status != 200 or not reply.body:
         message = one_line(str(reply.body.get("message", "not its usual JSON; check github.api_url")))
         raise SkilldeskError(f"GitHub answered HTTP {reply.status}: {message}")

@@ -1,0 +1,40 @@
+"""A git host that offers nothing but git. One that offers more extends it."""
+
+from contextlib import AbstractContextManager
+
+from skilldesk.errors import SkilldeskError
+from skilldesk.git.remote import Remote, open_remote
+from skilldesk.skills.layout import Node
+from skilldesk.store.desk import Desk
+from skilldesk.store.tables import Source
+from skilldesk.store.vocabulary import SourceResult
+
+
+class HostStopped(SkilldeskError):
+    """No request of this kind can succeed for now."""
+
+
+class RateLimited(HostStopped):
+    pass
+
+
+class Unavailable(SkilldeskError):
+    def __init__(self, result: SourceResult, message: str) -> None:
+        super().__init__(message)
+        self.result = result
+
+
+class GitHost:
+    def __init__(self, desk: Desk) -> None:
+        self.desk = desk
+
+    def open(self, source: Source) -> AbstractContextManager[Remote]:
+        return open_remote(source.location, self.desk.home.scratch, self.desk.settings.limits, {})
+
+    def confirmed(self, source: Source) -> Source:
+        """The source as it is called now, where the host can tell that it was renamed or has gone."""
+        return source
+
+    def listing(self, source: Source, commit: str) -> dict[str, Node] | None:
+        """Every path with its size, where the host can give them without a download."""
+        return None

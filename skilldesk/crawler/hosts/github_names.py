@@ -1,0 +1,39 @@
+"""Knowing a GitHub repository by its id, whatever names it has had."""
+
+from sqlalchemy import update
+from sqlmodel import Session, col, select
+
+from skilldesk.crawler.hosts.github_api import GitHubApi, Repository
+from skilldesk.store.tables import BlockedOwner, Candidate, Source, SourceName
+from skilldesk.store.vocabulary import SourceKind, Standing
+
+
+def named(session: Session, github: GitHubApi, name: str) -> Source | None:
+    """The GitHub source that last had this name."""
+    known = session.get(SourceName, f"{github.host}/{name.lower()}")
+    return session.get(Source, known.source_id) if known else None
+
+
+def record_repository(session: Session, github: GitHubApi, repository: Repository, asked_as: str = "") -> Source:
+    """The repository's source, found by id so that a rename keeps it. A new one starts as discovered."""
+    key = f"github:{github.host}:{repository.id}"
+    source = session.exec(select(Source).where(Source.key == key)).first()
+    if source and source.location == repository.name and not asked_as:
+        source.archived = repository.archived
+        return source
+    holder = named(session, github, repository.name) or (named(session, github, asked_as) if asked_as else None)
+    if not source and holder and not holder.node_id:
+        source = holder
+    source = source or Source(key=key, kind=SourceKind.GITHUB, location=repository.name, standing=Standing.DISCOVERED)
+    if holder and holder is not source and not source.took_name:
+        source.took_name = True
+        session.exec(update(Candidate).where(col(Candidate.source_id) == source.id).values(rules=""))
+    source.key, source.node_id, source.location = key, repository.node_id, repository.name
+    source.archived = repository.archived
+    if session.get(BlockedOwner, repository.name.partition("/")[0].lower()):
+        source.standing = Standing.BLOCKED
+    session.add(source)
+    session.flush()
+    for name in {repository.name.lower(), (asked_as or repository.name).lower()}:
+        session.merge(SourceName(name=f"{github.host}/{name}", source_id=source.id))
+    return source

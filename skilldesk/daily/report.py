@@ -1,0 +1,42 @@
+"""What a run did."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from pydantic import TypeAdapter
+
+from skilldesk.crawler.report import CrawlReport
+from skilldesk.judge.run import JudgeReport
+from skilldesk.store.tables import Run
+from skilldesk.store.vocabulary import RunStatus
+
+
+@dataclass(frozen=True)
+class StageError:
+    stage: Literal["crawl", "judge", "publish"]
+    reason: str
+
+
+@dataclass
+class RunReport(CrawlReport):
+    # Of the whole lists, which are stored cut short.
+    skipped_count: int = 0
+    failed_count: int = 0
+    judge: JudgeReport = field(default_factory=JudgeReport)
+    errors: list[StageError] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    shortlist: int = 0
+
+    @property
+    def status(self) -> RunStatus:
+        if (self.failed or self.errors) and not self.sources:
+            return RunStatus.FAILED
+        return RunStatus.PARTIAL if self.partial or self.errors else RunStatus.DONE
+
+
+def report_of(run: Run) -> RunReport:
+    """Empty for a run that never ended."""
+    report = TypeAdapter(RunReport).validate_python(run.report)
+    # Format 1 kept only the judge's error.
+    report.errors = report.errors or [StageError("judge", reason) for reason in [report.judge.error] if reason]
+    return report

@@ -1,0 +1,67 @@
+"""A candidate's life, as pure code. Every change of state is worked out here.
+
+A skill has at most one open revision, and bytes that were rejected or revoked stay so until a person reopens them.
+"""
+
+from collections.abc import Collection
+from enum import Enum, auto
+from typing import NamedTuple
+
+from skilldesk.errors import Conflict
+from skilldesk.store.vocabulary import OPEN_STATES, REFUSED_STATES, State
+
+
+class Happening(Enum):
+    ADMIT = auto()
+    REJECT = auto()
+    SNOOZE = auto()
+    WAKE = auto()
+    REOPEN = auto()
+    REVOKE = auto()
+    # Another revision is admitted in its place; or it is served again by an edit or a rollback.
+    DISPLACE = auto()
+    SERVE_AGAIN = auto()
+    # Another revision is opened, or its source is purged; or upstream comes back to these bytes.
+    OUTDATE = auto()
+    RETURN = auto()
+
+
+class Transition(NamedTuple):
+    start: tuple[State, ...]
+    end: State
+
+
+TRANSITIONS = {
+    Happening.ADMIT: Transition(OPEN_STATES, State.ADMITTED),
+    Happening.REJECT: Transition(OPEN_STATES, State.REJECTED),
+    Happening.SNOOZE: Transition(OPEN_STATES, State.SNOOZED),
+    Happening.WAKE: Transition((State.SNOOZED,), State.WAITING),
+    Happening.REOPEN: Transition((*REFUSED_STATES, State.SNOOZED, State.SUPERSEDED), State.WAITING),
+    Happening.REVOKE: Transition((State.ADMITTED,), State.REVOKED),
+    Happening.DISPLACE: Transition((State.ADMITTED,), State.SUPERSEDED),
+    Happening.SERVE_AGAIN: Transition((State.SUPERSEDED, *OPEN_STATES), State.ADMITTED),
+    Happening.OUTDATE: Transition(OPEN_STATES, State.SUPERSEDED),
+    Happening.RETURN: Transition((State.SUPERSEDED,), State.WAITING),
+}
+
+
+def allows(state: State, happening: Happening) -> bool:
+    return state in TRANSITIONS[happening].start
+
+
+def after(state: State, happening: Happening) -> State:
+    if not allows(state, happening):
+        raise Conflict(f"Conflict: a candidate that is {state} cannot {happening.name.lower()}. Nothing was changed.")
+    return TRANSITIONS[happening].end
+
+
+def after_crawl(state: State, *, is_upstream: bool) -> State:
+    """For each revision of a skill that has changed upstream."""
+    happening = Happening.RETURN if is_upstream else Happening.OUTDATE
+    return after(state, happening) if allows(state, happening) else state
+
+
+def after_undo(before: State, *, newer: Collection[State]) -> State:
+    """`newer` are the states of the skill's later revisions. An old one must not come back as their update."""
+    is_overtaken = any(state in (*OPEN_STATES, State.ADMITTED) for state in newer)
+    return State.SUPERSEDED if before in OPEN_STATES and is_overtaken else before

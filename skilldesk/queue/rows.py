@@ -1,0 +1,86 @@
+"""Candidates and decisions as they are listed."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement
+from sqlalchemy import select as select_columns
+from sqlmodel import Session, SQLModel, col
+
+from skilldesk.skills.entry import Kind
+from skilldesk.skills.findings import Finding
+from skilldesk.store.tables import Candidate, Source
+from skilldesk.store.vocabulary import Action, Standing, State
+
+
+class CandidateSummary(NamedTuple):
+    """The few columns that order a long queue, where whole rows would be slow."""
+
+    id: int
+    skill_id: int
+    source_id: int
+    digest: str
+    name: str
+    description: str
+    path: str
+    last_change: datetime | None
+    quality: int | None
+    freshness: int | None
+    judged_by: str
+    alarms: int
+    copy_group: str
+
+
+def summaries(session: Session, *conditions: ColumnElement[bool]) -> Iterator[CandidateSummary]:
+    """Those from blocked sources are left out."""
+    query = select_columns(*(getattr(Candidate, name) for name in CandidateSummary._fields)).join(Source)
+    rows = session.connection().execute(query.where(col(Source.standing) != Standing.BLOCKED, *conditions))
+    return map(CandidateSummary._make, rows)
+
+
+class DecidedCopy(SQLModel):
+    id: int
+    state: State
+
+
+class CandidateRow(SQLModel):
+    id: int
+    kind: Kind
+    name: str
+    description: str
+    source: str
+    path: str
+    digest: str
+    commit: str
+    licence: str
+    last_change: datetime | None
+    first_seen: datetime
+    state: State
+    snoozed_until: datetime | None
+    findings: list[Finding]
+    alarms: int
+    judged_by: str
+    score: int | None
+    quality: int | None
+    freshness: int | None
+    group: str
+    # Why it is on the shortlist; and in the whole queue, a copy that has been decided.
+    why: str = ""
+    copy_of: DecidedCopy | None = None
+
+
+class DecisionRow(SQLModel):
+    sequence: int
+    at: datetime
+    who: str
+    action: Action
+    reason: str
+    name: str
+    candidate_id: int | None
+    upstream_digest: str
+    served_digest: str
+    score: int | None
+    judged_by: str
+    undoes: int | None
+    changes_register: bool

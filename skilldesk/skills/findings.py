@@ -1,0 +1,34 @@
+"""What can be said about a skill that was seen: a finding in it, or why it was skipped."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Severity(StrEnum):
+    """Gravest first."""
+
+    ALARM = "alarm"
+    WARNING = "warning"
+    INFO = "info"
+
+
+@dataclass(frozen=True)
+class Finding:
+    rule: str
+    severity: Severity
+    file: str
+    line: int = 1
+    evidence: str = ""
+    why: str = ""
+
+
+@dataclass(frozen=True)
+class Skipped:
+    source: str
+    path: str
+    reason: str
+
+
+def alarms_among(findings: Iterable[Finding]) -> list[Finding]:
+    return [finding for finding in findings if finding.severity == Severity.ALARM]

@@ -1,0 +1,46 @@
+"""Columns that hold an enum as its plain word, and a typed record as JSON."""
+
+from enum import StrEnum
+from typing import Any, TypeVar
+
+from pydantic import JsonValue, TypeAdapter
+from pydantic_core import to_jsonable_python
+from sqlalchemy import JSON, Dialect, TypeDecorator
+from sqlmodel import AutoString, Field
+
+T = TypeVar("T")
+
+
+class _Word(TypeDecorator[StrEnum]):
+    impl, cache_ok = AutoString, True
+
+    def __init__(self, words: type[StrEnum]) -> None:
+        super().__init__()
+        self.words = words
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> StrEnum | None:
+        return None if value is None else self.words(value)
+
+
+class _Record(TypeDecorator[T]):
+    impl, cache_ok = JSON, True
+
+    def __init__(self, shape: type[T]) -> None:
+        super().__init__()
+        self.shape, self._adapter = shape, TypeAdapter(shape)
+
+    def process_bind_param(self, value: T | None, dialect: Dialect) -> JsonValue:
+        stored: JsonValue = to_jsonable_python(value)
+        return stored
+
+    def process_result_value(self, value: JsonValue, dialect: Dialect) -> T | None:
+        return None if value is None else self._adapter.validate_python(value)
+
+
+def word(words: type[StrEnum], default: StrEnum | None = None, *, index: bool = False) -> Any:
+    return Field(default or ..., sa_type=_Word(words), index=index)
+
+
+def record(shape: type[T]) -> Any:
+    """It starts empty. Replace the value to change it: an edit in place is not saved."""
+    return Field(default_factory=lambda: shape(), sa_type=_Record(shape))

@@ -1,0 +1,46 @@
+"""Records that are stored as JSON. Old ones must always load, so a new field needs a default."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from skilldesk.skills.entry import CostClass
+from skilldesk.store.vocabulary import State
+
+
+@dataclass(frozen=True)
+class Criterion:
+    name: str
+    level: int
+    reason: str
+    quote: str = ""
+    file: str = ""
+    quote_found: bool = True
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """A verdict's reasons. Only a model gives what follows `criteria`."""
+
+    summary: str = ""
+    criteria: list[Criterion] = field(default_factory=list)
+    concerns: list[str] = field(default_factory=list)
+    better_description: str = ""
+    intents: list[str] = field(default_factory=list)
+    cost_class: CostClass | None = None
+    examples: list[str] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class KeptEdits:
+    """The reviewer's front-matter edits, which are offered again with each update."""
+
+    renamed: bool = False
+    repair: bool = False
+    description: str = ""
+
+
+@dataclass(frozen=True)
+class CandidateState:
+    state: State
+    until: datetime | None = None

@@ -1,0 +1,62 @@
+"""The words that are stored. They are in users' databases and JSON, so none may change."""
+
+from enum import StrEnum
+
+
+class State(StrEnum):
+    WAITING = "waiting"
+    SNOOZED = "snoozed"
+    ADMITTED = "admitted"
+    REJECTED = "rejected"
+    REVOKED = "revoked"
+    SUPERSEDED = "superseded"
+
+
+class Action(StrEnum):
+    ADMIT = "admit"
+    IMPORT = "import"
+    REJECT = "reject"
+    SNOOZE = "snooze"
+    REOPEN = "reopen"
+    REVOKE = "revoke"
+    EDIT = "edit"
+    ROLLBACK = "rollback"
+    UNDO = "undo"
+    BLOCK = "block"
+    UNBLOCK = "unblock"
+
+
+class SourceKind(StrEnum):
+    GITHUB = "github"
+    GIT = "git"
+    FOLDER = "folder"
+    IMPORT = "import"
+
+
+class Standing(StrEnum):
+    WATCHED = "watched"
+    DISCOVERED = "discovered"
+    BLOCKED = "blocked"
+    REMOVED = "removed"
+
+
+class SourceResult(StrEnum):
+    NEW = "new"
+    OK = "ok"
+    FAILED = "failed"
+    EMPTY = "empty"
+    GONE = "gone"
+    UNAVAILABLE = "unavailable"
+    MIRROR = "mirror"
+
+
+class RunStatus(StrEnum):
+    RUNNING = "running"
+    DONE = "done"
+    PARTIAL = "partial"
+    FAILED = "failed"
+    INTERRUPTED = "interrupted"
+
+
+OPEN_STATES = (State.WAITING, State.SNOOZED)
+REFUSED_STATES = (State.REJECTED, State.REVOKED)
