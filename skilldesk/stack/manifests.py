@@ -1,0 +1,211 @@
+"""What each kind of manifest says that a project depends on. Nothing is run or resolved."""
+
+import json
+import re
+import tomllib
+from collections.abc import Callable, Iterator
+from fnmatch import translate
+from functools import cache
+from typing import NamedTuple
+
+
+class Dependency(NamedTuple):
+    ecosystem: str
+    name: str
+    # As the manifest writes it, such as "^19.0.0".
+    version: str = ""
+
+
+Dependencies = Iterator[Dependency]
+Reader = Callable[[str], Dependencies]
+
+_REQUIREMENT = re.compile(r"\s*([A-Za-z0-9][\w.-]*)\s*(?:\[[^\]]*\])?\s*\(?([=~>][^;#]*)?")
+_TOOL_NAMES = {"nodejs": "node", "golang": "go", "dotnet-core": "dotnet"}
+
+
+def _npm(text: str) -> Dependencies:
+    package = json.loads(text)
+    for section in ("dependencies", "devDependencies", "peerDependencies"):
+        for name, version in (package.get(section) or {}).items():
+            yield Dependency("npm", name, str(version))
+    if isinstance(engines := package.get("engines"), dict) and "node" in engines:
+        yield Dependency("runtime", "node", str(engines["node"]))
+
+
+def _composer(text: str) -> Dependencies:
+    package = json.loads(text)
+    for section in ("require", "require-dev"):
+        for name, version in (package.get(section) or {}).items():
+            yield Dependency("runtime" if name == "php" else "composer", name, str(version))
+
+
+def _python(name: str, version: str) -> Dependency:
+    name = re.sub(r"[-_.]+", "-", name)
+    return Dependency("runtime" if name == "python" else "pypi", name, version)
+
+
+def _requirements(text: str) -> Dependencies:
+    return (_python(found[1], found[2] or "") for line in text.splitlines() if (found := _REQUIREMENT.match(line)))
+
+
+def _conda(text: str) -> Dependencies:
+    return _requirements(
+        "\n".join(re.findall(r"^[ \t]*- +(?:[\w-]+::)?(.+)", text.partition("dependencies:")[2], re.M))
+    )
+
+
+def _setup_py(text: str) -> Dependencies:
+    listed = re.search(r"install_requires\s*=\s*\[(.{0,20000}?)\]\s*[,)]", text, re.DOTALL)
+    return _requirements("\n".join(re.findall(r"""["']([^"'\n]+)["']""", listed[1] if listed else "")))
+
+
+def _pyproject(text: str) -> Dependencies:
+    """A Pipfile too."""
+    file = tomllib.loads(text)
+    project, poetry = file.get("project", {}), file.get("tool", {}).get("poetry", {})
+    groups = [*project.get("optional-dependencies", {}).values(), *file.get("dependency-groups", {}).values()]
+    lines = [line for group in (project.get("dependencies", []), *groups) for line in group if isinstance(line, str)]
+    yield from _requirements("\n".join(lines))
+    tables = [poetry.get("dependencies", {}), poetry.get("dev-dependencies", {})]
+    tables += [group.get("dependencies", {}) for group in poetry.get("group", {}).values()]
+    for table in (*tables, file.get("packages", {}), file.get("dev-packages", {})):
+        for name, version in table.items():
+            yield _python(name, str(version.get("version", "") if isinstance(version, dict) else version))
+    yield _python("python", str(project.get("requires-python") or file.get("requires", {}).get("python_version", "")))
+
+
+def _cargo(text: str) -> Dependencies:
+    file = tomllib.loads(text)
+    yield Dependency("runtime", "rust", str(file.get("package", {}).get("rust-version", "")))
+    for owner in (file, file.get("workspace", {})):
+        for name, version in (owner.get("dependencies", {}) | owner.get("dev-dependencies", {})).items():
+            yield Dependency("cargo", name, str(version.get("version", "") if isinstance(version, dict) else version))
+
+
+def _msbuild(text: str) -> Dependencies:
+    from xml.etree import ElementTree
+
+    root = ElementTree.fromstring(text.lstrip())
+    yield Dependency("nuget", root.get("Sdk", "").partition("/")[0])
+    for element in root.iter():
+        tag, name = element.tag.rpartition("}")[2], element.get("Include") or element.get("id")
+        if tag in ("PackageReference", "PackageVersion", "package") and name:
+            version = element.get("Version") or element.get("version") or element.findtext("{*}Version")
+            yield Dependency("nuget", name, version or "")
+        elif tag.startswith("TargetFramework"):
+            for target in (element.text or "").strip().split(";"):
+                if re.match(r"net(?:coreapp)?\d+\.", target):
+                    yield Dependency("runtime", "dotnet", target)
+                elif old := re.match(r"(?:net|v)([234])\.?(\d)", target):
+                    yield Dependency("runtime", "netframework", f"{old[1]}.{old[2]}")
+
+
+def _global_json(text: str) -> Dependencies:
+    """It may hold comments, which JSON's parser refuses."""
+    if sdk := re.search(r'"sdk"\s*:\s*\{[^{}]*?"version"\s*:\s*"([^"]+)', text):
+        yield Dependency("runtime", "dotnet", sdk[1])
+
+
+def _maven(text: str) -> Dependencies:
+    from xml.etree import ElementTree
+
+    root = ElementTree.fromstring(text.lstrip())
+    values = {item.tag.rpartition("}")[2]: item.text or "" for item in root.iterfind("{*}properties/*")}
+    for name in ("java.version", "maven.compiler.release", "maven.compiler.source"):
+        yield Dependency("runtime", "java", values.get(name, "").removeprefix("1."))
+    for element in root.iter():
+        if element.tag.rpartition("}")[2] in ("dependency", "parent", "plugin"):
+            group, name, version = (element.findtext(f"{{*}}{tag}", "") for tag in ("groupId", "artifactId", "version"))
+            yield Dependency("maven", f"{group}:{name}", values.get(version.strip("${}"), version))
+
+
+def _gradle(text: str) -> Dependencies:
+    """A build script or a version catalogue."""
+    text = re.sub(r"(?m)^[ \t]*(?://|#).*", "", text)
+    for name, version in re.findall(r"""["']([\w.-]+:[\w.-]+)(?::([\w.-]+))?["':]""", text):
+        yield Dependency("maven", name, version)
+    for name, version in re.findall(r"""\b(?:id|group)[ (=]+["']([\w.-]+)["']\)?(?: version ["']([\w.]+))?""", text):
+        yield Dependency("maven", name, version)
+    for version in re.findall(r"""\bkotlin\("[\w.]+"\)(?: version "([\d.]+))?""", text):
+        yield Dependency("runtime", "kotlin", version)
+    for version in re.findall(r"(?:JavaLanguageVersion\.of\(|JavaVersion\.VERSION_(?:1_)?)(\d+)", text):
+        yield Dependency("runtime", "java", version)
+
+
+def _lines(**patterns: str) -> Reader:
+    """A reader of lines. Each ecosystem's pattern captures a name and a version."""
+
+    def read(text: str) -> Dependencies:
+        for ecosystem, pattern in patterns.items():
+            for name, version in re.findall(rf"^[ \t]*+{pattern}", text, re.MULTILINE):
+                yield Dependency(ecosystem, _TOOL_NAMES.get(name, name), version)
+
+    return read
+
+
+def _version_file(runtime: str) -> Reader:
+    return lambda text: iter([Dependency("runtime", runtime, text[:40])])
+
+
+def _image(reference: str) -> Dependencies:
+    path, _, tag = re.sub(r"^[^/]+:\d+/", "", reference.partition("@")[0]).partition(":")
+    return (Dependency("image", part, tag if tag[:1].isdigit() else "") for part in path.split("/")[-2:])
+
+
+def _dockerfile(text: str) -> Dependencies:
+    for reference in re.findall(r"(?im)^[ \t]*+FROM +(?:--\S+ +)?(\S+)", text):
+        yield from _image(reference)
+
+
+def _yaml(text: str) -> Dependencies:
+    """Compose, Kubernetes and CI files, a line at a time: many are templates, which no YAML parser reads."""
+    for key, value in re.findall(r"""(?m)^[ \t-]*+(image|uses|apiVersion): *["']?([\w./:@-]+)""", text):
+        if key == "image":
+            yield from _image(value)
+        elif key == "uses" and "@" in value:
+            yield Dependency("action", value.partition("@")[0])
+        elif key == "apiVersion" and re.search(r"(?m)^kind:", text) and "backstage" not in value:
+            yield Dependency("kubernetes", value.partition("/")[0])
+
+
+_QUOTED = r"""["']([^"'\n]+)["']"""
+_READERS: dict[str, Reader] = {
+    "package.json": _npm,
+    "composer.json": _composer,
+    "pyproject.toml pipfile": _pyproject,
+    "*requirements*.txt requirements*.in requirements/*.txt": _requirements,
+    "environment.yml environment.yaml": _conda,
+    "setup.py": _setup_py,
+    "cargo.toml": _cargo,
+    "*.csproj *.fsproj *.vbproj directory.*.props packages.config": _msbuild,
+    "global.json": _global_json,
+    "pom.xml": _maven,
+    "build.gradle build.gradle.kts *.versions.toml": _gradle,
+    "go.mod": _lines(runtime=r"(go) (\d\S*)", go=r"(?:require )?(\S+\.\S+) (v\S++)(?! // indirect)"),
+    "gemfile": _lines(runtime=rf"(ruby) {_QUOTED}", gem=rf"gem[ (]{_QUOTED}(?:, *{_QUOTED})?"),
+    "mix.exs": _lines(hex=rf"\{{:(\w+), *{_QUOTED}"),
+    "pubspec.yaml": _lines(pub=r"(\w+): *(\^?[\d.]*)\s*$"),
+    "*.tf": _lines(
+        runtime=r'(terraform) *\{\s*required_version *= *"([^"]+)',
+        terraform=r'(?:(?:provider|resource|backend) +"|source *= *"[\w-]+/(?=[\w-]+"))([\w-]+)"()',
+    ),
+    ".tool-versions": _lines(runtime=r"([\w-]+) +(\S+)"),
+    ".nvmrc .node-version": _version_file("node"),
+    ".python-version": _version_file("python"),
+    ".ruby-version": _version_file("ruby"),
+    "dockerfile dockerfile.* *.dockerfile containerfile": _dockerfile,
+    "*.yml *.yaml": _yaml,
+}
+
+
+def reader_for(path: str) -> Reader | None:
+    """How to read this file, if it is a manifest. A reader raises what its parser raises."""
+    *_, folder, name = f"/{path.lower()}".split("/")
+    found = _patterns().match(f"requirements/{name}" if folder == "requirements" and name.endswith(".txt") else name)
+    return list(_READERS.values())[int(found.lastgroup[1:])] if found and found.lastgroup else None
+
+
+@cache
+def _patterns() -> re.Pattern[str]:
+    groups = ("|".join(map(translate, patterns.split())) for patterns in _READERS)
+    return re.compile("|".join(f"(?P<r{number}>{group})" for number, group in enumerate(groups)))
