@@ -5,7 +5,6 @@ import sys
 
 import pytest
 
-import skilldesk
 from tests.programs import NOWHERE, SKILLDESK
 from tests.support import skill, write
 
@@ -22,17 +21,6 @@ def imported_by(*arguments):
 def test_help_and_the_hook_import_nothing_heavy():
     assert imported_by("--help") & (HEAVY | {"typer"}) == {"typer"}
     assert imported_by("hook") & (HEAVY | {"typer", "skilldesk.settings.routing"}) == {"skilldesk.settings.routing"}
-
-
-def test_the_public_names_and_the_json_keys_are_kept(cli, admitted):
-    assert skilldesk.__all__ == ["SkilldeskError", "route"]
-    for found, keys in (
-        (cli.json("crawl", admitted), "new changed unchanged skipped failed"),
-        (cli.candidates()[0], "id kind name description source path digest state score judged_by group findings"),
-        (cli.json("list")[0], "name kind description digest"),
-        (cli.json("route", "hello"), "outcome picks confidence candidates decided_by why"),
-    ):
-        assert set(keys.split()) <= found.keys()
 
 
 @pytest.mark.parametrize(

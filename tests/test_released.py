@@ -51,7 +51,8 @@ def test_every_command_and_flag_is_kept_and_none_needs_more():
 
 def test_the_public_names_are_kept(admitted):
     assert lost("names", skilldesk.__all__) == []
-    assert lost("python", interface.shape(skilldesk.route(interface.TASK, context="hello"), "route ")) == []
+    result = json.loads(json.dumps(skilldesk.route(interface.TASK, context="hello")))
+    assert lost("python", interface.shape(result, "route ")) == []
 
 
 @pytest.mark.parametrize("place", ["file", "variables"])

@@ -60,9 +60,9 @@ def test_a_database_from_a_newer_release_is_refused_untouched(cli, desk, home):
     assert (home / "skilldesk.db").read_bytes() == before
 
 
-@pytest.mark.parametrize("version", schema.formats())
-def test_a_database_of_each_format_opens_whole(cli, home, tmp_path, version):
-    write(home, {"skilldesk.db": lzma.decompress((ROOT / f"tests/formats/{version}.db.xz").read_bytes())})
+@pytest.mark.parametrize("fixture", sorted(ROOT.glob("tests/formats/*.db.xz")), ids=lambda path: path.name[:4])
+def test_a_database_of_each_format_opens_whole(cli, home, fixture):
+    write(home, {"skilldesk.db": lzma.decompress(fixture.read_bytes())})
     assert cli.names() == ["decks", "docker-slim", "search_issues"]
     assert [row["action"] for row in cli.json("log")] == [
         "admit",
