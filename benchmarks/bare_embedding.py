@@ -1,13 +1,16 @@
 """The baseline for speed: plain onnxruntime and the int8 model. As a script, it embeds one line."""
 
+import os
 import sys
 
 import numpy as np
-import onnxruntime
 from tokenizers import Tokenizer
 
 
 def embedder(folder):
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
     session = onnxruntime.InferenceSession(f"{folder}/onnx/model_quantized.onnx")
     tokenizer = Tokenizer.from_file(f"{folder}/tokenizer.json").compile()
 

@@ -26,6 +26,7 @@ NOWHERE = f"http://127.0.0.1:{_held.getsockname()[1]}"
 OFFLINE = {f"SKILLDESK_{name}": NOWHERE for name in _BASE_URLS.split()} | {
     "SKILLDESK_GITHUB_WATCH": "[]",
     "SKILLDESK_GITHUB_RETRY_SECONDS": "0",
+    "ORT_DISABLE_TELEMETRY": "1",
     "NO_PROXY": "127.0.0.1,localhost",
     "no_proxy": "127.0.0.1,localhost",
 }

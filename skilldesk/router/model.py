@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,8 @@ _MOST_TOKENS = 256
 
 class Embedder:
     def __init__(self, folder: Path, model_file: str) -> None:
+        # Read while it is imported, which is when it stores a device id and starts to send.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
         from tokenizers import Tokenizer, Truncation
 
@@ -51,12 +54,18 @@ def similarities(vectors: Vectors, vector: Vectors) -> Vectors:
     return scores
 
 
+def _has_runtime() -> bool:
+    return find_spec("onnxruntime") is not None
+
+
 def model_name(options: RouterSettings) -> str:
     return f"{options.model}:{options.model_file}"
 
 
 def model_folder(options: RouterSettings) -> Path | None:
-    """Where the model is on this disk. The Hugging Face cache is read directly: its client is slow to load."""
+    """Where the model is, if it can be run. The Hugging Face cache is read directly: its client is slow to load."""
+    if not _has_runtime():
+        return None
     folders: Sequence[Path] = [expanded(options.model)]
     if not folders[0].is_absolute():
         caches = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
@@ -82,6 +91,9 @@ def load_embedder(options: RouterSettings) -> Embedder | None:
 def fetch_model(options: RouterSettings, *, again: bool = False) -> None:
     if model_folder(options) and not again:
         return
+    if not _has_runtime():
+        raise SkilldeskError("onnxruntime is not installed, so routing uses keywords alone.")
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
 
     endpoint = options.hub_url or None
