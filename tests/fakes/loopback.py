@@ -3,6 +3,7 @@
 import gzip
 import json
 import threading
+import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -31,6 +32,8 @@ class Reply:
     status: int = 200
     body: object = b""
     headers: dict = field(default_factory=dict)
+    # Seconds between the body's bytes.
+    trickle: float = 0
 
 
 class _Server(ThreadingHTTPServer):
@@ -60,7 +63,9 @@ class Loopback:
                     for name, value in sent.items():
                         self.send_header(name, str(value))
                     self.end_headers()
-                    self.wfile.write(data)
+                    for part in [data[n : n + 1] for n in range(len(data))] if reply.trickle else [data]:
+                        self.wfile.write(part)
+                        time.sleep(reply.trickle)
 
             do_GET = do_POST = respond
 
