@@ -2,6 +2,7 @@
 
 import math
 import threading
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -47,12 +48,21 @@ class LiveRouter:
         # The build was replaced and removed while it was being opened.
         return self.current()
 
-    def route(self, text: str, *, context: str = "", log: bool = True, seconds: float = math.inf) -> Result:
+    def route(
+        self,
+        text: str,
+        *,
+        context: str = "",
+        stack: Sequence[str] = (),
+        only: Collection[str] | None = None,
+        log: bool = True,
+        seconds: float = math.inf,
+    ) -> Result:
         """A decider gets no longer than `seconds`, and with none it is not asked."""
         seconds = min(seconds, self.options.decider_seconds)
         options = replace(self.options, decider_seconds=seconds) if seconds else replace(self.options, decider="local")
         while True:
-            result = replace(self.current(), options=options).route(text, context=context)
+            result = replace(self.current(), options=options, only=only).route(text, context=context, stack=stack)
             # A decider can take seconds, and an entry may be revoked meanwhile.
             now = self.current()
             if all(now.entry(name) for name in [*result.picks, *dict(result.candidates)]):

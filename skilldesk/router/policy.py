@@ -13,6 +13,10 @@ class Policy:
     options: RouterSettings
     withdrawn: Collection[str] = field(default_factory=frozenset)
     intent: str = ""
+    only: Collection[str] | None = None
+
+    def serves(self, name: str) -> bool:
+        return name not in self.withdrawn and (self.only is None or name in self.only)
 
     def affords(self, entry: IndexEntry) -> bool:
         classes = list(CostClass)
@@ -24,7 +28,7 @@ class Policy:
     def suggests(self, entry: IndexEntry) -> bool:
         return (
             not entry.user_only
-            and entry.name not in self.withdrawn
+            and self.serves(entry.name)
             and entry.name not in self.options.never
             and self.affords(entry)
             and (not self.intent or not entry.intents or self.intent in entry.intents)

@@ -1,7 +1,7 @@
 """From a request to run, ask or none."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 from skilldesk.router import gate
@@ -48,26 +48,33 @@ class Router:
     embed: Callable[[str], Vectors] | None = None
     withdrawn: Collection[str] = field(default_factory=frozenset)
     extra: Unindexed | None = None
+    # The only names that it may give, as for a collection.
+    only: Collection[str] | None = None
 
     @classmethod
     def over(cls, index: Index, options: RouterSettings, withdrawn: Collection[str] = ()) -> "Router":
         embedder = load_embedder(options) if index.model == model_name(options) else None
         return cls(index, options, embedder.embed if embedder else None, withdrawn)
 
+    @property
+    def policy(self) -> Policy:
+        return Policy(self.options, self.withdrawn, only=self.only)
+
     def entry(self, name: str) -> IndexEntry | None:
         if self.extra and self.extra.entry.name == name:
             return self.extra.entry
         number = self.index.numbers.get(name)
-        return None if number is None or name in self.withdrawn else self.index.entries[number]
+        return None if number is None or not self.policy.serves(name) else self.index.entries[number]
 
     def entries(self) -> list[IndexEntry]:
-        return [entry for entry in self.index.entries if entry.name not in self.withdrawn]
+        serves = self.policy.serves
+        return [entry for entry in self.index.entries if serves(entry.name)]
 
     @property
     def decided_by(self) -> str:
         return "local index" if self.embed else "keywords alone"
 
-    def route(self, text: str, *, context: str = "") -> Result:
+    def route(self, text: str, *, context: str = "", stack: Sequence[str] = ()) -> Result:
         text, context = self._clipped(text), self._clipped(context)
         command, _, rest = " ".join(text.split(maxsplit=1)).partition(" ")
         toned_down = command.lower() == "/tone-down"
@@ -86,7 +93,7 @@ class Router:
             return result
         from skilldesk.router.deciders import consult
 
-        return consult(self.index, Policy(self.options, self.withdrawn), text, reading.matches, result, toned_down)
+        return consult(self.index, self.policy, text, reading.matches, result, toned_down)
 
     def read(self, text: str) -> Reading:
         text = translated(text, self.options.aliases)
@@ -98,7 +105,7 @@ class Router:
         request = read_request(self.index, text, vector)
         # The entry that it would replace is withdrawn, under what may be the same name.
         extra = self.extra if self.extra and Policy(self.options, intent=intent).suggests(self.extra.entry) else None
-        matches = rank(self.index, request, Policy(self.options, self.withdrawn, intent).suggests, extra)
+        matches = rank(self.index, request, replace(self.policy, intent=intent).suggests, extra)
         return Reading(request, matches, gate.confidence(self.index, request, matches), intent)
 
     def _clipped(self, text: str) -> str:
