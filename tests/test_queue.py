@@ -124,3 +124,14 @@ def test_a_diff_numbers_its_lines_from_the_start_of_the_file():
     before, after = ("".join(f"{'x' if n == changed else n}\n" for n in range(1, 100)) for changed in (0, 50))
     diff = difference([File("a", before.encode())], [File("a", after.encode())]).splitlines()
     assert diff[1:] == ["@@ -48,5 +48,5 @@", " 48", " 49", "-50", "+x", " 51", " 52"]
+
+
+def test_decisions_take_a_name_that_means_one_thing(cli, queued, tmp_path):
+    cli("crawl", write(tmp_path / "other", skills("slides") | {"m/SKILL.md": skill("mastodon", "Another text.")}))
+    assert "2 candidates are named mastodon. Give its number" in cli.fails("reject", "mastodon", "--yes")
+    assert "No candidate is named absent" in cli.fails("show", "absent")
+    cli("reject", "Slides", "--yes")
+    assert [row["source"] for row in cli.candidates("rejected")] == [str(queued)]
+    cli("reopen", "slides")
+    cli("admit", "pdf-forms", "--yes")
+    assert not cli.candidates("rejected") and cli.json("show", "pdf-forms")["state"] == "admitted"

@@ -1,8 +1,10 @@
 """What most commands need. Commands import their work lazily, so that `--help` loads nothing heavy."""
 
+from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING
 
 from skilldesk.cli.output import tell, working
+from skilldesk.store.vocabulary import OPEN_STATES, State
 
 if TYPE_CHECKING:
     from skilldesk.router.live import LiveRouter
@@ -14,6 +16,14 @@ def open_desk() -> "Desk":
     from skilldesk.store.desk import open_desk
 
     return open_desk()
+
+
+def candidate_numbers(desk: "Desk", texts: Iterable[str], states: Collection[State] = OPEN_STATES) -> list[int]:
+    """Wherever a candidate's number is taken, so is its name."""
+    from skilldesk.queue.naming import candidate_number
+
+    with desk.db.read() as session:
+        return list(dict.fromkeys(candidate_number(session, text, states) for text in texts))
 
 
 def fetch_model(desk: "Desk") -> None:

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from skilldesk.cli.context import fetch_model, open_desk, publish
-from skilldesk.cli.output import Json, Reason, Replace, Yes, candidate_id, confirm, show, show_json, tell
+from skilldesk.cli.context import candidate_numbers, fetch_model, open_desk, publish
+from skilldesk.cli.output import Json, Reason, Replace, Yes, confirm, show, show_json, tell
 from skilldesk.errors import Conflict, SkilldeskError
 from skilldesk.queue.rows import DecisionRow
 from skilldesk.skills.findings import Severity
 from skilldesk.skills.text import counted
-from skilldesk.store.vocabulary import State
+from skilldesk.store.vocabulary import OPEN_STATES, REFUSED_STATES, State
 
 if TYPE_CHECKING:
     from skilldesk.registry.decide import Seen
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from skilldesk.store.tables import Decision
 
 app = typer.Typer()
-Ids = Annotated[list[int], typer.Argument(metavar="ID", parser=candidate_id, help="From `queue`.")]
+Ids = Annotated[list[str], typer.Argument(metavar="ID", help="A number from `queue` or `search`, or a name.")]
 Digest = Annotated[str, typer.Option(help="Decide only if the digest starts with this.", show_default=False)]
 Name = Annotated[str | None, typer.Option("--as", metavar="NAME", help="Route it under this name.")]
 Description = Annotated[str | None, typer.Option(help="Serve it with this description.")]
@@ -32,15 +32,17 @@ Cost = Annotated[str | None, typer.Option("--cost-class", help="light, medium, h
 Examples = Annotated[list[str] | None, typer.Option("--example", help="A request that it is for; repeatable.")]
 
 
-def _look_at(desk: "Desk", ids: Sequence[int], digest: str = "") -> tuple[list["Seen"], list[str]]:
+def _look_at(
+    desk: "Desk", named: Sequence[str], digest: str = "", states: Sequence[State] = OPEN_STATES
+) -> tuple[list["Seen"], list[str]]:
     from skilldesk.cli.describe import finding_line
     from skilldesk.judge.prepare import prepare
     from skilldesk.queue.details import details_of
     from skilldesk.registry.decide import Seen
 
-    prepare(desk, only=ids)
+    prepare(desk, only=(ids := candidate_numbers(desk, named, states)))
     seen, lines = [], []
-    for known in (details_of(desk.db, number) for number in dict.fromkeys(ids)):
+    for known in (details_of(desk.db, number) for number in ids):
         candidate = known.candidate
         if not candidate.digest.startswith(digest):
             raise Conflict(f"Conflict: candidate {candidate.id} has digest {candidate.digest[:12]}. Look at it again.")
@@ -136,7 +138,8 @@ def reopen(ids: Ids, reason: Reason = "", yes: Yes = False, as_json: Json = Fals
     from skilldesk.registry import decide, people
 
     desk = open_desk()
-    _finish(desk, decide.reopen(desk, people.local_user(), _look_at(desk, ids)[0], reason), as_json)
+    seen, _ = _look_at(desk, ids, states=(*REFUSED_STATES, State.SNOOZED))
+    _finish(desk, decide.reopen(desk, people.local_user(), seen, reason), as_json)
 
 
 @app.command()

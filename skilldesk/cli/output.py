@@ -22,12 +22,6 @@ MOST_LISTED = 20
 _QUIET_SECONDS = 3
 
 
-def candidate_id(text: str) -> int:
-    if not text.isdecimal():
-        raise typer.BadParameter("give a candidate's number, which `skilldesk queue --all` lists.")
-    return int(text)
-
-
 def show(text: str = "") -> None:
     print(visible(text))
 

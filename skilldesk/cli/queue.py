@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from skilldesk.cli.context import fetch_model, open_desk, publish
-from skilldesk.cli.output import Json, candidate_id, show, show_json, show_rows, working
+from skilldesk.cli.context import candidate_numbers, fetch_model, open_desk, publish
+from skilldesk.cli.output import Json, show, show_json, show_rows, working
 from skilldesk.errors import SkilldeskError
 
 app = typer.Typer()
@@ -37,7 +37,7 @@ def queue(
 
 @app.command("show")
 def show_candidate(
-    number: Annotated[int, typer.Argument(metavar="ID", parser=candidate_id, help="From `queue`.")],
+    named: Annotated[str, typer.Argument(metavar="ID", help="A number from `queue` or `search`, or a name.")],
     file: Annotated[str, typer.Option(metavar="PATH", help="Print this file of the skill.", show_default=False)] = "",
     preview: Annotated[bool, typer.Option("--preview", help="Also say what admitting it does to routing.")] = False,
     as_json: Json = False,
@@ -50,6 +50,7 @@ def show_candidate(
     from skilldesk.store.content import files_of
 
     desk = open_desk()
+    (number,) = candidate_numbers(desk, [named])
     prepare(desk, only=[number])
     known = details_of(desk.db, number)
     files = files_of(desk.db, known.candidate.digest)

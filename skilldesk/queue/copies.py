@@ -3,13 +3,13 @@
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 
 import numpy as np
 from rensa import RMinHash
-from sqlalchemy import delete, insert, update
+from sqlalchemy import delete, func, insert, update
 from sqlmodel import Session, col, select
 
 from skilldesk.queue.rows import CandidateSummary
@@ -17,7 +17,7 @@ from skilldesk.skills.entry import Kind
 from skilldesk.skills.names import slugify
 from skilldesk.skills.words import overlap, stems
 from skilldesk.store.content import batches
-from skilldesk.store.tables import Candidate, CopyKey
+from skilldesk.store.tables import Candidate, CopyKey, Skill, Source
 from skilldesk.store.vocabulary import Standing
 
 _HASHES, _BAND_BYTES = 64, 16
@@ -111,6 +111,13 @@ def assign_groups(session: Session, candidates: Sequence[Candidate]) -> None:
 
 def is_fixture(path: str) -> bool:
     return _FIXTURE.search(path) is not None
+
+
+def source_facts(session: Session, ids: Collection[int]) -> dict[int, tuple[Standing, int]]:
+    """Each source's standing and number of skills."""
+    query = select(Source.id, Source.standing, func.count()).join(Skill).group_by(col(Source.id))
+    rows = (row for some in batches(list(ids)) for row in session.exec(query.where(col(Source.id).in_(some))))
+    return {number: (Standing(standing), size) for number, standing, size in rows}
 
 
 def originality(

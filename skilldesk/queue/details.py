@@ -6,9 +6,8 @@ from pydantic_core import to_jsonable_python
 from sqlmodel import Session, col, select
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.queue.copies import originality
+from skilldesk.queue.copies import originality, source_facts
 from skilldesk.queue.listing import row_of
-from skilldesk.queue.priority import source_facts
 from skilldesk.queue.rows import CandidateRow, DecisionRow
 from skilldesk.queue.scores import LOCAL
 from skilldesk.skills.findings import Finding

@@ -4,10 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
-from sqlalchemy import func
 from sqlmodel import Session, col, select
 
-from skilldesk.queue.copies import is_fixture, originality
+from skilldesk.queue.copies import is_fixture, originality, source_facts
 from skilldesk.queue.rows import CandidateSummary, summaries
 from skilldesk.queue.scores import LOCAL, age_in_words, merit
 from skilldesk.queue.wants import may_meet
@@ -15,7 +14,7 @@ from skilldesk.router.live import LiveRouter, NoIndex
 from skilldesk.skills.text import counted
 from skilldesk.skills.words import overlap, stems
 from skilldesk.store.desk import Desk
-from skilldesk.store.tables import Candidate, Entry, Skill, Source, Want
+from skilldesk.store.tables import Candidate, Entry, Source, Want
 from skilldesk.store.vocabulary import Standing, State
 
 _WANTED, _ALARMED, _COPY_OF_DECIDED, _LOOKALIKE = 25, -20, -25, -10
@@ -42,12 +41,6 @@ def updates(session: Session) -> list[tuple[int, str]]:
         .order_by(col(Candidate.id))
     )
     return [(number, f"An update to {name}, which is in the register.") for number, name in rows]
-
-
-def source_facts(session: Session, ids: Collection[int] | None = None) -> dict[int, tuple[Standing, int]]:
-    query = select(Source.id, Source.standing, func.count()).join(Skill).group_by(col(Source.id))
-    rows = session.exec(query if ids is None else query.where(col(Source.id).in_(ids)))
-    return {number: (Standing(standing), size) for number, standing, size in rows}
 
 
 def best(
@@ -82,7 +75,7 @@ def _order(pick: Contender) -> tuple[bool, float, int]:
 
 
 def _leaders(session: Session, listed_groups: Collection[str]) -> list[Contender]:
-    sources = source_facts(session)
+    sources = source_facts(session, session.exec(select(Source.id)).all())
     decided = session.exec(
         select(Candidate.digest, Candidate.copy_group, Candidate.state, Candidate.skill_id).where(
             col(Candidate.state).in_((State.ADMITTED, State.REJECTED, State.REVOKED, State.SNOOZED))
