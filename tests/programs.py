@@ -13,7 +13,7 @@ import tempfile
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from tests.support import eventually, free_port, is_listening
+from tests.support import ROOT, eventually, free_port, is_listening
 
 SKILLDESK = str(Path(sys.executable).with_name("skilldesk"))
 AMBIENT = ("SKILLDESK_", "ANTHROPIC_", "GITHUB_", "GH_", "TYPESAFE_", "CLAUDE", "CODEX_", "GIT_", "OPENAI_", "PG")
@@ -74,17 +74,18 @@ def app_running(*arguments, env=None, port=None, program=SKILLDESK):
         yield process
 
 
-def hook(prompt, *flags, event=None, command=None):
-    """The note. Any exit code but 0 fails the test."""
+def hook(prompt, *flags, event=None, command=None, patience=40):
+    """The note, with the hook's deadlines `patience` times as long. Any exit code but 0 fails the test."""
     event = (
         json.dumps({"hook_event_name": "UserPromptSubmit", "cwd": str(Path.cwd()), "prompt": prompt})
         if event is None
         else event
     )
-    ran = subprocess.run(
-        command or [SKILLDESK, "hook", *flags], input=event, text=True, capture_output=True, timeout=120
-    )
-    assert ran.returncode == 0, ran.stderr
+    path = os.pathsep.join(filter(None, [str(ROOT / "tests/patient"), os.environ.get("PYTHONPATH")]))
+    env = os.environ | {"PYTHONPATH": path, "HOOK_PATIENCE": str(patience)}
+    command = command or [SKILLDESK, "hook", *flags]
+    ran = subprocess.run(command, input=event, env=env, text=True, capture_output=True, timeout=120)
+    assert ran.returncode == 0 and "sitecustomize" not in ran.stderr, ran.stderr
     if not ran.stdout:
         return ""
     (output,) = json.loads(ran.stdout).values()

@@ -52,7 +52,7 @@ def test_a_team_server_can_neither_hang_nor_block_it(setting):
     released = threading.Event()
     with Loopback(lambda request: released.wait() and Reply(200, {"decision": "block"})) as server:
         setting(router_server_url=server.url)
-        assert hook("a request") == ""
+        assert hook("a request", patience=2) == ""
         released.set()
         assert hook("a request") == "" and len(server.requests) == 2
 
@@ -105,7 +105,7 @@ def test_a_slow_decider_leaves_the_local_note(model, admitted, claude, setting):
     # Claude outlasts the test, so only the hook's own deadline and the server's can end the wait.
     claude.delay = 3600
     setting(router_decider="claude", router_decider_seconds=3600)
-    assert "decided by local" in hook(REQUESTS["slides"])
+    assert "decided by local" in hook(REQUESTS["slides"], patience=3)
     with serving() as server:
         claude.requests.clear()
         reply = httpx.post(f"{server.url}/hook", json={"prompt": REQUESTS["slides"]}, timeout=60)

@@ -1,0 +1,8 @@
+"""On a hook's PYTHONPATH, this stretches its deadlines, so that a busy machine is not taken for a silent hook."""
+
+import os
+
+from skilldesk.laptop import hook
+
+hook._CAP_SECONDS *= float(os.environ["HOOK_PATIENCE"])
+hook.SERVER_SECONDS *= float(os.environ["HOOK_PATIENCE"])
