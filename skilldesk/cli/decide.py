@@ -52,7 +52,7 @@ def _look_at(
     return seen, lines
 
 
-def _finish(desk: "Desk", decisions: Sequence["Decision"], as_json: bool) -> None:
+def finish(desk: "Desk", decisions: Sequence["Decision"], as_json: bool) -> None:
     """Acknowledged before publishing, whose failure cannot undo the decision."""
     from skilldesk.registry.entries import acknowledgement
 
@@ -77,6 +77,9 @@ def admit(
     intents: Intents = None,
     cost_class: Cost = None,
     examples: Examples = None,
+    collections: Annotated[
+        list[str] | None, typer.Option("--collection", metavar="NAME", help="Put it in this collection; repeatable.")
+    ] = None,
     digest: Digest = "",
     yes: Yes = False,
     as_json: Json = False,
@@ -89,12 +92,13 @@ def admit(
 
     if len(set(ids)) > 1 and (name or description):
         raise typer.BadParameter("--as and --description take one candidate at a time.")
-    desk, edits = open_desk(), Edits(name, description, repair, intents, cost_class, examples)
+    desk, edits = open_desk(), Edits(name, description, repair, intents, cost_class, examples, collections or ())
     seen, lines = _look_at(desk, ids, digest)
     plans = [plan_for(desk, item.id, edits) for item in seen if item.state in (State.WAITING, State.SNOOZED)]
     for plan in plans:
         lines += difference(plan.upstream, plan.served).splitlines()
         lines += [f"It replaces {plan.clash.name}, which is another skill."] if plan.clash and replace else []
+        lines += [f"Collections: {', '.join(plan.entry.collections)}"] if plan.entry.collections else []
         if needs_repair(plan) and not plan.entry.edits.repair and plan.served == plan.upstream:
             tell(f"Strict clients may refuse or rename {plan.entry.name}; --repair fixes its front matter.")
     if not reason and not yes and sys.stdin.isatty() and any(item.alarms for item in seen):
@@ -103,7 +107,7 @@ def admit(
         reason, lines = typer.prompt("There is an alarm. Why admit it anyway", err=True), []
     confirm(f"Admit {counted(len(seen), 'candidate')}?", lines, yes)
     replacing = [plan.clash.digest for plan in plans if plan.clash and replace]
-    _finish(desk, decide.admit(desk, local_user(), seen, reason, edits, replacing=replacing), as_json)
+    finish(desk, decide.admit(desk, local_user(), seen, reason, edits, replacing=replacing), as_json)
 
 
 @app.command()
@@ -114,7 +118,7 @@ def reject(ids: Ids, reason: Reason = "", digest: Digest = "", yes: Yes = False,
     desk = open_desk()
     seen, lines = _look_at(desk, ids, digest)
     confirm(f"Reject {counted(len(seen), 'candidate')}?", lines, yes)
-    _finish(desk, decide.reject(desk, people.local_user(), seen, reason), as_json)
+    finish(desk, decide.reject(desk, people.local_user(), seen, reason), as_json)
 
 
 @app.command()
@@ -129,7 +133,7 @@ def snooze(
     from skilldesk.registry import decide, people
 
     desk = open_desk()
-    _finish(desk, decide.snooze(desk, people.local_user(), _look_at(desk, ids)[0], days, reason), as_json)
+    finish(desk, decide.snooze(desk, people.local_user(), _look_at(desk, ids)[0], days, reason), as_json)
 
 
 @app.command()
@@ -139,7 +143,7 @@ def reopen(ids: Ids, reason: Reason = "", yes: Yes = False, as_json: Json = Fals
 
     desk = open_desk()
     seen, _ = _look_at(desk, ids, states=(*REFUSED_STATES, State.SNOOZED))
-    _finish(desk, decide.reopen(desk, people.local_user(), seen, reason), as_json)
+    finish(desk, decide.reopen(desk, people.local_user(), seen, reason), as_json)
 
 
 @app.command()
@@ -156,7 +160,7 @@ def revoke(
     with desk.db.read() as session:
         seen = {entry.name: entry.digest for entry in (entries.get_entry(session, name) for name in names)}
     confirm(f"Revoke {counted(len(seen), 'entry', 'entries')}?", seen, yes)
-    _finish(desk, decide.revoke(desk, people.local_user(), seen, reason), as_json)
+    finish(desk, decide.revoke(desk, people.local_user(), seen, reason), as_json)
 
 
 @app.command()
@@ -188,7 +192,7 @@ def edit(
         effects = preview(desk, plan)
         return show_json(effects) if as_json else show("\n".join([*lines, *preview_lines(effects)]))
     confirm(f"Change {entry.name}?", lines, yes)
-    return _finish(desk, decide.edit(desk, people.local_user(), entry.name, entry.digest, edits, reason), as_json)
+    return finish(desk, decide.edit(desk, people.local_user(), entry.name, entry.digest, edits, reason), as_json)
 
 
 @app.command()
@@ -213,7 +217,7 @@ def rollback(
         *difference(files, files_of(desk.db, earlier.digest)).splitlines(),
     ]
     confirm(f"Roll {entry.name} back to decision {to}?", changes, yes)
-    _finish(desk, decide.roll_back(desk, people.local_user(), entry.name, entry.digest, to, reason), as_json)
+    finish(desk, decide.roll_back(desk, people.local_user(), entry.name, entry.digest, to, reason), as_json)
 
 
 @app.command()
@@ -238,4 +242,4 @@ def undo(
     if not undone:
         raise SkilldeskError("None of your decisions can be undone. `skilldesk log` lists them.")
     confirm("Undo it?", (f"Decision {d.sequence}: {d.action} {d.name}, by {d.who}." for d in undone), yes)
-    _finish(desk, decide.undo(desk, person, [d.sequence for d in undone], reason), as_json)
+    finish(desk, decide.undo(desk, person, [d.sequence for d in undone], reason), as_json)

@@ -16,6 +16,9 @@ from skilldesk.skills.text import one_line, visible
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask for confirmation.")]
 Reason = Annotated[str, typer.Option(help="Why; kept with the decision.", show_default=False)]
+Collections = Annotated[
+    list[str] | None, typer.Option("--collection", metavar="NAME", help="Only this collection; repeatable.")
+]
 # A record, or JSON that may hold records.
 Shown = TypeVar("Shown")
 MOST_LISTED = 20

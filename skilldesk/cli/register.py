@@ -5,19 +5,23 @@ from typing import Annotated
 import typer
 
 from skilldesk.cli.context import open_desk
-from skilldesk.cli.output import Json, show, show_json, show_rows, tell
+from skilldesk.cli.output import Collections, Json, show, show_json, show_rows, tell
 from skilldesk.skills.text import counted, one_line
 
 app = typer.Typer()
 
 
 @app.command("list")
-def list_register(as_json: Json = False) -> None:
+def list_register(collections: Collections = None, as_json: Json = False) -> None:
     """The register."""
+    from skilldesk.registry.collections import checked_collections
     from skilldesk.registry.entries import list_entries
+    from skilldesk.skills.collections import within
 
-    empty = "The register is empty. Admit something from `skilldesk queue`."
-    show_rows(list_entries(open_desk().db), ("name", "kind", "description"), as_json, empty)
+    db = open_desk().db
+    rows = within(list_entries(db), checked_collections(db, collections or []))
+    empty = f"The {'collection' if collections else 'register'} is empty. Admit something from `skilldesk queue`."
+    show_rows(rows, ("name", "kind", "description"), as_json, empty)
 
 
 @app.command()

@@ -81,6 +81,8 @@ def _events(decision: Decision, selection: Selection) -> list[RegisterEvent]:
     earlier = {before.skill_id for before, _ in decision.entries.values() if before}
     events = []
     for before, after in decision.entries.values():
+        if before and after and before.matches(after):
+            continue
         if after:
             events.append(("updated" if after.skill_id in earlier or before else "admitted", after))
         elif before and before.skill_id not in staying:

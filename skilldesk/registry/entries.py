@@ -12,7 +12,7 @@ from skilldesk.router.entry import Outcome
 from skilldesk.skills.entry import ROUTED_FIELDS, RoutedEntry
 from skilldesk.skills.files import File
 from skilldesk.skills.names import is_slug
-from skilldesk.skills.text import one_line
+from skilldesk.skills.text import counted, one_line
 from skilldesk.store import content
 from skilldesk.store.database import Database
 from skilldesk.store.tables import Candidate, Decision, Entry, EntryFields, EntryVersion, Pick, Skill, Source
@@ -48,7 +48,18 @@ class EntryRow(RoutedEntry):
 def acknowledgement(decision: Decision) -> str:
     if decision.undoes:
         return f"Undid decision {decision.undoes}, on {one_line(decision.name)}, with decision {decision.sequence}."
+    if decision.action in (Action.COLLECTION_ADD, Action.COLLECTION_REMOVE):
+        return f"{_regrouping(decision)} (decision {decision.sequence})."
     return f"{_DONE[decision.action]} {one_line(decision.name)} (decision {decision.sequence})."
+
+
+def _regrouping(decision: Decision) -> str:
+    entries = counted(len(decision.entries), "entry", "entries")
+    if decision.action == Action.COLLECTION_ADD:
+        return f"Added {entries} to {'the new collection ' if decision.collections else ''}{decision.name}"
+    return (
+        f"Removed the collection {decision.name}" if decision.collections else f"Removed {entries} from {decision.name}"
+    )
 
 
 def register_version(session: Session) -> tuple[int, str]:

@@ -11,6 +11,7 @@ from skilldesk.router.entry import IndexEntry
 from skilldesk.router.intents import intent_examples
 from skilldesk.settings.load import Settings
 from skilldesk.skills import frontmatter
+from skilldesk.skills.collections import collection_name
 from skilldesk.skills.entry import ROUTED_FIELDS, CostClass, RoutedEntry
 from skilldesk.skills.files import File, digest_of, main_of
 from skilldesk.skills.names import checked_name, free_slug, is_slug, slugify
@@ -33,6 +34,8 @@ class Edits:
     intents: Sequence[str] | None = None
     cost_class: str | None = None
     examples: Sequence[str] | None = None
+    # Besides those that it is in.
+    collections: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -97,6 +100,7 @@ def plan(session: Session, candidate: Candidate, edits: Edits, *, given_name: st
     document = frontmatter.parse(edited.data)
     was = previous or RoutedEntry(name, "")
     examples = was.examples if edits.examples is None else edits.examples
+    inherited = [name for entry in (previous, clash) if entry for name in entry.collections]
 
     entry = Entry(
         name=name,
@@ -112,6 +116,7 @@ def plan(session: Session, candidate: Candidate, edits: Edits, *, given_name: st
         examples=[text for example in examples if (text := storable(example).strip())],
         user_only=document.user_only,
         edits=kept,
+        collections=sorted({*inherited, *map(collection_name, edits.collections)}),
     )
     return Plan(entry, upstream, served, previous, clash)
 

@@ -22,6 +22,11 @@ def is_undone(session: Session, sequence: int) -> bool:
     return session.exec(select(Decision.sequence).where(Decision.undoes == sequence)).first() is not None
 
 
+def only_regroups(decision: Decision) -> bool:
+    """Whether it changed nothing of any entry but its collections."""
+    return all(before and after and before.matches(after) for before, after in decision.entries.values())
+
+
 def obstacle(session: Session, decision: Decision) -> str:
     """Why it cannot be undone now, or ''."""
     if is_undone(session, decision.sequence):
@@ -35,9 +40,9 @@ def obstacle(session: Session, decision: Decision) -> str:
             return f"candidate {number} has been purged"
         if candidate.state != after.state:
             return f"candidate {number} is now {candidate.state}"
-    for name, (was, left) in decision.entries.items():
+    for name, (was, left) in [] if only_regroups(decision) else decision.entries.items():
         entry = session.get(Entry, name)
-        if (entry and EntryVersion.of(entry)) != left:
+        if not (left.matches(EntryVersion.of(entry)) if entry and left else not (entry or left)):
             return f"{name} has changed since; undo the later change first"
         if was and (rival := rival_of(session, was, leaving=decision.entries)):
             return f"{rival.name} has since taken that place in the register; revoke it first"

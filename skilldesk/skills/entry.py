@@ -33,6 +33,7 @@ class RoutedEntry:
     cost_class: CostClass = CostClass.LIGHT
     examples: list[str] = field(default_factory=list)
     user_only: bool = False
+    collections: list[str] = field(default_factory=list)
 
 
 ROUTED_FIELDS = {item.name for item in fields(RoutedEntry)}

@@ -168,10 +168,17 @@ class EntryFields(SQLModel):
     examples: list[str] = record(list[str])
     user_only: bool = False
     edits: KeptEdits = record(KeptEdits)
+    collections: list[str] = record(list[str])
 
 
 class Entry(EntryFields, table=True):
     pass
+
+
+class CollectionName(SQLModel, table=True):
+    """Entries name their collections. This keeps one that a revocation has emptied, for the laptops that chose it."""
+
+    name: str = Field(primary_key=True)
 
 
 # Each turns a stored `EntryVersion` into the next format. The first takes format 1.
@@ -186,6 +193,10 @@ class EntryVersion(EntryFields):
     @classmethod
     def of(cls, entry: Entry) -> Self:
         return cls(**entry.model_dump(), format=len(_UPGRADES) + 1)
+
+    def matches(self, other: Self) -> bool:
+        """Collections apart: they change on their own, and undo merges them."""
+        return self.model_copy(update={"collections": other.collections}) == other
 
     def as_entry(self) -> Entry:
         return Entry(**dict(self))
@@ -204,7 +215,7 @@ StandingChange = tuple[Standing | Literal[""], Standing | Literal[""]]
 
 
 class Decision(SQLModel, table=True):
-    """Append-only. It holds the before and after of each candidate, entry and source that it changed."""
+    """Append-only. It holds the before and after of each candidate, entry, source and collection that it changed."""
 
     sequence: int = Field(primary_key=True, sa_column_kwargs={"autoincrement": False})
     at: datetime = Field(default_factory=now)
@@ -225,6 +236,8 @@ class Decision(SQLModel, table=True):
     entries: dict[str, EntryChange] = record(dict[str, EntryChange])
     # By a source's id, or by `owner:NAME`, which is blocked or has no standing.
     sources: dict[str, StandingChange] = record(dict[str, StandingChange])
+    # Whether each existed.
+    collections: dict[str, tuple[bool, bool]] = record(dict[str, tuple[bool, bool]])
     withdraws: list[str] = record(list[str])
 
 

@@ -24,6 +24,8 @@ class Action(StrEnum):
     UNDO = "undo"
     BLOCK = "block"
     UNBLOCK = "unblock"
+    COLLECTION_ADD = "collection-add"
+    COLLECTION_REMOVE = "collection-remove"
 
 
 class SourceKind(StrEnum):

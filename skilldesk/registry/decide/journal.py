@@ -1,6 +1,6 @@
 """Making a change and recording it as a decision, in one transaction."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from typing import Literal, TypeVar
@@ -22,7 +22,7 @@ from skilldesk.router.published import Published
 from skilldesk.skills.text import storable
 from skilldesk.store.desk import Desk
 from skilldesk.store.records import CandidateState
-from skilldesk.store.tables import BlockedOwner, Candidate, Decision, Entry, EntryVersion, Source, now
+from skilldesk.store.tables import BlockedOwner, Candidate, CollectionName, Decision, Entry, EntryVersion, Source, now
 from skilldesk.store.vocabulary import OPEN_STATES, Action, Standing
 
 _LONGEST_REASON = 2000
@@ -66,6 +66,25 @@ class Journal:
     def put(self, entry: Entry) -> None:
         _note(self._draft.entries, entry.name, None, EntryVersion.of(entry))
         self.session.add(entry)
+        for name in entry.collections:
+            self.set_collection(name, exists=True)
+
+    def regroup(self, entry: Entry, collections: Iterable[str]) -> None:
+        if (names := sorted(set(collections))) != entry.collections:
+            _note(self._draft.entries, entry.name, EntryVersion.of(entry), None)
+            entry.collections = names
+            self.put(entry)
+
+    def set_collection(self, name: str, *, exists: bool) -> None:
+        row = self.session.get(CollectionName, name)
+        if bool(row) != exists:
+            _note(self._draft.collections, name, bool(row), exists)
+            self.session.delete(row) if row else self.session.add(CollectionName(name=name))
+            self.session.flush()
+
+    @property
+    def is_blank(self) -> bool:
+        return not self._draft.entries and not self._draft.collections
 
     def set_standing(self, key: str, standing: Standing | Literal[""]) -> None:
         _note(self._draft.sources, key, standing_of(self.session, key), standing)
@@ -89,7 +108,7 @@ class Journal:
         if candidate:
             decision.candidate_id, decision.upstream_digest = candidate.id, candidate.digest
             decision.score, decision.judged_by = score_of(candidate), candidate.judged_by
-        decision.changes_register = bool(decision.entries)
+        decision.changes_register = bool(decision.entries or decision.collections)
         decision.withdraws = [name for name, change in decision.entries.items() if _is_withdrawn(action, *change)]
         follow_renames(self.session, decision)
         self.session.add(decision)

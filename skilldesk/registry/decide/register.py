@@ -9,18 +9,19 @@ from sqlmodel import col, select
 from skilldesk.errors import Conflict, SkilldeskError
 from skilldesk.queue.lifecycle import Happening
 from skilldesk.queue.revisions import refusal_of
+from skilldesk.registry.collections import collection_names
 from skilldesk.registry.decide.journal import Journal, deciding
 from skilldesk.registry.decide.review import install
 from skilldesk.registry.entries import get_decision, version_after
 from skilldesk.registry.people import Person
 from skilldesk.registry.plan import Edits, check_policy, plan
-from skilldesk.registry.undoing import obstacle, rival_of, standing_of
+from skilldesk.registry.undoing import obstacle, only_regroups, rival_of, standing_of
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Candidate, Decision, Entry, EntryVersion, Source
 from skilldesk.store.vocabulary import OPEN_STATES, Action, SourceKind, Standing
 
 
-def _as_seen(journal: Journal, name: str, digest: str) -> Entry:
+def entry_as_seen(journal: Journal, name: str, digest: str) -> Entry:
     entry = journal.session.get(Entry, name)
     if not entry or entry.digest != digest:
         raise Conflict(f"Conflict: {name} has {'changed' if entry else 'left the register'} since you saw it.")
@@ -31,7 +32,7 @@ def revoke(desk: Desk, person: Person, seen: Mapping[str, str], reason: str = ""
     """`seen` maps each name to the served digest that the person saw."""
     with deciding(desk, person, reason) as journal:
         for name, digest in seen.items():
-            entry = _as_seen(journal, name, digest)
+            entry = entry_as_seen(journal, name, digest)
             candidate = journal.session.get_one(Candidate, entry.candidate_id)
             journal.remove(entry)
             journal.move(candidate, Happening.REVOKE)
@@ -42,7 +43,7 @@ def revoke(desk: Desk, person: Person, seen: Mapping[str, str], reason: str = ""
 def edit(desk: Desk, person: Person, name: str, digest: str, edits: Edits, reason: str = "") -> list[Decision]:
     check_policy(desk.settings, edits)
     with deciding(desk, person, reason) as journal:
-        entry = _as_seen(journal, name, digest)
+        entry = entry_as_seen(journal, name, digest)
         candidate = journal.session.get_one(Candidate, entry.candidate_id)
         planned = plan(journal.session, candidate, edits)
         if planned.clash:
@@ -57,13 +58,14 @@ def edit(desk: Desk, person: Person, name: str, digest: str, edits: Edits, reaso
 def roll_back(desk: Desk, person: Person, name: str, digest: str, sequence: int, reason: str = "") -> list[Decision]:
     """Serve the entry as the decision with this number left it, under the admission that it had then."""
     with deciding(desk, person, reason) as journal:
-        session, entry = journal.session, _as_seen(journal, name, digest)
+        session, entry = journal.session, entry_as_seen(journal, name, digest)
         earlier = version_after(session, entry, sequence)
         candidate = session.get_one(Candidate, earlier.candidate_id)
         if refusal := refusal_of(session, earlier.digest):
             raise SkilldeskError(f"That version {refusal}.")
         if rival := rival_of(session, earlier, leaving=[name]):
             raise Conflict(f"Conflict: {rival.name} has since taken that place in the register. Revoke it first.")
+        earlier = earlier.model_copy(update={"collections": entry.collections})
         if earlier == EntryVersion.of(entry):
             raise SkilldeskError(f"That would change nothing in {name}.")
         journal.move(session.get_one(Candidate, entry.candidate_id), Happening.DISPLACE)
@@ -90,16 +92,41 @@ def _undo(journal: Journal, sequence: int) -> None:
     for number, (before, after) in sorted(undone.candidates.items(), key=lambda item: item[1][0].state in OPEN_STATES):
         if (candidate := session.get(Candidate, number)) and candidate.state == after.state and not candidate.pruned:
             journal.move_back(candidate, before)
-    for name in undone.entries:
-        if entry := session.get(Entry, name):
-            journal.remove(entry)
-    for version, _ in undone.entries.values():
-        if version:
-            journal.put(version.as_entry())
+    _restore_entries(journal, undone)
     for key, (standing, _) in undone.sources.items():
         journal.set_standing(key, standing)
     subject = session.get(Candidate, undone.candidate_id) if undone.candidate_id else None
     journal.record(Action.UNDO, undone.name, subject, undoes=sequence, served_digest=undone.served_digest)
+
+
+def _restore_entries(journal: Journal, undone: Decision) -> None:
+    """Only the memberships that this decision changed are reversed; those changed since stay."""
+    session = journal.session
+    left = {after.skill_id: set(after.collections) for _, after in undone.entries.values() if after}
+    served = {entry.skill_id: entry for entry in session.exec(select(Entry).where(col(Entry.skill_id).in_(left)))}
+    for name, (existed, _) in undone.collections.items():
+        if existed:
+            journal.set_collection(name, exists=True)
+    existing = set(collection_names(session))
+
+    def collections(version: EntryVersion) -> list[str]:
+        before, after = set(version.collections), left.get(version.skill_id, set())
+        current = set(served[version.skill_id].collections) if version.skill_id in served else after
+        return sorted((current - (after - before) | before - after) & existing)
+
+    restored = [(version, collections(version)) for version, _ in undone.entries.values() if version]
+    if only_regroups(undone):
+        for version, names in restored:
+            if entry := served.get(version.skill_id):
+                journal.regroup(entry, names)
+    else:
+        for entry in served.values():
+            journal.remove(entry)
+        for version, names in restored:
+            journal.put(version.model_copy(update={"collections": names}).as_entry())
+    made = {name for name, (existed, _) in undone.collections.items() if not existed}
+    for name in made and made.difference(*session.exec(select(Entry.collections))):
+        journal.set_collection(name, exists=False)
 
 
 def block(desk: Desk, person: Person, target: int | str, reason: str = "", *, blocked: bool = True) -> list[Decision]:

@@ -1,0 +1,70 @@
+"""The command collection."""
+
+from typing import Annotated
+
+import typer
+
+from skilldesk.cli.context import open_desk
+from skilldesk.cli.decide import finish
+from skilldesk.cli.output import Json, Reason, Yes, confirm, show_json, show_rows
+from skilldesk.skills.text import counted
+
+app = typer.Typer()
+app.add_typer(group := typer.Typer(), name="collection")
+
+
+@group.callback(invoke_without_command=True)
+def collection(context: typer.Context, as_json: Json = False) -> None:
+    """Named sets of entries, so that each group gets its own skills. They are not access control."""
+    from skilldesk.registry.collections import list_collections
+
+    if context.invoked_subcommand:
+        return None
+    rows = list_collections(open_desk().db)
+    if as_json:
+        return show_json(rows)
+    shown = [{"name": row.name, "size": len(row.entries), "entries": ", ".join(row.entries)} for row in rows]
+    empty = "There are no collections. Make one with `skilldesk collection add NAME ENTRY…`."
+    return show_rows(shown, ("name", "size", "entries"), False, empty)
+
+
+@group.command()
+def add(
+    name: str,
+    names: Annotated[list[str], typer.Argument(metavar="ENTRY")],
+    reason: Reason = "",
+    yes: Yes = False,
+    as_json: Json = False,
+) -> None:
+    """Make a collection, or extend one."""
+    from skilldesk.registry import decide, entries, people
+    from skilldesk.skills.collections import collection_name
+
+    desk, name = open_desk(), collection_name(name)
+    with desk.db.read() as session:
+        seen = {entry.name: entry.digest for entry in (entries.get_entry(session, typed) for typed in names)}
+    confirm(f"Add {counted(len(seen), 'entry', 'entries')} to {name}?", seen, yes)
+    finish(desk, decide.add_to_collection(desk, people.local_user(), name, seen, reason), as_json)
+
+
+@group.command()
+def remove(
+    name: str,
+    names: Annotated[list[str] | None, typer.Argument(metavar="[ENTRY]")] = None,
+    reason: Reason = "",
+    yes: Yes = False,
+    as_json: Json = False,
+) -> None:
+    """Take entries out of a collection, or with none named remove it. They stay in the register."""
+    from skilldesk.registry import decide, entries, people
+    from skilldesk.registry.collections import checked_collections, list_collections
+
+    desk = open_desk()
+    (name,) = checked_collections(desk.db, [name])
+    with desk.db.read() as session:
+        members = list(dict.fromkeys(entries.get_entry(session, typed).name for typed in names or []))
+    members = members or [entry for row in list_collections(desk.db) if row.name == name for entry in row.entries]
+    question = f"Take {counted(len(members), 'entry', 'entries')} out of {name}" if names else f"Remove {name}"
+    confirm(f"{question}? Laptops that have them only through it lose them at their next sync.", members, yes)
+    decisions = decide.remove_from_collection(desk, people.local_user(), name, members, reason, whole=not names)
+    finish(desk, decisions, as_json)

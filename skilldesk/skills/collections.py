@@ -1,0 +1,35 @@
+"""Collections: named sets of entries. They are a convenience, not access control."""
+
+from collections.abc import Collection, Iterable
+from typing import TypeVar
+
+from skilldesk.errors import SkilldeskError
+from skilldesk.skills.entry import RoutedEntry
+from skilldesk.skills.names import is_slug
+
+T = TypeVar("T", bound=RoutedEntry)
+# A plugin's name holds the export's and the collection's.
+_LONGEST_NAME = 40
+
+
+def collection_name(typed: str) -> str:
+    """`Data Science` and `data_science` are both data-science."""
+    name = "-".join(typed.lower().replace("_", " ").split())
+    if not is_slug(name) or len(name) > _LONGEST_NAME:
+        raise SkilldeskError(
+            f"{typed[:60]!r} cannot name a collection. Use up to {_LONGEST_NAME} letters a to z, digits and hyphens."
+        )
+    return name
+
+
+def known_names(typed: Iterable[str], known: Collection[str]) -> list[str]:
+    names = sorted({collection_name(name) for name in typed})
+    if unknown := [name for name in names if name not in known]:
+        others = f"There is {', '.join(sorted(known))}." if known else "The register has none."
+        raise SkilldeskError(f"There is no collection {unknown[0]}. {others}")
+    return names
+
+
+def within(entries: Iterable[T], collections: Collection[str]) -> list[T]:
+    """With no collection named, every entry."""
+    return [entry for entry in entries if not collections or not set(collections).isdisjoint(entry.collections)]
