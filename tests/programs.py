@@ -17,6 +17,7 @@ from tests.support import ROOT, eventually, free_port, is_listening
 
 SKILLDESK = str(Path(sys.executable).with_name("skilldesk"))
 AMBIENT = ("SKILLDESK_", "ANTHROPIC_", "GITHUB_", "GH_", "TYPESAFE_", "CLAUDE", "CODEX_", "GIT_", "OPENAI_", "PG")
+AMBIENT += ("AWS_", "CLOUDSDK_", "CLOUD_ML_", "GOOGLE_")
 _BASE_URLS = "GITHUB_URL GITHUB_API_URL JUDGE_API_URL ROUTER_CLAUDE_URL ROUTER_JEV_URL ROUTER_HUB_URL"
 
 # Held but never listened on, so that whatever is aimed at it is refused at once.

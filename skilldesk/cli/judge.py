@@ -24,16 +24,16 @@ def judge(
     as_json: Json = False,
 ) -> None:
     """Add findings and verdicts to what waits."""
+    from skilldesk.backends.choice import has_model
     from skilldesk.daily.run import judge_anywhere
     from skilldesk.judge import estimate, run
     from skilldesk.judge import pairs as pair_test
-    from skilldesk.judge.backends.anthropic_api import has_key
     from skilldesk.judge.model_judge import ModelJudge
 
     desk = open_desk()
     if show_request is not None:
-        claude = ModelJudge(desk)
-        return show_json(claude.backend.body(estimate.request_of(claude, show_request).prompt))
+        model_judge = ModelJudge(desk)
+        return show_json(model_judge.model.backend.body(estimate.request_of(model_judge, show_request).prompt))
     if dry_run:
         with working() as progress:
             cost = estimate.estimate(desk, progress)
@@ -45,15 +45,16 @@ def judge(
     tell(run.announcement(desk))
     if pairs:
         with working() as progress:
-            score = pair_test.claude_score(desk) if has_key() else pair_test.local_score
+            score = pair_test.model_score(desk) if has_model(desk.settings.judge) else pair_test.local_score
             return show_json(pair_test.run_pairs(desk, pairs, score, sample, progress))
     with working() as progress:
         report = judge_anywhere(desk, progress)
     if as_json:
         show_json(report)
     else:
-        by_claude = f" Claude judged {report.judged:,} for ${report.cost:.4f}; {report.left:,} wait." * has_key()
-        show(f"{counted(report.examined, 'candidate')} examined and scored by the local judge.{by_claude}")
+        show(
+            f"{counted(report.examined, 'candidate')} examined and scored by the local judge. {report.in_words}".strip()
+        )
     for failure in [] if report.error else report.unjudged[:MOST_LISTED]:
         tell(f"Candidate {failure.id} is unjudged: {failure.reason}")
     if report.over_budget:

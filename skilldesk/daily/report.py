@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import TypeAdapter
 
 from skilldesk.crawler.report import CrawlReport
-from skilldesk.judge.run import JudgeReport
+from skilldesk.judge.report import JudgeReport
 from skilldesk.store.tables import Run
 from skilldesk.store.vocabulary import RunStatus
 
@@ -26,12 +26,15 @@ class RunReport(CrawlReport):
     errors: list[StageError] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     shortlist: int = 0
+    # How many of the shortlist each judge scored. Those with no verdict are left out.
+    scored_by: dict[str, int] = field(default_factory=dict)
 
     @property
     def status(self) -> RunStatus:
-        if (self.failed or self.errors) and not self.sources:
+        # Without the model, the local judge's scores still give a shortlist.
+        if (self.failed or any(error.stage != "judge" for error in self.errors)) and not self.sources:
             return RunStatus.FAILED
-        return RunStatus.PARTIAL if self.partial or self.errors else RunStatus.DONE
+        return RunStatus.PARTIAL if self.partial or self.errors or self.judge.unanswered else RunStatus.DONE
 
 
 def report_of(run: Run) -> RunReport:

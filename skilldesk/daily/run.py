@@ -1,6 +1,7 @@
 """The daily job: follow, discover, crawl, judge, publish."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
@@ -24,7 +25,8 @@ from skilldesk.errors import SkilldeskError
 from skilldesk.export.folder import refresh_team_export
 from skilldesk.git.remote import require_git
 from skilldesk.judge.prepare import prepare
-from skilldesk.judge.run import Judged, JudgeReport, judge
+from skilldesk.judge.report import Judged, JudgeReport
+from skilldesk.judge.run import judge
 from skilldesk.progress import Progress, quietly
 from skilldesk.queue.shortlist import shortlist
 from skilldesk.registry import usage
@@ -84,7 +86,8 @@ def _stages(desk: Desk, progress: Progress, sources: Sequence[str], search: bool
         usage.collect(desk)
         report.notices = refresh_team_export(desk, progress) + publish(desk, progress)
     report.skipped_count, report.failed_count = len(report.skipped), len(report.failed)
-    report.shortlist = len(shortlist(desk))
+    judges = [candidate.judged_by for candidate, _ in shortlist(desk)]
+    report.shortlist, report.scored_by = len(judges), dict(Counter(filter(None, judges)))
     return report
 
 

@@ -11,15 +11,22 @@ _MOST_LINES = 5
 
 
 def summary(status: RunStatus, report: RunReport) -> list[str]:
-    judge = "the local judge" if report.judge.judged_by == LOCAL else report.judge.judged_by
-    lines = [
+    """The first line is enough by itself, since the Runs page and a phone's notification show no more."""
+    judges = ", ".join(
+        f"{count} by {'the local judge' if judge == LOCAL else judge}" for judge, count in report.scored_by.items()
+    )
+    headline = (
         f"Run {status}: {report.new:,} new, {report.changed:,} changed, {report.skipped_count:,} skipped, "
-        f"{counted(report.failed_count, 'failure')}. {report.shortlist} on today's shortlist, scored by {judge}."
+        f"{counted(report.failed_count + len(report.errors), 'failure')}. {report.shortlist} on today's shortlist"
+        f"{judges and ', scored: '}{judges}. {report.judge.in_words}"
+    ).strip()
+    return [
+        headline,
+        *(f"{failure.source}: {failure.reason}" for failure in report.failed[:_MOST_LINES]),
+        *(f"Candidate {row.id} is unjudged: {row.reason}" for row in report.judge.unjudged[:_MOST_LINES]),
+        *(f"The {error.stage} stage failed: {error.reason}" for error in report.errors),
+        *report.notices,
     ]
-    lines += [f"{failure.source}: {failure.reason}" for failure in report.failed[:_MOST_LINES]]
-    if report.judge.over_budget:
-        lines.append(f"The daily cap is reached; {report.judge.left:,} wait for Claude.")
-    return [*lines, *(f"The {error.stage} stage failed: {error.reason}" for error in report.errors), *report.notices]
 
 
 def post_summary(desk: Desk, ended: RunStatus, report: RunReport) -> str:
@@ -43,6 +50,11 @@ def post_summary(desk: Desk, ended: RunStatus, report: RunReport) -> str:
 
 def _message(headline: str, lines: list[str]) -> Json:
     """Others' text goes only into plain-text blocks, with Slack's three control characters escaped."""
-    texts = [one_line(line, 500).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;") for line in lines]
+    texts = [_escaped(line) for line in lines]
     blocks: Json = [{"type": "section", "text": {"type": "plain_text", "text": text, "emoji": False}} for text in texts]
-    return {"text": f"skilldesk: {headline}", "blocks": blocks, "unfurl_links": False, "unfurl_media": False}
+    return {"text": f"skilldesk: {_escaped(headline)}", "blocks": blocks, "unfurl_links": False, "unfurl_media": False}
+
+
+def _escaped(line: str) -> str:
+    # Even if every character is escaped, this stays within a block's 3,000.
+    return one_line(line, 590).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")

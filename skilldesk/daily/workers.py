@@ -18,10 +18,10 @@ from procrastinate.types import JSONDict
 from sqlalchemy import delete, inspect, text
 from sqlmodel import col, select
 
+from skilldesk.backends.choice import has_model
 from skilldesk.crawler.crawl import crawl_source
 from skilldesk.crawler.hosts.github_api import GitHubApi
 from skilldesk.errors import DatabaseFailed, SkilldeskError
-from skilldesk.judge.backends.anthropic_api import has_key
 from skilldesk.judge.model_judge import ModelJudge
 from skilldesk.judge.run import judge_one
 from skilldesk.progress import Progress
@@ -43,14 +43,14 @@ def _app(desk: Desk) -> procrastinate.App:
     # It would warn of each attempt to reconnect.
     logging.getLogger("psycopg.pool").setLevel(logging.ERROR)
     app = procrastinate.App(connector=procrastinate.PsycopgConnector(conninfo=address, min_size=1, timeout=10))
-    claude = cache(lambda: ModelJudge(desk))
+    model_judge = cache(lambda: ModelJudge(desk))
 
     @app.task(name="job")
     def job(kind: str, number: int, ticket: str) -> None:
         result = (
             crawl_source(desk, GitHubApi(desk.db, desk.settings.github), number)
             if kind == "crawl"
-            else judge_one(claude(), number)
+            else judge_one(model_judge(), number)
         )
         # procrastinate logs what a job returns, but does not keep it.
         desk.db.write_through_outage(lambda session: set_marker(session, f"{ticket}:{number}", result))
@@ -65,7 +65,7 @@ def work(desk: Desk, tell: Callable[[str], None]) -> None:
     with desk.db.write() as session:
         if not inspect(session.connection()).has_table("procrastinate_jobs"):
             session.connection().exec_driver_sql(SchemaManager.get_schema(), execution_options={"no_parameters": True})
-    if has_key():
+    if has_model(desk.settings.judge):
         # It takes seconds, which the first jobs would otherwise spend with money set aside.
         import anthropic  # noqa: F401
 
@@ -85,7 +85,7 @@ async def _work(desk: Desk, tell: Callable[[str], None]) -> None:
         with suppress(*_OUTAGE):
             async with _app(desk).open_async() as app:
                 await app.run_worker_async(
-                    queues=["crawl", "judge"] if has_key() else ["crawl"],
+                    queues=["crawl", "judge"] if has_model(desk.settings.judge) else ["crawl"],
                     concurrency=desk.settings.judge.concurrency,
                     delete_jobs="always",
                     fetch_job_polling_interval=1,

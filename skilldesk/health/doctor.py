@@ -9,6 +9,7 @@ from typing import Literal
 
 from sqlmodel import col, select
 
+from skilldesk.backends.choice import model_label
 from skilldesk.errors import SkilldeskError
 from skilldesk.export.folder import export
 from skilldesk.laptop import verify
@@ -71,8 +72,12 @@ def _keys(desk: Desk) -> Iterator[Check]:
         "GITHUB_TOKEN": "GitHub's limits are low and code search is off",
         "ANTHROPIC_API_KEY": "scores come from the local judge",
     }
+    if desk.settings.judge.backend != "anthropic":
+        del without["ANTHROPIC_API_KEY"]
+        yield Check("judge", "ok", f"{model_label(desk.settings.judge)} judges; it was not tried.")
     if desk.settings.router.decider == "claude":
-        without["ANTHROPIC_API_KEY"] += " and Claude cannot decide"
+        effects = [without.get("ANTHROPIC_API_KEY"), "Claude cannot decide"]
+        without["ANTHROPIC_API_KEY"] = " and ".join(filter(None, effects))
     if desk.settings.router.decider.startswith("jev"):
         without["TYPESAFE_API_KEY"] = "Jev cannot decide"
     for name, effect in without.items():

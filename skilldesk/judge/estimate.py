@@ -23,26 +23,26 @@ class Estimate:
     fit_today: int
 
 
-def request_of(claude: ModelJudge, number: int) -> JudgeRequest:
-    with claude.desk.db.read() as session:
+def request_of(judge: ModelJudge, number: int) -> JudgeRequest:
+    with judge.desk.db.read() as session:
         candidate = get_candidate(session, number)
         files = content.load_revision(session, candidate.digest)
-    return claude.request(files, candidate.kind, candidate.last_change)
+    return judge.request(files, candidate.kind, candidate.last_change)
 
 
 def estimate(desk: Desk, progress: Progress = quietly) -> Estimate:
-    claude = ModelJudge(desk)
-    ids, likely, most, today = awaiting(claude), 0.0, 0.0, 0
-    room = max(0, claude.settings.daily_budget_usd - spent_today(desk))
+    judge = ModelJudge(desk)
+    ids, likely, most, today = awaiting(judge), 0.0, 0.0, 0
+    room = max(0, judge.settings.daily_budget_usd - spent_today(desk))
     for done, number in enumerate(ids):
         progress(f"Pricing: {done:,} of {len(ids):,}")
         try:
-            request = request_of(claude, number)
+            request = request_of(judge, number)
         except SkilldeskError:
             continue
-        today += likely + claude.most_cost(request) <= room
+        today += likely + judge.model.most_cost(request.prompt) <= room
         likely, most = (
-            likely + claude.prices.likely(claude.backend.body(request.prompt)),
-            most + claude.most_cost(request),
+            likely + judge.model.prices.likely(judge.model.backend.body(request.prompt)),
+            most + judge.model.most_cost(request.prompt),
         )
-    return Estimate(claude.settings.model, len(ids), round(likely, 4), round(most, 4), round(room, 4), today)
+    return Estimate(judge.model.name, len(ids), round(likely, 4), round(most, 4), round(room, 4), today)

@@ -1,16 +1,14 @@
-"""One verdict from a model: paid for at most once, and only within the day's cap."""
+"""One verdict from a model, paid for at most once."""
 
-import time
 from collections.abc import Callable, Sequence
 from datetime import datetime
-from functools import partial
 
 from sqlalchemy import update
 from sqlmodel import Session, col, select
 
-from skilldesk.judge import budget
-from skilldesk.judge.backends.anthropic_api import AnthropicApi
-from skilldesk.judge.backends.interface import Backend, CallFailed, Completion, JudgeStopped, TryAgain
+from skilldesk.backends.interface import CallFailed, Completion, ServiceUnusable, TurnedDown, Usage
+from skilldesk.judge.budget import OverBudget
+from skilldesk.judge.paid_model import PaidModel
 from skilldesk.judge.request import JudgeRequest, Rubric, request_for
 from skilldesk.queue.changes import queue_changed
 from skilldesk.queue.scores import LOCAL
@@ -20,15 +18,23 @@ from skilldesk.skills.text import one_line, storable
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Candidate, Verdict
 
-MOST_ATTEMPTS = 3
+_MOST_ATTEMPTS = 3
+SET_ASIDE = "it is set aside, since its text alone is turned down."
+
+
+def is_given_up(failures: Sequence[str]) -> bool:
+    """Whether content with these failed verdicts is sent no more."""
+    return len(failures) >= _MOST_ATTEMPTS or any(failure.startswith(SET_ASIDE) for failure in failures)
+
+
+class _Settled(Exception):
+    """The content needs no call."""
 
 
 class ModelJudge:
     def __init__(self, desk: Desk) -> None:
         self.desk, self.settings = desk, desk.settings.judge
-        self.rubric = Rubric.load(desk.settings)
-        self.prices = budget.Prices.of(self.settings)
-        self.backend: Backend = AnthropicApi(self.settings)
+        self.rubric, self.model = Rubric.load(desk.settings), PaidModel(desk)
 
     def request(self, files: Sequence[File], kind: Kind, last_change: datetime | None) -> JudgeRequest:
         return request_for(files, kind, last_change, self.rubric)
@@ -40,64 +46,59 @@ class ModelJudge:
         last_change: datetime | None,
         reserved: Callable[[], None] = lambda: None,
     ) -> Verdict:
-        """The stored verdict on this content, or a new one. It may be a failure. Raises OverBudget."""
+        """The stored verdict on this content, or a new one. It may be a failure. Raises OverBudget or CallFailed."""
         request, digest = self.request(files, kind, last_change), digest_of(files)
-        for attempt in range(MOST_ATTEMPTS):
-            reservation = self._reserve(digest, request)
-            reserved()
-            if isinstance(reservation, Verdict):
-                return reservation
-            verdict, cost = None, None
-            try:
-                verdict = self._read(self.backend.complete(request.prompt), request, digest)
-                cost = verdict.cost
-                return verdict
-            except TryAgain as retry:
-                cost, failure = None if retry.may_be_charged else 0, retry
-            except (JudgeStopped, CallFailed):
-                cost = 0
-                raise
-            finally:
-                self.desk.db.write_through_outage(partial(_store, reservation, cost, verdict))
-            if attempt + 1 < MOST_ATTEMPTS:
-                time.sleep(min(failure.wait if failure.wait is not None else 2**attempt / 2, 30))
-        raise failure.error
+        with self.desk.db.read() as session:
+            attempts = len(self.verdicts_on(session, digest))
 
-    def _reserve(self, digest: str, request: JudgeRequest) -> int | Verdict:
-        same = select(Verdict).where(
-            Verdict.digest == digest, Verdict.model == self.settings.model, Verdict.rubric == self.rubric.version
-        )
-        attempts = None
-        while True:
+        def check(session: Session) -> None:
+            earlier = self.verdicts_on(session, digest)
+            failures = [verdict.failure for verdict in earlier]
+            if len(earlier) > attempts or not all(failures) or is_given_up(failures):
+                raise _Settled
+
+        def keep(completion: Completion, session: Session) -> None:
+            self.store(session, request, digest, completion, self.model.prices.cost(*completion.usage))
+
+        try:
+            self.model.complete(request.prompt, digest, check=check, reserved=reserved, keep=keep)
+        except _Settled:
             with self.desk.db.write() as session:
-                earlier = session.exec(same.order_by(col(Verdict.id))).all()
-                attempts = len(earlier) if attempts is None else attempts
-                if earlier and (not earlier[-1].failure or len(earlier) >= min(attempts + 1, MOST_ATTEMPTS)):
-                    _apply(session, earlier[-1])
-                    return earlier[-1]
-                if reservation := budget.reserve(self.desk.settings, session, digest, self.most_cost(request)):
-                    return reservation
-            time.sleep(0.1)
+                _apply(session, self.verdicts_on(session, digest)[-1])
+        except ServiceUnusable:
+            raise
+        except CallFailed as failure:
+            try:
+                self.model.require_working(request.prompt)
+            except OverBudget:
+                raise ServiceUnusable(f"{failure} Too little of the daily cap is left to try again.") from None
+            if not isinstance(failure, TurnedDown):
+                raise
+            with self.desk.db.write() as session:
+                keep(Completion("", Usage(), f"{SET_ASIDE} {failure}"), session)
+        with self.desk.db.read() as session:
+            return self.verdicts_on(session, digest)[-1]
 
-    def most_cost(self, request: JudgeRequest) -> float:
-        return self.prices.most(self.backend.body(request.prompt), request.prompt.most_output_tokens)
+    def verdicts_on(self, session: Session, digest: str) -> Sequence[Verdict]:
+        same_terms = (Verdict.model == self.model.name, Verdict.rubric == self.rubric.version)
+        return session.exec(
+            select(Verdict).where(Verdict.digest == digest, *same_terms).order_by(col(Verdict.id))
+        ).all()
 
-    def _read(self, completion: Completion, request: JudgeRequest, digest: str) -> Verdict:
-        usage, verdict = completion.usage, Verdict(digest=digest, rubric=self.rubric.version, model=self.settings.model)
-        verdict.input_tokens, verdict.output_tokens = sum(usage) - usage.output, usage.output
-        verdict.cost, verdict.failure = self.prices.cost(*usage), storable(one_line(completion.failure))
+    def store(
+        self, session: Session, request: JudgeRequest, digest: str, completion: Completion, cost: float
+    ) -> Verdict:
+        verdict = Verdict(digest=digest, rubric=self.rubric.version, model=self.model.name, cost=cost)
+        verdict.input_tokens, verdict.output_tokens = completion.usage.input, completion.usage.output
+        verdict.failure = storable(one_line(completion.failure, 400))
         try:
             if not verdict.failure:
-                verdict.quality, verdict.freshness, verdict.details = request.read(completion.text)
+                verdict.quality, verdict.freshness, verdict.details = request.read(completion)
         except ValueError:
             verdict.failure = "its reply was not the JSON that was asked for."
-        return verdict
-
-
-def _store(reservation: int, cost: float | None, verdict: Verdict | None, session: Session) -> None:
-    if budget.settle(session, reservation, cost) and verdict:
-        session.add(Verdict(**dict(verdict)))
+        session.add(verdict)
         _apply(session, verdict)
+        return verdict
 
 
 def _apply(session: Session, verdict: Verdict) -> None:

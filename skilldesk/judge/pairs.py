@@ -67,12 +67,12 @@ def local_score(skill: Snapshot, files: list[File]) -> int:
     return judge_locally(frontmatter.parse(main_of(files, skill.kind).data), rules.examine(files, skill))[0]
 
 
-def claude_score(desk: Desk) -> Score:
-    claude = ModelJudge(desk)
+def model_score(desk: Desk) -> Score:
+    judge = ModelJudge(desk)
 
     def score(skill: Snapshot, files: list[File]) -> int | None:
         try:
-            return claude.verdict(files, skill.kind, None).quality
+            return judge.verdict(files, skill.kind, None).quality
         except OverBudget:
             raise SkilldeskError("The daily cap is reached. Verdicts are kept, so run it again tomorrow.") from None
 

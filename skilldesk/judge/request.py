@@ -1,4 +1,4 @@
-"""What is sent to Claude about a skill, and how its reply is read."""
+"""What is sent to a model about a skill, and how its reply is read."""
 
 import hashlib
 import re
@@ -10,8 +10,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator
 
+from skilldesk.backends.interface import Completion, Prompt
 from skilldesk.errors import SkilldeskError
-from skilldesk.judge.backends.interface import Prompt
 from skilldesk.router.intents import FOLLOW_UP, OFF_TOPIC, intent_examples
 from skilldesk.settings.load import Settings
 from skilldesk.skills.entry import CostClass, Kind
@@ -85,9 +85,9 @@ class JudgeRequest:
     left_out: list[str]
     intents: list[str]
 
-    def read(self, reply_text: str) -> tuple[int, int, Assessment]:
+    def read(self, completion: Completion) -> tuple[int, int, Assessment]:
         """Quality, freshness and details. Raises ValueError for a reply that does not follow the schema."""
-        reply = Grading.model_validate_json(reply_text)
+        reply = completion.read_as(Grading)
         criteria: dict[str, Grade] = {name: getattr(reply, name) for name in (*_WEIGHTS, "freshness")}
         texts = [" ".join(text.split()) for text in self.shown.values()]
 

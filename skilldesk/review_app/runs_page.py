@@ -9,7 +9,7 @@ from skilldesk.crawler.hosts.github_api import GitHubApi
 from skilldesk.daily.report import report_of
 from skilldesk.daily.run import next_run, recent_runs
 from skilldesk.daily.summary import summary
-from skilldesk.judge.budget import spent_today
+from skilldesk.judge.budget import spending_today
 from skilldesk.judge.run import announcement
 from skilldesk.queue import wants
 from skilldesk.queue.listing import funnel
@@ -34,7 +34,7 @@ def page(viewer: Viewer) -> None:
         draw("bars", funnel(desk.db))
     with spend:
         draw("heading", "The judge")
-        draw("spend", spent_today(desk), desk.settings.judge.daily_budget_usd)
+        draw("spend", *spending_today(desk), desk.settings.judge.daily_budget_usd)
         for line in [announcement(desk), *(row.in_words for row in predictions(desk.db))]:
             draw("soft", line)
     views = {"Runs": _runs, "Sources": _sources, "Wants": _wants, "Decisions": _log}
@@ -78,13 +78,15 @@ def _runs(viewer: Viewer) -> None:
         "Changed": lambda run: reports[run.id].changed,
         "Skipped": lambda run: reports[run.id].skipped_count,
         "Failed": lambda run: reports[run.id].failed_count,
-        "Judged by Claude": lambda run: reports[run.id].judge.judged,
+        "Judged by a model": lambda run: reports[run.id].judge.judged,
+        "Left to judge": lambda run: reports[run.id].judge.left,
         "Cost, $": lambda run: reports[run.id].judge.cost,
     }
     report = reports[chosen_row(runs, columns, "id", 5).id]
     problems = [
         *(("failed", row.reason, row.source, "") for row in report.failed),
         *((row.stage, row.reason, "", "") for row in report.errors),
+        *(("left to judge", why, "", "") for why in [report.judge.why_left] if why and not report.judge.error),
         *(("notice", text, "", "") for text in report.notices),
         *(("unjudged", row.reason, "", f"candidate {row.id}") for row in report.judge.unjudged),
         *(("skipped", row.reason, row.source, row.path) for row in report.skipped),

@@ -4,11 +4,11 @@ import json
 from dataclasses import asdict
 from datetime import time, tzinfo
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, NonNegativeFloat, ValidationError, model_validator
 from pydantic_settings import BaseSettings, InitSettingsSource, SettingsConfigDict, SettingsError
 
 from skilldesk.disk import expanded
@@ -17,6 +17,7 @@ from skilldesk.home import Home, default_home
 from skilldesk.settings.routing import RouterSettings, TypeaheadSettings, file_values, router_values
 from skilldesk.skills.limits import Limits
 
+ANTHROPIC_URL = "https://api.anthropic.com"
 _EXPECTED = {"time_parsing": 'write it as "07:30"', "list_type": 'write it as a list, such as ["a", "b"]'}
 
 
@@ -64,14 +65,21 @@ class GitHubSettings(Section):
 
 
 class JudgeSettings(Section):
+    backend: Literal["anthropic", "bedrock", "vertex", "openai"] = "anthropic"
     model: str = "claude-haiku-5-5"
-    api_url: Url = "https://api.anthropic.com"
+    api_url: Url = ANTHROPIC_URL
     daily_budget_usd: float = Field(default=1.0, ge=0)
-    price_per_million: tuple[float, float] | None = None
+    price_per_million: tuple[NonNegativeFloat, NonNegativeFloat] | None = None
     concurrency: int = Field(default=4, ge=1)
     timeout_seconds: float = Field(default=120, gt=0)
     rubric: Folder | None = None
     scanners: dict[str, list[str]] = {}
+
+    @model_validator(mode="after")
+    def _check_server(self) -> Self:
+        if self.backend == "openai" and self.api_url in (ANTHROPIC_URL, ""):
+            raise ValueError("this back end needs judge.api_url, such as http://localhost:11434/v1")
+        return self
 
 
 class DailySettings(Section):

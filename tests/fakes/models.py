@@ -1,11 +1,15 @@
-"""Claude and Jev on loopback. They follow the APIs' shapes; their opinions are whatever a test sets."""
+"""Claude, a chat server and Jev on loopback. They follow the APIs' shapes; their opinions are whatever a test sets."""
 
 import json
+import re
 import threading
+from dataclasses import replace
 
 from tests.fakes.loopback import Loopback, Reply
 
 KEY = "key-for-the-stand-in"
+# Anthropic's, Bedrock's and Vertex AI's.
+_MESSAGES = re.compile(r"/v1/messages|/model/[^/]+/invoke|/projects/.+/publishers/anthropic/models/.+:rawPredict")
 
 
 def verdict(level=4, quote="", **changes):
@@ -29,8 +33,16 @@ def message(content, stop_reason="end_turn", input_tokens=1000, output_tokens=50
     return Reply(200, body | {"stop_reason": stop_reason, "usage": usage})
 
 
-def api_error(status):
-    return Reply(status, {"type": "error", "error": {"type": "api_error", "message": "no"}}, {"retry-after": 0})
+def api_error(status, said="no"):
+    kind = "invalid_request_error" if status == 400 else "api_error"
+    return Reply(status, {"type": "error", "error": {"type": kind, "message": said}}, {"retry-after": 0})
+
+
+NO_CREDIT = api_error(400, "Your credit balance is too low to access the Anthropic API.")
+
+
+def trickled(reply):
+    return replace(reply, trickle=0.05)
 
 
 class FakeClaude(Loopback):
@@ -57,7 +69,7 @@ class FakeClaude(Loopback):
             return api_error(401)
         body = request.json
         refused = {"temperature", "top_p", "top_k", "thinking", "tool_choice"} & body.keys()
-        if request.path != "/v1/messages" or refused or body["messages"][-1]["role"] != "user":
+        if not _MESSAGES.fullmatch(request.path) or refused or body["messages"][-1]["role"] != "user":
             return api_error(400)
         with self._lock:
             self.at_once += 1
@@ -67,6 +79,29 @@ class FakeClaude(Loopback):
         with self._lock:
             self.at_once -= 1
         return reply
+
+
+def chat(content, finish_reason="stop", usage=True):
+    text = content if isinstance(content, str) else json.dumps(content)
+    choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": finish_reason}
+    used = {"usage": {"prompt_tokens": 1000, "completion_tokens": 500}} if usage else {}
+    return Reply(200, {"object": "chat.completion", "choices": [choice]} | used)
+
+
+class FakeChatServer(Loopback):
+    """Like llama.cpp's or Ollama's, it needs no key."""
+
+    def __init__(self):
+        super().__init__()
+        self.usual = lambda body: chat(verdict())
+
+    @property
+    def settings(self):
+        named = {"backend": "openai", "api_url": self.url, "model": "qwen3", "price_per_million": [1, 2]}
+        return {f"judge_{name}": value for name, value in named.items()}
+
+    def answer(self, request):
+        return self.usual(request.json) if request.path == "/v1/chat/completions" else Reply(404)
 
 
 class FakeJev(Loopback):

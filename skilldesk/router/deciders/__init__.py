@@ -1,12 +1,12 @@
 """Remote models that may overrule the local result, each within a deadline."""
 
-import threading
-from concurrent.futures import Future
 from dataclasses import replace
+from functools import partial
 from importlib import import_module
 
+from skilldesk.deadline import within
 from skilldesk.errors import SkilldeskError
-from skilldesk.router.deciders.interface import Decider, DeciderChoice, Question
+from skilldesk.router.deciders.interface import Decider, Question
 from skilldesk.router.entry import Outcome, Result, question
 from skilldesk.router.gate import raised
 from skilldesk.router.index import Index
@@ -17,7 +17,8 @@ from skilldesk.skills.text import one_line
 
 # Imported by name because each SDK takes a second or more to load.
 _DECIDERS = {
-    "claude": ("Claude", "claude", "rank"),
+    "claude": ("Claude", "language_model", "claude"),
+    "judge": ("The judge's model", "language_model", "judge"),
     "jev": ("Jev", "jev", "pick"),
     "jev-two-pass": ("Jev", "jev", "two_pass"),
 }
@@ -30,22 +31,13 @@ def consult(index: Index, policy: Policy, text: str, matches: list[Match], local
     offered = [match.entry for match in matches[:10]]
     if label == "Jev" and options.jev_whole_register:
         offered = list(filter(replace(policy, intent=local.intent).suggests, index.entries))
-    asked = Question(text, offered, list(intent_examples(options)), index.opening)
-    answer: Future[DeciderChoice] = Future()
-
-    def ask() -> None:
-        try:
-            answer.set_result(decider(asked, options))
-        except Exception as error:  # Whatever goes wrong out there, the local result stands.
-            answer.set_exception(error)
-
-    # A time-out in an HTTP client is per read, so only a thread gives a true deadline.
-    threading.Thread(target=ask, daemon=True).start()
+    ask = partial(decider, Question(text, offered, list(intent_examples(options)), index.opening), options)
     try:
-        choice = answer.result(options.decider_seconds)
+        # A back end keeps the deadline itself, and starts it once its SDK has loaded.
+        choice = within(options.decider_seconds, ask) if label == "Jev" else ask()
         if not set(choice.names) <= {entry.name for entry in offered}:
             raise SkilldeskError("it named an entry that was not offered")
-    except Exception as error:
+    except Exception as error:  # Whatever goes wrong out there, the local result stands.
         cause = str(error) if isinstance(error, SkilldeskError) else f"it failed with {type(error).__name__}"
         cause = "it answered too late" if "timeout" in type(error).__name__.lower() else cause
         return replace(local, why=f"{local.why} {label} did not decide ({cause}), so the local result stands.")
@@ -62,7 +54,7 @@ def consult(index: Index, policy: Policy, text: str, matches: list[Match], local
         outcome=Outcome.ASK if asks else Outcome.RUN if names else Outcome.NONE,
         picks=names[:3],
         confidence=min(max(choice.confidence, 0), 1),
-        decided_by=label,
+        decided_by=choice.model or label,
         why=f"Intent: {policy.intent or 'unsure'}. {one_line(choice.reason, 400)}",
         intent=policy.intent,
         question=question(names[:3]) if asks else "",

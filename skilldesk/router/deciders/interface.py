@@ -24,6 +24,8 @@ class DeciderChoice:
     reason: str
     unsure: bool = False
     intent: str = ""
+    # The model that chose, where the decider's name does not say.
+    model: str = ""
 
 
 Decider = Callable[[Question, RouterSettings], DeciderChoice]

@@ -1,0 +1,106 @@
+"""Claude through Anthropic's SDK: from Anthropic, Amazon Bedrock or Google's Vertex AI."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from skilldesk.backends.faults import Service, broken_off, unreachable
+from skilldesk.backends.interface import CUT_OFF, Completion, Prompt, ServiceUnusable, TooLate, Usage
+from skilldesk.deadline import within
+from skilldesk.settings.keys import secret
+from skilldesk.settings.load import ANTHROPIC_URL, JudgeSettings
+from skilldesk.skills.text import Json
+
+T = TypeVar("T")
+_SERVICES = {
+    "anthropic": Service("Anthropic", "ANTHROPIC_API_KEY"),
+    "bedrock": Service("Bedrock", "AWS_BEARER_TOKEN_BEDROCK", "the AWS credentials"),
+    "vertex": Service("Vertex AI", "CLOUDSDK_AUTH_ACCESS_TOKEN", "the Google credentials"),
+}
+_STOPS = {"refusal": "it refused", "schema_enforcement_failed": "its reply did not follow the schema"}
+
+
+class AnthropicApi:
+    def __init__(self, settings: JudgeSettings) -> None:
+        self.settings, self.service = settings, _SERVICES[settings.backend]
+
+    def body(self, prompt: Prompt) -> dict[str, Json]:
+        from anthropic import transform_schema
+
+        # Bedrock enforces a schema for some models only.
+        shape = None if self.settings.backend == "bedrock" else prompt.reply_shape
+        system = prompt.system if shape else prompt.system_with_schema
+        output: dict[str, Json] = {}
+        if shape:
+            output["format"] = {"type": "json_schema", "schema": transform_schema(shape)}
+        if "haiku-4-5" not in self.settings.model:
+            output["effort"] = "low"
+        body: dict[str, Json] = {
+            "model": self.settings.model,
+            "max_tokens": prompt.most_output_tokens,
+            "system": [{"type": "text", "text": system, "cache_control": {"type": "ephemeral"}}],
+            "messages": [{"role": "user", "content": prompt.message}],
+        }
+        return body | {"output_config": output} if output else body
+
+    def complete(self, prompt: Prompt) -> Completion:
+        body = self.body(prompt)
+        return completion_of(self.call(lambda client: client.messages.create(**body)))
+
+    def call(self, request: Callable[[Any], T]) -> T:
+        """Whatever `request` asks of the SDK's client, by the deadline. Raises CallFailed."""
+        import anthropic
+
+        seconds = self.settings.timeout_seconds
+        with self._client() as client:
+            try:
+                return within(seconds, lambda: request(client))
+            except (TimeoutError, anthropic.APIConnectionError) as error:
+                if "Connect" in type(error.__cause__).__name__:
+                    raise unreachable("Claude", str(client.base_url).rstrip("/")) from None
+                is_late = isinstance(error, TimeoutError | anthropic.APITimeoutError)
+                raise TooLate(seconds) if is_late else broken_off(error) from None
+            except anthropic.APIStatusError as error:
+                wait = error.response.headers.get("retry-after", "")
+                raise self.service.fault(error.status_code, error.response.text, wait) from None
+            except Exception as error:
+                # The clouds' libraries look for credentials only now, and share no class of error.
+                if self.settings.backend == "anthropic" or isinstance(error, anthropic.APIError | ValueError):
+                    raise broken_off(error) from None
+                raise self._not_set_up(error) from None
+
+    def _client(self) -> Any:
+        import anthropic
+
+        settings, key = self.settings, secret(self.service.key_variable)
+        # The SDK's own retries could be charged beyond what was set aside.
+        seconds, url = settings.timeout_seconds, None if settings.api_url == ANTHROPIC_URL else settings.api_url
+        try:
+            if settings.backend == "bedrock":
+                return anthropic.AnthropicBedrock(api_key=key or None, base_url=url, max_retries=0, timeout=seconds)
+            if settings.backend == "vertex":
+                return anthropic.AnthropicVertex(access_token=key or None, base_url=url, max_retries=0, timeout=seconds)
+        except ValueError as error:
+            raise self._not_set_up(error) from None
+        return anthropic.Anthropic(api_key=key, base_url=settings.api_url, max_retries=0, timeout=seconds)
+
+    def _not_set_up(self, error: Exception) -> ServiceUnusable:
+        return ServiceUnusable(
+            f"{self.service.name} is not set up: {self.service.said(str(error))} "
+            f"Without {self.service.key_variable}, it needs skilldesk installed as '.[{self.settings.backend}]'."
+        )
+
+
+def completion_of(message: Any) -> Completion:
+    usage = Usage()
+    try:
+        used = message.usage
+        cached = (used.cache_creation_input_tokens or 0, used.cache_read_input_tokens or 0)
+        usage = Usage(*map(int, (used.input_tokens, used.output_tokens, *cached)))
+        text = "".join(block.text for block in message.content if block.type == "text")
+        if message.stop_reason in ("end_turn", "max_tokens"):
+            return Completion(text, usage, CUT_OFF if message.stop_reason == "max_tokens" else "")
+        category = getattr(message.stop_details, "category", None)
+        cause = _STOPS.get(message.stop_reason, f"it stopped with {message.stop_reason}")
+        return Completion("", usage, f"{cause} ({category})." if category else f"{cause}.")
+    except (ValueError, AttributeError, TypeError):
+        return Completion("", usage, "its reply was not the JSON that was asked for.")

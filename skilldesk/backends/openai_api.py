@@ -1,0 +1,95 @@
+"""Any server with OpenAI's chat completions, such as Ollama, llama.cpp, vLLM or OpenRouter."""
+
+import re
+from urllib.parse import urlsplit
+
+import httpx
+from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
+
+from skilldesk.backends.faults import Service, broken_off, unreachable
+from skilldesk.backends.interface import CUT_OFF, CallFailed, Completion, Prompt, TooLate, Usage
+from skilldesk.backends.prices import size_of
+from skilldesk.deadline import within
+from skilldesk.settings.keys import secret
+from skilldesk.settings.load import JudgeSettings
+from skilldesk.skills.text import Json
+
+_SERVICE = Service("The model's server", "OPENAI_API_KEY")
+_THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
+_STOPS = {"length": CUT_OFF, "content_filter": "it refused.", "error": "its server failed part way."}
+
+
+class _Message(BaseModel):
+    content: str | None = None
+    refusal: str | None = None
+
+
+class _Choice(BaseModel):
+    message: _Message
+    finish_reason: str | None = None
+
+
+class _Tokens(BaseModel):
+    prompt_tokens: NonNegativeInt
+    completion_tokens: NonNegativeInt
+
+
+class _ChatReply(BaseModel):
+    choices: list[_Choice] = Field(min_length=1)
+    usage: _Tokens | None = None
+
+
+class OpenAiApi:
+    def __init__(self, settings: JudgeSettings) -> None:
+        self.settings = settings
+        base = settings.api_url.removesuffix("/chat/completions")
+        self.url = f"{base if urlsplit(base).path else f'{base}/v1'}/chat/completions"
+
+    def body(self, prompt: Prompt) -> dict[str, Json]:
+        # OpenAI's own API refuses the older name, and some other servers ignore the newer.
+        limit = "max_completion_tokens" if urlsplit(self.url).hostname == "api.openai.com" else "max_tokens"
+        body: dict[str, Json] = {
+            "model": self.settings.model,
+            limit: prompt.most_output_tokens,
+            "messages": [
+                {"role": "system", "content": prompt.system_with_schema},
+                {"role": "user", "content": prompt.message},
+            ],
+        }
+        if shape := prompt.reply_shape:
+            schema: Json = {"name": shape.__name__, "schema": shape.model_json_schema()}
+            body["response_format"] = {"type": "json_schema", "json_schema": schema}
+        return body
+
+    def complete(self, prompt: Prompt) -> Completion:
+        body = self.body(prompt)
+        response = self._post(body)
+        try:
+            reply = _ChatReply.model_validate_json(response.content)
+        except ValidationError:
+            said = _SERVICE.said(response.text)
+            raise CallFailed(f"{_SERVICE.name} sent no chat completion ({said}).", may_be_charged=True) from None
+        choice, used = reply.choices[0], reply.usage
+        # With no count, the cap holds only if the call is charged at the most that it could have used.
+        usage = (
+            Usage(used.prompt_tokens, used.completion_tokens)
+            if used
+            else Usage(size_of(body), prompt.most_output_tokens)
+        )
+        failure = "it refused." if choice.message.refusal else _STOPS.get(choice.finish_reason or "", "")
+        return Completion(_THINKING.sub("", choice.message.content or ""), usage, failure)
+
+    def _post(self, body: dict[str, Json]) -> httpx.Response:
+        key, seconds = secret(_SERVICE.key_variable), self.settings.timeout_seconds
+        with httpx.Client(headers={"authorization": f"Bearer {key}"} if key else {}, timeout=seconds) as client:
+            try:
+                response = within(seconds, lambda: client.post(self.url, json=body))
+            except (httpx.ConnectError, httpx.ConnectTimeout):
+                raise unreachable(self.settings.model, self.settings.api_url) from None
+            except (TimeoutError, httpx.TimeoutException):
+                raise TooLate(seconds) from None
+            except httpx.HTTPError as error:
+                raise broken_off(error) from None
+        if not response.is_success:
+            raise _SERVICE.fault(response.status_code, response.text, response.headers.get("retry-after", ""))
+        return response
