@@ -213,9 +213,10 @@ def test_links_that_are_not_followed_are_named_by_crawl_and_import(cli, tmp_path
     assert [skip["path"] for skip in cli.json("import", folder, "--yes")["skipped"]] == ["group", "lost"]
 
 
-def test_a_deleted_folder_can_be_removed_by_its_relative_path(cli, queued):
-    queued.rename("moved")
-    assert str(queued) in cli("sources", "remove", "./source").err
+def test_a_deleted_folder_can_be_removed_by_its_relative_path(cli, tmp_path):
+    cli("crawl", folder := write(tmp_path / "source", skills()))
+    folder.rename("moved")
+    assert str(folder) in cli("sources", "remove", "./source").err
 
 
 def test_a_path_too_long_to_index_skips_only_its_skill(either_database, crawl):

@@ -9,7 +9,6 @@ import typer
 from skilldesk.cli.context import candidate_numbers, fetch_model, open_desk, publish
 from skilldesk.cli.output import Json, Reason, Replace, Yes, confirm, show, show_json, tell
 from skilldesk.errors import Conflict, SkilldeskError
-from skilldesk.queue.rows import DecisionRow
 from skilldesk.skills.findings import Severity
 from skilldesk.skills.text import counted
 from skilldesk.store.vocabulary import OPEN_STATES, REFUSED_STATES, State
@@ -54,6 +53,7 @@ def _look_at(
 
 def finish(desk: "Desk", decisions: Sequence["Decision"], as_json: bool) -> None:
     """Acknowledged before publishing, whose failure cannot undo the decision."""
+    from skilldesk.queue.rows import DecisionRow
     from skilldesk.registry.entries import acknowledgement
 
     if as_json:
