@@ -12,6 +12,7 @@ class Home:
         self.settings = folder / "skilldesk.toml"
         self.database = folder / "skilldesk.db"
         self.backups = folder / "backups"
+        self.cookie_secret = folder / "cookie-secret"
         self.picks = folder / "picks.jsonl"
         self.collected_picks = folder / "picks.collected.jsonl"
         # The rest is made again when it is missing.
