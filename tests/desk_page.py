@@ -1,13 +1,24 @@
 """Driving the review app in Chromium."""
 
+from contextlib import contextmanager
+
 from playwright.sync_api import expect
 
 expect.set_options(timeout=60_000)
+
+# Lets a test keep the page's messages back, which is how a slow server looks from the browser.
+HOLDABLE_SOCKET = """{
+  const send = WebSocket.prototype.send;
+  WebSocket.prototype.send = function (data) {
+    window.held ? window.held.push(() => send.call(this, data)) : send.call(this, data);
+  };
+}"""
 
 
 class DeskPage:
     def __init__(self, context, url):
         self.page = context.new_page()
+        self.page.add_init_script(HOLDABLE_SOCKET)
         self.page.goto(url)
         self.dialog = self.page.locator("[role=dialog]")
 
@@ -17,6 +28,12 @@ class DeskPage:
         expect(self.page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
         expect(self.page.get_by_test_id("stSkeleton")).to_have_count(0)
         expect(self.page.get_by_test_id("stException")).to_have_count(0)
+
+    @contextmanager
+    def server_held_up(self):
+        self.page.evaluate("window.held = []")
+        yield
+        self.page.evaluate("window.held.splice(0).forEach(send => send()); window.held = null")
 
     def shows(self, text, within="#stMain"):
         expect(self.page.locator(within).filter(has_text=text).first).to_be_visible()

@@ -1,7 +1,7 @@
 """Every decision is confirmed in a dialog, and bound to what that dialog shows.
 
 The page's buttons only open a dialog, and no key that opens one confirms one, so pressing twice decides nothing
-that was not seen.
+that was not seen. static/keys.js finds these widgets by their keys, and routes what is typed.
 """
 
 import secrets
@@ -31,6 +31,8 @@ class Pending:
     quick_reasons: Sequence[str] = ()
     # The candidate to show afterwards: an id, 0 for the head of the shortlist, or None to stay.
     then: int | None = None
+    # Whether the dialog shows nothing beyond the card, so that an Enter typed ahead of it may confirm it.
+    takes_early_enter: bool = False
     token: str = field(default_factory=lambda: secrets.token_hex(4))
     outcome: list[Decision] | Conflict | None = None
     shown: object = None
@@ -47,6 +49,27 @@ def showing(facts: object) -> None:
 
 def ask(pending: Pending) -> None:
     st.session_state.setdefault("pending", pending)
+
+
+def decision_button(
+    viewer: Viewer,
+    label: str,
+    pending: Callable[[], Pending],
+    *,
+    key: str = "",
+    shortcut: str | None = None,
+    is_main: bool = False,
+    possible: bool = True,
+) -> None:
+    """Opens the dialog for what is on the screen now. `key` tells apart buttons that have the same label."""
+    st.button(
+        label,
+        on_click=lambda: ask(pending()),
+        key=f"asks-{key or label.lower().replace(' ', '-')}",
+        shortcut=shortcut,
+        type="primary" if is_main else "secondary",
+        disabled=viewer.cannot_decide or not possible,
+    )
 
 
 def simply(verb: str, subject: str, detail: str, decide: Decide, then: int | None = None) -> Pending:
@@ -81,10 +104,10 @@ def _dismiss() -> None:
 
 def draw_dialog(viewer: Viewer) -> None:
     if pending := st.session_state.get("pending"):
-        st.dialog(f"{pending.verb}?", width="medium", on_dismiss=_dismiss)(_dialog)(pending)
+        st.dialog(f"{pending.verb}?", width="medium", on_dismiss=_dismiss)(_dialog)(viewer, pending)
 
 
-def _dialog(pending: Pending) -> None:
+def _dialog(viewer: Viewer, pending: Pending) -> None:
     try:
         started = time.monotonic()
         decide = pending.body()
@@ -92,6 +115,7 @@ def _dialog(pending: Pending) -> None:
         if reason is not None and started - pending.changed_at < _SECONDS_TO_SEE:
             draw("note", "This has just changed. Look at it again, then confirm.", "warning")
         elif reason is not None and pending.outcome is None:
+            viewer.must_be_signed_in()
             pending.outcome = decide(reason)
     except Conflict as conflict:
         pending.outcome = conflict
@@ -103,15 +127,18 @@ def _dialog(pending: Pending) -> None:
 
 def _reason(pending: Pending) -> str | None:
     """None until it is confirmed. Keys are this dialog's own, so a late click on an earlier one does nothing."""
-    with st.form(f"confirm-{pending.token}", border=False):
+    token = pending.token
+    with st.form(f"form-{token}", border=False), st.container(key=f"confirm-{token}"):
+        typed = st.text_input(
+            "Reason", max_chars=1900, placeholder="Kept with the decision", autocomplete="off", key=f"why-{token}"
+        )
         with st.container(horizontal=True, gap="xsmall"):
             chosen = [
                 reason
                 for number, reason in enumerate(pending.quick_reasons, 1)
-                if st.form_submit_button(reason, key=f"reason-{number}-{pending.token}", shortcut=str(number))
+                if st.form_submit_button(reason, key=f"reason-{number}-{token}", shortcut=str(number))
             ]
-        typed = st.text_input("Reason", max_chars=1900, placeholder="Kept with the decision", autocomplete="off")
-        label = f"Yes, {pending.verb.lower()}"
-        if st.form_submit_button(label, key=f"yes-{pending.token}", type="primary", shortcut="Enter") or chosen:
-            return ": ".join(filter(None, [*chosen, typed]))
+        label, key = f"Yes, {pending.verb.lower()}", f"yes-{'early-' * pending.takes_early_enter}{token}"
+        if st.form_submit_button(label, key=key, type="primary", shortcut="Enter") or chosen:
+            return ": ".join(filter(None, [*chosen, typed.strip()]))
     return None

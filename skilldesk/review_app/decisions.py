@@ -79,7 +79,8 @@ def rejecting(viewer: Viewer, seen: Sequence[Seen], subject: str, detail: str, t
 
 
 def rejecting_one(viewer: Viewer, known: CandidateDetails, then: int) -> Pending:
-    return rejecting(viewer, [Seen.of(known.candidate)], known.candidate.name, _origin(known), then)
+    pending = rejecting(viewer, [Seen.of(known.candidate)], known.candidate.name, _origin(known), then)
+    return replace(pending, takes_early_enter=True)
 
 
 def snoozing(viewer: Viewer, known: CandidateDetails, then: int) -> Pending:
@@ -88,7 +89,7 @@ def snoozing(viewer: Viewer, known: CandidateDetails, then: int) -> Pending:
         days = st.segmented_control("For", _SNOOZES, default=7, required=True, format_func=_SNOOZES.__getitem__)
         return lambda why: decide.snooze(viewer.desk, viewer.person, [Seen.of(known.candidate)], days, why)
 
-    return Pending("Snooze", body, then=then)
+    return Pending("Snooze", body, then=then, takes_early_enter=True)
 
 
 def reopening(viewer: Viewer, known: CandidateDetails) -> Pending:

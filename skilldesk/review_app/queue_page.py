@@ -1,12 +1,14 @@
 """The Queue page: every candidate, searched, filtered and rejected in bulk."""
 
+from functools import partial
+
 import streamlit as st
 
 from skilldesk.queue.listing import Filter, search
 from skilldesk.queue.rows import CandidateRow
 from skilldesk.registry.decide import Seen
 from skilldesk.review_app import decisions
-from skilldesk.review_app.confirming import ask
+from skilldesk.review_app.confirming import decision_button
 from skilldesk.review_app.drawing import draw, table
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.skills.files import sha256
@@ -52,10 +54,11 @@ def _actions(viewer: Viewer, rows: list[CandidateRow], ticked: list[CandidateRow
         viewer.open_candidate(ticked[0].id)
     for label, chosen in (("Reject the ticked", ticked), ("Reject this page", rows)):
         still_open = [row for row in chosen if row.state in OPEN_STATES]
-        pending = decisions.rejecting(
+        pending = partial(
+            decisions.rejecting,
             viewer,
             [Seen.of(row) for row in still_open],
             counted(len(still_open), "candidate"),
             ", ".join(row.name for row in still_open),
         )
-        st.button(label, on_click=ask, args=(pending,), disabled=viewer.cannot_decide or not still_open)
+        decision_button(viewer, label, pending, possible=bool(still_open))

@@ -16,7 +16,7 @@ from skilldesk.queue.shortlist import decided_today, shortlist
 from skilldesk.registry.plan import routed_name
 from skilldesk.registry.undoing import last_undoable
 from skilldesk.review_app import decisions, evidence
-from skilldesk.review_app.confirming import Pending, ask
+from skilldesk.review_app.confirming import Pending, decision_button
 from skilldesk.review_app.drawing import draw
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.store.tables import Candidate
@@ -65,7 +65,7 @@ def _list(viewer: Viewer, candidates: list[Candidate], viewed: int) -> None:
             score = score_of(candidate)
             st.button(
                 f"`{'–' if score is None else score}` {routed_name(candidate)}",
-                key=f"listed-{position}",
+                key=f"moves-listed-{position}",
                 on_click=_view,
                 args=(candidate.id,),
                 type="secondary" if candidate.id == viewed else "tertiary",
@@ -83,14 +83,7 @@ def _buttons(viewer: Viewer, known: CandidateDetails, ids: list[int]) -> None:
     following, previous = (others[0], others[-1]) if others else (0, 0)
 
     def opens(label: str, key: str, pending: Callable[[], Pending], possible: bool = True) -> None:
-        st.button(
-            label,
-            on_click=lambda: ask(pending()),
-            shortcut=key,
-            type="primary" if label == "Admit" else "secondary",
-            disabled=viewer.cannot_decide or not possible,
-            key=label.lower().replace(" ", "-"),
-        )
+        decision_button(viewer, label, pending, shortcut=key, is_main=label == "Admit", possible=possible)
 
     is_open = candidate.state in OPEN_STATES
     with st.container(horizontal=True, gap="xsmall"):
@@ -107,14 +100,17 @@ def _buttons(viewer: Viewer, known: CandidateDetails, ids: list[int]) -> None:
         _undo_button(viewer)
         for label, key, target in (("Previous", "K", previous), ("Next", "J", following)):
             is_off = viewer.is_confirming or not target
-            st.button(label, on_click=_view, args=(target,), shortcut=key, disabled=is_off, key=label.lower())
+            st.button(label, on_click=_view, args=(target,), shortcut=key, disabled=is_off, key=f"moves-{key}")
 
 
 def _undo_button(viewer: Viewer) -> None:
     last = last_undoable(viewer.desk.db, viewer.person.name)
-    pending = last and decisions.undoing(viewer, last, last[0].candidate_id or 0)
-    st.button(
-        "Undo", on_click=ask, args=(pending,), shortcut="U", disabled=viewer.cannot_decide or not last, key="undo"
+    decision_button(
+        viewer,
+        "Undo",
+        lambda: decisions.undoing(viewer, last, last[0].candidate_id or 0),
+        shortcut="U",
+        possible=bool(last),
     )
 
 

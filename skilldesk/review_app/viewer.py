@@ -8,8 +8,9 @@ import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
 from skilldesk.daily.clock import Clock
-from skilldesk.errors import SkilldeskError
+from skilldesk.errors import Conflict, SkilldeskError
 from skilldesk.registry.people import Person
+from skilldesk.review_app.logins import Login, is_current
 from skilldesk.store.desk import Desk
 
 
@@ -18,6 +19,7 @@ class Viewer:
     desk: Desk
     clock: Clock
     person: Person
+    login: Login | None = None
     pages: dict[str, StreamlitPage] = field(default_factory=dict)
 
     @property
@@ -34,9 +36,15 @@ class Viewer:
         moment = datetime.fromisoformat(moment) if isinstance(moment, str) else moment
         return f"{moment.astimezone(self.desk.settings.daily.timezone):%Y-%m-%d %H:%M}"
 
+    def must_be_signed_in(self) -> None:
+        """A callback or a dialog runs without the frame, which would have noticed."""
+        if self.login and not is_current(self.desk.db, self.login):
+            raise Conflict("You have signed out, so nothing was changed.")
+
     def change(self, action: Callable[[], object], done: str) -> None:
         """Make a change that is not a decision, such as adding a want, and say how it went."""
         try:
+            self.must_be_signed_in()
             self.person.must_be_reviewer(self.desk.settings.signin)
             action()
         except SkilldeskError as error:
