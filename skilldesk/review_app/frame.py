@@ -8,8 +8,8 @@ import streamlit as st
 
 from skilldesk.daily.clock import Clock
 from skilldesk.errors import SkilldeskError
-from skilldesk.registry.people import Person, local_user
-from skilldesk.review_app import confirming, queue_page, register_page, review_page, runs_page, try_page
+from skilldesk.registry.people import local_user
+from skilldesk.review_app import confirming, queue_page, register_page, review_page, runs_page, sign_in, try_page
 from skilldesk.review_app.drawing import draw
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.store.desk import Desk
@@ -30,7 +30,8 @@ def draw_app(desk: Desk, clock: Clock, *, needs_sign_in: bool) -> None:
     st.html(_STATIC / "style.css")
     with st.container(key="unseen"):
         st.html(f"<script>{(_STATIC / 'keys.js').read_text('utf-8')}</script>", unsafe_allow_javascript=True)
-    viewer = Viewer(desk, clock, _signed_in(desk) if needs_sign_in else local_user())
+    person, login = sign_in.signed_in(desk) if needs_sign_in else (local_user(), None)
+    viewer = Viewer(desk, clock, person, login)
     for title, page in _PAGES.items():
         viewer.pages[title] = st.Page(partial(page, viewer), title=title, url_path=title.lower())
     current = st.navigation(list(viewer.pages.values()), position="top")
@@ -43,23 +44,7 @@ def draw_app(desk: Desk, clock: Clock, *, needs_sign_in: bool) -> None:
         confirming.draw_dialog(viewer)
     except SkilldeskError as error:
         draw("note", str(error), "alarm")
-    if needs_sign_in:
+    if login:
         with st.container(horizontal=True, vertical_alignment="center"):
             draw("soft", f"Signed in as {viewer.person.name}, a {viewer.person.role(desk.settings.signin)}.")
-            st.button("Sign out", on_click=st.logout, type="tertiary")
-
-
-def _signed_in(desk: Desk) -> Person:
-    """Nothing past this is drawn for anyone who is neither a reviewer nor a viewer."""
-    if not st.user.get("is_logged_in"):
-        draw("empty", "skilldesk", "Sign in to review your team's skills.")
-        st.button("Sign in", on_click=st.login, type="primary")
-        st.stop()
-    is_verified = str(st.user.get("email_verified")).lower() == "true"
-    person = Person(str(st.user.get("email") or "This account"), signed_in=True, verified=is_verified)
-    if not person.role(desk.settings.signin):
-        cause = "is in neither signin.reviewers nor signin.viewers" if is_verified else "is not a verified address"
-        draw("empty", "No access", f"{person.name} {cause}.")
-        st.button("Sign out", on_click=st.logout)
-        st.stop()
-    return person
+            sign_in.sign_out_button(desk, login)

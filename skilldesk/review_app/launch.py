@@ -5,7 +5,9 @@ from typing import Any
 
 from skilldesk.daily.clock import Clock
 from skilldesk.errors import SkilldeskError
+from skilldesk.home import Home
 from skilldesk.settings.keys import secret
+from skilldesk.skills.files import sha256
 from skilldesk.store.desk import Desk
 
 
@@ -25,8 +27,10 @@ def sign_in_secrets(desk: Desk) -> dict[str, Any]:
         raise SkilldeskError(f"Sign-in also needs {' and '.join(missing)}. See docs/team.md.")
     auth = {
         "redirect_uri": f"{app.url}/oauth2callback",
-        # Never stored, so a restart signs everyone out.
-        "cookie_secret": secrets.token_hex(32),
+        # Another provider, client or client secret signs everyone out.
+        "cookie_secret": sha256(ascii([_own_secret(desk.home), needed | {"signin.reviewers": ""}]).encode()),
+        # For a provider that tells whether an address is verified only when asked.
+        "expose_tokens": "access",
         "client_id": signin.client_id,
         "client_secret": secret("SKILLDESK_CLIENT_SECRET"),
         "server_metadata_url": signin.metadata_url,
@@ -34,19 +38,30 @@ def sign_in_secrets(desk: Desk) -> dict[str, Any]:
     return {"auth": auth}
 
 
+def _own_secret(home: Home) -> str:
+    if not home.cookie_secret.exists() or not home.cookie_secret.read_text("ascii"):
+        home.cookie_secret.touch(0o600)
+        home.cookie_secret.write_text(secrets.token_hex(32), "ascii")
+    return home.cookie_secret.read_text("ascii")
+
+
 def run(desk: Desk, clock: Clock, sign_in: dict[str, Any]) -> None:
     from urllib.parse import urlsplit
 
     import streamlit as st
+    from starlette.middleware import Middleware
+    from starlette.middleware.base import BaseHTTPMiddleware
 
     from skilldesk.review_app.frame import draw_app
+    from skilldesk.review_app.sign_in import keep_the_way_back
 
     def main() -> None:
         draw_app(desk, clock, needs_sign_in=bool(sign_in))
 
     app = desk.settings.app
     hosts = {"localhost", "127.0.0.1", "[::1]", urlsplit(app.url).hostname or app.host}
-    st.App(main, secrets=sign_in).run(
+    middleware = [Middleware(BaseHTTPMiddleware, keep_the_way_back)] if sign_in else []
+    st.App(main, secrets=sign_in, middleware=middleware).run(
         config={
             "server.address": app.host,
             "server.port": app.port,
