@@ -2,6 +2,7 @@
 
 import base64
 import time
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -61,12 +62,56 @@ def test_a_refusal_in_mid_search_is_partial_and_the_cursor_waits(cli, github, to
     assert (cli.json("run")["status"], len(sources(cli))) == ("done", 250)
 
 
-@pytest.mark.parametrize(("times", "found"), [(1, 1), (3, 0)])
-def test_incomplete_results_are_retried_and_never_passed(cli, github, token, times, found):
+@pytest.mark.parametrize(("widest", "found"), [(timedelta(days=2), 1), (timedelta(0), 0)])
+def test_a_search_that_runs_out_of_time_is_split_and_never_passed(cli, github, token, widest, found):
     github.add("a/r", skills("a"), topics=TOPICS)
-    github.fail("/search/", Reply(200, {"total_count": 0, "incomplete_results": True, "items": []}), times)
+    github.widest_search = widest
     assert cli.json("run", code=None)["new"] == found
+    assert github.count("/search/") < 12
+    github.widest_search = timedelta.max
     assert cli.json("run")["new"] == 1 - found
+
+
+def test_throttled_downloads_stop_the_run_and_blame_no_repository(cli, github):
+    for name in "abc":
+        github.add(f"o/{name}", skills(name), topics=TOPICS)
+    github.throttles_anonymous_git = True
+    report = cli.json("run", code=None)
+    assert report["partial"] and [failure["source"] for failure in report["failed"]] == ["GitHub"]
+    assert "rate limit" in report["failed"][0]["reason"]
+    assert (github.count(r"\.git/"), github.count("/repos")) == (1, github.count("/search/"))
+    assert {row["result"] for row in cli.json("sources")} == {"new"}
+    github.throttles_anonymous_git = False
+    assert cli.json("run")["new"] == 3
+
+
+def test_a_token_that_may_not_read_contents_is_a_failure_that_names_the_permission(cli, github, token):
+    repo = github.add("o/r", skills("a"))
+    cli("crawl", "o/r")
+    repo.hides_contents = True
+    (failure,) = cli.json("run", code=None)["failed"]
+    assert "Contents permission" in failure["reason"] and sources(cli)["o/r"]["result"] == "failed"
+    repo.hides_contents = False
+    assert (cli.json("run")["unchanged"], sources(cli)["o/r"]["result"]) == (1, "ok")
+
+
+def test_the_defaults_are_not_looked_for_on_another_server(cli, github, monkeypatch):
+    monkeypatch.delenv("SKILLDESK_GITHUB_WATCH", raising=False)
+    assert (cli.json("run")["failed"], github.count("/repos/")) == ([], 0)
+
+
+def test_a_watched_repository_that_is_gone_is_listed_and_reported_once(cli, github, setting, either_way):
+    setting(github_watch=["vendor/gone"])
+    assert [len(cli.json("run", code=None)["failed"]) for _ in range(2)] == [1, 0]
+    assert sources(cli)["vendor/gone"]["result"] == "gone"
+
+
+@pytest.mark.parametrize("path", ["/graphql", "/search/"])
+def test_a_reply_that_trickles_in_meets_the_time_out(cli, github, token, setting, path):
+    setting(github_timeout_seconds=1, github_retry_seconds=0)
+    github.add("o/r", skills("a"), topics=TOPICS)
+    github.fail(path, lambda reply: replace(reply, trickle=0.5), times=1)
+    assert (cli.json("run")["new"], github.count(path)) == (1, 2)
 
 
 def test_new_repositories_are_carried_over_and_stars_set_no_order(cli, github, token, setting):

@@ -6,12 +6,12 @@ import typer
 
 from skilldesk.cli.context import open_desk
 from skilldesk.cli.output import MOST_LISTED, Json, Reason, Yes, confirm, show, show_json, show_rows, tell, working
-from skilldesk.skills.text import counted
+from skilldesk.skills.text import counted, one_line
 
 app = typer.Typer()
 sources_app = typer.Typer(invoke_without_command=True)
 app.add_typer(sources_app, name="sources")
-Sources = Annotated[list[str], typer.Argument(help="owner/repo, a git URL or a folder.")]
+Sources = Annotated[list[str], typer.Argument(help="owner/repo[@ref], a git URL, a folder's web page or a folder.")]
 SourceOrOwner = Annotated[str, typer.Argument(help="A source, its number in the list, or a GitHub owner's name.")]
 
 
@@ -30,6 +30,10 @@ def crawl(sources: Sources, as_json: Json = False) -> None:
         for skip in report.skipped[:MOST_LISTED]:
             place = filter(None, (skip.source if len(sources) > 1 or not skip.path else "", skip.path))
             tell(f"Skipped {'/'.join(place)}: {skip.reason}.")
+        for found in report.candidates[:MOST_LISTED]:
+            show(f"{found.id} {one_line(found.name)} ({found.state})")
+        if len(report.candidates) > MOST_LISTED:
+            tell("--json lists every candidate.")
         if len(report.skipped) > MOST_LISTED:
             tell("--json lists every skip.")
     for failure in report.failed:
@@ -49,17 +53,17 @@ def list_sources(as_json: Json = False) -> None:
     """Each source with its last result."""
     from skilldesk.crawler.sources import list_sources
 
-    columns = ("id", "source", "standing", "skills", "admitted", "result", "detail")
+    columns = ("id", "source", "folders", "standing", "skills", "admitted", "result", "detail")
     show_rows(list_sources(open_desk().db), columns, as_json, "There are no sources. Try `skilldesk crawl owner/repo`.")
 
 
 @sources_app.command()
 def add(sources: Sources) -> None:
     """Watch these from the next run on. An owner's name adds that owner's skill repositories."""
-    from skilldesk.crawler import sources as known
     from skilldesk.crawler.addresses import is_owner
     from skilldesk.crawler.discover import Search
     from skilldesk.crawler.hosts.github_api import GitHubApi
+    from skilldesk.crawler.watching import watch
 
     desk = open_desk()
     github = GitHubApi(desk.db, desk.settings.github)
@@ -67,7 +71,8 @@ def add(sources: Sources) -> None:
         if is_owner(text):
             tell(f"Found {counted(Search(desk, github).owner(text), 'repository', 'repositories')} of {text}.")
         else:
-            tell(f"Watching {known.watch(desk, github, text).location}.")
+            source, _ = watch(desk, github, text, with_login=True)
+            tell(f"Watching {' in '.join(filter(None, (', '.join(source.folders), source.location)))}.")
 
 
 @sources_app.command()

@@ -3,45 +3,62 @@
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
+from posixpath import dirname
 
 from sqlalchemy import func
 from sqlmodel import col, select
 
-from skilldesk.crawler import scan, sources
+from skilldesk.crawler import scan
 from skilldesk.crawler.addresses import without_credentials
 from skilldesk.crawler.hosts.git_host import GitHost, HostStopped, Unavailable
-from skilldesk.crawler.hosts.github import GitHubHost
+from skilldesk.crawler.hosts.github import host_of
 from skilldesk.crawler.hosts.github_api import GitHubApi
-from skilldesk.crawler.report import CrawlReport
+from skilldesk.crawler.report import CrawlReport, Pointed
+from skilldesk.crawler.watching import watch
 from skilldesk.errors import SkilldeskError
+from skilldesk.git.refs import refs_of
 from skilldesk.git.remote import clear_leftovers
 from skilldesk.git.tree import GitTree
 from skilldesk.progress import Progress, quietly
 from skilldesk.queue.intake import prune
 from skilldesk.skills import layout
+from skilldesk.skills.entry import Kind
 from skilldesk.skills.findings import Skipped
 from skilldesk.skills.folder import FolderTree
 from skilldesk.store.database import Database
 from skilldesk.store.desk import Desk
-from skilldesk.store.tables import Skill, Source, now
+from skilldesk.store.tables import Candidate, Skill, Source, now
 from skilldesk.store.vocabulary import SourceKind, SourceResult, Standing
 
 
 def crawl_named(desk: Desk, names: Sequence[str], progress: Progress = quietly) -> CrawlReport:
+    """For the command line alone, since the person's own git credentials may be used."""
     scan.reopen_skipped(desk.db, desk.settings.limits)
     github, report = GitHubApi(desk.db, desk.settings.github), CrawlReport()
     for name in dict.fromkeys(names):
         shown = without_credentials(name)
         progress(f"Crawling {shown}")
         try:
-            source = sources.watch(desk, github, name)
+            source, address = watch(desk, github, name, with_login=True)
         except SkilldeskError as error:
             report.fail(shown, error)
             report.partial |= isinstance(error, HostStopped)
         else:
             report.add(crawl_source(desk, github, source.id, progress, just_identified=True))
+            if address.ref or address.folder:
+                report.candidates += candidates_in(desk.db, source, address.folder)
     tidy(desk)
     return report
+
+
+def candidates_in(db: Database, source: Source, folder: str) -> list[Pointed]:
+    """What upstream has now in a folder of a source; '' is all of it."""
+    current = select(Candidate).join(Skill).where(Skill.source_id == source.id, Skill.digest == Candidate.digest)
+    with db.read() as session:
+        found = session.exec(current.where(~col(Skill.gone)).order_by(col(Candidate.path))).all()
+    inside = [item for item in found if not folder or f"{item.path}/".startswith(f"{folder}/")]
+    around = (item for item in found if item.kind == Kind.SKILL and dirname(item.path) in layout.ancestors(folder))
+    return [Pointed(item.id, item.name, item.state) for item in inside or around]
 
 
 def tidy(desk: Desk) -> None:
@@ -56,6 +73,9 @@ def crawl_source(
     """Never raises for the source's own faults: they are recorded on it and reported."""
     with desk.db.read() as session:
         source = session.get_one(Source, source_id)
+    # A run lists its sources before it starts on them, and a person may have stopped one since.
+    if source.standing in (Standing.REMOVED, Standing.BLOCKED):
+        return CrawlReport()
     report = CrawlReport()
     try:
         if source.kind == "folder":
@@ -63,14 +83,15 @@ def crawl_source(
             report = scan.scan(desk, source, tree, tree.unlisted, progress)
             record_result(desk.db, source, SourceResult.OK)
         else:
-            host = GitHubHost(desk, github) if source.kind == SourceKind.GITHUB else GitHost(desk)
-            report = _crawl_repository(desk, host, source, progress, just_identified)
+            report = _crawl_repository(desk, host_of(desk, github, source), source, progress, just_identified)
     except HostStopped as error:
         report.fail("GitHub", error)
         report.partial = True
     except (SkilldeskError, OSError) as error:
-        report.fail(source.location, error)
         result = error.result if isinstance(error, Unavailable) else SourceResult.FAILED
+        # That a repository has gone is news once. The list of sources goes on saying so.
+        if just_identified or not isinstance(error, Unavailable) or result != source.result:
+            report.fail(source.location, error)
         is_missing_folder = source.kind == SourceKind.FOLDER and not Path(source.location).exists()
         record_result(desk.db, source, SourceResult.GONE if is_missing_folder else result, str(error))
     return report
@@ -91,7 +112,9 @@ def _head(host: GitHost, source: Source, identified: bool) -> tuple[Source, str]
     failure, head = None, ""
     try:
         with host.open(source) as origin:
-            head = origin.head()
+            head = refs_of(origin, only_head=not source.ref).commit_of(source.ref)
+    except HostStopped:
+        raise
     except SkilldeskError as error:
         failure = error
     is_unchanged = not failure and (not source.head or head == source.head)

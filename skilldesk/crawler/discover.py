@@ -25,6 +25,7 @@ _CAP, _PAGE = 1000, 100
 _OVERLAP = timedelta(hours=1)
 _GITHUB_OPENED = datetime(2007, 10, 1, tzinfo=UTC)
 _SECOND = timedelta(seconds=1)
+_NARROWEST_FOR_TIME = timedelta(minutes=10)
 _LARGEST_INDEXED_FILE = 384 * 1024
 _IN_TEXT = "in:name,description,readme"
 
@@ -89,19 +90,19 @@ class Search:
             windowed = f"{query} pushed:{_span(first, last)}"
             if last == first:
                 self._split_by_creation(windowed, _GITHUB_OPENED, self._until, self._store)
-            elif parts := self._read(windowed, self._store):
+            elif parts := self._read(windowed, last - first, self._store):
                 pending += _parts(first, last, parts)[::-1]
                 continue
             self._advance(query, min(last, self._until - _OVERLAP))
 
     def _split_by_creation(self, query: str, first: datetime, last: datetime, store: Callable[[Items], object]) -> None:
-        if parts := self._read(f"{query} created:{_span(first, last)}", store):
+        if parts := self._read(f"{query} created:{_span(first, last)}", last - first, store):
             if last == first:
                 raise Incomplete(f"GitHub's search cannot list all of {query}. The next run tries again.")
             for span in _parts(first, last, parts):
                 self._split_by_creation(query, *span, store)
 
-    def _read(self, query: str, store: Callable[[Items], object]) -> int:
+    def _read(self, query: str, width: timedelta, store: Callable[[Items], object]) -> int:
         """Store every result and return 0; or return how many parts the query must be split into."""
         for _ in range(3):
             totals = set()
@@ -111,6 +112,9 @@ class Search:
                 totals.add(total := found["total_count"])
                 if total > _CAP:
                     return math.ceil(int(total) / (0.8 * _CAP))
+                # The search ran out of time, and a narrower one has less to do.
+                if found["incomplete_results"] and width > _NARROWEST_FOR_TIME:
+                    return 4
                 # A push during the reading takes a result out of the window and shifts the later pages.
                 if found["incomplete_results"] or len(totals) > 1:
                     break

@@ -10,8 +10,9 @@ from skilldesk.crawler.addresses import address_of, without_credentials
 from skilldesk.crawler.crawl import is_current, record_result
 from skilldesk.crawler.hosts.git_host import HostStopped, Unavailable
 from skilldesk.crawler.hosts.github_api import GitHubApi, Repository
-from skilldesk.crawler.hosts.github_names import record_repository
+from skilldesk.crawler.hosts.github_names import id_of, record_repository
 from skilldesk.crawler.report import CrawlReport
+from skilldesk.crawler.watching import watch
 from skilldesk.errors import SkilldeskError
 from skilldesk.progress import Progress
 from skilldesk.store.content import batches
@@ -23,19 +24,27 @@ from skilldesk.store.vocabulary import SourceResult, Standing
 
 def watch_defaults(desk: Desk, github: GitHubApi, report: CrawlReport) -> bool:
     """Each is added once, so that removing or blocking it lasts. Returns whether GitHub can be used."""
-    for name in desk.settings.github.watch:
+    settings = desk.settings.github
+    # The names that come with skilldesk are github.com's, and would be strangers on another server.
+    for name in settings.watch if github.host == "github.com" or "watch" in settings.model_fields_set else []:
         try:
             address = address_of(name, desk.settings)
             with desk.db.read() as session:
-                known = sources.lookup(session, github, address)
-            if not known or known.standing == "discovered":
-                sources.watch(desk, github, name)
+                known = sources.find_known(session, github, address)
+            may_lack_it = known and known.standing == Standing.WATCHED and known.folders
+            if not known or known.standing == Standing.DISCOVERED or may_lack_it:
+                watch(desk, github, name)
         except HostStopped as error:
             report.fail("GitHub", error)
             report.partial = True
             return False
         except SkilldeskError as error:
             report.fail(without_credentials(name), error)
+            if isinstance(error, Unavailable):
+                with desk.db.write() as session:
+                    gone = known or sources.add_source(session, github, address._replace(ref=""))
+                    session.add(gone)
+                    gone.standing, gone.result, gone.detail = Standing.WATCHED, error.result, str(error)
     return True
 
 
@@ -54,7 +63,8 @@ def poll(
     db: Database, github: GitHubApi, followed: Sequence[Source], report: CrawlReport, progress: Progress
 ) -> list[int]:
     """The ids of the sources to crawl. With a token, GraphQL rules out the unchanged ones, 100 a request."""
-    pollable = [source for source in followed if github.has_token and source.key.startswith(f"github:{github.host}:")]
+    identified = (source for source in followed if github.has_token and source.key.startswith(f"github:{github.host}:"))
+    pollable = [source for source in identified if not source.ref and not source.uses_login]
     polled = {source.id for source in pollable}
     due = [source.id for source in followed if source.id not in polled]
     try:
@@ -84,6 +94,10 @@ def _record_heads(
                 record_repository(session, github, repository)
             if source.standing == "blocked":
                 continue
+            if repository.problem:
+                source.result, source.detail, source.checked_at = SourceResult.FAILED, repository.problem, now()
+                report.fail(source.location, SkilldeskError(repository.problem))
+                continue
             if repository.head and not (
                 is_current(source, repository.head) and source.result in (SourceResult.OK, SourceResult.MIRROR)
             ):
@@ -102,7 +116,7 @@ def _record_heads(
 def _check_directly(db: Database, github: GitHubApi, source: Source, report: CrawlReport) -> list[int]:
     """A null from GraphQL does not say why. Only REST's word counts as gone."""
     try:
-        github.repository(int(source.key.rpartition(":")[2]))
+        github.repository(id_of(source))
     except HostStopped:
         raise
     except SkilldeskError as error:

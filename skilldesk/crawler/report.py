@@ -1,12 +1,22 @@
 from dataclasses import dataclass, field
 
 from skilldesk.skills.findings import Skipped
+from skilldesk.store.vocabulary import State
 
 
 @dataclass(frozen=True)
 class Failure:
     source: str
     reason: str
+
+
+@dataclass(frozen=True)
+class Pointed:
+    """A candidate at the ref or in the folder that a person named."""
+
+    id: int
+    name: str
+    state: State
 
 
 @dataclass
@@ -20,9 +30,10 @@ class CrawlReport:
     sources: int = 0
     # Whether a rate limit or an outage left work for the next run.
     partial: bool = False
+    candidates: list[Pointed] = field(default_factory=list)
 
     def add(self, other: "CrawlReport") -> None:
-        for name in ("new", "changed", "unchanged", "sources", "skipped"):
+        for name in ("new", "changed", "unchanged", "sources", "skipped", "candidates"):
             setattr(self, name, getattr(self, name) + getattr(other, name))
         self.failed += [failure for failure in other.failed if failure not in self.failed[-5:]]
         self.partial |= other.partial

@@ -61,9 +61,8 @@ def scan(desk: Desk, source: Source, tree: Tree, unlisted: dict[str, str], progr
     versions = {path: version for path, version, gone in stored if not gone and path not in skips}
 
     def is_stale(item: Found) -> bool:
-        return versions.get(item.path) != item.version and not skips.get(_path_key(item.path), "").endswith(
-            item.version
-        )
+        is_skipped = skips.get(_path_key(item.path), "").endswith(item.version)
+        return versions.get(item.path) != item.version and not is_skipped and item.is_within(source.folders)
 
     def fetch(items: list[Found], also: list[str]) -> None:
         tree.fetch({*also, *(path for item in items for path in snapshot.paths_to_fetch(tree.listing, item, limits))})

@@ -8,13 +8,13 @@ from sqlalchemy import delete, func, update
 from sqlmodel import Session, SQLModel, col, select
 
 from skilldesk.crawler.addresses import Address, address_of, is_owner, key_of
-from skilldesk.crawler.hosts.git_host import RateLimited
 from skilldesk.crawler.hosts.github_api import GitHubApi
-from skilldesk.crawler.hosts.github_names import named, record_repository
+from skilldesk.crawler.hosts.github_names import named
 from skilldesk.disk import expanded
 from skilldesk.errors import SkilldeskError
 from skilldesk.queue.changes import move_all
 from skilldesk.queue.lifecycle import Happening
+from skilldesk.skills.layout import ancestors
 from skilldesk.store import content
 from skilldesk.store.database import Database
 from skilldesk.store.desk import Desk
@@ -27,6 +27,8 @@ class SourceRow(SQLModel):
 
     id: int | None = None
     source: str
+    ref: str = ""
+    folders: list[str] = []
     kind: SourceKind | Literal["owner"]
     standing: Standing
     result: SourceResult | Literal[""] = ""
@@ -37,47 +39,30 @@ class SourceRow(SQLModel):
     admitted: int = 0
 
 
-def watch(desk: Desk, github: GitHubApi, text: str, *, only_github: bool = False) -> Source:
-    """`only_github` is for people elsewhere, who must not reach this machine's disk or its network."""
-    address = address_of(text, desk.settings)
-    if only_github and address.kind != "github":
-        raise SkilldeskError("Only GitHub repositories can be added here. Use `skilldesk sources add` for others.")
-    repository = None
-    if address.kind == "github":
-        with desk.db.read() as session:
-            known = named(session, github, address.location)
-            if session.get(BlockedOwner, owner := address.location.partition("/")[0].lower()):
-                raise SkilldeskError(f"Its owner is blocked. Run `skilldesk sources unblock {owner}` first.")
-        try:
-            repository = github.repository(address.location)
-        except RateLimited:
-            # git has no such limit, and a first crawl has no earlier identity to protect.
-            if known and known.head:
-                raise
-    with desk.db.write() as session:
-        if repository:
-            source = record_repository(session, github, repository, address.location)
-        else:
-            source = lookup(session, github, address) or _add(session, github, address)
-        if source.standing == "blocked":
-            raise SkilldeskError(f"It is blocked. Run `skilldesk sources unblock {source.location}` first.")
-        if source.result == "mirror":
-            source.head = source.fingerprint = ""
-        source.standing = Standing.WATCHED
-    return source
-
-
 def lookup(session: Session, github: GitHubApi, address: Address) -> Source | None:
-    if address.kind == "github":
+    if address.kind == SourceKind.GITHUB and not address.ref:
         return named(session, github, address.location)
-    return session.exec(select(Source).where(Source.key == key_of(address))).first()
+    spelt = func.lower(Source.location) == f"{address.location}#{address.ref}".lower()
+    same = (col(Source.key) == key_of(address)) | (spelt & (col(Source.kind) == SourceKind.GITHUB))
+    return session.exec(select(Source).where(same).order_by(col(Source.id).desc())).first()
 
 
-def _add(session: Session, github: GitHubApi, address: Address) -> Source:
-    source = Source(key=key_of(address), kind=address.kind, location=address.location, standing=Standing.REMOVED)
+def find_known(session: Session, github: GitHubApi, address: Address) -> Source | None:
+    """With no network, a page's address stands for the longest known ref that starts it, or the default branch."""
+    refs = [address.ref, *ancestors(address.ref)] if address.ref_holds_folder else [address.ref]
+    return next(filter(None, (lookup(session, github, address._replace(ref=ref)) for ref in refs)), None)
+
+
+def add_source(session: Session, github: GitHubApi, address: Address) -> Source:
+    """Listed, but not followed."""
+    location = f"{address.location}#{address.ref}" if address.ref else address.location
+    # A folder that has been imported is the same source, so that its skills are not listed twice.
+    imported = session.exec(select(Source).where(Source.key == f"{SourceKind.IMPORT}:{location}")).first()
+    source = imported or Source(key="", location=location, standing=Standing.REMOVED)
+    source.key, source.kind = key_of(address), address.kind
     session.add(source)
     session.flush()
-    if address.kind == "github":
+    if address.kind == SourceKind.GITHUB and not address.ref:
         session.add(SourceName(name=f"{github.host}/{address.location.lower()}", source_id=source.id))
     return source
 
@@ -93,16 +78,22 @@ def find_source(desk: Desk, text: str, *, add: bool = False) -> Source:
             source = session.get(Source, int(text))
         if not source:
             address = address_of(text, desk.settings)
-            source = lookup(session, github, address) or (_add(session, github, address) if add else None)
+            source = find_known(session, github, address)
+            if not source and add:
+                source = add_source(session, github, address._replace(ref="") if address.ref_holds_folder else address)
     if not source:
         raise SkilldeskError(f"{text} is not a source. `skilldesk sources` lists them.")
     return source
 
 
 def sources_named(desk: Desk, text: str) -> list[Source]:
-    """One source, or all of a GitHub owner's."""
+    """A repository with all of its refs, one source, or all of a GitHub owner's."""
     if not is_owner(text):
-        return [find_source(desk, text)]
+        with desk.db.read() as session:
+            at_refs = col(Source.location).startswith(f"{text}#", autoescape=True)
+            refs = list(session.exec(select(Source).where(at_refs, Source.kind != SourceKind.FOLDER)))
+            whole = list(session.exec(select(Source).where(Source.location == text)))
+        return [*whole, *refs] if refs else [find_source(desk, text)]
     owned = func.lower(Source.location).startswith(f"{text.lower()}/", autoescape=True)
     with desk.db.read() as session:
         if sources := list(session.exec(select(Source).where(Source.kind == SourceKind.GITHUB, owned))):

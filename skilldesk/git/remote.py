@@ -4,9 +4,10 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 import time
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -14,11 +15,24 @@ from skilldesk.errors import SkilldeskError
 from skilldesk.skills.limits import Limits
 from skilldesk.skills.text import one_line
 
-_KEPT_VARIABLES = ("GIT_SSH", "GIT_SSH_COMMAND", "GIT_SSL_CAINFO", "GIT_SSL_CAPATH", "GIT_EXEC_PATH")
+_KEPT_VARIABLES = (
+    "GIT_SSH",
+    "GIT_SSH_COMMAND",
+    "GIT_SSL_CAINFO",
+    "GIT_SSL_CAPATH",
+    "GIT_EXEC_PATH",
+    "GIT_CONFIG_GLOBAL",
+    "GIT_CONFIG_SYSTEM",
+    "GIT_CONFIG_NOSYSTEM",
+)
 
 
 class TooMuchOutput(Exception):
     pass
+
+
+class Throttled(SkilldeskError):
+    """The host is turning downloads away, through no fault of the repository's."""
 
 
 def require_git() -> None:
@@ -29,57 +43,65 @@ def require_git() -> None:
 class Remote:
     """A repository elsewhere, and a scratch one here to fetch it into."""
 
-    def __init__(self, url: str, folder: Path, limits: Limits, config: Mapping[str, str]) -> None:
+    def __init__(self, url: str, folder: Path, limits: Limits, config: Mapping[str, str], with_login: bool) -> None:
         self.url, self.folder, self.limits = url, folder, limits
         self._deadline = time.monotonic() + limits.git_seconds
         config = {
-            "credential.helper": "",
+            "core.hooksPath": os.devnull,
             "gc.auto": "0",
             "maintenance.auto": "false",
             "fetch.unpackLimit": "1",
             **config,
         }
-        self.environment = {
-            name: value
-            for name, value in os.environ.items()
-            if name in _KEPT_VARIABLES or not (name.startswith("GIT_") or name.endswith(("_TOKEN", "_KEY", "_SECRET")))
-        } | {
+        fixed = {
             "GIT_DIR": str(folder),
             "GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file",
-            "GIT_CONFIG_GLOBAL": os.devnull,
-            "GIT_CONFIG_NOSYSTEM": "1",
             "GIT_NO_LAZY_FETCH": "1",
             "GIT_NO_REPLACE_OBJECTS": "1",
             "GIT_TERMINAL_PROMPT": "0",
+            "GCM_INTERACTIVE": "never",
             "GIT_CONFIG_COUNT": str(len(config)),
             "LC_ALL": "C",
         }
         for number, (key, value) in enumerate(config.items()):
-            self.environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+            fixed |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+        own = {name: value for name, value in os.environ.items() if name in _KEPT_VARIABLES or name[:4] != "GIT_"}
+        no_secrets = {name: value for name, value in own.items() if not name.endswith(("_TOKEN", "_KEY", "_SECRET"))}
+        self.environment = no_secrets | fixed | {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+        # A person's own settings, with their credential helper, apply only to talking with the host.
+        self._outward = own | fixed if with_login else self.environment
 
-    def head(self) -> str:
-        """The default branch's commit, or '' for an empty repository. Protocol 0 needs one request, not two."""
-        listed = self.run("-c", "protocol.version=0", "ls-remote", "--", self.url, "HEAD").decode(errors="replace")
-        return next((line.split()[0] for line in listed.splitlines() if line.endswith("\tHEAD")), "")
+    def ask(self, *arguments: str, lines: Collection[str] = ()) -> bytes:
+        """Run a command that talks with the host."""
+        return self._run(self._outward, arguments, lines, 0, False)
 
     def fetch(self, objects: Collection[str]) -> None:
+        if not (self.folder / "HEAD").exists():
+            hashing = "sha256" if len(next(iter(objects))) > 40 else "sha1"
+            self.run("init", "-q", "--bare", "--template=", f"--object-format={hashing}")
+            self.run("remote", "add", "--", "origin", self.url)
         serve = ["--upload-pack=git -c uploadpack.allowFilter=true upload-pack"] if self.url.startswith("file:") else []
         options = ["--no-tags", "--no-write-fetch-head", "--recurse-submodules=no", "--filter=blob:none", "--stdin"]
-        self.run("-c", "fetch.negotiationAlgorithm=noop", "fetch", "-q", *options, *serve, "origin", lines=objects)
+        self.ask("-c", "fetch.negotiationAlgorithm=noop", "fetch", "-q", *options, *serve, "origin", lines=objects)
 
     def run(self, *arguments: str, lines: Collection[str] = (), most_output: int = 0, may_cut: bool = False) -> bytes:
+        return self._run(self.environment, arguments, lines, most_output, may_cut)
+
+    def _run(
+        self,
+        environment: dict[str, str],
+        arguments: Sequence[str],
+        lines: Collection[str],
+        most_output: int,
+        may_cut: bool,
+    ) -> bytes:
         most_output = most_output or self.limits.clone_bytes
         with ExitStack() as stack:
             stdin, stdout, stderr = (stack.enter_context(tempfile.TemporaryFile(dir=self.folder)) for _ in range(3))
             stdin.write("".join(f"{line}\n" for line in lines).encode())
             stdin.seek(0)
             process = subprocess.Popen(
-                ["git", *arguments],
-                stdin=stdin,
-                stdout=stdout,
-                stderr=stderr,
-                env=self.environment,
-                start_new_session=True,
+                ["git", *arguments], stdin=stdin, stdout=stdout, stderr=stderr, env=environment, start_new_session=True
             )
             try:
                 self._supervise(process, stdout.fileno(), most_output)
@@ -89,11 +111,14 @@ class Remote:
             else:
                 if process.returncode:
                     stderr.seek(0)
-                    raise SkilldeskError(_explained(stderr.read(4000).decode(errors="replace")))
+                    raise _explained(stderr.read(4000).decode(errors="replace"))
             finally:
                 if process.poll() is None:
                     with suppress(ProcessLookupError):
-                        os.killpg(process.pid, signal.SIGKILL)
+                        if sys.platform == "win32":
+                            process.kill()
+                        else:
+                            os.killpg(process.pid, signal.SIGKILL)
                     process.wait()
             stdout.seek(0)
             return stdout.read(most_output)
@@ -119,19 +144,27 @@ class Remote:
         return total
 
 
-def _explained(stderr: str) -> str:
+def _explained(stderr: str) -> SkilldeskError:
     cause = next((line for line in stderr.splitlines() if line.startswith(("fatal:", "error:"))), stderr)
-    if "could not read Username" in cause or "Authentication failed" in cause:
-        return "It is missing or private, or the token was refused. Check the address and GITHUB_TOKEN."
-    return f"git failed: {one_line(cause.removeprefix('fatal: '), 240).rstrip('.')}. Check the address and the network."
+    if "unauthenticated downloads" in stderr or "returned error: 429" in stderr:
+        return Throttled("Its host is limiting downloads. The next run tries again.")
+    if any(words in cause for words in ("could not read Username", "could not read Password", "Authentication failed")):
+        return SkilldeskError(
+            "It is missing or private, or the login was refused. Check the address. If your own git can read it, "
+            "name it to `skilldesk crawl`; on GitHub, GITHUB_TOKEN also serves."
+        )
+    cause = one_line(cause.removeprefix("fatal: "), 240).rstrip(".")
+    return SkilldeskError(f"git failed: {cause}. Check the address and the network.")
 
 
 @contextmanager
-def open_remote(url: str, scratch: Path, limits: Limits, config: Mapping[str, str]) -> Iterator[Remote]:
+def open_remote(
+    url: str, scratch: Path, limits: Limits, config: Mapping[str, str], *, with_login: bool = False
+) -> Iterator[Remote]:
     require_git()
     scratch.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(dir=scratch) as folder:
-        yield Remote(url, Path(folder), limits, config)
+        yield Remote(url, Path(folder), limits, config, with_login)
 
 
 def clear_leftovers(scratch: Path, limits: Limits) -> None:

@@ -21,8 +21,6 @@ class GitTree:
         self.name = origin.url.rstrip("/").rpartition("/")[2].removesuffix(".git")
         self.commit = commit
         self._origin = origin
-        origin.run("init", "-q", "--bare", "--template=", f"--object-format={'sha256' if len(commit) > 40 else 'sha1'}")
-        origin.run("remote", "add", "--", "origin", origin.url)
         origin.fetch([commit])
         self.listing = known or self._list()
         objects = origin.run("rev-list", "--objects", "--no-object-names", "--missing=print", "--no-walk", commit)

@@ -14,7 +14,8 @@ from skilldesk.skills import frontmatter
 from skilldesk.skills.collections import collection_name
 from skilldesk.skills.entry import ROUTED_FIELDS, CostClass, RoutedEntry
 from skilldesk.skills.files import File, digest_of, main_of
-from skilldesk.skills.names import checked_name, free_slug, is_slug, slugify
+from skilldesk.skills.invocation import CODEX_POLICY, is_user_only
+from skilldesk.skills.names import checked_name, free_slug, is_in_another_script, is_slug, slugify
 from skilldesk.skills.text import storable
 from skilldesk.store import content
 from skilldesk.store.desk import Desk
@@ -114,7 +115,7 @@ def plan(session: Session, candidate: Candidate, edits: Edits, *, given_name: st
         intents=list(was.intents if edits.intents is None else edits.intents),
         cost_class=was.cost_class if edits.cost_class is None else CostClass(edits.cost_class or CostClass.LIGHT),
         examples=[text for example in examples if (text := storable(example).strip())],
-        user_only=document.user_only,
+        user_only=is_user_only(document, next((file.data for file in served if file.path == CODEX_POLICY), b"")),
         edits=kept,
         collections=sorted({*inherited, *map(collection_name, edits.collections)}),
     )
@@ -129,6 +130,8 @@ def plan_for(desk: Desk, number: int, edits: Edits) -> Plan:
 
 def routed_name(candidate: Candidate) -> str:
     folder = candidate.path.rpartition("/")[0].rpartition("/")[2]
+    if is_in_another_script(candidate.name):
+        return folder if is_slug(folder) else candidate.name
     return candidate.name if is_slug(candidate.name) else slugify(candidate.name, folder)
 
 

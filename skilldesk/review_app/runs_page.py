@@ -6,6 +6,7 @@ import streamlit as st
 
 from skilldesk.crawler import sources
 from skilldesk.crawler.hosts.github_api import GitHubApi
+from skilldesk.crawler.watching import watch
 from skilldesk.daily.report import report_of
 from skilldesk.daily.run import next_run, recent_runs
 from skilldesk.daily.summary import summary
@@ -100,7 +101,7 @@ def _sources(viewer: Viewer) -> None:
     desk = viewer.desk
 
     def add() -> None:
-        sources.watch(
+        watch(
             desk,
             GitHubApi(desk.db, desk.settings.github),
             st.session_state["new source"],

@@ -41,7 +41,7 @@ class Section(BaseModel):
 class GitHubSettings(Section):
     url: Url = "https://github.com"
     api_url: Url = "https://api.github.com"
-    watch: list[str] = ["anthropics/skills", "openai/skills", "expo/skills", "getsentry/skills", "google/skills"]
+    watch: list[str] = ["anthropics/skills", "openai/plugins", "expo/skills", "getsentry/skills", "google/skills"]
     topics: list[str] = [
         "agent-skills",
         "claude-skills",

@@ -1,4 +1,4 @@
-"""A folder on disk as a tree, read as it is."""
+"""A folder on disk as a tree, without what git ignores."""
 
 import os
 import stat
@@ -6,7 +6,8 @@ from collections.abc import Collection
 from pathlib import Path
 
 from skilldesk.errors import SkilldeskError, Unreadable
-from skilldesk.skills.layout import Found, Mode, Node
+from skilldesk.skills.ignored import ignored_in, is_litter
+from skilldesk.skills.layout import Found, Mode, Node, may_be_entry
 from skilldesk.skills.limits import Limits
 
 
@@ -26,10 +27,12 @@ class FolderTree:
         self._walk()
 
     def _walk(self) -> None:
-        pending = [("", False)]
+        # Each folder, whether it is in a skill, and whether git ignores it.
+        pending = [("", False, False)]
+        ignored: set[str] = set()
         seen = 0
         while pending:
-            prefix, in_skill = pending.pop()
+            prefix, in_skill, is_ignored = pending.pop()
             entries = []
             try:
                 with os.scandir(f"{self.root}/{prefix}") as scan:
@@ -46,13 +49,25 @@ class FolderTree:
                 self.unlisted[prefix[:-1]] = f"the folder cannot be read: {error.strerror}"
                 self.listing[prefix[:-1]] = Node("special", "", 0)
                 continue
-            in_skill = in_skill or any(entry.name.lower() == "skill.md" for entry in entries)
+            names = {entry.name for entry in entries}
+            main = next((name for name in names if name.lower() == "skill.md"), "")
+            # A skill that is itself ignored, as installed ones often are, answers only to its own rules.
+            is_apart = bool(main) and not in_skill and (is_ignored or prefix + main in ignored)
+            if is_apart or not prefix or ".git" in names or (self.root / prefix).is_symlink():
+                found = ignored_in(self.root / prefix, alone=is_apart)
+                ignored -= {prefix + name for name in names}
+                ignored |= set() if main in found else {prefix + path for path in found}
+            in_skill, is_ignored = in_skill or bool(main), is_ignored and not is_apart
             for entry in sorted(entries, key=lambda entry: entry.name):
                 path = prefix + entry.name
                 if entry.name == ".git":
                     continue
-                if entry.is_dir(follow_symlinks=False) or (not in_skill and self._follows(entry, path)):
-                    pending.append((path + "/", in_skill))
+                is_left_out = is_ignored or path in ignored or is_litter(entry.name)
+                is_folder = entry.is_dir(follow_symlinks=False) or (not in_skill and self._follows(entry, path))
+                if is_left_out and (in_skill or not (is_folder or may_be_entry(f"{self.name}/{path}"))):
+                    self.listing[path] = Node("ignored", "", 0)
+                elif is_folder:
+                    pending.append((path + "/", in_skill, is_left_out))
                 else:
                     self._list(path, entry.stat(follow_symlinks=False))
 

@@ -64,10 +64,10 @@ def parse(data: bytes, limits: Limits = _NO_LIMITS) -> Document:
     source = _unix(text[opening.end() : closing.start()])
     if len(source.encode()) > limits.front_matter_bytes:
         raise Unreadable(f"its front matter is over limits.front_matter_bytes ({limits.front_matter_bytes:,})")
-    fields = _load(source)
+    fields = load(source)
     needs_quoting = fields is None or any(isinstance(fields.get(k), list | dict) for k in ("name", "description"))
     if needs_quoting:
-        fields = _load(_quoted(source))
+        fields = load(_quoted(source))
     if fields is None:
         raise Unreadable("its front matter is not valid YAML, even with its values quoted")
     document = Document(
@@ -154,7 +154,7 @@ def _quoted(source: str, depth: int = 0) -> str:
     """The source with each value that YAML refuses put in quotes."""
     repaired = []
     for key, block in _blocks(source):
-        loaded = _load(block)
+        loaded = load(block)
         is_misread_text = key in ("name", "description") and isinstance((loaded or {}).get(key), list | dict)
         if not key or (loaded is not None and not is_misread_text):
             repaired.append(block)
@@ -171,7 +171,7 @@ def _quoted(source: str, depth: int = 0) -> str:
     return "".join(repaired)
 
 
-def _load(source: str) -> dict[str, Json] | None:
+def load(source: str) -> dict[str, Json] | None:
     """The mapping that the source holds, or None. Built from events, which bounds depth and aliases."""
     stack: list[list[Any]] = [[]]
     anchors = set()

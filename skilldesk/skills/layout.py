@@ -12,7 +12,7 @@ from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import sha256
 from skilldesk.skills.text import Json
 
-Mode = Literal["file", "executable", "link", "submodule", "special"]
+Mode = Literal["file", "executable", "link", "submodule", "special", "ignored"]
 # A skill at the root shares the tree with other skills, but these folders are its own by specification.
 _RESOURCE_FOLDERS = ("references", "assets", "scripts")
 
@@ -53,6 +53,12 @@ class Found:
     @property
     def folder(self) -> str:
         return posixpath.dirname(self.path)
+
+    def is_within(self, places: Collection[str]) -> bool:
+        """Whether it lies in one of these folders, or one of them is part of it. No places stands for everywhere."""
+        return not places or any(
+            f"{path}/".startswith(f"{place}/") for place in places for path in (self.path, *self.members)
+        )
 
 
 def is_skill_file(path: str) -> bool:

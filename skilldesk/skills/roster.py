@@ -1,5 +1,6 @@
 """A person's own entries, from a roster file or from folders of skills."""
 
+import posixpath
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,6 +15,8 @@ from skilldesk.skills.limits import Limits
 from skilldesk.skills.names import checked_name, slugify
 from skilldesk.skills.row_files import FileRow, read_rows
 from skilldesk.skills.snapshot import Snapshot
+
+_LEFT_OUT = "git ignores it, or it is a tool's litter, so it is left out of its skill"
 
 
 @dataclass
@@ -65,6 +68,11 @@ def read_folders(origin: str, folders: Iterable[Path], limits: Limits) -> Roster
                     if taken.name in places:
                         raise Unreadable(f"its name is already used by {places[taken.name]}")
                     places[taken.name] = str(folder / found.path)
+                    roster.skipped += [
+                        Skipped(str(folder), posixpath.join(found.folder, item.path), _LEFT_OUT)
+                        for item in taken.omitted
+                        if item.what == "ignored"
+                    ]
                     # Paths identify skills within one origin, and several folders may hold the same ones.
                     taken.path = found.path if origin == str(tree.root) else places[taken.name]
                     roster.items.append(RosterItem(taken, places[taken.name]))

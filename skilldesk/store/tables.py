@@ -43,6 +43,19 @@ class Source(Numbered, table=True):
     detail: str = ""
     first_seen: datetime = Field(default_factory=now)
     checked_at: datetime | None = None
+    # Only these are read; none stands for the whole repository.
+    folders: list[str] = record(list[str])
+    # Whether git may use the credentials of the person who named it on the command line.
+    uses_login: bool = False
+
+    @property
+    def repository(self) -> str:
+        return self.location.removesuffix(f"#{self.ref}") if self.ref else self.location
+
+    @property
+    def ref(self) -> str:
+        """The branch, tag or commit that ends the location; '' is the default branch."""
+        return self.location.partition("#")[2] if self.kind in (SourceKind.GIT, SourceKind.GITHUB) else ""
 
 
 class SourceName(SQLModel, table=True):

@@ -25,6 +25,8 @@ from tests.support import GitRepository
 TOKEN = "token-for-the-stand-in"
 NOT_FOUND = {"message": "Not Found", "documentation_url": "https://docs.github.com/rest", "status": "404"}
 SECONDARY_LIMIT = {"message": "You have exceeded a secondary rate limit."}
+_REFUSAL = b"ERR GitHub is temporarily limiting some unauthenticated downloads. Please retry later or authenticate."
+THROTTLED = b"%04x%s" % (len(_REFUSAL) + 4, _REFUSAL)
 _LIMITS = {"core": (60, 5000, 3600), "search": (10, 30, 60), "code_search": (0, 10, 60), "graphql": (0, 5000, 3600)}
 
 
@@ -42,6 +44,8 @@ class Repo:
     archived: bool = False
     truncated: bool = False
     block: str = ""
+    # As for a fine-grained token without the Contents permission.
+    hides_contents: bool = False
 
     @property
     def node_id(self):
@@ -64,6 +68,9 @@ class FakeGitHub(Loopback):
         self.repos, self.names, self.faults = {}, {}, []
         # Overrides of a bucket's limit, and what has been used of each since its window opened.
         self.limits, self.used, self._resets = {}, Counter(), {}
+        self.throttles_anonymous_git = False
+        # A search of a longer `pushed:` window than this runs out of time.
+        self.widest_search = timedelta.max
         self._next_id, self._lock = 100, threading.Lock()
 
     @property
@@ -157,6 +164,11 @@ class FakeGitHub(Loopback):
             for at, node in enumerate(nodes)
             if not node
         ]
+        for at, repo in enumerate(repos):
+            if nodes[at] and repo.hides_contents:
+                nodes[at]["defaultBranchRef"] = None
+                message = "Resource not accessible by personal access token"
+                errors.append({"type": "FORBIDDEN", "path": ["nodes", at, "defaultBranchRef"], "message": message})
         return Reply(200, {"data": {"nodes": nodes}} | ({"errors": errors} if errors else {}))
 
     def _search(self, bucket, request, has_token):
@@ -166,6 +178,10 @@ class FakeGitHub(Loopback):
             return Reply(422, {"message": "Only the first 1000 search results are available", "documentation_url": ""})
         terms = shlex.split(parameters["q"])
         qualifiers = dict(term.split(":", 1) for term in terms if ":" in term)
+        if "pushed" in qualifiers:
+            first, last = map(datetime.fromisoformat, qualifiers["pushed"].split(".."))
+            if last - first > self.widest_search:
+                return Reply(200, {"total_count": 0, "incomplete_results": True, "items": []})
         repos = [repo for repo in self.repos.values() if not repo.block and (has_token or not repo.private)]
         if bucket == "search":
             words = [term.lower() for term in terms if ":" not in term]
@@ -190,13 +206,15 @@ class FakeGitHub(Loopback):
         return reply
 
     def _git(self, request):
-        name, _, rest = request.path[1:].partition(".git/")
+        name, rest = re.fullmatch(r"/(.*?)(?:\.git)?(?:/(info/refs|git-upload-pack))?", request.path).groups("")
         repo = self.repos.get(self.names.get(name.lower()))
         given = base64.b64decode(request.headers.get("authorization", "Basic ")[6:]).decode()
         if not repo or (repo.private and not given.endswith(f":{TOKEN}")):
             return Reply(404 if given else 401, b"", {"WWW-Authenticate": 'Basic realm="GitHub"'})
         if repo.block:
             return Reply(403)
+        if self.throttles_anonymous_git and not given:
+            return Reply(200, THROTTLED, {"Content-Type": "application/x-git-upload-pack-advertisement"})
         if name.lower() != repo.name.lower():
             return Reply(301, b"", {"Location": f"{self.url}/{repo.name}.git/{rest}?{request.query}"})
         environment = {

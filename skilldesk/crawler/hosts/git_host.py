@@ -7,7 +7,7 @@ from skilldesk.git.remote import Remote, open_remote
 from skilldesk.skills.layout import Node
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Source
-from skilldesk.store.vocabulary import SourceResult
+from skilldesk.store.vocabulary import SourceKind, SourceResult
 
 
 class HostStopped(SkilldeskError):
@@ -29,7 +29,11 @@ class GitHost:
         self.desk = desk
 
     def open(self, source: Source) -> AbstractContextManager[Remote]:
-        return open_remote(source.location, self.desk.home.scratch, self.desk.settings.limits, {})
+        settings = self.desk.settings
+        url = (
+            f"{settings.github.url}/{source.repository}.git" if source.kind == SourceKind.GITHUB else source.repository
+        )
+        return open_remote(url, self.desk.home.scratch, settings.limits, {}, with_login=source.uses_login)
 
     def confirmed(self, source: Source) -> Source:
         """The source as it is called now, where the host can tell that it was renamed or has gone."""

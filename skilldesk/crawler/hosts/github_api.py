@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlsplit
 
 from skilldesk.crawler.hosts.git_host import HostStopped, RateLimited, Unavailable
+from skilldesk.deadline import within
 from skilldesk.errors import SkilldeskError
 from skilldesk.git.tree import MODES
 from skilldesk.settings.keys import secret
@@ -51,6 +52,8 @@ class Repository:
     archived: bool = False
     # None when it was not asked for; '' when the repository is empty.
     head: str | None = None
+    # Why GraphQL would not give the head.
+    problem: str = ""
 
     @classmethod
     def from_rest(cls, item: Payload) -> "Repository":
@@ -66,6 +69,8 @@ class GitHubApi:
         self._token = secret("GITHUB_TOKEN")
         self.has_token = bool(self._token)
         self._waits = self._lone_failures = 0
+        # GitHub names no end to its limit on git, so that is kept for this run only.
+        self.git_stopped: RateLimited | None = None
 
     def repository(self, name_or_id: str | int) -> Repository:
         reply = self._rest(f"/repositories/{name_or_id}" if isinstance(name_or_id, int) else f"/repos/{name_or_id}")
@@ -118,17 +123,24 @@ class GitHubApi:
             middle = len(node_ids) // 2
             return self.heads(node_ids[:middle]) + self.heads(node_ids[middle:])
         self._lone_failures = 0
+        problems = {
+            error["path"][1]: f"GitHub would not show its branches: {one_line(str(error.get('message'))).rstrip('.')}. "
+            "GITHUB_TOKEN needs the Contents permission (read) on this repository."
+            for error in reply.body.get("errors", [])
+            if "defaultBranchRef" in (error.get("path") or [])
+        }
         return [
             Repository(
                 node["databaseId"],
                 node["id"],
                 node["nameWithOwner"],
                 node["isArchived"],
-                node["defaultBranchRef"]["target"]["oid"] if node["defaultBranchRef"] else "",
+                ((node["defaultBranchRef"] or {}).get("target") or {}).get("oid", ""),
+                problems.get(position, ""),
             )
             if node
             else None
-            for node in nodes
+            for position, node in enumerate(nodes)
         ]
 
     @cached_property
@@ -188,7 +200,7 @@ class GitHubApi:
         while True:
             self._wait_for(bucket)
             try:
-                reply = send()
+                reply = self._in_time(send)
             except ConnectionError as error:
                 reply = ApiReply(0, {}, {"message": str(error)})
             if reply.status == 401:
@@ -210,6 +222,16 @@ class GitHubApi:
                     f"Cannot reach GitHub at {self.settings.api_url} ({reply.body['message']}). "
                     "Check the network and github.api_url."
                 )
+
+    def _in_time(self, send: Callable[[], ApiReply]) -> ApiReply:
+        """The clients' own time-outs are for each read, so a reply that trickles in would never meet them."""
+        try:
+            return within(self.settings.timeout_seconds, send)
+        except TimeoutError:
+            # The abandoned call still holds its client.
+            vars(self).pop("_requester", None)
+            vars(self).pop("_client", None)
+            return ApiReply(504, {}, {})
 
     def _pause(self, bucket: str, reply: ApiReply, earlier: int) -> float:
         retry_after, reset = (str(reply.headers.get(name, "")) for name in ("retry-after", "x-ratelimit-reset"))

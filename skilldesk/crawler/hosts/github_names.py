@@ -14,9 +14,18 @@ def named(session: Session, github: GitHubApi, name: str) -> Source | None:
     return session.get(Source, known.source_id) if known else None
 
 
+def key_of_repository(github: GitHubApi, repository: Repository) -> str:
+    return f"github:{github.host}:{repository.id}"
+
+
+def id_of(source: Source) -> int:
+    """GitHub's number for the repository of a source that has a `node_id`."""
+    return int(source.key.partition("#")[0].rpartition(":")[2])
+
+
 def record_repository(session: Session, github: GitHubApi, repository: Repository, asked_as: str = "") -> Source:
     """The repository's source, found by id so that a rename keeps it. A new one starts as discovered."""
-    key = f"github:{github.host}:{repository.id}"
+    key = key_of_repository(github, repository)
     source = session.exec(select(Source).where(Source.key == key)).first()
     if source and source.location == repository.name and not asked_as:
         source.archived = repository.archived

@@ -13,12 +13,13 @@ from skilldesk.skills import frontmatter
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import File, main_of
 from skilldesk.skills.findings import Finding, Severity
+from skilldesk.skills.names import windows_problem
 from skilldesk.skills.secrets import find_secrets
 from skilldesk.skills.snapshot import Omitted
 from skilldesk.skills.text import normalised
 
 # Raise it when a rule changes, and every stored candidate is examined again.
-VERSION = 1
+VERSION = 2
 _MOST_IN_A_FILE, _MOST_IN_A_SKILL = 5, 100
 
 
@@ -68,10 +69,14 @@ def _findings(files: Sequence[File], about: Surroundings, took_name: bool) -> It
     for item in about.omitted:
         if item.what == "link":
             yield Finding("escaping-link", Severity.ALARM, item.path, evidence=f"to {item.target}")
+        elif item.what == "ignored":
+            yield Finding("left-out", Severity.INFO, item.path)
         else:
             yield Finding("submodule" if item.what == "submodule" else "special-file", Severity.WARNING, item.path)
     for file in files:
         yield from file_rules.kind_of(file)
+        if problem := windows_problem(file.path):
+            yield Finding("windows-name", Severity.WARNING, file.path, evidence=problem)
         yield from hidden.invisible_in(file.path, file.path)
         if not file_rules.is_packed(file):
             yield from _in_text(file)

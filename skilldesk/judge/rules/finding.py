@@ -28,6 +28,7 @@ WHY = {
     "escaping-link": "This symbolic link dangles or leaves the skill. It is never followed or served.",
     "submodule": "A submodule's files are in another repository, and are neither reviewed nor served.",
     "special-file": "This is not a readable regular file, so it is not served.",
+    "left-out": "git ignores this, or it is a tool's litter, so it is neither reviewed nor served.",
     "lfs-pointer": "This is only a Git LFS pointer; the real file is neither reviewed nor served.",
     "name-taken-over": "This repository has the name that a different repository had before.",
     # What it asks for.
@@ -42,6 +43,7 @@ WHY = {
     "late-front-matter": "Some agents see front matter only when --- is the file's exact first line.",
     "not-utf8": "A byte is not UTF-8, and agents read it as a replacement character.",
     "spec-departure": "It departs from the Agent Skills specification, so strict clients may drop it.",
+    "windows-name": "Windows forbids this name, so the skill cannot be installed there.",
     "nested-skill": "This is a file of the skill, but some agents load it as a skill of its own.",
     "broken-reference": "The skill points to a file that it does not hold.",
     "vague-description": "Agents choose by description, and this one says too little about what and when.",

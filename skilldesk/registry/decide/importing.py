@@ -35,7 +35,9 @@ def import_roster(
     skipped, allowed = [], []
     with deciding(desk, person, reason) as journal:
         session, key = journal.session, f"import:{roster.origin}"
-        source = session.exec(select(Source).where(Source.key == key)).first()
+        # A folder that has been crawled is the same source, so that its skills are not listed twice.
+        crawled = select(Source).where(Source.key == f"folder:{roster.origin}")
+        source = session.exec(select(Source).where(Source.key == key)).first() or session.exec(crawled).first()
         if not source:
             source = Source(
                 key=key,

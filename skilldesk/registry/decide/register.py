@@ -139,6 +139,8 @@ def block(desk: Desk, person: Person, target: int | str, reason: str = "", *, bl
         else:
             sources = [journal.session.get_one(Source, target)]
             name, key = sources[0].location, str(target)
+            at_refs = col(Source.key).startswith(f"{sources[0].key}#", autoescape=True)
+            sources += journal.session.exec(select(Source).where(at_refs, Source.kind != SourceKind.FOLDER))
         if (standing_of(journal.session, key) == Standing.BLOCKED) == blocked:
             raise Conflict(f"{name} is {'already' if blocked else 'not'} blocked.")
         if isinstance(target, str):

@@ -1,0 +1,136 @@
+"""Turning an address into a watched source: which repository, which ref and which folder."""
+
+from contextlib import closing, suppress
+
+from sqlmodel import Session, col, select
+
+from skilldesk.crawler.addresses import Address, address_of, key_of
+from skilldesk.crawler.hosts.git_host import RateLimited, Unavailable
+from skilldesk.crawler.hosts.github import host_of
+from skilldesk.crawler.hosts.github_api import GitHubApi, Repository
+from skilldesk.crawler.hosts.github_names import key_of_repository, named, record_repository
+from skilldesk.crawler.sources import add_source, lookup
+from skilldesk.errors import SkilldeskError
+from skilldesk.git.refs import refs_of, unabbreviated
+from skilldesk.git.tree import GitTree
+from skilldesk.skills import layout
+from skilldesk.skills.text import one_line
+from skilldesk.store.desk import Desk
+from skilldesk.store.tables import BlockedOwner, Source
+from skilldesk.store.vocabulary import SourceKind, SourceResult, Standing
+
+
+def watch(
+    desk: Desk, github: GitHubApi, text: str, *, only_github: bool = False, with_login: bool = False
+) -> tuple[Source, Address]:
+    """The source, and the ref and folder that the text turned out to mean.
+
+    A repository is one source for each ref, read whole or in the folders that were named.
+
+    `only_github` is for people elsewhere, who must not reach this machine's disk or its network. `with_login` is for
+    the person at this machine's command line, whose git credentials may then be used for the source.
+    """
+    address = address_of(text, desk.settings)
+    if only_github and address.kind != SourceKind.GITHUB:
+        raise SkilldeskError("Only GitHub repositories can be added here. Use `skilldesk sources add` for others.")
+    with desk.db.read() as session:
+        _refuse_blocked(session, lookup(session, github, address._replace(ref="")), address)
+    repository, uses_login = None, with_login and address.kind == SourceKind.GIT
+    if address.kind == SourceKind.GITHUB:
+        repository, uses_login = _identify(desk, github, address, with_login)
+    if address.ref or address.folder:
+        location = repository.name if repository else address.location
+        address = _located(
+            desk, github, Source(key="", kind=address.kind, location=location, uses_login=uses_login), address
+        )
+    with desk.db.write() as session:
+        if repository and address.ref:
+            source = _at_ref(session, github, repository, address)
+        elif repository:
+            source = record_repository(session, github, repository, address.location)
+        else:
+            source = lookup(session, github, address) or add_source(session, github, address)
+        _refuse_blocked(session, source, address)
+        _include(source, address.folder)
+        source.standing = Standing.WATCHED
+        source.uses_login = uses_login if with_login else source.uses_login
+    return source, address
+
+
+def _refuse_blocked(session: Session, source: Source | None, address: Address) -> None:
+    owner = (source.location if source else address.location).partition("/")[0].lower()
+    if address.kind == SourceKind.GITHUB and session.get(BlockedOwner, owner) is not None:
+        raise SkilldeskError(f"Its owner is blocked. Run `skilldesk sources unblock {owner}` first.")
+    if source and source.standing == Standing.BLOCKED:
+        raise SkilldeskError(f"It is blocked. Run `skilldesk sources unblock {source.location}` first.")
+
+
+def _identify(desk: Desk, github: GitHubApi, address: Address, with_login: bool) -> tuple[Repository | None, bool]:
+    """The repository as GitHub's API knows it, if it does; and whether only the person's own git can read it."""
+    try:
+        return github.repository(address.location), False
+    except RateLimited:
+        # git has no such limit, and a first crawl has no earlier identity to protect.
+        with desk.db.read() as session:
+            if (known := named(session, github, address.location)) and known.head:
+                raise
+        return None, False
+    except Unavailable as error:
+        if with_login and error.result == SourceResult.GONE:
+            private = Source(key="", kind=address.kind, location=address.location, uses_login=True)
+            with suppress(SkilldeskError), host_of(desk, github, private).open(private) as origin:
+                refs_of(origin, only_head=True)
+                return None, True
+        raise
+
+
+def _located(desk: Desk, github: GitHubApi, draft: Source, address: Address) -> Address:
+    """Checked against the repository before anything is stored, so that a slip leaves no source that always fails."""
+    with host_of(desk, github, draft).open(draft) as origin:
+        refs = refs_of(origin)
+        ref, folder = refs.split(address.ref) if address.ref_holds_folder else (address.ref, address.folder)
+        ref = refs.canonical(unabbreviated(origin, refs, ref))
+        if folder:
+            with closing(GitTree(origin, refs.commit_of(ref or "HEAD"))) as tree:
+                if not any(item.is_within([folder]) for item in layout.find(tree.listing)):
+                    raise SkilldeskError(
+                        f"It has no skill or subagent at {one_line(folder)} in {ref or 'its default branch'}. "
+                        "Check the address."
+                    )
+    return Address(address.kind, address.location, ref, folder)
+
+
+def _at_ref(session: Session, github: GitHubApi, repository: Repository, address: Address) -> Source:
+    whole = key_of_repository(github, repository)
+    _refuse_blocked(session, session.exec(select(Source).where(Source.key == whole)).first(), address)
+    key, location = f"{whole}#{address.ref}", f"{repository.name}#{address.ref}"
+    source = session.exec(select(Source).where(col(Source.key).in_([key, key_of(address)]))).first()
+    if not source:
+        namesakes = [
+            named(session, github, repository.name),
+            *session.exec(select(Source).filter_by(location=location)),
+        ]
+        took_name = any(other and other.node_id not in ("", repository.node_id) for other in namesakes)
+        source = Source(
+            key=key, location=location, kind=SourceKind.GITHUB, standing=Standing.REMOVED, took_name=took_name
+        )
+    source.key, source.location, source.node_id = key, location, repository.node_id
+    source.archived = repository.archived
+    session.add(source)
+    session.flush()
+    return source
+
+
+def _include(source: Source, folder: str) -> None:
+    """Naming a folder never takes away from what is followed already."""
+    is_followed = source.standing == Standing.WATCHED or (
+        source.standing == Standing.DISCOVERED and source.result == SourceResult.OK
+    )
+    if not folder or (is_followed and not source.folders):
+        folders = []
+    else:
+        folders = sorted({*(source.folders if is_followed else []), folder})
+    if source.result == SourceResult.MIRROR:
+        source.head = source.fingerprint = ""
+    if folders != source.folders:
+        source.folders, source.fingerprint = folders, ""
