@@ -10,10 +10,10 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import select, update
-from sqlmodel import SQLModel
 
 from skilldesk.store import schema
 from skilldesk.store.desk import open_desk
+from skilldesk.store.schema import all_tables
 from skilldesk.store.tables import Blob, Entry
 from tests.support import REQUESTS, ROOT, files_in, skills, write
 
@@ -31,7 +31,7 @@ def rows():
     with open_desk().db.read() as session:
         return {
             table.name: sorted(map(tuple, session.connection().execute(select(table))), key=lambda row: row[:2])
-            for table in SQLModel.metadata.sorted_tables
+            for table in all_tables().sorted_tables
             if table.name not in ("lease", "marker")
         }
 
@@ -42,7 +42,7 @@ def statuses(cli, code=0):
 
 def test_the_migrations_build_the_tables_that_the_code_expects(either_database, desk):
     with desk.db.engine.connect() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), SQLModel.metadata) == []
+        assert compare_metadata(MigrationContext.configure(connection), all_tables()) == []
 
 
 def test_sqlite_has_wal_and_foreign_keys(desk):

@@ -5,13 +5,12 @@ import tempfile
 from pathlib import Path
 
 from sqlalchemy import Connection, select
-from sqlmodel import SQLModel
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.store.copying import copy_rows, copy_to_file
 from skilldesk.store.database import Database, engine_for, plain_errors
 from skilldesk.store.desk import Desk
-from skilldesk.store.schema import migrate, stored_format
+from skilldesk.store.schema import all_tables, migrate, stored_format
 from skilldesk.store.tables import now
 
 # What a command leaves behind just by looking at an empty database.
@@ -44,9 +43,9 @@ def restore(desk: Desk, file: Path) -> dict[str, int]:
 
 
 def _fill(source: Connection, target: Connection) -> dict[str, int]:
-    for table in SQLModel.metadata.sorted_tables:
+    for table in all_tables().sorted_tables:
         if table.name in _NOT_DATA:
             target.execute(table.delete())
         elif target.execute(select(table).limit(1)).first():
             raise SkilldeskError("This database is not empty. Restore into a new SKILLDESK_HOME or database.")
-    return copy_rows(SQLModel.metadata, source, target)
+    return copy_rows(all_tables(), source, target)

@@ -1,9 +1,11 @@
 """Creating and upgrading the schema."""
 
 from contextlib import closing
+from importlib import import_module
 from pathlib import Path
 
-from sqlalchemy import Engine, inspect
+from sqlalchemy import Engine, MetaData, inspect
+from sqlmodel import SQLModel
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.store.database import plain_errors
@@ -14,6 +16,13 @@ MIGRATIONS = Path(__file__).with_name("migrations")
 def formats() -> list[str]:
     """Every format that this release opens, oldest first. Read from file names: Alembic is slow to import."""
     return sorted(path.name[:4] for path in (MIGRATIONS / "versions").glob("[0-9][0-9][0-9][0-9]_*.py"))
+
+
+def all_tables() -> MetaData:
+    """A table is known only once its module has been imported."""
+    for path in Path(__file__).parent.glob("*tables.py"):
+        import_module(f"skilldesk.store.{path.stem}")
+    return SQLModel.metadata
 
 
 def stored_format(engine: Engine) -> str:
