@@ -15,6 +15,8 @@ class Home:
         self.cookie_secret = folder / "cookie-secret"
         self.picks = folder / "picks.jsonl"
         self.collected_picks = folder / "picks.collected.jsonl"
+        self.connection = folder / "connection.json"
+        self.token = folder / "token"
         # The rest is made again when it is missing.
         self.index = folder / "index"
         self.approved = folder / "approved"
@@ -23,6 +25,9 @@ class Home:
         self.installed_indexes = folder / "installed"
         self.scratch = folder / "scratch"
         self.server_address = folder / "server.json"
+        self.router_address = folder / "router.json"
+        self.router_lock = folder / "router.lock"
+        self.router_log = folder / "router.log"
         self.model_failure = folder / "model-unavailable"
         self.export_locks = folder / "locks"
         self.picks_lock = folder / "picks.lock"

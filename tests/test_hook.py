@@ -92,6 +92,8 @@ def test_install_and_uninstall_keep_all_else(cli, admitted, tmp_path, agent, fil
     for _ in range(2):
         cli("hook", "install", "--agent", agent)
     _, ours = json.loads(path.read_text())["hooks"]["UserPromptSubmit"]
+    allowed = json.loads(path.read_text()).get("permissions", {}).get("allow")
+    assert allowed == ([f"Read(/{tmp_path}/home/approved/**)"] if agent == "claude-code" else None)
     write(tmp_path, {"skilldesk/__init__.py": "raise SystemExit(2)"})
     assert "slides" in hook(REQUESTS["slides"], command=["sh", "-c", ours["hooks"][0]["command"]])
     cli("hook", "uninstall", "--agent", agent)

@@ -1,11 +1,14 @@
-"""The commands hook and typeahead."""
+"""The commands hook, typeahead and local-router."""
 
+from dataclasses import asdict
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from skilldesk.cli.context import current_router, open_desk
-from skilldesk.cli.output import tell
+from skilldesk.cli.output import Json, show, show_json, tell
+from skilldesk.home import Home, default_home
 
 app = typer.Typer()
 
@@ -16,15 +19,43 @@ hook_app = typer.Typer(
 app.add_typer(hook_app, name="hook")
 AgentName = Annotated[str, typer.Option(help="claude-code or codex.")]
 Project = Annotated[bool, typer.Option("--project", help="This folder's settings, instead of the user's.")]
+HomeFolder = Annotated[Path | None, typer.Option("--home", metavar="DIR", help="In place of SKILLDESK_HOME.")]
+
+
+def home_at(folder: Path | None) -> Home:
+    return Home(folder.absolute()) if folder else default_home()
 
 
 @app.command()
 def typeahead() -> None:
     """A prompt that shows what would be called while you type. Enter prints it, for piping to an agent."""
+    from skilldesk.laptop.asking import Scope, Workplace
+    from skilldesk.laptop.band import Bands
     from skilldesk.laptop.terminal_prompt import ask
+    from skilldesk.settings.load import load_settings
 
-    desk = open_desk()
-    print(ask(current_router(desk), desk.settings.typeahead))
+    home, settings = default_home(), load_settings()
+    if not home.connection.exists() and (settings.database_url or home.database.exists()):
+        current_router(open_desk())
+    place = Workplace(str(Path.cwd()), scope=Scope.TEAM_OR_INSTALLED)
+    print(ask(Bands(home, settings.router, settings.typeahead), place))
+
+
+@app.command(hidden=True)
+def local_router(folder: HomeFolder = None, foreground: bool = False, as_json: Json = False) -> None:
+    """Find or start the router that the band asks."""
+    from skilldesk.laptop.launching import find_or_start_router
+    from skilldesk.laptop.loopback import ask_local_router
+
+    home = home_at(folder)
+    if foreground:
+        from skilldesk.laptop.local_router import run_local_router
+
+        return run_local_router(home)
+    address = find_or_start_router(home)
+    if as_json:
+        return show_json(asdict(address) | (ask_local_router(home, "/hello", {}) or {}))
+    return show(f"The local router is on port {address.port}.")
 
 
 @hook_app.command()
@@ -37,10 +68,13 @@ def install(
     from skilldesk.cli.context import fetch_model
     from skilldesk.laptop import agents, hook_install
 
-    file = agents.settings_file(agent, project)
-    hook_install.set_hook(file, hook_install.hook_command(installed))
-    # The hook itself never downloads.
-    fetch_model(open_desk()) if installed else current_router(open_desk())
+    file, home = agents.settings_file(agent, project), default_home()
+    rules = [hook_install.read_rule(home)]
+    points_to_approved = agent == agents.CLAUDE_CODE and not installed and not home.connection.exists()
+    hook_install.set_hook(file, hook_install.hook_command(home, installed), rules * points_to_approved, rules)
+    # The hook itself never downloads. Connecting has fetched the model.
+    if not home.connection.exists():
+        fetch_model(open_desk()) if installed else current_router(open_desk())
     tell(f"The hook is in {file}.{' Trust it in Codex with /hooks.' * (agent == 'codex')}")
     if project:
         tell("It holds this machine's paths, so do not commit that line.")
@@ -52,4 +86,5 @@ def uninstall(agent: AgentName = "claude-code", project: Project = False) -> Non
     from skilldesk.laptop import agents, hook_install
 
     file = agents.settings_file(agent, project)
-    tell(f"The hook is out of {file}." if hook_install.set_hook(file, "") else f"There was no hook in {file}.")
+    was_there = hook_install.set_hook(file, "", forget=[hook_install.read_rule(default_home())])
+    tell(f"The hook is out of {file}." if was_there else f"There was no hook in {file}.")

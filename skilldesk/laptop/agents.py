@@ -29,10 +29,11 @@ class Agent:
         return Path.home() / self.shared_folder if self.shared_folder else self.own
 
 
+CLAUDE_CODE, CODEX = "claude-code", "codex"
 # In this order a clash of names is settled.
 AGENTS = {
-    "claude-code": Agent(".claude", "CLAUDE_CONFIG_DIR", "", ".claude", "settings.json", reads_subagents=True),
-    "codex": Agent(".codex", "CODEX_HOME", ".agents", ".agents", "hooks.json"),
+    CLAUDE_CODE: Agent(".claude", "CLAUDE_CONFIG_DIR", "", ".claude", "settings.json", reads_subagents=True),
+    CODEX: Agent(".codex", "CODEX_HOME", ".agents", ".agents", "hooks.json"),
     "cursor": Agent(".cursor"),
     "copilot": Agent(".copilot", project_folder=".github"),
     "gemini": Agent(".gemini", project_folder=".gemini"),

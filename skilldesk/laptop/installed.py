@@ -1,126 +1,122 @@
-"""Routing over the skills and subagents that are on this disk now."""
+"""Finding the skills and subagents that the agents on this machine have, without reading them."""
 
-import json
-import shutil
-import tempfile
-import time
+import os
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from skilldesk.errors import SkilldeskError
-from skilldesk.home import Home
-from skilldesk.laptop.agents import AGENTS
-from skilldesk.laptop.note import note
-from skilldesk.router.build import EmbeddingCache, build_index, recipe
-from skilldesk.router.entry import IndexEntry
-from skilldesk.router.index import Index
-from skilldesk.router.model import Vectors
-from skilldesk.router.route import Router
-from skilldesk.settings.routing import RouterSettings
-from skilldesk.skills import frontmatter
+from skilldesk.disk import expanded
+from skilldesk.laptop import claude_settings
+from skilldesk.laptop.agents import AGENTS, CLAUDE_CODE, CODEX
+from skilldesk.laptop.synced import read_synced
 from skilldesk.skills.entry import Kind
-from skilldesk.skills.files import sha256
-from skilldesk.skills.limits import Limits
-from skilldesk.skills.text import one_line
+from skilldesk.skills.files import SKILL_FILE
 
-_EMBEDDING_SECONDS = 0.7
-_KEPT_INDEXES = 8
+
+@dataclass(frozen=True)
+class Installed:
+    kind: Kind
+    file: str
+    # Of its folder, or of a subagent's file.
+    name: str
+    agent: str
+    # "NAME:" for a plugin's.
+    prefix: str
+    is_off: bool
+    # None unless sync put it there.
+    routed: dict[str, Any] | None
+
+
+@dataclass(frozen=True)
+class _Shelf:
+    folder: Path
+    kind: Kind
+    agent: str
+    prefix: str = ""
+
+
+def lineage(project: Path) -> list[Path]:
+    """The folder, and those above it as far as its repository's top."""
+    folders = [project := project.resolve(), *project.parents]
+    return folders[: 1 + next((depth for depth, folder in enumerate(folders) if (folder / ".git").exists()), 0)]
 
 
 def installed_folders(project: Path) -> list[Path]:
-    """Folders of skills and of subagents. On a clash of names the earlier wins, as in Claude Code."""
-    project = project.resolve()
-    lineage = [project, *project.parents]
-    top = next((depth for depth, folder in enumerate(lineage) if (folder / ".git").exists()), 0)
-    roots = [root for agent in AGENTS.values() for root in (agent.root, agent.own)]
-    names = [agent.project_folder for agent in AGENTS.values() if agent.project_folder]
-    roots += [folder / name for folder in lineage[: top + 1] for name in names]
-    roots += _plugin_folders(project)
-    folders = (root / kind for root in roots for kind in ("skills", "agents"))
-    return list(dict.fromkeys(folder for folder in folders if folder.is_dir()))
+    """Folders of skills and of subagents."""
+    return [shelf.folder for shelf in _shelves(lineage(project), "")]
 
 
-def _plugin_folders(project: Path) -> dict[Path, str]:
-    """Each with its plugin's name."""
-    claude, folders = AGENTS["claude-code"].own, {}
-    with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
-        settings = claude / "settings.json"
-        enabled = json.loads(settings.read_bytes()).get("enabledPlugins", {}) if settings.exists() else {}
-        plugins = json.loads((claude / "plugins" / "installed_plugins.json").read_bytes())["plugins"]
-        for name, installs in plugins.items():
-            for install in installs if enabled.get(name, True) else ():
-                if project.resolve().is_relative_to(Path(install.get("projectPath") or "/").resolve()):
-                    folders[Path(install["installPath"])] = name.partition("@")[0]
-    return folders
+def find_installed(project: Path, agent: str = "") -> list[Installed]:
+    """What one agent has, or all of them. On a clash of names the earlier wins, as in Claude Code."""
+    projects, found = lineage(project), []
+    shelves = _shelves(projects, agent)
+    owners = {shelf.agent for shelf in shelves}
+    off = {
+        CLAUDE_CODE: claude_settings.switched_off(projects) if CLAUDE_CODE in owners else set(),
+        CODEX: _switched_off_in_codex(projects) if CODEX in owners else set(),
+    }
+    for shelf in shelves:
+        synced, is_skill = read_synced(shelf.folder).routed, shelf.kind == Kind.SKILL
+        # Claude Code's switches do not reach a plugin's skills.
+        switches = off.get(shelf.agent, set()) if is_skill and not shelf.prefix else set()
+        for name, file in _skills(shelf.folder, agent != CLAUDE_CODE) if is_skill else _subagents(shelf.folder):
+            is_off = bool(switches) and (name in switches or os.path.realpath(file) in switches)
+            routed = synced.get(name if is_skill else f"{name}.md")
+            found.append(Installed(shelf.kind, file, name, shelf.agent, shelf.prefix, is_off, routed))
+    return found
 
 
-def _main_files(project: Path) -> Iterator[tuple[Kind, Path]]:
-    for folder in installed_folders(project):
-        if folder.name == "agents":
-            yield from ((Kind.AGENT, path) for path in sorted(folder.rglob("*.md")))
-            continue
-        for child in sorted(folder.iterdir()):
-            # One level of category folders is allowed; a SKILL.md inside a skill is not another skill.
-            own = list(child.glob("[Ss][Kk][Ii][Ll][Ll].[Mm][Dd]"))
-            yield from ((Kind.SKILL, path) for path in own or sorted(child.glob("*/[Ss][Kk][Ii][Ll][Ll].[Mm][Dd]")))
+def _shelves(projects: list[Path], only: str) -> list[_Shelf]:
+    agents = {name: agent for name, agent in AGENTS.items() if only in ("", name)}
+    roots = [(name, root) for name, agent in agents.items() for root in (agent.root, agent.own)]
+    roots += [(name, top / a.project_folder) for top in projects for name, a in agents.items() if a.project_folder]
+    kinds = {"skills": Kind.SKILL, "agents": Kind.AGENT}
+    shelves = [_Shelf(root / folder, kind, name) for name, root in roots for folder, kind in kinds.items()]
+    for plugin in claude_settings.plugins(projects) if CLAUDE_CODE in agents else ():
+        shelves += [_Shelf(folder, Kind.SKILL, CLAUDE_CODE, f"{plugin.name}:") for folder in plugin.skills]
+        shelves.append(_Shelf(plugin.agents, Kind.AGENT, CLAUDE_CODE, f"{plugin.name}:"))
+    return [shelf for shelf in dict.fromkeys(shelves) if os.path.isdir(shelf.folder)]  # noqa: PTH112 (never raises)
 
 
-def _entries(files: list[tuple[Kind, Path]], plugins: dict[Path, str]) -> list[tuple[IndexEntry, str]]:
-    found: dict[str, tuple[IndexEntry, str]] = {}
-    for kind, path in files:
-        with suppress(OSError, SkilldeskError):
-            document = frontmatter.parse(path.read_bytes(), Limits())
-            name = one_line(document.name or (path.stem if kind == Kind.AGENT else path.parent.name))
-            if name in found and (plugin := next(filter(None, map(plugins.get, path.parents)), "")):
-                name = one_line(f"{plugin}:{name}")
-            entry = IndexEntry(name, document.description, kind, user_only=document.user_only, path=str(path))
-            found.setdefault(name, (entry, document.body))
-    return list(found.values())
+def _subagents(folder: Path) -> Iterator[tuple[str, str]]:
+    return ((path.stem, str(path)) for path in sorted(folder.rglob("*.md")))
 
 
-def installed_router(home: Home, options: RouterSettings, project: Path) -> Router:
-    """Indexes are cached by what is on disk. Embedding is spread over prompts, with keywords until it is done."""
-    files = [
-        item for item in _main_files(project) if item[1].is_file() and item[1].stat().st_size <= Limits.skill_md_bytes
-    ]
-    state = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for _, path in files]
-    cache = home.installed_indexes
-    kept = cache / sha256(json.dumps([state, recipe(options, with_model=True)]).encode())[:24]
-    if kept.is_dir():
-        try:
-            return Router.over(Index(kept), options)
-        except (OSError, ValueError, KeyError, TypeError, EOFError):
-            shutil.rmtree(kept, ignore_errors=True)
-    embeddings = EmbeddingCache(cache / "embeddings.db", options)
-    embed, deadline = embeddings.embed, time.monotonic() + _EMBEDDING_SECONDS
-
-    def embed_in_time(text: str) -> Vectors:
-        if not embed or (embeddings.embedded and time.monotonic() > deadline):
-            raise TimeoutError
-        return embed(text)
-
-    entries = _entries(files, _plugin_folders(project))
-    with tempfile.TemporaryDirectory(dir=cache) as scratch:
-        try:
-            build_index(Path(scratch, "whole"), entries, options, embed_in_time)
-        except TimeoutError:
-            build_index(Path(scratch, "keywords"), entries, options, None)
-            return Router.over(Index(Path(scratch, "keywords")), options)
-        finally:
-            embeddings.save()
-        with suppress(OSError):  # Another prompt built the same index first.
-            Path(scratch, "whole").rename(kept)
-    for old in sorted(filter(Path.is_dir, cache.iterdir()), key=lambda path: -path.stat().st_mtime)[_KEPT_INDEXES:]:
-        shutil.rmtree(old, ignore_errors=True)
-    return Router.over(Index(kept), options)
+def _skills(folder: Path, with_categories: bool) -> Iterator[tuple[str, str]]:
+    """One level of category folders is allowed, but not by Claude Code. A SKILL.md inside a skill is not a skill."""
+    own, pending = _main_file(str(folder)), []
+    if own and folder.name != "skills":
+        yield folder.name, own
+        return
+    for child in _children(str(folder)):
+        if file := _main_file(child.path):
+            yield child.name, file
+        elif with_categories:
+            pending += _children(child.path)
+    yield from ((child.name, file) for child in pending if (file := _main_file(child.path)))
 
 
-def notes_from_installed(home: Home, options: RouterSettings, project: Path, prompt: str) -> Iterator[str]:
-    """The local router's note, and then the decider's if there is one."""
-    router = installed_router(home, options, project)
-    entries = {entry.name: entry for entry in router.entries()}
-    for decider in dict.fromkeys(("local", options.decider)):
-        result = replace(router, options=replace(options, decider=decider)).route(prompt)
-        yield note(prompt, result, entries, lambda entry: entry.path)
+def _main_file(folder: str) -> str:
+    return next((child.path for child in _children(folder) if child.name.lower() == SKILL_FILE.lower()), "")
+
+
+def _children(folder: str) -> list[os.DirEntry[str]]:
+    with suppress(OSError), os.scandir(folder) as children:
+        return sorted(children, key=lambda child: child.name)
+    return []
+
+
+def _switched_off_in_codex(projects: list[Path]) -> set[str]:
+    """Skills' names and main files."""
+    import tomllib
+
+    enabled: dict[str, bool] = {}
+    for folder in [AGENTS[CODEX].own, *(project / ".codex" for project in projects[::-1])]:
+        with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
+            for rule in tomllib.loads((folder / "config.toml").read_text("utf-8-sig"))["skills"]["config"]:
+                path = folder / expanded(rule.get("path", ""))
+                key = rule.get("name") or os.path.realpath(path / SKILL_FILE if path.is_dir() else path)
+                enabled[key] = rule.get("enabled", True)
+    return {key for key, is_on in enabled.items() if not is_on}

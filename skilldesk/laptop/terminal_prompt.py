@@ -4,6 +4,7 @@ import asyncio
 import sys
 import threading
 from contextlib import suppress
+from dataclasses import replace
 
 from prompt_toolkit import Application
 from prompt_toolkit.buffer import Buffer
@@ -15,23 +16,20 @@ from prompt_toolkit.output import create_output
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.laptop import typeahead
-from skilldesk.laptop.note import note_for
-from skilldesk.router import picks
-from skilldesk.router.entry import Outcome, Result
-from skilldesk.router.live import LiveRouter
-from skilldesk.settings.routing import TypeaheadSettings
-from skilldesk.skills.text import one_line
+from skilldesk.laptop.asking import Picked, Workplace
+from skilldesk.laptop.band import Bands, BandView
+from skilldesk.laptop.note import log_picks, note_here
 
 _SOFT = "fg:ansibrightblack"
 
 
 class _Prompt:
-    def __init__(self, router: LiveRouter, options: TypeaheadSettings) -> None:
-        self.router, self.options = router, options
+    def __init__(self, bands: Bands, place: Workplace) -> None:
+        self.bands, self.place, self.labels = bands, place, typeahead.LABELS[bands.options.language]
         self.buffer = Buffer(multiline=False, on_text_changed=lambda _: self._typed())
-        self.band, self.state, self.details = typeahead.Band(reason="empty"), "empty", False
+        self.view, self.details = bands.view(place, "", False), False
         # Only ever the decision for exactly the text in the buffer.
-        self.result: Result | None = None
+        self.picked: Picked | None = None
         self._deciding: asyncio.Task[None] | None = None
         keys = KeyBindings()
         keys.add("enter")(lambda event: event.app.exit(self.buffer.text))
@@ -51,67 +49,64 @@ class _Prompt:
 
     def _match(self) -> None:
         try:
-            rows = typeahead.DETAIL_ROWS * self.details
-            self.band = typeahead.suggest(self.router.current(), self.buffer.text, self.options, rows)
+            result = self.picked.result if self.picked else None
+            self.view = self.bands.view(self.place, self.buffer.text, self.details, result)
         except SkilldeskError:
-            self.band = typeahead.Band(reason="unavailable")
+            self.view = BandView([], self.labels["unavailable"], "", routable=False)
 
     def _typed(self) -> None:
         if self._deciding:
             self._deciding.cancel()
+        self.picked = None
         self._match()
-        self.result, self.state = None, self.band.reason or "keywords"
-        if self.band.is_routable:
+        if self.view.routable:
             self._deciding = self.app.create_background_task(self._decide(self.buffer.text))
 
     async def _decide(self, draft: str) -> None:
-        await asyncio.sleep(self.options.pause_ms / 1000)
-        self.state = "asking"
+        await asyncio.sleep(self.bands.options.pause_ms / 1000)
+        self.view = replace(self.view, footer=self.labels["asking"])
         self.app.invalidate()
         loop = asyncio.get_running_loop()
-        answer: asyncio.Future[Result | None] = loop.create_future()
+        answer: asyncio.Future[Picked | None] = loop.create_future()
 
         def route() -> None:
-            result = None
+            picked = None
             with suppress(SkilldeskError):
-                result = self.router.route(draft, log=False)
+                picked = self.bands.decide(self.place, draft)
             with suppress(RuntimeError):  # The prompt has ended.
-                loop.call_soon_threadsafe(lambda: None if answer.cancelled() else answer.set_result(result))
+                loop.call_soon_threadsafe(lambda: None if answer.cancelled() else answer.set_result(picked))
 
         # A daemon thread, so that Enter never waits for a slow decider.
         threading.Thread(target=route, daemon=True).start()
-        self.result, self.state = await answer, "unavailable"
+        self.picked = await answer
+        self._match()
+        if not self.picked:
+            self.view = replace(self.view, footer=self.labels["unavailable"])
         self.app.invalidate()
 
     def _band(self) -> StyleAndTextTuples:
-        labels, picked = typeahead.LABELS[self.options.language], self.result.picks if self.result else []
-        mark = "?" if self.result and self.result.outcome == Outcome.ASK else "▶"
-        rows = typeahead.with_picks(self.router.current(), self.band, self.result) if picked else self.band.rows
-        width = max((len(labels[row.kind]) for row in rows), default=0)
+        width = max((len(row.kind) for row in self.view.rows), default=0)
         parts: StyleAndTextTuples = []
-        for row in rows:
+        for row in self.view.rows:
             parts += [
-                ("fg:ansigreen bold", f"{mark if row.name in picked else ' '} "),
-                (_SOFT, f"{labels[row.kind]:{width}} "),
+                ("fg:ansigreen bold", f"{row.mark} "),
+                (_SOFT, f"{row.kind:{width}} "),
                 ("fg:ansicyan", f"{row.meter} "),
-                ("fg:ansigreen bold" if row.name in picked else "", one_line(row.name)),
-                (_SOFT, f"  {', '.join(row.matched)}\n"),
+                ("fg:ansigreen bold" if row.mark.strip() else "", row.name),
+                (_SOFT, f"  {row.matched}\n"),
             ]
-            if self.details:
-                parts.append((_SOFT, f"    {one_line(row.description, 150)}\n"))
-        return [
-            *parts,
-            ("italic", f"  {typeahead.footer(self.state, self.result, self.options.language)}"),
-            (_SOFT, f"  {labels['keys']}"),
-        ]
+            if row.description:
+                parts.append((_SOFT, f"    {row.description}\n"))
+        return [*parts, ("italic", f"  {self.view.footer}"), (_SOFT, f"  {self.view.tally} · {self.labels['keys']}")]
 
 
-def ask(router: LiveRouter, options: TypeaheadSettings) -> str:
+def ask(bands: Bands, place: Workplace) -> str:
     if not sys.stdin.isatty():
         raise SkilldeskError("The typeahead needs a terminal. In a script, use `skilldesk route`.")
-    prompt = _Prompt(router, options)
+    prompt = _Prompt(bands, place)
     text = prompt.app.run()
-    if not prompt.result:
+    if not prompt.picked:
         return text
-    picks.record(router.home, router.options, text, prompt.result)
-    return f"{text}\n\n{note_for(router, text, prompt.result)}".strip()
+    picked = bands.offer(place, fresh=True).located(prompt.picked.result)
+    log_picks(bands.home, bands.offers.options, text, picked)
+    return f"{text}\n\n{note_here(text, picked, place)}".strip()

@@ -2,26 +2,28 @@
 
 from dataclasses import dataclass, field
 
+from skilldesk.laptop.keywords import keywords_of
+from skilldesk.laptop.prompts import for_router, is_command, wants_no_note
 from skilldesk.router.aliases import translated
-from skilldesk.router.entry import Result
-from skilldesk.router.policy import Policy
+from skilldesk.router.entry import IndexEntry, Result
 from skilldesk.router.route import Router
 from skilldesk.settings.routing import TypeaheadSettings
 from skilldesk.skills import words
 from skilldesk.skills.entry import Kind
+from skilldesk.skills.text import counted
 
 DETAIL_ROWS = 8
 _MOST_WORDS = 24
-_COMPLETIONS = 8
+_LAST_CHARACTERS = 400
 
 LABELS = {
     "en": {
         "empty": "Type a request to see what would be called.",
         "short": "Keep typing: too short to match.",
-        "command": "A draft that starts with /, ! or # is not matched.",
+        "command": "Commands are not matched. +NAME asks for an entry by name.",
         "unmatched": "No keyword matches.",
         "keywords": "keyword match",
-        "asking": "asking…",
+        "asking": "deciding…",
         "decided": "decided by {by}",
         "options": "close options, by {by}",
         "nothing": "nothing needed ({by})",
@@ -31,14 +33,21 @@ LABELS = {
         "agent": "subagent",
         "mcp-tool": "tool",
         "doc": "doc",
+        "skills": "skills",
+        "agents": "subagents",
+        "mcp-tools": "tools",
+        "docs": "docs",
+        "no entries": "nothing on offer",
+        "details": "details",
+        "unreachable": "skilldesk cannot reach its local router. Run `skilldesk doctor`.",
     },
     "es": {
         "empty": "Escribe una petición para ver qué se usaría.",
         "short": "Sigue escribiendo: aún es muy corta.",
-        "command": "No se buscan borradores que empiezan por /, ! o #.",
+        "command": "No se buscan comandos. +NOMBRE pide una entrada por su nombre.",
         "unmatched": "Ninguna palabra coincide.",
         "keywords": "coincidencia de palabras",
-        "asking": "consultando…",
+        "asking": "decidiendo…",
         "decided": "decidido por {by}",
         "options": "opciones parecidas, según {by}",
         "nothing": "no hace falta nada ({by})",
@@ -48,6 +57,15 @@ LABELS = {
         "agent": "subagente",
         "mcp-tool": "herramienta",
         "doc": "documento",
+        "skills": "skills",
+        "agents": "subagentes",
+        "mcp-tools": "herramientas",
+        "docs": "documentos",
+        "no entries": "nada disponible",
+        "details": "detalles",
+        "unreachable": "skilldesk no encuentra su enrutador local. Ejecuta `skilldesk doctor`.",
+        "override": "tu petición",
+        "Claude Code's small model": "el modelo pequeño de Claude Code",
         "local index": "el índice local",
         "keywords alone": "solo palabras clave",
     },
@@ -73,6 +91,8 @@ class Band:
     rows: list[BandRow] = field(default_factory=list)
     # Why there are no rows, as a key of LABELS.
     reason: str = ""
+    # How many entries of each kind could be shown.
+    offered: dict[Kind, int] = field(default_factory=dict)
 
     @property
     def is_routable(self) -> bool:
@@ -81,48 +101,39 @@ class Band:
 
 def suggest(router: Router, draft: str, options: TypeaheadSettings, rows: int = 0) -> Band:
     draft = draft[: router.options.request_bytes]
+    table = keywords_of(router.index)
+    shown = table.shown(router.policy, options.subagents)
     if not draft.strip():
-        return Band(reason="empty")
-    if draft.lstrip()[0] in "/!#":
-        return Band(reason="command")
-    typed = words.WORD.findall(translated(words.prose(draft), router.options.aliases).lower())
-    if max(len(typed), len(words.stems(" ".join(typed[:4])))) < options.least_words:
-        return Band(reason="short")
-    index, rows = router.index, rows or options.rows
-    stems_of = {word: words.stems(word) for word in typed[-_MOST_WORDS:]}
+        return Band(reason="empty", offered=shown.counts)
+    if wants_no_note(draft) or is_command(draft):
+        return Band(reason="command", offered=shown.counts)
+    typed = words.WORD.findall(translated(words.prose(draft)[-_LAST_CHARACTERS:], router.options.aliases).lower())
+    # Chinese and Japanese have no spaces to count words by.
+    is_short = len(typed) < options.least_words and len(words.stems(" ".join(typed))) < options.least_words
+    if is_short and for_router(draft) == draft:
+        return Band(reason="short", offered=shown.counts)
+    hits = {word: table.hits(word, False) for word in typed[-_MOST_WORDS:]}
     if typed and draft[-1].isalnum() and len(typed[-1]) > 1:
-        completions = index.searcher.terms_with_prefix("head", words.plain(typed[-1]), limit=_COMPLETIONS)
-        stems_of[typed[-1]] += [stem for stem, _ in completions] + _stems_already_passed(router, typed[-1])
-    weights = {stem: 1.0 if rank == 0 else 0.7 for stems in stems_of.values() for rank, stem in enumerate(stems)}
-    rarity = {word: max(map(index.rarity, stems[:2])) for word, stems in stems_of.items() if stems}
-    policy, found = Policy(router.options, router.withdrawn), []
-
-    def is_shown(number: int) -> bool:
-        return policy.suggests(entry := index.entries[number]) and (options.subagents or entry.kind != Kind.AGENT)
-
-    shown = list(filter(is_shown, hits := index.search("head", weights, 3 * rows)))
-    if len(shown) < rows and len(hits) == 3 * rows:
-        shown = list(filter(is_shown, index.search("head", weights, len(index.entries))))[: 3 * rows]
-    for number in shown:
-        entry, head = index.entries[number], index.head(number)
-        matched = [word for word, stems in stems_of.items() if any(f" {stem} " in head for stem in stems)]
-        strength = sum(rarity[word] for word in matched) / (sum(rarity.values()) or 1)
-        found.append(BandRow(entry.name, entry.kind, entry.description, round(strength, 2), matched))
-    found.sort(key=lambda row: -row.strength)
-    return Band(found[:rows], "" if found else "unmatched")
+        hits[typed[-1]] = table.hits(typed[-1], True)
+    rows, whole = rows or options.rows, sum(hit.rarity for hit in hits.values()) or 1
+    found = []
+    for number in table.best(hits.values(), shown, 3 * rows):
+        matched = [word for word, hit in hits.items() if number in hit.holders]
+        found.append((sum(hits[word].rarity for word in matched) / whole, router.index.entries[number], matched))
+    found.sort(key=lambda row: -row[0])
+    best = [_row(entry, round(strength, 2), matched) for strength, entry, matched in found[:rows]]
+    return Band(best, "" if best else "unmatched", shown.counts)
 
 
-def _stems_already_passed(router: Router, unfinished: str) -> list[str]:
-    """`presentat` is longer than `present`, the stem of the word that it will become."""
-    shorter = (unfinished[:length] for length in range(len(unfinished) - 1, max(4, len(unfinished) - 5), -1))
-    return [stem for stem in shorter if router.index.searcher.doc_freq("head", stem)][:1]
+def _row(entry: IndexEntry, strength: float, matched: list[str]) -> BandRow:
+    return BandRow(entry.name, entry.kind, entry.description, strength, matched)
 
 
 def with_picks(router: Router, band: Band, result: Result | None) -> list[BandRow]:
     """The band's rows, led by the router's picks, which need share no keyword with the draft."""
     rows = {row.name: row for row in band.rows}
     entries = [entry for name in (result.picks if result else []) if (entry := router.entry(name))]
-    picked = [rows.pop(entry.name, BandRow(entry.name, entry.kind, entry.description, 0, [])) for entry in entries]
+    picked = [rows.pop(entry.name, _row(entry, 0, [])) for entry in entries]
     return [*picked, *rows.values()][: max(len(band.rows), len(picked))]
 
 
@@ -132,3 +143,9 @@ def footer(state: str, result: Result | None, language: str) -> str:
         return labels[state]
     label = {"run": "decided", "ask": "options", "none": "nothing"}[result.outcome]
     return labels[label].format(by=labels.get(result.decided_by, result.decided_by))
+
+
+def tally(band: Band, language: str) -> str:
+    labels = LABELS[language]
+    counts = (counted(number, labels[kind], labels[f"{kind}s"]) for kind, number in band.offered.items())
+    return " · ".join(counts) or labels["no entries"]

@@ -3,7 +3,6 @@
 import mimetypes
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import asdict
 from importlib.metadata import version
 from typing import Any
 
@@ -16,19 +15,15 @@ from pydantic import AliasChoices, BaseModel, Field
 from skilldesk.errors import DatabaseFailed, SkilldeskError
 from skilldesk.export.folder import refresh
 from skilldesk.export.pages import PAGES
-from skilldesk.laptop import typeahead
-from skilldesk.laptop.hook import SERVER_SECONDS
-from skilldesk.laptop.note import hook_reply, note_for
 from skilldesk.registry.entries import served_files
-from skilldesk.router.entry import IndexEntry, Outcome
+from skilldesk.router.entry import Outcome
 from skilldesk.server.follower import RegisterFollower
-from skilldesk.server.guard import Guard, host_of, is_loopback
+from skilldesk.server.guard import Guard
 from skilldesk.server.mcp import mcp_server
+from skilldesk.server.prompts import prompt_routes
 from skilldesk.skills.entry import ROUTED_FIELDS
-from skilldesk.skills.files import main_file, path_problem
+from skilldesk.skills.files import path_problem
 
-# Less than the hook waits, so that it gets the local result when a decider is slow.
-_HOOK_DECIDER_SECONDS = SERVER_SECONDS - 0.2
 # A skill's own HTML or SVG must never run as a page of this site.
 _INERT = {"Content-Security-Policy": "sandbox; default-src 'none'", "X-Content-Type-Options": "nosniff"}
 
@@ -55,15 +50,6 @@ class Routed(BaseModel):
     why: str
     intent: str
     question: str
-
-
-class Draft(BaseModel):
-    draft: str = Field(validation_alias=AliasChoices("draft", "text"))
-    details: bool = False
-
-
-class HookEvent(BaseModel):
-    prompt: str = ""
 
 
 def http_app(follower: RegisterFollower, token: str) -> FastAPI:
@@ -107,26 +93,7 @@ def http_app(follower: RegisterFollower, token: str) -> FastAPI:
     def route(body: Task) -> Reply:
         return follower.router.route(body.task, context=body.context).as_json()
 
-    @app.post("/typeahead")
-    def suggest(body: Draft) -> Reply:
-        """Keyword matches for an unfinished draft. After `pause_ms` without a key, call /route if it is routable."""
-        options = desk.settings.typeahead
-        band = typeahead.suggest(follower.router.current(), body.draft, options, typeahead.DETAIL_ROWS * body.details)
-        footer = typeahead.footer(band.reason or "keywords", None, options.language)
-        return asdict(band) | {"footer": footer, "routable": band.is_routable, "pause_ms": options.pause_ms}
-
-    @app.post("/hook")
-    def hook(event: HookEvent, request: Request) -> Reply:
-        """A UserPromptSubmit hook. The reply is empty when there is no note."""
-
-        def address(entry: IndexEntry) -> str:
-            base = desk.settings.server.url or str(request.base_url).rstrip("/")
-            return f"{base}/entries/{entry.slug}/{main_file(entry.kind)}"
-
-        is_here = is_loopback(host_of(str(request.base_url))) and not desk.settings.server.url
-        return hook_reply(
-            note_for(follower.router, event.prompt, locate=None if is_here else address, seconds=_HOOK_DECIDER_SECONDS)
-        )
+    app.include_router(prompt_routes(follower))
 
     @app.get("/entries")
     def entries() -> list[Reply]:

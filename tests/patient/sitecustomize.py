@@ -2,7 +2,8 @@
 
 import os
 
-from skilldesk.laptop import hook
+from skilldesk.laptop import hook, loopback
 
 hook._CAP_SECONDS *= float(os.environ["HOOK_PATIENCE"])
-hook.SERVER_SECONDS *= float(os.environ["HOOK_PATIENCE"])
+loopback.SERVER_SECONDS *= float(os.environ["HOOK_PATIENCE"])
+loopback._HELLO_SECONDS *= float(os.environ["HOOK_PATIENCE"])

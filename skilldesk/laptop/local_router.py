@@ -1,0 +1,119 @@
+"""The router that stays warm for the band and the hook. It leaves when idle, or when its file is deleted."""
+
+import hmac
+import json
+import secrets
+import socket
+import socketserver
+import threading
+import time
+from contextlib import suppress
+from dataclasses import asdict
+from http.server import BaseHTTPRequestHandler
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from skilldesk.disk import write_atomically
+from skilldesk.errors import SkilldeskError
+from skilldesk.home import Home
+from skilldesk.laptop import typeahead
+from skilldesk.laptop.asking import Workplace, read_result
+from skilldesk.laptop.band import Bands, overruled
+from skilldesk.laptop.loopback import DECIDER_SECONDS, RouterAddress
+from skilldesk.laptop.transcript import previous_request
+from skilldesk.router.model import load_embedder
+from skilldesk.settings.load import load_settings
+from skilldesk.skills.text import one_line
+
+_IDLE_SECONDS = 30 * 60
+_LOOK_SECONDS = 0.5
+_LARGEST_BODY = 1024**2
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: "_LocalRouter"
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+    timeout = 60
+
+    def do_POST(self) -> None:
+        address, size = self.server.address, self.headers.get("Content-Length", "0")
+        if not hmac.compare_digest(self.headers.get("Authorization", "").encode(), f"Bearer {address.token}".encode()):
+            return self.send_error(401)
+        if not size.isdecimal() or int(size) > _LARGEST_BODY:
+            return self.send_error(413)
+        try:
+            status, reply = "200 OK", self.server.answer(self.path, json.loads(self.rfile.read(int(size))))
+        except (SkilldeskError, OSError) as error:
+            status, reply = "503 Service Unavailable", {"detail": one_line(str(error))}
+        except (ValueError, LookupError, TypeError, AttributeError):
+            return self.send_error(400)
+        data = json.dumps(reply | {"proof": address.proof}, default=vars).encode()
+        head = f"HTTP/1.1 {status}\r\nContent-Type: application/json\r\nContent-Length: {len(data)}\r\n\r\n"
+        with suppress(ConnectionError):
+            self.wfile.write(head.encode() + data)
+        return None
+
+    def log_message(self, format: str, *args: Any) -> None:
+        pass
+
+
+class _LocalRouter(socketserver.ThreadingTCPServer):
+    daemon_threads, block_on_close = True, False
+    request_queue_size = socket.SOMAXCONN
+
+    def __init__(self, home: Home) -> None:
+        settings = load_settings(home.folder)
+        load_embedder(settings.router)
+        self.bands, self.asked_at = Bands(home, settings.router, settings.typeahead), time.monotonic()
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.address = RouterAddress(self.server_address[1], secrets.token_hex(16), secrets.token_hex(16))
+
+    def answer(self, path: str, sent: dict[str, Any]) -> dict[str, object]:
+        self.asked_at, bands = time.monotonic(), self.bands
+        if path == "/hello":
+            labels = typeahead.LABELS[bands.options.language]
+            return {"labels": labels, "pause_ms": bands.options.pause_ms}
+        place, text, details = Workplace(**sent["place"]), sent["prompt"], bool(sent.get("details"))
+        decided = read_result(sent["decided"]) if sent.get("decided") else None
+        match path:
+            case "/typeahead":
+                return {"view": bands.view(place, text, details, decided)}
+            case "/decide" if decided:
+                result = overruled(decided, sent["chosen"])
+                return {"view": bands.view(place, text, details, result), "decided": result}
+            case "/decide":
+                result = bands.decide(place, text, previous_request(sent["transcript"], text)).result
+                ballot = bands.ballot(place, text, result) if sent.get("small_model") else None
+                return {"view": bands.view(place, text, details, result), "decided": result, "ballot": ballot}
+            case "/pick" if decided:
+                return dict(vars(bands.offer(place, fresh=True).located(decided)))
+            case "/pick":
+                return dict(vars(bands.decide(place, text, sent["context"], DECIDER_SECONDS)))
+        raise LookupError(path)
+
+
+def run_local_router(home: Home) -> None:
+    """Returns at once if another is running."""
+    # The one before may be on its way out.
+    with suppress(Timeout), FileLock(home.router_lock, timeout=4 * _LOOK_SECONDS):
+        settings = _contents(home)[0]
+        with _LocalRouter(home) as router:
+            threading.Thread(target=router.serve_forever, args=[_LOOK_SECONDS], daemon=True).start()
+            write_atomically(home.router_address, written := json.dumps(asdict(router.address)).encode(), 0o600)
+            try:
+                # With other settings it leaves too, and the band starts another.
+                while time.monotonic() - router.asked_at < _IDLE_SECONDS and _contents(home) == [settings, written]:
+                    time.sleep(_LOOK_SECONDS)
+            finally:
+                router.shutdown()
+                home.router_address.unlink(missing_ok=True)
+
+
+def _contents(home: Home) -> list[bytes]:
+    contents = [b"", b""]
+    for number, file in enumerate((home.settings, home.router_address)):
+        with suppress(OSError):
+            contents[number] = file.read_bytes()
+    return contents

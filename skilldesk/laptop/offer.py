@@ -1,0 +1,101 @@
+"""What this machine routes over, and routing a prompt over it."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+
+from skilldesk.home import Home
+from skilldesk.laptop.asking import Picked, Scope, Workplace
+from skilldesk.laptop.disk_index import indexes_of
+from skilldesk.laptop.installed import Installed, find_installed
+from skilldesk.laptop.prompts import for_router, is_command
+from skilldesk.laptop.surroundings import selection
+from skilldesk.router.entry import IndexEntry, Outcome, Result
+from skilldesk.router.index import Index
+from skilldesk.router.live import LiveRouter
+from skilldesk.router.published import Published
+from skilldesk.router.route import Router
+from skilldesk.settings.routing import RouterSettings
+from skilldesk.skills.collections import within
+from skilldesk.skills.files import main_file
+
+# Embedding what is installed is spread over prompts, with keywords until it is done.
+_EMBEDDING_SECONDS = 0.7
+
+
+@dataclass(frozen=True)
+class Offer:
+    router: Router
+    # The register's own index, which is asked again for withdrawals. None for what is on disk.
+    live: LiveRouter | None = None
+    is_teams: bool = True
+
+    def route(self, prompt: str, context: str = "", stack: Sequence[str] = (), seconds: float = math.inf) -> Picked:
+        """A decider gets no longer than `seconds`. With none, or about an agent's own command, it is not asked."""
+        options = replace(self.router.options, decider_seconds=min(seconds, self.router.options.decider_seconds))
+        options = replace(options, decider="local") if not seconds or is_command(prompt) else options
+        router = replace(self.router, options=options)
+        return self.located(router.route(for_router(prompt), context=context, stack=stack))
+
+    def located(self, result: Result) -> Picked:
+        """A decider can take seconds, so whatever has been revoked or removed meanwhile is taken out."""
+        now = replace(self.live.current(), only=self.router.only) if self.live else self.router
+        entries = [self._with_file(entry) for name in result.picks if (entry := now.entry(name))]
+        if len(entries) < len(result.picks) or not all(Path(entry.path).exists() or self.live for entry in entries):
+            return Picked(replace(result, outcome=Outcome.NONE, picks=[]), [], self.is_teams)
+        return Picked(result, entries, self.is_teams)
+
+    def _with_file(self, entry: IndexEntry) -> IndexEntry:
+        if not self.live:
+            return entry
+        return replace(entry, path=str(self.live.published.files_of(entry.digest) / main_file(entry.kind)))
+
+
+@lru_cache(32)
+def chosen_names(index: Index, collections: tuple[str, ...], entries: tuple[str, ...]) -> frozenset[str] | None:
+    """With neither, all are chosen."""
+    if not collections and not entries:
+        return None
+    names = {entry.name for entry in index.entries if entry.name in entries or entry.slug in entries}
+    return frozenset(names | {entry.name for entry in within(index.entries, collections) if collections})
+
+
+class Offers:
+    def __init__(self, home: Home, options: RouterSettings) -> None:
+        self.home, self.options = home, options
+        # The model takes longer to load than all the rest, and on a busy machine may come too late.
+        self._keywords_alone = replace(options, model="", decider="local")
+        self._register = LiveRouter(home, self._keywords_alone)
+
+    def improving(self, place: Workplace, seconds: float = _EMBEDDING_SECONDS) -> Iterator[Offer]:
+        """Each routes better than the one before. `seconds` may be spent on embedding what is new on disk."""
+        if (items := self._on_disk(place)) is None:
+            first, synced = self._register.current(), selection(place)
+            only = chosen_names(first.index, tuple(synced.collections), tuple(synced.chosen))
+            for options in (self._keywords_alone, self.options):
+                yield Offer(replace(Router.over(first.index, options, first.withdrawn), only=only), self._register)
+            return
+        is_teams = bool(items) and all(item.routed is not None for item in items)
+        for number, index in enumerate(indexes_of(items, self.home, self.options, seconds)):
+            for options in (self._keywords_alone, self.options)[bool(number) :]:
+                yield Offer(Router.over(index, options), is_teams=is_teams)
+
+    def best(self, place: Workplace, seconds: float = _EMBEDDING_SECONDS) -> Offer:
+        return list(self.improving(place, seconds))[-1]
+
+    def _on_disk(self, place: Workplace) -> list[Installed] | None:
+        """None where the register itself is to be used."""
+        has_register = not self.home.connection.exists() and (Published(self.home).pointer() is not None)
+        if place.scope == Scope.TEAM and has_register:
+            return None
+        if place.scope == Scope.TEAM_OR_INSTALLED and has_register and self._register.current().entries():
+            return None
+        items = find_installed(Path(place.project), place.agent)
+        synced = [item for item in items if item.routed is not None]
+        if place.scope == Scope.INSTALLED:
+            return items
+        if synced or self.home.connection.exists():
+            return synced
+        return None if place.scope == Scope.TEAM else items

@@ -1,0 +1,29 @@
+"""What sync recorded in a folder, read without pydantic, for which the prompt hook cannot wait."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from skilldesk.skills.entry import ROUTED_FIELDS
+
+STATE_FILE = ".skilldesk-sync.json"
+
+
+@dataclass(frozen=True)
+class Synced:
+    # What was chosen. With neither, it is everything.
+    collections: list[str] = field(default_factory=list)
+    chosen: list[str] = field(default_factory=list)
+    # By name on disk, the fields by which the register routes each. Earlier releases recorded none.
+    routed: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+
+def read_synced(folder: Path) -> Synced:
+    try:
+        state = json.loads((folder / STATE_FILE).read_bytes())
+        entries = {name: state.get("entries", {}).get(name, {}) for name in state["installed"]}
+        routed = {name: {key: entry[key] for key in entry if key in ROUTED_FIELDS} for name, entry in entries.items()}
+        return Synced(list(state.get("collections", [])), list(state.get("chosen", [])), routed)
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        return Synced()

@@ -1,0 +1,86 @@
+"""The routes that an agent's hook and a typeahead call."""
+
+from dataclasses import asdict, replace
+from typing import Annotated, Any
+
+from fastapi import APIRouter, HTTPException, Query, Request, Response
+from fastapi.responses import JSONResponse
+from pydantic import AliasChoices, BaseModel, Field
+
+from skilldesk.errors import DatabaseFailed, SkilldeskError
+from skilldesk.laptop import typeahead
+from skilldesk.laptop.asking import Picked
+from skilldesk.laptop.loopback import DECIDER_SECONDS
+from skilldesk.laptop.note import hook_reply, log_picks, note
+from skilldesk.laptop.offer import Offer, chosen_names
+from skilldesk.laptop.prompts import wants_no_note
+from skilldesk.registry.collections import checked_collections
+from skilldesk.server.follower import RegisterFollower
+from skilldesk.server.guard import host_of, is_loopback
+from skilldesk.skills.files import main_file
+
+
+class Selected(BaseModel):
+    collections: list[str] = Field(default=[], description="With none, and no entries, the whole register.")
+    entries: list[str] = []
+
+
+class Draft(Selected):
+    draft: str = Field(validation_alias=AliasChoices("draft", "text"))
+    details: bool = False
+
+
+class HookEvent(Selected):
+    prompt: str = ""
+    source: str = ""
+    context: str = ""
+    stack: list[str] = []
+    as_picks: bool = Field(default=False, description="For `skilldesk hook`, which words the note itself.")
+
+
+def prompt_routes(follower: RegisterFollower) -> APIRouter:
+    desk, routes = follower.desk, APIRouter()
+
+    def offer_of(collections: list[str], entries: list[str]) -> Offer:
+        live = follower.router
+        router = live.current()
+        # The database is asked only about a name that no entry has as it is written.
+        if not all(chosen_names(router.index, (name,), ()) for name in collections):
+            try:
+                collections = checked_collections(desk.db, collections)
+            except DatabaseFailed:
+                raise
+            except SkilldeskError as error:
+                raise HTTPException(422, str(error)) from None
+        only = chosen_names(router.index, tuple(collections), tuple(entries))
+        return Offer(router if only is None else replace(router, only=only), live)
+
+    @routes.post("/typeahead")
+    def suggest(body: Draft) -> Response:
+        """Keyword matches for an unfinished draft. After `pause_ms` without a key, call /route if it is routable."""
+        options, router = desk.settings.typeahead, offer_of(body.collections, body.entries).router
+        band = typeahead.suggest(router, body.draft, options, typeahead.DETAIL_ROWS * body.details)
+        footer = typeahead.footer(band.reason or "keywords", None, options.language)
+        more = {"footer": footer, "routable": band.is_routable, "pause_ms": options.pause_ms}
+        return JSONResponse(vars(band) | {"rows": list(map(vars, band.rows))} | more)
+
+    @routes.post("/hook")
+    def hook(
+        event: HookEvent, request: Request, collection: Annotated[list[str] | None, Query()] = None
+    ) -> dict[str, Any]:
+        """A UserPromptSubmit hook. The reply is empty when there is no note."""
+        offer = offer_of(event.collections + (collection or []), event.entries)
+        if wants_no_note(event.prompt, event.source):
+            return {}
+        picked = offer.route(event.prompt, event.context, event.stack, DECIDER_SECONDS)
+        log_picks(desk.home, desk.settings.router, event.prompt, picked)
+        if desk.settings.server.url or not is_loopback(host_of(str(request.base_url))):
+            picked = _addressed(picked, desk.settings.server.url or str(request.base_url).rstrip("/"))
+        return asdict(picked) if event.as_picks else hook_reply(note(event.prompt, picked))
+
+    return routes
+
+
+def _addressed(picked: Picked, base: str) -> Picked:
+    entries = [replace(entry, path=f"{base}/entries/{entry.slug}/{main_file(entry.kind)}") for entry in picked.entries]
+    return replace(picked, entries=entries)
