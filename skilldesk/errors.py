@@ -12,3 +12,7 @@ class DatabaseFailed(SkilldeskError):
 
 class Unreadable(SkilldeskError):
     """A skill cannot be taken in. The message is the reason that it is skipped with."""
+
+
+class OverLimit(SkilldeskError):
+    """Someone has sent more than a setting allows."""

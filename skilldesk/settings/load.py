@@ -129,6 +129,26 @@ class SignInSettings(Section):
     viewers: list[str] = []
 
 
+class RetentionSettings(Section):
+    enabled: bool | None = None
+    days: int = Field(default=30, ge=1, le=36_500)
+    keep_waiting: int = Field(default=20_000, ge=0, lt=2**31)
+    run_days: int = Field(default=90, ge=1, le=36_500)
+
+
+class FleetSettings(Section):
+    check_in: bool = True
+    label: str = ""
+    quiet_hours: int = Field(default=72, ge=1, le=10**6)
+    most_laptops: int = Field(default=20_000, ge=0)
+
+
+class SuggestionSettings(Section):
+    hosts: list[str] | None = None
+    each_a_day: int = Field(default=10, ge=0)
+    a_day: int = Field(default=100, ge=0)
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix="SKILLDESK_", env_nested_delimiter="_", env_nested_max_split=1, env_ignore_empty=True, extra="forbid"
@@ -147,6 +167,9 @@ class Settings(BaseSettings):
     server: ServerSettings = ServerSettings()
     app: AppSettings = AppSettings()
     signin: SignInSettings = SignInSettings()
+    retention: RetentionSettings = RetentionSettings()
+    fleet: FleetSettings = FleetSettings()
+    suggestions: SuggestionSettings = SuggestionSettings()
     limits: Limits = Limits()
 
     @classmethod

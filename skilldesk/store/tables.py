@@ -132,6 +132,14 @@ class Candidate(Numbered, table=True):
     sketch: bytes = b""
 
 
+class LetGo(SQLModel, table=True):
+    """All that retention leaves of a waiting candidate."""
+
+    candidate_id: int = Field(primary_key=True, sa_column_kwargs={"autoincrement": False})
+    skill_id: int = Field(foreign_key="skill.id", ondelete="CASCADE", index=True)
+    at: datetime
+
+
 class CopyKey(SQLModel, table=True):
     key: int = Field(primary_key=True, sa_type=BigInteger)
     candidate_id: int = Field(primary_key=True, foreign_key="candidate.id", ondelete="CASCADE", index=True)
