@@ -58,14 +58,26 @@ class DeskPage:
         self.settle()
         self.page.get_by_role("textbox", name=label, exact=True).fill(text)
 
+    def link(self, text):
+        return self.page.locator("#stMain").get_by_role("link", name=text).first
+
+    def follow(self, text):
+        self.settle()
+        self.link(text).click()
+        self.settle()
+
     def go(self, title):
-        self.page.get_by_role("link", name=title, exact=True).click()
+        self.settle()
+        if title in ("Try", "Sources", "Runs", "Decisions"):
+            self.page.get_by_test_id("stTopNavSection").get_by_text("More").last.click()
+        self.page.locator("a[data-testid^=stTopNav]:visible", has_text=title).last.click()
         self.page.wait_for_url(lambda url: title == "Review" or title.lower() in url)
         self.settle()
 
     def tab(self, title):
-        self.page.get_by_role("tab", name=title).click()
         self.settle()
+        self.page.locator(".tabs a", has_text=title).click()
+        self.shows(title, ".tabs [aria-current]")
 
     def confirm(self, outcome, key="Enter", reason=""):
         expect(self.button("Yes, ")).to_be_visible()

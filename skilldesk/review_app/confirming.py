@@ -13,6 +13,7 @@ import streamlit as st
 
 from skilldesk.errors import Conflict, SkilldeskError
 from skilldesk.registry.entries import acknowledgement
+from skilldesk.review_app.address import here
 from skilldesk.review_app.drawing import draw
 from skilldesk.review_app.viewer import Viewer, say
 from skilldesk.store.tables import Decision
@@ -36,15 +37,19 @@ class Pending:
     token: str = field(default_factory=lambda: secrets.token_hex(4))
     outcome: list[Decision] | Conflict | None = None
     shown: object = None
+    typed: object = None
     changed_at: float = -_SECONDS_TO_SEE
 
 
-def showing(facts: object) -> None:
-    """For a body that works out what it draws: the rerun that confirms may find something else."""
+def showing(facts: object, typed: object = None) -> None:
+    """For a body that works out what it draws: the rerun that confirms may find something else.
+
+    A change that comes with a change in `typed` is the person's own, and no surprise.
+    """
     pending: Pending = st.session_state["pending"]
-    if pending.shown not in (None, facts):
+    if pending.shown not in (None, facts) and pending.typed == typed:
         pending.changed_at = time.monotonic()
-    pending.shown = facts
+    pending.shown, pending.typed = facts, typed
 
 
 def ask(pending: Pending) -> None:
@@ -88,14 +93,18 @@ def finish(viewer: Viewer) -> None:
     _dismiss()
     if isinstance(pending.outcome, Conflict):
         say(str(pending.outcome), "alarm")
+        st.session_state["refused reason"] = {_subject(pending): st.session_state.get(f"why-{pending.token}", "")}
         return
     first, *others = pending.outcome
     say(acknowledgement(first) + (f" The same for {len(others):,} more." if others else ""))
-    st.session_state["decided"] = first.sequence
-    if pending.then:
-        st.query_params["candidate"] = str(pending.then)
-    elif pending.then == 0:
-        st.query_params.pop("candidate", None)
+    st.session_state["decided"], st.session_state["just decided"] = first.sequence, pending.outcome
+    st.session_state.pop("refused reason", None)
+    if pending.then is not None:
+        st.query_params.from_dict({"candidate": str(pending.then)} if pending.then else {})
+
+
+def _subject(pending: Pending) -> str:
+    return f"{pending.verb} {here()}"
 
 
 def _dismiss() -> None:
@@ -129,8 +138,9 @@ def _reason(pending: Pending) -> str | None:
     """None until it is confirmed. Keys are this dialog's own, so a late click on an earlier one does nothing."""
     token = pending.token
     with st.form(f"form-{token}", border=False), st.container(key=f"confirm-{token}"):
+        kept = st.session_state.get("refused reason", {}).get(_subject(pending), "")
         typed = st.text_input(
-            "Reason", max_chars=1900, placeholder="Kept with the decision", autocomplete="off", key=f"why-{token}"
+            "Reason", kept, max_chars=1900, placeholder="Kept with the decision", autocomplete="off", key=f"why-{token}"
         )
         with st.container(horizontal=True, gap="xsmall"):
             chosen = [

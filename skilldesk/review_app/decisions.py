@@ -11,9 +11,10 @@ from skilldesk.queue.rows import DecisionRow
 from skilldesk.registry import decide
 from skilldesk.registry.decide import Seen
 from skilldesk.registry.plan import needs_repair, plan_for
-from skilldesk.review_app import editing
-from skilldesk.review_app.confirming import Decide, Pending, showing, simply
-from skilldesk.review_app.drawing import draw, draw_lines
+from skilldesk.review_app.confirming import Decide, Pending, decision_button, showing, simply
+from skilldesk.review_app.drafts import draft
+from skilldesk.review_app.drawing import draw
+from skilldesk.review_app.reading import draw_diff
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.skills.diff import difference
 from skilldesk.skills.findings import alarms_among
@@ -37,11 +38,13 @@ def admitting(viewer: Viewer, known: CandidateDetails, then: int) -> Pending:
             with st.container(height=220 if alarms[2:] else "content", border=False):
                 draw("findings", alarms)
             draw("note", "Admitting despite an alarm needs a reason.", "alarm")
-        edits = editing.draft(f"candidate-{candidate.id}")
+        edits = draft(viewer, f"candidate-{candidate.id}")
         plan = plan_for(viewer.desk, candidate.id, edits)
+        new_name = ""
         if plan.clash and not st.checkbox("Replace the entry that has this name"):
             draw("note", f"The name {plan.clash.name} is taken by another skill.", "warning")
-            edits = replace(edits, name=st.text_input("Or admit it under another name").strip() or edits.name)
+            new_name = st.text_input("Or admit it under another name", live="150ms").strip()
+            edits = replace(edits, name=new_name or edits.name)
             plan = plan_for(viewer.desk, candidate.id, edits)
             replacing = []
         else:
@@ -55,10 +58,10 @@ def admitting(viewer: Viewer, known: CandidateDetails, then: int) -> Pending:
             except SkilldeskError as error:
                 edits = replace(edits, repair=False)
                 draw("note", f"{error} It will be served as it is.", "warning")
-        showing((plan.entry.model_dump(), replacing))
+        showing((plan.entry.model_dump(), replacing), typed=new_name)
         draw("routing", plan.entry)
         if changes := difference(plan.upstream, plan.served):
-            draw_lines(changes, "served", is_diff=True)
+            draw_diff(changes, "served")
 
         def admit(reason: str) -> list[Decision]:
             if plan.clash and not replacing:
@@ -113,3 +116,7 @@ def undoing(viewer: Viewer, undone: Sequence[Decision | DecisionRow], then: int 
         lambda why: decide.undo(viewer.desk, viewer.person, [decision.sequence for decision in undone], why),
         then,
     )
+
+
+def undo_button(viewer: Viewer, undone: Sequence[Decision | DecisionRow], label: str = "Undo", key: str = "") -> None:
+    decision_button(viewer, label, lambda: undoing(viewer, undone), key=key, possible=bool(undone))

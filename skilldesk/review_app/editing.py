@@ -8,18 +8,14 @@ import streamlit as st
 from skilldesk.errors import SkilldeskError
 from skilldesk.registry.plan import Edits, Plan, plan_for
 from skilldesk.registry.preview import preview, preview_lines
-from skilldesk.review_app.drawing import draw, draw_lines
+from skilldesk.review_app.drafts import draft, keep_draft
+from skilldesk.review_app.drawing import draw
+from skilldesk.review_app.reading import draw_diff
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.router.intents import intent_examples
 from skilldesk.skills.diff import difference
 from skilldesk.skills.entry import CostClass
 from skilldesk.store.tables import Entry, Verdict
-
-
-def draft(key: str) -> Edits:
-    """Kept apart from the widgets, whose values Streamlit forgets whenever the form is out of view."""
-    edits: Edits = st.session_state.get(f"draft-{key}", Edits())
-    return edits
 
 
 def edit_and_preview(viewer: Viewer, key: str, candidate_id: int, verdict: Verdict | None) -> Plan | None:
@@ -29,17 +25,20 @@ def edit_and_preview(viewer: Viewer, key: str, candidate_id: int, verdict: Verdi
         _form(viewer, key, plan_for(viewer.desk, candidate_id, Edits()).entry, verdict)
     with effects:
         try:
-            plan = plan_for(viewer.desk, candidate_id, draft(key))
+            plan = plan_for(viewer.desk, candidate_id, draft(viewer, key))
         except SkilldeskError as error:
             draw("note", str(error), "alarm")
             return None
         draw("bullets", "What it does to the register", list(preview_lines(preview(viewer.desk, plan))))
         if changes := difference(plan.upstream, plan.served):
-            draw_lines(changes, f"edit-{key}", is_diff=True)
+            draw_diff(changes, f"edit-{key}")
     return plan
 
 
 def _form(viewer: Viewer, key: str, entry: Entry, verdict: Verdict | None) -> None:
+    # After each decision the fields are filled afresh, from the entry as it then is and the draft.
+    kept, key = key, f"{key}-{st.session_state.get('decided')}"
+
     def fill(values: Mapping[str, str | Sequence[str]]) -> None:
         for name, value in values.items():
             st.session_state[f"{name}-{key}"] = "\n".join(value) if name == "examples" else value
@@ -47,7 +46,7 @@ def _form(viewer: Viewer, key: str, entry: Entry, verdict: Verdict | None) -> No
     if f"name-{key}" not in st.session_state:
         fields = ("name", "description", "intents", "cost_class", "examples")
         st.session_state[f"unedited-{key}"] = stored = {name: getattr(entry, name) for name in fields}
-        fill(stored | {name: value for name, value in vars(draft(key)).items() if value is not None})
+        fill(stored | {name: value for name, value in vars(draft(viewer, kept)).items() if value is not None})
     # As they were when the form was filled, so that a field left alone never undoes someone else's edit.
     unedited = st.session_state[f"unedited-{key}"]
     if verdict and (details := verdict.details).better_description:
@@ -65,4 +64,4 @@ def _form(viewer: Viewer, key: str, entry: Entry, verdict: Verdict | None) -> No
         "cost_class": right.selectbox("Cost class", list(CostClass), key=f"cost_class-{key}"),
         "examples": st.text_area("Example requests, one a line", key=f"examples-{key}").splitlines(),
     }
-    st.session_state[f"draft-{key}"] = Edits(**{name: new for name, new in values.items() if new != unedited[name]})
+    keep_draft(viewer, kept, Edits(**{name: new for name, new in values.items() if new != unedited[name]}))

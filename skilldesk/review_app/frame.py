@@ -1,7 +1,7 @@
 """What surrounds every page: sign-in, navigation, messages and the confirmation dialog."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import streamlit as st
@@ -9,35 +9,52 @@ import streamlit as st
 from skilldesk.daily.clock import Clock
 from skilldesk.errors import SkilldeskError
 from skilldesk.registry.people import local_user
-from skilldesk.review_app import confirming, queue_page, register_page, review_page, runs_page, sign_in, try_page
+from skilldesk.review_app import (
+    confirming,
+    decisions,
+    log_page,
+    queue_page,
+    register_page,
+    review_page,
+    runs_page,
+    sign_in,
+    sources_page,
+    team_page,
+    try_page,
+)
 from skilldesk.review_app.drawing import draw
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.store.desk import Desk
 
-_STATIC = Path(__file__).with_name("static")
-_PAGES: dict[str, Callable[[Viewer], None]] = {
-    "Review": review_page.page,
-    "Queue": queue_page.page,
-    "Register": register_page.page,
-    "Try": try_page.page,
-    "Runs": runs_page.page,
+# The day's pages, in the day's order; then a menu of those that are needed now and then.
+_PAGES: dict[str, dict[str, Callable[[Viewer], None]]] = {
+    "": {"Review": review_page.page, "Queue": queue_page.page, "Register": register_page.page, "Team": team_page.page},
+    "More": {"Try": try_page.page, "Sources": sources_page.page, "Runs": runs_page.page, "Decisions": log_page.page},
 }
 
 
+@cache
+def _static(pattern: str) -> str:
+    return "\n".join(path.read_text("utf-8") for path in sorted(Path(__file__).with_name("static").glob(pattern)))
+
+
 def draw_app(desk: Desk, clock: Clock, *, needs_sign_in: bool) -> None:
-    st.set_page_config("skilldesk", (_STATIC / "icon.svg").read_text("utf-8"), "wide")
-    st.logo((_STATIC / "logo.svg").read_text("utf-8"))
-    st.html(_STATIC / "style.css")
+    st.set_page_config("skilldesk", _static("icon.svg"), "wide")
+    st.logo(_static("logo.svg"))
+    st.html(f"<style>{_static('*.css')}</style>")
     with st.container(key="unseen"):
-        st.html(f"<script>{(_STATIC / 'keys.js').read_text('utf-8')}</script>", unsafe_allow_javascript=True)
+        st.html(f"<script>{_static('*.js')}</script>", unsafe_allow_javascript=True)
     person, login = sign_in.signed_in(desk) if needs_sign_in else (local_user(), None)
     viewer = Viewer(desk, clock, person, login)
-    for title, page in _PAGES.items():
-        viewer.pages[title] = st.Page(partial(page, viewer), title=title, url_path=title.lower())
-    current = st.navigation(list(viewer.pages.values()), position="top")
+    for pages in _PAGES.values():
+        for title, page in pages.items():
+            viewer.pages[title] = st.Page(partial(page, viewer), title=title, url_path=title.lower())
+    menus = {menu: [viewer.pages[title] for title in pages] for menu, pages in _PAGES.items()}
+    current = st.navigation(menus, position="top")
     confirming.finish(viewer)
-    message = st.session_state.pop("message", None)
-    draw("message", *message) if message else st.empty()
+    _message(viewer)
+    with st.container(key="keys"):
+        draw("keys")
     try:
         with st.container():
             current.run()
@@ -48,3 +65,13 @@ def draw_app(desk: Desk, clock: Clock, *, needs_sign_in: bool) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             draw("soft", f"Signed in as {viewer.person.name}, a {viewer.person.role(desk.settings.signin)}.")
             sign_in.sign_out_button(desk, login)
+
+
+def _message(viewer: Viewer) -> None:
+    """Whatever page a decision is made on, its Undo is beside the word that it was made."""
+    message, decided = st.session_state.pop("message", None), st.session_state.pop("just decided", None)
+    with st.container(key="message", horizontal=True, vertical_alignment="center", width="content"):
+        if message:
+            draw("message", *message)
+        if decided and not decided[0].undoes:
+            decisions.undo_button(viewer, decided, key="undo-that")

@@ -1,119 +1,76 @@
-"""The Register page: what is served, where it came from, and changing it."""
+"""The Register page: what is served, and what no longer is."""
+
+from collections.abc import Callable, Sequence
 
 import streamlit as st
+from sqlmodel import col, select
 
 from skilldesk.export.folder import export_as_zip
-from skilldesk.queue.details import details_of
-from skilldesk.registry import decide, usage
-from skilldesk.registry.entries import EntryRow, history, list_entries, routing_changes
-from skilldesk.registry.plan import plan_for
-from skilldesk.review_app import editing
-from skilldesk.review_app.confirming import Decide, Pending, ask, showing, simply
-from skilldesk.review_app.drawing import Columns, chosen_row, draw, draw_lines, table
+from skilldesk.registry import usage
+from skilldesk.registry.entries import EntryRow, list_entries
+from skilldesk.review_app import entry_card, log_page
+from skilldesk.review_app.address import Link, asked, here, to
+from skilldesk.review_app.drawing import draw, draw_pager, tabs
 from skilldesk.review_app.viewer import Viewer
-from skilldesk.skills.diff import difference
-from skilldesk.store.content import files_of
-from skilldesk.store.tables import Decision
-from skilldesk.store.vocabulary import Action
+from skilldesk.store.tables import Candidate, Decision
+from skilldesk.store.vocabulary import Action, State
 
-_COLUMNS: Columns[EntryRow] = {
-    "Name": "name",
-    "Kind": "kind",
-    "Needs attention": lambda entry: "update waiting" if entry.update else "source gone" if entry.gone else "",
-    "Picks": "picks",
-    "Source": "source",
-    "Description": "description",
-}
+_LISTED = 100
 
 
 def page(viewer: Viewer) -> None:
+    views: dict[str, Callable[[Viewer], None]] = {"Entries": _entries, "Revoked": _revoked}
+    tabs(viewer, views)
+
+
+def matching(entries: Sequence[EntryRow], text: str) -> list[EntryRow]:
+    """An exact name first, then names that hold the words."""
+    words = text.lower().split()
+
+    def holds(searched: str) -> bool:
+        return all(word in searched.lower() for word in words)
+
+    found = [entry for entry in entries if holds(f"{entry.name} {entry.description} {entry.source} {entry.path}")]
+    return sorted(found, key=lambda entry: (entry.name.lower() != " ".join(words), not holds(entry.name)))
+
+
+def _entries(viewer: Viewer) -> None:
     desk = viewer.desk
     usage.collect(desk)
-    entries = list_entries(desk.db)
-    if not entries:
-        return draw("empty", "The register is empty", "Admit a candidate on the Review page, and it appears here.")
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        words = st.text_input("Search", placeholder="Name, description or source", live="300ms").lower().split()
-        needs_attention = st.toggle("Updates and vanished sources only")
+    if not (entries := list_entries(desk.db)):
+        advice = "Admit a candidate, or bring in your own with “skilldesk import PATH”."
+        return draw("empty", "The register is empty", advice, [Link("Review today's list", to("Review"))])
+    with st.container(horizontal=True, vertical_alignment="center"):
+        hint = "Search by name, description, source or path"
+        text = st.text_input(
+            "Search", placeholder=hint, live="300ms", key="find", bind="query-params", label_visibility="collapsed"
+        )
+        needs_attention = st.toggle("Updates and vanished sources only", key="attention", bind="query-params")
         st.download_button("Download the export", lambda: export_as_zip(desk), f"{desk.settings.export.name}.zip")
-    rows = [
-        entry
-        for entry in entries
-        if all(word in f"{entry.name} {entry.description} {entry.source}".lower() for word in words)
-        and (not needs_attention or entry.update or entry.gone)
-    ]
+    rows = [entry for entry in matching(entries, text) if not needs_attention or entry.update or entry.gone]
     if not rows:
-        return draw("empty", "Nothing matches", "Try fewer words.")
-    return _entry(viewer, chosen_row(rows, _COLUMNS, "candidate_id", 7, follow=True))
+        links = [Link("Search the queue", to("Queue", q=text))]
+        return draw("empty", "Nothing matches", "Try fewer words, or look among the candidates.", links)
+    names = [entry.name for entry in rows]
+    if asked("entry") and asked("entry") not in (entry.name for entry in entries):
+        st.query_params.pop("entry")
+    position = names.index(asked("entry")) if asked("entry") in names else 0
+    start = position // _LISTED * _LISTED
+    with st.container(key="split"):
+        side, main = st.columns([1, 3], gap="medium")
+    with side:
+        draw("entries", rows[start : start + _LISTED], names[position], len(rows))
+        draw_pager(start, _LISTED, len(rows), lambda first: here(entry=names[first]))
+    with main:
+        return entry_card.draw_entry(viewer, rows[position])
 
 
-def _entry(viewer: Viewer, entry: EntryRow) -> None:
-    desk, name, digest = viewer.desk, entry.name, entry.digest
-    draw("entry", entry, viewer.time(entry.admitted_at), usage.DAYS_KEPT)
-    revoking = simply(
-        "Revoke",
-        name,
-        "Routing stops at once, and the next sync removes it from laptops.",
-        lambda why: decide.revoke(desk, viewer.person, {name: digest}, why),
-    )
-    with st.container(horizontal=True):
-        if entry.update and st.button("Review the update", type="primary"):
-            viewer.open_candidate(entry.update)
-        if st.button("Files and findings"):
-            viewer.open_candidate(entry.candidate_id)
-        st.button("Revoke", on_click=ask, args=(revoking,), disabled=viewer.cannot_decide)
-    past, edit = st.tabs(["History", "Edit"], key="entry-tab", on_change="rerun")
-    with edit if edit.open else past:
-        (_edit if edit.open else _history)(viewer, entry)
-
-
-def _history(viewer: Viewer, entry: EntryRow) -> None:
-    desk, decisions = viewer.desk, history(viewer.desk.db, entry.name)
-    served: Columns[Decision] = {
-        "When": lambda d: viewer.time(d.at),
-        "Who": "who",
-        "What": "action",
-        "Served": lambda d: d.served_digest[:12],
-    }
-    table(decisions, {"No.": "sequence", **served, "Why": "reason"})
-    versions = {
-        f"Decision {decision.sequence}: {decision.action}, {viewer.time(decision.at)}": (decision.sequence, after)
-        for decision in decisions
-        for _, after in decision.entries.values()
-        if after
-        and decision.action in (Action.ADMIT, Action.IMPORT, Action.EDIT)
-        and (after.digest != entry.digest or routing_changes(entry, after))
-    }
-    if not versions:
-        return
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        sequence, earlier = versions[st.selectbox("An earlier version", versions)]
-
-        def body() -> Decide:
-            draw("subject", entry.name, f"It will be served as decision {sequence} left it.")
-            draw("bullets", "Routing changes", routing_changes(entry, earlier))
-            if changes := difference(files_of(desk.db, entry.digest), files_of(desk.db, earlier.digest)):
-                draw_lines(changes, "rollback", is_diff=True)
-            return lambda why: decide.roll_back(desk, viewer.person, entry.name, entry.digest, sequence, why)
-
-        st.button("Roll back", on_click=ask, args=(Pending("Roll back", body),), disabled=viewer.cannot_decide)
-
-
-def _edit(viewer: Viewer, entry: EntryRow) -> None:
-    desk, number = viewer.desk, entry.candidate_id
-    # A fresh form after each decision, so that a saved draft is not applied twice.
-    key = f"entry-{number}-{entry.digest}-{st.session_state.get('decided')}"
-    verdict = details_of(desk.db, number).verdict
-
-    def body() -> Decide:
-        edits = editing.draft(key)
-        plan = plan_for(desk, number, edits)
-        draw("subject", entry.name, entry.source)
-        showing(plan.entry.model_dump())
-        draw("routing", plan.entry)
-        if changes := difference(files_of(desk.db, entry.digest), plan.served):
-            draw_lines(changes, "saved", is_diff=True)
-        return lambda why: decide.edit(desk, viewer.person, entry.name, entry.digest, edits, why)
-
-    editing.edit_and_preview(viewer, key, number, verdict)
-    st.button("Save", on_click=ask, args=(Pending("Save", body),), type="primary", disabled=viewer.cannot_decide)
+def _revoked(viewer: Viewer) -> None:
+    revocations = select(Decision).join(Candidate).where(Decision.action == Action.REVOKE)
+    with viewer.desk.db.read() as session:
+        standing = session.exec(revocations.where(Candidate.state == State.REVOKED).order_by(col(Decision.sequence)))
+        latest = list({decision.candidate_id: decision for decision in standing}.values())
+    if not latest:
+        return draw("empty", "Nothing is revoked", "What you revoke is listed here, and can be restored.")
+    draw("soft", "Undo a revocation to restore the entry as it was, or open it and reopen it for another review.")
+    return log_page.draw_decisions(viewer, latest[::-1])

@@ -11,7 +11,6 @@ from skilldesk.registry.entries import get_decision
 from skilldesk.registry.publish import live_router, local_router
 from skilldesk.registry.undoing import is_undone
 from skilldesk.review_app import decisions
-from skilldesk.review_app.confirming import ask
 from skilldesk.review_app.drawing import draw, plain, table
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.router.entry import Outcome, Result
@@ -104,8 +103,7 @@ def _figures(viewer: Viewer) -> None:
             if is_undone(session, decision.sequence):
                 continue
         draw("bullets", f"Decision {decision.sequence} ({decision.action} {decision.name}) broke", report.broke[:10])
-        pending = decisions.undoing(viewer, [decision])
-        st.button(f"Undo decision {decision.sequence}", on_click=ask, args=(pending,), disabled=viewer.cannot_decide)
+        decisions.undo_button(viewer, [decision], f"Undo decision {decision.sequence}")
     return None
 
 

@@ -52,9 +52,6 @@ class Viewer:
         else:
             say(done)
 
-    def open_candidate(self, number: int) -> None:
-        st.switch_page(self.pages["Review"], query_params={"candidate": str(number)})
-
 
 def say(text: str, tone: str = "good") -> None:
     """Shown at the top of the next page that is drawn."""

@@ -9,6 +9,7 @@ if (!window.skilldeskHandlesKeys) {
   const DIGIT_MS = 700;
   const DIALOG_NEVER_CAME_MS = 3000;
   const OPENERS = "[class*=st-key-asks-] button";
+  const SEARCH = "input[aria-label=Search]";
   const FIELDS = "textarea, select, input:not([type=checkbox], [type=radio])";
 
   const find = (selector) => document.querySelector(selector);
@@ -127,6 +128,9 @@ if (!window.skilldeskHandlesKeys) {
     } else if (key === "Enter" || key === " ") {
       if (key === " " && (isFocusInherited || isMidSentence(key))) return ignore(event);
       if (event.repeat ? key === "Enter" : isFocusInherited) drop(event);
+    } else if (key === "/" && !isMidSentence(key) && find(SEARCH)) {
+      drop(event);
+      find(SEARCH).focus();
     } else if (key.length === 1) {
       const button = buttonFor(key);
       if (event.repeat && button) return drop(event);
@@ -157,8 +161,9 @@ if (!window.skilldeskHandlesKeys) {
   });
   on("click", (event) => {
     if (event.target.closest(OPENERS) && !dialog()) opening = { text: "", endedBy: "", at: performance.now() };
-    if (event.target.closest("[class*=st-key-moves-] button, [class*=st-key-confirm-] button")) isMoving = true;
+    if (event.target.closest("[class*=st-key-confirm-] button")) isMoving = true;
   });
+  on("skilldesk-moves", () => (isMoving = true));
   // The second half of a double click must never reach a button: the page may have moved on.
   for (const type of ["pointerdown", "mousedown", "click"]) {
     on(type, (event) => {

@@ -1,0 +1,68 @@
+"""The first screen on a candidate: what it does, why it is here, what it can touch and what it costs."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from skilldesk.judge.backends.anthropic_api import has_key
+from skilldesk.queue.details import CandidateDetails
+from skilldesk.review_app.address import Fact, Link
+from skilldesk.review_app.drawing import draw
+from skilldesk.review_app.reading import line_link
+from skilldesk.review_app.viewer import Viewer
+from skilldesk.skills.files import main_file
+from skilldesk.skills.reach import Reach, Sighting, TokenCost, reach_of, token_cost
+from skilldesk.store.content import files_of
+from skilldesk.store.database import Database
+from skilldesk.store.vocabulary import Action, State
+
+_DECIDED_BY = {
+    State.SNOOZED: (Action.SNOOZE,),
+    State.REJECTED: (Action.REJECT,),
+    State.REVOKED: (Action.REVOKE,),
+    State.ADMITTED: (Action.ADMIT, Action.IMPORT),
+}
+
+
+def draw_card(viewer: Viewer, known: CandidateDetails, why: str) -> None:
+    facts = [*([Fact("Why it is here", why)] if why else []), *_standing(viewer, known), *_contents(viewer, known)]
+    draw("candidate", known, known.row, facts, has_key())
+
+
+def _standing(viewer: Viewer, known: CandidateDetails) -> list[Fact]:
+    candidate = known.candidate
+    causes = _DECIDED_BY.get(candidate.state, ())
+    own = [decision for decision in known.decisions if decision.candidate_id == candidate.id]
+    if not (last := next((decision for decision in reversed(own) if decision.action in causes), None)):
+        return []
+    by = f"Until {viewer.time(candidate.snoozed_until)}, by" if candidate.snoozed_until else "By"
+    reason = f": {last.reason}" if last.reason else "."
+    return [Fact(candidate.state.capitalize(), f"{by} {last.who} on {viewer.time(last.at)}{reason}")]
+
+
+@lru_cache(200)
+def _read(db: Database, digest: str, main: str, name: str, description: str) -> tuple[Reach, TokenCost]:
+    files = files_of(db, digest)
+    return reach_of(files, main), token_cost(files, main, name, description)
+
+
+def _contents(viewer: Viewer, known: CandidateDetails) -> list[Fact]:
+    candidate = known.candidate
+    if candidate.pruned:
+        return []
+    main = main_file(candidate.kind)
+    reach, cost = _read(viewer.desk.db, candidate.digest, main, candidate.name, candidate.description)
+
+    def links(sightings: Sequence[Sighting]) -> list[Link]:
+        return [Link(seen.text, line_link(candidate.id, seen.file, seen.line)) for seen in sightings]
+
+    kinds = {"Commands": reach.commands, "Hosts": reach.hosts, "Files": reach.files, "Secrets": reach.secrets}
+    facts = [Fact(label, links=links(sightings)) for label, sightings in kinds.items() if sightings]
+    if not reach.is_complete:
+        facts.append(Fact("And more", "It holds too much to list here in full."))
+    elif absent := [label.lower() for label, sightings in kinds.items() if not sightings]:
+        facts.append(Fact("Names no", ", ".join(absent).replace("files", "files outside its folder")))
+    others = f", up to {cost.other_files:,} more from its other files" if cost.other_files else ""
+    return [
+        *facts,
+        Fact("Tokens", f"About {cost.every_prompt:,} in every prompt, {cost.when_used:,} when used{others}"),
+    ]

@@ -1,0 +1,61 @@
+// Links within the app change the address and let Streamlit redraw, as Back does, without loading the app again.
+// A redraw replaces our markup, so the focus and the place on the page are put right afterwards.
+if (!window.skilldeskFollowsLinks) {
+  window.skilldeskFollowsLinks = true;
+  const find = (selector) => document.querySelector(selector);
+  const main = () => find("[data-testid=stMain]");
+  const parameter = (name) => new URLSearchParams(location.search).get(name);
+  const subject = () => [location.pathname, parameter("candidate"), parameter("entry"), parameter("from")].join();
+  let shown = { subject: subject(), line: "" };
+  let focused = "";
+
+  const go = (address, how) => {
+    history[address === location.href ? "replaceState" : how]({}, "", address);
+    dispatchEvent(new PopStateEvent("popstate"));
+  };
+  addEventListener("popstate", () => subject() !== shown.subject && dispatchEvent(new Event("skilldesk-moves")));
+
+  addEventListener("click", (event) => {
+    const { target } = event;
+    const row = getSelection().isCollapsed && target.closest(".desk tr")?.querySelector(".choice");
+    const link = target.closest(".desk a[href]") || row;
+    if (!link || link.origin !== location.origin || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    focused = link === document.activeElement ? `.desk a[href="${CSS.escape(link.getAttribute("href"))}"]` : "";
+    if (link.href === location.href) find(".line.target")?.scrollIntoView({ block: "center" });
+    go(link.href, "pushState");
+  });
+
+  addEventListener("change", ({ target }) => {
+    if (!target.matches("[data-tick]")) return;
+    const address = new URL(location);
+    const ticked = new Set(parameter("ticked")?.split("-").filter(Boolean));
+    ticked[target.checked ? "add" : "delete"](target.dataset.tick);
+    address.searchParams.set("ticked", [...ticked].join("-"));
+    focused = `[data-tick="${target.dataset.tick}"]`;
+    go(address.href, "replaceState");
+  });
+
+  new MutationObserver(() => {
+    if (focused && document.activeElement === document.body) find(focused)?.focus({ preventScroll: true });
+    if (find("[data-testid=stApp]")?.dataset.testScriptState !== "notRunning") return;
+    if (shown.subject !== subject()) main().scrollTo(0, 0);
+    const target = find(".line.target");
+    if (target && target !== shown.line) target.scrollIntoView({ block: "center" });
+    shown = { subject: subject(), line: target };
+  }).observe(document.body, { childList: true, subtree: true, attributeFilter: ["data-test-script-state"] });
+  for (const type of ["pointerdown", "keydown"]) addEventListener(type, () => (focused = ""), true);
+
+  // The browser scrolls only what holds the focus, and after a redraw nothing does.
+  addEventListener("keydown", (event) => {
+    const page = main().clientHeight * 0.8;
+    const distance = { ArrowDown: 60, ArrowUp: -60, PageDown: page, PageUp: -page, End: 1e7, Home: -1e7 }[event.key];
+    const isTaken = event.target.closest("input:not([data-tick]), textarea, [role=radio], [role=menu], [role=listbox]");
+    if (!distance || isTaken || event.altKey || event.defaultPrevented || find("[role=dialog]")) return;
+    event.preventDefault();
+    const before = main().scrollTop;
+    main().scrollBy(0, distance);
+    const isAtEnd = main().scrollTop === before && event.key.startsWith("Page");
+    if (isAtEnd) find(distance > 0 ? ".reader .further" : ".reader .earlier")?.click();
+  });
+}

@@ -1,0 +1,13 @@
+"""The Team page: what the team works with and asks for, and what reaches its laptops."""
+
+from collections.abc import Callable
+
+from skilldesk.review_app import wants_tab
+from skilldesk.review_app.drawing import tabs
+from skilldesk.review_app.viewer import Viewer
+
+_TABS: dict[str, Callable[[Viewer], None]] = {"Wants": wants_tab.tab}
+
+
+def page(viewer: Viewer) -> None:
+    tabs(viewer, _TABS)
