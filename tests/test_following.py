@@ -137,6 +137,8 @@ def test_a_want_joins_the_searches_until_it_is_met(cli, github, token):
     cli("run")
     assert "post to Mastodon" in cli.json("queue")[0]["why"]
     cli.admit("mastodon")
+    assert [(want["met_by"], want["may_be_met_by"]) for want in cli.json("want")] == [("", "mastodon")]
+    cli("want", 1, "--met-by", "mastodon")
     github.requests.clear()
     cli("run")
     assert cli.json("want")[0]["met_by"] == "mastodon"

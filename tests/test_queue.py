@@ -129,7 +129,7 @@ def test_a_diff_numbers_its_lines_from_the_start_of_the_file():
 def test_decisions_take_a_name_that_means_one_thing(cli, queued, tmp_path):
     cli("crawl", write(tmp_path / "other", skills("slides") | {"m/SKILL.md": skill("mastodon", "Another text.")}))
     assert "2 candidates are named mastodon. Give its number" in cli.fails("reject", "mastodon", "--yes")
-    assert "No candidate is named absent" in cli.fails("show", "absent")
+    assert "no candidate named absent" in cli.fails("show", "absent")
     cli("reject", "Slides", "--yes")
     assert [row["source"] for row in cli.candidates("rejected")] == [str(queued)]
     cli("reopen", "slides")

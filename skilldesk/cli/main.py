@@ -12,9 +12,9 @@ from skilldesk.cli.output import tell
 from skilldesk.errors import SkilldeskError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for (
-    group
-) in "run serve sources judge queue register decide collection import_roster route hook export sync doctor".split():
+_GROUPS = """run serve sources judge profile queue register decide collection import_roster route hook export sync
+doctor"""
+for group in _GROUPS.split():
     app.add_typer(import_module(f"skilldesk.cli.{group}").app)
 
 

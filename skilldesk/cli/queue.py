@@ -1,11 +1,12 @@
-"""The commands queue, show and want."""
+"""The commands queue, search, show and want."""
 
 from typing import Annotated
 
 import typer
 
 from skilldesk.cli.context import candidate_numbers, fetch_model, open_desk, publish
-from skilldesk.cli.output import Json, show, show_json, show_rows, working
+from skilldesk.cli.output import Json, show, show_json, show_rows, tell, working
+from skilldesk.cli.profile import INVITATION
 from skilldesk.errors import SkilldeskError
 
 app = typer.Typer()
@@ -14,12 +15,14 @@ app = typer.Typer()
 @app.command()
 def queue(
     everything: Annotated[bool, typer.Option("--all", help="Every candidate, in any state.")] = False,
-    more: Annotated[bool, typer.Option("--more", help="Fill today's shortlist up again.")] = False,
+    more: Annotated[bool, typer.Option("--more", help="Pick a full shortlist afresh.")] = False,
     as_json: Json = False,
 ) -> None:
     """Today's shortlist."""
     from skilldesk.judge.prepare import prepare
     from skilldesk.queue import listing
+    from skilldesk.queue.team import load_team
+    from skilldesk.queue.updates import gone_upstream
 
     desk = open_desk()
     with working() as progress:
@@ -33,6 +36,33 @@ def queue(
         else "Nothing waits. Try `skilldesk run`."
     )
     show_rows(rows, columns, as_json, empty)
+    with desk.db.read() as session:
+        notices = gone_upstream(session) + [INVITATION] * (bool(rows) and not load_team(session).parts)
+    for notice in [] if everything else notices:
+        tell(notice)
+
+
+@app.command()
+def search(
+    text: Annotated[list[str], typer.Argument(help="A name, some words, or what the skill should do.")],
+    count: Annotated[int, typer.Option("--limit", min=1, max=500, help="How many to list.")] = 20,
+    as_json: Json = False,
+) -> None:
+    """Find candidates by words and meaning, best first, with copies folded."""
+    from skilldesk.judge.prepare import prepare
+    from skilldesk.queue.filling import fill_if_short
+    from skilldesk.queue.search import find
+
+    desk = open_desk()
+    fetch_model(desk)
+    with working() as progress:
+        prepare(desk, progress)
+        progress("Reading new candidates")
+        fill_if_short(desk)
+    columns = ("id", "score", "alarms", "state", "folded", "name", "source", "description")
+    show_rows(
+        find(desk, " ".join(text), count), columns, as_json, "Nothing matches. `skilldesk want` has runs look for it."
+    )
 
 
 @app.command("show")
@@ -80,15 +110,24 @@ def show_candidate(
 def want(
     text: Annotated[list[str] | None, typer.Argument(help="What the register cannot do yet.")] = None,
     remove: Annotated[bool, typer.Option("--remove", help="Remove this want, by its words or id.")] = False,
+    met_by: Annotated[
+        str, typer.Option(metavar="ENTRY", help="Close it: this entry meets it.", show_default=False)
+    ] = "",
     as_json: Json = False,
 ) -> None:
-    """Record a need, whose words join the searches until it is met; or list them."""
+    """Record a need, whose words join the searches until you say that it is met; or list them."""
     from skilldesk.queue import wants
     from skilldesk.registry.publish import local_router
 
     desk = open_desk()
-    if text:
+    if (remove or met_by) and not text:
+        raise typer.BadParameter("name the want, by its words or id.")
+    if met_by:
+        wants.close_want(desk.db, " ".join(text or ()), met_by)
+    elif text:
         (wants.remove_want if remove else wants.add_want)(desk.db, " ".join(text))
-        publish(desk)
-        wants.check_wants(desk.db, local_router(desk))
-    show_rows(wants.list_wants(desk.db), ("id", "met_by", "text"), as_json, "Nothing is wanted.")
+    publish(desk)
+    rows = wants.want_rows(desk.db, local_router(desk))
+    show_rows(rows, ("id", "met_by", "may_be_met_by", "text"), as_json, "Nothing is wanted.")
+    if unsure := next((row for row in rows if row.may_be_met_by), None):
+        tell(f"If you agree, `skilldesk want {unsure.id} --met-by {unsure.may_be_met_by}` closes that one.")

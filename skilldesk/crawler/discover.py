@@ -7,18 +7,19 @@ from dataclasses import astuple, dataclass
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
-from sqlmodel import select
-
 from skilldesk.crawler.hosts.git_host import HostStopped
 from skilldesk.crawler.hosts.github_api import GitHubApi, Payload, Repository
 from skilldesk.crawler.hosts.github_names import record_repository
 from skilldesk.crawler.report import CrawlReport
 from skilldesk.errors import SkilldeskError
 from skilldesk.progress import Progress
+from skilldesk.queue.coverage import gaps
+from skilldesk.queue.wants import open_wants
 from skilldesk.skills.words import WORD, stems
+from skilldesk.stack.topics import topics
 from skilldesk.store.desk import Desk
 from skilldesk.store.markers import marker, set_marker
-from skilldesk.store.tables import Want, now
+from skilldesk.store.tables import now
 
 _CAP, _PAGE = 1000, 100
 # GitHub indexes a push a little after it happens.
@@ -27,6 +28,7 @@ _GITHUB_OPENED = datetime(2007, 10, 1, tzinfo=UTC)
 _SECOND = timedelta(seconds=1)
 _NARROWEST_FOR_TIME = timedelta(minutes=10)
 _LARGEST_INDEXED_FILE = 384 * 1024
+_GAPS_A_RUN, _FOR_A_GAP = 5, 20
 _IN_TEXT = "in:name,description,readme"
 
 
@@ -54,6 +56,7 @@ def discover(desk: Desk, github: GitHubApi, report: CrawlReport, progress: Progr
     windows = {query: partial(search.window, query) for query in queries}
     steps: dict[str, Callable[[], None]] = {
         "what is wanted": search.wants,
+        "what the register lacks": search.gaps,
         **windows,
         "SKILL.md files": search.backfill,
     }
@@ -124,12 +127,21 @@ class Search:
 
     def wants(self) -> None:
         with self.desk.db.read() as session:
-            wants = session.exec(select(Want.text).where(Want.met_by == "")).all()
+            wants = open_wants(session)
         for want in wants:
             # Lower case keeps AND, OR and NOT from being operators; qualifiers lose their colons.
             if terms := [word for word in WORD.findall(want.lower()) if stems(word) and len(word) < 40][:5]:
                 found = self.github.search("repositories", f"{' '.join(terms)} skill {_IN_TEXT}", 1)
                 self._store(found["items"], wanted=True)
+
+    def gaps(self) -> None:
+        """A few a run, taking turns. Only names from the packaged list are sent, never the team's own words."""
+        with self.desk.db.read() as session:
+            names = gaps(session) if self.desk.settings.github.search_gaps else []
+        for name in sorted(names, key=lambda name: self._stored(f"gap:{name}").get("until", ""))[:_GAPS_A_RUN]:
+            found = self.github.search("repositories", f"{topics()[name].search_words} skill {_IN_TEXT}", 1)
+            self._store(found["items"][:_FOR_A_GAP], wanted=True)
+            self._advance(f"gap:{name}", now())
 
     def owner(self, name: str) -> int:
         """Store, ahead of other discoveries, an owner's repositories that speak of skills."""

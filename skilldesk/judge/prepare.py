@@ -12,12 +12,14 @@ from skilldesk.progress import Progress, quietly
 from skilldesk.queue.changes import queue_changed
 from skilldesk.queue.copies import assign_groups, sketch_of
 from skilldesk.queue.scores import LOCAL
+from skilldesk.queue.subjects import subjects_of
 from skilldesk.settings.load import Settings
 from skilldesk.skills import frontmatter
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import File, main_of
 from skilldesk.skills.findings import Finding, alarms_among
 from skilldesk.skills.names import slugify
+from skilldesk.stack import topics
 from skilldesk.store import content
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Candidate, Source, Verdict
@@ -29,11 +31,12 @@ class _Examined:
     findings: list[Finding]
     verdict: Verdict
     sketch: bytes
+    subjects: str
 
 
 def _stamp(settings: Settings) -> str:
     scanned_by = hashlib.sha256(json.dumps(settings.judge.scanners).encode()).hexdigest()[:8]
-    return f"{rules.VERSION}-{local.RUBRIC}-{scanned_by}"
+    return f"{rules.VERSION}-{local.RUBRIC}-{topics.VERSION}-{scanned_by}"
 
 
 def unprepared(desk: Desk, only: Collection[int] | None = None) -> list[int]:
@@ -65,26 +68,27 @@ def prepare(desk: Desk, progress: Progress = quietly, only: Collection[int] | No
 
 def _examine(desk: Desk, ids: Sequence[int]) -> Iterator[_Examined]:
     with desk.db.read() as session:
-        rows = session.exec(select(Candidate, Source.took_name).join(Source).where(col(Candidate.id).in_(ids))).all()
-    for candidate, took_name in rows:
+        rows = session.exec(select(Candidate, Source).join(Source).where(col(Candidate.id).in_(ids))).all()
+    for candidate, source in rows:
         with desk.db.read() as session:
             files = content.load_revisions(session, [candidate.digest]).get(candidate.digest)
         if files:
-            yield _examined(desk.settings, candidate, files, took_name)
+            yield _examined(desk.settings, candidate, files, source)
 
 
-def _examined(settings: Settings, candidate: Candidate, files: list[File], took_name: bool) -> _Examined:
+def _examined(settings: Settings, candidate: Candidate, files: list[File], source: Source) -> _Examined:
     main = main_of(files, candidate.kind)
     document = frontmatter.parse(main.data)
     scanned = scanners.scan(settings.judge.scanners, files, slugify(candidate.name), main.path)
     findings = rules.examine(
-        files, candidate, took_name=took_name, others=scanned if candidate.kind == Kind.SKILL else ()
+        files, candidate, took_name=source.took_name, others=scanned if candidate.kind == Kind.SKILL else ()
     )
     quality, freshness, details = local.judge_locally(document, findings)
     verdict = Verdict(
         digest=candidate.digest, rubric=local.RUBRIC, model=LOCAL, quality=quality, freshness=freshness, details=details
     )
-    return _Examined(candidate, findings, verdict, sketch_of(document.body or document.description))
+    subjects = subjects_of(candidate.name, candidate.description, candidate.path, source.location).stored()
+    return _Examined(candidate, findings, verdict, sketch_of(document.body or document.description), subjects)
 
 
 def _store(session: Session, examined: list[_Examined], stamp: str) -> None:
@@ -112,7 +116,7 @@ def _store(session: Session, examined: list[_Examined], stamp: str) -> None:
         candidate.quality, candidate.freshness = verdict.quality, verdict.freshness
         candidate.judged_by = "" if candidate.digest in failed else verdict.model
         candidate.findings, candidate.rules, candidate.sketch = item.findings, stamp, item.sketch
-        candidate.alarms = len(alarms_among(item.findings))
+        candidate.alarms, candidate.subjects = len(alarms_among(item.findings)), item.subjects
         stored.append(candidate)
     assign_groups(session, sorted(stored, key=lambda candidate: candidate.id))
     queue_changed(session)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
-from sqlmodel import col, select
+from sqlmodel import select
 
 from skilldesk.backends.choice import has_model, model_label
 from skilldesk.backends.interface import CallFailed, ServiceUnusable
@@ -15,13 +15,11 @@ from skilldesk.judge.model_judge import ModelJudge, is_given_up
 from skilldesk.judge.prepare import prepare
 from skilldesk.judge.report import Judged, JudgeReport
 from skilldesk.progress import Progress, quietly
-from skilldesk.queue.rows import summaries
-from skilldesk.queue.scores import merit
+from skilldesk.queue.priority import by_promise
 from skilldesk.queue.shortlist import shortlist
 from skilldesk.store.content import files_of
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Candidate, Verdict
-from skilldesk.store.vocabulary import OPEN_STATES
 
 # How long the first call goes alone, so that a fault of the account costs one call.
 _HEAD_START_SECONDS = 10
@@ -105,14 +103,14 @@ def awaiting(model_judge: ModelJudge) -> list[int]:
     with desk.db.read() as session:
         same_terms = (Verdict.model == model, Verdict.rubric == model_judge.rubric.version)
         verdicts = session.exec(select(Verdict.digest, Verdict.failure).where(*same_terms)).all()
-        rows = list(summaries(session, col(Candidate.state).in_(OPEN_STATES)))
+        rows = by_promise(desk, session)
     judged = {digest for digest, failure in verdicts if not failure}
     failures = defaultdict(list)
     for digest, failure in verdicts:
         failures[digest].append(failure)
     read_in_group = Counter(row.copy_group for row in rows if row.digest in judged)
     turns: dict[str, tuple[bool, int, int]] = {}
-    for row in sorted(rows, key=lambda row: (row.digest not in listed, bool(row.alarms), -merit(row), row.id)):
+    for row in sorted(rows, key=lambda row: row.digest not in listed):
         is_settled = row.judged_by == model if row.digest in judged else is_given_up(failures.get(row.digest, []))
         if not is_settled and row.digest not in turns:
             is_copy = row.digest not in listed and read_in_group[row.copy_group] > 0

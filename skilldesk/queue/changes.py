@@ -1,5 +1,8 @@
 """Changing the queue, and telling the shortlist so without loading what picks it."""
 
+import secrets
+from dataclasses import dataclass
+
 from sqlalchemy import ColumnElement, update
 from sqlmodel import Session, col
 
@@ -7,11 +10,18 @@ from skilldesk.queue.lifecycle import TRANSITIONS, Happening
 from skilldesk.store.markers import set_marker
 from skilldesk.store.tables import Candidate
 
-SHORTLIST_MARKER = "shortlist"
+CHANGE_MARKER = "queue changed"
+
+
+@dataclass(frozen=True)
+class QueueVersion:
+    """Differs after every change, so that a list picked outside the lock knows what it was picked from."""
+
+    token: str = ""
 
 
 def queue_changed(session: Session) -> None:
-    set_marker(session, SHORTLIST_MARKER, {})
+    set_marker(session, CHANGE_MARKER, QueueVersion(secrets.token_hex(8)))
 
 
 def move_all(session: Session, happening: Happening, *conditions: ColumnElement[bool]) -> None:

@@ -3,22 +3,20 @@
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
 
 import numpy as np
 from rensa import RMinHash
-from sqlalchemy import delete, func, insert, update
+from sqlalchemy import delete, insert, update
 from sqlmodel import Session, col, select
 
-from skilldesk.queue.rows import CandidateSummary
+from skilldesk.queue.languages import locale_in, without_locale
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.names import slugify
 from skilldesk.skills.words import overlap, stems
 from skilldesk.store.content import batches
-from skilldesk.store.tables import Candidate, CopyKey, Skill, Source
-from skilldesk.store.vocabulary import Standing
+from skilldesk.store.tables import Candidate, CopyKey
 
 _HASHES, _BAND_BYTES = 64, 16
 # Boilerplate puts hundreds of unlike skills under one key; a true copy shares other keys too.
@@ -28,7 +26,6 @@ _FIXTURE = re.compile(
     r"(?:-skill)?)_*/",
     re.IGNORECASE,
 )
-_TRANSLATION = re.compile(r"(?:^|/)(?:[a-z]{2}[-_][A-Z]{2}|i18n|locales|translations)/")
 
 
 @dataclass(frozen=True)
@@ -38,17 +35,23 @@ class _Likeness:
     name: frozenset[str]
     description: frozenset[str]
     sketch: bytes
+    # Its source and its folder's name, which a translation keeps; and the language that its path names.
+    home: tuple[int, str]
+    locale: str
 
     @classmethod
     def of(cls, candidate: Candidate) -> "_Likeness":
         name = frozenset(stems(candidate.name) or [candidate.name])
-        return cls(candidate.kind, candidate.digest, name, frozenset(stems(candidate.description)), candidate.sketch)
+        description, locale = frozenset(stems(candidate.description)), locale_in(candidate.path)
+        return cls(candidate.kind, candidate.digest, name, description, candidate.sketch, _home(candidate), locale)
 
     def is_copy_of(self, other: "_Likeness") -> bool:
         if self.digest == other.digest:
             return True
         if self.kind != other.kind:
             return False
+        if self.home == other.home and self.locale != other.locale:
+            return True
         body = np.mean(np.frombuffer(self.sketch, np.uint32) == np.frombuffer(other.sketch, np.uint32))
         description = overlap(self.description, other.description)
         holds_the_other = self.description <= other.description or other.description <= self.description
@@ -72,9 +75,14 @@ def sketch_of(body: str) -> bytes:
     return np.array(sketch.digest(), "<u4").tobytes()
 
 
+def _home(candidate: Candidate) -> tuple[int, str]:
+    return candidate.source_id, without_locale(candidate.path) or candidate.name
+
+
 def _keys(candidate: Candidate) -> list[int]:
     parts = [b"%d:" % at + candidate.sketch[at : at + _BAND_BYTES] for at in range(0, 4 * _HASHES, _BAND_BYTES)]
     parts += [candidate.digest.encode(), f"{slugify(candidate.name)} {candidate.description}".encode()]
+    parts.append(repr(_home(candidate)).encode())
     return [int.from_bytes(hashlib.blake2b(part, digest_size=8).digest(), signed=True) for part in parts]
 
 
@@ -111,28 +119,3 @@ def assign_groups(session: Session, candidates: Sequence[Candidate]) -> None:
 
 def is_fixture(path: str) -> bool:
     return _FIXTURE.search(path) is not None
-
-
-def source_facts(session: Session, ids: Collection[int]) -> dict[int, tuple[Standing, int]]:
-    """Each source's standing and number of skills."""
-    query = select(Source.id, Source.standing, func.count()).join(Skill).group_by(col(Source.id))
-    rows = (row for some in batches(list(ids)) for row in session.exec(query.where(col(Source.id).in_(some))))
-    return {number: (Standing(standing), size) for number, standing, size in rows}
-
-
-def originality(
-    candidate: Candidate | CandidateSummary, sources: Mapping[int, tuple[Standing, int]]
-) -> tuple[int | date, ...]:
-    """Sorts the likely original first. `sources` gives each source's standing and number of skills."""
-    standing, size = sources.get(candidate.source_id, (Standing.REMOVED, 0))
-    return (
-        is_fixture(candidate.path),
-        _TRANSLATION.search(candidate.path) is not None,
-        standing != Standing.WATCHED,
-        # Large collections are mostly re-hosted, and dot folders hold what an installer put there.
-        size > 200,
-        "/." in f"/{candidate.path}",
-        (candidate.last_change or datetime.max.replace(tzinfo=UTC)).date(),
-        candidate.path.count("/"),
-        candidate.id,
-    )

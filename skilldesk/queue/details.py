@@ -6,10 +6,11 @@ from pydantic_core import to_jsonable_python
 from sqlmodel import Session, col, select
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.queue.copies import originality, source_facts
 from skilldesk.queue.listing import row_of
+from skilldesk.queue.originals import originality, source_facts
 from skilldesk.queue.rows import CandidateRow, DecisionRow
 from skilldesk.queue.scores import LOCAL
+from skilldesk.queue.updates import new_findings
 from skilldesk.skills.findings import Finding
 from skilldesk.skills.text import Json
 from skilldesk.store.database import Database
@@ -37,11 +38,7 @@ class CandidateDetails:
 
     @property
     def new_findings(self) -> list[Finding]:
-        def essence(finding: Finding) -> tuple[str, ...]:
-            return finding.rule, finding.severity, finding.file, finding.evidence
-
-        known = set(map(essence, self.admitted.findings)) if self.admitted else set()
-        return [finding for finding in self.candidate.findings if essence(finding) not in known]
+        return new_findings(self.admitted.findings if self.admitted else [], self.candidate.findings)
 
     @property
     def notices(self) -> list[str]:

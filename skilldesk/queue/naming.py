@@ -6,7 +6,7 @@ from sqlalchemy import func
 from sqlmodel import Session, col, select
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.queue.copies import originality, source_facts
+from skilldesk.queue.originals import originality, source_facts
 from skilldesk.skills.text import one_line, storable
 from skilldesk.store.tables import Candidate, Source
 from skilldesk.store.vocabulary import OPEN_STATES, State
@@ -23,7 +23,7 @@ def candidate_number(session: Session, text: str, states: Collection[State] = OP
     named = session.exec(select(Candidate).where(has_name, Candidate.state != State.SUPERSEDED)).all()
     found = [candidate for candidate in named if candidate.state in states] or list(named)
     if not found:
-        raise SkilldeskError(f"No candidate is named {one_line(name, 80)}. `skilldesk search` finds them.")
+        raise SkilldeskError(f"There is no candidate named {one_line(name, 80)}. `skilldesk search` finds them.")
     sources = source_facts(session, {candidate.source_id for candidate in found})
     found.sort(key=lambda candidate: originality(candidate, sources))
     if len({candidate.digest for candidate in found}) == 1:

@@ -1,130 +1,222 @@
-"""Which waiting candidates most deserve a reviewer's time, and why."""
+"""Choosing the waiting candidates that most deserve a reviewer's time, spread over the team's needs, and saying why."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from math import log2
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session, col
 
-from skilldesk.queue.copies import is_fixture, originality, source_facts
+from skilldesk.queue.aims import Aims, work_of
+from skilldesk.queue.coverage import covering, register_rows
+from skilldesk.queue.fit import GENERAL, OWN, SUNK, Bearing, Fit, of_part
+from skilldesk.queue.matching import Matcher
+from skilldesk.queue.meanings import open_meanings
+from skilldesk.queue.originals import members_of
 from skilldesk.queue.rows import CandidateSummary, summaries
 from skilldesk.queue.scores import LOCAL, age_in_words, merit
-from skilldesk.queue.wants import may_meet
-from skilldesk.router.live import LiveRouter, NoIndex
+from skilldesk.queue.wants import open_wants
+from skilldesk.queue.worth import IS_READY, Appraiser, Contender
+from skilldesk.router.model import Vectors
 from skilldesk.skills.text import counted
-from skilldesk.skills.words import overlap, stems
+from skilldesk.skills.words import first_sentence, overlap, spaced_name, stems
+from skilldesk.stack.topics import topics
 from skilldesk.store.desk import Desk
-from skilldesk.store.tables import Candidate, Entry, Source, Want
-from skilldesk.store.vocabulary import Standing, State
+from skilldesk.store.tables import Candidate
+from skilldesk.store.vocabulary import OPEN_STATES
 
-_WANTED, _ALARMED, _COPY_OF_DECIDED, _LOOKALIKE = 25, -20, -25, -10
-
-
-@dataclass
-class Contender:
-    row: CandidateSummary
-    worth: float
-    scored: str
-    reasons: list[str] = field(default_factory=list)
-
-    @property
-    def why(self) -> str:
-        return " ".join([*self.reasons, self.scored])
+_WANTED = OWN + 45
+# What a need's next skill loses each time that the number on the list, or in the register, doubles.
+_LISTED_ALREADY, _GUESSED_ALREADY, _COVERED_ALREADY, _MOST_COVERED = 11, 60, 6, 7
+_LOOKALIKE = 20
+# Past `queue.per_source`. For the team's own needs it only breaks ties: one publisher may have all that there is.
+_OVER_ITS_SHARE, _OWN_OVER_ITS_SHARE = 25, 4
+_ALIKE_BY_MEANING, _ALIKE_BY_WORDS = 0.8, 0.3
+_GENERAL_EVERY, _FRONT_PER_PLACE, _FOR_EACH_PHRASE, _MOST_EMBEDDED, _LATEST_UNWANTED = 8, 7, 12, 400, 200
 
 
-def updates(session: Session) -> list[tuple[int, str]]:
-    rows = session.exec(
-        select(Candidate.id, Entry.name)
-        .join(Entry, col(Entry.skill_id) == Candidate.skill_id)
-        .join(Source, col(Source.id) == Candidate.source_id)
-        .where(Candidate.state == State.WAITING, Source.standing != Standing.BLOCKED)
-        .order_by(col(Candidate.id))
-    )
-    return [(number, f"An update to {name}, which is in the register.") for number, name in rows]
+def best(desk: Desk, appraiser: Appraiser, count: int, listed: Sequence[CandidateSummary]) -> list[tuple[int, str]]:
+    """Up to `count` more for a list that holds these, each with why."""
+    session, groups, per_source = appraiser.session, {row.group for row in listed}, desk.settings.queue.per_source
+    unlisted = (found for found in appraiser.waiting() if found.row.group not in groups)
+    by_group = {found.row.group: found for found in _front(unlisted, _FRONT_PER_PLACE * count + 25, per_source)}
+    for found in _asked_for(desk, appraiser):
+        if found.row.group not in by_group or found.fit.points > by_group[found.row.group].fit.points:
+            by_group[found.row.group] = found
+    if not (front := _originals(appraiser, [found for group, found in by_group.items() if group not in groups])):
+        return []
+    register, vectors = register_rows(session), {}
+    unwanted = list(summaries(session, col(Candidate.id).in_(appraiser.lessons.unwanted[:_LATEST_UNWANTED])))
+    if meanings := open_meanings(desk.home, desk.settings.router):
+        meanings.add([found.row for found in front[:_MOST_EMBEDDED]])
+        vectors = meanings.stored([*(found.row for found in front), *listed, *register, *unwanted])
+        aims = Aims(appraiser.team, meanings)
+        for found in front:
+            if found.row.id in vectors and not _is_wanted(found):
+                found.fit = aims.refit(found.fit, vectors[found.row.id])
+    likeness, covered = _Likeness(vectors), covering(register)
+    for found in front:
+        found.points -= _COVERED_ALREADY * log2(1 + min(covered[found.fit.need], _MOST_COVERED))
+        _weigh_exclusions(found, appraiser.team.excluded)
+        if twin := next((entry for entry in register if likeness.holds(found.row, entry)), None):
+            found.adjust(-_LOOKALIKE, f"It is like {twin.name} in the register.")
+        elif twin := next((row for row in unwanted if likeness.holds(found.row, row)), None):
+            found.adjust(-_LOOKALIKE, f"It is like {twin.name}, which you rejected.")
+    chosen = _spread(front, [appraiser.appraise(row) for row in listed], count, per_source, likeness)
+    return [(found.row.id, _why(found, covered[found.fit.need])) for found in chosen]
 
 
-def best(
-    desk: Desk, session: Session, count: int, groups: Collection[str], taken: Counter[int]
-) -> list[tuple[int, str]]:
-    """Up to `count` more, for a list that holds these groups and has `taken` so many from each source."""
-    picks = _leaders(session, groups)
-    lookalike = _lookalike_finder(desk)
-    # Only the front of the queue, and of each source, can reach the list; the rest is not worth a look-up.
-    seen, front = Counter[int](), []
-    for position, pick in enumerate(sorted(picks, key=_order)):
-        seen[pick.row.source_id] += 1
-        if position < 8 * count or seen[pick.row.source_id] <= 3 * desk.settings.queue.per_source:
-            front.append(pick)
-        if len(front) > 40 * count:
-            break
-    has_entries = session.exec(select(Entry.name).limit(1)).first() is not None
-    for pick in front if has_entries else ():
-        name = lookalike(pick.row)
-        pick.worth += _LOOKALIKE if name else 0
-        pick.reasons.append(f"It is like {name} in the register." if name else "The register has nothing like it.")
-    turns = []
-    for pick in sorted(front, key=_order):
-        taken[pick.row.source_id] += 1
-        turns.append((max(0, taken[pick.row.source_id] - desk.settings.queue.per_source), pick))
-    turns.sort(key=lambda turn: (turn[0] > 0, is_fixture(turn[1].row.path), turn[0]))
-    return [(pick.row.id, pick.why) for pick in sorted((pick for _, pick in turns[:count]), key=_order)]
+def by_promise(desk: Desk, session: Session) -> list[CandidateSummary]:
+    """Every open candidate, with those that could be listed in the coming days first."""
+    appraiser, queue = Appraiser(session), desk.settings.queue
+    found = [appraiser.appraise(row) for row in summaries(session, col(Candidate.state).in_(OPEN_STATES))]
+    listable = (one for one in found if appraiser.is_open(one.row) and one.fit.bearing != Bearing.FOREIGN)
+    front = _front(listable, _FRONT_PER_PLACE * queue.shortlist, queue.per_source)
+    places = {one.row.id: place for place, one in enumerate(front)}
+    return [one.row for one in sorted(found, key=lambda one: (places.get(one.row.id, len(places)), -one.worth))]
 
 
-def _order(pick: Contender) -> tuple[bool, float, int]:
-    return is_fixture(pick.row.path), -pick.worth, pick.row.id
+def _is_wanted(found: Contender) -> bool:
+    return found.fit.bearing == Bearing.WANTED
 
 
-def _leaders(session: Session, listed_groups: Collection[str]) -> list[Contender]:
-    sources = source_facts(session, session.exec(select(Source.id)).all())
-    decided = session.exec(
-        select(Candidate.digest, Candidate.copy_group, Candidate.state, Candidate.skill_id).where(
-            col(Candidate.state).in_((State.ADMITTED, State.REJECTED, State.REVOKED, State.SNOOZED))
-        )
-    ).all()
-    decided_digests = {digest for digest, *_ in decided}
-    decided_groups = {group: (state, skill) for _, group, state, skill in decided if state != State.SNOOZED}
-    admitted = set(session.exec(select(Entry.skill_id)))
-    groups = defaultdict(list)
-    for row in summaries(session, col(Candidate.state) == State.WAITING, col(Candidate.rules) != ""):
-        is_settled = row.digest in decided_digests or row.skill_id in admitted or row.copy_group in listed_groups
-        if not is_settled:
-            groups[row.copy_group].append(row)
-    leaders = [min(rows, key=lambda row: originality(row, sources)) for rows in groups.values()]
-    wanted, picks = may_meet(session.exec(select(Want.text).where(Want.met_by == "")).all(), leaders), []
-    for row, (group, rows) in zip(leaders, groups.items(), strict=True):
-        judge = "the local judge" if row.judged_by == LOCAL else "Claude"
-        scored = f"Scored {merit(row)} by {judge}" if row.judged_by else "Claude gave no verdict"
-        pick = Contender(
-            row, merit(row) + (_ALARMED if row.alarms else 0), f"{scored}, {age_in_words(row.last_change)}."
-        )
-        if want := wanted.get(row.id):
-            pick.worth += _WANTED
-            pick.reasons.append(f"It may meet the want “{want}”.")
-        if group in decided_groups:
-            state, skill = decided_groups[group]
-            pick.worth += _COPY_OF_DECIDED
-            pick.reasons.append(f"{'An earlier version' if skill == row.skill_id else 'A near copy'} was {state}.")
-        if len(rows) > 1:
-            pick.reasons.append(f"It is the likely original, with {counted(len(rows) - 1, 'copy', 'copies')} waiting.")
-        if is_fixture(row.path):
-            pick.reasons.append("Its path suggests a fixture or a template.")
-        picks.append(pick)
-    return picks
+def _front(contenders: Iterable[Contender], size: int, per_source: int) -> list[Contender]:
+    """Those that could reach the list. Only they are worth a closer look."""
+    kept: list[Contender] = []
+    for found in contenders:
+        kept.append(found)
+        if len(kept) > 50 * size:
+            kept = _best_spread(kept, size, per_source)
+    return _best_spread(kept, size, per_source)
 
 
-def _lookalike_finder(desk: Desk) -> Callable[[CandidateSummary], str]:
-    try:
-        router = LiveRouter(desk.home, desk.settings.router).current()
-    except NoIndex:
-        return lambda row: ""
+def _best_spread(contenders: list[Contender], size: int, per_source: int) -> list[Contender]:
+    groups, turns, shares, ranked = set(), Counter[str](), Counter[tuple[int, str]](), []
+    for found in sorted(contenders, key=lambda found: (-found.worth, found.row.id)):
+        if found.row.copy_group not in groups:
+            groups.add(found.row.copy_group)
+            # As if only one in four were to be listed, since a closer look will change their order.
+            crowding = _crowding(found, turns[found.fit.need] // 4, shares[_share(found)] // 6, per_source)
+            ranked.append((found.worth - crowding, found))
+            shares[_share(found)] += 1
+            turns[found.fit.need] += bool(found.fit.need)
+    ranked.sort(key=lambda pair: -pair[0])
+    general = [found for _, found in ranked[size:] if found.fit.bearing == Bearing.GENERAL]
+    return [found for _, found in ranked[:size]] + general[: size // _GENERAL_EVERY]
 
-    def lookalike(row: CandidateSummary) -> str:
-        own = frozenset(stems(f"{row.name} {row.description}"))
-        for number in router.index.search("head", dict.fromkeys(sorted(own)[:100], 1), 3):
-            entry = router.index.entries[number]
-            is_alike = overlap(own, frozenset(stems(f"{entry.name} {entry.description}"))) >= 0.3
-            if (is_alike or entry.name == row.name) and router.entry(entry.name):
-                return entry.name
-        return ""
 
-    return lookalike
+def _crowding(found: Contender, for_its_need: int, from_its_source: int, per_source: int) -> float:
+    crowding = (_GUESSED_ALREADY if found.fit.bearing == Bearing.GUESS else _LISTED_ALREADY) * log2(1 + for_its_need)
+    if (over := from_its_source + 1 - per_source) > 0:
+        crowding += _OWN_OVER_ITS_SHARE if _share(found)[1] else _OVER_ITS_SHARE + over
+    return crowding
+
+
+def _share(found: Contender) -> tuple[int, str]:
+    """A source has its share of the list for each of the team's own needs, and one for all else."""
+    return found.row.source_id, "" if found.fit.bearing in (
+        Bearing.GENERAL,
+        Bearing.UNRELATED,
+        Bearing.FOREIGN,
+    ) else found.fit.need
+
+
+def _asked_for(desk: Desk, appraiser: Appraiser) -> Iterator[Contender]:
+    """What may meet a want, or answers to the team's own words for its work."""
+    wants, work = open_wants(appraiser.session), work_of(appraiser.team)
+    if not wants and not work:
+        return
+    matcher = Matcher.open(desk, appraiser.session)
+    for want in wants:
+        for place, row in enumerate(matcher.meeting(want)):
+            plain = appraiser.fit(row.subjects)
+            # A want outranks the profile, but not for a skill that is foreign in some other way.
+            is_foreign = plain.bearing == Bearing.FOREIGN and not set(stems(plain.need)) & set(stems(want))
+            points = _WANTED - 3 * place - OWN * is_foreign
+            yield appraiser.appraise(row, Fit(points, Bearing.WANTED, want, f"It may meet the want “{want}”."))
+    for part in work:
+        if matcher.meanings:
+            texts = part.said_as[:2] or [topics()[part.name].about]
+            yield from (appraiser.appraise(m.row) for text in texts for m in matcher.matches(text, _FOR_EACH_PHRASE))
+        elif part.name not in topics():
+            rows = (row for row in matcher.meeting(part.name) if appraiser.fit(row.subjects).bearing != Bearing.FOREIGN)
+            yield from (appraiser.appraise(row, of_part(part, 0.85)) for row in rows)
+
+
+def _originals(appraiser: Appraiser, front: list[Contender]) -> list[Contender]:
+    """Each gives way to the likely original among its waiting copies, in the team's language if there is one."""
+    members = members_of(appraiser.session, [found.row for found in front], appraiser.team.language, *IS_READY)
+    originals = []
+    for found in front:
+        if rows := list(filter(appraiser.is_open, members.get(found.row.group, ()))):
+            originals.append(first := appraiser.appraise(rows[0], found.fit))
+            if len(rows) > 1:
+                first.notes.append(f"It stands for {counted(len(rows) - 1, 'copy', 'copies')} too.")
+    return sorted(originals, key=lambda found: (-found.worth, found.row.id))
+
+
+def _weigh_exclusions(found: Contender, excluded: list[str]) -> None:
+    """For those that the packaged list has no name for."""
+    for phrase in excluded:
+        if phrase not in topics() and not _is_wanted(found):
+            opening = f"{spaced_name(found.row.name)} {first_sentence(found.row.description)}"
+            if set(stems(phrase)) <= set(stems(opening)):
+                found.fit = replace(found.fit, points=2 * SUNK, bearing=Bearing.FOREIGN, why=f"You ruled out {phrase}.")
+
+
+class _Likeness:
+    """Whether two skills do the same job."""
+
+    def __init__(self, vectors: dict[int, Vectors]) -> None:
+        self._vectors, self._stems = vectors, dict[int, frozenset[str]]()
+
+    def holds(self, first: CandidateSummary, second: CandidateSummary) -> bool:
+        if first.name == second.name:
+            return True
+        if first.id in self._vectors and second.id in self._vectors:
+            return bool(self._vectors[first.id] @ self._vectors[second.id] >= _ALIKE_BY_MEANING)
+        return overlap(self._words(first), self._words(second)) >= _ALIKE_BY_WORDS
+
+    def _words(self, row: CandidateSummary) -> frozenset[str]:
+        if row.id not in self._stems:
+            self._stems[row.id] = frozenset(stems(f"{spaced_name(row.name)} {row.description}"))
+        return self._stems[row.id]
+
+
+def _spread(
+    front: list[Contender], listed: list[Contender], count: int, per_source: int, likeness: _Likeness
+) -> list[Contender]:
+    """One at a time, each the best once those before it have made their needs less pressing."""
+    needs, shares, chosen, repeats = Counter[str](), Counter[tuple[int, str]](), list[Contender](), set[int]()
+
+    def take(taken: Contender) -> None:
+        needs[taken.fit.need] += bool(taken.fit.need)
+        shares[_share(taken)] += 1
+        repeats.update(found.row.id for found in front if likeness.holds(found.row, taken.row))
+
+    def value(found: Contender) -> float:
+        crowding = _crowding(found, needs[found.fit.need], shares[_share(found)], per_source)
+        return found.worth - crowding - _LOOKALIKE * (found.row.id in repeats)
+
+    for found in listed:
+        take(found)
+    while front and len(chosen) < count:
+        # However much waits for the team's own stack, some places go to good skills that suit any.
+        general = [found for found in front if found.fit.bearing == Bearing.GENERAL and value(found) > 1.5 * GENERAL]
+        have = sum(found.fit.bearing == Bearing.GENERAL for found in (*listed, *chosen))
+        is_their_turn = have < (len(listed) + len(chosen) + 1) // _GENERAL_EVERY
+        chosen.append(first := max(general if general and is_their_turn else front, key=value))
+        front = [found for found in front if found is not first]
+        take(first)
+    return chosen
+
+
+def _why(found: Contender, covered: int) -> str:
+    row, fit = found.row, found.fit.why
+    if fit and not fit.endswith("."):
+        # What the register has for a phrase is not counted here, so nothing is claimed.
+        is_counted = found.fit.need in topics() and not fit.startswith("You admitted")
+        fit += f"; the register has {f'{covered:,}' if covered else 'nothing'} for it." if is_counted else "."
+    judge = "the local judge" if row.judged_by == LOCAL else row.judged_by
+    scored = f"Scored {merit(row)} by {judge}" if row.judged_by else "The model gave no verdict"
+    return " ".join(filter(None, [fit, *found.notes, f"{scored}, {age_in_words(row.last_change)}."]))

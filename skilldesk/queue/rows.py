@@ -30,13 +30,21 @@ class CandidateSummary(NamedTuple):
     judged_by: str
     alarms: int
     copy_group: str
+    subjects: str
+    state: State
+
+    @property
+    def group(self) -> str:
+        return self.copy_group or f"g{self.id}"
 
 
-def summaries(session: Session, *conditions: ColumnElement[bool]) -> Iterator[CandidateSummary]:
-    """Those from blocked sources are left out."""
-    query = select_columns(*(getattr(Candidate, name) for name in CandidateSummary._fields)).join(Source)
-    rows = session.connection().execute(query.where(col(Source.standing) != Standing.BLOCKED, *conditions))
-    return map(CandidateSummary._make, rows)
+_summaries = select_columns(*(getattr(Candidate, name) for name in CandidateSummary._fields)).join(Source)
+
+
+def summaries(session: Session, *conditions: ColumnElement[bool], blocked: bool = False) -> Iterator[CandidateSummary]:
+    """Read a few at a time. Those from blocked sources are left out unless they are asked for."""
+    query = _summaries.where(*conditions, *([] if blocked else [col(Source.standing) != Standing.BLOCKED]))
+    return map(CandidateSummary._make, session.connection().execute(query.execution_options(yield_per=2000)))
 
 
 class DecidedCopy(SQLModel):
@@ -68,6 +76,8 @@ class CandidateRow(SQLModel):
     # Why it is on the shortlist; and in the whole queue, a copy that has been decided.
     why: str = ""
     copy_of: DecidedCopy | None = None
+    # In a search, how many copies and translations it stands for.
+    folded: int = 0
 
 
 class DecisionRow(SQLModel):

@@ -1,39 +1,82 @@
-"""Needs that the register cannot meet yet."""
+"""Needs that the register cannot meet yet. One closes only when a person says which entry meets it."""
 
-import math
-from collections import Counter
-from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
 
-from sqlmodel import col, select
+from sqlmodel import Session, col, select
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.queue.changes import queue_changed
-from skilldesk.queue.rows import CandidateSummary
 from skilldesk.router.entry import Outcome
 from skilldesk.router.route import Router
-from skilldesk.skills.text import storable
+from skilldesk.skills.text import one_line, storable
 from skilldesk.skills.words import stems
 from skilldesk.store.database import Database
-from skilldesk.store.tables import Want
+from skilldesk.store.tables import Entry, Want
+
+# A revocation opens a want again, and undoing it closes it.
+_is_met = select(Entry.name).where(Entry.name == Want.met_by).exists()
+
+
+@dataclass(frozen=True)
+class WantRow:
+    id: int
+    text: str
+    at: datetime
+    met_by: str
+    # What the router would run for an open one, for a person to agree to.
+    may_be_met_by: str
 
 
 def add_want(db: Database, text: str) -> None:
+    """One that was closed opens again."""
     text = " ".join(storable(text).split())
     if not stems(text) or len(text) > 500:
         raise SkilldeskError('Say what is wanted in up to 500 characters, such as "post to Mastodon".')
     with db.write() as session:
-        if text.lower() not in map(str.lower, session.exec(select(Want.text))):
-            session.add(Want(text=text))
-            queue_changed(session)
+        want = next((want for want in session.exec(select(Want)) if want.text.lower() == text.lower()), Want(text=text))
+        want.met_by = ""
+        session.add(want)
+        queue_changed(session)
+
+
+def _named(session: Session, text_or_id: str) -> Want:
+    wants, said = session.exec(select(Want)).all(), " ".join(text_or_id.lower().split())
+    if named := [want for want in wants if want.text.lower() == said] or [w for w in wants if str(w.id) == said]:
+        return named[0]
+    raise SkilldeskError("There is no such want. `skilldesk want` lists them.")
 
 
 def remove_want(db: Database, text_or_id: str) -> None:
     with db.write() as session:
-        for want in session.exec(select(Want)):
-            if " ".join(text_or_id.lower().split()) in (want.text.lower(), str(want.id)):
-                session.delete(want)
-                return queue_changed(session)
-    raise SkilldeskError("There is no such want. `skilldesk want` lists them.")
+        session.delete(_named(session, text_or_id))
+        queue_changed(session)
+
+
+def close_want(db: Database, text_or_id: str, entry: str) -> None:
+    with db.write() as session:
+        if not session.get(Entry, storable(entry)):
+            raise SkilldeskError(f"The register has no {one_line(entry, 80)}. `skilldesk list` shows what it has.")
+        _named(session, text_or_id).met_by = entry
+        queue_changed(session)
+
+
+def open_wants(session: Session) -> list[str]:
+    return list(session.exec(select(Want.text).where(~_is_met).order_by(col(Want.id))))
+
+
+def want_rows(db: Database, router: Router) -> list[WantRow]:
+    with db.read() as session:
+        wants = session.exec(select(Want, _is_met).order_by(col(Want.id))).all()
+
+    def runs(text: str) -> str:
+        result = router.route(text)
+        return result.picks[0] if result.outcome == Outcome.RUN else ""
+
+    return [
+        WantRow(want.id, want.text, want.at, *((want.met_by, "") if is_met else ("", runs(want.text))))
+        for want, is_met in wants
+    ]
 
 
 def list_wants(db: Database) -> list[Want]:
@@ -41,28 +84,8 @@ def list_wants(db: Database) -> list[Want]:
         return list(session.exec(select(Want).order_by(col(Want.id))))
 
 
-def may_meet(wants: Sequence[str], candidates: Sequence[CandidateSummary]) -> dict[int, str]:
-    """For each candidate that may meet one, the want. Its rarest word, such as a product's name, counts most."""
-    words = {row.id: frozenset(stems(f"{row.name} {row.description}")) for row in candidates} if wants else {}
-    holders, met = Counter(stem for own in words.values() for stem in own), dict[int, str]()
-    for want in wants:
-        # The longer word wins a tie, which is usual in a short queue.
-        weights = {stem: math.log((len(words) + 1) / (holders[stem] + 0.5)) + len(stem) / 100 for stem in stems(want)}
-        rarest, total = max(weights, key=weights.__getitem__), sum(weights.values())
-        for row in candidates:
-            share = sum(weight for stem, weight in weights.items() if stem in words[row.id]) / total
-            if share >= 0.75 or (rarest in words[row.id] and (share >= 0.5 or rarest in stems(row.name))):
-                met.setdefault(row.id, want)
-    return met
-
-
 def check_wants(db: Database, router: Router) -> None:
-    """A want is met while the router would run an entry for it, so a revocation opens it again."""
+    """Opens each want whose entry the router no longer has."""
     for want in list_wants(db):
-        result = router.route(want.text)
-        met_by = result.picks[0] if result.outcome == Outcome.RUN else ""
-        if met_by != want.met_by:
-            with db.write() as session:
-                if stored := session.get(Want, want.id):
-                    stored.met_by = met_by
-                    queue_changed(session)
+        if want.met_by and not router.entry(want.met_by):
+            add_want(db, want.text)

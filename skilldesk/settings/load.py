@@ -52,6 +52,7 @@ class GitHubSettings(Section):
     ]
     keywords: list[str] = ["SKILL.md", "agent skills"]
     search: bool = True
+    search_gaps: bool = True
     first_window_days: int = Field(default=7, ge=1)
     new_per_run: int = Field(default=500, ge=0)
     code_search_requests: int = Field(default=8, ge=0)
@@ -102,6 +103,7 @@ class DailySettings(Section):
 class QueueSettings(Section):
     shortlist: int = Field(default=25, ge=1)
     per_source: int = Field(default=3, ge=1)
+    say_characters: int = Field(default=5000, ge=1)
 
 
 class ExportSettings(Section):

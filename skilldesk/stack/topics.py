@@ -1,5 +1,6 @@
 """The packaged list of technologies and kinds of work."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
@@ -9,6 +10,7 @@ from pathlib import Path
 _DATA = Path(__file__).with_name("data")
 # Raise it when the lists change, so that candidates are read again.
 VERSION = 1
+SOFTWARE, OFFICE = "Software development", "Office work"
 
 
 class TopicKind(StrEnum):
@@ -45,6 +47,12 @@ class Topic:
     def is_technology(self) -> bool:
         return self.kind not in _KINDS_OF_WORK
 
+    @property
+    def search_words(self) -> str:
+        """The first of its names that a search can tell: "golang" for Go, and "dotnet" for .NET."""
+        names = (word.lstrip("^~").lower().replace("-", " ").replace(" and ", " ") for word in self.words)
+        return next((name for name in names if re.fullmatch(r"[a-z\d ]{3,}", name)), self.name.lower())
+
 
 @cache
 def topics() -> dict[str, Topic]:
@@ -54,6 +62,14 @@ def topics() -> dict[str, Topic]:
 def with_implied(names: Iterable[str]) -> set[str]:
     """These topics and all that they imply. A name that is not on the list implies nothing."""
     return {implied for name in names for implied in _lineage(name)}
+
+
+def fields_of(name: str) -> set[str]:
+    """The fields that a topic lies in. Any technology but a product means writing software."""
+    listed = [topics()[implied] for implied in _lineage(name) if implied in topics()]
+    if any(topic.name == name and topic.is_technology and topic.kind != TopicKind.PRODUCT for topic in listed):
+        listed.append(topics()[SOFTWARE])
+    return {topic.name for topic in listed if topic.kind == TopicKind.FIELD}
 
 
 @cache

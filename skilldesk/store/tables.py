@@ -130,6 +130,8 @@ class Candidate(Numbered, table=True):
     judged_by: str = ""
     copy_group: str = Field(default="", index=True)
     sketch: bytes = b""
+    # What it is about, in the form of `queue.subjects`; empty until it has been examined.
+    subjects: str = Field(default="", sa_column_kwargs={"server_default": ""})
 
 
 class LetGo(SQLModel, table=True):

@@ -1,0 +1,115 @@
+"""The profile command."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from skilldesk.cli.context import fetch_model, open_desk
+from skilldesk.cli.output import Json, show, show_json, show_rows, tell, working
+from skilldesk.errors import SkilldeskError
+from skilldesk.skills.text import one_line
+
+if TYPE_CHECKING:
+    from skilldesk.store.desk import Desk
+
+app = typer.Typer()
+profile_app = typer.Typer(invoke_without_command=True)
+app.add_typer(profile_app, name="profile")
+INVITATION = (
+    "There is no profile, so the shortlist holds general skills. Give it one with `skilldesk profile read FOLDER` "
+    'or `skilldesk profile say "we write launch emails"`.'
+)
+
+
+@profile_app.callback()
+def profile(context: typer.Context, as_json: Json = False) -> None:
+    """What the team works with, and what the register has for each part. It orders the shortlist."""
+    if not context.invoked_subcommand:
+        _show(open_desk(), as_json)
+
+
+@profile_app.command()
+def read(
+    sources: Annotated[list[str], typer.Argument(help="The team's own: owner/repo, a git URL or a folder.")],
+    as_json: Json = False,
+) -> None:
+    """Find the technologies in these projects' manifests. Runs read them again; nothing in them is queued."""
+    from skilldesk.crawler.projects import read_project
+
+    desk, failed = open_desk(), 0
+    for source in sources:
+        try:
+            with working() as progress:
+                project = read_project(desk, source, progress, with_login=True)
+        except SkilldeskError as error:
+            failed += 1
+            tell(str(error))
+            continue
+        for problem in project.unreadable:
+            tell(f"Skipped {project.name}/{problem}.")
+        if not project.uses:
+            tell(f"Nothing in {project.name} names a known technology. `profile say` takes a sentence instead.")
+    if failed < len(sources):
+        _show(desk, as_json)
+    raise typer.Exit(0 if not failed else 3 if failed < len(sources) else 1)
+
+
+@profile_app.command()
+def say(
+    text: Annotated[list[str], typer.Argument(help='Such as "we write launch emails" or "no Google Cloud".')],
+    as_json: Json = False,
+) -> None:
+    """Add what no repository shows, or rule something out."""
+    from skilldesk.queue.profile import say
+
+    desk = open_desk()
+    say(desk.db, " ".join(text), desk.settings.queue.say_characters)
+    _show(desk, as_json)
+
+
+@profile_app.command()
+def remove(
+    names: Annotated[list[str], typer.Argument(metavar="NAME", help="A project, a sentence or a part.")],
+    as_json: Json = False,
+) -> None:
+    """Take something out. Reading the projects again does not bring it back."""
+    from skilldesk.queue.team import remove
+
+    desk = open_desk()
+    for removed in remove(desk.db, names):
+        tell(f"Removed {removed}.")
+    _show(desk, as_json)
+
+
+def _show(desk: "Desk", as_json: bool) -> None:
+    from skilldesk.judge.prepare import prepare
+    from skilldesk.queue.coverage import coverage
+    from skilldesk.queue.languages import ENGLISH, NAMES
+    from skilldesk.queue.profile import load_profile
+    from skilldesk.queue.team import team_of
+
+    with desk.db.read() as session:
+        team = team_of(stored := load_profile(session))
+    if team.parts:
+        fetch_model(desk)
+    with working() as progress:
+        prepare(desk, progress)
+        parts = coverage(desk)
+    if as_json:
+        listed = [{**vars(part), "status": part.status} for part in parts]
+        return show_json({"parts": listed, "excluded": team.excluded, "language": team.language, **vars(stored)})
+    rows = [
+        {
+            "part": " ".join([part.name, ", ".join(part.versions)]),
+            "from": one_line(part.where, 40),
+            "waiting": part.waiting,
+            "admitted": ", ".join(part.admitted) or ("" if part.waiting else "(missing)"),
+        }
+        for part in parts
+    ]
+    show_rows(rows, ("part", "from", "waiting", "admitted"), False, INVITATION)
+    lines = [f"Read {project.source}. {project.failure}" for project in stored.projects]
+    lines += [f"You said: {sentence}" for sentence in stored.sentences]
+    lines += [f"Ruled out: {', '.join(team.excluded)}"] * bool(team.excluded)
+    lines += [f"Language: {NAMES[team.language]}"] * (team.language != ENGLISH)
+    return show("".join(f"\n{one_line(line, 500)}" for line in lines)) if lines else None

@@ -1,0 +1,78 @@
+"""Which of a group of copies is likely to be the original."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from datetime import UTC, date, datetime
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, func
+from sqlmodel import Session, col, select
+
+from skilldesk.queue.copies import is_fixture
+from skilldesk.queue.languages import ENGLISH
+from skilldesk.queue.rows import CandidateSummary, summaries
+from skilldesk.queue.subjects import Subjects
+from skilldesk.store.content import batches
+from skilldesk.store.tables import Candidate, Skill, Source
+from skilldesk.store.vocabulary import Standing
+
+# Collections of more skills than this are mostly re-hosted.
+_LARGE = 200
+
+
+class SourceFacts(NamedTuple):
+    owner: str
+    is_watched: bool
+    is_large: bool
+
+
+def owner_in(location: str) -> str:
+    """The OWNER of OWNER/NAME, which is also how people lay out their clones."""
+    return f"/{location}".partition("#")[0].replace("\\", "/").replace(":", "/").split("/")[-2].lower()
+
+
+def source_facts(session: Session, ids: Collection[int]) -> dict[int, SourceFacts]:
+    beyond = select(Skill.id).where(Skill.source_id == Source.id).offset(_LARGE).limit(1).scalar_subquery()
+    query = select(Source.id, Source.location, Source.standing, func.coalesce(beyond, 0))
+    return {
+        number: SourceFacts(owner_in(location), standing == Standing.WATCHED, bool(is_large))
+        for some in batches(list(ids))
+        for number, location, standing, is_large in session.exec(query.where(col(Source.id).in_(some)))
+    }
+
+
+def originality(
+    candidate: Candidate | CandidateSummary, sources: Mapping[int, SourceFacts], language: str = ENGLISH
+) -> tuple[int | date, ...]:
+    """Sorts first the one to read: in the team's language, and otherwise the likely original."""
+    source, subjects = sources[candidate.source_id], Subjects.from_stored(candidate.subjects)
+    return (
+        is_fixture(candidate.path),
+        subjects.language != language,
+        subjects.language != ENGLISH,
+        not subjects.made_by(source.owner),
+        not source.is_watched,
+        source.is_large,
+        # Dot folders hold what an installer put there.
+        "/." in f"/{candidate.path}",
+        (candidate.last_change or datetime.max.replace(tzinfo=UTC)).date(),
+        candidate.path.count("/"),
+        candidate.id,
+    )
+
+
+def members_of(
+    session: Session, rows: Collection[CandidateSummary], language: str, *conditions: ColumnElement[bool]
+) -> dict[str, list[CandidateSummary]]:
+    """For each row's group, the members that meet the conditions, with the one to read first."""
+    members = defaultdict(list)
+    grouped = [col(Candidate.copy_group).in_(some) for some in batches(list({r.copy_group for r in rows} - {""}))]
+    alone = [col(Candidate.id).in_(some) for some in batches([row.id for row in rows if not row.copy_group])]
+    for among in (*grouped, *alone):
+        for row in summaries(session, among, *conditions):
+            members[row.group].append(row)
+    copied = [group for group in members.values() if len(group) > 1]
+    sources = source_facts(session, {row.source_id for group in copied for row in group})
+    for group in copied:
+        group.sort(key=lambda row: originality(row, sources, language))
+    return dict(members)

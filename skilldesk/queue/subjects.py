@@ -1,0 +1,134 @@
+"""What a candidate is about, read once from its name, description and path, and stored with it."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import lru_cache
+
+from skilldesk.queue.languages import ENGLISH, language_of, locale_in
+from skilldesk.skills.words import ENGLISH_WORDS, WORD
+from skilldesk.stack.mentions import Mention, mentions
+from skilldesk.stack.topics import SOFTWARE, TopicKind, topics
+
+_NOT_ITS_JOB = re.compile(r"(?i:\b(?:do not|don't|never) (?:use|trigger)|\bnot for\b)|\bFor [^.]{3,80}, (?:see|use) ")
+_SENTENCE_END = re.compile(r"(?<=[^.]{30}[.!?])\s|。")
+_PLAIN_FOLDERS = re.compile(r"(?i)skills?|agents?|plugins?|docs|claude|codex|code|data|examples?")
+_STACKS = (TopicKind.LANGUAGE, TopicKind.FRAMEWORK, TopicKind.DATASTORE)
+_LONGEST_READ = 1000
+
+
+class Prominence(IntEnum):
+    PASSING = 1
+    OPENING = 2
+    NAME = 3
+
+
+@dataclass(frozen=True)
+class Subject:
+    # From the packaged list; or, in lower case, a product that the list lacks.
+    name: str
+    prominence: Prominence
+    versions: tuple[str, ...] = ()
+
+    @property
+    def is_technology(self) -> bool:
+        return self.name not in topics() or topics()[self.name].is_technology
+
+
+@dataclass(frozen=True)
+class Subjects:
+    language: str
+    all: tuple[Subject, ...]
+
+    def leading(self, *, technologies: bool) -> list[Subject]:
+        """The most prominent technologies, or kinds of work."""
+        found = [subject for subject in self.all if subject.is_technology == technologies]
+        most = max((subject.prominence for subject in found), default=0)
+        return [subject for subject in found if subject.prominence == most]
+
+    def main(self, *, technologies: bool) -> list[str]:
+        """The names of the leading ones, unless those are only mentioned in passing."""
+        return [s.name for s in self.leading(technologies=technologies) if s.prominence > Prominence.PASSING]
+
+    def made_by(self, owner: str) -> list[str]:
+        """The technologies that it is about and that this GitHub owner makes."""
+        named = self.main(technologies=True)
+        return [name for name in named if owner in (topics()[name].makers if name in topics() else (name,))]
+
+    def stored(self) -> str:
+        return "|".join([self.language, *(f"{s.prominence:d}{s.name}@{','.join(s.versions)}" for s in self.all)])
+
+    @staticmethod
+    @lru_cache(5000)
+    def from_stored(text: str) -> "Subjects":
+        language, *parts = text.split("|")
+        split = (part.partition("@") for part in parts)
+        found = (Subject(a[1:], Prominence(int(a[0])), tuple(b.split(",")) if b else ()) for a, _, b in split)
+        return Subjects(language or ENGLISH, tuple(found))
+
+
+def subjects_of(name: str, description: str, path: str, source: str = "") -> Subjects:
+    text = " ".join(description[:_LONGEST_READ].split())
+    language = language_of(text)
+    if (cut := _NOT_ITS_JOB.search(text)) and cut.start():
+        text = text[: cut.start()]
+    opening = min(200, end.start() if (end := _SENTENCE_END.search(text)) else len(text))
+    title = re.sub(r"[-_:/]+", " ", name[:100]).title()
+    named, described = mentions(title, terse=True), mentions(text)
+    in_both = {mention.topic for mention in named} & {mention.topic for mention in described}
+    named = [mention for mention in named if not mention.is_doubtful or mention.topic in in_both]
+    described = [m for m in described if m.topic in in_both or not (m.is_doubtful and _opens_sentence(text, m.start))]
+    filed = _filed_under(path, source, has_technology=any(m.topic.is_technology for m in (*named, *described)))
+    repeats = Counter(mention.topic for mention in described)
+
+    found: dict[str, Subject] = {}
+    for mention, prominence in (
+        *((mention, Prominence.NAME) for mention in named),
+        *((m, Prominence.OPENING) for m in described if m.start < opening or repeats[m.topic] > 2),
+        *((m, Prominence.OPENING) for m in filed if m.topic.is_technology or m.topic.kind == TopicKind.FIELD),
+        *((mention, Prominence.PASSING) for mention in (*described, *filed)),
+    ):
+        first = found.get(mention.topic.name, Subject(mention.topic.name, prominence))
+        versions = first.versions or (mention.versions if prominence > Prominence.PASSING else ())
+        found[first.name] = Subject(first.name, first.prominence, versions)
+    products = [Subject(word, Prominence.NAME) for word in _products(title, named, text, described)]
+    # A folder named for a language may hold a page that nobody has translated yet.
+    return Subjects(locale_in(path) or language if language == ENGLISH else language, (*found.values(), *products))
+
+
+def _filed_under(path: str, source: str, *, has_technology: bool) -> list[Mention]:
+    """A skill in dotnet/skills, or in a plugin's folder, need not say what all its neighbours are about."""
+    *_, owner, repository = f"/{source}".partition("#")[0].split("/")
+    folders = _PLAIN_FOLDERS.sub(" ", ", ".join([repository, *path.split("/")[-4:-2]]))
+    found = mentions(re.sub("[-_]", " ", folders), terse=True)
+    # The makers of platforms and products publish skills on much else.
+    found += [m for m in mentions(owner.title()) if m.end - m.start == len(owner) and m.topic.kind in _STACKS]
+    return [
+        mention
+        for mention in found
+        if mention.topic.name not in ("GitHub", SOFTWARE)
+        and mention.topic.kind != TopicKind.PRODUCT
+        and not (has_technology and mention.topic.is_technology)
+    ]
+
+
+def _opens_sentence(text: str, at: int) -> bool:
+    return not at or text[max(0, at - 2) : at] in (". ", ": ")
+
+
+def _products(title: str, named: list[Mention], text: str, described: list[Mention]) -> list[str]:
+    """The name's first word, if the description treats it as a proper noun that the packaged list lacks."""
+    first = WORD.search(title)
+    if not first or not first[0].isascii() or len(word := first[0].lower()) < 4 or word in ENGLISH_WORDS:
+        return []
+    if named and named[0].start == first.start():
+        return []
+    uses = list(re.finditer(rf"(?i)(?<![\w/-]){word}\b", text))
+    if any(mention.start <= use.start() < mention.end for use in uses for mention in described):
+        return []
+    is_proper = any(
+        not use[0].islower() and (not use[0].istitle() or not _opens_sentence(text, use.start())) for use in uses
+    )
+    is_also_plain = any(use[0].islower() for use in uses) and not any(use[0][1:] != word[1:] for use in uses)
+    return [word] if is_proper and not is_also_plain else []

@@ -1,0 +1,90 @@
+"""What one waiting candidate is worth to this team: its fit, then its quality, then its origin."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from sqlmodel import Session, col, select
+
+from skilldesk.queue.copies import is_fixture
+from skilldesk.queue.fit import Bearing, Fit, fit_of
+from skilldesk.queue.languages import ENGLISH, NAMES
+from skilldesk.queue.lessons import lessons_of
+from skilldesk.queue.originals import owner_in
+from skilldesk.queue.rows import CandidateSummary, summaries
+from skilldesk.queue.scores import merit
+from skilldesk.queue.subjects import Subjects
+from skilldesk.queue.team import load_team
+from skilldesk.skills.text import counted
+from skilldesk.store.tables import Candidate, Entry, Source
+from skilldesk.store.vocabulary import State
+
+IS_READY = (col(Candidate.state) == State.WAITING, col(Candidate.rules) != "")
+_QUALITY = 0.5
+_MAKER, _LEARNT_SOURCE, _ALARMED, _COPY_OF_DECIDED, _FIXTURE = 10, 30, -30, -60, -500
+_IN_TEAMS_LANGUAGE, _IN_ANOTHER_LANGUAGE = 10, -55
+
+
+@dataclass
+class Contender:
+    row: CandidateSummary
+    fit: Fit
+    # The points for all but its fit, and what "Why it is here" says of them.
+    points: float
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def worth(self) -> float:
+        return self.fit.points + self.points
+
+    def adjust(self, points: float, note: str) -> None:
+        self.points += points
+        self.notes.append(note)
+
+
+class Appraiser:
+    """Holds what is known of the team and its past decisions, to weigh any number of candidates against."""
+
+    def __init__(self, session: Session) -> None:
+        self.session, self.stated = session, load_team(session)
+        self.lessons = lessons_of(session, self.stated)
+        self.team = self.lessons.added_to(self.stated)
+        self.fit = lru_cache(50_000)(lambda stored: fit_of(Subjects.from_stored(stored), self.team, self.lessons))
+        self._owner = lru_cache(50_000)(self._read_owner)
+        is_decided = col(Candidate.state).in_((State.ADMITTED, State.REJECTED, State.REVOKED, State.SNOOZED))
+        columns = (Candidate.digest, Candidate.copy_group, Candidate.state, Candidate.skill_id)
+        decided = session.exec(select(*columns).where(is_decided)).all()
+        self._decided_digests = {digest for digest, *_ in decided}
+        self._decided_groups = {group: (state, skill) for _, group, state, skill in decided if state != State.SNOOZED}
+        self._admitted_skills = set(session.exec(select(Entry.skill_id)))
+
+    def is_open(self, row: CandidateSummary) -> bool:
+        """Not the very bytes of something decided, nor an update, which is listed anyway."""
+        return row.digest not in self._decided_digests and row.skill_id not in self._admitted_skills
+
+    def waiting(self) -> Iterator[Contender]:
+        """One at a time, so that memory does not grow with the queue."""
+        return (self.appraise(row) for row in summaries(self.session, *IS_READY) if self.is_open(row))
+
+    def appraise(self, row: CandidateSummary, fit: Fit | None = None) -> Contender:
+        """It runs on all that waits, so whatever it needs is loaded beforehand."""
+        found = Contender(row, fit or self.fit(row.subjects), _QUALITY * merit(row) + _ALARMED * bool(row.alarms))
+        if (language := row.subjects[:2] or ENGLISH) != ENGLISH:
+            points = _IN_TEAMS_LANGUAGE if language == self.team.language else _IN_ANOTHER_LANGUAGE
+            found.adjust(points, f"It is in {NAMES[language]}.")
+        is_own = found.fit.bearing == Bearing.OWN
+        if is_own and (made := Subjects.from_stored(row.subjects).made_by(self._owner(row.source_id))):
+            found.adjust(_MAKER, f"It comes from the maker of {made[0]}.")
+        if (faults := self.lessons.rejected[row.source_id]) and (leaning := self.lessons.leaning(row.source_id)) < 0:
+            found.adjust(_LEARNT_SOURCE * leaning, f"You found fault with {counted(faults, 'skill')} from its source.")
+        if row.copy_group and (decided := self._decided_groups.get(row.copy_group)):
+            state, skill = decided
+            found.adjust(
+                _COPY_OF_DECIDED, f"{'An earlier version' if skill == row.skill_id else 'A near copy'} was {state}."
+            )
+        if is_fixture(row.path):
+            found.adjust(_FIXTURE, "Its path suggests a fixture or a template.")
+        return found
+
+    def _read_owner(self, source_id: int) -> str:
+        return owner_in(self.session.exec(select(Source.location).where(Source.id == source_id)).one())
