@@ -36,6 +36,8 @@ def aside_path(draft: Path) -> Path:
 
 
 def _swap_in_one_step(first: Path, second: Path) -> bool:
+    if sys.platform == "win32":
+        return False
     import ctypes
 
     libc = ctypes.CDLL(None)

@@ -16,3 +16,10 @@ class Unreadable(SkilldeskError):
 
 class OverLimit(SkilldeskError):
     """Someone has sent more than a setting allows."""
+
+
+class NotArriving(SkilldeskError):
+    """A laptop cannot reach or trust its register."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"Revocations are not arriving: {cause}")

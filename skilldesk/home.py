@@ -17,10 +17,13 @@ class Home:
         self.collected_picks = folder / "picks.collected.jsonl"
         self.connection = folder / "connection.json"
         self.token = folder / "token"
+        # The exports that were made here, and the sources that were synced from.
+        self.exports = folder / "exports.json"
+        self.sources = folder / "sources"
         # The rest is made again when it is missing.
         self.index = folder / "index"
         self.approved = folder / "approved"
-        self.served_export = folder / "served"
+        self.export_memo = folder / "export-cache.db"
         self.embeddings = folder / "embeddings.db"
         self.installed_indexes = folder / "installed"
         self.scratch = folder / "scratch"

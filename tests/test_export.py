@@ -6,7 +6,7 @@ import feedparser
 import jsonschema
 import pytest
 
-from tests.support import MIT, GitRepository, files_in, skill, skills, write
+from tests.support import MIT, GitRepository, Link, files_in, skill, skills, write
 
 MARKUP = "</description>]]><script>document.title='ran'</script><img src='http://example.invalid/x'> & \x1b"
 
@@ -105,3 +105,77 @@ def test_names_stay_inside_and_text_stays_text(cli, tmp_path, out, context):
         assert page.title() != "ran" and page.locator("img, b").count() == 0 and "<script>" in page.inner_text("body")
     page.fill("#search", "bold")
     assert page.locator("article:visible h2").all_inner_texts() == ["<b>bold</b>"]
+
+
+def traces_of(slug, folder):
+    return [path for path, data in files_in(folder).items() if slug in path or f"# {slug}".encode() in data]
+
+
+@pytest.mark.parametrize(
+    "mine", ["README.md", ".github/workflows/pages.yml", "skills/slides/notes.txt", ".skilldesk-export.json"]
+)
+def test_a_revocation_reaches_the_export_and_spares_what_a_person_put_there(cli, admitted, out, setting, mine):
+    setting(export_folder=out)
+    cli("edit", "slides", "--description", "Make slides.", "--yes")
+    write(out, {mine: "Mine"})
+    cli("revoke", "slides", "--yes")
+    assert traces_of("slides", out) == [mine] * ("slides" in mine)
+    assert [row["name"] for row in read(out / "register.json")["revoked"]] == ["slides"]
+    assert mine == ".skilldesk-export.json" or (out / mine).read_text() == "Mine"
+
+
+def test_a_failed_export_fails_the_command_and_the_run_but_lets_go_of_what_was_revoked(cli, admitted, out, setting):
+    setting(export_folder=out, github_search=False)
+    cli("revoke", "mastodon", "--yes")
+    write(out, {"skills/mastodon/SKILL.md": "Mine"})
+    assert "skills/mastodon/SKILL.md" in cli.fails("undo", "--yes")
+    assert "out of date" in cli.fails("revoke", "slides", "--yes")
+    assert (traces_of("slides", out), (out / "skills/mastodon/SKILL.md").read_text()) == ([], "Mine")
+    assert "slides" in read(out / "register.json")["withdrawn"]
+    assert cli.json("run", code=1)["status"] == "failed"
+    write(out, {"skills/mastodon/SKILL.md": None})
+    cli("run")
+    cli("verify", out)
+
+
+def test_a_decision_rewrites_no_other_entrys_files(cli, admitted, out, setting):
+    setting(export_folder=out)
+    cli("export", out)
+    before = {path: path.stat().st_ctime_ns for path in out.rglob("*") if path.is_file()}
+    cli("edit", "slides", "--description", "Make slides.", "--yes")
+    rewritten = " ".join(str(path.relative_to(out)) for path in before if path.stat().st_ctime_ns != before[path])
+    assert "skills/slides/SKILL.md" in rewritten and "mastodon" not in rewritten
+
+
+def test_a_record_cannot_lead_outside_the_folder(cli, admitted, out, tmp_path):
+    cli("export", out)
+    write(tmp_path, {"kept/file": "Mine", "out/link": Link("../kept")})
+    record = read(out / ".skilldesk-export.json")
+    record["files"] |= dict.fromkeys(["../kept/file", "link/file", "skills/gone/../../../kept/file"], ["", ""])
+    write(out, {".skilldesk-export.json": json.dumps(record)})
+    cli("export", out, code=None)
+    assert (tmp_path / "kept/file").exists()
+
+
+def test_an_export_of_collections_follows_the_register_and_any_other_is_named(cli, admitted, tmp_path):
+    cli("collection", "add", "office", "slides", "pdf-forms", "--yes")
+    assert cli.json("export", "office", "--collection", "office")["entries"] == 2
+    for folder, name in (("holds", "slides"), ("lacks", "mastodon")):
+        cli("export", folder, "--name", name)
+    (warning,) = cli("revoke", "slides", "--yes").err.splitlines()
+    assert f"`skilldesk export {tmp_path / 'holds'} --name slides`" in warning
+    assert traces_of("slides", tmp_path / "office") == []
+    cli("export", "holds", "--name", "slides")
+    assert traces_of("slides", tmp_path / "holds") == []
+
+
+def test_the_marketplace_has_a_plugin_for_each_collection_even_an_emptied_one(cli, admitted, out):
+    cli("collection", "add", "office", "slides", "pdf-forms", "--yes")
+    cli("collection", "add", "social", "mastodon", "--yes")
+    cli("revoke", "mastodon", "--yes")
+    cli("export", out)
+    plugins = {row["name"]: out / row["source"] for row in read(out / ".claude-plugin/marketplace.json")["plugins"]}
+    assert {name: len(list(folder.glob("skills/*"))) for name, folder in plugins.items()} == {
+        "team-skills": 4, "team-skills-office": 2, "team-skills-social": 0
+    }  # fmt: skip
+    assert all(read(folder / ".claude-plugin/plugin.json")["name"] == name for name, folder in plugins.items())

@@ -105,11 +105,9 @@ def test_an_mcp_client_finds_and_reads_a_skill(cli, register, transport):
             asyncio.run(use(f"{server.url}/mcp"))
 
 
-def test_a_slug_outranks_a_name_and_doctor_repairs_what_is_served(cli, tmp_path, home):
+def test_a_slug_outranks_a_name(cli, tmp_path):
     write(tmp_path, {"r.csv": "name,description\nSearch,First.\nsearch,Second."})
     cli("import", "r.csv", "--yes")
     with serving() as server, httpx.Client(base_url=server.url, timeout=30) as http:
         assert "First." in (approved := http.get("/skills/search/SKILL.md").text)
-        write(home, {"served/skills/search/SKILL.md": "Edited"})
-        cli("doctor")
-        assert [http.get(f"/{place}/search/SKILL.md").text for place in ("entries", "skills")] == [approved] * 2
+        assert http.get("/entries/search/SKILL.md").text == approved

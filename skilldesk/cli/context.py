@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING
 
 from skilldesk.cli.output import tell, working
+from skilldesk.errors import SkilldeskError
 from skilldesk.store.vocabulary import OPEN_STATES, State
 
 if TYPE_CHECKING:
@@ -34,22 +35,32 @@ def fetch_model(desk: "Desk") -> None:
 
 
 def publish(desk: "Desk") -> None:
-    from skilldesk.export.folder import refresh_team_export
+    """The exports come first, since laptops wait for them. If one fails, the index is still built."""
+    from skilldesk.export.folder import refresh_exports
     from skilldesk.registry.publish import publish
 
-    with working() as progress:
-        notices = refresh_team_export(desk, progress) + publish(desk, progress)
-    for notice in notices:
-        tell(notice)
+    notices = []
+    try:
+        with working() as progress:
+            try:
+                refresh_exports(desk, progress)
+            finally:
+                notices = publish(desk, progress)
+    finally:
+        for notice in notices:
+            tell(notice)
 
 
 def current_router(desk: "Desk") -> "LiveRouter":
-    from skilldesk.export.folder import refresh_team_export
+    from skilldesk.export.folder import refresh_exports
     from skilldesk.registry.publish import live_router
 
     fetch_model(desk)
     with working() as progress:
-        refresh_team_export(desk, progress)
+        try:
+            refresh_exports(desk, progress)
+        except SkilldeskError as error:
+            tell(str(error))
         return live_router(desk, progress)
 
 

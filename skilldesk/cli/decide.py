@@ -53,6 +53,7 @@ def _look_at(
 
 def finish(desk: "Desk", decisions: Sequence["Decision"], as_json: bool) -> None:
     """Acknowledged before publishing, whose failure cannot undo the decision."""
+    from skilldesk.export.folder import snapshots_holding
     from skilldesk.queue.rows import DecisionRow
     from skilldesk.registry.entries import acknowledgement
 
@@ -60,6 +61,8 @@ def finish(desk: "Desk", decisions: Sequence["Decision"], as_json: bool) -> None
         show_json([DecisionRow.model_validate(decision) for decision in decisions])
     for decision in [] if as_json else decisions:
         show(acknowledgement(decision))
+    for warning in snapshots_holding(desk, decisions):
+        tell(warning)
     if any(decision.changes_register for decision in decisions):
         if not any(decision.withdraws for decision in decisions):
             fetch_model(desk)

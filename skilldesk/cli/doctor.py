@@ -6,7 +6,7 @@ from pathlib import Path
 import typer
 
 from skilldesk.cli.context import fetch_model, open_desk, publish
-from skilldesk.cli.output import Json, Yes, show, show_json, show_rows, working
+from skilldesk.cli.output import Json, Yes, show, show_json, show_rows, tell, working
 from skilldesk.errors import SkilldeskError
 from skilldesk.skills.text import counted
 
@@ -20,17 +20,19 @@ def backup(file: Path, as_json: Json = False) -> None:
 
     file = back_up(open_desk().db, file)
     show_json({"file": str(file)}) if as_json else show(f"Backed up to {file}.")
+    tell("It holds the key that signs exports, so keep it secret.")
 
 
 @app.command()
 def restore(file: Path, yes: Yes = False, as_json: Json = False) -> None:
     """Bring a backup into an empty SQLite or PostgreSQL database."""
-    from skilldesk.health.backup import restore
+    from skilldesk.health.backup import lost_revocations, restore
 
     desk = open_desk()
     counts = restore(desk, file)
     words = f"Restored {counted(counts['decision'], 'decision')} and {counted(counts['candidate'], 'candidate')}."
     show_json(counts) if as_json else show(words)
+    tell(lost_revocations(desk))
     fetch_model(desk)
     publish(desk)
 

@@ -1,36 +1,73 @@
 """The commands sync and verify."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from skilldesk.cli.output import FolderArgument, Json, show, show_json, tell
+from skilldesk.cli.output import Collections, FolderArgument, Json, Yes, confirm, show, show_json, tell
 from skilldesk.skills.entry import Kind
-from skilldesk.skills.text import one_line
+from skilldesk.skills.text import counted, one_line
+
+if TYPE_CHECKING:
+    from skilldesk.laptop.sync import Confirm
+    from skilldesk.laptop.synced_folder import SyncReport
 
 app = typer.Typer()
+Trust = Annotated[str, typer.Option(metavar="KEY", help="Accept only this key, from now on.", show_default=False)]
+
+
+def asking(yes: bool) -> "Confirm":
+    """It says why, even when it need not or cannot ask."""
+
+    def ask(question: str, lines: Sequence[str]) -> None:
+        for line in lines:
+            tell(line)
+        confirm(question, [], yes)
+
+    return ask
 
 
 @app.command()
 def sync(
-    source: Annotated[str, typer.Argument(help="An export's folder or URL.")],
+    source: Annotated[
+        str, typer.Argument(help="An export's folder, URL or git URL; by default, the last.", show_default=False)
+    ] = "",
     to: Annotated[Path | None, typer.Option(metavar="DIR", help="Install skills as DIR/SLUG.")] = None,
     agent: Annotated[str | None, typer.Option(help="claude-code, codex, cursor, copilot or gemini.")] = None,
+    collections: Collections = None,
+    names: Annotated[list[str] | None, typer.Option("--name", help="This entry; repeatable.")] = None,
+    everything: Annotated[bool, typer.Option("--all", help="Every entry, whatever was chosen before.")] = False,
+    trust: Trust = "",
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the changes, and make none.")] = False,
-    reset: Annotated[bool, typer.Option("--reset", help="Accept an older or a different register.")] = False,
+    reset: Annotated[bool, typer.Option("--reset", help="Accept an older, forked or different register.")] = False,
+    yes: Yes = False,
     as_json: Json = False,
 ) -> None:
-    """Install an export, checking every hash first and removing what was revoked."""
+    """Remove what was revoked, then install an export, checking its signature and every hash."""
     from skilldesk.laptop.agents import folders_of
-    from skilldesk.laptop.sync import sync
+    from skilldesk.laptop.sync import Choice, sync
     from skilldesk.settings.load import load_settings
 
     if bool(to) == bool(agent):
         raise typer.BadParameter("Give either --to DIR or --agent NAME.")
+    if everything and (collections or names):
+        raise typer.BadParameter("Give either --all or what to choose.")
     folders = {Kind.SKILL: to} if to else folders_of(agent or "")
-    report = sync(source, folders, load_settings().limits, dry_run=dry_run, reset=reset)
+    choice = Choice(collections or (), names or ()) if everything or collections or names else None
+    limits = load_settings().limits
+    report = sync(
+        source, folders, limits, choice=choice, trust=trust, dry_run=dry_run, reset=reset, confirm=asking(yes)
+    )
+    raise typer.Exit(show_report(report, as_json, dry_run=dry_run))
+
+
+def show_report(report: "SyncReport", as_json: bool, *, dry_run: bool = False) -> int:
+    """Returns the exit code."""
+    from skilldesk.laptop.synced_folder import SET_ASIDE_DAYS
+
     if as_json:
         show_json(asdict(report) | {"dry_run": dry_run})
     else:
@@ -38,11 +75,14 @@ def sync(
             for name in getattr(report, change):
                 show(f"{'would be ' * dry_run}{change}: {name}")
         for row in report.set_aside:
-            show(f"{row.name} was edited here; that copy {'would be' if dry_run else 'is'} set aside in {row.path}")
+            kept = f"{'would be' if dry_run else 'is'} set aside for {SET_ASIDE_DAYS} days in {row.path}"
+            show(f"{row.name} was edited here; that copy {kept}")
         show(f"{report.unchanged:,} unchanged, at sequence {report.sequence}.")
     for name in report.in_the_way:
         tell(f"{name} was not installed: something that sync did not put there has its name. Move that away.")
-    raise typer.Exit(3 if report.in_the_way else 0)
+    for line in [*report.notices, *report.failed]:
+        tell(line)
+    return 1 if report.failed else 3 if report.in_the_way else 0
 
 
 @app.command()
@@ -50,11 +90,17 @@ def verify(folder: FolderArgument, as_json: Json = False) -> None:
     """Check a synced folder, or an export, against the approved hashes."""
     from skilldesk.laptop.verify import verify
 
-    problems = verify(folder)
+    found = verify(folder)
+    problems, litter = (
+        [row for row in found if row.problem != "litter"],
+        [r.path for r in found if r.problem == "litter"],
+    )
     if as_json:
-        show_json({"ok": not problems, "problems": problems})
+        show_json({"ok": not problems, "problems": problems, "litter": litter})
     else:
         show(
             "\n".join(f"{row.problem}: {one_line(row.path, 1000)}" for row in problems) or "Every file is as approved."
         )
+        if litter:
+            tell(f"Passed over {counted(len(litter), 'file')} of litter, such as {litter[0]}. Sync deletes bytecode.")
     raise typer.Exit(1 if problems else 0)

@@ -32,7 +32,8 @@ class RunReport(CrawlReport):
     @property
     def status(self) -> RunStatus:
         # Without the model, the local judge's scores still give a shortlist.
-        if (self.failed or any(error.stage != "judge" for error in self.errors)) and not self.sources:
+        stages = {error.stage for error in self.errors}
+        if "publish" in stages or ((self.failed or "crawl" in stages) and not self.sources):
             return RunStatus.FAILED
         return RunStatus.PARTIAL if self.partial or self.errors or self.judge.unanswered else RunStatus.DONE
 

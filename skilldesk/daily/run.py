@@ -22,7 +22,7 @@ from skilldesk.daily import schedule
 from skilldesk.daily.report import RunReport, StageError
 from skilldesk.daily.summary import post_summary
 from skilldesk.errors import SkilldeskError
-from skilldesk.export.folder import refresh_team_export
+from skilldesk.export.folder import refresh_exports
 from skilldesk.git.remote import require_git
 from skilldesk.judge.prepare import prepare
 from skilldesk.judge.report import Judged, JudgeReport
@@ -83,8 +83,10 @@ def _stages(desk: Desk, progress: Progress, sources: Sequence[str], search: bool
         if report.judge.error:
             raise SkilldeskError(report.judge.error)
     with stage("publish"):
+        refresh_exports(desk, progress)
+    with stage("publish"):
         usage.collect(desk)
-        report.notices = refresh_team_export(desk, progress) + publish(desk, progress)
+        report.notices = publish(desk, progress)
     report.skipped_count, report.failed_count = len(report.skipped), len(report.failed)
     judges = [candidate.judged_by for candidate, _ in shortlist(desk)]
     report.shortlist, report.scored_by = len(judges), dict(Counter(filter(None, judges)))

@@ -1,29 +1,50 @@
 """Reading one consistent view of the register for an export."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
-from datetime import UTC, datetime
+import shlex
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from datetime import UTC, datetime, timedelta
+from typing import Literal
 
-from sqlmodel import Session, col, select
+from sqlalchemy import select
+from sqlmodel import Session, col
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.registry.entries import get_entry, register_version, stamp_of
+from skilldesk.export.versions import Change, past_versions
+from skilldesk.registry.collections import collection_names
+from skilldesk.registry.entries import get_entry, stamp_of
+from skilldesk.settings.load import ExportSettings
+from skilldesk.skills.collections import known_names, within
 from skilldesk.skills.entry import ROUTED_FIELDS, Kind
 from skilldesk.skills.export_format import ExportedEntry, ExportedFile, Register, Revoked
+from skilldesk.store.content import batches
 from skilldesk.store.tables import Candidate, Decision, Entry, EntryFields, RevisionFile, Source
+
+_EARLIER_KEPT = timedelta(days=180)
 
 
 @dataclass(frozen=True)
 class Selection:
-    kinds: Collection[str] = ()
-    intents: Collection[str] = ()
-    names: Collection[str] = ()
+    kinds: list[str] = field(default_factory=list)
+    intents: list[str] = field(default_factory=list)
+    names: list[str] = field(default_factory=list)
+    collections: list[str] = field(default_factory=list)
 
     def holds(self, entry: EntryFields) -> bool:
+        """Collections apart, since they bring what their entries need."""
         return (
             (not self.kinds or entry.kind in self.kinds)
             and (not self.intents or any(intent in self.intents for intent in entry.intents))
             and (not self.names or entry.name in self.names or entry.slug in self.names)
+        )
+
+    def __str__(self) -> str:
+        return shlex.join(
+            word
+            for name, values in vars(self).items()
+            for value in sorted(values)
+            for word in (f"--{name[:-1]}", value)
         )
 
 
@@ -46,41 +67,67 @@ class Contents:
     licence_hashes: dict[str, str]
 
 
-def read_contents(session: Session, name: str, selection: Selection) -> Contents:
+def read_contents(session: Session, settings: ExportSettings, selection: Selection) -> Contents:
     if unknown := set(selection.kinds) - set(Kind):
         raise SkilldeskError(f"{unknown.pop()!r} is not a kind. Use {', '.join(Kind)}.")
-    ever = session.exec(select(Decision).where(col(Decision.changes_register)).order_by(col(Decision.sequence))).all()
-    events = [event for decision in ever for event in _events(decision, selection)]
+    changes, whole = _changes(session), session.scalars(select(Entry)).all()
+    collections = collection_names(session)
+    collections = known_names(selection.collections, collections) or collections
+    chosen = [entry for entry in whole if selection.holds(entry)]
+    rows, licence_hashes = _exported(session, chosen, changes)
+    entries = within(rows, collections if selection.collections else [])
+    slugs = {entry.slug for entry in entries}
+    skills = {entry.skill_id for entry in chosen if entry.slug in slugs}
+
+    def concerns(version: EntryFields) -> bool:
+        is_member = version.skill_id in skills or not set(collections).isdisjoint(version.collections)
+        return selection.holds(version) and (is_member or not selection.collections)
+
+    events = [event for change in changes.values() for event in _events(change, concerns)]
     for wanted in set(selection.names) - {name for event in events for name in (event.name, event.slug)}:
         get_entry(session, wanted)
-    decisions = {decision.sequence: decision for decision in ever}
-    rows = select(Entry, Candidate, Source).join(Candidate, col(Candidate.id) == Entry.candidate_id)
-    entries, licence_hashes = [], {}
-    for entry, candidate, source in session.exec(rows.join(Source, col(Source.id) == Candidate.source_id)).all():
-        if selection.holds(entry):
-            entries.append(_exported(session, entry, candidate, source, decisions[entry.admitted_by]))
-            licence_hashes[entry.slug] = candidate.licence_sha256
-    present = set(session.exec(select(Entry.name)))
+    present = {entry.name for entry in whole}
     revoked = {
         event.name: Revoked(name=event.name, slug=event.slug, revoked_at=_time(event.at), reason=event.reason)
         for event in events
         if event.what == "revoked" and event.name not in present
     }
+    past, newest = past_versions(changes.values()), changes.get(max(changes, default=0))
+    # Counted back from the newest decision and not from today, so that the same register gives the same bytes.
+    earlier = [
+        succeeded.version
+        for succeeded in past.earlier
+        if newest and succeeded.version.skill_id in skills and newest.at - succeeded.at < _EARLIER_KEPT
+    ]
+    history = list(dict.fromkeys(stamp_of(change.at, change.who) for change in changes.values()))
     register = Register(
-        id=stamp_of(ever[0]) if ever else "",
-        name=name,
-        sequence=register_version(session)[0],
-        entries=sorted(entries, key=lambda entry: entry.slug),
+        id=history[0] if history else "",
+        name=settings.name,
+        sequence=newest.sequence if newest else 0,
+        decided_at=newest.at.timestamp() if newest else 0,
+        history=history,
+        selection=str(selection),
         revoked=[revoked[name] for name in sorted(revoked)],
+        withdrawn=past.withdrawn,
+        collections=collections,
+        entries=entries,
+        earlier=[replace(entry, licence_file="") for entry in _exported(session, earlier, changes)[0]],
     )
     return Contents(register, events[::-1], licence_hashes)
 
 
-def _events(decision: Decision, selection: Selection) -> list[RegisterEvent]:
-    staying = {after.skill_id for _, after in decision.entries.values() if after}
-    earlier = {before.skill_id for before, _ in decision.entries.values() if before}
+def _changes(session: Session) -> dict[int, Change]:
+    """By sequence number, oldest first."""
+    columns = select(*(getattr(Decision, item.name) for item in fields(Change)))
+    rows = session.connection().execute(columns.where(col(Decision.changes_register)).order_by(col(Decision.sequence)))
+    return {row.sequence: Change(*row) for row in rows}
+
+
+def _events(change: Change, concerns: Callable[[EntryFields], bool]) -> list[RegisterEvent]:
+    staying = {after.skill_id for _, after in change.entries.values() if after}
+    earlier = {before.skill_id for before, _ in change.entries.values() if before}
     events = []
-    for before, after in decision.entries.values():
+    for before, after in change.entries.values():
         if before and after and before.matches(after):
             continue
         if after:
@@ -89,33 +136,45 @@ def _events(decision: Decision, selection: Selection) -> list[RegisterEvent]:
             events.append(("revoked", before))
     return [
         RegisterEvent(
-            decision.sequence, decision.at.astimezone(UTC), what, row.name, row.slug, row.description, decision.reason
+            change.sequence, change.at.astimezone(UTC), what, row.name, row.slug, row.description, change.reason
         )
         for what, row in events
-        if selection.holds(row)
+        if concerns(row)
     ]
 
 
 def _exported(
-    session: Session, entry: Entry, candidate: Candidate, source: Source, decision: Decision
-) -> ExportedEntry:
-    files = sorted(session.exec(select(RevisionFile).where(RevisionFile.digest == entry.digest)), key=lambda f: f.path)
-    return ExportedEntry(
-        **entry.model_dump(include=ROUTED_FIELDS),
-        upstream_digest=candidate.digest,
-        source=source.location,
-        path=candidate.path,
-        commit=candidate.commit,
-        licence=candidate.licence,
-        licence_file=f"licences/{entry.slug}.txt" if candidate.licence_sha256 else "",
-        admitted_at=_time(decision.at),
-        reason=decision.reason,
-        decision=decision.sequence,
-        files=[
-            ExportedFile(path=f.path, sha256=f.sha256, size=f.size, mode="755" if f.executable else "644")
-            for f in files
-        ],
-    )
+    session: Session, versions: Sequence[EntryFields], changes: Mapping[int, Change]
+) -> tuple[list[ExportedEntry], dict[str, str]]:
+    """In order of slug; and the hash of each one's licence."""
+    facts = (Candidate.id, Candidate.digest, Candidate.path, Candidate.commit, Candidate.licence)
+    origins = select(*map(col, facts), col(Candidate.licence_sha256), col(Source.location)).join(Source)
+    entries, licence_hashes, connection = [], {}, session.connection()
+    for batch in batches(sorted(versions, key=lambda version: version.slug)):
+        numbers, digests = [version.candidate_id for version in batch], [version.digest for version in batch]
+        candidates = {row.id: row for row in connection.execute(origins.where(col(Candidate.id).in_(numbers)))}
+        files = defaultdict(list)
+        for row in connection.execute(select(RevisionFile).where(col(RevisionFile.digest).in_(digests))):
+            mode: Literal["644", "755"] = "755" if row.executable else "644"
+            files[row.digest].append(ExportedFile(path=row.path, sha256=row.sha256, size=row.size, mode=mode))
+        for version in batch:
+            candidate, admission = candidates[version.candidate_id], changes[version.admitted_by]
+            licence_hashes[version.slug] = candidate.licence_sha256
+            entry = ExportedEntry(
+                **{name: getattr(version, name) for name in ROUTED_FIELDS},
+                upstream_digest=candidate.digest,
+                source=candidate.location,
+                path=candidate.path,
+                commit=candidate.commit,
+                licence=candidate.licence,
+                licence_file=f"licences/{version.slug}.txt" if candidate.licence_sha256 else "",
+                admitted_at=_time(admission.at),
+                reason=admission.reason,
+                decision=admission.sequence,
+                files=sorted(files[version.digest], key=lambda file: file.path),
+            )
+            entries.append(entry)
+    return entries, licence_hashes
 
 
 def _time(moment: datetime) -> str:

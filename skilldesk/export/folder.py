@@ -1,25 +1,33 @@
-"""Writing the register as one tree, which replaces its earlier self in one step."""
+"""Exports in folders: writing one, and keeping those on this machine up to date with the register."""
 
-import json
 import os
-import shutil
-from collections.abc import Iterable, Iterator
+import shlex
+from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock
+from pydantic import TypeAdapter
+from pydantic_core import from_json
 
-from skilldesk.disk import aside_path, exchange, expanded
+from skilldesk.disk import expanded, write_atomically
 from skilldesk.errors import SkilldeskError
-from skilldesk.export.contents import Selection, read_contents
-from skilldesk.export.tree import ExportTree, ExportWarning, zipped
-from skilldesk.laptop.verify import RECORD_FILE, hash_and_mode, read_record
+from skilldesk.export.contents import Selection
+from skilldesk.export.tree import ExportTree, ExportWarning, made_from
+from skilldesk.export.update import FolderUpdate, is_an_entrys
+from skilldesk.home import Home
+from skilldesk.laptop.verify import RECORD_FILE, UNKNOWN, Hashes, is_litter, on_disk, read_record, served_from
 from skilldesk.progress import Progress, quietly
-from skilldesk.registry.entries import register_version
-from skilldesk.router.model import model_folder, model_name
-from skilldesk.skills.files import File, sha256, write_files
+from skilldesk.skills.export_format import EARLIER_FOLDER, REGISTER_FILE, Register, RegisterHead, read_register
+from skilldesk.skills.files import sha256
 from skilldesk.skills.text import Json, one_line
 from skilldesk.store.desk import Desk
+from skilldesk.store.tables import Decision
+
+_EXPORTS = TypeAdapter(dict[Path, Selection])
+# What a new repository is made with.
+_WELCOME = (".", "readme", "licen", "cname")
 
 
 @dataclass(frozen=True)
@@ -30,109 +38,112 @@ class ExportReport:
     warnings: list[ExportWarning]
 
 
-def refresh(desk: Desk, folder: Path, progress: Progress = quietly) -> None:
-    """Export, unless the folder already holds this state of the register."""
-    if read_record(folder).made_from != _made_from(desk, Selection()):
-        export(desk, folder, progress=progress, only_if_stale=True)
+def export(desk: Desk, folder: Path, selection: Selection, progress: Progress = quietly) -> ExportReport:
+    """Unlike a refresh, it reads every file that is there, and so mends any that was changed."""
+    folder = expanded(folder).resolve()
+    if desk.settings.export.folder and folder == desk.settings.export.folder.resolve() and str(selection):
+        raise SkilldeskError(f"{folder} is export.folder, which holds the whole register. Name another folder.")
+    with _lock(desk.home, str(folder)):
+        state, tree = made_from(desk, selection), ExportTree(desk, selection, progress)
+        written = _written_in(folder, tree)
+        found = served_from(folder, written)
+        _remember(desk.home, folder, selection)
+        _update(folder, tree, {path: found.get(path, UNKNOWN) for path in written}, state)
+    if strangers := sorted(p for p in found if p not in written and p not in tree.files and not is_litter(p)):
+        raise SkilldeskError(f"{folder} holds {one_line(strangers[0])}, which nobody approved. Move it away.")
+    return ExportReport(str(folder), len(tree.register.entries), tree.register.sequence, tree.warnings)
 
 
-def export(
-    desk: Desk,
-    folder: Path,
-    selection: Selection | None = None,
-    progress: Progress = quietly,
-    *,
-    only_if_stale: bool = False,
-) -> ExportReport | None:
-    folder, selection = expanded(folder).resolve(), selection or Selection()
-    draft = folder.parent / f".{folder.name}.skilldesk-draft"
-    with FileLock(desk.home.export_locks / f"export-{sha256(bytes(folder))[:16]}"):
-        _recover(draft, folder)
-        made_from = _made_from(desk, selection)
-        if only_if_stale and read_record(folder).made_from == made_from:
-            return None
-        _refuse_foreign(folder)
-        with desk.db.read() as session:
-            tree = ExportTree(desk, read_contents(session, desk.settings.export.name, selection))
+def refresh_exports(desk: Desk, progress: Progress = quietly) -> None:
+    """Bring `export.folder` and every export of collections up to date. Quick when they are."""
+    problems = []
+    for folder, selection in _followers(desk).items():
         try:
-            write_files(draft, _with_record(tree.files(progress), made_from))
-            _replace(draft, folder)
-        except OSError as error:
-            raise SkilldeskError(
-                f"Cannot write the export to {folder}: {error.strerror}. Its last state is kept."
-            ) from None
-        finally:
-            _recover(draft, folder)
-    register = tree.contents.register
-    return ExportReport(str(folder), len(register.entries), register.sequence, tree.warnings)
+            with _lock(desk.home, str(folder)):
+                if _last_made_from(folder) != (state := made_from(desk, selection)):
+                    tree = ExportTree(desk, selection, progress)
+                    _update(folder, tree, _written_in(folder, tree), state)
+        except (SkilldeskError, OSError) as error:
+            problems.append(f"The export in {folder} is out of date. {error}")
+    if problems:
+        raise SkilldeskError(" ".join(problems))
 
 
-def export_as_zip(desk: Desk) -> bytes:
-    with desk.db.read() as session:
-        tree = ExportTree(desk, read_contents(session, desk.settings.export.name, Selection()))
-    return zipped(tree.files(quietly))
+def snapshots_holding(desk: Desk, decisions: Collection[Decision]) -> list[str]:
+    """A warning for each export made here that does not follow the register, and holds what these withdrew."""
+    left = {was.slug for d in decisions for name in d.withdraws if (was := d.entries[name][0])}
+    warnings, followers = [], _followers(desk)
+    for folder, selection in _remembered(desk.home).items() if left else ():
+        with suppress(OSError, SkilldeskError):
+            entries = (
+                [] if folder in followers else read_register((folder / REGISTER_FILE).read_bytes(), Register).entries
+            )
+            if held := [entry.name for entry in entries if entry.slug in left]:
+                again = f"skilldesk export {shlex.quote(str(folder))} {selection}".strip()
+                warnings.append(f"The export in {folder} still holds {', '.join(held)}. Refresh it with `{again}`.")
+    return warnings
 
 
-def _made_from(desk: Desk, selection: Selection) -> list[Json]:
-    settings = desk.settings
-    with desk.db.read() as session:
-        version = register_version(session)
-    model = model_name(settings.router) if model_folder(settings.router) else ""
-    return [*version, settings.export.name, settings.export.url, model, *map(sorted, vars(selection).values())]
+def exports_here(desk: Desk) -> list[RegisterHead]:
+    heads = []
+    for folder in _remembered(desk.home) | _followers(desk):
+        with suppress(OSError, SkilldeskError):
+            heads.append(read_register((folder / REGISTER_FILE).read_bytes(), RegisterHead))
+    return heads
 
 
-def _with_record(files: Iterable[File], made_from: list[Json]) -> Iterator[File]:
-    written = {}
-    for file in files:
-        written[file.path] = hash_and_mode(file.sha256, file.executable)
-        yield file
-    yield File(RECORD_FILE, json.dumps({"made_from": made_from, "files": written}, indent=0).encode() + b"\n")
+def _last_made_from(folder: Path) -> Json:
+    """A server asks every second, so only the record's start is read."""
+    with suppress(OSError, ValueError, LookupError, TypeError), (folder / RECORD_FILE).open("rb") as record:
+        state: Json = from_json(record.read(2**16), allow_partial=True)["made_from"]
+        return state
+    return None
 
 
-def _refuse_foreign(folder: Path) -> None:
+def _followers(desk: Desk) -> dict[Path, Selection]:
+    followers = {folder: selection for folder, selection in _remembered(desk.home).items() if selection.collections}
+    return followers | ({folder.resolve(): Selection()} if (folder := desk.settings.export.folder) else {})
+
+
+def _remembered(home: Home) -> dict[Path, Selection]:
+    try:
+        exports = _EXPORTS.validate_json(home.exports.read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return {folder: selection for folder, selection in exports.items() if os.path.lexists(folder)}
+
+
+def _remember(home: Home, folder: Path, selection: Selection) -> None:
+    with _lock(home, "the list"), suppress(OSError):
+        write_atomically(home.exports, _EXPORTS.dump_json(_remembered(home) | {folder: selection}))
+
+
+def _lock(home: Home, name: str) -> FileLock:
+    return FileLock(home.export_locks / f"export-{sha256(os.fsencode(name))[:16]}")
+
+
+def _update(folder: Path, tree: ExportTree, written: Hashes, state: list[Json]) -> None:
+    try:
+        FolderUpdate(folder, tree, written).run(state)
+    except OSError as error:
+        raise SkilldeskError(f"Cannot write the export to {folder}: {error.strerror}.") from None
+
+
+def _written_in(folder: Path, tree: ExportTree) -> Hashes:
+    """What earlier exports left there. A folder that was never one must be about empty."""
     if folder.exists() and not folder.is_dir():
         raise SkilldeskError(f"{folder} is a file. Name an empty folder or an earlier export.")
-    own = {RECORD_FILE, ".git", *read_record(folder).files}
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if Path(parent, name) != folder / ".git"]
-        for name in [*names, *(name for name in folders if Path(parent, name).is_symlink())]:
-            if (path := Path(parent, name).relative_to(folder).as_posix()) not in own and name != ".DS_Store":
-                raise SkilldeskError(
-                    f"{folder} holds {one_line(path)}, which is not part of an export. Move that away, or name an "
-                    "empty folder."
-                )
-
-
-def _replace(draft: Path, folder: Path) -> None:
-    """Swap the new tree in, refill the old folder with it and swap back.
-
-    The folder that remains is then the original, with its .git, its permissions and any shell that is in it.
-    """
-    existed = folder.exists()
-    exchange(draft, folder)
-    if existed:
-        for path in draft.iterdir():
-            if path.name != ".git":
-                shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
-        for path in folder.iterdir():
-            shutil.copytree(path, draft / path.name) if path.is_dir() else shutil.copy(path, draft)
-        exchange(draft, folder)
-
-
-def _recover(draft: Path, folder: Path) -> None:
-    """Clear what an export left beside the folder. If it was cut short, the .git may be there."""
-    for leftover in (draft, aside_path(draft)):
-        if os.path.lexists(leftover / ".git"):
-            folder.mkdir(exist_ok=True)
-            (leftover / ".git").rename(folder / ".git")
-        shutil.rmtree(leftover, ignore_errors=True)
-
-
-def refresh_team_export(desk: Desk, progress: Progress = quietly) -> list[str]:
-    """Bring `export.folder` up to date, if it is set. Returns what a person should be told."""
-    try:
-        if folder := desk.settings.export.folder:
-            refresh(desk, folder, progress)
-    except (SkilldeskError, OSError) as error:
-        return [f"The export in {folder} is out of date: {error}"]
-    return []
+    if written := read_record(folder).files:
+        return written
+    # An export whose record is lost, as by a copy that left out hidden files, must still let go of what is revoked.
+    with suppress(OSError, SkilldeskError):
+        if read_register((folder / REGISTER_FILE).read_bytes(), RegisterHead).id == tree.register.id:
+            found = served_from(folder, {*tree.files, EARLIER_FOLDER, "licences"} - {"README.md"})
+            return {path: value for path, value in found.items() if path in tree.files or is_an_entrys(path)}
+    for place in sorted(folder.glob("*")):
+        if not place.name.lower().startswith(_WELCOME) and (path := min(on_disk(folder, place.name), default="")):
+            raise SkilldeskError(
+                f"{folder} holds {one_line(path)}, which is not part of an export. Move that away, or name an "
+                "empty folder."
+            )
+    return {}

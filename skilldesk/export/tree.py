@@ -1,31 +1,43 @@
-"""Every file of an export, in the formats that agents, installers and routers read."""
+"""Every file of an export, in the formats that agents, installers and routers read. Each is known by its hash first,
+so that a folder writes only what changed and a server holds no skill's bytes."""
 
-import io
 import json
-import zipfile
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 
-from skilldesk.export.contents import Contents
+from pydantic_core import to_json
+
+from skilldesk.errors import SkilldeskError
+from skilldesk.export.clients import ClientFacts, client_facts, zipped
+from skilldesk.export.contents import Selection, read_contents
+from skilldesk.export.key import signing_secret
 from skilldesk.export.pages import pages
-from skilldesk.progress import Progress
-from skilldesk.router.build import EmbeddingCache, vector_of
+from skilldesk.progress import Progress, quietly
+from skilldesk.registry.entries import register_version
 from skilldesk.router.deciders.jev_criteria import criteria
-from skilldesk.router.model import model_name
-from skilldesk.skills import frontmatter
+from skilldesk.router.model import model_folder, model_name
+from skilldesk.skills.collections import within
 from skilldesk.skills.entry import Kind
-from skilldesk.skills.export_format import REGISTER_FILE, ExportedEntry, json_schema
-from skilldesk.skills.files import File, main_of, sha256
+from skilldesk.skills.export_format import EARLIER_FOLDER, REGISTER_FILE, ExportedEntry, json_schema
+from skilldesk.skills.files import File, sha256
+from skilldesk.skills.signature import public_key, signed
 from skilldesk.skills.text import Json
 from skilldesk.store import content
 from skilldesk.store.desk import Desk
 
+WELL_KNOWN = ".well-known/agent-skills"
 _ROSTER_FIELDS = ("name", "slug", "kind", "description", "intents", "cost_class", "examples")
-_WELL_KNOWN = ".well-known/agent-skills"
 
 
-def _json(path: str, value: Json) -> File:
-    return File(path, json.dumps(value, indent=2, ensure_ascii=False).encode() + b"\n")
+@dataclass(frozen=True, slots=True)
+class Listed:
+    """A file of the export. Its bytes are here, or are the zip of a revision, or else are stored under its hash."""
+
+    sha256: str
+    mode: str = "644"
+    data: bytes | None = None
+    zip_of: str = ""
 
 
 @dataclass(frozen=True)
@@ -36,115 +48,128 @@ class ExportWarning:
     warning: str
 
 
-@dataclass
+def _made(data: bytes) -> Listed:
+    return Listed(sha256(data), data=data)
+
+
+def _json(value: Json) -> Listed:
+    return _made(to_json(value, indent=2) + b"\n")
+
+
+def made_from(desk: Desk, selection: Selection) -> list[Json]:
+    """All that an export depends on."""
+    options, key = desk.settings.router, public_key(signing_secret(desk.db))
+    with desk.db.read() as session:
+        register = register_version(session)
+    settings, model = desk.settings.export, model_name(options) if model_folder(options) else ""
+    limits = [sorted(values) for values in vars(selection).values()]
+    return [*register, settings.name, settings.url, model, *limits, key]
+
+
+def is_slow_to_list(path: str) -> bool:
+    """Whether it depends on every entry's bytes, and so on the model."""
+    return path.startswith(("plugins/", ".claude-plugin/", ".well-known/", "routers/"))
+
+
 class ExportTree:
-    desk: Desk
-    contents: Contents
-    warnings: list[ExportWarning] = field(default_factory=list)
+    def __init__(self, desk: Desk, selection: Selection, progress: Progress = quietly) -> None:
+        self._desk, self._progress, secret = desk, progress, signing_secret(desk.db)
+        with desk.db.read() as session:
+            self._contents = read_contents(session, desk.settings.export, selection)
+        self.register = register = self._contents.register
+        register.key = public_key(secret)
+        document = register.model_dump_json(indent=2, exclude={"signature"}).encode() + b"\n"
+        # What sync reads. Listing it takes no model and no skill's bytes, so neither can hold a revocation back.
+        self.for_sync = {REGISTER_FILE: _made(signed(document, secret))}
+        for entry in register.entries:
+            self.for_sync |= self._placed(entry)
+        for entry in register.earlier:
+            self.for_sync |= {f"{EARLIER_FOLDER}/{file.sha256}": Listed(file.sha256) for file in entry.files}
 
-    def files(self, progress: Progress) -> Iterator[File]:
-        register, options = self.contents.register, self.desk.settings.router
-        embeddings = EmbeddingCache(self.desk.home.embeddings, options)
-        listed, in_plugin, roster, vectors = [], [], [], {}
-        for done, entry in enumerate(register.entries):
-            progress(f"Exporting: {done:,} of {len(register.entries):,}")
-            with self.desk.db.read() as session:
-                files = content.load_revision(session, entry.digest)
-                licence = content.load_blob(session, self.contents.licence_hashes[entry.slug])
-            main = main_of(files, entry.kind)
-            document = frontmatter.parse(main.data)
-            placed = [
-                File(path, file.data, file.executable) for (path, _), file in zip(entry.located(), files, strict=True)
-            ]
-            yield from placed
-            if entry.licence_file:
-                yield File(entry.licence_file, licence)
-            if entry.kind in (Kind.SKILL, Kind.AGENT) and self._check(entry, document, main):
-                in_plugin.append(entry)
-                placed += [File(entry.licence_file, licence)] if entry.licence_file else []
-                yield from (File(f"plugins/{register.name}/{f.path}", f.data, f.executable) for f in placed)
-            if entry.kind == "skill":
-                yield (archive := File(f"{_WELL_KNOWN}/{entry.slug}.zip", zipped(files)))
-                listed.append(_listed(entry, archive))
-            row = {name: getattr(entry, name) for name in _ROSTER_FIELDS} | {
-                "disable_model_invocation": entry.user_only
-            }
-            roster.append(json.dumps(row | {"path": entry.main_location}) + "\n")
-            if embeddings.embed:
-                vector = vector_of(entry, document.body, embeddings.embed)
-                vectors[entry.name] = [round(value, 5) for value in vector.tolist()]
-        embeddings.save()
-        yield _json(REGISTER_FILE, register.model_dump())
-        yield _json("register.schema.json", json_schema())
+    @cached_property
+    def files(self) -> dict[str, Listed]:
+        return self.for_sync | dict(self._for_clients()) | dict(self._for_routers()) | self._for_people
+
+    def find(self, path: str) -> Listed | None:
+        if is_slow_to_list(path):
+            return self.files.get(path)
+        return self.for_sync.get(path) or (None if "/" in path else self._for_people.get(path))
+
+    @property
+    def warnings(self) -> list[ExportWarning]:
+        entries = self.register.entries
+        return [ExportWarning(entry.name, text) for entry in entries for text in self._facts[entry.slug].warnings]
+
+    def read(self, path: str, listed: Listed) -> File:
+        if (data := listed.data) is None:
+            with self._desk.db.read() as session:
+                if listed.zip_of:
+                    data = zipped(content.load_revision(session, listed.zip_of))
+                else:
+                    data = content.load_blob(session, listed.sha256)
+            if sha256(data) != listed.sha256:
+                raise SkilldeskError(f"The stored bytes of {path} are damaged. Run `skilldesk doctor`.")
+        return File(path, data, listed.mode == "755")
+
+    @cached_property
+    def _facts(self) -> dict[str, ClientFacts]:
+        return client_facts(self._desk, self.register.entries, self._progress, prune=not self.register.selection)
+
+    def _placed(self, entry: ExportedEntry) -> dict[str, Listed]:
+        placed = {path: Listed(file.sha256, file.mode) for path, file in entry.located()}
+        if entry.licence_file:
+            placed[entry.licence_file] = Listed(self._contents.licence_hashes[entry.slug])
+        return placed
+
+    def _for_clients(self) -> Iterator[tuple[str, Listed]]:
+        register, listed, plugins = self.register, [], []
+        for entry in register.entries:
+            if entry.kind == Kind.SKILL:
+                archive = Listed(self._facts[entry.slug].zip_sha256, zip_of=entry.digest)
+                yield f"{WELL_KNOWN}/{entry.slug}.zip", archive
+                row = {"name": entry.slug, "type": "archive", "description": entry.description}
+                listed.append(row | {"url": f"{entry.slug}.zip", "digest": f"sha256:{archive.sha256}"})
         schema = "https://schemas.agentskills.io/discovery/0.2.0/schema.json"
-        yield _json(f"{_WELL_KNOWN}/index.json", {"$schema": schema, "skills": listed})
-        yield from _marketplace(register.name, in_plugin)
-        yield File("routers/roster.jsonl", "".join(roster).encode())
-        model = model_name(options) if embeddings.embed else None
-        yield File("routers/vectors.json", json.dumps({"model": model, "vectors": vectors}).encode() + b"\n")
-        yield _json("routers/jev-criteria.json", criteria(e for e in register.entries if not e.user_only))
-        yield from pages(self.contents, self.desk.settings.export.url)
+        yield f"{WELL_KNOWN}/index.json", _json({"$schema": schema, "skills": listed})
+        approved = "Skills and subagents that the team has approved"
+        for collection in ["", *register.collections]:
+            name = f"{register.name}-{collection}" if collection else register.name
+            about = {"name": name, "description": f"{approved} for {collection}." if collection else f"{approved}."}
+            members = within(register.entries, [collection] if collection else [])
+            yield from self._plugin(about, [entry for entry in members if self._facts[entry.slug].suits_a_plugin])
+            plugins.append(about | {"source": f"./plugins/{name}"})
+        about = {"name": register.name, "description": f"{approved}."}
+        yield ".claude-plugin/marketplace.json", _json({**about, "owner": {"name": register.name}, "plugins": plugins})
+
+    def _plugin(self, about: dict[str, str], entries: list[ExportedEntry]) -> Iterator[tuple[str, Listed]]:
+        folder = f"plugins/{about['name']}"
+        for entry in entries:
+            yield from ((f"{folder}/{path}", listed) for path, listed in self._placed(entry).items())
+        content_hash = sha256(json.dumps([(entry.slug, entry.digest) for entry in entries]).encode())
+        release = f"1.0.{int(content_hash[:12], 16)}"
+        manifest: Json = {**about, "version": release, "author": {"name": self.register.name}}
+        yield f"{folder}/.claude-plugin/plugin.json", _json(manifest)
+
+    def _for_routers(self) -> Iterator[tuple[str, Listed]]:
+        entries, roster = self.register.entries, []
+        for entry in entries:
+            row = {name: getattr(entry, name) for name in _ROSTER_FIELDS}
+            roster.append(json.dumps(row | {"disable_model_invocation": entry.user_only, "path": entry.main_location}))
+        yield "routers/roster.jsonl", _made("".join(f"{row}\n" for row in roster).encode())
+        # A line each, which git stores as a small change.
+        vectors = [f"\n{json.dumps(e.name)}: {vector}" for e in entries if (vector := self._facts[e.slug].vector)]
+        model = json.dumps(model_name(self._desk.settings.router) if vectors else None)
+        yield "routers/vectors.json", _made(f'{{"model": {model}, "vectors": {{{",".join(vectors)}}}}}\n'.encode())
+        yield "routers/jev-criteria.json", _json(criteria(entry for entry in entries if not entry.user_only))
+
+    @cached_property
+    def _for_people(self) -> dict[str, Listed]:
+        files = {page.path: _made(page.data) for page in pages(self._contents, self._desk.settings.export.url)}
         # git would otherwise change line ends, and GitHub Pages would hide .well-known and render Markdown.
-        yield File(".gitattributes", b"* -text\n")
-        yield File(".nojekyll", b"")
-
-    def _check(self, entry: ExportedEntry, document: frontmatter.Document, main: File) -> bool:
-        """Record what clients would do to this entry. False if it would break the plugin's validation."""
-        is_skill, is_broken = entry.kind == Kind.SKILL, document.needs_quoting or document.starts_late
-        repair = f"`skilldesk edit {entry.slug} --repair`"
-        problems = {
-            f"strict clients drop its front matter, and it is left out of the plugin; run {repair}": is_broken,
-            f"its front matter does not name it {entry.slug}, so clients drop or rename it; run {repair}": (
-                document.name != entry.slug
-            ),
-            "index clients drop a description over 1,024 characters; shorten it with `skilldesk edit`": (
-                is_skill and len(entry.description) > 1024
-            ),
-            "index clients drop a skill of over 1,000 files or 50 MiB": (
-                len(entry.files) > 1000 or sum(file.size for file in entry.files) > 50 * 1024**2
-            ),
-            "the `skills` client drops execute bits when it installs from the index; `skilldesk sync` keeps them": any(
-                file.mode == "755" for file in entry.files
-            ),
-            "it has bytes that are not UTF-8, which the `skills` client replaces when it installs from the index": (
-                is_skill and main.data.decode(errors="replace").encode() != main.data
-            ),
-            "the `skills` client leaves out a skill that is marked internal": (
-                isinstance(metadata := document.fields.get("metadata"), dict) and metadata.get("internal") == "true"
-            ),
-            "it holds a .gitignore or .gitattributes, so commit with `git add --force` and verify a clone": any(
-                file.path.rpartition("/")[2] in (".gitignore", ".gitattributes") for file in entry.files
-            ),
-        }
-        self.warnings += [ExportWarning(entry.name, problem) for problem, holds in problems.items() if holds]
-        return not is_broken
+        files |= {".gitattributes": _made(b"* -text\n"), ".nojekyll": _made(b"")}
+        return files | {"register.schema.json": _json(json_schema())}
 
 
-def _listed(entry: ExportedEntry, archive: File) -> dict[str, str]:
-    return {
-        "name": entry.slug,
-        "type": "archive",
-        "description": entry.description,
-        "url": f"{entry.slug}.zip",
-        "digest": f"sha256:{archive.sha256}",
-    }
-
-
-def zipped(files: Iterable[File]) -> bytes:
-    """Stored, not compressed: zlib's output differs between builds, and clients compare digests."""
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for file in files:
-            member = zipfile.ZipInfo(file.path)
-            member.create_system, member.external_attr = 3, (0o100755 if file.executable else 0o100644) << 16
-            archive.writestr(member, file.data)
-    return buffer.getvalue()
-
-
-def _marketplace(name: str, entries: list[ExportedEntry]) -> Iterator[File]:
-    content_hash = sha256(json.dumps([(entry.slug, entry.digest) for entry in entries]).encode())
-    about: dict[str, Json] = {"name": name, "description": "Skills and subagents that the team has approved."}
-    plugin: Json = about | {"version": f"1.0.{int(content_hash[:12], 16)}", "author": {"name": name}}
-    yield _json(f"plugins/{name}/.claude-plugin/plugin.json", plugin)
-    listing: Json = about | {"owner": {"name": name}, "plugins": [about | {"source": f"./plugins/{name}"}]}
-    yield _json(".claude-plugin/marketplace.json", listing)
+def export_as_zip(desk: Desk) -> bytes:
+    tree = ExportTree(desk, Selection())
+    return zipped(tree.read(path, listed) for path, listed in tree.files.items())

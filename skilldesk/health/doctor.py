@@ -4,13 +4,13 @@ import shutil
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal
 
 from sqlmodel import col, select
 
 from skilldesk.backends.choice import model_label
 from skilldesk.errors import SkilldeskError
+from skilldesk.export.contents import Selection
 from skilldesk.export.folder import export
 from skilldesk.laptop import verify
 from skilldesk.laptop.download import reader
@@ -193,16 +193,6 @@ def _index(desk: Desk) -> Iterator[Check]:
 
 
 def _export(desk: Desk) -> Iterator[Check]:
-    if (served := desk.home.served_export).exists() and not _is_intact(served):
-        shutil.rmtree(served)
-        yield Check("export", "repaired", "The server's copy was damaged; it is written afresh when next asked for.")
     if folder := desk.settings.export.folder:
-        export(desk, folder)
-        yield Check("export", "ok", f"Written afresh to {folder}.")
-
-
-def _is_intact(export: Path) -> bool:
-    try:
-        return not verify.verify(export)
-    except SkilldeskError:
-        return False
+        export(desk, folder, Selection())
+        yield Check("export", "ok", f"Every file in {folder} is as approved.")

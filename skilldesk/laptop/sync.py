@@ -1,159 +1,212 @@
-"""Installing an export into an agent's folder. It needs no database."""
+"""Installing an export into an agent's folders. What was withdrawn goes first, whatever else fails."""
 
-import json
-import os
 import shutil
-from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from filelock import FileLock
-
-from skilldesk.disk import exchange, expanded, write_atomically
-from skilldesk.errors import SkilldeskError
-from skilldesk.laptop.download import Read, reader
-from skilldesk.laptop.verify import STATE_FILE, Hashes, SyncState, expected, on_disk, read_state
+from skilldesk.errors import NotArriving, SkilldeskError
+from skilldesk.home import Home, default_home
+from skilldesk.laptop.download import Read, reader, source_address
+from skilldesk.laptop.synced_folder import SyncedFolder, SyncReport, name_on_disk
+from skilldesk.laptop.trust import KnownSource, check_signature, is_forked, is_older, known_source, remember_source
+from skilldesk.laptop.verify import STATE_FILE, SyncState
+from skilldesk.settings.keys import secret
+from skilldesk.skills.collections import known_names, within
 from skilldesk.skills.entry import Kind
-from skilldesk.skills.export_format import REGISTER_FILE, ExportedEntry, ExportedFile, Register, read_register
-from skilldesk.skills.files import File, write_files
+from skilldesk.skills.export_format import REGISTER_FILE, ExportedEntry, Register, RegisterHead, read_register
 from skilldesk.skills.limits import Limits
+from skilldesk.skills.signature import checked_key
+from skilldesk.skills.text import counted
+
+# Shows the lines, asks the question, and raises unless the answer is yes.
+Confirm = Callable[[str, Sequence[str]], None]
 
 
 @dataclass(frozen=True)
-class SetAside:
-    name: str
-    path: str
+class Choice:
+    """With neither, everything."""
+
+    collections: Sequence[str] = ()
+    entries: Sequence[str] = ()
 
 
-@dataclass
-class SyncReport:
-    sequence: int
-    installed: list[str] = field(default_factory=list)
-    updated: list[str] = field(default_factory=list)
-    removed: list[str] = field(default_factory=list)
-    unchanged: int = 0
-    set_aside: list[SetAside] = field(default_factory=list)
-    # Names that something which sync did not install already has.
-    in_the_way: list[str] = field(default_factory=list)
+def _refuse(question: str, lines: Sequence[str]) -> None:
+    raise SkilldeskError(" ".join([*lines, "That needs confirmation: run `skilldesk sync`."]))
 
 
 def sync(
-    source: str, folders: Mapping[Kind, Path], limits: Limits, *, dry_run: bool = False, reset: bool = False
+    source: str,
+    folders: Mapping[Kind, Path],
+    limits: Limits,
+    *,
+    choice: Choice | None = None,
+    trust: str = "",
+    token: str | None = None,
+    dry_run: bool = False,
+    reset: bool = False,
+    confirm: Confirm = _refuse,
+    home: Home | None = None,
 ) -> SyncReport:
-    with reader(source) as read, ExitStack() as stack:
-        data = read(REGISTER_FILE, limits.table_bytes)
-        if len(data) > limits.table_bytes:
-            raise SkilldeskError(f"{REGISTER_FILE} is larger than limits.table_bytes ({limits.table_bytes:,}).")
-        register = read_register(data)
-        _check_limits(register, limits)
-        report, targets = SyncReport(register.sequence), []
-        for kind, folder in folders.items():
-            target = _Target(expanded(folder).resolve(), register, kind)
-            if not dry_run:
-                stack.enter_context(FileLock(target.workshop / "lock"))
-                stack.callback(shutil.rmtree, target.staging, ignore_errors=True)
-                shutil.rmtree(target.staging, ignore_errors=True)
-            target.compare(report, reset)
-            targets.append(target)
-        for target in targets:
-            target.stage(read, keep=not dry_run)
-        for target in [] if dry_run else targets:
-            target.apply()
+    """With no source or no choice, the one that the folders remember."""
+    home, report, is_named = home or default_home(), SyncReport(), bool(source)
+    targets = {kind: SyncedFolder(folder, report, dry_run=dry_run) for kind, folder in folders.items()}
+    first = next(iter(targets.values()))
+    if not (source := source or first.state.source):
+        raise SkilldeskError(f"{first.folder} remembers no source. Name an export's folder, URL or git URL.")
+    report.source = source = source_address(source)
+    trust, known = trust and checked_key(trust), known_source(home, source)
+    if not (is_named or known):
+        confirm("Install skills from it?", [f"A file names {source}, which this laptop has not synced from before."])
+    is_named = is_named or bool(known and known.named)
+    token = "" if not is_named else secret("SKILLDESK_TOKEN") if token is None else token
+    with ExitStack() as stack:
+        try:
+            read = stack.enter_context(reader(source, home, token))
+            if len(data := read(REGISTER_FILE, limits.table_bytes)) > limits.table_bytes:
+                raise SkilldeskError(f"{REGISTER_FILE} is larger than limits.table_bytes ({limits.table_bytes:,}).")
+            head = read_register(data, RegisterHead)
+        except (SkilldeskError, OSError) as error:
+            raise NotArriving(str(error)) from None
+        for target in targets.values():
+            seen = target.state
+            is_switch = reset and seen.source != source and seen.id != head.id
+            check_signature(data, head, trust or (known and known.key) or ("" if is_switch else seen.key))
+        for target in targets.values():
+            stack.enter_context(target.held())
+        if not reset:
+            _check_history(head, targets.values(), report)
+        report.sequence = head.sequence
+        for target in targets.values():
+            target.withdraw(head.withdrawn)
+        if not dry_run:
+            remember_source(home, KnownSource(source, head.key, is_named))
+        before = first.state.model_copy()
+        try:
+            for target in targets.values():
+                _note_register(target.state, head, source)
+                stack.callback(_save, target, report)
+            _install(read_register(data, Register), read, targets, before, choice, limits, confirm, report)
+        except SkilldeskError as error:
+            report.failed.append(f"{error} Nothing was installed.")
+        except OSError as error:
+            report.failed.append(f"Cannot install into {first.folder}: {error.strerror}.")
     return report
 
 
-def _check_limits(register: Register, limits: Limits) -> None:
-    sizes = {entry.slug: sum(file.size for file in entry.files) for entry in register.entries}
-    for entry in register.entries:
-        for name, amount in (("skill_files", len(entry.files)), ("skill_bytes", sizes[entry.slug])):
-            if amount > getattr(limits, name):
-                raise SkilldeskError(
-                    f"{entry.slug} is over limits.{name} ({getattr(limits, name):,}). Nothing was changed."
-                )
-    if sum(sizes.values()) > limits.sync_bytes:
-        raise SkilldeskError(f"The export is over limits.sync_bytes ({limits.sync_bytes:,}). Nothing was changed.")
-
-
-class _Target:
-    def __init__(self, folder: Path, register: Register, kind: Kind) -> None:
-        self.folder, self.register = folder, register
-        # Beside the folder and not in it, or agents would load drafts and revoked skills from there.
-        self.workshop = folder.parent / f".{folder.name.lstrip('.')}.skilldesk"
-        self.staging = self.workshop / "staging"
-        self.wanted = {entry.location.partition("/")[2]: entry for entry in register.entries if entry.kind == kind}
-        self.writes: dict[str, ExportedEntry] = {}
-        self.edited: dict[str, Path] = {}
-
-    def compare(self, report: SyncReport, reset: bool) -> None:
-        state = read_state(self.folder)
-        self.installed = state.installed
-        if not reset and state.id not in ("", self.register.id):
-            raise SkilldeskError(
-                f"{self.folder} was filled from another register. Check the source, or use --reset to switch to it."
+def _check_history(head: RegisterHead, targets: Collection[SyncedFolder], report: SyncReport) -> None:
+    for target in targets:
+        if target.state.id not in ("", head.id):
+            raise NotArriving(
+                f"{target.folder} was filled from another register. Check the source, or use --reset to switch to it."
             )
-        if not reset and self.register.sequence < state.sequence:
+    for seen in (target.state for target in targets):
+        if is_forked(head, seen):
+            # These decisions are the curator's own and the newest, so their revocations hold.
+            for target in targets:
+                target.withdraw(head.withdrawn)
+                target.save()
+            lost = sorted(set(seen.revoked) - {row.slug for row in head.revoked})
             raise SkilldeskError(
-                f"This export has sequence {self.register.sequence}, older than the {state.sequence} last seen, and "
+                "The register's history has forked from what this folder last saw, as after a restore from a backup. "
+                + (f"It no longer says that these are revoked: {', '.join(lost)}. " if lost else "")
+                + (f"Removed, as revoked since: {', '.join(report.removed)}. " if report.removed else "")
+                + "Nothing was installed. Ask your curator, then use --reset to accept it."
+            )
+        if is_older(head, seen):
+            raise NotArriving(
+                f"This export (sequence {head.sequence}) is older than the one last seen ({seen.sequence}), and "
                 "could bring back what was revoked. If the register was restored from a backup, use --reset."
             )
-        stamp = f"{datetime.now(UTC):%Y%m%dT%H%M%S.%f}"
-        for name in sorted(self.wanted.keys() | self.installed.keys()):
-            entry, is_there = self.wanted.get(name), os.path.lexists(self.folder / name)
-            if is_there and name not in self.installed:
-                report.in_the_way.append(name)
-                del self.wanted[name]
-                continue
-            found = on_disk(self.folder, name)
-            if entry and found == expected(entry):
-                report.unchanged += 1
-                continue
-            if found and not any(_same_but_for_litter(found, version) for version in self.installed[name]):
-                self.edited[name] = self.workshop / "set-aside" / stamp / name
-                report.set_aside.append(SetAside(name, str(self.edited[name])))
-            (report.removed if not entry else report.updated if is_there else report.installed).append(name)
-            if entry:
-                self.writes[name] = entry
-
-    def stage(self, read: Read, *, keep: bool) -> None:
-        def fetch(item: tuple[str, ExportedFile]) -> None:
-            path, listed = item
-            file = File(path.partition("/")[2], read(path, listed.size), listed.mode == "755")
-            if file.sha256 != listed.sha256:
-                raise SkilldeskError(f"{path} does not match its hash in {REGISTER_FILE}. Nothing was changed.")
-            if keep:
-                write_files(self.staging, [file])
-
-        with ThreadPoolExecutor(8) as pool:
-            list(pool.map(fetch, [item for entry in self.writes.values() for item in entry.located()]))
-
-    def apply(self) -> None:
-        """The state names both versions while a swap is under way, so that a kill makes neither look edited."""
-        after = {name: [expected(entry)] for name, entry in self.wanted.items()}
-        self._save(self.installed | {name: [*self.installed.get(name, []), *after[name]] for name in self.writes})
-        self.staging.mkdir(exist_ok=True)
-        for place in self.edited.values():
-            place.parent.mkdir(parents=True, exist_ok=True)
-        # Removals go first and everything moves by renaming, so nothing that a skill holds can keep a revoked one.
-        for name in self.installed.keys() - after.keys():
-            if os.path.lexists(self.folder / name):
-                (self.folder / name).rename(self.edited.get(name, self.staging / name))
-        for name in self.writes:
-            draft = self.staging / name
-            exchange(draft.rename(self.edited[name]) if name in self.edited else draft, self.folder / name)
-        self._save(after)
-
-    def _save(self, installed: dict[str, list[Hashes]]) -> None:
-        state = SyncState(id=self.register.id, sequence=self.register.sequence, installed=installed)
-        write_atomically(self.folder / STATE_FILE, json.dumps(state.model_dump(), sort_keys=True).encode())
 
 
-def _same_but_for_litter(found: Hashes, version: Hashes) -> bool:
-    """What Python and Finder leave behind is nobody's edit."""
-    return version == {
-        path: value
-        for path, value in found.items()
-        if path in version or not ("/__pycache__/" in path or path.endswith("/.DS_Store"))
-    }
+def _note_register(state: SyncState, head: RegisterHead, source: str) -> None:
+    state.source, state.key, state.id, state.sequence = source, head.key, head.id, head.sequence
+    state.stamp, state.decided_at = head.history[-1] if head.history else "", head.decided_at
+    state.revoked, state.synced_at = [row.slug for row in head.revoked], f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"
+
+
+def _save(target: SyncedFolder, report: SyncReport) -> None:
+    try:
+        target.save()
+    except OSError as error:
+        report.failed.append(f"Cannot write {target.folder / STATE_FILE}: {error.strerror}.")
+
+
+def _install(
+    register: Register,
+    read: Read,
+    targets: Mapping[Kind, SyncedFolder],
+    before: SyncState,
+    choice: Choice | None,
+    limits: Limits,
+    confirm: Confirm,
+    report: SyncReport,
+) -> None:
+    remembered = Choice(before.collections, before.chosen)
+    choice = _checked(choice, register, remembered) if choice else remembered
+    chosen = _chosen(register, choice, report)
+    wanted = {kind: {name_on_disk(e): e for e in chosen if e.kind == kind} for kind in targets}
+    leaving = {kind: target.state.installed.keys() - wanted[kind].keys() for kind, target in targets.items()}
+    revoked = {row.slug for row in register.revoked}
+    deselected = sorted(name for names in leaving.values() for name in names if name.removesuffix(".md") not in revoked)
+    if deselected and (choice != remembered or register.selection != before.selection):
+        lines = [f"Removed, as revoked: {', '.join(report.removed)}."] if report.removed else []
+        lines.append(f"The selection has changed, and leaves out what was not revoked: {', '.join(deselected)}.")
+        confirm(f"Remove {counted(len(deselected), 'entry', 'entries')}?", lines)
+    for kind, target in targets.items():
+        target.remove(leaving[kind])
+        state = target.state
+        state.collections, state.chosen, state.selection = [*choice.collections], [*choice.entries], register.selection
+    current = {(entry.slug, entry.digest) for entry in register.entries}
+    missing = {kind: _within_limits(target.compare(wanted[kind]), limits, report) for kind, target in targets.items()}
+    if sum(file.size for own in missing.values() for entry in own for file in entry.files) > limits.sync_bytes:
+        raise SkilldeskError(f"The export is over limits.sync_bytes ({limits.sync_bytes:,}).")
+    for kind, target in targets.items():
+        target.stage(missing[kind], read, current)
+    for target in targets.values():
+        target.install()
+
+
+def _checked(typed: Choice, register: Register, remembered: Choice) -> Choice:
+    """A new name must be in the register. One that is remembered may have left it since."""
+    collections = known_names(typed.collections, {*register.collections, *remembered.collections})
+    slugs = {slug: slug for slug in remembered.entries} | {entry.name: entry.slug for entry in register.entries}
+    slugs |= {entry.slug: entry.slug for entry in register.entries}
+    if unknown := [name for name in typed.entries if name not in slugs]:
+        raise SkilldeskError(f"{unknown[0]!r} is not in this export.")
+    return Choice(collections, sorted({slugs[name] for name in typed.entries}))
+
+
+def _chosen(register: Register, choice: Choice, report: SyncReport) -> list[ExportedEntry]:
+    slugs = {entry.slug for entry in register.entries}
+    report.notices += [
+        f"The collection {n} is no longer in the register." for n in choice.collections if n not in register.collections
+    ]
+    report.notices += [f"{slug} is no longer in the register." for slug in choice.entries if slug not in slugs]
+    return within(register.entries, choice.collections, choice.entries)
+
+
+def _within_limits(entries: list[ExportedEntry], limits: Limits, report: SyncReport) -> list[ExportedEntry]:
+    fitting = []
+    for entry in entries:
+        amounts = {"skill_files": len(entry.files), "skill_bytes": sum(file.size for file in entry.files)}
+        if over := next((name for name, amount in amounts.items() if amount > getattr(limits, name)), ""):
+            report.failed.append(f"{entry.slug} is over limits.{over} ({getattr(limits, over):,}) and was left out.")
+        else:
+            fitting.append(entry)
+    return fitting
+
+
+def uninstall(folder: Path) -> SyncReport:
+    """Remove all that sync put there. What was edited is set aside."""
+    target = SyncedFolder(folder, report := SyncReport(), dry_run=False)
+    if (target.folder / STATE_FILE).exists():
+        with target.held():
+            target.remove(target.state.installed)
+            target.save() if report.failed else (target.folder / STATE_FILE).unlink()
+        if not (target.workshop / "set-aside").exists():
+            shutil.rmtree(target.workshop, ignore_errors=True)
+    return report

@@ -2,7 +2,10 @@
 
 import hashlib
 import os
+import re
 import stat
+import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,17 +14,20 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field, JsonValue
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.skills.export_format import REGISTER_FILE, ExportedEntry, read_register
+from skilldesk.skills.export_format import REGISTER_FILE, ExportedEntry, Register, read_register
+from skilldesk.skills.files import AGENT_FILE, digest_of_hashes
+from skilldesk.skills.signature import is_signed_by
 
 STATE_FILE = ".skilldesk-sync.json"
 # What the last export wrote and from what, so that nothing else is ever deleted.
 RECORD_FILE = ".skilldesk-export.json"
 # Each file's path from the folder that holds the entry, with its hash and mode.
 Hashes = dict[str, list[str]]
-
-
-def hash_and_mode(content_hash: str, executable: int) -> list[str]:
-    return [content_hash, "755" if executable else "644"]
+# Matches no file.
+UNKNOWN = ["", ""]
+BYTECODE = re.compile(r"(?:^|/)__pycache__/[^/]+\.pyc$")
+_FILE_MANAGERS = re.compile(r"(?:^|/)(?:\.DS_Store|\._[^/]+|Thumbs\.db|desktop\.ini)$")
+NameOnDisk = Annotated[str, Field(pattern=r"^[a-z0-9-]+(\.md)?$")]
 
 
 class ExportRecord(BaseModel):
@@ -31,16 +37,34 @@ class ExportRecord(BaseModel):
 
 class SyncState(BaseModel):
     version: int = 1
-    id: str
-    sequence: int
+    source: str = ""
+    key: str = ""
+    id: str = ""
+    # The newest state of the register that this folder has seen.
+    sequence: int = 0
+    stamp: str = ""
+    decided_at: float = 0
+    # The slugs that were revoked then, which a forked history might bring back.
+    revoked: list[str] = []
+    # What was chosen here, and what the export was limited to. With none of them, it holds everything.
+    collections: list[str] = []
+    chosen: list[str] = []
+    selection: str = ""
+    synced_at: str = ""
     # For each name, the versions that sync may have left there, the newest last.
-    installed: dict[Annotated[str, Field(pattern=r"^[^./][^/]*$")], list[Hashes]]
+    installed: dict[NameOnDisk, list[Hashes]] = {}
+    entries: dict[NameOnDisk, ExportedEntry] = {}
 
 
 @dataclass(frozen=True)
 class Difference:
     path: str
-    problem: Literal["added", "missing", "changed"]
+    # Litter is what Python and file managers leave behind. It is nobody's edit.
+    problem: Literal["added", "missing", "changed", "litter"]
+
+
+def is_litter(path: str) -> bool:
+    return bool(BYTECODE.search(path) or _FILE_MANAGERS.search(path))
 
 
 def read_record(folder: Path) -> ExportRecord:
@@ -54,12 +78,17 @@ def expected(entry: ExportedEntry) -> Hashes:
     return {path.partition("/")[2]: [file.sha256, file.mode] for path, file in entry.located()}
 
 
+def digest_from(version: Hashes) -> str:
+    rows = ((path.partition("/")[2] or AGENT_FILE, mode == "755", sha) for path, (sha, mode) in version.items())
+    return digest_of_hashes(rows)
+
+
 def on_disk(folder: Path, name: str) -> Hashes:
     """Links are never followed; they, and anything else but a readable regular file, match no hash."""
     found, pending = {}, [name] if os.path.lexists(folder / name) else []
     while pending:
         path = pending.pop()
-        found[path] = ["", ""]
+        found[path] = UNKNOWN
         with suppress(PermissionError):
             mode = (folder / path).lstat().st_mode
             if stat.S_ISDIR(mode):
@@ -67,25 +96,35 @@ def on_disk(folder: Path, name: str) -> Hashes:
                 del found[path]
             elif stat.S_ISREG(mode):
                 with (folder / path).open("rb") as file:
-                    found[path] = hash_and_mode(hashlib.file_digest(file, "sha256").hexdigest(), mode & stat.S_IXUSR)
+                    sha = hashlib.file_digest(file, "sha256").hexdigest()
+                found[path] = [sha, "755" if mode & stat.S_IXUSR else "644"]
     return found
 
 
+def served_from(export: Path, paths: Iterable[str]) -> Hashes:
+    """All that is at these paths of an export or beside them, where a client would find it."""
+    tops = {"skills", "agents", "tools", "docs", *(path.partition("/")[0] for path in paths)} - {"", ".", "..", ".git"}
+    return {path: value for name in tops for path, value in on_disk(export, name).items()}
+
+
 def differences(approved: Hashes, found: Hashes) -> list[Difference]:
-    return [
-        Difference(
-            path=path, problem="added" if path not in approved else "missing" if path not in found else "changed"
-        )
-        for path in sorted(approved.keys() | found.keys())
-        if approved.get(path) != found.get(path)
-    ]
+    # Windows has no execute bit.
+    compared = slice(1 if sys.platform == "win32" else 2)
+    rows = [Difference(path, "litter" if is_litter(path) else "added") for path in found.keys() - approved.keys()]
+    rows += [Difference(path, "missing") for path in approved.keys() - found.keys()]
+    rows += [Difference(p, "changed") for p in approved if p in found and approved[p][compared] != found[p][compared]]
+    return sorted(rows, key=lambda row: row.path)
+
+
+def matches(approved: Hashes, found: Hashes) -> bool:
+    return all(row.problem == "litter" for row in differences(approved, found))
 
 
 def read_state(folder: Path) -> SyncState:
     try:
         return SyncState.model_validate_json((folder / STATE_FILE).read_bytes())
     except FileNotFoundError:
-        return SyncState(id="", sequence=0, installed={})
+        return SyncState()
     except ValueError:
         raise SkilldeskError(
             f"{folder / STATE_FILE} is damaged. Delete it and the skills that sync installed, then sync again."
@@ -101,10 +140,10 @@ def verify(folder: Path) -> list[Difference]:
         ]
     if not (folder / REGISTER_FILE).is_file():
         raise SkilldeskError(f"{folder} is neither an export nor a folder that `skilldesk sync` filled.")
-    entries = read_register((folder / REGISTER_FILE).read_bytes()).entries
-    approved = {path: [file.sha256, file.mode] for entry in entries for path, file in entry.located()}
+    register = read_register(data := (folder / REGISTER_FILE).read_bytes(), Register)
+    approved = {path: [file.sha256, file.mode] for entry in register.entries for path, file in entry.located()}
     # Clients install from the plugin and the zips, which register.json does not list.
     approved = read_record(folder).files | approved
-    tops = {"skills", "agents", "tools", "docs", *(path.partition("/")[0] for path in approved)} - {"", ".", ".."}
-    found = {path: value for name in tops for path, value in on_disk(folder, name).items()}
-    return differences(approved, found)
+    if register.key and not is_signed_by(data, register.key):
+        approved[REGISTER_FILE] = UNKNOWN
+    return differences(approved, served_from(folder, approved))

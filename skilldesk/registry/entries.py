@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from datetime import datetime
 
 from sqlalchemy import func
 from sqlmodel import Session, col, select
@@ -29,6 +30,12 @@ _DONE = {
     Action.BLOCK: "Blocked",
     Action.UNBLOCK: "Unblocked",
 }
+_NEWEST_CHANGE = (
+    select(Decision.sequence, Decision.at, Decision.who)
+    .where(col(Decision.changes_register))
+    .order_by(col(Decision.sequence).desc())
+    .limit(1)
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,13 +71,12 @@ def _regrouping(decision: Decision) -> str:
 
 def register_version(session: Session) -> tuple[int, str]:
     """The newest decision that changed the register, and a stamp that no other database would have for it."""
-    newest = select(Decision).where(col(Decision.changes_register)).order_by(col(Decision.sequence).desc())
-    decision = session.exec(newest.limit(1)).first()
-    return (decision.sequence, stamp_of(decision)) if decision else (0, "")
+    newest = session.exec(_NEWEST_CHANGE).first()
+    return (newest[0], stamp_of(*newest[1:])) if newest else (0, "")
 
 
-def stamp_of(decision: Decision) -> str:
-    return hashlib.sha256(f"{decision.at.timestamp()} {decision.who}".encode()).hexdigest()[:16]
+def stamp_of(at: datetime, who: str) -> str:
+    return hashlib.sha256(f"{at.timestamp()} {who}".encode()).hexdigest()[:16]
 
 
 def get_decision(session: Session, sequence: int) -> Decision:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import streamlit as st
 from sqlmodel import col, select
 
-from skilldesk.export.folder import export_as_zip
+from skilldesk.export.tree import export_as_zip
 from skilldesk.registry import usage
 from skilldesk.registry.entries import EntryRow, list_entries
 from skilldesk.review_app import entry_card, log_page

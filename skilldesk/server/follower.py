@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 
 from skilldesk.errors import DatabaseFailed, SkilldeskError
-from skilldesk.export.folder import refresh_team_export
+from skilldesk.export.folder import refresh_exports
 from skilldesk.registry import usage, withdrawals
 from skilldesk.registry.publish import live_router, obtain_model
 from skilldesk.router.live import LiveRouter, NoIndex
@@ -30,7 +30,8 @@ class RegisterFollower:
         # Separate threads, so that a withdrawal never waits behind a rebuild or a download.
         jobs = [
             (self._listen, 0.5),
-            (self._publish, 1),
+            (lambda: live_router(self.desk), 1),
+            (lambda: refresh_exports(self.desk), 1),
             (self._fetch_model, 600),
             (lambda: usage.collect(self.desk), 300),
         ]
@@ -53,10 +54,6 @@ class RegisterFollower:
         except NoIndex:
             self._live = live_router(self.desk)
         return self._live
-
-    def _publish(self) -> None:
-        refresh_team_export(self.desk)
-        live_router(self.desk)
 
     def _fetch_model(self) -> None:
         if problem := obtain_model(self.desk):

@@ -1,6 +1,5 @@
 """The read-only HTTP interface."""
 
-import mimetypes
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
@@ -13,20 +12,14 @@ from mcp.server.transport_security import TransportSecuritySettings
 from pydantic import AliasChoices, BaseModel, Field
 
 from skilldesk.errors import DatabaseFailed, SkilldeskError
-from skilldesk.export.folder import refresh
-from skilldesk.export.pages import PAGES
 from skilldesk.registry.entries import served_files
 from skilldesk.router.entry import Outcome
+from skilldesk.server.exported import INERT, export_routes
 from skilldesk.server.follower import RegisterFollower
 from skilldesk.server.guard import Guard
 from skilldesk.server.mcp import mcp_server
 from skilldesk.server.prompts import prompt_routes
 from skilldesk.skills.entry import ROUTED_FIELDS
-from skilldesk.skills.files import path_problem
-
-# A skill's own HTML or SVG must never run as a page of this site.
-_INERT = {"Content-Security-Policy": "sandbox; default-src 'none'", "X-Content-Type-Options": "nosniff"}
-
 
 Reply = dict[str, Any]
 
@@ -108,23 +101,9 @@ def http_app(follower: RegisterFollower, token: str) -> FastAPI:
         except (SkilldeskError, StopIteration):
             raise HTTPException(404, "No admitted entry has that file.") from None
         return Response(
-            file.data, media_type="application/octet-stream" if file.is_binary else "text/plain", headers=_INERT
+            file.data, media_type="application/octet-stream" if file.is_binary else "text/plain", headers=INERT
         )
 
-    @app.get("/{path:path}")
-    def exported(path: str) -> Response:
-        """The export: the catalogue, register.json, the well-known index and the rest."""
-        folder, path = desk.home.served_export, path or "index.html"
-        if path_problem([path]):
-            raise HTTPException(404)
-        refresh(desk, folder)
-        try:
-            data = (folder / path).read_bytes()
-        except OSError:
-            raise HTTPException(404) from None
-        kind = "text/plain" if path.endswith((".md", ".txt")) else "application/octet-stream"
-        is_ours = "/" not in path or path.startswith((".well-known/", "routers/"))
-        headers = {"Cache-Control": "no-cache"} | ({} if path in PAGES else _INERT)
-        return Response(data, media_type=mimetypes.guess_type(path)[0] or kind if is_ours else kind, headers=headers)
-
+    # Last, since it takes every other path.
+    app.include_router(export_routes(desk))
     return app

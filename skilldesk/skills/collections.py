@@ -30,6 +30,7 @@ def known_names(typed: Iterable[str], known: Collection[str]) -> list[str]:
     return names
 
 
-def within(entries: Iterable[T], collections: Collection[str]) -> list[T]:
-    """With no collection named, every entry."""
-    return [entry for entry in entries if not collections or not set(collections).isdisjoint(entry.collections)]
+def within(entries: Iterable[T], collections: Collection[str], slugs: Collection[str] = ()) -> list[T]:
+    """Those in these collections, and those with these slugs. With neither named, every entry."""
+    wanted = set(collections)
+    return [e for e in entries if not (wanted or slugs) or e.slug in slugs or not wanted.isdisjoint(e.collections)]

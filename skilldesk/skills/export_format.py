@@ -1,7 +1,7 @@
 """register.json: the one model that writes it, checks it and gives its JSON Schema."""
 
 from collections.abc import Iterator
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 from pydantic.dataclasses import dataclass as checked_dataclass
@@ -12,6 +12,8 @@ from skilldesk.skills.files import digest_of_hashes, main_file, path_problem
 from skilldesk.skills.text import Json, one_line
 
 REGISTER_FILE = "register.json"
+# Holds the files of earlier versions, each named by its hash, so that no installer takes one for a skill.
+EARLIER_FOLDER = "earlier"
 Hash = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 _FOLDERS = {Kind.SKILL: "skills", Kind.AGENT: "agents", Kind.MCP_TOOL: "tools", Kind.DOC: "docs"}
 
@@ -69,15 +71,30 @@ class Revoked(BaseModel):
     reason: str
 
 
-class Register(BaseModel):
-    """A skilldesk register. Readers should ignore keys that they do not know."""
+class RegisterHead(BaseModel):
+    """All that a laptop needs to remove what was revoked, which no fault in an entry can then hold back."""
 
+    signature: str = Field(default="", description="Ed25519, in Base64, of this file's bytes without this line.")
+    key: str = Field(default="", description="The public key that signed it.")
     version: Literal[1] = 1
     id: str = Field(description="Tells one team's register from another's; empty before its first admission.")
     name: str
     sequence: int = Field(ge=0, description="The newest decision that changed the register. It only rises.")
-    entries: list[ExportedEntry]
+    decided_at: float = Field(default=0, description="When that was, in seconds since 1970.")
+    history: list[str] = Field(default=[], description="A stamp for each change. A longer history holds them all.")
+    selection: str = Field(default="", description="What this export was limited to, if anything.")
     revoked: list[Revoked]
+    withdrawn: dict[str, list[str]] = Field(default={}, description="By slug, the digests that may not be kept.")
+
+
+class Register(RegisterHead):
+    """A skilldesk register. Readers should ignore keys that they do not know."""
+
+    collections: list[str] = []
+    entries: list[ExportedEntry]
+    earlier: list[ExportedEntry] = Field(
+        default=[], description=f"Approved versions that a pin may need. Their files are {EARLIER_FOLDER}/SHA256."
+    )
 
     @model_validator(mode="after")
     def _check_slugs(self) -> Self:
@@ -90,12 +107,15 @@ def json_schema() -> dict[str, Json]:
     return {"$schema": "https://json-schema.org/draft/2020-12/schema"} | Register.model_json_schema()
 
 
-def read_register(data: bytes) -> Register:
+Part = TypeVar("Part", bound=RegisterHead)
+
+
+def read_register(data: bytes, part: type[Part]) -> Part:
     try:
-        return Register.model_validate_json(data)
+        return part.model_validate_json(data)
     except ValidationError as error:
         first = error.errors()[0]
         if first["loc"] == ("version",):
             raise SkilldeskError(f"{REGISTER_FILE} is from a newer release. Upgrade skilldesk.") from None
         problem = one_line(f"{'.'.join(map(str, first['loc']))} {first['msg']}".replace("Value error, ", ""))
-        raise SkilldeskError(f"{REGISTER_FILE} is not a valid export ({problem}). Nothing was changed.") from None
+        raise SkilldeskError(f"{REGISTER_FILE} is not a valid export ({problem}).") from None

@@ -7,9 +7,9 @@ import sys
 import time
 from collections import Counter
 
-from skilldesk.cli.doctor import doctor
 from skilldesk.cli.main import run as run_command
 from skilldesk.crawler.crawl import crawl_named
+from skilldesk.health import doctor
 from skilldesk.judge.prepare import prepare
 from skilldesk.laptop.verify import on_disk, verify
 from skilldesk.queue.listing import Filter, search

@@ -1,0 +1,183 @@
+"""One folder that sync fills. Everything moves by renaming, so that an agent never sees half a skill."""
+
+import os
+import shutil
+from collections.abc import Container, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from filelock import FileLock
+
+from skilldesk.disk import exchange, expanded, write_atomically
+from skilldesk.errors import SkilldeskError
+from skilldesk.laptop.download import Read
+from skilldesk.laptop.verify import BYTECODE, STATE_FILE, digest_from, expected, matches, on_disk, read_state
+from skilldesk.skills.export_format import EARLIER_FOLDER, REGISTER_FILE, ExportedEntry, ExportedFile
+from skilldesk.skills.files import SKILL_FILE, File, write_files
+
+SET_ASIDE_DAYS = 90
+
+
+@dataclass(frozen=True)
+class SetAside:
+    name: str
+    path: str
+
+
+@dataclass
+class SyncReport:
+    source: str = ""
+    sequence: int = 0
+    installed: list[str] = field(default_factory=list)
+    updated: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
+    unchanged: int = 0
+    set_aside: list[SetAside] = field(default_factory=list)
+    # Names that something which sync did not install already has.
+    in_the_way: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    # Why some of it was not done. What was revoked is gone all the same, unless this says otherwise.
+    failed: list[str] = field(default_factory=list)
+
+
+def name_on_disk(entry: ExportedEntry) -> str:
+    return entry.location.partition("/")[2]
+
+
+def _until(days: int) -> str:
+    return f"until-{datetime.now(UTC) + timedelta(days):%Y%m%dT%H%M%S.%f}"
+
+
+class SyncedFolder:
+    def __init__(self, folder: Path, report: SyncReport, *, dry_run: bool) -> None:
+        self.folder, self._report, self._dry_run = expanded(folder).resolve(), report, dry_run
+        # Beside the folder and not in it, or agents would load drafts and revoked skills from there.
+        self.workshop = self.folder.parent / f".{self.folder.name.lstrip('.')}.skilldesk"
+        self._staging = self.workshop / "staging"
+        self._aside = self.workshop / "set-aside" / _until(SET_ASIDE_DAYS)
+        self.state = read_state(self.folder)
+        self._writes: dict[str, ExportedEntry] = {}
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        if self._dry_run:
+            yield
+            return
+        with FileLock(self.workshop / "lock"):
+            self.state = read_state(self.folder)
+            expired = [place for place in self._aside.parent.glob("until-*") if place.name < _until(0)]
+            for place in [self._staging, *expired]:
+                shutil.rmtree(place, ignore_errors=True)
+            try:
+                yield
+            finally:
+                shutil.rmtree(self._staging, ignore_errors=True)
+
+    def withdraw(self, withdrawn: Mapping[str, list[str]]) -> None:
+        self.remove(
+            name
+            for name, versions in self.state.installed.items()
+            if any(digest_from(version) in withdrawn.get(name.removesuffix(".md"), ()) for version in versions)
+        )
+
+    def remove(self, names: Iterable[str]) -> None:
+        """Each by itself, and with nothing written first, so that neither a full disk nor another skill stops it."""
+        for name in sorted(names):
+            is_edited = self._is_edited(name)
+            try:
+                if not self._dry_run and os.path.lexists(self.folder / name):
+                    self._take_away(name, is_edited)
+            except OSError as error:
+                self._report.failed.append(f"{self.folder / name} could not be removed: {error.strerror}. Delete it.")
+                continue
+            self._report.removed.append(name)
+            if is_edited and (self._dry_run or os.path.lexists(self._aside / name)):
+                self._report.set_aside.append(SetAside(name, str(self._aside / name)))
+            del self.state.installed[name]
+            self.state.entries.pop(name, None)
+
+    def _take_away(self, name: str, is_edited: bool) -> None:
+        place, away = self.folder / name, self._aside if is_edited else self._staging
+        try:
+            away.mkdir(parents=True, exist_ok=True)
+            place.rename(away / name)
+        except OSError:
+            # No room even for a folder. Without its main file, no agent loads it.
+            main = place / SKILL_FILE if place.is_dir() else place
+            if is_edited:
+                kept = main.rename(main.with_suffix(".revoked"))
+                self._report.set_aside.append(SetAside(name, str(kept)))
+            else:
+                main.unlink()
+                shutil.rmtree(place, ignore_errors=True)
+
+    def _is_edited(self, name: str) -> bool:
+        found = on_disk(self.folder, name)
+        return bool(found) and not any(matches(version, found) for version in self.state.installed.get(name, []))
+
+    def compare(self, wanted: Mapping[str, ExportedEntry]) -> list[ExportedEntry]:
+        """Those that must be fetched."""
+        missing, installed = [], self.state.installed
+        for name, entry in sorted(wanted.items()):
+            is_gone = self._dry_run and name in self._report.removed
+            found, approved = {} if is_gone else on_disk(self.folder, name), expected(entry)
+            if name not in installed and not is_gone and os.path.lexists(self.folder / name):
+                self._report.in_the_way.append(name)
+            elif matches(approved, found):
+                self._report.unchanged += 1
+                installed[name], self.state.entries[name] = [approved], entry
+                self._delete_bytecode(found.keys() - approved.keys())
+            else:
+                missing.append(entry)
+        return missing
+
+    def _delete_bytecode(self, litter: Iterable[str]) -> None:
+        """Python would run it in place of the approved script."""
+        for path in [] if self._dry_run else filter(BYTECODE.search, litter):
+            (self.folder / path).unlink()
+            with suppress(OSError):
+                (self.folder / path).parent.rmdir()
+
+    def stage(self, entries: Iterable[ExportedEntry], read: Read, current: Container[tuple[str, str]]) -> None:
+        def fetch(entry: ExportedEntry, path: str, listed: ExportedFile) -> None:
+            place = path if (entry.slug, entry.digest) in current else f"{EARLIER_FOLDER}/{listed.sha256}"
+            file = File(path.partition("/")[2], read(place, listed.size), listed.mode == "755")
+            if file.sha256 != listed.sha256:
+                raise SkilldeskError(f"{place} does not match its hash in {REGISTER_FILE}.")
+            if not self._dry_run:
+                write_files(self._staging / "new.d", [file])
+
+        self._writes = {name_on_disk(entry): entry for entry in entries}
+        items = [(entry, *item) for entry in self._writes.values() for item in entry.located()]
+        with ThreadPoolExecutor(8) as pool:
+            list(pool.map(lambda item: fetch(*item), items))
+
+    def install(self) -> None:
+        """The state names both versions while a swap is under way, so that a kill makes neither look edited."""
+        report, installed = self._report, self.state.installed
+        edited = {name for name in self._writes if name in installed and self._is_edited(name)}
+        for name, entry in self._writes.items():
+            installed[name] = [*installed.get(name, []), expected(entry)]
+        if self._writes:
+            self.save()
+        for name, entry in self._writes.items():
+            draft, was_there = self._staging / "new.d" / name, os.path.lexists(self.folder / name)
+            if not self._dry_run:
+                if name in edited:
+                    self._aside.mkdir(parents=True, exist_ok=True)
+                exchange(draft.rename(self._aside / name) if name in edited else draft, self.folder / name)
+            if name in edited:
+                report.set_aside.append(SetAside(name, str(self._aside / name)))
+            # A withdrawn version was removed before its successor was fetched.
+            if name in report.removed:
+                report.removed.remove(name)
+                was_there = True
+            (report.updated if was_there else report.installed).append(name)
+            installed[name], self.state.entries[name] = [expected(entry)], entry
+
+    def save(self) -> None:
+        if not self._dry_run:
+            write_atomically(self.folder / STATE_FILE, self.state.model_dump_json().encode())
