@@ -13,7 +13,7 @@ from skilldesk.errors import SkilldeskError
 from skilldesk.export.contents import Selection
 from skilldesk.export.folder import export
 from skilldesk.laptop import verify
-from skilldesk.laptop.download import reader
+from skilldesk.laptop.download import web_reader
 from skilldesk.progress import Progress
 from skilldesk.registry import publish
 from skilldesk.registry.plan import index_entry
@@ -96,7 +96,7 @@ def _settings(desk: Desk) -> Iterator[Check]:
             yield Check(name, "failed", "This scanner is not on the PATH.", f"Correct judge.scanners.{name}.")
     if team:
         try:
-            with reader(team) as read:
+            with web_reader(team.rstrip("/"), desk.home, secret("SKILLDESK_TOKEN")) as read:
                 read("health", 1000)
             yield Check("server", "ok", f"{team} answers.")
         except SkilldeskError as error:

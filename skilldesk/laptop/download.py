@@ -39,14 +39,14 @@ def kept_for(home: Home, source: str) -> Path:
 @contextmanager
 def reader(source: str, home: Home, token: str) -> Iterator[Read]:
     if is_web(source):
-        with _web_reader(source, home, token) as read:
+        with web_reader(source, home, token) as read:
             yield read
     else:
         yield lambda path, most: _from_folder(Path(source), path, most)
 
 
 @contextmanager
-def _web_reader(source: str, home: Home, token: str) -> Iterator[Read]:
+def web_reader(source: str, home: Home, token: str) -> Iterator[Read]:
     import httpx
 
     last = kept_for(home, source) / "last-register"
