@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 from itertools import groupby
 
 from pygments.lexers import get_lexer_by_name
-from pygments.token import Token
+from pygments.token import Token, is_token_subtype
 
 # A class in static/style.css, and the text.
 Piece = tuple[str, str]
@@ -122,7 +122,7 @@ def _tokens(language: str, text: str, deadline: float) -> Iterator[Piece]:
     for _, kind, piece in get_lexer_by_name(name).get_tokens_unprocessed(text):
         if time.monotonic() > deadline:
             return
-        yield next((tone for family, tone in _TONES if kind in family), ""), piece
+        yield next((tone for family, tone in _TONES if is_token_subtype(kind, family)), ""), piece
 
 
 def _merged(pieces: Sequence[Piece]) -> list[Piece]:
