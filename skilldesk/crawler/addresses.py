@@ -46,13 +46,14 @@ def without_credentials(text: str) -> str:
     return re.sub(r"(?i)(https?://|(?<=://)(?=[^/@]*:))[^/]*@", r"\1", storable(text))
 
 
-def address_of(text: str, settings: Settings) -> Address:
+def address_of(text: str, settings: Settings, *, on_disk: bool = True) -> Address:
+    """Without `on_disk`, nothing in the answer tells what this machine holds."""
     text, home = text.strip(), urlsplit(settings.github.url)
     if not text or not text.isprintable():
         raise SkilldeskError("Name a source as owner/repo, a git URL or a folder.")
-    if "://" not in text and os.path.isdir(expanded(text)):  # noqa: PTH112  Path's raises for too long a name.
+    if on_disk and "://" not in text and os.path.isdir(expanded(text)):  # noqa: PTH112  Path's raises for too long a name.
         return Address(SourceKind.FOLDER, str(expanded(text).resolve()))
-    if "://" not in text and os.path.isfile(expanded(text)):  # noqa: PTH113
+    if on_disk and "://" not in text and os.path.isfile(expanded(text)):  # noqa: PTH113
         raise SkilldeskError(f"{text} is a file. Name the folder that holds it.")
     if named := _SHORTHAND.fullmatch(text):
         rest = (named["rest"] or "").strip("/")
@@ -66,7 +67,8 @@ def address_of(text: str, settings: Settings) -> Address:
     if "/" in text and host in (home.netloc, *_PUBLIC_HOSTS):
         text = f"{home.scheme if host == home.netloc else 'https'}://{text}"
     if "://" not in text:
-        raise SkilldeskError(f"There is no folder at {text}. Name a folder, owner/repo or a git URL.")
+        missing = f"There is no folder at {text}. Name a folder, owner/repo or a git URL."
+        raise SkilldeskError(missing if on_disk else "Name a GitHub owner, owner/repo or a repository's address.")
     url = _checked_url(text)
     if not url.scheme.startswith("http"):
         return Address(SourceKind.GIT, _joined(url, url.path), unquote(url.fragment))
@@ -143,9 +145,9 @@ def key_of(address: Address) -> str:
     return f"{address.kind}:{location}{address.ref and '#'}{address.ref}"
 
 
-def is_owner(text: str) -> bool:
+def is_owner(text: str, *, on_disk: bool = True) -> bool:
     return (
         bool(re.fullmatch(r"[A-Za-z0-9][\w-]{0,38}", text, re.ASCII))
         and not text.isdecimal()
-        and not Path(text).is_dir()
+        and not (on_disk and Path(text).is_dir())
     )

@@ -110,6 +110,12 @@ def remove(db: Database, source_id: int) -> None:
         )
 
 
+def follow_again(db: Database, source_id: int) -> None:
+    with db.write() as session:
+        if (source := session.get_one(Source, source_id)).standing == Standing.REMOVED:
+            source.standing = Standing.WATCHED
+
+
 def purge(db: Database, source_id: int) -> int:
     """Delete what was never admitted from a source, and return how many revisions. Decisions keep their rows."""
     decisions = select(Decision.sequence).where(Decision.candidate_id == Candidate.id)

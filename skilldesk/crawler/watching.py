@@ -30,7 +30,7 @@ def watch(
     `only_github` is for people elsewhere, who must not reach this machine's disk or its network. `with_login` is for
     the person at this machine's command line, whose git credentials may then be used for the source.
     """
-    address = address_of(text, desk.settings)
+    address = address_of(text, desk.settings, on_disk=not only_github)
     if only_github and address.kind != SourceKind.GITHUB:
         raise SkilldeskError("Only GitHub repositories can be added here. Use `skilldesk sources add` for others.")
     with desk.db.read() as session:

@@ -11,9 +11,10 @@ from skilldesk.judge.budget import spending_today
 from skilldesk.judge.run import announcement
 from skilldesk.queue.listing import funnel
 from skilldesk.queue.predictions import predictions
+from skilldesk.review_app.address import Link, to
 from skilldesk.review_app.drawing import Columns, chosen_row, draw, table
 from skilldesk.review_app.viewer import Viewer
-from skilldesk.store.tables import Run
+from skilldesk.store.tables import Candidate, Run
 from skilldesk.store.vocabulary import RunStatus
 
 
@@ -69,17 +70,25 @@ def _runs(viewer: Viewer) -> None:
         "Failed": lambda run: reports[run.id].failed_count,
         "Judged by a model": lambda run: reports[run.id].judge.judged,
         "Left to judge": lambda run: reports[run.id].judge.left,
-        "Cost, $": lambda run: reports[run.id].judge.cost,
+        "Cost": lambda run: f"${reports[run.id].judge.cost:.2f}",
     }
     report = reports[chosen_row(runs, columns, "id", 5).id]
-    problems = [
+    with viewer.desk.db.read() as session:
+        unjudged = (session.get(Candidate, row.id) for row in report.judge.unjudged)
+        names = {candidate.id: candidate.name for candidate in unjudged if candidate}
+    problems: list[tuple[str, str, str, str | Link]] = [
         *(("failed", row.reason, row.source, "") for row in report.failed),
         *((row.stage, row.reason, "", "") for row in report.errors),
         *(("left to judge", why, "", "") for why in [report.judge.why_left] if why and not report.judge.error),
         *(("notice", text, "", "") for text in report.notices),
-        *(("unjudged", row.reason, "", f"candidate {row.id}") for row in report.judge.unjudged),
+        *(
+            ("unjudged", row.reason, "", Link(names[row.id], to("Review", candidate=row.id)))
+            for row in report.judge.unjudged
+            if row.id in names
+        ),
         *(("skipped", row.reason, row.source, row.path) for row in report.skipped),
     ]
     if problems:
-        table(problems, {name: itemgetter(n) for n, name in enumerate(("What", "Why", "Source", "Path"))}, 8)
+        why = {"Why": lambda problem: viewer.in_own_zone(problem[1])}
+        table(problems, {"What": itemgetter(0), **why, "Source": itemgetter(2), "Skill": itemgetter(3)})
     return None

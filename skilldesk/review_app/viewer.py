@@ -1,5 +1,6 @@
 """Who is looking, at which desk."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -12,6 +13,7 @@ from skilldesk.errors import Conflict, SkilldeskError
 from skilldesk.registry.people import Person
 from skilldesk.review_app.logins import Login, is_current
 from skilldesk.store.desk import Desk
+from skilldesk.store.tables import now
 
 
 @dataclass
@@ -36,6 +38,12 @@ class Viewer:
         moment = datetime.fromisoformat(moment) if isinstance(moment, str) else moment
         return f"{moment.astimezone(self.desk.settings.daily.timezone):%Y-%m-%d %H:%M}"
 
+    def in_own_zone(self, text: str) -> str:
+        """GitHub's limits are reported as a time of day in UTC."""
+        return re.sub(
+            r"\b((?:[01]\d|2[0-3]):[0-5]\d) UTC\b", lambda match: self.time(f"{now().date()}T{match[1]}Z")[-5:], text
+        )
+
     def must_be_signed_in(self) -> None:
         """A callback or a dialog runs without the frame, which would have noticed."""
         if self.login and not is_current(self.desk.db, self.login):
@@ -48,7 +56,7 @@ class Viewer:
             self.person.must_be_reviewer(self.desk.settings.signin)
             action()
         except SkilldeskError as error:
-            say(str(error), "alarm")
+            say(self.in_own_zone(str(error)), "alarm")
         else:
             say(done)
 
