@@ -1,5 +1,6 @@
 """The team's routing test set, and its figures for each index."""
 
+import zlib
 from collections import Counter
 from collections.abc import Sequence
 
@@ -27,6 +28,8 @@ def keep_cases(db: Database, cases: Sequence[Case]) -> None:
         known = {row.task: row for row in session.exec(select(RoutingCase))}
         for case in cases:
             row = known.setdefault(task := storable(case.task).strip(), RoutingCase(task=task))
+            if row.id and row.expect != case.expect:
+                _drop_history(session, row)
             row.expect = case.expect
             session.add(row)
 
@@ -35,7 +38,16 @@ def forget_case(db: Database, number: int) -> None:
     with db.write() as session:
         if not (0 < number < 2**31 and (row := session.get(RoutingCase, number))):
             raise SkilldeskError(f"There is no case {number}. `skilldesk cases` lists them.")
+        _drop_history(session, row)
         session.delete(row)
+
+
+def _drop_history(session: Session, case: RoutingCase) -> None:
+    """How it fared under another expectation says nothing of any decision."""
+    for report in session.exec(select(IndexReport)).all():
+        if case.id in report.passing or case.task in report.broke:
+            report.passing = [number for number in report.passing if number != case.id]
+            report.broke = [task for task in report.broke if task != case.task]
 
 
 def follow_renames(session: Session, decision: Decision) -> None:
@@ -49,6 +61,27 @@ def follow_renames(session: Session, decision: Decision) -> None:
 def reports(db: Database, last: int = 100) -> list[IndexReport]:
     with db.read() as session:
         return list(session.exec(select(IndexReport).order_by(col(IndexReport.id).desc()).limit(last)))[::-1]
+
+
+def current_reports(db: Database, router: Router) -> list[IndexReport]:
+    """The newest is of the register and the cases as they are now, and is measured here if need be."""
+    with db.read() as session:
+        sequence, _ = register_version(session)
+    newest = next(iter(reports(db, 1)), None)
+    if not newest or (newest.sequence, newest.figures.get("of")) != (sequence, _checksum(stored_cases(db))):
+        record_figures(db, router)
+    return reports(db)
+
+
+def still_broken(history: Sequence[IndexReport], cases: dict[int, Case]) -> dict[int, list[str]]:
+    """The tasks that fail now, under the decision that last broke them."""
+    failing = {case.task for number, case in cases.items() if number not in history[-1].passing}
+    blamed = {task: int(r.figures.get("blamed") or r.sequence) for r in history for task in r.broke if task in failing}
+    return {decision: [task for task in blamed if blamed[task] == decision] for decision in sorted({*blamed.values()})}
+
+
+def _checksum(cases: dict[int, Case]) -> int:
+    return zlib.crc32(ascii([(number, case.task, case.expect) for number, case in cases.items()]).encode())
 
 
 def _to_blame(session: Session, first: int, last: int, broken: Sequence[tuple[Case, Result]]) -> Decision:
@@ -75,7 +108,7 @@ def record_figures(db: Database, router: Router) -> list[str]:
         broken = [routed[n] for n in (before.passing if before else []) if n in cases and n not in passing]
         broke = [case.task for case, _ in broken]
         decision = _to_blame(session, before.sequence + 1, sequence, broken) if before and broken else None
-        figures["blamed"] = decision.sequence if decision else None
+        figures |= {"blamed": decision.sequence if decision else None, "of": _checksum(cases)}
         report = session.exec(select(IndexReport).where(IndexReport.sequence == sequence)).first()
         report = report or IndexReport(sequence=sequence)
         report.figures, report.passing, report.broke = figures, sorted(passing), broke

@@ -19,8 +19,9 @@ from skilldesk.store.database import Database
 from skilldesk.store.tables import Candidate, Decision, Entry, EntryFields, EntryVersion, Pick, Skill, Source
 from skilldesk.store.vocabulary import OPEN_STATES, Action, SourceResult
 
-_DONE = {
+DONE = {
     Action.ADMIT: "Admitted",
+    Action.IMPORT: "Imported",
     Action.REJECT: "Rejected",
     Action.REVOKE: "Revoked",
     Action.SNOOZE: "Snoozed",
@@ -57,7 +58,7 @@ def acknowledgement(decision: Decision) -> str:
         return f"Undid decision {decision.undoes}, on {one_line(decision.name)}, with decision {decision.sequence}."
     if decision.action in (Action.COLLECTION_ADD, Action.COLLECTION_REMOVE):
         return f"{_regrouping(decision)} (decision {decision.sequence})."
-    return f"{_DONE[decision.action]} {one_line(decision.name)} (decision {decision.sequence})."
+    return f"{DONE[decision.action]} {one_line(decision.name)} (decision {decision.sequence})."
 
 
 def _regrouping(decision: Decision) -> str:

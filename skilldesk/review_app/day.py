@@ -13,6 +13,7 @@ from skilldesk.daily.summary import summary
 from skilldesk.judge.backends.anthropic_api import has_key
 from skilldesk.queue.listing import waiting_count
 from skilldesk.queue.shortlist import decided_today, shortlist, today
+from skilldesk.registry.entries import DONE
 from skilldesk.registry.undoing import last_undoable
 from skilldesk.review_app import decisions, log_page
 from skilldesk.review_app.address import Link, to
@@ -47,7 +48,12 @@ def page(viewer: Viewer, left: int) -> None:
         draw("moves", [Link("Back to the list", to("Review"), "J")] if left else [])
     undone = {decision.undoes for decision in decided}
     standing = [decision for decision in decided if not decision.undoes and decision.sequence not in undone]
-    draw("totals", Counter(decision.action for decision in standing).most_common())
+    draw(
+        "totals",
+        Counter(
+            DONE.get(decision.action, decision.action.replace("-", " ")).lower() for decision in standing
+        ).most_common(),
+    )
     draw("bullets", "What it changed", list(changes(decided)) or ["Nothing in the register."])
     if standing:
         log_page.draw_decisions(viewer, standing[::-1])
@@ -105,7 +111,8 @@ def _waiting_for_a_run(viewer: Viewer) -> None:
     else:
         advice = "Add a repository or a folder on the Sources page, or see how it works with “skilldesk up --demo”."
         draw("empty", "Nothing to review yet", advice)
-        draw("bullets", "The last run", summary(run.status, report_of(run)) if run.report else ["It was interrupted."])
+        lines = summary(run.status, report_of(run)) if run.report else ["It was interrupted."]
+        draw("bullets", "The last run", list(map(viewer.in_own_zone, lines)))
         draw("links", [Link("Add a source", to("Sources")), Link("See the run", to("Runs"))])
     if not has_key():
         draw(
