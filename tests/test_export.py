@@ -104,7 +104,7 @@ def test_names_stay_inside_and_text_stays_text(cli, tmp_path, out, context):
         page.goto((out / name).as_uri())
         assert page.title() != "ran" and page.locator("img, b").count() == 0 and "<script>" in page.inner_text("body")
     page.fill("#search", "bold")
-    assert page.locator("article:visible h2").all_inner_texts() == ["<b>bold</b>"]
+    assert page.locator("article:visible h3").all_inner_texts() == ["<b>bold</b>"]
 
 
 def traces_of(slug, folder):

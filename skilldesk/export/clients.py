@@ -20,12 +20,13 @@ from skilldesk.store import content
 from skilldesk.store.desk import Desk
 
 # Raise it when what is worked out here changes.
-_FORMAT = 1
+_FORMAT = 2
 
 
 class ClientFacts(BaseModel):
     zip_sha256: str
     suits_a_plugin: bool
+    suits_the_index: bool
     warnings: list[str]
     # As JSON; empty without the model.
     vector: str
@@ -50,6 +51,7 @@ def client_facts(
         found = ClientFacts(
             zip_sha256=sha256(zipped(files)),
             suits_a_plugin=is_installed and not _is_broken(document),
+            suits_the_index=entry.kind == Kind.SKILL and not any(_dropped(entry, document).values()),
             warnings=_warnings(entry, document, main) if is_installed else [],
             vector=json.dumps([round(value, 5) for value in vector]) if vector else "",
         )
@@ -68,28 +70,33 @@ def _is_broken(document: frontmatter.Document) -> bool:
     return document.needs_quoting or document.starts_late
 
 
-def _warnings(entry: ExportedEntry, document: frontmatter.Document, main: File) -> list[str]:
-    is_skill, is_broken = entry.kind == Kind.SKILL, _is_broken(document)
+def _dropped(entry: ExportedEntry, document: frontmatter.Document) -> dict[str, bool]:
+    """Each reason for which an installer leaves an entry out, and whether it holds."""
     repair = f"`skilldesk edit {entry.slug} --repair`"
-    problems = {
-        f"strict clients drop its front matter, and it is left out of the plugin; run {repair}": is_broken,
+    return {
+        f"strict clients drop its front matter, and it is left out of the plugin; run {repair}": _is_broken(document),
         f"its front matter does not name it {entry.slug}, so clients drop or rename it; run {repair}": (
             document.name != entry.slug
         ),
         "index clients drop a description over 1,024 characters; shorten it with `skilldesk edit`": (
-            is_skill and len(entry.description) > 1024
+            entry.kind == Kind.SKILL and len(entry.description) > 1024
         ),
         "index clients drop a skill of over 1,000 files or 50 MiB": (
             len(entry.files) > 1000 or sum(file.size for file in entry.files) > 50 * 1024**2
         ),
+        "the `skills` client leaves out a skill that is marked internal": (
+            isinstance(metadata := document.fields.get("metadata"), dict) and metadata.get("internal") == "true"
+        ),
+    }
+
+
+def _warnings(entry: ExportedEntry, document: frontmatter.Document, main: File) -> list[str]:
+    problems = _dropped(entry, document) | {
         "the `skills` client drops execute bits when it installs from the index; `skilldesk sync` keeps them": any(
             file.mode == "755" for file in entry.files
         ),
         "it has bytes that are not UTF-8, which the `skills` client replaces when it installs from the index": (
-            is_skill and main.data.decode(errors="replace").encode() != main.data
-        ),
-        "the `skills` client leaves out a skill that is marked internal": (
-            isinstance(metadata := document.fields.get("metadata"), dict) and metadata.get("internal") == "true"
+            entry.kind == Kind.SKILL and main.data.decode(errors="replace").encode() != main.data
         ),
         "it holds a .gitignore or .gitattributes, so commit with `git add --force` and verify a clone": any(
             file.path.rpartition("/")[2] in (".gitignore", ".gitattributes") for file in entry.files

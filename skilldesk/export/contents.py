@@ -20,6 +20,7 @@ from skilldesk.skills.entry import ROUTED_FIELDS, Kind
 from skilldesk.skills.export_format import ExportedEntry, ExportedFile, Register, Revoked
 from skilldesk.store.content import batches
 from skilldesk.store.tables import Candidate, Decision, Entry, EntryFields, RevisionFile, Source
+from skilldesk.store.vocabulary import Action
 
 _EARLIER_KEPT = timedelta(days=180)
 
@@ -125,13 +126,13 @@ def _changes(session: Session) -> dict[int, Change]:
 
 def _events(change: Change, concerns: Callable[[EntryFields], bool]) -> list[RegisterEvent]:
     staying = {after.skill_id for _, after in change.entries.values() if after}
-    earlier = {before.skill_id for before, _ in change.entries.values() if before}
+    earlier = {before.skill_id: before for before, _ in change.entries.values() if before}
     events = []
     for before, after in change.entries.values():
         if before and after and before.matches(after):
             continue
         if after:
-            events.append(("updated" if after.skill_id in earlier or before else "admitted", after))
+            events.append((_what(change.action, earlier.get(after.skill_id, before), after), after))
         elif before and before.skill_id not in staying:
             events.append(("revoked", before))
     return [
@@ -141,6 +142,16 @@ def _events(change: Change, concerns: Callable[[EntryFields], bool]) -> list[Reg
         for what, row in events
         if concerns(row)
     ]
+
+
+def _what(action: Action, before: EntryFields | None, after: EntryFields) -> str:
+    if not before:
+        return "restored" if action == Action.UNDO else "admitted"
+    if action in (Action.ROLLBACK, Action.UNDO):
+        return "rolled back"
+    if before.skill_id != after.skill_id:
+        return "replaced"
+    return "updated" if action != Action.EDIT else "edited" if before.name == after.name else "renamed"
 
 
 def _exported(

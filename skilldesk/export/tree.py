@@ -12,7 +12,7 @@ from skilldesk.errors import SkilldeskError
 from skilldesk.export.clients import ClientFacts, client_facts, zipped
 from skilldesk.export.contents import Selection, read_contents
 from skilldesk.export.key import signing_secret
-from skilldesk.export.pages import pages
+from skilldesk.export.pages import CATALOGUE, catalogue, pages
 from skilldesk.progress import Progress, quietly
 from skilldesk.registry.entries import register_version
 from skilldesk.router.deciders.jev_criteria import criteria
@@ -68,7 +68,7 @@ def made_from(desk: Desk, selection: Selection) -> list[Json]:
 
 def is_slow_to_list(path: str) -> bool:
     """Whether it depends on every entry's bytes, and so on the model."""
-    return path.startswith(("plugins/", ".claude-plugin/", ".well-known/", "routers/"))
+    return path in ("", CATALOGUE) or path.startswith(("plugins/", ".claude-plugin/", ".well-known/", "routers/"))
 
 
 class ExportTree:
@@ -88,7 +88,8 @@ class ExportTree:
 
     @cached_property
     def files(self) -> dict[str, Listed]:
-        return self.for_sync | dict(self._for_clients()) | dict(self._for_routers()) | self._for_people
+        listing = {CATALOGUE: _made(catalogue(self.register, self._facts, self._desk.settings.export.url))}
+        return self.for_sync | dict(self._for_clients()) | dict(self._for_routers()) | self._for_people | listing
 
     def find(self, path: str) -> Listed | None:
         if is_slow_to_list(path):

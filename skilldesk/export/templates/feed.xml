@@ -2,13 +2,18 @@
 <rss version="2.0">
 <channel>
 <title>{{ register.name }}</title>
+{# A reader cannot follow a relative link, so without export.url there is none. #}
+{% if base %}
 <link>{{ base }}index.html</link>
+{% endif %}
 <description>Admissions, updates and revocations.</description>
 {% for event in events[:200] %}
 <item>
 {# Readers take a description for HTML, so it is escaped twice. They guess at titles, so those hold only the slug. #}
 <title>{{ event.what | capitalize }}: {{ event.slug }}</title>
+{% if base %}
 <link>{{ base }}changelog.html#change-{{ event.sequence }}-{{ event.slug }}</link>
+{% endif %}
 <guid isPermaLink="false">{{ register.id }}-{{ event.sequence }}-{{ event.slug }}</guid>
 <pubDate>{{ event.at | rfc822 }}</pubDate>
 <description>{{ (event.description ~ (" Reason: " ~ event.reason if event.reason else "")) | visible | escape | forceescape }}</description>
