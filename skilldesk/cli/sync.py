@@ -1,5 +1,6 @@
 """The commands sync and verify."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -7,11 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from skilldesk.cli.output import Collections, FolderArgument, Json, Yes, confirm, show, show_json, tell
+from skilldesk.cli.output import Collections, Json, Yes, confirm, show, show_json, tell
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.text import counted, one_line
 
 if TYPE_CHECKING:
+    from skilldesk.laptop.pins import Repository
     from skilldesk.laptop.sync import Confirm
     from skilldesk.laptop.synced_folder import SyncReport
 
@@ -40,28 +42,66 @@ def sync(
     collections: Collections = None,
     names: Annotated[list[str] | None, typer.Option("--name", help="This entry; repeatable.")] = None,
     everything: Annotated[bool, typer.Option("--all", help="Every entry, whatever was chosen before.")] = False,
+    pin: Annotated[bool, typer.Option("--pin", help="Install into this repository, and pin these versions.")] = False,
+    update: Annotated[bool, typer.Option("--update", help="Move this repository's pins to the newest.")] = False,
     trust: Trust = "",
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the changes, and make none.")] = False,
+    check: Annotated[bool, typer.Option("--check", help="The same, and exit 1 if there are any.")] = False,
     reset: Annotated[bool, typer.Option("--reset", help="Accept an older, forked or different register.")] = False,
     yes: Yes = False,
     as_json: Json = False,
 ) -> None:
-    """Remove what was revoked, then install an export, checking its signature and every hash."""
+    """Remove what was revoked, then install an export or a repository's pins, checking every hash first."""
     from skilldesk.laptop.agents import folders_of
     from skilldesk.laptop.sync import Choice, sync
     from skilldesk.settings.load import load_settings
 
-    if bool(to) == bool(agent):
-        raise typer.BadParameter("Give either --to DIR or --agent NAME.")
-    if everything and (collections or names):
-        raise typer.BadParameter("Give either --all or what to choose.")
-    folders = {Kind.SKILL: to} if to else folders_of(agent or "")
+    if (to and agent) or (everything and (collections or names)):
+        raise typer.BadParameter("Give either --to DIR or --agent NAME, and either --all or what to choose.")
     choice = Choice(collections or (), names or ()) if everything or collections or names else None
-    limits = load_settings().limits
+    repository, dry_run = _repository(source, to, agent, pin), dry_run or check
+    if not repository and (update or not (to or agent)):
+        raise typer.BadParameter("There are no pins here. Give either --to DIR or --agent NAME, or use --pin.")
+    if repository and (pin or update):
+        choice = choice or Choice(repository.pins.collections, repository.pins.entries)
+    elif repository and choice:
+        raise typer.BadParameter("This repository's skills are pinned. Add --update to change them.")
     report = sync(
-        source, folders, limits, choice=choice, trust=trust, dry_run=dry_run, reset=reset, confirm=asking(yes)
+        source,
+        repository.folders if repository else {Kind.SKILL: to} if to else folders_of(agent or ""),
+        load_settings().limits,
+        choice=choice,
+        pins=repository.pins if repository else None,
+        trust=trust,
+        dry_run=dry_run,
+        reset=reset,
+        confirm=asking(yes),
     )
-    raise typer.Exit(show_report(report, as_json, dry_run=dry_run))
+    if repository and choice and not (dry_run or report.failed):
+        report.notices.append(f"Commit {repository.record(report.source)}.")
+    code = show_report(report, as_json, dry_run=dry_run)
+    raise typer.Exit(1 if check and (code or report.installed or report.updated or report.removed) else code)
+
+
+def _repository(source: str, to: Path | None, agent: str | None, pin: bool) -> "Repository | None":
+    """The one whose pins this sync is about, if any."""
+    from skilldesk.laptop.agents import CLAUDE_CODE, folders_of
+    from skilldesk.laptop.pins import Pins, Repository, pinned_folder, pinned_repository, repository_root
+
+    if not pin:
+        return None if agent else pinned_folder(to) if to else pinned_repository(Path())
+    root, found = repository_root(Path()), pinned_repository(Path())
+    if not (found or source):
+        raise typer.BadParameter("Name the source to pin.")
+    if found and not (to or agent):
+        return found
+    chosen = {Kind.SKILL: Path(os.path.relpath(to.resolve(), root))} if to else None
+    folders = {
+        kind: path.as_posix() for kind, path in (chosen or folders_of(agent or CLAUDE_CODE, project=True)).items()
+    }
+    if found and found.pins.folders != folders:
+        raise typer.BadParameter("The pins name other folders. Delete those and the pins first.")
+    return found or Repository(root, Pins(source=source, folders=folders))
 
 
 def show_report(report: "SyncReport", as_json: bool, *, dry_run: bool = False) -> int:
@@ -86,11 +126,13 @@ def show_report(report: "SyncReport", as_json: bool, *, dry_run: bool = False) -
 
 
 @app.command()
-def verify(folder: FolderArgument, as_json: Json = False) -> None:
-    """Check a synced folder, or an export, against the approved hashes."""
+def verify(folder: Annotated[Path | None, typer.Argument(metavar="[DIR]")] = None, as_json: Json = False) -> None:
+    """Check a synced folder, an export or a repository's pins against the approved hashes."""
+    from skilldesk.laptop.pins import pinned_folder, pinned_repository
     from skilldesk.laptop.verify import verify
 
-    found = verify(folder)
+    repository = pinned_folder(folder) if folder else pinned_repository(Path())
+    found = repository.differences() if repository else verify(folder or Path())
     problems, litter = (
         [row for row in found if row.problem != "litter"],
         [r.path for r in found if r.problem == "litter"],

@@ -25,6 +25,7 @@ _KEPT_VARIABLES = (
     "GIT_CONFIG_SYSTEM",
     "GIT_CONFIG_NOSYSTEM",
 )
+_OTHER_LOGINS = "If your own git can read it, name it to `skilldesk crawl`; on GitHub, GITHUB_TOKEN also serves."
 
 
 class TooMuchOutput(Exception):
@@ -46,7 +47,9 @@ class Remote:
     def __init__(self, url: str, folder: Path, limits: Limits, config: Mapping[str, str], with_login: bool) -> None:
         self.url, self.folder, self.limits = url, folder, limits
         self._deadline = time.monotonic() + limits.git_seconds
+        given = range(int(os.environ.get("GIT_CONFIG_COUNT") or 0) if with_login else 0)
         config = {
+            **{os.environ.get(f"GIT_CONFIG_KEY_{n}", ""): os.environ.get(f"GIT_CONFIG_VALUE_{n}", "") for n in given},
             "core.hooksPath": os.devnull,
             "gc.auto": "0",
             "maintenance.auto": "false",
@@ -68,8 +71,9 @@ class Remote:
         own = {name: value for name, value in os.environ.items() if name in _KEPT_VARIABLES or name[:4] != "GIT_"}
         no_secrets = {name: value for name, value in own.items() if not name.endswith(("_TOKEN", "_KEY", "_SECRET"))}
         self.environment = no_secrets | fixed | {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+        asking = {name: value for name, value in os.environ.items() if name == "GIT_ASKPASS"}
         # A person's own settings, with their credential helper, apply only to talking with the host.
-        self._outward = own | fixed if with_login else self.environment
+        self._outward = own | asking | fixed if with_login else self.environment
 
     def ask(self, *arguments: str, lines: Collection[str] = ()) -> bytes:
         """Run a command that talks with the host."""
@@ -111,7 +115,7 @@ class Remote:
             else:
                 if process.returncode:
                     stderr.seek(0)
-                    raise _explained(stderr.read(4000).decode(errors="replace"))
+                    raise _explained(stderr.read(4000).decode(errors="replace"), self._outward is not self.environment)
             finally:
                 if process.poll() is None:
                     with suppress(ProcessLookupError):
@@ -144,14 +148,14 @@ class Remote:
         return total
 
 
-def _explained(stderr: str) -> SkilldeskError:
+def _explained(stderr: str, with_login: bool) -> SkilldeskError:
     cause = next((line for line in stderr.splitlines() if line.startswith(("fatal:", "error:"))), stderr)
     if "unauthenticated downloads" in stderr or "returned error: 429" in stderr:
         return Throttled("Its host is limiting downloads. The next run tries again.")
     if any(words in cause for words in ("could not read Username", "could not read Password", "Authentication failed")):
         return SkilldeskError(
-            "It is missing or private, or the login was refused. Check the address. If your own git can read it, "
-            "name it to `skilldesk crawl`; on GitHub, GITHUB_TOKEN also serves."
+            "It is missing or private, or the login was refused. Check the address. "
+            + ("Check that your own git can read it." if with_login else _OTHER_LOGINS)
         )
     cause = one_line(cause.removeprefix("fatal: "), 240).rstrip(".")
     return SkilldeskError(f"git failed: {cause}. Check the address and the network.")

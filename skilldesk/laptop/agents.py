@@ -41,12 +41,13 @@ AGENTS = {
 }
 
 
-def folders_of(name: str) -> dict[Kind, Path]:
-    """Where sync puts each kind of entry."""
+def folders_of(name: str, *, project: bool = False) -> dict[Kind, Path]:
+    """Where sync puts each kind of entry: for the user, or from a project's top."""
     synced = {name: agent for name, agent in AGENTS.items() if agent.synced}
     if not (agent := synced.get(name)):
         raise SkilldeskError(f"--agent must be one of {', '.join(synced)}.")
-    return {Kind.SKILL: agent.root / "skills"} | ({Kind.AGENT: agent.root / "agents"} if agent.reads_subagents else {})
+    root = Path(agent.project_folder or ".agents") if project else agent.root
+    return {Kind.SKILL: root / "skills"} | ({Kind.AGENT: root / "agents"} if agent.reads_subagents else {})
 
 
 def settings_file(name: str, project: bool) -> Path:

@@ -1,34 +1,56 @@
 """Reading an export from a folder, a URL or a git repository, never past the size that is expected."""
 
+import re
+import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection, Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 
 from skilldesk.disk import expanded, write_atomically
 from skilldesk.errors import SkilldeskError
+from skilldesk.git.remote import open_remote
 from skilldesk.home import Home
+from skilldesk.laptop.git_export import GitExport
 from skilldesk.skills.export_format import REGISTER_FILE
 from skilldesk.skills.files import sha256
+from skilldesk.skills.limits import Limits
 
-# The file's bytes; or, if it is longer than the given size, something that is too.
-Read = Callable[[str, int], bytes]
 _SECONDS, _LEAST_BYTES_A_SECOND = 30, 5000
+_GIT = re.compile(
+    r"(?:ssh|git|git\+\w+)://\w|\w[\w.-]*@\w[\w.-]*:|file://.*#"
+    r"|https?://(?:[^#]*(?:\.git/?(?:#|$)|/_git/)|(?:github\.com|gitlab\.com|bitbucket\.org|codeberg\.org)/(?!.*/raw/))",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Reader:
+    # The file's bytes; or, if it is longer than the given size, something that is too.
+    read: Callable[[str, int], bytes]
+    # Told of files before they are read, for a source that sends many at once.
+    expect: Callable[[Collection[str]], None] = lambda _: None
 
 
 def is_web(source: str) -> bool:
-    return source.lower().startswith(("http://", "https://"))
+    """A server or a static site."""
+    return source.lower().startswith(("http://", "https://")) and not _GIT.match(source)
 
 
 def source_address(typed: str) -> str:
     """One spelling for each source, which means the same from any folder."""
     source = typed.strip().removesuffix(REGISTER_FILE) or "."
-    if not is_web(source):
-        return str(expanded(source.removeprefix("file://")).absolute())
-    if "@" in source.split("/")[2]:
-        raise SkilldeskError("The URL holds a password. Set SKILLDESK_TOKEN instead.")
-    return source.removesuffix("index.html").rstrip("/")
+    if not source.isprintable():
+        raise SkilldeskError("A source's address cannot hold a control character.")
+    user = re.match(r"[\w+]+://([^/]*)@", source)
+    if user and (":" in user[1] or is_web(source)):
+        raise SkilldeskError("The URL holds a password. Set SKILLDESK_TOKEN, or use git's credential helper.")
+    if is_web(source) or _GIT.match(source):
+        return source.removesuffix("index.html").rstrip("/")
+    return str(expanded(source.removeprefix("file://")).absolute())
 
 
 def kept_for(home: Home, source: str) -> Path:
@@ -37,24 +59,47 @@ def kept_for(home: Home, source: str) -> Path:
 
 
 @contextmanager
-def reader(source: str, home: Home, token: str) -> Iterator[Read]:
+def reader(source: str, home: Home, token: str, limits: Limits) -> Iterator[Reader]:
     if is_web(source):
         with web_reader(source, home, token) as read:
-            yield read
+            yield Reader(read)
+    elif _GIT.match(source) or (Path(source, "HEAD").is_file() and not Path(source, REGISTER_FILE).exists()):
+        with _git_reader(source, home, limits) as git:
+            yield git
     else:
-        yield lambda path, most: _from_folder(Path(source), path, most)
+        yield Reader(partial(_from_folder, Path(source)))
 
 
 @contextmanager
-def web_reader(source: str, home: Home, token: str) -> Iterator[Read]:
+def _git_reader(source: str, home: Home, limits: Limits) -> Iterator[Reader]:
+    url, _, place = source.partition("#") if _GIT.match(source) else (Path(source).as_uri(), "", "")
+    scratch = Path(tempfile.gettempdir())
+    with (
+        open_remote(url.removeprefix("git+"), scratch, limits, {}, with_login=True) as remote,
+        closing(GitExport(remote, place)) as export,
+    ):
+
+        def read(path: str, most: int) -> bytes:
+            if path != REGISTER_FILE:
+                return export.read(path, most)
+            commit, data = _last_register(home, source)
+            if commit != export.commit:
+                export.fetch([path])
+                _keep_register(home, source, export.commit, data := export.read(path, most))
+            return data
+
+        yield Reader(read, export.fetch)
+
+
+@contextmanager
+def web_reader(source: str, home: Home, token: str) -> Iterator[Callable[[str, int], bytes]]:
     import httpx
 
-    last = kept_for(home, source) / "last-register"
     # Uncompressed, so that a small reply cannot unpack into a huge one. httpx drops the token at another host.
     headers = {"Accept-Encoding": "identity"} | ({"Authorization": f"Bearer {token}"} if token else {})
 
     def read(path: str, most: int) -> bytes:
-        tag, known = _last_reply(last) if path == REGISTER_FILE else ("", b"")
+        tag, known = _last_register(home, source) if path == REGISTER_FILE else ("", b"")
         data, started = bytearray(), time.monotonic()
         try:
             with client.stream(
@@ -73,9 +118,7 @@ def web_reader(source: str, home: Home, token: str) -> Iterator[Read]:
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise SkilldeskError(f"Cannot read {source} ({type(error).__name__}).") from None
         if path == REGISTER_FILE and (tag := reply.headers.get("etag", "")) and tag.isascii():
-            with suppress(OSError):
-                home.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-                write_atomically(last, f"{tag}\n{sha256(bytes(data))}\n".encode() + data)
+            _keep_register(home, source, tag, bytes(data))
         return bytes(data)
 
     with httpx.Client(headers=headers, timeout=_SECONDS, follow_redirects=True) as client:
@@ -88,10 +131,16 @@ def _fix(status: int) -> str:
     return "Try again later." if status >= 500 else "Check the address; a git repository's ends in .git."
 
 
-def _last_reply(file: Path) -> tuple[str, bytes]:
-    """Its ETag and bytes, if they are whole."""
+def _keep_register(home: Home, source: str, tag: str, data: bytes) -> None:
+    with suppress(OSError):
+        home.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        write_atomically(kept_for(home, source) / "last-register", f"{tag}\n{sha256(data)}\n".encode() + data)
+
+
+def _last_register(home: Home, source: str) -> tuple[str, bytes]:
+    """Its ETag or commit, and its bytes, if they are whole."""
     with suppress(OSError, ValueError):
-        tag, recorded, data = file.read_bytes().split(b"\n", 2)
+        tag, recorded, data = (kept_for(home, source) / "last-register").read_bytes().split(b"\n", 2)
         if sha256(data) == recorded.decode():
             return tag.decode("ascii"), data
     return "", b""

@@ -9,10 +9,12 @@ from pathlib import Path
 
 from skilldesk.errors import NotArriving, SkilldeskError
 from skilldesk.home import Home, default_home
-from skilldesk.laptop.download import Read, reader, source_address
+from skilldesk.laptop.download import Reader, reader, source_address
+from skilldesk.laptop.pins import PINS_FILE, Pins
+from skilldesk.laptop.synced import STATE_FILE
 from skilldesk.laptop.synced_folder import SyncedFolder, SyncReport, name_on_disk
 from skilldesk.laptop.trust import KnownSource, check_signature, is_forked, is_older, known_source, remember_source
-from skilldesk.laptop.verify import STATE_FILE, SyncState
+from skilldesk.laptop.verify import SyncState
 from skilldesk.settings.keys import secret
 from skilldesk.skills.collections import known_names, within
 from skilldesk.skills.entry import Kind
@@ -23,6 +25,7 @@ from skilldesk.skills.text import counted
 
 # Shows the lines, asks the question, and raises unless the answer is yes.
 Confirm = Callable[[str, Sequence[str]], None]
+Targets = Mapping[Kind, SyncedFolder]
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,7 @@ def sync(
     limits: Limits,
     *,
     choice: Choice | None = None,
+    pins: Pins | None = None,
     trust: str = "",
     token: str | None = None,
     dry_run: bool = False,
@@ -50,22 +54,23 @@ def sync(
     confirm: Confirm = _refuse,
     home: Home | None = None,
 ) -> SyncReport:
-    """With no source or no choice, the one that the folders remember."""
+    """With no source or no choice, the one that the pins name or the folders remember. A choice outranks the pins."""
     home, report, is_named = home or default_home(), SyncReport(), bool(source)
     targets = {kind: SyncedFolder(folder, report, dry_run=dry_run) for kind, folder in folders.items()}
     first = next(iter(targets.values()))
-    if not (source := source or first.state.source):
+    if not (source := source or (pins.source if pins else first.state.source)):
         raise SkilldeskError(f"{first.folder} remembers no source. Name an export's folder, URL or git URL.")
     report.source = source = source_address(source)
     trust, known = trust and checked_key(trust), known_source(home, source)
     if not (is_named or known):
-        confirm("Install skills from it?", [f"A file names {source}, which this laptop has not synced from before."])
+        warning = f"{PINS_FILE if pins else STATE_FILE} names {source}, which this laptop has not synced from before."
+        confirm("Install skills from it?", [warning, "Your agent will follow its skills. It is not sent your token."])
     is_named = is_named or bool(known and known.named)
     token = "" if not is_named else secret("SKILLDESK_TOKEN") if token is None else token
     with ExitStack() as stack:
         try:
-            read = stack.enter_context(reader(source, home, token))
-            if len(data := read(REGISTER_FILE, limits.table_bytes)) > limits.table_bytes:
+            export = stack.enter_context(reader(source, home, token, limits))
+            if len(data := export.read(REGISTER_FILE, limits.table_bytes)) > limits.table_bytes:
                 raise SkilldeskError(f"{REGISTER_FILE} is larger than limits.table_bytes ({limits.table_bytes:,}).")
             head = read_register(data, RegisterHead)
         except (SkilldeskError, OSError) as error:
@@ -73,9 +78,13 @@ def sync(
         for target in targets.values():
             seen = target.state
             is_switch = reset and seen.source != source and seen.id != head.id
-            check_signature(data, head, trust or (known and known.key) or ("" if is_switch else seen.key))
-        for target in targets.values():
+            own_key = "" if is_switch else (pins and pins.key) or seen.key
+            check_signature(data, head, trust or (known and known.key) or own_key)
+        for kind, target in targets.items():
             stack.enter_context(target.held())
+            if pins:
+                target.adopt(pins.digests_of(kind))
+                target.state.collections, target.state.chosen = pins.collections, pins.entries
         if not reset:
             _check_history(head, targets.values(), report)
         report.sequence = head.sequence
@@ -83,12 +92,16 @@ def sync(
             target.withdraw(head.withdrawn)
         if not dry_run:
             remember_source(home, KnownSource(source, head.key, is_named))
-        before = first.state.model_copy()
         try:
             for target in targets.values():
                 _note_register(target.state, head, source)
                 stack.callback(_save, target, report)
-            _install(read_register(data, Register), read, targets, before, choice, limits, confirm, report)
+            register = read_register(data, Register)
+            if pins and not choice:
+                wanted = _as_pinned(register, targets, pins, report)
+            else:
+                wanted = _as_chosen(register, targets, choice, confirm, report)
+            _install(register, export, targets, wanted, limits, report)
         except SkilldeskError as error:
             report.failed.append(f"{error} Nothing was installed.")
         except OSError as error:
@@ -135,21 +148,20 @@ def _save(target: SyncedFolder, report: SyncReport) -> None:
         report.failed.append(f"Cannot write {target.folder / STATE_FILE}: {error.strerror}.")
 
 
-def _install(
-    register: Register,
-    read: Read,
-    targets: Mapping[Kind, SyncedFolder],
-    before: SyncState,
-    choice: Choice | None,
-    limits: Limits,
-    confirm: Confirm,
-    report: SyncReport,
-) -> None:
+def _as_chosen(
+    register: Register, targets: Targets, choice: Choice | None, confirm: Confirm, report: SyncReport
+) -> list[ExportedEntry]:
+    """Also removes the rest, and has the folders remember the choice."""
+    before = next(iter(targets.values())).state
     remembered = Choice(before.collections, before.chosen)
     choice = _checked(choice, register, remembered) if choice else remembered
-    chosen = _chosen(register, choice, report)
-    wanted = {kind: {name_on_disk(e): e for e in chosen if e.kind == kind} for kind in targets}
-    leaving = {kind: target.state.installed.keys() - wanted[kind].keys() for kind, target in targets.items()}
+    gone = {*choice.collections} - {*register.collections} | {*choice.entries} - {e.slug for e in register.entries}
+    report.notices += [f"{name} was chosen, but is no longer in the register." for name in sorted(gone)]
+    wanted = within(register.entries, choice.collections, choice.entries)
+    leaving = {
+        kind: target.state.installed.keys() - {name_on_disk(entry) for entry in wanted if entry.kind == kind}
+        for kind, target in targets.items()
+    }
     revoked = {row.slug for row in register.revoked}
     deselected = sorted(name for names in leaving.values() for name in names if name.removesuffix(".md") not in revoked)
     if deselected and (choice != remembered or register.selection != before.selection):
@@ -160,13 +172,45 @@ def _install(
         target.remove(leaving[kind])
         state = target.state
         state.collections, state.chosen, state.selection = [*choice.collections], [*choice.entries], register.selection
-    current = {(entry.slug, entry.digest) for entry in register.entries}
-    missing = {kind: _within_limits(target.compare(wanted[kind]), limits, report) for kind, target in targets.items()}
+    return wanted
+
+
+def _as_pinned(register: Register, targets: Targets, pins: Pins, report: SyncReport) -> list[ExportedEntry]:
+    """Also removes the rest."""
+    versions = {(entry.location, entry.digest): entry for entry in [*register.earlier, *register.entries]}
+    wanted, withdrawn = [], set()
+    for place, digest in pins.digests.items():
+        slug = (name := place.partition("/")[2]).removesuffix(".md")
+        if entry := versions.get((place, digest)):
+            wanted.append(entry)
+        elif digest in register.withdrawn.get(slug, ()) or any(row.slug == slug for row in register.revoked):
+            withdrawn.add(name)
+            report.notices.append(f"{name} is pinned, but that version was revoked. Run `skilldesk sync --update`.")
+        else:
+            report.failed.append(f"The export does not hold {name} as pinned. Run `skilldesk sync --update`.")
+    for kind, target in targets.items():
+        target.remove(target.state.installed.keys() - (pins.digests_of(kind).keys() - withdrawn))
+        target.state.selection = register.selection
+    return wanted
+
+
+def _install(
+    register: Register,
+    export: Reader,
+    targets: Targets,
+    wanted: Sequence[ExportedEntry],
+    limits: Limits,
+    report: SyncReport,
+) -> None:
+    missing = {
+        target: _within_limits(target.compare([entry for entry in wanted if entry.kind == kind]), limits, report)
+        for kind, target in targets.items()
+    }
     if sum(file.size for own in missing.values() for entry in own for file in entry.files) > limits.sync_bytes:
         raise SkilldeskError(f"The export is over limits.sync_bytes ({limits.sync_bytes:,}).")
-    for kind, target in targets.items():
-        target.stage(missing[kind], read, current)
-    for target in targets.values():
+    for target, entries in missing.items():
+        target.stage(entries, export, {(entry.slug, entry.digest) for entry in register.entries})
+    for target in missing:
         target.install()
 
 
@@ -178,15 +222,6 @@ def _checked(typed: Choice, register: Register, remembered: Choice) -> Choice:
     if unknown := [name for name in typed.entries if name not in slugs]:
         raise SkilldeskError(f"{unknown[0]!r} is not in this export.")
     return Choice(collections, sorted({slugs[name] for name in typed.entries}))
-
-
-def _chosen(register: Register, choice: Choice, report: SyncReport) -> list[ExportedEntry]:
-    slugs = {entry.slug for entry in register.entries}
-    report.notices += [
-        f"The collection {n} is no longer in the register." for n in choice.collections if n not in register.collections
-    ]
-    report.notices += [f"{slug} is no longer in the register." for slug in choice.entries if slug not in slugs]
-    return within(register.entries, choice.collections, choice.entries)
 
 
 def _within_limits(entries: list[ExportedEntry], limits: Limits, report: SyncReport) -> list[ExportedEntry]:

@@ -13,8 +13,10 @@ from filelock import FileLock
 
 from skilldesk.disk import exchange, expanded, write_atomically
 from skilldesk.errors import SkilldeskError
-from skilldesk.laptop.download import Read
-from skilldesk.laptop.verify import BYTECODE, STATE_FILE, digest_from, expected, matches, on_disk, read_state
+from skilldesk.laptop.download import Reader
+from skilldesk.laptop.pins import as_pinned
+from skilldesk.laptop.synced import STATE_FILE
+from skilldesk.laptop.verify import BYTECODE, digest_from, expected, matches, on_disk, read_state
 from skilldesk.skills.export_format import EARLIER_FOLDER, REGISTER_FILE, ExportedEntry, ExportedFile
 from skilldesk.skills.files import SKILL_FILE, File, write_files
 
@@ -66,7 +68,12 @@ class SyncedFolder:
         if self._dry_run:
             yield
             return
+        # The folder may be in a stranger's repository.
+        if link := next(filter(Path.is_symlink, (self.workshop, self._staging, self._aside.parent)), None):
+            raise SkilldeskError(f"{link} is a link, and sync writes through none. Delete it.")
         with FileLock(self.workshop / "lock"):
+            with suppress(OSError), (self.workshop / ".gitignore").open("x") as ignored:
+                ignored.write("*\n")
             self.state = read_state(self.folder)
             expired = [place for place in self._aside.parent.glob("until-*") if place.name < _until(0)]
             for place in [self._staging, *expired]:
@@ -75,6 +82,13 @@ class SyncedFolder:
                 yield
             finally:
                 shutil.rmtree(self._staging, ignore_errors=True)
+
+    def adopt(self, digests: Mapping[str, str]) -> None:
+        """A repository may hold what it pins, so those names are sync's though it did not install them here."""
+        for name, digest in digests.items():
+            if found := on_disk(self.folder, name):
+                version = as_pinned(found, digest)
+                self.state.installed[name] = [version] if version else self.state.installed.get(name, [{}])
 
     def withdraw(self, withdrawn: Mapping[str, list[str]]) -> None:
         self.remove(
@@ -118,10 +132,11 @@ class SyncedFolder:
         found = on_disk(self.folder, name)
         return bool(found) and not any(matches(version, found) for version in self.state.installed.get(name, []))
 
-    def compare(self, wanted: Mapping[str, ExportedEntry]) -> list[ExportedEntry]:
+    def compare(self, wanted: Iterable[ExportedEntry]) -> list[ExportedEntry]:
         """Those that must be fetched."""
         missing, installed = [], self.state.installed
-        for name, entry in sorted(wanted.items()):
+        for entry in wanted:
+            name = name_on_disk(entry)
             is_gone = self._dry_run and name in self._report.removed
             found, approved = {} if is_gone else on_disk(self.folder, name), expected(entry)
             if name not in installed and not is_gone and os.path.lexists(self.folder / name):
@@ -141,19 +156,26 @@ class SyncedFolder:
             with suppress(OSError):
                 (self.folder / path).parent.rmdir()
 
-    def stage(self, entries: Iterable[ExportedEntry], read: Read, current: Container[tuple[str, str]]) -> None:
-        def fetch(entry: ExportedEntry, path: str, listed: ExportedFile) -> None:
-            place = path if (entry.slug, entry.digest) in current else f"{EARLIER_FOLDER}/{listed.sha256}"
-            file = File(path.partition("/")[2], read(place, listed.size), listed.mode == "755")
+    def stage(self, entries: Iterable[ExportedEntry], source: Reader, current: Container[tuple[str, str]]) -> None:
+        """Fetch and check every file. `current` holds the slug and digest of what is not an earlier version."""
+
+        def fetch(item: tuple[str, str, ExportedFile]) -> None:
+            place, path, listed = item
+            file = File(path.partition("/")[2], source.read(place, listed.size), listed.mode == "755")
             if file.sha256 != listed.sha256:
                 raise SkilldeskError(f"{place} does not match its hash in {REGISTER_FILE}.")
             if not self._dry_run:
                 write_files(self._staging / "new.d", [file])
 
         self._writes = {name_on_disk(entry): entry for entry in entries}
-        items = [(entry, *item) for entry in self._writes.values() for item in entry.located()]
+        items = [
+            (path if (entry.slug, entry.digest) in current else f"{EARLIER_FOLDER}/{listed.sha256}", path, listed)
+            for entry in self._writes.values()
+            for path, listed in entry.located()
+        ]
+        source.expect([place for place, _, _ in items])
         with ThreadPoolExecutor(8) as pool:
-            list(pool.map(lambda item: fetch(*item), items))
+            list(pool.map(fetch, items))
 
     def install(self) -> None:
         """The state names both versions while a swap is under way, so that a kill makes neither look edited."""

@@ -14,11 +14,11 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field, JsonValue
 
 from skilldesk.errors import SkilldeskError
+from skilldesk.laptop.synced import STATE_FILE
 from skilldesk.skills.export_format import REGISTER_FILE, ExportedEntry, Register, read_register
 from skilldesk.skills.files import AGENT_FILE, digest_of_hashes
 from skilldesk.skills.signature import is_signed_by
 
-STATE_FILE = ".skilldesk-sync.json"
 # What the last export wrote and from what, so that nothing else is ever deleted.
 RECORD_FILE = ".skilldesk-export.json"
 # Each file's path from the folder that holds the entry, with its hash and mode.
