@@ -52,7 +52,7 @@ class _Likeness:
             return False
         if self.home == other.home and self.locale != other.locale:
             return True
-        body = np.mean(np.frombuffer(self.sketch, np.uint32) == np.frombuffer(other.sketch, np.uint32))
+        body = shared_text(self.sketch, other.sketch)
         description = overlap(self.description, other.description)
         holds_the_other = self.description <= other.description or other.description <= self.description
         if body >= 0.95 and (self.name == other.name or (holds_the_other and description >= 0.6)):
@@ -73,6 +73,11 @@ def sketch_of(body: str) -> bytes:
     sketch = RMinHash(num_perm=_HASHES, seed=1)
     sketch.update([" ".join(words[start : start + 3]) for start in range(max(1, len(words) - 2))])
     return np.array(sketch.digest(), "<u4").tobytes()
+
+
+def shared_text(first: bytes, second: bytes) -> float:
+    """From two sketches, about what share of their runs of three words both texts have."""
+    return float(np.mean(np.frombuffer(first, np.uint32) == np.frombuffer(second, np.uint32)))
 
 
 def _home(candidate: Candidate) -> tuple[int, str]:

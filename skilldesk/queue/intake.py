@@ -9,6 +9,7 @@ from sqlmodel import Session, col, select
 
 from skilldesk.queue.changes import queue_changed
 from skilldesk.queue.lifecycle import after_crawl
+from skilldesk.queue.renames import renames
 from skilldesk.skills.secrets import masked
 from skilldesk.skills.snapshot import Snapshot
 from skilldesk.store import content
@@ -77,6 +78,8 @@ def _skills_of(
                 moved := by_trait.pop((snapshot.kind, getattr(snapshot, trait)), None)
             ):
                 by_path[snapshot.path] = movable.pop(moved.id)
+    for skill, snapshot in renames(session, movable.values(), [new for new in unplaced if new.path not in by_path]):
+        by_path[snapshot.path] = skill
     for snapshot in unplaced:
         if snapshot.path not in by_path:
             skill = Skill(source_id=source_id, path=snapshot.path, kind=snapshot.kind, name=snapshot.name, digest="")
