@@ -25,6 +25,7 @@ class Home:
         self.approved = folder / "approved"
         self.export_memo = folder / "export-cache.db"
         self.embeddings = folder / "embeddings.db"
+        self.queue_index = folder / "queue-index"
         self.installed_indexes = folder / "installed"
         self.scratch = folder / "scratch"
         self.server_address = folder / "server.json"

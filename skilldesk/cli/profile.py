@@ -81,6 +81,27 @@ def remove(
     _show(desk, as_json)
 
 
+@profile_app.command()
+def compare(
+    part: Annotated[list[str], typer.Argument(help="A part of the profile, such as PostgreSQL.")], as_json: Json = False
+) -> None:
+    """The best candidates that wait for one part, to pick from."""
+    from skilldesk.judge.prepare import prepare
+    from skilldesk.queue.listing import rows_of
+    from skilldesk.queue.priority import rivals
+    from skilldesk.queue.team import load_team
+
+    desk = open_desk()
+    with desk.db.read() as session:
+        team = load_team(session)
+    if (name := team.named(" ".join(part))) not in team.parts:
+        raise SkilldeskError("The profile has no such part. `skilldesk profile` lists them.")
+    with working() as progress:
+        prepare(desk, progress)
+    columns = ("id", "score", "alarms", "name", "source", "description")
+    show_rows(rows_of(desk.db, rivals(desk, name)), columns, as_json, f"Nothing waits for {name}.")
+
+
 def _show(desk: "Desk", as_json: bool) -> None:
     from skilldesk.judge.prepare import prepare
     from skilldesk.queue.coverage import coverage

@@ -1,4 +1,4 @@
-"""The commands queue, search, show and want."""
+"""The commands queue, search, updates, show and want."""
 
 from typing import Annotated
 
@@ -37,7 +37,8 @@ def queue(
     )
     show_rows(rows, columns, as_json, empty)
     with desk.db.read() as session:
-        notices = gone_upstream(session) + [INVITATION] * (bool(rows) and not load_team(session).parts)
+        notices = [gone.notice for gone in gone_upstream(session)]
+        notices += [INVITATION] * (bool(rows) and not load_team(session).parts)
     for notice in [] if everything else notices:
         tell(notice)
 
@@ -63,6 +64,27 @@ def search(
     show_rows(
         find(desk, " ".join(text), count), columns, as_json, "Nothing matches. `skilldesk want` has runs look for it."
     )
+
+
+@app.command()
+def updates(as_json: Json = False) -> None:
+    """What changed upstream in admitted skills, and the small changes as one diff."""
+    from skilldesk.judge.prepare import prepare
+    from skilldesk.queue.updates import combined_diff, gone_upstream, update_ids, waiting_updates
+
+    desk = open_desk()
+    prepare(desk, only=update_ids(desk.db))
+    with desk.db.read() as session:
+        waiting, gone = waiting_updates(session), gone_upstream(session)
+    if as_json:
+        return show_json({"updates": [{**vars(row), "small": row.is_small} for row in waiting], "deleted": gone})
+    show_rows(waiting, ("id", "entry", "summary"), False, "No updates wait.")
+    if small := [update for update in waiting if update.is_small]:
+        show(f"\n{combined_diff(small)}\n")
+        tell(f"To admit the small changes shown: skilldesk admit {' '.join(str(update.id) for update in small)}")
+    for row in gone:
+        tell(row.notice)
+    return None
 
 
 @app.command("show")

@@ -25,7 +25,7 @@ def up(
     import tempfile
 
     from skilldesk.daily.clock import Clock
-    from skilldesk.daily.demo import enter_demo
+    from skilldesk.daily.demo import enter_demo, give_demo_profile
     from skilldesk.judge.run import announcement
     from skilldesk.review_app import launch
     from skilldesk.server.guard import is_loopback
@@ -38,6 +38,8 @@ def up(
             scratch = tempfile.TemporaryDirectory(prefix="skilldesk-", ignore_cleanup_errors=True)
             sources = [str(enter_demo(Path(stack.enter_context(scratch))))]
         desk = open_desk()
+        if demo:
+            give_demo_profile(desk)
         listen_at(place := desk.settings.app, host, port)
         secrets = launch.sign_in_secrets(desk)
         if not secrets and not is_loopback(place.host):

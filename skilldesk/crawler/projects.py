@@ -1,5 +1,7 @@
 """Reading the team's own projects into the profile. They never become sources, and only manifests are downloaded."""
 
+import os
+import re
 from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -7,17 +9,22 @@ from pathlib import Path
 from skilldesk.crawler.addresses import Address, address_of, without_credentials
 from skilldesk.crawler.hosts.github import host_of
 from skilldesk.crawler.hosts.github_api import GitHubApi
+from skilldesk.disk import expanded
 from skilldesk.errors import SkilldeskError
 from skilldesk.git.refs import refs_of, unabbreviated
 from skilldesk.git.tree import GitTree
 from skilldesk.progress import Progress, quietly
-from skilldesk.queue.profile import Project, keep_project, load_profile
+from skilldesk.queue.profile import Project, keep_project, load_profile, say
+from skilldesk.queue.sentences import understand
 from skilldesk.skills.text import one_line, storable
 from skilldesk.stack import topics
+from skilldesk.stack.mentions import mentions
 from skilldesk.stack.project import MANIFEST_BYTES, Stack, manifests_among, read_folder, read_stack
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Source, now
 from skilldesk.store.vocabulary import SourceKind
+
+_ADDRESS = re.compile(r"~/|\.{0,2}/|[A-Za-z]:\\|\w+://|[\w.-]+@[\w.-]+:|[\w.-]+/[\w.-]")
 
 
 def read_project(
@@ -40,6 +47,38 @@ def read_project(
         raise SkilldeskError(f"{shown}: {error}") from None
     keep_project(desk.db, project)
     return project
+
+
+def tell_profile(desk: Desk, text: str, *, only_github: bool) -> None:
+    """Takes what one box holds: addresses, sentences or both. Whatever can be read is kept."""
+    words = text.replace(",", " ").split()
+    # A folder's path may hold spaces.
+    if not only_github and _ADDRESS.match(text.strip()) and os.path.isdir(expanded(storable(text.strip()))):  # noqa: PTH112
+        addresses, rest = [text.strip()], ""
+    else:
+        addresses = [word.rstrip(".;") for word in words if _ADDRESS.match(word) and not _joins_names(word)]
+        rest = " ".join(word for word in text.split() if not any(address in word for address in addresses))
+    if not addresses or any(said.named or said.telling for said in understand(rest).statements):
+        say(desk.db, rest, desk.settings.queue.say_characters)
+    problems = []
+    for address in addresses:
+        try:
+            project = read_project(desk, address, only_github=only_github)
+            problems += [f"Skipped {project.name}/{problem}." for problem in project.unreadable[:3]]
+        except SkilldeskError as error:
+            problems.append(str(error))
+    if problems:
+        raise SkilldeskError(" ".join(problems))
+
+
+def _joins_names(word: str) -> bool:
+    """As in CI/CD, and/or or React/Next.js."""
+    sides = word.rstrip(".;").split("/")
+    return len(sides) == 2 and all(0 < len(side) <= 3 and side.isalpha() or _is_a_topic(side) for side in sides)
+
+
+def _is_a_topic(word: str) -> bool:
+    return any(found.end - found.start == len(word) for found in mentions(word, terse=True))
 
 
 def _on_github(desk: Desk, text: str) -> Address:

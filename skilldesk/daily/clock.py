@@ -12,10 +12,12 @@ from skilldesk.daily.summary import summary
 from skilldesk.errors import SkilldeskError
 from skilldesk.judge.prepare import prepare
 from skilldesk.progress import Progress
+from skilldesk.queue.filling import fill_vectors, newest_candidate
 from skilldesk.store.desk import Desk
 from skilldesk.store.leases import Busy
 from skilldesk.store.tables import now
 
+_SPARE_SECONDS = 20
 Tell = Callable[[str], None]
 
 
@@ -25,6 +27,7 @@ class Clock:
         self.desk, self.progress, self.tell = desk, progress, tell
         self.search, self._pending = not sources, sources
         self._working, self._asked = threading.Lock(), False
+        self._filling, self._filled_to = threading.Lock(), 0
 
     def start(self) -> None:
         # Jobs run on daemon threads of our own: a pool's threads would keep Ctrl-C waiting for a whole run.
@@ -55,3 +58,18 @@ class Clock:
             self.tell(str(error))
         finally:
             self._working.release()
+        self._fill()
+
+    def _fill(self) -> None:
+        """Gives candidates their vectors in spare time. It holds up no run."""
+        if not self._filling.acquire(blocking=False):
+            return
+        try:
+            if (newest := newest_candidate(self.desk.db)) != self._filled_to and not fill_vectors(
+                self.desk, _SPARE_SECONDS
+            ):
+                self._filled_to = newest
+        except (SkilldeskError, OSError) as error:
+            self.tell(str(error))
+        finally:
+            self._filling.release()

@@ -7,21 +7,24 @@ from sqlalchemy import ColumnElement, update
 from sqlmodel import Session, col
 
 from skilldesk.queue.lifecycle import TRANSITIONS, Happening
-from skilldesk.store.markers import set_marker
+from skilldesk.store.markers import marker, set_marker
 from skilldesk.store.tables import Candidate
 
-CHANGE_MARKER = "queue changed"
+_MARKER = "queue changed"
 
 
 @dataclass(frozen=True)
-class QueueVersion:
-    """Differs after every change, so that a list picked outside the lock knows what it was picked from."""
-
+class _Version:
     token: str = ""
 
 
 def queue_changed(session: Session) -> None:
-    set_marker(session, CHANGE_MARKER, QueueVersion(secrets.token_hex(8)))
+    set_marker(session, _MARKER, _Version(secrets.token_hex(8)))
+
+
+def queue_version(session: Session) -> str:
+    """Differs after every change, so that what was worked out from the queue knows when it is out of date."""
+    return marker(session, _MARKER, _Version).token
 
 
 def move_all(session: Session, happening: Happening, *conditions: ColumnElement[bool]) -> None:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 from sqlalchemy import func
 from sqlmodel import Session, col, select
@@ -35,10 +36,11 @@ class PartCoverage:
         return "admitted" if self.admitted else "waiting" if self.waiting else "missing"
 
 
-def covered_by(stored_subjects: str) -> set[str]:
+@lru_cache(50_000)
+def covered_by(stored_subjects: str) -> frozenset[str]:
     """An SEO skill is one for marketing, but a Django skill is not one for Python."""
     subjects = Subjects.from_stored(stored_subjects)
-    return {*subjects.main(technologies=True), *with_implied(subjects.main(technologies=False))}
+    return frozenset([*subjects.main(technologies=True), *with_implied(subjects.main(technologies=False))])
 
 
 def covering(rows: Iterable[CandidateSummary]) -> Counter[str]:

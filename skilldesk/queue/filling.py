@@ -3,11 +3,13 @@
 import heapq
 from itertools import islice
 
+from sqlalchemy import func
 from sqlmodel import col, select
 
 from skilldesk.queue.matching import Matcher
 from skilldesk.queue.rows import summaries
 from skilldesk.queue.worth import Appraiser
+from skilldesk.store.database import Database
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Candidate
 from skilldesk.store.vocabulary import State
@@ -21,7 +23,7 @@ def fill_vectors(desk: Desk, seconds: float) -> bool:
     """Embeds for so long, the likeliest to be listed first. Returns whether any are left."""
     with desk.db.read() as session:
         if not (meanings := Matcher.open(desk, session).meanings):
-            return False
+            return True
         appraiser, rows = Appraiser(session), summaries(session, col(Candidate.state) != State.SUPERSEDED)
         lacking = (row for some in iter(lambda: list(islice(rows, _BATCH)), []) for row in meanings.lacking(some))
         most = 1 + int(_MOST_A_SECOND * seconds)
@@ -30,10 +32,13 @@ def fill_vectors(desk: Desk, seconds: float) -> bool:
     return len(first) == most or bool(meanings.lacking(first))
 
 
+def newest_candidate(db: Database) -> int:
+    with db.read() as session:
+        return session.exec(select(func.max(Candidate.id))).one() or 0
+
+
 def fill_if_short(desk: Desk) -> None:
-    with desk.db.read() as session:
-        is_long = session.exec(select(Candidate.id).offset(_SHORT_QUEUE).limit(1)).first()
-    if not is_long:
+    if newest_candidate(desk.db) <= _SHORT_QUEUE:
         fill_vectors(desk, 60)
 
 

@@ -1,6 +1,6 @@
 """The queue as rows."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, func, or_
@@ -50,11 +50,14 @@ def row_of(candidate: Candidate, source: str, why: str = "") -> CandidateRow:
 
 
 def todays_rows(desk: Desk, *, more: bool = False) -> list[CandidateRow]:
-    listed = shortlist(desk, more=more)
-    with desk.db.read() as session:
-        return [
-            row_of(candidate, session.get_one(Source, candidate.source_id).location, why) for candidate, why in listed
-        ]
+    return rows_of(desk.db, [(candidate.id, why) for candidate, why in shortlist(desk, more=more)])
+
+
+def rows_of(db: Database, chosen: Sequence[tuple[int, str]]) -> list[CandidateRow]:
+    """For ids, each with why it was chosen."""
+    with db.read() as session:
+        found = ((session.get_one(Candidate, number), why) for number, why in chosen)
+        return [row_of(row, session.get_one(Source, row.source_id).location, why) for row, why in found]
 
 
 def search(db: Database, wanted: Filter, page: int = 0, size: int | None = None) -> tuple[list[CandidateRow], int]:

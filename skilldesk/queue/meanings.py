@@ -136,4 +136,4 @@ def open_meanings(home: Home, options: RouterSettings) -> Meanings | None:
     """None while the model is not on this disk."""
     embedder = load_embedder(options)
     name = hashlib.sha256(model_name(options).encode()).hexdigest()[:12]
-    return _opened(home.folder / "queue-index" / f"{name}.vectors", embedder) if embedder else None
+    return _opened(home.queue_index / f"{name}.vectors", embedder) if embedder else None

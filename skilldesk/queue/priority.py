@@ -8,7 +8,7 @@ from math import log2
 from sqlmodel import Session, col
 
 from skilldesk.queue.aims import Aims, work_of
-from skilldesk.queue.coverage import covering, register_rows
+from skilldesk.queue.coverage import covered_by, covering, register_rows
 from skilldesk.queue.fit import GENERAL, OWN, SUNK, Bearing, Fit, of_part
 from skilldesk.queue.matching import Matcher
 from skilldesk.queue.meanings import open_meanings
@@ -37,17 +37,41 @@ _GENERAL_EVERY, _FRONT_PER_PLACE, _FOR_EACH_PHRASE, _MOST_EMBEDDED, _LATEST_UNWA
 
 def best(desk: Desk, appraiser: Appraiser, count: int, listed: Sequence[CandidateSummary]) -> list[tuple[int, str]]:
     """Up to `count` more for a list that holds these, each with why."""
-    session, groups, per_source = appraiser.session, {row.group for row in listed}, desk.settings.queue.per_source
+    groups, per_source = {row.group for row in listed}, desk.settings.queue.per_source
     unlisted = (found for found in appraiser.waiting() if found.row.group not in groups)
     by_group = {found.row.group: found for found in _front(unlisted, _FRONT_PER_PLACE * count + 25, per_source)}
     for found in _asked_for(desk, appraiser):
         if found.row.group not in by_group or found.fit.points > by_group[found.row.group].fit.points:
             by_group[found.row.group] = found
-    if not (front := _originals(appraiser, [found for group, found in by_group.items() if group not in groups])):
-        return []
-    register, vectors = register_rows(session), {}
+    front = [found for group, found in by_group.items() if group not in groups]
+    front, likeness, covered = _looked_at(desk, appraiser, front, listed)
+    chosen = _spread(front, [appraiser.appraise(row) for row in listed], count, per_source, likeness)
+    return [(found.row.id, _why(found, covered)) for found in chosen]
+
+
+def rivals(desk: Desk, name: str, count: int = 12) -> list[tuple[int, str]]:
+    """The best that wait for one part of the profile, each with why."""
+    with desk.db.read() as session:
+        appraiser = Appraiser(session)
+        if name in topics():
+            found = (one for one in appraiser.waiting() if one.fit.bearing == Bearing.OWN)
+            own = (one for one in found if name in covered_by(one.row.subjects))
+            front = _front(own, _FRONT_PER_PLACE * count, desk.settings.queue.per_source)
+        else:
+            fit = of_part(appraiser.team.parts[name])
+            front = [appraiser.appraise(row, fit) for row in Matcher.open(desk, session).meeting(name)]
+        front, _, covered = _looked_at(desk, appraiser, front, [])
+    return [(one.row.id, _why(one, covered)) for one in sorted(front, key=lambda one: -one.worth)[:count]]
+
+
+def _looked_at(
+    desk: Desk, appraiser: Appraiser, front: list[Contender], listed: Sequence[CandidateSummary]
+) -> tuple[list[Contender], "_Likeness", Counter[str]]:
+    """Weighs each by its meaning, and against the register and what was rejected."""
+    session, front, vectors = appraiser.session, _originals(appraiser, front), {}
+    register = register_rows(session)
     unwanted = list(summaries(session, col(Candidate.id).in_(appraiser.lessons.unwanted[:_LATEST_UNWANTED])))
-    if meanings := open_meanings(desk.home, desk.settings.router):
+    if front and (meanings := open_meanings(desk.home, desk.settings.router)):
         meanings.add([found.row for found in front[:_MOST_EMBEDDED]])
         vectors = meanings.stored([*(found.row for found in front), *listed, *register, *unwanted])
         aims = Aims(appraiser.team, meanings)
@@ -62,8 +86,7 @@ def best(desk: Desk, appraiser: Appraiser, count: int, listed: Sequence[Candidat
             found.adjust(-_LOOKALIKE, f"It is like {twin.name} in the register.")
         elif twin := next((row for row in unwanted if likeness.holds(found.row, row)), None):
             found.adjust(-_LOOKALIKE, f"It is like {twin.name}, which you rejected.")
-    chosen = _spread(front, [appraiser.appraise(row) for row in listed], count, per_source, likeness)
-    return [(found.row.id, _why(found, covered[found.fit.need])) for found in chosen]
+    return front, likeness, covered
 
 
 def by_promise(desk: Desk, session: Session) -> list[CandidateSummary]:
@@ -211,8 +234,8 @@ def _spread(
     return chosen
 
 
-def _why(found: Contender, covered: int) -> str:
-    row, fit = found.row, found.fit.why
+def _why(found: Contender, register: Counter[str]) -> str:
+    row, fit, covered = found.row, found.fit.why, register[found.fit.need]
     if fit and not fit.endswith("."):
         # What the register has for a phrase is not counted here, so nothing is claimed.
         is_counted = found.fit.need in topics() and not fit.startswith("You admitted")

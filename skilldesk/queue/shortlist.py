@@ -13,7 +13,7 @@ from sqlalchemy import delete, func, insert
 from sqlmodel import Session, col, select
 
 from skilldesk.queue import priority
-from skilldesk.queue.changes import CHANGE_MARKER, QueueVersion, move_all
+from skilldesk.queue.changes import move_all, queue_version
 from skilldesk.queue.fit import Bearing
 from skilldesk.queue.lifecycle import Happening
 from skilldesk.queue.rows import summaries
@@ -96,7 +96,7 @@ def _last_decision(session: Session) -> int | None:
 def _refresh(desk: Desk, day: date, more: bool) -> bool:
     """Picks without the writers' lock, and takes it only to store the list. False if a decision came between."""
     with desk.db.read() as session:
-        before, queue = marker(session, _MARKER, _PickedFrom), marker(session, CHANGE_MARKER, QueueVersion).token
+        before, queue = marker(session, _MARKER, _PickedFrom), queue_version(session)
         facts = (day.isoformat(), desk.settings.queue.model_dump_json(), queue)
         if before == _PickedFrom(*facts, before.team) and not more:
             return True

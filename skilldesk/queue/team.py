@@ -72,6 +72,12 @@ class Team:
         """Those in use, where manifests or sentences give them."""
         return sorted(set(self.parts[technology].versions.values()) - {""}) if technology in self.parts else []
 
+    def named(self, text: str) -> str:
+        """The part or exclusion that a person means: "postgres" is PostgreSQL, and "React 19" is React."""
+        listed = [found.topic.name for found in mentions(text.title(), terse=True) if not found.start]
+        exact = (name for name in (*self.parts, *self.excluded) if name.lower() == text.lower().strip())
+        return next(exact, "") or next((name for name in listed if name in (*self.parts, *self.excluded)), "")
+
     def rules_out(self, name: str) -> bool:
         """Ruling out Google Cloud rules out GKE too, but not a BigQuery that the team names."""
         return name not in self.parts and not with_implied([name]).isdisjoint(self.excluded)
@@ -133,6 +139,9 @@ def remove(db: Database, names: Sequence[str]) -> list[str]:
         # A sentence that was typed without quotes arrives a word at a time.
         if whole := _take_out(profile, " ".join(names), exactly=True):
             return [whole]
+        # Parts first, since one is gone already once its sentence or project is.
+        team = team_of(profile)
+        names = sorted(names, key=lambda name: name not in (*team.parts, *team.excluded))
         removed = [_take_out(profile, name, exactly=False) for name in names]
         if not all(removed):
             absent = one_line(names[removed.index("")], 80)
@@ -151,10 +160,7 @@ def _take_out(profile: Profile, text: str, *, exactly: bool) -> str:
         if wanted == sentence.lower().rstrip("./"):
             profile.sentences.remove(sentence)
             return sentence
-    # "postgres" is PostgreSQL, and "React 19" is React.
-    named = [] if exactly else [found.topic.name for found in mentions(text.title(), terse=True) if not found.start]
-    parts = [*team.parts, *team.excluded]
-    for part in (*(part for part in parts if part.lower() == wanted), *(part for part in parts if part in named)):
-        profile.removed.append(part)
-        return part
+    if (name := team.named(text)) and (not exactly or name.lower() == wanted):
+        profile.removed.append(name)
+        return name
     return ""

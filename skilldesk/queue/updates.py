@@ -1,5 +1,6 @@
 """Upstream changes to what the register holds: what kind each is, and how large."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -12,12 +13,13 @@ from skilldesk.skills.files import File
 from skilldesk.skills.findings import Finding
 from skilldesk.skills.text import counted
 from skilldesk.store import content
+from skilldesk.store.database import Database
 from skilldesk.store.tables import Candidate, Entry, Skill, Source
 from skilldesk.store.vocabulary import SourceResult, Standing, State
 
-# Above both of these, a change is a rewrite; above the last alone, too long to read among others.
-_FEW_LINES, _SMALL_SHARE, _MOST_LINES = 10, 0.3, 60
-_FALL = 5
+# Above both of the first two, a change is a rewrite; above either of the last two, too long to read among others.
+_FEW_LINES, _SMALL_SHARE, _MOST_LINES, _MOST_CHARACTERS = 10, 0.3, 60, 12_000
+_FALL, _MOST_REMEMBERED = 5, 2000
 _PROSE = (".md", ".mdx", ".txt", ".rst")
 
 
@@ -26,6 +28,7 @@ class Change(StrEnum):
     NEW_SCRIPT = "new script"
     CHANGED_SCRIPT = "changed script"
     OTHER_FILES = "other files"
+    NEW_LICENCE = "new licence"
     SCORE_FELL = "score fell"
     RENAMED = "renamed"
     REWRITE = "rewrite"
@@ -39,15 +42,17 @@ class Update:
     # Its name upstream.
     name: str
     digest: str
+    alarms: int
     changes: list[Change]
     added: int
     removed: int
+    # Empty for a long one, which `show` has.
     diff: str
 
     @property
     def is_small(self) -> bool:
-        """Whether a few lines of a combined diff show all that there is to know."""
-        return self.changes == [Change.WORDING]
+        """Whether a few lines of a combined diff show all that there is to know. An old alarm needs its reason."""
+        return self.changes == [Change.WORDING] and not self.alarms
 
     @property
     def summary(self) -> str:
@@ -60,59 +65,111 @@ class Update:
 
 
 def new_findings(before: Sequence[Finding], after: Sequence[Finding]) -> list[Finding]:
-    """A finding that has only moved to another line is not new."""
+    """A finding that has only moved to another line is not new, nor is a count of tokens that has shifted."""
 
     def essence(finding: Finding) -> tuple[str, ...]:
-        return finding.rule, finding.severity, finding.file, finding.evidence
+        return finding.rule, finding.severity, finding.file, "" if finding.rule == "token-cost" else finding.evidence
 
     known = set(map(essence, before))
     return [finding for finding in after if essence(finding) not in known]
 
 
+_waiting = (
+    select(Candidate, Entry)
+    .join(Entry, col(Entry.skill_id) == Candidate.skill_id)
+    .join(Source, col(Source.id) == Candidate.source_id)
+    # Worded so that the database starts from the entries, and not from all that waits.
+    .where(col(Candidate.skill_id).in_(select(Entry.skill_id)), col(Candidate.state).concat("") == State.WAITING)
+    .where(Source.standing != Standing.BLOCKED)
+    .order_by(col(Candidate.id))
+)
+
+
+def update_ids(db: Database) -> list[int]:
+    with db.read() as session:
+        return [candidate.id for candidate, _ in session.exec(_waiting)]
+
+
 def waiting_updates(session: Session) -> list[Update]:
-    rows = session.exec(
-        select(Candidate, Entry)
-        .join(Entry, col(Entry.skill_id) == Candidate.skill_id)
-        .join(Source, col(Source.id) == Candidate.source_id)
-        .where(Candidate.state == State.WAITING, Source.standing != Standing.BLOCKED)
-        .where(col(Candidate.skill_id).in_(select(Entry.skill_id)))
-        .order_by(col(Candidate.id))
+    return [_update(session, candidate, entry) for candidate, entry in session.exec(_waiting).all()]
+
+
+def combined_diff(updates: Sequence[Update]) -> str:
+    """Every changed line of each, under its entry's name."""
+    return "\n".join(re.sub("(?m)^=== ", lambda _: f"=== {update.entry}/", update.diff) for update in updates)  # noqa: B023
+
+
+@dataclass(frozen=True)
+class _Comparison:
+    diff: str
+    added: int
+    removed: int
+    is_rewrite: bool
+    # Paths, each with whether it is prose.
+    new: dict[str, bool]
+    changed: dict[str, bool]
+
+
+# By the two digests. The list is looked over after every decision, and comparing is most of what that costs.
+_compared: dict[tuple[str, str], _Comparison] = {}
+
+
+def _compare(session: Session, old: str, new: str) -> _Comparison:
+    revisions = content.load_revisions(session, [old, new])
+    before, after = ({file.path: file for file in revisions.get(digest, [])} for digest in (old, new))
+    diff = difference(list(before.values()), list(after.values()))
+    added, removed = (sum(line.startswith(sign) for line in diff.split("\n")) for sign in "+-")
+    lines, size = sum(file.data.count(b"\n") + 1 for file in before.values()), max(added, removed)
+    is_long = size > _MOST_LINES or len(diff) > _MOST_CHARACTERS
+    return _Comparison(
+        diff if len(diff) <= _MOST_CHARACTERS else "",
+        added,
+        removed,
+        is_long or (size > _FEW_LINES and size > _SMALL_SHARE * lines),
+        {path: _is_prose(file) for path, file in after.items() if path not in before},
+        {path: _is_prose(after.get(path, file)) for path, file in before.items() if after.get(path) != file},
     )
-    return [_update(session, candidate, entry) for candidate, entry in rows.all()]
 
 
 def _update(session: Session, candidate: Candidate, entry: Entry) -> Update:
     admitted = session.get_one(Candidate, entry.candidate_id)
-    revisions = content.load_revisions(session, [admitted.digest, candidate.digest])
-    before, after = revisions.get(admitted.digest, []), revisions.get(candidate.digest, [])
-    diff = difference(before, after)
-    added, removed = (sum(line.startswith(sign) for line in diff.split("\n")) for sign in "+-")
-    lines, size = sum(file.data.count(b"\n") + 1 for file in before), max(added, removed)
-    known = {file.path for file in before}
-    touched = [file for file in after if file not in before]
-    unseen = new_findings(admitted.findings, candidate.findings)
-    scripts = {finding.file for finding in candidate.findings if finding.rule == "script"}
-    is_rewrite = size > _MOST_LINES or (size > _FEW_LINES and size > _SMALL_SHARE * lines)
+    if not (seen := _compared.get(digests := (admitted.digest, candidate.digest))):
+        if len(_compared) >= _MOST_REMEMBERED:
+            _compared.clear()
+        seen = _compared[digests] = _compare(session, *digests)
+    scripts = {finding.file for finding in (*admitted.findings, *candidate.findings) if finding.rule == "script"}
+    unseen = [finding for finding in new_findings(admitted.findings, candidate.findings) if finding.rule != "script"]
     found = {
         # Findings that have not been looked for yet count as new.
-        Change.NEW_FINDING: not candidate.rules or any(f.rule != "script" for f in unseen),
-        Change.NEW_SCRIPT: any(file.path in scripts - known for file in touched),
-        Change.CHANGED_SCRIPT: any(file.path in scripts & known for file in touched),
-        Change.OTHER_FILES: any(file.path not in scripts and not _is_prose(file) for file in touched),
+        Change.NEW_FINDING: not candidate.rules or unseen,
+        Change.NEW_SCRIPT: scripts & seen.new.keys(),
+        Change.CHANGED_SCRIPT: scripts & seen.changed.keys(),
+        Change.OTHER_FILES: {path for path, is_prose in (seen.new | seen.changed).items() if not is_prose} - scripts,
+        Change.NEW_LICENCE: candidate.licence != admitted.licence,
         Change.SCORE_FELL: candidate.judged_by == admitted.judged_by and merit(candidate) <= merit(admitted) - _FALL,
         Change.RENAMED: candidate.name != admitted.name,
-        Change.REWRITE: is_rewrite,
+        Change.REWRITE: seen.is_rewrite,
     }
     changes = [change for change, holds in found.items() if holds] or [Change.WORDING]
-    return Update(candidate.id, entry.name, candidate.name, candidate.digest, changes, added, removed, diff)
+    identity = (candidate.id, entry.name, candidate.name, candidate.digest, candidate.alarms)
+    return Update(*identity, changes, seen.added, seen.removed, seen.diff)
 
 
 def _is_prose(file: File) -> bool:
     return file.path.lower().endswith(_PROSE) and not file.is_binary
 
 
-def gone_upstream(session: Session) -> list[str]:
-    """A sentence for each entry whose skill is no longer at its source."""
+@dataclass(frozen=True)
+class Gone:
+    entry: str
+    source: str
+
+    @property
+    def notice(self) -> str:
+        return f"{self.entry} was deleted from {self.source}. It is served as admitted until you revoke it."
+
+
+def gone_upstream(session: Session) -> list[Gone]:
     is_gone = col(Skill.gone) | (col(Source.result) == SourceResult.GONE)
     rows = session.exec(
         select(Entry.name, Source.location)
@@ -121,4 +178,4 @@ def gone_upstream(session: Session) -> list[str]:
         .where(is_gone)
         .order_by(col(Entry.name))
     )
-    return [f"{name} was deleted from {source}. It is served as admitted until you revoke it." for name, source in rows]
+    return [Gone(*row) for row in rows]

@@ -131,6 +131,6 @@ _opened = cache(WordIndex)
 
 
 def open_word_index(home: Home, session: Session) -> WordIndex:
-    index = _opened(home.folder / "queue-index" / "words-1")
+    index = _opened(home.queue_index / "words-1")
     index.catch_up(session)
     return index

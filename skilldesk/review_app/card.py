@@ -24,7 +24,7 @@ _DECIDED_BY = {
 
 
 def draw_card(viewer: Viewer, known: CandidateDetails, why: str) -> None:
-    facts = [*([Fact("Why it is here", why)] if why else []), *_standing(viewer, known), *_contents(viewer, known)]
+    facts = [*([Fact("Why it is here", why)] if why else []), *_standing(viewer, known), *contents(viewer, known)]
     draw("candidate", known, known.row, facts, has_key())
 
 
@@ -45,7 +45,7 @@ def _read(db: Database, digest: str, main: str, name: str, description: str) -> 
     return reach_of(files, main), token_cost(files, main, name, description)
 
 
-def _contents(viewer: Viewer, known: CandidateDetails) -> list[Fact]:
+def contents(viewer: Viewer, known: CandidateDetails) -> list[Fact]:
     candidate = known.candidate
     if candidate.pruned:
         return []

@@ -7,6 +7,7 @@ import streamlit as st
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.queue.details import CandidateDetails
+from skilldesk.queue.lessons import Rejection
 from skilldesk.queue.rows import DecisionRow
 from skilldesk.registry import decide
 from skilldesk.registry.decide import Seen
@@ -21,7 +22,6 @@ from skilldesk.skills.findings import alarms_among
 from skilldesk.skills.text import one_line
 from skilldesk.store.tables import Decision
 
-_REJECTIONS = ("Not needed", "Low quality", "Out of date", "Unsafe", "A copy", "Licence")
 _SNOOZES = {1: "A day", 7: "A week", 30: "A month"}
 
 
@@ -29,7 +29,7 @@ def _origin(known: CandidateDetails) -> str:
     return f"{known.source.location} · {known.candidate.path} · digest {known.candidate.digest[:12]}"
 
 
-def admitting(viewer: Viewer, known: CandidateDetails, then: int) -> Pending:
+def admitting(viewer: Viewer, known: CandidateDetails, then: int | None) -> Pending:
     candidate = known.candidate
 
     def body() -> Decide:
@@ -78,7 +78,7 @@ def admitting(viewer: Viewer, known: CandidateDetails, then: int) -> Pending:
 
 def rejecting(viewer: Viewer, seen: Sequence[Seen], subject: str, detail: str, then: int | None = None) -> Pending:
     pending = simply("Reject", subject, detail, lambda why: decide.reject(viewer.desk, viewer.person, seen, why), then)
-    return replace(pending, quick_reasons=_REJECTIONS)
+    return replace(pending, quick_reasons=list(map(str, Rejection)))
 
 
 def rejecting_one(viewer: Viewer, known: CandidateDetails, then: int) -> Pending:

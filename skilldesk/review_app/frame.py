@@ -21,6 +21,7 @@ from skilldesk.review_app import (
     sources_page,
     team_page,
     try_page,
+    updates_page,
 )
 from skilldesk.review_app.drawing import draw
 from skilldesk.review_app.viewer import Viewer
@@ -29,7 +30,13 @@ from skilldesk.store.desk import Desk
 # The day's pages, in the day's order; then a menu of those that are needed now and then.
 _PAGES: dict[str, dict[str, Callable[[Viewer], None]]] = {
     "": {"Review": review_page.page, "Queue": queue_page.page, "Register": register_page.page, "Team": team_page.page},
-    "More": {"Try": try_page.page, "Sources": sources_page.page, "Runs": runs_page.page, "Decisions": log_page.page},
+    "More": {
+        "Updates": updates_page.page,
+        "Try": try_page.page,
+        "Sources": sources_page.page,
+        "Runs": runs_page.page,
+        "Decisions": log_page.page,
+    },
 }
 
 

@@ -1,11 +1,13 @@
 """The Queue page: every candidate, searched, filtered and rejected in bulk."""
 
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 
 from skilldesk.queue.listing import Filter, search
 from skilldesk.queue.rows import CandidateRow
+from skilldesk.queue.search import find
 from skilldesk.registry.decide import Seen
 from skilldesk.registry.undoing import last_undoable
 from skilldesk.review_app import decisions
@@ -16,13 +18,18 @@ from skilldesk.review_app.viewer import Viewer
 from skilldesk.skills.text import counted
 from skilldesk.store.vocabulary import OPEN_STATES, State
 
-_PAGE = 100
+_PAGE, _FOUND = 100, 50
 _ANY = "any"
 
 
 def page(viewer: Viewer) -> None:
     wanted, number = _filter(), asked_number("from") // _PAGE
-    rows, total = search(viewer.desk.db, wanted, number, _PAGE)
+    # Half a word, while it is being typed, is only found letter for letter.
+    by_meaning = wanted.text.strip() and not st.session_state["exact"]
+    if rows := find(viewer.desk, wanted.text, _FOUND, replace(wanted, text="")) if by_meaning else []:
+        total, number = len(rows), 0
+    else:
+        rows, total = search(viewer.desk.db, wanted, number, _PAGE)
     if total and not rows:
         rows, total = search(viewer.desk.db, wanted, number := (total - 1) // _PAGE, _PAGE)
     # Only what is on this page can be ticked, whatever the address says.
@@ -45,11 +52,12 @@ def _filter() -> Filter:
         for name in ("from", "ticked"):
             st.query_params.pop(name, None)
 
-    words, states, quality, alarms = st.columns([5, 2, 2, 2], vertical_alignment="bottom")
-    hint = "Name, description, source or path"
+    words, exact, states, quality, alarms = st.columns([5, 2, 2, 2, 2], vertical_alignment="bottom")
+    hint = "A name, a source, or what it should do"
     text = words.text_input(
         "Search", placeholder=hint, live="300ms", key="q", bind="query-params", on_change=start_again
     )
+    exact.toggle("Exact words", key="exact", bind="query-params", on_change=start_again)
     state = states.selectbox("State", [*map(str, State), _ANY], key="state", bind="query-params", on_change=start_again)
     most = quality.number_input(
         "Quality at most", 0, 100, 100, 5, key="quality", bind="query-params", on_change=start_again

@@ -10,7 +10,7 @@ from skilldesk.queue.scores import score_of
 from skilldesk.queue.shortlist import decided_today, shortlist
 from skilldesk.registry.plan import routed_name
 from skilldesk.registry.undoing import last_undoable
-from skilldesk.review_app import card, day, decisions, evidence
+from skilldesk.review_app import card, day, decisions, evidence, profile_tab, updates_page
 from skilldesk.review_app.address import Link, asked, asked_number, to
 from skilldesk.review_app.confirming import Pending, decision_button
 from skilldesk.review_app.drawing import draw
@@ -22,6 +22,9 @@ from skilldesk.store.vocabulary import OPEN_STATES, Standing, State
 def page(viewer: Viewer) -> None:
     listed = shortlist(viewer.desk)
     ids = [candidate.id for candidate, _ in listed]
+    with st.container(horizontal=True, key="invitations"):
+        profile_tab.draw_invitation(viewer)
+        updates_page.draw_reminder(viewer)
     # Always there, so that what follows keeps its place on the page and is not drawn afresh.
     above = st.empty()
     if asked("candidate") and not _exists(viewer, asked_number("candidate")):

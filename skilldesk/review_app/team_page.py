@@ -2,11 +2,15 @@
 
 from collections.abc import Callable
 
-from skilldesk.review_app import wants_tab
+from skilldesk.review_app import coverage_tab, profile_tab, wants_tab
 from skilldesk.review_app.drawing import tabs
 from skilldesk.review_app.viewer import Viewer
 
-_TABS: dict[str, Callable[[Viewer], None]] = {"Wants": wants_tab.tab}
+_TABS: dict[str, Callable[[Viewer], None]] = {
+    "Coverage": coverage_tab.tab,
+    "Profile": profile_tab.tab,
+    "Wants": wants_tab.tab,
+}
 
 
 def page(viewer: Viewer) -> None:

@@ -8,7 +8,7 @@ from skilldesk.laptop import typeahead
 from skilldesk.queue.wants import add_want
 from skilldesk.registry import cases
 from skilldesk.registry.publish import live_router
-from skilldesk.review_app import cases_panel
+from skilldesk.review_app import cases_panel, wants_tab
 from skilldesk.review_app.address import Link, to
 from skilldesk.review_app.drawing import draw, plain
 from skilldesk.review_app.viewer import Viewer
@@ -74,7 +74,7 @@ def _keep(viewer: Viewer, router: LiveRouter, text: str, result: Result) -> None
     # Where the router asked, an empty choice is only one that has not been made yet.
     is_chosen = bool(expected) or not is_unsure or st.checkbox("Nothing should run")
     saved = f"Saved as a test case: {' or '.join(expected) or 'nothing'} should run."
-    wanted = "Saved. " + ("The next runs search for it." if viewer.clock.search else "Matches are lifted in the queue.")
+    wanted = wants_tab.saved(viewer)
     with st.container(horizontal=True):
         for label, action, done, possible in (
             ("Save as a test case", lambda: cases.keep_cases(desk.db, [Case(text, expected)]), saved, is_chosen),
