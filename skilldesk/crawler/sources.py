@@ -13,6 +13,7 @@ from skilldesk.crawler.hosts.github_names import named
 from skilldesk.disk import expanded
 from skilldesk.errors import SkilldeskError
 from skilldesk.queue.changes import move_all
+from skilldesk.queue.let_go import counts_by_source
 from skilldesk.queue.lifecycle import Happening
 from skilldesk.skills.layout import ancestors
 from skilldesk.store import content
@@ -37,6 +38,7 @@ class SourceRow(SQLModel):
     checked_at: datetime | None = None
     skills: int = 0
     admitted: int = 0
+    let_go: int = 0
 
 
 def lookup(session: Session, github: GitHubApi, address: Address) -> Source | None:
@@ -146,6 +148,7 @@ def list_sources(db: Database) -> list[SourceRow]:
         admitted = dict(
             session.exec(select(Skill.source_id, func.count()).join(Entry).group_by(col(Skill.source_id))).all()
         )
+        let_go = counts_by_source(session)
         order = (col(Source.standing).desc(), col(Source.id))
         sources: Sequence[Source] = session.exec(
             select(Source).where(Source.kind != SourceKind.IMPORT).order_by(*order)
@@ -153,7 +156,13 @@ def list_sources(db: Database) -> list[SourceRow]:
         owners = session.exec(select(BlockedOwner.name)).all()
     return [
         SourceRow.model_validate(
-            s, update={"source": s.location, "skills": skills.get(s.id, 0), "admitted": admitted.get(s.id, 0)}
+            s,
+            update={
+                "source": s.location,
+                "skills": skills.get(s.id, 0),
+                "admitted": admitted.get(s.id, 0),
+                "let_go": let_go.get(s.id, 0),
+            },
         )
         for s in sources
     ] + [SourceRow(source=owner, kind="owner", standing=Standing.BLOCKED) for owner in owners]

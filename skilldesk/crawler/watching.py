@@ -13,6 +13,7 @@ from skilldesk.crawler.sources import add_source, lookup
 from skilldesk.errors import SkilldeskError
 from skilldesk.git.refs import refs_of, unabbreviated
 from skilldesk.git.tree import GitTree
+from skilldesk.queue.let_go import read_again
 from skilldesk.skills import layout
 from skilldesk.skills.text import one_line
 from skilldesk.store.desk import Desk
@@ -21,14 +22,21 @@ from skilldesk.store.vocabulary import SourceKind, SourceResult, Standing
 
 
 def watch(
-    desk: Desk, github: GitHubApi, text: str, *, only_github: bool = False, with_login: bool = False
+    desk: Desk,
+    github: GitHubApi,
+    text: str,
+    *,
+    only_github: bool = False,
+    with_login: bool = False,
+    suggested: bool = False,
 ) -> tuple[Source, Address]:
     """The source, and the ref and folder that the text turned out to mean.
 
     A repository is one source for each ref, read whole or in the folders that were named.
 
     `only_github` is for people elsewhere, who must not reach this machine's disk or its network. `with_login` is for
-    the person at this machine's command line, whose git credentials may then be used for the source.
+    the person at this machine's command line, whose git credentials may then be used for the source. One that is
+    `suggested` keeps its standing, or if it is new counts as discovered.
     """
     address = address_of(text, desk.settings, on_disk=not only_github)
     if only_github and address.kind != SourceKind.GITHUB:
@@ -52,7 +60,11 @@ def watch(
             source = lookup(session, github, address) or add_source(session, github, address)
         _refuse_blocked(session, source, address)
         _include(source, address.folder)
-        source.standing = Standing.WATCHED
+        read_again(session, source)
+        if not suggested:
+            source.standing = Standing.WATCHED
+        elif source.standing == Standing.REMOVED and not source.checked_at:
+            source.standing = Standing.DISCOVERED
         source.uses_login = uses_login if with_login else source.uses_login
     return source, address
 

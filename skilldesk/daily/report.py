@@ -13,7 +13,7 @@ from skilldesk.store.vocabulary import RunStatus
 
 @dataclass(frozen=True)
 class StageError:
-    stage: Literal["crawl", "judge", "publish"]
+    stage: Literal["crawl", "judge", "publish", "retention"]
     reason: str
 
 
@@ -26,6 +26,7 @@ class RunReport(CrawlReport):
     errors: list[StageError] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     shortlist: int = 0
+    let_go: int = 0
     # How many of the shortlist each judge scored. Those with no verdict are left out.
     scored_by: dict[str, int] = field(default_factory=dict)
 

@@ -24,6 +24,7 @@ from skilldesk.daily.summary import post_summary
 from skilldesk.errors import SkilldeskError
 from skilldesk.export.folder import refresh_exports
 from skilldesk.git.remote import require_git
+from skilldesk.health.retention import let_go
 from skilldesk.judge.prepare import prepare
 from skilldesk.judge.report import Judged, JudgeReport
 from skilldesk.judge.run import judge
@@ -66,7 +67,7 @@ def _stages(desk: Desk, progress: Progress, sources: Sequence[str], search: bool
     report = RunReport()
 
     @contextmanager
-    def stage(name: Literal["crawl", "judge", "publish"]) -> Iterator[None]:
+    def stage(name: Literal["crawl", "judge", "publish", "retention"]) -> Iterator[None]:
         try:
             yield
         except (SkilldeskError, OSError) as error:
@@ -87,6 +88,8 @@ def _stages(desk: Desk, progress: Progress, sources: Sequence[str], search: bool
     with stage("publish"):
         usage.collect(desk)
         report.notices = publish(desk, progress)
+    with stage("retention"):
+        report.let_go = let_go(desk.db, desk.settings.retention, now())
     report.skipped_count, report.failed_count = len(report.skipped), len(report.failed)
     judges = [candidate.judged_by for candidate, _ in shortlist(desk)]
     report.shortlist, report.scored_by = len(judges), dict(Counter(filter(None, judges)))

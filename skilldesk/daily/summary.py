@@ -25,6 +25,7 @@ def summary(status: RunStatus, report: RunReport) -> list[str]:
         *(f"{failure.source}: {failure.reason}" for failure in report.failed[:_MOST_LINES]),
         *(f"Candidate {row.id} is unjudged: {row.reason}" for row in report.judge.unjudged[:_MOST_LINES]),
         *(f"The {error.stage} stage failed: {error.reason}" for error in report.errors),
+        *[f"Retention let go of {counted(report.let_go, 'old candidate')}."] * bool(report.let_go),
         *report.notices,
     ]
 

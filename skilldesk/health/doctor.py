@@ -12,6 +12,7 @@ from skilldesk.backends.choice import model_label
 from skilldesk.errors import SkilldeskError
 from skilldesk.export.contents import Selection
 from skilldesk.export.folder import export
+from skilldesk.health import retention
 from skilldesk.laptop import verify
 from skilldesk.laptop.download import web_reader
 from skilldesk.progress import Progress
@@ -47,6 +48,7 @@ def examine(desk: Desk, progress: Progress) -> list[Check]:
         _settings,
         _model,
         _schema,
+        _retention,
         _hashes,
         _register,
         _index,
@@ -126,6 +128,12 @@ def _schema(desk: Desk) -> Iterator[Check]:
         yield Check("schema", "ok", f"Format {schema.stored_format(desk.db.engine)} on {desk.db.engine.dialect.name}.")
     else:
         yield Check("schema", "failed", f"The database file is damaged: {state}", _RESTORE)
+
+
+def _retention(desk: Desk) -> Iterator[Check]:
+    with desk.db.read() as session:
+        if not retention.is_on(session, desk.settings.retention):
+            yield Check("retention", "note", "It is off, so the queue only grows.", "Set retention.enabled = true.")
 
 
 def _hashes(desk: Desk) -> Iterator[Check]:

@@ -6,6 +6,7 @@ from pydantic_core import to_jsonable_python
 from sqlmodel import Session, col, select
 
 from skilldesk.errors import SkilldeskError
+from skilldesk.queue.let_go import whereabouts
 from skilldesk.queue.listing import row_of
 from skilldesk.queue.originals import originality, source_facts
 from skilldesk.queue.rows import CandidateRow, DecisionRow
@@ -97,6 +98,8 @@ class CandidateDetails:
 def get_candidate(session: Session, number: int) -> Candidate:
     if 0 < number < 2**31 and (candidate := session.get(Candidate, number)):
         return candidate
+    if 0 < number < 2**31 and (let_go := whereabouts(session, number)):
+        raise SkilldeskError(let_go)
     raise SkilldeskError(f"There is no candidate {number}. `skilldesk queue --all` lists them.")
 
 
