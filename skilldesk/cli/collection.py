@@ -14,17 +14,27 @@ app.add_typer(group := typer.Typer(), name="collection")
 
 
 @group.callback(invoke_without_command=True)
-def collection(context: typer.Context, as_json: Json = False) -> None:
+def collection(
+    context: typer.Context,
+    suggested: Annotated[bool, typer.Option("--suggested", help="Those that the profile suggests.")] = False,
+    as_json: Json = False,
+) -> None:
     """Named sets of entries, so that each group gets its own skills. They are not access control."""
     from skilldesk.registry.collections import list_collections
+    from skilldesk.registry.suggested_collections import suggested_collections
 
     if context.invoked_subcommand:
         return None
-    rows = list_collections(open_desk().db)
+    db = open_desk().db
+    rows = suggested_collections(db) if suggested else list_collections(db)
     if as_json:
         return show_json(rows)
     shown = [{"name": row.name, "size": len(row.entries), "entries": ", ".join(row.entries)} for row in rows]
-    empty = "There are no collections. Make one with `skilldesk collection add NAME ENTRY…`."
+    empty = (
+        "The profile suggests none. It takes admitted entries for what the team uses: see `skilldesk profile`."
+        if suggested
+        else "There are no collections. Make one with `skilldesk collection add NAME ENTRY…`, or see --suggested."
+    )
     return show_rows(shown, ("name", "size", "entries"), False, empty)
 
 

@@ -12,6 +12,7 @@ from skilldesk.queue.rows import DecisionRow
 from skilldesk.registry import decide
 from skilldesk.registry.decide import Seen
 from skilldesk.registry.plan import needs_repair, plan_for
+from skilldesk.review_app.collections_tab import choose_collections
 from skilldesk.review_app.confirming import Decide, Pending, decision_button, showing, simply
 from skilldesk.review_app.drafts import draft
 from skilldesk.review_app.drawing import draw
@@ -59,6 +60,7 @@ def admitting(viewer: Viewer, known: CandidateDetails, then: int | None) -> Pend
                 edits = replace(edits, repair=False)
                 draw("note", f"{error} It will be served as it is.", "warning")
         showing((plan.entry.model_dump(), replacing), typed=new_name)
+        edits = replace(edits, collections=choose_collections(viewer, candidate, plan.entry.collections))
         draw("routing", plan.entry)
         if changes := difference(plan.upstream, plan.served):
             draw_diff(changes, "served")

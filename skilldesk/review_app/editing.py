@@ -46,7 +46,10 @@ def _form(viewer: Viewer, key: str, entry: Entry, verdict: Verdict | None) -> No
     if f"name-{key}" not in st.session_state:
         fields = ("name", "description", "intents", "cost_class", "examples")
         st.session_state[f"unedited-{key}"] = stored = {name: getattr(entry, name) for name in fields}
-        fill(stored | {name: value for name, value in vars(draft(viewer, kept)).items() if value is not None})
+        fill(
+            stored
+            | {name: value for name, value in vars(draft(viewer, kept)).items() if value is not None and name in stored}
+        )
     # As they were when the form was filled, so that a field left alone never undoes someone else's edit.
     unedited = st.session_state[f"unedited-{key}"]
     if verdict and (details := verdict.details).better_description:

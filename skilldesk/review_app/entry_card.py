@@ -44,9 +44,12 @@ def draw_entry(viewer: Viewer, entry: EntryRow) -> None:
 
 def _facts(viewer: Viewer, entry: EntryRow, known: CandidateDetails) -> list[Fact]:
     reason = f": {entry.reason}" if entry.reason else "."
+    groups = [Link(name, to("Register", tab="collections", name=name)) for name in entry.collections]
     examples = [Link(example, to("Try", request=example)) for example in entry.examples]
     return [
         Fact("Admitted", f"By {entry.admitted_by} on {viewer.time(entry.admitted_at)}{reason}"),
+        Fact("Collections", "" if groups else "None", groups),
+        Fact("Laptops", links=[Link("Who holds it", to("Team", tab="laptops", entry=entry.name))]),
         Fact("Licence", known.candidate.licence or "None"),
         Fact("Picked", f"{counted(entry.picks, 'time')} in the last {usage.DAYS_KEPT} days"),
         *([Fact("Try", links=examples)] if examples else []),

@@ -9,15 +9,15 @@ from skilldesk.skills.names import is_slug
 
 T = TypeVar("T", bound=RoutedEntry)
 # A plugin's name holds the export's and the collection's.
-_LONGEST_NAME = 40
+LONGEST_NAME = 40
 
 
 def collection_name(typed: str) -> str:
     """`Data Science` and `data_science` are both data-science."""
     name = "-".join(typed.lower().replace("_", " ").split())
-    if not is_slug(name) or len(name) > _LONGEST_NAME:
+    if not is_slug(name) or len(name) > LONGEST_NAME:
         raise SkilldeskError(
-            f"{typed[:60]!r} cannot name a collection. Use up to {_LONGEST_NAME} letters a to z, digits and hyphens."
+            f"{typed[:60]!r} cannot name a collection. Use up to {LONGEST_NAME} letters a to z, digits and hyphens."
         )
     return name
 

@@ -20,12 +20,14 @@ def add_to_collection(
 ) -> list[Decision]:
     """A new name makes the collection. `seen` maps each entry's name to the digest that the person saw."""
     name = collection_name(name)
+    if not seen:
+        raise SkilldeskError("Choose at least one entry.")
     with deciding(desk, person, reason) as journal:
         journal.set_collection(name, exists=True)
         for entry in (entry_as_seen(journal, *item) for item in seen.items()):
             journal.regroup(entry, [*entry.collections, name])
         if journal.is_blank:
-            raise SkilldeskError(f"That would change nothing: {name} already holds {', '.join(seen) or 'that'}.")
+            raise SkilldeskError(f"That would change nothing: {name} already holds {', '.join(seen)}.")
         journal.record(Action.COLLECTION_ADD, name)
     return journal.decisions
 
@@ -44,5 +46,7 @@ def remove_from_collection(
         for entry in (held[member] for member in members):
             journal.regroup(entry, set(entry.collections) - {name})
         journal.set_collection(name, exists=not whole)
+        if journal.is_blank:
+            raise SkilldeskError("Choose at least one entry.")
         journal.record(Action.COLLECTION_REMOVE, name)
     return journal.decisions
