@@ -20,6 +20,7 @@ class Home:
         # The exports that were made here, and the sources that were synced from.
         self.exports = folder / "exports.json"
         self.sources = folder / "sources"
+        self.check_ins = folder / "check-ins.json"
         # The rest is made again when it is missing.
         self.index = folder / "index"
         self.approved = folder / "approved"

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from skilldesk.cli.context import open_desk
-from skilldesk.cli.output import Collections, Json, show, show_json, show_rows, tell
+from skilldesk.cli.output import MOST_LISTED, Collections, Json, show, show_json, show_rows, tell
 from skilldesk.skills.text import counted, one_line
 
 app = typer.Typer()
@@ -45,20 +45,31 @@ def log(
 
 @app.command()
 def insights(as_json: Json = False) -> None:
-    """Unused entries, descriptions that need work, unmet requests, and how well scores predict decisions."""
+    """Picks by entry and week, unused entries, unmet requests, tokens in every prompt, and the judge's spend."""
     from skilldesk.queue.predictions import predictions
-    from skilldesk.registry import usage
+    from skilldesk.registry.insights import insights
+    from skilldesk.registry.usage import DAYS_KEPT
 
     desk = open_desk()
-    found, predicted = usage.insights(desk), predictions(desk.db)
+    found, predicted = insights(desk), predictions(desk.db)
     if as_json:
         return show_json({**vars(found), "predictions": predicted})
-    show(f"{counted(found.requests, 'request')} in the last {usage.DAYS_KEPT} days; {found.unmet:,} got no entry.")
+    show(f"{counted(found.requests, 'request')} in the last {DAYS_KEPT} days; {found.unmet:,} got no entry.")
+    if found.picks:
+        show(f"\nPicks here and on laptops, by week since {found.weeks[0]}:")
+        rows = [vars(row) | {"by_week": " ".join(map(str, row.by_week))} for row in found.picks[:MOST_LISTED]]
+        show_rows(rows, ("name", "picks", "by_week"), False, "")
+        show(f"--json lists all {len(found.picks):,}.\n" if len(found.picks) > MOST_LISTED else "")
     show(f"Never picked: {', '.join(found.unused) or 'none'}")
     for row in found.descriptions_to_improve:
         show(f"{row.name} was an unsure pick {row.unsure} times of {row.picks}; its description needs work.")
     for unmet in found.unmet_requests:
         show(f"Unmet {counted(unmet.times, 'time')}: {one_line(unmet.request)}")
+    for cost in found.prompt_tokens:
+        subject = f"The collection {cost.collection}" if cost.collection else "The whole register"
+        show(f"{subject} ({counted(cost.entries, 'entry', 'entries')}) adds about {cost.tokens:,} tokens to a prompt.")
+    spent = found.judge_usd_by_week
+    show(f"The judge has spent ${spent[-1]:,.2f} this week, and ${sum(spent):,.2f} since {found.weeks[0]}.")
     for prediction in predicted:
         show(prediction.in_words)
     if found.unmet and not desk.settings.router.log_requests:

@@ -32,6 +32,14 @@ def known_source(home: Home, source: str) -> KnownSource | None:
         return None
 
 
+def named_sources(home: Home) -> list[str]:
+    found = []
+    for file in home.sources.glob("*/known.json"):
+        with suppress(OSError, ValueError):
+            found.append(_KNOWN.validate_json(file.read_bytes()))
+    return sorted(known.source for known in found if known.named)
+
+
 def remember_source(home: Home, known: KnownSource) -> None:
     # The synced folder has the key too, so a home that cannot be written must not stop a sync.
     with suppress(OSError):

@@ -3,11 +3,33 @@
 import json
 import os
 import time
+from collections.abc import Iterator
 from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple
 
 from skilldesk.home import Home
 from skilldesk.router.entry import Result
 from skilldesk.settings.routing import RouterSettings
+
+
+class LoggedPick(NamedTuple):
+    id: str
+    at: datetime
+    outcome: str
+    names: list[str]
+    confidence: float
+    request: str
+
+
+def read(log: Path) -> Iterator[LoggedPick]:
+    with suppress(FileNotFoundError), log.open("rb") as lines:
+        for line in lines:
+            with suppress(ValueError, KeyError, TypeError):  # A line cut short by a full disk.
+                row = json.loads(line)
+                at = datetime.fromtimestamp(row["at"], UTC)
+                yield LoggedPick(row["id"], at, row["outcome"], row["names"], row["confidence"], row["request"])
 
 
 def record(home: Home, options: RouterSettings, text: str, result: Result) -> None:

@@ -9,6 +9,8 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from skilldesk.export.contents import Selection
 from skilldesk.export.pages import PAGES
 from skilldesk.export.tree import ExportTree, is_slow_to_list, made_from
+from skilldesk.skills.check_in import INVITATION
+from skilldesk.skills.export_format import REGISTER_FILE
 from skilldesk.skills.text import Json
 from skilldesk.store.desk import Desk
 
@@ -33,6 +35,7 @@ class _Served:
         if not (listed := tree.find(path)):
             raise HTTPException(404)
         headers = {"Cache-Control": "no-cache", "ETag": f'"{listed.sha256}"'} | ({} if path in PAGES else INERT)
+        headers |= {INVITATION: "1"} if path == REGISTER_FILE else {}
         if headers["ETag"] in known_tags:
             return Response(status_code=304, headers=headers)
         kind = "text/plain" if path.endswith((".md", ".txt")) else "application/octet-stream"

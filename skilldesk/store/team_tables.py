@@ -14,11 +14,11 @@ class Laptop(SQLModel, table=True):
 
     # Hashes of what it sent, so that reading the fleet does not let anyone speak for it.
     id: str = Field(primary_key=True)
-    machine: str
-    serial: int = Field(sa_type=BigInteger)
-    label: str
-    seen: datetime
-    sequence: int
+    machine: str = ""
+    serial: int = Field(default=0, sa_type=BigInteger)
+    label: str = ""
+    seen: datetime = Field(default_factory=now)
+    sequence: int = 0
     # No longer synced. The row stays, or an old check-in could be replayed.
     retired: bool = False
     collections: list[str] = record(list[str])

@@ -1,0 +1,42 @@
+"""The command fleet."""
+
+from typing import Annotated
+
+import typer
+
+from skilldesk.cli.context import open_desk
+from skilldesk.cli.output import Json, show, show_json, show_rows, tell
+from skilldesk.skills.text import counted
+
+app = typer.Typer()
+
+
+@app.command()
+def fleet(
+    name: Annotated[str | None, typer.Argument(help="An entry, or one that was revoked.")] = None,
+    forget: Annotated[
+        str | None, typer.Option(metavar="LAPTOP", help="Drop a laptop that is out of use, by label or id.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Laptops and how current they are; with a name, who holds that entry and how often it was picked."""
+    from skilldesk.registry.fleet import fleet_in_words, forget_laptop, list_laptops, spread_of
+
+    desk = open_desk()
+    if forget:
+        tell(f"Forgot {counted(forget_laptop(desk.db, forget), 'laptop')}.")
+    spread = spread_of(desk.db, desk.settings.fleet, name) if name else None
+    rows = spread.laptops if spread else list_laptops(desk.db, desk.settings.fleet)
+    if as_json:
+        return show_json(spread or rows)
+    zone = desk.settings.daily.timezone
+    if spread or rows:
+        show(spread.in_words(zone) if spread else fleet_in_words(rows))
+    shown = [
+        vars(row)
+        | {"last_sync": f"{row.last_sync.astimezone(zone):%Y-%m-%d %H:%M}", "collections": ", ".join(row.collections)}
+        for row in rows
+    ]
+    columns = ("holds", "digest", "picks") if spread else ("entries", "id", "collections")
+    empty = "A laptop appears here once it has synced with `skilldesk serve` or `up`."
+    return show_rows(shown, ("label", "status", "last_sync", *columns), False, empty)

@@ -1,0 +1,116 @@
+"""Telling the team's server what a synced folder holds. A sync never fails for want of it."""
+
+import getpass
+import platform
+import secrets
+import time
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from datetime import UTC, date, datetime
+from pathlib import Path
+
+from filelock import FileLock
+from pydantic import BaseModel, Field
+
+from skilldesk.disk import write_atomically
+from skilldesk.errors import SkilldeskError
+from skilldesk.home import Home
+from skilldesk.laptop.agents import AGENTS
+from skilldesk.laptop.team_server import TeamServer
+from skilldesk.laptop.verify import STATE_FILE, read_state
+from skilldesk.router import picks
+from skilldesk.router.entry import Outcome
+from skilldesk.settings.load import FleetSettings, load_settings
+from skilldesk.skills.check_in import DIGEST_LENGTH, CheckIn, monday_of, recent_weeks
+
+
+def _random_id() -> str:
+    return secrets.token_hex(16)
+
+
+class _Reported(BaseModel):
+    id: str = Field(default_factory=_random_id)
+    # What it held last time, whose picks are still told once after it has gone.
+    names: list[str] = []
+
+
+class _Identity(BaseModel):
+    """Each server gets its own ids, so that none can speak for this machine to another."""
+
+    machine: str = Field(default_factory=_random_id)
+    serial: int = 0
+    folders: dict[Path, _Reported] = {}
+
+
+class _Identities(BaseModel):
+    servers: dict[str, _Identity] = {}
+
+
+def _identities(home: Home) -> _Identities:
+    try:
+        return _Identities.model_validate_json(home.check_ins.read_bytes())
+    except (FileNotFoundError, ValueError):
+        return _Identities()
+
+
+def machine_ids(home: Home) -> set[str]:
+    return {identity.machine for identity in _identities(home).servers.values()}
+
+
+def own_label(settings: FleetSettings) -> str:
+    if settings.label:
+        return settings.label
+    with suppress(KeyError, OSError):  # A container's user often has no name.
+        return f"{getpass.getuser()}@{platform.node()}"
+    return platform.node() or "unnamed"
+
+
+def check_in(home: Home, server: TeamServer, folders: Collection[Path]) -> list[str]:
+    """`folders` are those of one sync, the skills' first. Returns why the server was not told, if it was not."""
+    if not (settings := load_settings(home.folder).fleet).check_in:
+        return []
+    try:
+        server.post("check-in", _next_check_in(home, settings, server.url, list(folders)))
+    except (SkilldeskError, OSError) as error:
+        return [f"The server was not told of this sync: {error}"]
+    return []
+
+
+def _next_check_in(home: Home, settings: FleetSettings, server: str, folders: list[Path]) -> CheckIn:
+    states, folder = [read_state(folder) for folder in folders], folders[0].resolve()
+    held = {entry.name: entry.digest[:DIGEST_LENGTH] for state in states for entry in state.entries.values()}
+    home.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+    with FileLock(home.check_ins.with_suffix(".lock")):
+        known = _identities(home)
+        identity = known.servers.setdefault(server, _Identity())
+        # The clock alone could go back, and a count alone would after the disk is restored.
+        identity.serial = max(identity.serial + 1, time.time_ns() // 10**6)
+        reported = identity.folders.setdefault(folder, _Reported())
+        told, reported.names = {*reported.names, *held}, sorted(held)
+        write_atomically(home.check_ins, known.model_dump_json().encode(), 0o600)
+    agent = next((name for name, agent in AGENTS.items() if folder.parent == agent.root.resolve()), "")
+    return CheckIn(
+        folder=reported.id,
+        machine=identity.machine,
+        serial=identity.serial,
+        label=own_label(settings)[:150] + (f" ({agent})" if agent else ""),
+        sequence=min(state.sequence for state in states),
+        collections=states[0].collections,
+        held=held,
+        picks=_picks_by_week(home, told),
+        gone=list(_no_longer_synced(identity))[-100:],
+    )
+
+
+def _no_longer_synced(identity: _Identity) -> Iterator[str]:
+    return (reported.id for folder, reported in identity.folders.items() if not (folder / STATE_FILE).exists())
+
+
+def _picks_by_week(home: Home, names: Collection[str]) -> dict[date, dict[str, int]]:
+    """Only of the register's entries: the log also names skills that the user installed alone."""
+    weeks = defaultdict[date, Counter[str]](Counter)
+    for pick in picks.read(home.picks):
+        if pick.outcome == Outcome.RUN:
+            weeks[monday_of(pick.at.date())].update(name for name in pick.names if name in names)
+    return {week: dict(weeks[week]) for week in recent_weeks(datetime.now(UTC).date()) if weeks.get(week)}

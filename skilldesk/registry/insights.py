@@ -1,0 +1,131 @@
+"""What the register is worth: what was picked, here and on laptops, and what it costs. A pick is not a use."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from datetime import UTC, date
+
+from sqlalchemy import func
+from sqlmodel import Session, col, select
+
+from skilldesk.registry import usage
+from skilldesk.registry.collections import collection_names
+from skilldesk.registry.entries import list_entries
+from skilldesk.registry.fleet import picks_by_machine, served_versions
+from skilldesk.router.entry import Outcome
+from skilldesk.skills.check_in import monday_of, recent_weeks
+from skilldesk.skills.collections import within
+from skilldesk.skills.entry import Kind
+from skilldesk.skills.text import estimated_tokens
+from skilldesk.store.desk import Desk
+from skilldesk.store.tables import Entry, Pick, Spend, now
+
+_LEAST_PICKS, _UNSURE = 3, 0.75
+
+
+@dataclass(frozen=True)
+class UnsureEntry:
+    name: str
+    picks: int
+    unsure: int
+
+
+@dataclass(frozen=True)
+class UnmetRequest:
+    request: str
+    times: int
+
+
+@dataclass(frozen=True)
+class EntryPicks:
+    name: str
+    picks: int
+    # One for each of `Insights.weeks`.
+    by_week: list[int]
+
+
+@dataclass(frozen=True)
+class PromptCost:
+    """The names and descriptions that an agent lists in every prompt. No name is the whole register."""
+
+    collection: str
+    entries: int
+    tokens: int
+
+
+@dataclass(frozen=True)
+class Insights:
+    # These four count only what the desk itself routed: laptops tell nothing but their picks.
+    requests: int
+    descriptions_to_improve: list[UnsureEntry]
+    unmet: int
+    unmet_requests: list[UnmetRequest]
+    unused: list[str]
+    # Their Mondays, oldest first.
+    weeks: list[date]
+    picks: list[EntryPicks]
+    prompt_tokens: list[PromptCost]
+    judge_usd_by_week: list[float]
+
+
+def insights(desk: Desk) -> Insights:
+    usage.collect(desk)
+    entries, weeks = list_entries(desk.db), recent_weeks(now().date())
+    with desk.db.read() as session:
+        picks = session.exec(select(Pick.name, Pick.outcome, Pick.confidence, Pick.request)).all()
+        requests = session.exec(select(func.count()).where(Pick.position == 0)).one()
+        weekly, collections, spent = _weekly_picks(session), collection_names(session), _weekly_spend(session)
+    sure = defaultdict(list)
+    for name, outcome, confidence, _ in picks:
+        sure[name].append(outcome == Outcome.RUN and confidence >= _UNSURE)
+    unmet = Counter(request for _, outcome, _, request in picks if outcome == Outcome.NONE)
+    rows = [(entry.name, [weekly[entry.name, week] for week in weeks]) for entry in entries]
+    return Insights(
+        requests=requests,
+        descriptions_to_improve=[
+            UnsureEntry(entry.name, len(own), own.count(False))
+            for entry in entries
+            if len(own := sure.get(entry.name, [])) >= _LEAST_PICKS and own.count(False) * 2 >= len(own)
+        ],
+        unmet=unmet.total(),
+        unmet_requests=[UnmetRequest(text, times) for text, times in unmet.most_common(51) if text],
+        unused=[name for name, counts in rows if name not in sure and not any(counts)],
+        weeks=weeks,
+        picks=sorted((EntryPicks(name, sum(n), n) for name, n in rows if any(n)), key=lambda row: -row.picks),
+        prompt_tokens=[
+            PromptCost(
+                name,
+                len(members := within(entries, [name] if name else [])),
+                sum(
+                    estimated_tokens(f"- {entry.slug}: {entry.description}\n")
+                    for entry in members
+                    if entry.kind in (Kind.SKILL, Kind.AGENT) and not entry.user_only
+                ),
+            )
+            for name in ["", *collections]
+        ],
+        judge_usd_by_week=[round(spent[week], 4) for week in weeks],
+    )
+
+
+def _weekly_picks(session: Session) -> Counter[tuple[str, date]]:
+    """Under the name that each entry has now."""
+    current = dict(session.exec(select(Entry.skill_id, Entry.name)).all())
+    renamed = {version.name: current.get(version.skill_id, "") for version, _ in served_versions(session)}
+    weekly = Counter[tuple[str, date]]()
+    for name, at in session.exec(select(Pick.name, Pick.at).where(Pick.outcome == Outcome.RUN)):
+        weekly[renamed.get(name, name), monday_of(at.astimezone(UTC).date())] += 1
+    for weeks in picks_by_machine(session).values():
+        for week, counts in weeks.items():
+            for name, times in counts.items():
+                weekly[renamed.get(name, name), week] += times
+    return weekly
+
+
+def _weekly_spend(session: Session) -> defaultdict[date, float]:
+    """Without money that is only set aside."""
+    spent = defaultdict[date, float](float)
+    for day, usd in session.exec(
+        select(Spend.day, func.sum(Spend.usd)).where(Spend.holder == "").group_by(col(Spend.day))
+    ):
+        spent[monday_of(date.fromisoformat(day))] += usd
+    return spent
