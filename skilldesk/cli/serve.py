@@ -12,7 +12,7 @@ app = typer.Typer()
 
 @app.command()
 def serve(host: Host = None, port: Port = None) -> None:
-    """Serve routing, the hook, MCP and the export over HTTP, read-only."""
+    """Serve routing, the hook, MCP and the export over HTTP, and take check-ins and suggestions."""
     from skilldesk.server.listening import Server
 
     desk = open_desk()

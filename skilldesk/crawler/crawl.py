@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
-from posixpath import dirname
 
 from sqlalchemy import func
 from sqlmodel import col, select
@@ -21,13 +20,13 @@ from skilldesk.git.remote import clear_leftovers
 from skilldesk.git.tree import GitTree
 from skilldesk.progress import Progress, quietly
 from skilldesk.queue.intake import prune
+from skilldesk.queue.suggested import pointed_at
 from skilldesk.skills import layout
-from skilldesk.skills.entry import Kind
 from skilldesk.skills.findings import Skipped
 from skilldesk.skills.folder import FolderTree
 from skilldesk.store.database import Database
 from skilldesk.store.desk import Desk
-from skilldesk.store.tables import Candidate, Skill, Source, now
+from skilldesk.store.tables import Skill, Source, now
 from skilldesk.store.vocabulary import SourceKind, SourceResult, Standing
 
 
@@ -46,19 +45,11 @@ def crawl_named(desk: Desk, names: Sequence[str], progress: Progress = quietly) 
         else:
             report.add(crawl_source(desk, github, source.id, progress, just_identified=True))
             if address.ref or address.folder:
-                report.candidates += candidates_in(desk.db, source, address.folder)
+                with desk.db.read() as session:
+                    found = pointed_at(session, source.id, address.folder)
+                report.candidates += [Pointed(item.id, item.name, item.state) for item in found]
     tidy(desk)
     return report
-
-
-def candidates_in(db: Database, source: Source, folder: str) -> list[Pointed]:
-    """What upstream has now in a folder of a source; '' is all of it."""
-    current = select(Candidate).join(Skill).where(Skill.source_id == source.id, Skill.digest == Candidate.digest)
-    with db.read() as session:
-        found = session.exec(current.where(~col(Skill.gone)).order_by(col(Candidate.path))).all()
-    inside = [item for item in found if not folder or f"{item.path}/".startswith(f"{folder}/")]
-    around = (item for item in found if item.kind == Kind.SKILL and dirname(item.path) in layout.ancestors(folder))
-    return [Pointed(item.id, item.name, item.state) for item in inside or around]
 
 
 def tidy(desk: Desk) -> None:

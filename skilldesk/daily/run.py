@@ -18,6 +18,7 @@ from skilldesk.crawler.discover import discover
 from skilldesk.crawler.hosts.github_api import GitHubApi
 from skilldesk.crawler.report import CrawlReport
 from skilldesk.crawler.scan import reopen_skipped
+from skilldesk.crawler.suggestions import crawl_suggested
 from skilldesk.daily import schedule
 from skilldesk.daily.report import RunReport, StageError
 from skilldesk.daily.summary import post_summary
@@ -78,6 +79,7 @@ def _stages(desk: Desk, progress: Progress, sources: Sequence[str], search: bool
         if sources:
             report.add(crawl.crawl_named(desk, sources, progress))
         else:
+            crawl_suggested(desk, progress)
             _crawl_all(desk, report, progress, search)
     with stage("judge"):
         report.judge = judge_anywhere(desk, progress)

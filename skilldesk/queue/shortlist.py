@@ -17,6 +17,7 @@ from skilldesk.queue.changes import move_all, queue_version
 from skilldesk.queue.fit import Bearing
 from skilldesk.queue.lifecycle import Happening
 from skilldesk.queue.rows import summaries
+from skilldesk.queue.suggested import lifted
 from skilldesk.queue.updates import waiting_updates
 from skilldesk.queue.worth import Appraiser
 from skilldesk.settings.load import DailySettings
@@ -126,7 +127,7 @@ def _pick(desk: Desk, appraiser: Appraiser, day: date, more: bool, *, is_new_tea
     reviews = select(Decision.at).where(col(Decision.action).in_(_REVIEWS))
     last_review = session.exec(reviews.order_by(col(Decision.sequence).desc()).limit(1)).first()
     places = _places(session, day) if last_review and last_review >= midnight else []
-    chosen = {update.id: update.why for update in waiting_updates(session)}
+    chosen = lifted(session, desk.settings.queue) | {update.id: update.why for update in waiting_updates(session)}
     for candidate, why, is_open in places:
         if candidate.state == State.SUPERSEDED:
             newer = _ids.where(Candidate.skill_id == candidate.skill_id, Candidate.state == State.WAITING)

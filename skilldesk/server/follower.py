@@ -26,7 +26,8 @@ class RegisterFollower:
         self._heard_at, self._heard = time.monotonic(), threading.Condition()
         self._stopped = threading.Event()
 
-    def start(self) -> None:
+    def start(self, *more: tuple[Callable[[], None], float]) -> None:
+        """`more` are other jobs, each with the seconds between its turns."""
         # Separate threads, so that a withdrawal never waits behind a rebuild or a download.
         jobs = [
             (self._listen, 0.5),
@@ -34,6 +35,7 @@ class RegisterFollower:
             (lambda: refresh_exports(self.desk), 1),
             (self._fetch_model, 600),
             (lambda: usage.collect(self.desk), 300),
+            *more,
         ]
         for job in jobs:
             threading.Thread(target=self._repeat, args=job, daemon=True).start()

@@ -6,6 +6,7 @@ import socket
 
 import uvicorn
 
+from skilldesk.daily.suggested import read_suggestions
 from skilldesk.disk import write_atomically
 from skilldesk.errors import SkilldeskError
 from skilldesk.server.follower import RegisterFollower
@@ -47,7 +48,7 @@ class Server:
 
     def run(self) -> None:
         follower = RegisterFollower(self.desk)
-        follower.start()
+        follower.start((lambda: read_suggestions(self.desk), 2))
         config = uvicorn.Config(
             http_app(follower, self._token), log_level="error", backlog=_BACKLOG, timeout_graceful_shutdown=2
         )

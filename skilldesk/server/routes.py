@@ -1,4 +1,4 @@
-"""The read-only HTTP interface."""
+"""The HTTP interface. Nothing in it changes the register."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -19,6 +19,7 @@ from skilldesk.server.follower import RegisterFollower
 from skilldesk.server.guard import Guard
 from skilldesk.server.mcp import mcp_server
 from skilldesk.server.prompts import prompt_routes
+from skilldesk.server.teammates import teammates_routes
 from skilldesk.skills.entry import ROUTED_FIELDS
 
 Reply = dict[str, Any]
@@ -60,6 +61,7 @@ def http_app(follower: RegisterFollower, token: str) -> FastAPI:
     app = FastAPI(title="skilldesk", version=version("skilldesk"), lifespan=lifespan, docs_url=None, redoc_url=None)
     app.add_middleware(Guard, token=token)
     app.router.routes.extend(mcp_app.routes)
+    app.include_router(teammates_routes(desk))
 
     @app.exception_handler(SkilldeskError)
     def unavailable(_: Request, error: SkilldeskError) -> Response:

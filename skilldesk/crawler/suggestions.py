@@ -1,0 +1,106 @@
+"""Teammates' suggestions: taking them, crawling them, and saying what became of them. None is ever admitted here."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from urllib.parse import urlsplit
+
+from sqlmodel import col, select
+
+from skilldesk.crawler.addresses import address_of
+from skilldesk.crawler.crawl import crawl_source
+from skilldesk.crawler.hosts.git_host import HostStopped
+from skilldesk.crawler.hosts.github_api import GitHubApi
+from skilldesk.crawler.watching import watch
+from skilldesk.errors import OverLimit, SkilldeskError
+from skilldesk.progress import Progress, quietly
+from skilldesk.queue.changes import queue_changed
+from skilldesk.settings.load import Settings
+from skilldesk.skills.suggestion import Proposal
+from skilldesk.skills.text import one_line, storable
+from skilldesk.store.database import Database
+from skilldesk.store.desk import Desk
+from skilldesk.store.markers import marker, set_marker
+from skilldesk.store.tables import now
+from skilldesk.store.team_tables import Suggestion
+
+# An owner's name has no dot, and a host's has one.
+_OWNER_AND_NAME = re.compile(r"[A-Za-z0-9][\w-]*/[\w.-]+([/@#].*)?", re.ASCII)
+_BARE_HOST = re.compile(r"[\w-]+(\.[\w-]+)+(:\d+)?/.+", re.ASCII)
+_MARKER, _RETRY = "suggestions held up", timedelta(minutes=10)
+
+
+@dataclass(frozen=True)
+class _HeldUp:
+    until: datetime | None = None
+
+
+def web_address(text: str, settings: Settings) -> str:
+    """A URL on an allowed host. The disk is never looked at, so not even an error tells of it."""
+    text = text.strip().replace("www.github.com/", "github.com/", 1)
+    if _OWNER_AND_NAME.fullmatch(text):
+        owner, name, rest = re.split(r"/([\w.-]+)", text, maxsplit=1)
+        is_folder = rest.startswith("/") and not rest.startswith(("/tree/", "/blob/"))
+        text = f"{settings.github.url}/{owner}/{name}{'/tree/HEAD' if is_folder else ''}{rest}"
+    elif _BARE_HOST.fullmatch(text):
+        text = f"https://{text}"
+    hosts = settings.suggestions.hosts
+    allowed = [urlsplit(settings.github.url).netloc] if hosts is None else [host.lower() for host in hosts]
+    # Read by a pattern of our own, since git and Python could disagree about the host of an odd URL.
+    if not (url := re.fullmatch(r"(?i)https?://(?:[\w.-]+@)?([\w.-]+(?::\d+)?)/[^\s\\]+", text)):
+        raise SkilldeskError("Suggest owner/repo, or the https:// address of a repository or of a skill's folder.")
+    if url[1].lower() not in allowed:
+        raise SkilldeskError(
+            f"Suggestions are taken from {', '.join(allowed) or 'no host'}. The curator can add {url[1]} to "
+            "suggestions.hosts."
+        )
+    address_of(text, settings)
+    return text
+
+
+def suggest(db: Database, settings: Settings, proposal: Proposal) -> int:
+    """Returns its number. One that is sent again, as after a lost reply, keeps the first's."""
+    address, who = web_address(proposal.source, settings), one_line(storable(proposal.by))
+    limits, reason = settings.suggestions, storable(proposal.reason)
+    with db.write() as session:
+        today = session.exec(select(Suggestion).where(col(Suggestion.at) > now() - timedelta(1))).all()
+        own = [row for row in today if row.who == who]
+        if same := next((row for row in own if row.address == address and not row.problem), None):
+            return same.id
+        # A name is whatever the command line says, so the whole team has a limit too.
+        for name, count, most in (("each_a_day", len(own), limits.each_a_day), ("a_day", len(today), limits.a_day)):
+            if count >= most:
+                raise OverLimit(f"That is over suggestions.{name} ({most}). Try again tomorrow.")
+        session.add(row := Suggestion(who=who, address=address, reason=reason))
+        session.flush()
+        return row.id
+
+
+def crawl_suggested(desk: Desk, progress: Progress = quietly) -> bool:
+    """Whether any was read. What a rate limit or an outage stops is left for later."""
+    unread = select(Suggestion).where(col(Suggestion.source_id).is_(None), Suggestion.problem == "")
+    with desk.db.read() as session:
+        due, held_up = session.exec(unread).all(), marker(session, _MARKER, _HeldUp)
+    if not due or (held_up.until and held_up.until > now()):
+        return False
+    github = GitHubApi(desk.db, desk.settings.github)
+    for suggestion in due:
+        progress(f"Crawling the suggested {suggestion.address}")
+        is_stopped = False
+        try:
+            source, address = watch(desk, github, suggestion.address, suggested=True)
+            report = crawl_source(desk, github, source.id, progress, just_identified=True)
+            is_stopped = report.partial
+            suggestion.source_id, suggestion.folder = source.id, address.folder
+            suggestion.problem = next((failure.reason for failure in report.failed), "")
+        except HostStopped:
+            is_stopped = True
+        except SkilldeskError as error:
+            suggestion.problem = str(error)
+        with desk.db.write() as session:
+            if is_stopped:
+                set_marker(session, _MARKER, _HeldUp(now() + _RETRY))
+                break
+            session.merge(suggestion)
+            queue_changed(session)
+    return True

@@ -1,0 +1,50 @@
+"""The only routes that store anything: check-ins and suggestions. Neither can make a decision."""
+
+from anyio import CapacityLimiter, to_thread
+from fastapi import APIRouter, HTTPException
+
+from skilldesk.crawler.suggestions import suggest
+from skilldesk.errors import DatabaseFailed, OverLimit, SkilldeskError
+from skilldesk.laptop.check_in import machine_ids
+from skilldesk.queue.suggested import list_suggestions
+from skilldesk.registry.check_ins import take_check_in
+from skilldesk.skills.check_in import CheckIn
+from skilldesk.skills.suggestion import Proposal, SuggestionRow
+from skilldesk.store.desk import Desk
+
+
+def teammates_routes(desk: Desk) -> APIRouter:
+    routes = APIRouter()
+    # Writers take turns in any case, and those that wait must not hold the threads that route.
+    one_at_a_time = CapacityLimiter(1)
+
+    def take(said: CheckIn) -> bool:
+        if said.picks and said.machine in machine_ids(desk.home):
+            said.picks = {}  # The desk reads its own log.
+        return take_check_in(desk.db, said, desk.settings.fleet.most_laptops)
+
+    @routes.post("/check-in")
+    async def check_in(said: CheckIn) -> dict[str, bool]:
+        """`taken` is false for one that is no newer than the last."""
+        try:
+            return {"taken": await to_thread.run_sync(take, said, limiter=one_at_a_time)}
+        except OverLimit as error:
+            raise HTTPException(429, str(error)) from None
+
+    @routes.post("/suggestions", status_code=202)
+    def add_suggestion(proposal: Proposal) -> SuggestionRow:
+        """It is crawled within seconds, and waits at the front of the queue."""
+        try:
+            number = suggest(desk.db, desk.settings, proposal)
+        except DatabaseFailed:
+            raise
+        except SkilldeskError as error:
+            raise HTTPException(429 if isinstance(error, OverLimit) else 422, str(error)) from None
+        return next(row for row in list_suggestions(desk.db, proposal.by) if row.id == number)
+
+    @routes.get("/suggestions")
+    def suggestions(by: str = "") -> list[SuggestionRow]:
+        """The newest hundred, and what became of each."""
+        return list_suggestions(desk.db, by)
+
+    return routes
