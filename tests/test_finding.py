@@ -77,9 +77,9 @@ def test_bytes_links_and_modes_are_served_as_approved(cli, crawl, tmp_path):
     assert [os.access(served / "scripts" / name, os.X_OK) for name in ("run.sh", "a.py")] == [True, False]
 
 
-@pytest.mark.parametrize("target", ["../private.txt", "missing", "out", "/no/such/file"])
+@pytest.mark.parametrize("target", ["../../private.txt", "../.env", "missing", "out", "/no/such/file"])
 def test_a_link_that_leaves_or_dangles_is_an_alarm_and_is_not_served(cli, crawl, target):
-    crawl({"a/SKILL.md": skill("a"), "a/out": Link(target), "private.txt": "private"})
+    crawl({"a/SKILL.md": skill("a"), "a/out": Link(target), "../private.txt": "private", ".env": "A=b"})
     assert (paths_of(cli, "a"), rules_of(cli, "a")["escaping-link"]) == (["SKILL.md"], "alarm")
 
 

@@ -134,7 +134,7 @@ def _crawl_repository(desk: Desk, host: GitHost, source: Source, progress: Progr
             desk.db, source, source.result, source.detail, head=source.head and "partial", fingerprint="", new_head=head
         )
         report = scan.scan(desk, source, tree, {}, progress)
-        fingerprint = scan.fingerprint(tree.listing, layout.find(tree.listing))
+        fingerprint = scan.fingerprint(desk.db, source, tree.listing, layout.find(tree.listing))
     record_result(desk.db, source, SourceResult.OK, head=head, fingerprint=fingerprint)
     return report
 
@@ -145,7 +145,7 @@ def _settled_by_listing(desk: Desk, source: Source, head: str, listing: layout.L
     if len(listing) > limits.repository_entries:
         raise SkilldeskError(f"It holds more than limits.repository_entries ({limits.repository_entries:,}).")
     found = layout.find(listing)
-    fingerprint = scan.fingerprint(listing, found)
+    fingerprint = scan.fingerprint(desk.db, source, listing, found)
     # Format 1 put a stamp of the limits in front.
     if source.fingerprint.endswith(fingerprint):
         return _unchanged(desk.db, source, head)

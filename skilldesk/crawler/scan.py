@@ -3,24 +3,26 @@
 import re
 from collections.abc import Iterator
 
-from sqlalchemy import delete, update
-from sqlmodel import col, select
+from sqlalchemy import String, cast, delete, update
+from sqlmodel import Session, col, select
 
 from skilldesk.crawler.report import CrawlReport
 from skilldesk.errors import Unreadable
 from skilldesk.progress import Progress
 from skilldesk.queue.intake import take_in
 from skilldesk.skills import layout, snapshot
-from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import sha256
 from skilldesk.skills.findings import Skipped
 from skilldesk.skills.layout import Found, Listing, Tree
 from skilldesk.skills.limits import Limits
+from skilldesk.skills.neighbourhood import Neighbourhood, Paths
 from skilldesk.skills.snapshot import Snapshot
 from skilldesk.skills.text import storable
+from skilldesk.skills.whole import CUT_SHORT, take_whole
 from skilldesk.store.content import batches
 from skilldesk.store.database import Database
 from skilldesk.store.desk import Desk
+from skilldesk.store.markers import marker, set_marker
 from skilldesk.store.tables import Skill, Skip, Source
 from skilldesk.store.vocabulary import SourceResult
 
@@ -37,6 +39,7 @@ def reopen_skipped(db: Database, limits: Limits) -> None:
         return bool(named and f"{getattr(limits, named[1], 0):,}" != named[2])
 
     with db.write() as session:
+        _reopen_cut_short(session, limits)
         for skip in session.exec(select(Skip).where(col(Skip.reason).contains("limits."))).all():
             if is_outdated(skip.reason):
                 skip.version = session.get_one(Source, skip.source_id).fingerprint = ""
@@ -45,51 +48,80 @@ def reopen_skipped(db: Database, limits: Limits) -> None:
                 source.fingerprint = ""
 
 
-def fingerprint(listing: Listing, found: list[Found]) -> str:
-    manifests = layout.plugin_manifests(listing)
+def _reopen_cut_short(session: Session, limits: Limits) -> None:
+    carried = {"files": limits.carried_files, "bytes": limits.carried_bytes}
+    if marker(session, "carried-limits", dict[str, int]) != carried:
+        set_marker(session, "carried-limits", carried)
+        for skill in session.exec(select(Skill).where(cast(Skill.looked_at, String).contains(CUT_SHORT))).all():
+            skill.version = session.get_one(Source, skill.source_id).fingerprint = ""
+
+
+def _looked_at(db: Database, source: Source) -> dict[str, list[str]]:
+    with db.read() as session:
+        rows = session.exec(select(Skill.path, Skill.looked_at).where(Skill.source_id == source.id))
+        return {path: list(places) for path, places in rows}
+
+
+def fingerprint(db: Database, source: Source, listing: Listing, found: list[Found]) -> str:
+    manifests, paths, looked_at = layout.plugin_manifests(listing), Paths(listing, found), _looked_at(db, source)
     # A manifest may name any Markdown file as a subagent.
     named = [path for path in listing if path.lower().endswith(".md")] if manifests else []
-    versions = [item.version for item in found] + [layout.version_of(listing, manifests + named)]
-    return sha256("".join(versions).encode())
+    versions = [paths.version(item, looked_at.get(item.path, [])) for item in found]
+    return sha256("".join([*versions, layout.version_of(listing, manifests + named)]).encode())
 
 
 def scan(desk: Desk, source: Source, tree: Tree, unlisted: dict[str, str], progress: Progress) -> CrawlReport:
-    limits, report = desk.settings.limits, CrawlReport(sources=1)
+    limits, report, looked_at = desk.settings.limits, CrawlReport(sources=1), _looked_at(desk.db, source)
     with desk.db.read() as session:
-        stored = session.exec(select(Skill.path, Skill.version, Skill.gone).where(Skill.source_id == source.id)).all()
+        columns = select(Skill.path, Skill.version, Skill.gone, Skill.name)
+        stored = session.exec(columns.where(Skill.source_id == source.id)).all()
         skips = dict(session.exec(select(Skip.path, Skip.version).where(Skip.source_id == source.id)).all())
-    versions = {path: version for path, version, gone in stored if not gone and path not in skips}
+    versions = {path: version for path, version, gone, _ in stored if not gone and path not in skips}
+    found = layout.find(tree.listing, snapshot.agent_folders(tree))
+    around = Neighbourhood(tree, found, limits, {path: name for path, _, gone, name in stored if not gone})
 
-    def is_stale(item: Found) -> bool:
-        is_skipped = skips.get(_path_key(item.path), "").endswith(item.version)
-        return versions.get(item.path) != item.version and not is_skipped and item.is_within(source.folders)
+    def is_current(item: Found) -> bool:
+        return versions.get(item.path) == around.paths.version(item, looked_at.get(item.path, []))
 
-    def fetch(items: list[Found], also: list[str]) -> None:
-        tree.fetch({*also, *(path for item in items for path in snapshot.paths_to_fetch(tree.listing, item, limits))})
+    def is_unread(item: Found) -> bool:
+        return not is_current(item) and not skips.get(_path_key(item.path), "").endswith(item.version)
+
+    def stale_among(items: list[Found]) -> list[Found]:
+        return [item for item in items if is_unread(item) and (item.path in versions or item.is_within(source.folders))]
 
     # One download brings the manifests and nearly always everything else that is needed.
-    found = layout.find(tree.listing, snapshot.agent_folders(tree))
-    manifests = snapshot.readable_manifests(tree.listing)
-    fetch(list(filter(is_stale, found)), manifests)
+    stale, manifests = stale_among(found), snapshot.readable_manifests(tree.listing)
+    carried = around.paths.among({place for item in stale for place in looked_at.get(item.path, [])})
+    around.fetch_skills(
+        stale, [*manifests, *(p for p in carried if (tree.listing[p].size or 0) <= limits.carried_bytes)]
+    )
     if manifests:
-        found = snapshot.find_all(tree)
-        fetch([item for item in found if item.kind == Kind.AGENT and is_stale(item)], [])
-    stale = list(filter(is_stale, found))
-    report.unchanged = sum(versions.get(item.path) == item.version for item in found)
+        around.found = found = snapshot.find_all(tree)
+        stale = stale_among(found)
+    report.unchanged = sum(map(is_current, found))
     present = {_path_key(item.path) for item in found}
-    vanished = [path for path, _, _ in stored if path not in present]
+    vanished = [path for path, *_ in stored if path not in present]
+    # Outside the folders that were named, only what those require is read.
+    unasked = {item.path: item for item in found if source.folders and is_unread(item) and item not in stale}
 
     done = 0
-    for snapshots, reasons in _read(tree, stale, limits):
-        with desk.db.write() as session:
-            counts = take_in(session, source.id, snapshots, vanished)[1]
-            readable_again = [item.path for item in snapshots if item.path in skips]
-            session.exec(delete(Skip).where(col(Skip.source_id) == source.id, col(Skip.path).in_(readable_again)))
-            for item, reason in reasons:
-                session.merge(Skip(source_id=source.id, path=_path_key(item.path), reason=reason, version=item.version))
-        report.add(CrawlReport(counts["new"], counts["changed"], counts["unchanged"]))
-        done += len(snapshots) + len(reasons)
-        progress(f"Reading {source.location}: {done:,} of {len(stale):,}")
+    while stale:
+        around.fetch_skills(stale)
+        required: list[Found] = []
+        for snapshots, reasons in _read(around, stale):
+            with desk.db.write() as session:
+                counts = take_in(session, source.id, snapshots, vanished)[1]
+                readable_again = [item.path for item in snapshots if item.path in skips]
+                session.exec(delete(Skip).where(col(Skip.source_id) == source.id, col(Skip.path).in_(readable_again)))
+                for item, reason in reasons:
+                    path = _path_key(item.path)
+                    session.merge(Skip(source_id=source.id, path=path, reason=reason, version=item.version))
+            report.add(CrawlReport(counts["new"], counts["changed"], counts["unchanged"]))
+            needed = (need.path for item in snapshots for need in item.needs if need.is_entry and need.required)
+            required += [unasked.pop(path) for path in needed if path in unasked]
+            done += len(snapshots) + len(reasons)
+            progress(f"Reading {source.location}: {done:,} of {max(done, len(stale)):,}")
+        stale = required
     with desk.db.write() as session:
         for paths in batches(vanished):
             session.exec(
@@ -115,13 +147,13 @@ def skipped(db: Database, source: Source) -> list[Skipped]:
         return [Skipped(source.location, path, reason) for path, reason in sorted(session.exec(skips))]
 
 
-def _read(tree: Tree, items: list[Found], limits: Limits) -> Iterator[tuple[list[Snapshot], list[tuple[Found, str]]]]:
+def _read(around: Neighbourhood, items: list[Found]) -> Iterator[tuple[list[Snapshot], list[tuple[Found, str]]]]:
     snapshots: list[Snapshot] = []
     reasons: list[tuple[Found, str]] = []
     size = 0
     for item in items:
         try:
-            if taken := snapshot.take(tree, item, limits):
+            if taken := take_whole(around, item):
                 snapshots.append(taken)
                 size += sum(len(file.data) for file in taken.files)
             else:

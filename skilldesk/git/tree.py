@@ -21,11 +21,20 @@ class GitTree:
         self.name = origin.url.rstrip("/").rpartition("/")[2].removesuffix(".git")
         self.commit = commit
         self._origin = origin
-        origin.fetch([commit])
-        self.listing = known or self._list()
-        objects = origin.run("rev-list", "--objects", "--no-object-names", "--missing=print", "--no-walk", commit)
-        self._missing = {line[1:] for line in objects.decode().split() if line.startswith("?")}
         self._reader: subprocess.Popen[bytes] | None = None
+        # None until the commit is here. With a listing, it can come in one download with the first files.
+        self._missing: set[str] | None = None
+        if not known:
+            self._fetch_commit(set())
+        self.listing = known or self._list()
+
+    def _fetch_commit(self, objects: set[str]) -> set[str]:
+        self._origin.fetch([self.commit, *sorted(objects)])
+        listed = self._origin.run(
+            "rev-list", "--objects", "--no-object-names", "--missing=print", "--no-walk", self.commit
+        )
+        self._missing = {line[1:] for line in listed.decode().split() if line.startswith("?")}
+        return self._missing
 
     def _list(self) -> dict[str, Node]:
         most = self._origin.limits.repository_entries
@@ -44,10 +53,11 @@ class GitTree:
 
     def fetch(self, paths: Collection[str]) -> None:
         objects = {self.listing[path].version for path in paths}
-        if missing := objects & self._missing:
+        absent = self._fetch_commit(objects) if self._missing is None else self._missing
+        if missing := objects & absent:
             self.close()
             self._origin.fetch(sorted(missing))
-            self._missing -= missing
+            absent -= missing
         checked = self._origin.run("cat-file", "--batch-check=%(objectname) %(objectsize)", lines=objects)
         sizes = dict(line.split() for line in checked.decode().splitlines())
         if "missing" in sizes.values():

@@ -8,9 +8,11 @@ from dataclasses import dataclass
 from sqlmodel import Session, col, select
 
 from skilldesk.judge import local, rules, scanners
+from skilldesk.judge.rules.needs import cycle
 from skilldesk.progress import Progress, quietly
 from skilldesk.queue.changes import queue_changed
 from skilldesk.queue.copies import assign_groups, sketch_of
+from skilldesk.queue.needs import in_cycle
 from skilldesk.queue.scores import LOCAL
 from skilldesk.queue.subjects import subjects_of
 from skilldesk.settings.load import Settings
@@ -72,16 +74,22 @@ def _examine(desk: Desk, ids: Sequence[int]) -> Iterator[_Examined]:
     for candidate, source in rows:
         with desk.db.read() as session:
             files = content.load_revisions(session, [candidate.digest]).get(candidate.digest)
+            circular = in_cycle(session, candidate)
         if files:
-            yield _examined(desk.settings, candidate, files, source)
+            yield _examined(desk.settings, candidate, files, source, [cycle(circular)] if circular else [])
 
 
-def _examined(settings: Settings, candidate: Candidate, files: list[File], source: Source) -> _Examined:
+def _examined(
+    settings: Settings, candidate: Candidate, files: list[File], source: Source, known: list[Finding]
+) -> _Examined:
     main = main_of(files, candidate.kind)
     document = frontmatter.parse(main.data)
     scanned = scanners.scan(settings.judge.scanners, files, slugify(candidate.name), main.path)
     findings = rules.examine(
-        files, candidate, took_name=source.took_name, others=scanned if candidate.kind == Kind.SKILL else ()
+        files,
+        candidate,
+        took_name=source.took_name,
+        others=[*known, *(scanned if candidate.kind == Kind.SKILL else ())],
     )
     quality, freshness, details = local.judge_locally(document, findings)
     verdict = Verdict(
@@ -106,7 +114,8 @@ def _store(session: Session, examined: list[_Examined], stamp: str) -> None:
         if (
             not candidate
             or candidate.pruned
-            or (candidate.omitted, candidate.licence) != (item.seen.omitted, item.seen.licence)
+            or (candidate.omitted, candidate.licence, candidate.needs)
+            != (item.seen.omitted, item.seen.licence, item.seen.needs)
         ):
             continue
         if candidate.digest not in judged_locally:

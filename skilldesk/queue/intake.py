@@ -10,6 +10,8 @@ from sqlmodel import Session, col, select
 from skilldesk.queue.changes import queue_changed
 from skilldesk.queue.lifecycle import after_crawl
 from skilldesk.queue.renames import renames
+from skilldesk.queue.revisions import refused_as_own
+from skilldesk.skills.files import File
 from skilldesk.skills.secrets import masked
 from skilldesk.skills.snapshot import Snapshot
 from skilldesk.store import content
@@ -37,23 +39,25 @@ def take_in(
     known: dict[int, list[Candidate]] = {skill.id: [] for skill in skills}
     for candidate in session.exec(select(Candidate).where(col(Candidate.skill_id).in_(list(known)))):
         known[candidate.skill_id].append(candidate)
-    counts, candidates = Counter[str](), []
+    counts, candidates, stored = Counter[str](), [], dict[str, list[File]]()
     for snapshot, skill in zip(snapshots, skills, strict=True):
         earlier = known[skill.id]
         same = next((candidate for candidate in earlier if candidate.digest == snapshot.digest), None)
-        is_unchanged = same is not None and skill.digest == snapshot.digest and not same.pruned
+        refused = None if same else refused_as_own(earlier, snapshot.own_digest or snapshot.digest)
+        is_unchanged = bool(refused) or (same is not None and skill.digest == snapshot.digest and not same.pruned)
         counts["unchanged" if is_unchanged else "changed" if earlier else "new"] += 1
-        if not is_unchanged:
+        if refused or not is_unchanged:
             for candidate in earlier:
                 if (state := after_crawl(candidate.state, is_upstream=candidate is same)) != candidate.state:
                     candidate.state, candidate.snoozed_until = state, None
-        candidates.append(_refreshed(same, snapshot) if same else _new_candidate(skill, snapshot))
+        candidates.append(refused or (_refreshed(same, snapshot) if same else _new_candidate(skill, snapshot)))
+        stored |= {} if refused else {snapshot.digest: snapshot.files}
         skill.path, skill.name, skill.digest = snapshot.path, snapshot.name, snapshot.digest
-        skill.version, skill.gone = snapshot.version, False
+        skill.version, skill.gone, skill.looked_at = snapshot.version, False, snapshot.looked_at
     session.add_all(candidates)
     if counts["new"] or counts["changed"]:
         queue_changed(session)
-    content.save_revisions(session, {snapshot.digest: snapshot.files for snapshot in snapshots})
+    content.save_revisions(session, stored)
     content.save_blobs(session, (snapshot.licence_file for snapshot in snapshots if snapshot.licence_file))
     session.flush()
     return candidates, counts
@@ -103,19 +107,24 @@ def _new_candidate(skill: Skill, snapshot: Snapshot) -> Candidate:
         licence=snapshot.licence,
         licence_sha256=snapshot.licence_file.sha256 if snapshot.licence_file else "",
         omitted=snapshot.omitted,
+        own_digest=snapshot.own_digest,
+        needs=snapshot.needs,
+        rewrites=snapshot.rewrites,
+        plugin=snapshot.plugin,
     )
 
 
 def _refreshed(candidate: Candidate, snapshot: Snapshot) -> Candidate:
     """The same bytes, seen again. What surrounds them may have changed, which matters until they are decided."""
-    surroundings = (snapshot.path, snapshot.omitted, snapshot.licence)
+    surroundings = (snapshot.path, snapshot.omitted, snapshot.licence, snapshot.needs)
     if candidate.state in OPEN_STATES and (
-        candidate.pruned or surroundings != (candidate.path, candidate.omitted, candidate.licence)
+        candidate.pruned or surroundings != (candidate.path, candidate.omitted, candidate.licence, candidate.needs)
     ):
         candidate.omitted, candidate.licence, candidate.rules = snapshot.omitted, snapshot.licence, ""
         candidate.licence_sha256 = snapshot.licence_file.sha256 if snapshot.licence_file else ""
         candidate.commit = snapshot.commit
-    candidate.path, candidate.pruned = snapshot.path, False
+    candidate.path, candidate.pruned, candidate.plugin = snapshot.path, False, snapshot.plugin
+    candidate.needs, candidate.rewrites, candidate.own_digest = snapshot.needs, snapshot.rewrites, snapshot.own_digest
     return candidate
 
 
@@ -124,5 +133,7 @@ def prune(session: Session) -> None:
     decided = select(Decision.sequence).where(Decision.candidate_id == Candidate.id).exists()
     stale = (col(Candidate.state) == State.SUPERSEDED) & ~col(Candidate.pruned) & ~decided
     session.exec(delete(CopyKey).where(col(CopyKey.candidate_id).in_(select(Candidate.id).where(stale))))
-    if session.exec(update(Candidate).where(stale).values(pruned=True, sketch=b"", rules="")).rowcount:
+    if session.exec(
+        update(Candidate).where(stale).values(pruned=True, sketch=b"", rules="", needs=[], rewrites=[])
+    ).rowcount:
         content.drop_unused(session)

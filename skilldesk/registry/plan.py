@@ -1,21 +1,23 @@
 """What an admission or an edit would put in the register. Nothing here writes."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from sqlmodel import Session, select
 
 from skilldesk.errors import Conflict, SkilldeskError
 from skilldesk.queue.details import get_candidate
+from skilldesk.queue.needs import state_of
 from skilldesk.router.entry import IndexEntry
 from skilldesk.router.intents import intent_examples
 from skilldesk.settings.load import Settings
 from skilldesk.skills import frontmatter
 from skilldesk.skills.collections import collection_name
-from skilldesk.skills.entry import ROUTED_FIELDS, CostClass, RoutedEntry
+from skilldesk.skills.entry import ROUTED_FIELDS, CostClass, Kind, RoutedEntry
 from skilldesk.skills.files import File, digest_of, main_of
 from skilldesk.skills.invocation import CODEX_POLICY, is_user_only
 from skilldesk.skills.names import checked_name, free_slug, is_in_another_script, is_slug, slugify
+from skilldesk.skills.relinking import Place, relinked
 from skilldesk.skills.text import storable
 from skilldesk.store import content
 from skilldesk.store.desk import Desk
@@ -74,8 +76,13 @@ def check_policy(settings: Settings, edits: Edits) -> None:
         raise SkilldeskError(f"{unknown[0]!r} is not an intent. Use {', '.join(known)}, or set router.intents.")
 
 
-def plan(session: Session, candidate: Candidate, edits: Edits, *, given_name: str = "") -> Plan:
-    """`given_name` routes under that name as it stands, unless a person has renamed it, and edits no front matter."""
+def plan(
+    session: Session, candidate: Candidate, edits: Edits, *, given_name: str = "", together: Collection[int] = ()
+) -> Plan:
+    """`given_name` routes under that name as it stands, unless a person has renamed it, and edits no front matter.
+
+    `together` are the candidates that are admitted with it.
+    """
     if candidate.pruned:
         raise Conflict(f"Conflict: candidate {candidate.id} has been superseded or purged. Nothing was changed.")
     previous = session.exec(select(Entry).where(Entry.skill_id == candidate.skill_id)).first()
@@ -95,9 +102,10 @@ def plan(session: Session, candidate: Candidate, edits: Edits, *, given_name: st
     changes = {"name": slug} if kept.renamed or kept.repair else {}
     changes |= {"description": kept.description} if kept.description else {}
     upstream = content.load_revision(session, candidate.digest)
-    main = main_of(upstream, candidate.kind)
+    linked = relinked(upstream, candidate.kind, candidate.rewrites, _places(session, candidate, together))
+    main = main_of(linked, candidate.kind)
     edited = replace(main, data=frontmatter.edit(main.data, changes, repair=kept.repair))
-    served = [edited if file is main else file for file in upstream]
+    served = [edited if file is main else file for file in linked]
     document = frontmatter.parse(edited.data)
     was = previous or RoutedEntry(name, "")
     examples = was.examples if edits.examples is None else edits.examples
@@ -122,10 +130,23 @@ def plan(session: Session, candidate: Candidate, edits: Edits, *, given_name: st
     return Plan(entry, upstream, served, previous, clash)
 
 
-def plan_for(desk: Desk, number: int, edits: Edits) -> Plan:
+def _places(session: Session, candidate: Candidate, together: Collection[int]) -> dict[str, Place]:
+    """Where each sibling that it links to is served, or will be."""
+    linked, places = {rewrite.sibling for rewrite in candidate.rewrites}, {}
+    for need in (need for need in candidate.needs if need.is_entry and need.path and need.path in linked):
+        state = state_of(session, candidate, need)
+        is_coming = bool(state.candidate and state.candidate.id in together)
+        slug = (
+            state.entry.slug if state.entry else slugify(routed_name(state.candidate) if state.candidate else need.name)
+        )
+        places[need.path] = Place(Kind(need.kind), slug, need.required or is_coming or bool(state.entry))
+    return places
+
+
+def plan_for(desk: Desk, number: int, edits: Edits, together: Collection[int] = ()) -> Plan:
     check_policy(desk.settings, edits)
     with desk.db.read() as session:
-        return plan(session, get_candidate(session, number), edits)
+        return plan(session, get_candidate(session, number), edits, together=together)
 
 
 def routed_name(candidate: Candidate) -> str:

@@ -14,7 +14,7 @@ from skilldesk.skills.text import Json
 
 Mode = Literal["file", "executable", "link", "submodule", "special", "ignored"]
 # A skill at the root shares the tree with other skills, but these folders are its own by specification.
-_RESOURCE_FOLDERS = ("references", "assets", "scripts")
+RESOURCE_FOLDERS = ("references", "assets", "scripts")
 
 
 class Node(NamedTuple):
@@ -123,7 +123,7 @@ def find(listing: Listing, agents: Collection[str] = ()) -> list[Found]:
             licence_in.setdefault(folder, path)
 
     def is_nested(folder: str) -> bool:
-        if "" in mains and folder.partition("/")[0] in _RESOURCE_FOLDERS:
+        if "" in mains and folder.partition("/")[0] in RESOURCE_FOLDERS:
             return True
         return any(above in mains for above in ancestors(folder) if above)
 

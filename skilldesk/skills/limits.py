@@ -9,6 +9,8 @@ class Limits:
     front_matter_bytes: int = 64 * 1024
     skill_files: int = 2500
     skill_bytes: int = 50 * 1024**2
+    carried_files: int = 300
+    carried_bytes: int = 10 * 1024**2
     repository_entries: int = 500_000
     discovered_skills: int = 1000
     clone_bytes: int = 1024**3

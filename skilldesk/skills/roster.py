@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from skilldesk.errors import SkilldeskError, Unreadable
@@ -13,8 +13,10 @@ from skilldesk.skills.findings import Skipped
 from skilldesk.skills.folder import FolderTree
 from skilldesk.skills.limits import Limits
 from skilldesk.skills.names import checked_name, slugify
+from skilldesk.skills.neighbourhood import Neighbourhood
 from skilldesk.skills.row_files import FileRow, read_rows
 from skilldesk.skills.snapshot import Snapshot
+from skilldesk.skills.whole import take_whole
 
 _LEFT_OUT = "git ignores it, or it is a tool's litter, so it is left out of its skill"
 
@@ -61,9 +63,10 @@ def read_folders(origin: str, folders: Iterable[Path], limits: Limits) -> Roster
     for folder in folders:
         tree = FolderTree(folder, limits)
         roster.skipped += [Skipped(str(folder), path, why) for path, why in tree.unlisted.items()]
-        for found in snapshot.find_all(tree):
+        around = Neighbourhood(tree, everything := snapshot.find_all(tree), limits, {})
+        for found in everything:
             try:
-                if taken := snapshot.take(tree, found, limits):
+                if taken := take_whole(around, found):
                     taken.name = checked_name(taken.name)
                     if taken.name in places:
                         raise Unreadable(f"its name is already used by {places[taken.name]}")
@@ -74,11 +77,18 @@ def read_folders(origin: str, folders: Iterable[Path], limits: Limits) -> Roster
                         if item.what == "ignored"
                     ]
                     # Paths identify skills within one origin, and several folders may hold the same ones.
-                    taken.path = found.path if origin == str(tree.root) else places[taken.name]
+                    if origin != str(tree.root):
+                        _place_under(folder, taken)
                     roster.items.append(RosterItem(taken, places[taken.name]))
             except SkilldeskError as error:
                 roster.skipped.append(Skipped(str(folder), found.path, str(error)))
     return roster
+
+
+def _place_under(folder: Path, taken: Snapshot) -> None:
+    taken.path = str(folder / taken.path)
+    taken.needs = [replace(need, path=need.path and str(folder / need.path)) for need in taken.needs]
+    taken.rewrites = [replace(item, sibling=item.sibling and str(folder / item.sibling)) for item in taken.rewrites]
 
 
 def _item(row: FileRow, limits: Limits) -> RosterItem:

@@ -1,9 +1,11 @@
 """Reading one found skill whole, within the limits, or saying why not."""
 
 import posixpath
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Literal
 
 from skilldesk.errors import Unreadable
 from skilldesk.skills import frontmatter, layout, licences
@@ -11,6 +13,7 @@ from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import File, digest_of, main_file, main_of, path_problem
 from skilldesk.skills.layout import Found, Listing, Mode, Tree
 from skilldesk.skills.limits import Limits
+from skilldesk.skills.needs import Need, Rewrite
 from skilldesk.skills.text import one_line, storable
 
 _MOST_HOPS = 16
@@ -25,7 +28,7 @@ class Omitted:
     """In the skill's folder, but never served."""
 
     path: str
-    what: Mode
+    what: Mode | Literal["unreferenced"]
     target: str
 
 
@@ -42,6 +45,12 @@ class Snapshot:
     licence: str = ""
     licence_file: File | None = None
     omitted: list[Omitted] = field(default_factory=list)
+    # The rest are filled in by `whole.take_whole`, and described where they are stored.
+    own_digest: str = ""
+    needs: list[Need] = field(default_factory=list)
+    rewrites: list[Rewrite] = field(default_factory=list)
+    plugin: str = ""
+    looked_at: list[str] = field(default_factory=list)
 
     @cached_property
     def digest(self) -> str:
@@ -61,7 +70,20 @@ def check_limits(listing: Listing, found: Found, limits: Limits, members: Collec
         raise Unreadable(f"it is larger than limits.skill_bytes ({limits.skill_bytes:,})")
 
 
+def _trimmed(listing: Listing, found: Found, limits: Limits) -> Found:
+    """A skill at the root of a large repository starts from its own folders, and carries what it refers to."""
+    if found.folder or found.kind != Kind.SKILL:
+        return found
+    own = [path for path in found.members if path == found.path or path.partition("/")[0] in layout.RESOURCE_FOLDERS]
+    for members in (found.members, own):
+        with suppress(Unreadable):
+            check_limits(listing, found, limits, members)
+            return replace(found, members=members)
+    return replace(found, members=[found.path])
+
+
 def paths_to_fetch(listing: Listing, found: Found, limits: Limits) -> list[str]:
+    found = _trimmed(listing, found, limits)
     try:
         check_limits(listing, found, limits)
     except Unreadable:
@@ -104,8 +126,11 @@ def take(tree: Tree, found: Found, limits: Limits) -> Snapshot | None:
 
 
 def _take(tree: Tree, found: Found, limits: Limits) -> Snapshot | None:
+    whole, found = found, _trimmed(tree.listing, found, limits)
     check_limits(tree.listing, found, limits)
     served, omitted = _served_paths(tree, found, limits)
+    if found != whole:
+        omitted.append(Omitted(main_file(found.kind), "unreferenced", f"{len(whole.members):,} files"))
     if problem := path_problem(served):
         raise Unreadable(problem)
     if storable(found.path) != found.path:
@@ -160,7 +185,7 @@ def _served_paths(tree: Tree, found: Found, limits: Limits) -> tuple[dict[str, s
     regular = {path for path in found.members if listing[path].mode in ("file", "executable")}
     served, omitted = {}, []
     for path in found.members:
-        real = _resolve(path, targets, found.folder) if path in targets else path
+        real = resolve(path, targets.get) if path in targets else path
         if path == found.path:
             if real not in regular:
                 raise Unreadable(
@@ -184,8 +209,8 @@ def _served_paths(tree: Tree, found: Found, limits: Limits) -> tuple[dict[str, s
     return served, omitted
 
 
-def _resolve(link: str, targets: Mapping[str, str], folder: str) -> str | None:
-    """Where a link leads, using only the skill's own links. None if it loops or ends outside the folder."""
+def resolve(link: str, target_of: Callable[[str], str | None]) -> str | None:
+    """Where a path leads through symbolic links. None if it loops or leaves the tree."""
     resolved: list[str] = []
     pending = link.split("/")[::-1]
     hops = 0
@@ -196,12 +221,11 @@ def _resolve(link: str, targets: Mapping[str, str], folder: str) -> str | None:
                 return None
             resolved.pop()
         elif part not in ("", "."):
-            target = targets.get("/".join([*resolved, part]))
+            target = target_of("/".join([*resolved, part]))
             if target is None:
                 resolved.append(part)
             elif (hops := hops + 1) > _MOST_HOPS or target.startswith("/"):
                 return None
             else:
                 pending += target.split("/")[::-1]
-    path = "/".join(resolved)
-    return path if not folder or f"{path}/".startswith(f"{folder}/") else None
+    return "/".join(resolved)

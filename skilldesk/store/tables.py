@@ -10,6 +10,7 @@ from sqlmodel import Field, SQLModel
 
 from skilldesk.skills.entry import CostClass, Kind
 from skilldesk.skills.findings import Finding
+from skilldesk.skills.needs import Need, Rewrite
 from skilldesk.skills.snapshot import Omitted
 from skilldesk.store.columns import record, word
 from skilldesk.store.records import Assessment, CandidateState, KeptEdits
@@ -78,6 +79,8 @@ class Skill(Numbered, table=True):
     digest: str
     version: str = ""
     gone: bool = False
+    # What it looked at outside its folder, which `version` covers too.
+    looked_at: list[str] = record(list[str])
 
 
 class Skip(SQLModel, table=True):
@@ -118,6 +121,12 @@ class Candidate(Numbered, table=True):
     licence: str = ""
     licence_sha256: str = ""
     omitted: list[Omitted] = record(list[Omitted])
+    # The digest without the files that it carries; '' if it carries none.
+    own_digest: str = Field(default="", index=True)
+    needs: list[Need] = record(list[Need])
+    rewrites: list[Rewrite] = record(list[Rewrite])
+    # Its plugin's folder in the source, '.' for the root; '' outside a plugin.
+    plugin: str = ""
     state: State = word(State, State.WAITING, index=True)
     snoozed_until: datetime | None = None
     pruned: bool = False

@@ -8,12 +8,14 @@ from typing import Protocol
 from skilldesk.judge.rules import conformance, hidden
 from skilldesk.judge.rules import files as file_rules
 from skilldesk.judge.rules.finding import LineCounter, explained
+from skilldesk.judge.rules.needs import unmet_in
 from skilldesk.judge.rules.wordings import requests_in
 from skilldesk.skills import frontmatter
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import File, main_of
 from skilldesk.skills.findings import Finding, Severity
 from skilldesk.skills.names import windows_problem
+from skilldesk.skills.needs import Need, Rewrite
 from skilldesk.skills.secrets import find_secrets
 from skilldesk.skills.snapshot import Omitted
 from skilldesk.skills.text import normalised
@@ -30,6 +32,8 @@ class Surroundings(Protocol):
     path: str
     licence: str
     omitted: list[Omitted]
+    needs: list[Need]
+    rewrites: list[Rewrite]
 
 
 def examine(
@@ -58,7 +62,8 @@ def _findings(files: Sequence[File], about: Surroundings, took_name: bool) -> It
     )
     yield from conformance.licence(main, about.licence)
     if about.kind == "skill":
-        yield from conformance.broken_references(main, text, files)
+        yield from conformance.broken_references(main, text, files, about.rewrites)
+    yield from unmet_in(about.needs)
     # YAML escapes can spell what the file's own text does not show.
     if "\\" in text[: len(text) - len(document.body)]:
         spelt = [*hidden.invisible_in(main.path, document.description), *requests_in(main.path, document.description)]
@@ -71,6 +76,8 @@ def _findings(files: Sequence[File], about: Surroundings, took_name: bool) -> It
             yield Finding("escaping-link", Severity.ALARM, item.path, evidence=f"to {item.target}")
         elif item.what == "ignored":
             yield Finding("left-out", Severity.INFO, item.path)
+        elif item.what == "unreferenced":
+            yield Finding("only-referenced-files", Severity.WARNING, item.path, evidence=f"of {item.target}")
         else:
             yield Finding("submodule" if item.what == "submodule" else "special-file", Severity.WARNING, item.path)
     for file in files:

@@ -14,6 +14,8 @@ from skilldesk.skills.findings import Finding, Severity
 from skilldesk.skills.frontmatter import Document
 from skilldesk.skills.layout import ancestors
 from skilldesk.skills.names import is_slug
+from skilldesk.skills.needs import Rewrite
+from skilldesk.skills.references import text_of
 from skilldesk.skills.text import estimated_tokens
 from skilldesk.skills.words import telling_stems
 
@@ -65,13 +67,16 @@ def _departures(document: Document, folder: str) -> Iterator[tuple[str, str]]:
         yield extra[0], f"fields outside the specification: {', '.join(extra)}"
 
 
-def broken_references(main: File, text: str, files: Sequence[File]) -> Iterator[Finding]:
+def broken_references(main: File, text: str, files: Sequence[File], rewrites: Sequence[Rewrite]) -> Iterator[Finding]:
+    """Inside its folder. A path that leaves it is one of its needs."""
     held = {place for file in files for place in (file.path, *ancestors(file.path))}
+    written = text_of(main) if rewrites else ""
+    held |= {posixpath.normpath(unquote(written[item.start : item.end])) for item in rewrites if item.file == main.path}
     lines = LineCounter(text)
     for pattern in (_LINK, _RESOURCE):
         for match in pattern.finditer(text):
             target = posixpath.normpath(unquote(match[1]))
-            if target not in held and not target.startswith("/"):
+            if target not in held and not target.startswith(("/", "../")):
                 held.add(target)
                 yield Finding("broken-reference", Severity.WARNING, main.path, lines.at(match.start()), match[1])
 

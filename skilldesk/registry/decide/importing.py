@@ -6,7 +6,7 @@ from sqlmodel import select
 
 from skilldesk.errors import Conflict, SkilldeskError
 from skilldesk.queue.intake import take_in
-from skilldesk.queue.revisions import refusal_of
+from skilldesk.queue.revisions import refusal_of, refusal_to_admit
 from skilldesk.registry.decide.journal import deciding
 from skilldesk.registry.decide.review import install
 from skilldesk.registry.people import Person
@@ -54,31 +54,33 @@ def import_roster(
                 skipped.append(Skipped(roster.origin, item.place, f"{item.snapshot.name} {refusal}"))
             else:
                 allowed.append((item, found))
-        for batch in content.batches(allowed):
-            candidates, _ = take_in(session, source.id, [item.snapshot for item, _ in batch])
-            for candidate, (item, found) in zip(candidates, batch, strict=True):
-                candidate.kind, candidate.findings = item.snapshot.kind, candidate.findings or found
-                candidate.alarms = len(alarms_among(candidate.findings))
-                edits = Edits(
-                    repair=item.composed or None,
-                    intents=item.intents,
-                    cost_class=item.cost_class,
-                    examples=item.examples,
+        # All are stored before any is planned, since one may link to another.
+        candidates = [
+            candidate
+            for batch in content.batches(allowed)
+            for candidate in take_in(session, source.id, [item.snapshot for item, _ in batch])[0]
+        ]
+        together = {candidate.id for candidate in candidates}
+        for candidate, (item, found) in zip(candidates, allowed, strict=True):
+            candidate.kind, candidate.findings = item.snapshot.kind, candidate.findings or found
+            candidate.alarms = len(alarms_among(candidate.findings))
+            edits = Edits(
+                repair=item.composed or None, intents=item.intents, cost_class=item.cost_class, examples=item.examples
+            )
+            try:
+                check_policy(desk.settings, edits)
+            except SkilldeskError as error:
+                raise SkilldeskError(f"{item.place}: {error} Nothing was imported.") from None
+            planned = plan(session, candidate, edits, given_name=item.snapshot.name, together=together)
+            if planned.is_unchanged:
+                continue
+            if refusal := refusal_to_admit(session, candidate, planned.entry.digest):
+                skipped.append(Skipped(roster.origin, item.place, f"{item.snapshot.name} {refusal}"))
+                continue
+            if planned.clash and not replace:
+                raise Conflict(
+                    f"{item.place}: the name {planned.entry.name} is already in the register, from elsewhere. "
+                    "Rename it, or use --replace. Nothing was imported."
                 )
-                try:
-                    check_policy(desk.settings, edits)
-                except SkilldeskError as error:
-                    raise SkilldeskError(f"{item.place}: {error} Nothing was imported.") from None
-                planned = plan(session, candidate, edits, given_name=item.snapshot.name)
-                if planned.is_unchanged:
-                    continue
-                if refusal := refusal_of(session, candidate.digest) or refusal_of(session, planned.entry.digest):
-                    skipped.append(Skipped(roster.origin, item.place, f"{item.snapshot.name} {refusal}"))
-                    continue
-                if planned.clash and not replace:
-                    raise Conflict(
-                        f"{item.place}: the name {planned.entry.name} is already in the register, from elsewhere. "
-                        "Rename it, or use --replace. Nothing was imported."
-                    )
-                install(journal, planned, candidate, Action.IMPORT)
+            install(journal, planned, candidate, Action.IMPORT)
     return journal.decisions, skipped

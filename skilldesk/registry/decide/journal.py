@@ -22,8 +22,18 @@ from skilldesk.router.published import Published
 from skilldesk.skills.text import storable
 from skilldesk.store.desk import Desk
 from skilldesk.store.records import CandidateState
-from skilldesk.store.tables import BlockedOwner, Candidate, CollectionName, Decision, Entry, EntryVersion, Source, now
-from skilldesk.store.vocabulary import OPEN_STATES, Action, Standing
+from skilldesk.store.tables import (
+    BlockedOwner,
+    Candidate,
+    CollectionName,
+    Decision,
+    Entry,
+    EntryVersion,
+    Skill,
+    Source,
+    now,
+)
+from skilldesk.store.vocabulary import OPEN_STATES, REFUSED_STATES, Action, Standing
 
 _LONGEST_REASON = 2000
 Key = TypeVar("Key")
@@ -52,6 +62,10 @@ class Journal:
 
     def _set_state(self, candidate: Candidate, after: CandidateState) -> None:
         _note(self._draft.candidates, candidate.id, CandidateState(candidate.state, candidate.snoozed_until), after)
+        skill = self.session.get_one(Skill, candidate.skill_id)
+        if candidate.state in REFUSED_STATES and skill.digest != candidate.digest:
+            # Crawls have passed over changes to what it carries, and the next one must not.
+            skill.version = self.session.get_one(Source, candidate.source_id).fingerprint = ""
         candidate.state, candidate.snoozed_until = after.state, after.until
         if after.state in OPEN_STATES:
             siblings = select(Candidate).where(Candidate.skill_id == candidate.skill_id, Candidate.id != candidate.id)

@@ -9,7 +9,7 @@ from sqlmodel import col, select
 from skilldesk.errors import Conflict, SkilldeskError
 from skilldesk.queue.details import get_candidate
 from skilldesk.queue.lifecycle import Happening, allows
-from skilldesk.queue.revisions import refusal_of
+from skilldesk.queue.revisions import refusal_to_admit
 from skilldesk.queue.rows import CandidateRow
 from skilldesk.registry.decide.journal import Journal, deciding
 from skilldesk.registry.people import Person
@@ -80,10 +80,8 @@ def admit(
         for item in seen:
             candidate = _as_seen(journal, item, Happening.ADMIT)
             label = f"Candidate {candidate.id} ({candidate.name})"
-            planned = plan(journal.session, candidate, edits)
-            if refusal := refusal_of(journal.session, candidate.digest) or refusal_of(
-                journal.session, planned.entry.digest
-            ):
+            planned = plan(journal.session, candidate, edits, together=[other.id for other in seen])
+            if refusal := refusal_to_admit(journal.session, candidate, planned.entry.digest):
                 raise SkilldeskError(f"{label} cannot be admitted: the same content {refusal}.")
             if not candidate.rules or candidate.alarms > item.alarms:
                 raise Conflict(f"Conflict: {label} has findings that you have not seen. Look at it again.")
