@@ -66,18 +66,18 @@ def own_label(settings: FleetSettings) -> str:
     return platform.node() or "unnamed"
 
 
-def check_in(home: Home, server: TeamServer, folders: Collection[Path]) -> list[str]:
+def check_in(home: Home, server: TeamServer, folders: Collection[Path], *, is_pinned: bool) -> list[str]:
     """`folders` are those of one sync, the skills' first. Returns why the server was not told, if it was not."""
     if not (settings := load_settings(home.folder).fleet).check_in:
         return []
     try:
-        server.post("check-in", _next_check_in(home, settings, server.url, list(folders)))
+        server.post("check-in", _next_check_in(home, settings, server.url, list(folders), is_pinned))
     except (SkilldeskError, OSError) as error:
         return [f"The server was not told of this sync: {error}"]
     return []
 
 
-def _next_check_in(home: Home, settings: FleetSettings, server: str, folders: list[Path]) -> CheckIn:
+def _next_check_in(home: Home, settings: FleetSettings, server: str, folders: list[Path], is_pinned: bool) -> CheckIn:
     states, folder = [read_state(folder) for folder in folders], folders[0].resolve()
     held = {entry.name: entry.digest[:DIGEST_LENGTH] for state in states for entry in state.entries.values()}
     home.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -89,12 +89,13 @@ def _next_check_in(home: Home, settings: FleetSettings, server: str, folders: li
         reported = identity.folders.setdefault(folder, _Reported())
         told, reported.names = {*reported.names, *held}, sorted(held)
         write_atomically(home.check_ins, known.model_dump_json().encode(), 0o600)
-    agent = next((name for name, agent in AGENTS.items() if folder.parent == agent.root.resolve()), "")
+    agents = (name for name, agent in AGENTS.items() if folder.parent == agent.root.resolve())
+    place = "a repository" if is_pinned else next(agents, "")
     return CheckIn(
         folder=reported.id,
         machine=identity.machine,
         serial=identity.serial,
-        label=own_label(settings)[:150] + (f" ({agent})" if agent else ""),
+        label=own_label(settings)[:150] + (f" ({place})" if place else ""),
         sequence=min(state.sequence for state in states),
         collections=states[0].collections,
         held=held,

@@ -33,6 +33,8 @@ class Reader:
     read: Callable[[str, int], bytes]
     # Told of files before they are read, for a source that sends many at once.
     expect: Callable[[Collection[str]], None] = lambda _: None
+    # The names of those that a web source has replied with.
+    headers: Collection[str] = ()
 
 
 def is_web(source: str) -> bool:
@@ -61,8 +63,9 @@ def kept_for(home: Home, source: str) -> Path:
 @contextmanager
 def reader(source: str, home: Home, token: str, limits: Limits) -> Iterator[Reader]:
     if is_web(source):
-        with web_reader(source, home, token) as read:
-            yield Reader(read)
+        heard = set[str]()
+        with web_reader(source, home, token, heard) as read:
+            yield Reader(read, headers=heard)
     elif _GIT.match(source) or (Path(source, "HEAD").is_file() and not Path(source, REGISTER_FILE).exists()):
         with _git_reader(source, home, limits) as git:
             yield git
@@ -92,7 +95,9 @@ def _git_reader(source: str, home: Home, limits: Limits) -> Iterator[Reader]:
 
 
 @contextmanager
-def web_reader(source: str, home: Home, token: str) -> Iterator[Callable[[str, int], bytes]]:
+def web_reader(
+    source: str, home: Home, token: str, heard: set[str] | None = None
+) -> Iterator[Callable[[str, int], bytes]]:
     import httpx
 
     # Uncompressed, so that a small reply cannot unpack into a huge one. httpx drops the token at another host.
@@ -105,6 +110,8 @@ def web_reader(source: str, home: Home, token: str) -> Iterator[Callable[[str, i
             with client.stream(
                 "GET", f"{source}/{quote(path)}", headers={"If-None-Match": tag} if tag else {}
             ) as reply:
+                if heard is not None:
+                    heard.update(reply.headers)
                 if tag and reply.status_code == 304:
                     return known
                 if (status := reply.status_code) != 200:

@@ -9,13 +9,16 @@ from pathlib import Path
 
 from skilldesk.errors import NotArriving, SkilldeskError
 from skilldesk.home import Home, default_home
+from skilldesk.laptop.check_in import check_in
 from skilldesk.laptop.download import Reader, reader, source_address
 from skilldesk.laptop.pins import PINS_FILE, Pins
 from skilldesk.laptop.synced import STATE_FILE
 from skilldesk.laptop.synced_folder import SyncedFolder, SyncReport, name_on_disk
+from skilldesk.laptop.team_server import TeamServer
 from skilldesk.laptop.trust import KnownSource, check_signature, is_forked, is_older, known_source, remember_source
 from skilldesk.laptop.verify import SyncState
 from skilldesk.settings.keys import secret
+from skilldesk.skills.check_in import INVITATION
 from skilldesk.skills.collections import known_names, within
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.export_format import REGISTER_FILE, ExportedEntry, Register, RegisterHead, read_register
@@ -106,6 +109,8 @@ def sync(
             report.failed.append(f"{error} Nothing was installed.")
         except OSError as error:
             report.failed.append(f"Cannot install into {first.folder}: {error.strerror}.")
+    if INVITATION in export.headers and is_named and not dry_run:
+        report.notices += check_in(home, TeamServer(source, token), folders.values(), is_pinned=bool(pins))
     return report
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from skilldesk.review_app import coverage_tab, profile_tab, wants_tab
+from skilldesk.review_app import coverage_tab, laptops_tab, profile_tab, suggestions_tab, use_tab, wants_tab
 from skilldesk.review_app.drawing import tabs
 from skilldesk.review_app.viewer import Viewer
 
@@ -10,6 +10,9 @@ _TABS: dict[str, Callable[[Viewer], None]] = {
     "Coverage": coverage_tab.tab,
     "Profile": profile_tab.tab,
     "Wants": wants_tab.tab,
+    "Suggestions": suggestions_tab.tab,
+    "Laptops": laptops_tab.tab,
+    "Use": use_tab.tab,
 }
 
 
