@@ -157,7 +157,7 @@ class CopyKey(SQLModel, table=True):
 
 
 class Verdict(Numbered, table=True):
-    """Append-only. A failed attempt has a `failure` and no scores."""
+    """Never changed, and deleted only by retention. A failed attempt has a `failure` and no scores."""
 
     __table_args__ = (Index("ix_verdict_content", "digest", "model", "rubric"),)
     digest: str
