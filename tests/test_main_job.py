@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import pytest
+from playwright.sync_api import expect
 
 from tests.conftest import needs
 from tests.desk_page import DeskPage
@@ -63,13 +64,21 @@ def test_find_judge_review_admit_route_export(program, github, claude, context, 
         assert files_in(tmp_path / "out") == exported
 
 
-def test_the_demo_needs_no_github_and_makes_no_paid_call(program, github, claude, context, home):
+def test_the_demo_keeps_its_decisions_apart_and_calls_nobody(program, github, claude, context, home):
     with app_running("--demo", program=program) as app:
-        eventually(lambda: "Run done: 12 new" in app.output())
-        DeskPage(context, app.url).shows("Scored by the local judge", ".card")
+        eventually(lambda: "Run done: 0 new, 1 changed" in app.output())
+        tab = DeskPage(context, app.url)
+        tab.views("release-notes")
+        tab.shows("deprecations", ".changed")
+        expect(tab.page.locator(".chip.new")).to_have_text(["gh", "GH_TOKEN"])
+        tab.press("a")
+        tab.confirm("Admitted release-notes")
         app.terminate()
         app.wait(30)
         assert "Traceback" not in app.output()
+    with app_running("--demo", program=program) as app:
+        tab = DeskPage(context, f"{app.url}/decisions")
+        expect(tab.page.locator(".rows td:nth-child(4)")).to_have_text(["admit", "revoke", *["admit"] * 4])
     assert (github.requests, claude.requests, home.exists()) == ([], [], False)
 
 

@@ -1,7 +1,6 @@
 """The commands up, run and worker."""
 
 import threading
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -17,42 +16,39 @@ app = typer.Typer()
 @app.command()
 def up(
     sources: Annotated[list[str] | None, typer.Argument(help="Crawl these now, and do not search.")] = None,
-    demo: Annotated[bool, typer.Option("--demo", help="Use packaged examples in a scratch home.")] = False,
+    demo: Annotated[bool, typer.Option("--demo", help="Use packaged examples in a home of their own.")] = False,
     host: Host = None,
     port: Port = None,
 ) -> None:
     """Start the review app, the daily clock and the router server. --host and --port are the app's."""
-    import tempfile
-
+    from skilldesk.cli.demo import enter_demo, give_it_a_past
     from skilldesk.daily.clock import Clock
-    from skilldesk.daily.demo import enter_demo, give_demo_profile
     from skilldesk.judge.run import announcement
     from skilldesk.review_app import launch
     from skilldesk.server.guard import is_loopback
     from skilldesk.server.listening import Server, address, listen
 
-    with ExitStack() as stack:
-        if demo and sources:
-            raise typer.BadParameter("--demo takes no sources.")
-        if demo:
-            scratch = tempfile.TemporaryDirectory(prefix="skilldesk-", ignore_cleanup_errors=True)
-            sources = [str(enter_demo(Path(stack.enter_context(scratch))))]
-        desk = open_desk()
-        if demo:
-            give_demo_profile(desk)
-        listen_at(place := desk.settings.app, host, port)
-        secrets = launch.sign_in_secrets(desk)
-        if not secrets and not is_loopback(place.host):
-            raise SkilldeskError(f"The review app will not listen on {place.host} without sign-in. Fill in [signin].")
-        listen(place.host, place.port, "app").close()
-        server = Server(desk)
-        tell(announcement(desk))
-        page = place.url or address(place.host, place.port)
-        tell(f"Review at {page} and route at {server.url}. Ctrl-C stops both.")
-        threading.Thread(target=server.run, daemon=True).start()
-        clock = Clock(desk, occasionally(), tell, sources or ())
-        clock.start()
-        launch.run(desk, clock, secrets)
+    if demo and sources:
+        raise typer.BadParameter("--demo takes no sources.")
+    if demo:
+        sources = [str(enter_demo())]
+    desk = open_desk()
+    listen_at(place := desk.settings.app, host, port)
+    secrets = launch.sign_in_secrets(desk)
+    if not secrets and not is_loopback(place.host):
+        raise SkilldeskError(f"The review app will not listen on {place.host} without sign-in. Fill in [signin].")
+    listen(place.host, place.port, "app").close()
+    if demo and sources:
+        give_it_a_past(desk, Path(sources[0]))
+        tell(f"The demo keeps its decisions in {desk.home.folder}. Delete that folder to start again.")
+    server = Server(desk)
+    tell(announcement(desk))
+    page = place.url or address(place.host, place.port)
+    tell(f"Review at {page} and route at {server.url}. Ctrl-C stops both.")
+    threading.Thread(target=server.run, daemon=True).start()
+    clock = Clock(desk, occasionally(), tell, sources or ())
+    clock.start()
+    launch.run(desk, clock, secrets)
 
 
 @app.command()

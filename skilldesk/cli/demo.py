@@ -1,0 +1,80 @@
+"""The demo: packaged skills in a home of its own, with no GitHub and no paid call."""
+
+import os
+import shutil
+import time
+from importlib.resources import files
+from pathlib import Path
+
+from skilldesk.crawler.crawl import crawl_named
+from skilldesk.crawler.projects import read_project
+from skilldesk.home import default_home
+from skilldesk.judge.prepare import prepare
+from skilldesk.queue.listing import Filter, search
+from skilldesk.queue.profile import say
+from skilldesk.registry import decide
+from skilldesk.registry.decide import Seen
+from skilldesk.registry.entries import decision_log
+from skilldesk.registry.people import Person
+from skilldesk.registry.plan import Edits
+from skilldesk.store.desk import Desk
+
+# Days since each example last changed; the others are a fortnight old.
+_AGES = {"legacy-chat-completions": 1100, "git-helper": 420, "collection": 5, "flaky-test-triage": 3}
+_KEPT_SETTINGS = ("SKILLDESK_APP_PORT", "SKILLDESK_SERVER_PORT", "SKILLDESK_ROUTER_MODEL", "SKILLDESK_ROUTER_HUB")
+_ADMITTED = {
+    "release-notes": Edits(collections=["releases"], examples=["what changed since the last tag?"]),
+    "docker-image-slimming": Edits(collections=["releases"], examples=["our container image is 2 GB, shrink it"]),
+    "incident-timeline": Edits(collections=["on-call"], examples=["write up last night's outage"]),
+    "legacy-chat-completions": Edits(),
+}
+_UPDATE = {
+    "security fixes, features, fixes.\n": "security fixes, deprecations, features, fixes.\n"
+    "5. Run `gh release create TAG --draft --notes-file notes.md`, which reads `GH_TOKEN`.\n",
+    "the clone is shallow: fetch the tags": "the clone is probably shallow: fetch its tags",
+}
+_PROJECT = {
+    "requirements.txt": "django==5.2\npsycopg\npytest\n",
+    "Dockerfile": "FROM python:3.13-slim\n",
+    "compose.yaml": "services:\n  db:\n    image: postgres:17\n",
+}
+
+
+def enter_demo() -> Path:
+    """Point this process at the demo's home, beside the real one, and return the folder of examples to crawl."""
+    real = default_home().folder
+    home = real if real.name.endswith("-demo") and (real / "examples").is_dir() else Path(f"{real}-demo")
+    for name in list(os.environ):
+        is_ours = name.startswith(("SKILLDESK_", "ANTHROPIC_", "GITHUB_", "TYPESAFE_"))
+        if is_ours and not name.startswith(_KEPT_SETTINGS):
+            del os.environ[name]
+    os.environ["SKILLDESK_HOME"] = str(home)
+    if not (examples := home / "examples").exists():
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        shutil.copytree(str(files("skilldesk.daily") / "examples"), examples)
+        for path in examples.rglob("*"):
+            changed = time.time() - 86400 * _AGES.get(path.relative_to(examples).parts[0], 14)
+            os.utime(path, (changed, changed))
+    return examples
+
+
+def give_it_a_past(desk: Desk, examples: Path) -> None:
+    """Once: a profile, a few admissions, two collections, a revocation and an update that waits."""
+    if decision_log(desk.db, 1):
+        return
+    (project := desk.home.folder / "billing-api").mkdir(exist_ok=True)
+    for name, text in _PROJECT.items():
+        (project / name).write_text(text, "utf-8")
+    read_project(desk, str(project))
+    say(desk.db, "We write release notes. No Google Cloud.", desk.settings.queue.say_characters)
+    crawl_named(desk, [str(examples)])
+    prepare(desk)
+    demo, found = Person("the demo"), {row.name: Seen.of(row) for row in search(desk.db, Filter())[0]}
+    for name, edits in _ADMITTED.items():
+        decide.admit(desk, demo, [found[name]], "We do this every week", edits)
+    outdated = {"legacy-chat-completions": found["legacy-chat-completions"].digest}
+    decide.revoke(desk, demo, outdated, "The models that it names are retired")
+    text = (file := examples / "release-notes" / "SKILL.md").read_text("utf-8")
+    for old, new in _UPDATE.items():
+        text = text.replace(old, new)
+    file.write_text(text, "utf-8")
