@@ -84,3 +84,9 @@ def test_colouring_hides_nothing(parts, path):
 def test_a_diff_marks_the_words_that_changed():
     rows = with_changed_words([" same", "-wait for 30 seconds", "+wait for 90 seconds", "+another line"])
     assert [[text for tone, text in row if tone] for row in rows] == [[], ["30"], ["90"], []]
+
+
+def test_show_says_the_same(cli, queued):
+    shown = cli.json("show", "slides")
+    assert shown["touches"]["commands"] == [{"text": "slides", "file": "SKILL.md", "line": 9}]
+    assert f"Tokens   About {shown['tokens']['every_prompt']} in every prompt" in cli("show", "slides").out

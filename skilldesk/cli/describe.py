@@ -6,8 +6,9 @@ from skilldesk.queue.details import CandidateDetails
 from skilldesk.queue.scores import age_in_words
 from skilldesk.registry.preview import Preview, preview_lines
 from skilldesk.router.evaluate import Evaluation
-from skilldesk.skills.files import File
+from skilldesk.skills.files import File, main_file
 from skilldesk.skills.findings import Finding
+from skilldesk.skills.reach import reach_of, token_cost
 from skilldesk.skills.text import one_line
 from skilldesk.store.records import Assessment
 
@@ -29,6 +30,9 @@ def candidate_lines(
     yield f"Digest   {row.digest}"
     if row.judged_by:
         yield f"Score    {row.score} (quality {row.quality}, freshness {row.freshness}), judged by {row.judged_by}"
+    reach = reach_of(files, main := main_file(row.kind))
+    if files:
+        yield f"Tokens   {token_cost(files, main, row.name, row.description)}"
     verdict = [details.summary] if details.better_description else []
     for item in details.criteria:
         quote = f" “{item.quote}”{'' if item.quote_found else ' (NOT FOUND in the files)'}" if item.quote else ""
@@ -42,6 +46,7 @@ def candidate_lines(
     new = known.new_findings if known.admitted else []
     sections = {
         "Note": known.notices,
+        "It names": [f"{kind}: {', '.join(s.text for s in seen)}" for kind, seen in reach.by_kind.items() if seen],
         "Findings": ["NEW " * (finding in new) + finding_line(finding) for finding in row.findings],
         "Verdict": verdict,
         "Concerns": details.concerns,

@@ -98,6 +98,8 @@ def show_candidate(
     from skilldesk.judge.prepare import prepare
     from skilldesk.queue.details import details_of
     from skilldesk.skills.diff import difference
+    from skilldesk.skills.files import main_file
+    from skilldesk.skills.reach import reach_of, token_cost
     from skilldesk.skills.secrets import masked
     from skilldesk.store.content import files_of
 
@@ -120,9 +122,10 @@ def show_candidate(
         effects = preview_of(desk, plan_for(desk, number, Edits()))
     if as_json:
         listed = [{"path": f.path, "size": len(f.data), "executable": f.executable, "sha256": f.sha256} for f in files]
-        return show_json(
-            {**known.as_json(), "files": listed, "diff": diff, **({"preview": effects} if effects else {})}
-        )
+        main = main_file(known.candidate.kind)
+        cost = token_cost(files, main, known.candidate.name, known.candidate.description)
+        about = {**known.as_json(), "files": listed, "diff": diff, "touches": reach_of(files, main), "tokens": cost}
+        return show_json(about | ({"preview": effects} if effects else {}))
     from skilldesk.cli.describe import candidate_lines
 
     return show("\n".join(candidate_lines(known, files, diff, effects)))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from skilldesk.judge.backends.anthropic_api import has_key
+from skilldesk.judge.rules.files import is_script
 from skilldesk.queue.details import CandidateDetails
 from skilldesk.review_app.address import Fact, Link
 from skilldesk.review_app.drawing import draw
@@ -40,9 +41,10 @@ def _standing(viewer: Viewer, known: CandidateDetails) -> list[Fact]:
 
 
 @lru_cache(200)
-def _read(db: Database, digest: str, main: str, name: str, description: str) -> tuple[Reach, TokenCost]:
+def _read(db: Database, digest: str, main: str, name: str, description: str) -> tuple[list[Sighting], Reach, TokenCost]:
     files = files_of(db, digest)
-    return reach_of(files, main), token_cost(files, main, name, description)
+    scripts = [Sighting(file.path, file.path, 1) for file in files if is_script(file)]
+    return scripts, reach_of(files, main), token_cost(files, main, name, description)
 
 
 def contents(viewer: Viewer, known: CandidateDetails) -> list[Fact]:
@@ -50,19 +52,24 @@ def contents(viewer: Viewer, known: CandidateDetails) -> list[Fact]:
     if candidate.pruned:
         return []
     main = main_file(candidate.kind)
-    reach, cost = _read(viewer.desk.db, candidate.digest, main, candidate.name, candidate.description)
+    scripts, reach, cost = _read(viewer.desk.db, candidate.digest, main, candidate.name, candidate.description)
+
+    kinds = before = {"Scripts": scripts} | reach.by_kind
+    if served := known.admitted:
+        old_scripts, old_reach, _ = _read(viewer.desk.db, served.digest, main, served.name, served.description)
+        before = {"Scripts": old_scripts} | old_reach.by_kind
+    familiar = {seen.text for sightings in before.values() for seen in sightings}
 
     def links(sightings: Sequence[Sighting]) -> list[Link]:
-        return [Link(seen.text, line_link(candidate.id, seen.file, seen.line)) for seen in sightings]
+        """What an update adds comes first."""
+        return [
+            Link(seen.text, line_link(candidate.id, seen.file, seen.line), tone="" if seen.text in familiar else "new")
+            for seen in sorted(sightings, key=lambda seen: seen.text in familiar)
+        ]
 
-    kinds = {"Commands": reach.commands, "Hosts": reach.hosts, "Files": reach.files, "Secrets": reach.secrets}
     facts = [Fact(label, links=links(sightings)) for label, sightings in kinds.items() if sightings]
     if not reach.is_complete:
         facts.append(Fact("And more", "It holds too much to list here in full."))
     elif absent := [label.lower() for label, sightings in kinds.items() if not sightings]:
-        facts.append(Fact("Names no", ", ".join(absent).replace("files", "files outside its folder")))
-    others = f", up to {cost.other_files:,} more from its other files" if cost.other_files else ""
-    return [
-        *facts,
-        Fact("Tokens", f"About {cost.every_prompt:,} in every prompt, {cost.when_used:,} when used{others}"),
-    ]
+        facts.append(Fact("None seen", ", ".join(absent).capitalize()))
+    return [*facts, Fact("Tokens", str(cost))]

@@ -64,12 +64,20 @@ class Reach:
     # False if there was too much text to read, or too much to list.
     is_complete: bool
 
+    @property
+    def by_kind(self) -> dict[str, list[Sighting]]:
+        return {"Commands": self.commands, "Hosts": self.hosts, "Outside files": self.files, "Secrets": self.secrets}
+
 
 @dataclass(frozen=True)
 class TokenCost:
     every_prompt: int
     when_used: int
     other_files: int
+
+    def __str__(self) -> str:
+        others = f", up to {self.other_files:,} more from its other files" if self.other_files else ""
+        return f"About {self.every_prompt:,} in every prompt, {self.when_used:,} when used{others}"
 
 
 def token_cost(files: Sequence[File], main: str, name: str, description: str) -> TokenCost:
