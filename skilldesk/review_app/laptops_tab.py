@@ -49,7 +49,7 @@ def _everyone(viewer: Viewer, laptops: list[LaptopRow]) -> None:
         "Status": lambda row: _tag(row.status),
         "Last sync": lambda row: viewer.time(row.last_sync),
         "Entries": "entries",
-        "Collections": lambda row: ", ".join(row.collections),
+        "Collections": lambda row: ", ".join(row.collections) or "–",
     }
     laptop = chosen_row(laptops, columns, "id", 25)
     forgetting = (lambda: forget_laptop(viewer.desk.db, laptop.id), f"Forgot {laptop.label}, until it syncs again.")

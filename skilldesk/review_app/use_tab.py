@@ -5,7 +5,7 @@ from datetime import date
 
 import streamlit as st
 
-from skilldesk.registry.insights import EntryPicks, Insights, PromptCost, insights
+from skilldesk.registry.insights import EntryPicks, Insights, insights
 from skilldesk.registry.usage import DAYS_KEPT
 from skilldesk.review_app.address import Fact, Link, to
 from skilldesk.review_app.drawing import Columns, draw, plain, table
@@ -21,8 +21,8 @@ def tab(viewer: Viewer) -> None:
     with left:
         _picks(found)
     with right:
-        draw("heading", "Tokens that each adds to every prompt")
-        draw("bars", {_label(cost): cost.tokens for cost in found.prompt_tokens})
+        draw("heading", "Tokens that each collection adds to every prompt")
+        draw("bars", {cost.collection or "All": cost.tokens for cost in found.prompt_tokens})
         draw("heading", f"The judge's spend: ${sum(found.judge_usd_by_week):,.2f} in {len(found.weeks)} weeks")
         if any(found.judge_usd_by_week):
             _weekly_bars(found.weeks, {"Spend": found.judge_usd_by_week}, "US dollars", 180)
@@ -32,10 +32,6 @@ def tab(viewer: Viewer) -> None:
             draw("bullets", "Routed by this desk", [requests, *unsure])
         if found.unmet_requests:
             table(found.unmet_requests, {"Times": "times", "Unmet request": "request"}, 5)
-
-
-def _label(cost: PromptCost) -> str:
-    return f"{cost.collection or 'The whole register'} ({cost.entries:,})"
 
 
 def _picks(found: Insights) -> None:
