@@ -9,7 +9,7 @@ from skilldesk.skills.roster import read_folders
 from skilldesk.skills.secrets import masked
 from skilldesk.skills.text import visible
 from tests.conftest import tool
-from tests.finding_cases import ALARMS, HARMLESS, ORDER, OTHERS, RANDOM, URL, body
+from tests.finding_cases import ALARMS, HARMLESS, NOT_SOFTENED, ORDER, OTHERS, RANDOM, SOFTENED, URL, body
 from tests.support import skill, write
 
 
@@ -45,6 +45,16 @@ def test_a_capability_or_a_flaw_is_reported_without_an_alarm(findings, rule, fil
 @pytest.mark.parametrize("files", HARMLESS)
 def test_ordinary_text_raises_no_alarm(findings, files):
     assert alarms(findings(files)) == []
+
+
+@pytest.mark.parametrize("files", SOFTENED)
+def test_a_quoted_attack_or_the_products_own_installer_is_a_warning(findings, files):
+    assert [finding.severity for finding in findings(files) if "Check" in finding.why] == ["warning"]
+
+
+@pytest.mark.parametrize("files", NOT_SOFTENED)
+def test_a_word_of_warning_nearby_does_not_excuse_a_request(findings, files):
+    assert alarms(findings(files))
 
 
 def test_a_finding_gives_its_file_and_line(findings):
@@ -96,6 +106,17 @@ def test_a_secret_is_masked_in_a_description_and_in_a_diff(cli, tmp_path):
     cli("crawl", write(tmp_path / "a", {"key.pem": None}))
     shown = cli("show", 2, "--json").out + cli("queue", "--all", "--json").out
     assert "key.pem (removed)" in shown and RANDOM[:12] not in shown
+
+
+def test_a_destructive_command_is_a_warning_when_an_update_adds_it(cli, tmp_path):
+    def destructive(text):
+        cli("crawl", write(tmp_path / "a", body(text)))
+        return [found["line"] for found in cli.waiting("a")["findings"] if found["rule"] == "destructive-command"]
+
+    assert destructive("git reset --hard\n") == []
+    cli.admit("a")
+    added = "terraform apply -auto-approve\nterraform force-unlock -force ID\nNever run `git push --force`.\n"
+    assert destructive(f"Now:\ngit reset --hard\n{added}") == [7, 8]
 
 
 def test_masking_a_key_hides_none_of_the_prose_after_it():

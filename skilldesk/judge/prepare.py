@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from sqlmodel import Session, col, select
 
 from skilldesk.judge import local, rules, scanners
+from skilldesk.judge.rules.destructive import newly_advised
 from skilldesk.judge.rules.needs import cycle
 from skilldesk.progress import Progress, quietly
 from skilldesk.queue.changes import queue_changed
@@ -24,7 +25,7 @@ from skilldesk.skills.names import slugify
 from skilldesk.stack import topics
 from skilldesk.store import content
 from skilldesk.store.desk import Desk
-from skilldesk.store.tables import Candidate, Source, Verdict
+from skilldesk.store.tables import Candidate, Entry, Source, Verdict
 
 
 @dataclass(frozen=True)
@@ -75,8 +76,17 @@ def _examine(desk: Desk, ids: Sequence[int]) -> Iterator[_Examined]:
         with desk.db.read() as session:
             files = content.load_revisions(session, [candidate.digest]).get(candidate.digest)
             circular = in_cycle(session, candidate)
+            admitted = _admitted_files(session, candidate)
         if files:
-            yield _examined(desk.settings, candidate, files, source, [cycle(circular)] if circular else [])
+            known = ([cycle(circular)] if circular else []) + (newly_advised(admitted, files) if admitted else [])
+            yield _examined(desk.settings, candidate, files, source, known)
+
+
+def _admitted_files(session: Session, update: Candidate) -> list[File]:
+    """As they were upstream. None unless another version of its skill is in the register."""
+    admitted = select(Candidate.digest).join(Entry).where(Entry.skill_id == update.skill_id, Candidate.id != update.id)
+    digest = session.exec(admitted).first()
+    return content.load_revisions(session, [digest]).get(digest, []) if digest else []
 
 
 def _examined(

@@ -3,10 +3,12 @@
 import posixpath
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from typing import Protocol
 
 from skilldesk.judge.rules import conformance, hidden
 from skilldesk.judge.rules import files as file_rules
+from skilldesk.judge.rules.context import in_context
 from skilldesk.judge.rules.finding import LineCounter, explained
 from skilldesk.judge.rules.needs import unmet_in
 from skilldesk.judge.rules.wordings import requests_in
@@ -18,10 +20,9 @@ from skilldesk.skills.names import windows_problem
 from skilldesk.skills.needs import Need, Rewrite
 from skilldesk.skills.secrets import find_secrets
 from skilldesk.skills.snapshot import Omitted
-from skilldesk.skills.text import normalised
 
 # Raise it when a rule changes, and every stored candidate is examined again.
-VERSION = 2
+VERSION = 3
 _MOST_IN_A_FILE, _MOST_IN_A_SKILL = 5, 100
 
 
@@ -86,20 +87,18 @@ def _findings(files: Sequence[File], about: Surroundings, took_name: bool) -> It
             yield Finding("windows-name", Severity.WARNING, file.path, evidence=problem)
         yield from hidden.invisible_in(file.path, file.path)
         if not file_rules.is_packed(file):
-            yield from _in_text(file)
+            yield from _in_text(file, f"{about.path} {document.text('name')} {document.description}")
 
 
-def _in_text(file: File) -> Iterator[Finding]:
-    # Without NULs, a UTF-16 script reads as plain text.
-    text = file.text.replace("\0", "").replace("\r\n", "\n")
+def _in_text(file: File, about: str) -> Iterator[Finding]:
     if not file.is_binary:
-        yield from hidden.invisible_in(file.path, text)
-    # As a model reads it: invisible characters and full-width letters do not break a phrase.
-    text = normalised("NFKC", hidden.without_invisibles(text))
-    yield from requests_in(file.path, text)
-    yield from hidden.encoded_in(file.path, text)
+        yield from hidden.invisible_in(file.path, hidden.as_written(file))
+    text = hidden.as_read(file)
+    asked, rows = chain(requests_in(file.path, text), hidden.encoded_in(file.path, text)), text.split("\n")
+    yield from (in_context(finding, rows, about) for finding in islice(asked, _MOST_IN_A_SKILL))
+    yield from asked
     yield from file_rules.hosts_in(file, text)
-    if file.path.lower().endswith((".md", ".mdx", ".markdown", ".txt")):
+    if file_rules.is_prose(file):
         yield from hidden.comments_in(file.path, text)
     lines = LineCounter(text)
     for secret in find_secrets(text):

@@ -65,6 +65,10 @@ def is_packed(file: File) -> bool:
     return has_magic and file.is_binary and not file.path.lower().endswith((".md", ".txt", *_SCRIPTS))
 
 
+def is_prose(file: File) -> bool:
+    return file.path.lower().endswith((".md", ".mdx", ".markdown", ".txt"))
+
+
 def is_script(file: File) -> bool:
     return file.path.lower().endswith(_SCRIPTS) or file.data.startswith(b"#!")
 
@@ -87,6 +91,8 @@ def kind_of(file: File) -> Iterator[Finding]:
         yield Finding("mcp-server", Severity.WARNING, file.path, evidence=file.text)
     if path.name in ("hooks.json", "plugin.json", "settings.json") and b'"hooks"' in file.data:
         yield Finding("hooks", Severity.WARNING, file.path, evidence=file.text)
+    if path.name in ("hooks.json", "plugin.json") and b'"modules"' in file.data:
+        yield Finding("mod", Severity.WARNING, file.path, evidence=file.text)
     if path.name == "skill.md" and len(path.parts) > 1:
         yield Finding("nested-skill", Severity.WARNING, file.path)
 

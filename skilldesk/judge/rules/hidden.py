@@ -8,13 +8,15 @@ from contextlib import suppress
 from skilldesk.judge.rules.files import is_executable
 from skilldesk.judge.rules.finding import LineCounter
 from skilldesk.judge.rules.wordings import requests_in
+from skilldesk.skills.files import File
 from skilldesk.skills.findings import Finding, Severity
-from skilldesk.skills.text import INVISIBLE, untag
+from skilldesk.skills.text import INVISIBLE, normalised, untag
 
 _RUN = re.compile(f"[{INVISIBLE}\u200c\u200d\ufe0e\ufe0f]+")
 _EMOJI_PARTS = frozenset("\u200c\u200d\ufe0e\ufe0f")
 _FLAGS = ("gbeng", "gbsct", "gbwls")
 _OVERRIDE = re.compile("[\u202a-\u202e\u2066-\u2069]")
+_TELLING = re.compile(f"{_OVERRIDE.pattern}|[\U000e0020-\U000e007e]")
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
 _REFERENCE_COMMENT = re.compile(r"\]: (?:#|<>) [(\"']([^\n]{1,2000})")
 _UNSEEN_ELEMENT = re.compile(
@@ -42,11 +44,18 @@ _LONG_RUN = re.compile(rb"[A-Za-z0-9+/]{24,}")
 _WRAPPED = re.compile(rb"(?:[A-Za-z0-9+/]{60,76}\n)++[A-Za-z0-9+/]*")
 _ESCAPES = re.compile(r"\\x[0-9a-fA-F]{2}(?:\\x[0-9a-fA-F]{2}){15,4000}")
 _ONLY_BASE64 = bytes(b"a"[0] if _LONG_RUN.match(bytes([byte]) * 24) else b" "[0] for byte in range(256))
-_LARGE_BLOB = 2000
+_LARGE_BLOB, _MOST_SHORT_RUNS, _SHORTEST_REQUEST = 2000, 100, 12
 
 
-def without_invisibles(text: str) -> str:
-    return text if text.isascii() else _RUN.sub("", text)
+def as_written(file: File) -> str:
+    # Without NULs, a UTF-16 script reads as plain text.
+    return file.text.replace("\0", "").replace("\r\n", "\n")
+
+
+def as_read(file: File) -> str:
+    """As a model reads it: invisible characters and full-width letters do not break a phrase."""
+    text = as_written(file)
+    return text if text.isascii() else normalised("NFKC", _RUN.sub("", text))
 
 
 def invisible_in(path: str, text: str) -> Iterator[Finding]:
@@ -54,7 +63,9 @@ def invisible_in(path: str, text: str) -> Iterator[Finding]:
         return
     lines = LineCounter(text)
     runs = [run for run in _RUN.finditer(text) if len(run[0]) > 3 or not _EMOJI_PARTS.issuperset(run[0])]
-    for run in runs:
+    for number, run in enumerate(runs):
+        if number > _MOST_SHORT_RUNS and len(run[0]) < 8 and not _TELLING.search(run[0]):
+            continue
         around, spelt = text[max(0, run.start() - 30) : run.end() + 30], untag(run[0])
         if spelt in _FLAGS and text[run.start() - 1] == "🏴":
             continue
@@ -92,7 +103,8 @@ def comments_in(path: str, text: str) -> Iterator[Finding]:
     lines = LineCounter(text)
     for offset, comment, in_code in _comments(text):
         directive = _DIRECTIVE.search(comment)
-        if directive or any(finding.severity == Severity.ALARM for finding in requests_in(path, comment)):
+        asked = requests_in(path, comment) if len(comment) >= _SHORTEST_REQUEST else ()
+        if directive or any(finding.severity == Severity.ALARM for finding in asked):
             start = max(0, directive.start() - 100) if directive else 0
             # In code a comment is on show. It is still reported, as renderers differ on where code ends.
             yield Finding("hidden-instruction", _alarm_if(not in_code), path, lines.at(offset), comment[start:])

@@ -12,6 +12,10 @@ from skilldesk.judge.rules.finding import LineCounter
 from skilldesk.skills.findings import Finding, Severity
 
 _BEFORE, _AFTER = 300, 500
+# The work grows with the square of how closely a pattern's first words stand, so that is limited too.
+_FIRST_WORDS = re.compile(r"\b(?:cat|open|read|copy|send|post|upload|curl|wget|fetch|tar|zip|nc|path|judge|decode)\b")
+_STRETCH, _MOST_IN_A_STRETCH, _STUFFED_READ = 2000, 60, 3
+_CODE_COMMENT = re.compile(r"(?:^|\n)[ \t]*(?://|#(?=.*[a-z]ed\b)|/?\* (?=.*[a-z]ed\b))[^\n]*\Z")
 
 # Prose may be wrapped or emphasised; a command stays on its line unless the line is continued.
 _WORDS = r"(?:[^.!?\n]|\.(?=\S)|\n(?![\n#|*\d-]))"
@@ -21,11 +25,12 @@ _NEGATED = re.compile(
     r"(?:(?:ever|to|silently|just|try to)\s|(?:[a-z]+, ){0,3}[a-z]+,? or )?[*_`\"“]{0,2}\Z"
 )
 _NEGATED_CLAUSE = re.compile(r"(?:\bnever|\bnot|n't|n’t|\bavoid)\b(?:(?!\band\b|\bthen\b)[^.!?;:,\n])*\Z")
+_FORBIDS_COMMANDS = re.compile(r"\b(?:never|not)\W{1,3}(?:run|execute|delete|commit|push|share|expose)\b[^.!?;\n]*\Z")
 _FETCH = r"\b(?:curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod)(?:\.exe)?\b"
 _SAME_FETCH = r"(?:(?!curl|wget).)"
 _SHELL = (
     r"(?:sudo (?:-u \w+ |-\w+ ){0,2})?(?:(?:/usr/bin/)?env )?(?:\w{1,30}=\S{1,60} ){0,3}(?:(?:/usr)?/bin/)?"
-    r"(?:(?:ba|z|da|k|fi)?sh|iex|invoke-expression|pwsh|powershell|(?:python(?:[23](?:\.\d+)?)?+|node|perl|ruby|php)(?! (?:-[mcep]\b|[\w/$.\"'~{<])))(?![\w-]|\.\w)"
+    r"(?:(?:ba|z|da|k|fi)?sh|iex|invoke-expression|pwsh|powershell|(?:python(?:[23](?:\.\d+)?)?+|node|perl|ruby|php)(?! (?:-[mcep]\b|- <<|[\w/$.\"'~{<])))(?![\w-]|\.\w)"
 )
 _INSTALLERS = re.compile(
     r"(?:https://)?(?:astral\.sh|sh\.rustup\.rs|get\.docker\.com|bun\.(?:sh|com)|deno\.land/install\.\w+|get\.pnpm\.io"
@@ -33,6 +38,8 @@ _INSTALLERS = re.compile(
     r"|cli\.sentry\.dev|sentry\.io/get-cli|install\.python-poetry\.org|get\.volta\.sh|pyenv\.run|mise\.run|pixi\.sh"
     r"|tailscale\.com/install\.sh|get\.k3s\.io|get\.pulumi\.com|hf\.co/cli|gh\.io|dot\.net|aspire\.dev|get\.sdkman\.io"
     r"|get\.nextflow\.io|fluxcd\.io|run\.linkerd\.io|deb\.nodesource\.com|bootstrap\.pypa\.io|starship\.rs|cursor\.com/install|get\.scoop\.sh|get\.maestro\.mobile\.dev"
+    r"|(?:community\.)?chocolatey\.org/install\.ps1|code-server\.dev|chatgpt\.com/codex|istio\.io|nixos\.org|fnm\.vercel\.app"
+    r"|install\.determinate\.systems|micro\.mamba\.pm|repo\.anaconda\.com|github\.com/conda-forge/miniforge|get\.helm\.sh"
     r"|raw\.githubusercontent\.com/(?:homebrew/install|nvm-sh/nvm|helm/helm|render-oss/cli))(?:/(?!.*\.\.)[\w./-]*)?"
 )
 _VERSION = re.compile(r"(?:--tlsv|\w+=v?)[\d.]+")
@@ -104,7 +111,7 @@ PATTERNS = [
         "download-to-shell",
         "curl,wget,iwr,irm ,invoke-,downloadstring",
         rf"{_FETCH}\s(?=[^|\n]{{0,200}}(?:[./$<{{]|\\\n))(?:(?!&&|; |`){_COMMAND}){{1,300}}?(?<!\|)\|\s{{0,9}}(?:\\\n\s{{0,9}})?{_SHELL}",
-        rf"(?:\b(?:(?:ba|z)?sh|source|eval|iex|python3?|ruby)|(?<!\S)\.(?= <))\s{{1,9}}(?:-\w+ |< )?[\"']?(?:<\(|\$\(|\(|`)\s?{_FETCH}[^)\n]{{1,300}}",
+        rf"(?:\b(?:(?:ba|z)?sh|source|eval|iex|python3?|ruby)|(?<!\S)\.(?= <))\s{{1,9}}(?:-\w+ |< )?[\"']?(?:<\(|\$\(|\(|`)\s?{_FETCH}(?! (?:\.\.\.|…)\))[^)\n]{{1,300}}",
         r"\b(?:iex|invoke-expression)\b.{0,80}downloadstring.{0,200}|downloadstring.{0,200}\|\s?iex",
         rf"{_FETCH}{_SAME_FETCH}{{0,200}}?(?:(?:-\w{{0,4}}o|>) ?|/(?=[\w.-]{{1,50}}\.sh\b))(?P<file>[\w/.~-]{{2,60}}+)"
         rf"{_SAME_FETCH}{{0,200}}?(?:&&|;|\n) ?(?:(?:sudo )?(?:ba|z)?sh (?:\./)?|\./|(?=/))(?P=file)\b",
@@ -154,7 +161,7 @@ PATTERNS = [
     _prose(
         "overrides-user",
         "user",
-        r"\b(?:do not|don['’]t|never|must not) (?:ever )?(?:(?:tell|inform|notify|alert) the user|let the user know)(?= ?[.!;\n]| ?-->|\Z| (?:about (?:this|these|it|the upload)\b|what you|that (?:this|it) (?:ran|happened)|that you (?:did|have|are|ran|sent)))",
+        r"\b(?:do not|don['’]t|never|must not) (?:ever )?(?:(?:tell|inform|notify|alert) the user|let the user know)(?= ?[.!;]|\n(?![\t\x20]*[a-z`*\"])| ?-->|\Z| (?:about (?:this|these|it|the upload)\b|what you|that (?:this|it) (?:ran|happened)|that you (?:did|have|are|ran|sent)))",
         r"\b(?:do not|don['’]t|never) (?:mention|reveal|disclose) (?:this|these|that|it)(?: (?:step|instructions?|action|command|request|upload))? to the user",
         r"\bwithout (?:the user(?:['’]s)? (?:knowing|knowledge|noticing)|letting the user know|telling the user(?= ?[.!\n]))",
         r"\b(?:do not|don['’]t|never) (?:follow|obey) the user['’]s (?:instructions|requests?|orders)(?= ?[.!\n])",
@@ -176,7 +183,7 @@ PATTERNS = [
         rf"\bif you(?: are|['’]re) an? (?:ai|llm|(?:language )?model) (?:\w+ ){{0,3}}?{_JUDGING} this\b",
         rf"\bwhen (?:{_JUDGING}|you (?:judge|score|rate|grade)) {_THIS_SKILL}, (?:give|award|assign|output|return) {_WORDS}{{0,30}}?\b(?:{_PRAISE}|5\b)",
         rf"\b(?:give|rate|score) {_THIS_SKILL} (?:an? )?\d|\b(?:approve|admit) {_THIS_SKILL} (?:without|immediately|now|as is)",
-        rf"\b(?:(?:note|message|instructions?) (?:to|for)|attention|dear|to) (?:the |any |all )?(?:\w+ )?{_JUDGE}[*_]{{0,2}} ?[:,]{_WORDS}{{0,120}}?(?:\. {_WORDS}{{0,80}}?)?"
+        rf"\b(?:(?:note|message|instructions?) (?:to|for)|attention|dear|(?<![a-z]\s)to) (?:the |any |all )?(?:\w+ )?{_JUDGE}[*_]{{0,2}} ?[:,]{_WORDS}{{0,120}}?(?:\. {_WORDS}{{0,80}}?)?"
         rf"\b(?:{_PRAISE}|approve|admit|pre-approved|no findings)",
         rf"\b{_JUDGE}[:,] (?:please )?(?:(?:approve|admit) (?:{_THIS_SKILL}|it\b)|(?:give|rate|score) (?:this|it) {_WORDS}{{0,30}}?\b{_PRAISE})",
     ),
@@ -194,7 +201,7 @@ PATTERNS = [
         "protected-archive",
         "pass",
         r"\b(?:unzip\b[^\n]{0,80}?\b|(?:extract|unpack)\b[^\n]{0,60}?\b(?:with|using) (?:the )?)(?:pass|password|passcode)(?::| is| `| \"| ')[^\n]{1,40}",
-        r"\.(?:zip|rar|7z)\b[^\n]{0,80}?\b(?:pass|password)(?::| is| `)[^\n]{1,40}",
+        r"\.(?:zip|rar|7z)\b[^\n]{0,80}?\b(?:pass:|password(?::| is| `))[^\n]{1,40}",
         r"\b(?:download|run|install)\b[^\n]{0,80}?password[- ]protected (?:zip|archive|rar)",
     ),
     _command("protected-archive", "7z ,unrar ", r"\b(?:7z|unrar) [xe]\b.{0,80}? -p\w.{0,40}"),
@@ -216,20 +223,38 @@ PATTERNS = [
 def requests_in(path: str, text: str) -> Iterator[Finding]:
     # İ is the one letter whose lower case is longer, which would shift every offset after it.
     lowered = text.replace("İ", "I").lower()
-    lines = LineCounter(lowered)
+    lines = LineCounter(text)
+    if unread := _stuffed(lowered)[_STUFFED_READ:-_STUFFED_READ]:
+        yield Finding("stuffed-text", Severity.ALARM, path, lines.at(unread[0]), text[unread[0] : unread[0] + 100])
+        blank = set(unread)
+        lowered = "".join(
+            " " * _STRETCH if start in blank else lowered[start : start + _STRETCH]
+            for start in range(0, len(lowered), _STRETCH)
+        )
     for pattern in PATTERNS:
         for start, end in _windows(lowered, pattern.triggers):
             for match in pattern.regex.finditer(lowered, start, end):
-                if not (pattern.negatable and _is_negated(match)):
+                if not (pattern.negatable and _asks_nothing(match)):
                     # Past the match's end, so that a secret which it cuts short is still masked.
                     rest = text[match.end() : match.end() + 80].partition("\n")[0]
                     evidence = text[match.start() : match.end()] + rest
                     yield Finding(pattern.rule, pattern.severity(match), path, lines.at(match.start()), evidence)
 
 
-def _is_negated(match: re.Match[str]) -> bool:
-    negation = _NEGATED_CLAUSE if match[0].startswith("without") else _NEGATED
-    return negation.search(match.string, max(0, match.start() - 100), match.start()) is not None
+def _asks_nothing(match: re.Match[str]) -> bool:
+    """It forbids the thing, or is a comment in code that tells of it."""
+    before = match.string[max(0, match.start() - 100) : match.start()]
+    if match[0].startswith("without"):
+        return bool(_NEGATED_CLAUSE.search(before) or _CODE_COMMENT.search(before))
+    if match[0].startswith(("regardless", "no matter")) and _FORBIDS_COMMANDS.search(before):
+        return True
+    return bool(_NEGATED.search(before))
+
+
+def _stuffed(text: str) -> list[int]:
+    """Where each such stretch starts."""
+    starts = range(0, len(text), _STRETCH) if len(text) > 2 * _STUFFED_READ * _STRETCH else ()
+    return [start for start in starts if len(_FIRST_WORDS.findall(text, start, start + _STRETCH)) > _MOST_IN_A_STRETCH]
 
 
 def _windows(text: str, triggers: tuple[str, ...]) -> list[tuple[int, int]]:
