@@ -11,7 +11,7 @@ from tests.trials import histories, kills, race, workers
 
 def kill_at_random(claude, new_database):
     fresh_home(**claude.environment)
-    print("Kills, with every check passed:", kills.run(scratch(), 200))
+    print("Kills, with every check passed:", kills.run(scratch(), 1000))
 
 
 def random_histories(claude, new_database):
