@@ -38,12 +38,17 @@ def limited(limits, *arguments):
 @pytest.mark.slow
 def test_a_disk_that_takes_no_more_gives_a_message_and_loses_nothing(cli, admitted, tmp_path):
     cli("export", "out")
-    exported, log = files_in(tmp_path / "out"), cli.json("log")
+    cli("import", write(tmp_path, {"long/SKILL.md": skill("long", "word " * 5000)}) / "long", "--yes")
+    exported, log = files_in(tmp_path / "out/skills"), cli.json("log")
     write(admitted, {"skills/big/SKILL.md": skill("big"), "skills/big/noise": os.urandom(500_000)})
     for arguments in (["crawl", admitted], ["export", "out"], ["backup", "copy.db"]):
         ran = limited({resource.RLIMIT_FSIZE: 10_000}, *arguments)
         assert (ran.returncode, ran.stderr.count("\n")) == (1, 1), ran.stderr
-    assert (files_in(tmp_path / "out"), cli.json("log"), (tmp_path / "copy.db").exists()) == (exported, log, False)
+    assert (files_in(tmp_path / "out/skills"), cli.json("log"), (tmp_path / "copy.db").exists()) == (
+        exported,
+        log,
+        False,
+    )
     assert cli.json("crawl", admitted)["new"] == 1
 
 

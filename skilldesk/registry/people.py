@@ -2,6 +2,7 @@
 
 import getpass
 import os
+import sys
 from dataclasses import dataclass
 from typing import Literal
 
@@ -37,4 +38,6 @@ def local_user() -> Person:
     try:
         return Person(getpass.getuser())
     except (KeyError, OSError):  # A container's user often has no name.
+        if sys.platform == "win32":
+            return Person("unknown")
         return Person(f"uid {os.getuid()}")

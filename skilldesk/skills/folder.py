@@ -2,6 +2,7 @@
 
 import os
 import stat
+import sys
 from collections.abc import Collection
 from pathlib import Path
 
@@ -9,6 +10,11 @@ from skilldesk.errors import SkilldeskError, Unreadable
 from skilldesk.skills.ignored import ignored_in, is_litter
 from skilldesk.skills.layout import Found, Mode, Node, may_be_entry
 from skilldesk.skills.limits import Limits
+
+_CAREFULLY = os.O_RDONLY
+if sys.platform != "win32":
+    # The file may have become a link or a pipe since it was listed.
+    _CAREFULLY |= os.O_NOFOLLOW | os.O_NONBLOCK
 
 
 class FolderTree:
@@ -112,7 +118,7 @@ class FolderTree:
                 if target.is_absolute() and any(map(target.is_relative_to, (self.root, *self._followed))):
                     return os.fsencode(os.path.relpath(target, location.parent.resolve()))
                 return bytes(target)
-            with os.fdopen(os.open(location, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+            with os.fdopen(os.open(location, _CAREFULLY), "rb") as file:
                 data = file.read((node.size or 0) + 1)
         except OSError as error:
             raise Unreadable(f"{path} cannot be read: {error.strerror}") from None

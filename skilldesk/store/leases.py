@@ -2,6 +2,7 @@
 
 import os
 import socket
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -37,7 +38,8 @@ def still_holds(holder: str, expires: datetime) -> bool:
         return False
     machine, pid, _ = holder.rsplit(":", 2)
     try:
-        if machine == _machine():
+        # On Windows, signal 0 is Ctrl-C.
+        if sys.platform != "win32" and machine == _machine():
             os.kill(int(pid), 0)
     except ProcessLookupError:
         return False
