@@ -1,152 +1,176 @@
-"""Fit the router's weights on the routing sets: python -m benchmarks.fit_router
+"""Fit the router on every publisher's skills and requests: python -m benchmarks.fit_router
 
-It writes skilldesk/router/data/fitted.json. benchmarks.routing calls `fit` on folds to cross-validate.
+It writes the three .npz files in skilldesk/router/data. benchmarks.routing fits again without what it measures.
 """
 
-import json
 import random
-from collections import Counter
-from dataclasses import dataclass
-from functools import cache
+import zlib
+from collections import Counter, defaultdict
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from benchmarks.routing_sets import EMBEDDINGS, OPTIONS, ROSTERS, SETS, index_of
+from benchmarks import fit_world
+from benchmarks.routing_sets import EMBEDDINGS, HELD_OUT, ROSTERS, SETS, all_requests, all_skills, index_of
+from benchmarks.training import fit_chances, fit_ranking, logistic
 from skilldesk.router import DATA, gate
-from skilldesk.router.aliases import translated
-from skilldesk.router.index import fitted
-from skilldesk.router.model import model_name
-from skilldesk.router.rank import rank, read_request
-from skilldesk.skills import words
+from skilldesk.router.network import MODES, Weights
+from skilldesk.router.rank import READ_CLOSELY, compare, rough_scores
+from skilldesk.router.request import read_request
+from skilldesk.router.wording import what_matters
+from skilldesk.router.world import read_world
 
-SET_WEIGHTS = {"hermes": 1, "typed": 0.6, "nvidia": 1, "toole": 1.2, "short": 0.5, "plain": 0.25}
-SMALL_REGISTERS = [1, 2, 3, 5, 8, 12, 20, 30]
-START = {"cosine": 16, "head": 3, "whole": 8, "pairs": 0, "telling_pairs": 5, "name": 0}
+SET_WEIGHTS = {"teams": 3, "hermes": 0.7, "nvidia": 1.2, "toole": 1, "typed": 0.3, "short": 0.3, "plain": 0.2}
+SIZES = (4, 12, 40, 100, 1000)
+# What running a borderline skill is worth, where a right one is worth 1.
+BORDERLINE = 0.4
 
 
 @dataclass
-class Example:
-    index: object
-    task: str
-    expect: list
-    weight: float
-    covered: bool  # In its own set's whole roster, which a small register is drawn from.
-    small: bool = False
+class Trial:
+    """One request before one register."""
 
-    def __post_init__(self):
-        self.text = translated(words.prose(self.task), {})
-        self.vector = EMBEDDINGS.embed(self.text)
-
-    def ranked(self, mode):
-        request = read_request(self.index, self.text, self.vector if mode == "model" else None)
-        return request, rank(self.index, request, lambda entry: True)
+    request: object
+    query: object
+    size: int
+    is_covered: bool
+    # For each contender: its signals, its vector, and what running it is worth.
+    rows: np.ndarray
+    vectors: list
+    worth: np.ndarray
+    # The world's skills that stand as rivals.
+    rivals: np.ndarray
 
 
-def common_words():
-    """The share of skills that hold each word, for words that are common in both rosters with bodies."""
-    shares = []
-    for roster in (ROSTERS["hermes"], ROSTERS["nvidia"]):
-        held = Counter(stem for row in roster for stem in set(words.stems(f"{row['description']} {row['body']}")))
-        shares.append({stem: count / len(roster) for stem, count in held.items()})
-    least = {stem: min(share, shares[1].get(stem, 0)) for stem, share in sorted(shares[0].items())}
-    return {stem: round(share, 2) for stem, share in least.items() if share >= 0.05}
+def set_of(request):
+    return request.team if request.team in SETS else "teams"
 
 
-@cache
-def examples():
-    """Every case on its whole roster, and a sample on small registers, so that confidence holds there too."""
-    chance = random.Random(1)
-    whole = {name: index_of(roster) for name, roster in ROSTERS.items()}
-    found = []
-    for name, weight in SET_WEIGHTS.items():
-        roster, cases = SETS[name]
-        found += [
-            Example(whole[roster], case["task"], case["expect"], weight / len(cases), bool(case["expect"]))
-            for case in cases
-        ]
-        wanted = [row for row in ROSTERS[roster] if any(row["name"] in case["expect"] for case in cases)]
-        for size in SMALL_REGISTERS * 3 if wanted else []:
-            rows = chance.sample(wanted, size)
-            index = index_of(rows)
-            fitting = [case for case in cases if set(case["expect"]) & index.numbers.keys()][:8]
-            found += [
-                Example(index, case["task"], case["expect"], weight / 900, bool(case["expect"]), small=True)
-                for case in fitting + chance.sample(cases, 8)
-            ]
-    return found
+def pools_for(requests, skills):
+    """For each request, the lists that its registers are drawn from: near neighbours first, and the widest last."""
+    by_publisher, by_team = defaultdict(list), defaultdict(set)
+    for skill in skills:
+        by_publisher[skill.publisher].append(skill.label)
+    corpus = [skill.label for skill in skills if skill.publisher not in ROSTERS]
+    held_out = [skill.label for skill in skills if skill.publisher in HELD_OUT]
+    for request in requests:
+        by_team[request.team] |= request.expect | request.borderline
+    of_team = {team: sorted(labels & set(corpus)) for team, labels in by_team.items()}
+    for request in requests:
+        if request.team in SETS:
+            roster = by_publisher[SETS[request.team][0]]
+            # Skills of one family share the start of their names.
+            family = [label for label in roster if any(label[:11] == own[:11] for own in request.expect)]
+            yield request, [family, roster, roster] if request.team == "nvidia" else [roster]
+        else:
+            family = [by_publisher[label.partition(":")[0]] for label in sorted(request.expect)[:1]]
+            yield request, [of_team[request.team], *family, held_out if request.is_untuned else corpus]
 
 
-def logistic(rows, labels, weights, penalty):
-    x = np.c_[np.array(rows, float), np.ones(len(rows))]
-    weights = np.array(weights) / np.mean(weights)
-    ridge = np.diag([penalty] * (x.shape[1] - 1) + [1e-6])
-    fit = np.zeros(x.shape[1])
-    for _ in range(12):
-        p = 1 / (1 + np.exp(-x @ fit))
-        curvature = (x.T * weights * p * (1 - p)) @ x + ridge
-        fit -= np.linalg.solve(curvature, x.T @ (weights * (p - np.array(labels))) + ridge @ fit)
-    return fit
+def registers(request, pools, chance):
+    """For each size, a register that holds a right skill and one that holds only its neighbours."""
+    for size in SIZES:
+        near, wide = chance.choice(pools), pools[-1]
+        drawn = [*chance.sample(near, min(size + 5, len(near))), *chance.sample(wide, min(size, len(wide)))]
+        others = [label for label in dict.fromkeys(drawn) if label not in request.expect][:size]
+        if request.expect:
+            yield size, [chance.choice(sorted(request.expect)), *others[: size - 1]]
+        # The shared sets name one right skill where a whole roster may hold several.
+        if not request.expect or set_of(request) == "teams" or size <= 40:
+            yield size, others
 
 
-def fit_need(cases):
-    covered = sum(case.weight for case in cases if case.covered)
-    other = sum(case.weight for case in cases) - covered
-    weights = [case.weight / (covered if case.covered else other) for case in cases]
-    return logistic([case.vector for case in cases], [case.covered for case in cases], weights, 1)
+def trials_of(requests, skills, index, world, mode):
+    """`world` must hold a vector for each of `skills`, in their order. `index` may hold other skills too."""
+    chance, trials = random.Random(1), []
+    numbers = {entry.slug: number for number, entry in enumerate(index.entries)}
+    publishers = np.array([skill.publisher for skill in skills])
+    without = {publisher: world.vectors[publishers != publisher] for publisher in set(publishers)}
+    for request, pools in pools_for(requests, skills):
+        # Whoever has only keywords has seldom fetched the model for other languages.
+        embed, gloss = (EMBEDDINGS.embed, EMBEDDINGS.gloss) if mode == "model" else (None, None)
+        query = read_request(what_matters(f"{request.context} {request.task}"), index, world, {}, embed, gloss)
+        if query.mode != mode:
+            continue
+        rough = rough_scores(index, query, len(index.entries))
+        for size, labels in registers(request, pools, chance):
+            places = np.array([numbers[label] for label in labels])
+            best = places[np.argsort(-rough[places], kind="stable")[:READ_CLOSELY]].tolist()
+            if found := [index.contender(number) for number in best if mode == "model" or rough[number] > 0]:
+                named = [contender.entry.slug for contender in found]
+                worth = [
+                    1 if label in request.expect else BORDERLINE * (label in request.borderline) for label in named
+                ]
+                # A register's publishers are seldom among the world's.
+                rivals = without[named[0].partition(":")[0]] if chance.random() < 0.75 else world.vectors
+                in_project = replace(query, stack=request.stack if chance.random() < 0.5 else ())
+                rows, vectors = compare(in_project, found, world).rows, [contender.vector for contender in found]
+                is_covered = labels[0] in request.expect
+                trials.append(Trial(request, in_project, size, is_covered, rows, vectors, np.array(worth), rivals))
+    return trials
 
 
-def fit_rank(cases, mode):
-    """A softmax over each case's closely read entries, by Newton's method."""
-    lists = []
-    for case in cases:
-        matches = case.ranked(mode)[1]
-        if any(right := [match.entry.name in case.expect for match in matches]):
-            signals = np.array([[match.signals[name] for name in START] for match in matches])
-            lists.append((signals, np.array(right), case.weight))
-    usual_weight = np.mean([weight for *_, weight in lists])
-    fit = np.zeros(len(START))
-    for _ in range(10):
-        slope, curvature = 0.1 * fit, 0.1 * np.eye(len(fit))
-        for signals, right, weight in lists:
-            p = np.exp(signals @ fit - max(signals @ fit))
-            p /= p.sum()
-            centred = signals - p @ signals
-            slope = slope + weight / usual_weight * (p - p * right / (p @ right)) @ signals
-            curvature += weight / usual_weight * (centred.T * p) @ centred
-        fit -= np.linalg.solve(curvature, slope)
-    return dict(zip(START, fit.round(3).tolist(), strict=True))
+def trial_weights(trials):
+    sizes = Counter(set_of(trial.request) for trial in trials)
+    shares = np.array([SET_WEIGHTS[set_of(trial.request)] / sizes[set_of(trial.request)] for trial in trials])
+    return shares * [1.5 if trial.is_covered else 1 for trial in trials]
 
 
-def fit(excluded=frozenset()):
-    """Fit on every case but the excluded tasks, and make the router in this process use the result."""
-    weights = fitted()
-    weights["common"] = common_words()
-    cases = [case for case in examples() if case.task not in excluded]
-    whole = [case for case in cases if not case.small]
+def fit_need(trials):
+    vectors = {trial.request: trial.query.vector for trial in trials}
+    # A team's request that the corpus happens not to cover may still want a skill.
+    requests = [request for request in vectors if request.expect or request.team in SETS or request.style == "plain"]
+    kinds = [(set_of(request), bool(request.expect)) for request in requests]
+    counts = Counter(kinds)
+    weights = [SET_WEIGHTS[kind[0]] / counts[kind] ** 0.5 for kind in kinds]
+    return logistic([vectors[request] for request in requests], [is_covered for _, is_covered in kinds], weights, 1)
+
+
+def gate_rows(trials, rank, need_of):
+    rows, labels = [], []
+    for trial in trials:
+        scores = rank(trial.rows)[:, 0]
+        order = np.argsort(-scores)
+        signals = gate.signals(trial.query, scores[order], trial.vectors[order[0]], trial.rivals, need_of(trial))
+        rows.append(np.append(trial.rows[order[0]], list(signals.values())))
+        worth = trial.worth[order]
+        labels.append([worth[0], worth[:3].max(), max(worth.max(), trial.is_covered)])
+    return np.array(rows, np.float32), np.array(labels)
+
+
+def fold_of(request, folds):
+    return zlib.crc32(request.task.encode()) % folds
+
+
+def fit_weights(trials_by_mode):
+    with_model = trials_by_mode["model"]
     # The gate must see the need signal as it will be in use: from a fit that never saw the request.
-    part = {task: number % 5 for number, task in enumerate(sorted({case.task for case in cases}))}
-    needs = [fit_need([case for case in whole if part[case.task] != number]) for number in range(5)]
-    weights["need"] = {"model": model_name(OPTIONS), "weights": fit_need(whole).round(3).tolist()}
-    gate.need_weights.cache_clear()
-    for mode in ("model", "keywords"):
-        weights[mode] = {"rank": START}
-        weights[mode]["rank"] = fit_rank(whole, mode)
-        ranked = [(case, *case.ranked(mode)) for case in cases]
-        ranked = [(case, request, matches) for case, request, matches in ranked if matches]
-        tenths = [matches[9].score for _, _, matches in ranked if len(matches) > 9]
-        weights[mode]["floor"] = round(float(np.quantile(tenths, 0.4)), 3)
-        signals = [gate.signals(case.index, request, matches) for case, request, matches in ranked]
-        for (case, _, _), values in zip(ranked, signals, strict=True):
-            if mode == "model":
-                values["need"] = gate.squashed(np.r_[case.vector, 1] @ needs[part[case.task]])
-        for name, depth in (("first", 1), ("top_three", 3)):
-            right = [any(match.entry.name in case.expect for match in matches[:depth]) for case, _, matches in ranked]
-            rows = [list(values.values()) for values in signals]
-            gate_weights = logistic(rows, right, [case.weight for case, _, _ in ranked], 0.1)
-            weights[mode][name] = dict(zip([*signals[0], "bias"], gate_weights.round(3).tolist(), strict=True))
+    needs = [fit_need([trial for trial in with_model if fold_of(trial.request, 7) != fold]) for fold in range(7)]
+    ranks, gates = {}, {}
+    for mode, trials in trials_by_mode.items():
+        if mode == "keywords":
+            trials = [replace(trial, vectors=[None] * len(trial.rows)) for trial in trials]
+        weights = trial_weights(trials)
+        ranks[mode] = fit_ranking([trial.rows for trial in trials], [trial.worth for trial in trials], weights)
+        rows, labels = gate_rows(trials, ranks[mode], lambda trial: needs[fold_of(trial.request, 7)])
+        gates[mode] = fit_chances(rows, labels, weights)
+    return Weights(ranks, gates, fit_need(with_model))
+
+
+def write_weights(weights):
+    networks = {f"{job}.{mode}": getattr(weights, job)[mode] for job in ("rank", "gate") for mode in MODES}
+    parts = {f"{name}.{part}": array for name, network in networks.items() for part, array in vars(network).items()}
+    np.savez(DATA / "weights.npz", need=weights.need, **parts)
+
+
+def main():
+    skills = all_skills()
+    np.savez_compressed(DATA / "glossary.npz", **fit_world.glossary(skills))
+    world = read_world(fit_world.write_world(skills, DATA))
+    index = index_of(skills)
+    write_weights(fit_weights({mode: trials_of(all_requests(), skills, index, world, mode) for mode in MODES}))
     EMBEDDINGS.save()
-    return weights
 
 
 if __name__ == "__main__":
-    (DATA / "fitted.json").write_text(json.dumps(fit(), separators=(",", ":")) + "\n")
+    main()

@@ -11,10 +11,10 @@ from skilldesk.queue.wants import list_wants
 from skilldesk.registry.cases import stored_cases
 from skilldesk.registry.plan import Plan, index_entry
 from skilldesk.registry.publish import live_router
-from skilldesk.router.build import text_of, vector_of
+from skilldesk.router.build import prepare
 from skilldesk.router.entry import Outcome
 from skilldesk.router.evaluate import verdict
-from skilldesk.router.rank import Unindexed
+from skilldesk.router.index import Contender
 from skilldesk.router.route import Router
 from skilldesk.skills import frontmatter
 from skilldesk.skills.entry import Kind
@@ -68,7 +68,7 @@ def preview(desk: Desk, plan: Plan) -> Preview:
         current, options=replace(current.options, decider="local"), embed=current.embed and cache(current.embed)
     )
     entry, body = index_entry(plan.entry), frontmatter.parse(main_of(plan.served, plan.entry.kind).data).body
-    extra = Unindexed(entry, text_of(entry, body), vector_of(entry, body, before.embed) if before.embed else None)
+    extra = prepare(entry, body, before.embed, before.gloss).contender
     leaving = {old.name for old in (plan.previous, plan.clash) if old}
     others = replace(before, withdrawn={*before.withdrawn, *leaving})
     after = replace(others, extra=extra)
@@ -115,7 +115,7 @@ def _listing_cost(name: str, description: str) -> int:
     return len(name) + min(len(description), _LISTED_CHARACTERS)
 
 
-def _lookalikes(router: Router, extra: Unindexed) -> list[Lookalike]:
+def _lookalikes(router: Router, extra: Contender) -> list[Lookalike]:
     found = []
     for match in router.read(f"{extra.entry.name}: {extra.entry.description}").matches[:5]:
         likeness = overlap(frozenset(stems(extra.entry.description)), frozenset(stems(match.entry.description)))

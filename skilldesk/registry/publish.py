@@ -106,7 +106,9 @@ def _rebuild(desk: Desk, published: Published, progress: Progress) -> None:
     embeddings = EmbeddingCache(desk.home.embeddings, options)
     folder = Path(tempfile.mkdtemp(prefix=f"{sequence}-", dir=published.builds))
     try:
-        build_index(folder, _with_bodies(desk.db, published, entries, progress), options, embeddings.embed)
+        build_index(
+            folder, _with_bodies(desk.db, published, entries, progress), options, embeddings.embed, embeddings.gloss
+        )
         Index(folder)
     except (OSError, ValueError) as error:
         shutil.rmtree(folder, ignore_errors=True)

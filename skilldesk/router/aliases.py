@@ -12,12 +12,12 @@ y"""
 _SPANISH_WORDS = frozenset(_SPANISH.split())
 
 
-def translated(text: str, own_aliases: Mapping[str, str]) -> str:
+def translated(text: str, own_aliases: Mapping[str, str], *, spanish: bool = True) -> str:
     """The team's aliases always apply; the Spanish table only to Spanish, as `red` or `pan` are English too."""
     words = [plain(word) for word in WORD.findall(text)]
     table = {plain(word): meaning for word, meaning in own_aliases.items()}
-    spanish = sum(word in _SPANISH_WORDS or word in _spanish_table() for word in words)
-    if spanish > 2 * sum(word in ENGLISH_WORDS and word not in ("a", "me", "no") for word in words) + 1:
+    known = sum(word in _SPANISH_WORDS or word in _spanish_table() for word in words)
+    if spanish and known > 2 * sum(word in ENGLISH_WORDS and word not in ("a", "me", "no") for word in words) + 1:
         table = dict.fromkeys(_SPANISH_WORDS, "") | _spanish_table() | table
     if not table:
         return text

@@ -2,103 +2,99 @@
 
 import hashlib
 import json
-import re
 import sqlite3
 from collections.abc import Callable, Iterable
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import tantivy
 
 from skilldesk.router.entry import IndexEntry
-from skilldesk.router.index import FORMAT, SCHEMA, IndexedText, checksum, pair_keys, stem_keys
+from skilldesk.router.entry_texts import EntryTexts
+from skilldesk.router.index import FORMAT, SCHEMA, Contender, Field, checksum
 from skilldesk.router.intents import intent_examples
-from skilldesk.router.model import Vectors, load_embedder, model_name
+from skilldesk.router.languages import Gloss, language_folder, load_gloss
+from skilldesk.router.model import Embed, Vectors, load_embedder, model_name
+from skilldesk.router.world import packaged_world
 from skilldesk.settings.routing import RouterSettings
 from skilldesk.skills import words
 from skilldesk.skills.entry import RoutedEntry
 
-Embed = Callable[[str], Vectors]
-
-_OPENING_CHARACTERS = 900
-_MOST_BODY_CHARACTERS = 60_000
-_MARKUP = re.compile(r"[#*`|>_\[\]]+|-{2,}")
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
-_WHEN_TO_USE = re.compile(
-    r"^#{1,6} .{0,60}(?:when to use|use when|trigger|use this|use cases).{0,80}\n((?:(?!#).*\n){1,40})",
-    re.IGNORECASE | re.MULTILINE,
-)
-
 
 def recipe(options: RouterSettings, *, with_model: bool) -> str:
     """Everything besides the entries that an index depends on. When it differs, a rebuild is due."""
-    parts = [FORMAT, model_name(options) if with_model else "", intent_examples(options)]
+    parts = [
+        FORMAT,
+        model_name(options) if with_model else "",
+        intent_examples(options),
+        bool(language_folder(options)),
+    ]
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
 
 
-def _stems(entry: RoutedEntry, body: str) -> tuple[list[str], list[str]]:
-    """Of the name, description and examples; and of those with the body."""
-    spaced = words.spaced_name(entry.name)
-    name = (
-        entry.name if spaced.lower() == " ".join(words.WORD.findall(entry.name)).lower() else f"{spaced} {entry.name}"
-    )
-    head = words.stems(f"{name} {entry.description} {' '.join(entry.examples)}")
-    return head, head + words.stems(body[:_MOST_BODY_CHARACTERS])
+@dataclass(frozen=True)
+class PreparedEntry:
+    """All that an index holds of one entry. It depends on no other entry."""
+
+    contender: Contender
+    # The stems of its whole text, between spaces.
+    whole: str
+    opening: str
+    # The words of its name and description that the world's skills do not hold.
+    own_words: list[str]
 
 
-def _text(head: list[str], whole: list[str]) -> IndexedText:
-    keys = stem_keys(whole)
-    return IndexedText(f" {' '.join(head)} ", np.sort(np.concatenate([keys, pair_keys(keys[:-1], keys[1:])])))
-
-
-def text_of(entry: RoutedEntry, body: str) -> IndexedText:
-    return _text(*_stems(entry, body))
+def prepare(entry: IndexEntry, body: str, embed: Embed | None, gloss: Gloss | None = None) -> PreparedEntry:
+    texts = EntryTexts.of(entry, body, gloss)
+    vectors = (texts.vector(embed), texts.parts(embed)) if embed else (None, None)
+    known, written = packaged_world().word_ranks, words.WORD.findall(f"{entry.name} {entry.description}".lower())
+    own_words = [word for word in written if word.isascii() and word not in known]
+    whole = " ".join(texts.stems[Field.WHOLE])
+    return PreparedEntry(Contender(entry, texts.indexed(), *vectors), whole, body[:700], own_words)
 
 
 def vector_of(entry: RoutedEntry, body: str, embed: Embed) -> Vectors:
-    """The direction of the mean of several views of the entry, so that one dot product weighs them all."""
-    name, body = words.spaced_name(entry.name), body[:_MOST_BODY_CHARACTERS]
-    sentences = [text for text in _SENTENCE_END.split(entry.description) if len(text) > 25][:4]
-    when = _WHEN_TO_USE.search(body)
-    views = [
-        embed(f"{name}: {entry.description} {_opening(body)}".strip()),
-        embed(f"{name}: {_opening(when[1]) if when else entry.description}"),
-        embed(entry.description),
-        np.mean([embed(sentence) for sentence in sentences or [entry.description]], axis=0),
-    ]
-    if entry.examples:
-        examples = np.mean([embed(example) for example in entry.examples], axis=0)
-        views.append(examples / np.linalg.norm(examples))
-    vector: Vectors = np.mean(views, axis=0, dtype=np.float32)
-    return vector / np.linalg.norm(vector)
-
-
-def _opening(markdown: str) -> str:
-    return " ".join(_MARKUP.sub(" ", words.prose(markdown)).split())[:_OPENING_CHARACTERS]
+    return EntryTexts.of(entry, body).vector(embed)
 
 
 def build_index(
-    folder: Path, entries: Iterable[tuple[IndexEntry, str]], options: RouterSettings, embed: Embed | None
+    folder: Path,
+    entries: Iterable[tuple[IndexEntry, str]],
+    options: RouterSettings,
+    embed: Embed | None,
+    gloss: Gloss | None = None,
 ) -> None:
     """Index entries, each with its body, into an empty folder. Without `embed` it matches keywords alone."""
+    write_index(folder, (prepare(entry, body, embed, gloss) for entry, body in entries), options, embed)
+
+
+def write_index(folder: Path, entries: Iterable[PreparedEntry], options: RouterSettings, embed: Embed | None) -> None:
     (folder / "keywords").mkdir(parents=True)
     writer = tantivy.Index(SCHEMA, str(folder / "keywords")).writer(heap_size=128_000_000, num_threads=1)
-    rows, vectors, offsets, term_offsets, head_words, all_words = [], [], [0], [0], 0, 0
-    with (folder / "words").open("wb") as file, (folder / "terms").open("wb") as terms:
-        for number, (entry, body) in enumerate(entries):
-            head, whole = _stems(entry, body)
-            text = _text(head, whole)
-            document = tantivy.Document(head=text.head, whole=" ".join(whole))
+    rows, vectors, lengths, offsets, term_offsets, part_offsets = [], [], [], [0], [0], [0]
+    own_words: set[str] = set()
+    with ExitStack() as stack:
+        file, terms, counts, parts = (
+            stack.enter_context((folder / name).open("wb")) for name in ("words", "terms", "counts", "parts")
+        )
+        for number, prepared in enumerate(entries):
+            entry, text, vector, own_parts = prepared.contender
+            document = tantivy.Document(head=text.head, whole=prepared.whole)
             document.add_unsigned("number", number)
             writer.add_document(document)
-            offsets.append(offsets[-1] + file.write(f"{text.head}\n{body[:700]}".encode()))
+            offsets.append(offsets[-1] + file.write(f"{text.head}\n{prepared.opening}".encode()))
             terms.write(text.terms.tobytes())
+            counts.write(text.counts.tobytes())
             term_offsets.append(term_offsets[-1] + len(text.terms))
-            head_words, all_words = head_words + text.head.count(" "), all_words + text.length
+            lengths.append(text.lengths)
+            own_words.update(prepared.own_words)
             rows.append(vars(entry))
-            if embed:
-                vectors.append(vector_of(entry, body, embed))
+            if vector is not None and own_parts is not None:
+                vectors.append(vector)
+                parts.write(own_parts.tobytes())
+                part_offsets.append(part_offsets[-1] + own_parts.size)
     writer.commit()
     writer.wait_merging_threads()
     examples = [(intent, text) for intent, texts in intent_examples(options).items() for text in texts]
@@ -107,11 +103,13 @@ def build_index(
     contents = {
         "format": FORMAT,
         "model": model_name(options) if embed else "",
+        "is_fitted_model": bool(embed and packaged_world().is_embedded_by(embed)),
         "entries": rows,
         "offsets": offsets,
         "term_offsets": term_offsets,
-        "head_words": head_words,
-        "all_words": all_words,
+        "part_offsets": part_offsets,
+        "lengths": lengths,
+        "own_words": sorted(own_words),
         "example_intents": [intent for intent, _ in examples],
         "parts": {
             path.relative_to(folder).as_posix(): [path.stat().st_size, checksum(path)]
@@ -123,11 +121,12 @@ def build_index(
 
 
 class EmbeddingCache:
-    """Embeddings by model and text, so that a rebuild embeds only what is new."""
+    """Embeddings and glosses by model and text, so that a rebuild embeds only what is new."""
 
     def __init__(self, file: Path, options: RouterSettings) -> None:
         self._embedder = load_embedder(options)
         self._model = model_name(options)
+        self._gloss, self._language_model = load_gloss(options), options.language_model
         self._file = file
         self._vectors: dict[bytes, bytes] = {}
         self._unsaved: list[bytes] = []
@@ -149,18 +148,27 @@ class EmbeddingCache:
     def embed(self) -> Embed | None:
         return self._embed if self._embedder else None
 
+    @property
+    def gloss(self) -> Gloss | None:
+        gloss, name = self._gloss, f"{self._language_model} {FORMAT}"
+        return gloss and (lambda text: self._kept(f"{name}\n{text}", lambda: gloss(text).encode()).decode())
+
     def _embed(self, text: str) -> Vectors:
-        assert self._embedder
-        key = hashlib.sha256(f"{self._model}\n{text}".encode(errors="replace")).digest()
+        embedder = self._embedder
+        assert embedder
+        return np.frombuffer(self._kept(f"{self._model}\n{text}", lambda: embedder.embed(text).tobytes()), np.float32)
+
+    def _kept(self, name: str, make: Callable[[], bytes]) -> bytes:
+        key = hashlib.sha256(name.encode(errors="replace")).digest()
         self._used.add(key)
         if key not in self._vectors:
-            self._vectors[key] = self._embedder.embed(text).tobytes()
+            self._vectors[key] = make()
             self._unsaved.append(key)
             self.embedded += 1
             # Often, because the hook may be stopped at its deadline and must do better next time.
             if len(self._unsaved) >= 20:
                 self.save()
-        return np.frombuffer(self._vectors[key], np.float32)
+        return self._vectors[key]
 
     def save(self, *, prune: bool = False) -> None:
         unused = self._vectors.keys() - self._used if prune and self._used else set()

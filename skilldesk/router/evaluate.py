@@ -7,7 +7,7 @@ from pathlib import Path
 
 from skilldesk.router.entry import Outcome, Result
 from skilldesk.router.route import ASK_AT, RUN_AT, Router, outcome_of
-from skilldesk.skills import words
+from skilldesk.router.wording import what_matters
 from skilldesk.skills.row_files import read_rows
 
 
@@ -95,7 +95,7 @@ def summarise(routed: Iterable[tuple[Case, Result]]) -> Evaluation:
 
 def fit_thresholds(router: Router, cases: Sequence[Case]) -> dict[str, float]:
     """The bars with the best pay-off, and of equally good ones those nearest to the defaults."""
-    readings = [(case, router.read(words.prose(case.task))) for case in cases]
+    readings = [(case, router.read(what_matters(case.task))) for case in cases]
 
     def pay_off(bars: tuple[float, float]) -> tuple[float, float]:
         total = 0.0

@@ -1,18 +1,16 @@
-"""How likely the best match is to be right, from signals that grow with neither request nor register."""
+"""How likely the best match is to be right, judged beside the world's skills as well as the register's."""
 
 import math
 import re
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from skilldesk.router.index import Index, fitted
-from skilldesk.router.model import Vectors
-from skilldesk.router.rank import Match, Query
+from skilldesk.router.model import Vectors, similarities
+from skilldesk.router.request import Language, Query
 
-# Scores are log odds, so this is a lead of less than two to one.
-_DEAD_HEAT = 0.7
+_WORLD_RIVALS = 30
+_FLOOR = -7.0
 _WANTS_EXPLAINING = re.compile(
     r"^(?:why|explain (?:what|why|how|the)|how (?:does|is|come)|what (?:is|are|does|really|happens))\b"
     r"|\bdifferen\w+ (?:between|from)\b|\bas opposed to\b",
@@ -21,65 +19,69 @@ _WANTS_EXPLAINING = re.compile(
 
 
 class Confidence(NamedTuple):
+    """The chance that the first entry is right; that one of the first three is; and that any in the register is."""
+
     first: float
     top_three: float
+    any_entry: float
 
 
-@cache
-def need_weights() -> Vectors:
-    return np.array(fitted()["need"]["weights"], np.float32)
-
-
-def squashed(log_odds: float) -> float:
+def need(vector: Vectors, weights: Vectors) -> float:
     # Bounded, so that wording alone can never outweigh a plain match.
-    return math.tanh(log_odds / 3) * 3
+    return math.tanh((vector @ weights[:-1] + weights[-1]) / 3)
 
 
-def need(index: Index, request: Query) -> float:
-    """Log odds that a request so worded wants a skill at all, as against chat, a question or a plain edit."""
-    if request.vector is None or index.model != fitted()["need"]["model"]:
-        return 0.0
-    return squashed(request.vector @ need_weights()[:-1] + need_weights()[-1])
-
-
-def signals(index: Index, request: Query, matches: list[Match]) -> dict[str, float]:
-    best = matches[0]
-    # An ordinary unrelated entry stands in for the rivals that a small register lacks.
-    floor = min(fitted()[request.mode]["floor"], best.score)
-    scores = [max(match.score, floor) for match in matches] + [floor] * 10
-    total = sum(request.rarity.values()) + 0.5
-    missing = [rarity for stem, rarity in request.rarity.items() if stem not in best.counts]
-    in_head = [rarity for stem, rarity in request.rarity.items() if f" {stem} " in best.text.head]
-    has_body = best.text.length > 3 * best.text.head.count(" ")
-    covered = 1 - (sum(missing) + 0.5) / total
-    shares = [math.exp(score - best.score) for score in scores[:10]]
-    return best.signals | {
-        "lead": min(scores[0] - scores[1], 6),
-        "lead_on_fifth": min(scores[0] - scores[4], 10),
-        "share": math.log(1 / sum(shares)),
-        "share_of_three": math.log(sum(shares[:3]) / sum(shares)),
-        "has_body": has_body,
-        "covered": covered * has_body,
-        "rarest_missing": max(missing, default=0) * has_body,
-        "covered_by_head": sum(in_head) / total,
-        "rarest_in_head": max(in_head, default=0),
-        "terse": 1 / (1 + len(request.rarity)),
+def request_signals(request: Query) -> dict[str, float]:
+    rarity, subject, _ = request.facts.T
+    topical = rarity * np.sqrt(subject)
+    return {
+        "terse": 1 / (1 + len(request.stems)),
+        "length": math.log1p(min(len(request.stems), 25)),
+        "most_topical": topical.max(initial=0),
+        "topical": topical.sum() / (len(topical) + 1),
         "wants_explaining": _WANTS_EXPLAINING.search(request.text) is not None,
-        "need": need(index, request),
+        "glossed": request.language is Language.GLOSSED,
     }
 
 
-def confidence(index: Index, request: Query, matches: list[Match]) -> Confidence:
-    if not matches:
-        return Confidence(0, 0)
-    values = signals(index, request, matches) | {"bias": 1.0}
-    first, top_three = (
-        1 / (1 + math.exp(-sum(weight * values[name] for name, weight in fitted()[request.mode][gate].items())))
-        for gate in Confidence._fields
-    )
-    top_three = max(first, top_three)
-    # The fitted weights have seen few twins, and would run whichever is ahead by a hair.
-    return Confidence(min(first, top_three / 2) if values["lead"] < _DEAD_HEAT else first, top_three)
+def register_signals(scores: Vectors) -> dict[str, float]:
+    """Scores come best first, as log odds against none. A floor stands in for the rivals that a register lacks."""
+    best, *others = [max(score, _FLOOR) for score in scores[:10].tolist()] + [_FLOOR] * 9
+    shares = [math.exp(score - best) for score in [best, *others[:9]]]
+    return {
+        "score": float(scores[0]),
+        "lead": min(best - others[0], 5),
+        "lead_on_third": min(best - others[1], 7),
+        "fifth": others[3],
+        "tenth": others[8],
+        "share": -math.log(sum(shares)),
+        "share_of_three": math.log(sum(shares[:3]) / sum(shares)),
+    }
+
+
+def world_signals(vector: Vectors, best: Vectors, rivals: Vectors) -> dict[str, float]:
+    """How the best entry would fare among the world's skills. One that is much like it is no rival to it."""
+    cosines = similarities(rivals, vector)
+    nearest = np.argpartition(-cosines, _WORLD_RIVALS)[:_WORLD_RIVALS]
+    nearest = nearest[np.argsort(-cosines[nearest])]
+    cosines, likeness, own = cosines[nearest], rivals[nearest] @ best, float(vector @ best)
+    unlike = np.minimum((1 - likeness) * 2.5, 1)
+    return {
+        "world_best": float(cosines[:3].mean()),
+        "world_usual": float(cosines[10:].mean()),
+        "world_place": math.log1p(unlike @ (1 / (1 + np.exp((own - cosines) * 40)))),
+        "world_lead": float(((cosines - own) * unlike).max()),
+        "world_agrees": float(likeness[:5].mean()),
+    }
+
+
+def signals(
+    request: Query, scores: Vectors, best: Vectors | None, rivals: Vectors, need_weights: Vectors
+) -> dict[str, float]:
+    found = request_signals(request) | register_signals(scores)
+    if request.vector is None or best is None:
+        return found
+    return found | world_signals(request.vector, best, rivals) | {"need": need(request.vector, need_weights)}
 
 
 def raised(bar: float) -> float:

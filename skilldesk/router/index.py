@@ -6,23 +6,25 @@ import math
 import mmap
 import zlib
 from collections.abc import Iterable, Mapping
-from functools import cache, cached_property, lru_cache
+from enum import IntEnum
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import tantivy
 from numpy.typing import NDArray
 
-from skilldesk.router import DATA
 from skilldesk.router.entry import IndexEntry
 from skilldesk.router.model import Vectors
+from skilldesk.router.world import packaged_world
+from skilldesk.skills import words
 
 Keys = NDArray[np.uint32]
-FORMAT = 1
-# Word rarity and typical lengths start from this many ordinary skills, so that a register of three behaves.
+Counts = NDArray[np.uint8]
+FORMAT = 2
+# Word rarity starts from this many ordinary skills, so that a register of three behaves.
 _ORDINARY_SKILLS = 30
-_ORDINARY_HEAD_WORDS = 30
 
 
 def _schema() -> tantivy.Schema:
@@ -34,13 +36,6 @@ def _schema() -> tantivy.Schema:
 
 
 SCHEMA = _schema()
-
-
-@cache
-def fitted() -> dict[str, Any]:
-    """Weights and word frequencies, written by benchmarks/fit_router.py."""
-    weights: dict[str, Any] = json.loads((DATA / "fitted.json").read_bytes())
-    return weights
 
 
 def checksum(path: Path) -> str:
@@ -56,19 +51,37 @@ def pair_keys(firsts: Keys, seconds: Keys) -> Keys:
     return firsts * np.uint32(0x9E3779B1) + seconds
 
 
+class Field(IntEnum):
+    """Where in an entry a word stands."""
+
+    NAME = 0
+    # The name, what the description says that it is for, and the examples.
+    HEAD = 1
+    # The body's opening, its headings, and what it says of when to use it.
+    OUTLINE = 2
+    WHOLE = 3
+    RULED_OUT = 4
+
+
 class IndexedText(NamedTuple):
-    # The stems of the name, description and examples, between spaces.
+    # The stems of the head, between spaces.
     head: str
-    # A key for each stem, the body's too, and for each pair of neighbours; sorted, so that counting is quick.
+    # A key for each stem and for each pair of neighbours, sorted, then the largest key there is.
     terms: Keys
+    # For each of those, how often it stands in each Field.
+    counts: Counts
+    # How many stems each Field holds.
+    lengths: list[int]
 
-    @property
-    def length(self) -> int:
-        return len(self.terms) // 2 + 2
 
-    def counts(self, keys: Keys) -> list[int]:
-        counts: list[int] = (self.terms.searchsorted(keys, "right") - self.terms.searchsorted(keys)).tolist()
-        return counts
+class Contender(NamedTuple):
+    """An entry with all that a close reading needs. Without the model it has no vectors."""
+
+    entry: IndexEntry
+    text: IndexedText
+    vector: Vectors | None
+    # The vectors of its name, of what it rules out, and of each of its sentences and examples.
+    parts: Vectors | None
 
 
 def _mapped(path: Path) -> mmap.mmap | bytes:
@@ -85,18 +98,23 @@ class Index:
         # tantivy panics on a damaged file. The large arrays of plain numbers can do no such harm, and are not read.
         for path, (size, recorded) in self._parts.items():
             if path.stat().st_size != size or (
-                path.name not in ("terms", "vectors.npy") and checksum(path) != recorded
+                path.name not in ("terms", "counts", "parts", "vectors.npy") and checksum(path) != recorded
             ):
                 raise ValueError("a file has changed")
         self.model: str = contents["model"]
+        self.is_fitted_model: bool = contents["is_fitted_model"]
         self.entries = [IndexEntry(**row) for row in contents["entries"]]
         self.example_intents: list[str] = contents["example_intents"]
         size = len(self.entries)
-        self.usual_head = (contents["head_words"] + 3 * _ORDINARY_HEAD_WORDS) / (size + 3)
-        self.usual_whole = (contents["all_words"] + 3 * _ORDINARY_HEAD_WORDS) / (size + 3)
+        # The words of names and descriptions that the world's skills do not hold, which a typo may stand for too.
+        self.own_words = frozenset(contents["own_words"])
+        self._lengths: list[list[int]] = contents["lengths"]
+        self._part_offsets: list[int] = contents["part_offsets"]
         self._offsets: list[int] = contents["offsets"]
         self._term_offsets: list[int] = contents["term_offsets"]
         self._words, self._terms = _mapped(folder / "words"), np.frombuffer(_mapped(folder / "terms"), np.uint32)
+        self._counts = np.frombuffer(_mapped(folder / "counts"), np.uint8).reshape(-1, len(Field))
+        self._part_vectors = np.frombuffer(_mapped(folder / "parts"), np.float32)
         keywords = tantivy.Index.open(str(folder / "keywords"))
         keywords.config_reader(reload_policy="manual")
         self.searcher = keywords.searcher()
@@ -110,6 +128,7 @@ class Index:
         if self.searcher.num_docs != size or len(self._words) != self._offsets[-1] or len(self.vectors) != size:
             raise ValueError("its parts disagree")
         self.rarity = lru_cache(50_000)(self._rarity)
+        self.contender = lru_cache(4096)(self._contender)
 
     def is_intact(self) -> bool:
         """Reads every byte, which opening does not."""
@@ -119,8 +138,16 @@ class Index:
     def numbers(self) -> dict[str, int]:
         return {entry.name: number for number, entry in enumerate(self.entries)}
 
-    def text(self, number: int) -> IndexedText:
-        return IndexedText(self.head(number), self._terms[self._term_offsets[number] : self._term_offsets[number + 1]])
+    def _contender(self, number: int) -> Contender:
+        own = slice(self._term_offsets[number], self._term_offsets[number + 1])
+        text = IndexedText(self.head(number), self._terms[own], self._counts[own], self._lengths[number])
+        if not self.model:
+            return Contender(self.entries[number], text, None, None)
+        parts = self._part_vectors[self._part_offsets[number] : self._part_offsets[number + 1]]
+        return Contender(self.entries[number], text, self.vectors[number], parts.reshape(-1, self.vectors.shape[1]))
+
+    def holds(self, word: str, field: str = "whole") -> bool:
+        return any(self.searcher.doc_freq(field, stem) for stem in words.stems(word))
 
     def head(self, number: int) -> str:
         start = self._offsets[number]
@@ -134,7 +161,8 @@ class Index:
     def _rarity(self, stem: str) -> float:
         """Inverse document frequency, scaled to 0-1 whatever the register's size."""
         size = len(self.entries) + _ORDINARY_SKILLS
-        holders = self.searcher.doc_freq("whole", stem) + _ORDINARY_SKILLS * fitted()["common"].get(stem, 0)
+        ordinary_holders = _ORDINARY_SKILLS * 1000 ** -float(packaged_world().facts_of([stem])[0, 0])
+        holders = self.searcher.doc_freq("whole", stem) + ordinary_holders
         return math.log((size + 1) / (max(holders, 1) + 0.5)) / math.log((size + 1) / 1.5)
 
     def search(self, field: str, weights: Mapping[str, float], limit: int) -> dict[int, float]:

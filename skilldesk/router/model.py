@@ -1,7 +1,7 @@
 """The embedding model: finding it, fetching it and running it."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,6 +14,7 @@ from skilldesk.errors import SkilldeskError
 from skilldesk.settings.routing import RouterSettings
 
 Vectors = NDArray[np.float32]
+Embed = Callable[[str], Vectors]
 
 _TOKENIZER_FILE = "tokenizer.json"
 _MOST_TOKENS = 256
@@ -63,16 +64,18 @@ def model_name(options: RouterSettings) -> str:
 
 
 def model_folder(options: RouterSettings) -> Path | None:
-    """Where the model is, if it can be run. The Hugging Face cache is read directly: its client is slow to load."""
-    if not _has_runtime():
-        return None
-    folders: Sequence[Path] = [expanded(options.model)]
+    """Where the model is, if it can be run."""
+    return folder_holding(options.model, (options.model_file, _TOKENIZER_FILE)) if _has_runtime() else None
+
+
+def folder_holding(model: str, files: Sequence[str]) -> Path | None:
+    """Where a model is on this disk. The Hugging Face cache is read directly: its client is slow to load."""
+    folders: Sequence[Path] = [expanded(model)]
     if not folders[0].is_absolute():
         caches = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
         hub = os.environ.get("HF_HUB_CACHE") or Path(os.environ.get("HF_HOME") or caches / "huggingface", "hub")
-        repository = expanded(hub) / f"models--{options.model.replace('/', '--')}"
+        repository = expanded(hub) / f"models--{model.replace('/', '--')}"
         folders = sorted(repository.glob("snapshots/*"))
-    files = (options.model_file, _TOKENIZER_FILE)
     return next((folder for folder in folders if all((folder / file).is_file() for file in files)), None)
 
 
@@ -93,17 +96,24 @@ def fetch_model(options: RouterSettings, *, again: bool = False) -> None:
         return
     if not _has_runtime():
         raise SkilldeskError("onnxruntime is not installed, so routing uses keywords alone.")
+    if cause := download(options.model, (_TOKENIZER_FILE, options.model_file), options.hub_url, again=again):
+        raise SkilldeskError(
+            f"The embedding model {options.model} cannot be fetched ({cause}), so routing uses "
+            "keywords alone. Check the network, or set router.model to a folder that holds it."
+        )
+
+
+def download(model: str, files: Sequence[str], hub_url: str, *, again: bool) -> str:
+    """Returns '' or the kind of failure."""
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
 
-    endpoint = options.hub_url or None
+    endpoint = hub_url or None
     try:
         # Fails at once when offline, where a download would retry for half a minute.
-        get_hf_file_metadata(hf_hub_url(options.model, _TOKENIZER_FILE, endpoint=endpoint), endpoint=endpoint)
-        for file in (_TOKENIZER_FILE, options.model_file):
-            hf_hub_download(options.model, file, endpoint=endpoint, force_download=again)
+        get_hf_file_metadata(hf_hub_url(model, files[0], endpoint=endpoint), endpoint=endpoint)
+        for file in files:
+            hf_hub_download(model, file, endpoint=endpoint, force_download=again)
     except Exception as error:  # The client raises its HTTP library's errors as well as its own.
-        raise SkilldeskError(
-            f"The embedding model {options.model} cannot be fetched ({type(error).__name__}), so routing uses "
-            "keywords alone. Check the network, or set router.model to a folder that holds it."
-        ) from None
+        return type(error).__name__
+    return ""

@@ -1,60 +1,49 @@
 """From a request to run, ask or none."""
 
-import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 from skilldesk.router import gate
-from skilldesk.router.aliases import translated
+from skilldesk.router.chains import asks_in
 from skilldesk.router.entry import IndexEntry, Outcome, Result, question
 from skilldesk.router.gate import raised
-from skilldesk.router.index import Index
+from skilldesk.router.index import Contender, Index
 from skilldesk.router.intents import FOLLOW_UP, nearest_intent
-from skilldesk.router.model import Vectors, load_embedder, model_name, similarities
+from skilldesk.router.languages import Gloss, load_gloss
+from skilldesk.router.model import Embed, load_embedder, model_name, similarities
+from skilldesk.router.network import Weights, packaged_weights
 from skilldesk.router.policy import Policy
-from skilldesk.router.rank import Match, Query, Unindexed, matched_words, rank, read_request
+from skilldesk.router.rank import contenders, matched_words
+from skilldesk.router.reading import Reading, weigh
+from skilldesk.router.request import Language, read_request
+from skilldesk.router.wording import what_matters
+from skilldesk.router.world import World, packaged_world
 from skilldesk.settings.routing import RouterSettings
-from skilldesk.skills import words
 from skilldesk.skills.text import one_line, storable
 
-RUN_AT, ASK_AT = 0.60, 0.70
+RUN_AT, ASK_AT = 0.6, 0.4
 _THIRD_OPTION_WITHIN = 3.0
-_MOST_ASKS = 4
-_NEXT_ASK = re.compile(
-    r"(?:[.;?!] ?|,? and |, )(?:then|also|additionally|after that|afterwards|plus)\b,? "
-    r"|; |,? and (?=\w+ (?:me|us|it|a|an|the|my|our|some|this|that|these|you)\b)"
-    r"|,? as well as |,? y (?:luego|después) |(?:^| )[1-4][.)] ",
-    re.IGNORECASE,
-)
-_SENTENCE_END = re.compile(r"(?<=\w\w[.?!]) (?=[A-Z])")
-# In a longer request, the other sentences are nearly always background.
-_MOST_WORDS_IN_BARE_ASKS = 20
-
-
-@dataclass(frozen=True)
-class Reading:
-    """One request, ranked."""
-
-    request: Query
-    matches: list[Match]
-    confidence: gate.Confidence
-    intent: str
+_MOST_TECHNOLOGIES = 200
+_UNREAD = "The request's language cannot be read until `skilldesk languages` has fetched the model for it."
 
 
 @dataclass(frozen=True)
 class Router:
     index: Index
     options: RouterSettings
-    embed: Callable[[str], Vectors] | None = None
+    embed: Embed | None = None
     withdrawn: Collection[str] = field(default_factory=frozenset)
-    extra: Unindexed | None = None
+    extra: Contender | None = None
     # The only names that it may give, as for a collection.
     only: Collection[str] | None = None
+    gloss: Gloss | None = None
+    world: World = field(default_factory=packaged_world)
+    weights: Weights = field(default_factory=packaged_weights)
 
     @classmethod
     def over(cls, index: Index, options: RouterSettings, withdrawn: Collection[str] = ()) -> "Router":
         embedder = load_embedder(options) if index.model == model_name(options) else None
-        return cls(index, options, embedder.embed if embedder else None, withdrawn)
+        return cls(index, options, embedder.embed if embedder else None, withdrawn, gloss=load_gloss(options))
 
     @property
     def policy(self) -> Policy:
@@ -75,6 +64,7 @@ class Router:
         return "local index" if self.embed else "keywords alone"
 
     def route(self, text: str, *, context: str = "", stack: Sequence[str] = ()) -> Result:
+        """`context` is the request before. `stack` names the project's technologies, such as "Django 5.1"."""
         text, context = self._clipped(text), self._clipped(context)
         command, _, rest = " ".join(text.split(maxsplit=1)).partition(" ")
         toned_down = command.lower() == "/tone-down"
@@ -83,11 +73,11 @@ class Router:
         elif override := self._override(text):
             return override
         toned_down = toned_down or self.options.tone_down
-        text = words.prose(text)
-        reading = self.read(text)
+        text, stack = what_matters(text), tuple(name[:100] for name in stack[:_MOST_TECHNOLOGIES])
+        reading = self.read(text, stack)
         if context and text and (reading.intent == FOLLOW_UP or reading.confidence.first < self._bars(toned_down)[0]):
-            text = f"{words.prose(context)[-600:]} {text}"
-            reading = self.read(text)
+            text = f"{what_matters(context)[-600:]} {text}"
+            reading = self.read(text, stack)
         result = self._chain(text, reading, toned_down) or self._result(reading, toned_down)
         if self.options.decider == "local" or not reading.matches:
             return result
@@ -95,18 +85,18 @@ class Router:
 
         return consult(self.index, self.policy, text, reading.matches, result, toned_down)
 
-    def read(self, text: str) -> Reading:
-        text = translated(text, self.options.aliases)
-        vector = self.embed(text) if self.embed and text else None
-        intent = ""
-        if vector is not None:
-            nearness = similarities(self.index.example_vectors, vector).tolist()
+    def read(self, text: str, stack: tuple[str, ...] = ()) -> Reading:
+        request = read_request(text, self.index, self.world, self.options.aliases, self.embed, self.gloss)
+        request, intent = replace(request, stack=stack), ""
+        if request.vector is not None:
+            nearness = similarities(self.index.example_vectors, request.vector).tolist()
             intent = nearest_intent(self.index.example_intents, nearness)
-        request = read_request(self.index, text, vector)
+        policy = replace(self.policy, intent=intent)
+        found = contenders(self.index, request, policy)
         # The entry that it would replace is withdrawn, under what may be the same name.
-        extra = self.extra if self.extra and Policy(self.options, intent=intent).suggests(self.extra.entry) else None
-        matches = rank(self.index, request, replace(self.policy, intent=intent).suggests, extra)
-        return Reading(request, matches, gate.confidence(self.index, request, matches), intent)
+        if self.extra and replace(policy, withdrawn=()).suggests(self.extra.entry):
+            found.append(self.extra)
+        return weigh(request, intent, found, self.world, self.weights, self.index.is_fitted_model)
 
     def _clipped(self, text: str) -> str:
         most = self.options.request_bytes
@@ -136,13 +126,13 @@ class Router:
 
     def _result(self, reading: Reading, toned_down: bool) -> Result:
         matches, confidence = reading.matches, reading.confidence
-        names = [match.entry.name for match in matches]
-        outcome = outcome_of(confidence, len(matches), *self._bars(toned_down))
-        picks, sureness = [], 1 - confidence.top_three
+        names = [match.entry.name for match in matches if not match.is_contradicted]
+        outcome = outcome_of(confidence, len(names), *self._bars(toned_down))
+        picks, sureness = [], 1 - confidence.any_entry
         if outcome == "run":
             picks, sureness = names[:1], confidence.first
         elif outcome == "ask":
-            has_third = len(matches) > 2 and matches[0].score - matches[2].score < _THIRD_OPTION_WITHIN
+            has_third = len(names) > 2 and matches[0].score - matches[2].score < _THIRD_OPTION_WITHIN
             picks, sureness = names[: 3 if has_third else 2], confidence.top_three
         return Result(
             outcome,
@@ -157,14 +147,11 @@ class Router:
 
     def _chain(self, text: str, whole: Reading, toned_down: bool) -> Result | None:
         """Separate asks, each of which would run a different entry if it were sent alone."""
-        parts = _NEXT_ASK.split(text)
-        if len(parts) == 1 and text.count(" ") < _MOST_WORDS_IN_BARE_ASKS:
-            parts = _SENTENCE_END.split(text)
-        parts = [part for part in parts if len(part.split()) > 1]
-        if not 1 < len(parts) <= _MOST_ASKS or not whole.matches:
+        parts = asks_in(text)
+        if len(parts) < 2 or not whole.matches:
             return None
         steps: dict[str, Reading] = {}
-        for reading in map(self.read, parts):
+        for reading in (self.read(part, whole.request.stack) for part in parts):
             if reading.matches and reading.confidence.first >= self._bars(toned_down)[0]:
                 steps.setdefault(reading.matches[0].entry.name, reading)
         # Where the whole request points to an entry that no part does, its parts are steps of one job.
@@ -183,17 +170,23 @@ class Router:
 def outcome_of(confidence: gate.Confidence, options: int, run_at: float, ask_at: float) -> Outcome:
     if options and confidence.first >= run_at:
         return Outcome.RUN
-    # One entry that stands out is worth confirming at lower odds than three that are alike.
-    stands_out = confidence.first >= max(ask_at / 2, 0.75 * confidence.top_three)
-    return Outcome.ASK if options > 1 and (confidence.top_three >= ask_at or stands_out) else Outcome.NONE
+    return Outcome.ASK if options > 1 and confidence.top_three >= ask_at else Outcome.NONE
 
 
 def _why(reading: Reading, outcome: Outcome) -> str:
-    intent = f"Intent: {reading.intent or 'unsure'}."
+    request = reading.request
+    notes = [f"Intent: {reading.intent or 'unsure'}."]
+    if request.language is Language.UNREAD:
+        notes.append(_UNREAD)
+    elif request.language is Language.GLOSSED:
+        notes.append(f"Read as “{one_line(request.text, 200)}”.")
     if not reading.matches:
-        return f"{intent} No entry matches."
+        return " ".join([*notes, "No entry matches."])
     best, *others = reading.matches
-    matched = ", ".join(matched_words(reading.request.text, best.counts)[:8])
+    matched = ", ".join(matched_words(request.text, reading.matched_stems)[:8])
     nearest = f"Nothing fits well; the nearest, {best.entry.name}," if outcome == Outcome.NONE else best.entry.name
     how = f"matched {one_line(matched)}" if matched else "is close in meaning but shares no word"
-    return f"{intent} {nearest} {how}. Runner-up: {others[0].entry.name if others else 'none'}."
+    notes.append(f"{nearest} {how}. Runner-up: {others[0].entry.name if others else 'none'}.")
+    if contradicted := [match.entry.name for match in reading.matches if match.is_contradicted]:
+        notes.append(f"For another version: {', '.join(contradicted[:3])}.")
+    return " ".join(notes)

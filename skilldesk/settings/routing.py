@@ -18,6 +18,7 @@ _SWITCHES = {
 class RouterSettings:
     model: str = "Xenova/all-MiniLM-L6-v2"
     model_file: str = "onnx/model_quantized.onnx"
+    language_model: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
     hub_url: str = ""
     request_bytes: int = 32 * 1024
     run_at: float | None = None
