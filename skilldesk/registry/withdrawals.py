@@ -27,6 +27,7 @@ def catch_up(db: Database, published: Published) -> None:
         gone = {was.digest for d in decisions for name in d.withdraws if (was := d.entries[name][0])}
         gone -= set(session.exec(select(Entry.digest))) if gone else set()
     mark_withdrawn(published, decisions)
+    published.note_hearing(is_shared=db.is_postgres)
     for digest in gone:
         shutil.rmtree(published.files_of(digest), ignore_errors=True)
     if has_strays:

@@ -8,11 +8,15 @@ first and the pointer second therefore never serves a withdrawn entry.
 import hashlib
 import json
 import os
+import time
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from skilldesk.disk import write_atomically
 from skilldesk.home import Home
+
+TRUSTED_MINUTES = 15
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,18 @@ class Published:
         self.lock = self.folder / "lock"
         self._pointer = self.folder / "current.json"
         self._marks = self.folder / "withdrawn"
+        self._heard = self.folder / "heard"
+
+    def note_hearing(self, *, is_shared: bool) -> None:
+        """Call it once the marks are up to date. Only a shared database can change without this machine's knowing."""
+        with suppress(OSError):
+            self._heard.touch() if is_shared else self._heard.unlink(missing_ok=True)
+
+    def may_be_behind(self) -> bool:
+        try:
+            return time.time() - self._heard.stat().st_mtime > TRUSTED_MINUTES * 60
+        except OSError:
+            return False
 
     def state(self) -> tuple[Pointer | None, frozenset[str]]:
         marks = self.marks()

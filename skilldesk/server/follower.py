@@ -8,7 +8,7 @@ from collections.abc import Callable
 from skilldesk.errors import DatabaseFailed, SkilldeskError
 from skilldesk.export.folder import refresh_exports
 from skilldesk.registry import usage, withdrawals
-from skilldesk.registry.publish import live_router, obtain_model
+from skilldesk.registry.publish import live_router, obtain_model, publish
 from skilldesk.router.live import LiveRouter, NoIndex
 from skilldesk.router.published import Published
 from skilldesk.store.desk import Desk
@@ -31,7 +31,7 @@ class RegisterFollower:
         # Separate threads, so that a withdrawal never waits behind a rebuild or a download.
         jobs = [
             (self._listen, 0.5),
-            (lambda: live_router(self.desk), 1),
+            (self._publish, 1),
             (lambda: refresh_exports(self.desk), 1),
             (self._fetch_model, 600),
             (lambda: usage.collect(self.desk), 300),
@@ -51,11 +51,19 @@ class RegisterFollower:
             with self._heard:
                 if not self._heard.wait_for(self._is_current, _GRACE_SECONDS):
                     raise DatabaseFailed("The database is not answering, so a revocation could be missed. Check it.")
+        return self._opened()
+
+    def _opened(self) -> LiveRouter:
         try:
             self._live.current()
         except NoIndex:
             self._live = live_router(self.desk)
         return self._live
+
+    def _publish(self) -> None:
+        publish(self.desk)
+        # Opens a new index, so that no request has to.
+        self._opened()
 
     def _fetch_model(self) -> None:
         if problem := obtain_model(self.desk):

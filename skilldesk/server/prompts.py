@@ -38,38 +38,45 @@ class HookEvent(Selected):
     as_picks: bool = Field(default=False, description="For `skilldesk hook`, which words the note itself.")
 
 
+Collections = Annotated[list[str], Query(alias="collection", default_factory=list)]
+
+
+def names_within(follower: RegisterFollower, collections: list[str], entries: list[str]) -> frozenset[str] | None:
+    """None for the whole register."""
+    if not (collections or entries):
+        return None
+    index = follower.router.current().index
+    # The database is asked only about a name that no entry has as it is written.
+    if not all(chosen_names(index, (name,), ()) for name in collections):
+        try:
+            collections = checked_collections(follower.desk.db, collections)
+        except DatabaseFailed:
+            raise
+        except SkilldeskError as error:
+            raise HTTPException(422, str(error)) from None
+    return chosen_names(index, tuple(collections), tuple(entries))
+
+
 def prompt_routes(follower: RegisterFollower) -> APIRouter:
     desk, routes = follower.desk, APIRouter()
 
     def offer_of(collections: list[str], entries: list[str]) -> Offer:
-        live = follower.router
-        router = live.current()
-        # The database is asked only about a name that no entry has as it is written.
-        if not all(chosen_names(router.index, (name,), ()) for name in collections):
-            try:
-                collections = checked_collections(desk.db, collections)
-            except DatabaseFailed:
-                raise
-            except SkilldeskError as error:
-                raise HTTPException(422, str(error)) from None
-        only = chosen_names(router.index, tuple(collections), tuple(entries))
-        return Offer(router if only is None else replace(router, only=only), live)
+        live, only = follower.router, names_within(follower, collections, entries)
+        return Offer(replace(live.current(), only=only), live)
 
     @routes.post("/typeahead")
-    def suggest(body: Draft) -> Response:
+    def suggest(body: Draft, named: Collections) -> Response:
         """Keyword matches for an unfinished draft. After `pause_ms` without a key, call /route if it is routable."""
-        options, router = desk.settings.typeahead, offer_of(body.collections, body.entries).router
+        options, router = desk.settings.typeahead, offer_of(body.collections + named, body.entries).router
         band = typeahead.suggest(router, body.draft, options, typeahead.DETAIL_ROWS * body.details)
         footer = typeahead.footer(band.reason or "keywords", None, options.language)
         more = {"footer": footer, "routable": band.is_routable, "pause_ms": options.pause_ms}
         return JSONResponse(vars(band) | {"rows": list(map(vars, band.rows))} | more)
 
     @routes.post("/hook")
-    def hook(
-        event: HookEvent, request: Request, collection: Annotated[list[str] | None, Query()] = None
-    ) -> dict[str, Any]:
+    def hook(event: HookEvent, request: Request, named: Collections) -> dict[str, Any]:
         """A UserPromptSubmit hook. The reply is empty when there is no note."""
-        offer = offer_of(event.collections + (collection or []), event.entries)
+        offer = offer_of(event.collections + named, event.entries)
         if wants_no_note(event.prompt, event.source):
             return {}
         picked = offer.route(event.prompt, event.context, event.stack, DECIDER_SECONDS)

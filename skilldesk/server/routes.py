@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
@@ -18,14 +19,14 @@ from skilldesk.server.exported import INERT, export_routes
 from skilldesk.server.follower import RegisterFollower
 from skilldesk.server.guard import Guard
 from skilldesk.server.mcp import mcp_server
-from skilldesk.server.prompts import prompt_routes
+from skilldesk.server.prompts import Collections, Selected, names_within, prompt_routes
 from skilldesk.server.teammates import teammates_routes
 from skilldesk.skills.entry import ROUTED_FIELDS
 
 Reply = dict[str, Any]
 
 
-class Task(BaseModel):
+class Task(Selected):
     task: str = Field(validation_alias=AliasChoices("task", "text"))
     context: str = ""
 
@@ -85,14 +86,16 @@ def http_app(follower: RegisterFollower, token: str) -> FastAPI:
         }
 
     @app.post("/route", response_model=Routed)
-    def route(body: Task) -> Reply:
-        return follower.router.route(body.task, context=body.context).as_json()
+    def route(body: Task, named: Collections) -> Reply:
+        only = names_within(follower, body.collections + named, body.entries)
+        return follower.router.route(body.task, context=body.context, only=only).as_json()
 
     app.include_router(prompt_routes(follower))
 
     @app.get("/entries")
-    def entries() -> list[Reply]:
-        return [{name: getattr(entry, name) for name in ROUTED_FIELDS} for entry in follower.router.current().entries()]
+    def entries(named: Collections) -> list[Reply]:
+        router = replace(follower.router.current(), only=names_within(follower, named, []))
+        return [{name: getattr(entry, name) for name in ROUTED_FIELDS} for entry in router.entries()]
 
     @app.get("/entries/{slug}/{path:path}")
     def entry_file(slug: str, path: str) -> Response:
