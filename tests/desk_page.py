@@ -13,6 +13,11 @@ HOLDABLE_SOCKET = """{
     window.held ? window.held.push(() => send.call(this, data)) : send.call(this, data);
   };
 }"""
+VISIT = """address => new Promise(done => {
+  new MutationObserver(done).observe(document.querySelector("[data-testid=stApp]"), { attributes: true });
+  history.pushState({}, "", address);
+  dispatchEvent(new PopStateEvent("popstate"));
+}).then(() => null)"""
 
 
 class DeskPage:
@@ -72,6 +77,12 @@ class DeskPage:
             self.page.get_by_test_id("stTopNavSection").get_by_text("More").last.click()
         self.page.locator("a[data-testid^=stTopNav]:visible", has_text=title).last.click()
         self.page.wait_for_url(lambda url: title == "Review" or title.lower() in url)
+        self.settle()
+
+    def visit(self, address):
+        """As a link would, without loading the app again."""
+        self.settle()
+        self.page.evaluate(VISIT, address)
         self.settle()
 
     def tab(self, title):

@@ -12,6 +12,7 @@ from skilldesk.registry.people import local_user
 from skilldesk.review_app import (
     confirming,
     decisions,
+    first_steps,
     log_page,
     queue_page,
     register_page,
@@ -63,8 +64,12 @@ def draw_app(desk: Desk, clock: Clock, *, needs_sign_in: bool) -> None:
     with st.container(key="keys"):
         draw("keys")
     try:
+        # Filled last, since the page may take a step.
+        steps = st.container()
         with st.container():
             current.run()
+        with steps:
+            first_steps.draw_steps(viewer)
         confirming.draw_dialog(viewer)
     except SkilldeskError as error:
         draw("note", str(error), "alarm")

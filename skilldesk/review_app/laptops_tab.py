@@ -1,7 +1,11 @@
 """The fleet: who is current, who has gone quiet, and who holds an entry."""
 
+import shlex
+import socket
+
 import streamlit as st
 
+from skilldesk.export.key import signing_secret
 from skilldesk.registry.fleet import (
     Currency,
     Holder,
@@ -16,6 +20,7 @@ from skilldesk.registry.fleet import (
 from skilldesk.review_app.address import Link
 from skilldesk.review_app.drawing import Columns, chosen_row, draw, plain, table
 from skilldesk.review_app.viewer import Viewer
+from skilldesk.skills.signature import public_key
 
 _TONES = {
     Currency.CURRENT: "good",
@@ -40,6 +45,25 @@ def tab(viewer: Viewer) -> None:
         _holders(viewer, name) if name else _everyone(viewer, laptops)
     else:
         draw("empty", "No laptop has checked in", "Each appears here once it has synced with this desk's server.")
+    _line_to_connect(viewer)
+
+
+def _line_to_connect(viewer: Viewer) -> None:
+    desk, server = viewer.desk, viewer.desk.settings.server
+    host = socket.gethostname() if server.host in ("0.0.0.0", "::") else server.host
+    url, key = (
+        server.url or f"http://{f'[{host}]' if ':' in host else host}:{server.port}",
+        public_key(signing_secret(desk.db)),
+    )
+    draw("heading", "Connect a laptop")
+    draw("soft", "This installs the register for each agent there, routes requests and syncs hourly. It asks first.")
+    st.code(shlex.join(["skilldesk", "connect", url, "--trust", key]), None, wrap_lines=True)
+    local = " For now only this machine can reach that address; docs/team.md says how to serve a team."
+    draw(
+        "soft",
+        f"“skilldesk disconnect” undoes it.{local * (not server.url and host in ('127.0.0.1', '::1', 'localhost'))}",
+    )
+    draw("links", [Link("Open the catalogue", f"{url}/")])
 
 
 def _everyone(viewer: Viewer, laptops: list[LaptopRow]) -> None:

@@ -7,6 +7,7 @@ from skilldesk.crawler.projects import tell_profile
 from skilldesk.queue.languages import ENGLISH, NAMES
 from skilldesk.queue.profile import Profile, load_profile
 from skilldesk.queue.team import Team, remove, team_of
+from skilldesk.review_app import first_steps
 from skilldesk.review_app.address import Fact, Link, to
 from skilldesk.review_app.drawing import draw, plain
 from skilldesk.review_app.viewer import Viewer
@@ -18,6 +19,8 @@ _QUESTION = "What does your team work with?"
 def tab(viewer: Viewer) -> None:
     _box(viewer)
     profile, team = _load(viewer)
+    if profile != Profile():
+        first_steps.take(viewer.desk.db, "profile")
     draw("facts", _understood(team) + _origins(viewer, profile))
     held = [*(p.source for p in profile.projects), *profile.sentences, *(p.name for p in team.needs), *team.excluded]
     if held:
@@ -54,6 +57,7 @@ def _box(viewer: Viewer) -> None:
     def tell() -> None:
         tell_profile(viewer.desk, st.session_state["about the team"], only_github=viewer.login is not None)
         st.session_state["about the team"] = ""
+        first_steps.take(viewer.desk.db, "profile")
         st.query_params.pop("candidate", None)
 
     places = "GitHub repositories" if viewer.login else "Repositories or folders"

@@ -8,7 +8,7 @@ from skilldesk.laptop import typeahead
 from skilldesk.queue.wants import add_want
 from skilldesk.registry import cases
 from skilldesk.registry.publish import live_router
-from skilldesk.review_app import cases_panel, wants_tab
+from skilldesk.review_app import cases_panel, first_steps, wants_tab
 from skilldesk.review_app.address import Link, to
 from skilldesk.review_app.drawing import draw, plain
 from skilldesk.review_app.viewer import Viewer
@@ -34,9 +34,11 @@ def page(viewer: Viewer) -> None:
             bind="query-params",
         )
         answer, keeping = st.empty(), st.empty()
-        if not router.current().entries():
+        if not (entries := router.current().entries()):
             draw("note", "The register is empty, so nothing can be routed yet.", "info")
             draw("links", [Link("Admit a first skill", to("Review"))])
+        elif not text and (examples := [example for entry in entries[:50] for example in entry.examples[:1]]):
+            draw("links", [Link(example[:80], to("Try", request=example)) for example in examples[:3]])
     with right:
         cases_panel.draw_cases(viewer)
     options, labels = viewer.desk.settings.typeahead, typeahead.LABELS[viewer.desk.settings.typeahead.language]
@@ -57,6 +59,8 @@ def page(viewer: Viewer) -> None:
         show("asking")
         st.session_state["tried"] = text
     show("", result := router.route(text, log=False))
+    if result.picks:
+        first_steps.take(viewer.desk.db, "request")
     with keeping.container():
         return _keep(viewer, router, text, result)
 

@@ -29,9 +29,13 @@ class Viewer:
         return "pending" in st.session_state
 
     @property
+    def is_reviewer(self) -> bool:
+        return self.person.role(self.desk.settings.signin) == "reviewer"
+
+    @property
     def cannot_decide(self) -> bool:
         """Only greys buttons out. The role is checked again wherever something changes."""
-        return self.is_confirming or self.person.role(self.desk.settings.signin) != "reviewer"
+        return self.is_confirming or not self.is_reviewer
 
     def time(self, moment: datetime | str) -> str:
         """In the team's zone."""
