@@ -31,7 +31,7 @@ class Memo:
         value = self._unsaved[key] = make()
         self.made += 1
         # Often, because the hook may be stopped at its deadline and must do better next time.
-        if self.made % 50 == 0:
+        if self.made % 20 == 0:
             self.save()
         return value
 

@@ -1,16 +1,21 @@
 """The commands route, eval and cases."""
 
 import json
+import os
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from skilldesk.cli.context import current_router, open_desk
-from skilldesk.cli.output import Json, show, show_json, show_rows, tell
+from skilldesk.cli.output import Collections, Json, show, show_json, show_rows, tell
 from skilldesk.errors import SkilldeskError
 from skilldesk.skills.text import counted
+
+if TYPE_CHECKING:
+    from skilldesk.router.live import LiveRouter
+    from skilldesk.settings.load import Settings
 
 app = typer.Typer()
 cases_app = typer.Typer(invoke_without_command=True)
@@ -22,29 +27,48 @@ def route(
     text: Annotated[list[str] | None, typer.Argument(help="The request.")] = None,
     batch: Annotated[Path | None, typer.Option(metavar="FILE", help='Rows of {"task"}; - reads stdin.')] = None,
     context: Annotated[str, typer.Option(help="The request before, for a follow-up.", show_default=False)] = "",
+    collections: Collections = None,
     as_json: Json = False,
 ) -> None:
     """Route a request to an entry, to a question or to none."""
+    from skilldesk.settings.load import load_settings
     from skilldesk.skills.row_files import read_rows
 
     if (text is None) == (batch is None):
         raise typer.BadParameter("Give either the request's TEXT or --batch FILE.")
-    desk = open_desk()
-    rows = read_rows(batch, ("task",), desk.settings.limits.table_bytes) if batch else []
+    settings = load_settings()
+    rows = read_rows(batch, ("task",), settings.limits.table_bytes) if batch else []
     tasks = [
         (row.text("task", required=row.values.get("task") is None), row.text("context") or context) for row in rows
     ]
-    router = current_router(desk)
+    router, only = _router_within(settings, collections or [])
     for task, before in tasks:
-        print(json.dumps(router.route(task, context=before, log=False).as_json()))
+        print(json.dumps(router.route(task, context=before, only=only, log=False).as_json()))
     if text is not None:
-        result = router.route(" ".join(text), context=context)
+        result = router.route(" ".join(text), context=context, only=only)
         if as_json:
             return show_json(result.as_json())
         headline = {"run": f"run {', then '.join(result.picks)}", "ask": f"ask: {result.question}", "none": "none"}
         show(f"{headline[result.outcome]} (confidence {result.confidence:.2f}, decided by {result.decided_by})")
         show(result.why)
     return None
+
+
+def _router_within(settings: "Settings", collections: list[str]) -> tuple["LiveRouter", set[str] | None]:
+    from skilldesk.home import Home
+    from skilldesk.registry.collections import checked_collections
+    from skilldesk.router.live import LiveRouter
+    from skilldesk.skills.collections import known_names, within
+
+    if settings.home.is_dir() and not os.access(settings.home, os.W_OK):
+        # SQLite cannot even be read without writing beside it, so the index is used as it stands.
+        router = LiveRouter(Home(settings.home), settings.router)
+        router.published.require_hearing()
+        collections = known_names(collections, {name for e in router.current().entries() for name in e.collections})
+    else:
+        router = current_router(desk := open_desk())
+        collections = checked_collections(desk.db, collections)
+    return router, {entry.name for entry in within(router.current().entries(), collections)} if collections else None
 
 
 def _minimum(text: str) -> tuple[str, float]:

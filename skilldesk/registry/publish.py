@@ -5,6 +5,7 @@ import shutil
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,8 +19,7 @@ from skilldesk.registry import withdrawals
 from skilldesk.registry.cases import record_figures
 from skilldesk.registry.entries import register_version
 from skilldesk.registry.plan import index_entry
-from skilldesk.router.build import EmbeddingCache, build_index, recipe
-from skilldesk.router.entry import IndexEntry
+from skilldesk.router.build import EmbeddingCache, PreparedEntry, prepare, prepared_before, recipe, write_index
 from skilldesk.router.index import Index
 from skilldesk.router.live import LiveRouter, NoIndex
 from skilldesk.router.model import fetch_model, model_folder
@@ -75,7 +75,7 @@ def publish(desk: Desk, progress: Progress = quietly, *, again: bool = False) ->
     with FileLock(published.lock):
         if not again and is_current(desk):
             return []
-        _rebuild(desk, published, progress)
+        _rebuild(desk, published, progress, None if again else _last_index(desk, published))
     router = local_router(desk)
     check_wants(desk.db, router)
     return record_figures(desk.db, router)
@@ -98,7 +98,16 @@ def local_router(desk: Desk) -> Router:
     return LiveRouter(desk.home, replace(desk.settings.router, decider="local")).current()
 
 
-def _rebuild(desk: Desk, published: Published, progress: Progress) -> None:
+def _last_index(desk: Desk, published: Published) -> Index | None:
+    """If the next can take over its work on the entries that have not changed."""
+    with suppress(OSError, ValueError, KeyError, TypeError, EOFError):
+        if (pointer := published.pointer()) and pointer.recipe == _due(desk).recipe:
+            index = Index(published.builds / pointer.build)
+            return index if index.is_intact() else None
+    return None
+
+
+def _rebuild(desk: Desk, published: Published, progress: Progress, last: Index | None) -> None:
     options, due = desk.settings.router, _due(desk)
     with desk.db.read() as session:
         sequence, stamp = register_version(session)
@@ -106,9 +115,8 @@ def _rebuild(desk: Desk, published: Published, progress: Progress) -> None:
     embeddings = EmbeddingCache(desk.home.embeddings, options)
     folder = Path(tempfile.mkdtemp(prefix=f"{sequence}-", dir=published.builds))
     try:
-        build_index(
-            folder, _with_bodies(desk.db, published, entries, progress), options, embeddings.embed, embeddings.gloss
-        )
+        prepared = _prepared(desk.db, published, entries, last, embeddings, progress)
+        write_index(folder, prepared, options, embeddings.embed)
         Index(folder)
     except (OSError, ValueError) as error:
         shutil.rmtree(folder, ignore_errors=True)
@@ -116,7 +124,7 @@ def _rebuild(desk: Desk, published: Published, progress: Progress) -> None:
             f"The index could not be written ({error}). Decisions are safe; free some disk space and run "
             "`skilldesk doctor`."
         ) from None
-    embeddings.save(prune=True)
+    embeddings.save(prune=not last)
     published.switch(Pointer(folder.name, sequence, due.recipe, stamp))
     kept = {folder, *(published.files_of(entry.digest) for entry in entries)}
     for path in [*published.builds.iterdir(), *published.approved.glob("*")]:
@@ -125,18 +133,26 @@ def _rebuild(desk: Desk, published: Published, progress: Progress) -> None:
     withdrawals.catch_up(desk.db, Published(desk.home))
 
 
-def _with_bodies(
-    db: Database, published: Published, entries: Sequence[Entry], progress: Progress
-) -> Iterator[tuple[IndexEntry, str]]:
+def _prepared(
+    db: Database,
+    published: Published,
+    entries: Sequence[Entry],
+    last: Index | None,
+    embeddings: EmbeddingCache,
+    progress: Progress,
+) -> Iterator[PreparedEntry]:
     """Also writes each entry's approved files, where the hook's note points."""
     for done, batch in enumerate(content.batches(entries, 50)):
         progress(f"Indexing: {done * 50:,} of {len(entries):,}")
+        known = {entry.name: last and prepared_before(last, index_entry(entry)) for entry in batch}
         with db.read() as session:
-            mains = content.load_main_files(session, [entry.digest for entry in batch])
+            mains = content.load_main_files(session, [entry.digest for entry in batch if not known[entry.name]])
         for entry in batch:
             if not (folder := published.files_of(entry.digest)).is_dir():
                 draft = folder.with_name(f"draft-{os.urandom(6).hex()}")
                 with db.read() as session:
                     write_files(draft, content.load_revision(session, entry.digest), read_only=True)
                 draft.rename(folder)
-            yield index_entry(entry), frontmatter.parse(mains[entry.digest]).body
+            yield known[entry.name] or prepare(
+                index_entry(entry), frontmatter.parse(mains[entry.digest]).body, embeddings.embed, embeddings.gloss
+            )

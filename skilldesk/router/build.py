@@ -2,18 +2,18 @@
 
 import hashlib
 import json
-import sqlite3
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Iterable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import tantivy
 
+from skilldesk.memo import Memo
 from skilldesk.router.entry import IndexEntry
 from skilldesk.router.entry_texts import EntryTexts
-from skilldesk.router.index import FORMAT, SCHEMA, Contender, Field, checksum
+from skilldesk.router.index import FORMAT, SCHEMA, Contender, Field, Index, checksum
 from skilldesk.router.intents import intent_examples
 from skilldesk.router.languages import Gloss, language_folder, load_gloss
 from skilldesk.router.model import Embed, Vectors, load_embedder, model_name
@@ -42,17 +42,23 @@ class PreparedEntry:
     # The stems of its whole text, between spaces.
     whole: str
     opening: str
-    # The words of its name and description that the world's skills do not hold.
-    own_words: list[str]
 
 
 def prepare(entry: IndexEntry, body: str, embed: Embed | None, gloss: Gloss | None = None) -> PreparedEntry:
     texts = EntryTexts.of(entry, body, gloss)
     vectors = (texts.vector(embed), texts.parts(embed)) if embed else (None, None)
-    known, written = packaged_world().word_ranks, words.WORD.findall(f"{entry.name} {entry.description}".lower())
-    own_words = [word for word in written if word.isascii() and word not in known]
     whole = " ".join(texts.stems[Field.WHOLE])
-    return PreparedEntry(Contender(entry, texts.indexed(), *vectors), whole, body[:700], own_words)
+    return PreparedEntry(Contender(entry, texts.indexed(), *vectors), whole, body[:700])
+
+
+def prepared_before(index: Index, entry: IndexEntry) -> PreparedEntry | None:
+    """From an earlier index of the same recipe, if the entry's text has not changed since."""
+    if (number := index.numbers.get(entry.name)) is None:
+        return None
+    was = index.entries[number]
+    if (was.digest, was.description, was.examples) != (entry.digest, entry.description, entry.examples):
+        return None
+    return PreparedEntry(index.contender(number)._replace(entry=entry), index.whole(number), index.opening(entry.name))
 
 
 def vector_of(entry: RoutedEntry, body: str, embed: Embed) -> Vectors:
@@ -74,10 +80,10 @@ def write_index(folder: Path, entries: Iterable[PreparedEntry], options: RouterS
     (folder / "keywords").mkdir(parents=True)
     writer = tantivy.Index(SCHEMA, str(folder / "keywords")).writer(heap_size=128_000_000, num_threads=1)
     rows, vectors, lengths, offsets, term_offsets, part_offsets = [], [], [], [0], [0], [0]
-    own_words: set[str] = set()
+    head_words, stem_offsets = set[str](), [0]
     with ExitStack() as stack:
-        file, terms, counts, parts = (
-            stack.enter_context((folder / name).open("wb")) for name in ("words", "terms", "counts", "parts")
+        file, stems, terms, counts, parts = (
+            stack.enter_context((folder / name).open("wb")) for name in ("words", "stems", "terms", "counts", "parts")
         )
         for number, prepared in enumerate(entries):
             entry, text, vector, own_parts = prepared.contender
@@ -89,7 +95,8 @@ def write_index(folder: Path, entries: Iterable[PreparedEntry], options: RouterS
             counts.write(text.counts.tobytes())
             term_offsets.append(term_offsets[-1] + len(text.terms))
             lengths.append(text.lengths)
-            own_words.update(prepared.own_words)
+            stem_offsets.append(stem_offsets[-1] + stems.write(prepared.whole.encode()))
+            head_words.update(words.WORD.findall(f"{entry.name} {entry.description}".lower()))
             rows.append(vars(entry))
             if vector is not None and own_parts is not None:
                 vectors.append(vector)
@@ -109,7 +116,8 @@ def write_index(folder: Path, entries: Iterable[PreparedEntry], options: RouterS
         "term_offsets": term_offsets,
         "part_offsets": part_offsets,
         "lengths": lengths,
-        "own_words": sorted(own_words),
+        "own_words": sorted(word for word in head_words if word.isascii() and word not in packaged_world().word_ranks),
+        "stem_offsets": stem_offsets,
         "example_intents": [intent for intent, _ in examples],
         "parts": {
             path.relative_to(folder).as_posix(): [path.stat().st_size, checksum(path)]
@@ -127,22 +135,11 @@ class EmbeddingCache:
         self._embedder = load_embedder(options)
         self._model = model_name(options)
         self._gloss, self._language_model = load_gloss(options), options.language_model
-        self._file = file
-        self._vectors: dict[bytes, bytes] = {}
-        self._unsaved: list[bytes] = []
-        self._used: set[bytes] = set()
-        self.embedded = 0
-        try:
-            with closing(self._connect()) as database:
-                self._vectors = dict(database.execute("SELECT key, vector FROM vectors"))
-        except sqlite3.DatabaseError:
-            file.unlink(missing_ok=True)
+        self._memo = Memo(file)
 
-    def _connect(self) -> sqlite3.Connection:
-        self._file.parent.mkdir(parents=True, exist_ok=True)
-        database = sqlite3.connect(self._file)
-        database.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
-        return database
+    @property
+    def embedded(self) -> int:
+        return self._memo.made
 
     @property
     def embed(self) -> Embed | None:
@@ -151,32 +148,14 @@ class EmbeddingCache:
     @property
     def gloss(self) -> Gloss | None:
         gloss, name = self._gloss, f"{self._language_model} {FORMAT}"
-        return gloss and (lambda text: self._kept(f"{name}\n{text}", lambda: gloss(text).encode()).decode())
+        return gloss and (lambda text: self._memo.get(f"{name}\n{text}", lambda: gloss(text).encode()).decode())
 
     def _embed(self, text: str) -> Vectors:
         embedder = self._embedder
         assert embedder
-        return np.frombuffer(self._kept(f"{self._model}\n{text}", lambda: embedder.embed(text).tobytes()), np.float32)
-
-    def _kept(self, name: str, make: Callable[[], bytes]) -> bytes:
-        key = hashlib.sha256(name.encode(errors="replace")).digest()
-        self._used.add(key)
-        if key not in self._vectors:
-            self._vectors[key] = make()
-            self._unsaved.append(key)
-            self.embedded += 1
-            # Often, because the hook may be stopped at its deadline and must do better next time.
-            if len(self._unsaved) >= 20:
-                self.save()
-        return self._vectors[key]
+        return np.frombuffer(
+            self._memo.get(f"{self._model}\n{text}", lambda: embedder.embed(text).tobytes()), np.float32
+        )
 
     def save(self, *, prune: bool = False) -> None:
-        unused = self._vectors.keys() - self._used if prune and self._used else set()
-        # It is only a cache, so a full disk or another process's lock must not fail the work.
-        with suppress(sqlite3.Error), closing(self._connect()) as database, database:
-            rows = [(key, self._vectors[key]) for key in self._unsaved]
-            database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
-            # A few are kept, so that undoing a revocation embeds nothing.
-            if len(unused) > 1000:
-                database.executemany("DELETE FROM vectors WHERE key = ?", [(key,) for key in unused])
-        self._unsaved.clear()
+        self._memo.save(prune=prune)

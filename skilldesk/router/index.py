@@ -4,8 +4,11 @@ import hashlib
 import json
 import math
 import mmap
+import os
+import tempfile
 import zlib
 from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
 from enum import IntEnum
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -89,6 +92,19 @@ def _mapped(path: Path) -> mmap.mmap | bytes:
         return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if path.stat().st_size else b""
 
 
+def _searcher(folder: Path) -> tantivy.Searcher:
+    with ExitStack() as stack:
+        # tantivy makes a lock file even to read, so a read-only index is opened through links to its files.
+        if not os.access(folder, os.W_OK):
+            links = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+            for path in folder.absolute().glob("[!.]*"):
+                (links / path.name).symlink_to(path)
+            folder = links
+        keywords = tantivy.Index.open(str(folder))
+        keywords.config_reader(reload_policy="manual")
+        return keywords.searcher()
+
+
 class Index:
     def __init__(self, folder: Path) -> None:
         contents = json.loads((folder / "contents.json").read_bytes())
@@ -98,7 +114,7 @@ class Index:
         # tantivy panics on a damaged file. The large arrays of plain numbers can do no such harm, and are not read.
         for path, (size, recorded) in self._parts.items():
             if path.stat().st_size != size or (
-                path.name not in ("terms", "counts", "parts", "vectors.npy") and checksum(path) != recorded
+                path.name not in ("stems", "terms", "counts", "parts", "vectors.npy") and checksum(path) != recorded
             ):
                 raise ValueError("a file has changed")
         self.model: str = contents["model"]
@@ -115,9 +131,8 @@ class Index:
         self._words, self._terms = _mapped(folder / "words"), np.frombuffer(_mapped(folder / "terms"), np.uint32)
         self._counts = np.frombuffer(_mapped(folder / "counts"), np.uint8).reshape(-1, len(Field))
         self._part_vectors = np.frombuffer(_mapped(folder / "parts"), np.float32)
-        keywords = tantivy.Index.open(str(folder / "keywords"))
-        keywords.config_reader(reload_policy="manual")
-        self.searcher = keywords.searcher()
+        self._stems, self._stem_offsets = _mapped(folder / "stems"), contents["stem_offsets"]
+        self.searcher = _searcher(folder / "keywords")
         rows = (
             np.asarray(np.load(folder / "vectors.npy", mmap_mode="r"))
             if self.model
@@ -152,6 +167,10 @@ class Index:
     def head(self, number: int) -> str:
         start = self._offsets[number]
         return self._words[start : self._words.find(b"\n", start)].decode()
+
+    def whole(self, number: int) -> str:
+        """The stems of an entry's whole text, which the next index can take over."""
+        return self._stems[self._stem_offsets[number] : self._stem_offsets[number + 1]].decode()
 
     def opening(self, name: str) -> str:
         """The start of an entry's body."""

@@ -14,9 +14,10 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from skilldesk.disk import write_atomically
+from skilldesk.errors import SkilldeskError
 from skilldesk.home import Home
 
-TRUSTED_MINUTES = 15
+_TRUSTED_MINUTES = 15
 
 
 @dataclass(frozen=True)
@@ -43,11 +44,14 @@ class Published:
         with suppress(OSError):
             self._heard.touch() if is_shared else self._heard.unlink(missing_ok=True)
 
-    def may_be_behind(self) -> bool:
-        try:
-            return time.time() - self._heard.stat().st_mtime > TRUSTED_MINUTES * 60
-        except OSError:
-            return False
+    def require_hearing(self) -> None:
+        """For a reader that cannot ask the database."""
+        with suppress(OSError):
+            if time.time() - self._heard.stat().st_mtime > _TRUSTED_MINUTES * 60:
+                raise SkilldeskError(
+                    f"This machine has not heard from the database for {_TRUSTED_MINUTES} minutes, so a revocation "
+                    "could be missed. Keep `skilldesk serve` running."
+                )
 
     def state(self) -> tuple[Pointer | None, frozenset[str]]:
         marks = self.marks()
