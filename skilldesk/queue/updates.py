@@ -9,8 +9,7 @@ from sqlmodel import Session, col, select
 
 from skilldesk.queue.scores import merit
 from skilldesk.skills.diff import difference
-from skilldesk.skills.files import File
-from skilldesk.skills.findings import Finding
+from skilldesk.skills.findings import Finding, Severity
 from skilldesk.skills.text import counted
 from skilldesk.store import content
 from skilldesk.store.database import Database
@@ -27,7 +26,8 @@ class Change(StrEnum):
     NEW_FINDING = "new finding"
     NEW_SCRIPT = "new script"
     CHANGED_SCRIPT = "changed script"
-    OTHER_FILES = "other files"
+    BINARY = "binary file"
+    CONFIGURATION = "configuration"
     NEW_LICENCE = "new licence"
     SCORE_FELL = "score fell"
     RENAMED = "renamed"
@@ -105,9 +105,10 @@ class _Comparison:
     added: int
     removed: int
     is_rewrite: bool
-    # Paths, each with whether it is prose.
-    new: dict[str, bool]
-    changed: dict[str, bool]
+    # Paths.
+    new: set[str]
+    changed: set[str]
+    binary: set[str]
 
 
 # By the two digests. The list is looked over after every decision, and comparing is most of what that costs.
@@ -126,8 +127,9 @@ def _compare(session: Session, old: str, new: str) -> _Comparison:
         added,
         removed,
         is_long or (size > _FEW_LINES and size > _SMALL_SHARE * lines),
-        {path: _is_prose(file) for path, file in after.items() if path not in before},
-        {path: _is_prose(after.get(path, file)) for path, file in before.items() if after.get(path) != file},
+        after.keys() - before,
+        {path for path, file in before.items() if after.get(path) != file},
+        {path for path, file in after.items() if file.is_binary and before.get(path) != file},
     )
 
 
@@ -138,13 +140,17 @@ def _update(session: Session, candidate: Candidate, entry: Entry) -> Update:
             _compared.clear()
         seen = _compared[digests] = _compare(session, *digests)
     scripts = {finding.file for finding in (*admitted.findings, *candidate.findings) if finding.rule == "script"}
+    # Such as a hook's: the finding stays the same when the command changes.
+    warned = (finding.file for finding in candidate.findings if finding.severity != Severity.INFO)
+    configuration = {path for path in warned if not path.lower().endswith(_PROSE)}
     unseen = [finding for finding in new_findings(admitted.findings, candidate.findings) if finding.rule != "script"]
     found = {
         # Findings that have not been looked for yet count as new.
         Change.NEW_FINDING: not candidate.rules or unseen,
-        Change.NEW_SCRIPT: scripts & seen.new.keys(),
-        Change.CHANGED_SCRIPT: scripts & seen.changed.keys(),
-        Change.OTHER_FILES: {path for path, is_prose in (seen.new | seen.changed).items() if not is_prose} - scripts,
+        Change.NEW_SCRIPT: scripts & seen.new,
+        Change.CHANGED_SCRIPT: scripts & seen.changed,
+        Change.BINARY: seen.binary,
+        Change.CONFIGURATION: seen.changed & configuration - scripts,
         Change.NEW_LICENCE: candidate.licence != admitted.licence,
         Change.SCORE_FELL: candidate.judged_by == admitted.judged_by and merit(candidate) <= merit(admitted) - _FALL,
         Change.RENAMED: candidate.name != admitted.name,
@@ -153,10 +159,6 @@ def _update(session: Session, candidate: Candidate, entry: Entry) -> Update:
     changes = [change for change, holds in found.items() if holds] or [Change.WORDING]
     identity = (candidate.id, entry.name, candidate.name, candidate.digest, candidate.alarms)
     return Update(*identity, changes, seen.added, seen.removed, seen.diff)
-
-
-def _is_prose(file: File) -> bool:
-    return file.path.lower().endswith(_PROSE) and not file.is_binary
 
 
 @dataclass(frozen=True)
