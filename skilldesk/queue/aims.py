@@ -12,20 +12,26 @@ from skilldesk.queue.fit import OWN, Bearing, Fit, of_part
 from skilldesk.queue.meanings import Meanings
 from skilldesk.queue.team import Part, Team
 from skilldesk.router.model import Vectors
-from skilldesk.stack.topics import OFFICE, SOFTWARE, TopicKind, topics
+from skilldesk.stack.topics import OFFICE, SOFTWARE, Topic, TopicKind, fields_of, topics
 
-# Points for each unit of cosine: with a need that names already matched, and with the team's work.
-_ON_TOPIC, _ON_WORK = 70, 200
-# The cosines at which the first gives nothing, and the second a full fit.
-_USUAL, _CLOSE = 0.4, 0.58
+# Points for each unit of cosine: with a need that names have matched, with the team's work, and for being nearer to
+# the team's fields than to any other.
+_ON_TOPIC, _ON_WORK, _IN_FIELD = 70, 130, 150
+# The cosines at which the first two give nothing; and the most that the third can be, either way.
+_USUAL, _CLOSE, _MOST_LEAD, _MOST_LAG = 0.4, 0.5, 0.08, -0.25
 # How much the rest of the team's work colours each part: "onboarding" means one thing to a people team.
 _CONTEXT = 0.5
-_NAMES_AGREE, _NAMES_DISAGREE, _WHOLE_FIELD = 14, -25, 0.04
+# What names alone found keeps this share of its points, or of its loss.
+_BY_NAMES, _NARROWER = 0.3, 0.05
 
 
 def _unit(vectors: Iterable[Vectors]) -> Vectors:
     total: Vectors = np.sum(list(vectors), axis=0)
     return total / np.linalg.norm(total)
+
+
+def _is_field(name: str) -> bool:
+    return name in topics() and topics()[name].kind == TopicKind.FIELD
 
 
 def work_of(team: Team) -> list[Part]:
@@ -44,6 +50,10 @@ class Aims:
         work = {part.name: self._meaning(part.name, part.said_as) for part in work_of(team)}
         self._context = [_CONTEXT * _unit(work.values())] if work else []
         self._work = {name: _unit([vector, *self._context]) for name, vector in work.items()}
+        kinds = [topic for topic in topics().values() if not topic.is_technology] if work else []
+        self._kinds = np.array([self._embed(_described(topic)) for topic in kinds])
+        fields = {field for name in work for field in fields_of(name)} - {SOFTWARE, OFFICE}
+        self._is_own = np.array([topic.name in team.parts or bool(fields & fields_of(topic.name)) for topic in kinds])
 
     def _meaning(self, name: str, said_as: Iterable[str] = ()) -> Vectors:
         topic, texts = topics().get(name), list(said_as)
@@ -56,32 +66,31 @@ class Aims:
     def refit(self, fit: Fit, vector: Vectors) -> Fit:
         if fit.bearing == Bearing.FOREIGN:
             return fit
-        part = self._team.parts.get(fit.need)
-        is_for_work = fit.bearing == Bearing.OWN and (fit.need in self._work or self._is_implied_field(part))
-        if fit.bearing != Bearing.UNRELATED and not is_for_work and fit.need in topics():
+        is_for_work = fit.bearing == Bearing.OWN and (fit.need in self._work or _is_field(fit.need))
+        if is_for_work and self._work:
+            return self._by_meaning(fit, vector, fit.points)
+        is_technology = fit.need in topics() and topics()[fit.need].is_technology
+        if fit.bearing != Bearing.UNRELATED and fit.need in topics():
             # Of two skills that name PostgreSQL, the one that is about PostgreSQL itself comes first.
             closeness = float(vector @ _unit([self._meaning(fit.need), *self._context]))
             fit = replace(fit, points=fit.points + _ON_TOPIC * (closeness - _USUAL))
-        if not self._work:
-            return fit
-        by_meaning = self._by_meaning(fit, vector, is_for_work)
-        return by_meaning if is_for_work or by_meaning.points > max(fit.points, OWN / 2) else fit
+        by_names = fit.points if fit.bearing == Bearing.OWN and not is_technology else min(fit.points, 0)
+        by_meaning = self._by_meaning(fit, vector, by_names) if self._work else fit
+        return by_meaning if by_meaning.points > max(fit.points, OWN / 2) else fit
 
-    def _is_implied_field(self, part: Part | None) -> bool:
-        is_field = part and part.name in topics() and topics()[part.name].kind == TopicKind.FIELD
-        return bool(self._work and is_field)
-
-    def _by_meaning(self, fit: Fit, vector: Vectors, is_for_work: bool) -> Fit:
+    def _by_meaning(self, fit: Fit, vector: Vectors, by_names: float) -> Fit:
         cosines = {name: float(vector @ own) for name, own in self._work.items()}
         # The narrower need is the better reason, and spreads the list further.
-        name = max(cosines, key=lambda n: cosines[n] + _WHOLE_FIELD * ((n == fit.need) - 2 * _is_field(n)))
-        nearest = of_part(self._team.parts[name])
-        agreement = (
-            _NAMES_AGREE * min(1, fit.points / (0.7 * OWN)) if is_for_work else _NAMES_DISAGREE * (fit.points < 0)
-        )
-        points = nearest.points - _NAMES_AGREE + agreement + _ON_WORK * min(max(cosines.values()) - _CLOSE, 0.05)
+        name = max(cosines, key=lambda name: cosines[name] + _NARROWER * ((name == fit.need) - 2 * _is_field(name)))
+        nearest, kinds = of_part(self._team.parts[name]), self._kinds @ vector
+        # The team's own phrases count among its fields, since the list may have no name for its work.
+        phrases = (cosine - _MOST_LEAD for name, cosine in cosines.items() if name not in topics())
+        own = max([*kinds[self._is_own], *(() if self._is_own.any() else phrases)], default=0)
+        lead = min(max(own - max(kinds[~self._is_own], default=0), _MOST_LAG), _MOST_LEAD)
+        points = (1 - _BY_NAMES) * nearest.points + _BY_NAMES * by_names + _IN_FIELD * lead
+        points += _ON_WORK * (min(max(cosines.values()), 0.6) - _CLOSE)
         return replace(nearest, points=points) if points > OWN / 4 else Fit(points, Bearing.UNRELATED, fit.need)
 
 
-def _is_field(name: str) -> bool:
-    return name in topics() and topics()[name].kind == TopicKind.FIELD
+def _described(topic: Topic) -> str:
+    return f"{topic.about}: {', '.join(word.lstrip('~') for word in topic.words[:6])}"

@@ -12,13 +12,17 @@ from skilldesk.stack.topics import OFFICE, SOFTWARE, TopicKind, fields_of, topic
 
 OWN, GENERAL, SUNK = 100, 50, -60
 # For a part of the team's work that something else implies, and for work that lies beside the team's.
-_IMPLIED, _BESIDE, _PERHAPS_USED = 72, 55, 20
+_IMPLIED, _BESIDE, _PERHAPS_USED = 76, 62, 20
 # One client library is enough to imply these, so they are seldom the heart of a team's work.
 _IMPLIED_BY_MUCH = ("Cloud infrastructure", "Observability", "Payments", "Databases", "Back-end development")
 _SHARE = {Prominence.NAME: 1, Prominence.OPENING: 0.76, Prominence.PASSING: 0.3}
 # A team needs more help with its framework than with each small library or service.
-_WEIGHT = {TopicKind.FRAMEWORK: 1.08, TopicKind.LIBRARY: 0.9, TopicKind.PLATFORM: 0.94, TopicKind.PRODUCT: 0.8}
-_OTHER_WORK, _PASSING_MENTION, _UNKNOWN_VERSION = -30, 6, 15
+_WEIGHT = {TopicKind.FRAMEWORK: 1.08, TopicKind.LIBRARY: 0.9, TopicKind.PLATFORM: 0.94, TopicKind.PRODUCT: 0.85}
+_RIVALLED = (TopicKind.LANGUAGE, TopicKind.FRAMEWORK, TopicKind.DATASTORE, TopicKind.PLATFORM)
+# Nearly every project has these beside its real stack.
+_EVERYONES, _EVERYONES_WEIGHT = ("Docker", "GitHub Actions", "JavaScript"), 0.86
+_ALSO_ANOTHERS = {Prominence.NAME: -30, Prominence.OPENING: -15, Prominence.PASSING: -2}
+_OTHER_WORK, _PASSING_MENTION, _UNKNOWN_VERSION = -30, 8, 15
 _LEARNT_TECHNOLOGY, _LEARNT_WORK, _LEARNT_FIELD, _FIELD_RULED_OUT = 90, 15, 50, 5
 # With no profile, one skill for each of these asks whether it is the team's.
 _COMMON_FIELDS = "Marketing,Sales,Product management,Data analysis,Finance,Legal,Science,Customer support".split(",")
@@ -84,20 +88,40 @@ def _by_profile(subjects: Subjects, team: Team) -> Fit:
     if best.bearing == Bearing.FOREIGN:
         return best
     # A "Python library for genomics" is about genomics, and "Python on Zoom" about Zoom.
-    rest = [subject for subject in subjects.all if subject.is_technology and not _is_used(subject, team)]
-    doubt = sum(14 if subject.prominence > Prominence.PASSING else 4 for subject in rest)
+    named = [subject for subject in subjects.all if subject.is_technology]
+    own_kinds = {
+        topics()[s.name].kind for s in named if s.name in team.parts and s.name in topics() and s.name != best.need
+    }
+    doubt = sum(_doubt_from(subject, own_kinds) for subject in named if not _is_used(subject, team))
     doubt += 45 if by_work.points < 0 and work[0].prominence > Prominence.PASSING else 0
     return max(replace(best, points=best.points - min(doubt, 60)), by_work, key=_points)
 
 
+def _doubt_from(unused: Subject, own_kinds: set[TopicKind]) -> int:
+    """Terraform for AWS is no use on Azure, unless it names Azure too."""
+    if not (topic := topics().get(unused.name)):
+        return 14
+    if unused.prominence == Prominence.PASSING:
+        return 4
+    return 30 if topic.kind in _RIVALLED and topic.kind not in own_kinds else 10
+
+
 def _by_work(subjects: Subjects, team: Team) -> Fit:
-    work = subjects.leading(technologies=False)
-    fit = max((_of_work(subject, team) for subject in work), key=_points, default=Fit(0, Bearing.UNRELATED))
+    work, leading = [s for s in subjects.all if not s.is_technology], subjects.leading(technologies=False)
+    fits = ((subject, _of_work(subject, team)) for subject in work)
+    stated = [
+        fit for subject, fit in fits if subject in leading or (fit.bearing == Bearing.OWN and _is_stated(subject))
+    ]
+    fit = max(stated, key=_points, default=Fit(0, Bearing.UNRELATED))
     # Slides for a scientific talk are not for any team that makes slides.
     known = {OFFICE, *team.parts, *(() if team.parts else fields_of(fit.need))}
-    stated = (subject for subject in subjects.all if not subject.is_technology and subject.prominence > 1)
-    is_also_anothers = any(known.isdisjoint(with_implied([subject.name])) for subject in stated)
-    return replace(fit, points=fit.points + _OTHER_WORK) if is_also_anothers else fit
+    others = [subject.prominence for subject in work if known.isdisjoint(with_implied([subject.name]))]
+    return replace(fit, points=fit.points + _ALSO_ANOTHERS[max(others)]) if others else fit
+
+
+def _is_stated(subject: Subject) -> bool:
+    """Whether it is plainly about a field other than software, whatever else its name suggests."""
+    return subject.prominence > Prominence.PASSING and SOFTWARE not in fields_of(subject.name)
 
 
 def _points(fit: Fit) -> float:
@@ -161,6 +185,7 @@ def _of_technology(subject: Subject, team: Team) -> Fit:
     if part.name == "GitHub" and not part.is_said:
         return Fit(GENERAL * share, Bearing.GENERAL, part.name, why)
     weight = 0.9 if part.through else _WEIGHT.get(topics()[part.name].kind, 1)
+    weight = _EVERYONES_WEIGHT if part.name in _EVERYONES and not part.is_said else weight
     doubt = _UNKNOWN_VERSION if subject.versions and not version else 0
     return Fit(OWN * weight * share - doubt, Bearing.OWN, part.name, why)
 
@@ -186,11 +211,11 @@ def _of_work(subject: Subject, team: Team) -> Fit:
         return of_part(part, share * (0.9 if topic.kind == TopicKind.FIELD else 1))
     if topic.kind == TopicKind.PRACTICE and (field in team.parts or field == OFFICE or not team.parts):
         why = f"It is about {in_a_sentence(name)}, which suits any {'team' if field == OFFICE else 'stack'}"
-        return Fit(GENERAL * share * (0.7 if field == OFFICE else 1), Bearing.GENERAL, name, why)
+        return Fit(GENERAL * share * (0.6 if field == OFFICE else 1), Bearing.GENERAL, name, why)
     if field in team.parts and field not in (SOFTWARE, OFFICE):
         return of_part(team.parts[field], share * 0.8)
     if not team.parts and field != SOFTWARE:
-        return _guess(field, GENERAL * share * (0.85 if field in _COMMON_FIELDS else 0.3))
+        return _guess(field, GENERAL * share * (1.1 if field in _COMMON_FIELDS else 0.4))
     return Fit(0 if name == SOFTWARE or not team.has_profile else _OTHER_WORK * share, Bearing.UNRELATED, name)
 
 

@@ -9,7 +9,7 @@ from sqlmodel import Session, col
 
 from skilldesk.queue.subjects import Prominence, Subjects
 from skilldesk.queue.team import Part, Team, implied_by
-from skilldesk.stack.topics import OFFICE, TopicKind, fields_of, topics, with_implied
+from skilldesk.stack.topics import OFFICE, SOFTWARE, TopicKind, fields_of, topics, with_implied
 from skilldesk.store.tables import Candidate, Decision
 from skilldesk.store.vocabulary import Action, State
 
@@ -51,10 +51,13 @@ class Lessons:
     def learn(self, number: int, subjects: Subjects, source_id: int, team: Team, rejected_for: str | None) -> None:
         technologies, work = subjects.main(technologies=True), subjects.main(technologies=False)
         fields = {name for subject in work for name in fields_of(subject)}
+        tasks = [name for name in work if topics()[name].kind != TopicKind.FIELD]
+        # An architecture skill that speaks of design says nothing of a design team.
+        fields = {SOFTWARE} if SOFTWARE in fields else fields
         if rejected_for is None:
             # A technology that only the description names may be one example among others.
             named = [s.name for s in subjects.all if s.is_technology and s.prominence == Prominence.NAME]
-            self.admitted.update({*work, *fields, source_id, *(name for n in named for name in implied_by(n))})
+            self.admitted.update({*tasks, *fields, source_id, *(name for n in named for name in implied_by(n))})
             return
         reason = next((stock for stock in Rejection if stock.lower() in rejected_for.lower()), None)
         if reason in _FAULTS_OF_THE_SOURCE:
@@ -65,7 +68,7 @@ class Lessons:
             foreign = [name for name in technologies if name not in team.parts]
             self.disowned.update(foreign if reason == Rejection.NOT_OUR_STACK else ())
             blamed = foreign or (technologies if reason == Rejection.NOT_OUR_STACK else [])
-            self.rejected.update(blamed or {*work, *fields})
+            self.rejected.update(blamed or {*tasks, *fields})
 
     def against(self, technologies: list[str], team: Team) -> str:
         """The one that was most rejected, if any. Rejecting Google Cloud skills tells against GKE too."""

@@ -16,7 +16,8 @@ from skilldesk.store.content import batches
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Candidate
 
-_MEANING_SHARE = 0.6
+# Of a score; and of the best score, the least that is shown.
+_MEANING_SHARE, _WEAKEST = 0.6, 0.35
 # Cosines. Unrelated skills stay under the first; the others are for meeting a want, with its telling words and without.
 _RELATED, _CLOSE, _VERY_CLOSE = 0.3, 0.36, 0.55
 _LOOKED_AT = 20
@@ -59,7 +60,8 @@ class Matcher:
             score = _MEANING_SHARE * meaning + (1 - _MEANING_SHARE) * words + (spaced_name(row.name).lower() == name)
             if (words or (cosine or 0) >= _RELATED) and (row.group not in found or score > found[row.group].score):
                 found[row.group] = Match(row, score, cosine)
-        return sorted(found.values(), key=lambda match: (-match.score, match.row.id))
+        least = _WEAKEST * min(1, max((match.score for match in found.values()), default=0))
+        return sorted((m for m in found.values() if m.score >= least), key=lambda match: (-match.score, match.row.id))
 
     def _cosines(self, text: str, rows: Sequence[CandidateSummary], embed: bool) -> dict[int, float]:
         if not self.meanings:

@@ -20,19 +20,21 @@ from skilldesk.queue.worth import IS_READY, Appraiser, Contender
 from skilldesk.router.model import Vectors
 from skilldesk.skills.text import counted
 from skilldesk.skills.words import first_sentence, overlap, spaced_name, stems
-from skilldesk.stack.topics import topics
+from skilldesk.stack.topics import TopicKind, topics
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Candidate
 from skilldesk.store.vocabulary import OPEN_STATES
 
 _WANTED = OWN + 45
 # What a need's next skill loses each time that the number on the list, or in the register, doubles.
-_LISTED_ALREADY, _GUESSED_ALREADY, _COVERED_ALREADY, _MOST_COVERED = 11, 60, 6, 7
+_LISTED_ALREADY, _GUESSED_ALREADY, _COVERED_ALREADY, _MOST_COVERED = 14, 60, 6, 7
+# A team can use more skills for its framework, or for a whole field, than for one tool.
+_LISTED_BY_KIND = {TopicKind.FRAMEWORK: 10, TopicKind.LANGUAGE: 10, TopicKind.FIELD: 8, TopicKind.WORK: 11}
 _LOOKALIKE = 20
 # Past `queue.per_source`. For the team's own needs it only breaks ties: one publisher may have all that there is.
 _OVER_ITS_SHARE, _OWN_OVER_ITS_SHARE = 25, 4
 _ALIKE_BY_MEANING, _ALIKE_BY_WORDS = 0.8, 0.3
-_GENERAL_EVERY, _FRONT_PER_PLACE, _FOR_EACH_PHRASE, _MOST_EMBEDDED, _LATEST_UNWANTED = 8, 7, 12, 400, 200
+_GENERAL_EVERY, _FRONT_PER_PLACE, _FOR_EACH_PHRASE, _MOST_EMBEDDED, _LATEST_UNWANTED = 8, 7, 15, 400, 200
 
 
 def best(desk: Desk, appraiser: Appraiser, count: int, listed: Sequence[CandidateSummary]) -> list[tuple[int, str]]:
@@ -80,7 +82,9 @@ def _looked_at(
                 found.fit = aims.refit(found.fit, vectors[found.row.id])
     likeness, covered = _Likeness(vectors), covering(register)
     for found in front:
-        found.points -= _COVERED_ALREADY * log2(1 + min(covered[found.fit.need], _MOST_COVERED))
+        # What admissions alone have shown is covered by those very admissions.
+        if found.fit.need in appraiser.stated.parts or found.fit.bearing == Bearing.GENERAL:
+            found.points -= _COVERED_ALREADY * log2(1 + min(covered[found.fit.need], _MOST_COVERED))
         _weigh_exclusions(found, appraiser.team.excluded)
         if twin := next((entry for entry in register if likeness.holds(found.row, entry)), None):
             found.adjust(-_LOOKALIKE, f"It is like {twin.name} in the register.")
@@ -122,14 +126,16 @@ def _best_spread(contenders: list[Contender], size: int, per_source: int) -> lis
             crowding = _crowding(found, turns[found.fit.need] // 4, shares[_share(found)] // 6, per_source)
             ranked.append((found.worth - crowding, found))
             shares[_share(found)] += 1
-            turns[found.fit.need] += bool(found.fit.need)
+            turns[found.fit.need] += 1
     ranked.sort(key=lambda pair: -pair[0])
     general = [found for _, found in ranked[size:] if found.fit.bearing == Bearing.GENERAL]
     return [found for _, found in ranked[:size]] + general[: size // _GENERAL_EVERY]
 
 
 def _crowding(found: Contender, for_its_need: int, from_its_source: int, per_source: int) -> float:
-    crowding = (_GUESSED_ALREADY if found.fit.bearing == Bearing.GUESS else _LISTED_ALREADY) * log2(1 + for_its_need)
+    topic = topics().get(found.fit.need)
+    step = _LISTED_BY_KIND.get(topic.kind, _LISTED_ALREADY) if topic else _LISTED_ALREADY
+    crowding = (_GUESSED_ALREADY if found.fit.bearing == Bearing.GUESS else step) * log2(1 + for_its_need)
     if (over := from_its_source + 1 - per_source) > 0:
         crowding += _OWN_OVER_ITS_SHARE if _share(found)[1] else _OVER_ITS_SHARE + over
     return crowding

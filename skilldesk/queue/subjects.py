@@ -15,6 +15,7 @@ _NOT_ITS_JOB = re.compile(r"(?i:\b(?:do not|don't|never) (?:use|trigger)|\bnot f
 _SENTENCE_END = re.compile(r"(?<=[^.]{30}[.!?])\s|。")
 _PLAIN_FOLDERS = re.compile(r"(?i)skills?|agents?|plugins?|docs|claude|codex|code|data|examples?")
 _STACKS = (TopicKind.LANGUAGE, TopicKind.FRAMEWORK, TopicKind.DATASTORE)
+_WHOLE_WORD, _CAPITAL_BESIDE = re.compile(r"(?<![\w/-])[a-z]+"), re.compile(r"[ -][A-Z][a-z]")
 _LONGEST_READ = 1000
 
 
@@ -92,7 +93,7 @@ def subjects_of(name: str, description: str, path: str, source: str = "") -> Sub
         first = found.get(mention.topic.name, Subject(mention.topic.name, prominence))
         versions = first.versions or (mention.versions if prominence > Prominence.PASSING else ())
         found[first.name] = Subject(first.name, first.prominence, versions)
-    products = [Subject(word, Prominence.NAME) for word in _products(title, named, text, described)]
+    products = _products(title, named, text, described)
     # A folder named for a language may hold a page that nobody has translated yet.
     return Subjects(locale_in(path) or language if language == ENGLISH else language, (*found.values(), *products))
 
@@ -117,18 +118,34 @@ def _opens_sentence(text: str, at: int) -> bool:
     return not at or text[max(0, at - 2) : at] in (". ", ": ")
 
 
-def _products(title: str, named: list[Mention], text: str, described: list[Mention]) -> list[str]:
-    """The name's first word, if the description treats it as a proper noun that the packaged list lacks."""
-    first = WORD.search(title)
-    if not first or not first[0].isascii() or len(word := first[0].lower()) < 4 or word in ENGLISH_WORDS:
-        return []
-    if named and named[0].start == first.start():
-        return []
-    uses = list(re.finditer(rf"(?i)(?<![\w/-]){word}\b", text))
-    if any(mention.start <= use.start() < mention.end for use in uses for mention in described):
-        return []
-    is_proper = any(
-        not use[0].islower() and (not use[0].istitle() or not _opens_sentence(text, use.start())) for use in uses
-    )
-    is_also_plain = any(use[0].islower() for use in uses) and not any(use[0][1:] != word[1:] for use in uses)
-    return [word] if is_proper and not is_also_plain else []
+def _products(title: str, named: list[Mention], text: str, described: list[Mention]) -> list[Subject]:
+    """The name's words that the description treats as proper nouns, and that the packaged list lacks.
+
+    The first word of a name is what it is for; a later one is more often a feature of that.
+    """
+    return [
+        Subject(word, Prominence.PASSING if found.start() else Prominence.NAME)
+        for found in WORD.finditer(title)
+        if (word := found[0].lower()).isascii() and word.isalpha() and len(word) > 3 and word not in ENGLISH_WORDS
+        if not _is_within(found.start(), named) and _is_proper(word, text, described)
+    ]
+
+
+def _is_within(at: int, found: list[Mention]) -> bool:
+    return any(mention.start <= at < mention.end for mention in found)
+
+
+def _is_proper(word: str, text: str, described: list[Mention]) -> bool:
+    lowered = text.lower() if text.isascii() else "".join(c.lower() if c.isascii() else c for c in text)
+    uses = [(at, text[at : at + len(word)]) for at in _places(word, lowered)]
+    if any(_is_within(at, described) for at, _ in uses):
+        return False
+    if any(use[1:] != word[1:] and not use.isupper() for _, use in uses):
+        return True
+    # Not one word of a Heading In Title Case.
+    alone = (at for at, _ in uses if not _CAPITAL_BESIDE.match(text, at + len(word)))
+    return not any(use.islower() for _, use in uses) and any(not _opens_sentence(text, at) for at in alone)
+
+
+def _places(word: str, text: str) -> list[int]:
+    return [found.start() for found in _WHOLE_WORD.finditer(text) if found[0] == word] if word in text else []

@@ -9,7 +9,7 @@ from pathlib import Path
 
 _DATA = Path(__file__).with_name("data")
 # Raise it when the lists change, so that candidates are read again.
-VERSION = 1
+VERSION = 2
 SOFTWARE, OFFICE = "Software development", "Office work"
 
 
