@@ -41,6 +41,8 @@ def test_a_review_by_keyboard_alone_with_an_undo(cli, open_app):
     tab.press("b")
     tab.confirm("Blocked")
     tab.shows("That is today's list done")
+    tab.shows("0 candidates still waiting")
+    expect(tab.button("Show me more")).to_be_disabled()
     decided = [("admit", first, ""), ("reject", second, "Low quality"), ("undo", second, ""), ("snooze", third, "")]
     assert log(cli)[:4] == decided and log(cli)[4][0] == "block"
     upgrade = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Version": "13"}

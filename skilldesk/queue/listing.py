@@ -12,7 +12,7 @@ from skilldesk.queue.shortlist import shortlist, wake_snoozed
 from skilldesk.store.database import Database
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Candidate, Decision, Source
-from skilldesk.store.vocabulary import SourceKind, State
+from skilldesk.store.vocabulary import SourceKind, Standing, State
 
 _DECIDED = (State.ADMITTED, State.REJECTED, State.REVOKED)
 
@@ -96,4 +96,6 @@ def funnel(db: Database) -> dict[str, int]:
 
 def waiting_count(db: Database) -> int:
     with db.read() as session:
-        return session.exec(select(func.count()).where(Candidate.state == State.WAITING)).one()
+        waiting = select(func.count()).where(Candidate.state == State.WAITING)
+        blocked = col(Candidate.source_id).in_(select(Source.id).where(Source.standing == Standing.BLOCKED))
+        return session.exec(waiting).one() - session.exec(waiting.where(blocked)).one()

@@ -60,7 +60,7 @@ def draw_app(desk: Desk, clock: Clock, *, needs_sign_in: bool) -> None:
     menus = {menu: [viewer.pages[title] for title in pages] for menu, pages in _PAGES.items()}
     current = st.navigation(menus, position="top")
     confirming.finish(viewer)
-    _message(viewer)
+    _message(viewer, is_reviewing=current.title == "Review")
     with st.container(key="keys"):
         draw("keys")
     try:
@@ -79,11 +79,14 @@ def draw_app(desk: Desk, clock: Clock, *, needs_sign_in: bool) -> None:
             sign_in.sign_out_button(desk, login)
 
 
-def _message(viewer: Viewer) -> None:
+def _message(viewer: Viewer, *, is_reviewing: bool) -> None:
     """Whatever page a decision is made on, its Undo is beside the word that it was made."""
     message, decided = st.session_state.pop("message", None), st.session_state.pop("just decided", None)
     with st.container(key="message", horizontal=True, vertical_alignment="center", width="content"):
         if message:
             draw("message", *message)
         if decided and not decided[0].undoes:
-            decisions.undo_button(viewer, decided, key="undo-that")
+            undoing = partial(
+                decisions.undoing, viewer, decided, decided[0].candidate_id or 0 if is_reviewing else None
+            )
+            confirming.decision_button(viewer, "Undo", undoing, key="undo-that", shortcut="U")

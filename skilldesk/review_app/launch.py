@@ -81,6 +81,9 @@ def run(desk: Desk, clock: Clock, sign_in: dict[str, Any]) -> None:
             "logger.hideWelcomeMessage": True,
             "theme.baseFontSize": 15,
             "theme.light.primaryColor": "#1a6b62",
-            "theme.dark.primaryColor": "#23867a",
+            "theme.dark.primaryColor": "#1f7d72",
+            # static/style.css paints its sticky bar in these.
+            "theme.light.backgroundColor": "#ffffff",
+            "theme.dark.backgroundColor": "#171614",
         }
     )

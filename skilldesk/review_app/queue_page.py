@@ -52,7 +52,9 @@ def _filter() -> Filter:
         for name in ("from", "ticked"):
             st.query_params.pop(name, None)
 
-    words, exact, states, quality, alarms = st.columns([5, 2, 2, 2, 2], vertical_alignment="bottom")
+    words, exact, states, quality, alarms = st.container(key="filters").columns(
+        [5, 2, 2, 2, 2], vertical_alignment="bottom"
+    )
     hint = "A name, a source, or what it should do"
     text = words.text_input(
         "Search", placeholder=hint, live="300ms", key="q", bind="query-params", on_change=start_again

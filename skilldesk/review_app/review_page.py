@@ -36,7 +36,8 @@ def page(viewer: Viewer) -> None:
     # In the address, the candidate in view has a link of its own and stays put when the list changes.
     if not asked("candidate"):
         st.query_params["candidate"] = str(number)
-    prepare(viewer.desk, only=[number])
+    if prepare(viewer.desk, only=[number, *ids]):
+        listed = shortlist(viewer.desk)
     known = details_of(viewer.desk.db, number)
     with st.container(key="split"):
         side, main = st.columns([1, 4.2], gap="medium")
@@ -45,7 +46,8 @@ def page(viewer: Viewer) -> None:
         draw("shortlist", rows, number, decided_today(viewer.desk))
     with main:
         _buttons(viewer, known, ids)
-        card.draw_card(viewer, known, next((why for candidate, why in listed if candidate.id == number), ""))
+        why = next((why for candidate, why in listed if candidate.id == number), "")
+        card.draw_card(viewer, known, "It was listed before it was deleted upstream." if why and known.gone else why)
         evidence.draw_views(viewer, known)
     return None
 

@@ -34,7 +34,9 @@ def page(viewer: Viewer) -> None:
     columns: Columns[SourceRow] = {
         "Source": "source",
         "Standing": "standing",
-        "Skills": lambda row: Link(str(row.skills), to("Queue", q=row.source, state="any")) if row.skills else 0,
+        "Skills": lambda row: (
+            Link(str(row.skills), to("Queue", q=row.source, state="any", exact="true")) if row.skills else 0
+        ),
         "Admitted": "admitted",
         "Last result": "result",
         "Detail": lambda row: viewer.in_own_zone(row.detail),

@@ -23,6 +23,10 @@ if (!window.skilldeskHandlesKeys) {
   const yesButton = () => find("[role=dialog] [class*=st-key-yes-] button");
   const stockReason = (digit) => /^[1-9]$/.test(digit) && find(`[role=dialog] [class*=st-key-reason-${digit}-] button`);
   const isIdle = () => find("[data-testid=stApp]").dataset.testScriptState === "notRunning";
+  const isCardBehind = () => {
+    const asked = new URLSearchParams(location.search).get("candidate");
+    return asked && find("[data-candidate]") && find("[data-candidate]").dataset.candidate !== asked;
+  };
   const buttonFor = (key) =>
     [...document.querySelectorAll("[data-testid=stMain] :is(button kbd, [data-key])")]
       .find((label) => (label.dataset.key ?? label.textContent).toLowerCase() === key.toLowerCase())
@@ -135,7 +139,7 @@ if (!window.skilldeskHandlesKeys) {
       const button = buttonFor(key);
       if (event.repeat && button) return drop(event);
       if (!button || button.disabled || isMidSentence(key)) return ignore(event);
-      if (isMoving && button.matches(OPENERS)) return ignore(event);
+      if ((isMoving || isCardBehind()) && button.matches(OPENERS)) return ignore(event);
       drop(event);
       typed = "";
       isFocusInherited = false;
