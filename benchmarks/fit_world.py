@@ -48,6 +48,11 @@ def _words(skill):
     return re.findall(r"\b[a-z]{2,20}\b", f"{skill.name} {skill.description} {words.prose(skill.body)}".lower())
 
 
+def _everyday_words():
+    tokens = Tokenizer.from_file(str(model_folder(OPTIONS) / "tokenizer.json")).compile().get_vocab()
+    return {token for token in tokens if re.fullmatch("[a-z]{3,}", token)}
+
+
 def word_statistics(skills):
     skills = _english(skills)
     stems = {skill: EntryTexts.of(entry_of(skill), skill.body).stems for skill in skills}
@@ -69,9 +74,8 @@ def word_statistics(skills):
         for stem, count in whole.items()
     ]
     of_skills = [word for word, count in _shared(skills, _words, 2).items() if count > 2]
-    # The embedding model's vocabulary holds the everyday words that skills do not, which are no typos.
-    tokens = Tokenizer.from_file(str(model_folder(OPTIONS) / "tokenizer.json")).compile().get_vocab()
-    everyday = sorted({token for token in tokens if re.fullmatch("[a-z]{3,}", token)} - set(of_skills))
+    # An everyday word that skills do not use is no typo.
+    everyday = sorted(_everyday_words() - set(of_skills))
     return {
         "stems": _packed(whole),
         "facts": np.array([*facts, UNKNOWN]).round(2).astype(np.float16),
@@ -95,10 +99,12 @@ def glossary(skills):
     """
     skills = [skill for skill in _english(skills) if skill.publisher not in HELD_OUT]
     in_head = Counter(word for skill in skills for word in set(re.findall("[a-z]+", skill.description.lower())))
+    # The encoder's vector of a word that it does not know, such as "kubectl", is near to every other such word's.
+    everyday = _everyday_words()
     counts = {
         word: count + 3 * in_head[word]
         for word, count in _shared(skills, _words, 3).items()
-        if (count >= 6 or in_head[word] >= 2) and len(word) > 2 and word not in function_words()
+        if (count >= 6 or in_head[word] >= 2) and word in everyday and word not in function_words()
     }
     encoder, by_length, vectors = MultilingualEncoder(language_folder(OPTIONS)), defaultdict(dict), {}
     for word in counts:

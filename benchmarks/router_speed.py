@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
 from benchmarks import bare_embedding
 from benchmarks.common import fresh_home, medians, ratio, skilldesk
@@ -15,7 +16,7 @@ from tests.programs import SKILLDESK, serving
 from tests.trials import load
 
 MODEL = model_folder(OPTIONS)
-TASKS = {name: [case["task"] for case in SETS[name][1] if case["expect"]] for name in ("hermes", "typed")}
+TASKS = {name: [case.task for case in SETS[name][1] if case.expect] for name in ("hermes", "typed")}
 
 
 def hook(label, target):
@@ -38,19 +39,19 @@ def large_register(size=10_000):
     roster = [ROSTERS["hermes"][number % len(ROSTERS["hermes"])] for number in range(size)]
     # A suffix of punctuation leaves the embedded text as it was, so that the index takes seconds to build.
     marks = str.maketrans("0123456789", "-.+=~!?,;:")
-    roster = [row | {"name": row["name"] + str(number).translate(marks)} for number, row in enumerate(roster)]
+    roster = [replace(row, name=row.name + str(number).translate(marks)) for number, row in enumerate(roster)]
     router, embed = Router.over(index_of(roster), OPTIONS), bare_embedding.embedder(MODEL)
     for name, tasks in TASKS.items():
         drafts = [task[:length] for task in tasks[:30] for length in range(8, len(task), 3)]
         keystroke = medians([lambda draft: suggest(router, draft, TypeaheadSettings()), embed], drafts)
         ratio(f"A keystroke at {size:,} entries, {name} requests", *keystroke, "1×")
-        ratio(f"A route at {size:,} entries, {name} requests", *medians([router.route, embed], tasks * 3), "4×")
+        ratio(f"A route at {size:,} entries, {name} requests", *medians([router.route, embed], tasks * 3), "2.5×")
 
 
 if __name__ == "__main__":
     fresh_home()
     skilldesk("import", ROUTING / "hermes/roster.jsonl", "--yes")
-    hook("The hook alone", "1.4×")
+    hook("The hook alone", "1.2×")
     with serving():
         hook("The hook with a server", "0.4×")
     large_register()

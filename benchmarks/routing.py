@@ -1,130 +1,223 @@
-"""Routing quality, cross-validated: python -m benchmarks.routing
-
-Every case is routed by weights that were fitted without it, in five folds.
-"""
+"""Routing quality on skills and requests that the fit has not seen: python -m benchmarks.routing"""
 
 import random
-import zlib
 from collections import Counter, defaultdict
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from benchmarks.common import rows
-from benchmarks.fit_router import fit
-from benchmarks.routing_sets import EMBEDDINGS, OPTIONS, ROSTERS, ROUTING, SETS, index_of
+from benchmarks import fit_world
+from benchmarks.common import rows, scratch
+from benchmarks.fit_router import fit_weights, fold_of, trials_of
+from benchmarks.routing_sets import (
+    EMBEDDINGS,
+    HELD_OUT,
+    OPTIONS,
+    ROSTERS,
+    ROUTING,
+    SETS,
+    TEAM_REQUESTS,
+    Skill,
+    all_requests,
+    all_skills,
+    corpus_skills,
+    index_of,
+)
 from skilldesk.router.evaluate import Case, summarise
+from skilldesk.router.network import MODES
 from skilldesk.router.route import Router
+from skilldesk.router.world import read_world
 from skilldesk.skills import words
 
-FOLDS = 5
-MAIN = ("hermes", "typed", "nvidia", "toole")
-FIGURES = ("hit@1", "hit@5", "right", "wrong", "needless", "asked", "asked_uncovered")
+FOLDS = 4
+FIGURES = ("hit@1", "right", "wrong", "asked", "needless", "asked_uncovered")
+# Registers are drawn from three publishers at a time, so that an absent skill's neighbours are there.
+FAMILIES = (("coreyhaines31", "google", "expo"), ("K-Dense-AI", "getsentry", "expo"))
+# For each size, how many registers are drawn from each family.
+DRAWS = {5: 20, 12: 14, 40: 5, 100: 1}
+TERSE = ("terse", "misspelt", "abbreviated")
 
 
-def fold_of(task):
-    return zlib.crc32(task.encode()) % FOLDS
+@dataclass(frozen=True)
+class Routed:
+    size: int
+    request: object
+    case: Case
+    result: object
 
 
-def router_of(roster, *, with_model=True):
-    return Router(index_of(roster, with_model=with_model), OPTIONS, EMBEDDINGS.embed if with_model else None)
+def router_of(skills, world, weights, *, with_model=True):
+    embed, gloss = (EMBEDDINGS.embed, EMBEDDINGS.gloss) if with_model else (None, None)
+    return Router(index_of(skills, with_model=with_model), OPTIONS, embed, gloss=gloss, world=world, weights=weights)
+
+
+def held_out_registers():
+    """Each with its nominal size and its requests. Names do not repeat within one."""
+    chance, requests = random.Random(1), [r for r in TEAM_REQUESTS if r.is_held_out and r.style != "two"]
+    held_out = [skill for skill in corpus_skills() if skill.publisher in HELD_OUT]
+    for family in FAMILIES:
+        pool = [skill for skill in held_out if skill.publisher.startswith(family)]
+        own = [r for r in requests if not r.expect or r.expect & {skill.label for skill in pool}]
+        for size, draws in DRAWS.items():
+            for _ in range(draws):
+                skills = chance.sample(pool, size) if size < 100 else pool
+                labels = {skill.label for skill in skills}
+                yield size, skills, [r for r in own if size >= 40 or r.expect & labels or chance.random() < 0.15]
+    yield 200, held_out, requests
+    names = {skill.name for skill in held_out}
+    others = list({skill.name: skill for skill in corpus_skills() if skill.name not in names}.values())
+    yield 1000, held_out + chance.sample(others, 1000 - len(held_out)), [r for r in requests if not r.is_untuned]
+
+
+def cases_for(skills, requests):
+    """Where only a borderline skill is there, the labels do not say what is right."""
+    names = {skill.label: skill.name for skill in skills}
+    for request in requests:
+        expect = [names[label] for label in request.expect if label in names]
+        if expect or request.borderline.isdisjoint(names):
+            yield request, Case(request.task, expect)
+
+
+def route_held_out(world, weights, **options):
+    routed = []
+    for size, skills, requests in held_out_registers():
+        router = router_of(skills, world, weights, **options)
+        for request, case in cases_for(skills, requests):
+            routed.append(Routed(size, request, case, router.route(case.task, context=request.context)))
+    return routed
+
+
+def groups_of(routed):
+    groups = defaultdict(list)
+    for row in sorted(routed, key=lambda row: row.size):
+        if row.request.language == "en":
+            groups[f"{row.size}"].append(row)
+        if row.size == 40 and (row.request.language != "en" or row.request.style in TERSE):
+            groups["40, terse" if row.request.language == "en" else "40, other languages"].append(row)
+    return groups
+
+
+def table(label, groups):
+    print(f"\n{label:24}{'covered':>8}{'not':>6}", *(f"{name[:9]:>9}" for name in FIGURES))
+    for name, routed in groups.items():
+        figures = summarise((row.case, row.result) for row in routed).figures
+        cells = ("-" if figures[key] is None else f"{100 * figures[key]:.1f}" for key in FIGURES)
+        counts = f"{figures['covered']:8}{figures['cases'] - figures['covered']:6}"
+        print(f"{name:24}{counts}", *(f"{cell:>9}" for cell in cells), flush=True)
+
+
+def embedding_alone():
+    """The nearest name and description is run above the cosine that leaves 10% of needless runs, in hindsight."""
+    nearest = []
+    for size, skills, requests in held_out_registers():
+        vectors = np.array([EMBEDDINGS.embed(f"{skill.name}: {skill.description}") for skill in skills])
+        for request, case in cases_for(skills, requests):
+            cosines = vectors @ EMBEDDINGS.embed(f"{request.context} {case.task}".strip())
+            nearest.append(Routed(size, request, case, (cosines.max(), skills[cosines.argmax()].name in case.expect)))
+    print("\nThe embedding alone")
+    for name, routed in groups_of(nearest).items():
+        bar = np.quantile([row.result[0] for row in routed if not row.case.expect], 0.9)
+        cosines, right = np.array([row.result for row in routed if row.case.expect]).T
+        print(f"{name:24}first {right.mean():.1%}, right one run {(right * (cosines > bar)).mean():.1%}")
+
+
+def calibration(routed):
+    """With as many covered requests as uncovered at each size, as the fit assumes."""
+    counts = Counter((row.size, bool(row.case.expect)) for row in routed)
+    for outcome, edges in (("run", (0, 0.7, 0.85, 1.01)), ("none", (0, 0.6, 0.75, 0.9, 1.01))):
+        for low, high in zip(edges, edges[1:], strict=False):
+            own = [row for row in routed if row.result.outcome == outcome and low <= row.result.confidence < high]
+            right = [row.result.picks[0] in row.case.expect if row.result.picks else not row.case.expect for row in own]
+            weights = [1 / counts[row.size, bool(row.case.expect)] for row in own]
+            said, share = (np.average(v, weights=weights) for v in ([row.result.confidence for row in own], right))
+            print(f"{outcome} at confidence {said:.2f}: {share:.0%} right, of {len(own)}")
+
+
+def with_examples(world, weights):
+    """One group of teams' requests become examples, three an entry at most, and the other's are routed."""
+    requests = [r for r in TEAM_REQUESTS if r.is_held_out and r.language == "en" and not r.context and not r.steps]
+    skills = [
+        replace(skill, examples=tuple([r.task for r in requests if skill.label in r.expect and not r.is_untuned][:3]))
+        for skill in corpus_skills()
+        if skill.publisher in HELD_OUT
+    ]
+    helped = {skill.label for skill in skills if skill.examples}
+    asked = {words.prose(text).lower() for skill in skills for text in skill.examples}
+    measured = [
+        r for r in requests if r.is_untuned and (not r.expect or r.expect & helped) and r.task.lower() not in asked
+    ]
+    for label, own in (("without", [replace(skill, examples=()) for skill in skills]), ("with", skills)):
+        router = router_of(own, world, weights)
+        yield f"200, {label} examples", [Routed(200, r, c, router.route(c.task)) for r, c in cases_for(own, measured)]
 
 
 def stuffed(roster):
     """Three entries made of the roster's own most common words, in the description, the body or both."""
     counts = Counter(
-        word for row in roster for word in words.WORD.findall(row["description"].lower()) if words.stems(word)
+        word for row in roster for word in words.WORD.findall(row.description.lower()) if words.stems(word)
     )
     common = [word for word, _ in counts.most_common()]
     short, everything = " ".join(common[:130]), " ".join(common)
     texts = [(short, ""), (short, f"{everything}\n" * 5), (everything[:8000], everything)]
-    return [{"name": f"stuffed-{n}", "description": text, "body": body} for n, (text, body) in enumerate(texts)]
+    return [Skill("", f"stuffed-{number}", *text) for number, text in enumerate(texts)]
 
 
-def with_intents(roster, router):
-    """Each entry declares the two intents whose example requests are nearest to it."""
-    nearness = router.index.vectors @ router.index.example_vectors.T
-    nearest = (dict.fromkeys(router.index.example_intents[at] for at in np.argsort(-row)) for row in nearness)
-    return [row | {"intents": list(intents)[:2]} for row, intents in zip(roster, nearest, strict=True)]
-
-
-def embedding_alone(roster, cases):
-    vectors = np.array([EMBEDDINGS.embed(f"{row['name']}: {row['description']}") for row in roster])
-    covered = [case for case in cases if case["expect"]]
-    orders = [np.argsort(-vectors @ EMBEDDINGS.embed(case["task"])) for case in covered]
-    hits = [
-        [roster[at]["name"] in case["expect"] for at in order[:5]] for case, order in zip(covered, orders, strict=True)
-    ]
-    return np.mean([row[0] for row in hits]), np.mean([any(row) for row in hits])
-
-
-def cross_validated():
-    """For each kind of register and each set, every case with its result."""
-    fit()
-    plain = {name: router_of(roster) for name, roster in ROSTERS.items()}
-    registers = {
-        "As shipped": plain,
-        "Keywords alone": {name: router_of(roster, with_model=False) for name, roster in ROSTERS.items()},
-        "Intents set": {name: router_of(with_intents(roster, plain[name])) for name, roster in ROSTERS.items()},
-        "Stuffed": {name: router_of(roster + stuffed(roster)) for name, roster in ROSTERS.items()},
-    }
-    routed = defaultdict(lambda: defaultdict(list))
+def public_sets(world, trials):
+    """Each request is routed by weights that were fitted without it, on its whole roster."""
+    routers, routed = {name: router_of(roster, world, None) for name, roster in ROSTERS.items()}, defaultdict(list)
     for fold in range(FOLDS):
-        fit({case["task"] for _, cases in SETS.values() for case in cases if fold_of(case["task"]) == fold})
-        for label, routers in registers.items():
-            for name in SETS if routers is plain else MAIN:
-                roster, cases = SETS[name]
-                own = [Case(case["task"], case["expect"]) for case in cases if fold_of(case["task"]) == fold]
-                routed[label][name] += [(case, routers[roster].route(case.task)) for case in own]
-    fit()
-    return plain, routed
+        kept = [trial for trial in trials if trial.request.team not in SETS or fold_of(trial.request, FOLDS) != fold]
+        weights = fit_weights({"model": kept})
+        for name, (roster, requests) in SETS.items():
+            router = replace(routers[roster], weights=weights)
+            for request, case in cases_for(ROSTERS[roster], (r for r in requests if fold_of(r, FOLDS) == fold)):
+                routed[name].append(Routed(len(ROSTERS[roster]), request, case, router.route(case.task)))
+    return routed
 
 
-def table(label, sets):
-    print(f"\n{label:16}{'cases':>7}", *(f"{name[:9]:>9}" for name in FIGURES))
-    for name, pairs in sets.items():
-        figures = summarise(pairs).figures
-        cells = ("-" if figures[key] is None else f"{100 * figures[key]:.1f}" for key in FIGURES)
-        print(f"{name:16}{len(pairs):7}", *(f"{cell:>9}" for cell in cells))
+def stuffing(world, weights):
+    for name in ("hermes", "typed", "nvidia", "toole"):
+        roster = ROSTERS[SETS[name][0]]
+        router = router_of(roster + stuffed(roster), world, weights)
+        firsts = [router.route(request.task).candidates[0][0] for request in SETS[name][1] if request.expect]
+        print(f"{name}: a stuffed entry is first in {np.mean([first.startswith('stuffed') for first in firsts]):.1%}")
 
 
-def calibration(sets):
-    runs = [(r.confidence, r.picks[0] in c.expect) for name in MAIN for c, r in sets[name] if r.outcome == "run"]
-    for low, high in ((0.6, 0.7), (0.7, 0.8), (0.8, 0.9), (0.9, 1.01)):
-        said, right = np.mean(own := [run for run in runs if low <= run[0] < high], axis=0)
-        print(f"Runs at confidence {said:.2f}: {right:.0%} right, of {len(own)}")
+def chains(world, weights):
+    router, cases = router_of(ROSTERS["toole"], world, weights), rows(ROUTING / "toole/multi.jsonl")
+    for half, label in enumerate(("that chains were tuned on", "that they were not")):
+        results = [(set(case["expect"]), router.route(case["task"])) for case in cases[half::2]]
+        both = np.mean([result.outcome == "run" and expected <= set(result.picks) for expected, result in results])
+        listed = np.mean([expected <= set(dict(result.candidates[:3])) for expected, result in results])
+        print(f"toole's two-tool requests {label}: both run {both:.1%}, both among the first three {listed:.1%}")
+    skills = [skill for skill in corpus_skills() if skill.publisher in HELD_OUT]
+    router, names, both = router_of(skills, world, weights), {skill.label: skill.name for skill in skills}, []
+    for request in TEAM_REQUESTS:
+        steps = [{names[label] for label in step if label in names} for step in request.steps]
+        if steps and all(steps) and not set.intersection(*steps):
+            result = router.route(request.task)
+            both.append(result.outcome == "run" and all(step & set(result.picks) for step in steps))
+    print(f"The teams' {len(both)} requests with two asks for held-out skills: both run {np.mean(both):.1%}")
 
 
-def chains(routers):
-    cases = rows(ROUTING / "toole/multi.jsonl")
-    results = [(set(case["expect"]), routers["toole"].route(case["task"])) for case in cases]
-    both = np.mean([result.outcome == "run" and expected <= set(result.picks) for expected, result in results])
-    one = np.mean([bool(expected & set(result.picks)) for expected, result in results])
-    listed = np.mean([expected <= set(dict(result.candidates)) for expected, result in results])
-    print(
-        f"toole's {len(cases)} chains: all run {both:.1%}, one picked {one:.1%}, all among the candidates {listed:.1%}"
-    )
-    chance, short = random.Random(1), [case for case in SETS["typed"][1] if case["expect"]]
-    pairs = [
-        (a, b) for a, b in (chance.sample(short, 2) for _ in range(200)) if not set(a["expect"]) & set(b["expect"])
-    ]
-    picks = [routers["hermes"].route(f"{a['task']}, then {b['task']}").picks for a, b in pairs]
-    right = [
-        len(p) == 2 and p[0] in a["expect"] and p[1] in b["expect"] for p, (a, b) in zip(picks, pairs, strict=True)
-    ]
-    print(f"Two typed requests joined by “then”: both run in order {np.mean(right):.1%}")
+def main():
+    skills = [skill for skill in all_skills() if skill.publisher not in HELD_OUT]
+    world, index = read_world(fit_world.write_world(skills, scratch())), index_of(skills)
+    requests = [request for request in all_requests() if not request.is_held_out]
+    trials = {mode: trials_of(requests, skills, index, world, mode) for mode in MODES}
+    weights = fit_weights(trials)
+    routed = route_held_out(world, weights)
+    table("Held-out publishers", groups_of(routed))
+    table("Of those, untuned teams", groups_of(row for row in routed if row.request.is_untuned))
+    calibration(routed)
+    table("Keywords alone", groups_of(route_held_out(world, weights, with_model=False)))
+    embedding_alone()
+    table("Example requests", dict(with_examples(world, weights)))
+    table("Public sets", public_sets(world, trials["model"]))
+    chains(world, weights)
+    stuffing(world, weights)
+    EMBEDDINGS.save()
 
 
 if __name__ == "__main__":
-    routers, routed = cross_validated()
-    for label in ("As shipped", "Keywords alone", "Intents set"):
-        table(label, routed[label])
-    print()
-    for name in MAIN:
-        first, fifth = embedding_alone(ROSTERS[SETS[name][0]], SETS[name][1])
-        wins = [
-            result.candidates[0][0].startswith("stuffed") for case, result in routed["Stuffed"][name] if case.expect
-        ]
-        print(f"{name}: embedding alone {first:.1%} / {fifth:.1%}; a stuffed entry is first in {np.mean(wins):.1%}")
-    calibration(routed["As shipped"])
-    chains(routers)
-    EMBEDDINGS.save()
+    main()

@@ -8,7 +8,7 @@ from tempfile import gettempdir
 
 from benchmarks.common import CASES, SHARED, corpus, rows, scratch
 from skilldesk.errors import SkilldeskError
-from skilldesk.router.build import EmbeddingCache, build_index
+from skilldesk.router.build import EmbeddingCache, prepare, write_index
 from skilldesk.router.entry import IndexEntry
 from skilldesk.router.index import Index
 from skilldesk.router.languages import fetch_language_model
@@ -52,6 +52,7 @@ class Skill:
     name: str
     description: str
     body: str
+    examples: tuple = ()
 
     @property
     def label(self):
@@ -145,12 +146,17 @@ def corpus_skills():
 
 def entry_of(skill):
     """Names repeat among publishers, so the slug holds the label."""
-    return IndexEntry(skill.name, skill.description, slug=skill.label)
+    return IndexEntry(skill.name, skill.description, slug=skill.label, examples=list(skill.examples))
 
 
-def index_of(skills, *, with_model=True, entry_of=entry_of):
-    folder = scratch()
-    entries = [(entry_of(skill), skill.body) for skill in skills]
-    build_index(folder, entries, OPTIONS, EMBEDDINGS.embed if with_model else None, EMBEDDINGS.gloss)
+@cache
+def prepared(skill, with_model):
+    embed, gloss = (EMBEDDINGS.embed, EMBEDDINGS.gloss) if with_model else (None, None)
+    return prepare(entry_of(skill), skill.body, embed, gloss)
+
+
+def index_of(skills, *, with_model=True):
+    folder, entries = scratch(), (prepared(skill, with_model) for skill in skills)
+    write_index(folder, entries, OPTIONS, EMBEDDINGS.embed if with_model else None)
     EMBEDDINGS.save()
     return Index(folder)

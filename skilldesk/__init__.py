@@ -1,14 +1,16 @@
 """A team's front desk for agent skills. Only the names in `__all__` are public."""
 
+from collections.abc import Sequence
+
 from skilldesk.errors import SkilldeskError
 from skilldesk.home import default_home
 
 __all__ = ["SkilldeskError", "route"]
 
 
-def route(text: str, *, context: str = "") -> dict[str, object]:
+def route(text: str, *, context: str = "", stack: Sequence[str] = ()) -> dict[str, object]:
     """Route one request over the published register; the result is that of `skilldesk route --json`."""
     # Imported here because the prompt hook loads this package on every prompt.
     from skilldesk.router.live import router_at
 
-    return dict(router_at(default_home().folder).route(text, context=context).as_json())
+    return dict(router_at(default_home().folder).route(text, context=context, stack=stack).as_json())

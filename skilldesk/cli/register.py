@@ -65,6 +65,8 @@ def insights(as_json: Json = False) -> None:
         show(f"{row.name} was an unsure pick {row.unsure} times of {row.picks}; its description needs work.")
     for unmet in found.unmet_requests:
         show(f"Unmet {counted(unmet.times, 'time')}: {one_line(unmet.request)}")
+    for waiting in found.would_serve[:MOST_LISTED]:
+        show(f"Candidate {waiting.id} ({one_line(waiting.name)}) is waiting. {waiting.in_words}")
     for cost in found.prompt_tokens:
         subject = f"The collection {cost.collection}" if cost.collection else "The whole register"
         show(f"{subject} ({counted(cost.entries, 'entry', 'entries')}) adds about {cost.tokens:,} tokens to a prompt.")

@@ -1,7 +1,9 @@
-"""The commands route, eval and cases."""
+"""The commands route, languages, eval and cases."""
 
 import json
 import os
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,11 +13,14 @@ import typer
 from skilldesk.cli.context import current_router, open_desk
 from skilldesk.cli.output import Collections, Json, show, show_json, show_rows, tell
 from skilldesk.errors import SkilldeskError
-from skilldesk.skills.text import counted
+from skilldesk.skills.text import counted, one_line
 
 if TYPE_CHECKING:
     from skilldesk.router.live import LiveRouter
     from skilldesk.settings.load import Settings
+    from skilldesk.store.desk import Desk
+
+_FETCHING = "Fetching the model for other languages, once. The default is 480 MB."
 
 app = typer.Typer()
 cases_app = typer.Typer(invoke_without_command=True)
@@ -27,6 +32,9 @@ def route(
     text: Annotated[list[str] | None, typer.Argument(help="The request.")] = None,
     batch: Annotated[Path | None, typer.Option(metavar="FILE", help='Rows of {"task"}; - reads stdin.')] = None,
     context: Annotated[str, typer.Option(help="The request before, for a follow-up.", show_default=False)] = "",
+    stack: Annotated[
+        list[str] | None, typer.Option(metavar="TEXT", help='What the project uses, such as "Django 5.1"; repeatable.')
+    ] = None,
     collections: Collections = None,
     as_json: Json = False,
 ) -> None:
@@ -36,37 +44,87 @@ def route(
 
     if (text is None) == (batch is None):
         raise typer.BadParameter("Give either the request's TEXT or --batch FILE.")
-    settings = load_settings()
+    settings, request, stack = load_settings(), " ".join(text or []), stack or []
     rows = read_rows(batch, ("task",), settings.limits.table_bytes) if batch else []
     tasks = [
-        (row.text("task", required=row.values.get("task") is None), row.text("context") or context) for row in rows
+        (row.text("task", required=row.values.get("task") is None), row.text("context") or context, row.texts("stack"))
+        for row in rows
     ]
-    router, only = _router_within(settings, collections or [])
-    for task, before in tasks:
-        print(json.dumps(router.route(task, context=before, only=only, log=False).as_json()))
-    if text is not None:
-        result = router.route(" ".join(text), context=context, only=only)
-        if as_json:
-            return show_json(result.as_json())
+    # SQLite cannot even be read without writing beside it.
+    desk = None if settings.home.is_dir() and not os.access(settings.home, os.W_OK) else open_desk()
+    if desk:
+        _fetch_languages_for(desk, [request, *(task for task, *_ in tasks)])
+    router, only = _router_within(settings, desk, collections or [])
+    for task, before, own_stack in tasks:
+        print(json.dumps(router.route(task, context=before, stack=own_stack or stack, only=only, log=False).as_json()))
+    if text is None:
+        return
+    result = router.route(request, context=context, stack=stack, only=only)
+    if as_json:
+        show_json(result.as_json())
+    else:
         headline = {"run": f"run {', then '.join(result.picks)}", "ask": f"ask: {result.question}", "none": "none"}
         show(f"{headline[result.outcome]} (confidence {result.confidence:.2f}, decided by {result.decided_by})")
         show(result.why)
-    return None
+    if desk and result.outcome == "none":
+        from skilldesk.registry.unserved import Unserved
+
+        (unserved := Unserved(desk)).notice(result, request, context, stack)
+        # The answer has been given, and a busy database or a full disk must not turn it into a failure.
+        with suppress(SkilldeskError, OSError):
+            for row in unserved.count(router.current()):
+                tell(f"Candidate {row.id} ({one_line(row.name)}) is waiting, and would have served it.")
 
 
-def _router_within(settings: "Settings", collections: list[str]) -> tuple["LiveRouter", set[str] | None]:
+def _fetch_languages_for(desk: "Desk", requests: Iterable[str]) -> None:
+    from skilldesk.registry.publish import obtain_language_model
+    from skilldesk.router.languages import is_surely_foreign, language_folder
+
+    options = desk.settings.router
+    if options.language_model and not language_folder(options) and any(map(is_surely_foreign, requests)):
+        tell(_FETCHING)
+        if problem := obtain_language_model(desk):
+            tell(problem)
+
+
+@app.command()
+def languages(as_json: Json = False) -> None:
+    """Fetch the model that reads requests and skills in other languages than English."""
+    from skilldesk.router.languages import fetch_language_model, language_folder, load_gloss
+
+    desk = open_desk()
+    options = desk.settings.router
+
+    def works() -> bool:
+        return bool((gloss := load_gloss(options)) and gloss("buenos días"))
+
+    if not works():
+        if options.language_model:
+            tell(_FETCHING)
+        fetch_language_model(options, again=language_folder(options) is not None)
+        if not works():
+            raise SkilldeskError(f"{options.language_model} does not load. Check router.language_model.")
+    current_router(desk)
+    if as_json:
+        return show_json({"model": options.language_model, "folder": str(language_folder(options))})
+    return show(f"Other languages are read by {options.language_model}.")
+
+
+def _router_within(
+    settings: "Settings", desk: "Desk | None", collections: list[str]
+) -> tuple["LiveRouter", set[str] | None]:
+    """Without a desk, the index is used as it stands."""
     from skilldesk.home import Home
     from skilldesk.registry.collections import checked_collections
     from skilldesk.router.live import LiveRouter
     from skilldesk.skills.collections import known_names, within
 
-    if settings.home.is_dir() and not os.access(settings.home, os.W_OK):
-        # SQLite cannot even be read without writing beside it, so the index is used as it stands.
+    if not desk:
         router = LiveRouter(Home(settings.home), settings.router)
         router.published.require_hearing()
         collections = known_names(collections, {name for e in router.current().entries() for name in e.collections})
     else:
-        router = current_router(desk := open_desk())
+        router = current_router(desk)
         collections = checked_collections(desk.db, collections)
     return router, {entry.name for entry in within(router.current().entries(), collections)} if collections else None
 
@@ -103,9 +161,13 @@ def evaluate(
         raise SkilldeskError(
             "There are no cases. Name a file that has some, or keep some with `skilldesk cases add FILE`."
         )
+    _fetch_languages_for(desk, (case.task for case in tests))
     router = current_router(desk).current()
+    given, tests = len(tests), [case for case in tests if not evaluate.is_own_example(router, case)]
+    if left_out := given - len(tests):
+        tell(f"Left out {counted(left_out, 'case')} that the expected entry has as an example request.")
     measured = evaluate.summarise((case, router.route(case.task)) for case in tests)
-    figures, unknown = measured.figures, evaluate.unknown_names(router, tests)
+    figures, unknown = measured.figures | {"left_out": left_out}, evaluate.unknown_names(router, tests)
     local = replace(router, options=replace(router.options, decider="local"))
     bars = evaluate.fit_thresholds(local, tests) if fit else {}
     lists = {"failures": measured.failures, "confused": measured.confused, "unknown_names": unknown}

@@ -10,6 +10,7 @@ from skilldesk.queue.copies import is_fixture
 from skilldesk.queue.fit import Bearing, Fit, fit_of
 from skilldesk.queue.languages import ENGLISH, NAMES
 from skilldesk.queue.lessons import lessons_of
+from skilldesk.queue.missed import would_serve
 from skilldesk.queue.originals import owner_in
 from skilldesk.queue.rows import CandidateSummary, summaries
 from skilldesk.queue.scores import merit
@@ -22,6 +23,8 @@ from skilldesk.store.vocabulary import State
 IS_READY = (col(Candidate.state) == State.WAITING, col(Candidate.rules) != "")
 _QUALITY = 0.5
 _MAKER, _LEARNT_SOURCE, _ALARMED, _COPY_OF_DECIDED, _FIXTURE = 10, 30, -30, -60, -500
+# For each request that it would have served, and at most.
+_MISSED, _MOST_FOR_MISSED = 40, 160
 _IN_TEAMS_LANGUAGE, _IN_ANOTHER_LANGUAGE = 10, -55
 
 
@@ -57,6 +60,7 @@ class Appraiser:
         self._decided_digests = {digest for digest, *_ in decided}
         self._decided_groups = {group: (state, skill) for _, group, state, skill in decided if state != State.SNOOZED}
         self._admitted_skills = set(session.exec(select(Entry.skill_id)))
+        self._missed = {row.id: row for row in would_serve(session)}
 
     def is_open(self, row: CandidateSummary) -> bool:
         """Not the very bytes of something decided, nor an update, which is listed anyway."""
@@ -82,6 +86,8 @@ class Appraiser:
             found.adjust(
                 _COPY_OF_DECIDED, f"{'An earlier version' if skill == row.skill_id else 'A near copy'} was {state}."
             )
+        if missed := self._missed.get(row.id):
+            found.adjust(min(_MISSED * missed.requests, _MOST_FOR_MISSED), missed.in_words)
         if is_fixture(row.path):
             found.adjust(_FIXTURE, "Its path suggests a fixture or a template.")
         return found

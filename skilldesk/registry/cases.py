@@ -9,7 +9,7 @@ from sqlmodel import Session, col, select
 from skilldesk.errors import SkilldeskError
 from skilldesk.registry.entries import register_version
 from skilldesk.router.entry import Result
-from skilldesk.router.evaluate import Case, summarise, verdict
+from skilldesk.router.evaluate import Case, is_own_example, summarise, verdict
 from skilldesk.router.route import Router
 from skilldesk.skills.text import counted, one_line, storable
 from skilldesk.store.database import Database
@@ -100,7 +100,7 @@ def record_figures(db: Database, router: Router) -> list[str]:
     with db.read() as session:
         sequence, _ = register_version(session)
     routed = {number: (case, router.route(case.task)) for number, case in cases.items()}
-    figures = summarise(routed.values()).figures
+    figures = summarise(pair for pair in routed.values() if not is_own_example(router, pair[0])).figures
     passing = {number for number, pair in routed.items() if verdict(*pair) == "right"}
     with db.write() as session:
         earlier = select(IndexReport).where(IndexReport.sequence < sequence).order_by(col(IndexReport.id).desc())

@@ -7,6 +7,7 @@ from datetime import UTC, date
 from sqlalchemy import func
 from sqlmodel import Session, col, select
 
+from skilldesk.queue.missed import WouldServe, would_serve
 from skilldesk.registry import usage
 from skilldesk.registry.collections import collection_names
 from skilldesk.registry.entries import list_entries
@@ -54,11 +55,12 @@ class PromptCost:
 
 @dataclass(frozen=True)
 class Insights:
-    # These four count only what the desk itself routed: laptops tell nothing but their picks.
+    # These five count only what the desk itself routed: laptops tell nothing but their picks.
     requests: int
     descriptions_to_improve: list[UnsureEntry]
     unmet: int
     unmet_requests: list[UnmetRequest]
+    would_serve: list[WouldServe]
     unused: list[str]
     # Their Mondays, oldest first.
     weeks: list[date]
@@ -74,6 +76,7 @@ def insights(desk: Desk) -> Insights:
         picks = session.exec(select(Pick.name, Pick.outcome, Pick.confidence, Pick.request)).all()
         requests = session.exec(select(func.count()).where(Pick.position == 0)).one()
         weekly, collections, spent = _weekly_picks(session), collection_names(session), _weekly_spend(session)
+        waiting = would_serve(session)
     sure = defaultdict(list)
     for name, outcome, confidence, _ in picks:
         sure[name].append(outcome == Outcome.RUN and confidence >= _UNSURE)
@@ -88,6 +91,7 @@ def insights(desk: Desk) -> Insights:
         ],
         unmet=unmet.total(),
         unmet_requests=[UnmetRequest(text, times) for text, times in unmet.most_common(51) if text],
+        would_serve=waiting,
         unused=[name for name, counts in rows if name not in sure and not any(counts)],
         weeks=weeks,
         picks=sorted((EntryPicks(name, sum(n), n) for name, n in rows if any(n)), key=lambda row: -row.picks),

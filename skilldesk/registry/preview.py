@@ -13,7 +13,7 @@ from skilldesk.registry.plan import Plan, index_entry
 from skilldesk.registry.publish import live_router
 from skilldesk.router.build import prepare
 from skilldesk.router.entry import Outcome
-from skilldesk.router.evaluate import verdict
+from skilldesk.router.evaluate import is_own_example, verdict
 from skilldesk.router.index import Contender
 from skilldesk.router.route import Router
 from skilldesk.skills import frontmatter
@@ -76,6 +76,8 @@ def preview(desk: Desk, plan: Plan) -> Preview:
     for case in stored_cases(desk.db).values():
         old, new = before.route(case.task), after.route(case.task)
         renamed = replace(case, expect=[entry.name if name in leaving else name for name in case.expect])
+        if is_own_example(after, renamed):
+            continue
         was_right, is_right = verdict(case, old) == "right", verdict(renamed, new) == "right"
         takes = new.outcome == Outcome.RUN and entry.name in new.picks
         if was_right != is_right:

@@ -4,7 +4,7 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -21,10 +21,12 @@ from skilldesk.registry.entries import register_version
 from skilldesk.registry.plan import index_entry
 from skilldesk.router.build import EmbeddingCache, PreparedEntry, prepare, prepared_before, recipe, write_index
 from skilldesk.router.index import Index
+from skilldesk.router.languages import fetch_language_model
 from skilldesk.router.live import LiveRouter, NoIndex
 from skilldesk.router.model import fetch_model, model_folder
 from skilldesk.router.published import Pointer, Published
 from skilldesk.router.route import Router
+from skilldesk.settings.routing import RouterSettings
 from skilldesk.skills import frontmatter
 from skilldesk.skills.files import write_files
 from skilldesk.store import content
@@ -37,15 +39,21 @@ _SLOW_FAILURE_SECONDS, _RETRY_SECONDS = 2, 600
 
 def obtain_model(desk: Desk) -> str:
     """Fetch the embedding model if it is missing. Returns '' or why routing must do without it."""
-    if model_folder(desk.settings.router):
-        return ""
+    return "" if model_folder(desk.settings.router) else _fetched(desk, fetch_model)
+
+
+def obtain_language_model(desk: Desk) -> str:
+    return _fetched(desk, fetch_language_model)
+
+
+def _fetched(desk: Desk, fetch: Callable[[RouterSettings], None]) -> str:
     failure = desk.home.model_failure
     # Where the network hangs, every command would otherwise wait for the same time-out.
     if failure.exists() and time.time() - failure.stat().st_mtime < _RETRY_SECONDS:
         return failure.read_text("utf-8")
     started = time.monotonic()
     try:
-        fetch_model(desk.settings.router)
+        fetch(desk.settings.router)
     except SkilldeskError as error:
         if time.monotonic() - started > _SLOW_FAILURE_SECONDS:
             failure.write_text(str(error), "utf-8")

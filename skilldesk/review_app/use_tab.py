@@ -5,6 +5,7 @@ from datetime import date
 
 import streamlit as st
 
+from skilldesk.queue.missed import WouldServe
 from skilldesk.registry.insights import EntryPicks, Insights, insights
 from skilldesk.registry.usage import DAYS_KEPT
 from skilldesk.review_app.address import Fact, Link, to
@@ -30,6 +31,12 @@ def tab(viewer: Viewer) -> None:
             requests = f"{counted(found.requests, 'request')} in {DAYS_KEPT} days; {found.unmet:,} got no entry."
             unsure = [f"{row.name} is often an unsure pick." for row in found.descriptions_to_improve[:5]]
             draw("bullets", "Routed by this desk", [requests, *unsure])
+        if found.would_serve:
+            waiting: Columns[WouldServe] = {
+                "Waiting candidate": lambda row: Link(row.name, to("Review", candidate=row.id)),
+                "Requests that it would have served": "requests",
+            }
+            table(found.would_serve, waiting, 5)
         if found.unmet_requests:
             table(found.unmet_requests, {"Times": "times", "Unmet request": "request"}, 5)
 

@@ -9,6 +9,7 @@ from skilldesk.router.entry import Outcome, Result
 from skilldesk.router.route import ASK_AT, RUN_AT, Router, outcome_of
 from skilldesk.router.wording import what_matters
 from skilldesk.skills.row_files import read_rows
+from skilldesk.skills.words import WORD
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,13 @@ def verdict(case: Case, result: Result) -> str:
     if set(result.picks) & set(case.expect):
         return "right"
     return "wrong" if result.outcome == Outcome.RUN else "missed"
+
+
+def is_own_example(router: Router, case: Case) -> bool:
+    """Such a case is bound to pass, so it measures nothing."""
+    examples = (text for name in case.expect if (entry := router.entry(name)) for text in entry.examples)
+    asked = WORD.findall(case.task.lower())
+    return any(WORD.findall(example.lower()) == asked for example in examples)
 
 
 def unknown_names(router: Router, cases: Sequence[Case]) -> list[str]:

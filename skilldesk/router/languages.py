@@ -11,8 +11,8 @@ from skilldesk.errors import SkilldeskError
 from skilldesk.router import DATA
 from skilldesk.router.model import Vectors, download, folder_holding
 from skilldesk.router.multilingual import FILES, MultilingualEncoder
-from skilldesk.router.wording import abbreviations, corrected
-from skilldesk.router.world import World, unit_rows
+from skilldesk.router.wording import abbreviations, corrected, what_matters
+from skilldesk.router.world import World, packaged_world, unit_rows
 from skilldesk.settings.routing import RouterSettings
 from skilldesk.skills import words
 
@@ -25,6 +25,8 @@ _WORDS_LOOKED_AT = 60
 # A token's vector holds much of its sentence's meaning; with this share of that taken out, its own remains.
 _SENTENCE_SHARE = 0.5
 _LEAST_SIMILARITY = 0.35
+# So many of the commonest words in skills are taken to be English wherever they stand.
+_COMMON_WORDS = 7000
 _COMMON_WORD_BONUS = 0.02
 
 
@@ -34,7 +36,7 @@ def function_words() -> frozenset[str]:
     return frozenset(word for line in lines for word in line.split()[1:])
 
 
-def is_english(text: str, world: World) -> bool:
+def is_english(text: str, world: World, is_known: Callable[[str], bool] = lambda _: False) -> bool:
     """Terse, misspelt and full of names as it may be. A quotation in another language does not change that."""
     english, other = 0.0, 0.0
     unknown = []
@@ -52,7 +54,12 @@ def is_english(text: str, world: World) -> bool:
             unknown.append(word)
     if other + 0.6 * len(unknown) <= english + 0.6:
         return True
-    return other + 0.6 * sum(not corrected(word, world) for word in unknown[:8]) <= english + 0.6
+    return other + 0.6 * sum(not (is_known(w) or corrected(w, world)) for w in unknown[:8]) <= english + 0.6
+
+
+def is_surely_foreign(text: str) -> bool:
+    """By its letters and its little words. Unknown words alone may be jargon."""
+    return not is_english(what_matters(text[:4000]), packaged_world(), lambda _: True)
 
 
 class Glosser:
@@ -64,7 +71,7 @@ class Glosser:
             self._words: list[str] = file["words"].tobytes().decode().split()
             self._vectors: Vectors = unit_rows(file["vectors"].astype(np.float32))
             self._bonus: Vectors = _COMMON_WORD_BONUS * np.log(file["counts"], dtype=np.float32)
-        self._known = frozenset(self._words)
+        self._known = frozenset(packaged_world().vocabulary.split()[:_COMMON_WORDS])
 
     def in_english(self, text: str) -> str:
         tokens = self._encoder.tokens(text)
@@ -130,4 +137,4 @@ def _glosser(folder: Path) -> Glosser | None:
 def load_gloss(options: RouterSettings) -> Gloss | None:
     """None unless the model is on this disk. It is loaded for the first text, and gives '' if it is damaged."""
     folder = language_folder(options)
-    return folder and (lambda text: glosser.in_english(text) if (glosser := _glosser(folder)) else "")
+    return (lambda text: glosser.in_english(text) if (glosser := _glosser(folder)) else "") if folder else None

@@ -55,7 +55,7 @@ def read_request(
 ) -> Query:
     as_typed = text[:_MOST_CHARACTERS]
     text, language, as_written = separated(as_typed), Language.ENGLISH, ""
-    if is_english(text, world):
+    if is_english(text, world, index.holds):
         text = spelt_out(translated(text, aliases), world, index.own_words, index.holds)
     else:
         english = gloss(text) if gloss else ""

@@ -9,6 +9,7 @@ from skilldesk.errors import DatabaseFailed, SkilldeskError
 from skilldesk.export.folder import refresh_exports
 from skilldesk.registry import usage, withdrawals
 from skilldesk.registry.publish import live_router, obtain_model, publish
+from skilldesk.registry.unserved import Unserved
 from skilldesk.router.live import LiveRouter, NoIndex
 from skilldesk.router.published import Published
 from skilldesk.store.desk import Desk
@@ -23,6 +24,7 @@ class RegisterFollower:
     def __init__(self, desk: Desk) -> None:
         self.desk = desk
         self._live = live_router(desk)
+        self.unserved = Unserved(desk)
         self._heard_at, self._heard = time.monotonic(), threading.Condition()
         self._stopped = threading.Event()
 
@@ -35,6 +37,7 @@ class RegisterFollower:
             (lambda: refresh_exports(self.desk), 1),
             (self._fetch_model, 600),
             (lambda: usage.collect(self.desk), 300),
+            (lambda: self.unserved.count(self.router.current()), 2),
             *more,
         ]
         for job in jobs:

@@ -80,6 +80,7 @@ def prompt_routes(follower: RegisterFollower) -> APIRouter:
         if wants_no_note(event.prompt, event.source):
             return {}
         picked = offer.route(event.prompt, event.context, event.stack, DECIDER_SECONDS)
+        follower.unserved.notice(picked.result, event.prompt, event.context, event.stack)
         log_picks(desk.home, desk.settings.router, event.prompt, picked)
         if desk.settings.server.url or not is_loopback(host_of(str(request.base_url))):
             picked = _addressed(picked, desk.settings.server.url or str(request.base_url).rstrip("/"))

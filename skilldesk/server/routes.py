@@ -29,6 +29,7 @@ Reply = dict[str, Any]
 class Task(Selected):
     task: str = Field(validation_alias=AliasChoices("task", "text"))
     context: str = ""
+    stack: list[str] = Field(default=[], description='The project\'s technologies, such as "Django 5.1".')
 
 
 class Scored(BaseModel):
@@ -88,7 +89,9 @@ def http_app(follower: RegisterFollower, token: str) -> FastAPI:
     @app.post("/route", response_model=Routed)
     def route(body: Task, named: Collections) -> Reply:
         only = names_within(follower, body.collections + named, body.entries)
-        return follower.router.route(body.task, context=body.context, only=only).as_json()
+        result = follower.router.route(body.task, context=body.context, stack=body.stack, only=only)
+        follower.unserved.notice(result, body.task, body.context, body.stack)
+        return result.as_json()
 
     app.include_router(prompt_routes(follower))
 

@@ -1,0 +1,48 @@
+"""Counts of the requests that a waiting candidate would have served."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from sqlalchemy import delete, func
+from sqlmodel import Session, col, select
+
+from skilldesk.queue.changes import queue_changed
+from skilldesk.skills.text import counted
+from skilldesk.store.database import Database
+from skilldesk.store.routing_tables import MissedRequest
+from skilldesk.store.tables import Candidate, Source, now
+from skilldesk.store.vocabulary import Standing, State
+
+_KEPT = timedelta(90)
+
+
+@dataclass(frozen=True)
+class WouldServe:
+    id: int
+    name: str
+    requests: int
+
+    @property
+    def in_words(self) -> str:
+        return f"It would have served {counted(self.requests, 'request')} that got no entry."
+
+
+def count_missed(db: Database, candidate_id: int) -> None:
+    with db.write() as session:
+        session.exec(delete(MissedRequest).where(col(MissedRequest.at) < now() - _KEPT))
+        if candidate := session.get(Candidate, candidate_id):
+            session.add(MissedRequest(skill_id=candidate.skill_id))
+            queue_changed(session)
+
+
+def would_serve(session: Session) -> list[WouldServe]:
+    """Most requests first."""
+    rows = session.exec(
+        select(Candidate.id, Candidate.name, func.count())
+        .select_from(MissedRequest)
+        .join(Candidate, col(Candidate.skill_id) == MissedRequest.skill_id)
+        .join(Source, col(Source.id) == Candidate.source_id)
+        .where(Candidate.state == State.WAITING, Source.standing != Standing.BLOCKED, MissedRequest.at >= now() - _KEPT)
+        .group_by(col(Candidate.id), col(Candidate.name))
+    )
+    return sorted((WouldServe(*row) for row in rows), key=lambda row: (-row.requests, row.id))
