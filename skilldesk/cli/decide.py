@@ -1,5 +1,6 @@
 """The commands that decide, from admit to undo. Each shows what it is about to do, and binds the decision to that."""
 
+import dataclasses
 import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
@@ -10,7 +11,7 @@ from skilldesk.cli.context import candidate_numbers, fetch_model, open_desk, pub
 from skilldesk.cli.output import Json, Reason, Replace, Yes, confirm, show, show_json, tell
 from skilldesk.errors import Conflict, SkilldeskError
 from skilldesk.skills.findings import Severity
-from skilldesk.skills.text import counted
+from skilldesk.skills.text import counted, one_line
 from skilldesk.store.vocabulary import OPEN_STATES, REFUSED_STATES, State
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ Repair = Annotated[
 ]
 Intents = Annotated[list[str] | None, typer.Option("--intent", help="Route to it only for this intent; repeatable.")]
 Cost = Annotated[str | None, typer.Option("--cost-class", help="light, medium, heavy or premium.")]
+WithPlugin = Annotated[bool, typer.Option("--with-plugin", help="And the rest of their plugins.")]
 Examples = Annotated[list[str] | None, typer.Option("--example", help="A request that it is for; repeatable.")]
 
 
@@ -56,6 +58,7 @@ def finish(desk: "Desk", decisions: Sequence["Decision"], as_json: bool) -> None
     from skilldesk.export.folder import snapshots_holding
     from skilldesk.queue.rows import DecisionRow
     from skilldesk.registry.entries import acknowledgement
+    from skilldesk.registry.needs import consequences
 
     if as_json:
         show_json([DecisionRow.model_validate(decision) for decision in decisions])
@@ -66,13 +69,20 @@ def finish(desk: "Desk", decisions: Sequence["Decision"], as_json: bool) -> None
     if any(decision.changes_register for decision in decisions):
         if not any(decision.withdraws for decision in decisions):
             fetch_model(desk)
-        publish(desk)
+        try:
+            publish(desk)
+        finally:
+            # Last, so that nothing holds up a revocation.
+            for sentence in consequences(desk.db, decisions):
+                tell(sentence)
 
 
 @app.command()
 def admit(
     ids: Ids,
     reason: Reason = "",
+    with_needs: Annotated[bool, typer.Option("--with-needs", help="And the skills that they require.")] = False,
+    with_plugin: WithPlugin = False,
     name: Name = None,
     replace: Replace = False,
     description: Description = None,
@@ -89,6 +99,8 @@ def admit(
 ) -> None:
     """Admit candidates to the register. One with an alarm needs a reason."""
     from skilldesk.registry import decide
+    from skilldesk.registry.batch import batch_for
+    from skilldesk.registry.needs import needed_by
     from skilldesk.registry.people import local_user
     from skilldesk.registry.plan import Edits, needs_repair, plan_for
     from skilldesk.skills.diff import difference
@@ -97,29 +109,59 @@ def admit(
         raise typer.BadParameter("--as and --description take one candidate at a time.")
     desk, edits = open_desk(), Edits(name, description, repair, intents, cost_class, examples, collections or ())
     seen, lines = _look_at(desk, ids, digest)
-    plans = [plan_for(desk, item.id, edits) for item in seen if item.state in (State.WAITING, State.SNOOZED)]
-    for plan in plans:
+    batch = batch_for(desk.db, [item.id for item in seen], with_needs=with_needs, with_plugin=with_plugin)
+    for number, why in batch.brought.items():
+        (item,), (first, *others) = _look_at(desk, [str(number)])
+        if yes and item.alarms:
+            raise SkilldeskError(
+                f"{one_line(first)}, {why}, has an alarm. Read it with `skilldesk show {number}`, then name it too. "
+                "Nothing was admitted."
+            )
+        seen.append(dataclasses.replace(item, is_brought=True))
+        lines += [f"{first}; {why}", *others]
+    replacing, together = [], [item.id for item in seen]
+    for position, item in enumerate(seen):
+        if item.state not in OPEN_STATES:
+            continue
+        plan = plan_for(desk, item.id, edits.passed_on() if item.is_brought else edits, together)
+        seen[position] = dataclasses.replace(item, served_digest=plan.entry.digest)
         lines += difference(plan.upstream, plan.served).splitlines()
-        lines += [f"It replaces {plan.clash.name}, which is another skill."] if plan.clash and replace else []
+        if plan.clash and replace:
+            replacing.append(plan.clash.digest)
+            lines.append(f"It replaces {plan.clash.name}, which is another skill.")
+        lines += [line for old in (plan.previous, plan.clash) if old for line in needed_by(desk.db, old.name)]
         lines += [f"Collections: {', '.join(plan.entry.collections)}"] if plan.entry.collections else []
-        if needs_repair(plan) and not plan.entry.edits.repair and plan.served == plan.upstream:
+        if needs_repair(plan) and not plan.entry.edits.repair and not plan.entry.edits.renamed:
             tell(f"Strict clients may refuse or rename {plan.entry.name}; --repair fixes its front matter.")
+    for sentence in [*batch.missing, *["--with-needs admits what waits too."] * batch.could_bring]:
+        tell(sentence)
     if not reason and not yes and sys.stdin.isatty() and any(item.alarms for item in seen):
         for line in lines:
             tell(line)
         reason, lines = typer.prompt("There is an alarm. Why admit it anyway", err=True), []
     confirm(f"Admit {counted(len(seen), 'candidate')}?", lines, yes)
-    replacing = [plan.clash.digest for plan in plans if plan.clash and replace]
-    finish(desk, decide.admit(desk, local_user(), seen, reason, edits, replacing=replacing), as_json)
+    as_batch = with_needs or with_plugin
+    finish(desk, decide.admit(desk, local_user(), seen, reason, edits, replacing=replacing, as_batch=as_batch), as_json)
 
 
 @app.command()
-def reject(ids: Ids, reason: Reason = "", digest: Digest = "", yes: Yes = False, as_json: Json = False) -> None:
+def reject(
+    ids: Ids,
+    reason: Reason = "",
+    with_plugin: WithPlugin = False,
+    digest: Digest = "",
+    yes: Yes = False,
+    as_json: Json = False,
+) -> None:
     """Reject candidates. The same bytes stay rejected when they come back."""
     from skilldesk.registry import decide, people
+    from skilldesk.registry.batch import batch_for
 
     desk = open_desk()
     seen, lines = _look_at(desk, ids, digest)
+    if with_plugin:
+        batch = batch_for(desk.db, [item.id for item in seen], with_needs=False, with_plugin=True)
+        seen, lines = _look_at(desk, [str(number) for number in (*(item.id for item in seen), *batch.brought)])
     confirm(f"Reject {counted(len(seen), 'candidate')}?", lines, yes)
     finish(desk, decide.reject(desk, people.local_user(), seen, reason), as_json)
 
@@ -157,12 +199,13 @@ def revoke(
     as_json: Json = False,
 ) -> None:
     """Take entries out of the register, at once."""
-    from skilldesk.registry import decide, entries, people
+    from skilldesk.registry import decide, entries, needs, people
 
     desk = open_desk()
     with desk.db.read() as session:
         seen = {entry.name: entry.digest for entry in (entries.get_entry(session, name) for name in names)}
-    confirm(f"Revoke {counted(len(seen), 'entry', 'entries')}?", seen, yes)
+    lines = (line for name in seen for line in needs.needed_by(desk.db, name) or [name])
+    confirm(f"Revoke {counted(len(seen), 'entry', 'entries')}?", lines, yes)
     finish(desk, decide.revoke(desk, people.local_user(), seen, reason), as_json)
 
 
@@ -182,6 +225,7 @@ def edit(
 ) -> None:
     """Change an entry. An empty --intent or --example clears that list."""
     from skilldesk.registry import decide, entries, people
+    from skilldesk.registry.needs import needed_by
     from skilldesk.registry.plan import Edits, plan_for
     from skilldesk.registry.preview import preview, preview_lines
     from skilldesk.skills.diff import difference
@@ -194,7 +238,7 @@ def edit(
     if dry_run:
         effects = preview(desk, plan)
         return show_json(effects) if as_json else show("\n".join([*lines, *preview_lines(effects)]))
-    confirm(f"Change {entry.name}?", lines, yes)
+    confirm(f"Change {entry.name}?", [*lines, *(needed_by(desk.db, entry.name) if name else [])], yes)
     return finish(desk, decide.edit(desk, people.local_user(), entry.name, entry.digest, edits, reason), as_json)
 
 
@@ -240,7 +284,7 @@ def undo(
         undone = (
             undoing.last_undoable(desk.db, person.name)
             if decision is None
-            else [entries.get_decision(session, decision)]
+            else undoing.with_its_batch(session, entries.get_decision(session, decision))
         )
     if not undone:
         raise SkilldeskError("None of your decisions can be undone. `skilldesk log` lists them.")

@@ -20,7 +20,7 @@ def finding_line(finding: Finding) -> str:
 
 
 def candidate_lines(
-    known: CandidateDetails, files: Sequence[File], diff: str, preview: Preview | None
+    known: CandidateDetails, files: Sequence[File], diff: str, preview: Preview | None, needed_by: Sequence[str]
 ) -> Iterator[str]:
     row, details = known.row, known.verdict.details if known.verdict else Assessment()
     yield f"{row.id}  {one_line(row.name)}  ({row.kind}, {row.state})"
@@ -45,8 +45,12 @@ def candidate_lines(
     }
     new = known.new_findings if known.admitted else []
     sections = {
-        "Note": known.notices,
+        "Note": [*known.notices, *needed_by],
         "It names": [f"{kind}: {', '.join(s.text for s in seen)}" for kind, seen in reach.by_kind.items() if seen],
+        "Needs": [
+            f"{s.how} {s.need.label}: {s.words}. {s.need.file}:{s.need.line} {s.need.evidence}" for s in known.needs
+        ],
+        "Waiting in its plugin, for --with-plugin": [f"{mate.id} {mate.name}" for mate in known.plugin_mates],
         "Findings": ["NEW " * (finding in new) + finding_line(finding) for finding in row.findings],
         "Verdict": verdict,
         "Concerns": details.concerns,

@@ -28,6 +28,7 @@ def import_roster(
     from skilldesk.judge.rules import examine
     from skilldesk.laptop.installed import installed_folders
     from skilldesk.registry import decide, people
+    from skilldesk.registry.needs import consequences
     from skilldesk.skills.roster import read_folders, read_roster
 
     if installed == bool(path):
@@ -56,5 +57,7 @@ def import_roster(
     show_json(counts | {"skipped": roster.skipped + refused}) if as_json else show(
         "{imported:,} imported, {unchanged:,} unchanged.".format(**counts)
     )
+    for sentence in consequences(desk.db, decisions):
+        tell(sentence)
     fetch_model(desk)
     publish(desk)

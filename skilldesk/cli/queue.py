@@ -127,8 +127,10 @@ def show_candidate(
         about = {**known.as_json(), "files": listed, "diff": diff, "touches": reach_of(files, main), "tokens": cost}
         return show_json(about | ({"preview": effects} if effects else {}))
     from skilldesk.cli.describe import candidate_lines
+    from skilldesk.registry.needs import needed_by
 
-    return show("\n".join(candidate_lines(known, files, diff, effects)))
+    depended_on = needed_by(desk.db, known.entry.name) if known.entry else []
+    return show("\n".join(candidate_lines(known, files, diff, effects, depended_on)))
 
 
 @app.command()

@@ -14,6 +14,7 @@ from skilldesk.errors import SkilldeskError
 from skilldesk.export.versions import Change, past_versions
 from skilldesk.registry.collections import collection_names
 from skilldesk.registry.entries import get_entry, stamp_of
+from skilldesk.registry.needs import needed_names
 from skilldesk.settings.load import ExportSettings
 from skilldesk.skills.collections import known_names, within
 from skilldesk.skills.entry import ROUTED_FIELDS, Kind
@@ -75,7 +76,7 @@ def read_contents(session: Session, settings: ExportSettings, selection: Selecti
     collections = collection_names(session)
     collections = known_names(selection.collections, collections) or collections
     chosen = [entry for entry in whole if selection.holds(entry)]
-    rows, licence_hashes = _exported(session, chosen, changes)
+    rows, licence_hashes = _exported(session, chosen, changes, needs := needed_names(session))
     entries = within(rows, collections if selection.collections else [])
     slugs = {entry.slug for entry in entries}
     skills = {entry.skill_id for entry in chosen if entry.slug in slugs}
@@ -112,7 +113,7 @@ def read_contents(session: Session, settings: ExportSettings, selection: Selecti
         withdrawn=past.withdrawn,
         collections=collections,
         entries=entries,
-        earlier=[replace(entry, licence_file="") for entry in _exported(session, earlier, changes)[0]],
+        earlier=[replace(entry, licence_file="") for entry in _exported(session, earlier, changes, needs)[0]],
     )
     return Contents(register, events[::-1], licence_hashes)
 
@@ -155,10 +156,10 @@ def _what(action: Action, before: EntryFields | None, after: EntryFields) -> str
 
 
 def _exported(
-    session: Session, versions: Sequence[EntryFields], changes: Mapping[int, Change]
+    session: Session, versions: Sequence[EntryFields], changes: Mapping[int, Change], needs: Mapping[str, list[str]]
 ) -> tuple[list[ExportedEntry], dict[str, str]]:
     """In order of slug; and the hash of each one's licence."""
-    facts = (Candidate.id, Candidate.digest, Candidate.path, Candidate.commit, Candidate.licence)
+    facts = (Candidate.id, Candidate.digest, Candidate.path, Candidate.commit, Candidate.licence, Candidate.needs)
     origins = select(*map(col, facts), col(Candidate.licence_sha256), col(Source.location)).join(Source)
     entries, licence_hashes, connection = [], {}, session.connection()
     for batch in batches(sorted(versions, key=lambda version: version.slug)):
@@ -172,7 +173,9 @@ def _exported(
             candidate, admission = candidates[version.candidate_id], changes[version.admitted_by]
             licence_hashes[version.slug] = candidate.licence_sha256
             entry = ExportedEntry(
-                **{name: getattr(version, name) for name in ROUTED_FIELDS},
+                **{name: getattr(version, name) for name in ROUTED_FIELDS - {"needs"}},
+                needs=needs.get(version.name, []),
+                not_installed=[need.label for need in candidate.needs if not need.is_supplied],
                 upstream_digest=candidate.digest,
                 source=candidate.location,
                 path=candidate.path,

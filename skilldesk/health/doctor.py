@@ -17,7 +17,8 @@ from skilldesk.laptop import verify
 from skilldesk.laptop.download import web_reader
 from skilldesk.progress import Progress
 from skilldesk.registry import publish
-from skilldesk.registry.plan import index_entry
+from skilldesk.registry.needs import unmet_needs
+from skilldesk.registry.plan import index_entries
 from skilldesk.router.live import NoIndex
 from skilldesk.router.model import fetch_model, load_embedder, model_folder
 from skilldesk.router.published import Published
@@ -51,6 +52,7 @@ def examine(desk: Desk, progress: Progress) -> list[Check]:
         _retention,
         _hashes,
         _register,
+        _needs,
         _index,
         _export,
     ]
@@ -175,10 +177,17 @@ def _register(desk: Desk) -> Iterator[Check]:
         yield Check("register", "ok", f"{counted(len(stored), 'entry', 'entries')}, as the decisions say.")
 
 
+def _needs(desk: Desk) -> Iterator[Check]:
+    for need in (unmet := unmet_needs(desk.db)):
+        yield Check("needs", "note", need.sentence, f"`skilldesk admit {need.candidate}`" if need.candidate else "")
+    if not unmet:
+        yield Check("needs", "ok", "No entry lacks a skill, subagent or file that it requires.")
+
+
 def _index(desk: Desk) -> Iterator[Check]:
     published = Published(desk.home)
     with desk.db.read() as session:
-        entries = {entry.name: index_entry(entry) for entry in session.exec(select(Entry))}
+        entries = {entry.name: entry for entry in index_entries(session)}
     is_sound = True
     for entry in entries.values():
         folder = published.files_of(entry.digest)

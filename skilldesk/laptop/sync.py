@@ -23,6 +23,7 @@ from skilldesk.skills.collections import known_names, within
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.export_format import REGISTER_FILE, ExportedEntry, Register, RegisterHead, read_register
 from skilldesk.skills.limits import Limits
+from skilldesk.skills.listing import over_budget
 from skilldesk.skills.signature import checked_key
 from skilldesk.skills.text import counted
 
@@ -163,6 +164,7 @@ def _as_chosen(
     gone = {*choice.collections} - {*register.collections} | {*choice.entries} - {e.slug for e in register.entries}
     report.notices += [f"{name} was chosen, but is no longer in the register." for name in sorted(gone)]
     wanted = within(register.entries, choice.collections, choice.entries)
+    report.notices += over_budget(wanted, "of these skills")
     leaving = {
         kind: target.state.installed.keys() - {name_on_disk(entry) for entry in wanted if entry.kind == kind}
         for kind, target in targets.items()

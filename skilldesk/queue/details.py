@@ -8,7 +8,9 @@ from sqlmodel import Session, col, select
 from skilldesk.errors import SkilldeskError
 from skilldesk.queue.let_go import whereabouts
 from skilldesk.queue.listing import row_of
+from skilldesk.queue.needs import NeedState, states_of
 from skilldesk.queue.originals import originality, source_facts
+from skilldesk.queue.plugins import plugin_mates, plugin_name
 from skilldesk.queue.rows import CandidateRow, DecisionRow
 from skilldesk.queue.scores import LOCAL
 from skilldesk.queue.updates import new_findings
@@ -36,6 +38,8 @@ class CandidateDetails:
     decisions: list[Decision]
     # The id of the same skill's open candidate, when that is another one.
     newer: int | None
+    needs: list[NeedState]
+    plugin_mates: list[Candidate]
 
     @property
     def new_findings(self) -> list[Finding]:
@@ -85,6 +89,9 @@ class CandidateDetails:
             else None,
             "unjudged": self.unjudged,
             "notices": self.notices,
+            "needs": [state.as_json() for state in self.needs],
+            "plugin": plugin_name(self.candidate, self.source),
+            "plugin_waiting": [mate.id for mate in self.plugin_mates],
             "updates": self.entry.name if self.entry else None,
             "new_findings": to_jsonable_python(self.new_findings if self.admitted else []),
             "copies": [
@@ -129,6 +136,8 @@ def details_of(db: Database, number: int) -> CandidateDetails:
             admitted=session.get(Candidate, entry.candidate_id) if entry else None,
             copies=copies,
             decisions=list(session.exec(decisions)),
+            needs=states_of(session, candidate),
+            plugin_mates=plugin_mates(session, candidate),
             newer=next((other for other, state in versions if state in OPEN_STATES and other != number), None),
         )
 

@@ -1,6 +1,6 @@
-"""How a candidate's needs stand, and what admitting it whole would take."""
+"""How a candidate's needs stand in the queue and the register."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from enum import StrEnum
 
@@ -8,9 +8,11 @@ from sqlmodel import Session, col, select
 
 from skilldesk.queue.revisions import refusal_to_admit
 from skilldesk.skills.needs import Need, NeedKind, Problem
-from skilldesk.skills.text import Json
+from skilldesk.skills.text import Json, one_line
 from skilldesk.store.tables import Candidate, Entry, Skill
 from skilldesk.store.vocabulary import OPEN_STATES, REFUSED_STATES, State
+
+NOT_INSTALLED = "skilldesk installs no hooks, MCP servers, commands or programs."
 
 
 class Supply(StrEnum):
@@ -45,20 +47,28 @@ class NeedState:
         is_renamed = self.entry and self.entry.name != self.need.name
         return f"admitted as {self.entry.name}" if self.entry and is_renamed else str(self.supply)
 
+    @property
+    def how(self) -> str:
+        return "requires" if self.need.required else "see also" if self.need.is_entry else "its plugin has"
+
+    @property
+    def number(self) -> int | None:
+        return self.entry.candidate_id if self.entry else self.candidate.id if self.candidate else None
+
+    def sentence(self, holder: str, words: str = "") -> str:
+        place = f"{self.need.file}:{self.need.line}"
+        return one_line(f"{holder} requires the {self.need.label} ({place}), which is {words or self.words}.", 600)
+
     def as_json(self) -> dict[str, Json]:
-        number = self.entry.candidate_id if self.entry else self.candidate.id if self.candidate else None
-        return asdict(self.need) | {
-            "state": self.supply,
-            "entry": self.entry.name if self.entry else None,
-            "candidate": number,
-        }
+        entry = self.entry.name if self.entry else None
+        return asdict(self.need) | {"state": self.supply, "entry": entry, "candidate": self.number}
 
 
 def state_of(session: Session, holder: Candidate, need: Need) -> NeedState:
     """A sibling is looked for in its holder's source alone, so that no text can bring in a stranger's skill."""
     if need.kind == NeedKind.FILE:
         return NeedState(need, Supply.CARRIED if need.problem in (None, Problem.CYCLE) else Supply.MISSING)
-    if not need.is_entry:
+    if not need.is_supplied:
         return NeedState(need, Supply.NOT_INSTALLED)
     own = select(Skill).where(Skill.source_id == holder.source_id)
     skill = session.exec(own.where(Skill.path == need.path)).first()
@@ -88,47 +98,6 @@ def states_of(session: Session, candidate: Candidate) -> list[NeedState]:
     return [state_of(session, candidate, need) for need in sorted(needs, key=lambda need: not need.required)]
 
 
-@dataclass(frozen=True)
-class Wanted:
-    """A need, and the name of what requires it."""
-
-    state: NeedState
-    by: str
-
-    @property
-    def sentence(self) -> str:
-        need = self.state.need
-        return f"{self.by} requires the {need.kind} {need.name} ({need.file}:{need.line}), which is {self.state.words}."
-
-
-@dataclass(frozen=True)
-class Batch:
-    """What some candidates require, directly or through each other."""
-
-    brought: list[Wanted]
-    unmet: list[Wanted]
-
-    @property
-    def candidates(self) -> list[Candidate]:
-        return [wanted.state.candidate for wanted in self.brought if wanted.state.candidate]
-
-
-def batch_for(session: Session, chosen: Sequence[Candidate], *, with_needs: bool) -> Batch:
-    """Without `with_needs` nothing is brought, and what waits is unmet."""
-    batch, pending, seen = Batch([], []), list(chosen), {candidate.skill_id for candidate in chosen}
-    for holder in pending:
-        for state in (state_of(session, holder, need) for need in holder.needs if need.required):
-            if not state.is_unmet or (state.candidate and state.candidate.skill_id in seen):
-                continue
-            if with_needs and state.candidate and state.supply == Supply.WAITING:
-                batch.brought.append(Wanted(state, holder.name))
-                pending.append(state.candidate)
-                seen.add(state.candidate.skill_id)
-            else:
-                batch.unmet.append(Wanted(state, holder.name))
-    return batch
-
-
 def in_cycle(session: Session, candidate: Candidate) -> Need | None:
     """The need through which it comes to require itself."""
     current = (
@@ -152,11 +121,3 @@ def in_cycle(session: Session, candidate: Candidate) -> Need | None:
 
 def _required(needs: Iterable[Need]) -> list[Need]:
     return [need for need in needs if need.is_entry and need.required and need.path]
-
-
-def plugin_mates(session: Session, candidate: Candidate) -> list[Candidate]:
-    """The other skills and subagents of its plugin that wait, and may be admitted."""
-    same = select(Candidate).where(Candidate.source_id == candidate.source_id, Candidate.plugin == candidate.plugin)
-    others = same.where(Candidate.state == State.WAITING, Candidate.skill_id != candidate.skill_id)
-    mates = session.exec(others.order_by(col(Candidate.path))).all() if candidate.plugin else []
-    return [mate for mate in mates if not refusal_to_admit(session, mate)]

@@ -1,7 +1,7 @@
 """Choosing the waiting candidates that most deserve a reviewer's time, spread over the team's needs, and saying why."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from math import log2
 
@@ -13,6 +13,7 @@ from skilldesk.queue.fit import GENERAL, OWN, SUNK, Bearing, Fit, of_part
 from skilldesk.queue.matching import Matcher
 from skilldesk.queue.meanings import open_meanings
 from skilldesk.queue.originals import members_of
+from skilldesk.queue.plugins import sets_among
 from skilldesk.queue.rows import CandidateSummary, summaries
 from skilldesk.queue.scores import LOCAL, age_in_words, merit
 from skilldesk.queue.wants import open_wants
@@ -47,7 +48,10 @@ def best(desk: Desk, appraiser: Appraiser, count: int, listed: Sequence[Candidat
             by_group[found.row.group] = found
     front = [found for group, found in by_group.items() if group not in groups]
     front, likeness, covered = _looked_at(desk, appraiser, front, listed)
-    chosen = _spread(front, [appraiser.appraise(row) for row in listed], count, per_source, likeness)
+    sets = sets_among(appraiser.session, [row.id for row in (*listed, *(found.row for found in front))])
+    chosen = _spread(front, [appraiser.appraise(row) for row in listed], count, per_source, likeness, sets)
+    for found in (found for found in chosen if found.row.id in sets):
+        found.notes.append(f"It stands for {len(sets[found.row.id]):,} more of its plugin.")
     return [(found.row.id, _why(found, covered)) for found in chosen]
 
 
@@ -213,12 +217,19 @@ class _Likeness:
 
 
 def _spread(
-    front: list[Contender], listed: list[Contender], count: int, per_source: int, likeness: _Likeness
+    front: list[Contender],
+    listed: list[Contender],
+    count: int,
+    per_source: int,
+    likeness: _Likeness,
+    sets: Mapping[int, frozenset[int]],
 ) -> list[Contender]:
     """One at a time, each the best once those before it have made their needs less pressing."""
     needs, shares, chosen, repeats = Counter[str](), Counter[tuple[int, str]](), list[Contender](), set[int]()
 
     def take(taken: Contender) -> None:
+        mates = sets.get(taken.row.id, ())
+        front[:] = [found for found in front if found is not taken and (_is_wanted(found) or found.row.id not in mates)]
         needs[taken.fit.need] += bool(taken.fit.need)
         shares[_share(taken)] += 1
         repeats.update(found.row.id for found in front if likeness.holds(found.row, taken.row))
@@ -235,7 +246,6 @@ def _spread(
         have = sum(found.fit.bearing == Bearing.GENERAL for found in (*listed, *chosen))
         is_their_turn = have < (len(listed) + len(chosen) + 1) // _GENERAL_EVERY
         chosen.append(first := max(general if general and is_their_turn else front, key=value))
-        front = [found for found in front if found is not first]
         take(first)
     return chosen
 

@@ -9,6 +9,7 @@ from sqlmodel import Session, col, select
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.queue.rows import DecisionRow
+from skilldesk.registry.needs import needed_names
 from skilldesk.router.entry import Outcome
 from skilldesk.skills.entry import ROUTED_FIELDS, RoutedEntry
 from skilldesk.skills.files import File
@@ -128,6 +129,7 @@ def list_entries(db: Database) -> list[EntryRow]:
         updates = dict(session.exec(waiting.where(col(Candidate.state).in_(OPEN_STATES))).all())
         runs = select(Pick.name, func.count()).where(Pick.outcome == Outcome.RUN).group_by(col(Pick.name))
         picks = dict(session.exec(runs).all())
+        needs = needed_names(session)
         rows = session.exec(
             select(Entry, Skill, Source, Decision)
             .join(Skill, col(Skill.id) == Entry.skill_id)
@@ -137,6 +139,7 @@ def list_entries(db: Database) -> list[EntryRow]:
     return [
         EntryRow(
             **entry.model_dump(include={*ROUTED_FIELDS, "candidate_id"}),
+            needs=needs.get(entry.name, []),
             source=source.location,
             path=skill.path,
             admitted_at=decision.at.isoformat(),

@@ -8,6 +8,7 @@ from sqlmodel import Session, select
 from skilldesk.errors import Conflict, SkilldeskError
 from skilldesk.queue.details import get_candidate
 from skilldesk.queue.needs import state_of
+from skilldesk.registry.needs import needed_names
 from skilldesk.router.entry import IndexEntry
 from skilldesk.router.intents import intent_examples
 from skilldesk.settings.load import Settings
@@ -39,6 +40,10 @@ class Edits:
     examples: Sequence[str] | None = None
     # Besides those that it is in.
     collections: Sequence[str] = ()
+
+    def passed_on(self) -> "Edits":
+        """What also applies to the skills that come along."""
+        return Edits(collections=self.collections)
 
 
 @dataclass(frozen=True)
@@ -171,5 +176,10 @@ def _checked_description(text: str, candidate: Candidate) -> str:
     return text
 
 
-def index_entry(entry: Entry) -> IndexEntry:
-    return IndexEntry(**entry.model_dump(include=ROUTED_FIELDS))
+def index_entries(session: Session) -> list[IndexEntry]:
+    needs, entries = needed_names(session), sorted(session.exec(select(Entry)), key=lambda entry: entry.name)
+    return [index_entry(entry, needs.get(entry.name, [])) for entry in entries]
+
+
+def index_entry(entry: Entry, needs: Sequence[str] = ()) -> IndexEntry:
+    return IndexEntry(**entry.model_dump(include=ROUTED_FIELDS), needs=list(needs))

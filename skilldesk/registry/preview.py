@@ -19,13 +19,12 @@ from skilldesk.router.route import Router
 from skilldesk.skills import frontmatter
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import main_of
+from skilldesk.skills.listing import LISTING_BUDGET, listing_cost
 from skilldesk.skills.text import one_line
 from skilldesk.skills.words import overlap, stems
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Entry
 
-# Claude Code's figures: what it keeps of one description, and its listing's budget where it knows no better.
-_LISTED_CHARACTERS, LISTING_BUDGET = 1536, 8000
 _ALIKE_IN_MEANING, _ALIKE_IN_WORDS = 0.6, 0.2
 
 
@@ -89,13 +88,13 @@ def preview(desk: Desk, plan: Plan) -> Preview:
     wanted = ((want.text, after.route(want.text)) for want in list_wants(desk.db) if not want.met_by)
     with desk.db.read() as session:
         listed = session.exec(select(Entry.name, Entry.description).where(Entry.kind == Kind.SKILL)).all()
-    own = _listing_cost(entry.name, entry.description)
+    own = listing_cost(entry.name, entry.description)
     return Preview(
         entry.name,
         plan.clash.name if plan.clash else None,
         _lookalikes(others, extra),
         [text for text, result in wanted if result.outcome == Outcome.RUN and entry.name in result.picks],
-        ListingCost(own, own + sum(_listing_cost(*row) for row in listed if row[0] not in leaving)),
+        ListingCost(own, own + sum(listing_cost(*row) for row in listed if row[0] not in leaving)),
         **effects,
     )
 
@@ -111,10 +110,6 @@ def preview_lines(preview: Preview) -> Iterator[str]:
     yield from (f"Meets the want “{text}”." for text in preview.wants_met)
     own, total, budget = astuple(preview.listing)
     yield f"Takes {own:,} characters of an agent's listing, which comes to {total:,} of about {budget:,}."
-
-
-def _listing_cost(name: str, description: str) -> int:
-    return len(name) + min(len(description), _LISTED_CHARACTERS)
 
 
 def _lookalikes(router: Router, extra: Contender) -> list[Lookalike]:

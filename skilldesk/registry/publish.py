@@ -10,7 +10,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from filelock import FileLock
-from sqlmodel import select
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.progress import Progress, quietly
@@ -18,8 +17,10 @@ from skilldesk.queue.wants import check_wants
 from skilldesk.registry import withdrawals
 from skilldesk.registry.cases import record_figures
 from skilldesk.registry.entries import register_version
-from skilldesk.registry.plan import index_entry
+from skilldesk.registry.needs import named_skills
+from skilldesk.registry.plan import index_entries
 from skilldesk.router.build import EmbeddingCache, PreparedEntry, prepare, prepared_before, recipe, write_index
+from skilldesk.router.entry import IndexEntry
 from skilldesk.router.index import Index
 from skilldesk.router.languages import fetch_language_model
 from skilldesk.router.live import LiveRouter, NoIndex
@@ -32,7 +33,6 @@ from skilldesk.skills.files import write_files
 from skilldesk.store import content
 from skilldesk.store.database import Database
 from skilldesk.store.desk import Desk
-from skilldesk.store.tables import Entry
 
 _SLOW_FAILURE_SECONDS, _RETRY_SECONDS = 2, 600
 
@@ -119,7 +119,7 @@ def _rebuild(desk: Desk, published: Published, progress: Progress, last: Index |
     options, due = desk.settings.router, _due(desk)
     with desk.db.read() as session:
         sequence, stamp = register_version(session)
-        entries = sorted(session.exec(select(Entry)), key=lambda entry: entry.name)
+        entries, named = index_entries(session), named_skills(session)
     embeddings = EmbeddingCache(desk.home.embeddings, options)
     folder = Path(tempfile.mkdtemp(prefix=f"{sequence}-", dir=published.builds))
     try:
@@ -138,13 +138,14 @@ def _rebuild(desk: Desk, published: Published, progress: Progress, last: Index |
     for path in [*published.builds.iterdir(), *published.approved.glob("*")]:
         if path not in kept:
             shutil.rmtree(path, ignore_errors=True)
+    published.link_slugs({entry.slug: entry.digest for entry in entries if entry.name in named})
     withdrawals.catch_up(desk.db, Published(desk.home))
 
 
 def _prepared(
     db: Database,
     published: Published,
-    entries: Sequence[Entry],
+    entries: Sequence[IndexEntry],
     last: Index | None,
     embeddings: EmbeddingCache,
     progress: Progress,
@@ -152,7 +153,7 @@ def _prepared(
     """Also writes each entry's approved files, where the hook's note points."""
     for done, batch in enumerate(content.batches(entries, 50)):
         progress(f"Indexing: {done * 50:,} of {len(entries):,}")
-        known = {entry.name: last and prepared_before(last, index_entry(entry)) for entry in batch}
+        known = {entry.name: last and prepared_before(last, entry) for entry in batch}
         with db.read() as session:
             mains = content.load_main_files(session, [entry.digest for entry in batch if not known[entry.name]])
         for entry in batch:
@@ -162,5 +163,5 @@ def _prepared(
                     write_files(draft, content.load_revision(session, entry.digest), read_only=True)
                 draft.rename(folder)
             yield known[entry.name] or prepare(
-                index_entry(entry), frontmatter.parse(mains[entry.digest]).body, embeddings.embed, embeddings.gloss
+                entry, frontmatter.parse(mains[entry.digest]).body, embeddings.embed, embeddings.gloss
             )

@@ -72,4 +72,13 @@ def last_undoable(db: Database, who: str) -> list[Decision]:
         last = next((d for d in session.exec(own.execution_options(yield_per=20)) if not obstacle(session, d)), None)
         if last and last.action == Action.REJECT:
             return [d for d in session.exec(own.where(Decision.at == last.at)).all() if not obstacle(session, d)]
-        return [last] if last else []
+        return with_its_batch(session, last) if last else []
+
+
+def with_its_batch(session: Session, decision: Decision) -> list[Decision]:
+    """An admission, with what can be undone of those that brought it or that it brought."""
+    if not decision.is_batched:
+        return [decision]
+    batch = select(Decision).where(Decision.at == decision.at, Decision.who == decision.who, col(Decision.is_batched))
+    members = session.exec(batch.order_by(col(Decision.sequence))).all()
+    return [one for one in members if one.sequence == decision.sequence or not obstacle(session, one)]

@@ -6,6 +6,7 @@ from functools import lru_cache
 from skilldesk.judge.backends.anthropic_api import has_key
 from skilldesk.judge.rules.files import is_script
 from skilldesk.queue.details import CandidateDetails
+from skilldesk.review_app import needs
 from skilldesk.review_app.address import Fact, Link
 from skilldesk.review_app.drawing import draw
 from skilldesk.review_app.reading import line_link
@@ -26,6 +27,7 @@ _DECIDED_BY = {
 
 def draw_card(viewer: Viewer, known: CandidateDetails, why: str) -> None:
     facts = [*([Fact("Why it is here", why)] if why else []), *_standing(viewer, known), *contents(viewer, known)]
+    facts += needs.facts(viewer, known, known.entry.name if known.entry else "")
     draw("candidate", known, known.row, facts, has_key())
 
 

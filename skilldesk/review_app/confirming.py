@@ -13,6 +13,7 @@ import streamlit as st
 
 from skilldesk.errors import Conflict, SkilldeskError
 from skilldesk.registry.entries import acknowledgement
+from skilldesk.registry.needs import consequences
 from skilldesk.review_app.address import here
 from skilldesk.review_app.drawing import draw
 from skilldesk.review_app.viewer import Viewer, say
@@ -96,7 +97,8 @@ def finish(viewer: Viewer) -> None:
         st.session_state["refused reason"] = {_subject(pending): st.session_state.get(f"why-{pending.token}", "")}
         return
     first, *others = pending.outcome
-    say(acknowledgement(first) + (f" The same for {len(others):,} more." if others else ""))
+    said = acknowledgement(first) + (f" The same for {len(others):,} more." if others else "")
+    say(" ".join([said, *consequences(viewer.desk.db, pending.outcome)]))
     st.session_state["decided"], st.session_state["just decided"] = first.sequence, pending.outcome
     st.session_state.pop("refused reason", None)
     if pending.then is not None:

@@ -16,6 +16,7 @@ from skilldesk.review_app.collections_tab import choose_collections
 from skilldesk.review_app.confirming import Decide, Pending, decision_button, showing, simply
 from skilldesk.review_app.drafts import draft
 from skilldesk.review_app.drawing import draw
+from skilldesk.review_app.needs import offer_needs
 from skilldesk.review_app.reading import draw_diff
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.skills.diff import difference
@@ -39,14 +40,15 @@ def admitting(viewer: Viewer, known: CandidateDetails, then: int | None) -> Pend
             with st.container(height=220 if alarms[2:] else "content", border=False):
                 draw("findings", alarms)
             draw("note", "Admitting despite an alarm needs a reason.", "alarm")
-        edits = draft(viewer, f"candidate-{candidate.id}")
-        plan = plan_for(viewer.desk, candidate.id, edits)
+        edits, brought = draft(viewer, f"candidate-{candidate.id}"), offer_needs(viewer, candidate)
+        together = [candidate.id, *(item.id for item in brought)]
+        plan = plan_for(viewer.desk, candidate.id, edits, together)
         new_name = ""
         if plan.clash and not st.checkbox("Replace the entry that has this name"):
             draw("note", f"The name {plan.clash.name} is taken by another skill.", "warning")
             new_name = st.text_input("Or admit it under another name", live="150ms").strip()
             edits = replace(edits, name=new_name or edits.name)
-            plan = plan_for(viewer.desk, candidate.id, edits)
+            plan = plan_for(viewer.desk, candidate.id, edits, together)
             replacing = []
         else:
             replacing = [plan.clash.digest] if plan.clash else []
@@ -55,11 +57,11 @@ def admitting(viewer: Viewer, known: CandidateDetails, then: int | None) -> Pend
         if needs_repair(plan):
             edits = replace(edits, repair=st.checkbox("Repair the front matter for strict clients", value=True))
             try:
-                plan = plan_for(viewer.desk, candidate.id, edits)
+                plan = plan_for(viewer.desk, candidate.id, edits, together)
             except SkilldeskError as error:
                 edits = replace(edits, repair=False)
                 draw("note", f"{error} It will be served as it is.", "warning")
-        showing((plan.entry.model_dump(), replacing), typed=new_name)
+        showing((plan.entry.model_dump(), replacing, brought), typed=(new_name, bool(brought)))
         edits = replace(edits, collections=choose_collections(viewer, candidate, plan.entry.collections))
         draw("routing", plan.entry)
         if changes := difference(plan.upstream, plan.served):
@@ -68,9 +70,9 @@ def admitting(viewer: Viewer, known: CandidateDetails, then: int | None) -> Pend
         def admit(reason: str) -> list[Decision]:
             if plan.clash and not replacing:
                 raise SkilldeskError("Replace that entry, or choose another name.")
-            seen, digest = [Seen.of(candidate)], plan.entry.digest
+            seen = [replace(Seen.of(candidate), served_digest=plan.entry.digest), *brought]
             return decide.admit(
-                viewer.desk, viewer.person, seen, reason, edits, replacing=replacing, served_digest=digest
+                viewer.desk, viewer.person, seen, reason, edits, replacing=replacing, as_batch=bool(brought)
             )
 
         return admit

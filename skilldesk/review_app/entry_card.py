@@ -7,8 +7,9 @@ import streamlit as st
 from skilldesk.queue.details import CandidateDetails, details_of
 from skilldesk.registry import decide, usage
 from skilldesk.registry.entries import EntryRow, history, routing_changes
+from skilldesk.registry.needs import needed_by
 from skilldesk.registry.plan import Edits, plan_for
-from skilldesk.review_app import editing, log_page
+from skilldesk.review_app import editing, log_page, needs
 from skilldesk.review_app.address import Fact, Link, asked, here, to
 from skilldesk.review_app.confirming import Decide, Pending, decision_button, showing, simply
 from skilldesk.review_app.drafts import draft, keep_draft
@@ -27,7 +28,7 @@ def draw_entry(viewer: Viewer, entry: EntryRow) -> None:
     desk, name, digest = viewer.desk, entry.name, entry.digest
     known = details_of(desk.db, entry.candidate_id)
     draw("entry", entry, _facts(viewer, entry, known))
-    detail = "Routing stops at once, and the next sync removes it from laptops."
+    detail = " ".join(["Routing stops at once, and the next sync removes it from laptops.", *needed_by(desk.db, name)])
     revoking = simply("Revoke", name, detail, lambda why: decide.revoke(desk, viewer.person, {name: digest}, why))
     with st.container(horizontal=True, vertical_alignment="center"):
         decision_button(viewer, "Revoke", lambda: revoking)
@@ -52,6 +53,7 @@ def _facts(viewer: Viewer, entry: EntryRow, known: CandidateDetails) -> list[Fac
         Fact("Laptops", links=[Link("Who holds it", to("Team", tab="laptops", entry=entry.name))]),
         Fact("Licence", known.candidate.licence or "None"),
         Fact("Picked", f"{counted(entry.picks, 'time')} in the last {usage.DAYS_KEPT} days"),
+        *needs.facts(viewer, known, entry.name),
         *([Fact("Try", links=examples)] if examples else []),
     ]
 

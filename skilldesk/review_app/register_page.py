@@ -8,7 +8,7 @@ from sqlmodel import col, select
 from skilldesk.export.tree import export_as_zip
 from skilldesk.registry import usage
 from skilldesk.registry.entries import EntryRow, list_entries
-from skilldesk.review_app import collections_tab, entry_card, log_page
+from skilldesk.review_app import collections_tab, entry_card, log_page, needs
 from skilldesk.review_app.address import Link, asked, here, to
 from skilldesk.review_app.drawing import draw, draw_pager, tabs
 from skilldesk.review_app.viewer import Viewer
@@ -22,6 +22,7 @@ def page(viewer: Viewer) -> None:
     views: dict[str, Callable[[Viewer], None]] = {
         "Entries": _entries,
         "Collections": collections_tab.tab,
+        "Unmet needs": needs.unmet_tab,
         "Revoked": _revoked,
     }
     tabs(viewer, views)

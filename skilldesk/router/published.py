@@ -9,6 +9,7 @@ import hashlib
 import json
 import os
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -89,3 +90,14 @@ class Published:
 
     def files_of(self, digest: str) -> Path:
         return self.approved / digest[:24]
+
+    def link_slugs(self, digests: Mapping[str, str]) -> None:
+        """Approved files lie under their digests. A link under its slug lets `../slug/SKILL.md` find a skill."""
+        wanted = {self.approved / slug: self.files_of(digest).name for slug, digest in digests.items()}
+        for path in [path for path in self.approved.glob("*") if path.is_symlink()]:
+            if str(path.readlink()) != wanted.get(path):
+                path.unlink()
+        for path, target in wanted.items():
+            # It is there already, or this is Windows, where links take a privilege.
+            with suppress(OSError):
+                path.symlink_to(target, target_is_directory=True)

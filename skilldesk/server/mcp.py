@@ -19,6 +19,7 @@ from skilldesk.registry.entries import register_version, served_files
 from skilldesk.server.follower import RegisterFollower
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import main_file
+from skilldesk.skills.relinking import followed
 from skilldesk.store import content
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Entry
@@ -91,6 +92,7 @@ def mcp_server(follower: RegisterFollower) -> MCPServer:
     @server.tool(annotations=_READ_ONLY)
     def read_skill(name: str, path: str = "") -> dict[str, Any]:
         """Read an approved skill's instructions or, given a path from its list of files, another of its files."""
+        name, path = followed(name, path)
         try:
             entry, files = served_files(follower.desk.db, name)
         except SkilldeskError as error:

@@ -40,6 +40,8 @@ class Held:
     upstream: str
     # The carried files that led to it; None for the skill's own.
     via: tuple[str, ...] | None = None
+    # Whether it came only as part of a folder.
+    is_in_bulk: bool = False
 
 
 @dataclass(frozen=True)
@@ -178,7 +180,7 @@ class Carrier:
             return None
         for path in paths:
             if path not in self._places:
-                problem = self._take(path, self._place_for(path), (*(held.via or ()), held.upstream), path)
+                problem = self._take(path, self._place_for(path), (*(held.via or ()), held.upstream), path, is_folder)
                 if problem and not (is_folder and problem == Problem.IGNORED):
                     self._note(held, text, offset, path, problem)
         if not any(path in self._places for path in paths):
@@ -191,14 +193,16 @@ class Carrier:
         # Under its own name, some agents would load it as a skill.
         return self._prefix + (f"{path[:-3]}.carried.md" if is_skill_file(path) else path)
 
-    def _take(self, path: str, place: str, via: tuple[str, ...], seen_at: str) -> Problem | None:
+    def _take(
+        self, path: str, place: str, via: tuple[str, ...], seen_at: str, is_in_bulk: bool = False
+    ) -> Problem | None:
         if path not in self._refused:
             taken = self._checked(path, place)
             if isinstance(taken, File):
                 self._count, self._size = self._count + 1, self._size + len(taken.data)
                 self._places[seen_at] = place
                 self._spellings |= {folded(part): part for part in (place, *ancestors(place))}
-                self.held.append(Held(taken, seen_at, via))
+                self.held.append(Held(taken, seen_at, via, is_in_bulk))
                 self._pending.append(self.held[-1])
                 return None
             self._refused[path] = taken

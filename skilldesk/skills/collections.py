@@ -31,6 +31,14 @@ def known_names(typed: Iterable[str], known: Collection[str]) -> list[str]:
 
 
 def within(entries: Iterable[T], collections: Collection[str], slugs: Collection[str] = ()) -> list[T]:
-    """Those in these collections, and those with these slugs. With neither named, every entry."""
-    wanted = set(collections)
-    return [e for e in entries if not (wanted or slugs) or e.slug in slugs or not wanted.isdisjoint(e.collections)]
+    """Those in these collections, those with these slugs, and all that they need. With neither named, every entry."""
+    wanted, by_name = set(collections), {entry.name: entry for entry in entries}
+    if not wanted and not slugs:
+        return list(by_name.values())
+    pending = [name for name, e in by_name.items() if e.slug in slugs or not wanted.isdisjoint(e.collections)]
+    chosen = set(pending)
+    while pending:
+        needs = {name for name in by_name[pending.pop()].needs if name in by_name and name not in chosen}
+        chosen |= needs
+        pending += needs
+    return [entry for name, entry in by_name.items() if name in chosen]

@@ -34,6 +34,8 @@ class RoutedEntry:
     examples: list[str] = field(default_factory=list)
     user_only: bool = False
     collections: list[str] = field(default_factory=list)
+    # The names of the entries that it requires. It has no column, since it changes with the others.
+    needs: list[str] = field(default_factory=list)
 
 
 ROUTED_FIELDS = {item.name for item in fields(RoutedEntry)}

@@ -39,6 +39,7 @@ class ExportedEntry(RoutedEntry):
     reason: str
     decision: int
     files: list[ExportedFile]
+    not_installed: list[str] = Field([], description="Hooks, MCP servers, commands and programs that it may rely on.")
 
     @model_validator(mode="after")
     def _check_files(self) -> Self:

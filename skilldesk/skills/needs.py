@@ -44,6 +44,15 @@ class Need:
     problem: Problem | None = None
 
     @property
+    def label(self) -> str:
+        kinds = {NeedKind.AGENT: "subagent", NeedKind.MCP_SERVER: "MCP server"}
+        return f"{kinds.get(self.kind, self.kind)} {self.name}"
+
+    @property
+    def is_supplied(self) -> bool:
+        return self.is_entry or self.kind == NeedKind.FILE
+
+    @property
     def is_entry(self) -> bool:
         return self.kind in (NeedKind.SKILL, NeedKind.AGENT)
 

@@ -1,5 +1,7 @@
 """Turning a revision into what is served: its paths rewritten to lead somewhere once it stands alone."""
 
+import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -52,6 +54,15 @@ def _way_to(place: Place, origin: Kind, written: str) -> str:
         return f"{'' if origin == Kind.AGENT else '../../agents/'}{place.slug}.md"
     inside = f"/{SKILL_FILE}" if written.lower().endswith(".md") else "/" * written.endswith("/")
     return f"../{'skills/' if origin == Kind.AGENT else ''}{place.slug}{inside}"
+
+
+def followed(name: str, path: str) -> tuple[str, str]:
+    """The entry and file that a path of a served entry leads to, for a reader that has no folders."""
+    path = posixpath.normpath(path) if path else ""
+    if agent := re.fullmatch(r"\.\./\.\./agents/([^/]+)\.md", path):
+        return agent[1], ""
+    sibling = re.fullmatch(r"\.\./(?:skills/)?([a-z0-9-]+)/?(.*)", path)
+    return (sibling[1], sibling[2]) if sibling else (name, path)
 
 
 def _note_on(place: Place) -> File:

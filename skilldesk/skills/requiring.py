@@ -1,60 +1,120 @@
-"""Telling "requires" from "see also" by the sentence, its list's introduction and its heading. English only."""
+"""Telling "requires" from "see also", by a mention's sentence, list and headings. English only."""
 
 import re
+from functools import cached_property
 
 _SENTENCE_END = re.compile(r"[.!?][*_)\"]*\s+(?=[A-Z*`\[(])|\n\s*\n|\n\s*(?:[-*+>|#]|\d+[.)])")
+_BRACKETED = re.compile(r" \([^()]*\)")
+# A package, a script or a permission that happens to share the name.
+_NOT_A_CALL = re.compile(r"(?:\bfrom `|\b(?:npm|pnpm|yarn|bun|npx|pip|import) (?:\w+ )?\S*|\"Skill\(\S*)$")
 _ITEM = re.compile(r"\s*(?:[-*+|]|\d+[.)])")
+# In front matter: a list of skills or subagents, or a grant to call one.
 _DECLARED = re.compile(
-    r"(?m)^(?:skills|agents?|requires|depends[-_]on|dependencies| +(?:skills|requires|agent)):[^:]*\Z"
+    r"(?m)(?:^ *(?:skills|agents?|requires|depends[-_]on|dependencies):|\b(?:Agent|Task|Skill)\()(?:[^:)]|:(?=\w))*\Z"
 )
-_REQUIRED = re.compile(r"(?i)\b(?:required|requires|prerequisites?|depends on|dependenc(?:y|ies)\W*$|mandatory|must)\b")
+_REQUIRED = re.compile(r"(?i)\b(?:required|requires|prerequisites?|depends on|mandatory|must)\b")
 _POINTS = re.compile(
-    r"(?i)\b(?:see|related|instead|optional(?:ly)?|alternativ\w+|consider|suggest\w*|recommend\w*|offer|unlike|similar"
-    r"|(?:called|invoked|used|dispatched|spawned|created|produced|written|generated) (?:by|from)|pairs? (?:well )?with"
-    r"|if (?:\w+ ){0,3}(?:available|installed)|(?:do not|don't|never|not) (?:\w+ )?(?:use|run|invoke|call|load|for)"
-    r"|tell the user|you (?:can|may|might)|e\.g|for example|such as)\b"
+    r"(?i)\b(?:see|refer to|related|instead(?! of)|optional(?:ly)?|alternativ\w+|consider|suggest\w*|recommend\w*|offer"
+    r"|(?:called|invoked|used|dispatched|spawned|created|produced|written|generated|consumed|reached) (?:by|from|via)"
+    r"|unlike|similar|pairs? (?:well )?with|skills like|if (?:\S+ ){0,4}(?:available|installed)|should have been"
+    r"|(?:do not|don't|never|not|without) (?:\w+ )?(?:use|run|invoke|call|load|dispatch|for|requir\w+)|prefer"
+    r"|(?:tell|ask|point|direct|remind) (?:the user|them)|respond|you (?:can|may|might|could)"
+    r"|e\.g|examples?|such as)\b|[✅❌]"
 )
-_BOUNDARY = re.compile(r"(?i)^\W*for\b")
+_POINTS_AFTER = re.compile(r"(?i)\binstead\b(?! of)|\b(?:if|when) (?:it is |it's )?(?:available|installed)|\boptional")
+_BOUNDARY = re.compile(r"(?i)^\W*(?:for\b|(?:if|when) (?:the )?(?:\w+ )?(?:user|request|task|problem|question|you)\b)")
 _POINTING_HEADING = re.compile(
-    r"(?i)related|see also|next steps?|not (?:to )?use|not for|further|references?$|resources|example|out of scope"
-    r"|called by|what'?s next|boundar|non-goals"
+    r"(?i)related|see also|next (?:steps?|actions?)|not (?:to )?use|not for|further|references?$|resources"
+    r"|example|scope$|called by|what'?s next|boundar|non-goals|when to use|(?:adjacent|companion|other) skills"
 )
-_CALLS = re.compile(
-    r"(?i)\b(?:use|using|run|invoke|call|load|read|follow|apply|launch|spawn|dispatch|delegate|execute|start|activate"
-    r"|hand(?:s|ed)?[ -]?(?:it )?off|route|via|consult|trigger|subagent_type|skill\()(?:s|es|ing)?\b"
+_ROUTING = re.compile(r"(?i)\b(?:rout(?:e|ing)|delegat\w+|dispatch\w*)\b")
+_VERB = (
+    r"\b(?:(?:us|invok|delegat|execut|activat|rout)(?:e|es|ing)|(?:call|load|read|follow|spawn|start|consult)(?:s|ing)?"
+    r"|(?:launch|dispatch)(?:es|ing)?|run(?:s|ning)?|apply|hand(?:s|ing)?[ -]?(?:it )?off|kick off|via|through"
+    r"|subagent_type|(?:Skill|Task|Agent)(?=\())\b"
 )
+_CALLS = re.compile(rf"(?i){_VERB}")
+# Names in a row count as one word, so that the verb before the first reaches the last.
+_NAMES = re.compile(
+    r"(?:\[[^\]\n]*\]\([^)\n]*\)|`[^`\n]*`|\*\*[\w:/-]+\*\*)(?: skill| agent)?(?:,? (?:and|or|then|\+) |, )"
+)
+_OWN_MARKS = re.compile(r"(?:\[[^\]\n]*\]\()?[^\s(]*$")
+# The mention stands at the NUL.
+_IS_ASIDE = re.compile(r"\b(?:via|through) \S*\0|\0\S+ for\b")
+_MARKED = re.compile(r"[`*/$@:(\"'\[]$")
+_WORDS_FROM_VERB = 6
 
 
-def is_required(text: str, offset: int, *, is_main: bool, to_agent: bool) -> bool:
-    start = max(0, offset - 3000)
-    above = text[start:offset]
-    if is_main and not start and above.lstrip("\ufeff").startswith("---") and "\n---" not in above:
-        return bool(_DECLARED.search(re.sub(r"[\w-]+:$", "", above)))
-    before = _SENTENCE_END.split(above[-400:])[-1]
-    after = _SENTENCE_END.split(text[offset : offset + 200], 1)[0]
-    heading = next(reversed(re.findall(r"(?m)^#{1,6} +(.*)", above)), "")
-    lead = _introduction(above)
-    if (
-        _POINTS.search(before)
-        or _BOUNDARY.match(before)
-        or re.search(r"(?i)instead|if (available|installed)|optional", after)
-    ):
-        return False
-    if _REQUIRED.search(before):
-        return True
-    if _POINTING_HEADING.search(heading) or _POINTS.search(lead):
-        return False
-    return bool(_CALLS.search(before[-120:]) or _REQUIRED.search(f"{heading} {lead}") or _CALLS.search(lead))
+class Mention:
+    def __init__(self, text: str, offset: int) -> None:
+        self._above, self._below = text[max(0, offset - 10_000) : offset], text[offset : offset + 200]
+        self._before = _BRACKETED.sub("", _SENTENCE_END.split(self._above[-400:])[-1])
+        self._after = _SENTENCE_END.split(self._below, 1)[0]
 
+    def is_required(self, *, in_main_file: bool, skill_to_agent: bool) -> bool:
+        """Outside the main file, only a plain instruction counts."""
+        if self._above.lstrip("\ufeff").startswith("---") and "\n---" not in self._above:
+            return in_main_file and bool(_DECLARED.search(self._above))
+        if _NOT_A_CALL.search(self._before) and not re.match(r"\S+ skill", self._after):
+            return False
+        if _POINTS.search(re.sub(r"(?i)\bsee\b", "", self._before) if self._is_demanded else self._before):
+            return False
+        if self._is_demanded and (self._follows_a_verb or in_main_file):
+            return True
+        if (
+            _POINTS_AFTER.search(self._after)
+            or _POINTS.search(self._lead)
+            or any(map(_POINTING_HEADING.search, self._headings))
+        ):
+            return False
+        is_routing = in_main_file and bool(_ROUTING.search(" ".join([*self._headings, self._lead])))
+        if _BOUNDARY.match(self._before) and not is_routing and not skill_to_agent:
+            return False
+        if self._follows_a_verb:
+            return in_main_file or skill_to_agent or not _IS_ASIDE.search(f"{self._before}\0{self._after}")
+        is_marked = bool(_MARKED.search(self._before) or re.match(r"\S+ (?:sub-?)?(?:skill|agent)", self._after))
+        if not in_main_file or not is_marked:
+            return False
+        is_listed = bool(_ITEM.match(self._above.rpartition("\n")[2]))
+        is_demanded = _CALLS.search(self._lead) or _REQUIRED.search(" ".join([*self._headings[:1], self._lead]))
+        return skill_to_agent or (is_listed and (is_routing or bool(is_demanded and self._opens_its_item)))
 
-def _introduction(above: str) -> str:
-    """The sentence that introduces the list, or the header of the table, in which a mention stands."""
-    *earlier, line = above.split("\n")
-    if not _ITEM.match(line):
+    @cached_property
+    def _is_demanded(self) -> bool:
+        return bool(_REQUIRED.search(_NAMES.sub("", self._before)[-100:]))
+
+    @property
+    def _follows_a_verb(self) -> bool:
+        words = _NAMES.sub("", _OWN_MARKS.sub("", self._before[-300:]))
+        near = " ".join(words.rpartition("|")[2].split()[-_WORDS_FROM_VERB:])
+        near = re.sub(r"(?i)\b(?:the|an?) \w+ing\b", "", near)
+        return bool(_CALLS.search(near) or re.search(r"(?:Skill|Task|Agent)\(|subagent_type", self._before[-60:]))
+
+    @property
+    def _opens_its_item(self) -> bool:
+        return len(_NAMES.sub("", _OWN_MARKS.sub("", self._before)).split()) <= 2
+
+    @cached_property
+    def _headings(self) -> list[str]:
+        """Nearest first, each above the one before; without the title."""
+        headings, depth = [], 7
+        for marks, words in reversed(re.findall(r"\n(#{2,6}) +([^\r\n]*)", self._above)):
+            if len(marks) < depth:
+                headings.append(words)
+                depth = len(marks)
+        return headings
+
+    @cached_property
+    def _lead(self) -> str:
+        """The sentence that introduces its list, or the header of its table."""
+        *earlier, line = self._above.split("\n")
+        if not _ITEM.match(line):
+            return ""
+        following = line
+        for previous in reversed(earlier):
+            if line.startswith("|") and re.match(r"\|[ :]*-", following):
+                return previous
+            if previous.strip() and not _ITEM.match(previous) and not previous.startswith(" "):
+                return _SENTENCE_END.split(previous)[-1] if previous.rstrip("* \r").endswith(":") else ""
+            following = previous
         return ""
-    for previous, following in zip(reversed(earlier), reversed([*earlier[1:], line]), strict=True):
-        if line.startswith("|") and re.match(r"\|[ :]*-", following):
-            return previous
-        if previous.strip() and not _ITEM.match(previous) and not previous.startswith(" "):
-            return _SENTENCE_END.split(previous)[-1] if previous.rstrip("* \r").endswith(":") else ""
-    return ""

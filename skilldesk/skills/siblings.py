@@ -11,13 +11,13 @@ from skilldesk.skills.layout import Found
 from skilldesk.skills.needs import Need, NeedKind
 from skilldesk.skills.neighbourhood import Neighbourhood, Sibling, name_by_path
 from skilldesk.skills.references import is_prose, line_at, text_of
-from skilldesk.skills.requiring import is_required
+from skilldesk.skills.requiring import Mention
 
-_MOST_MENTIONS, _MOST_POINTERS = 20, 20
+_MOST_MENTIONS, _MOST_POINTERS = 50, 20
 _BUILT_IN = "general-purpose"
 _APART = bytes.maketrans(marks := string.punctuation.replace("-", "").replace("_", "").encode(), b" " * len(marks))
 _NOT_INSTRUCTIONS = re.compile(
-    r"(?i)(^|/)(evals?|tests?|examples?|fixtures)/|(^|/)(readme|changelog|licen[sc]e|creation)"
+    r"(?i)(^|/)(evals?|tests?|examples?|fixtures)/|(^|/)(readme|changelog|licen[sc]e|example)"
 )
 _WHAT = r"(?:sub-?)?(?:skill|agent)s?"
 _CALLED_BEFORE = re.compile(rf"(?i)(?:(?<![\w./~*>}})\]-])[/$@]|[\w-]:|{_WHAT}(?:_type)?[:=(]? ?[`*\"']+)$")
@@ -36,8 +36,9 @@ def siblings_of(around: Neighbourhood, found: Found, held: Sequence[Held], links
     for link in sorted(mentions, key=lambda link: (order[link.held.file.path], link.offset)):
         sibling, path = link.sibling, link.held.file.path
         if not (earlier := needs.get(sibling.path or sibling.name)) or not earlier.required:
-            required = _instructs(link.held) and is_required(
-                texts[path], link.offset, is_main=link.held.upstream == found.path, to_agent=sibling.kind == Kind.AGENT
+            required = _instructs(link.held) and Mention(texts[path], link.offset).is_required(
+                in_main_file=link.held.upstream == found.path,
+                skill_to_agent=(found.kind, sibling.kind) == (Kind.SKILL, Kind.AGENT),
             )
             if required or (not earlier and sibling.path):
                 where = line_at(texts[path], link.offset)
@@ -50,18 +51,21 @@ def siblings_of(around: Neighbourhood, found: Found, held: Sequence[Held], links
 
 def _instructs(held: Held) -> bool:
     """Whether an agent that follows the skill is likely to read this file."""
-    return is_prose(held.file.path) and len(held.via or ()) <= 1 and not _NOT_INSTRUCTIONS.search(held.file.path)
+    return (
+        is_prose(held.file.path)
+        and len(held.via or ()) <= 1
+        and not held.is_in_bulk
+        and not _NOT_INSTRUCTIONS.search(held.file.path)
+    )
 
 
 def _named(around: Neighbourhood, found: Found, held: Held) -> Iterator[SiblingLink]:
     text = text_of(held.file)
     words = {word.decode("utf-8", "replace") for word in set(held.file.data.lower().translate(_APART).split())}
     for name in sorted(words & around.by_name.keys()):
-        for count, match in enumerate(re.finditer(rf"{re.escape(name)}(?![\w/-]|\.\w)", text)):
+        for count, match in enumerate(re.finditer(rf"{re.escape(name)}(?![\w/-]|[.:]\w)", text)):
             before = text[max(0, match.start() - 60) : match.start()]
-            if count < _MOST_MENTIONS * 5 and (
-                sibling := _meant(around, found, name, before, text[match.end() :][:20])
-            ):
+            if count < _MOST_MENTIONS and (sibling := _meant(around, found, name, before, text[match.end() :][:20])):
                 yield SiblingLink(sibling, held, match.start())
     if held.upstream == found.path:
         for match in _NAMED_ELSEWHERE.finditer(text):

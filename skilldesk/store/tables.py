@@ -271,6 +271,8 @@ class Decision(SQLModel, table=True):
     # Whether each existed.
     collections: dict[str, tuple[bool, bool]] = record(dict[str, tuple[bool, bool]])
     withdraws: list[str] = record(list[str])
+    # Admitted with its needs or its plugin, and undone with them.
+    is_batched: bool = False
 
 
 class Slot(SQLModel, table=True):

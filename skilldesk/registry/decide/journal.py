@@ -46,6 +46,7 @@ class Journal:
     def __init__(self, session: Session, person: Person, reason: str) -> None:
         self.session, self.person, self.reason = session, person, reason
         self.decisions: list[Decision] = []
+        self.is_batched = False
         # One time for all, by which a batch is known and undone together.
         self._at = now()
         self.sequence = (session.exec(select(func.max(col(Decision.sequence)))).one() or 0) + 1
@@ -122,6 +123,7 @@ class Journal:
         if candidate:
             decision.candidate_id, decision.upstream_digest = candidate.id, candidate.digest
             decision.score, decision.judged_by = score_of(candidate), candidate.judged_by
+        decision.is_batched = self.is_batched
         decision.changes_register = bool(decision.entries or decision.collections)
         decision.withdraws = [name for name, change in decision.entries.items() if _is_withdrawn(action, *change)]
         follow_renames(self.session, decision)

@@ -29,6 +29,10 @@ class Seen:
     digest: str
     state: State
     alarms: int = 0
+    # Of the edited bytes, where they were shown those too.
+    served_digest: str = ""
+    # Whether it comes as a need or as part of a plugin, and was not named.
+    is_brought: bool = False
 
     @classmethod
     def of(cls, candidate: Candidate | CandidateRow) -> "Seen":
@@ -69,24 +73,34 @@ def admit(
     edits: Edits | None = None,
     *,
     replacing: Collection[str] = (),
-    served_digest: str = "",
+    as_batch: bool = False,
 ) -> list[Decision]:
     """`replacing` holds the served digests of the entries that the person agreed to replace.
 
-    `served_digest`, where they were shown the edited bytes, binds the decision to those too.
+    With `as_batch`, one undo reverses them all.
     """
     check_policy(desk.settings, edits := edits or Edits())
+    together = {item.id for item in seen}
     with deciding(desk, person, reason) as journal:
+        journal.is_batched = as_batch
+
+        def plan_of(item: Seen, candidate: Candidate) -> Plan:
+            return plan(journal.session, candidate, edits.passed_on() if item.is_brought else edits, together=together)
+
+        # All before any is installed, which is how they were shown.
+        for item in (item for item in seen if item.served_digest):
+            candidate = _as_seen(journal, item, Happening.ADMIT)
+            if item.served_digest != plan_of(item, candidate).entry.digest:
+                raise Conflict(
+                    f"Conflict: the register has changed what {candidate.name} would be served as. Look again."
+                )
         for item in seen:
             candidate = _as_seen(journal, item, Happening.ADMIT)
-            label = f"Candidate {candidate.id} ({candidate.name})"
-            planned = plan(journal.session, candidate, edits, together=[other.id for other in seen])
+            label, planned = f"Candidate {candidate.id} ({candidate.name})", plan_of(item, candidate)
             if refusal := refusal_to_admit(journal.session, candidate, planned.entry.digest):
                 raise SkilldeskError(f"{label} cannot be admitted: the same content {refusal}.")
             if not candidate.rules or candidate.alarms > item.alarms:
                 raise Conflict(f"Conflict: {label} has findings that you have not seen. Look at it again.")
-            if served_digest and served_digest != planned.entry.digest:
-                raise Conflict(f"Conflict: the register has changed what {label} would be served as. Look again.")
             if candidate.alarms and not journal.reason:
                 rules = dict.fromkeys(f.rule for f in alarms_among(candidate.findings))
                 raise SkilldeskError(
