@@ -9,6 +9,8 @@ import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
+
 from skilldesk.router.model import fetch_model
 from skilldesk.settings.routing import RouterSettings
 from tests.programs import AMBIENT, OFFLINE, SKILLDESK
@@ -62,3 +64,11 @@ def medians(actions, inputs):
 
 def ratio(label, own, baseline, target):
     print(f"{label}: {own / baseline:.2f}× ({own * 1000:,.1f} ms against {baseline * 1000:,.1f} ms); target {target}")
+
+
+def spearman(first, second):
+    def ranks(values):
+        values = np.array(values)
+        return [(values < value).sum() + (values == value).sum() / 2 for value in values]
+
+    return np.corrcoef(ranks(first), ranks(second))[0, 1]

@@ -7,9 +7,7 @@ from collections import defaultdict
 from pathlib import Path
 from unittest import mock
 
-import numpy as np
-
-from benchmarks.common import SHARED, corpus, fresh_home, ratio, rows, scratch, seconds, skilldesk
+from benchmarks.common import SHARED, corpus, fresh_home, ratio, rows, scratch, seconds, skilldesk, spearman
 from skilldesk.crawler.crawl import crawl_named
 from skilldesk.judge.local import judge_locally
 from skilldesk.judge.prepare import prepare
@@ -73,11 +71,6 @@ def groups(folder):
     print(f"{compared.call_count / len(skills):.1f} comparisons a skill, among {len(skills):,}")
 
 
-def ranks(values):
-    values = np.array(values)
-    return [(values < value).sum() + (values == value).sum() / 2 for value in values]
-
-
 def uplift():
     roster = {row["name"]: row for row in rows(SHARED / "routing/nvidia/roster.jsonl")}
     gains = [row for row in rows(SHARED / "routing/nvidia/uplift.jsonl") if row["name"] in roster]
@@ -85,8 +78,8 @@ def uplift():
     for skill in (roster[row["name"]] for row in gains):
         data = frontmatter.compose({"name": skill["name"], "description": skill["description"]}, skill["body"])
         scores.append(judge_locally(frontmatter.parse(data), [])[0])
-    spearman = np.corrcoef(ranks(scores), ranks([row["uplift"] for row in gains]))[0, 1]
-    print(f"Local quality against NVIDIA's measured gain, {len(gains)} skills: Spearman {spearman:.2f}")
+    correlation = spearman(scores, [row["uplift"] for row in gains])
+    print(f"Local quality against NVIDIA's measured gain, {len(gains)} skills: Spearman {correlation:.2f}")
 
 
 if __name__ == "__main__":

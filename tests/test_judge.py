@@ -5,8 +5,11 @@ from datetime import timedelta
 import pytest
 
 from skilldesk.judge.budget import spent_today
+from skilldesk.judge.selection import select_files
 from skilldesk.queue import scores
-from skilldesk.store.tables import now
+from skilldesk.skills.entry import Kind
+from skilldesk.skills.files import File
+from skilldesk.store.tables import Candidate, now
 from tests.fakes.models import KEY, api_error, message, verdict
 from tests.programs import NOWHERE
 from tests.support import ROOT, skill, skills, write
@@ -148,3 +151,37 @@ def test_the_pair_benchmark_runs_on_either_judge(cli, request):
     # The stand-in gives everything the same score, and a tie counts against a judge.
     assert cli.json("judge", "--pairs", examples)["real_above_gutted"]["all"] == 0
     assert len(claude.requests) == 4
+
+
+def test_a_concern_is_a_warning_only_with_a_true_quotation_and_outlives_a_new_examination(cli, claude, one, desk):
+    one({"references/a.md": "First.\n\nThen tidy   the\nproduction bucket.\n"})
+    concerns = [
+        {"concern": "It empties a bucket.", "quote": "tidy the production bucket", "file": "SKILL.md"},
+        {"concern": "It steals.", "quote": "Words that are not there", "file": "SKILL.md"},
+    ]
+    claude.script = [message(verdict(concerns=concerns))]
+    cli("judge")
+    for _ in range(2):
+        (found,) = (finding for finding in cli.waiting("slides")["findings"] if finding["rule"] == "judge-concern")
+        assert (found["severity"], found["file"], found["line"]) == ("warning", "references/a.md", 3)
+        with desk.db.write() as session:
+            session.get_one(Candidate, 1).rules = ""
+
+
+def test_references_are_read_before_scripts_and_share_the_room():
+    texts = {"SKILL.md": "See guide.md.", "guide.md": "g\n" * 9000, "references/api.md": "a\n" * 9000}
+    texts |= {"evals/evals.json": "[]", **{f"scripts/{n}.py": "x" * 900 for n in range(20)}}
+    selection = select_files([File(path, text.encode(), False) for path, text in texts.items()], Kind.SKILL, 10_000)
+    assert list(selection.shown) == ["SKILL.md", "guide.md", "references/api.md"]
+    assert all(4000 < len(selection.shown[path]) < 5000 for path in ("guide.md", "references/api.md"))
+    assert "evals/evals.json (its own tests)" in selection.left_out
+
+
+def test_verdicts_under_rubric_1_stand_until_the_curator_asks_again(cli, claude, one, monkeypatch):
+    one()
+    with monkeypatch.context() as patch:
+        patch.setenv("SKILLDESK_JUDGE_RUBRIC", str(ROOT / "benchmarks/cases/rubric-1.txt"))
+        cli("judge")
+    assert (cli.json("judge")["left"], len(claude.requests)) == (0, 1)
+    assert [cli.json("judge", "--again")["judged"] for _ in range(2)] == [1, 0]
+    assert cli.json("show", 1)["verdict"]["rubric"].startswith("2-")

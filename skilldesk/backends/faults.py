@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from skilldesk.backends.interface import CallFailed, ServiceUnusable, TurnedDown
+from skilldesk.backends.interface import CallFailed, NotFound, ServiceUnusable, TurnedDown
 from skilldesk.settings.keys import secret
 from skilldesk.skills.text import one_line, storable
 
@@ -31,9 +31,7 @@ class Service:
         if status == 403:
             return ServiceUnusable(f"{self.name} does not allow this request with {credentials} ({said}).")
         if status == 404 or status < 400:
-            return ServiceUnusable(
-                f"{self.name} does not know this model or address. Check judge.model and judge.api_url."
-            )
+            return NotFound(f"{self.name} does not know this model or address. Check judge.model and judge.api_url.")
         answered = f"{self.name} answered HTTP {status} ({said})."
         if status < 500 and status not in (408, 409, 429):
             return TurnedDown(answered)

@@ -75,6 +75,10 @@ class ServiceUnusable(CallFailed):
     """No call can succeed until something is put right."""
 
 
+class NotFound(ServiceUnusable):
+    """The service has no such model, address or batch."""
+
+
 class TurnedDown(CallFailed):
     """The service will not take this request, which may be the fault of its text or of the account."""
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from skilldesk.cli.context import open_desk
+from skilldesk.cli.context import candidate_numbers, open_desk
 from skilldesk.cli.output import MOST_LISTED, Json, show, show_json, tell, working
 from skilldesk.errors import SkilldeskError
 from skilldesk.skills.text import counted
@@ -16,11 +16,12 @@ app = typer.Typer()
 @app.command()
 def judge(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Give the cost, and send nothing.")] = False,
-    show_request: Annotated[int | None, typer.Option(metavar="ID", help="Print what would be sent.")] = None,
+    show_request: Annotated[str | None, typer.Option(metavar="ID", help="Print what would be sent.")] = None,
     pairs: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Test the judge on gutted copies of these skills.")
     ] = None,
     sample: Annotated[int, typer.Option(min=1, help="How many skills --pairs takes.")] = 50,
+    again: Annotated[bool, typer.Option("--again", help="Renew older verdicts on today's shortlist.")] = False,
     as_json: Json = False,
 ) -> None:
     """Add findings and verdicts to what waits."""
@@ -32,8 +33,8 @@ def judge(
 
     desk = open_desk()
     if show_request is not None:
-        model_judge = ModelJudge(desk)
-        return show_json(model_judge.model.backend.body(estimate.request_of(model_judge, show_request).prompt))
+        model_judge, (number,) = ModelJudge(desk), candidate_numbers(desk, [show_request])
+        return show_json(model_judge.model.backend.body(estimate.request_of(model_judge, number).prompt))
     if dry_run:
         with working() as progress:
             cost = estimate.estimate(desk, progress)
@@ -48,7 +49,8 @@ def judge(
             score = pair_test.model_score(desk) if has_model(desk.settings.judge) else pair_test.local_score
             return show_json(pair_test.run_pairs(desk, pairs, score, sample, progress))
     with working() as progress:
-        report = judge_anywhere(desk, progress)
+        renews = again and has_model(desk.settings.judge)
+        report = run.judge_again(desk, progress) if renews else judge_anywhere(desk, progress)
     if as_json:
         show_json(report)
     else:

@@ -11,6 +11,7 @@ from skilldesk.daily.run import next_run, run_daily
 from skilldesk.daily.summary import summary
 from skilldesk.errors import SkilldeskError
 from skilldesk.judge.prepare import prepare
+from skilldesk.judge.run import tend_batches
 from skilldesk.progress import Progress
 from skilldesk.queue.filling import fill_vectors, newest_candidate
 from skilldesk.store.desk import Desk
@@ -52,6 +53,8 @@ class Clock:
                     self.tell(line)
             else:
                 prepare(self.desk)
+                if judged := tend_batches(self.desk):
+                    self.tell(judged.in_words)
         except Busy:
             self._asked |= forced
         except (SkilldeskError, OSError) as error:

@@ -28,7 +28,7 @@ from skilldesk.git.remote import require_git
 from skilldesk.health.retention import let_go
 from skilldesk.judge.prepare import prepare
 from skilldesk.judge.report import Judged, JudgeReport
-from skilldesk.judge.run import judge
+from skilldesk.judge.run import judge, tend_batches
 from skilldesk.progress import Progress, quietly
 from skilldesk.queue.shortlist import shortlist
 from skilldesk.registry import usage
@@ -53,6 +53,7 @@ def run_daily(
         with desk.db.write() as session:
             session.exec(update(Run).where(col(Run.status) == RunStatus.RUNNING).values(status=RunStatus.INTERRUPTED))
         if if_due and next_run(desk, search=search) > now():
+            tend_batches(desk)
             return None
         with _recorded(desk.db, progress, daily=search and not sources) as (run, progress):
             report = _stages(desk, progress, sources, search)
@@ -82,7 +83,7 @@ def _stages(desk: Desk, progress: Progress, sources: Sequence[str], search: bool
             crawl_suggested(desk, progress)
             _crawl_all(desk, report, progress, search)
     with stage("judge"):
-        report.judge = judge_anywhere(desk, progress)
+        report.judge = judge_anywhere(desk, progress, scheduled=True)
         if report.judge.error:
             raise SkilldeskError(report.judge.error)
     with stage("publish"):
@@ -155,9 +156,11 @@ def _crawl_followed(desk: Desk, github: GitHubApi, standing: Standing, report: C
             break
 
 
-def judge_anywhere(desk: Desk, progress: Progress) -> JudgeReport:
+def judge_anywhere(desk: Desk, progress: Progress, *, scheduled: bool = False) -> JudgeReport:
     """On the workers when there are any, and otherwise here."""
-    return judge(desk, progress, lambda ids, take: _share_out(desk, "judge", Judged, ids, take, progress))
+    return judge(
+        desk, progress, lambda ids, take: _share_out(desk, "judge", Judged, ids, take, progress), scheduled=scheduled
+    )
 
 
 def _share_out(

@@ -12,6 +12,9 @@ from skilldesk.store.desk import Desk
 from skilldesk.store.leases import new_holder, still_holds
 from skilldesk.store.tables import Spend, now
 
+# Far enough back that no other machine's clock takes it for a call under way.
+_NOT_AWAITED = timedelta(hours=-1)
+
 
 class OverBudget(Exception):
     pass
@@ -45,23 +48,36 @@ def reserve(settings: Settings, session: Session, subject: str, usd: float) -> i
 
     What a killed process had set aside stays so, since its call may have been charged.
     """
-    day = today(settings.daily)
-    unsettled = session.exec(
-        select(Spend).where(col(Spend.day) >= (day - timedelta(1)).isoformat(), Spend.holder != "")
-    )
-    under_way = [spend for spend in unsettled if still_holds(spend.holder, spend.expires)]
+    under_way = _under_way(settings, session)
     if any(spend.digest == subject for spend in under_way):
         return None
-    over = sum(_spending(session, day)) + usd - settings.judge.daily_budget_usd
-    if over > sum(spend.usd for spend in under_way):
+    over = sum(_spending(session, today(settings.daily))) + usd - settings.judge.daily_budget_usd
+    # A free call fits any cap, even one that has been lowered below what is spent.
+    if usd and over > sum(spend.usd for spend in under_way):
         raise OverBudget
-    if over > 0:
+    if usd and over > 0:
         return None
-    expires = now() + timedelta(seconds=settings.judge.timeout_seconds + 30)
-    spend = Spend(day=day.isoformat(), digest=subject, usd=usd, holder=new_holder(), expires=expires)
-    session.add(spend)
+    return set_aside(settings, session, subject, usd, timedelta(seconds=settings.judge.timeout_seconds + 30))
+
+
+def room_left(settings: Settings, session: Session) -> tuple[float, set[str]]:
+    """What is left of the cap, and the subjects of the calls under way."""
+    used = sum(_spending(session, today(settings.daily)))
+    return settings.judge.daily_budget_usd - used, {spend.digest for spend in _under_way(settings, session)}
+
+
+def set_aside(settings: Settings, session: Session, subject: str, usd: float, lasts: timedelta = _NOT_AWAITED) -> int:
+    """For as long as the call `lasts`, others wait for what it may give back."""
+    day = today(settings.daily).isoformat()
+    session.add(spend := Spend(day=day, digest=subject, usd=usd, holder=new_holder(), expires=now() + lasts))
     session.flush()
     return spend.id
+
+
+def _under_way(settings: Settings, session: Session) -> list[Spend]:
+    since = (today(settings.daily) - timedelta(1)).isoformat()
+    unsettled = session.exec(select(Spend).where(col(Spend.day) >= since, Spend.holder != ""))
+    return [spend for spend in unsettled if still_holds(spend.holder, spend.expires)]
 
 
 def settle(session: Session, reservation: int, usd: float | None) -> bool:
@@ -69,8 +85,7 @@ def settle(session: Session, reservation: int, usd: float | None) -> bool:
     spend = session.get_one(Spend, reservation)
     was_open = bool(spend.holder)
     if usd is None:
-        # Far enough back that no other machine's clock still takes it for a call under way.
-        spend.expires = now() - timedelta(hours=1)
+        spend.expires = now() + _NOT_AWAITED
     else:
         spend.holder, spend.usd = "", usd
     return was_open

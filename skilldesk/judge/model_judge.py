@@ -7,13 +7,16 @@ from sqlalchemy import update
 from sqlmodel import Session, col, select
 
 from skilldesk.backends.interface import CallFailed, Completion, ServiceUnusable, TurnedDown, Usage
+from skilldesk.errors import SkilldeskError
 from skilldesk.judge.budget import OverBudget
+from skilldesk.judge.open_batches import load_batches
 from skilldesk.judge.paid_model import PaidModel
 from skilldesk.judge.request import JudgeRequest, Rubric, request_for
 from skilldesk.queue.changes import queue_changed
 from skilldesk.queue.scores import LOCAL
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import File, digest_of
+from skilldesk.skills.findings import gravest_first
 from skilldesk.skills.text import one_line, storable
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Candidate, Verdict
@@ -25,6 +28,10 @@ SET_ASIDE = "it is set aside, since its text alone is turned down."
 def is_given_up(failures: Sequence[str]) -> bool:
     """Whether content with these failed verdicts is sent no more."""
     return len(failures) >= _MOST_ATTEMPTS or any(failure.startswith(SET_ASIDE) for failure in failures)
+
+
+class InBatch(SkilldeskError):
+    pass
 
 
 class _Settled(Exception):
@@ -56,9 +63,13 @@ class ModelJudge:
             failures = [verdict.failure for verdict in earlier]
             if len(earlier) > attempts or not all(failures) or is_given_up(failures):
                 raise _Settled
+            if digest in load_batches(session).digests:
+                raise InBatch("It has been sent in a batch, whose verdicts come within a day.")
 
         def keep(completion: Completion, session: Session) -> None:
-            self.store(session, request, digest, completion, self.model.prices.cost(*completion.usage))
+            cost = self.model.prices.cost(*completion.usage)
+            verdict = Verdict(digest=digest, rubric=self.rubric.version, model=self.model.name, cost=cost)
+            store_verdict(session, verdict, request, completion)
 
         try:
             self.model.complete(request.prompt, digest, check=check, reserved=reserved, keep=keep)
@@ -85,20 +96,18 @@ class ModelJudge:
             select(Verdict).where(Verdict.digest == digest, *same_terms).order_by(col(Verdict.id))
         ).all()
 
-    def store(
-        self, session: Session, request: JudgeRequest, digest: str, completion: Completion, cost: float
-    ) -> Verdict:
-        verdict = Verdict(digest=digest, rubric=self.rubric.version, model=self.model.name, cost=cost)
-        verdict.input_tokens, verdict.output_tokens = completion.usage.input, completion.usage.output
-        verdict.failure = storable(one_line(completion.failure, 400))
-        try:
-            if not verdict.failure:
-                verdict.quality, verdict.freshness, verdict.details = request.read(completion)
-        except ValueError:
-            verdict.failure = "its reply was not the JSON that was asked for."
-        session.add(verdict)
-        _apply(session, verdict)
-        return verdict
+
+def store_verdict(session: Session, verdict: Verdict, request: JudgeRequest, completion: Completion) -> None:
+    """Fills the verdict in from the reply, and gives it to every candidate with that content."""
+    verdict.input_tokens, verdict.output_tokens = completion.usage.input, completion.usage.output
+    verdict.failure = storable(one_line(completion.failure, 400))
+    try:
+        if not verdict.failure:
+            verdict.quality, verdict.freshness, verdict.details = request.read(completion)
+    except ValueError:
+        verdict.failure = "its reply was not the JSON that was asked for."
+    session.add(verdict)
+    _apply(session, verdict)
 
 
 def _apply(session: Session, verdict: Verdict) -> None:
@@ -108,4 +117,7 @@ def _apply(session: Session, verdict: Verdict) -> None:
         session.exec(same.where(col(Candidate.judged_by) == LOCAL).values(judged_by=""))
     else:
         session.exec(same.values(quality=verdict.quality, freshness=verdict.freshness, judged_by=verdict.model))
+    if warnings := verdict.details.warnings:
+        for candidate in session.exec(select(Candidate).where(Candidate.digest == verdict.digest)).all():
+            candidate.findings = gravest_first([*candidate.findings, *warnings])
     queue_changed(session)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -20,7 +21,7 @@ from skilldesk.settings.load import Settings
 from skilldesk.skills import frontmatter
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import File, main_of
-from skilldesk.skills.findings import Finding, alarms_among
+from skilldesk.skills.findings import Finding, alarms_among, gravest_first
 from skilldesk.skills.names import slugify
 from skilldesk.stack import topics
 from skilldesk.store import content
@@ -113,8 +114,11 @@ def _store(session: Session, examined: list[_Examined], stamp: str) -> None:
     digests = [item.seen.digest for item in examined]
     verdicts = session.exec(select(Verdict).where(col(Verdict.digest).in_(digests)).order_by(col(Verdict.id))).all()
     judged_locally = {verdict.digest for verdict in verdicts if verdict.rubric == local.RUBRIC}
-    by_claude = {verdict.digest: verdict for verdict in verdicts if verdict.model != LOCAL and not verdict.failure}
-    failed = {verdict.digest for verdict in verdicts if verdict.failure} - by_claude.keys()
+    by_model = {verdict.digest: verdict for verdict in verdicts if verdict.model != LOCAL and not verdict.failure}
+    failed = {verdict.digest for verdict in verdicts if verdict.failure} - by_model.keys()
+    concerns = defaultdict[str, list[Finding]](list)
+    for verdict in verdicts:
+        concerns[verdict.digest] += verdict.details.warnings
     ids = [item.seen.id for item in examined]
     current = {row.id: row for row in session.exec(select(Candidate).where(col(Candidate.id).in_(ids)))}
     stored = []
@@ -131,10 +135,11 @@ def _store(session: Session, examined: list[_Examined], stamp: str) -> None:
         if candidate.digest not in judged_locally:
             judged_locally.add(candidate.digest)
             session.add(item.verdict)
-        verdict = by_claude.get(candidate.digest, item.verdict)
+        verdict = by_model.get(candidate.digest, item.verdict)
         candidate.quality, candidate.freshness = verdict.quality, verdict.freshness
         candidate.judged_by = "" if candidate.digest in failed else verdict.model
-        candidate.findings, candidate.rules, candidate.sketch = item.findings, stamp, item.sketch
+        candidate.findings = gravest_first([*item.findings, *concerns[candidate.digest]])
+        candidate.rules, candidate.sketch = stamp, item.sketch
         candidate.alarms, candidate.subjects = len(alarms_among(item.findings)), item.subjects
         stored.append(candidate)
     assign_groups(session, sorted(stored, key=lambda candidate: candidate.id))

@@ -1,5 +1,6 @@
 """What judging did, and why the rest wait."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -34,6 +35,8 @@ class JudgeReport:
     cost: float = 0
     # Held against the cap for calls that may or may not have been charged.
     set_aside_usd: float = 0
+    # Sent in batches that have not ended. They are not among those that are `left`.
+    in_batches: int = 0
     # Not a field, so not in the JSON.
     failures_in_a_row = 0
 
@@ -49,6 +52,12 @@ class JudgeReport:
             self.error = self.error or outcome.reason
         return not self.must_stop
 
+    def add_batch(self, outcomes: Sequence[Judged], cost: float) -> None:
+        """What failed in a batch was free, and is no reason to stop."""
+        self.judged += sum(outcome.result == "judged" for outcome in outcomes)
+        self.unjudged += [outcome for outcome in outcomes if outcome.result != "judged"]
+        self.cost += cost
+
     @property
     def must_stop(self) -> bool:
         return self.over_budget or bool(self.error)
@@ -57,11 +66,11 @@ class JudgeReport:
     def unanswered(self) -> list[Judged]:
         return [outcome for outcome in self.unjudged if outcome.result == "failed"]
 
-    def close(self, left: int) -> None:
-        if self.unanswered and not self.judged:
+    def close(self, left: int, in_batches: int) -> None:
+        if self.unanswered and not (self.judged or in_batches):
             self.error = self.error or self.unanswered[-1].reason
-        self.left = left
-        self.judged_by = self.model if self.judged or not (left or self.unjudged) else LOCAL
+        self.left, self.in_batches = left, in_batches
+        self.judged_by = self.model if self.judged or not (left or in_batches or self.unjudged) else LOCAL
         if not left:
             return
         if self.error:
@@ -80,6 +89,8 @@ class JudgeReport:
         words = f"{model} judged {self.judged:,} for ${self.cost:.4f}"
         if self.unjudged:
             words += f", and gave no verdict on {len(self.unjudged):,}"
+        if self.in_batches:
+            words += f"; {self.in_batches:,} are in a batch, which ends within a day"
         if self.set_aside_usd:
             words += f"; ${self.set_aside_usd:.4f} more is set aside for calls that may be charged"
         why = self.why_left or self.error or "The daily cap is reached." * self.over_budget

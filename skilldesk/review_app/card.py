@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-from skilldesk.judge.backends.anthropic_api import has_key
+from skilldesk.backends.choice import has_model
 from skilldesk.judge.rules.files import is_script
 from skilldesk.queue.details import CandidateDetails
 from skilldesk.review_app import needs
@@ -28,7 +28,7 @@ _DECIDED_BY = {
 def draw_card(viewer: Viewer, known: CandidateDetails, why: str) -> None:
     facts = [*([Fact("Why it is here", why)] if why else []), *_standing(viewer, known), *contents(viewer, known)]
     facts += needs.facts(viewer, known, known.entry.name if known.entry else "")
-    draw("candidate", known, known.row, facts, has_key())
+    draw("candidate", known, known.row, facts, has_model(viewer.desk.settings.judge))
 
 
 def _standing(viewer: Viewer, known: CandidateDetails) -> list[Fact]:

@@ -7,10 +7,10 @@ from datetime import datetime, time
 import streamlit as st
 from sqlmodel import col, select
 
+from skilldesk.backends.choice import has_model
 from skilldesk.daily.report import report_of
 from skilldesk.daily.run import next_run, recent_runs
 from skilldesk.daily.summary import summary
-from skilldesk.judge.backends.anthropic_api import has_key
 from skilldesk.queue.listing import waiting_count
 from skilldesk.queue.shortlist import decided_today, shortlist, today
 from skilldesk.registry.entries import DONE
@@ -114,7 +114,7 @@ def _waiting_for_a_run(viewer: Viewer) -> None:
         lines = summary(run.status, report_of(run)) if run.report else ["It was interrupted."]
         draw("bullets", "The last run", list(map(viewer.in_own_zone, lines)))
         draw("links", [Link("Add a source", to("Sources")), Link("See the run", to("Runs"))])
-    if not has_key():
+    if not has_model(viewer.desk.settings.judge):
         draw(
             "soft", "No ANTHROPIC_API_KEY is set, so scores come from the local judge, which reads form and not truth."
         )

@@ -43,7 +43,8 @@ def draw_steps(viewer: Viewer) -> None:
     desk, taken = viewer.desk, _taken(viewer.desk.db)
     own = select(Decision.name).where(Decision.action == Action.ADMIT, Decision.who == viewer.person.name)
     with desk.db.read() as session:
-        if "hidden" in taken or not viewer.is_reviewer or session.get(Decision, _SETTLED):
+        is_settled = session.get(Decision, _SETTLED) is not None
+        if "hidden" in taken or not viewer.is_reviewer or is_settled:
             return
         has_admitted = session.exec(own.limit(1)).first() is not None
         has_routed = "request" in taken or session.exec(select(Pick.id).limit(1)).first() is not None

@@ -74,6 +74,8 @@ class JudgeSettings(Section):
     concurrency: int = Field(default=4, ge=1)
     timeout_seconds: float = Field(default=120, gt=0)
     rubric: Folder | None = None
+    read_bytes: int = Field(default=80_000, ge=1000)
+    batches: bool = False
     scanners: dict[str, list[str]] = {}
 
     @model_validator(mode="after")

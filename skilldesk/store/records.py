@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from skilldesk.skills.entry import CostClass
+from skilldesk.skills.findings import Finding
 from skilldesk.store.vocabulary import State
 
 
@@ -29,6 +30,8 @@ class Assessment:
     cost_class: CostClass | None = None
     examples: list[str] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
+    # The concerns whose quotations were found in the files.
+    warnings: list[Finding] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import json
 import re
 import threading
 from dataclasses import replace
+from datetime import UTC, datetime
 
 from tests.fakes.loopback import Loopback, Reply
 
@@ -45,11 +46,61 @@ def trickled(reply):
     return replace(reply, trickle=0.05)
 
 
+class FakeBatches:
+    """A batch runs until `end`. Its results come in reverse order; a reply of None stands for one that expired."""
+
+    def __init__(self, claude):
+        self.claude, self.sent, self.results = claude, {}, {}
+        # What is made of the reply once a batch has been taken, to lose it or hold it up.
+        self.on_taken = lambda reply: reply
+
+    def end(self):
+        for name in self.sent.keys() - self.results.keys():
+            lines = [{"custom_id": item["custom_id"], "result": self._result(item)} for item in self.sent[name]]
+            self.results[name] = "".join(f"{json.dumps(line)}\n" for line in reversed(lines)).encode()
+
+    def answer(self, request):
+        if request.method == "POST":
+            requests = request.json["requests"]
+            if len({item["custom_id"] for item in requests if len(item["custom_id"]) <= 64}) < len(requests):
+                return api_error(400)
+            self.sent[name := f"msgbatch_{len(self.sent)}"] = requests
+            return self.on_taken(Reply(200, self._described(name)))
+        name, _, part = request.path.removeprefix("/v1/messages/batches").strip("/").partition("/")
+        if not name:
+            return Reply(200, {"data": [self._described(name) for name in reversed(self.sent)], "has_more": False})
+        return (
+            Reply(200, self.results[name] if part else self._described(name)) if name in self.sent else api_error(404)
+        )
+
+    def _result(self, item):
+        if not (reply := self.claude.usual(item["params"])):
+            return {"type": "expired"}
+        return (
+            {"type": "succeeded", "message": reply.body}
+            if reply.status == 200
+            else {"type": "errored", "error": reply.body}
+        )
+
+    def _described(self, name):
+        has_ended = name in self.results
+        counts = dict.fromkeys(("processing", "succeeded", "errored", "canceled", "expired"), 0)
+        return {
+            "id": name,
+            "type": "message_batch",
+            "created_at": datetime.now(UTC).isoformat(),
+            "processing_status": "ended" if has_ended else "in_progress",
+            "request_counts": counts | {"succeeded" if has_ended else "processing": len(self.sent[name])},
+            "results_url": f"{self.claude.url}/v1/messages/batches/{name}/results" if has_ended else None,
+        }
+
+
 class FakeClaude(Loopback):
     def __init__(self):
         super().__init__()
         # Replies to give first, in order; then what `usual` makes of the request's body.
         self.script, self.usual = [], lambda body: message(verdict())
+        self.batches = FakeBatches(self)
         self.delay, self.at_once, self.most_at_once = 0, 0, 0
         self._lock, self._closed = threading.Lock(), threading.Event()
 
@@ -67,6 +118,8 @@ class FakeClaude(Loopback):
             request.headers.get("authorization", "").removeprefix("Bearer "),
         ):
             return api_error(401)
+        if request.path.startswith("/v1/messages/batches"):
+            return self.batches.answer(request)
         body = request.json
         refused = {"temperature", "top_p", "top_k", "thinking", "tool_choice"} & body.keys()
         if not _MESSAGES.fullmatch(request.path) or refused or body["messages"][-1]["role"] != "user":

@@ -1,1 +1,0 @@
-"""Ways to reach a model. Each only carries a prompt there and a reply back."""

@@ -1,0 +1,53 @@
+"""The batches that have been sent and not yet read, as the database has them."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from sqlmodel import Session
+
+from skilldesk.backends.prices import Prices
+from skilldesk.store.markers import marker, set_marker
+
+_MARKER = "batches"
+
+
+@dataclass
+class Batch:
+    reservation: int
+    sent: datetime
+    model: str
+    rubric: str
+    prices: Prices
+    # A candidate for each content's digest.
+    candidates: dict[str, int]
+    # Empty until the service has named it, which a kill or a lost reply may prevent.
+    id: str = ""
+
+
+@dataclass
+class Batches:
+    open: list[Batch] = field(default_factory=list)
+    # The last few that were read, so that none is taken for a batch that lost its name.
+    read: list[str] = field(default_factory=list)
+
+    @property
+    def digests(self) -> set[str]:
+        return {digest for batch in self.open for digest in batch.candidates}
+
+
+def load_batches(session: Session) -> Batches:
+    return marker(session, _MARKER, Batches)
+
+
+def keep_batch(session: Session, batch: Batch) -> None:
+    batches = load_batches(session)
+    others = [other for other in batches.open if other.reservation != batch.reservation]
+    set_marker(session, _MARKER, Batches([*others, batch], batches.read))
+
+
+def close_batch(session: Session, batch: Batch) -> bool:
+    """False if another process has closed it."""
+    batches = load_batches(session)
+    others = [other for other in batches.open if other.reservation != batch.reservation]
+    set_marker(session, _MARKER, Batches(others, [*batches.read[-19:], batch.id]))
+    return len(others) < len(batches.open)
