@@ -53,7 +53,7 @@ class Lessons:
         fields = {name for subject in work for name in fields_of(subject)}
         tasks = [name for name in work if topics()[name].kind != TopicKind.FIELD]
         # An architecture skill that speaks of design says nothing of a design team.
-        fields = {SOFTWARE} if SOFTWARE in fields else fields
+        fields = {SOFTWARE} if any(SOFTWARE in fields_of(name) for name in (*work, *technologies)) else fields
         if rejected_for is None:
             # A technology that only the description names may be one example among others.
             named = [s.name for s in subjects.all if s.is_technology and s.prominence == Prominence.NAME]

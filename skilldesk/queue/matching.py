@@ -1,7 +1,9 @@
 """Finding groups of candidates for a line of text, by its words and by its meaning."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from sqlmodel import Session, col
 
@@ -19,8 +21,9 @@ from skilldesk.store.tables import Candidate
 # Of a score; and of the best score, the least that is shown.
 _MEANING_SHARE, _WEAKEST = 0.6, 0.35
 # Cosines. Unrelated skills stay under the first; the others are for meeting a want, with its telling words and without.
-_RELATED, _CLOSE, _VERY_CLOSE = 0.3, 0.36, 0.55
-_LOOKED_AT = 20
+_RELATED, _CLOSE, _VERY_CLOSE = 0.3, 0.36, 0.52
+_LOOKED_AT, _NEAR_THE_BEST = 20, 0.78
+_AND = re.compile(r",| and | or ")
 
 
 @dataclass(frozen=True)
@@ -72,11 +75,16 @@ class Matcher:
         return {number: float(vector @ own) for number, vector in self.meanings.stored(rows).items()}
 
     def meeting(self, want: str) -> list[CandidateSummary]:
-        """One of each group that may meet a want, best first."""
+        """One of each group that may meet a want, best first. A skill for either half meets "Copywriting and SEO"."""
+        parts = _AND.split(want)
+        lists = map(self._meeting, [want, *parts[:5]] if parts[1:] and all(map(mentions, parts)) else [want])
+        return list({row.group: row for rows in zip_longest(*lists) for row in rows if row}.values())
+
+    def _meeting(self, want: str) -> list[CandidateSummary]:
         needed = {mention.topic.name for mention in mentions(want, terse=True) if mention.topic.is_technology}
         rarity = self.words.rarity(want)
-        found = self.matches(want, _LOOKED_AT, embed=True) if rarity else []
-        return [match.row for match in found if _meets(match, needed, rarity)]
+        found = [m for m in self.matches(want, _LOOKED_AT, embed=True) if _meets(m, needed, rarity)] if rarity else []
+        return [match.row for match in found if match.score >= _NEAR_THE_BEST * min(found[0].score, 1.1)]
 
 
 def _meets(match: Match, needed: set[str], rarity: dict[str, float]) -> bool:

@@ -161,7 +161,7 @@ def _asked_for(desk: Desk, appraiser: Appraiser) -> Iterator[Contender]:
         return
     matcher = Matcher.open(desk, appraiser.session)
     for want in wants:
-        for place, row in enumerate(matcher.meeting(want)):
+        for place, row in enumerate(matcher.meeting(want)[:_FOR_EACH_PHRASE]):
             plain = appraiser.fit(row.subjects)
             # A want outranks the profile, but not for a skill that is foreign in some other way.
             is_foreign = plain.bearing == Bearing.FOREIGN and not set(stems(plain.need)) & set(stems(want))

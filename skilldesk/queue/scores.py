@@ -18,10 +18,13 @@ def freshness_today(freshness: int, last_change: datetime | None) -> int:
     return round(freshness * next((factor for most, factor in _AGE_FACTORS if days <= most), _OLDEST))
 
 
+def overall(quality: int, freshness: int) -> int:
+    return round(0.75 * quality + 0.25 * freshness)
+
+
 def merit(candidate: Candidate | CandidateSummary) -> int:
     """What orders the queue. Unlike the score, it keeps the local estimate when Claude gave no verdict."""
-    freshness = freshness_today(candidate.freshness or 0, candidate.last_change)
-    return int(round(0.75 * (candidate.quality or 0) + 0.25 * freshness))
+    return overall(candidate.quality or 0, freshness_today(candidate.freshness or 0, candidate.last_change))
 
 
 def score_of(candidate: Candidate | CandidateSummary) -> int | None:

@@ -79,6 +79,8 @@ def subjects_of(name: str, description: str, path: str, source: str = "") -> Sub
     named, described = mentions(title, terse=True), mentions(text)
     in_both = {mention.topic for mention in named} & {mention.topic for mention in described}
     named = [mention for mention in named if not mention.is_doubtful or mention.topic in in_both]
+    # The last word of "table-design" or "audit-support" names no field.
+    named = [m for m in named if m.topic.kind != TopicKind.FIELD or len(named) == 1 or m.topic in in_both]
     described = [m for m in described if m.topic in in_both or not (m.is_doubtful and _opens_sentence(text, m.start))]
     filed = _filed_under(path, source, has_technology=any(m.topic.is_technology for m in (*named, *described)))
     repeats = Counter(mention.topic for mention in described)

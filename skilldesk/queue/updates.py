@@ -1,7 +1,7 @@
 """Upstream changes to what the register holds: what kind each is, and how large."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -9,7 +9,9 @@ from sqlmodel import Session, col, select
 
 from skilldesk.queue.scores import merit
 from skilldesk.skills.diff import difference
+from skilldesk.skills.files import File, main_file
 from skilldesk.skills.findings import Finding, Severity
+from skilldesk.skills.reach import reach_of
 from skilldesk.skills.text import counted
 from skilldesk.store import content
 from skilldesk.store.database import Database
@@ -26,6 +28,7 @@ class Change(StrEnum):
     NEW_FINDING = "new finding"
     NEW_SCRIPT = "new script"
     CHANGED_SCRIPT = "changed script"
+    NEW_REACH = "new command, path or secret"
     BINARY = "binary file"
     CONFIGURATION = "configuration"
     NEW_LICENCE = "new licence"
@@ -105,6 +108,7 @@ class _Comparison:
     added: int
     removed: int
     is_rewrite: bool
+    reaches_further: bool
     # Paths.
     new: set[str]
     changed: set[str]
@@ -115,7 +119,7 @@ class _Comparison:
 _compared: dict[tuple[str, str], _Comparison] = {}
 
 
-def _compare(session: Session, old: str, new: str) -> _Comparison:
+def _compare(session: Session, old: str, new: str, main: str) -> _Comparison:
     revisions = content.load_revisions(session, [old, new])
     before, after = ({file.path: file for file in revisions.get(digest, [])} for digest in (old, new))
     diff = difference(list(before.values()), list(after.values()))
@@ -127,10 +131,15 @@ def _compare(session: Session, old: str, new: str) -> _Comparison:
         added,
         removed,
         is_long or (size > _FEW_LINES and size > _SMALL_SHARE * lines),
+        not is_long and not _reach(after.values(), main) <= _reach(before.values(), main),
         after.keys() - before,
         {path for path, file in before.items() if after.get(path) != file},
         {path for path, file in after.items() if file.is_binary and before.get(path) != file},
     )
+
+
+def _reach(files: Iterable[File], main: str) -> set[tuple[str, str]]:
+    return {(kind, seen.text) for kind, all_seen in reach_of(list(files), main).by_kind.items() for seen in all_seen}
 
 
 def _update(session: Session, candidate: Candidate, entry: Entry) -> Update:
@@ -138,7 +147,7 @@ def _update(session: Session, candidate: Candidate, entry: Entry) -> Update:
     if not (seen := _compared.get(digests := (admitted.digest, candidate.digest))):
         if len(_compared) >= _MOST_REMEMBERED:
             _compared.clear()
-        seen = _compared[digests] = _compare(session, *digests)
+        seen = _compared[digests] = _compare(session, *digests, main_file(candidate.kind))
     scripts = {finding.file for finding in (*admitted.findings, *candidate.findings) if finding.rule == "script"}
     # Such as a hook's: the finding stays the same when the command changes.
     warned = (finding.file for finding in candidate.findings if finding.severity != Severity.INFO)
@@ -149,6 +158,7 @@ def _update(session: Session, candidate: Candidate, entry: Entry) -> Update:
         Change.NEW_FINDING: not candidate.rules or unseen,
         Change.NEW_SCRIPT: scripts & seen.new,
         Change.CHANGED_SCRIPT: scripts & seen.changed,
+        Change.NEW_REACH: seen.reaches_further and not unseen and not scripts & seen.new,
         Change.BINARY: seen.binary,
         Change.CONFIGURATION: seen.changed & configuration - scripts,
         Change.NEW_LICENCE: candidate.licence != admitted.licence,
