@@ -87,7 +87,8 @@ def word_statistics(skills):
 def write_world(skills, folder):
     texts = (EntryTexts.of(entry_of(skill), skill.body, EMBEDDINGS.gloss) for skill in skills)
     vectors = np.array([text.vector(EMBEDDINGS.embed) for text in texts])
-    arrays = word_statistics(skills) | {"probe": EMBEDDINGS.embed(PROBE), "vectors": _coarse(vectors, 15)}
+    axes = np.linalg.svd(vectors, full_matrices=False)[2][:96].T.astype(np.float16)
+    arrays = word_statistics(skills) | {"probe": EMBEDDINGS.embed(PROBE), "vectors": _coarse(vectors, 15), "axes": axes}
     np.savez_compressed(folder / "world.npz", **arrays)
     return folder / "world.npz"
 

@@ -12,6 +12,7 @@ from skilldesk.registry.cases import stored_cases
 from skilldesk.registry.plan import Plan, index_entry
 from skilldesk.registry.publish import live_router
 from skilldesk.router.build import prepare
+from skilldesk.router.collisions import ALIKE_IN_MEANING, ALIKE_IN_WORDS
 from skilldesk.router.entry import Outcome
 from skilldesk.router.evaluate import is_own_example, verdict
 from skilldesk.router.index import Contender
@@ -24,8 +25,6 @@ from skilldesk.skills.text import one_line
 from skilldesk.skills.words import overlap, stems
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Entry
-
-_ALIKE_IN_MEANING, _ALIKE_IN_WORDS = 0.6, 0.2
 
 
 class ChangedCase(BaseModel):
@@ -116,11 +115,11 @@ def _lookalikes(router: Router, extra: Contender) -> list[Lookalike]:
     found = []
     for match in router.read(f"{extra.entry.name}: {extra.entry.description}").matches[:5]:
         likeness = overlap(frozenset(stems(extra.entry.description)), frozenset(stems(match.entry.description)))
-        is_alike = likeness >= _ALIKE_IN_WORDS
+        is_alike = likeness >= ALIKE_IN_WORDS
         if extra.vector is not None:
             other = router.index.vectors[router.index.numbers[match.entry.name]]
             likeness = float(extra.vector @ other)
-            is_alike = is_alike or likeness >= _ALIKE_IN_MEANING
+            is_alike = is_alike or likeness >= ALIKE_IN_MEANING
         if is_alike:
             found.append(Lookalike(match.entry.name, match.entry.description, round(likeness, 2)))
     return sorted(found, key=lambda row: -row.likeness)

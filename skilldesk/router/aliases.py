@@ -14,10 +14,10 @@ _SPANISH_WORDS = frozenset(_SPANISH.split())
 
 def translated(text: str, own_aliases: Mapping[str, str], *, spanish: bool = True) -> str:
     """The team's aliases always apply; the Spanish table only to Spanish, as `red` or `pan` are English too."""
-    words = [plain(word) for word in WORD.findall(text)]
+    words = [plain(word) for word in WORD.findall(text)] if spanish else []
     table = {plain(word): meaning for word, meaning in own_aliases.items()}
     known = sum(word in _SPANISH_WORDS or word in _spanish_table() for word in words)
-    if spanish and known > 2 * sum(word in ENGLISH_WORDS and word not in ("a", "me", "no") for word in words) + 1:
+    if known > 2 * sum(word in ENGLISH_WORDS and word not in ("a", "me", "no") for word in words) + 1:
         table = dict.fromkeys(_SPANISH_WORDS, "") | _spanish_table() | table
     if not table:
         return text

@@ -67,11 +67,11 @@ def world_signals(vector: Vectors, best: Vectors, rivals: Vectors) -> dict[str, 
     cosines, likeness, own = cosines[nearest], rivals[nearest] @ best, float(vector @ best)
     unlike = np.minimum((1 - likeness) * 2.5, 1)
     return {
-        "world_best": float(cosines[:3].mean()),
-        "world_usual": float(cosines[10:].mean()),
+        "world_best": float(cosines[:3].sum()) / 3,
+        "world_usual": float(cosines[10:].sum()) / (_WORLD_RIVALS - 10),
         "world_place": math.log1p(unlike @ (1 / (1 + np.exp((own - cosines) * 40)))),
         "world_lead": float(((cosines - own) * unlike).max()),
-        "world_agrees": float(likeness[:5].mean()),
+        "world_agrees": float(likeness[:5].sum()) / 5,
     }
 
 

@@ -150,6 +150,11 @@ class Index:
         return all(checksum(path) == recorded for path, (_, recorded) in self._parts.items())
 
     @cached_property
+    def sketches(self) -> Vectors:
+        """The vectors along the world's main axes: a quarter as much to read for each request."""
+        return self.vectors @ packaged_world().axes
+
+    @cached_property
     def numbers(self) -> dict[str, int]:
         return {entry.name: number for number, entry in enumerate(self.entries)}
 

@@ -7,6 +7,8 @@ from skilldesk.router.entry import IndexEntry
 from skilldesk.settings.routing import RouterSettings
 from skilldesk.skills.entry import CostClass
 
+_COSTS = {cost: place for place, cost in enumerate(CostClass)}
+
 
 @dataclass(frozen=True)
 class Policy:
@@ -19,8 +21,7 @@ class Policy:
         return name not in self.withdrawn and (self.only is None or name in self.only)
 
     def affords(self, entry: IndexEntry) -> bool:
-        classes = list(CostClass)
-        if classes.index(entry.cost_class) <= classes.index(self.options.tier):
+        if _COSTS[entry.cost_class] <= _COSTS[self.options.tier]:
             return True
         opted_in = entry.name in self.options.opt_in or entry.cost_class in self.options.opt_in
         return opted_in and entry.cost_class != CostClass.MEDIUM

@@ -14,11 +14,12 @@ from skilldesk.router.model import Vectors, similarities
 from skilldesk.router.policy import Policy
 from skilldesk.router.request import Query
 from skilldesk.router.wording import separated, spelt_out
-from skilldesk.router.world import World
+from skilldesk.router.world import World, packaged_world
 from skilldesk.skills import words
 
 READ_CLOSELY = 16
 _KEYWORD_HITS = 50
+_SKETCHED_FROM, _CHECKED = 2500, 150
 _MOST_KEYWORDS = 12
 # BM25's saturation, over the usual length of each Field. Length weighs in full, so listing every word gains nothing.
 _PER_STEM = np.array([0, 1.2 / 45, 0.9 / 150, 2.4 / 900, 0], np.float32)
@@ -54,7 +55,16 @@ def rough_scores(index: Index, request: Query, hits: int) -> Vectors:
     if keyword_scores := index.search("whole", {request.stems[place]: 1 for place in rarest}, hits):
         scores = np.array(list(keyword_scores.values()))
         rough[list(keyword_scores)] = 0.3 * scores / scores.max()
-    return rough if request.vector is None else rough + similarities(index.vectors, request.vector)
+    if request.vector is None:
+        return rough
+    if len(rough) < _SKETCHED_FROM or hits == len(rough) or not index.is_fitted_model:
+        return rough + similarities(index.vectors, request.vector)
+    guessed = rough + similarities(index.sketches, request.vector @ packaged_world().axes)
+    best = np.argpartition(guessed, -_CHECKED)[-_CHECKED:]
+    # The rest keep their order, behind those whose cosine is known.
+    guessed -= 3
+    guessed[best] = rough[best] + index.vectors[best] @ request.vector
+    return guessed
 
 
 def contenders(index: Index, request: Query, policy: Policy) -> list[Contender]:
@@ -79,7 +89,7 @@ def _best_first(scores: Vectors) -> Iterator[int]:
 
 def compare(request: Query, rivals: list[Contender], world: World) -> Comparison:
     """Signals that grow with neither the request nor the register."""
-    counts = np.array([_counts(rival.text, request) for rival in rivals], np.float32)
+    counts = _counts([rival.text for rival in rivals], request)
     lengths = np.array([rival.text.lengths for rival in rivals], np.float32)
     weights = counts / (counts + np.maximum(lengths * _PER_STEM, _LEAST_SATURATION)[:, None])
     size = len(request.stems)
@@ -124,9 +134,11 @@ def compare(request: Query, rivals: list[Contender], world: World) -> Comparison
     return Comparison(signals, ~absent)
 
 
-def _counts(text: IndexedText, request: Query) -> Vectors:
-    places = text.terms.searchsorted(request.keys)
-    counts: Vectors = text.counts[places] * (text.terms[places] == request.keys)[:, None]
+def _counts(texts: list[IndexedText], request: Query) -> Vectors:
+    """For each text, each of the request's keys and each Field."""
+    found = [(text, text.terms.searchsorted(request.keys)) for text in texts]
+    is_held = np.array([text.terms.take(places) for text, places in found]) == request.keys
+    counts: Vectors = np.array([text.counts.take(places, 0) for text, places in found], np.float32) * is_held[..., None]
     return counts
 
 

@@ -56,7 +56,7 @@ def read_request(
     as_typed = text[:_MOST_CHARACTERS]
     text, language, as_written = separated(as_typed), Language.ENGLISH, ""
     if is_english(text, world, index.holds):
-        text = spelt_out(translated(text, aliases), world, index.own_words, index.holds)
+        text = spelt_out(translated(text, aliases, spanish=False), world, index.own_words, index.holds)
     else:
         english = gloss(text) if gloss else ""
         typed = [word for word in words.WORD.findall(text) if words.plain(word) not in function_words()]

@@ -37,6 +37,8 @@ class World:
     vectors: Vectors
     # The vector of PROBE, which tells their model from another under whatever name it was stored.
     probe: Vectors
+    # The directions in which they differ most, as columns.
+    axes: Vectors
 
     def is_embedded_by(self, embed: Embed) -> bool:
         vector = embed(PROBE)
@@ -65,6 +67,7 @@ def read_world(path: Path) -> World:
             int(file["skill_words"]),
             unit_rows(file["vectors"].astype(np.float32)),
             file["probe"],
+            file["axes"].astype(np.float32),
         )
 
 
