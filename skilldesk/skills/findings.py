@@ -30,5 +30,9 @@ class Skipped:
     reason: str
 
 
+def gravest_first(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(dict.fromkeys(findings), key=lambda f: (list(Severity).index(f.severity), f.file, f.line, f.rule))
+
+
 def alarms_among(findings: Iterable[Finding]) -> list[Finding]:
     return [finding for finding in findings if finding.severity == Severity.ALARM]

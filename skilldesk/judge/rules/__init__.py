@@ -15,7 +15,7 @@ from skilldesk.judge.rules.wordings import requests_in
 from skilldesk.skills import frontmatter
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import File, main_of
-from skilldesk.skills.findings import Finding, Severity
+from skilldesk.skills.findings import Finding, Severity, gravest_first
 from skilldesk.skills.names import windows_problem
 from skilldesk.skills.needs import Need, Rewrite
 from skilldesk.skills.secrets import find_secrets
@@ -50,8 +50,7 @@ def examine(
         if place not in kept and counts[place[:3]] < _MOST_IN_A_FILE and counts[in_skill] < _MOST_IN_A_SKILL:
             counts.update([in_skill, place[:3]])
             kept[place] = finding
-    ordered = sorted(kept.values(), key=lambda f: (list(Severity).index(f.severity), f.file, f.line, f.rule))
-    return [explained(finding) for finding in ordered]
+    return gravest_first(map(explained, kept.values()))
 
 
 def _findings(files: Sequence[File], about: Surroundings, took_name: bool) -> Iterator[Finding]:

@@ -1,0 +1,96 @@
+"""The command check."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from skilldesk.cli.output import Json, show, show_json, tell
+from skilldesk.errors import SkilldeskError
+from skilldesk.home import Home
+from skilldesk.skills.entry import RoutedEntry
+from skilldesk.skills.findings import Severity
+from skilldesk.skills.text import counted, one_line
+
+if TYPE_CHECKING:
+    from skilldesk.judge.check import CheckedSkill
+    from skilldesk.settings.load import Settings
+
+app = typer.Typer()
+_COLLISIONS = {
+    "content": "It is in the register already, as {}.",
+    "name": "The register's {} has its name, so it would be an update to that or need another name.",
+    "description": "Its description is like that of {} in the register.",
+}
+
+
+@app.command()
+def check(
+    path: Annotated[Path, typer.Argument(help="A skill's folder, a subagent's file, or a repository.")],
+    register: Annotated[
+        str, typer.Option(metavar="SOURCE", help="Look for collisions in this export.", show_default=False)
+    ] = "",
+    fail_on: Annotated[Severity, typer.Option(case_sensitive=False, help="Exit 1 for this or worse.")] = Severity.ALARM,
+    sarif: Annotated[bool, typer.Option("--sarif", help="Print SARIF, for CI.")] = False,
+    as_json: Json = False,
+) -> None:
+    """What a reviewer would see of your skill: findings, score, needs and collisions. It changes nothing."""
+    from skilldesk.judge.check import check
+    from skilldesk.judge.sarif import as_sarif
+    from skilldesk.router.collisions import Collider
+    from skilldesk.settings.load import load_settings
+
+    settings = load_settings()
+    try:
+        source, entries = _register_in_reach(settings, register)
+    except SkilldeskError as error:
+        if register:
+            raise
+        tell(str(error))
+        source, entries = "", []
+    report = check(path, settings.limits, Collider(entries, settings.router))
+    report.register = source
+    if sarif or as_json:
+        show_json(as_sarif(report) if sarif else report)
+    else:
+        for skill in report.skills:
+            show("\n  ".join(one_line(line, 700) for line in _lines(skill)) + "\n")
+        for skip in report.skipped:
+            show(one_line(f"{skip.path} would be skipped: {skip.reason}.", 700))
+        found = [finding.severity for skill in report.skills for finding in skill.findings]
+        tally = [counted(found.count(severity), severity) for severity in (Severity.ALARM, Severity.WARNING)]
+        show(f"{len(report.skills):,} checked: {', '.join(tally)}, {len(report.skipped):,} unreadable.")
+        if not source:
+            tell("No register was in reach, so collisions were not looked for. Name one with --register.")
+    raise typer.Exit(1 if report.skipped or report.reaches(fail_on) else 0)
+
+
+def _register_in_reach(settings: "Settings", typed: str) -> tuple[str, Sequence[RoutedEntry]]:
+    """The one that is named or synced from, or else this machine's own."""
+    from skilldesk.laptop.download import reader
+    from skilldesk.laptop.team_server import team_source
+    from skilldesk.router.live import LiveRouter, NoIndex
+    from skilldesk.settings.keys import secret
+    from skilldesk.skills.export_format import REGISTER_FILE, Register, read_register
+
+    if source := team_source(settings, typed):
+        limits, token = settings.limits, secret("SKILLDESK_TOKEN")
+        with tempfile.TemporaryDirectory() as scratch, reader(source, Home(Path(scratch)), token, limits) as export:
+            return source, read_register(export.read(REGISTER_FILE, limits.table_bytes), Register).entries
+    try:
+        return str(settings.home), LiveRouter(Home(settings.home), settings.router).current().entries()
+    except NoIndex:
+        return "", []
+
+
+def _lines(skill: "CheckedSkill") -> Iterator[str]:
+    yield f"{skill.name} ({skill.path}): score {skill.score}, by the local judge"
+    yield from (f"{item.name} {item.level}/5: {item.reason}" for item in skill.criteria if item.level < 4)
+    for found in skill.findings:
+        yield f"{found.severity}: {found.rule} at {skill.places[found.file]}:{found.line}. {found.why} {found.evidence}"
+    for need in skill.needs:
+        verb, problem = "Needs" if need.required else "Mentions", f": {need.problem}" if need.problem else ""
+        yield f"{verb} the {need.kind} {need.name} ({need.file}:{need.line}){problem}"
+    yield from (_COLLISIONS[row.by].format(row.entry) for row in skill.collisions)
