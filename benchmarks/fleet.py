@@ -111,7 +111,7 @@ def disks():
             really_sync(number)
         with patch.object(httpx.Client, "send", autospec=True, side_effect=httpx.Client.send) as send:
             really_sync(0)
-        sent = [call.args[1] for call in send.call_args_list]
+        sent = [made.kwargs.get("request") or made.args[1] for made in send.call_args_list]
         print("An unchanged sync:", [(r.method, r.url.path, "If-None-Match" in r.headers) for r in sent])
         skilldesk("revoke", names[0], "--yes")
         for number in set(range(30)) - offline:

@@ -1,5 +1,6 @@
 """Keeping what laptops say. They are believed, but can harm nothing except their own rows."""
 
+from datetime import date
 from itertools import islice
 
 from sqlalchemy import func
@@ -56,3 +57,11 @@ def _keep_picks(session: Session, laptop: Laptop, said: CheckIn) -> None:
             weeks[week] = dict(islice(counts.items(), _MOST_NAMES))
     row.weeks = weeks
     session.add(row)
+
+
+def picks_by_machine(session: Session) -> dict[str, dict[date, dict[str, int]]]:
+    weeks = recent_weeks(now().date())
+    return {
+        row.machine: {week: counts for week, counts in row.weeks.items() if week in weeks}
+        for row in session.exec(select(MachinePicks))
+    }

@@ -1,6 +1,7 @@
 """Reading the register and its decisions."""
 
 import hashlib
+from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -9,6 +10,7 @@ from sqlmodel import Session, col, select
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.queue.rows import DecisionRow
+from skilldesk.registry.check_ins import picks_by_machine
 from skilldesk.registry.needs import needed_names
 from skilldesk.router.entry import Outcome
 from skilldesk.skills.entry import ROUTED_FIELDS, RoutedEntry
@@ -128,7 +130,9 @@ def list_entries(db: Database) -> list[EntryRow]:
         waiting = select(Candidate.skill_id, Candidate.id).join(Entry, col(Entry.skill_id) == Candidate.skill_id)
         updates = dict(session.exec(waiting.where(col(Candidate.state).in_(OPEN_STATES))).all())
         runs = select(Pick.name, func.count()).where(Pick.outcome == Outcome.RUN).group_by(col(Pick.name))
-        picks = dict(session.exec(runs).all())
+        picks = Counter(dict(session.exec(runs).all()))
+        for counts in (counts for weeks in picks_by_machine(session).values() for counts in weeks.values()):
+            picks.update(counts)
         needs = needed_names(session)
         rows = session.exec(
             select(Entry, Skill, Source, Decision)

@@ -3,19 +3,20 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta, tzinfo
+from datetime import datetime, timedelta, tzinfo
 from enum import StrEnum
 
 from sqlmodel import Session, col, select, update
 
 from skilldesk.errors import SkilldeskError
+from skilldesk.registry.check_ins import picks_by_machine
 from skilldesk.registry.entries import register_version
 from skilldesk.settings.load import FleetSettings
-from skilldesk.skills.check_in import DIGEST_LENGTH, recent_weeks
+from skilldesk.skills.check_in import DIGEST_LENGTH
 from skilldesk.skills.text import counted
 from skilldesk.store.database import Database
 from skilldesk.store.tables import Decision, Entry, EntryVersion, now
-from skilldesk.store.team_tables import Laptop, MachinePicks
+from skilldesk.store.team_tables import Laptop
 
 _MOST_NAMED = 5
 
@@ -126,14 +127,6 @@ def forget_laptop(db: Database, label_or_id: str) -> int:
         if label_or_id.isprintable() and (count := session.exec(retire).rowcount):
             return int(count)
     raise SkilldeskError(f"No laptop is called {label_or_id[:200]!r}. `skilldesk fleet` lists them.")
-
-
-def picks_by_machine(session: Session) -> dict[str, dict[date, dict[str, int]]]:
-    weeks = recent_weeks(now().date())
-    return {
-        row.machine: {week: counts for week, counts in row.weeks.items() if week in weeks}
-        for row in session.exec(select(MachinePicks))
-    }
 
 
 def served_versions(session: Session) -> list[tuple[EntryVersion, datetime]]:

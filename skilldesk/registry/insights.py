@@ -9,9 +9,10 @@ from sqlmodel import Session, col, select
 
 from skilldesk.queue.missed import WouldServe, would_serve
 from skilldesk.registry import usage
+from skilldesk.registry.check_ins import picks_by_machine
 from skilldesk.registry.collections import collection_names
 from skilldesk.registry.entries import list_entries
-from skilldesk.registry.fleet import picks_by_machine, served_versions
+from skilldesk.registry.fleet import served_versions
 from skilldesk.router.entry import Outcome
 from skilldesk.skills.check_in import monday_of, recent_weeks
 from skilldesk.skills.collections import within
