@@ -18,6 +18,10 @@ class OverLimit(SkilldeskError):
     """Someone has sent more than a setting allows."""
 
 
+class TokenRefused(SkilldeskError):
+    """A server wants a token, or another."""
+
+
 class NotArriving(SkilldeskError):
     """A laptop cannot reach or trust its register."""
 

@@ -17,6 +17,8 @@ class Home:
         self.collected_picks = folder / "picks.collected.jsonl"
         self.connection = folder / "connection.json"
         self.token = folder / "token"
+        # There since the first of a run of failed hourly syncs.
+        self.sync_failing = folder / "sync-failing"
         # The exports that were made here, and the sources that were synced from.
         self.exports = folder / "exports.json"
         self.sources = folder / "sources"

@@ -9,6 +9,7 @@ import tarfile
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from huggingface_hub.constants import HF_HUB_CACHE
@@ -26,6 +27,7 @@ from tests.fakes.models import FakeClaude, FakeJev
 from tests.programs import AMBIENT, OFFLINE, postgres_cluster, postgres_programs
 from tests.shared_app import shared_app_running
 from tests.support import ROOT, skills, write
+from tests.terminal import opened_terminal
 
 SHARED = ROOT.parent / "shared" / "data"
 # Where .ci/tools installs other projects' programs.
@@ -69,6 +71,8 @@ def _offline():
             patch.delenv(name)
         with suppress(SkilldeskError):
             fetch_model(RouterSettings())
+        # No test may install a timer on this machine.
+        patch.setenv("PATH", str(ROOT / "tests/fakes/schedulers"), prepend=os.pathsep)
         for name, value in (OFFLINE | {"HF_HUB_CACHE": HF_HUB_CACHE}).items():
             patch.setenv(name, value)
         yield
@@ -196,6 +200,27 @@ def admitted(cli, source, home, prebuilt):
 
     prebuilt.fill(home, "admitted", build)
     return source
+
+
+@pytest.fixture
+def teammate(cli, admitted, home, setting, tmp_path):
+    """Commands now run in a home of its own. `curator` runs one in the team's, and exports again to `source`."""
+
+    def curator(*arguments):
+        setting(home=home)
+        cli(*arguments)
+        cli("export", tmp_path / "export")
+        setting(home=tmp_path / "laptop")
+
+    curator("collection", "add", "office", "slides", "pdf-forms", "--yes")
+    return SimpleNamespace(home=tmp_path / "laptop", source=tmp_path / "export", curator=curator)
+
+
+@pytest.fixture
+def terminal():
+    needs(shutil.which("tmux"), "tmux")
+    with opened_terminal() as opened:
+        yield opened
 
 
 @pytest.fixture(scope="session")

@@ -1,15 +1,12 @@
 """The typeahead's logic, and the command in a real terminal."""
 
-import shutil
-import subprocess
-import tempfile
+from pathlib import Path
 
 import pytest
 
 from skilldesk.laptop.typeahead import suggest
 from skilldesk.registry.publish import local_router
 from skilldesk.settings.routing import TypeaheadSettings
-from tests.conftest import needs
 from tests.fakes.models import message
 from tests.programs import SKILLDESK
 from tests.support import REQUESTS, eventually, skill, write
@@ -37,56 +34,38 @@ def test_subagents_and_names_can_be_left_out(cli, admitted, tmp_path, setting, r
     assert [[row.name for row in rows] for rows in found] == [["presenter"], []]
 
 
-@pytest.fixture
-def terminal(admitted, tmp_path):
-    needs(shutil.which("tmux"), "tmux")
-    with tempfile.TemporaryDirectory() as short_path:
-
-        class Terminal:
-            def tmux(self, *arguments):
-                command = ["tmux", "-u", "-S", f"{short_path}/socket", *arguments]
-                return subprocess.run(command, capture_output=True, text=True).stdout
-
-            def start(self):
-                self.tmux("new-session", "-d", "-x", "120", f"{SKILLDESK} typeahead > draft; mv draft sent")
-                self.shows("Ctrl-C")
-
-            def type(self, *keys):
-                self.tmux("send-keys", *keys)
-
-            def shows(self, text):
-                return eventually(lambda: text in (screen := self.tmux("capture-pane", "-p")) and screen)
-
-            def send(self):
-                self.type("Enter")
-                eventually((tmp_path / "sent").exists)
-                return (tmp_path / "sent").read_text()
-
-        yield Terminal()
-        Terminal().tmux("kill-server")
+def start(terminal):
+    terminal.run(f"{SKILLDESK} typeahead > draft; mv draft sent", Path.cwd())
+    terminal.shows("Ctrl-C")
 
 
-def test_a_pause_brings_a_decision_and_enter_prints_its_note(terminal):
-    terminal.start()
+def send(terminal):
+    terminal.type("Enter")
+    eventually(Path("sent").exists)
+    return Path("sent").read_text()
+
+
+def test_a_pause_brings_a_decision_and_enter_prints_its_note(admitted, terminal):
+    start(terminal)
     terminal.type(REQUESTS["slides"])
     assert "▶ skill █████ slides  build, powerpoint" in terminal.shows("decided by")
     terminal.type("Tab")
     terminal.shows("Use when asked for a presentation")
-    assert terminal.send().startswith(f"{REQUESTS['slides']}\n\n<skill_relevance>")
+    assert send(terminal).startswith(f"{REQUESTS['slides']}\n\n<skill_relevance>")
 
 
-def test_a_late_answer_to_an_older_draft_is_dropped(terminal, claude, setting):
+def test_a_late_answer_to_an_older_draft_is_dropped(admitted, terminal, claude, setting):
     setting(router_decider="claude", router_decider_seconds=30, typeahead_language="es")
     answer = {"intent": "", "ranking": [{"name": "slides", "reason": "r"}], "outcome": "run", "confidence": 1}
     claude.usual, claude.delay = lambda body: message(answer), 1
-    terminal.start()
+    start(terminal)
     terminal.type(REQUESTS["slides"])
     eventually(lambda: claude.requests)
     terminal.type("C-a", "#")
     terminal.shows("No se buscan")
     eventually(lambda: not claude.at_once)
     assert "▶" not in terminal.shows("No se buscan")
-    assert terminal.send() == f"#{REQUESTS['slides']}\n"
+    assert send(terminal) == f"#{REQUESTS['slides']}\n"
 
 
 def test_hidden_entries_crowd_out_no_row_and_a_stop_word_is_a_prefix(cli, tmp_path, desk):

@@ -8,6 +8,7 @@ import typer
 from skilldesk.cli.context import fetch_model, open_desk, publish
 from skilldesk.cli.output import Json, Yes, show, show_json, show_rows, tell, working
 from skilldesk.errors import SkilldeskError
+from skilldesk.home import default_home
 from skilldesk.skills.text import counted
 
 app = typer.Typer()
@@ -39,14 +40,24 @@ def restore(file: Path, yes: Yes = False, as_json: Json = False) -> None:
 
 @app.command()
 def doctor(as_json: Json = False) -> None:
-    """Check the installation, say how to fix each fault, and rebuild whatever is derived."""
-    from skilldesk.health.doctor import Check, examine
+    """Check the installation or the connected laptop, say how to fix each fault, and rebuild whatever is derived."""
+    from skilldesk.health.check import Check
+    from skilldesk.health.laptop import examine_laptop
+    from skilldesk.laptop.connection import read_connection
+    from skilldesk.settings.load import load_settings
 
+    home, checks = default_home(), []
     try:
         with working() as progress:
-            checks = examine(open_desk(), progress)
+            settings = load_settings()
+            if connection := read_connection(home):
+                checks += examine_laptop(home, connection, settings, progress)
+            if not connection or settings.database_url or home.database.exists():
+                from skilldesk.health.doctor import examine
+
+                checks += examine(open_desk(), progress)
     except SkilldeskError as error:
-        checks = [Check("settings and database", "failed", str(error))]
+        checks.append(Check("settings and database", "failed", str(error)))
     rows = [asdict(check) | ({} if as_json else {"detail": f"{check.detail} {check.fix}"}) for check in checks]
     show_rows(rows, ("name", "status", "detail"), as_json, "", whole=True)
     raise typer.Exit(1 if any(check.status == "failed" for check in checks) else 0)

@@ -13,6 +13,7 @@ from skilldesk.export.clients import ClientFacts, client_facts, zipped
 from skilldesk.export.contents import Selection, read_contents
 from skilldesk.export.key import signing_secret
 from skilldesk.export.pages import CATALOGUE, catalogue, pages
+from skilldesk.laptop.plugin import PLUGIN_NAME, PLUGIN_SUMMARY, plugin_files
 from skilldesk.progress import Progress, quietly
 from skilldesk.registry.entries import register_version
 from skilldesk.router.deciders.jev_criteria import criteria
@@ -139,6 +140,8 @@ class ExportTree:
             members = within(register.entries, [collection] if collection else [])
             yield from self._plugin(about, [entry for entry in members if self._facts[entry.slug].suits_a_plugin])
             plugins.append(about | {"source": f"./plugins/{name}"})
+        yield from ((f"plugins/{PLUGIN_NAME}/{file.path}", _made(file.data)) for file in plugin_files())
+        plugins.append({"name": PLUGIN_NAME, "description": PLUGIN_SUMMARY, "source": f"./plugins/{PLUGIN_NAME}"})
         about = {"name": register.name, "description": f"{approved}."}
         yield ".claude-plugin/marketplace.json", _json({**about, "owner": {"name": register.name}, "plugins": plugins})
 

@@ -3,8 +3,6 @@
 import shutil
 import zlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Literal
 
 from sqlmodel import col, select
 
@@ -13,6 +11,7 @@ from skilldesk.errors import SkilldeskError
 from skilldesk.export.contents import Selection
 from skilldesk.export.folder import export
 from skilldesk.health import retention
+from skilldesk.health.check import Check
 from skilldesk.laptop import verify
 from skilldesk.laptop.download import web_reader
 from skilldesk.progress import Progress
@@ -31,14 +30,6 @@ from skilldesk.store.tables import Blob, Candidate, Decision, Entry, EntryVersio
 from skilldesk.store.vocabulary import State
 
 _RESTORE = "Restore a backup into a new home with `skilldesk restore`."
-
-
-@dataclass(frozen=True)
-class Check:
-    name: str
-    status: Literal["ok", "note", "repaired", "failed"]
-    detail: str
-    fix: str = ""
 
 
 def examine(desk: Desk, progress: Progress) -> list[Check]:

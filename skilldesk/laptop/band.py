@@ -24,6 +24,8 @@ _NONE_OF_THESE = "none-of-these"
 _OPTIONS = 8
 # Between looks at the disk, for keystrokes. A revocation or a sync is seen at once, and a decision always looks.
 _RECENT_SECONDS = 10
+# One failed sync is usual, as a laptop wakes before its network does.
+_FAILING_SECONDS = 2 * 3600
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,7 @@ class Bands:
         # A sync's last act is to rename its record into place, which changes the folder's time.
         synced = [agent.root / "skills" for agent in AGENTS.values() if agent.hooks_file]
         self._watched = [str(folder) for folder in (home.index, home.index / "withdrawn", *synced)]
+        self._failing = str(home.sync_failing)
         self._looking, self._embedding = threading.Lock(), threading.Lock()
 
     def offer(self, place: Workplace, *, fresh: bool = False) -> Offer:
@@ -104,7 +107,10 @@ class Bands:
         ]
         footer = typeahead.footer(band.reason or "keywords", result, language)
         why = one_line(result.why, 400) if result and details else ""
-        return BandView(rows, footer, typeahead.tally(band, language), band.is_routable, why)
+        tally = typeahead.tally(band, language)
+        if 0 < _changed_at(self._failing) < time.time_ns() - _FAILING_SECONDS * 10**9:
+            tally += f" · {typeahead.LABELS[language]['not arriving']}"
+        return BandView(rows, footer, tally, band.is_routable, why)
 
     def ballot(self, place: Workplace, draft: str, local: Result) -> Ballot | None:
         router = self.offer(place).router

@@ -17,8 +17,9 @@ from skilldesk.disk import write_atomically
 from skilldesk.errors import SkilldeskError
 from skilldesk.home import Home
 from skilldesk.laptop.agents import AGENTS
+from skilldesk.laptop.synced import STATE_FILE
 from skilldesk.laptop.team_server import TeamServer
-from skilldesk.laptop.verify import STATE_FILE, read_state
+from skilldesk.laptop.verify import read_state
 from skilldesk.router import picks
 from skilldesk.router.entry import Outcome
 from skilldesk.settings.load import FleetSettings, load_settings

@@ -27,6 +27,14 @@ def switched_off(projects: list[Path]) -> set[str]:
     }
 
 
+def has_hooks_off() -> bool:
+    return bool(_read(AGENTS[CLAUDE_CODE].own / "settings.json").get("disableAllHooks"))
+
+
+def is_enabled(plugin: str) -> bool:
+    return bool(_setting("enabledPlugins", []).get(plugin, True))
+
+
 def plugins(projects: list[Path]) -> Iterator[Plugin]:
     folder, enabled = AGENTS[CLAUDE_CODE].own / "plugins", _setting("enabledPlugins", projects)
     marketplaces = _read(folder / "known_marketplaces.json")

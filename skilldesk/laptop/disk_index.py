@@ -16,10 +16,10 @@ from skilldesk.errors import SkilldeskError
 from skilldesk.home import Home
 from skilldesk.laptop.agents import CLAUDE_CODE
 from skilldesk.laptop.installed import Installed
-from skilldesk.router.build import Embed, EmbeddingCache, build_index, recipe
+from skilldesk.router.build import EmbeddingCache, build_index, recipe
 from skilldesk.router.entry import IndexEntry
 from skilldesk.router.index import Index
-from skilldesk.router.model import Vectors
+from skilldesk.router.model import Embed, Vectors
 from skilldesk.settings.routing import RouterSettings
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import sha256

@@ -11,7 +11,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from skilldesk.disk import expanded, write_atomically
-from skilldesk.errors import SkilldeskError
+from skilldesk.errors import SkilldeskError, TokenRefused
 from skilldesk.git.remote import open_remote
 from skilldesk.home import Home
 from skilldesk.laptop.git_export import GitExport
@@ -115,7 +115,8 @@ def web_reader(
                 if tag and reply.status_code == 304:
                     return known
                 if (status := reply.status_code) != 200:
-                    raise SkilldeskError(f"{source} answered HTTP {status} for {path}. {_fix(status)}")
+                    kind = TokenRefused if status in (401, 403) else SkilldeskError
+                    raise kind(f"{source} answered HTTP {status} for {path}. {_fix(status)}")
                 for chunk in reply.iter_raw():
                     data += chunk
                     if len(data) > most:

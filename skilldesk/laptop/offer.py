@@ -58,8 +58,7 @@ def chosen_names(index: Index, collections: tuple[str, ...], entries: tuple[str,
     """With neither, all are chosen."""
     if not collections and not entries:
         return None
-    names = {entry.name for entry in index.entries if entry.name in entries or entry.slug in entries}
-    return frozenset(names | {entry.name for entry in within(index.entries, collections) if collections})
+    return frozenset(entry.name for entry in within(index.entries, collections, entries))
 
 
 class Offers:

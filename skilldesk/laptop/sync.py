@@ -10,6 +10,7 @@ from pathlib import Path
 from skilldesk.errors import NotArriving, SkilldeskError
 from skilldesk.home import Home, default_home
 from skilldesk.laptop.check_in import check_in
+from skilldesk.laptop.connection import token_for
 from skilldesk.laptop.download import Reader, reader, source_address
 from skilldesk.laptop.pins import PINS_FILE, Pins
 from skilldesk.laptop.synced import STATE_FILE
@@ -17,7 +18,6 @@ from skilldesk.laptop.synced_folder import SyncedFolder, SyncReport, name_on_dis
 from skilldesk.laptop.team_server import TeamServer
 from skilldesk.laptop.trust import KnownSource, check_signature, is_forked, is_older, known_source, remember_source
 from skilldesk.laptop.verify import SyncState
-from skilldesk.settings.keys import secret
 from skilldesk.skills.check_in import INVITATION
 from skilldesk.skills.collections import known_names, within
 from skilldesk.skills.entry import Kind
@@ -70,7 +70,7 @@ def sync(
         warning = f"{PINS_FILE if pins else STATE_FILE} names {source}, which this laptop has not synced from before."
         confirm("Install skills from it?", [warning, "Your agent will follow its skills. It is not sent your token."])
     is_named = is_named or bool(known and known.named)
-    token = "" if not is_named else secret("SKILLDESK_TOKEN") if token is None else token
+    token = "" if not is_named else token_for(home, source) if token is None else token
     with ExitStack() as stack:
         try:
             export = stack.enter_context(reader(source, home, token, limits))
@@ -78,7 +78,7 @@ def sync(
                 raise SkilldeskError(f"{REGISTER_FILE} is larger than limits.table_bytes ({limits.table_bytes:,}).")
             head = read_register(data, RegisterHead)
         except (SkilldeskError, OSError) as error:
-            raise NotArriving(str(error)) from None
+            raise NotArriving(str(error)) from error
         for target in targets.values():
             seen = target.state
             is_switch = reset and seen.source != source and seen.id != head.id

@@ -39,6 +39,7 @@ LABELS = {
         "docs": "docs",
         "no entries": "nothing on offer",
         "details": "details",
+        "not arriving": "revocations are not arriving: run `skilldesk doctor`",
         "unreachable": "skilldesk cannot reach its local router. Run `skilldesk doctor`.",
     },
     "es": {
@@ -63,6 +64,7 @@ LABELS = {
         "docs": "documentos",
         "no entries": "nada disponible",
         "details": "detalles",
+        "not arriving": "no llegan las revocaciones: ejecuta `skilldesk doctor`",
         "unreachable": "skilldesk no encuentra su enrutador local. Ejecuta `skilldesk doctor`.",
         "override": "tu petición",
         "Claude Code's small model": "el modelo pequeño de Claude Code",

@@ -1,0 +1,27 @@
+"""The Claude Code plugin that draws the band, as files."""
+
+import json
+from pathlib import Path
+
+from skilldesk.home import Home
+from skilldesk.laptop.launching import PROGRAM
+from skilldesk.skills.files import File, digest_of
+
+PLUGIN_NAME = "skilldesk-band"
+PLUGIN_SUMMARY = "Shows the likely skills and subagents above the prompt box as you type."
+PLUGIN_FOLDER = Path(__file__).with_name("band_plugin")
+_MANIFEST, _LAUNCH = ".claude-plugin/plugin.json", "hooks/launch.ts"
+
+
+def plugin_files(home: Home | None = None) -> list[File]:
+    """For this home and this Python; or, for a marketplace, for whichever `skilldesk` is on the PATH."""
+    paths = [_MANIFEST, *sorted(f"hooks/{file.name}" for file in (PLUGIN_FOLDER / "hooks").iterdir())]
+    files = {path: (PLUGIN_FOLDER / path).read_bytes() for path in paths}
+    if home:
+        values = {"program": PROGRAM, "home": ["--home", str(home.folder)]}
+        lines = (f"export const {name}: string[] = {json.dumps(value)}\n" for name, value in values.items())
+        files[_LAUNCH] = "".join(lines).encode()
+    # Claude Code updates a plugin only when its version differs.
+    version = f"1.0.{int(digest_of(File(*item) for item in files.items())[:12], 16)}"
+    files[_MANIFEST] = json.dumps(json.loads(files[_MANIFEST]) | {"version": version}, indent=2).encode() + b"\n"
+    return [File(*item) for item in files.items()]
