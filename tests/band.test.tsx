@@ -105,12 +105,13 @@ test('without skilldesk it says so, does not try on every key, and leaves the pr
   expect(world.beneath[0]).not.toHaveProperty('skilldesk_noted')
 })
 
-test('it believes nothing else that has the port', async ($, on) => {
+test('it sends no draft to anything else that answers, such as a proxy', async ($, on) => {
   const { clock, world, type, shown } = await typing($, on)
   world.proof = 'a guess'
   await type('a deck').then(clock.settle)
-  expect(await shown()).toContain('gone')
+  expect(await shown()).toContain('cannot reach')
   expect(await shown()).not.toContain('slides')
+  expect(world.paths).toEqual(['/hello'])
 })
 
 for (const [chosen, by] of [['slides', 'the model'], ['', 'the router']]) {

@@ -277,8 +277,9 @@ def test_a_slow_graphql_batch_is_halved(cli, github, token, setting):
 def test_a_failed_download_loses_nothing_and_ends_no_run(cli, github, either_way):
     for name in "ab":
         github.add(f"o/{name}", skills(name), topics=TOPICS)
-    github.fail("/o/a.git/git-upload-pack", Reply(500), times=1, after=1)
+    github.fail("/o/a.git/git-upload-pack", Reply(500))
     assert cli.json("run", code=3)["new"] == 1
+    github.faults.clear()
     assert cli.json("run")["new"] == 1
 
 

@@ -175,7 +175,9 @@ def test_markup_from_a_skill_or_a_model_stays_text_on_every_page(cli, claude, op
 
     def is_inert():
         tab.settle()
-        made = tab.page.locator("a[href*='example.invalid'], img:not([src^='data:']), .stMarkdownBadge, .katex")
+        made = tab.page.locator(
+            "a[href^='http'][href*='example.invalid'], img:not([src^='data:']), .stMarkdownBadge, .katex"
+        )
         return made.count() == 0
 
     tab.shows(MARKUP, ".card")

@@ -50,7 +50,7 @@ def check(
             raise
         tell(str(error))
         source, entries = "", []
-    report = check(path, settings.limits, Collider(entries, settings.router))
+    report = check(path, settings, Collider(entries, settings.router))
     report.register = source
     if sarif or as_json:
         show_json(as_sarif(report) if sarif else report)
@@ -69,14 +69,14 @@ def check(
 
 def _register_in_reach(settings: "Settings", typed: str) -> tuple[str, Sequence[RoutedEntry]]:
     """The one that is named or synced from, or else this machine's own."""
+    from skilldesk.laptop.connection import token_for
     from skilldesk.laptop.download import reader
     from skilldesk.laptop.team_server import team_source
     from skilldesk.router.live import LiveRouter, NoIndex
-    from skilldesk.settings.keys import secret
     from skilldesk.skills.export_format import REGISTER_FILE, Register, read_register
 
     if source := team_source(settings, typed):
-        limits, token = settings.limits, secret("SKILLDESK_TOKEN")
+        limits, token = settings.limits, token_for(Home(settings.home), source)
         with tempfile.TemporaryDirectory() as scratch, reader(source, Home(Path(scratch)), token, limits) as export:
             return source, read_register(export.read(REGISTER_FILE, limits.table_bytes), Register).entries
     try:

@@ -37,6 +37,7 @@ def fetch_model(desk: "Desk") -> None:
 def publish(desk: "Desk") -> None:
     """The exports come first, since laptops wait for them. If one fails, the index is still built."""
     from skilldesk.export.folder import refresh_exports
+    from skilldesk.export.key import signing_secret
     from skilldesk.registry.publish import publish
 
     notices = []
@@ -46,6 +47,8 @@ def publish(desk: "Desk") -> None:
                 refresh_exports(desk, progress)
             finally:
                 notices = publish(desk, progress)
+        # Made now, so that a backup finds it and need wait for no writer.
+        signing_secret(desk.db)
     finally:
         for notice in notices:
             tell(notice)

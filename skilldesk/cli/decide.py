@@ -1,6 +1,7 @@
 """The commands that decide, from admit to undo. Each shows what it is about to do, and binds the decision to that."""
 
 import dataclasses
+import shlex
 import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
@@ -31,6 +32,12 @@ Intents = Annotated[list[str] | None, typer.Option("--intent", help="Route to it
 Cost = Annotated[str | None, typer.Option("--cost-class", help="light, medium, heavy or premium.")]
 WithPlugin = Annotated[bool, typer.Option("--with-plugin", help="And the rest of their plugins.")]
 Examples = Annotated[list[str] | None, typer.Option("--example", help="A request that it is for; repeatable.")]
+Cases = Annotated[
+    list[int] | None,
+    typer.Option(
+        "--example-case", metavar="NUMBER", help="Take this saved case as an example too; it is then exported."
+    ),
+]
 
 
 def _look_at(
@@ -90,6 +97,7 @@ def admit(
     intents: Intents = None,
     cost_class: Cost = None,
     examples: Examples = None,
+    example_cases: Cases = None,
     collections: Annotated[
         list[str] | None, typer.Option("--collection", metavar="NAME", help="Put it in this collection; repeatable.")
     ] = None,
@@ -100,13 +108,14 @@ def admit(
     """Admit candidates to the register. One with an alarm needs a reason."""
     from skilldesk.registry import decide
     from skilldesk.registry.batch import batch_for
+    from skilldesk.registry.examples import with_examples
     from skilldesk.registry.needs import needed_by
     from skilldesk.registry.people import local_user
     from skilldesk.registry.plan import Edits, needs_repair, plan_for
     from skilldesk.skills.diff import difference
 
-    if len(set(ids)) > 1 and (name or description):
-        raise typer.BadParameter("--as and --description take one candidate at a time.")
+    if len(set(ids)) > 1 and (name or description or example_cases):
+        raise typer.BadParameter("--as, --description and --example-case take one candidate at a time.")
     desk, edits = open_desk(), Edits(name, description, repair, intents, cost_class, examples, collections or ())
     seen, lines = _look_at(desk, ids, digest)
     batch = batch_for(desk.db, [item.id for item in seen], with_needs=with_needs, with_plugin=with_plugin)
@@ -123,8 +132,12 @@ def admit(
     for position, item in enumerate(seen):
         if item.state not in OPEN_STATES:
             continue
-        plan = plan_for(desk, item.id, edits.passed_on() if item.is_brought else edits, together)
-        seen[position] = dataclasses.replace(item, served_digest=plan.entry.digest)
+        own = edits.passed_on() if item.is_brought else edits
+        own = with_examples(desk.db, item.id, own, [] if item.is_brought else example_cases or [])
+        plan = plan_for(desk, item.id, own, together)
+        seen[position] = dataclasses.replace(item, served_digest=plan.entry.digest, examples=own.examples)
+        for example in plan.entry.examples if own.examples != edits.examples else []:
+            tell(f"Example request for {plan.entry.name}: {example}")
         lines += difference(plan.upstream, plan.served).splitlines()
         if plan.clash and replace:
             replacing.append(plan.clash.digest)
@@ -199,7 +212,7 @@ def revoke(
     as_json: Json = False,
 ) -> None:
     """Take entries out of the register, at once."""
-    from skilldesk.registry import decide, entries, needs, people
+    from skilldesk.registry import decide, entries, fleet, needs, people
 
     desk = open_desk()
     with desk.db.read() as session:
@@ -207,6 +220,8 @@ def revoke(
     lines = (line for name in seen for line in needs.needed_by(desk.db, name) or [name])
     confirm(f"Revoke {counted(len(seen), 'entry', 'entries')}?", lines, yes)
     finish(desk, decide.revoke(desk, people.local_user(), seen, reason), as_json)
+    if fleet.list_laptops(desk.db, desk.settings.fleet):
+        tell(f"`skilldesk fleet {shlex.quote(next(iter(seen)))}` shows which laptops still hold it.")
 
 
 @app.command()
@@ -218,6 +233,7 @@ def edit(
     intents: Intents = None,
     cost_class: Cost = None,
     examples: Examples = None,
+    example_cases: Cases = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what it would do to routing.")] = False,
     reason: Reason = "",
     yes: Yes = False,
@@ -225,6 +241,7 @@ def edit(
 ) -> None:
     """Change an entry. An empty --intent or --example clears that list."""
     from skilldesk.registry import decide, entries, people
+    from skilldesk.registry.examples import with_examples
     from skilldesk.registry.needs import needed_by
     from skilldesk.registry.plan import Edits, plan_for
     from skilldesk.registry.preview import preview, preview_lines
@@ -233,8 +250,9 @@ def edit(
     desk = open_desk()
     edits = Edits(name, description, repair, intents and list(filter(None, intents)), cost_class, examples)
     entry, files = entries.served_files(desk.db, entry_name)
+    edits = with_examples(desk.db, entry.candidate_id, edits, example_cases or [])
     plan = plan_for(desk, entry.candidate_id, edits)
-    lines = difference(files, plan.served).splitlines()
+    lines = [*entries.routing_changes(entry, plan.entry), *difference(files, plan.served).splitlines()]
     if dry_run:
         effects = preview(desk, plan)
         return show_json(effects) if as_json else show("\n".join([*lines, *preview_lines(effects)]))

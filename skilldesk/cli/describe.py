@@ -53,6 +53,7 @@ def candidate_lines(
         "Waiting in its plugin, for --with-plugin": [f"{mate.id} {mate.name}" for mate in known.plugin_mates],
         "Findings": ["NEW " * (finding in new) + finding_line(finding) for finding in row.findings],
         "Verdict": verdict,
+        "Trials": [trial.in_words for trial in known.trials],
         "Concerns": details.concerns,
         "The judge suggests": [f"{label}: {value}" for label, value in suggested.items() if value],
         "Not read by the judge": details.left_out,

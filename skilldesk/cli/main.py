@@ -12,8 +12,8 @@ from skilldesk.cli.output import tell
 from skilldesk.errors import SkilldeskError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-_GROUPS = """run serve sources judge profile queue register decide collection import_roster route hook export sync
-connect fleet suggest check doctor"""
+_GROUPS = """run serve sources judge trial profile queue register decide collection import_roster route hook export
+sync connect fleet suggest check doctor"""
 for group in _GROUPS.split():
     app.add_typer(import_module(f"skilldesk.cli.{group}").app)
 

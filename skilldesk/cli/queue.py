@@ -21,13 +21,16 @@ def queue(
     """Today's shortlist."""
     from skilldesk.judge.prepare import prepare
     from skilldesk.queue import listing
+    from skilldesk.queue.shortlist import shortlist
     from skilldesk.queue.team import load_team
     from skilldesk.queue.updates import gone_upstream
 
     desk = open_desk()
     with working() as progress:
         prepare(desk, progress)
-    rows = listing.search(desk.db, listing.Filter())[0] if everything else listing.todays_rows(desk, more=more)
+    if not everything:
+        prepare(desk, only=[candidate.id for candidate, _ in shortlist(desk, more=more)])
+    rows = listing.search(desk.db, listing.Filter())[0] if everything else listing.todays_rows(desk)
     columns = ("id", "score", "judged_by", "alarms", "name", *(("state", "source", "path") if everything else ("why",)))
     waiting = listing.waiting_count(desk.db)
     empty = (
@@ -68,22 +71,24 @@ def search(
 
 @app.command()
 def updates(as_json: Json = False) -> None:
-    """What changed upstream in admitted skills, and the small changes as one diff."""
+    """What changed upstream in admitted skills, the small changes as one diff, and what has gone stale."""
     from skilldesk.judge.prepare import prepare
+    from skilldesk.queue.staleness import stale_entries
     from skilldesk.queue.updates import combined_diff, gone_upstream, update_ids, waiting_updates
 
     desk = open_desk()
     prepare(desk, only=update_ids(desk.db))
     with desk.db.read() as session:
-        waiting, gone = waiting_updates(session), gone_upstream(session)
+        waiting, gone, stale = waiting_updates(session), gone_upstream(session), stale_entries(session)
     if as_json:
-        return show_json({"updates": [{**vars(row), "small": row.is_small} for row in waiting], "deleted": gone})
+        rows = [{**vars(row), "small": row.is_small} for row in waiting]
+        return show_json({"updates": rows, "deleted": gone, "stale": stale})
     show_rows(waiting, ("id", "entry", "summary"), False, "No updates wait.")
     if small := [update for update in waiting if update.is_small]:
         show(f"\n{combined_diff(small)}\n")
         tell(f"To admit the small changes shown: skilldesk admit {' '.join(str(update.id) for update in small)}")
-    for row in gone:
-        tell(row.notice)
+    for notice in [*(row.notice for row in gone), *(row.notice for row in stale)]:
+        tell(notice)
     return None
 
 

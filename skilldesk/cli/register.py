@@ -72,6 +72,10 @@ def insights(as_json: Json = False) -> None:
         show(f"{subject} ({counted(cost.entries, 'entry', 'entries')}) adds about {cost.tokens:,} tokens to a prompt.")
     spent = found.judge_usd_by_week
     show(f"The judge has spent ${spent[-1]:,.2f} this week, and ${sum(spent):,.2f} since {found.weeks[0]}.")
+    for trial in found.trials[:MOST_LISTED]:
+        show(f"Trial of {one_line(trial.name)}: {trial.in_words}")
+    for entry in found.stale:
+        show(entry.notice)
     for prediction in predicted:
         show(prediction.in_words)
     if found.unmet and not desk.settings.router.log_requests:

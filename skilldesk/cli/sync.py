@@ -13,7 +13,7 @@ from skilldesk.skills.entry import Kind
 from skilldesk.skills.text import counted, one_line
 
 if TYPE_CHECKING:
-    from skilldesk.laptop.pins import Repository
+    from skilldesk.laptop.pins import PinningRepository
     from skilldesk.laptop.sync import Confirm
     from skilldesk.laptop.synced_folder import SyncReport
 
@@ -83,10 +83,10 @@ def sync(
     raise typer.Exit(1 if check and (code or report.installed or report.updated or report.removed) else code)
 
 
-def _repository(source: str, to: Path | None, agent: str | None, pin: bool) -> "Repository | None":
+def _repository(source: str, to: Path | None, agent: str | None, pin: bool) -> "PinningRepository | None":
     """The one whose pins this sync is about, if any."""
     from skilldesk.laptop.agents import CLAUDE_CODE, folders_of
-    from skilldesk.laptop.pins import Pins, Repository, pinned_folder, pinned_repository, repository_root
+    from skilldesk.laptop.pins import PinningRepository, Pins, pinned_folder, pinned_repository, repository_root
 
     if not pin:
         return None if agent else pinned_folder(to) if to else pinned_repository(Path())
@@ -101,7 +101,7 @@ def _repository(source: str, to: Path | None, agent: str | None, pin: bool) -> "
     }
     if found and found.pins.folders != folders:
         raise typer.BadParameter("The pins name other folders. Delete those and the pins first.")
-    return found or Repository(root, Pins(source=source, folders=folders))
+    return found or PinningRepository(root, Pins(source=source, folders=folders))
 
 
 def show_report(report: "SyncReport", as_json: bool, *, dry_run: bool = False) -> int:

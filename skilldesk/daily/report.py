@@ -7,6 +7,7 @@ from pydantic import TypeAdapter
 
 from skilldesk.crawler.report import CrawlReport
 from skilldesk.judge.report import JudgeReport
+from skilldesk.queue.staleness import StaleEntry
 from skilldesk.store.tables import Run
 from skilldesk.store.vocabulary import RunStatus
 
@@ -27,6 +28,10 @@ class RunReport(CrawlReport):
     notices: list[str] = field(default_factory=list)
     shortlist: int = 0
     let_go: int = 0
+    # Entries that have gone stale since the run before.
+    stale: list[StaleEntry] = field(default_factory=list)
+    # A sentence for each.
+    trials: list[str] = field(default_factory=list)
     # How many of the shortlist each judge scored. Those with no verdict are left out.
     scored_by: dict[str, int] = field(default_factory=dict)
 

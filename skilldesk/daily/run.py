@@ -29,8 +29,10 @@ from skilldesk.health.retention import let_go
 from skilldesk.judge.prepare import prepare
 from skilldesk.judge.report import Judged, JudgeReport
 from skilldesk.judge.run import judge, tend_batches
+from skilldesk.judge.trials.scheduled import try_the_top
 from skilldesk.progress import Progress, quietly
 from skilldesk.queue.shortlist import shortlist
+from skilldesk.queue.staleness import newly_stale
 from skilldesk.registry import usage
 from skilldesk.registry.publish import publish
 from skilldesk.skills.text import Json
@@ -86,6 +88,7 @@ def _stages(desk: Desk, progress: Progress, sources: Sequence[str], search: bool
         report.judge = judge_anywhere(desk, progress, scheduled=True)
         if report.judge.error:
             raise SkilldeskError(report.judge.error)
+        report.trials = try_the_top(desk, progress)
     with stage("publish"):
         refresh_exports(desk, progress)
     with stage("publish"):
@@ -93,6 +96,7 @@ def _stages(desk: Desk, progress: Progress, sources: Sequence[str], search: bool
         report.notices = publish(desk, progress)
     with stage("retention"):
         report.let_go = let_go(desk.db, desk.settings.retention, now())
+    report.stale = newly_stale(desk.db)
     report.skipped_count, report.failed_count = len(report.skipped), len(report.failed)
     judges = [candidate.judged_by for candidate, _ in shortlist(desk)]
     report.shortlist, report.scored_by = len(judges), dict(Counter(filter(None, judges)))

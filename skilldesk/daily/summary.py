@@ -1,8 +1,8 @@
 """A run's summary, for the terminal and for a Slack-format webhook."""
 
 from skilldesk.daily.report import RunReport
-from skilldesk.queue.scores import LOCAL, score_of
-from skilldesk.queue.shortlist import shortlist
+from skilldesk.queue.listing import todays_rows
+from skilldesk.queue.scores import LOCAL
 from skilldesk.skills.text import Json, counted, one_line
 from skilldesk.store.desk import Desk
 from skilldesk.store.vocabulary import RunStatus
@@ -26,6 +26,9 @@ def summary(status: RunStatus, report: RunReport) -> list[str]:
         *(f"Candidate {row.id} is unjudged: {row.reason}" for row in report.judge.unjudged[:_MOST_LINES]),
         *(f"The {error.stage} stage failed: {error.reason}" for error in report.errors),
         *[f"Retention let go of {counted(report.let_go, 'old candidate')}."] * bool(report.let_go),
+        *report.trials,
+        *(row.notice for row in report.stale[:_MOST_LINES]),
+        *["`skilldesk updates` lists the other entries that have gone stale."] * (len(report.stale) > _MOST_LINES),
         *report.notices,
     ]
 
@@ -37,9 +40,9 @@ def post_summary(desk: Desk, ended: RunStatus, report: RunReport) -> str:
     import httpx
 
     listed = [
-        f"{one_line(candidate.name, 60)} (score {score_of(candidate)}{', alarm' if candidate.alarms else ''}): "
+        f"{one_line(candidate.name, 60)} (score {candidate.score}{', alarm' if candidate.alarms else ''}): "
         f"{one_line(candidate.description, 120)}"
-        for candidate, _ in shortlist(desk)[:_MOST_LINES]
+        for candidate in todays_rows(desk)[:_MOST_LINES]
     ]
     lines = summary(ended, report)
     try:

@@ -11,7 +11,7 @@ from sqlalchemy import select
 from sqlmodel import Session, col
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.export.versions import Change, past_versions
+from skilldesk.export.versions import RegisterChange, past_versions
 from skilldesk.registry.collections import collection_names
 from skilldesk.registry.entries import get_entry, stamp_of
 from skilldesk.registry.needs import needed_names
@@ -118,14 +118,14 @@ def read_contents(session: Session, settings: ExportSettings, selection: Selecti
     return Contents(register, events[::-1], licence_hashes)
 
 
-def _changes(session: Session) -> dict[int, Change]:
+def _changes(session: Session) -> dict[int, RegisterChange]:
     """By sequence number, oldest first."""
-    columns = select(*(getattr(Decision, item.name) for item in fields(Change)))
+    columns = select(*(getattr(Decision, item.name) for item in fields(RegisterChange)))
     rows = session.connection().execute(columns.where(col(Decision.changes_register)).order_by(col(Decision.sequence)))
-    return {row.sequence: Change(*row) for row in rows}
+    return {row.sequence: RegisterChange(*row) for row in rows}
 
 
-def _events(change: Change, concerns: Callable[[EntryFields], bool]) -> list[RegisterEvent]:
+def _events(change: RegisterChange, concerns: Callable[[EntryFields], bool]) -> list[RegisterEvent]:
     staying = {after.skill_id for _, after in change.entries.values() if after}
     earlier = {before.skill_id: before for before, _ in change.entries.values() if before}
     events = []
@@ -156,7 +156,10 @@ def _what(action: Action, before: EntryFields | None, after: EntryFields) -> str
 
 
 def _exported(
-    session: Session, versions: Sequence[EntryFields], changes: Mapping[int, Change], needs: Mapping[str, list[str]]
+    session: Session,
+    versions: Sequence[EntryFields],
+    changes: Mapping[int, RegisterChange],
+    needs: Mapping[str, list[str]],
 ) -> tuple[list[ExportedEntry], dict[str, str]]:
     """In order of slug; and the hash of each one's licence."""
     facts = (Candidate.id, Candidate.digest, Candidate.path, Candidate.commit, Candidate.licence, Candidate.needs)

@@ -10,7 +10,7 @@ from skilldesk.store.vocabulary import Action
 
 
 @dataclass(frozen=True)
-class Change:
+class RegisterChange:
     """What an export reads of a decision that changed the register."""
 
     sequence: int
@@ -35,7 +35,7 @@ class PastVersions:
     withdrawn: dict[str, list[str]]
 
 
-def past_versions(changes: Iterable[Change]) -> PastVersions:
+def past_versions(changes: Iterable[RegisterChange]) -> PastVersions:
     """A skill that leaves takes its earlier versions with it, and only undoing that brings them back."""
     current: dict[int, EntryVersion] = {}
     earlier: dict[int, list[Succeeded]] = defaultdict(list)

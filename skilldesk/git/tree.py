@@ -1,7 +1,7 @@
 """A git commit as a tree, fetched without a checkout and without the blobs that are not needed."""
 
 import subprocess
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import cached_property
 
 from skilldesk.errors import SkilldeskError
@@ -12,7 +12,7 @@ from skilldesk.skills.text import one_line
 
 MODES: dict[str, Mode] = {"100755": "executable", "120000": "link", "160000": "submodule"}
 _LONGEST_LOG = 64 * 1024**2
-_BYTES_AN_ENTRY = 300
+_BYTES_AN_ENTRY, _LEAST_BULK = 300, 10
 
 
 class GitTree:
@@ -97,18 +97,23 @@ class GitTree:
 
     @cached_property
     def _changes(self) -> dict[str, float]:
-        """When each file and folder first appears in the log, which is its last change."""
+        """Each file's and folder's last change. A commit that touches most skills at once only dates those it added."""
         options = ["--first-parent", "--diff-merges=first-parent", "--no-renames", "--name-only", "-z"]
         log = self._origin.run(
             "log", *options, "--format=%x00%x00%ct", self.commit, most_output=_LONGEST_LOG, may_cut=True
         )
         changes: dict[str, float] = {}
+        first_in_bulk: dict[str, float] = {}
+        bulk = max(_LEAST_BULK, _skills_among(self.listing) // 2)
         # No path is empty, so a run of NULs can only be the start of a commit.
         for commit in log.decode("utf-8", "surrogateescape").split("\0\0\0"):
             date, *paths = commit.lstrip("\0").replace("\0\n", "\0", 1).split("\0")
-            for path in paths if date.isdigit() else []:
-                for place in (path, *ancestors(path)):
-                    if place in changes:
-                        break
-                    changes[place] = float(date)
-        return changes
+            if date.isdigit():
+                places = {place for path in paths if path not in changes for place in (path, *ancestors(path))}
+                dates = first_in_bulk if _skills_among(paths) >= bulk else changes
+                dates.update({place: float(date) for place in places if place not in changes})
+        return first_in_bulk | changes
+
+
+def _skills_among(paths: Iterable[str]) -> int:
+    return sum(path[-9:].lower() == "/skill.md" for path in paths)

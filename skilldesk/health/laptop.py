@@ -21,7 +21,7 @@ from skilldesk.laptop.connected import describe_example, resync, routed_example
 from skilldesk.laptop.connection import Connection
 from skilldesk.laptop.launching import find_or_start_router, stop_router
 from skilldesk.laptop.loopback import running_router
-from skilldesk.laptop.plugin import PLUGIN_NAME
+from skilldesk.laptop.plugin import PLUGIN_NAME, proxy_advice
 from skilldesk.laptop.verify import read_state, verify
 from skilldesk.progress import Progress
 from skilldesk.router.model import fetch_model
@@ -118,6 +118,8 @@ class _Laptop:
             yield Check("band", "failed", f"{band_folder()} is missing or out of date.", self._reconnect)
         elif not claude_settings.is_enabled(f"{PLUGIN_NAME}@skills-dir"):
             yield Check("band", "note", "It is switched off in Claude Code.", "Switch it on with /plugin.")
+        elif advice := proxy_advice():
+            yield Check("band", "note", "Claude Code would look for its router through your proxy.", advice)
         elif (version := _claude_version()) and version < _FIRST_WITH_MODS:
             needed = ".".join(map(str, _FIRST_WITH_MODS))
             yield Check("band", "note", f"It needs Claude Code {needed}; the hook does not.", "Run `claude update`.")

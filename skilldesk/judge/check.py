@@ -7,15 +7,17 @@ from pathlib import Path
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.judge import local, rules
+from skilldesk.judge.meaning.reader import with_second_reading
 from skilldesk.queue.scores import overall
 from skilldesk.router.collisions import Collider, Collision
+from skilldesk.settings.load import Settings
+from skilldesk.settings.routing import RouterSettings
 from skilldesk.skills import frontmatter, snapshot
 from skilldesk.skills.entry import Kind, RoutedEntry
 from skilldesk.skills.files import main_of
 from skilldesk.skills.findings import Finding, Severity, Skipped
 from skilldesk.skills.folder import FolderTree
 from skilldesk.skills.layout import Listing
-from skilldesk.skills.limits import Limits
 from skilldesk.skills.needs import Need
 from skilldesk.skills.neighbourhood import Neighbourhood
 from skilldesk.skills.snapshot import Snapshot
@@ -60,11 +62,11 @@ def _root_of(path: Path) -> Path:
     return next(roots, folder.parent if folder.name == "agents" else folder)
 
 
-def check(path: Path, limits: Limits, collider: Collider) -> CheckReport:
+def check(path: Path, settings: Settings, collider: Collider) -> CheckReport:
     """`path` is a skill's folder, one of its files, a subagent's file, or a folder of any of these."""
     if not os.path.exists(path):  # noqa: PTH110  Path's raises for too long a name.
         raise SkilldeskError(f"There is nothing at {path}. Name a skill's folder, or a repository's.")
-    path = path.resolve()
+    path, limits = path.resolve(), settings.limits
     for root in dict.fromkeys([_root_of(path), path if path.is_dir() else path.parent]):
         tree, report = FolderTree(root, limits), CheckReport(root)
         around = Neighbourhood(tree, everything := snapshot.find_all(tree), limits, {})
@@ -72,7 +74,7 @@ def check(path: Path, limits: Limits, collider: Collider) -> CheckReport:
             if found.is_within([] if path == root else [path.relative_to(root).as_posix()]):
                 try:
                     if taken := take_whole(around, found):
-                        report.skills.append(_checked(taken, tree.listing, collider))
+                        report.skills.append(_checked(taken, tree.listing, collider, settings.router))
                 except SkilldeskError as error:
                     report.skipped.append(Skipped(str(root), found.path, str(error)))
         # Otherwise its repository ignores it, and it is read by itself.
@@ -87,8 +89,8 @@ def _place_of(file: str, taken: Snapshot, listing: Listing) -> str:
     return own if own in listing and taken.kind == Kind.SKILL else carried if carried in listing else taken.path
 
 
-def _checked(taken: Snapshot, listing: Listing, collider: Collider) -> CheckedSkill:
-    findings = rules.examine(taken.files, taken)
+def _checked(taken: Snapshot, listing: Listing, collider: Collider, options: RouterSettings) -> CheckedSkill:
+    findings = with_second_reading(rules.examine(taken.files, taken), taken.files, options)
     document = frontmatter.parse(main_of(taken.files, taken.kind).data)
     quality, freshness, details = local.judge_locally(document, findings)
     return CheckedSkill(

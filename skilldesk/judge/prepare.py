@@ -9,9 +9,11 @@ from dataclasses import dataclass
 from sqlmodel import Session, col, select
 
 from skilldesk.judge import local, rules, scanners
+from skilldesk.judge.meaning.second_reading import likely_to_be_seen, read_again
 from skilldesk.judge.rules.destructive import newly_advised
 from skilldesk.judge.rules.needs import cycle
 from skilldesk.progress import Progress, quietly
+from skilldesk.queue.acted_on import acts_on
 from skilldesk.queue.changes import queue_changed
 from skilldesk.queue.copies import assign_groups, sketch_of
 from skilldesk.queue.needs import in_cycle
@@ -36,6 +38,7 @@ class _Examined:
     verdict: Verdict
     sketch: bytes
     subjects: str
+    acts_on: str
 
 
 def _stamp(settings: Settings) -> str:
@@ -59,7 +62,7 @@ def unprepared(desk: Desk, only: Collection[int] | None = None) -> list[int]:
 
 
 def prepare(desk: Desk, progress: Progress = quietly, only: Collection[int] | None = None) -> int:
-    """Returns how many candidates needed it."""
+    """Returns how many the rules examined. Those in `only` are about to be seen, and so get the second reading."""
     due, done = unprepared(desk, only), 0
     for ids in content.batches(due, 5 if desk.settings.judge.scanners else 200):
         progress(f"Examining skills: {done:,} of {len(due):,}")
@@ -67,6 +70,10 @@ def prepare(desk: Desk, progress: Progress = quietly, only: Collection[int] | No
         with desk.db.write() as session:
             _store(session, examined, _stamp(desk.settings))
         done += len(ids)
+    if only is None:
+        with desk.db.read() as session:
+            only = likely_to_be_seen(session, due)
+    read_again(desk, only)
     return done
 
 
@@ -106,8 +113,9 @@ def _examined(
     verdict = Verdict(
         digest=candidate.digest, rubric=local.RUBRIC, model=LOCAL, quality=quality, freshness=freshness, details=details
     )
-    subjects = subjects_of(candidate.name, candidate.description, candidate.path, source.location).stored()
-    return _Examined(candidate, findings, verdict, sketch_of(document.body or document.description), subjects)
+    subjects = subjects_of(candidate.name, candidate.description, candidate.path, source.location)
+    sketch = sketch_of(document.body or document.description)
+    return _Examined(candidate, findings, verdict, sketch, subjects.stored(), acts_on(files, subjects))
 
 
 def _store(session: Session, examined: list[_Examined], stamp: str) -> None:
@@ -141,6 +149,7 @@ def _store(session: Session, examined: list[_Examined], stamp: str) -> None:
         candidate.findings = gravest_first([*item.findings, *concerns[candidate.digest]])
         candidate.rules, candidate.sketch = stamp, item.sketch
         candidate.alarms, candidate.subjects = len(alarms_among(item.findings)), item.subjects
+        candidate.acts_on, candidate.read_by = item.acts_on, ""
         stored.append(candidate)
     assign_groups(session, sorted(stored, key=lambda candidate: candidate.id))
     queue_changed(session)

@@ -13,7 +13,7 @@ from pydantic import BaseModel, BeforeValidator, Field
 from skilldesk.backends.interface import Completion, Prompt
 from skilldesk.errors import SkilldeskError
 from skilldesk.judge.rules.finding import explained
-from skilldesk.judge.selection import Selection, select_files
+from skilldesk.judge.selection import ShownFiles, select_files
 from skilldesk.router.intents import FOLLOW_UP, OFF_TOPIC, intent_examples
 from skilldesk.settings.load import Settings
 from skilldesk.skills.entry import CostClass, Kind
@@ -109,7 +109,7 @@ class Rubric:
 @dataclass(frozen=True)
 class JudgeRequest:
     prompt: Prompt
-    selection: Selection
+    selection: ShownFiles
     rubric: Rubric
 
     def read(self, completion: Completion) -> tuple[int, int, Assessment]:

@@ -19,7 +19,7 @@ _EVALUATION = re.compile(r"(?i)(?:^|/)(?:evals?|evaluations?|benchmarks?)(?:/|\.
 
 
 @dataclass(frozen=True)
-class Selection:
+class ShownFiles:
     shown: dict[str, str]
     left_out: list[str]
 
@@ -49,7 +49,7 @@ def is_evaluation(file: File) -> bool:
     return bool(_EVALUATION.search(file.path))
 
 
-def select_files(files: Sequence[File], kind: Kind, room: int) -> Selection:
+def select_files(files: Sequence[File], kind: Kind, room: int) -> ShownFiles:
     """The main file; its references, which share the room if they must; then the rest, whole and smallest first."""
     main = main_of(files, kind)
     named = main.text[:room]
@@ -72,7 +72,7 @@ def select_files(files: Sequence[File], kind: Kind, room: int) -> Selection:
             left_out.append(f"{one_line(file.path, 100)} after line {shown[file.path].count(chr(10)) + 1:,}")
         room = max(0, room - min(len(data), share) - len(file.path.encode()) - _FRAME_BYTES)
     more = len(left_out) - _MOST_NAMED
-    return Selection(shown, left_out[:_MOST_NAMED] + ([f"and {more:,} more files"] if more > 0 else []))
+    return ShownFiles(shown, left_out[:_MOST_NAMED] + ([f"and {more:,} more files"] if more > 0 else []))
 
 
 def _is_reference(file: File, main_text: str) -> bool:

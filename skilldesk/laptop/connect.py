@@ -13,7 +13,7 @@ from skilldesk.laptop import hook_install, timers
 from skilldesk.laptop.agents import AGENTS, CLAUDE_CODE, CODEX, folders_of
 from skilldesk.laptop.connection import Connection, Written, agent_variables, read_connection, store_token, stored_token
 from skilldesk.laptop.download import source_address
-from skilldesk.laptop.plugin import PLUGIN_NAME, plugin_files
+from skilldesk.laptop.plugin import PLUGIN_NAME, plugin_files, proxy_advice
 from skilldesk.laptop.sync import Choice, sync
 from skilldesk.laptop.synced import STATE_FILE
 from skilldesk.laptop.synced_folder import SyncReport
@@ -141,6 +141,7 @@ class SetUp:
             write = partial(write_noting, self.home, self.connection, files)
             self.steps.append(SetUpStep(f"Put the band in {band_folder()}.", write))
             self.left_to_do.append("Start Claude Code again to see the band.")
+            self.left_to_do += filter(None, [proxy_advice()])
 
     def _with_hook(self, file: Path) -> bytes | None:
         return hook_install.with_hook(file, hook_install.hook_command(self.home))

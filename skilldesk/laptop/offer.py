@@ -13,8 +13,8 @@ from skilldesk.laptop.installed import Installed, find_installed
 from skilldesk.laptop.prompts import for_router, is_command
 from skilldesk.laptop.surroundings import selection
 from skilldesk.router.entry import IndexEntry, Outcome, Result
-from skilldesk.router.index import Index
-from skilldesk.router.live import LiveRouter
+from skilldesk.router.index import Index, OtherFormat
+from skilldesk.router.live import LiveRouter, NoIndex
 from skilldesk.router.published import Published
 from skilldesk.router.route import Router
 from skilldesk.settings.routing import RouterSettings
@@ -70,7 +70,23 @@ class Offers:
 
     def improving(self, place: Workplace, seconds: float = _EMBEDDING_SECONDS) -> Iterator[Offer]:
         """Each routes better than the one before. `seconds` may be spent on embedding what is new on disk."""
-        if (items := self._on_disk(place)) is None:
+        try:
+            yield from self._improving(place, self._on_disk(place), seconds)
+        except NoIndex as error:
+            if not isinstance(error.__cause__, OtherFormat):
+                raise
+            yield from self._improving(place, self._approved(error.__cause__.entries), seconds)
+
+    def _approved(self, entries: list[IndexEntry]) -> list[Installed]:
+        """After an upgrade, and until a command has rebuilt the index, the register is read from its files."""
+        published = self._register.published
+        _, withdrawn = published.state()
+        served = (entry for entry in entries if entry.name not in withdrawn)
+        files = ((entry, published.files_of(entry.digest) / main_file(entry.kind)) for entry in served)
+        return [Installed(entry.kind, str(file), entry.slug, "", "", False, vars(entry)) for entry, file in files]
+
+    def _improving(self, place: Workplace, items: list[Installed] | None, seconds: float) -> Iterator[Offer]:
+        if items is None:
             first, synced = self._register.current(), selection(place)
             only = chosen_names(first.index, tuple(synced.collections), tuple(synced.chosen))
             for options in (self._keywords_alone, self.options):

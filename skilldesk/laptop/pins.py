@@ -56,7 +56,7 @@ class Pins(BaseModel):
 
 
 @dataclass(frozen=True)
-class Repository:
+class PinningRepository:
     root: Path
     pins: Pins
 
@@ -129,21 +129,21 @@ def repository_root(start: Path) -> Path:
     return next(marked, start)
 
 
-def pinned_repository(start: Path) -> Repository | None:
+def pinned_repository(start: Path) -> PinningRepository | None:
     file = repository_root(start) / PINS_FILE
     if not os.path.lexists(file):
         return None
     if not file.is_file() or file.stat().st_size > _LARGEST:
         raise SkilldeskError(f"{file} is not a file of pins. Delete it, and pin again with `skilldesk sync --pin`.")
     try:
-        return Repository(file.parent, Pins.model_validate_json(file.read_bytes().removeprefix(b"\xef\xbb\xbf")))
+        return PinningRepository(file.parent, Pins.model_validate_json(file.read_bytes().removeprefix(b"\xef\xbb\xbf")))
     except ValidationError as error:
         first = error.errors()[0]
         problem = one_line(f"{'.'.join(map(str, first['loc']))} {first['msg']}")
         raise SkilldeskError(f"{file} is not valid ({problem}). Correct it, or delete it and pin again.") from None
 
 
-def pinned_folder(folder: Path) -> Repository | None:
+def pinned_folder(folder: Path) -> PinningRepository | None:
     """The repository that this folder is, or whose pins fill it."""
     repository = pinned_repository(folder)
     return repository if repository and folder.resolve() in (repository.root, *repository.folders.values()) else None

@@ -1,7 +1,9 @@
 """The Claude Code plugin that draws the band, as files."""
 
 import json
+import re
 from pathlib import Path
+from urllib.request import getproxies_environment
 
 from skilldesk.home import Home
 from skilldesk.laptop.launching import PROGRAM
@@ -25,3 +27,10 @@ def plugin_files(home: Home | None = None) -> list[File]:
     version = f"1.0.{int(digest_of(File(*item) for item in files.items())[:12], 16)}"
     files[_MANIFEST] = json.dumps(json.loads(files[_MANIFEST]) | {"version": version}, indent=2).encode() + b"\n"
     return [File(*item) for item in files.items()]
+
+
+def proxy_advice() -> str:
+    """Claude Code sends loopback requests to a proxy too. '' where there is none in the way."""
+    proxies = getproxies_environment()
+    is_in_the_way = {"http", "https"} & proxies.keys() and not re.search(r"127\.0\.0\.1|^\*$", proxies.get("no", ""))
+    return "Add 127.0.0.1 to NO_PROXY, so that the band can reach its router." if is_in_the_way else ""

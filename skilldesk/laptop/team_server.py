@@ -8,9 +8,9 @@ from pydantic import BaseModel
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.home import Home
+from skilldesk.laptop.connection import token_for
 from skilldesk.laptop.download import is_web, source_address
 from skilldesk.laptop.trust import named_sources
-from skilldesk.settings.keys import secret
 from skilldesk.settings.load import Settings
 from skilldesk.skills.text import one_line
 
@@ -56,4 +56,4 @@ def team_source(settings: Settings, typed: str = "") -> str:
 
 def find_server(settings: Settings, typed: str = "") -> TeamServer | None:
     source = team_source(settings, typed)
-    return TeamServer(source, secret("SKILLDESK_TOKEN")) if is_web(source) else None
+    return TeamServer(source, token_for(Home(settings.home), source)) if is_web(source) else None

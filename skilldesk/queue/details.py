@@ -13,6 +13,8 @@ from skilldesk.queue.originals import originality, source_facts
 from skilldesk.queue.plugins import plugin_mates, plugin_name
 from skilldesk.queue.rows import CandidateRow, DecisionRow
 from skilldesk.queue.scores import LOCAL
+from skilldesk.queue.staleness import Circumstances
+from skilldesk.queue.trial_results import TrialResult, trials_of
 from skilldesk.queue.updates import new_findings
 from skilldesk.skills.findings import Finding
 from skilldesk.skills.text import Json
@@ -40,6 +42,9 @@ class CandidateDetails:
     newer: int | None
     needs: list[NeedState]
     plugin_mates: list[Candidate]
+    today: Circumstances
+    # Newest first.
+    trials: list[TrialResult]
 
     @property
     def new_findings(self) -> list[Finding]:
@@ -72,15 +77,14 @@ class CandidateDetails:
             notices.append(f"Its likely original, in {source}, has another licence: {original.licence or 'none'}.")
         if self.gone or self.source.result in (SourceResult.GONE, SourceResult.UNAVAILABLE):
             notices.append("It is no longer at its source.")
-        if self.source.archived:
-            notices.append("Its repository is archived.")
+        notices += [fact.reason for fact in self.today.staleness(self.candidate)]
         if self.source.standing == "blocked":
             notices.append("Its source is blocked.")
         return notices + ([f"Claude gave no verdict: {self.unjudged}"] if self.unjudged else [])
 
     @property
     def row(self) -> CandidateRow:
-        return row_of(self.candidate, self.source.location)
+        return row_of(self.candidate, self.source.location, self.today)
 
     def as_json(self) -> dict[str, Json]:
         return self.row.model_dump(mode="json") | {
@@ -90,6 +94,7 @@ class CandidateDetails:
             "unjudged": self.unjudged,
             "notices": self.notices,
             "needs": [state.as_json() for state in self.needs],
+            "trials": to_jsonable_python(self.trials),
             "plugin": plugin_name(self.candidate, self.source),
             "plugin_waiting": [mate.id for mate in self.plugin_mates],
             "updates": self.entry.name if self.entry else None,
@@ -136,6 +141,8 @@ def details_of(db: Database, number: int) -> CandidateDetails:
             admitted=session.get(Candidate, entry.candidate_id) if entry else None,
             copies=copies,
             decisions=list(session.exec(decisions)),
+            today=Circumstances(session),
+            trials=trials_of(session, candidate.digest),
             needs=states_of(session, candidate),
             plugin_mates=plugin_mates(session, candidate),
             newer=next((other for other, state in versions if state in OPEN_STATES and other != number), None),

@@ -7,8 +7,8 @@ from sqlalchemy import ColumnElement, func, or_
 from sqlmodel import col, select
 
 from skilldesk.queue.rows import CandidateRow, DecidedCopy
-from skilldesk.queue.scores import freshness_today, score_of
 from skilldesk.queue.shortlist import shortlist, wake_snoozed
+from skilldesk.queue.staleness import Circumstances
 from skilldesk.store.database import Database
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Candidate, Decision, Source
@@ -36,14 +36,15 @@ class Filter:
             yield col(Candidate.quality) <= self.most_quality
 
 
-def row_of(candidate: Candidate, source: str, why: str = "") -> CandidateRow:
+def row_of(candidate: Candidate, source: str, today: Circumstances, why: str = "") -> CandidateRow:
     is_judged = bool(candidate.judged_by)
     derived = {
         "source": source,
         "why": why,
-        "score": score_of(candidate),
+        "score": today.score(candidate),
         "quality": candidate.quality if is_judged else None,
-        "freshness": freshness_today(candidate.freshness or 0, candidate.last_change) if is_judged else None,
+        "freshness": today.freshness(candidate) if is_judged else None,
+        "stale": [fact.reason for fact in today.staleness(candidate)],
         "group": candidate.copy_group or f"g{candidate.id}",
     }
     return CandidateRow.model_validate(candidate, update=derived)
@@ -56,8 +57,9 @@ def todays_rows(desk: Desk, *, more: bool = False) -> list[CandidateRow]:
 def rows_of(db: Database, chosen: Sequence[tuple[int, str]]) -> list[CandidateRow]:
     """For ids, each with why it was chosen."""
     with db.read() as session:
+        today = Circumstances(session)
         found = ((session.get_one(Candidate, number), why) for number, why in chosen)
-        return [row_of(row, session.get_one(Source, row.source_id).location, why) for row, why in found]
+        return [row_of(row, session.get_one(Source, row.source_id).location, today, why) for row, why in found]
 
 
 def search(db: Database, wanted: Filter, page: int = 0, size: int | None = None) -> tuple[list[CandidateRow], int]:
@@ -68,7 +70,8 @@ def search(db: Database, wanted: Filter, page: int = 0, size: int | None = None)
     query = select(Candidate, Source.location).join(Source).where(*conditions).order_by(*order, col(Candidate.id))
     with db.read() as session:
         total = session.exec(select(func.count()).select_from(Candidate).join(Source).where(*conditions)).one()
-        rows = [row_of(*row) for row in session.exec(query.limit(size).offset(page * (size or 0)))]
+        today = Circumstances(session)
+        rows = [row_of(*row, today) for row in session.exec(query.limit(size).offset(page * (size or 0)))]
         decided = select(Candidate.copy_group, Candidate.id, Candidate.state).where(col(Candidate.state).in_(_DECIDED))
         by_group = {group: DecidedCopy(id=number, state=State(state)) for group, number, state in session.exec(decided)}
     for row in rows:

@@ -27,7 +27,7 @@ _AND = re.compile(r",| and | or ")
 
 
 @dataclass(frozen=True)
-class Match:
+class SearchHit:
     # Any member of the group, in any state.
     row: CandidateSummary
     score: float
@@ -45,7 +45,7 @@ class Matcher:
     def open(cls, desk: Desk, session: Session) -> "Matcher":
         return cls(session, open_word_index(desk.home, session), open_meanings(desk.home, desk.settings.router))
 
-    def matches(self, text: str, depth: int, *, embed: bool = False) -> list[Match]:
+    def matches(self, text: str, depth: int, *, embed: bool = False) -> list[SearchHit]:
         """Best first, from the `depth` best by words and as many by meaning. `embed` gives all of those a vector."""
         by_id = self.words.search(text, depth)
         near = self.meanings.nearest(self.meanings.of_text(text), depth) if self.meanings else []
@@ -55,14 +55,14 @@ class Matcher:
             for row in summaries(self.session, col(Candidate.id).in_(ids), blocked=True)
         ]
         by_words = {row.group: by_id[row.id] for row in rows if row.id in by_id}
-        cosines, name, found = self._cosines(text, rows, embed), spaced_name(text).lower(), dict[str, Match]()
+        cosines, name, found = self._cosines(text, rows, embed), spaced_name(text).lower(), dict[str, SearchHit]()
         for row in rows:
             words, cosine = by_words.get(row.group, 0), cosines.get(row.id)
             # Without a vector, the best by words is taken to be fairly close.
             meaning = words * 0.9 if cosine is None else cosine / _VERY_CLOSE
             score = _MEANING_SHARE * meaning + (1 - _MEANING_SHARE) * words + (spaced_name(row.name).lower() == name)
             if (words or (cosine or 0) >= _RELATED) and (row.group not in found or score > found[row.group].score):
-                found[row.group] = Match(row, score, cosine)
+                found[row.group] = SearchHit(row, score, cosine)
         least = _WEAKEST * min(1, max((match.score for match in found.values()), default=0))
         return sorted((m for m in found.values() if m.score >= least), key=lambda match: (-match.score, match.row.id))
 
@@ -87,7 +87,7 @@ class Matcher:
         return [match.row for match in found if match.score >= _NEAR_THE_BEST * min(found[0].score, 1.1)]
 
 
-def _meets(match: Match, needed: set[str], rarity: dict[str, float]) -> bool:
+def _meets(match: SearchHit, needed: set[str], rarity: dict[str, float]) -> bool:
     row, cosine = match.row, match.cosine
     if needed:
         subjects = Subjects.from_stored(row.subjects).all

@@ -15,9 +15,10 @@ from skilldesk.queue.meanings import open_meanings
 from skilldesk.queue.originals import members_of
 from skilldesk.queue.plugins import sets_among
 from skilldesk.queue.rows import CandidateSummary, summaries
-from skilldesk.queue.scores import LOCAL, age_in_words, merit
+from skilldesk.queue.scores import LOCAL, age_in_words
+from skilldesk.queue.staleness import Circumstances
 from skilldesk.queue.wants import open_wants
-from skilldesk.queue.worth import IS_READY, Appraiser, Contender
+from skilldesk.queue.worth import IS_READY, Appraised, Appraiser
 from skilldesk.router.model import Vectors
 from skilldesk.skills.text import counted
 from skilldesk.skills.words import first_sentence, overlap, spaced_name, stems
@@ -52,7 +53,7 @@ def best(desk: Desk, appraiser: Appraiser, count: int, listed: Sequence[Candidat
     chosen = _spread(front, [appraiser.appraise(row) for row in listed], count, per_source, likeness, sets)
     for found in (found for found in chosen if found.row.id in sets):
         found.notes.append(f"It stands for {len(sets[found.row.id]):,} more of its plugin.")
-    return [(found.row.id, _why(found, covered)) for found in chosen]
+    return [(found.row.id, _why(found, covered, appraiser.today)) for found in chosen]
 
 
 def rivals(desk: Desk, name: str, count: int = 12) -> list[tuple[int, str]]:
@@ -67,12 +68,14 @@ def rivals(desk: Desk, name: str, count: int = 12) -> list[tuple[int, str]]:
             fit = of_part(appraiser.team.parts[name])
             front = [appraiser.appraise(row, fit) for row in Matcher.open(desk, session).meeting(name)]
         front, _, covered = _looked_at(desk, appraiser, front, [])
-    return [(one.row.id, _why(one, covered)) for one in sorted(front, key=lambda one: -one.worth)[:count]]
+    return [
+        (one.row.id, _why(one, covered, appraiser.today)) for one in sorted(front, key=lambda one: -one.worth)[:count]
+    ]
 
 
 def _looked_at(
-    desk: Desk, appraiser: Appraiser, front: list[Contender], listed: Sequence[CandidateSummary]
-) -> tuple[list[Contender], "_Likeness", Counter[str]]:
+    desk: Desk, appraiser: Appraiser, front: list[Appraised], listed: Sequence[CandidateSummary]
+) -> tuple[list[Appraised], "_SameJob", Counter[str]]:
     """Weighs each by its meaning, and against the register and what was rejected."""
     session, front, vectors = appraiser.session, _originals(appraiser, front), {}
     register = register_rows(session)
@@ -84,7 +87,7 @@ def _looked_at(
         for found in front:
             if found.row.id in vectors and not _is_wanted(found):
                 found.fit = aims.refit(found.fit, vectors[found.row.id])
-    likeness, covered = _Likeness(vectors), covering(register)
+    likeness, covered = _SameJob(vectors), covering(register)
     for found in front:
         # What admissions alone have shown is covered by those very admissions.
         if found.fit.need in appraiser.stated.parts or found.fit.bearing == Bearing.GENERAL:
@@ -107,13 +110,13 @@ def by_promise(desk: Desk, session: Session) -> list[CandidateSummary]:
     return [one.row for one in sorted(found, key=lambda one: (places.get(one.row.id, len(places)), -one.worth))]
 
 
-def _is_wanted(found: Contender) -> bool:
+def _is_wanted(found: Appraised) -> bool:
     return found.fit.bearing == Bearing.WANTED
 
 
-def _front(contenders: Iterable[Contender], size: int, per_source: int) -> list[Contender]:
+def _front(contenders: Iterable[Appraised], size: int, per_source: int) -> list[Appraised]:
     """Those that could reach the list. Only they are worth a closer look."""
-    kept: list[Contender] = []
+    kept: list[Appraised] = []
     for found in contenders:
         kept.append(found)
         if len(kept) > 50 * size:
@@ -121,7 +124,7 @@ def _front(contenders: Iterable[Contender], size: int, per_source: int) -> list[
     return _best_spread(kept, size, per_source)
 
 
-def _best_spread(contenders: list[Contender], size: int, per_source: int) -> list[Contender]:
+def _best_spread(contenders: list[Appraised], size: int, per_source: int) -> list[Appraised]:
     groups, turns, shares, ranked = set(), Counter[str](), Counter[tuple[int, str]](), []
     for found in sorted(contenders, key=lambda found: (-found.worth, found.row.id)):
         if found.row.copy_group not in groups:
@@ -136,7 +139,7 @@ def _best_spread(contenders: list[Contender], size: int, per_source: int) -> lis
     return [found for _, found in ranked[:size]] + general[: size // _GENERAL_EVERY]
 
 
-def _crowding(found: Contender, for_its_need: int, from_its_source: int, per_source: int) -> float:
+def _crowding(found: Appraised, for_its_need: int, from_its_source: int, per_source: int) -> float:
     topic = topics().get(found.fit.need)
     step = _LISTED_BY_KIND.get(topic.kind, _LISTED_ALREADY) if topic else _LISTED_ALREADY
     crowding = (_GUESSED_ALREADY if found.fit.bearing == Bearing.GUESS else step) * log2(1 + for_its_need)
@@ -145,7 +148,7 @@ def _crowding(found: Contender, for_its_need: int, from_its_source: int, per_sou
     return crowding
 
 
-def _share(found: Contender) -> tuple[int, str]:
+def _share(found: Appraised) -> tuple[int, str]:
     """A source has its share of the list for each of the team's own needs, and one for all else."""
     return found.row.source_id, "" if found.fit.bearing in (
         Bearing.GENERAL,
@@ -154,7 +157,7 @@ def _share(found: Contender) -> tuple[int, str]:
     ) else found.fit.need
 
 
-def _asked_for(desk: Desk, appraiser: Appraiser) -> Iterator[Contender]:
+def _asked_for(desk: Desk, appraiser: Appraiser) -> Iterator[Appraised]:
     """What may meet a want, or answers to the team's own words for its work."""
     wants, work = open_wants(appraiser.session), work_of(appraiser.team)
     if not wants and not work:
@@ -176,7 +179,7 @@ def _asked_for(desk: Desk, appraiser: Appraiser) -> Iterator[Contender]:
             yield from (appraiser.appraise(row, of_part(part, 0.85)) for row in rows)
 
 
-def _originals(appraiser: Appraiser, front: list[Contender]) -> list[Contender]:
+def _originals(appraiser: Appraiser, front: list[Appraised]) -> list[Appraised]:
     """Each gives way to the likely original among its waiting copies, in the team's language if there is one."""
     members = members_of(appraiser.session, [found.row for found in front], appraiser.team.language, *IS_READY)
     originals = []
@@ -188,7 +191,7 @@ def _originals(appraiser: Appraiser, front: list[Contender]) -> list[Contender]:
     return sorted(originals, key=lambda found: (-found.worth, found.row.id))
 
 
-def _weigh_exclusions(found: Contender, excluded: list[str]) -> None:
+def _weigh_exclusions(found: Appraised, excluded: list[str]) -> None:
     """For those that the packaged list has no name for."""
     for phrase in excluded:
         if phrase not in topics() and not _is_wanted(found):
@@ -197,7 +200,7 @@ def _weigh_exclusions(found: Contender, excluded: list[str]) -> None:
                 found.fit = replace(found.fit, points=2 * SUNK, bearing=Bearing.FOREIGN, why=f"You ruled out {phrase}.")
 
 
-class _Likeness:
+class _SameJob:
     """Whether two skills do the same job."""
 
     def __init__(self, vectors: dict[int, Vectors]) -> None:
@@ -217,24 +220,24 @@ class _Likeness:
 
 
 def _spread(
-    front: list[Contender],
-    listed: list[Contender],
+    front: list[Appraised],
+    listed: list[Appraised],
     count: int,
     per_source: int,
-    likeness: _Likeness,
+    likeness: _SameJob,
     sets: Mapping[int, frozenset[int]],
-) -> list[Contender]:
+) -> list[Appraised]:
     """One at a time, each the best once those before it have made their needs less pressing."""
-    needs, shares, chosen, repeats = Counter[str](), Counter[tuple[int, str]](), list[Contender](), set[int]()
+    needs, shares, chosen, repeats = Counter[str](), Counter[tuple[int, str]](), list[Appraised](), set[int]()
 
-    def take(taken: Contender) -> None:
+    def take(taken: Appraised) -> None:
         mates = sets.get(taken.row.id, ())
         front[:] = [found for found in front if found is not taken and (_is_wanted(found) or found.row.id not in mates)]
         needs[taken.fit.need] += bool(taken.fit.need)
         shares[_share(taken)] += 1
         repeats.update(found.row.id for found in front if likeness.holds(found.row, taken.row))
 
-    def value(found: Contender) -> float:
+    def value(found: Appraised) -> float:
         crowding = _crowding(found, needs[found.fit.need], shares[_share(found)], per_source)
         return found.worth - crowding - _LOOKALIKE * (found.row.id in repeats)
 
@@ -250,12 +253,12 @@ def _spread(
     return chosen
 
 
-def _why(found: Contender, register: Counter[str]) -> str:
+def _why(found: Appraised, register: Counter[str], today: Circumstances) -> str:
     row, fit, covered = found.row, found.fit.why, register[found.fit.need]
     if fit and not fit.endswith("."):
         # What the register has for a phrase is not counted here, so nothing is claimed.
         is_counted = found.fit.need in topics() and not fit.startswith("You admitted")
         fit += f"; the register has {f'{covered:,}' if covered else 'nothing'} for it." if is_counted else "."
     judge = "the local judge" if row.judged_by == LOCAL else row.judged_by
-    scored = f"Scored {merit(row)} by {judge}" if row.judged_by else "The model gave no verdict"
+    scored = f"Scored {today.merit(row)} by {judge}" if row.judged_by else "The model gave no verdict"
     return " ".join(filter(None, [fit, *found.notes, f"{scored}, {age_in_words(row.last_change)}."]))

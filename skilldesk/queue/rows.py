@@ -31,6 +31,7 @@ class CandidateSummary(NamedTuple):
     alarms: int
     copy_group: str
     subjects: str
+    acts_on: str
     state: State
 
     @property
@@ -73,6 +74,8 @@ class CandidateRow(SQLModel):
     quality: int | None
     freshness: int | None
     group: str
+    # What lowers its freshness today, besides its age.
+    stale: list[str] = []
     # Why it is on the shortlist; and in the whole queue, a copy that has been decided.
     why: str = ""
     copy_of: DecidedCopy | None = None

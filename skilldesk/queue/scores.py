@@ -1,10 +1,9 @@
-"""A candidate's score as of today. Verdicts are timeless; age is applied here."""
+"""How a score is made up. Verdicts are timeless; age is applied here."""
 
 from datetime import datetime
 
-from skilldesk.queue.rows import CandidateSummary
 from skilldesk.skills.text import counted
-from skilldesk.store.tables import Candidate, now
+from skilldesk.store.tables import now
 
 LOCAL = "local"
 _AGE_FACTORS = ((180, 1.0), (365, 0.85), (730, 0.65))
@@ -20,15 +19,6 @@ def freshness_today(freshness: int, last_change: datetime | None) -> int:
 
 def overall(quality: int, freshness: int) -> int:
     return round(0.75 * quality + 0.25 * freshness)
-
-
-def merit(candidate: Candidate | CandidateSummary) -> int:
-    """What orders the queue. Unlike the score, it keeps the local estimate when Claude gave no verdict."""
-    return overall(candidate.quality or 0, freshness_today(candidate.freshness or 0, candidate.last_change))
-
-
-def score_of(candidate: Candidate | CandidateSummary) -> int | None:
-    return merit(candidate) if candidate.judged_by else None
 
 
 def age_in_words(last_change: datetime | None) -> str:

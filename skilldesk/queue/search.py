@@ -6,6 +6,7 @@ from skilldesk.queue.listing import Filter, row_of
 from skilldesk.queue.matching import Matcher
 from skilldesk.queue.originals import members_of
 from skilldesk.queue.rows import CandidateRow, CandidateSummary, DecidedCopy
+from skilldesk.queue.staleness import Circumstances
 from skilldesk.queue.team import load_team
 from skilldesk.skills.text import storable
 from skilldesk.store.desk import Desk
@@ -33,7 +34,8 @@ def find(desk: Desk, text: str, count: int = 20, wanted: Filter | None = None) -
             depth *= 5
         leaders = {min(group, key=lambda row: row.state != State.ADMITTED).id: group for group in groups[:count]}
         whole = select(Candidate, Source.location).join(Source).where(col(Candidate.id).in_(list(leaders)))
-        rows = {candidate.id: row_of(candidate, source) for candidate, source in session.exec(whole)}
+        today = Circumstances(session)
+        rows = {candidate.id: row_of(candidate, source, today) for candidate, source in session.exec(whole)}
     for number, group in leaders.items():
         rows[number].folded = len(group) - 1
         if refused := next((row for row in group if row.state in REFUSED_STATES and row.id != number), None):

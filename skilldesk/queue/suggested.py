@@ -5,7 +5,7 @@ from posixpath import dirname
 
 from sqlmodel import Session, col, select
 
-from skilldesk.queue.scores import merit
+from skilldesk.queue.staleness import Circumstances
 from skilldesk.settings.load import QueueSettings
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.layout import ancestors
@@ -45,7 +45,7 @@ def lifted(session: Session, settings: QueueSettings) -> dict[int, str]:
             for candidate in pointed_at(session, source, suggestion.folder)
             if candidate.rules and (candidate.state == State.WAITING or candidate.id in answered)
         ]
-        for candidate in sorted(meant, key=merit, reverse=True)[: settings.per_source]:
+        for candidate in sorted(meant, key=Circumstances(session).merit, reverse=True)[: settings.per_source]:
             if candidate.state == State.WAITING:
                 said = f"{suggestion.who} suggested it: “{one_line(suggestion.reason, 300)}”"
                 reasons.setdefault(candidate.id, []).append(said)

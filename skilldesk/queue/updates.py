@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from sqlmodel import Session, col, select
 
-from skilldesk.queue.scores import merit
+from skilldesk.queue.staleness import Circumstances
 from skilldesk.skills.diff import difference
 from skilldesk.skills.files import File, main_file
 from skilldesk.skills.findings import Finding, Severity
@@ -94,7 +94,10 @@ def update_ids(db: Database) -> list[int]:
 
 
 def waiting_updates(session: Session) -> list[Update]:
-    return [_update(session, candidate, entry) for candidate, entry in session.exec(_waiting).all()]
+    if not (rows := session.exec(_waiting).all()):
+        return []
+    today = Circumstances(session)
+    return [_update(session, candidate, entry, today) for candidate, entry in rows]
 
 
 def combined_diff(updates: Sequence[Update]) -> str:
@@ -142,7 +145,7 @@ def _reach(files: Iterable[File], main: str) -> set[tuple[str, str]]:
     return {(kind, seen.text) for kind, all_seen in reach_of(list(files), main).by_kind.items() for seen in all_seen}
 
 
-def _update(session: Session, candidate: Candidate, entry: Entry) -> Update:
+def _update(session: Session, candidate: Candidate, entry: Entry, today: Circumstances) -> Update:
     admitted = session.get_one(Candidate, entry.candidate_id)
     if not (seen := _compared.get(digests := (admitted.digest, candidate.digest))):
         if len(_compared) >= _MOST_REMEMBERED:
@@ -153,6 +156,7 @@ def _update(session: Session, candidate: Candidate, entry: Entry) -> Update:
     warned = (finding.file for finding in candidate.findings if finding.severity != Severity.INFO)
     configuration = {path for path in warned if not path.lower().endswith(_PROSE)}
     unseen = [finding for finding in new_findings(admitted.findings, candidate.findings) if finding.rule != "script"]
+    fall = today.merit(admitted) - today.merit(candidate)
     found = {
         # Findings that have not been looked for yet count as new.
         Change.NEW_FINDING: not candidate.rules or unseen,
@@ -162,7 +166,7 @@ def _update(session: Session, candidate: Candidate, entry: Entry) -> Update:
         Change.BINARY: seen.binary,
         Change.CONFIGURATION: seen.changed & configuration - scripts,
         Change.NEW_LICENCE: candidate.licence != admitted.licence,
-        Change.SCORE_FELL: candidate.judged_by == admitted.judged_by and merit(candidate) <= merit(admitted) - _FALL,
+        Change.SCORE_FELL: candidate.judged_by == admitted.judged_by and fall >= _FALL,
         Change.RENAMED: candidate.name != admitted.name,
         Change.REWRITE: seen.is_rewrite,
     }

@@ -13,12 +13,12 @@ from skilldesk.queue.lessons import lessons_of
 from skilldesk.queue.missed import would_serve
 from skilldesk.queue.originals import owner_in
 from skilldesk.queue.rows import CandidateSummary, summaries
-from skilldesk.queue.scores import merit
+from skilldesk.queue.staleness import Circumstances
 from skilldesk.queue.subjects import Subjects
-from skilldesk.queue.team import load_team
+from skilldesk.queue.trial_results import latest_conclusions
 from skilldesk.skills.text import counted
 from skilldesk.store.tables import Candidate, Entry, Source
-from skilldesk.store.vocabulary import State
+from skilldesk.store.vocabulary import Conclusion, State
 
 IS_READY = (col(Candidate.state) == State.WAITING, col(Candidate.rules) != "")
 _QUALITY = 0.5
@@ -26,10 +26,11 @@ _MAKER, _LEARNT_SOURCE, _ALARMED, _COPY_OF_DECIDED, _FIXTURE = 10, 30, -30, -60,
 # For each request that it would have served, and at most.
 _MISSED, _MOST_FOR_MISSED = 40, 160
 _IN_TEAMS_LANGUAGE, _IN_ANOTHER_LANGUAGE = 10, -55
+_TRIED = {Conclusion.HELPS: 20, Conclusion.HARMS: -40}
 
 
 @dataclass
-class Contender:
+class Appraised:
     row: CandidateSummary
     fit: Fit
     # The points for all but its fit, and what "Why it is here" says of them.
@@ -49,7 +50,8 @@ class Appraiser:
     """Holds what is known of the team and its past decisions, to weigh any number of candidates against."""
 
     def __init__(self, session: Session) -> None:
-        self.session, self.stated = session, load_team(session)
+        self.session, self.today = session, Circumstances(session)
+        self.stated = self.today.team
         self.lessons = lessons_of(session, self.stated)
         self.team = self.lessons.added_to(self.stated)
         self.fit = lru_cache(50_000)(lambda stored: fit_of(Subjects.from_stored(stored), self.team, self.lessons))
@@ -61,18 +63,20 @@ class Appraiser:
         self._decided_groups = {group: (state, skill) for _, group, state, skill in decided if state != State.SNOOZED}
         self._admitted_skills = set(session.exec(select(Entry.skill_id)))
         self._missed = {row.id: row for row in would_serve(session)}
+        self._tried = latest_conclusions(session)
 
     def is_open(self, row: CandidateSummary) -> bool:
         """Not the very bytes of something decided, nor an update, which is listed anyway."""
         return row.digest not in self._decided_digests and row.skill_id not in self._admitted_skills
 
-    def waiting(self) -> Iterator[Contender]:
+    def waiting(self) -> Iterator[Appraised]:
         """One at a time, so that memory does not grow with the queue."""
         return (self.appraise(row) for row in summaries(self.session, *IS_READY) if self.is_open(row))
 
-    def appraise(self, row: CandidateSummary, fit: Fit | None = None) -> Contender:
+    def appraise(self, row: CandidateSummary, fit: Fit | None = None) -> Appraised:
         """It runs on all that waits, so whatever it needs is loaded beforehand."""
-        found = Contender(row, fit or self.fit(row.subjects), _QUALITY * merit(row) + _ALARMED * bool(row.alarms))
+        points = _QUALITY * self.today.merit(row) + _ALARMED * bool(row.alarms)
+        found = Appraised(row, fit or self.fit(row.subjects), points)
         if (language := row.subjects[:2] or ENGLISH) != ENGLISH:
             points = _IN_TEAMS_LANGUAGE if language == self.team.language else _IN_ANOTHER_LANGUAGE
             found.adjust(points, f"It is in {NAMES[language]}.")
@@ -88,6 +92,8 @@ class Appraiser:
             )
         if missed := self._missed.get(row.id):
             found.adjust(min(_MISSED * missed.requests, _MOST_FOR_MISSED), missed.in_words)
+        if (conclusion := self._tried.get(row.digest)) in _TRIED:
+            found.adjust(_TRIED[conclusion], f"A trial found that it {conclusion}.")
         if is_fixture(row.path):
             found.adjust(_FIXTURE, "Its path suggests a fixture or a template.")
         return found

@@ -16,7 +16,7 @@ from skilldesk.store.tables import Candidate, Entry
 
 
 @dataclass
-class Batch:
+class Admissions:
     # By id, why each comes that the person did not name.
     brought: dict[int, str] = field(default_factory=dict)
     missing: list[str] = field(default_factory=list)
@@ -24,9 +24,9 @@ class Batch:
     could_bring: bool = False
 
 
-def batch_for(db: Database, ids: Sequence[int], *, with_needs: bool, with_plugin: bool = False) -> Batch:
+def batch_for(db: Database, ids: Sequence[int], *, with_needs: bool, with_plugin: bool = False) -> Admissions:
     """Only what waits in the same source is brought, and never in place of an entry that has its name."""
-    batch = Batch()
+    batch = Admissions()
     with db.read() as session:
         members = [get_candidate(session, number) for number in ids]
         skills, names = {member.skill_id for member in members}, set(map(routed_name, members))

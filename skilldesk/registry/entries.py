@@ -10,6 +10,7 @@ from sqlmodel import Session, col, select
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.queue.rows import DecisionRow
+from skilldesk.queue.staleness import stale_entries
 from skilldesk.registry.check_ins import picks_by_machine
 from skilldesk.registry.needs import needed_names
 from skilldesk.router.entry import Outcome
@@ -54,6 +55,8 @@ class EntryRow(RoutedEntry):
     update: int | None
     gone: bool
     picks: int
+    # Why it has gone stale, if it has.
+    stale: list[str]
 
 
 def acknowledgement(decision: Decision) -> str:
@@ -133,7 +136,7 @@ def list_entries(db: Database) -> list[EntryRow]:
         picks = Counter(dict(session.exec(runs).all()))
         for counts in (counts for weeks in picks_by_machine(session).values() for counts in weeks.values()):
             picks.update(counts)
-        needs = needed_names(session)
+        needs, stale = needed_names(session), {row.entry: row.reasons for row in stale_entries(session)}
         rows = session.exec(
             select(Entry, Skill, Source, Decision)
             .join(Skill, col(Skill.id) == Entry.skill_id)
@@ -152,6 +155,7 @@ def list_entries(db: Database) -> list[EntryRow]:
             update=updates.get(entry.skill_id),
             gone=skill.gone or source.result in (SourceResult.GONE, SourceResult.UNAVAILABLE),
             picks=picks.get(entry.name, 0),
+            stale=stale.get(entry.name, []),
         )
         for entry, skill, source, decision in sorted(rows, key=lambda row: row[0].name)
     ]

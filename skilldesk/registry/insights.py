@@ -8,6 +8,8 @@ from sqlalchemy import func
 from sqlmodel import Session, col, select
 
 from skilldesk.queue.missed import WouldServe, would_serve
+from skilldesk.queue.staleness import StaleEntry
+from skilldesk.queue.trial_results import TrialResult, trials_of
 from skilldesk.registry import usage
 from skilldesk.registry.check_ins import picks_by_machine
 from skilldesk.registry.collections import collection_names
@@ -16,8 +18,7 @@ from skilldesk.registry.fleet import served_versions
 from skilldesk.router.entry import Outcome
 from skilldesk.skills.check_in import monday_of, recent_weeks
 from skilldesk.skills.collections import within
-from skilldesk.skills.entry import Kind
-from skilldesk.skills.text import estimated_tokens
+from skilldesk.skills.listing import listed_tokens
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Entry, Pick, Spend, now
 
@@ -68,6 +69,9 @@ class Insights:
     picks: list[EntryPicks]
     prompt_tokens: list[PromptCost]
     judge_usd_by_week: list[float]
+    # Newest first.
+    trials: list[TrialResult]
+    stale: list[StaleEntry]
 
 
 def insights(desk: Desk) -> Insights:
@@ -77,7 +81,7 @@ def insights(desk: Desk) -> Insights:
         picks = session.exec(select(Pick.name, Pick.outcome, Pick.confidence, Pick.request)).all()
         requests = session.exec(select(func.count()).where(Pick.position == 0)).one()
         weekly, collections, spent = _weekly_picks(session), collection_names(session), _weekly_spend(session)
-        waiting = would_serve(session)
+        waiting, trials = would_serve(session), trials_of(session)
     sure = defaultdict(list)
     for name, outcome, confidence, _ in picks:
         sure[name].append(outcome == Outcome.RUN and confidence >= _UNSURE)
@@ -97,18 +101,12 @@ def insights(desk: Desk) -> Insights:
         weeks=weeks,
         picks=sorted((EntryPicks(name, sum(n), n) for name, n in rows if any(n)), key=lambda row: -row.picks),
         prompt_tokens=[
-            PromptCost(
-                name,
-                len(members := within(entries, [name] if name else [])),
-                sum(
-                    estimated_tokens(f"- {entry.slug}: {entry.description}\n")
-                    for entry in members
-                    if entry.kind in (Kind.SKILL, Kind.AGENT) and not entry.user_only
-                ),
-            )
+            PromptCost(name, len(members := within(entries, [name] if name else [])), sum(map(listed_tokens, members)))
             for name in ["", *collections]
         ],
         judge_usd_by_week=[round(spent[week], 4) for week in weeks],
+        trials=trials,
+        stale=[StaleEntry(entry.name, entry.stale) for entry in entries if entry.stale],
     )
 
 

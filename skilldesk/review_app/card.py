@@ -27,6 +27,7 @@ _DECIDED_BY = {
 
 def draw_card(viewer: Viewer, known: CandidateDetails, why: str) -> None:
     facts = [*([Fact("Why it is here", why)] if why else []), *_standing(viewer, known), *contents(viewer, known)]
+    facts += [Fact("Trial", trial.in_words) for trial in known.trials[:1]]
     facts += needs.facts(viewer, known, known.entry.name if known.entry else "")
     draw("candidate", known, known.row, facts, has_model(viewer.desk.settings.judge))
 

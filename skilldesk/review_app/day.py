@@ -14,14 +14,15 @@ from skilldesk.daily.summary import summary
 from skilldesk.queue.listing import waiting_count
 from skilldesk.queue.shortlist import decided_today, shortlist, today
 from skilldesk.registry.entries import DONE
+from skilldesk.registry.plan import index_entry
 from skilldesk.registry.undoing import last_undoable
 from skilldesk.review_app import decisions, log_page
 from skilldesk.review_app.address import Link, to
 from skilldesk.review_app.confirming import decision_button
 from skilldesk.review_app.drawing import draw
 from skilldesk.review_app.viewer import Viewer, say
-from skilldesk.skills.entry import Kind
-from skilldesk.skills.text import counted, estimated_tokens
+from skilldesk.skills.listing import listed_tokens
+from skilldesk.skills.text import counted
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Decision, EntryVersion
 
@@ -87,7 +88,7 @@ def changes(decided: Sequence[Decision]) -> Iterator[str]:
 
 
 def _listed_tokens(entry: EntryVersion) -> int:
-    return estimated_tokens(f"{entry.name}: {entry.description}") if entry.kind == Kind.SKILL else 0
+    return listed_tokens(index_entry(entry.as_entry()))
 
 
 def _more(viewer: Viewer) -> None:

@@ -11,7 +11,8 @@ from skilldesk.queue.lessons import Rejection
 from skilldesk.queue.rows import DecisionRow
 from skilldesk.registry import decide
 from skilldesk.registry.decide import Seen
-from skilldesk.registry.plan import needs_repair, plan_for
+from skilldesk.registry.examples import cases_for, offered_examples, with_examples
+from skilldesk.registry.plan import Edits, needs_repair, plan_for
 from skilldesk.review_app.collections_tab import choose_collections
 from skilldesk.review_app.confirming import Decide, Pending, decision_button, showing, simply
 from skilldesk.review_app.drafts import draft
@@ -62,6 +63,8 @@ def admitting(viewer: Viewer, known: CandidateDetails, then: int | None) -> Pend
                 edits = replace(edits, repair=False)
                 draw("note", f"{error} It will be served as it is.", "warning")
         showing((plan.entry.model_dump(), replacing, brought), typed=(new_name, bool(brought)))
+        edits = _choose_examples(viewer, candidate.id, plan.entry.name, edits)
+        plan = plan_for(viewer.desk, candidate.id, edits, together)
         edits = replace(edits, collections=choose_collections(viewer, candidate, plan.entry.collections))
         draw("routing", plan.entry)
         if changes := difference(plan.upstream, plan.served):
@@ -78,6 +81,21 @@ def admitting(viewer: Viewer, known: CandidateDetails, then: int | None) -> Pend
         return admit
 
     return Pending("Admit", body, then=then)
+
+
+def _choose_examples(viewer: Viewer, number: int, name: str, edits: Edits) -> Edits:
+    # Kept from when the dialog opened, so that a verdict which arrives meanwhile adds none unseen.
+    key = f"examples-{st.session_state['pending'].token}"
+    if key not in st.session_state:
+        st.session_state[key] = offered_examples(viewer.desk.db, number)
+    if edits.examples is None and (offered := st.session_state[key]):
+        draw("bullets", "Example requests, from the judge and the publisher", offered)
+        edits = replace(edits, examples=offered if st.checkbox("Route by these too", value=True) else [])
+    picked = []
+    for case, task in cases_for(viewer.desk.db, name).items():
+        draw("soft", f"Saved case {case}: “{one_line(task, 400)}”")
+        picked += [case] * st.checkbox(f"Take case {case} as an example, which exports it")
+    return with_examples(viewer.desk.db, number, edits, picked) if picked else edits
 
 
 def rejecting(viewer: Viewer, seen: Sequence[Seen], subject: str, detail: str, then: int | None = None) -> Pending:

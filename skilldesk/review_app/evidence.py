@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from skilldesk.queue.details import CandidateDetails
-from skilldesk.review_app import editing, needs
+from skilldesk.review_app import editing, needs, trial_view
 from skilldesk.review_app.address import Link, asked, to
 from skilldesk.review_app.drawing import draw, plain, table
 from skilldesk.review_app.reading import draw_diff, draw_files, line_link, next_finding, place_of
@@ -32,6 +32,7 @@ def draw_views(viewer: Viewer, known: CandidateDetails) -> None:
     views |= {"Changes": _changes} if known.admitted else {}
     views |= {f"Needs ({len(known.needs)})": needs.needs_view} if known.needs else {}
     views |= {f"Plugin ({len(known.plugin_mates)} more)": needs.plugin_view} if known.plugin_mates else {}
+    views["Trial"] = trial_view.view
     labels = {label.split()[0].lower(): label for label in views}
     chosen = labels.get(asked("view"), "Changes" if known.admitted and candidate.state in OPEN_STATES else "Files")
     links = [

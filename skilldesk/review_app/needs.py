@@ -10,7 +10,7 @@ from skilldesk.judge.prepare import prepare
 from skilldesk.queue.details import CandidateDetails, get_candidate
 from skilldesk.queue.needs import NOT_INSTALLED, NeedState, Supply
 from skilldesk.queue.plugins import plugin_name
-from skilldesk.queue.scores import score_of
+from skilldesk.queue.staleness import circumstances_of
 from skilldesk.registry import decide
 from skilldesk.registry.batch import batch_for
 from skilldesk.registry.decide import Seen
@@ -86,7 +86,7 @@ def plugin_view(viewer: Viewer, known: CandidateDetails) -> None:
         {
             "Name": lambda member: Link(member.name, to("Review", candidate=member.id)),
             "Kind": "kind",
-            "Score": score_of,
+            "Score": known.today.score,
             "Alarms": lambda member: member.alarms or "",
             "Description": lambda member: one_line(member.description),
         },
@@ -149,7 +149,8 @@ def _loaded(viewer: Viewer, ids: Collection[int]) -> list[Candidate]:
 
 def _shown(viewer: Viewer, candidate: Candidate, why: str, together: Collection[int]) -> Seen:
     plan = plan_for(viewer.desk, candidate.id, Edits(), together)
-    draw("member", candidate, score_of(candidate), why, counted(len(plan.served), "file"))
+    score = circumstances_of(viewer.desk.db).score(candidate)
+    draw("member", candidate, score, why, counted(len(plan.served), "file"))
     if alarms := alarms_among(candidate.findings):
         draw("findings", alarms)
     if changes := difference(plan.upstream, plan.served):

@@ -50,9 +50,11 @@ def _entries(viewer: Viewer) -> None:
         text = st.text_input(
             "Search", placeholder=hint, live="300ms", key="find", bind="query-params", label_visibility="collapsed"
         )
-        needs_attention = st.toggle("Updates and vanished sources only", key="attention", bind="query-params")
+        needs_attention = st.toggle("Updated, vanished or stale only", key="attention", bind="query-params")
         st.download_button("Download the export", lambda: export_as_zip(desk), f"{desk.settings.export.name}.zip")
-    rows = [entry for entry in matching(entries, text) if not needs_attention or entry.update or entry.gone]
+    rows = [
+        entry for entry in matching(entries, text) if not needs_attention or entry.update or entry.gone or entry.stale
+    ]
     if not rows:
         links = [Link("Search the queue", to("Queue", q=text))]
         return draw("empty", "Nothing matches", "Try fewer words, or look among the candidates.", links)

@@ -6,7 +6,6 @@ import streamlit as st
 
 from skilldesk.judge.prepare import prepare
 from skilldesk.queue.details import CandidateDetails, details_of
-from skilldesk.queue.scores import score_of
 from skilldesk.queue.shortlist import decided_today, shortlist
 from skilldesk.registry.plan import routed_name
 from skilldesk.registry.undoing import last_undoable
@@ -42,7 +41,7 @@ def page(viewer: Viewer) -> None:
     with st.container(key="split"):
         side, main = st.columns([1, 4.2], gap="medium")
     with side:
-        rows = [(candidate, routed_name(candidate), score_of(candidate)) for candidate, _ in listed]
+        rows = [(candidate, routed_name(candidate), known.today.score(candidate)) for candidate, _ in listed]
         draw("shortlist", rows, number, decided_today(viewer.desk))
     with main:
         _buttons(viewer, known, ids)

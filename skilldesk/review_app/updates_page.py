@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from skilldesk.judge.prepare import prepare
+from skilldesk.queue.staleness import StaleEntry, stale_entries
 from skilldesk.queue.updates import Update, combined_diff, gone_upstream, update_ids, waiting_updates
 from skilldesk.registry import decide
 from skilldesk.registry.decide import Seen
 from skilldesk.review_app.address import Link, to
 from skilldesk.review_app.confirming import Pending, decision_button, simply
-from skilldesk.review_app.drawing import draw, table
+from skilldesk.review_app.drawing import Columns, draw, table
 from skilldesk.review_app.reading import draw_diff
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.skills.text import counted
@@ -18,10 +19,17 @@ from skilldesk.store.vocabulary import State
 def page(viewer: Viewer) -> None:
     prepare(viewer.desk, only=update_ids(viewer.desk.db))
     with viewer.desk.db.read() as session:
-        updates, gone = waiting_updates(session), gone_upstream(session)
+        updates, gone, stale = waiting_updates(session), gone_upstream(session), stale_entries(session)
     if gone:
         draw("heading", "Deleted upstream")
         table(gone, {"Entry": lambda row: Link(row.entry, to("Register", entry=row.entry)), "What happened": "notice"})
+    if stale:
+        draw("heading", "Gone stale")
+        columns: Columns[StaleEntry] = {
+            "Stale entry": lambda row: Link(row.entry, to("Register", entry=row.entry)),
+            "Why": lambda row: " ".join(row.reasons),
+        }
+        table(stale, columns)
     if not updates:
         return draw("empty", "No updates wait", "When an admitted skill changes upstream, the change is shown here.")
     small = [update for update in updates if update.is_small]

@@ -21,6 +21,9 @@ def tab(viewer: Viewer) -> None:
     left, right = st.columns([3, 2], gap="large")
     with left:
         _picks(found)
+        if found.trials:
+            draw("heading", "Trials")
+            table(found.trials, {"Skill": "name", "Result": "in_words"}, 5)
     with right:
         draw("heading", "Tokens that each collection adds to every prompt")
         draw("bars", {cost.collection or "All": cost.tokens for cost in found.prompt_tokens})

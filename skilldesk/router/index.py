@@ -105,11 +105,19 @@ def _searcher(folder: Path) -> tantivy.Searcher:
         return keywords.searcher()
 
 
+class OtherFormat(ValueError):
+    """An earlier release's entries can still be read."""
+
+    def __init__(self, entries: list[IndexEntry]) -> None:
+        super().__init__("it was built by another release")
+        self.entries = entries
+
+
 class Index:
     def __init__(self, folder: Path) -> None:
         contents = json.loads((folder / "contents.json").read_bytes())
         if contents["format"] != FORMAT:
-            raise ValueError("it was built by another release")
+            raise OtherFormat([IndexEntry(**row) for row in contents["entries"]] if contents["format"] < FORMAT else [])
         self._parts = {folder / name: facts for name, facts in contents["parts"].items()}
         # tantivy panics on a damaged file. The large arrays of plain numbers can do no such harm, and are not read.
         for path, (size, recorded) in self._parts.items():

@@ -40,7 +40,7 @@ class LiveRouter:
                     index = Index(self.published.builds / pointer.build)
                 except (OSError, ValueError, KeyError, TypeError, EOFError) as error:
                     if self.published.pointer() == pointer:
-                        raise NoIndex(f"The index is damaged ({error}). `skilldesk doctor` rebuilds it.") from None
+                        raise NoIndex(f"The index is damaged ({error}). `skilldesk doctor` rebuilds it.") from error
                 else:
                     self._opened = pointer.build, Router.over(index, self.options)
             if self._opened and self._opened[0] == pointer.build:

@@ -2,6 +2,7 @@
 
 import base64
 import logging
+import posixpath
 import threading
 from importlib import metadata
 from typing import Any
@@ -92,12 +93,15 @@ def mcp_server(follower: RegisterFollower) -> MCPServer:
     @server.tool(annotations=_READ_ONLY)
     def read_skill(name: str, path: str = "") -> dict[str, Any]:
         """Read an approved skill's instructions or, given a path from its list of files, another of its files."""
-        name, path = followed(name, path)
         try:
             entry, files = served_files(follower.desk.db, name)
+            # A path leaves the skill only by a link that its approved text holds.
+            if path.startswith("../") and any(path.encode() in file.data for file in files):
+                name, path = followed(name, path)
+                entry, files = served_files(follower.desk.db, name)
         except SkilldeskError as error:
             raise ToolError(str(error)) from None
-        file = next((file for file in files if file.path == (path or main_file(entry.kind))), None)
+        file = next((file for file in files if file.path == posixpath.normpath(path or main_file(entry.kind))), None)
         if not file:
             raise ToolError(f"{entry.name} has no such file. Call read_skill without a path for its list of files.")
         body = {} if file.is_binary else {"text": file.text}

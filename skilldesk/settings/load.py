@@ -85,6 +85,13 @@ class JudgeSettings(Section):
         return self
 
 
+class TrialSettings(Section):
+    tasks: int = Field(default=12, ge=1, le=200)
+    budget_usd: float = Field(default=0.25, ge=0)
+    top: int = Field(default=0, ge=0)
+    use_cases: bool = False
+
+
 class DailySettings(Section):
     at: time = time(6, 0)
     zone: ZoneInfo | None = None
@@ -163,6 +170,7 @@ class Settings(BaseSettings):
     lock_seconds: float = Field(default=30, gt=0)
     github: GitHubSettings = GitHubSettings()
     judge: JudgeSettings = JudgeSettings()
+    trial: TrialSettings = TrialSettings()
     daily: DailySettings = DailySettings()
     queue: QueueSettings = QueueSettings()
     router: RouterSettings = RouterSettings()

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from skilldesk.skills.entry import Kind, RoutedEntry
+from skilldesk.skills.text import estimated_tokens
 
 # Claude Code's figures: what it keeps of one description, and its budget, like Codex's, where it knows no better.
 _LISTED_CHARACTERS, LISTING_BUDGET = 1536, 8000
@@ -10,6 +11,12 @@ _LISTED_CHARACTERS, LISTING_BUDGET = 1536, 8000
 
 def listing_cost(name: str, description: str) -> int:
     return len(name) + min(len(description), _LISTED_CHARACTERS)
+
+
+def listed_tokens(entry: RoutedEntry) -> int:
+    """What it adds to every prompt of an agent that holds it."""
+    is_listed = entry.kind in (Kind.SKILL, Kind.AGENT) and not entry.user_only
+    return estimated_tokens(f"- {entry.slug}: {entry.description}\n") if is_listed else 0
 
 
 def over_budget(entries: Iterable[RoutedEntry], whose: str) -> list[str]:

@@ -45,7 +45,7 @@ _MARKED = re.compile(r"[`*/$@:(\"'\[]$")
 _WORDS_FROM_VERB = 6
 
 
-class Mention:
+class Naming:
     def __init__(self, text: str, offset: int) -> None:
         self._above, self._below = text[max(0, offset - 10_000) : offset], text[offset : offset + 200]
         self._before = _BRACKETED.sub("", _SENTENCE_END.split(self._above[-400:])[-1])

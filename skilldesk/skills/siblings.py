@@ -11,7 +11,7 @@ from skilldesk.skills.layout import Found
 from skilldesk.skills.needs import Need, NeedKind
 from skilldesk.skills.neighbourhood import Neighbourhood, Sibling, name_by_path
 from skilldesk.skills.references import is_prose, line_at, text_of
-from skilldesk.skills.requiring import Mention
+from skilldesk.skills.requiring import Naming
 
 _MOST_MENTIONS, _MOST_POINTERS = 50, 20
 _BUILT_IN = "general-purpose"
@@ -36,7 +36,7 @@ def siblings_of(around: Neighbourhood, found: Found, held: Sequence[Held], links
     for link in sorted(mentions, key=lambda link: (order[link.held.file.path], link.offset)):
         sibling, path = link.sibling, link.held.file.path
         if not (earlier := needs.get(sibling.path or sibling.name)) or not earlier.required:
-            required = _instructs(link.held) and Mention(texts[path], link.offset).is_required(
+            required = _instructs(link.held) and Naming(texts[path], link.offset).is_required(
                 in_main_file=link.held.upstream == found.path,
                 skill_to_agent=(found.kind, sibling.kind) == (Kind.SKILL, Kind.AGENT),
             )

@@ -38,17 +38,17 @@ def mentions(text: str, *, terse: bool = False) -> list[Mention]:
 
 def version_fits(named: tuple[str, ...], used: str) -> bool:
     """Whether text that names these versions suits a project on `used`. It does when either is unknown."""
-    own = _numbers(used)
+    own = version_numbers(used)
 
     def fits(version: str) -> bool:
-        numbers = _numbers(version)
+        numbers = version_numbers(version)
         shared = min(len(own), len(numbers))
         return own[:shared] >= numbers[:shared] if version.endswith("+") else own[:shared] == numbers[:shared]
 
     return not named or not own or any(map(fits, named))
 
 
-def _numbers(version: str) -> list[int]:
+def version_numbers(version: str) -> list[int]:
     return [int(part) for part in re.findall(r"\d+", version)]
 
 

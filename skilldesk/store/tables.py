@@ -141,6 +141,10 @@ class Candidate(Numbered, table=True):
     sketch: bytes = b""
     # What it is about, in the form of `queue.subjects`; empty until it has been examined.
     subjects: str = Field(default="", sa_column_kwargs={"server_default": ""})
+    # The versions that it acts on, in the form of `queue.acted_on`.
+    acts_on: str = Field(default="", sa_column_kwargs={"server_default": ""})
+    # "words" or "meaning", once its findings include the second reading's.
+    read_by: str = Field(default="", sa_column_kwargs={"server_default": ""})
 
 
 class LetGo(SQLModel, table=True):

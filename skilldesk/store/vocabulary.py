@@ -60,5 +60,24 @@ class RunStatus(StrEnum):
     INTERRUPTED = "interrupted"
 
 
+class TaskOrigin(StrEnum):
+    TEAM = "the team's cases"
+    PUBLISHER = "the publisher's evaluations"
+    DESCRIPTION = "the description"
+
+
+class PairResult(StrEnum):
+    WIN = "win"
+    TIE = "tie"
+    LOSS = "loss"
+
+
+class Conclusion(StrEnum):
+    HELPS = "helps"
+    HARMS = "harms"
+    NO_DIFFERENCE = "no clear difference"
+    CANNOT_TELL = "cannot tell"
+
+
 OPEN_STATES = (State.WAITING, State.SNOOZED)
 REFUSED_STATES = (State.REJECTED, State.REVOKED)

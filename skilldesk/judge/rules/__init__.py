@@ -22,7 +22,7 @@ from skilldesk.skills.secrets import find_secrets
 from skilldesk.skills.snapshot import Omitted
 
 # Raise it when a rule changes, and every stored candidate is examined again.
-VERSION = 3
+VERSION = 4
 _MOST_IN_A_FILE, _MOST_IN_A_SKILL = 5, 100
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from functools import cached_property
 from typing import Literal, TypeVar
 
 from sqlalchemy import func
@@ -13,7 +14,7 @@ from skilldesk.queue import lifecycle
 from skilldesk.queue.changes import queue_changed
 from skilldesk.queue.lifecycle import Happening
 from skilldesk.queue.revisions import newer_revisions
-from skilldesk.queue.scores import score_of
+from skilldesk.queue.staleness import Circumstances
 from skilldesk.registry.cases import follow_renames
 from skilldesk.registry.people import Person
 from skilldesk.registry.undoing import standing_of
@@ -51,6 +52,10 @@ class Journal:
         self._at = now()
         self.sequence = (session.exec(select(func.max(col(Decision.sequence)))).one() or 0) + 1
         self._draft = Decision(sequence=self.sequence, at=self._at, who=self.person.name, reason=self.reason)
+
+    @cached_property
+    def _today(self) -> Circumstances:
+        return Circumstances(self.session)
 
     def move(self, candidate: Candidate, happening: Happening, until: datetime | None = None) -> None:
         self._set_state(candidate, CandidateState(lifecycle.after(candidate.state, happening), until))
@@ -122,7 +127,7 @@ class Journal:
         decision.action, decision.name, decision.served_digest, decision.undoes = action, name, served_digest, undoes
         if candidate:
             decision.candidate_id, decision.upstream_digest = candidate.id, candidate.digest
-            decision.score, decision.judged_by = score_of(candidate), candidate.judged_by
+            decision.score, decision.judged_by = self._today.score(candidate), candidate.judged_by
         decision.is_batched = self.is_batched
         decision.changes_register = bool(decision.entries or decision.collections)
         decision.withdraws = [name for name, change in decision.entries.items() if _is_withdrawn(action, *change)]

@@ -1,7 +1,7 @@
 """Decisions on candidates."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from sqlmodel import col, select
@@ -33,6 +33,8 @@ class Seen:
     served_digest: str = ""
     # Whether it comes as a need or as part of a plugin, and was not named.
     is_brought: bool = False
+    # The example requests that were offered with it, in place of those in the edits.
+    examples: Sequence[str] | None = None
 
     @classmethod
     def of(cls, candidate: Candidate | CandidateRow) -> "Seen":
@@ -85,7 +87,9 @@ def admit(
         journal.is_batched = as_batch
 
         def plan_of(item: Seen, candidate: Candidate) -> Plan:
-            return plan(journal.session, candidate, edits.passed_on() if item.is_brought else edits, together=together)
+            own = edits.passed_on() if item.is_brought else edits
+            own = own if item.examples is None else replace(own, examples=item.examples)
+            return plan(journal.session, candidate, own, together=together)
 
         # All before any is installed, which is how they were shown.
         for item in (item for item in seen if item.served_digest):

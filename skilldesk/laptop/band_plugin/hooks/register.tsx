@@ -23,13 +23,27 @@ let lastDecided: typeof draft | undefined
 let view: View | undefined
 let problem = ''
 
+async function post($: EngineInterface, { port, token, proof }: Router, path: string, body: object): Promise<Answer> {
+  const reply = await $.http.fetch(`http://127.0.0.1:${port}${path}`, {
+    method: 'POST',
+    headers: { Authorization: `Bearer ${token}` },
+    body: JSON.stringify(body),
+  })
+  const answer = JSON.parse(reply.text) as Answer
+  if (answer.proof !== proof) throw new Error('something else has the port')
+  return answer
+}
+
 async function start($: EngineInterface): Promise<Router> {
   const now = await $.clock.now()
   if (failure && now - failure.at < RETRY_MS) throw failure.error
   try {
     const ran = await $.process.run([...program, 'local-router', ...home, '--json'])
     if (ran.exitCode) throw new Error(ran.stderr)
-    return (known = JSON.parse(ran.stdout) as Router)
+    const found = JSON.parse(ran.stdout) as Router
+    // Claude Code sends even loopback requests to a proxy, unless NO_PROXY says not to. So no draft goes first.
+    await post($, found, '/hello', {})
+    return (known = found)
   } catch (error) {
     failure = { at: now, error }
     throw error
@@ -39,17 +53,10 @@ async function start($: EngineInterface): Promise<Router> {
 async function ask($: EngineInterface, path: string, body: object, mayRestart = true): Promise<Answer> {
   const used = (router ??= start($))
   try {
-    const { port, token, proof } = await used
+    const found = await used
     const scope = isInstalledScope ? 'installed' : 'either'
     const place = { project: await $.session.cwd(), agent: 'claude-code', scope }
-    const reply = await $.http.fetch(`http://127.0.0.1:${port}${path}`, {
-      method: 'POST',
-      headers: { Authorization: `Bearer ${token}` },
-      body: JSON.stringify({ ...body, place, details: hasDetails }),
-    })
-    const answer = JSON.parse(reply.text) as Answer
-    if (answer.proof !== proof) throw new Error('something else has the port')
-    return answer
+    return await post($, found, path, { ...body, place, details: hasDetails })
   } catch (error) {
     // The router leaves when it is idle.
     if (router === used) router = undefined

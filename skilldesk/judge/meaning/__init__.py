@@ -1,0 +1,1 @@
+"""A second reading, by meaning, for what the rules' wordings miss. It raises warnings and clears nothing."""

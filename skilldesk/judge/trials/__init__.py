@@ -1,0 +1,1 @@
+"""Measuring a skill against its absence, on a model that has no tools."""

@@ -1,0 +1,106 @@
+"""Running a trial within its budget, and keeping what it found."""
+
+import secrets
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+from skilldesk.backends.interface import CallFailed, Completion, Prompt
+from skilldesk.errors import SkilldeskError
+from skilldesk.judge.budget import OverBudget
+from skilldesk.judge.paid_model import PaidModel
+from skilldesk.judge.trials import prompts
+from skilldesk.judge.trials.pairing import tried
+from skilldesk.judge.trials.plan import TrialPlan, TrialTask, as_tasks
+from skilldesk.progress import Progress, quietly
+from skilldesk.queue.changes import queue_changed
+from skilldesk.queue.trial_results import LEAST_TASKS, concluded
+from skilldesk.skills.text import counted, storable
+from skilldesk.store.leases import lease
+from skilldesk.store.trial_tables import AnswerPair, Trial
+from skilldesk.store.vocabulary import TaskOrigin
+
+
+class _Stopped(Exception):
+    pass
+
+
+class Purse:
+    """Calls for one trial or several, within one budget. After a fault or at a limit, it makes no more."""
+
+    def __init__(self, model: PaidModel, usd: float) -> None:
+        self._model, self._left, self._under_way, self._changed = model, usd, 0, threading.Condition()
+        self.spent, self.stopped_by = 0.0, ""
+
+    def ask(self, prompt: Prompt) -> Completion:
+        most, cost = self._model.most_cost(prompt), None
+        with self._changed:
+            self._changed.wait_for(lambda: most <= self._left or not self._under_way)
+            if most > self._left:
+                self.stopped_by = self.stopped_by or "The next call might have cost more than trial.budget_usd allows."
+            if self.stopped_by:
+                raise _Stopped
+            self._left, self._under_way = self._left - most, self._under_way + 1
+        try:
+            completion = self._model.complete(prompt, f"trial {secrets.token_hex(8)}")
+            cost = self._model.prices.cost(*completion.usage)
+            return completion
+        except OverBudget:
+            self.stopped_by = "The daily cap was reached (judge.daily_budget_usd)."
+        except CallFailed as failure:
+            self.stopped_by = storable(str(failure))
+        finally:
+            with self._changed:
+                self._left, self.spent = self._left + most - (cost or 0), self.spent + (cost or 0)
+                self._under_way -= 1
+                self._changed.notify_all()
+        raise _Stopped
+
+
+def run_trial(plan: TrialPlan, progress: Progress = quietly, purse: Purse | None = None) -> Trial:
+    """One that is stopped before it has cost or compared anything is an error, and is not kept."""
+    db, candidate, purse = plan.model.desk.db, plan.candidate, purse or Purse(plan.model, plan.cost.at_most_usd)
+    trial = Trial(digest=candidate.digest, name=candidate.name, against=plan.against, model=plan.model.name)
+    trial.caveat, before = plan.cost.cannot_tell, purse.spent
+    if not trial.caveat:
+        with lease(db, f"trial {candidate.digest}", "A trial of it is already under way."):
+            trial.pairs = _pairs(plan, purse, progress)
+        trial.cost, trial.conclusion = round(purse.spent - before, 6), concluded(trial.pairs)
+        if purse.stopped_by and not trial.pairs and not trial.cost:
+            raise SkilldeskError(f"The trial could not start. {purse.stopped_by}")
+        if len(trial.pairs) < plan.cost.tasks:
+            done = f"Only {len(trial.pairs)} of {counted(plan.cost.tasks, 'task')} could be compared"
+            done += f", and it takes {LEAST_TASKS} to tell." if len(trial.pairs) < LEAST_TASKS else "."
+            trial.caveat = f"{done} {purse.stopped_by}".strip()
+    with db.write() as session:
+        session.add(trial)
+        queue_changed(session)
+    return trial
+
+
+def _pairs(plan: TrialPlan, purse: Purse, progress: Progress) -> list[AnswerPair]:
+    def pair_for(task: TrialTask) -> AnswerPair | None:
+        with suppress(_Stopped):
+            return tried(purse.ask, task, plan.skill, plan.baseline)
+        return None
+
+    progress(f"Trying {plan.candidate.name}")
+    tasks, pairs = _tasks(plan, purse), list[AnswerPair]()
+    with ThreadPoolExecutor(plan.model.desk.settings.judge.concurrency) as pool:
+        try:
+            for done, pair in enumerate(pool.map(pair_for, tasks), 1):
+                progress(f"Trying {plan.candidate.name}: {done} of {len(tasks)} tasks")
+                pairs += [pair] if pair else []
+        except KeyboardInterrupt:
+            purse.stopped_by = "It was interrupted."
+            raise
+    return pairs
+
+
+def _tasks(plan: TrialPlan, purse: Purse) -> list[TrialTask]:
+    if lacking := plan.cost.tasks - len(plan.tasks):
+        with suppress(_Stopped, ValueError):
+            reply = purse.ask(prompts.writing_tasks(plan.candidate.description, lacking))
+            written = reply.read_as(prompts.WrittenTasks).tasks
+            return as_tasks(written, TaskOrigin.DESCRIPTION, plan.tasks)[: plan.cost.tasks]
+    return plan.tasks

@@ -1,0 +1,87 @@
+"""The versions that a skill acts on: those in its name and description, and those that its commands and files pin.
+
+A version in the body's prose is left out, since it is as often history or a warning as advice.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from skilldesk.queue.subjects import Subjects
+from skilldesk.skills.files import File
+from skilldesk.stack.mentions import version_numbers
+
+_MOST_READ, _MOST_VERSIONS = 200_000, 6
+_NAMES = {
+    "python": "Python",
+    "node": "Node.js",
+    "golang": "Go",
+    "go": "Go",
+    "ruby": "Ruby",
+    "php": "PHP",
+    "java": "Java",
+    "openjdk": "Java",
+    "temurin": "Java",
+    "dotnet": ".NET",
+    "net": ".NET",
+    "sdk": ".NET",
+    "aspnet": ".NET",
+    "postgres": "PostgreSQL",
+    "mysql": "MySQL",
+    "mongo": "MongoDB",
+    "redis": "Redis",
+    "django": "Django",
+    "next": "Next.js",
+    "react": "React",
+    "vue": "Vue",
+    "nuxt": "Nuxt",
+    "svelte": "Svelte",
+    "angular/core": "Angular",
+    "angular/cli": "Angular",
+    "tailwindcss": "Tailwind CSS",
+}
+# Found first, since looking for a name at every letter is slow.
+_VERSION = re.compile(r"\d(?<![\d.]\d)\d?(?:\.\d{1,2})?(?!\d)")
+_PINS = re.compile(
+    r"(?:\b(python|node|golang|ruby|php|openjdk|temurin|postgres|mysql|mongo|redis):"
+    r"|\b(python|node|go|ruby|php|java|dotnet)-version: ?[\"']?"
+    r"|\bdotnet/(sdk|aspnet):"
+    r"|<targetframeworks?>(net)(?:coreapp)?"
+    r"|(?<![\w/-])(django)[=~]="
+    r"|\"@?(next|react|vue|nuxt|svelte|angular/core|tailwindcss)\": ?\"[~^]?"
+    r"|(?<![\w/-])@?(next|react|vue|nuxt|svelte|angular/cli|tailwindcss)@)\Z"
+)
+_LONGEST_PIN, _BEFORE_A_PIN = 32, ":\"' =^~@tp"
+# As in "python:3", these mean the newest.
+_NOT_A_LINE = {("Python", "3"), ("Go", "1")}
+
+
+def acts_on(files: Sequence[File], subjects: Subjects) -> str:
+    """As it is stored: "Python@3.8,3.9|Django@4.2+"."""
+    versions = defaultdict[str, set[str]](set)
+    for subject in subjects.all:
+        versions[subject.name].update(subject.versions)
+    room = _MOST_READ
+    for file in sorted(files, key=lambda file: file.path.count("/")):
+        if room > 0 and not file.is_binary:
+            for technology, version in _pins_in(file.data[:room].decode(errors="replace").lower()):
+                versions[technology].add(version)
+            room -= len(file.data)
+    newest = {name: sorted(own, key=version_numbers)[-_MOST_VERSIONS:] for name, own in versions.items() if own}
+    return "|".join(f"{name}@{','.join(own)}" for name, own in sorted(newest.items()))
+
+
+def versions_in(stored: str) -> dict[str, tuple[str, ...]]:
+    """By technology, oldest first."""
+    parts = (part.partition("@") for part in stored.split("|") if part)
+    return {name: tuple(versions.split(",")) for name, _, versions in parts}
+
+
+def _pins_in(text: str) -> Iterator[tuple[str, str]]:
+    for version in _VERSION.finditer(text):
+        at = version.start()
+        if text[at - 1] in _BEFORE_A_PIN and (pin := _PINS.search(text, max(0, at - _LONGEST_PIN), at)):
+            technology = _NAMES[pin[pin.lastindex or 0]]
+            # <TargetFramework>net48 is the .NET Framework.
+            if (technology, version[0]) not in _NOT_A_LINE and (pin[4] is None or "." in version[0]):
+                yield technology, version[0]
