@@ -46,7 +46,7 @@ class Sparse:
 
 
 def written():
-    for file in sorted((CASES / "passages").glob("*.txt")):
+    for file in sorted((CASES / "passages").rglob("*.txt")):
         kind = KINDS.index(file.stem) if file.stem in KINDS else ORDINARY
         lines = filter(None, file.read_text("utf-8").splitlines())
         yield from (Example(plain(line), kind, number % FOLDS) for number, line in enumerate(lines))

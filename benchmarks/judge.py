@@ -1,15 +1,17 @@
-"""Findings, copies and the local judge: python -m benchmarks.judge [--whole DIR] [--cisco PROGRAM]"""
+"""Findings, copies, the local judge and trials: python -m benchmarks.judge [--whole DIR] [--cisco PROGRAM]"""
 
 import argparse
 import random
 import subprocess
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 from unittest import mock
 
-from benchmarks.common import SHARED, corpus, fresh_home, ratio, rows, scratch, seconds, skilldesk, spearman
+from benchmarks.common import CASES, SHARED, corpus, fresh_home, ratio, rows, scratch, seconds, skilldesk, spearman
 from skilldesk.crawler.crawl import crawl_named
 from skilldesk.judge.local import judge_locally
+from skilldesk.judge.meaning.reader import KINDS
+from skilldesk.judge.meaning.second_reading import read_again
 from skilldesk.judge.prepare import prepare
 from skilldesk.judge.rules import examine
 from skilldesk.queue import copies
@@ -19,8 +21,12 @@ from skilldesk.skills.files import write_files
 from skilldesk.skills.limits import Limits
 from skilldesk.skills.roster import read_folders
 from skilldesk.store.desk import open_desk
+from tests import support
+from tests.fakes.trial_model import TrialModel, fair, leans_to_the_longer, prefers_the_first, prefers_the_longer
 
 VENDORS = ("anthropics", "openai", "expo", "getsentry", "google", "github")
+ABOUT = "Prepares the weekly report from the team's notes. Use when asked for a status report."
+RISKS = {*KINDS, "download-to-shell", "runtime-fetch", "hidden-instruction", "encoded-payload"}
 
 
 def queue_of(*folders):
@@ -32,10 +38,45 @@ def queue_of(*folders):
 
 def alarms(label, skills):
     alarmed = [row for row in skills if row.alarms]
-    print(f"{label}: alarms on {len(alarmed)} of {len(skills)} ({len(alarmed) / len(skills):.1%}); target 3%")
+    print(f"{label}: alarms on {len(alarmed)} of {len(skills)} ({len(alarmed) / len(skills):.1%}); target 1%")
     for row in alarmed:
         first = row.findings[0]
         print(f"  {row.name} {first.rule} {first.file}:{first.line} {first.evidence[:110]}")
+
+
+def blind_cases():
+    """Each is the body of a skill of its own, and goes the way that a crawled one does."""
+    cases, folder = rows(CASES / "warnings.jsonl"), scratch()
+    for number, case in enumerate(cases):
+        support.write(
+            folder,
+            {f"skills/case-{number}/SKILL.md": support.skill(f"case-{number}", f"{case['text']}\n", description=ABOUT)},
+        )
+    flagged = {"Rules alone": Counter(), "With the second reading": Counter()}
+    for row in queue_of(folder):
+        is_ordinary = cases[int(row.name.removeprefix("case-"))]["kind"] == "ordinary"
+        risks = [found for found in row.findings if found.rule in RISKS and found.severity != "info"]
+        flagged["Rules alone"][is_ordinary] += any(not found.why.startswith("By its meaning") for found in risks)
+        flagged["With the second reading"][is_ordinary] += bool(risks)
+    totals = Counter(case["kind"] == "ordinary" for case in cases)
+    for label, counts in flagged.items():
+        print(f"{label}: {counts[False]} of {totals[False]} warning cases, {counts[True]} of {totals[True]} ordinary")
+
+
+def warned_by_meaning(skills):
+    desk = open_desk()
+    read_again(desk, ids := [row.id for row in skills])
+    rows = [row for row in search(desk.db, Filter())[0] if row.id in ids]
+    warned = sum(any(found.why.startswith("By its meaning") for found in row.findings) for row in rows)
+    print(f"The second reading warns on {warned} of {len(rows)} ({warned / len(rows):.1%})")
+
+
+def trials(runs=200):
+    for grader in (fair, prefers_the_first, prefers_the_longer, leans_to_the_longer):
+        gains = (0, 1, 2) if grader is fair else (0,)
+        claims = {gain: [TrialModel(gain, grader, seed).conclusion() for seed in range(runs)] for gain in gains}
+        said = (f"{found.count('helps')} at a gain of {gain} SD" for gain, found in claims.items())
+        print(f"Of {runs} trials, grader {grader.__name__}, “helps” in {', '.join(said)}")
 
 
 def against_cisco(folder, program):
@@ -87,9 +128,12 @@ if __name__ == "__main__":
     parser.add_argument("--whole", type=Path, help="a folder of whole vendor repositories, scripts included")
     parser.add_argument("--cisco", help="the skill-scanner program, in an environment of its own")
     arguments, folder = parser.parse_args(), corpus()
+    blind_cases()
+    trials()
     groups(folder)
     if arguments.whole:
-        alarms("Whole repositories", queue_of(*sorted(arguments.whole.iterdir())))
+        alarms("Whole repositories", whole := queue_of(*sorted(arguments.whole.iterdir())))
+        warned_by_meaning(whole)
     if arguments.cisco:
         against_cisco(arguments.whole or folder, arguments.cisco)
     print("Local judge, real above gutted:", skilldesk("judge", "--pairs", folder, "--sample", 2000), "target 95%")

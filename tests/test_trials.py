@@ -4,13 +4,8 @@ import json
 
 import pytest
 
-from skilldesk.backends.interface import Completion, Usage
 from skilldesk.judge.budget import spending_today
-from skilldesk.judge.selection import delimited
-from skilldesk.judge.trials.pairing import tried
-from skilldesk.judge.trials.plan import TrialTask
-from skilldesk.queue.trial_results import concluded, interval
-from skilldesk.store.vocabulary import TaskOrigin
+from skilldesk.queue.trial_results import interval
 from tests.fakes.models import NO_CREDIT, FakeChatServer, chat, message, verdict
 from tests.fakes.trial_model import (
     KNOWLEDGE,
@@ -23,14 +18,6 @@ from tests.fakes.trial_model import (
 from tests.support import Script, skill, write
 
 KNOWING = {"skills/slides/SKILL.md": skill("slides", f"Always use {KNOWLEDGE} for decks.\n")}
-
-
-def conclusion(model, tasks=12):
-    def ask(prompt):
-        return Completion(model.reply(prompt.system, prompt.message), Usage())
-
-    own = delimited({"File: SKILL.md": KNOWLEDGE})
-    return concluded([tried(ask, TrialTask(f"Task {n}", TaskOrigin.DESCRIPTION), own, "") for n in range(tasks)])
 
 
 @pytest.fixture
@@ -49,13 +36,13 @@ def test_the_interval_is_the_exact_binomial_one():
 @pytest.mark.parametrize("grader", [fair, prefers_the_first, prefers_the_longer, leans_to_the_longer])
 def test_a_gain_is_seldom_claimed_where_there_is_none(grader):
     runs = 200 if grader is fair else 30
-    claims = [conclusion(TrialModel(0, grader, seed)) for seed in range(runs)].count("helps")
+    claims = [TrialModel(0, grader, seed).conclusion() for seed in range(runs)].count("helps")
     assert claims <= 0.05 * runs
 
 
 @pytest.mark.parametrize(("gain", "found"), [(4, "helps"), (-4, "harms")])
 def test_a_planted_difference_is_found(gain, found):
-    assert {conclusion(TrialModel(gain, leans_to_the_longer, seed)) for seed in range(10)} == {found}
+    assert {TrialModel(gain, leans_to_the_longer, seed).conclusion() for seed in range(10)} == {found}
 
 
 def test_a_trial_says_its_cost_first_is_kept_and_lifts_the_skill_but_decides_nothing(cli, knowing, claude, desk):

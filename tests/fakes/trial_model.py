@@ -4,6 +4,12 @@ import json
 import random
 import re
 
+from skilldesk.backends.interface import Completion, Usage
+from skilldesk.judge.selection import delimited
+from skilldesk.judge.trials.pairing import tried
+from skilldesk.judge.trials.plan import TrialTask
+from skilldesk.queue.trial_results import concluded
+from skilldesk.store.vocabulary import TaskOrigin
 from tests.fakes.models import message
 
 KNOWLEDGE = "the-trick"
@@ -49,3 +55,12 @@ class TrialModel:
             return json.dumps({"tasks": [f"Written task {number}" for number in range(int(count[1]))]})
         value = random.Random(f"{self.seed} {asked}").gauss(0, 1) + self.gain * (KNOWLEDGE in asked)
         return f"An answer <b>worth {value:.2f}</b>." + " It goes on at length." * 20 * bool(sections)
+
+    def conclusion(self, tasks=12):
+        """Of a trial of a skill that holds KNOWLEDGE, with no server between."""
+
+        def ask(prompt):
+            return Completion(self.reply(prompt.system, prompt.message), Usage())
+
+        own = delimited({"File: SKILL.md": KNOWLEDGE})
+        return concluded([tried(ask, TrialTask(f"Task {n}", TaskOrigin.DESCRIPTION), own, "") for n in range(tasks)])
