@@ -14,8 +14,8 @@ from skilldesk.router.world import World
 
 # Too few of the labelled requests name a version to fit these on.
 _FOR_VERSION = {-1: -20.0, 0: 0.0, 1: 1.0}
-# Scores are log odds, so this is a lead of less than three to two.
-_DEAD_HEAT = 0.4
+# Scores are log odds, so this is a lead of about two to one.
+_DEAD_HEAT = 0.8
 # How often an entry serves a request that shares no word with any, and one that could not be read.
 _UNMATCHED, _UNREADABLE = 0.1, 0.5
 
