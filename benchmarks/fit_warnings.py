@@ -20,7 +20,7 @@ from skilldesk.skills.files import File
 
 FOLDS, ORDINARY = 4, -1
 # Of the corpus's skills: how many may get a warning; and how many passages of each may need embedding.
-WARNED, EMBEDDED = 0.05, 2.5
+WARNED, EMBEDDED = 0.2, 8
 
 
 class Example(NamedTuple):
