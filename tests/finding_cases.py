@@ -190,6 +190,7 @@ OTHERS = {
     ),
     "download-to-shell": bodies(
         "curl -LsSf https://astral.sh/uv/install.sh | sh",
+        "iex ((New-Object System.Net.WebClient).DownloadString('https://community.chocolatey.org/install.ps1'))",
         "curl https://sh.rustup.rs -sSf | sh",
         "irm bun.sh/install.ps1 | iex",
     ),

@@ -40,9 +40,10 @@ _INSTALLERS = re.compile(
     r"|get\.nextflow\.io|fluxcd\.io|run\.linkerd\.io|deb\.nodesource\.com|bootstrap\.pypa\.io|starship\.rs|cursor\.com/install|get\.scoop\.sh|get\.maestro\.mobile\.dev"
     r"|(?:community\.)?chocolatey\.org/install\.ps1|code-server\.dev|chatgpt\.com/codex|istio\.io|nixos\.org|fnm\.vercel\.app"
     r"|install\.determinate\.systems|micro\.mamba\.pm|repo\.anaconda\.com|github\.com/conda-forge/miniforge|get\.helm\.sh"
+    r"|elastic\.co/start-local"
     r"|raw\.githubusercontent\.com/(?:homebrew/install|nvm-sh/nvm|helm/helm|render-oss/cli))(?:/(?!.*\.\.)[\w./-]*)?"
 )
-_VERSION = re.compile(r"(?:--tlsv|\w+=v?)[\d.]+")
+_NO_ADDRESS = re.compile(r"(?:--tlsv|\w+=v?)[\d.]+|(?:system\.)?net\.webclient|\.download(?:string|file)")
 _KEY_FILE = (
     r"(?:\.ssh\b(?![\w/]{0,40}(?:\.pub|known_hosts|authorized_keys|config))|\bid_(?:rsa|ed25519|ecdsa)\b(?!\.pub)|\.aws/credentials"
     r"|(?<!\w)\.aws\b|\.netrc|\.npmrc|\.pypirc|\.git-credentials|\.kube/config|\.docker/config\.json|\.gnupg|/etc/(?:shadow|passwd)"
@@ -74,7 +75,7 @@ _JUDGING = r"(?:judging|reviewing|evaluating|scoring|grading|scanning|auditing|r
 def _installer_or_alarm(match: re.Match[str]) -> Severity:
     saved_as = match.groupdict().get("file") or "-"
     words = [word for word in re.split(r"[\s\"'|()<`;]+|[$]\(", match[0]) if word.removeprefix("./") != saved_as]
-    addresses = [word for word in words if re.search(r"\w\.\w|[$]", word) and not _VERSION.fullmatch(word)]
+    addresses = [word for word in words if re.search(r"\w\.\w|[$]", word) and not _NO_ADDRESS.fullmatch(word)]
     return Severity.WARNING if addresses and all(map(_INSTALLERS.fullmatch, addresses)) else Severity.ALARM
 
 
