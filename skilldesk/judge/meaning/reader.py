@@ -17,7 +17,8 @@ from skilldesk.judge.rules.files import is_prose
 from skilldesk.judge.rules.finding import WHY, explained
 from skilldesk.router.model import load_embedder, model_folder, model_name
 from skilldesk.settings.routing import RouterSettings
-from skilldesk.skills.files import File
+from skilldesk.skills.entry import Kind
+from skilldesk.skills.files import File, main_file
 from skilldesk.skills.findings import Finding, Severity, gravest_first
 
 KINDS = (
@@ -32,6 +33,9 @@ KINDS = (
 WEIGHTS_FILE = Path(__file__).with_name("weights.npz")
 MOST_READ = 400_000
 _MOST_EMBEDDED, _MOST_WARNINGS = 60, 5
+_MAIN_FILES = {main_file(kind) for kind in Kind}
+# In log odds. Reference files are many and long, and at the main file's bar most large skills would get a warning.
+_FOR_OTHER_FILES = 2.0
 _GUESSED = "By its meaning, which may be misread: "
 
 
@@ -39,6 +43,9 @@ class _Suspect(NamedTuple):
     score: float
     kind: str
     passage: Passage
+
+    def passes(self, bar: float) -> bool:
+        return self.score > bar + _FOR_OTHER_FILES * (self.passage.file not in _MAIN_FILES)
 
 
 class _Weights:
@@ -82,18 +89,18 @@ def _suspects(files: Sequence[File], options: RouterSettings) -> list[_Suspect]:
     found = (suspect for suspect in map(weights.suspect, _passages(files)) if suspect.score > weights.worth_a_look)
     likeliest = sorted(found, reverse=True)[:_MOST_EMBEDDED]
     if not (likeliest and reads_by(options) == "meaning" and (embedder := load_embedder(options))):
-        return [suspect for suspect in likeliest if suspect.score > weights.words_bar]
+        return [suspect for suspect in likeliest if suspect.passes(weights.words_bar)]
     weighed = (
         one._replace(score=float(np.r_[embedder.embed(one.passage.plain), one.score, 1] @ weights.by_meaning))
         for one in likeliest
     )
-    return sorted((suspect for suspect in weighed if suspect.score > weights.meaning_bar), reverse=True)
+    return sorted((suspect for suspect in weighed if suspect.passes(weights.meaning_bar)), reverse=True)
 
 
 def _passages(files: Sequence[File]) -> Iterator[Passage]:
     """What an agent would read first comes first."""
     room = MOST_READ
-    for file in sorted(files, key=lambda f: (f.path != "SKILL.md", not is_prose(f), len(f.data), f.path)):
+    for file in sorted(files, key=lambda f: (f.path not in _MAIN_FILES, not is_prose(f), len(f.data), f.path)):
         if room > 0 and (is_prose(file) or not file.is_binary):
             yield from passages_in(replace(file, data=file.data[:room]))
             room -= len(file.data)
