@@ -87,6 +87,8 @@ def _best_first(scores: Vectors) -> Iterator[int]:
     yield from (number for number in np.argsort(-scores, kind="stable").tolist() if number not in first)
 
 
+# OpenBLAS now and then raises this flag on finite numbers, from the unused lanes of a short row.
+@np.errstate(invalid="ignore")
 def compare(request: Query, rivals: list[Contender], world: World) -> Comparison:
     """Signals that grow with neither the request nor the register."""
     counts = _counts([rival.text for rival in rivals], request)
