@@ -1,15 +1,18 @@
-"""How well the shortlist suits six teams, over the corpus: python -m benchmarks.shortlist [TEAM…]
+"""How well the shortlist suits eight teams, over the corpus: python -m benchmarks.shortlist [TEAM…]
 
 A team's file labels each skill as about its own stack or work, general, or for a stack that it does not use.
 A model wrote the labels from the team's description and the skills', without seeing any order.
+Nothing was tuned on the teams named untuned; one that is looked into loses that name.
 """
 
 import json
+import os
 import shutil
 import sys
 from collections import Counter
 
 from benchmarks.common import CASES, corpus, fresh_home, scratch, skilldesk
+from tests.released import old_code
 from tests.support import write
 
 DECISIONS = 30
@@ -20,6 +23,15 @@ def crawled_home():
     skilldesk("crawl", *sorted(corpus().glob("*/*")))
     skilldesk("queue")
     return home
+
+
+def released_order():
+    """It knew no profile, so it is one list for every team."""
+    fresh_home(PYTHONPATH=str(old_code.unpack(scratch())))
+    skilldesk("crawl", *sorted(corpus().glob("*/*")))
+    rows = skilldesk("queue")
+    del os.environ["PYTHONPATH"]
+    return rows
 
 
 def label(team, row):
@@ -53,10 +65,11 @@ def after_decisions(team):
 
 
 if __name__ == "__main__":
-    crawled = crawled_home()
+    released, crawled = released_order(), crawled_home()
     for file in sorted((CASES / "teams").glob("*.json")):
         if file.stem in (sys.argv[1:] or [file.stem]):
             team = json.loads(file.read_text("utf-8"))
+            print(f"{file.stem}, by quality alone, as in db8d101: {tally(team, released)}")
             for trial in (with_profile, after_decisions):
                 shutil.copytree(crawled, fresh_home(), dirs_exist_ok=True)
                 print(f"{file.stem}, {trial.__name__.replace('_', ' ')}: {tally(team, trial(team))}", flush=True)

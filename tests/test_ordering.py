@@ -153,3 +153,30 @@ def test_the_models_budget_goes_first_to_what_could_be_listed(cli, varied, desk)
     with desk.db.read() as session:
         names = [row.name for row in priority.by_promise(desk, session)]
     assert names[0] == "gke-upgrades" and set(names[-3:]) == {"salesforce-flows", "apex-triggers", "soql-tuning"}
+
+
+def test_a_shared_language_does_not_lift_another_framework_and_manifests_outlive_excluded_work(cli, source, tmp_path):
+    described = {
+        "senior-frontend": "Frontend development for React, Next.js and TypeScript applications.",
+        "scikit-learn": "Machine learning in Python with scikit-learn.",
+    }
+    cli(
+        "crawl", write(source, {f"{name}/SKILL.md": skill(name, prose(name), text) for name, text in described.items()})
+    )
+    manifests = {
+        "package.json": '{"dependencies": {"astro": "5", "typescript": "5"}}',
+        "requirements.txt": "scikit-learn",
+    }
+    cli("profile", "read", write(tmp_path / "site", manifests))
+    cli("profile", "say", "We don't do deep learning")
+    why = {row["name"]: row["why"] for row in cli.json("queue")}
+    assert "You use scikit-learn" in why["scikit-learn"] and "Your profile has no React" in why["senior-frontend"]
+
+
+def test_a_plugin_gets_one_place_for_each_of_the_teams_needs(cli, source):
+    names = ("django-views", "django-forms", "redis-caching")
+    files = {f"skills/{name}/SKILL.md": skill(name, prose(name)) for name in names}
+    cli("crawl", write(source, files | {".claude-plugin/plugin.json": "{}"}))
+    assert len(listed(cli)) == 1
+    cli("profile", "say", "We use Django and Redis")
+    assert sorted(name.partition("-")[0] for name in listed(cli)) == ["django", "redis"]

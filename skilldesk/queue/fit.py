@@ -71,7 +71,8 @@ def fit_of(subjects: Subjects, team: Team, lessons: Lessons) -> Fit:
 
 def _by_profile(subjects: Subjects, team: Team) -> Fit:
     technologies, work = subjects.leading(technologies=True), subjects.leading(technologies=False)
-    for subject in (*technologies, *work):
+    is_named_for_own = any(s.prominence == Prominence.NAME and _is_used(s, team) for s in technologies)
+    for subject in (*technologies, *(() if is_named_for_own else work)):
         if subject.prominence > Prominence.PASSING and team.rules_out(subject.name):
             return Fit(2 * SUNK, Bearing.FOREIGN, subject.name, f"You ruled out {subject.name}.")
     by_work = _by_work(subjects, team)
@@ -79,6 +80,10 @@ def _by_profile(subjects: Subjects, team: Team) -> Fit:
         return by_work
     own = [subject for subject in technologies if _is_used(subject, team)]
     others, prominence = [subject for subject in technologies if subject not in own], technologies[0].prominence
+    # "React and Next.js in TypeScript" is no use to a team that shares only the language.
+    frameworks = list(filter(_is_framework, others))
+    if prominence == Prominence.OPENING and team.has_profile and frameworks and not any(map(_is_framework, own)):
+        return _of_unused(frameworks, team)
     # Naming three rivals in one breath marks a skill that suits any of them.
     if prominence == Prominence.PASSING or (prominence == Prominence.OPENING and len(others) > 2 and work):
         return replace(by_work, points=by_work.points + _PASSING_MENTION * (1 if own else -min(3, len(others))))
@@ -97,13 +102,17 @@ def _by_profile(subjects: Subjects, team: Team) -> Fit:
     return max(replace(best, points=best.points - min(doubt, 60)), by_work, key=_points)
 
 
+def _is_framework(subject: Subject) -> bool:
+    return subject.name in topics() and topics()[subject.name].kind == TopicKind.FRAMEWORK
+
+
 def _doubt_from(unused: Subject, own_kinds: set[TopicKind]) -> int:
     """Terraform for AWS is no use on Azure, unless it names Azure too."""
     if not (topic := topics().get(unused.name)):
         return 14
     if unused.prominence == Prominence.PASSING:
         return 4
-    return 30 if topic.kind in _RIVALLED and topic.kind not in own_kinds else 10
+    return 45 if topic.kind in _RIVALLED and topic.kind not in own_kinds else 10
 
 
 def _by_work(subjects: Subjects, team: Team) -> Fit:

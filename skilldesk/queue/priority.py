@@ -219,6 +219,11 @@ class _SameJob:
         return self._stems[row.id]
 
 
+def _stands_apart(mate: Appraised, listed: Appraised) -> bool:
+    """A plugin has one place, and one more for each other need of the team's own that it serves."""
+    return _is_wanted(mate) or (mate.fit.bearing == Bearing.OWN and mate.fit.need != listed.fit.need)
+
+
 def _spread(
     front: list[Appraised],
     listed: list[Appraised],
@@ -232,7 +237,11 @@ def _spread(
 
     def take(taken: Appraised) -> None:
         mates = sets.get(taken.row.id, ())
-        front[:] = [found for found in front if found is not taken and (_is_wanted(found) or found.row.id not in mates)]
+        front[:] = [
+            found
+            for found in front
+            if found is not taken and (found.row.id not in mates or _stands_apart(found, taken))
+        ]
         needs[taken.fit.need] += bool(taken.fit.need)
         shares[_share(taken)] += 1
         repeats.update(found.row.id for found in front if likeness.holds(found.row, taken.row))

@@ -26,6 +26,13 @@ _PHRASE_END = re.compile(r"[,:()]|\b(?:and|or|nor|plus)\b", re.IGNORECASE)
 _EMPLOYER = re.compile(
     r"(?i)\b(?:at|of|for|in) an? [\w -]{0,40}?\b(?:company|startup|start-up|firm|business|scale-up)\b"
 )
+# Whom the work is for, and what it is about, are not the work: "we present findings about churn to product managers".
+_ROLE = (
+    r"(?:our |the |other )?(?:\w+ )?"
+    r"(?:managers|leadership|executives|stakeholders|engineers|designers|developers|board|investors|teams)\b"
+)
+_AUDIENCE = re.compile(rf"(?i)\b(?:to|for|with) {_ROLE}(?:(?:,| and|, and) {_ROLE}){{0,5}}")
+_MATTER = re.compile(r"(?i)(?<=\w\ws) about\b.*")
 _TEAMS_LANGUAGE = re.compile(rf"(?i)\b(?:in|speaks?|language is|prefers?|reads?) ({'|'.join(NAMES.values())})\b")
 _SAYS_NOTHING = frozenset(
     stems(
@@ -76,8 +83,16 @@ def understand(sentence: str) -> Understanding:
         if not is_denied and (language := _TEAMS_LANGUAGE.search(clause)):
             understood.language = next(code for code, name in NAMES.items() if name == language[1].title())
             clause = clause.replace(language[0], "")
-        understood.statements += (_statement(phrase, is_denied) for phrase in _phrases(_EMPLOYER.sub("", clause)))
+        clause = _EMPLOYER.sub("", clause if is_denied else _without_asides(clause))
+        understood.statements += (_statement(phrase, is_denied) for phrase in _phrases(clause))
     return understood
+
+
+def _without_asides(clause: str) -> str:
+    def technologies_in(aside: re.Match[str]) -> str:
+        return "".join(f", {found.topic.name}" for found in mentions(aside[0]) if found.topic.is_technology)
+
+    return _MATTER.sub(technologies_in, _AUDIENCE.sub(technologies_in, clause))
 
 
 def _clauses(sentence: str) -> Iterator[tuple[str, bool]]:
@@ -94,6 +109,9 @@ def _clauses(sentence: str) -> Iterator[tuple[str, bool]]:
 def _phrases(clause: str) -> Iterator[str]:
     phrases = [phrase.strip() for phrase in _PHRASE_END.split(clause) if phrase.strip()]
     for phrase, following in zip(phrases, [*phrases[1:], ""], strict=False):
+        # The first of two verbs, as in "we design and run tests".
+        if following and re.fullmatch(r"(?i)we \w+", phrase) and not mentions(phrase):
+            continue
         # "Google and LinkedIn ads" are Google ads too.
         shared = re.fullmatch(r"[A-Z]\w+ ([a-z]+s)", following)
         yield f"{phrase} {shared[1]}" if shared and phrase.split()[-1].istitle() and not mentions(phrase) else phrase

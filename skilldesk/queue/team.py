@@ -126,7 +126,9 @@ def _take_in(team: Team, statement: Statement, fields: set[str]) -> None:
 
 
 def _survives(part: Part, excluded: str) -> bool:
-    return part.name != excluded and (part.is_said or excluded not in with_implied([part.name]))
+    """A team that does no deep learning still uses the scikit-learn in its manifests."""
+    is_work = excluded in topics() and not topics()[excluded].is_technology
+    return part.name != excluded and (part.is_said or is_work or excluded not in with_implied([part.name]))
 
 
 def implied_by(name: str) -> set[str]:
