@@ -26,6 +26,7 @@ def parts(shown):
         (["We design and run A/B tests for product managers and leadership"], ["Conversion optimisation"], []),
         (["We write blog posts about churn in Snowflake"], ["Content marketing", "Snowflake"], []),
         (["We care about accessibility"], ["Accessibility"], []),
+        (["We don't write software, so no coding skills please"], [], ["Software development"]),
         (["We use Vue", "no vue"], [], ["Vue"]),
         (["No Vue", "We use Vue 3"], ["Vue"], []),
         (["We run customer support, escalating bugs"], ["Customer support", "escalating bugs"], []),

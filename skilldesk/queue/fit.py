@@ -22,7 +22,7 @@ _RIVALLED = (TopicKind.LANGUAGE, TopicKind.FRAMEWORK, TopicKind.DATASTORE, Topic
 # Nearly every project has these beside its real stack.
 _EVERYONES, _EVERYONES_WEIGHT = ("Docker", "GitHub Actions", "JavaScript"), 0.86
 _ALSO_ANOTHERS = {Prominence.NAME: -30, Prominence.OPENING: -15, Prominence.PASSING: -2}
-_OTHER_WORK, _PASSING_MENTION, _UNKNOWN_VERSION = -30, 8, 15
+_OTHER_WORK, _NO_SUBJECT, _PASSING_MENTION, _UNKNOWN_VERSION = -30, -20, 8, 15
 _LEARNT_TECHNOLOGY, _LEARNT_WORK, _LEARNT_FIELD, _FIELD_RULED_OUT = 90, 15, 50, 5
 # With no profile, one skill for each of these asks whether it is the team's.
 _COMMON_FIELDS = "Marketing,Sales,Product management,Data analysis,Finance,Legal,Science,Customer support".split(",")
@@ -72,7 +72,7 @@ def fit_of(subjects: Subjects, team: Team, lessons: Lessons) -> Fit:
 def _by_profile(subjects: Subjects, team: Team) -> Fit:
     technologies, work = subjects.leading(technologies=True), subjects.leading(technologies=False)
     is_named_for_own = any(s.prominence == Prominence.NAME and _is_used(s, team) for s in technologies)
-    for subject in (*technologies, *(() if is_named_for_own else work)):
+    for subject in (*technologies, *(() if is_named_for_own and SOFTWARE not in team.excluded else work)):
         if subject.prominence > Prominence.PASSING and team.rules_out(subject.name):
             return Fit(2 * SUNK, Bearing.FOREIGN, subject.name, f"You ruled out {subject.name}.")
     by_work = _by_work(subjects, team)
@@ -98,7 +98,7 @@ def _by_profile(subjects: Subjects, team: Team) -> Fit:
         topics()[s.name].kind for s in named if s.name in team.parts and s.name in topics() and s.name != best.need
     }
     doubt = sum(_doubt_from(subject, own_kinds) for subject in named if not _is_used(subject, team))
-    doubt += 45 if by_work.points < 0 and work[0].prominence > Prominence.PASSING else 0
+    doubt += 45 if work and by_work.points < 0 and work[0].prominence > Prominence.PASSING else 0
     return max(replace(best, points=best.points - min(doubt, 60)), by_work, key=_points)
 
 
@@ -121,7 +121,7 @@ def _by_work(subjects: Subjects, team: Team) -> Fit:
     stated = [
         fit for subject, fit in fits if subject in leading or (fit.bearing == Bearing.OWN and _is_stated(subject))
     ]
-    fit = max(stated, key=_points, default=Fit(0, Bearing.UNRELATED))
+    fit = max(stated, key=_points, default=Fit(_NO_SUBJECT, Bearing.UNRELATED))
     # Slides for a scientific talk are not for any team that makes slides.
     known = {OFFICE, *team.parts, *(() if team.parts else fields_of(fit.need))}
     others = [subject.prominence for subject in work if known.isdisjoint(with_implied([subject.name]))]

@@ -32,7 +32,7 @@ _WANTED = OWN + 45
 _LISTED_ALREADY, _GUESSED_ALREADY, _COVERED_ALREADY, _MOST_COVERED = 14, 60, 6, 7
 # A team can use more skills for its framework, or for a whole field, than for one tool.
 _LISTED_BY_KIND = {TopicKind.FRAMEWORK: 10, TopicKind.LANGUAGE: 10, TopicKind.FIELD: 8, TopicKind.WORK: 11}
-_LOOKALIKE = 20
+_LOOKALIKE, _FOLDED = 20, 15
 # Past `queue.per_source`. For the team's own needs it only breaks ties: one publisher may have all that there is.
 _OVER_ITS_SHARE, _OWN_OVER_ITS_SHARE = 25, 4
 _ALIKE_BY_MEANING, _ALIKE_BY_WORDS = 0.8, 0.3
@@ -219,11 +219,6 @@ class _SameJob:
         return self._stems[row.id]
 
 
-def _stands_apart(mate: Appraised, listed: Appraised) -> bool:
-    """A plugin has one place, and one more for each other need of the team's own that it serves."""
-    return _is_wanted(mate) or (mate.fit.bearing == Bearing.OWN and mate.fit.need != listed.fit.need)
-
-
 def _spread(
     front: list[Appraised],
     listed: list[Appraised],
@@ -234,25 +229,25 @@ def _spread(
 ) -> list[Appraised]:
     """One at a time, each the best once those before it have made their needs less pressing."""
     needs, shares, chosen, repeats = Counter[str](), Counter[tuple[int, str]](), list[Appraised](), set[int]()
+    # A plugin has one place for each of the team's needs, and gets more only where they would go to something worse.
+    folded: set[int] = set()
 
     def take(taken: Appraised) -> None:
-        mates = sets.get(taken.row.id, ())
-        front[:] = [
-            found
-            for found in front
-            if found is not taken and (found.row.id not in mates or _stands_apart(found, taken))
-        ]
+        mates = [found for found in front if found.row.id in sets.get(taken.row.id, ()) and not _is_wanted(found)]
+        gone = {taken.row.id, *(mate.row.id for mate in mates if mate.fit.bearing != Bearing.OWN)}
+        front[:] = [found for found in front if found.row.id not in gone]
+        folded.update(mate.row.id for mate in mates if mate.fit.need == taken.fit.need)
         needs[taken.fit.need] += bool(taken.fit.need)
         shares[_share(taken)] += 1
         repeats.update(found.row.id for found in front if likeness.holds(found.row, taken.row))
 
     def value(found: Appraised) -> float:
         crowding = _crowding(found, needs[found.fit.need], shares[_share(found)], per_source)
-        return found.worth - crowding - _LOOKALIKE * (found.row.id in repeats)
+        return found.worth - crowding - _LOOKALIKE * (found.row.id in repeats) - _FOLDED * (found.row.id in folded)
 
     for found in listed:
         take(found)
-    while front and len(chosen) < count:
+    while len(chosen) < count and any(found.row.id not in folded for found in front):
         # However much waits for the team's own stack, some places go to good skills that suit any.
         general = [found for found in front if found.fit.bearing == Bearing.GENERAL and value(found) > 1.5 * GENERAL]
         have = sum(found.fit.bearing == Bearing.GENERAL for found in (*listed, *chosen))

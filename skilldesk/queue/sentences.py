@@ -120,6 +120,8 @@ def _phrases(clause: str) -> Iterator[str]:
 def _statement(phrase: str, is_denied: bool) -> Statement:
     subject = _SUBJECT.match(phrase)
     text = phrase[subject.end() :] if subject else phrase
+    # "No coding skills" does not rule out skills about skills.
+    text = re.sub(r"(?i) skills?\b", "", text) if is_denied else text
     found, sure = mentions(text, terse=True), {mention.topic for mention in mentions(text)}
     named = tuple(mention for mention in found if mention.topic in sure or mention.topic.is_technology)
     # Not as the verb: "we plan launches".
