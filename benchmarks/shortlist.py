@@ -1,4 +1,4 @@
-"""How well the shortlist suits eight teams, over the corpus: python -m benchmarks.shortlist [TEAM…]
+"""How well the shortlist suits each team, over the corpus: python -m benchmarks.shortlist [TEAM…]
 
 A team's file labels each skill as about its own stack or work, general, or for a stack that it does not use.
 A model wrote the labels from the team's description and the skills', without seeing any order.

@@ -23,6 +23,8 @@ _RIVALLED = (TopicKind.LANGUAGE, TopicKind.FRAMEWORK, TopicKind.DATASTORE, Topic
 _EVERYONES, _EVERYONES_WEIGHT = ("Docker", "GitHub Actions", "JavaScript"), 0.86
 _ALSO_ANOTHERS = {Prominence.NAME: -30, Prominence.OPENING: -15, Prominence.PASSING: -2}
 _OTHER_WORK, _NO_SUBJECT, _PASSING_MENTION, _UNKNOWN_VERSION = -30, -20, 8, 15
+# With no profile: a technology, once admissions have shown a team that writes no software.
+_UNHEARD_OF = -35
 _LEARNT_TECHNOLOGY, _LEARNT_WORK, _LEARNT_FIELD, _FIELD_RULED_OUT = 90, 15, 50, 5
 # With no profile, one skill for each of these asks whether it is the team's.
 _COMMON_FIELDS = "Marketing,Sales,Product management,Data analysis,Finance,Legal,Science,Customer support".split(",")
@@ -156,7 +158,7 @@ def _of_unused(subjects: list[Subject], team: Team) -> Fit:
     if not team.has_profile:
         if SOFTWARE in team.parts and name in _COMMON_STACKS and len(subjects) == 1:
             return _guess(name, GENERAL * 1.2 * _SHARE[subjects[0].prominence])
-        return Fit(-10, Bearing.UNRELATED, name)
+        return Fit(_UNHEARD_OF if SOFTWARE not in team.parts and team.parts else -10, Bearing.UNRELATED, name)
     # Manifests do not show every service of a cloud, nor what a team's products are.
     if all(_may_be_used(subject.name, team) for subject in subjects):
         return Fit(_PERHAPS_USED, Bearing.UNRELATED, name)

@@ -1,20 +1,22 @@
 """What past decisions teach: a tally for each subject and each source, and nothing that cannot be said in a line."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from typing import NamedTuple
 
 from sqlalchemy import select
 from sqlmodel import Session, col
 
 from skilldesk.queue.subjects import Prominence, Subjects
 from skilldesk.queue.team import Part, Team, implied_by
+from skilldesk.skills.words import first_sentence
 from skilldesk.stack.topics import OFFICE, SOFTWARE, TopicKind, fields_of, topics, with_implied
 from skilldesk.store.tables import Candidate, Decision
 from skilldesk.store.vocabulary import Action, State
 
 # Teams change, and this keeps the cost of a decision the same in the tenth year.
-_LATEST = 1000
+_LATEST, _MOST_EXAMPLES = 1000, 5
 
 
 class Rejection(StrEnum):
@@ -32,6 +34,13 @@ class Rejection(StrEnum):
 _FAULTS_OF_THE_SOURCE = (Rejection.LOW_QUALITY, Rejection.OUT_OF_DATE, Rejection.UNSAFE, Rejection.LICENCE)
 
 
+class _Decided(NamedTuple):
+    id: int
+    subjects: str
+    source_id: int
+    description: str
+
+
 @dataclass
 class Lessons:
     """Keyed by a subject's name, or by a source's id."""
@@ -43,12 +52,17 @@ class Lessons:
     # The candidates that were rejected for what they are about.
     unwanted: list[int] = field(default_factory=list)
 
+    # For each field, how the latest skills that were admitted for it describe themselves.
+    examples: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+
     def leaning(self, key: str | int) -> float:
         """From -1 to 1. One decision moves it half way, and two of a kind two thirds."""
         admitted, rejected = self.admitted[key], self.rejected[key]
         return (admitted - rejected) / (admitted + rejected + 1)
 
-    def learn(self, number: int, subjects: Subjects, source_id: int, team: Team, rejected_for: str | None) -> None:
+    def learn(self, candidate: _Decided, team: Team, rejected_for: str | None) -> None:
+        number, stored, source_id, description = candidate
+        subjects = Subjects.from_stored(stored)
         technologies, work = subjects.main(technologies=True), subjects.main(technologies=False)
         fields = {name for subject in work for name in fields_of(subject)}
         tasks = [name for name in work if topics()[name].kind != TopicKind.FIELD]
@@ -58,6 +72,8 @@ class Lessons:
             # A technology that only the description names may be one example among others.
             named = [s.name for s in subjects.all if s.is_technology and s.prominence == Prominence.NAME]
             self.admitted.update({*tasks, *fields, source_id, *(name for n in named for name in implied_by(n))})
+            for name in (name for name in fields if len(self.examples[name]) < _MOST_EXAMPLES):
+                self.examples[name].append(first_sentence(description)[:200])
             return
         reason = next((stock for stock in Rejection if stock.lower() in rejected_for.lower()), None)
         if reason in _FAULTS_OF_THE_SOURCE:
@@ -79,7 +95,12 @@ class Lessons:
     def added_to(self, team: Team) -> Team:
         """The technologies and fields of what was admitted count as the team's, a little less than its profile does."""
         learnt = {
-            name: Part(name, admissions=count, sureness=self.leaning(name) * (0.6 if team.has_profile else 1))
+            name: Part(
+                name,
+                said_as=self.examples[name],
+                admissions=count,
+                sureness=self.leaning(name) * (0.6 if team.has_profile else 1),
+            )
             for name, count in self.admitted.items()
             if isinstance(name, str) and self.leaning(name) > 0 and name != OFFICE and not team.rules_out(name)
             if name not in topics() or topics()[name].is_technology or topics()[name].kind == TopicKind.FIELD
@@ -94,6 +115,7 @@ def lessons_of(session: Session, team: Team) -> Lessons:
             col(Candidate.id),
             col(Candidate.subjects),
             col(Candidate.source_id),
+            col(Candidate.description),
             col(Decision.reason),
             col(Decision.action),
         )
@@ -106,9 +128,8 @@ def lessons_of(session: Session, team: Team) -> Lessons:
         .limit(_LATEST)
     )
     lessons, seen = Lessons(), set()
-    for number, subjects, source_id, reason, action in rows:
-        if number not in seen:
-            seen.add(number)
-            rejected_for = reason if action == Action.REJECT else None
-            lessons.learn(number, Subjects.from_stored(subjects), source_id, team, rejected_for)
+    for *columns, reason, action in rows:
+        if (candidate := _Decided(*columns)).id not in seen:
+            seen.add(candidate.id)
+            lessons.learn(candidate, team, reason if action == Action.REJECT else None)
     return lessons

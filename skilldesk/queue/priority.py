@@ -172,7 +172,7 @@ def _asked_for(desk: Desk, appraiser: Appraiser) -> Iterator[Appraised]:
             yield appraiser.appraise(row, Fit(points, Bearing.WANTED, want, f"It may meet the want “{want}”."))
     for part in work:
         if matcher.meanings:
-            texts = part.said_as[:2] or [topics()[part.name].about]
+            texts = part.said_as[:5] or [topics()[part.name].about]
             yield from (appraiser.appraise(m.row) for text in texts for m in matcher.matches(text, _FOR_EACH_PHRASE))
         elif part.name not in topics():
             rows = (row for row in matcher.meeting(part.name) if appraiser.fit(row.subjects).bearing != Bearing.FOREIGN)
