@@ -5,6 +5,7 @@ FOLDER/OWNER/NAME holds the files of each repository below, at that commit.
 
 import os
 import re
+import subprocess
 import sys
 from collections import Counter
 from pathlib import Path
@@ -20,6 +21,7 @@ from skilldesk.registry.plan import routed_name
 from skilldesk.store.desk import open_desk
 from skilldesk.store.tables import Candidate
 from tests.fakes.github import TOKEN, FakeGitHub
+from tests.programs import SKILLDESK
 
 TUNED_ON = {
     "mattpocock/skills": "ed37663",
@@ -106,7 +108,7 @@ def measure(folder, name):
     with FakeGitHub(scratch()) as github:
         fresh_home(GITHUB_TOKEN=TOKEN, SKILLDESK_GITHUB_SEARCH="false", **github.environment)
         (repo := github.add(name)).git.commit_folder(root)
-        skilldesk("sources", "add", name)
+        subprocess.run([SKILLDESK, "sources", "add", name], check=True, capture_output=True)
         github.requests.clear()
         skilldesk("crawl", name)
         # Less the two with which `crawl` identifies it and asks for its head; a run's poll does both.

@@ -40,7 +40,7 @@ _INSTALLERS = re.compile(
     r"|get\.nextflow\.io|fluxcd\.io|run\.linkerd\.io|deb\.nodesource\.com|bootstrap\.pypa\.io|starship\.rs|cursor\.com/install|get\.scoop\.sh|get\.maestro\.mobile\.dev"
     r"|(?:community\.)?chocolatey\.org/install\.ps1|code-server\.dev|chatgpt\.com/codex|istio\.io|nixos\.org|fnm\.vercel\.app"
     r"|install\.determinate\.systems|micro\.mamba\.pm|repo\.anaconda\.com|github\.com/conda-forge/miniforge|get\.helm\.sh"
-    r"|elastic\.co/start-local"
+    r"|elastic\.co/start-local|(?:rover|mcp|router)\.apollo\.dev"
     r"|raw\.githubusercontent\.com/(?:homebrew/install|nvm-sh/nvm|helm/helm|render-oss/cli))(?:/(?!.*\.\.)[\w./-]*)?"
 )
 _NO_ADDRESS = re.compile(r"(?:--tlsv|\w+=v?)[\d.]+|(?:system\.)?net\.webclient|\.download(?:string|file)")
