@@ -14,6 +14,7 @@ from skilldesk.store.tables import Source
 from tests.clients import skills_client
 from tests.fakes.github import TOKEN, FakeGitHub
 from tests.programs import SKILLDESK
+from tests.released import old_code
 from tests.support import GitRepository, skills
 
 
@@ -89,8 +90,22 @@ def corpus_speed():
     ratio(f"Ten times the corpus, all different, in {megabytes:.0f} MB", took, first, "12× in 500 MB")
 
 
+def with_ordering():
+    folder = corpus()
+
+    def first_list(**variables):
+        fresh_home(**variables)
+        skilldesk("crawl", folder)
+        skilldesk("queue")
+
+    released = str(old_code.unpack(scratch()))
+    actions = [lambda _: first_list(PYTHONPATH=released), lambda _: first_list(PYTHONPATH="")]
+    ratio("A first crawl and shortlist, against db8d101's", *medians(actions, range(3))[::-1], "1.5×")
+
+
 if __name__ == "__main__":
     corpus_speed()
+    with_ordering()
     quiet_day()
     changed_repository(TOKEN)
     changed_repository("")

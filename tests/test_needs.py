@@ -30,6 +30,12 @@ def needs_of(folder, body, front="", files=None):
         ("Load these skills:\n\n- `test` skill\n- **style-guide**", {"test": True, "style-guide": True}),
         ("Invoke the `no-such` skill.", {"no-such": True}),
         ("For tone, see style-guide.", {"style-guide": False}),
+        (
+            "Do **not** invoke `style-guide` here. Never route to `code-critic`.",
+            {"style-guide": False, "code-critic": False},
+        ),
+        ("This runs unattended under `style-guide`.", {"style-guide": False}),
+        ("Use the **style-guide** skill for guidance.", {"style-guide": False}),
         ("Use `/test` instead.", {"test": False}),
         ("## Related skills\n\n- **style-guide**: use it for tone", {"style-guide": False}),
         ("Run the test, then `npm test` in src/test and my-style-guide. Use the `a` skill.", {}),

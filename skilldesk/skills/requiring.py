@@ -17,11 +17,15 @@ _POINTS = re.compile(
     r"(?i)\b(?:see|refer to|related|instead(?! of)|optional(?:ly)?|alternativ\w+|consider|suggest\w*|recommend\w*|offer"
     r"|(?:called|invoked|used|dispatched|spawned|created|produced|written|generated|consumed|reached) (?:by|from|via)"
     r"|unlike|similar|pairs? (?:well )?with|skills like|if (?:\S+ ){0,4}(?:available|installed)|should have been"
-    r"|(?:do not|don't|never|not|without) (?:\w+ )?(?:use|run|invoke|call|load|dispatch|for|requir\w+)|prefer"
+    r"|(?:don't|never|not|without)[*_]* (?:\w+ )?(?:use|run|invoke|call|load|dispatch|route|for|requir\w+)|prefer"
+    r"|runs (?:\w+ )?(?:before|after|under)|that (?:read|use|call|run)s?"
     r"|(?:tell|ask|point|direct|remind) (?:the user|them)|respond|you (?:can|may|might|could)"
     r"|e\.g|examples?|such as)\b|[✅❌]"
 )
-_POINTS_AFTER = re.compile(r"(?i)\binstead\b(?! of)|\b(?:if|when) (?:it is |it's )?(?:available|installed)|\boptional")
+_POINTS_AFTER = re.compile(
+    r"(?i)\binstead\b(?! of)|\b(?:if|when) (?:it is |it's )?(?:available|installed)|\boptional"
+    r"|\bfor (?:guidance|details|more)\b"
+)
 _BOUNDARY = re.compile(r"(?i)^\W*(?:for\b|(?:if|when) (?:the )?(?:\w+ )?(?:user|request|task|problem|question|you)\b)")
 _POINTING_HEADING = re.compile(
     r"(?i)related|see also|next (?:steps?|actions?)|not (?:to )?use|not for|further|references?$|resources"
@@ -87,7 +91,7 @@ class Naming:
     def _follows_a_verb(self) -> bool:
         words = _NAMES.sub("", _OWN_MARKS.sub("", self._before[-300:]))
         near = " ".join(words.rpartition("|")[2].split()[-_WORDS_FROM_VERB:])
-        near = re.sub(r"(?i)\b(?:the|an?) \w+ing\b", "", near)
+        near = re.sub(r"(?i)\b(?:the|an?) \w+ing\b|\b\w+ing:", "", near)
         return bool(_CALLS.search(near) or re.search(r"(?:Skill|Task|Agent)\(|subagent_type", self._before[-60:]))
 
     @property
