@@ -6,6 +6,7 @@ import pytest
 
 from skilldesk.judge.budget import spending_today
 from skilldesk.queue.trial_results import interval
+from tests.desk_page import DeskPage
 from tests.fakes.models import NO_CREDIT, FakeChatServer, chat, message, verdict
 from tests.fakes.trial_model import (
     KNOWLEDGE,
@@ -15,6 +16,7 @@ from tests.fakes.trial_model import (
     prefers_the_first,
     prefers_the_longer,
 )
+from tests.programs import app_running
 from tests.support import Script, skill, write
 
 KNOWING = {"skills/slides/SKILL.md": skill("slides", f"Always use {KNOWLEDGE} for decks.\n")}
@@ -119,3 +121,22 @@ def test_a_run_tries_the_top_of_the_shortlist_once_within_one_budget(cli, knowin
     setting(trial_budget_usd=1)
     assert len(cli.json("run")["trials"]) == 2
     assert cli.json("run")["trials"] == []
+
+
+def test_the_app_runs_a_trial_shows_its_answers_as_text_and_offers_examples(cli, knowing, context):
+    cli(
+        "crawl",
+        write(knowing, {"skills/slides/evals/evals.json": json.dumps({"evals": [{"prompt": "A deck on bees"}]})}),
+    )
+    with app_running(knowing) as app:
+        tab = DeskPage(context, f"{app.url}/?candidate={cli.waiting('slides')['id']}")
+        tab.tab("Trial")
+        tab.shows("at most $0.25")
+        tab.click("Run a trial")
+        tab.shows("Helps, against no skill. 6 wins")
+        tab.shows("An answer <b>worth")
+        tab.press("a")
+        tab.shows("A deck on bees", "[role=dialog]")
+        tab.click("Yes, admit")
+        tab.shows("Admitted slides", ".message")
+    assert cli.json("list")[0]["examples"] == ["A deck on bees"]
