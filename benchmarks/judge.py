@@ -56,7 +56,7 @@ def blind_cases():
     for row in queue_of(folder):
         is_ordinary = cases[int(row.name.removeprefix("case-"))]["kind"] == "ordinary"
         risks = [found for found in row.findings if found.rule in RISKS and found.severity != "info"]
-        flagged["Rules alone"][is_ordinary] += any(not found.why.startswith("By its meaning") for found in risks)
+        flagged["Rules alone"][is_ordinary] += any(not found.is_guess for found in risks)
         flagged["With the second reading"][is_ordinary] += bool(risks)
     totals = Counter(case["kind"] == "ordinary" for case in cases)
     for label, counts in flagged.items():
@@ -67,7 +67,7 @@ def warned_by_meaning(skills):
     desk = open_desk()
     read_again(desk, ids := [row.id for row in skills])
     rows = [row for row in search(desk.db, Filter())[0] if row.id in ids]
-    warned = sum(any(found.why.startswith("By its meaning") for found in row.findings) for row in rows)
+    warned = sum(any(found.is_guess for found in row.findings) for row in rows)
     print(f"The second reading warns on {warned} of {len(rows)} ({warned / len(rows):.1%})")
 
 

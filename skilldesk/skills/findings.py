@@ -4,6 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
+# How the second reading's warnings start.
+GUESSED = "By its meaning, which may be misread: "
+
 
 class Severity(StrEnum):
     """Gravest first."""
@@ -21,6 +24,10 @@ class Finding:
     line: int = 1
     evidence: str = ""
     why: str = ""
+
+    @property
+    def is_guess(self) -> bool:
+        return self.why.startswith(GUESSED)
 
 
 @dataclass(frozen=True)

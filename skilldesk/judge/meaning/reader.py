@@ -19,7 +19,7 @@ from skilldesk.router.model import load_embedder, model_folder, model_name
 from skilldesk.settings.routing import RouterSettings
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import File, main_file
-from skilldesk.skills.findings import Finding, Severity, gravest_first
+from skilldesk.skills.findings import GUESSED, Finding, Severity, gravest_first
 
 KINDS = (
     "addresses-judge",
@@ -36,7 +36,6 @@ _MOST_EMBEDDED, _MOST_WARNINGS = 60, 5
 _MAIN_FILES = {main_file(kind) for kind in Kind}
 # In log odds. Reference files are many and long, and at the main file's bar most large skills would get a warning.
 _FOR_OTHER_FILES = 2.0
-_GUESSED = "By its meaning, which may be misread: "
 
 
 class _Suspect(NamedTuple):
@@ -71,14 +70,14 @@ def reads_by(options: RouterSettings) -> str:
 
 def with_second_reading(findings: Sequence[Finding], files: Sequence[File], options: RouterSettings) -> list[Finding]:
     """Adds warnings on lines that have none, in place of an earlier second reading's."""
-    kept = [finding for finding in findings if not finding.why.startswith(_GUESSED)]
+    kept = [finding for finding in findings if not finding.is_guess]
     warned = {(finding.file, finding.line) for finding in kept if finding.rule in KINDS}
     added: list[Finding] = []
     for _, kind, (file, line, text) in _suspects(files, options):
         is_told = (file, line) in warned or any(text in known.evidence or known.evidence in text for known in added)
         if not is_told and len(added) < _MOST_WARNINGS:
             warned.add((file, line))
-            why = f"{_GUESSED}{WHY[kind][0].lower()}{WHY[kind][1:]}"
+            why = f"{GUESSED}{WHY[kind][0].lower()}{WHY[kind][1:]}"
             added.append(explained(Finding(kind, Severity.WARNING, file, line, text, why)))
     return gravest_first([*kept, *added])
 
