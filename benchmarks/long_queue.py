@@ -4,13 +4,13 @@ The queue is the corpus's rows many times over, written straight into the databa
 passing subject of its own, and one in three is a copy of an earlier one.
 """
 
-import os
 import random
 import statistics
 import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
 from sqlalchemy import insert
@@ -32,6 +32,13 @@ from tests.programs import SKILLDESK
 from tests.support import write
 
 PER_SOURCE, BATCH = 20, 10_000
+
+# A child starts with its parent's peak memory, so a small process stands between.
+PEAK_OF = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def crawled_desk():
@@ -112,10 +119,8 @@ def search_speed(desk, count=100_000):
 def lock_and_memory(desk, count=700_000):
     grow(desk, count)
     start = time.perf_counter()
-    process = subprocess.Popen([SKILLDESK, "queue", "--more"], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    took, megabytes = time.perf_counter() - start, usage.ru_maxrss / 1024
+    kilobytes = subprocess.check_output([sys.executable, "-c", PEAK_OF, SKILLDESK, "queue", "--more"])
+    took, megabytes = time.perf_counter() - start, int(kilobytes) / 1024
     print(f"{count:,} waiting: the first `queue --more` takes {took:.0f} s, in {megabytes:.0f} MB; target 500 MB")
     held, write_lock = [], desk.db.write
 
@@ -133,11 +138,8 @@ def lock_and_memory(desk, count=700_000):
     with desk.db.read() as session:
         real = session.exec(select(Candidate).where(Candidate.alarms == 0).limit(5)).all()
     desk.db.write = timed
-    admitting, picking = [], []
-    for row in real:
-        admitting.append(holds(lambda: decide.admit(desk, local_user(), [decide.Seen.of(row)]))[1])  # noqa: B023
-        picking.append(holds(lambda: shortlist(desk, more=True)))
-    took, lock = map(statistics.median, zip(*picking, strict=True))
+    admitting = [holds(partial(decide.admit, desk, local_user(), [decide.Seen.of(row)]))[1] for row in real]
+    took, lock = holds(lambda: shortlist(desk, more=True))
     ratio(f"A pick takes {took:.0f} s; its lock against one admission's", lock, statistics.median(admitting), "1×")
 
 
