@@ -86,3 +86,11 @@ def test_a_back_end_that_is_half_set_up_says_what_is_missing(cli, one, setting, 
 def test_a_chat_server_has_no_default_address():
     with pytest.raises(ValueError, match=r"judge\.api_url"):
         JudgeSettings(backend="openai")
+
+
+def test_the_judges_back_end_can_decide_a_route(cli, admitted, server, setting):
+    setting(router_decider="judge", router_decider_seconds=60)
+    ranking = {"intent": "", "ranking": [{"name": "mastodon", "reason": "Posts."}], "outcome": "run", "confidence": 0.9}
+    server.usual = lambda body: chat(json.dumps(ranking))
+    result = cli.json("route", "post my slide deck")
+    assert result["picks"] == ["mastodon"] and result["decided_by"].startswith("openai:")

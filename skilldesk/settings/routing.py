@@ -30,7 +30,7 @@ class RouterSettings:
     intents: dict[str, list[str]] = field(default_factory=dict)
     aliases: dict[str, str] = field(default_factory=dict)
     log_requests: bool = False
-    decider: Literal["local", "claude", "jev", "jev-two-pass"] = "local"
+    decider: Literal["local", "claude", "judge", "jev", "jev-two-pass"] = "local"
     decider_seconds: float = 2.0
     claude_model: str = "claude-haiku-5-5"
     claude_url: str = "https://api.anthropic.com"
