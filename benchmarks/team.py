@@ -10,8 +10,12 @@ from tests.trials import histories, kills, race, workers
 
 
 def kill_at_random(claude, new_database):
-    fresh_home(**claude.environment)
-    print("Kills, with every check passed:", kills.run(scratch(), 1000))
+    """In rounds, since every check reads all that the trial has made so far."""
+    done = Counter()
+    for seed in range(10):
+        fresh_home(**claude.environment)
+        done.update(kills.run(scratch(), 100, seed))
+    print("Kills, with every check passed:", dict(done))
 
 
 def random_histories(claude, new_database):
