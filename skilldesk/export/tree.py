@@ -11,7 +11,7 @@ from pydantic_core import to_json
 from skilldesk.errors import SkilldeskError
 from skilldesk.export.clients import ClientFacts, client_facts, zipped
 from skilldesk.export.contents import Selection, read_contents
-from skilldesk.export.key import signing_secret
+from skilldesk.export.key import signing_secret, stored_secret
 from skilldesk.export.pages import CATALOGUE, catalogue, pages
 from skilldesk.laptop.plugin import PLUGIN_NAME, PLUGIN_SUMMARY, plugin_files
 from skilldesk.progress import Progress, quietly
@@ -59,9 +59,9 @@ def _json(value: Json) -> Listed:
 
 def made_from(desk: Desk, selection: Selection) -> list[Json]:
     """All that an export depends on."""
-    options, key = desk.settings.router, public_key(signing_secret(desk.db))
     with desk.db.read() as session:
-        register = register_version(session)
+        register, secret = register_version(session), stored_secret(session)
+    options, key = desk.settings.router, public_key(secret or signing_secret(desk.db))
     settings, model = desk.settings.export, model_name(options) if model_folder(options) else ""
     limits = [sorted(values) for values in vars(selection).values()]
     return [*register, settings.name, settings.url, model, *limits, key]

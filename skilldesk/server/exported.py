@@ -9,6 +9,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from skilldesk.export.contents import Selection
 from skilldesk.export.pages import PAGES
 from skilldesk.export.tree import ExportTree, is_slow_to_list, made_from
+from skilldesk.server.right_of_way import RightOfWay
 from skilldesk.skills.check_in import INVITATION
 from skilldesk.skills.export_format import REGISTER_FILE
 from skilldesk.skills.text import Json
@@ -44,15 +45,19 @@ class _Served:
         return Response(tree.read(path, listed).data, media_type=kind, headers=headers)
 
 
-def export_routes(desk: Desk) -> APIRouter:
+def export_routes(desk: Desk, way: RightOfWay) -> APIRouter:
     routes, served = APIRouter(), _Served(desk)
     # One thread each, so that a crowd of laptops leaves room for prompts, and the model never holds up a laptop.
     quick, slow = CapacityLimiter(1), CapacityLimiter(1)
+
+    def reply(path: str, known_tags: str) -> Response:
+        way.give()
+        return served.reply(path, known_tags)
 
     @routes.get("/{path:path}")
     async def exported(path: str, request: Request) -> Response:
         """The export: the catalogue, register.json, the well-known index and the rest."""
         limiter, known_tags = slow if is_slow_to_list(path) else quick, request.headers.get("if-none-match", "")
-        return await to_thread.run_sync(served.reply, path or "index.html", known_tags, limiter=limiter)
+        return await to_thread.run_sync(reply, path or "index.html", known_tags, limiter=limiter)
 
     return routes

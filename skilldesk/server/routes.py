@@ -20,6 +20,7 @@ from skilldesk.server.follower import RegisterFollower
 from skilldesk.server.guard import Guard
 from skilldesk.server.mcp import mcp_server
 from skilldesk.server.prompts import Collections, Selected, names_within, prompt_routes
+from skilldesk.server.right_of_way import RightOfWay
 from skilldesk.server.teammates import teammates_routes
 from skilldesk.skills.entry import ROUTED_FIELDS
 
@@ -61,9 +62,10 @@ def http_app(follower: RegisterFollower, token: str) -> FastAPI:
 
     # No documentation page: it would load scripts from another site.
     app = FastAPI(title="skilldesk", version=version("skilldesk"), lifespan=lifespan, docs_url=None, redoc_url=None)
+    app.add_middleware((way := RightOfWay()).watching)
     app.add_middleware(Guard, token=token)
     app.router.routes.extend(mcp_app.routes)
-    app.include_router(teammates_routes(desk))
+    app.include_router(teammates_routes(desk, way))
 
     @app.exception_handler(SkilldeskError)
     def unavailable(_: Request, error: SkilldeskError) -> Response:
@@ -113,5 +115,5 @@ def http_app(follower: RegisterFollower, token: str) -> FastAPI:
         )
 
     # Last, since it takes every other path.
-    app.include_router(export_routes(desk))
+    app.include_router(export_routes(desk, way))
     return app

@@ -8,17 +8,19 @@ from skilldesk.errors import DatabaseFailed, OverLimit, SkilldeskError
 from skilldesk.laptop.check_in import machine_ids
 from skilldesk.queue.suggested import list_suggestions
 from skilldesk.registry.check_ins import take_check_in
+from skilldesk.server.right_of_way import RightOfWay
 from skilldesk.skills.check_in import CheckIn
 from skilldesk.skills.suggestion import Proposal, SuggestionRow
 from skilldesk.store.desk import Desk
 
 
-def teammates_routes(desk: Desk) -> APIRouter:
+def teammates_routes(desk: Desk, way: RightOfWay) -> APIRouter:
     routes = APIRouter()
     # Writers take turns in any case, and those that wait must not hold the threads that route.
     one_at_a_time = CapacityLimiter(1)
 
     def take(said: CheckIn) -> bool:
+        way.give()
         if said.picks and said.machine in machine_ids(desk.home):
             said.picks = {}  # The desk reads its own log.
         return take_check_in(desk.db, said, desk.settings.fleet.most_laptops)
