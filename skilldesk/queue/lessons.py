@@ -128,8 +128,9 @@ def lessons_of(session: Session, team: Team) -> Lessons:
         .limit(_LATEST)
     )
     lessons, seen = Lessons(), set()
-    for *columns, reason, action in rows:
-        if (candidate := _Decided(*columns)).id not in seen:
-            seen.add(candidate.id)
+    for number, subjects, source_id, description, reason, action in rows:
+        if number not in seen:
+            seen.add(number)
+            candidate = _Decided(number, subjects, source_id, description)
             lessons.learn(candidate, team, reason if action == Action.REJECT else None)
     return lessons
