@@ -74,6 +74,7 @@ def by_queue(browser, texts):
         for is_large in (False, True):
             fresh_home()
             skilldesk("crawl", source)
+            skilldesk("judge")
             if is_large:
                 lengthen(open_desk())
             tabs.append(opened(stack, browser))
