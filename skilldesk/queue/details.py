@@ -11,12 +11,13 @@ from skilldesk.queue.listing import row_of
 from skilldesk.queue.needs import NeedState, states_of
 from skilldesk.queue.originals import originality, source_facts
 from skilldesk.queue.plugins import plugin_mates, plugin_name
+from skilldesk.queue.revoked_files import findings_now
 from skilldesk.queue.rows import CandidateRow, DecisionRow
 from skilldesk.queue.scores import LOCAL
 from skilldesk.queue.staleness import Circumstances
 from skilldesk.queue.trial_results import TrialResult, trials_of
 from skilldesk.queue.updates import new_findings
-from skilldesk.skills.findings import Finding
+from skilldesk.skills.findings import Finding, alarms_among
 from skilldesk.skills.text import Json
 from skilldesk.store.database import Database
 from skilldesk.store.tables import Candidate, Decision, Entry, Skill, Source, Verdict
@@ -45,10 +46,12 @@ class CandidateDetails:
     today: Circumstances
     # Newest first.
     trials: list[TrialResult]
+    # The candidate's, and those that follow from revocations.
+    findings: list[Finding]
 
     @property
     def new_findings(self) -> list[Finding]:
-        return new_findings(self.admitted.findings if self.admitted else [], self.candidate.findings)
+        return new_findings(self.admitted.findings if self.admitted else [], self.findings)
 
     @property
     def notices(self) -> list[str]:
@@ -84,7 +87,8 @@ class CandidateDetails:
 
     @property
     def row(self) -> CandidateRow:
-        return row_of(self.candidate, self.source.location, self.today)
+        row = row_of(self.candidate, self.source.location, self.today)
+        return row.model_copy(update={"findings": self.findings, "alarms": len(alarms_among(self.findings))})
 
     def as_json(self) -> dict[str, Json]:
         return self.row.model_dump(mode="json") | {
@@ -143,6 +147,7 @@ def details_of(db: Database, number: int) -> CandidateDetails:
             decisions=list(session.exec(decisions)),
             today=Circumstances(session),
             trials=trials_of(session, candidate.digest),
+            findings=findings_now(session, candidate),
             needs=states_of(session, candidate),
             plugin_mates=plugin_mates(session, candidate),
             newer=next((other for other, state in versions if state in OPEN_STATES and other != number), None),

@@ -97,3 +97,5 @@ class DecisionRow(SQLModel):
     judged_by: str
     undoes: int | None
     changes_register: bool
+    findings: list[Finding]
+    shares_reason: bool

@@ -1,6 +1,6 @@
 """What the register's entries need of each other."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from posixpath import dirname
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from sqlalchemy import String, cast
 from sqlmodel import Session, col, select
 
 from skilldesk.queue.needs import Supply, state_of
+from skilldesk.queue.revoked_files import carried_alarms, files_of_skill
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.listing import listing_cost, past_budget
 from skilldesk.skills.needs import Need, NeedKind
@@ -16,6 +17,9 @@ from skilldesk.skills.text import one_line
 from skilldesk.store.database import Database
 from skilldesk.store.tables import Candidate, Decision, Entry, EntryFields, Skill
 from skilldesk.store.vocabulary import Action
+
+# The entries that carry any file, each with its candidate.
+CARRYING = select(Entry, Candidate).join(Candidate).where(Candidate.own_digest != "").order_by(col(Entry.name))
 
 
 class _Holder(NamedTuple):
@@ -77,6 +81,15 @@ def dependents(session: Session, entry: EntryFields) -> list[str]:
     return [
         holder.name for holder in others if holder.name != entry.name and any(is_it(holder, n) for n in holder.needs)
     ]
+
+
+def carriers_of(db: Database, names: Collection[str]) -> list[Entry]:
+    """The other entries that carry files of these, which revoking these alone would leave served."""
+    with db.read() as session:
+        admitted = select(Candidate).join(Entry).where(col(Entry.name).in_(names), Entry.kind == Kind.SKILL)
+        skills = [files_of_skill(session, candidate) for candidate in session.exec(admitted).all()]
+        others = session.exec(CARRYING.where(col(Entry.name).not_in(names))).all()
+        return [entry for entry, candidate in others if any(carried_alarms(session, candidate, skills))]
 
 
 def needed_by(db: Database, name: str) -> list[str]:

@@ -277,6 +277,10 @@ class Decision(SQLModel, table=True):
     withdraws: list[str] = record(list[str])
     # Admitted with its needs or its plugin, and undone with them.
     is_batched: bool = False
+    # The candidate's alarms and warnings at the time.
+    findings: list[Finding] = record(list[Finding])
+    # Whether teammates may read the reason.
+    shares_reason: bool = False
 
 
 class Slot(SQLModel, table=True):

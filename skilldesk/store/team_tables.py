@@ -30,6 +30,8 @@ class Laptop(SQLModel, table=True):
 class MachinePicks(SQLModel, table=True):
     machine: str = Field(primary_key=True)
     weeks: dict[date, dict[str, int]] = record(dict[date, dict[str, int]])
+    # What its decider spent, by each week's Monday.
+    decider_usd: dict[date, float] = record(dict[date, float])
 
 
 class Suggestion(Numbered, table=True):
@@ -41,3 +43,6 @@ class Suggestion(Numbered, table=True):
     source_id: int | None = Field(default=None, foreign_key="source.id")
     folder: str = ""
     problem: str = ""
+    # It cannot be read without the desk's credentials, which are not used until the curator agrees.
+    awaits_curator: bool = False
+    may_be_private: bool = False

@@ -14,12 +14,14 @@ from skilldesk.queue import lifecycle
 from skilldesk.queue.changes import queue_changed
 from skilldesk.queue.lifecycle import Happening
 from skilldesk.queue.revisions import newer_revisions
+from skilldesk.queue.revoked_files import findings_now
 from skilldesk.queue.staleness import Circumstances
 from skilldesk.registry.cases import follow_renames
 from skilldesk.registry.people import Person
 from skilldesk.registry.undoing import standing_of
 from skilldesk.registry.withdrawals import mark_withdrawn
 from skilldesk.router.published import Published
+from skilldesk.skills.findings import Severity
 from skilldesk.skills.text import storable
 from skilldesk.store.desk import Desk
 from skilldesk.store.records import CandidateState
@@ -44,8 +46,9 @@ Value = TypeVar("Value")
 class Journal:
     """Collects each change with its before and after, until `record` closes them as one decision."""
 
-    def __init__(self, session: Session, person: Person, reason: str) -> None:
+    def __init__(self, session: Session, person: Person, reason: str, shares_reason: bool) -> None:
         self.session, self.person, self.reason = session, person, reason
+        self._shares_reason = shares_reason
         self.decisions: list[Decision] = []
         self.is_batched = False
         # One time for all, by which a batch is known and undone together.
@@ -128,7 +131,10 @@ class Journal:
         if candidate:
             decision.candidate_id, decision.upstream_digest = candidate.id, candidate.digest
             decision.score, decision.judged_by = self._today.score(candidate), candidate.judged_by
+            findings = findings_now(self.session, candidate)
+            decision.findings = [finding for finding in findings if finding.severity != Severity.INFO]
         decision.is_batched = self.is_batched
+        decision.shares_reason = self._shares_reason
         decision.changes_register = bool(decision.entries or decision.collections)
         decision.withdraws = [name for name, change in decision.entries.items() if _is_withdrawn(action, *change)]
         follow_renames(self.session, decision)
@@ -151,13 +157,13 @@ def _is_withdrawn(action: Action, before: EntryVersion | None, after: EntryVersi
 
 
 @contextmanager
-def deciding(desk: Desk, person: Person, reason: str) -> Iterator[Journal]:
+def deciding(desk: Desk, person: Person, reason: str, *, shares_reason: bool = False) -> Iterator[Journal]:
     """Every decision passes through here. All that is recorded inside commits together, or not at all."""
     person.must_be_reviewer(desk.settings.signin)
     if len(reason) > _LONGEST_REASON:
         raise SkilldeskError(f"A reason may be at most {_LONGEST_REASON:,} characters. Shorten it.")
     with desk.db.write() as session:
-        journal = Journal(session, person, storable(reason).strip())
+        journal = Journal(session, person, storable(reason).strip(), shares_reason)
         yield journal
         queue_changed(session)
         session.flush()

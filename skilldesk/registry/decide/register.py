@@ -6,7 +6,7 @@ from typing import Literal
 from sqlalchemy import func
 from sqlmodel import col, select
 
-from skilldesk.errors import Conflict, SkilldeskError
+from skilldesk.errors import Conflict, DatabaseFailed, SkilldeskError
 from skilldesk.queue.lifecycle import Happening
 from skilldesk.queue.revisions import refusal_of
 from skilldesk.registry.collections import collection_names
@@ -28,15 +28,20 @@ def entry_as_seen(journal: Journal, name: str, digest: str) -> Entry:
     return entry
 
 
-def revoke(desk: Desk, person: Person, seen: Mapping[str, str], reason: str = "") -> list[Decision]:
+def revoke(
+    desk: Desk, person: Person, seen: Mapping[str, str], reason: str = "", *, shares_reason: bool = False
+) -> list[Decision]:
     """`seen` maps each name to the served digest that the person saw."""
-    with deciding(desk, person, reason) as journal:
-        for name, digest in seen.items():
-            entry = entry_as_seen(journal, name, digest)
-            candidate = journal.session.get_one(Candidate, entry.candidate_id)
-            journal.remove(entry)
-            journal.move(candidate, Happening.REVOKE)
-            journal.record(Action.REVOKE, name, candidate, served_digest=digest)
+    try:
+        with deciding(desk, person, reason, shares_reason=shares_reason) as journal:
+            for name, digest in seen.items():
+                entry = entry_as_seen(journal, name, digest)
+                candidate = journal.session.get_one(Candidate, entry.candidate_id)
+                journal.remove(entry)
+                journal.move(candidate, Happening.REVOKE)
+                journal.record(Action.REVOKE, name, candidate, served_digest=digest)
+    except (DatabaseFailed, OSError) as error:
+        raise DatabaseFailed(f"Not revoked, and still served: {', '.join(seen)}. {error}") from error
     return journal.decisions
 
 

@@ -10,6 +10,7 @@ from skilldesk.errors import Conflict, SkilldeskError
 from skilldesk.queue.details import get_candidate
 from skilldesk.queue.lifecycle import Happening, allows
 from skilldesk.queue.revisions import refusal_to_admit
+from skilldesk.queue.revoked_files import findings_now
 from skilldesk.queue.rows import CandidateRow
 from skilldesk.registry.decide.journal import Journal, deciding
 from skilldesk.registry.people import Person
@@ -76,6 +77,7 @@ def admit(
     *,
     replacing: Collection[str] = (),
     as_batch: bool = False,
+    shares_reason: bool = False,
 ) -> list[Decision]:
     """`replacing` holds the served digests of the entries that the person agreed to replace.
 
@@ -83,7 +85,7 @@ def admit(
     """
     check_policy(desk.settings, edits := edits or Edits())
     together = {item.id for item in seen}
-    with deciding(desk, person, reason) as journal:
+    with deciding(desk, person, reason, shares_reason=shares_reason) as journal:
         journal.is_batched = as_batch
 
         def plan_of(item: Seen, candidate: Candidate) -> Plan:
@@ -105,8 +107,9 @@ def admit(
                 raise SkilldeskError(f"{label} cannot be admitted: the same content {refusal}.")
             if not candidate.rules or candidate.alarms > item.alarms:
                 raise Conflict(f"Conflict: {label} has findings that you have not seen. Look at it again.")
-            if candidate.alarms and not journal.reason:
-                rules = dict.fromkeys(f.rule for f in alarms_among(candidate.findings))
+            alarms = alarms_among(findings_now(journal.session, candidate))
+            if alarms and not journal.reason:
+                rules = dict.fromkeys(alarm.rule for alarm in alarms)
                 raise SkilldeskError(
                     f"{label} has an alarm ({', '.join(rules)}). Admitting it needs a reason (--reason)."
                 )

@@ -1,0 +1,86 @@
+"""Files of a revoked skill that another skill carries, and so would go on serving."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from posixpath import basename, dirname
+
+from sqlmodel import Session, col, select
+
+from skilldesk.skills import licences
+from skilldesk.skills.carrying import CARRIED
+from skilldesk.skills.entry import Kind
+from skilldesk.skills.files import AGENT_FILE
+from skilldesk.skills.findings import Finding, Severity, gravest_first
+from skilldesk.skills.needs import NeedKind
+from skilldesk.store.tables import Candidate, RevisionFile
+from skilldesk.store.vocabulary import State
+
+RULE = "revoked-file"
+
+
+@dataclass(frozen=True)
+class SkillFiles:
+    """The files that are a skill's own, by their hashes."""
+
+    name: str
+    source_id: int
+    folder: str
+    hashes: set[str]
+
+
+def findings_now(session: Session, candidate: Candidate) -> list[Finding]:
+    """What the rules found, and an alarm for each revoked skill whose files it carries."""
+    if not candidate.own_digest:
+        return candidate.findings
+    return gravest_first([*candidate.findings, *carried_alarms(session, candidate, revoked_skills(session))])
+
+
+def revoked_skills(session: Session) -> list[SkillFiles]:
+    """A file that a later, admitted version has too is no longer revoked."""
+    revoked = session.exec(select(Candidate).filter_by(state=State.REVOKED, kind=Kind.SKILL)).all()
+    skills = []
+    for candidate in revoked:
+        files = files_of_skill(session, candidate)
+        admitted = select(Candidate).filter_by(skill_id=candidate.skill_id, state=State.ADMITTED)
+        for successor in session.exec(admitted).all():
+            files.hashes.difference_update(_own_hashes(session, [successor.digest]))
+        skills.append(files)
+    return skills
+
+
+def files_of_skill(session: Session, candidate: Candidate) -> SkillFiles:
+    """With those of its earlier versions, since another skill may have been admitted while it had them."""
+    earlier = select(Candidate.digest).filter_by(skill_id=candidate.skill_id, state=State.SUPERSEDED)
+    hashes = _own_hashes(session, [candidate.digest, *session.exec(earlier)])
+    return SkillFiles(candidate.name, candidate.source_id, dirname(candidate.path), hashes)
+
+
+def carried_alarms(session: Session, candidate: Candidate, skills: list[SkillFiles]) -> Iterator[Finding]:
+    if not skills:
+        return
+    files = session.exec(select(RevisionFile).filter_by(digest=candidate.digest)).all()
+    for skill in skills:
+        is_named = _names_a_file_of(candidate, skill)
+        # A link is served in its own place, and a subagent holds what it carries within its one file.
+        paths = [file.path for file in files if file.sha256 in skill.hashes and (is_named or _is_carried(file.path))]
+        if is_named and candidate.kind == Kind.AGENT:
+            paths.append(AGENT_FILE)
+        if paths:
+            why = "It carries a file of a skill that was revoked."
+            yield Finding(RULE, Severity.ALARM, min(paths), evidence=skill.name, why=why)
+
+
+def _names_a_file_of(candidate: Candidate, skill: SkillFiles) -> bool:
+    carried = [need.path for need in candidate.needs if need.kind == NeedKind.FILE and not need.problem]
+    return candidate.source_id == skill.source_id and any(path.startswith(f"{skill.folder}/") for path in carried)
+
+
+def _own_hashes(session: Session, digests: list[str]) -> set[str]:
+    """Empty files and licences are the same in many skills, and say nothing of this one."""
+    files = session.exec(select(RevisionFile).where(col(RevisionFile.digest).in_(digests), RevisionFile.size > 0))
+    own = [file for file in files if not _is_carried(file.path)]
+    return {file.sha256 for file in own if not licences.FILE_NAME.fullmatch(basename(file.path))}
+
+
+def _is_carried(path: str) -> bool:
+    return path.startswith((f"{CARRIED}/", f"{CARRIED}-files"))
