@@ -4,6 +4,9 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+# The name of the rule in stored findings.
+SECRET_RULE = "secret"
+
 # Each starts with a literal, which the regex engine finds at the speed of a substring search.
 _SHAPES = [
     re.compile(shape)

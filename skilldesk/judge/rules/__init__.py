@@ -18,7 +18,7 @@ from skilldesk.skills.files import File, main_of
 from skilldesk.skills.findings import Finding, Severity, gravest_first
 from skilldesk.skills.names import windows_problem
 from skilldesk.skills.needs import Need, Rewrite
-from skilldesk.skills.secrets import find_secrets
+from skilldesk.skills.secrets import SECRET_RULE, find_secrets
 from skilldesk.skills.snapshot import Omitted
 
 # Raise it when a rule changes, and every stored candidate is examined again.
@@ -102,4 +102,4 @@ def _in_text(file: File, about: str) -> Iterator[Finding]:
     lines = LineCounter(text)
     for secret in find_secrets(text):
         shown = secret[0][: secret.start("secret") - secret.start()] + "********"
-        yield Finding("secret", Severity.ALARM, file.path, lines.at(secret.start()), shown)
+        yield Finding(SECRET_RULE, Severity.ALARM, file.path, lines.at(secret.start()), shown)
