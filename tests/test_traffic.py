@@ -1,5 +1,6 @@
 """What leaves the machine is what the security page lists."""
 
+import os
 import re
 import socket
 import subprocess
@@ -15,17 +16,20 @@ import pytest
 from tests.programs import SKILLDESK, app_running
 from tests.support import REQUESTS, ROOT, eventually, files_in, skills
 
+# Loopback never goes through a proxy, so the stand-ins are given a name.
+STAND_IN = "stand-in.test"
+
 
 class Relay(StreamRequestHandler):
-    """Records each request's host. Only plain HTTP to loopback is passed on."""
+    """Records each request's host. Only plain HTTP to STAND_IN is passed on, to loopback."""
 
     def handle(self):
         method, target, _ = self.rfile.readline().decode().split()
         url = urlsplit(f"//{target}" if method == "CONNECT" else target)
         self.server.hosts.append(url.hostname)
-        if url.hostname != "127.0.0.1" or method == "CONNECT":
+        if url.hostname != STAND_IN or method == "CONNECT":
             return self.wfile.write(b"HTTP/1.0 502 Refused\r\n\r\n")
-        with socket.create_connection((url.hostname, url.port)) as upstream:
+        with socket.create_connection(("127.0.0.1", url.port)) as upstream:
 
             def send():
                 with suppress(OSError, ValueError):
@@ -54,7 +58,7 @@ def hosts(monkeypatch):
 def unlisted(hosts):
     section = (ROOT / "docs/security.md").read_text().partition("## What leaves the machine")[2].partition("\n## ")[0]
     listed = {host for cell in re.findall(r"(?m)^\|([^|]+)", section) for host in re.findall("`(.+?)`", cell)}
-    return set(hosts) - listed - {"127.0.0.1"}
+    return set(hosts) - listed - {STAND_IN}
 
 
 def test_the_proxy_notices_a_host_that_is_not_listed(hosts):
@@ -67,6 +71,8 @@ def test_the_proxy_notices_a_host_that_is_not_listed(hosts):
 def test_the_main_job_reaches_only_listed_hosts(model, github, token, claude, hosts, tmp_path, monkeypatch):
     # The product must switch it off by itself.
     monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
+    for name in ("SKILLDESK_GITHUB_URL", "SKILLDESK_GITHUB_API_URL", "SKILLDESK_JUDGE_API_URL"):
+        monkeypatch.setenv(name, os.environ[name].replace("127.0.0.1", STAND_IN))
     github.add("example/skills", skills("slides"), topics=["agent-skills"])
     with app_running() as app, httpx.Client(trust_env=False, timeout=60) as direct:
         eventually(lambda: "Run done" in app.output(), 180)

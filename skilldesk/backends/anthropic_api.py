@@ -3,25 +3,27 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from skilldesk.backends.access import access_for
 from skilldesk.backends.faults import Service, broken_off, unreachable
 from skilldesk.backends.interface import CUT_OFF, Completion, Prompt, ServiceUnusable, TooLate, Usage
 from skilldesk.deadline import within
+from skilldesk.network.clients import sdk_client
 from skilldesk.settings.keys import secret
-from skilldesk.settings.load import ANTHROPIC_URL, JudgeSettings
+from skilldesk.settings.load import JudgeSettings
 from skilldesk.skills.text import Json
 
 T = TypeVar("T")
-_SERVICES = {
-    "anthropic": Service("Anthropic", "ANTHROPIC_API_KEY"),
-    "bedrock": Service("Bedrock", "AWS_BEARER_TOKEN_BEDROCK", "the AWS credentials"),
-    "vertex": Service("Vertex AI", "CLOUDSDK_AUTH_ACCESS_TOKEN", "the Google credentials"),
-}
+_NAMES = {"anthropic": "Anthropic", "bedrock": "Bedrock", "vertex": "Vertex AI"}
+_CREDENTIALS = {"bedrock": "the AWS credentials", "vertex": "the Google credentials"}
 _STOPS = {"refusal": "it refused", "schema_enforcement_failed": "its reply did not follow the schema"}
 
 
 class AnthropicApi:
     def __init__(self, settings: JudgeSettings) -> None:
-        self.settings, self.service = settings, _SERVICES[settings.backend]
+        access = access_for(settings)
+        self.settings = settings
+        self.service = Service(_NAMES[settings.backend], access.key_variable, _CREDENTIALS.get(settings.backend, ""))
+        self._url = access.url
 
     def body(self, prompt: Prompt) -> dict[str, Json]:
         from anthropic import transform_schema
@@ -56,7 +58,7 @@ class AnthropicApi:
                 return within(seconds, lambda: request(client))
             except (TimeoutError, anthropic.APIConnectionError) as error:
                 if "Connect" in type(error.__cause__).__name__:
-                    raise unreachable("Claude", str(client.base_url).rstrip("/")) from None
+                    raise unreachable("Claude", str(client.base_url).rstrip("/"), error) from None
                 is_late = isinstance(error, TimeoutError | anthropic.APITimeoutError)
                 raise TooLate(seconds) if is_late else broken_off(error) from None
             except anthropic.APIStatusError as error:
@@ -71,17 +73,22 @@ class AnthropicApi:
     def _client(self) -> Any:
         import anthropic
 
-        settings, key = self.settings, secret(self.service.key_variable)
-        # The SDK's own retries could be charged beyond what was set aside.
-        seconds, url = settings.timeout_seconds, None if settings.api_url == ANTHROPIC_URL else settings.api_url
+        key = secret(self.service.key_variable)
+        options: dict[str, Any] = {
+            "base_url": self._url,
+            "http_client": sdk_client(),
+            "timeout": self.settings.timeout_seconds,
+            # The SDK's own retries could be charged beyond what was set aside.
+            "max_retries": 0,
+        }
         try:
-            if settings.backend == "bedrock":
-                return anthropic.AnthropicBedrock(api_key=key or None, base_url=url, max_retries=0, timeout=seconds)
-            if settings.backend == "vertex":
-                return anthropic.AnthropicVertex(access_token=key or None, base_url=url, max_retries=0, timeout=seconds)
+            if self.settings.backend == "bedrock":
+                return anthropic.AnthropicBedrock(api_key=key or None, **options)
+            if self.settings.backend == "vertex":
+                return anthropic.AnthropicVertex(access_token=key or None, **options)
         except ValueError as error:
             raise self._not_set_up(error) from None
-        return anthropic.Anthropic(api_key=key, base_url=settings.api_url, max_retries=0, timeout=seconds)
+        return anthropic.Anthropic(api_key=key, **options)
 
     def _not_set_up(self, error: Exception) -> ServiceUnusable:
         return ServiceUnusable(

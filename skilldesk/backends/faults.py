@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from skilldesk.backends.interface import CallFailed, NotFound, ServiceUnusable, TurnedDown
+from skilldesk.network.clients import cause_of
 from skilldesk.settings.keys import secret
 from skilldesk.skills.text import one_line, storable
 
@@ -38,8 +39,9 @@ class Service:
         return CallFailed(answered, may_pass=True, wait=float(retry_after) if retry_after.isdigit() else None)
 
 
-def unreachable(model: str, address: str) -> ServiceUnusable:
-    return ServiceUnusable(f"Cannot reach {model} at {address}. Check the network and judge.api_url.", may_pass=True)
+def unreachable(model: str, address: str, error: Exception) -> ServiceUnusable:
+    problem = f"Cannot reach {model} at {address} ({cause_of(error)})."
+    return ServiceUnusable(f"{problem} Check the network and judge.api_url.", may_pass=True)
 
 
 def broken_off(error: Exception) -> CallFailed:

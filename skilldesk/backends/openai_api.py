@@ -6,15 +6,16 @@ from urllib.parse import urlsplit
 import httpx
 from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
 
+from skilldesk.backends.access import access_for
 from skilldesk.backends.faults import Service, broken_off, unreachable
 from skilldesk.backends.interface import CUT_OFF, CallFailed, Completion, Prompt, TooLate, Usage
 from skilldesk.backends.prices import size_of
 from skilldesk.deadline import within
+from skilldesk.network.clients import Bearer, client
 from skilldesk.settings.keys import secret
 from skilldesk.settings.load import JudgeSettings
 from skilldesk.skills.text import Json
 
-_SERVICE = Service("The model's server", "OPENAI_API_KEY")
 _THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 _STOPS = {"length": CUT_OFF, "content_filter": "it refused.", "error": "its server failed part way."}
 
@@ -42,6 +43,7 @@ class _ChatReply(BaseModel):
 class OpenAiApi:
     def __init__(self, settings: JudgeSettings) -> None:
         self.settings = settings
+        self.service = Service("The model's server", access_for(settings).key_variable)
         base = settings.api_url.removesuffix("/chat/completions")
         self.url = f"{base if urlsplit(base).path else f'{base}/v1'}/chat/completions"
 
@@ -67,8 +69,8 @@ class OpenAiApi:
         try:
             reply = _ChatReply.model_validate_json(response.content)
         except ValidationError:
-            said = _SERVICE.said(response.text)
-            raise CallFailed(f"{_SERVICE.name} sent no chat completion ({said}).", may_be_charged=True) from None
+            said = self.service.said(response.text)
+            raise CallFailed(f"{self.service.name} sent no chat completion ({said}).", may_be_charged=True) from None
         choice, used = reply.choices[0], reply.usage
         # With no count, the cap holds only if the call is charged at the most that it could have used.
         usage = (
@@ -80,16 +82,16 @@ class OpenAiApi:
         return Completion(_THINKING.sub("", choice.message.content or ""), usage, failure)
 
     def _post(self, body: dict[str, Json]) -> httpx.Response:
-        key, seconds = secret(_SERVICE.key_variable), self.settings.timeout_seconds
-        with httpx.Client(headers={"authorization": f"Bearer {key}"} if key else {}, timeout=seconds) as client:
+        key, seconds = secret(self.service.key_variable), self.settings.timeout_seconds
+        with client(seconds, Bearer(self.url, key)) as http:
             try:
-                response = within(seconds, lambda: client.post(self.url, json=body))
-            except (httpx.ConnectError, httpx.ConnectTimeout):
-                raise unreachable(self.settings.model, self.settings.api_url) from None
+                response = within(seconds, lambda: http.post(self.url, json=body))
+            except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+                raise unreachable(self.settings.model, self.settings.api_url, error) from None
             except (TimeoutError, httpx.TimeoutException):
                 raise TooLate(seconds) from None
             except httpx.HTTPError as error:
                 raise broken_off(error) from None
         if not response.is_success:
-            raise _SERVICE.fault(response.status_code, response.text, response.headers.get("retry-after", ""))
+            raise self.service.fault(response.status_code, response.text, response.headers.get("retry-after", ""))
         return response

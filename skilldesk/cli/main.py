@@ -33,6 +33,9 @@ def skilldesk(
     ] = False,
 ) -> None:
     """A team's front desk for agent skills. Start with `skilldesk up`, or `skilldesk up --demo`."""
+    from skilldesk.network.proxies import exempt_this_machine
+
+    exempt_this_machine()
 
 
 def run() -> None:

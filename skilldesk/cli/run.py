@@ -24,8 +24,8 @@ def up(
     from skilldesk.cli.demo import enter_demo, give_it_a_past
     from skilldesk.daily.clock import Clock
     from skilldesk.judge.run import announcement
+    from skilldesk.network.origins import is_loopback
     from skilldesk.review_app import launch
-    from skilldesk.server.guard import is_loopback
     from skilldesk.server.listening import Server, address, listen
 
     if demo and sources:

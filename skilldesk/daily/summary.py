@@ -39,6 +39,8 @@ def post_summary(desk: Desk, ended: RunStatus, report: RunReport) -> str:
         return ""
     import httpx
 
+    from skilldesk.network.clients import cause_of, client
+
     listed = [
         f"{one_line(candidate.name, 60)} (score {candidate.score}{', alarm' if candidate.alarms else ''}): "
         f"{one_line(candidate.description, 120)}"
@@ -46,9 +48,10 @@ def post_summary(desk: Desk, ended: RunStatus, report: RunReport) -> str:
     ]
     lines = summary(ended, report)
     try:
-        status = httpx.post(url, json=_message(lines[0], [*lines, *listed]), timeout=10).status_code
+        with client(10) as http:
+            status = http.post(url, json=_message(lines[0], [*lines, *listed])).status_code
     except (httpx.HTTPError, httpx.InvalidURL) as error:
-        return f"The webhook could not be reached ({type(error).__name__}). Check daily.webhook_url."
+        return f"The webhook could not be reached ({cause_of(error)}). Check daily.webhook_url."
     return "" if status < 300 else f"The webhook answered HTTP {status}. Check daily.webhook_url."
 
 

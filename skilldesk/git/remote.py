@@ -12,6 +12,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from skilldesk.errors import SkilldeskError
+from skilldesk.network.certificates import named_files
+from skilldesk.network.origins import origin_of
+from skilldesk.network.proxies import is_exempt
 from skilldesk.skills.limits import Limits
 from skilldesk.skills.text import one_line
 
@@ -69,6 +72,7 @@ class Remote:
         for number, (key, value) in enumerate(config.items()):
             fixed |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
         own = {name: value for name, value in os.environ.items() if name in _KEPT_VARIABLES or name[:4] != "GIT_"}
+        own |= _network_variables(url)
         no_secrets = {name: value for name, value in own.items() if not name.endswith(("_TOKEN", "_KEY", "_SECRET"))}
         self.environment = no_secrets | fixed | {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
         asking = {name: value for name, value in os.environ.items() if name == "GIT_ASKPASS"}
@@ -146,6 +150,20 @@ class Remote:
             with suppress(FileNotFoundError):
                 total += path.stat().st_size
         return total
+
+
+def _network_variables(url: str) -> dict[str, str]:
+    """So that git chooses a proxy and trusts a certificate as our HTTP clients do."""
+    variables: dict[str, str] = {}
+    if not origin_of(url):
+        return variables
+    if is_exempt(url):
+        variables["no_proxy"] = "*"
+    elif "http_proxy" not in os.environ and "HTTP_PROXY" in os.environ:
+        variables["http_proxy"] = os.environ["HTTP_PROXY"]
+    if "GIT_SSL_CAINFO" not in os.environ and (files := named_files()):
+        variables["GIT_SSL_CAINFO"] = files[0]
+    return variables
 
 
 def _explained(stderr: str, with_login: bool) -> SkilldeskError:

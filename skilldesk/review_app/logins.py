@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 import httpx
 
 from skilldesk.errors import SkilldeskError
+from skilldesk.network.clients import Bearer, client
 from skilldesk.skills.files import sha256
 from skilldesk.store.database import Database
 from skilldesk.store.markers import marker, set_marker
@@ -87,12 +88,11 @@ def is_verified(db: Database, login: Login, metadata_url: str, access_token: str
     if not access_token or not login.email:
         return False
     try:
-        if not (
-            address := httpx.get(metadata_url, timeout=_SECONDS).raise_for_status().json().get("userinfo_endpoint")
-        ):
-            return False
-        reply = httpx.get(address, headers={"Authorization": f"Bearer {access_token}"}, timeout=_SECONDS)
-        said = reply.raise_for_status().json()
+        with client(_SECONDS) as http:
+            address = http.get(metadata_url).raise_for_status().json().get("userinfo_endpoint")
+            if not address:
+                return False
+            said = http.get(address, auth=Bearer(address, access_token)).raise_for_status().json()
     except (httpx.HTTPError, ValueError):
         raise SkilldeskError(
             "The sign-in provider did not say whether this address is verified. Sign out and try again."

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -106,14 +106,24 @@ def fetch_model(options: RouterSettings, *, again: bool = False) -> None:
 def download(model: str, files: Sequence[str], hub_url: str, *, again: bool) -> str:
     """Returns '' or the kind of failure."""
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
+    # Xet downloads use a client of their own, which knows nothing of our proxies and certificates.
+    os.environ["HF_HUB_DISABLE_XET"] = "1"
+    import huggingface_hub as hub
 
+    from skilldesk.network.clients import cause_of, sdk_client
+
+    if hub.is_offline_mode():
+        return "HF_HUB_OFFLINE is set"
+    # The files are on other hosts, to which the client sends no token.
+    hub.set_client_factory(partial(sdk_client, keeps_to_one_origin=False))
     endpoint = hub_url or None
+    # A Hugging Face token is not for a mirror.
+    token = False if hub_url else None
     try:
         # Fails at once when offline, where a download would retry for half a minute.
-        get_hf_file_metadata(hf_hub_url(model, files[0], endpoint=endpoint), endpoint=endpoint)
+        hub.get_hf_file_metadata(hub.hf_hub_url(model, files[0], endpoint=endpoint), endpoint=endpoint, token=token)
         for file in files:
-            hf_hub_download(model, file, endpoint=endpoint, force_download=again)
+            hub.hf_hub_download(model, file, endpoint=endpoint, token=token, force_download=again)
     except Exception as error:  # The client raises its HTTP library's errors as well as its own.
-        return type(error).__name__
+        return cause_of(error)
     return ""

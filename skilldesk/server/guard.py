@@ -1,27 +1,14 @@
 """Who may talk to the server, and how much they may send."""
 
 import hmac
-from contextlib import suppress
-from ipaddress import ip_address
-from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from skilldesk.network.origins import host_of, is_loopback
+
 LARGEST_BODY = 1024**2
-
-
-def is_loopback(host: str) -> bool:
-    with suppress(ValueError):
-        return host.lower() == "localhost" or ip_address(host).is_loopback
-    return False
-
-
-def host_of(url: str) -> str:
-    with suppress(ValueError):
-        return urlsplit(url).hostname or ""
-    return ""
 
 
 class Guard:

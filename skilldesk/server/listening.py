@@ -9,8 +9,8 @@ import uvicorn
 from skilldesk.daily.suggested import read_suggestions
 from skilldesk.disk import write_atomically
 from skilldesk.errors import SkilldeskError
+from skilldesk.network.origins import is_loopback
 from skilldesk.server.follower import RegisterFollower
-from skilldesk.server.guard import is_loopback
 from skilldesk.server.routes import http_app
 from skilldesk.settings.keys import secret
 from skilldesk.store.desk import Desk

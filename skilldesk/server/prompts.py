@@ -14,9 +14,9 @@ from skilldesk.laptop.loopback import DECIDER_SECONDS
 from skilldesk.laptop.note import hook_reply, log_picks, note
 from skilldesk.laptop.offer import Offer, chosen_names
 from skilldesk.laptop.prompts import wants_no_note
+from skilldesk.network.origins import host_of, is_loopback
 from skilldesk.registry.collections import checked_collections
 from skilldesk.server.follower import RegisterFollower
-from skilldesk.server.guard import host_of, is_loopback
 from skilldesk.skills.files import main_file
 
 

@@ -147,49 +147,50 @@ class GitHubApi:
     def _requester(self) -> "Requester":
         import github
 
-        # PyGithub's own retries would sleep for up to an hour.
+        # Our client sends its requests, and adds the token.
         return github.Github(
-            auth=github.Auth.Token(self._token) if self._token else None,
             base_url=self.settings.api_url,
-            timeout=self.settings.timeout_seconds,
             user_agent="skilldesk",
-            retry=None,
             seconds_between_requests=None,
             api_version="2022-11-28",
         ).requester
 
     def _rest(self, path: str, parameters: dict[str, str] | None = None, bucket: str = "core") -> ApiReply:
         def send() -> ApiReply:
-            import requests
+            import httpx
 
+            from skilldesk.network.clients import cause_of
+            from skilldesk.network.pygithub import connection_over
+
+            connection = connection_over(self._client, self.settings.api_url)
             try:
-                status, headers, text = self._requester.requestJson("GET", path, dict(parameters or {}))
-            except requests.ReadTimeout:
+                status, headers, text = self._requester.requestJson("GET", path, dict(parameters or {}), cnx=connection)
+            except httpx.ReadTimeout:
                 return ApiReply(504, {}, {})
-            except (requests.RequestException, RuntimeError, AssertionError) as error:
-                raise ConnectionError(type(error).__name__) from None
+            except (httpx.HTTPError, RuntimeError, AssertionError) as error:
+                raise ConnectionError(cause_of(error)) from None
             return ApiReply(status, headers, _json(text))
 
         return self._call(bucket, send)
 
     @cached_property
     def _client(self) -> "httpx.Client":
-        import httpx
+        from skilldesk.network.clients import Bearer, client
 
-        headers = {"Authorization": f"Bearer {self._token}", "User-Agent": "skilldesk"}
-        return httpx.Client(headers=headers, timeout=self.settings.timeout_seconds)
+        return client(self.settings.timeout_seconds, Bearer(self.settings.api_url, self._token))
 
     def _graphql(self, node_ids: Sequence[str]) -> ApiReply:
         import httpx
 
+        from skilldesk.network.clients import cause_of
+
+        query = {"query": _HEADS, "variables": {"ids": node_ids}}
         try:
-            response = self._client.post(
-                self.settings.graphql_url, json={"query": _HEADS, "variables": {"ids": node_ids}}
-            )
+            response = self._client.post(self.settings.graphql_url, json=query, headers={"User-Agent": "skilldesk"})
         except httpx.ReadTimeout:
             return ApiReply(504, {}, {})
         except httpx.HTTPError as error:
-            raise ConnectionError(type(error).__name__) from None
+            raise ConnectionError(cause_of(error)) from None
         body = _json(response.text)
         # GraphQL reports its limits under 200.
         is_limited = any("rate limit" in str(error.get("message")).lower() for error in body.get("errors", []))

@@ -1,10 +1,12 @@
 """TypeSafe's Jev, as a picker or in two passes."""
 
+import os
 from concurrent.futures import ThreadPoolExecutor
 
 import typesafe_sdk as typesafe
 
 from skilldesk.errors import SkilldeskError
+from skilldesk.network.clients import sdk_client
 from skilldesk.router.deciders.interface import DeciderChoice, Question, required_key
 from skilldesk.router.deciders.jev_criteria import NONE_OF_THESE, criteria
 from skilldesk.router.entry import IndexEntry
@@ -97,7 +99,8 @@ def _ask(question: Question, options: RouterSettings, questions: Questions) -> t
     url, model = _GATEWAYS[options.jev_gateway]
     with typesafe.TypeSafeClient(
         api_key=required_key("TYPESAFE_API_KEY"),
-        base_url=options.jev_url or url,
+        base_url=options.jev_url or os.environ.get("TYPESAFE_BASE_URL") or url,
+        http_client=sdk_client(),
         model=options.jev_model or model,
         timeout=options.decider_seconds,
         retry=typesafe.RetryPolicy(max_retries=0),

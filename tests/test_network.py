@@ -1,0 +1,144 @@
+"""Certificates, proxies, and who gets which credential."""
+
+import os
+import ssl
+
+import httpx
+import pytest
+
+from skilldesk.backends.access import access_for
+from skilldesk.network import certificates
+from skilldesk.network.clients import Bearer, cause_of, client, sdk_client
+from skilldesk.network.proxies import proxy_for
+from skilldesk.settings.load import JudgeSettings
+from tests.fakes.loopback import Loopback, Reply
+from tests.fakes.office import HOST, LOGIN, office
+from tests.support import REQUESTS, skills
+
+
+@pytest.fixture(autouse=True)
+def _no_network_settings(monkeypatch):
+    for name in list(os.environ):
+        if name.lower().endswith(("_proxy", "_ca_bundle")) or name.startswith("SSL_CERT_"):
+            monkeypatch.delenv(name)
+    # The product adds to it.
+    monkeypatch.setenv("no_proxy", "")
+
+
+@pytest.fixture
+def network(tmp_path):
+    with Loopback(lambda request: Reply(body=b"hello")) as site, office(tmp_path, site.url) as proxy:
+        yield proxy
+
+
+def failure(url):
+    with pytest.raises(httpx.ConnectError) as raised:
+        client(10).get(url)
+    return cause_of(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("variables", "url", "proxy"),
+    [
+        ({"https_proxy": "proxy.test"}, "https://a.test", "http://proxy.test:1080"),
+        ({"https_proxy": "a:1", "HTTPS_PROXY": "b:2", "ALL_PROXY": "c:3"}, "https://a.test", "http://a:1"),
+        ({"http_proxy": "a:1", "ALL_PROXY": "SOCKS5H://c:3/"}, "https://a.test", "socks5h://c:3"),
+        ({"ALL_PROXY": "socks4://c:3", "no_proxy": "a.test"}, "https://b.a.test", ""),
+        ({"ALL_PROXY": "c:3", "no_proxy": "a.test"}, "https://nota.test", "http://c:3"),
+        ({"ALL_PROXY": "c:3", "no_proxy": "x.test .A.test"}, "https://a.test.", ""),
+        ({"ALL_PROXY": "c:3", "no_proxy": "a.test:8443"}, "https://a.test:8443", ""),
+        ({"ALL_PROXY": "c:3", "no_proxy": "<local>,10.0.0.0/8"}, "http://10.1.2.3", ""),
+        ({"ALL_PROXY": "c:3", "no_proxy": "fd00::/8"}, "http://[fd00::1]", ""),
+        ({"ALL_PROXY": "c:3", "no_proxy": "*"}, "http://a.test", ""),
+        *(({"HTTP_PROXY": "c:3"}, f"http://{host}:1", "") for host in ("localhost", "127.0.0.2", "[::1]", "0.0.0.0")),
+    ],
+)
+def test_proxy_settings_mean_what_they_do_to_curl(monkeypatch, variables, url, proxy):
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    assert proxy_for(url) == proxy
+
+
+@pytest.mark.parametrize("scheme", ["http", "socks5", "socks5h"])
+@pytest.mark.parametrize("make", [lambda: client(10), sdk_client])
+def test_a_host_behind_a_proxy_and_a_private_certificate_is_reached(network, setting, scheme, make):
+    proxy = network.url if scheme == "http" else f"{scheme}://{network.address}"
+    setting(ALL_PROXY=proxy, SSL_CERT_FILE=network.authority)
+    assert make().get(f"https://{HOST}").text == "hello"
+
+
+def test_a_certificate_in_the_systems_store_is_trusted(network, setting, monkeypatch, tmp_path):
+    paths = ssl.get_default_verify_paths()._replace(openssl_cafile=str(network.authority))
+    monkeypatch.setattr(ssl, "get_default_verify_paths", lambda: paths)
+    monkeypatch.setattr(certificates, "_context", certificates._context.__wrapped__)
+    setting(HTTPS_PROXY=network.url)
+    assert client(10).get(f"https://{HOST}").text == "hello"
+
+
+def test_an_untrusted_certificate_is_named(network, setting):
+    setting(HTTPS_PROXY=network.url)
+    assert "its certificate is not trusted" in failure(f"https://{HOST}")
+
+
+@pytest.mark.parametrize(
+    ("proxy", "cause"),
+    [
+        ("socks4://{login}@{address}", "HTTPS_PROXY must name"),
+        ("http://{login}@[", "HTTPS_PROXY is not"),
+        ("http://{login}x@{address}", "the proxy refused: 407"),
+    ],
+)
+def test_a_proxy_that_cannot_be_used_is_named_without_its_password(network, setting, proxy, cause):
+    setting(HTTPS_PROXY=proxy.format(login=LOGIN.replace("ana", "bo"), address=network.address))
+    said = failure(f"https://{HOST}")
+    assert cause in said and "pr0xy" not in said
+
+
+def test_nothing_for_loopback_reaches_a_proxy(cli, github, token, claude, jev, network, setting):
+    setting(HTTP_PROXY=network.url, ALL_PROXY=network.url, router_decider="jev")
+    github.add("example/skills", skills("slides"))
+    cli("crawl", "example/skills")
+    cli("judge")
+    cli.admit("slides")
+    cli("route", REQUESTS["slides"])
+    assert claude.requests and jev.requests and network.hosts == []
+
+
+def test_a_token_does_not_follow_a_redirect():
+    challenge = Reply(401, headers={"WWW-Authenticate": "Bearer"})
+    with (
+        Loopback(lambda request: challenge) as other,
+        Loopback(lambda request: Reply(307, headers={"Location": other.url})) as own,
+    ):
+        client(10, Bearer(own.url, "first", "second")).get(own.url, follow_redirects=True)
+        client(10, Bearer(own.url, "first", "second")).get(other.url)
+    assert [request.headers["authorization"] for request in own.requests] == ["Bearer first"]
+    assert [request.headers.get("authorization") for request in other.requests] == [None, None]
+
+
+def test_an_sdks_key_does_not_follow_a_redirect(cli, queued, setting):
+    with Loopback() as other, Loopback(lambda request: Reply(307, headers={"Location": other.url})) as own:
+        setting(ANTHROPIC_API_KEY="key", judge_api_url=own.url)
+        assert "its key is not for" in cli("judge", code=None).err
+    assert own.requests and not other.requests
+
+
+def test_a_gateways_key_goes_to_the_gateway(cli, queued, claude, setting, monkeypatch):
+    monkeypatch.delenv("SKILLDESK_JUDGE_API_URL")
+    setting(ANTHROPIC_BASE_URL=claude.url)
+    # Checked first, so that a fault sends nothing anywhere.
+    assert access_for(JudgeSettings()).url == claude.url
+    cli("judge")
+    assert len(claude.requests) == 5
+
+
+def test_openais_key_goes_only_to_openai(cli, queued, setting):
+    assert access_for(JudgeSettings(backend="openai", api_url="https://api.openai.com/v1")).key_variable == (
+        "OPENAI_API_KEY"
+    )
+    with Loopback(lambda request: Reply(401)) as server:
+        setting(judge_backend="openai", judge_api_url=server.url, judge_price_per_million=[0, 0], OPENAI_API_KEY="a")
+        assert "SKILLDESK_MODEL_KEY" in cli("judge", code=None).err
+        setting(SKILLDESK_MODEL_KEY="b")
+        cli("judge", code=None)
+    assert [request.headers.get("authorization") for request in server.requests] == [None, "Bearer b"]
