@@ -52,7 +52,7 @@ def reject(tab):
 def opened(stack, browser):
     app = stack.enter_context(app_running(scratch()))
     eventually(lambda: "Run done" in app.output(), 3600)
-    tab = DeskPage(browser.new_context(viewport={"width": 1440, "height": 900}), app.url)
+    tab = DeskPage(browser.new_context(viewport={"width": 1440, "height": 900}), app.link)
     tab.shows("Why it is here")
     return tab
 

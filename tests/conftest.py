@@ -331,6 +331,7 @@ def open_app(shared_app, context, cli, source):
         if not context.pages:
             cli("crawl", source)
             cli("judge")
+            context.request.get(shared_app.link)
         order = [row["name"] for row in cli.json("queue")]
         tab = DeskPage(context, shared_app.url + path)
         tab.url, tab.order = shared_app.url, order

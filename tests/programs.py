@@ -4,6 +4,7 @@ import getpass
 import json
 import multiprocessing
 import os
+import re
 import shutil
 import signal
 import socket
@@ -72,6 +73,8 @@ def app_running(*arguments, env=None, port=None, program=SKILLDESK):
     env = {"SKILLDESK_SERVER_PORT": str(server_port)} | (env or {})
     with running([program, "up", *arguments, "--port", port], port, env) as process:
         process.url, process.server_url = f"http://127.0.0.1:{port}", f"http://127.0.0.1:{server_port}"
+        # The address to open first in each browser.
+        process.link = re.search(r"Review at (\S+)", process.output())[1]
         yield process
 
 

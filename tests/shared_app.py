@@ -11,6 +11,7 @@ from tests.support import eventually
 class SharedApp:
     def __init__(self, process, home):
         self.url, self.home, self._process = process.url, home, process
+        self.link = process.link
         self._new_database, self._seen = home.with_name("new.db"), 0
         copy_database(home / "skilldesk.db", self._new_database)
 

@@ -46,7 +46,7 @@ def test_find_judge_review_admit_route_export(program, github, claude, context, 
     with app_running(program=program) as app:
         eventually(lambda: "Run done" in app.output())
         assert "capped at $1.00 a day" in app.output()
-        tab = DeskPage(context, app.url)
+        tab = DeskPage(context, app.link)
         tab.shows("Scored by claude-haiku-5-5", ".card")
         assert run("route", REQUESTS["slides"])["outcome"] == "none"
         tab.click("Admit")
@@ -84,7 +84,7 @@ def test_the_demo_keeps_its_decisions_apart_and_calls_nobody(program, github, cl
 
 def test_a_first_visit_with_nothing_found_says_what_to_do(program, github, context):
     with app_running(program=program) as app:
-        tab = DeskPage(context, app.url)
+        tab = DeskPage(context, app.link)
         tab.shows("Nothing to review yet")
         tab.shows("No ANTHROPIC_API_KEY is set")
         for title, text in (

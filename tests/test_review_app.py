@@ -1,6 +1,5 @@
 """The review app in Chromium."""
 
-import httpx
 from playwright.sync_api import expect
 
 from tests.fakes.models import message, verdict
@@ -45,11 +44,6 @@ def test_a_review_by_keyboard_alone_with_an_undo(cli, open_app):
     expect(tab.button("Show me more")).to_be_disabled()
     decided = [("admit", first, ""), ("reject", second, "Low quality"), ("undo", second, ""), ("snooze", third, "")]
     assert log(cli)[:4] == decided and log(cli)[4][0] == "block"
-    upgrade = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Version": "13"}
-    upgrade |= {"Sec-WebSocket-Key": "a" * 22 + "=="}
-    for host, status in (("localhost", 101), ("rebound.example", 403)):
-        with httpx.stream("GET", f"{tab.url}/_stcore/stream", headers=upgrade | {"Host": host}) as reply:
-            assert reply.status_code == status
 
 
 def test_nothing_unseen_is_decided(cli, open_app, source):

@@ -78,7 +78,7 @@ def test_the_main_job_reaches_only_listed_hosts(model, github, token, claude, ho
         eventually(lambda: "Run done" in app.output(), 180)
         for command in (["admit", "1", "--yes"], ["sync", app.server_url, "--to", "laptop"]):
             subprocess.run([SKILLDESK, *command], check=True, capture_output=True)
-        assert direct.get(app.url).status_code == 200
+        assert direct.get(app.link, follow_redirects=True).status_code == 200
         assert direct.post(f"{app.server_url}/route", json={"task": REQUESTS["slides"]}).json()["picks"] == ["slides"]
     assert (tmp_path / "laptop/slides/SKILL.md").exists()
     assert len(hosts) >= len(github.requests) + len(claude.requests) > 0, "some traffic went round the proxy"

@@ -129,7 +129,7 @@ def test_the_app_runs_a_trial_shows_its_answers_as_text_and_offers_examples(cli,
         write(knowing, {"skills/slides/evals/evals.json": json.dumps({"evals": [{"prompt": "A deck on bees"}]})}),
     )
     with app_running(knowing) as app:
-        tab = DeskPage(context, f"{app.url}/?candidate={cli.waiting('slides')['id']}")
+        tab = DeskPage(context, f"{app.link}&candidate={cli.waiting('slides')['id']}")
         tab.tab("Trial")
         tab.shows("at most $0.25")
         tab.click("Run a trial")

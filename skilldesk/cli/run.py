@@ -26,6 +26,7 @@ def up(
     from skilldesk.judge.run import announcement
     from skilldesk.network.origins import is_loopback
     from skilldesk.review_app import launch
+    from skilldesk.review_app.secret_link import SecretLink
     from skilldesk.server.listening import Server, address, listen
 
     if demo and sources:
@@ -44,11 +45,14 @@ def up(
     server = Server(desk)
     tell(announcement(desk))
     page = place.url or address(place.host, place.port)
-    tell(f"Review at {page} and route at {server.url}. Ctrl-C stops both.")
+    link = None if demo or secrets else SecretLink(desk.home, page)
+    tell(f"Review at {link.url if link else page} and route at {server.url}. Ctrl-C stops both.")
+    if not secrets and launch.can_open_browser():
+        launch.open_when_listening(place.host, place.port, link.single_use_url() if link else page)
     threading.Thread(target=server.run, daemon=True).start()
     clock = Clock(desk, occasionally(), tell, sources or ())
     clock.start()
-    launch.run(desk, clock, secrets)
+    launch.run(desk, clock, secrets, link)
 
 
 @app.command()

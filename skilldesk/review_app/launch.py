@@ -1,11 +1,16 @@
 """Starting Streamlit with safe settings in place of its defaults."""
 
-import secrets
+import os
+import socket
+import sys
+import threading
+import time
+import webbrowser
 from typing import Any
 
 from skilldesk.daily.clock import Clock
 from skilldesk.errors import SkilldeskError
-from skilldesk.home import Home
+from skilldesk.review_app.secret_link import RequireLink, SecretLink, home_secret
 from skilldesk.settings.keys import secret
 from skilldesk.skills.files import sha256
 from skilldesk.store.desk import Desk
@@ -28,7 +33,7 @@ def sign_in_secrets(desk: Desk) -> dict[str, Any]:
     auth = {
         "redirect_uri": f"{app.url}/oauth2callback",
         # Another provider, client or client secret signs everyone out.
-        "cookie_secret": sha256(ascii([_own_secret(desk.home), needed | {"signin.reviewers": ""}]).encode()),
+        "cookie_secret": sha256(ascii([home_secret(desk.home), needed | {"signin.reviewers": ""}]).encode()),
         # For a provider that tells whether an address is verified only when asked.
         "expose_tokens": "access",
         "client_id": signin.client_id,
@@ -38,14 +43,29 @@ def sign_in_secrets(desk: Desk) -> dict[str, Any]:
     return {"auth": auth}
 
 
-def _own_secret(home: Home) -> str:
-    if not home.cookie_secret.exists() or not home.cookie_secret.read_text("ascii"):
-        home.cookie_secret.touch(0o600)
-        home.cookie_secret.write_text(secrets.token_hex(32), "ascii")
-    return home.cookie_secret.read_text("ascii")
+def can_open_browser() -> bool:
+    """Only for a person at this machine's screen. With no display, a text browser would take over the terminal."""
+    if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+        return False
+    if sys.platform in ("darwin", "win32"):
+        return "SSH_CONNECTION" not in os.environ
+    return bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
 
 
-def run(desk: Desk, clock: Clock, sign_in: dict[str, Any]) -> None:
+def open_when_listening(host: str, port: int, url: str) -> None:
+    def wait_and_open() -> None:
+        while True:
+            try:
+                socket.create_connection((host, port)).close()
+                break
+            except OSError:
+                time.sleep(0.2)
+        webbrowser.open(url)
+
+    threading.Thread(target=wait_and_open, daemon=True).start()
+
+
+def run(desk: Desk, clock: Clock, sign_in: dict[str, Any], link: SecretLink | None) -> None:
     from urllib.parse import urlsplit
 
     import streamlit as st
@@ -61,6 +81,8 @@ def run(desk: Desk, clock: Clock, sign_in: dict[str, Any]) -> None:
     app = desk.settings.app
     hosts = {"localhost", "127.0.0.1", "[::1]", urlsplit(app.url).hostname or app.host}
     middleware = [Middleware(BaseHTTPMiddleware, keep_the_way_back)] if sign_in else []
+    if link:
+        middleware.append(Middleware(RequireLink, link))
     st.App(main, secrets=sign_in, middleware=middleware).run(
         config={
             "server.address": app.host,
