@@ -4,15 +4,19 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from posixpath import basename, splitext
 
 from sqlmodel import Session, col, select
 
+from skilldesk.errors import Unreadable
+from skilldesk.queue.revoked_files import findings_now
 from skilldesk.queue.staleness import Circumstances
+from skilldesk.skills import frontmatter, licences
 from skilldesk.skills.diff import difference
 from skilldesk.skills.files import File, main_file
-from skilldesk.skills.findings import Finding, Severity
-from skilldesk.skills.reach import reach_of
-from skilldesk.skills.text import counted
+from skilldesk.skills.findings import Finding, alarms_among
+from skilldesk.skills.reach import Reach, reach_of
+from skilldesk.skills.text import Json, counted
 from skilldesk.store import content
 from skilldesk.store.database import Database
 from skilldesk.store.tables import Candidate, Entry, Skill, Source
@@ -21,7 +25,10 @@ from skilldesk.store.vocabulary import SourceResult, Standing, State
 # Above both of the first two, a change is a rewrite; above either of the last two, too long to read among others.
 _FEW_LINES, _SMALL_SHARE, _MOST_LINES, _MOST_CHARACTERS = 10, 0.3, 60, 12_000
 _FALL, _MOST_REMEMBERED = 5, 2000
-_PROSE = (".md", ".mdx", ".txt", ".rst")
+# Not .txt, since requirements.txt installs things.
+_PROSE = (".md", ".mdx", ".markdown", ".rst")
+# These fields of front matter, and of its `metadata`, only describe. Any other may grant or start something.
+_DESCRIPTIVE_FIELDS = {"name", "description", "title", "license", "version", "author", "tags", "updated"}
 
 
 class Change(StrEnum):
@@ -29,6 +36,8 @@ class Change(StrEnum):
     NEW_SCRIPT = "new script"
     CHANGED_SCRIPT = "changed script"
     NEW_REACH = "new command, path or secret"
+    NEW_NEED = "new need"
+    FRONT_MATTER = "front matter"
     BINARY = "binary file"
     CONFIGURATION = "configuration"
     NEW_LICENCE = "new licence"
@@ -112,10 +121,12 @@ class _Comparison:
     removed: int
     is_rewrite: bool
     reaches_further: bool
+    changes_front_matter: bool
     # Paths.
     new: set[str]
     changed: set[str]
     binary: set[str]
+    not_prose: set[str]
 
 
 # By the two digests. The list is looked over after every decision, and comparing is most of what that costs.
@@ -129,20 +140,61 @@ def _compare(session: Session, old: str, new: str, main: str) -> _Comparison:
     added, removed = (sum(line.startswith(sign) for line in diff.split("\n")) for sign in "+-")
     lines, size = sum(file.data.count(b"\n") + 1 for file in before.values()), max(added, removed)
     is_long = size > _MOST_LINES or len(diff) > _MOST_CHARACTERS
+    old_files = [file for path, file in before.items() if after.get(path) != file]
+    new_files = [file for path, file in after.items() if before.get(path) != file]
     return _Comparison(
-        diff if len(diff) <= _MOST_CHARACTERS else "",
-        added,
-        removed,
-        is_long or (size > _FEW_LINES and size > _SMALL_SHARE * lines),
-        not is_long and not _reach(after.values(), main) <= _reach(before.values(), main),
-        after.keys() - before,
-        {path for path, file in before.items() if after.get(path) != file},
-        {path for path, file in after.items() if file.is_binary and before.get(path) != file},
+        diff=diff if len(diff) <= _MOST_CHARACTERS else "",
+        added=added,
+        removed=removed,
+        is_rewrite=is_long or (size > _FEW_LINES and size > _SMALL_SHARE * lines),
+        reaches_further=not is_long and _reaches_further(list(before.values()), new_files, main),
+        changes_front_matter=_front_matter(old_files) != _front_matter(new_files),
+        new=after.keys() - before,
+        changed={file.path for file in old_files},
+        binary={file.path for file in new_files if file.is_binary},
+        not_prose={file.path for file in (*old_files, *new_files) if not _is_prose(file)},
     )
 
 
-def _reach(files: Iterable[File], main: str) -> set[tuple[str, str]]:
-    return {(kind, seen.text) for kind, all_seen in reach_of(list(files), main).by_kind.items() for seen in all_seen}
+def _is_prose(file: File) -> bool:
+    is_licence = licences.FILE_NAME.fullmatch(basename(file.path)) and splitext(file.path)[1] in ("", ".txt")
+    return not file.executable and bool(is_licence or file.path.lower().endswith(_PROSE))
+
+
+def _reaches_further(before: Sequence[File], new_files: Sequence[File], main: str) -> bool:
+    """A list that was cut short may hide what is new."""
+    reach = reach_of(new_files, main)
+    return not reach.is_complete or not _named_in(reach) <= _named_in(reach_of(before, main))
+
+
+def _named_in(reach: Reach) -> set[tuple[str, str]]:
+    return {(kind, seen.text) for kind, sightings in reach.by_kind.items() for seen in sightings}
+
+
+def _front_matter(files: Iterable[File]) -> dict[str, Json]:
+    """By path, the fields that do more than describe. A bundled command or subagent has front matter too."""
+    found: dict[str, Json] = {}
+    for file in filter(_is_prose, files):
+        try:
+            fields = _not_descriptive(frontmatter.parse(file.data).fields)
+        except frontmatter.NoFrontMatter:
+            continue
+        except Unreadable:
+            fields = {"unparsed": file.text.partition("\n---")[0]}
+        if fields:
+            found[file.path] = fields
+    return found
+
+
+def _not_descriptive(fields: dict[str, Json]) -> dict[str, Json]:
+    kept = {key: value for key, value in fields.items() if key not in _DESCRIPTIVE_FIELDS}
+    if isinstance(metadata := kept.get("metadata"), dict):
+        kept["metadata"] = _not_descriptive(metadata)
+    return {key: value for key, value in kept.items() if value != {}}
+
+
+def _needs(candidate: Candidate) -> set[tuple[str, str, bool]]:
+    return {(need.kind, need.name, need.required) for need in candidate.needs}
 
 
 def _update(session: Session, candidate: Candidate, entry: Entry, today: Circumstances) -> Update:
@@ -151,11 +203,9 @@ def _update(session: Session, candidate: Candidate, entry: Entry, today: Circums
         if len(_compared) >= _MOST_REMEMBERED:
             _compared.clear()
         seen = _compared[digests] = _compare(session, *digests, main_file(candidate.kind))
-    scripts = {finding.file for finding in (*admitted.findings, *candidate.findings) if finding.rule == "script"}
-    # Such as a hook's: the finding stays the same when the command changes.
-    warned = (finding.file for finding in candidate.findings if finding.severity != Severity.INFO)
-    configuration = {path for path in warned if not path.lower().endswith(_PROSE)}
-    unseen = [finding for finding in new_findings(admitted.findings, candidate.findings) if finding.rule != "script"]
+    findings = findings_now(session, candidate)
+    scripts = {finding.file for finding in (*admitted.findings, *findings) if finding.rule == "script"}
+    unseen = [finding for finding in new_findings(admitted.findings, findings) if finding.rule != "script"]
     fall = today.merit(admitted) - today.merit(candidate)
     found = {
         # Findings that have not been looked for yet count as new.
@@ -163,15 +213,17 @@ def _update(session: Session, candidate: Candidate, entry: Entry, today: Circums
         Change.NEW_SCRIPT: scripts & seen.new,
         Change.CHANGED_SCRIPT: scripts & seen.changed,
         Change.NEW_REACH: seen.reaches_further and not unseen and not scripts & seen.new,
+        Change.NEW_NEED: _needs(candidate) - _needs(admitted),
+        Change.FRONT_MATTER: seen.changes_front_matter,
         Change.BINARY: seen.binary,
-        Change.CONFIGURATION: seen.changed & configuration - scripts,
+        Change.CONFIGURATION: seen.not_prose - scripts - seen.binary,
         Change.NEW_LICENCE: candidate.licence != admitted.licence,
         Change.SCORE_FELL: candidate.judged_by == admitted.judged_by and fall >= _FALL,
         Change.RENAMED: candidate.name != admitted.name,
         Change.REWRITE: seen.is_rewrite,
     }
     changes = [change for change, holds in found.items() if holds] or [Change.WORDING]
-    identity = (candidate.id, entry.name, candidate.name, candidate.digest, candidate.alarms)
+    identity = (candidate.id, entry.name, candidate.name, candidate.digest, len(alarms_among(findings)))
     return Update(*identity, changes, seen.added, seen.removed, seen.diff)
 
 
