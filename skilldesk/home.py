@@ -1,6 +1,8 @@
 """The home folder, and where everything is kept in it."""
 
 import os
+import stat
+from contextlib import suppress
 from pathlib import Path
 
 from skilldesk.disk import expanded
@@ -15,15 +17,16 @@ class Home:
         self.cookie_secret = folder / "cookie-secret"
         self.picks = folder / "picks.jsonl"
         self.collected_picks = folder / "picks.collected.jsonl"
-        self.connection = folder / "connection.json"
-        self.token = folder / "token"
-        # There since the first of a run of failed hourly syncs.
-        self.sync_failing = folder / "sync-failing"
-        # The exports that were made here, and the sources that were synced from.
+        self.decider_spend = folder / "decider-spend.json"
+        # All that this machine knows as a laptop.
+        self.laptop = folder / "laptop.json"
+        # The desk's exports and revocations, kept here too so that restoring an older database loses neither.
         self.exports = folder / "exports.json"
-        self.sources = folder / "sources"
-        self.check_ins = folder / "check-ins.json"
+        self.revocations = folder / "revocations.json"
         # The rest is made again when it is missing.
+        self.sources = folder / "sources"
+        self.last_warning = folder / "last-warning"
+        self.laptop_lock = folder / "laptop.lock"
         self.index = folder / "index"
         self.approved = folder / "approved"
         self.export_memo = folder / "export-cache.db"
@@ -39,6 +42,29 @@ class Home:
         self.export_locks = folder / "locks"
         self.picks_lock = folder / "picks.lock"
         self.upgrade_lock = folder / "upgrade.lock"
+
+    def earlier_laptop_files(self) -> list[Path]:
+        """Those of format 0010 that are still to be gathered into the laptop's record."""
+        files = [self.folder / name for name in ("connection.json", "token", "sync-failing", "check-ins.json")]
+        return [file for file in files if file.exists()] + list(self.sources.glob("*/known.json"))
+
+    def make_private(self) -> None:
+        """Make the folder if need be, and take away what others could read of one that was there."""
+        self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        own = {*vars(self).values(), *self.folder.glob("*.db-*")} - {self.folder}
+        for path in own:
+            _keep_only(path, 0o700)
+        # Any other folder may be an export, to which a web server must be able to pass.
+        has_others = any(path not in own and path.is_dir() for path in self.folder.glob("*"))
+        _keep_only(self.folder, 0o711 if has_others else 0o700)
+
+
+def _keep_only(path: Path, permissions: int) -> None:
+    # It may be missing, or someone else's. A folder that is everyone's, as /tmp is, is not ours to close.
+    with suppress(OSError):
+        mode = stat.S_IMODE(path.stat().st_mode)
+        if mode & 0o777 & ~permissions and not mode & stat.S_ISVTX:
+            path.chmod(mode & permissions)
 
 
 def default_home() -> Home:

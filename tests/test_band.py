@@ -1,7 +1,6 @@
 """What the band is told, and the local router that tells it."""
 
 import json
-import os
 
 import httpx
 import pytest
@@ -11,6 +10,7 @@ from skilldesk.laptop import loopback
 from skilldesk.laptop.asking import Scope, Workplace
 from skilldesk.laptop.band import Bands, overruled
 from skilldesk.laptop.launching import stop_router
+from skilldesk.laptop.record_file import changing
 from skilldesk.settings.load import load_settings
 from tests.fakes.loopback import Loopback, Reply
 from tests.programs import hook, serving
@@ -58,10 +58,11 @@ def test_with_no_register_it_offers_what_claude_code_has(tmp_path):
     assert (names(view), view.tally) == (["deck", "mastodon"], "1 skill · 1 subagent")
 
 
-def test_it_says_when_revocations_have_long_failed_to_arrive(admitted, home):
-    (home / "sync-failing").touch()
+def test_it_says_when_revocations_have_long_failed_to_arrive(cli, teammate):
+    cli("sync", teammate.source, "--agent", "claude-code")
     assert "not arriving" not in bands().view(PLACE, BOTH, False).tally
-    os.utime(home / "sync-failing", (1, 1))
+    with changing(default_home()) as record:
+        record.sources[str(teammate.source)].last_good_sync = 1
     assert "not arriving" in bands().view(PLACE, BOTH, False).tally
 
 

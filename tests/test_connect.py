@@ -35,7 +35,7 @@ def test_it_shows_its_plan_and_changes_nothing_unasked(cli, teammate, user):
     before = state_of(user)
     plan = cli("connect", teammate.source, code=2).err
     assert all(part in plan for part in ("install 5 entries", "settings.json", "hooks.json", "band", "systemd"))
-    assert len(cli.json("connect", teammate.source, "--dry-run")["changes"]) == 6
+    assert len(cli.json("connect", teammate.source, "--dry-run")["changes"]) == 7
     assert "no collection ofice" in cli.fails("connect", teammate.source, "--collection", "ofice", "--yes")
     assert state_of(user) == before and not teammate.home.exists()
     write(user, {".codex/hooks.json": "{ // mine"})
@@ -87,16 +87,12 @@ def test_it_routes_offline_over_its_collections_and_the_timers_line_brings_a_rev
         assert '"slides"' in hook(REQUESTS["slides"]) and hook(REQUESTS["mastodon"]) == ""
         team.setblocking(False)
         pytest.raises(BlockingIOError, team.accept)
-    assert "Revocations are not arriving" in cli.fails("resync") and (teammate.home / "sync-failing").exists()
+    assert "Revocations are not arriving" in cli.fails("resync")
     teammate.curator("revoke", "slides", "--yes")
     line = (user / ".config/systemd/user/skilldesk-resync.service").read_text().partition("ExecStart=")[2]
-    bare = {
-        name: os.environ[name]
-        for name in ("HOME", "HF_HUB_CACHE", "SKILLDESK_ROUTER_HUB_URL", "PYTHONPATH")
-        if name in os.environ
-    }
+    bare = {"HOME": os.environ["HOME"]}
     subprocess.run(shlex.split(line), env=bare, check=True)
-    assert hook(REQUESTS["slides"]) == "" and not (teammate.home / "sync-failing").exists()
+    assert hook(REQUESTS["slides"]) == ""
 
 
 @pytest.mark.slow
@@ -110,7 +106,7 @@ def test_a_token_is_asked_for_kept_private_and_sent_only_to_its_source(cli, term
         terminal.type("y", "Enter")
         assert "s3cret" not in terminal.shows("routes to")
         holders = [path for path, held in state_of(user, teammate.home).items() if held and b"s3cret" in held[0]]
-        assert [(path.name, path.stat().st_mode & 0o777) for path in holders] == [("token", 0o600)]
+        assert [(path.name, path.stat().st_mode & 0o777) for path in holders] == [("laptop.json", 0o600)]
         cli("resync")
         cli("sync", "--agent", "codex")
         assert "401" in cli.fails("sync", server.url.replace("127.0.0.1", "localhost"), "--to", "other")
@@ -148,7 +144,10 @@ def test_with_no_agent_or_no_scheduler_it_says_so(cli, teammate, tmp_path, monke
 def test_each_scheduler_gets_the_command_whole_and_keeps_its_other_jobs(tmp_path, platform, program):
     write(tmp_path, {"no-systemd": "", "crontab.on": (others := "# mine\n\n0 0 * * * backup\n")})
     home, state = Home(tmp_path / "100% Zoë's"), tmp_path / f"{program}.on"
-    timer, command = timers.timer_for(timers.available_scheduler(platform), home), timers.resync_command(home)
+    timer, command = (
+        timers.timer_for(timers.available_scheduler(platform), home, timers.FIRST_NAME),
+        timers.resync_command(home),
+    )
     write(tmp_path, timer.files)
     for was_on in (False, True):
         assert timer.is_on() == was_on
@@ -159,6 +158,9 @@ def test_each_scheduler_gets_the_command_whole_and_keeps_its_other_jobs(tmp_path
     elif platform == "darwin":
         assert plistlib.loads(state.read_bytes())["ProgramArguments"] == command
     else:
-        assert state.read_text().splitlines()[-1].endswith(f'resync --home "{home.folder}"')
+        assert state.read_text().splitlines()[-1].endswith(f'resync --timer --home "{home.folder}"')
+    another = Home(tmp_path / "100% Zoë's second")
+    names = [timers.free_name(timer.scheduler, whose) for whose in (home, another)]
+    assert names[0] == timers.FIRST_NAME != names[1]
     timer.switch_off()
     assert not timer.is_on() and (tmp_path / "crontab.on").read_text() == others

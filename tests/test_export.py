@@ -23,19 +23,14 @@ def out(tmp_path):
 def test_the_register_follows_its_schema_and_says_where_each_entry_came_from(cli, tmp_path, out):
     upstream = GitRepository(tmp_path / "upstream").commit(skills("slides", "mastodon") | {"agents/a.md": skill("a")})
     cli("crawl", upstream.url)
-    cli("admit", 1, 2, 3, "--yes", "--reason", "Useful")
+    cli("admit", 1, 2, 3, "--yes", "--reason", "Useful", "--share-reason")
     cli("revoke", "mastodon", "--yes")
     cli("export", out)
     register = read(out / "register.json")
     jsonschema.validate(register, read(out / "register.schema.json"))
     _, entry = register["entries"]
     assert (register["sequence"], [row["name"] for row in register["revoked"]]) == (4, ["mastodon"])
-    assert [entry[key] for key in ("source", "commit", "licence", "reason")] == [
-        upstream.url,
-        upstream.head,
-        "MIT",
-        "Useful",
-    ]
+    assert [entry[key] for key in ("source", "commit", "licence", "reason")] == ["", upstream.head, "MIT", "Useful"]
     assert entry["files"][0]["sha256"] == hashlib.sha256(skill("slides").encode()).hexdigest()
     assert ((out / entry["licence_file"]).read_text(), (out / "agents/a.md").read_text()) == (MIT, skill("a"))
     titles = [item.title for item in feedparser.parse(out / "feed.xml").entries]
@@ -91,7 +86,14 @@ def test_what_a_client_would_drop_is_reported(cli, tmp_path, out):
 
 def test_names_stay_inside_and_text_stays_text(cli, tmp_path, out, context):
     rows = [{"name": name, "description": MARKUP} for name in ("../../up", "Tool", "tool", "<b>bold</b>")]
-    cli("import", write(tmp_path, {"r.json": json.dumps(rows)}) / "r.json", "--yes", "--reason", MARKUP)
+    cli(
+        "import",
+        write(tmp_path, {"r.json": json.dumps(rows)}) / "r.json",
+        "--yes",
+        "--reason",
+        MARKUP,
+        "--share-reason",
+    )
     cli("export", out)
     assert sorted(path.name for path in (out / "skills").iterdir()) == ["b-bold-b", "tool", "tool-2", "up"]
     listed = ElementTree.parse(out / "routers/available_skills.xml").findall("skill/description")
@@ -157,16 +159,15 @@ def test_a_record_cannot_lead_outside_the_folder(cli, admitted, out, tmp_path):
     assert (tmp_path / "kept/file").exists()
 
 
-def test_an_export_of_collections_follows_the_register_and_any_other_is_named(cli, admitted, tmp_path):
+def test_every_export_follows_the_register(cli, admitted, tmp_path):
     cli("collection", "add", "office", "slides", "pdf-forms", "--yes")
     assert cli.json("export", "office", "--collection", "office")["entries"] == 2
-    for folder, name in (("holds", "slides"), ("lacks", "mastodon")):
-        cli("export", folder, "--name", name)
-    (warning,) = cli("revoke", "slides", "--yes").err.splitlines()
-    assert f"`skilldesk export {tmp_path / 'holds'} --name slides`" in warning
-    assert traces_of("slides", tmp_path / "office") == []
-    cli("export", "holds", "--name", "slides")
-    assert traces_of("slides", tmp_path / "holds") == []
+    cli("export", "named", "--name", "slides", "--name", "mastodon")
+    cli("export", "whole")
+    assert cli("revoke", "slides", "--yes").err == ""
+    assert [traces_of("slides", tmp_path / folder) for folder in ("office", "named", "whole")] == [[], [], []]
+    cli("edit", "mastodon", "--as", "toots", "--yes")
+    assert [entry["name"] for entry in read(tmp_path / "named/register.json")["entries"]] == ["toots"]
 
 
 def test_the_marketplace_has_a_plugin_for_each_collection_even_an_emptied_one(cli, admitted, out):

@@ -21,7 +21,7 @@ def notes(monkeypatch):
     def run(prompt, *flags, **event):
         data = json.dumps({"prompt": prompt, "cwd": str(Path.cwd())} | event).encode()
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data)))
-        return [answer.note for answer in hook._answers(list(flags))] or [""]
+        return [answer.note for answer in hook._answers(list(flags), print)] or [""]
 
     return run
 

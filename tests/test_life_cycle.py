@@ -46,6 +46,7 @@ def test_revoked_bytes_stay_revoked_by_every_way_in(cli, queued, tmp_path, edits
     number = cli.admit("slides", *edits)["candidate_id"]
     cli("export", "out")
     cli("sync", "out", "--agent", "claude-code")
+    cli("export", "out", "--forget")
     cli("revoke", "slides", "--yes")
     report = cli.json("import", "--installed", "--yes")
     assert report["imported"] == 0 and f"was revoked; `skilldesk reopen {number}`" in report["skipped"][0]["reason"]

@@ -117,13 +117,20 @@ def test_an_earlier_version_is_kept_for_the_stated_time(cli, project, source, mo
 
 
 def test_a_source_that_only_the_file_names_needs_confirming_and_never_gets_the_token(cli, project, setting, tmp_path):
+    def answer(request):
+        if "authorization" not in request.headers and site.wants_token:
+            return Reply(401, headers={"WWW-Authenticate": "Bearer"})
+        return Reply(body=(tmp_path / "out" / request.path[1:]).read_bytes())
+
     setting(SKILLDESK_TOKEN="secret")
-    with Loopback(lambda request: Reply(body=(tmp_path / "out" / request.path[1:]).read_bytes())) as site:
+    with Loopback(answer) as site:
+        site.wants_token = False
         change_pins(source=site.url)
         as_a_clone()
         assert site.url in cli("sync", code=2).err and not site.requests
         cli("sync", "--yes")
-        cli("sync", "--update")
+        site.wants_token = True
+        assert "401" in cli.fails("sync", "--update") and "401" in cli.fails("resync")
         assert "slides" in held() and not any("authorization" in request.headers for request in site.requests)
         cli("sync", site.url)
         cli("sync")

@@ -24,7 +24,7 @@ from skilldesk.cli.main import app
 from skilldesk.settings.load import load_settings
 from tests.programs import OFFLINE, hook, serving
 from tests.released import interface, old_code
-from tests.support import REQUESTS, ROOT, Script, files_in, skill, write
+from tests.support import REQUESTS, ROOT, GitRepository, Script, files_in, skill, write
 
 RELEASED = json.loads((ROOT / "tests/released/interface.json").read_text())
 
@@ -196,12 +196,11 @@ def test_todays_register_follows_its_schema(todays_export):
     assert {entry["kind"] for entry in register["entries"]} == {"skill", "agent", "mcp-tool", "doc"}
 
 
-@pytest.fixture(scope="session")
-def released_program(tmp_path_factory):
-    """Runs a command of the released code, and gives its JSON."""
-    if not old_code.is_in_history():
-        pytest.skip(f"needs commit {old_code.COMMIT[:7]} in git's history")
-    code = old_code.unpack(tmp_path_factory.mktemp("released"))
+def program_of(commit, tmp_path_factory):
+    """Runs a command of that release's code, and gives its JSON."""
+    if not old_code.is_in_history(commit):
+        pytest.skip(f"needs commit {commit[:7]} in git's history")
+    code = old_code.unpack(tmp_path_factory.mktemp("released"), commit)
 
     def python(*arguments):
         command, env = [sys.executable, "-P", *map(str, arguments)], os.environ | {"PYTHONPATH": str(code)}
@@ -209,6 +208,33 @@ def released_program(tmp_path_factory):
 
     assert python("-c", "import skilldesk; print(skilldesk.__file__)").startswith(str(code))
     return lambda *arguments: json.loads(python("-m", "skilldesk", *arguments, "--json"))
+
+
+@pytest.fixture(scope="session")
+def released_program(tmp_path_factory):
+    return program_of(old_code.COMMIT, tmp_path_factory)
+
+
+@pytest.mark.slow
+def test_a_laptop_that_the_last_release_connected_keeps_all_that_it_knew(
+    cli, teammate, home, tmp_path, tmp_path_factory, monkeypatch
+):
+    last_release = program_of(old_code.LAST_COMMIT, tmp_path_factory)
+    monkeypatch.chdir(GitRepository(tmp_path / "project").folder)
+    with serving({"SKILLDESK_HOME": str(home), "SKILLDESK_TOKEN": "secret"}) as server:
+        with monkeypatch.context() as patch:
+            patch.setenv("SKILLDESK_TOKEN", "secret")
+            last_release("connect", server.url, "--agent", "claude-code", "--collection", "office", "--yes")
+        last_release("sync", server.url, "--pin")
+        teammate.curator("revoke", "mastodon", "--yes")
+        assert last_release("sync")["removed"] == ["mastodon"]
+        assert '"slides"' in hook(REQUESTS["slides"]) and not (teammate.home / "token").exists()
+        teammate.curator("revoke", "slides", "--yes")
+        assert [report["removed"] for report in cli.json("resync").values()] == [["slides"], ["slides"]]
+    cli("disconnect", "--yes")
+    assert not (tmp_path / "user/.claude").exists() and not (tmp_path / "systemctl.on").exists()
+    monkeypatch.setenv("SKILLDESK_HOME", str(home))
+    assert [row["holds"] for row in cli.json("fleet", "slides")["laptops"]] == ["gone", "gone"]
 
 
 @pytest.mark.slow

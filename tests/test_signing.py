@@ -24,7 +24,7 @@ def without(*keys):
 @pytest.mark.parametrize(
     ("rewrite", "cause"),
     [
-        (lambda text: text.replace("Useful", "Edited"), "changed after it was signed"),
+        (lambda text: text.replace("PDF", "Edited"), "changed after it was signed"),
         (without("signature"), "not signed"),
         (without("signature", "key", "history", "withdrawn"), "not signed"),
     ],
@@ -66,9 +66,10 @@ def test_reset_switches_to_another_teams_register(cli, laptop, admitted, setting
 
 
 def test_the_key_survives_a_backup_made_before_any_export(either_database, cli, setting, tmp_path):
+    cli("want", "edit videos")
     assert "secret" in cli("backup", "copy.db").err
     key = cli.json("key")
     setting(home=tmp_path / "restored", database_url="")
-    assert cli.json("key") != key
+    assert "no desk" in cli.fails("key")
     cli("restore", "copy.db")
     assert cli.json("key") == key

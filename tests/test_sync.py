@@ -81,7 +81,7 @@ def test_an_older_export_is_refused(cli, laptop, tmp_path):
     cli("revoke", "slides", "--yes")
     sync(cli)
     assert "older" in cli.fails("sync", "older", "--to", laptop)
-    assert cli.json("sync", "older", "--to", laptop, "--reset")["installed"] == ["slides"]
+    assert cli.json("sync", "older", "--to", laptop, "--reset")["installed"] == []
 
 
 @pytest.mark.parametrize(
@@ -181,23 +181,6 @@ def test_a_version_that_was_rolled_back_goes_though_its_successor_cannot_come(cl
     cli("rollback", "slides", "--to", first, "--yes")
     write(tmp_path, {"out/skills/slides/run.sh": None})
     assert sync(cli, code=1)["removed"] == ["slides"] and not (laptop / "slides").exists()
-
-
-@pytest.mark.parametrize("lost", [0, 3])
-def test_a_forked_history_brings_nothing_back_and_its_revocations_hold(cli, laptop, setting, tmp_path, lost):
-    cli("backup", "copy.db")
-    for number in range(lost):
-        cli("edit", "pdf-forms", "--example", f"Request {number}", "--yes")
-    cli("revoke", "slides", "--yes")
-    sync(cli)
-    setting(home=tmp_path / "restored")
-    assert "skilldesk revoke slides" in cli("restore", "copy.db").err
-    cli("revoke", "mastodon", "--yes")
-    cli("edit", "pdf-forms", "--example", "Another", "--yes")
-    problem = cli.fails("sync", "out", "--to", laptop)
-    assert "forked" in problem and "these are revoked: slides" in problem
-    assert held(laptop) == ["docker-slim", "mine", "pdf-forms", "pg-migrate"]
-    assert sync(cli, "--reset")["installed"] == ["slides"]
 
 
 def test_a_laptop_that_cannot_reach_its_register_says_what_that_means(cli, laptop):

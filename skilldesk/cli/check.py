@@ -69,15 +69,16 @@ def check(
 
 def _register_in_reach(settings: "Settings", typed: str) -> tuple[str, Sequence[RoutedEntry]]:
     """The one that is named or synced from, or else this machine's own."""
-    from skilldesk.laptop.connection import token_for
     from skilldesk.laptop.download import reader
     from skilldesk.laptop.team_server import team_source
+    from skilldesk.laptop.tokens import login_for
     from skilldesk.router.live import LiveRouter, NoIndex
     from skilldesk.skills.export_format import REGISTER_FILE, Register, read_register
 
     if source := team_source(settings, typed):
-        limits, token = settings.limits, token_for(Home(settings.home), source)
-        with tempfile.TemporaryDirectory() as scratch, reader(source, Home(Path(scratch)), token, limits) as export:
+        limits = settings.limits
+        login = login_for(Home(settings.home), source)
+        with tempfile.TemporaryDirectory() as scratch, reader(source, Home(Path(scratch)), login, limits) as export:
             return source, read_register(export.read(REGISTER_FILE, limits.table_bytes), Register).entries
     try:
         return str(settings.home), LiveRouter(Home(settings.home), settings.router).current().entries()

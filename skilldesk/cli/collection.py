@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from skilldesk.cli.context import open_desk
+from skilldesk.cli.context import desk_or_blank
 from skilldesk.cli.decide import finish
 from skilldesk.cli.output import Json, Reason, Yes, confirm, show_json, show_rows
 from skilldesk.skills.text import counted
@@ -25,7 +25,7 @@ def collection(
 
     if context.invoked_subcommand:
         return None
-    db = open_desk().db
+    db = desk_or_blank().db
     rows = suggested_collections(db) if suggested else list_collections(db)
     if as_json:
         return show_json(rows)
@@ -50,7 +50,7 @@ def add(
     from skilldesk.registry import decide, entries, people
     from skilldesk.skills.collections import collection_name
 
-    desk, name = open_desk(), collection_name(name)
+    desk, name = desk_or_blank(), collection_name(name)
     with desk.db.read() as session:
         seen = {entry.name: entry.digest for entry in (entries.get_entry(session, typed) for typed in names)}
     confirm(f"Add {counted(len(seen), 'entry', 'entries')} to {name}?", seen, yes)
@@ -69,7 +69,7 @@ def remove(
     from skilldesk.registry import decide, entries, people
     from skilldesk.registry.collections import checked_collections, list_collections
 
-    desk = open_desk()
+    desk = desk_or_blank()
     (name,) = checked_collections(desk.db, [name])
     with desk.db.read() as session:
         members = list(dict.fromkeys(entries.get_entry(session, typed).name for typed in names or []))

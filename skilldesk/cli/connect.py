@@ -1,14 +1,15 @@
 """The commands connect, resync and disconnect."""
 
 import sys
-from dataclasses import asdict, replace
+from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from skilldesk.cli.hook import HomeFolder, home_at
 from skilldesk.cli.output import Collections, Json, Yes, confirm, show, show_json, tell, working
-from skilldesk.cli.sync import Trust, show_report
+from skilldesk.cli.sync import Trust, show_report, sweep_other_folders
 from skilldesk.errors import NotArriving, SkilldeskError, TokenRefused
 from skilldesk.home import Home, default_home
 from skilldesk.skills.text import one_line
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     from skilldesk.laptop.connect import SetUp, Wishes
     from skilldesk.laptop.connected import RoutedExample
     from skilldesk.laptop.connection import Connection
+    from skilldesk.laptop.resync import ResyncOptions
+    from skilldesk.laptop.synced_folder import SyncReport
     from skilldesk.settings.routing import RouterSettings
     from skilldesk.skills.limits import Limits
 
@@ -61,6 +64,7 @@ def connect(
     if not dry_run:
         confirm("Go ahead?", [], yes or not changes)
         set_up.carry_out()
+        sweep_other_folders(home)
         example = _example(home, set_up.connection, settings.router)
     in_the_way = sorted({name for report in set_up.syncs.values() for name in report.in_the_way})
     failed = list(dict.fromkeys([*set_up.failed, *(line for own in set_up.syncs.values() for line in own.failed)]))
@@ -83,15 +87,17 @@ def connect(
 
 def _planned(home: Home, limits: "Limits", wishes: "Wishes") -> "SetUp":
     from skilldesk.laptop.connect import plan
-    from skilldesk.laptop.connection import token_for
-    from skilldesk.laptop.download import is_web, source_address
+    from skilldesk.laptop.download import source_address
+    from skilldesk.network.origins import is_clear_text
 
     source = source_address(wishes.source)
     try:
-        return plan(home, limits, replace(wishes, token=token_for(home, source) if is_web(source) else ""))
+        return plan(home, limits, wishes)
     except NotArriving as error:
         if not isinstance(error.__cause__, TokenRefused) or not sys.stdin.isatty():
             raise
+    if is_clear_text(source):
+        tell("This address is http://, so others on the network can read the token.")
     token = typer.prompt(f"The token for {one_line(source)}", hide_input=True, err=True).strip()
     if not (token.isascii() and token.isprintable()):
         raise SkilldeskError("That holds a character that no token has. Copy it again.")
@@ -109,50 +115,79 @@ def _example(home: Home, connection: "Connection", options: "RouterSettings") ->
         except SkilldeskError as error:
             tell(str(error))
         progress("Indexing")
-        return routed_example(home, connection, options)
-
-
-def _connection(home: Home) -> "Connection":
-    from skilldesk.laptop.connection import read_connection
-
-    if not (connection := read_connection(home)):
-        raise SkilldeskError("This laptop is not connected. Run `skilldesk connect SOURCE`.")
-    return connection
+        try:
+            return routed_example(home, connection, options)
+        # The keyword index's library raises ValueError on a full disk.
+        except (OSError, ValueError) as error:
+            tell(f"The index could not be written ({error}). Free some disk space.")
+    return None
 
 
 @app.command()
-def resync(folder: HomeFolder = None, trust: Trust = "", reset: Reset = False, as_json: Json = False) -> None:
-    """Sync a connected laptop now, as its timer does every hour."""
-    from skilldesk.laptop.connected import resync
+def resync(
+    folder: HomeFolder = None,
+    trust: Trust = "",
+    reset: Reset = False,
+    forget: Annotated[Path | None, typer.Option(metavar="DIR", help="Stop syncing this folder or repository.")] = None,
+    timer: Annotated[bool, typer.Option("--timer", hidden=True)] = False,
+    as_json: Json = False,
+) -> None:
+    """Sync every folder and repository that this laptop has synced, as its timer does every hour."""
+    from skilldesk.laptop.environment import as_connected
+    from skilldesk.laptop.record_file import read_record
+    from skilldesk.laptop.resync import ResyncOptions, forget_destination, note_timers_result
+
+    home = home_at(folder)
+    if forget:
+        forget_destination(home, forget)
+        return tell(f"{forget} is no longer synced. Its skills stay, and no revocation reaches them.")
+    record = read_record(home)
+    if not (record.connection or record.destinations):
+        raise SkilldeskError("This laptop is not connected. Run `skilldesk connect SOURCE`.")
+    try:
+        with as_connected(record.connection.variables if record.connection else {}, is_timer=timer):
+            reports = _resync(home, record.connection, ResyncOptions(trust, reset), as_json)
+    except (SkilldeskError, OSError) as error:
+        if timer:
+            note_timers_result(home, str(error))
+        raise
+    if timer:
+        note_timers_result(home, next((line for report in reports for line in report.failed), ""))
+    codes = {report.exit_code for report in reports}
+    raise typer.Exit(1 if 1 in codes else max(codes, default=0))
+
+
+def _resync(home: Home, connection: "Connection | None", options: "ResyncOptions", as_json: bool) -> list["SyncReport"]:
+    from skilldesk.laptop.connected import renew_band
+    from skilldesk.laptop.resync import resync
     from skilldesk.settings.load import load_settings
 
-    connection = _connection(home := home_at(folder))
     settings = load_settings(home.folder)
-    with connection.as_connected():
-        reports = resync(home, connection, settings.limits, trust=trust, reset=reset)
-        if as_json:
-            show_json({agent: asdict(report) for agent, report in reports.items()})
-        for agent, report in {} if as_json else reports.items():
-            if report.failed and not report.sequence:
-                tell(f"{agent}: {report.failed[0]}")
-            else:
-                show(f"{agent}:")
-                show_report(report, as_json=False)
+    reports = resync(home, settings.limits, options)
+    if as_json:
+        show_json(reports)
+    else:
+        for name, report in reports.items():
+            show(f"{name}:")
+            show_report(report)
+    if connection:
+        renew_band(home, connection)
         if any(report.installed or report.updated or report.removed for report in reports.values()):
             _example(home, connection, settings.router)
-    is_blocked = any(report.in_the_way for report in reports.values())
-    raise typer.Exit(1 if any(report.failed for report in reports.values()) else 3 if is_blocked else 0)
+    return list(reports.values())
 
 
 @app.command()
 def disconnect(dry_run: DryRun = False, yes: Yes = False, as_json: Json = False) -> None:
     """Undo `connect`, leaving your own files as they were."""
     from skilldesk.laptop.connected import undoing_steps
-    from skilldesk.laptop.connection import read_connection
+    from skilldesk.laptop.environment import as_connected
+    from skilldesk.laptop.record_file import read_record
 
+    home = default_home()
     changes = []
-    if connection := read_connection(home := default_home()):
-        with connection.as_connected():
+    if connection := read_record(home).connection:
+        with as_connected(connection.variables):
             steps = list(undoing_steps(home, connection, tell))
             for line in (changes := [step.description for step in steps]):
                 tell(f"- {line}")

@@ -1,6 +1,10 @@
 """What most commands need. Commands import their work lazily, so that `--help` loads nothing heavy."""
 
+import atexit
+import shutil
+import tempfile
 from collections.abc import Collection, Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from skilldesk.cli.output import tell, working
@@ -17,6 +21,32 @@ def open_desk() -> "Desk":
     from skilldesk.store.desk import open_desk
 
     return open_desk()
+
+
+def existing_desk() -> "Desk":
+    """For what would mislead if it came from an empty desk, as a backup from cron without the variables would."""
+    from skilldesk.settings.load import load_settings
+    from skilldesk.store.desk import desk_exists
+
+    settings = load_settings()
+    if not desk_exists(settings):
+        place = "that database" if settings.database_url else settings.home
+        raise SkilldeskError(f"There is no desk in {place}. Check SKILLDESK_HOME and SKILLDESK_DATABASE_URL.")
+    return open_desk()
+
+
+def desk_or_blank() -> "Desk":
+    """For what only reads, or acts on what is there already. With no desk, it is an empty one that is thrown away."""
+    from skilldesk.settings.load import load_settings
+    from skilldesk.store.desk import desk_exists, open_desk
+
+    settings = load_settings()
+    if not desk_exists(settings):
+        settings.home = Path(tempfile.mkdtemp())
+        settings.database_url = ""
+        settings.export.folder = None
+        atexit.register(shutil.rmtree, settings.home, ignore_errors=True)
+    return open_desk(settings)
 
 
 def candidate_numbers(desk: "Desk", texts: Iterable[str], states: Collection[State] = OPEN_STATES) -> list[int]:
@@ -52,6 +82,13 @@ def publish(desk: "Desk") -> None:
     finally:
         for notice in notices:
             tell(notice)
+
+
+def tell_not_arrived(desk: "Desk") -> None:
+    from skilldesk.export.arrivals import not_arrived
+
+    for place in not_arrived(desk):
+        tell(f"{place.detail} {place.fix}")
 
 
 def current_router(desk: "Desk") -> "LiveRouter":

@@ -1,15 +1,14 @@
 """The commands that decide, from admit to undo. Each shows what it is about to do, and binds the decision to that."""
 
 import dataclasses
-import shlex
 import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from skilldesk.cli.context import candidate_numbers, fetch_model, open_desk, publish
-from skilldesk.cli.output import Json, Reason, Replace, Yes, confirm, show, show_json, tell
+from skilldesk.cli.context import candidate_numbers, desk_or_blank, fetch_model, publish, tell_not_arrived
+from skilldesk.cli.output import Json, Reason, Replace, ShareReason, Yes, confirm, show, show_json, tell
 from skilldesk.errors import Conflict, SkilldeskError
 from skilldesk.skills.findings import Severity
 from skilldesk.skills.text import counted, one_line
@@ -54,15 +53,14 @@ def _look_at(
         candidate = known.candidate
         if not candidate.digest.startswith(digest):
             raise Conflict(f"Conflict: candidate {candidate.id} has digest {candidate.digest[:12]}. Look at it again.")
-        seen.append(Seen.of(candidate))
+        seen.append(Seen.of(known.row))
         lines += [f"{candidate.id} {candidate.name} from {known.source.location}, digest {candidate.digest[:12]}"]
-        lines += [*known.notices, *(finding_line(f) for f in candidate.findings if f.severity != Severity.INFO)]
+        lines += [*known.notices, *(finding_line(f) for f in known.findings if f.severity != Severity.INFO)]
     return seen, lines
 
 
 def finish(desk: "Desk", decisions: Sequence["Decision"], as_json: bool) -> None:
     """Acknowledged before publishing, whose failure cannot undo the decision."""
-    from skilldesk.export.folder import snapshots_holding
     from skilldesk.queue.rows import DecisionRow
     from skilldesk.registry.entries import acknowledgement
     from skilldesk.registry.needs import consequences
@@ -71,8 +69,6 @@ def finish(desk: "Desk", decisions: Sequence["Decision"], as_json: bool) -> None
         show_json([DecisionRow.model_validate(decision) for decision in decisions])
     for decision in [] if as_json else decisions:
         show(acknowledgement(decision))
-    for warning in snapshots_holding(desk, decisions):
-        tell(warning)
     if any(decision.changes_register for decision in decisions):
         if not any(decision.withdraws for decision in decisions):
             fetch_model(desk)
@@ -82,12 +78,15 @@ def finish(desk: "Desk", decisions: Sequence["Decision"], as_json: bool) -> None
             # Last, so that nothing holds up a revocation.
             for sentence in consequences(desk.db, decisions):
                 tell(sentence)
+            if any(decision.withdraws for decision in decisions):
+                tell_not_arrived(desk)
 
 
 @app.command()
 def admit(
     ids: Ids,
     reason: Reason = "",
+    share_reason: ShareReason = False,
     with_needs: Annotated[bool, typer.Option("--with-needs", help="And the skills that they require.")] = False,
     with_plugin: WithPlugin = False,
     name: Name = None,
@@ -116,7 +115,7 @@ def admit(
 
     if len(set(ids)) > 1 and (name or description or example_cases):
         raise typer.BadParameter("--as, --description and --example-case take one candidate at a time.")
-    desk, edits = open_desk(), Edits(name, description, repair, intents, cost_class, examples, collections or ())
+    desk, edits = desk_or_blank(), Edits(name, description, repair, intents, cost_class, examples, collections or ())
     seen, lines = _look_at(desk, ids, digest)
     batch = batch_for(desk.db, [item.id for item in seen], with_needs=with_needs, with_plugin=with_plugin)
     for number, why in batch.brought.items():
@@ -148,13 +147,17 @@ def admit(
             tell(f"Strict clients may refuse or rename {plan.entry.name}; --repair fixes its front matter.")
     for sentence in [*batch.missing, *["--with-needs admits what waits too."] * batch.could_bring]:
         tell(sentence)
+    # Under --yes too, since a decision covers only what was shown.
+    for line in lines:
+        tell(line)
     if not reason and not yes and sys.stdin.isatty() and any(item.alarms for item in seen):
-        for line in lines:
-            tell(line)
-        reason, lines = typer.prompt("There is an alarm. Why admit it anyway", err=True), []
-    confirm(f"Admit {counted(len(seen), 'candidate')}?", lines, yes)
+        reason = typer.prompt("There is an alarm. Why admit it anyway", err=True)
+    confirm(f"Admit {counted(len(seen), 'candidate')}?", [], yes)
     as_batch = with_needs or with_plugin
-    finish(desk, decide.admit(desk, local_user(), seen, reason, edits, replacing=replacing, as_batch=as_batch), as_json)
+    decisions = decide.admit(
+        desk, local_user(), seen, reason, edits, replacing=replacing, as_batch=as_batch, shares_reason=share_reason
+    )
+    finish(desk, decisions, as_json)
 
 
 @app.command()
@@ -170,7 +173,7 @@ def reject(
     from skilldesk.registry import decide, people
     from skilldesk.registry.batch import batch_for
 
-    desk = open_desk()
+    desk = desk_or_blank()
     seen, lines = _look_at(desk, ids, digest)
     if with_plugin:
         batch = batch_for(desk.db, [item.id for item in seen], with_needs=False, with_plugin=True)
@@ -190,7 +193,7 @@ def snooze(
     """Put candidates aside for some days."""
     from skilldesk.registry import decide, people
 
-    desk = open_desk()
+    desk = desk_or_blank()
     finish(desk, decide.snooze(desk, people.local_user(), _look_at(desk, ids)[0], days, reason), as_json)
 
 
@@ -199,7 +202,7 @@ def reopen(ids: Ids, reason: Reason = "", yes: Yes = False, as_json: Json = Fals
     """Put decided or snoozed candidates back in the queue."""
     from skilldesk.registry import decide, people
 
-    desk = open_desk()
+    desk = desk_or_blank()
     seen, _ = _look_at(desk, ids, states=(*REFUSED_STATES, State.SNOOZED))
     finish(desk, decide.reopen(desk, people.local_user(), seen, reason), as_json)
 
@@ -208,20 +211,26 @@ def reopen(ids: Ids, reason: Reason = "", yes: Yes = False, as_json: Json = Fals
 def revoke(
     names: Annotated[list[str], typer.Argument(metavar="NAME")],
     reason: Reason = "",
+    share_reason: ShareReason = False,
+    with_carriers: Annotated[bool, typer.Option("--with-carriers", help="And entries that carry their files.")] = False,
     yes: Yes = False,
     as_json: Json = False,
 ) -> None:
     """Take entries out of the register, at once."""
-    from skilldesk.registry import decide, entries, fleet, needs, people
+    from skilldesk.registry import decide, entries, needs, people
 
-    desk = open_desk()
+    desk = desk_or_blank()
     with desk.db.read() as session:
         seen = {entry.name: entry.digest for entry in (entries.get_entry(session, name) for name in names)}
+    if carriers := needs.carriers_of(desk.db, seen):
+        tell(f"These carry its files, and would go on serving them: {', '.join(entry.name for entry in carriers)}.")
+        if not (with_carriers or yes) and sys.stdin.isatty():
+            with_carriers = typer.confirm("Revoke them too?", default=True, err=True)
+        if with_carriers:
+            seen |= {entry.name: entry.digest for entry in carriers}
     lines = (line for name in seen for line in needs.needed_by(desk.db, name) or [name])
     confirm(f"Revoke {counted(len(seen), 'entry', 'entries')}?", lines, yes)
-    finish(desk, decide.revoke(desk, people.local_user(), seen, reason), as_json)
-    if fleet.list_laptops(desk.db, desk.settings.fleet):
-        tell(f"`skilldesk fleet {shlex.quote(next(iter(seen)))}` shows which laptops still hold it.")
+    finish(desk, decide.revoke(desk, people.local_user(), seen, reason, shares_reason=share_reason), as_json)
 
 
 @app.command()
@@ -247,7 +256,7 @@ def edit(
     from skilldesk.registry.preview import preview, preview_lines
     from skilldesk.skills.diff import difference
 
-    desk = open_desk()
+    desk = desk_or_blank()
     edits = Edits(name, description, repair, intents and list(filter(None, intents)), cost_class, examples)
     entry, files = entries.served_files(desk.db, entry_name)
     edits = with_examples(desk.db, entry.candidate_id, edits, example_cases or [])
@@ -273,7 +282,7 @@ def rollback(
     from skilldesk.skills.diff import difference
     from skilldesk.store.content import files_of
 
-    desk = open_desk()
+    desk = desk_or_blank()
     entry, files = entries.served_files(desk.db, name)
     with desk.db.read() as session:
         earlier = entries.version_after(session, entry, to)
@@ -297,7 +306,7 @@ def undo(
     """Reverse a decision with a new one."""
     from skilldesk.registry import decide, entries, people, undoing
 
-    desk, person = open_desk(), people.local_user()
+    desk, person = desk_or_blank(), people.local_user()
     with desk.db.read() as session:
         undone = (
             undoing.last_undoable(desk.db, person.name)

@@ -1,40 +1,83 @@
 """The commands export and key."""
 
-from typing import Annotated
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from skilldesk.cli.context import fetch_model, open_desk, publish
-from skilldesk.cli.output import Collections, FolderArgument, Json, Yes, confirm, show, show_json, tell, working
+from skilldesk.cli.context import existing_desk, fetch_model, publish, tell_not_arrived
+from skilldesk.cli.output import Collections, Json, Yes, confirm, show, show_json, show_rows, tell, working
+from skilldesk.disk import expanded
+from skilldesk.errors import SkilldeskError
 from skilldesk.skills.text import counted
+
+if TYPE_CHECKING:
+    from skilldesk.store.desk import Desk
 
 app = typer.Typer()
 
 
 @app.command()
 def export(
-    folder: FolderArgument,
+    folder: Annotated[Path | None, typer.Argument(metavar="[DIR]")] = None,
     kind: Annotated[list[str] | None, typer.Option(help="Only this kind; repeatable.")] = None,
     intent: Annotated[list[str] | None, typer.Option(help="Only entries that declare this; repeatable.")] = None,
     name: Annotated[list[str] | None, typer.Option(help="Only this entry; repeatable.")] = None,
     collections: Collections = None,
+    listing: Annotated[bool, typer.Option("--list", help="Every export, and any revocation that it lacks.")] = False,
+    forget: Annotated[bool, typer.Option("--forget", help="Stop keeping DIR up to date.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Write the register as one tree, for git, a static site, agents and routers."""
-    from skilldesk.export.contents import Selection
+    """Write the register as one tree, for git, a static site, agents and routers, and keep it up to date."""
+    from skilldesk.export import known
+    from skilldesk.export.contents import Selection, checked
     from skilldesk.export.folder import export
     from skilldesk.registry.plan import Edits, check_policy
 
-    desk = open_desk()
+    if listing == bool(folder):
+        raise typer.BadParameter("Give either the export's DIR or --list.")
+    desk = existing_desk()
+    if not folder:
+        return _list_exports(desk, as_json)
+    if forget:
+        known.forget(desk, expanded(folder).resolve())
+        return tell(f"{folder} is forgotten. Its files stay, and no revocation reaches them.")
     check_policy(desk.settings, Edits(intents=intent))
+    with desk.db.read() as session:
+        selection = checked(session, Selection(kind or [], intent or [], name or [], collections or []))
     fetch_model(desk)
     with working() as progress:
-        report = export(desk, folder, Selection(kind or [], intent or [], name or [], collections or []), progress)
+        report = export(desk, folder, selection, progress)
     show_json(report) if as_json else show(
         f"Exported {counted(report.entries, 'entry', 'entries')} to {report.folder}."
     )
     for row in report.warnings:
         tell(f"{row.name}: {row.warning}.")
+    return tell_not_arrived(desk)
+
+
+def _list_exports(desk: "Desk", as_json: bool) -> None:
+    from skilldesk.export import known
+    from skilldesk.export.folder import refresh_exports
+
+    # Each failure is in its row.
+    with suppress(SkilldeskError):
+        refresh_exports(desk)
+    rows = [
+        {
+            "folder": str(status.folder),
+            "machine": status.machine,
+            "selection": str(status.selection),
+            "entries": len(status.holds),
+            "problem": status.problem,
+        }
+        for status in known.statuses(desk)
+    ]
+    show_rows(
+        rows, ("folder", "machine", "selection", "entries", "problem"), as_json, "There is no export.", whole=True
+    )
+    tell_not_arrived(desk)
 
 
 @app.command()
@@ -49,7 +92,7 @@ def key(
     from skilldesk.export.key import signing_secret
     from skilldesk.skills.signature import public_key
 
-    desk = open_desk()
+    desk = existing_desk()
     if replace:
         confirm("Replace the key?", ["Until a laptop trusts the new key, no revocation reaches it."], yes)
     public = public_key(signing_secret(desk.db, replace=replace))

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from skilldesk.cli.context import open_desk
+from skilldesk.cli.context import desk_or_blank
 from skilldesk.cli.output import Json, show, show_json, show_rows, tell
 from skilldesk.skills.text import counted
 
@@ -22,7 +22,7 @@ def fleet(
     """Laptops and how current they are; with a name, who holds that entry and how often it was picked."""
     from skilldesk.registry.fleet import fleet_in_words, forget_laptop, list_laptops, spread_of
 
-    desk = open_desk()
+    desk = desk_or_blank()
     if forget:
         tell(f"Forgot {counted(forget_laptop(desk.db, forget), 'laptop')}.")
     spread = spread_of(desk.db, desk.settings.fleet, name) if name else None

@@ -8,6 +8,7 @@ import typer
 
 from skilldesk.cli.context import current_router, open_desk
 from skilldesk.cli.output import Json, show, show_json, tell
+from skilldesk.errors import SkilldeskError
 from skilldesk.home import Home, default_home
 
 app = typer.Typer()
@@ -31,11 +32,12 @@ def typeahead() -> None:
     """A prompt that shows what would be called while you type. Enter prints it, for piping to an agent."""
     from skilldesk.laptop.asking import Scope, Workplace
     from skilldesk.laptop.band import Bands
+    from skilldesk.laptop.heard import read_heard
     from skilldesk.laptop.terminal_prompt import ask
     from skilldesk.settings.load import load_settings
 
     home, settings = default_home(), load_settings()
-    if not home.connection.exists() and (settings.database_url or home.database.exists()):
+    if not read_heard(home).is_connected and (settings.database_url or home.database.exists()):
         current_router(open_desk())
     place = Workplace(str(Path.cwd()), scope=Scope.TEAM_OR_INSTALLED)
     print(ask(Bands(home, settings.router, settings.typeahead), place))
@@ -46,6 +48,7 @@ def local_router(folder: HomeFolder = None, foreground: bool = False, as_json: J
     """Find or start the router that the band asks."""
     from skilldesk.laptop.launching import find_or_start_router
     from skilldesk.laptop.loopback import ask_local_router
+    from skilldesk.laptop.plugin import proxy_advice
 
     home = home_at(folder)
     if foreground:
@@ -53,6 +56,8 @@ def local_router(folder: HomeFolder = None, foreground: bool = False, as_json: J
 
         return run_local_router(home)
     address = find_or_start_router(home)
+    if not address.socket and (advice := proxy_advice()):
+        raise SkilldeskError(advice)
     if as_json:
         return show_json(asdict(address) | (ask_local_router(home, "/hello", {}) or {}))
     return show(f"The local router is on port {address.port}.")
@@ -65,19 +70,34 @@ def install(
     installed: Annotated[bool, typer.Option("--installed", help="Route over what is on disk.")] = False,
 ) -> None:
     """Add the hook to an agent's settings, keeping all else there."""
-    from skilldesk.cli.context import fetch_model
     from skilldesk.laptop import agents, hook_install
+    from skilldesk.laptop.heard import read_heard
 
     file, home = agents.settings_file(agent, project), default_home()
     rules = [hook_install.read_rule(home)]
-    points_to_approved = agent == agents.CLAUDE_CODE and not installed and not home.connection.exists()
+    points_to_approved = agent == agents.CLAUDE_CODE and not installed and not read_heard(home).is_connected
     hook_install.set_hook(file, hook_install.hook_command(home, installed), rules * points_to_approved, rules)
     # The hook itself never downloads. Connecting has fetched the model.
-    if not home.connection.exists():
-        fetch_model(open_desk()) if installed else current_router(open_desk())
+    if not read_heard(home).is_connected:
+        _prepare_routing(has_register=not installed)
     tell(f"The hook is in {file}.{' Trust it in Codex with /hooks.' * (agent == 'codex')}")
     if project:
         tell("It holds this machine's paths, so do not commit that line.")
+
+
+def _prepare_routing(*, has_register: bool) -> None:
+    from skilldesk.router.model import fetch_model
+    from skilldesk.settings.load import load_settings
+    from skilldesk.store.desk import desk_exists
+
+    settings = load_settings()
+    if has_register and desk_exists(settings):
+        current_router(open_desk())
+        return
+    try:
+        fetch_model(settings.router)
+    except SkilldeskError as error:
+        tell(str(error))
 
 
 @hook_app.command()

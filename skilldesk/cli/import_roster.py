@@ -1,13 +1,14 @@
 """The import command."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from skilldesk.cli.context import fetch_model, open_desk, publish
-from skilldesk.cli.output import Json, Reason, Replace, Yes, confirm, show, show_json, tell, working
-from skilldesk.skills.findings import Finding, Severity
+from skilldesk.cli.output import Json, Reason, Replace, ShareReason, Yes, confirm, show, show_json, tell, working
+from skilldesk.skills.findings import Finding, Severity, alarms_among
 from skilldesk.skills.text import counted
 
 app = typer.Typer()
@@ -19,6 +20,7 @@ def import_roster(
     installed: Annotated[bool, typer.Option("--installed", help="The skills and subagents on this machine.")] = False,
     replace: Replace = False,
     reason: Reason = "",
+    share_reason: ShareReason = False,
     yes: Yes = False,
     as_json: Json = False,
 ) -> None:
@@ -46,11 +48,16 @@ def import_roster(
             progress(f"Examining: {len(findings):,} of {len(roster.items):,}")
             findings.append(examine(item.snapshot.files, item.snapshot))
     for item, found in zip(roster.items, findings, strict=True):
-        if found and found[0].severity == Severity.ALARM:
-            tell(f"{item.snapshot.name}: {finding_line(found[0])}")
+        for finding in found:
+            if finding.severity != Severity.INFO:
+                tell(f"{item.snapshot.name}: {finding_line(finding)}")
+    if not reason and not yes and sys.stdin.isatty() and any(map(alarms_among, findings)):
+        reason = typer.prompt("There is an alarm. Why import it anyway", err=True)
     names = ", ".join(item.snapshot.name for item in roster.items)
     confirm(f"Import {counted(len(roster.items), 'entry', 'entries')}?", [names], yes)
-    decisions, refused = decide.import_roster(desk, people.local_user(), roster, findings, reason, replace=replace)
+    decisions, refused = decide.import_roster(
+        desk, people.local_user(), roster, findings, reason, replace=replace, shares_reason=share_reason
+    )
     for skip in refused:
         tell(f"Skipped {skip.path}: {skip.reason}.")
     counts = {"imported": len(decisions), "unchanged": len(roster.items) - len(decisions) - len(refused)}

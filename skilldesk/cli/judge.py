@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from skilldesk.cli.context import candidate_numbers, open_desk
+from skilldesk.cli.context import candidate_numbers, desk_or_blank, open_desk
 from skilldesk.cli.output import MOST_LISTED, Json, show, show_json, tell, working
 from skilldesk.errors import SkilldeskError
 from skilldesk.skills.text import counted
@@ -31,7 +31,7 @@ def judge(
     from skilldesk.judge import pairs as pair_test
     from skilldesk.judge.model_judge import ModelJudge
 
-    desk = open_desk()
+    desk = open_desk() if pairs else desk_or_blank()
     if show_request is not None:
         model_judge, (number,) = ModelJudge(desk), candidate_numbers(desk, [show_request])
         return show_json(model_judge.model.backend.body(estimate.request_of(model_judge, number).prompt))

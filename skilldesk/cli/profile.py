@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from skilldesk.cli.context import fetch_model, open_desk
+from skilldesk.cli.context import desk_or_blank, fetch_model, open_desk
 from skilldesk.cli.output import Json, show, show_json, show_rows, tell, working
 from skilldesk.errors import SkilldeskError
 from skilldesk.skills.text import one_line
@@ -25,7 +25,7 @@ INVITATION = (
 def profile(context: typer.Context, as_json: Json = False) -> None:
     """What the team works with, and what the register has for each part. It orders the shortlist."""
     if not context.invoked_subcommand:
-        _show(open_desk(), as_json)
+        _show(desk_or_blank(), as_json)
 
 
 @profile_app.command()
@@ -75,7 +75,7 @@ def remove(
     """Take something out. Reading the projects again does not bring it back."""
     from skilldesk.queue.team import remove
 
-    desk = open_desk()
+    desk = desk_or_blank()
     for removed in remove(desk.db, names):
         tell(f"Removed {removed}.")
     _show(desk, as_json)
@@ -91,7 +91,7 @@ def compare(
     from skilldesk.queue.priority import rivals
     from skilldesk.queue.team import load_team
 
-    desk = open_desk()
+    desk = desk_or_blank()
     with desk.db.read() as session:
         team = load_team(session)
     if (name := team.named(" ".join(part))) not in team.parts:

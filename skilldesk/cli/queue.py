@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from skilldesk.cli.context import candidate_numbers, fetch_model, open_desk, publish
+from skilldesk.cli.context import candidate_numbers, desk_or_blank, fetch_model, open_desk, publish
 from skilldesk.cli.output import Json, show, show_json, show_rows, tell, working
 from skilldesk.cli.profile import INVITATION
 from skilldesk.errors import SkilldeskError
@@ -25,7 +25,7 @@ def queue(
     from skilldesk.queue.team import load_team
     from skilldesk.queue.updates import gone_upstream
 
-    desk = open_desk()
+    desk = desk_or_blank()
     with working() as progress:
         prepare(desk, progress)
     if not everything:
@@ -57,7 +57,7 @@ def search(
     from skilldesk.queue.filling import fill_if_short
     from skilldesk.queue.search import find
 
-    desk = open_desk()
+    desk = desk_or_blank()
     fetch_model(desk)
     with working() as progress:
         prepare(desk, progress)
@@ -76,7 +76,7 @@ def updates(as_json: Json = False) -> None:
     from skilldesk.queue.staleness import stale_entries
     from skilldesk.queue.updates import combined_diff, gone_upstream, update_ids, waiting_updates
 
-    desk = open_desk()
+    desk = desk_or_blank()
     prepare(desk, only=update_ids(desk.db))
     with desk.db.read() as session:
         waiting, gone, stale = waiting_updates(session), gone_upstream(session), stale_entries(session)
@@ -108,7 +108,7 @@ def show_candidate(
     from skilldesk.skills.secrets import masked
     from skilldesk.store.content import files_of
 
-    desk = open_desk()
+    desk = desk_or_blank()
     (number,) = candidate_numbers(desk, [named])
     prepare(desk, only=[number])
     known = details_of(desk.db, number)
@@ -151,7 +151,7 @@ def want(
     from skilldesk.queue import wants
     from skilldesk.registry.publish import local_router
 
-    desk = open_desk()
+    desk = open_desk() if text else desk_or_blank()
     if (remove or met_by) and not text:
         raise typer.BadParameter("name the want, by its words or id.")
     if met_by:

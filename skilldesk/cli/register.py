@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from skilldesk.cli.context import open_desk
+from skilldesk.cli.context import desk_or_blank
 from skilldesk.cli.output import MOST_LISTED, Collections, Json, show, show_json, show_rows, tell
 from skilldesk.skills.text import counted, one_line
 
@@ -18,7 +18,7 @@ def list_register(collections: Collections = None, as_json: Json = False) -> Non
     from skilldesk.registry.entries import list_entries
     from skilldesk.skills.collections import within
 
-    db = open_desk().db
+    db = desk_or_blank().db
     rows = within(list_entries(db), checked_collections(db, collections or []))
     empty = f"The {'collection' if collections else 'register'} is empty. Admit something from `skilldesk queue`."
     show_rows(rows, ("name", "kind", "description"), as_json, empty)
@@ -38,7 +38,7 @@ def log(
             when=f"{row.at:%Y-%m-%d %H:%M}",
             action=f"{row.action} {row.undoes}" if row.undoes and not as_json else row.action,
         )
-        for row in decision_log(open_desk().db, last)
+        for row in decision_log(desk_or_blank().db, last)
     ]
     show_rows(rows, ("sequence", "when", "who", "action", "name", "reason"), as_json, "Nothing has been decided yet.")
 
@@ -50,7 +50,7 @@ def insights(as_json: Json = False) -> None:
     from skilldesk.registry.insights import insights
     from skilldesk.registry.usage import DAYS_KEPT
 
-    desk = open_desk()
+    desk = desk_or_blank()
     found, predicted = insights(desk), predictions(desk.db)
     if as_json:
         return show_json({**vars(found), "predictions": predicted})
@@ -72,6 +72,8 @@ def insights(as_json: Json = False) -> None:
         show(f"{subject} ({counted(cost.entries, 'entry', 'entries')}) adds about {cost.tokens:,} tokens to a prompt.")
     spent = found.judge_usd_by_week
     show(f"The judge has spent ${spent[-1]:,.2f} this week, and ${sum(spent):,.2f} since {found.weeks[0]}.")
+    if any(found.decider_usd_by_week) or desk.settings.router.decider in ("claude", "judge"):
+        show(found.deciders_in_words)
     for trial in found.trials[:MOST_LISTED]:
         show(f"Trial of {one_line(trial.name)}: {trial.in_words}")
     for entry in found.stale:

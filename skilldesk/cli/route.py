@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from skilldesk.cli.context import current_router, open_desk
+from skilldesk.cli.context import current_router, desk_or_blank, open_desk
 from skilldesk.cli.output import Collections, Json, show, show_json, show_rows, tell
 from skilldesk.errors import SkilldeskError
 from skilldesk.skills.text import counted, one_line
@@ -51,7 +51,7 @@ def route(
         for row in rows
     ]
     # SQLite cannot even be read without writing beside it.
-    desk = None if settings.home.is_dir() and not os.access(settings.home, os.W_OK) else open_desk()
+    desk = None if settings.home.is_dir() and not os.access(settings.home, os.W_OK) else desk_or_blank()
     if desk:
         _fetch_languages_for(desk, [request, *(task for task, *_ in tasks)])
     router, only = _router_within(settings, desk, collections or [])
@@ -92,7 +92,7 @@ def languages(as_json: Json = False) -> None:
     """Fetch the model that reads requests and skills in other languages than English."""
     from skilldesk.router.languages import fetch_language_model, language_folder, load_gloss
 
-    desk = open_desk()
+    desk = desk_or_blank()
     options = desk.settings.router
 
     def works() -> bool:
@@ -153,7 +153,7 @@ def evaluate(
     from skilldesk.router import evaluate
 
     minimums = dict(map(_minimum, least or []))
-    desk = open_desk()
+    desk = desk_or_blank()
     tests = (
         evaluate.read_cases(cases, desk.settings.limits.table_bytes) if cases else list(stored_cases(desk.db).values())
     )
@@ -188,7 +188,7 @@ def cases(context: typer.Context, as_json: Json = False) -> None:
     if not context.invoked_subcommand:
         rows = [
             {"id": number, "task": case.task, "expect": case.expect if as_json else ", ".join(case.expect)}
-            for number, case in stored_cases(open_desk().db).items()
+            for number, case in stored_cases(desk_or_blank().db).items()
         ]
         show_rows(rows, ("id", "expect", "task"), as_json, "There are no cases. Try `skilldesk cases add FILE`.")
 
@@ -214,4 +214,4 @@ def remove(number: Annotated[int, typer.Argument(metavar="ID")]) -> None:
     """Forget a case."""
     from skilldesk.registry.cases import forget_case
 
-    forget_case(open_desk().db, number)
+    forget_case(desk_or_blank().db, number)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from skilldesk.cli.context import listen_at, open_desk
+from skilldesk.cli.context import existing_desk, listen_at, open_desk
 from skilldesk.cli.output import Host, Port, tell
 
 app = typer.Typer()
@@ -34,6 +34,6 @@ def mcp(
 
     if http or host or port:
         return serve(host, port)
-    follower = RegisterFollower(open_desk())
+    follower = RegisterFollower(existing_desk())
     follower.start()
     return mcp_server(follower).run()

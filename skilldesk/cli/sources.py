@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from skilldesk.cli.context import open_desk
+from skilldesk.cli.context import desk_or_blank, open_desk
 from skilldesk.cli.output import MOST_LISTED, Json, Reason, Yes, confirm, show, show_json, show_rows, tell, working
 from skilldesk.skills.text import counted, one_line
 
@@ -54,7 +54,9 @@ def list_sources(as_json: Json = False) -> None:
     from skilldesk.crawler.sources import list_sources
 
     columns = ("id", "source", "folders", "standing", "skills", "admitted", "result", "detail")
-    show_rows(list_sources(open_desk().db), columns, as_json, "There are no sources. Try `skilldesk crawl owner/repo`.")
+    show_rows(
+        list_sources(desk_or_blank().db), columns, as_json, "There are no sources. Try `skilldesk crawl owner/repo`."
+    )
 
 
 @sources_app.command()
@@ -80,7 +82,7 @@ def remove(source: SourceOrOwner) -> None:
     """Stop following a source, or all of an owner's. What was found stays in the queue."""
     from skilldesk.crawler import sources as known
 
-    desk = open_desk()
+    desk = desk_or_blank()
     for found in known.sources_named(desk, source):
         known.remove(desk.db, found.id)
         tell(f"No longer following {found.location}.")
@@ -119,7 +121,7 @@ def purge(source: SourceOrOwner, yes: Yes = False) -> None:
     """Delete whatever was never admitted from it. Remove or block it too, or the next run fetches it again."""
     from skilldesk.crawler import sources as known
 
-    desk = open_desk()
+    desk = desk_or_blank()
     found = known.sources_named(desk, source)
     confirm("Delete their unadmitted content?", (item.location for item in found), yes)
     tell(f"Deleted {counted(sum(known.purge(desk.db, item.id) for item in found), 'revision')}.")

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from skilldesk.cli.output import Collections, Json, Yes, confirm, show, show_json, tell
+from skilldesk.errors import NotArriving
+from skilldesk.home import Home, default_home
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.text import counted, one_line
 
@@ -52,7 +54,6 @@ def sync(
     as_json: Json = False,
 ) -> None:
     """Remove what was revoked, then install an export or a repository's pins, checking every hash first."""
-    from skilldesk.laptop.agents import folders_of
     from skilldesk.laptop.sync import Choice, sync
     from skilldesk.settings.load import load_settings
 
@@ -66,21 +67,56 @@ def sync(
         choice = choice or Choice(repository.pins.collections, repository.pins.entries)
     elif repository and choice:
         raise typer.BadParameter("This repository's skills are pinned. Add --update to change them.")
-    report = sync(
-        source,
-        repository.folders if repository else {Kind.SKILL: to} if to else folders_of(agent or ""),
-        load_settings().limits,
-        choice=choice,
-        pins=repository.pins if repository else None,
-        trust=trust,
-        dry_run=dry_run,
-        reset=reset,
-        confirm=asking(yes),
-    )
+    folders = repository.folders if repository else _folders(to, agent)
+    try:
+        report = sync(
+            source,
+            folders,
+            load_settings().limits,
+            choice=choice,
+            pins=repository.pins if repository else None,
+            trust=trust,
+            dry_run=dry_run,
+            reset=reset,
+            confirm=asking(yes),
+        )
+    except NotArriving:
+        # It may have heard of a revocation all the same, and a checkout may have brought back an earlier one.
+        if not dry_run:
+            sweep_other_folders(default_home())
+        raise
     if repository and choice and not (dry_run or report.failed):
         report.notices.append(f"Commit {repository.record(report.source)}.")
-    code = show_report(report, as_json, dry_run=dry_run)
-    raise typer.Exit(1 if check and (code or report.installed or report.updated or report.removed) else code)
+    if not dry_run:
+        sweep_other_folders(default_home(), report)
+    if as_json:
+        show_json(asdict(report) | {"dry_run": dry_run})
+        _tell_problems(report)
+    else:
+        show_report(report, dry_run=dry_run)
+    would_change = report.exit_code or report.installed or report.updated or report.removed
+    raise typer.Exit(1 if check and would_change else report.exit_code)
+
+
+def _folders(to: Path | None, agent: str | None) -> dict[Kind, Path]:
+    from skilldesk.laptop.agents import folders_of
+
+    return {Kind.SKILL: to} if to else folders_of(agent or "")
+
+
+def sweep_other_folders(home: Home, told: "SyncReport | None" = None) -> None:
+    """A revocation that one sync has heard applies to every folder on this laptop."""
+    from skilldesk.laptop.resync import sweep
+
+    for place, report in sweep(home).items():
+        for name in report.removed:
+            tell(f"{name} was revoked, and has been removed from {place}.")
+        for row in report.set_aside:
+            tell(f"That copy of {row.name} is set aside in {row.path}.")
+        if told:
+            report.committed = [path for path in report.committed if path not in told.committed]
+            report.failed = [line for line in report.failed if line not in told.failed]
+        _tell_problems(report)
 
 
 def _repository(source: str, to: Path | None, agent: str | None, pin: bool) -> "PinningRepository | None":
@@ -104,39 +140,44 @@ def _repository(source: str, to: Path | None, agent: str | None, pin: bool) -> "
     return found or PinningRepository(root, Pins(source=source, folders=folders))
 
 
-def show_report(report: "SyncReport", as_json: bool, *, dry_run: bool = False) -> int:
-    """Returns the exit code."""
+def show_report(report: "SyncReport", *, dry_run: bool = False) -> None:
     from skilldesk.laptop.synced_folder import SET_ASIDE_DAYS
 
-    if as_json:
-        show_json(asdict(report) | {"dry_run": dry_run})
-    else:
-        for change in ("installed", "updated", "removed"):
-            for name in getattr(report, change):
-                show(f"{'would be ' * dry_run}{change}: {name}")
-        for row in report.set_aside:
-            kept = f"{'would be' if dry_run else 'is'} set aside for {SET_ASIDE_DAYS} days in {row.path}"
-            show(f"{row.name} was edited here; that copy {kept}")
+    would = "would be " if dry_run else ""
+    for change, names in (("installed", report.installed), ("updated", report.updated), ("removed", report.removed)):
+        for name in names:
+            show(f"{would}{change}: {name}")
+    for row in report.set_aside:
+        kept = f"{would or 'is '}set aside for {SET_ASIDE_DAYS} days in {row.path}"
+        show(f"{row.name} was edited or put here by hand; that copy {kept}")
+    if report.sequence or not report.failed:
         show(f"{report.unchanged:,} unchanged, at sequence {report.sequence}.")
+    _tell_problems(report)
+
+
+def _tell_problems(report: "SyncReport") -> None:
     for name in report.in_the_way:
         tell(f"{name} was not installed: something that sync did not put there has its name. Move that away.")
+    for path in report.committed:
+        tell(f"{path} was revoked, but git's last commit still has it. Commit its removal.")
     for line in [*report.notices, *report.failed]:
         tell(line)
-    return 1 if report.failed else 3 if report.in_the_way else 0
 
 
 @app.command()
 def verify(folder: Annotated[Path | None, typer.Argument(metavar="[DIR]")] = None, as_json: Json = False) -> None:
     """Check a synced folder, an export or a repository's pins against the approved hashes."""
+    from skilldesk.laptop.heard import read_heard
     from skilldesk.laptop.pins import pinned_folder, pinned_repository
-    from skilldesk.laptop.verify import verify
+    from skilldesk.laptop.verify import Difference, verify
 
     repository = pinned_folder(folder) if folder else pinned_repository(Path())
     found = repository.differences() if repository else verify(folder or Path())
-    problems, litter = (
-        [row for row in found if row.problem != "litter"],
-        [r.path for r in found if r.problem == "litter"],
-    )
+    heard = read_heard(default_home())
+    for place in repository.folders.values() if repository else [folder or Path()]:
+        found += [Difference(name, "revoked") for name in sorted(heard.revoked_in(place))]
+    problems = [row for row in found if row.problem != "litter"]
+    litter = [row.path for row in found if row.problem == "litter"]
     if as_json:
         show_json({"ok": not problems, "problems": problems, "litter": litter})
     else:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from skilldesk.cli.context import candidate_numbers, open_desk
+from skilldesk.cli.context import candidate_numbers, desk_or_blank
 from skilldesk.cli.output import Json, Yes, confirm, show, show_json, tell, working
 from skilldesk.skills.text import visible
 
@@ -31,7 +31,7 @@ def trial(
     from skilldesk.queue.details import details_of
     from skilldesk.queue.trial_results import result_of
 
-    desk = open_desk()
+    desk = desk_or_blank()
     (number,) = candidate_numbers(desk, [named])
     plan = plan_trial(desk, details_of(desk.db, number), against_admitted=against_admitted)
     if dry_run:

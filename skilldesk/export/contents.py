@@ -2,26 +2,28 @@
 
 import shlex
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from typing import Literal
 
 from sqlalchemy import select
 from sqlmodel import Session, col
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.export.versions import RegisterChange, past_versions
+from skilldesk.export.versions import RegisterChange, past_versions, register_changes
 from skilldesk.registry.collections import collection_names
-from skilldesk.registry.entries import get_entry, stamp_of
+from skilldesk.registry.entries import get_entry
 from skilldesk.registry.needs import needed_names
 from skilldesk.settings.load import ExportSettings
 from skilldesk.skills.collections import known_names, within
 from skilldesk.skills.entry import ROUTED_FIELDS, Kind
 from skilldesk.skills.export_format import ExportedEntry, ExportedFile, Register, Revoked
+from skilldesk.skills.secrets import SECRET_RULE
 from skilldesk.store.content import batches
-from skilldesk.store.tables import Candidate, Decision, Entry, EntryFields, RevisionFile, Source
-from skilldesk.store.vocabulary import Action
+from skilldesk.store.tables import Candidate, Entry, EntryFields, EntryVersion, RevisionFile, Source
+from skilldesk.store.vocabulary import Action, SourceKind
 
 _EARLIER_KEPT = timedelta(days=180)
 
@@ -33,12 +35,12 @@ class Selection:
     names: list[str] = field(default_factory=list)
     collections: list[str] = field(default_factory=list)
 
-    def holds(self, entry: EntryFields) -> bool:
-        """Collections apart, since they bring what their entries need."""
+    def holds(self, entry: EntryFields, named: Collection[int]) -> bool:
+        """`named` are the skills that its names mean. Collections apart, since they bring what their entries need."""
         return (
             (not self.kinds or entry.kind in self.kinds)
             and (not self.intents or any(intent in self.intents for intent in entry.intents))
-            and (not self.names or entry.name in self.names or entry.slug in self.names)
+            and (not self.names or entry.skill_id in named)
         )
 
     def __str__(self) -> str:
@@ -69,25 +71,39 @@ class Contents:
     licence_hashes: dict[str, str]
 
 
-def read_contents(session: Session, settings: ExportSettings, selection: Selection) -> Contents:
+def checked(session: Session, selection: Selection) -> Selection:
+    """As a person has just typed it. Once an export is made, what it names may leave the register."""
     if unknown := set(selection.kinds) - set(Kind):
         raise SkilldeskError(f"{unknown.pop()!r} is not a kind. Use {', '.join(Kind)}.")
-    changes, whole = _changes(session), session.scalars(select(Entry)).all()
-    collections = collection_names(session)
-    collections = known_names(selection.collections, collections) or collections
-    chosen = [entry for entry in whole if selection.holds(entry)]
+    versions = _versions(register_changes(session)) if selection.names else []
+    for name in set(selection.names) - {name for version in versions for name in (version.name, version.slug)}:
+        get_entry(session, name)
+    return replace(selection, collections=known_names(selection.collections, collection_names(session)))
+
+
+def read_contents(session: Session, settings: ExportSettings, selection: Selection) -> Contents:
+    changes, whole = register_changes(session), session.scalars(select(Entry)).all()
+    versions = _versions(changes)
+    # By skill, so that an export follows a rename.
+    named = {version.skill_id for version in versions if {version.name, version.slug} & set(selection.names)}
+    collections = selection.collections or collection_names(session)
+    chosen = [entry for entry in whole if selection.holds(entry, named)]
     rows, licence_hashes = _exported(session, chosen, changes, needs := needed_names(session))
-    entries = within(rows, collections if selection.collections else [])
+    entries = within(rows, selection.collections)
     slugs = {entry.slug for entry in entries}
     skills = {entry.skill_id for entry in chosen if entry.slug in slugs}
 
     def concerns(version: EntryFields) -> bool:
         is_member = version.skill_id in skills or not set(collections).isdisjoint(version.collections)
-        return selection.holds(version) and (is_member or not selection.collections)
+        return selection.holds(version, named) and (is_member or not selection.collections)
+
+    def as_listed(entry: ExportedEntry) -> ExportedEntry:
+        if not selection.collections:
+            return entry
+        own = [name for name in entry.collections if name in collections]
+        return replace(entry, collections=own)
 
     events = [event for change in changes.values() for event in _events(change, concerns)]
-    for wanted in set(selection.names) - {name for event in events for name in (event.name, event.slug)}:
-        get_entry(session, wanted)
     present = {entry.name for entry in whole}
     revoked = {
         event.name: Revoked(name=event.name, slug=event.slug, revoked_at=_time(event.at), reason=event.reason)
@@ -101,7 +117,8 @@ def read_contents(session: Session, settings: ExportSettings, selection: Selecti
         for succeeded in past.earlier
         if newest and succeeded.version.skill_id in skills and newest.at - succeeded.at < _EARLIER_KEPT
     ]
-    history = list(dict.fromkeys(stamp_of(change.at, change.who) for change in changes.values()))
+    pinnable, _ = _exported(session, _without_secrets(session, earlier), changes, needs)
+    history = list(dict.fromkeys(change.stamp for change in changes.values()))
     register = Register(
         id=history[0] if history else "",
         name=settings.name,
@@ -110,19 +127,36 @@ def read_contents(session: Session, settings: ExportSettings, selection: Selecti
         history=history,
         selection=str(selection),
         revoked=[revoked[name] for name in sorted(revoked)],
-        withdrawn=past.withdrawn,
+        withdrawn=_naming_only({version.slug for version in versions if concerns(version)}, past.withdrawn),
+        turns=past.turns,
         collections=collections,
-        entries=entries,
-        earlier=[replace(entry, licence_file="") for entry in _exported(session, earlier, changes, needs)[0]],
+        entries=[as_listed(entry) for entry in entries],
+        earlier=[as_listed(replace(entry, licence_file="")) for entry in pinnable],
     )
     return Contents(register, events[::-1], licence_hashes)
 
 
-def _changes(session: Session) -> dict[int, RegisterChange]:
-    """By sequence number, oldest first."""
-    columns = select(*(getattr(Decision, item.name) for item in fields(RegisterChange)))
-    rows = session.connection().execute(columns.where(col(Decision.changes_register)).order_by(col(Decision.sequence)))
-    return {row.sequence: RegisterChange(*row) for row in rows}
+def _versions(changes: Mapping[int, RegisterChange]) -> list[EntryVersion]:
+    return [after for change in changes.values() for _, after in change.entries.values() if after]
+
+
+def _naming_only(slugs: Collection[str], withdrawn: Mapping[str, list[str]]) -> dict[str, list[str]]:
+    """The other digests are still listed, since a laptop may have had them from elsewhere."""
+    listed: dict[str, list[str]] = defaultdict(list)
+    for slug, digests in withdrawn.items():
+        listed[slug if slug in slugs else ""] += digests
+    return dict(listed)
+
+
+def _without_secrets(session: Session, versions: Sequence[EntryVersion]) -> list[EntryVersion]:
+    """Whoever replaces a version to take a secret out of it expects the secret to be gone."""
+    leaking = set()
+    for numbers in batches([version.candidate_id for version in versions]):
+        rows = select(col(Candidate.id), col(Candidate.findings)).where(col(Candidate.id).in_(numbers))
+        for number, findings in session.connection().execute(rows):
+            if any(finding.rule == SECRET_RULE for finding in findings):
+                leaking.add(number)
+    return [version for version in versions if version.candidate_id not in leaking]
 
 
 def _events(change: RegisterChange, concerns: Callable[[EntryFields], bool]) -> list[RegisterEvent]:
@@ -138,7 +172,7 @@ def _events(change: RegisterChange, concerns: Callable[[EntryFields], bool]) -> 
             events.append(("revoked", before))
     return [
         RegisterEvent(
-            change.sequence, change.at.astimezone(UTC), what, row.name, row.slug, row.description, change.reason
+            change.sequence, change.at.astimezone(UTC), what, row.name, row.slug, row.description, change.shared_reason
         )
         for what, row in events
         if concerns(row)
@@ -163,7 +197,9 @@ def _exported(
 ) -> tuple[list[ExportedEntry], dict[str, str]]:
     """In order of slug; and the hash of each one's licence."""
     facts = (Candidate.id, Candidate.digest, Candidate.path, Candidate.commit, Candidate.licence, Candidate.needs)
-    origins = select(*map(col, facts), col(Candidate.licence_sha256), col(Source.location)).join(Source)
+    origins = select(*map(col, facts), col(Candidate.licence_sha256), col(Source.location), col(Source.kind)).join(
+        Source
+    )
     entries, licence_hashes, connection = [], {}, session.connection()
     for batch in batches(sorted(versions, key=lambda version: version.slug)):
         numbers, digests = [version.candidate_id for version in batch], [version.digest for version in batch]
@@ -180,18 +216,24 @@ def _exported(
                 needs=needs.get(version.name, []),
                 not_installed=[need.label for need in candidate.needs if not need.is_supplied],
                 upstream_digest=candidate.digest,
-                source=candidate.location,
-                path=candidate.path,
+                source=_shown_source(candidate.kind, candidate.location),
+                path="" if Path(candidate.path).is_absolute() else candidate.path,
                 commit=candidate.commit,
                 licence=candidate.licence,
                 licence_file=f"licences/{version.slug}.txt" if candidate.licence_sha256 else "",
                 admitted_at=_time(admission.at),
-                reason=admission.reason,
+                reason=admission.shared_reason,
                 decision=admission.sequence,
                 files=sorted(files[version.digest], key=lambda file: file.path),
             )
             entries.append(entry)
     return entries, licence_hashes
+
+
+def _shown_source(kind: SourceKind, location: str) -> str:
+    """Only a place that others can reach: a path on this disk is the curator's own business."""
+    is_remote = kind == SourceKind.GITHUB or (kind == SourceKind.GIT and not location.lower().startswith("file:"))
+    return location if is_remote else ""
 
 
 def _time(moment: datetime) -> str:

@@ -1,31 +1,33 @@
 """Exports in folders: writing one, and keeping those on this machine up to date with the register."""
 
-import os
-import shlex
-from collections.abc import Collection
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from filelock import FileLock
-from pydantic import TypeAdapter
+from pydantic import BaseModel
 from pydantic_core import from_json
 
-from skilldesk.disk import expanded, write_atomically
+from skilldesk.disk import expanded
 from skilldesk.errors import SkilldeskError
+from skilldesk.export import known
 from skilldesk.export.contents import Selection
+from skilldesk.export.kept_revocations import keep_revocations
+from skilldesk.export.key import signing_secret
+from skilldesk.export.known import ExportStatus
 from skilldesk.export.tree import ExportTree, ExportWarning, made_from
 from skilldesk.export.update import FolderUpdate, is_an_entrys
-from skilldesk.home import Home
-from skilldesk.laptop.verify import RECORD_FILE, UNKNOWN, Hashes, is_litter, on_disk, read_record, served_from
+from skilldesk.git.working_copy import committed_files, shared_revisions
+from skilldesk.laptop.hashes import UNKNOWN, Hashes, is_litter, on_disk
+from skilldesk.laptop.verify import RECORD_FILE, read_record, served_from
 from skilldesk.progress import Progress, quietly
-from skilldesk.skills.export_format import EARLIER_FOLDER, REGISTER_FILE, Register, RegisterHead, read_register
-from skilldesk.skills.files import sha256
+from skilldesk.registry.entries import register_id
+from skilldesk.registry.withdrawals import withdrawn_entries
+from skilldesk.skills.export_format import EARLIER_FOLDER, REGISTER_FILE, RegisterHead, read_register
+from skilldesk.skills.signature import public_key
 from skilldesk.skills.text import Json, one_line
 from skilldesk.store.desk import Desk
-from skilldesk.store.tables import Decision
 
-_EXPORTS = TypeAdapter(dict[Path, Selection])
 # What a new repository is made with.
 _WELCOME = (".", "readme", "licen", "cname")
 
@@ -38,58 +40,113 @@ class ExportReport:
     warnings: list[ExportWarning]
 
 
+class _ListedEntry(BaseModel):
+    digest: str
+
+
+class _Listing(BaseModel):
+    entries: list[_ListedEntry] = []
+
+
 def export(desk: Desk, folder: Path, selection: Selection, progress: Progress = quietly) -> ExportReport:
     """Unlike a refresh, it reads every file that is there, and so mends any that was changed."""
     folder = expanded(folder).resolve()
     if desk.settings.export.folder and folder == desk.settings.export.folder.resolve() and str(selection):
         raise SkilldeskError(f"{folder} is export.folder, which holds the whole register. Name another folder.")
-    with _lock(desk.home, str(folder)):
+    with known.lock(desk.home, str(folder)):
         state, tree = made_from(desk, selection), ExportTree(desk, selection, progress)
         written = _written_in(folder, tree)
         found = served_from(folder, written)
-        _remember(desk.home, folder, selection)
+        known.remember(desk.home, folder, selection)
         _update(folder, tree, {path: found.get(path, UNKNOWN) for path in written}, state)
+        known.report(desk, _looked_at(ExportStatus(folder, known.this_machine(desk), selection)))
     if strangers := sorted(p for p in found if p not in written and p not in tree.files and not is_litter(p)):
         raise SkilldeskError(f"{folder} holds {one_line(strangers[0])}, which nobody approved. Move it away.")
     return ExportReport(str(folder), len(tree.register.entries), tree.register.sequence, tree.warnings)
 
 
 def refresh_exports(desk: Desk, progress: Progress = quietly) -> None:
-    """Bring `export.folder` and every export of collections up to date. Quick when they are."""
+    """Bring every export on this machine up to date, and say in the database how each stands. Quick when they are."""
     problems = []
-    for folder, selection in _followers(desk).items():
+    machine = known.this_machine(desk)
+    reported = {status.folder: status for status in known.statuses(desk) if status.machine == machine}
+    changed = []
+    for folder, selection in known.exports_here(desk).items():
+        before = reported.get(folder)
+        status = replace(before or ExportStatus(folder, machine), selection=selection, problem="")
         try:
-            with _lock(desk.home, str(folder)):
-                if _last_made_from(folder) != (state := made_from(desk, selection)):
-                    tree = ExportTree(desk, selection, progress)
-                    _update(folder, tree, _written_in(folder, tree), state)
+            status = _refresh(desk, status, progress, is_new=not before)
         except (SkilldeskError, OSError) as error:
+            status = replace(_looked_at(status), problem=str(error))
             problems.append(f"The export in {folder} is out of date. {error}")
+        if status != before:
+            changed.append(status)
+    # Last, so that a busy database holds back no folder.
+    for status in changed:
+        known.report(desk, status)
+    keep_revocations(desk)
     if problems:
         raise SkilldeskError(" ".join(problems))
 
 
-def snapshots_holding(desk: Desk, decisions: Collection[Decision]) -> list[str]:
-    """A warning for each export made here that does not follow the register, and holds what these withdrew."""
-    left = {was.slug for d in decisions for name in d.withdraws if (was := d.entries[name][0])}
-    warnings, followers = [], _followers(desk)
-    for folder, selection in _remembered(desk.home).items() if left else ():
-        with suppress(OSError, SkilldeskError):
-            entries = (
-                [] if folder in followers else read_register((folder / REGISTER_FILE).read_bytes(), Register).entries
-            )
-            if held := [entry.name for entry in entries if entry.slug in left]:
-                again = f"skilldesk export {shlex.quote(str(folder))} {selection}".strip()
-                warnings.append(f"The export in {folder} still holds {', '.join(held)}. Refresh it with `{again}`.")
-    return warnings
+def _refresh(desk: Desk, status: ExportStatus, progress: Progress, *, is_new: bool) -> ExportStatus:
+    folder = status.folder
+    with known.lock(desk.home, str(folder)):
+        state = made_from(desk, status.selection)
+        if _last_made_from(folder) == state:
+            return _looked_at(status) if is_new or _seems_behind(desk, status) else status
+        if not is_followed(desk, folder):
+            return replace(status, problem="It has been moved, deleted or replaced, so it is not kept up to date.")
+        if is_new:
+            known.remember(desk.home, folder, status.selection)
+        tree = ExportTree(desk, status.selection, progress)
+        _update(folder, tree, _written_in(folder, tree), state)
+        return _looked_at(status)
 
 
-def exports_here(desk: Desk) -> list[RegisterHead]:
-    heads = []
-    for folder in _remembered(desk.home) | _followers(desk):
-        with suppress(OSError, SkilldeskError):
-            heads.append(read_register((folder / REGISTER_FILE).read_bytes(), RegisterHead))
-    return heads
+def head_in(folder: Path) -> RegisterHead | None:
+    with suppress(OSError, SkilldeskError):
+        return read_register((folder / REGISTER_FILE).read_bytes(), RegisterHead)
+    return None
+
+
+def holds_our_export(desk: Desk, folder: Path) -> bool:
+    """Either will do: the key may have been replaced, and a register has no id before its first admission."""
+    if not (head := head_in(folder)):
+        return False
+    with desk.db.read() as session:
+        is_same_register = bool(head.id) and head.id == register_id(session)
+    return is_same_register or head.key == public_key(signing_secret(desk.db))
+
+
+def is_followed(desk: Desk, folder: Path) -> bool:
+    """Only export.folder is made afresh. Any other may since have been given to something else."""
+    is_the_setting = desk.settings.export.folder and folder == desk.settings.export.folder.resolve()
+    return holds_our_export(desk, folder) or (bool(is_the_setting) and not head_in(folder))
+
+
+def _seems_behind(desk: Desk, status: ExportStatus) -> bool:
+    """Only then is it worth running git again, to see whether someone has pushed."""
+    with desk.db.read() as session:
+        return not withdrawn_entries(session).keys().isdisjoint([*status.holds, *status.git_holds])
+
+
+def _looked_at(status: ExportStatus) -> ExportStatus:
+    revisions = shared_revisions(status.folder)
+    in_git = {file.data for revision in revisions for file in committed_files(status.folder, revision, REGISTER_FILE)}
+    with suppress(OSError):
+        return replace(
+            status, holds=_digests([(status.folder / REGISTER_FILE).read_bytes()]), git_holds=_digests(in_git)
+        )
+    return status
+
+
+def _digests(registers: Iterable[bytes]) -> list[str]:
+    digests = set()
+    for data in registers:
+        with suppress(ValueError):
+            digests |= {entry.digest for entry in _Listing.model_validate_json(data).entries}
+    return sorted(digests)
 
 
 def _last_made_from(folder: Path) -> Json:
@@ -98,28 +155,6 @@ def _last_made_from(folder: Path) -> Json:
         state: Json = from_json(record.read(2**16), allow_partial=True)["made_from"]
         return state
     return None
-
-
-def _followers(desk: Desk) -> dict[Path, Selection]:
-    followers = {folder: selection for folder, selection in _remembered(desk.home).items() if selection.collections}
-    return followers | ({folder.resolve(): Selection()} if (folder := desk.settings.export.folder) else {})
-
-
-def _remembered(home: Home) -> dict[Path, Selection]:
-    try:
-        exports = _EXPORTS.validate_json(home.exports.read_bytes())
-    except (OSError, ValueError):
-        return {}
-    return {folder: selection for folder, selection in exports.items() if os.path.lexists(folder)}
-
-
-def _remember(home: Home, folder: Path, selection: Selection) -> None:
-    with _lock(home, "the list"), suppress(OSError):
-        write_atomically(home.exports, _EXPORTS.dump_json(_remembered(home) | {folder: selection}))
-
-
-def _lock(home: Home, name: str) -> FileLock:
-    return FileLock(home.export_locks / f"export-{sha256(os.fsencode(name))[:16]}")
 
 
 def _update(folder: Path, tree: ExportTree, written: Hashes, state: list[Json]) -> None:
@@ -136,10 +171,9 @@ def _written_in(folder: Path, tree: ExportTree) -> Hashes:
     if written := read_record(folder).files:
         return written
     # An export whose record is lost, as by a copy that left out hidden files, must still let go of what is revoked.
-    with suppress(OSError, SkilldeskError):
-        if read_register((folder / REGISTER_FILE).read_bytes(), RegisterHead).id == tree.register.id:
-            found = served_from(folder, {*tree.files, EARLIER_FOLDER, "licences"} - {"README.md"})
-            return {path: value for path, value in found.items() if path in tree.files or is_an_entrys(path)}
+    if (head := head_in(folder)) and head.id == tree.register.id:
+        found = served_from(folder, {*tree.files, EARLIER_FOLDER, "licences"} - {"README.md"})
+        return {path: value for path, value in found.items() if path in tree.files or is_an_entrys(path)}
     for place in sorted(folder.glob("*")):
         if not place.name.lower().startswith(_WELCOME) and (path := min(on_disk(folder, place.name), default="")):
             raise SkilldeskError(

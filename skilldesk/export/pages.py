@@ -54,12 +54,6 @@ def _ways_for(entry: ExportedEntry, facts: ClientFacts) -> Iterator[Way]:
         yield Way("With the skills client, which revocations do not reach", "npx skills add", f" --skill {entry.slug}")
 
 
-def _origin(entry: ExportedEntry) -> str:
-    """Only a place that others can reach: a folder's path is the curator's own business."""
-    is_elsewhere = entry.commit and not entry.source.startswith(("file:", "/"))
-    return f"{entry.source}, {entry.path}" if is_elsewhere else ""
-
-
 def _spelt_out(value: Json) -> Json:
     return visible(value) if type(value) is str else value
 
@@ -73,7 +67,7 @@ _templates = Environment(
     keep_trailing_newline=True,
 )
 _templates.filters |= {"rfc822": format_datetime, "urlpath": quote, "visible": visible, "quoted": shlex.quote}
-_templates.globals |= {"ways": _ways, "ways_for": _ways_for, "origin": _origin}
+_templates.globals |= {"ways": _ways, "ways_for": _ways_for}
 
 
 def pages(contents: Contents, url: str) -> Iterator[File]:

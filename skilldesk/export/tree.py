@@ -3,11 +3,12 @@ so that a folder writes only what changed and a server holds no skill's bytes.""
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from pydantic_core import to_json
 
+from skilldesk.disk import expanded
 from skilldesk.errors import SkilldeskError
 from skilldesk.export.clients import ClientFacts, client_facts, zipped
 from skilldesk.export.contents import Selection, read_contents
@@ -18,6 +19,7 @@ from skilldesk.progress import Progress, quietly
 from skilldesk.registry.entries import register_version
 from skilldesk.router.deciders.jev_criteria import criteria
 from skilldesk.router.model import model_folder, model_name
+from skilldesk.settings.routing import RouterSettings
 from skilldesk.skills.collections import within
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.export_format import EARLIER_FOLDER, REGISTER_FILE, ExportedEntry, json_schema
@@ -27,6 +29,8 @@ from skilldesk.skills.text import Json
 from skilldesk.store import content
 from skilldesk.store.desk import Desk
 
+# Raise it when the same register would give other files, so that exports are written again.
+_FORMAT = 2
 WELL_KNOWN = ".well-known/agent-skills"
 _ROSTER_FIELDS = ("name", "slug", "kind", "description", "intents", "cost_class", "examples")
 
@@ -57,14 +61,20 @@ def _json(value: Json) -> Listed:
     return _made(to_json(value, indent=2) + b"\n")
 
 
+def _shown_model(options: RouterSettings) -> str:
+    """A model in a folder goes by the folder's own name, since the rest of the path is private."""
+    folder = expanded(options.model)
+    return model_name(replace(options, model=folder.name) if folder.is_absolute() else options)
+
+
 def made_from(desk: Desk, selection: Selection) -> list[Json]:
     """All that an export depends on."""
     with desk.db.read() as session:
         register, secret = register_version(session), stored_secret(session)
     options, key = desk.settings.router, public_key(secret or signing_secret(desk.db))
-    settings, model = desk.settings.export, model_name(options) if model_folder(options) else ""
+    settings, model = desk.settings.export, _shown_model(options) if model_folder(options) else ""
     limits = [sorted(values) for values in vars(selection).values()]
-    return [*register, settings.name, settings.url, model, *limits, key]
+    return [_FORMAT, *register, settings.name, settings.url, model, *limits, key]
 
 
 def is_slow_to_list(path: str) -> bool:
@@ -162,7 +172,7 @@ class ExportTree:
         yield "routers/roster.jsonl", _made("".join(f"{row}\n" for row in roster).encode())
         # A line each, which git stores as a small change.
         vectors = [f"\n{json.dumps(e.name)}: {vector}" for e in entries if (vector := self._facts[e.slug].vector)]
-        model = json.dumps(model_name(self._desk.settings.router) if vectors else None)
+        model = json.dumps(_shown_model(self._desk.settings.router) if vectors else None)
         yield "routers/vectors.json", _made(f'{{"model": {model}, "vectors": {{{",".join(vectors)}}}}}\n'.encode())
         yield "routers/jev-criteria.json", _json(criteria(entry for entry in entries if not entry.user_only))
 

@@ -2,10 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime
 
-from skilldesk.store.tables import EntryChange, EntryVersion
+from sqlalchemy import select
+from sqlmodel import Session, col
+
+from skilldesk.registry.entries import stamp_of
+from skilldesk.store.tables import Decision, EntryChange, EntryVersion
 from skilldesk.store.vocabulary import Action
 
 
@@ -18,8 +22,17 @@ class RegisterChange:
     who: str
     action: Action
     reason: str
+    shares_reason: bool
     undoes: int | None
     entries: Mapping[str, EntryChange]
+
+    @property
+    def stamp(self) -> str:
+        return stamp_of(self.at, self.who)
+
+    @property
+    def shared_reason(self) -> str:
+        return self.reason if self.shares_reason else ""
 
 
 @dataclass(frozen=True)
@@ -33,6 +46,15 @@ class PastVersions:
     earlier: list[Succeeded]
     # By slug, the digests.
     withdrawn: dict[str, list[str]]
+    # By digest, the stamp of each decision that withdrew it or brought it back.
+    turns: dict[str, list[str]]
+
+
+def register_changes(session: Session) -> dict[int, RegisterChange]:
+    """By sequence number, oldest first."""
+    columns = select(*(getattr(Decision, item.name) for item in fields(RegisterChange)))
+    rows = session.connection().execute(columns.where(col(Decision.changes_register)).order_by(col(Decision.sequence)))
+    return {row.sequence: RegisterChange(*row) for row in rows}
 
 
 def past_versions(changes: Iterable[RegisterChange]) -> PastVersions:
@@ -41,9 +63,18 @@ def past_versions(changes: Iterable[RegisterChange]) -> PastVersions:
     earlier: dict[int, list[Succeeded]] = defaultdict(list)
     left_with: dict[tuple[int | None, int], list[Succeeded]] = {}
     served: set[tuple[str, str]] = set()
+    turns: dict[str, list[str]] = {}
+
+    def kept_digests(skills: set[int]) -> set[str]:
+        pasts = {past.version.digest for skill in skills for past in earlier[skill]}
+        return pasts | {current[skill].digest for skill in skills if skill in current}
+
     for change in changes:
+        befores = {before.skill_id: before for before, _ in change.entries.values() if before}
         afters = {after.skill_id: after for _, after in change.entries.values() if after}
-        for skill, before in {before.skill_id: before for before, _ in change.entries.values() if before}.items():
+        touched = befores.keys() | afters.keys()
+        kept_before = kept_digests(touched)
+        for skill, before in befores.items():
             current.pop(skill, None)
             if not (after := afters.get(skill)):
                 left_with[change.sequence, skill] = earlier.pop(skill, [])
@@ -54,15 +85,19 @@ def past_versions(changes: Iterable[RegisterChange]) -> PastVersions:
             earlier[skill] = [past for past in kept if _identity(past.version) != _identity(after)]
             current[skill] = after
             served.add(_identity(after))
+        for digest in sorted(kept_before ^ kept_digests(touched)):
+            if digest in kept_before or digest in turns:
+                turns.setdefault(digest, []).append(change.stamp)
     served -= {_identity(version) for version in current.values()}
     pasts = [past for own in earlier.values() for past in own if _identity(past.version) in served]
-    # Bytes that were withdrawn under one name are kept under no other.
+    # Bytes that were withdrawn under one name are kept under no other, unless a person has admitted them there.
     refused = {digest for _, digest in served - {_identity(past.version) for past in pasts}}
+    refused -= {version.digest for version in current.values()}
     withdrawn = defaultdict(list)
     for slug, digest in sorted(served):
         if digest in refused:
             withdrawn[slug].append(digest)
-    return PastVersions([past for past in pasts if past.version.digest not in refused], dict(withdrawn))
+    return PastVersions([past for past in pasts if past.version.digest not in refused], dict(withdrawn), turns)
 
 
 def _identity(version: EntryVersion) -> tuple[str, str]:

@@ -1,21 +1,22 @@
 """Backing up and restoring. A backup is a SQLite file, whichever database it came from or goes back into."""
 
-import shlex
 import shutil
 import tempfile
 from pathlib import Path
 
-from sqlalchemy import Connection, func
+from sqlalchemy import Connection
 from sqlmodel import select
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.export.folder import exports_here
+from skilldesk.export import known
+from skilldesk.export.folder import head_in, holds_our_export
+from skilldesk.export.kept_revocations import hear_database, kept_revocations
 from skilldesk.export.key import signing_secret
 from skilldesk.store.copying import copy_rows, copy_to_file
 from skilldesk.store.database import Database, engine_for, plain_errors
 from skilldesk.store.desk import Desk
 from skilldesk.store.schema import all_tables, migrate, stored_format
-from skilldesk.store.tables import Decision, Entry, now
+from skilldesk.store.tables import Entry, now
 
 # What a command leaves behind just by looking at an empty database.
 _NOT_DATA = ("lease", "marker", "indexreport", "pick")
@@ -31,17 +32,23 @@ def back_up(db: Database, file: Path) -> Path:
     return file
 
 
-def lost_revocations(desk: Desk) -> str:
-    """A warning for after a restore. Only an export that is not yet refreshed can name them."""
+def take_over_exports(desk: Desk) -> None:
+    """After a restore into another home: the exports that the backup knows of, and that are on this disk."""
+    for status in known.statuses(desk):
+        if holds_our_export(desk, status.folder) and status.folder not in known.exports_here(desk):
+            known.remember(desk.home, status.folder, status.selection)
+
+
+def revoked_since(desk: Desk) -> dict[str, str]:
+    """After a restore: the digest of each entry that this home or an export here knows to have been revoked."""
+    revocations = kept_revocations(desk.home)
     with desk.db.read() as session:
-        newest = session.exec(select(func.max(Decision.at))).one()
-        restored = set(session.exec(select(Entry.name)))
-    known = {row.name for head in exports_here(desk) for row in head.revoked} & restored
-    if known:
-        names = shlex.join(sorted(known))
-        return f"This backup brings back what was revoked since. Revoke it again: `skilldesk revoke {names}`."
-    since = f" after {newest:%Y-%m-%d %H:%M} UTC" if newest else ""
-    return f"Any revocation made{since} is lost; repeat it. Laptops that saw one refuse to sync, and name it."
+        hear_database(revocations, session)
+        served = dict(session.exec(select(Entry.name, Entry.digest)).all())
+    for folder in known.exports_here(desk):
+        if holds_our_export(desk, folder) and (head := head_in(folder)):
+            revocations.hear(head.withdrawn, head.turns)
+    return {name: digest for name, digest in served.items() if digest in revocations.standing}
 
 
 def restore(desk: Desk, file: Path) -> dict[str, int]:

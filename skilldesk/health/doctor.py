@@ -1,5 +1,6 @@
 """Checking an installation, and rebuilding whatever is derived."""
 
+import shlex
 import shutil
 import zlib
 from collections.abc import Callable, Iterator
@@ -8,12 +9,14 @@ from sqlmodel import col, select
 
 from skilldesk.backends.choice import model_label
 from skilldesk.errors import SkilldeskError
-from skilldesk.export.contents import Selection
-from skilldesk.export.folder import export
+from skilldesk.export.arrivals import Where, not_arrived
+from skilldesk.export.folder import export, is_followed
+from skilldesk.export.known import exports_here
 from skilldesk.health import retention
 from skilldesk.health.check import Check
-from skilldesk.laptop import verify
-from skilldesk.laptop.download import web_reader
+from skilldesk.laptop.hashes import on_disk
+from skilldesk.laptop.team_server import TeamServer
+from skilldesk.laptop.tokens import login_for
 from skilldesk.progress import Progress
 from skilldesk.registry import publish
 from skilldesk.registry.needs import unmet_needs
@@ -46,6 +49,7 @@ def examine(desk: Desk, progress: Progress) -> list[Check]:
         _needs,
         _index,
         _export,
+        _revocations,
     ]
     for step in steps:
         name = step.__name__.lstrip("_")
@@ -91,8 +95,7 @@ def _settings(desk: Desk) -> Iterator[Check]:
             yield Check(name, "failed", "This scanner is not on the PATH.", f"Correct judge.scanners.{name}.")
     if team:
         try:
-            with web_reader(team.rstrip("/"), desk.home, secret("SKILLDESK_TOKEN")) as read:
-                read("health", 1000)
+            TeamServer(team.rstrip("/"), login_for(desk.home, team)).get("health")
             yield Check("server", "ok", f"{team} answers.")
         except SkilldeskError as error:
             yield Check("server", "failed", str(error), "Check router.server_url.")
@@ -182,7 +185,7 @@ def _index(desk: Desk) -> Iterator[Check]:
     is_sound = True
     for entry in entries.values():
         folder = published.files_of(entry.digest)
-        found = verify.on_disk(folder.parent, folder.name).items()
+        found = on_disk(folder.parent, folder.name).items()
         if digest_of_hashes((path.partition("/")[2], mode == "755", h) for path, (h, mode) in found) != entry.digest:
             shutil.rmtree(folder, ignore_errors=True)
             is_sound = False
@@ -201,6 +204,19 @@ def _index(desk: Desk) -> Iterator[Check]:
 
 
 def _export(desk: Desk) -> Iterator[Check]:
-    if folder := desk.settings.export.folder:
-        export(desk, folder, Selection())
-        yield Check("export", "ok", f"Every file in {folder} is as approved.")
+    for folder, selection in exports_here(desk).items():
+        if not is_followed(desk, folder):
+            fix = f"Export to it again, or run `skilldesk export --forget {shlex.quote(str(folder))}`."
+            yield Check("export", "note", f"{folder} no longer holds this desk's export.", fix)
+            continue
+        try:
+            export(desk, folder, selection)
+            yield Check("export", "ok", f"Every file in {folder} is as approved.")
+        except (SkilldeskError, OSError) as error:
+            yield Check("export", "failed", str(error))
+
+
+def _revocations(desk: Desk) -> Iterator[Check]:
+    for place in not_arrived(desk):
+        # A laptop is usually up to an hour behind.
+        yield Check("revocation", "note" if place.where == Where.LAPTOPS else "failed", place.detail, place.fix)

@@ -9,7 +9,7 @@ import tomllib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from functools import partial
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.health.check import Check
@@ -17,11 +17,16 @@ from skilldesk.home import Home
 from skilldesk.laptop import claude_settings, hook_install, timers
 from skilldesk.laptop.agents import AGENTS, CLAUDE_CODE, CODEX, folders_of
 from skilldesk.laptop.connect import TRUST_IN_CODEX, band_files, band_folder, differing
-from skilldesk.laptop.connected import describe_example, resync, routed_example
+from skilldesk.laptop.connected import describe_example, routed_example
 from skilldesk.laptop.connection import Connection
+from skilldesk.laptop.environment import as_connected
+from skilldesk.laptop.heard import read_heard
 from skilldesk.laptop.launching import find_or_start_router, stop_router
 from skilldesk.laptop.loopback import running_router
 from skilldesk.laptop.plugin import PLUGIN_NAME, proxy_advice
+from skilldesk.laptop.record import LaptopRecord
+from skilldesk.laptop.resync import ResyncOptions, resync
+from skilldesk.laptop.synced_folder import SyncReport
 from skilldesk.laptop.verify import read_state, verify
 from skilldesk.progress import Progress
 from skilldesk.router.model import fetch_model
@@ -30,21 +35,51 @@ from skilldesk.skills.entry import Kind
 from skilldesk.skills.text import counted, one_line
 
 _FIRST_WITH_MODS = (2, 1, 287)
-_OVERDUE = timedelta(days=1)
 
 
-def examine_laptop(home: Home, connection: Connection, settings: Settings, progress: Progress) -> list[Check]:
-    laptop, checks = _Laptop(home, connection, settings), list[Check]()
-    parts: list[Callable[[], Iterator[Check]]]
-    parts = [laptop.source, laptop.token, laptop.folders, laptop.hooks, laptop.band, laptop.timer, laptop.routing]
-    with connection.as_connected():
-        for part in parts:
-            progress(f"Checking {part.__name__}")
+def examine_laptop(home: Home, record: LaptopRecord, settings: Settings, progress: Progress) -> list[Check]:
+    parts: dict[str, Callable[[], Iterator[Check]]] = {"source": partial(_sources, home, settings)}
+    if record.connection:
+        laptop = _Laptop(home, record.connection, settings)
+        parts |= {part.__name__: part for part in (laptop.folders, laptop.hooks, laptop.band, laptop.timer)}
+        parts["routing"] = laptop.routing
+    checks: list[Check] = []
+    with as_connected(record.connection.variables if record.connection else {}):
+        for name, part in parts.items():
+            progress(f"Checking {name}")
             try:
                 checks += part()
             except (SkilldeskError, OSError) as error:
-                checks.append(Check(part.__name__, "failed", str(error)))
+                checks.append(Check(name, "failed", str(error)))
     return checks
+
+
+def _sources(home: Home, settings: Settings) -> Iterator[Check]:
+    reports = resync(home, settings.limits, ResyncOptions(dry_run=True))
+    problems = dict.fromkeys(check for place, report in reports.items() for check in _problems(place, report))
+    yield from problems
+    for contact in read_heard(home).cut_off:
+        yield Check("last sync", "failed", contact.in_words, "Run `skilldesk resync`.")
+    if problems:
+        return
+    if waiting := {name for report in reports.values() for name in report.installed + report.updated}:
+        yield Check("source", "note", f"{counted(len(waiting), 'entry', 'entries')} will come with the next sync.")
+    else:
+        sources = ", ".join(dict.fromkeys(report.source for report in reports.values()))
+        yield Check("source", "ok", f"Nothing is new at {sources}, for {counted(len(reports), 'folder')}.")
+    for notice in dict.fromkeys(notice for report in reports.values() for notice in report.notices):
+        yield Check("sync", "note", notice)
+
+
+def _problems(place: str, report: SyncReport) -> Iterator[Check]:
+    if report.failed:
+        fix = "" if place in AGENTS else f"If it is out of use, run `skilldesk resync --forget {shlex.quote(place)}`."
+        yield Check("source", "failed", report.failed[0], fix)
+    if report.removed:
+        detail = f"Withdrawn, but still in {place}: {', '.join(report.removed)}."
+        yield Check("source", "failed", detail, "Run `skilldesk resync`.")
+    for path in report.committed:
+        yield Check("git", "failed", f"{path} was revoked, but git's last commit still has it.", "Commit its removal.")
 
 
 @dataclass(frozen=True)
@@ -56,30 +91,6 @@ class _Laptop:
     @property
     def _reconnect(self) -> str:
         return f"Run `skilldesk connect {shlex.quote(self.connection.source)}`."
-
-    def source(self) -> Iterator[Check]:
-        reports = resync(self.home, self.connection, self.settings.limits, dry_run=True).values()
-        removed = sorted({name for report in reports for name in report.removed})
-        if failed := [line for report in reports for line in report.failed]:
-            yield Check("source", "failed", failed[0])
-        elif removed:
-            yield Check(
-                "source", "failed", f"Withdrawn, but still here: {', '.join(removed)}.", "Run `skilldesk resync`."
-            )
-        elif waiting := {name for report in reports for name in report.installed + report.updated}:
-            yield Check("source", "note", f"{counted(len(waiting), 'entry', 'entries')} will come with the next sync.")
-        else:
-            yield Check("source", "ok", f"{self.connection.source} answers, and has nothing new.")
-
-    def token(self) -> Iterator[Check]:
-        if not self.home.token.exists():
-            return
-        # Windows has no such bits; there the folder is the user's own.
-        if sys.platform != "win32" and self.home.token.stat().st_mode & 0o077:
-            self.home.token.chmod(0o600)
-            yield Check("token", "repaired", f"Others could read {self.home.token}; now only you can.")
-        else:
-            yield Check("token", "ok", f"Only you can read {self.home.token}.")
 
     def folders(self) -> Iterator[Check]:
         for agent in self.connection.agents:
@@ -95,9 +106,7 @@ class _Laptop:
                     sum(len(read_state(folder).installed) for folder in folders.values()), "entry", "entries"
                 )
                 chosen = ", ".join(state.collections + state.chosen) or "everything"
-                is_overdue = datetime.now(UTC) - datetime.fromisoformat(state.synced_at) > _OVERDUE
-                detail = f"{held} ({chosen}), as approved; last synced at {state.synced_at}."
-                yield Check(name, "note", detail, "That is overdue.") if is_overdue else Check(name, "ok", detail)
+                yield Check(name, "ok", f"{held} ({chosen}), as approved; last synced at {state.synced_at}.")
 
     def hooks(self) -> Iterator[Check]:
         for file, agent in self.connection.hooks_files.items():
@@ -118,7 +127,7 @@ class _Laptop:
             yield Check("band", "failed", f"{band_folder()} is missing or out of date.", self._reconnect)
         elif not claude_settings.is_enabled(f"{PLUGIN_NAME}@skills-dir"):
             yield Check("band", "note", "It is switched off in Claude Code.", "Switch it on with /plugin.")
-        elif advice := proxy_advice():
+        elif sys.platform == "win32" and (advice := proxy_advice()):
             yield Check("band", "note", "Claude Code would look for its router through your proxy.", advice)
         elif (version := _claude_version()) and version < _FIRST_WITH_MODS:
             needed = ".".join(map(str, _FIRST_WITH_MODS))
@@ -136,11 +145,12 @@ class _Laptop:
             fix = f"Have this run every hour: {shlex.join(timers.resync_command(self.home))}"
             yield Check("timer", "note", "None was installed.", fix)
             return
-        timer = timers.timer_for(self.connection.scheduler, self.home)
+        timer = timers.timer_for(self.connection.scheduler, self.home, self.connection.timer_name)
         if differing(timer.files) or not timer.is_on():
             yield Check("timer", "failed", f"{timer.scheduler} does not run the hourly sync.", self._reconnect)
-        elif self.home.sync_failing.exists():
-            yield Check("timer", "note", "Its last sync failed.", "Run `skilldesk resync` to see why.")
+        elif problem := self.connection.timer_problem:
+            fix = f"{self._reconnect} That gives the timer this shell's settings, and tries it."
+            yield Check("timer", "failed", f"Its last sync failed. {problem}", fix)
         else:
             yield Check("timer", "ok", f"{timer.scheduler} runs the sync every hour.")
 

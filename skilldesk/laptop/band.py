@@ -12,6 +12,7 @@ from skilldesk.home import Home
 from skilldesk.laptop import typeahead
 from skilldesk.laptop.agents import AGENTS
 from skilldesk.laptop.asking import Picked, Workplace
+from skilldesk.laptop.heard import Heard, read_heard
 from skilldesk.laptop.note import shown_name
 from skilldesk.laptop.offer import Offer, Offers
 from skilldesk.laptop.surroundings import stack_of
@@ -24,8 +25,6 @@ _NONE_OF_THESE = "none-of-these"
 _OPTIONS = 8
 # Between looks at the disk, for keystrokes. A revocation or a sync is seen at once, and a decision always looks.
 _RECENT_SECONDS = 10
-# One failed sync is usual, as a laptop wakes before its network does.
-_FAILING_SECONDS = 2 * 3600
 
 
 @dataclass(frozen=True)
@@ -65,8 +64,8 @@ class Bands:
         self._recent: dict[Workplace, tuple[float, list[int], Offer]] = {}
         # A sync's last act is to rename its record into place, which changes the folder's time.
         synced = [agent.root / "skills" for agent in AGENTS.values() if agent.hooks_file]
-        self._watched = [str(folder) for folder in (home.index, home.index / "withdrawn", *synced)]
-        self._failing = str(home.sync_failing)
+        self._watched = [str(folder) for folder in (home.index, home.index / "withdrawn", home.laptop, *synced)]
+        self._heard = Heard()
         self._looking, self._embedding = threading.Lock(), threading.Lock()
 
     def offer(self, place: Workplace, *, fresh: bool = False) -> Offer:
@@ -75,6 +74,7 @@ class Bands:
             until, seen, offer = self._recent.get(place, (0, [], None))
             if fresh or not offer or seen != changes or time.monotonic() > until:
                 offer = self.offers.best(place, seconds=0)
+                self._heard = read_heard(self.home)
                 self._recent[place] = time.monotonic() + _RECENT_SECONDS, changes, offer
                 if not offer.live and not offer.router.embed and self._embedding.acquire(blocking=False):
                     threading.Thread(target=self._embed, args=[place], daemon=True).start()
@@ -108,7 +108,7 @@ class Bands:
         footer = typeahead.footer(band.reason or "keywords", result, language)
         why = one_line(result.why, 400) if result and details else ""
         tally = typeahead.tally(band, language)
-        if 0 < _changed_at(self._failing) < time.time_ns() - _FAILING_SECONDS * 10**9:
+        if self._heard.cut_off:
             tally += f" · {typeahead.LABELS[language]['not arriving']}"
         return BandView(rows, footer, tally, band.is_routable, why)
 

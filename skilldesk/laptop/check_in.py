@@ -2,7 +2,6 @@
 
 import getpass
 import platform
-import secrets
 import time
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
@@ -10,53 +9,23 @@ from contextlib import suppress
 from datetime import UTC, date, datetime
 from pathlib import Path
 
-from filelock import FileLock
-from pydantic import BaseModel, Field
-
-from skilldesk.disk import write_atomically
 from skilldesk.errors import SkilldeskError
 from skilldesk.home import Home
 from skilldesk.laptop.agents import AGENTS
+from skilldesk.laptop.record import CheckIns, KnownSource, LaptopRecord, ReportedFolder
+from skilldesk.laptop.record_file import changing, read_record
 from skilldesk.laptop.synced import STATE_FILE
 from skilldesk.laptop.team_server import TeamServer
 from skilldesk.laptop.verify import read_state
 from skilldesk.router import picks
+from skilldesk.router.deciders.allowance import spent_by_week
 from skilldesk.router.entry import Outcome
 from skilldesk.settings.load import FleetSettings, load_settings
 from skilldesk.skills.check_in import DIGEST_LENGTH, CheckIn, monday_of, recent_weeks
 
 
-def _random_id() -> str:
-    return secrets.token_hex(16)
-
-
-class _Reported(BaseModel):
-    id: str = Field(default_factory=_random_id)
-    # What it held last time, whose picks are still told once after it has gone.
-    names: list[str] = []
-
-
-class _Identity(BaseModel):
-    """Each server gets its own ids, so that none can speak for this machine to another."""
-
-    machine: str = Field(default_factory=_random_id)
-    serial: int = 0
-    folders: dict[Path, _Reported] = {}
-
-
-class _Identities(BaseModel):
-    servers: dict[str, _Identity] = {}
-
-
-def _identities(home: Home) -> _Identities:
-    try:
-        return _Identities.model_validate_json(home.check_ins.read_bytes())
-    except (FileNotFoundError, ValueError):
-        return _Identities()
-
-
 def machine_ids(home: Home) -> set[str]:
-    return {identity.machine for identity in _identities(home).servers.values()}
+    return {known.check_ins.machine for known in read_record(home).sources.values()}
 
 
 def own_label(settings: FleetSettings) -> str:
@@ -81,15 +50,12 @@ def check_in(home: Home, server: TeamServer, folders: Collection[Path], *, is_pi
 def _next_check_in(home: Home, settings: FleetSettings, server: str, folders: list[Path], is_pinned: bool) -> CheckIn:
     states, folder = [read_state(folder) for folder in folders], folders[0].resolve()
     held = {entry.name: entry.digest[:DIGEST_LENGTH] for state in states for entry in state.entries.values()}
-    home.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-    with FileLock(home.check_ins.with_suffix(".lock")):
-        known = _identities(home)
-        identity = known.servers.setdefault(server, _Identity())
+    with changing(home) as record:
+        identity = record.sources.setdefault(server, KnownSource()).check_ins
         # The clock alone could go back, and a count alone would after the disk is restored.
         identity.serial = max(identity.serial + 1, time.time_ns() // 10**6)
-        reported = identity.folders.setdefault(folder, _Reported())
+        reported = identity.folders.setdefault(folder, ReportedFolder())
         told, reported.names = {*reported.names, *held}, sorted(held)
-        write_atomically(home.check_ins, known.model_dump_json().encode(), 0o600)
     agents = (name for name, agent in AGENTS.items() if folder.parent == agent.root.resolve())
     place = "a repository" if is_pinned else next(agents, "")
     return CheckIn(
@@ -101,12 +67,16 @@ def _next_check_in(home: Home, settings: FleetSettings, server: str, folders: li
         collections=states[0].collections,
         held=held,
         picks=_picks_by_week(home, told),
-        gone=list(_no_longer_synced(identity))[-100:],
+        gone=list(_no_longer_synced(record, identity))[-100:],
+        decider_usd=spent_by_week(home),
     )
 
 
-def _no_longer_synced(identity: _Identity) -> Iterator[str]:
-    return (reported.id for folder, reported in identity.folders.items() if not (folder / STATE_FILE).exists())
+def _no_longer_synced(record: LaptopRecord, identity: CheckIns) -> Iterator[str]:
+    """A folder that has only lost its state may still hold what was revoked, and is synced on."""
+    for folder, reported in identity.folders.items():
+        if not (folder / STATE_FILE).exists() and not (folder in record.destinations and folder.exists()):
+            yield reported.id
 
 
 def _picks_by_week(home: Home, names: Collection[str]) -> dict[date, dict[str, int]]:

@@ -11,13 +11,14 @@ from skilldesk.errors import SkilldeskError
 from skilldesk.home import Home
 from skilldesk.laptop import hook_install, timers
 from skilldesk.laptop.agents import AGENTS, CLAUDE_CODE, CODEX, folders_of
-from skilldesk.laptop.connection import Connection, Written, agent_variables, read_connection, store_token, stored_token
+from skilldesk.laptop.connection import Connection, Written
 from skilldesk.laptop.download import source_address
-from skilldesk.laptop.plugin import PLUGIN_NAME, plugin_files, proxy_advice
+from skilldesk.laptop.environment import agents_variables, lasting, variables_to_keep
+from skilldesk.laptop.plugin import PLUGIN_NAME, plugin_files
+from skilldesk.laptop.record_file import read_record, save_connection
 from skilldesk.laptop.sync import Choice, sync
 from skilldesk.laptop.synced import STATE_FILE
 from skilldesk.laptop.synced_folder import SyncReport
-from skilldesk.laptop.trust import known_source
 from skilldesk.laptop.verify import read_state
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import sha256
@@ -74,7 +75,7 @@ def write_noting(home: Home, connection: Connection, files: dict[Path, bytes]) -
             before = (hook_install.with_hook(path, "") or before) if is_theirs else earlier.before
         connection.written[path] = Written(before=before, sha256=sha256(data))
     connection.made_folders += _missing((path.parent for path in files), connection)
-    connection.save(home)
+    save_connection(home, connection)
     for path, data in files.items():
         hook_install.rewrite(path, data)
 
@@ -99,8 +100,7 @@ class SetUp:
 
     def carry_out(self) -> None:
         """One step's failure stops no other."""
-        if self.connection != read_connection(self.home):
-            self.connection.save(self.home)
+        save_connection(self.home, self.connection)
         for step in self.steps:
             try:
                 step.take()
@@ -110,6 +110,7 @@ class SetUp:
     def plan_syncs(self) -> None:
         connection, wishes = self.connection, self.wishes
         states = {agent: read_state(folders_of(agent)[Kind.SKILL]) for agent in connection.agents}
+        known = read_record(self.home).sources.get(connection.source)
         # An agent that is new here gets what the others have.
         usual = next((Choice(state.collections, state.chosen) for state in states.values() if state.id), None)
         for agent, state in states.items():
@@ -121,11 +122,14 @@ class SetUp:
             if report.failed and not (report.installed or report.updated or report.unchanged):
                 raise SkilldeskError(report.failed[0])
             connection.made_folders += _missing(folders.values(), connection)
-            known, remembered = known_source(self.home, connection.source), (state.collections, state.chosen)
+            remembered = (state.collections, state.chosen)
             is_same = (state.source, state.sequence) == (connection.source, report.sequence) and not wishes.reset
             is_same = is_same and known is not None and known.named and wishes.trust in ("", known.key)
+            is_same = is_same and not report.has_new_token
             is_same = is_same and (not choice or (sorted(choice.collections), sorted(choice.entries)) == remembered)
             if report.installed or report.updated or report.removed or not is_same:
+                if report.has_new_token:
+                    warnings.append(f"Keep the token in {self.home.laptop}, which only you can read.")
                 description = " ".join([f"Sync {folders[Kind.SKILL]}: {_in_words(report)}.", *warnings])
                 self.steps.append(SetUpStep(description, partial(self._sync, agent, run)))
 
@@ -136,12 +140,12 @@ class SetUp:
         for file, agent in self.connection.hooks_files.items():
             if self._with_hook(file):
                 self.steps.append(SetUpStep(f"Add the hook to {file}.", partial(self._add_hook, file)))
-                self.left_to_do += [TRUST_IN_CODEX] * (agent == CODEX)
+                if agent == CODEX:
+                    self.left_to_do.append(TRUST_IN_CODEX)
         if self.connection.has_band and (files := differing(band_files(self.home))):
             write = partial(write_noting, self.home, self.connection, files)
             self.steps.append(SetUpStep(f"Put the band in {band_folder()}.", write))
             self.left_to_do.append("Start Claude Code again to see the band.")
-            self.left_to_do += filter(None, [proxy_advice()])
 
     def _with_hook(self, file: Path) -> bytes | None:
         return hook_install.with_hook(file, hook_install.hook_command(self.home))
@@ -156,7 +160,7 @@ class SetUp:
             command = shlex.join(timers.resync_command(self.home))
             self.left_to_do.append(f"Have this run every hour, or revocations will not arrive: {command}")
             return
-        timer = timers.timer_for(self.connection.scheduler, self.home)
+        timer = timers.timer_for(self.connection.scheduler, self.home, self.connection.timer_name)
         if differing(timer.files) or not timer.is_on():
             where = f", from {next(iter(timer.files)).parent}" if timer.files else ""
             self.steps.append(SetUpStep(f"Sync every hour with {timer.scheduler}{where}.", partial(self._start, timer)))
@@ -165,11 +169,22 @@ class SetUp:
         write_noting(self.home, self.connection, differing(timer.files))
         timer.switch_on()
 
+    def plan_trial(self) -> None:
+        """Last, and only where something has changed or the timer has failed."""
+        if self.connection.scheduler and (self.steps or self.connection.timer_problem):
+            self.steps.append(SetUpStep("Try one sync as the timer will run it.", self._try_timer))
+
+    def _try_timer(self) -> None:
+        problem = timers.try_as_the_timer(self.home)
+        if problem and not any(report.failed for report in self.syncs.values()):
+            raise SkilldeskError(problem)
+
 
 def plan(home: Home, limits: Limits, wishes: Wishes) -> SetUp:
-    source, earlier = source_address(wishes.source), read_connection(home)
-    connection = earlier or Connection(source=source, variables=agent_variables())
-    if connection.variables != agent_variables():
+    source = source_address(wishes.source)
+    variables = variables_to_keep()
+    connection = read_record(home).connection or Connection(source=source, variables=variables)
+    if agents_variables(connection.variables) != agents_variables(variables):
         raise SkilldeskError(
             "This laptop was connected with other values of CLAUDE_CONFIG_DIR or CODEX_HOME. "
             "Run `skilldesk disconnect` first, or set SKILLDESK_HOME to another folder."
@@ -183,13 +198,17 @@ def plan(home: Home, limits: Limits, wishes: Wishes) -> SetUp:
     connection.made_folders += _missing([home.folder], connection)
     connection.has_band = connection.has_band or (wishes.band and CLAUDE_CODE in connection.agents)
     connection.scheduler = connection.scheduler or (timers.available_scheduler() if wishes.timer else "")
+    if connection.scheduler and connection.timer_name == timers.FIRST_NAME:
+        connection.timer_name = timers.free_name(connection.scheduler, home)
     set_up = SetUp(home, limits, wishes, connection)
-    if wishes.token and wishes.token != stored_token(home, source):
-        description = f"Keep the token in {home.token}, which only you can read."
-        set_up.steps.append(SetUpStep(description, partial(store_token, home, source, wishes.token)))
+    if lasting(connection.variables) != lasting(variables):
+        description = "Keep this shell's PATH and its proxy, certificate and ssh settings for the hourly sync."
+        set_up.steps.append(SetUpStep(description, partial(save_connection, home, connection)))
+    connection.variables = variables
     set_up.plan_syncs()
     set_up.plan_agents()
     set_up.plan_timer()
+    set_up.plan_trial()
     return set_up
 
 

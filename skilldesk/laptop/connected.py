@@ -1,4 +1,4 @@
-"""A connected laptop: its hourly sync, an example of its routing, and undoing the connection."""
+"""A connected laptop: its band, an example of its routing, and undoing the connection."""
 
 import math
 import shutil
@@ -16,14 +16,14 @@ from skilldesk.laptop.asking import Workplace
 from skilldesk.laptop.connect import SetUpStep, band_files, band_folder, differing, write_noting
 from skilldesk.laptop.connection import Connection, Written
 from skilldesk.laptop.launching import stop_router
-from skilldesk.laptop.sync import sync, uninstall
+from skilldesk.laptop.record_file import changing
+from skilldesk.laptop.sync import uninstall
 from skilldesk.laptop.synced import STATE_FILE
-from skilldesk.laptop.synced_folder import SyncReport
 from skilldesk.laptop.verify import read_state
 from skilldesk.router.entry import Outcome
 from skilldesk.settings.routing import RouterSettings
+from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import sha256
-from skilldesk.skills.limits import Limits
 from skilldesk.skills.text import counted, one_line
 from skilldesk.skills.words import first_sentence
 
@@ -38,30 +38,11 @@ class RoutedExample:
     decided_by: str
 
 
-def resync(
-    home: Home, connection: Connection, limits: Limits, *, trust: str = "", reset: bool = False, dry_run: bool = False
-) -> dict[str, SyncReport]:
-    """By agent. One's failure holds back no other's revocations."""
-    reports = {}
-    for agent in connection.agents:
-        try:
-            folders = folders_of(agent)
-            reports[agent] = sync(
-                connection.source, folders, limits, trust=trust, reset=reset, dry_run=dry_run, home=home
-            )
-        except (SkilldeskError, OSError) as error:
-            reports[agent] = SyncReport(connection.source, failed=[str(error)])
-    if dry_run:
-        return reports
-    if any(report.sequence or not report.failed for report in reports.values()):
-        home.sync_failing.unlink(missing_ok=True)
-    elif not home.sync_failing.exists():
-        home.sync_failing.touch()
-    # After an upgrade the band must match the router. One that the user has deleted stays so.
+def renew_band(home: Home, connection: Connection) -> None:
+    """After an upgrade the band must match the router. One that the user has deleted stays so."""
     if connection.has_band and band_folder().is_dir() and (files := differing(band_files(home))):
         write_noting(home, connection, files)
         stop_router(home)
-    return reports
 
 
 def routed_example(home: Home, connection: Connection, options: RouterSettings) -> RoutedExample | None:
@@ -92,7 +73,7 @@ def describe_example(example: RoutedExample | None) -> str:
 def undoing_steps(home: Home, connection: Connection, tell: Callable[[str], None]) -> Iterator[SetUpStep]:
     """The record goes last, so that a disconnection that is cut short can be run again."""
     if connection.scheduler:
-        timer = timers.timer_for(connection.scheduler, home)
+        timer = timers.timer_for(connection.scheduler, home, connection.timer_name)
         yield SetUpStep(f"Stop the hourly sync in {timer.scheduler}.", timer.switch_off)
     for file in connection.hooks_files:
         if written := connection.written.get(file):
@@ -140,9 +121,16 @@ def _forget(home: Home, connection: Connection) -> None:
     if connection.has_band and band_folder() in connection.made_folders:
         # Claude Code writes its API's types there.
         shutil.rmtree(band_folder(), ignore_errors=True)
-    for file in (home.token, home.sync_failing, home.connection):
-        file.unlink(missing_ok=True)
-    if home.folder in connection.made_folders and not (home.database.exists() or home.settings.exists()):
+    with changing(home) as record:
+        record.connection = None
+        for agent in connection.agents:
+            if (folder := folders_of(agent)[Kind.SKILL]) not in connection.synced_before:
+                record.destinations.pop(folder.resolve(), None)
+        if known := record.sources.get(connection.source):
+            known.token = ""
+    # What was revoked must stay so if this laptop is connected again.
+    is_in_use = record.destinations or record.revoked_by(connection.source)
+    if home.folder in connection.made_folders and not (is_in_use or home.database.exists() or home.settings.exists()):
         shutil.rmtree(home.folder, ignore_errors=True)
     for folder in sorted(connection.made_folders, reverse=True):
         with suppress(OSError):

@@ -10,11 +10,15 @@ from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 
+import httpx
+
 from skilldesk.disk import expanded, write_atomically
 from skilldesk.errors import SkilldeskError, TokenRefused
 from skilldesk.git.remote import open_remote
 from skilldesk.home import Home
 from skilldesk.laptop.git_export import GitExport
+from skilldesk.laptop.tokens import TeamLogin
+from skilldesk.network.clients import cause_of, client
 from skilldesk.skills.export_format import REGISTER_FILE
 from skilldesk.skills.files import sha256
 from skilldesk.skills.limits import Limits
@@ -55,16 +59,11 @@ def source_address(typed: str) -> str:
     return str(expanded(source.removeprefix("file://")).absolute())
 
 
-def kept_for(home: Home, source: str) -> Path:
-    """Where this laptop keeps what it knows of a source."""
-    return home.sources / sha256(source.encode(errors="replace"))[:24]
-
-
 @contextmanager
-def reader(source: str, home: Home, token: str, limits: Limits) -> Iterator[Reader]:
+def reader(source: str, home: Home, login: TeamLogin, limits: Limits) -> Iterator[Reader]:
     if is_web(source):
         heard = set[str]()
-        with web_reader(source, home, token, heard) as read:
+        with _web_reader(source, home, login, heard) as read:
             yield Reader(read, headers=heard)
     elif _GIT.match(source) or (Path(source, "HEAD").is_file() and not Path(source, REGISTER_FILE).exists()):
         with _git_reader(source, home, limits) as git:
@@ -95,28 +94,23 @@ def _git_reader(source: str, home: Home, limits: Limits) -> Iterator[Reader]:
 
 
 @contextmanager
-def web_reader(
-    source: str, home: Home, token: str, heard: set[str] | None = None
-) -> Iterator[Callable[[str, int], bytes]]:
-    import httpx
-
-    # Uncompressed, so that a small reply cannot unpack into a huge one. httpx drops the token at another host.
-    headers = {"Accept-Encoding": "identity"} | ({"Authorization": f"Bearer {token}"} if token else {})
-
+def _web_reader(source: str, home: Home, login: TeamLogin, heard: set[str]) -> Iterator[Callable[[str, int], bytes]]:
     def read(path: str, most: int) -> bytes:
         tag, known = _last_register(home, source) if path == REGISTER_FILE else ("", b"")
         data, started = bytearray(), time.monotonic()
+        # Uncompressed, so that a small reply cannot unpack into a huge one.
+        headers = {"Accept-Encoding": "identity"}
+        if tag:
+            headers["If-None-Match"] = tag
         try:
-            with client.stream(
-                "GET", f"{source}/{quote(path)}", headers={"If-None-Match": tag} if tag else {}
-            ) as reply:
-                if heard is not None:
-                    heard.update(reply.headers)
+            with http.stream("GET", f"{source}/{quote(path)}", headers=headers, follow_redirects=True) as reply:
+                heard.update(reply.headers)
                 if tag and reply.status_code == 304:
                     return known
-                if (status := reply.status_code) != 200:
-                    kind = TokenRefused if status in (401, 403) else SkilldeskError
-                    raise kind(f"{source} answered HTTP {status} for {path}. {_fix(status)}")
+                if (status := reply.status_code) in (401, 403):
+                    raise TokenRefused(f"{source} answered HTTP {status} for {path}. {login.advice}")
+                if status != 200:
+                    raise SkilldeskError(f"{source} answered HTTP {status} for {path}. {_fix(status)}")
                 for chunk in reply.iter_raw():
                     data += chunk
                     if len(data) > most:
@@ -124,31 +118,34 @@ def web_reader(
                     if time.monotonic() - started > _SECONDS + len(data) / _LEAST_BYTES_A_SECOND:
                         raise httpx.ReadTimeout("too slow")
         except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise SkilldeskError(f"Cannot read {source} ({type(error).__name__}).") from None
+            raise SkilldeskError(f"Cannot read {source} ({cause_of(error)}).") from None
         if path == REGISTER_FILE and (tag := reply.headers.get("etag", "")) and tag.isascii():
             _keep_register(home, source, tag, bytes(data))
         return bytes(data)
 
-    with httpx.Client(headers=headers, timeout=_SECONDS, follow_redirects=True) as client:
+    with client(_SECONDS, login.bearer) as http:
         yield read
 
 
 def _fix(status: int) -> str:
-    if status in (401, 403):
-        return "Set SKILLDESK_TOKEN to the server's, and name its address in the command."
     return "Try again later." if status >= 500 else "Check the address; a git repository's ends in .git."
+
+
+def _cache_of(home: Home, source: str) -> Path:
+    return home.sources / sha256(source.encode(errors="replace"))[:24] / "last-register"
 
 
 def _keep_register(home: Home, source: str, tag: str, data: bytes) -> None:
     with suppress(OSError):
-        home.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-        write_atomically(kept_for(home, source) / "last-register", f"{tag}\n{sha256(data)}\n".encode() + data)
+        home.make_private()
+        home.sources.mkdir(exist_ok=True, mode=0o700)
+        write_atomically(_cache_of(home, source), f"{tag}\n{sha256(data)}\n".encode() + data)
 
 
 def _last_register(home: Home, source: str) -> tuple[str, bytes]:
     """Its ETag or commit, and its bytes, if they are whole."""
     with suppress(OSError, ValueError):
-        tag, recorded, data = (kept_for(home, source) / "last-register").read_bytes().split(b"\n", 2)
+        tag, recorded, data = _cache_of(home, source).read_bytes().split(b"\n", 2)
         if sha256(data) == recorded.decode():
             return tag.decode("ascii"), data
     return "", b""

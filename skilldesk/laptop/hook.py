@@ -5,16 +5,17 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from skilldesk.home import Home, default_home
 from skilldesk.laptop import loopback
 from skilldesk.laptop.agents import CLAUDE_CODE, CODEX
 from skilldesk.laptop.asking import Picked, Scope, Workplace, read_result
+from skilldesk.laptop.heard import daily_warning, read_heard
 from skilldesk.laptop.note import hook_reply, log_picks, note_here
 from skilldesk.laptop.prompts import wants_no_note
 from skilldesk.laptop.surroundings import selection, stack_of
@@ -26,6 +27,10 @@ _CAP_SECONDS = 2.2
 _LARGEST_INPUT = 16 * 1024**2
 _LONGEST_NOTE = 10_000
 _UNAVAILABLE = 503
+_JSON = {"Content-Type": "application/json"}
+_CHECK = (
+    "Check router.server_url and SKILLDESK_TOKEN, which goes to an http:// server only if SKILLDESK_TOKEN_URL names it."
+)
 _SCOPES = {"--installed": Scope.INSTALLED, "--band": Scope.TEAM_OR_INSTALLED}
 
 
@@ -38,11 +43,12 @@ class _Answer:
 
 def run_hook(arguments: list[str]) -> NoReturn:
     deadline = time.monotonic() + _CAP_SECONDS
-    answers: list[_Answer] = []
+    answers = [_Answer("")]
+    warnings = [""]
 
     def work() -> None:
         try:
-            for answer in _answers(arguments):
+            for answer in _answers(arguments, warnings.append):
                 answers.append(answer)
         except BaseException as error:
             print(f"skilldesk hook: {type(error).__name__}: {error}", file=sys.stderr, flush=True)
@@ -51,24 +57,32 @@ def run_hook(arguments: list[str]) -> NoReturn:
         worker = threading.Thread(target=work, daemon=True)
         worker.start()
         worker.join(deadline - time.monotonic())
-        if answers:
-            last = answers[-1]
-            if last.note:
-                os.write(1, json.dumps(hook_reply(last.note[:_LONGEST_NOTE])).encode())
-            last.log()
+        _send(answers[-1], warnings[-1])
     finally:
         # Not sys.exit: that would wait for libraries to tidy up, or for a stuck thread's locks.
         os._exit(0)
 
 
-def _answers(arguments: list[str]) -> Iterator[_Answer]:
-    """Each is better than the one before, and the last to come in time is sent."""
+def _send(answer: _Answer, warning: str) -> None:
+    reply = hook_reply(answer.note[:_LONGEST_NOTE])
+    if warning:
+        # The agent shows this to the person, and not to the model.
+        reply["systemMessage"] = warning
+    if reply:
+        os.write(1, json.dumps(reply).encode())
+    answer.log()
+
+
+def _answers(arguments: list[str], warn: Callable[[str], None]) -> Iterator[_Answer]:
+    """Each is better than the one before, and the last to come in time is sent. `warn` is for the person."""
     scope = next((scope for flag, scope in _SCOPES.items() if flag in arguments), Scope.TEAM)
     match [argument for argument in arguments if argument not in _SCOPES]:
         case []:
             home = default_home()
         case ["--home", folder]:
             home = Home(Path(folder))
+            # A decider finds its settings and its spending there.
+            os.environ["SKILLDESK_HOME"] = folder
         case _:
             raise ValueError("it takes `install`, `uninstall`, --installed or --home FOLDER")
     event = json.loads(sys.stdin.buffer.read(_LARGEST_INPUT))
@@ -80,6 +94,8 @@ def _answers(arguments: list[str]) -> Iterator[_Answer]:
     is_claude_code = "--band" in arguments or "CLAUDE_PROJECT_DIR" in os.environ
     agent = CODEX if "turn_id" in event else CLAUDE_CODE if is_claude_code else ""
     place = Workplace(str(Path(event.get("cwd") or ".").absolute()), agent, scope)
+    heard = read_heard(home)
+    warn(daily_warning(home, heard, Path(place.project)))
     context = previous_request(conversation, prompt)
 
     def answer(picked: Picked) -> _Answer:
@@ -91,7 +107,7 @@ def _answers(arguments: list[str]) -> Iterator[_Answer]:
         scope != Scope.INSTALLED if options.server_url else scope == Scope.TEAM and home.server_address.exists()
     )
     # A connected laptop's prompts never leave it.
-    if has_server and not home.connection.exists():
+    if has_server and not heard.is_connected:
         reply = _from_server(home, options, prompt, context, place)
         if reply is not None:
             # The server has logged it.
@@ -127,7 +143,7 @@ def _from_server(
     body |= {"collections": synced.collections, "entries": synced.chosen}
     try:
         if options.server_url:
-            reply = json.loads(_post_to_team(options.server_url, json.dumps(body).encode(), token))
+            reply = _ask_team(options.server_url, body)
         else:
             reply = loopback.ask_server(home, "/hook", body, token)
         if "result" in reply:
@@ -136,15 +152,17 @@ def _from_server(
         return str(reply.get("hookSpecificOutput", {}).get("additionalContext", ""))
     except Exception as error:
         if options.server_url:
-            print(f"skilldesk hook: {error}. Check router.server_url and SKILLDESK_TOKEN.", file=sys.stderr, flush=True)
+            print(f"skilldesk hook: {error}. {_CHECK}", file=sys.stderr, flush=True)
         # A server that cannot vouch for its index knows better than this process, which would read the same one.
-        return "" if getattr(error, "code", None) == _UNAVAILABLE else None
+        return "" if isinstance(error, loopback.Refused) and error.code == _UNAVAILABLE else None
 
 
-def _post_to_team(url: str, body: bytes, token: str) -> bytes:
-    from urllib.request import Request, urlopen
+def _ask_team(url: str, body: Mapping[str, object]) -> dict[str, Any]:
+    from skilldesk.network.clients import Bearer, client
+    from skilldesk.settings.keys import token_for_setting
 
-    request = Request(f"{url.rstrip('/')}/hook", body, {"Content-Type": "application/json"})
-    request.add_unredirected_header("Authorization", f"Bearer {token}")
-    with urlopen(request, timeout=loopback.SERVER_SECONDS) as response:
-        return bytes(response.read(1024**2))
+    with client(loopback.SERVER_SECONDS, Bearer(url, token_for_setting(url))) as http:
+        reply = http.post(f"{url.rstrip('/')}/hook", content=json.dumps(body), headers=_JSON)
+    if not reply.is_success:
+        raise loopback.Refused(reply.status_code)
+    return dict(reply.json())

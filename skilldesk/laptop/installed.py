@@ -28,6 +28,11 @@ class Installed:
     # None unless sync put it there.
     routed: dict[str, Any] | None
 
+    @property
+    def place(self) -> Path:
+        """A skill's folder, or a subagent's file."""
+        return Path(self.file).parent if self.kind == Kind.SKILL else Path(self.file)
+
 
 @dataclass(frozen=True)
 class _Shelf:

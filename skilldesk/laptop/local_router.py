@@ -5,9 +5,12 @@ import json
 import secrets
 import socket
 import socketserver
+import sys
+import tempfile
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict
 from http.server import BaseHTTPRequestHandler
 from typing import Any
@@ -32,19 +35,22 @@ _LARGEST_BODY = 1024**2
 
 
 class _Handler(BaseHTTPRequestHandler):
-    server: "_LocalRouter"
+    server: "_Listener"
     protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
     timeout = 60
 
+    def setup(self) -> None:
+        self.disable_nagle_algorithm = self.server.address_family == socket.AF_INET  # type: ignore[misc]
+        super().setup()
+
     def do_POST(self) -> None:
-        address, size = self.server.address, self.headers.get("Content-Length", "0")
+        address, size = self.server.router.address, self.headers.get("Content-Length", "0")
         if not hmac.compare_digest(self.headers.get("Authorization", "").encode(), f"Bearer {address.token}".encode()):
             return self.send_error(401)
         if not size.isdecimal() or int(size) > _LARGEST_BODY:
             return self.send_error(413)
         try:
-            status, reply = "200 OK", self.server.answer(self.path, json.loads(self.rfile.read(int(size))))
+            status, reply = "200 OK", self.server.router.answer(self.path, json.loads(self.rfile.read(int(size))))
         except (SkilldeskError, OSError) as error:
             status, reply = "503 Service Unavailable", {"detail": one_line(str(error))}
         except (ValueError, LookupError, TypeError, AttributeError):
@@ -59,16 +65,41 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-class _LocalRouter(socketserver.ThreadingTCPServer):
-    daemon_threads, block_on_close = True, False
+class _Listener(socketserver.ThreadingTCPServer):
+    daemon_threads = True
+    block_on_close = False
     request_queue_size = socket.SOMAXCONN
+
+    def __init__(self, family: socket.AddressFamily, address: Any, router: "_LocalRouter") -> None:
+        self.address_family = family
+        self.router = router
+        super().__init__(address, _Handler)
+
+
+class _LocalRouter:
+    address: RouterAddress
 
     def __init__(self, home: Home) -> None:
         settings = load_settings(home.folder)
         load_embedder(settings.router)
-        self.bands, self.asked_at = Bands(home, settings.router, settings.typeahead), time.monotonic()
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.address = RouterAddress(self.server_address[1], secrets.token_hex(16), secrets.token_hex(16))
+        self.bands = Bands(home, settings.router, settings.typeahead)
+        self.asked_at = time.monotonic()
+
+    @contextmanager
+    def listening(self) -> Iterator[None]:
+        with ExitStack() as stack:
+            listeners = [stack.enter_context(_Listener(socket.AF_INET, ("127.0.0.1", 0), self))]
+            path = ""
+            if sys.platform != "win32":
+                # Not in the home folder, whose path may be longer than a socket's can be.
+                path = f"{stack.enter_context(tempfile.TemporaryDirectory(dir='/tmp'))}/skilldesk.sock"
+                listeners.append(stack.enter_context(_Listener(socket.AF_UNIX, path, self)))
+            port = listeners[0].server_address[1]
+            self.address = RouterAddress(port, secrets.token_hex(16), secrets.token_hex(16), path)
+            for listener in listeners:
+                threading.Thread(target=listener.serve_forever, args=[_LOOK_SECONDS], daemon=True).start()
+                stack.callback(listener.shutdown)
+            yield
 
     def answer(self, path: str, sent: dict[str, Any]) -> dict[str, object]:
         self.asked_at, bands = time.monotonic(), self.bands
@@ -99,15 +130,14 @@ def run_local_router(home: Home) -> None:
     # The one before may be on its way out.
     with suppress(Timeout), FileLock(home.router_lock, timeout=4 * _LOOK_SECONDS):
         settings = _contents(home)[0]
-        with _LocalRouter(home) as router:
-            threading.Thread(target=router.serve_forever, args=[_LOOK_SECONDS], daemon=True).start()
+        router = _LocalRouter(home)
+        with router.listening():
             write_atomically(home.router_address, written := json.dumps(asdict(router.address)).encode(), 0o600)
             try:
                 # With other settings it leaves too, and the band starts another.
                 while time.monotonic() - router.asked_at < _IDLE_SECONDS and _contents(home) == [settings, written]:
                     time.sleep(_LOOK_SECONDS)
             finally:
-                router.shutdown()
                 home.router_address.unlink(missing_ok=True)
 
 

@@ -25,12 +25,13 @@ class RouterAddress:
     # The caller shows the token and the router the proof, as anyone on the machine can reach a port or take it.
     token: str
     proof: str
+    # For the band, since Claude Code sends what is for a port through any proxy. Empty on Windows.
+    socket: str = ""
 
 
-class _Refused(OSError):
-    """With the status in `code`, like urllib's HTTPError, which is slow to import."""
-
+class Refused(OSError):
     def __init__(self, code: int) -> None:
+        super().__init__(f"the server answered HTTP {code}")
         self.code = code
 
 
@@ -69,5 +70,5 @@ def _post(host: str, port: int, path: str, body: Mapping[str, object], token: st
         connection.sendall(f"{head}Authorization: Bearer {token}\r\n\r\n".encode() + data)
         headers, _, reply = connection.makefile("rb").read(1024**2).partition(b"\r\n\r\n")
     if (status := int(headers.split()[1])) != 200:
-        raise _Refused(status)
+        raise Refused(status)
     return dict(json.loads(reply))

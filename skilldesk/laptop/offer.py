@@ -9,6 +9,7 @@ from pathlib import Path
 from skilldesk.home import Home
 from skilldesk.laptop.asking import Picked, Scope, Workplace
 from skilldesk.laptop.disk_index import indexes_of
+from skilldesk.laptop.heard import Heard, read_heard
 from skilldesk.laptop.installed import Installed, find_installed
 from skilldesk.laptop.prompts import for_router, is_command
 from skilldesk.laptop.surroundings import selection
@@ -61,6 +62,15 @@ def chosen_names(index: Index, collections: tuple[str, ...], entries: tuple[str,
     return frozenset(entry.name for entry in within(index.entries, collections, entries))
 
 
+def _not_revoked(items: list[Installed], heard: Heard) -> list[Installed]:
+    """A checkout can bring back what a sync removed."""
+    if not any(heard.revoked.values()):
+        return items
+    folders = {item.place.parent for item in items}
+    revoked = {folder / name for folder in folders for name in heard.revoked_in(folder)}
+    return [item for item in items if item.place not in revoked]
+
+
 class Offers:
     def __init__(self, home: Home, options: RouterSettings) -> None:
         self.home, self.options = home, options
@@ -102,15 +112,16 @@ class Offers:
 
     def _on_disk(self, place: Workplace) -> list[Installed] | None:
         """None where the register itself is to be used."""
-        has_register = not self.home.connection.exists() and (Published(self.home).pointer() is not None)
+        heard = read_heard(self.home)
+        has_register = not heard.is_connected and (Published(self.home).pointer() is not None)
         if place.scope == Scope.TEAM and has_register:
             return None
         if place.scope == Scope.TEAM_OR_INSTALLED and has_register and self._register.current().entries():
             return None
-        items = find_installed(Path(place.project), place.agent)
+        items = _not_revoked(find_installed(Path(place.project), place.agent), heard)
         synced = [item for item in items if item.routed is not None]
         if place.scope == Scope.INSTALLED:
             return items
-        if synced or self.home.connection.exists():
+        if synced or heard.is_connected:
             return synced
         return None if place.scope == Scope.TEAM else items

@@ -9,17 +9,9 @@ from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
 from skilldesk.disk import write_atomically
 from skilldesk.errors import SkilldeskError
+from skilldesk.laptop.hashes import BYTECODE, Hashes, digest_from, on_disk, without_litter
 from skilldesk.laptop.synced import STATE_FILE
-from skilldesk.laptop.verify import (
-    BYTECODE,
-    Difference,
-    Hashes,
-    differences,
-    digest_from,
-    is_litter,
-    on_disk,
-    read_state,
-)
+from skilldesk.laptop.verify import Difference, differences, read_state
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.export_format import Hash
 from skilldesk.skills.files import folded
@@ -118,8 +110,7 @@ class PinningRepository:
 
 def as_pinned(found: Hashes, digest: str) -> Hashes | None:
     """The pinned version's files, if they are what was found, litter apart."""
-    tidy = {path: value for path, value in found.items() if not is_litter(path)}
-    return next((version for version in (found, tidy) if digest_from(version) == digest), None)
+    return next((version for version in (found, without_litter(found)) if digest_from(version) == digest), None)
 
 
 def repository_root(start: Path) -> Path:

@@ -30,7 +30,7 @@ def plugin_files(home: Home | None = None) -> list[File]:
 
 
 def proxy_advice() -> str:
-    """Claude Code sends loopback requests to a proxy too. '' where there is none in the way."""
+    """On Windows the band has only a port, and Claude Code sends even loopback to a proxy. '' where there is none."""
     proxies = getproxies_environment()
     is_in_the_way = {"http", "https"} & proxies.keys() and not re.search(r"127\.0\.0\.1|^\*$", proxies.get("no", ""))
     return "Add 127.0.0.1 to NO_PROXY, so that the band can reach its router." if is_in_the_way else ""

@@ -1,8 +1,8 @@
 """Installing an export into an agent's folders. What was withdrawn goes first, whatever else fails."""
 
 import shutil
-from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -10,13 +10,16 @@ from pathlib import Path
 from skilldesk.errors import NotArriving, SkilldeskError
 from skilldesk.home import Home, default_home
 from skilldesk.laptop.check_in import check_in
-from skilldesk.laptop.connection import token_for
-from skilldesk.laptop.download import Reader, reader, source_address
+from skilldesk.laptop.download import Reader, is_web, reader, source_address
 from skilldesk.laptop.pins import PINS_FILE, Pins
+from skilldesk.laptop.record import Destination
+from skilldesk.laptop.record_file import read_record
+from skilldesk.laptop.sync_notes import SyncNotes
 from skilldesk.laptop.synced import STATE_FILE
 from skilldesk.laptop.synced_folder import SyncedFolder, SyncReport, name_on_disk
 from skilldesk.laptop.team_server import TeamServer
-from skilldesk.laptop.trust import KnownSource, check_signature, is_forked, is_older, known_source, remember_source
+from skilldesk.laptop.tokens import TeamLogin, login_for, no_login
+from skilldesk.laptop.trust import check_signature, follows_on
 from skilldesk.laptop.verify import SyncState
 from skilldesk.skills.check_in import INVITATION
 from skilldesk.skills.collections import known_names, within
@@ -51,100 +54,139 @@ def sync(
     *,
     choice: Choice | None = None,
     pins: Pins | None = None,
+    only_revocations: bool = False,
     trust: str = "",
-    token: str | None = None,
+    token: str = "",
     dry_run: bool = False,
     reset: bool = False,
     confirm: Confirm = _refuse,
     home: Home | None = None,
 ) -> SyncReport:
     """With no source or no choice, the one that the pins name or the folders remember. A choice outranks the pins."""
-    home, report, is_named = home or default_home(), SyncReport(), bool(source)
+    home, report = home or default_home(), SyncReport()
+    record = read_record(home)
     targets = {kind: SyncedFolder(folder, report, dry_run=dry_run) for kind, folder in folders.items()}
     first = next(iter(targets.values()))
-    if not (source := source or (pins.source if pins else first.state.source)):
-        raise SkilldeskError(f"{first.folder} remembers no source. Name an export's folder, URL or git URL.")
-    report.source = source = source_address(source)
-    trust, known = trust and checked_key(trust), known_source(home, source)
+    earlier = record.destinations.get(first.folder)
+    is_named = bool(source)
+    report.source = source = source_address(source or _remembered_source(first, pins, earlier))
+    known = record.sources.get(source)
     if not (is_named or known):
         warning = f"{PINS_FILE if pins else STATE_FILE} names {source}, which this laptop has not synced from before."
         confirm("Install skills from it?", [warning, "Your agent will follow its skills. It is not sent your token."])
     is_named = is_named or bool(known and known.named)
-    token = "" if not is_named else token_for(home, source) if token is None else token
+    login = login_for(home, source, token) if is_named and is_web(source) else no_login(source)
+    trusted = checked_key(trust) if trust else ""
+    notes = SyncNotes(home, source, report, dry_run=dry_run)
     with ExitStack() as stack:
-        try:
-            export = stack.enter_context(reader(source, home, token, limits))
-            if len(data := export.read(REGISTER_FILE, limits.table_bytes)) > limits.table_bytes:
-                raise SkilldeskError(f"{REGISTER_FILE} is larger than limits.table_bytes ({limits.table_bytes:,}).")
-            head = read_register(data, RegisterHead)
-        except (SkilldeskError, OSError) as error:
-            raise NotArriving(str(error)) from error
+        stack.enter_context(notes.noting_failure())
+        export, data, head = stack.enter_context(_opened(source, home, login, limits))
         for target in targets.values():
-            seen = target.state
-            is_switch = reset and seen.source != source and seen.id != head.id
-            own_key = "" if is_switch else (pins and pins.key) or seen.key
-            check_signature(data, head, trust or (known and known.key) or own_key)
+            is_switch = reset and target.state.source != source and target.state.id != head.id
+            own_key = "" if is_switch else (pins and pins.key) or target.state.key
+            check_signature(data, head, trusted or (known and known.key) or own_key)
+            if not reset and target.state.id not in ("", head.id):
+                raise NotArriving(
+                    f"{target.folder} was filled from another register. Check the source, or use --reset to switch."
+                )
+        revoked = notes.heard(head, record, is_named=is_named, token=login.bearer.token)
+        behind = [] if reset else [target.state for target in targets.values() if not follows_on(head, target.state)]
+        if not behind:
+            revoked |= {digest: slug for slug, digests in head.withdrawn.items() for digest in digests}
         for kind, target in targets.items():
             stack.enter_context(target.held())
-            if pins:
-                target.adopt(pins.digests_of(kind))
-                target.state.collections, target.state.chosen = pins.collections, pins.entries
-        if not reset:
-            _check_history(head, targets.values(), report)
+            _take_over(target, kind, pins, earlier)
+            target.withdraw(revoked)
+        if behind:
+            raise _not_following_on(head, behind[0], report)
+        is_good = not report.failed
         report.sequence = head.sequence
-        for target in targets.values():
-            target.withdraw(head.withdrawn)
-        if not dry_run:
-            remember_source(home, KnownSource(source, head.key, is_named))
+        notes.destination(targets, is_pinned=bool(pins) or only_revocations)
         try:
             for target in targets.values():
                 _note_register(target.state, head, source)
                 stack.callback(_save, target, report)
-            register = read_register(data, Register)
-            if pins and not choice:
-                wanted = _as_pinned(register, targets, pins, report)
-            else:
-                wanted = _as_chosen(register, targets, choice, confirm, report)
-            _install(register, export, targets, wanted, limits, report)
+            if not only_revocations:
+                register = _without_revoked(read_register(data, Register), revoked, report)
+                if pins and not choice:
+                    wanted = _as_pinned(register, targets, pins, revoked, report)
+                else:
+                    wanted = _as_chosen(register, targets, choice, confirm, report)
+                _install(register, export, targets, wanted, limits, report)
         except SkilldeskError as error:
             report.failed.append(f"{error} Nothing was installed.")
         except OSError as error:
             report.failed.append(f"Cannot install into {first.folder}: {error.strerror}.")
+        finally:
+            notes.destination(targets, is_pinned=bool(pins) or only_revocations)
+            notes.ended(is_good=is_good)
     if INVITATION in export.headers and is_named and not dry_run:
-        report.notices += check_in(home, TeamServer(source, token), folders.values(), is_pinned=bool(pins))
+        server = TeamServer(source, login)
+        report.notices += check_in(home, server, folders.values(), is_pinned=bool(pins) or only_revocations)
     return report
 
 
-def _check_history(head: RegisterHead, targets: Collection[SyncedFolder], report: SyncReport) -> None:
-    for target in targets:
-        if target.state.id not in ("", head.id):
-            raise NotArriving(
-                f"{target.folder} was filled from another register. Check the source, or use --reset to switch to it."
+def _remembered_source(first: SyncedFolder, pins: Pins | None, earlier: Destination | None) -> str:
+    if pins:
+        return pins.source
+    if first.state.source:
+        return first.state.source
+    if earlier:
+        return earlier.source
+    raise SkilldeskError(f"{first.folder} remembers no source. Name an export's folder, URL or git URL.")
+
+
+@contextmanager
+def _opened(source: str, home: Home, login: TeamLogin, limits: Limits) -> Iterator[tuple[Reader, bytes, RegisterHead]]:
+    with ExitStack() as stack:
+        try:
+            export = stack.enter_context(reader(source, home, login, limits))
+            data = export.read(REGISTER_FILE, limits.table_bytes)
+            if len(data) > limits.table_bytes:
+                raise SkilldeskError(f"{REGISTER_FILE} is larger than limits.table_bytes ({limits.table_bytes:,}).")
+            head = read_register(data, RegisterHead)
+        except (SkilldeskError, OSError) as error:
+            raise NotArriving(str(error)) from error
+        yield export, data, head
+
+
+def _take_over(target: SyncedFolder, kind: Kind, pins: Pins | None, earlier: Destination | None) -> None:
+    """What the pins say of the folder; or, if its own state is lost, what the laptop's record does."""
+    if pins:
+        target.adopt(pins.digests_of(kind))
+        target.state.collections = pins.collections
+        target.state.chosen = pins.entries
+    elif earlier and not target.state.source:
+        target.adopt(earlier.digests.get(kind, {}))
+        target.state.collections = earlier.collections
+        target.state.chosen = earlier.entries
+
+
+def _not_following_on(head: RegisterHead, seen: SyncState, report: SyncReport) -> NotArriving:
+    removed = f" Removed, as revoked: {', '.join(report.removed)}." if report.removed else ""
+    return NotArriving(
+        f"This export (sequence {head.sequence}) is older than the one last seen ({seen.sequence}), or its history has "
+        f"forked.{removed} Nothing was installed. If the register was restored from a backup, use --reset."
+    )
+
+
+def _without_revoked(register: Register, revoked: Collection[str], report: SyncReport) -> Register:
+    """A register that was restored from a backup may offer what this laptop knows to be revoked."""
+    for entry in register.entries:
+        if entry.digest in revoked:
+            report.notices.append(
+                f"{entry.slug} was revoked, which the register has forgotten, so it is left out. Tell your curator, "
+                "who can revoke it again, and then undo that if it should come back."
             )
-    for seen in (target.state for target in targets):
-        if is_forked(head, seen):
-            # These decisions are the curator's own and the newest, so their revocations hold.
-            for target in targets:
-                target.withdraw(head.withdrawn)
-                target.save()
-            lost = sorted(set(seen.revoked) - {row.slug for row in head.revoked})
-            raise SkilldeskError(
-                "The register's history has forked from what this folder last saw, as after a restore from a backup. "
-                + (f"It no longer says that these are revoked: {', '.join(lost)}. " if lost else "")
-                + (f"Removed, as revoked since: {', '.join(report.removed)}. " if report.removed else "")
-                + "Nothing was installed. Ask your curator, then use --reset to accept it."
-            )
-        if is_older(head, seen):
-            raise NotArriving(
-                f"This export (sequence {head.sequence}) is older than the one last seen ({seen.sequence}), and "
-                "could bring back what was revoked. If the register was restored from a backup, use --reset."
-            )
+    entries = [entry for entry in register.entries if entry.digest not in revoked]
+    earlier = [entry for entry in register.earlier if entry.digest not in revoked]
+    return register.model_copy(update={"entries": entries, "earlier": earlier})
 
 
 def _note_register(state: SyncState, head: RegisterHead, source: str) -> None:
     state.source, state.key, state.id, state.sequence = source, head.key, head.id, head.sequence
-    state.stamp, state.decided_at = head.history[-1] if head.history else "", head.decided_at
-    state.revoked, state.synced_at = [row.slug for row in head.revoked], f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"
+    state.stamp = head.history[-1] if head.history else ""
+    state.synced_at = f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"
 
 
 def _save(target: SyncedFolder, report: SyncReport) -> None:
@@ -182,7 +224,9 @@ def _as_chosen(
     return wanted
 
 
-def _as_pinned(register: Register, targets: Targets, pins: Pins, report: SyncReport) -> list[ExportedEntry]:
+def _as_pinned(
+    register: Register, targets: Targets, pins: Pins, revoked: Collection[str], report: SyncReport
+) -> list[ExportedEntry]:
     """Also removes the rest."""
     versions = {(entry.location, entry.digest): entry for entry in [*register.earlier, *register.entries]}
     wanted, withdrawn = [], set()
@@ -190,7 +234,7 @@ def _as_pinned(register: Register, targets: Targets, pins: Pins, report: SyncRep
         slug = (name := place.partition("/")[2]).removesuffix(".md")
         if entry := versions.get((place, digest)):
             wanted.append(entry)
-        elif digest in register.withdrawn.get(slug, ()) or any(row.slug == slug for row in register.revoked):
+        elif digest in revoked or any(row.slug == slug for row in register.revoked):
             withdrawn.add(name)
             report.notices.append(f"{name} is pinned, but that version was revoked. Run `skilldesk sync --update`.")
         else:

@@ -17,6 +17,8 @@ class Synced:
     chosen: list[str] = field(default_factory=list)
     # By name on disk, the fields by which the register routes each. Earlier releases recorded none.
     routed: dict[str, dict[str, Any]] = field(default_factory=dict)
+    # Of the register that it came from.
+    key: str = ""
 
 
 def read_synced(folder: Path) -> Synced:
@@ -24,6 +26,8 @@ def read_synced(folder: Path) -> Synced:
         state = json.loads((folder / STATE_FILE).read_bytes())
         entries = {name: state.get("entries", {}).get(name, {}) for name in state["installed"]}
         routed = {name: {key: entry[key] for key in entry if key in ROUTED_FIELDS} for name, entry in entries.items()}
-        return Synced(list(state.get("collections", [])), list(state.get("chosen", [])), routed)
+        return Synced(
+            list(state.get("collections", [])), list(state.get("chosen", [])), routed, str(state.get("key", ""))
+        )
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return Synced()

@@ -14,9 +14,11 @@ from filelock import FileLock
 from skilldesk.disk import exchange, expanded, write_atomically
 from skilldesk.errors import SkilldeskError
 from skilldesk.laptop.download import Reader
+from skilldesk.laptop.hashes import BYTECODE, digest_from, on_disk
 from skilldesk.laptop.pins import as_pinned
+from skilldesk.laptop.revoked_copies import committed_copies, revoked_copies
 from skilldesk.laptop.synced import STATE_FILE
-from skilldesk.laptop.verify import BYTECODE, digest_from, expected, matches, on_disk, read_state
+from skilldesk.laptop.verify import SyncState, expected, matches, read_state
 from skilldesk.skills.export_format import EARLIER_FOLDER, REGISTER_FILE, ExportedEntry, ExportedFile
 from skilldesk.skills.files import SKILL_FILE, File, write_files
 
@@ -40,9 +42,25 @@ class SyncReport:
     set_aside: list[SetAside] = field(default_factory=list)
     # Names that something which sync did not install already has.
     in_the_way: list[str] = field(default_factory=list)
+    # The paths of revoked copies that git still has, and that a checkout would bring back.
+    committed: list[str] = field(default_factory=list)
+    # Whether the server took a token that the laptop's record did not have.
+    has_new_token: bool = False
     notices: list[str] = field(default_factory=list)
     # Why some of it was not done. What was revoked is gone all the same, unless this says otherwise.
     failed: list[str] = field(default_factory=list)
+
+    @property
+    def exit_code(self) -> int:
+        if self.failed:
+            return 1
+        return 3 if self.in_the_way or self.committed else 0
+
+    def add_removals(self, other: "SyncReport") -> None:
+        self.removed += [name for name in other.removed if name not in self.removed + self.updated]
+        self.set_aside += [row for row in other.set_aside if row not in self.set_aside]
+        self.committed += [path for path in other.committed if path not in self.committed]
+        self.failed += [line for line in other.failed if line not in self.failed]
 
 
 def name_on_disk(entry: ExportedEntry) -> str:
@@ -60,8 +78,16 @@ class SyncedFolder:
         self.workshop = self.folder.parent / f".{self.folder.name.lstrip('.')}.skilldesk"
         self._staging = self.workshop / "staging"
         self._aside = self.workshop / "set-aside" / _until(SET_ASIDE_DAYS)
-        self.state = read_state(self.folder)
+        self.state = self._stored_state()
+        self._adopted: dict[str, str] = {}
         self._writes: dict[str, ExportedEntry] = {}
+
+    def _stored_state(self) -> SyncState:
+        """A damaged one counts as lost, since it must not hold a revocation back."""
+        try:
+            return read_state(self.folder)
+        except SkilldeskError:
+            return SyncState()
 
     @contextmanager
     def held(self) -> Iterator[None]:
@@ -74,7 +100,7 @@ class SyncedFolder:
         with FileLock(self.workshop / "lock"):
             with suppress(OSError), (self.workshop / ".gitignore").open("x") as ignored:
                 ignored.write("*\n")
-            self.state = read_state(self.folder)
+            self.state = self._stored_state()
             expired = [place for place in self._aside.parent.glob("until-*") if place.name < _until(0)]
             for place in [self._staging, *expired]:
                 shutil.rmtree(place, ignore_errors=True)
@@ -84,18 +110,24 @@ class SyncedFolder:
                 shutil.rmtree(self._staging, ignore_errors=True)
 
     def adopt(self, digests: Mapping[str, str]) -> None:
-        """A repository may hold what it pins, so those names are sync's though it did not install them here."""
+        """Take these names for sync's own though the state lacks them: a repository pins them, or the state is lost."""
         for name, digest in digests.items():
             if found := on_disk(self.folder, name):
                 version = as_pinned(found, digest)
                 self.state.installed[name] = [version] if version else self.state.installed.get(name, [{}])
+                self._adopted[name] = digest
 
-    def withdraw(self, withdrawn: Mapping[str, list[str]]) -> None:
-        self.remove(
-            name
-            for name, versions in self.state.installed.items()
-            if any(digest_from(version) in withdrawn.get(name.removesuffix(".md"), ()) for version in versions)
-        )
+    def withdraw(self, revoked: Mapping[str, str]) -> None:
+        """What sync installed goes even if edited, and any other copy by its bytes. `revoked` has slugs by digest."""
+        if not revoked:
+            return
+        names = {name for name, digest in self._adopted.items() if digest in revoked}
+        for name, versions in self.state.installed.items():
+            if any(digest_from(version) in revoked for version in versions):
+                names.add(name)
+        names |= revoked_copies(self.folder, revoked)
+        self.remove(names)
+        self._report.committed += [str(self.folder / name) for name in committed_copies(self.folder, revoked, names)]
 
     def remove(self, names: Iterable[str]) -> None:
         """Each by itself, and with nothing written first, so that neither a full disk nor another skill stops it."""
@@ -110,7 +142,7 @@ class SyncedFolder:
             self._report.removed.append(name)
             if is_edited and (self._dry_run or os.path.lexists(self._aside / name)):
                 self._report.set_aside.append(SetAside(name, str(self._aside / name)))
-            del self.state.installed[name]
+            self.state.installed.pop(name, None)
             self.state.entries.pop(name, None)
 
     def _take_away(self, name: str, is_edited: bool) -> None:

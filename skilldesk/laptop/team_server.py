@@ -1,4 +1,4 @@
-"""Finding the team's server, and telling it or asking it something."""
+"""The team's server: which it is, which token it may have, and telling it or asking it something."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,9 +8,10 @@ from pydantic import BaseModel
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.home import Home
-from skilldesk.laptop.connection import token_for
 from skilldesk.laptop.download import is_web, source_address
-from skilldesk.laptop.trust import named_sources
+from skilldesk.laptop.record_file import read_record
+from skilldesk.laptop.tokens import TeamLogin, login_for
+from skilldesk.network.clients import cause_of, client
 from skilldesk.settings.load import Settings
 from skilldesk.skills.text import one_line
 
@@ -20,7 +21,7 @@ _SECONDS = 30
 @dataclass(frozen=True)
 class TeamServer:
     url: str
-    token: str
+    login: TeamLogin
 
     def post(self, route: str, body: BaseModel) -> bytes:
         return self._call("POST", route, {}, body.model_dump_json())
@@ -29,16 +30,16 @@ class TeamServer:
         return self._call("GET", route, query, "")
 
     def _call(self, method: str, route: str, query: dict[str, str], body: str) -> bytes:
-        headers = {"Content-Type": "application/json"} | (
-            {"Authorization": f"Bearer {self.token}"} if self.token else {}
-        )
+        headers = {"Content-Type": "application/json"}
         try:
-            url = f"{self.url}/{route}"
-            reply = httpx.request(method, url, params=query, content=body, headers=headers, timeout=_SECONDS)
+            with client(_SECONDS, self.login.bearer) as http:
+                reply = http.request(method, f"{self.url}/{route}", params=query, content=body, headers=headers)
         except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise SkilldeskError(f"Cannot reach {self.url} ({type(error).__name__}). Check the address.") from None
+            raise SkilldeskError(f"Cannot reach {self.url} ({cause_of(error)}). Check the address.") from None
         if reply.is_success:
             return reply.content
+        if reply.status_code == 401:
+            raise SkilldeskError(f"{self.url} answered HTTP 401. {self.login.advice}")
         if reply.status_code not in (404, 405):
             with suppress(ValueError, KeyError, TypeError):
                 raise SkilldeskError(one_line(str(reply.json()["detail"]), 500))
@@ -49,11 +50,15 @@ def team_source(settings: Settings, typed: str = "") -> str:
     """The register that this laptop belongs to, or ''. A source that only a file has named is never taken for it."""
     if source := typed or settings.router.server_url:
         return source_address(source)
-    if len(known := named_sources(Home(settings.home))) > 1:
-        raise SkilldeskError(f"This laptop syncs from several sources. Name one of {', '.join(known)}.")
-    return next(iter(known), "")
+    record = read_record(Home(settings.home))
+    if record.connection:
+        return record.connection.source
+    named = sorted(source for source, known in record.sources.items() if known.named)
+    if len(named) > 1:
+        raise SkilldeskError(f"This laptop syncs from several sources. Name one of {', '.join(named)}.")
+    return next(iter(named), "")
 
 
 def find_server(settings: Settings, typed: str = "") -> TeamServer | None:
     source = team_source(settings, typed)
-    return TeamServer(source, token_for(Home(settings.home), source)) if is_web(source) else None
+    return TeamServer(source, login_for(Home(settings.home), source)) if is_web(source) else None

@@ -1,51 +1,9 @@
-"""Which sources this laptop knows, and whether a register is the one that it knew."""
+"""Whether a register is the one that this laptop knew."""
 
-from contextlib import suppress
-from dataclasses import dataclass
-
-from pydantic import TypeAdapter
-
-from skilldesk.disk import write_atomically
 from skilldesk.errors import NotArriving
-from skilldesk.home import Home
-from skilldesk.laptop.download import kept_for
 from skilldesk.laptop.verify import SyncState
 from skilldesk.skills.export_format import REGISTER_FILE, RegisterHead
 from skilldesk.skills.signature import is_signed_by
-
-
-@dataclass(frozen=True)
-class KnownSource:
-    source: str
-    key: str
-    # Whether a command has named it. One that only a file named never gets the token.
-    named: bool
-
-
-_KNOWN = TypeAdapter(KnownSource)
-
-
-def known_source(home: Home, source: str) -> KnownSource | None:
-    try:
-        return _KNOWN.validate_json((kept_for(home, source) / "known.json").read_bytes())
-    except (OSError, ValueError):
-        return None
-
-
-def named_sources(home: Home) -> list[str]:
-    found = []
-    for file in home.sources.glob("*/known.json"):
-        with suppress(OSError, ValueError):
-            found.append(_KNOWN.validate_json(file.read_bytes()))
-    return sorted(known.source for known in found if known.named)
-
-
-def remember_source(home: Home, known: KnownSource) -> None:
-    # The synced folder has the key too, so a home that cannot be written must not stop a sync.
-    with suppress(OSError):
-        if known != known_source(home, known.source):
-            home.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-            write_atomically(kept_for(home, known.source) / "known.json", _KNOWN.dump_json(known))
 
 
 def check_signature(data: bytes, head: RegisterHead, trusted: str) -> None:
@@ -66,10 +24,6 @@ def check_signature(data: bytes, head: RegisterHead, trusted: str) -> None:
     )
 
 
-def is_forked(head: RegisterHead, seen: SyncState) -> bool:
-    """Whether decisions were made that do not follow from those that the folder has seen, as after a restore."""
-    return bool(seen.stamp) and seen.stamp not in head.history and head.decided_at > seen.decided_at
-
-
-def is_older(head: RegisterHead, seen: SyncState) -> bool:
-    return head.sequence < seen.sequence or (bool(seen.stamp) and seen.stamp not in head.history)
+def follows_on(head: RegisterHead, seen: SyncState) -> bool:
+    """Whether it holds every decision that the folder has seen. One that is older or has forked does not."""
+    return head.sequence >= seen.sequence and seen.stamp in ("", *head.history)

@@ -1,12 +1,7 @@
 """Comparing what is on disk with what was approved."""
 
-import hashlib
-import os
-import re
-import stat
 import sys
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
@@ -14,19 +9,13 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field, JsonValue
 
 from skilldesk.errors import SkilldeskError
+from skilldesk.laptop.hashes import UNKNOWN, Hashes, is_litter, on_disk
 from skilldesk.laptop.synced import STATE_FILE
 from skilldesk.skills.export_format import REGISTER_FILE, ExportedEntry, Register, read_register
-from skilldesk.skills.files import AGENT_FILE, digest_of_hashes
 from skilldesk.skills.signature import is_signed_by
 
 # What the last export wrote and from what, so that nothing else is ever deleted.
 RECORD_FILE = ".skilldesk-export.json"
-# Each file's path from the folder that holds the entry, with its hash and mode.
-Hashes = dict[str, list[str]]
-# Matches no file.
-UNKNOWN = ["", ""]
-BYTECODE = re.compile(r"(?:^|/)__pycache__/[^/]+\.pyc$")
-_FILE_MANAGERS = re.compile(r"(?:^|/)(?:\.DS_Store|\._[^/]+|Thumbs\.db|desktop\.ini)$")
 NameOnDisk = Annotated[str, Field(pattern=r"^[a-z0-9-]+(\.md)?$")]
 
 
@@ -43,9 +32,6 @@ class SyncState(BaseModel):
     # The newest state of the register that this folder has seen.
     sequence: int = 0
     stamp: str = ""
-    decided_at: float = 0
-    # The slugs that were revoked then, which a forked history might bring back.
-    revoked: list[str] = []
     # What was chosen here, and what the export was limited to. With none of them, it holds everything.
     collections: list[str] = []
     chosen: list[str] = []
@@ -60,11 +46,7 @@ class SyncState(BaseModel):
 class Difference:
     path: str
     # Litter is what Python and file managers leave behind. It is nobody's edit.
-    problem: Literal["added", "missing", "changed", "litter"]
-
-
-def is_litter(path: str) -> bool:
-    return bool(BYTECODE.search(path) or _FILE_MANAGERS.search(path))
+    problem: Literal["added", "missing", "changed", "revoked", "litter"]
 
 
 def read_record(folder: Path) -> ExportRecord:
@@ -76,29 +58,6 @@ def read_record(folder: Path) -> ExportRecord:
 
 def expected(entry: ExportedEntry) -> Hashes:
     return {path.partition("/")[2]: [file.sha256, file.mode] for path, file in entry.located()}
-
-
-def digest_from(version: Hashes) -> str:
-    rows = ((path.partition("/")[2] or AGENT_FILE, mode == "755", sha) for path, (sha, mode) in version.items())
-    return digest_of_hashes(rows)
-
-
-def on_disk(folder: Path, name: str) -> Hashes:
-    """Links are never followed; they, and anything else but a readable regular file, match no hash."""
-    found, pending = {}, [name] if os.path.lexists(folder / name) else []
-    while pending:
-        path = pending.pop()
-        found[path] = UNKNOWN
-        with suppress(PermissionError):
-            mode = (folder / path).lstat().st_mode
-            if stat.S_ISDIR(mode):
-                pending += [f"{path}/{child.name}" for child in (folder / path).iterdir()]
-                del found[path]
-            elif stat.S_ISREG(mode):
-                with (folder / path).open("rb") as file:
-                    sha = hashlib.file_digest(file, "sha256").hexdigest()
-                found[path] = [sha, "755" if mode & stat.S_IXUSR else "644"]
-    return found
 
 
 def served_from(export: Path, paths: Iterable[str]) -> Hashes:
@@ -126,9 +85,7 @@ def read_state(folder: Path) -> SyncState:
     except FileNotFoundError:
         return SyncState()
     except ValueError:
-        raise SkilldeskError(
-            f"{folder / STATE_FILE} is damaged. Delete it and the skills that sync installed, then sync again."
-        ) from None
+        raise SkilldeskError(f"{folder / STATE_FILE} is damaged. Delete it, then sync again.") from None
 
 
 def verify(folder: Path) -> list[Difference]:

@@ -32,7 +32,8 @@ def findings_now(session: Session, candidate: Candidate) -> list[Finding]:
     """What the rules found, and an alarm for each revoked skill whose files it carries."""
     if not candidate.own_digest:
         return candidate.findings
-    return gravest_first([*candidate.findings, *carried_alarms(session, candidate, revoked_skills(session))])
+    alarms = list(carried_alarms(session, candidate, revoked_skills(session)))
+    return gravest_first([*candidate.findings, *alarms]) if alarms else candidate.findings
 
 
 def revoked_skills(session: Session) -> list[SkillFiles]:

@@ -40,7 +40,7 @@ def take_check_in(db: Database, said: CheckIn, most_laptops: int) -> bool:
         session.add(laptop)
         if said.gone:
             session.exec(update(Laptop).where(col(Laptop.id).in_(map(public_id, said.gone))).values(retired=True))
-        if said.picks:
+        if said.picks or said.decider_usd:
             _keep_picks(session, laptop, said)
     return True
 
@@ -56,6 +56,7 @@ def _keep_picks(session: Session, laptop: Laptop, said: CheckIn) -> None:
         if counts:
             weeks[week] = dict(islice(counts.items(), _MOST_NAMES))
     row.weeks = weeks
+    row.decider_usd = said.decider_usd
     session.add(row)
 
 

@@ -82,6 +82,13 @@ def register_version(session: Session) -> tuple[int, str]:
     return (newest[0], stamp_of(*newest[1:])) if newest else (0, "")
 
 
+def register_id(session: Session) -> str:
+    """The stamp of the first decision that changed the register."""
+    changes = select(Decision.at, Decision.who).where(col(Decision.changes_register))
+    first = session.exec(changes.order_by(col(Decision.sequence)).limit(1)).first()
+    return stamp_of(*first) if first else ""
+
+
 def stamp_of(at: datetime, who: str) -> str:
     return hashlib.sha256(f"{at.timestamp()} {who}".encode()).hexdigest()[:16]
 

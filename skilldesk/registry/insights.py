@@ -15,12 +15,14 @@ from skilldesk.registry.check_ins import picks_by_machine
 from skilldesk.registry.collections import collection_names
 from skilldesk.registry.entries import list_entries
 from skilldesk.registry.fleet import served_versions
+from skilldesk.router.deciders.allowance import spent_by_week
 from skilldesk.router.entry import Outcome
 from skilldesk.skills.check_in import monday_of, recent_weeks
 from skilldesk.skills.collections import within
 from skilldesk.skills.listing import listed_tokens
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Entry, Pick, Spend, now
+from skilldesk.store.team_tables import MachinePicks
 
 _LEAST_PICKS, _UNSURE = 3, 0.75
 
@@ -69,9 +71,20 @@ class Insights:
     picks: list[EntryPicks]
     prompt_tokens: list[PromptCost]
     judge_usd_by_week: list[float]
+    # Here and on the laptops that check in; and the most that each machine's may spend in a day.
+    decider_usd_by_week: list[float]
+    decider_cap_usd: float
     # Newest first.
     trials: list[TrialResult]
     stale: list[StaleEntry]
+
+    @property
+    def deciders_in_words(self) -> str:
+        spent = self.decider_usd_by_week
+        return (
+            f"Deciders here and on laptops have spent ${spent[-1]:,.2f} this week, and ${sum(spent):,.2f} since "
+            f"{self.weeks[0]}. Each machine's cap is ${self.decider_cap_usd:,.2f} a day."
+        )
 
 
 def insights(desk: Desk) -> Insights:
@@ -81,6 +94,7 @@ def insights(desk: Desk) -> Insights:
         picks = session.exec(select(Pick.name, Pick.outcome, Pick.confidence, Pick.request)).all()
         requests = session.exec(select(func.count()).where(Pick.position == 0)).one()
         weekly, collections, spent = _weekly_picks(session), collection_names(session), _weekly_spend(session)
+        deciders = [spent_by_week(desk.home), *session.exec(select(MachinePicks.decider_usd))]
         waiting, trials = would_serve(session), trials_of(session)
     sure = defaultdict(list)
     for name, outcome, confidence, _ in picks:
@@ -105,6 +119,8 @@ def insights(desk: Desk) -> Insights:
             for name in ["", *collections]
         ],
         judge_usd_by_week=[round(spent[week], 4) for week in weeks],
+        decider_usd_by_week=[round(sum(own.get(week, 0) for own in deciders), 4) for week in weeks],
+        decider_cap_usd=desk.settings.router.decider_budget_usd,
         trials=trials,
         stale=[StaleEntry(entry.name, entry.stale) for entry in entries if entry.stale],
     )

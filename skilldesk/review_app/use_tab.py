@@ -30,6 +30,8 @@ def tab(viewer: Viewer) -> None:
         draw("heading", f"The judge's spend: ${sum(found.judge_usd_by_week):,.2f} in {len(found.weeks)} weeks")
         if any(found.judge_usd_by_week):
             _weekly_bars(found.weeks, {"Spend": found.judge_usd_by_week}, "US dollars", 180)
+        if any(found.decider_usd_by_week):
+            draw("soft", found.deciders_in_words)
         if found.requests:
             requests = f"{counted(found.requests, 'request')} in {DAYS_KEPT} days; {found.unmet:,} got no entry."
             unsure = [f"{row.name} is often an unsure pick." for row in found.descriptions_to_improve[:5]]

@@ -21,8 +21,10 @@ def teammates_routes(desk: Desk, way: RightOfWay) -> APIRouter:
 
     def take(said: CheckIn) -> bool:
         way.give()
-        if said.picks and said.machine in machine_ids(desk.home):
-            said.picks = {}  # The desk reads its own log.
+        # The desk reads its own log and its own spending.
+        if (said.picks or said.decider_usd) and said.machine in machine_ids(desk.home):
+            said.picks = {}
+            said.decider_usd = {}
         return take_check_in(desk.db, said, desk.settings.fleet.most_laptops)
 
     @routes.post("/check-in")

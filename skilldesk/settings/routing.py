@@ -32,6 +32,7 @@ class RouterSettings:
     log_requests: bool = False
     decider: Literal["local", "claude", "judge", "jev", "jev-two-pass"] = "local"
     decider_seconds: float = 2.0
+    decider_budget_usd: float = 0.1
     claude_model: str = "claude-haiku-5-5"
     claude_url: str = "https://api.anthropic.com"
     jev_gateway: Literal["typesafe", "openrouter", "vercel"] = "typesafe"

@@ -10,6 +10,7 @@ INVITATION = "skilldesk-check-in"
 DIGEST_LENGTH, WEEKS = 16, 13
 RandomId = Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
 Name = Annotated[str, Field(min_length=1, max_length=200)]
+Dollars = Annotated[float, Field(ge=0, le=10**6)]
 Count = Annotated[int, Field(ge=0, le=10**6)]
 
 
@@ -26,6 +27,7 @@ class CheckIn(BaseModel):
         description="Each entry's name, and the start of its digest."
     )
     picks: dict[date, dict[Name, Count]] = Field(default={}, max_length=WEEKS + 1, description="By each week's Monday.")
+    decider_usd: dict[date, Dollars] = Field(default={}, max_length=WEEKS + 1, description="By each week's Monday.")
     gone: list[RandomId] = Field(default=[], max_length=100, description="Its folders that are no longer synced.")
 
 

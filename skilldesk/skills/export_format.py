@@ -30,13 +30,13 @@ class ExportedEntry(RoutedEntry):
     slug: str = Field(pattern=r"^[a-z0-9]+(-[a-z0-9]+)*$", max_length=70)
     digest: Hash = Field(description="Of the served files.")
     upstream_digest: Hash
-    source: str
+    source: str = Field(description="Empty for a place on the curator's disk.")
     path: str = Field(description="Of the main file, within its source.")
     commit: str
     licence: str
     licence_file: str = Field(description="Within the export; empty when there is none.")
     admitted_at: str
-    reason: str
+    reason: str = Field(description="Empty unless it was marked for teammates.")
     decision: int
     files: list[ExportedFile]
     not_installed: list[str] = Field([], description="Hooks, MCP servers, commands and programs that it may rely on.")
@@ -85,7 +85,12 @@ class RegisterHead(BaseModel):
     history: list[str] = Field(default=[], description="A stamp for each change. A longer history holds them all.")
     selection: str = Field(default="", description="What this export was limited to, if anything.")
     revoked: list[Revoked]
-    withdrawn: dict[str, list[str]] = Field(default={}, description="By slug, the digests that may not be kept.")
+    withdrawn: dict[str, list[str]] = Field(
+        default={}, description="By slug, the digests that may not be kept. Those outside the selection have no slug."
+    )
+    turns: dict[str, list[str]] = Field(
+        default={}, description="By digest, the stamp of each change that withdrew it or brought it back."
+    )
 
 
 class Register(RegisterHead):

@@ -1,6 +1,7 @@
 """An installation: its settings, home folder and database. Only code that needs several of them takes it."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from filelock import FileLock
 
@@ -9,7 +10,7 @@ from skilldesk.home import Home
 from skilldesk.settings.load import Settings, load_settings
 from skilldesk.store import schema
 from skilldesk.store.copying import copy_to_file
-from skilldesk.store.database import Database
+from skilldesk.store.database import Database, engine_for
 from skilldesk.store.tables import now
 
 
@@ -20,15 +21,37 @@ class Desk:
     db: Database
 
 
+def desk_exists(settings: Settings) -> bool:
+    if not settings.database_url:
+        try:
+            return bool(Home(settings.home).database.stat())
+        except FileNotFoundError:
+            return False
+        except OSError as error:
+            raise _unusable(settings.home, error) from None
+    engine = engine_for(settings.database_url, settings.lock_seconds)
+    try:
+        return bool(schema.stored_format(engine))
+    finally:
+        engine.dispose()
+
+
+def _unusable(folder: Path, error: OSError) -> SkilldeskError:
+    return SkilldeskError(f"Cannot use {folder}: {error.strerror}. Set SKILLDESK_HOME to a folder.")
+
+
 def open_desk(settings: Settings | None = None) -> Desk:
     """An older database is backed up, and then upgraded."""
     settings = settings or load_settings()
     home = Home(settings.home)
     db = Database(settings.database_url or home.database, settings.lock_seconds)
     try:
-        home.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        home.make_private()
+        if not (db.is_postgres or home.database.exists()):
+            # It will hold the signing key, and SQLite gives its other files the same mode.
+            home.database.touch(0o600)
     except OSError as error:
-        raise SkilldeskError(f"Cannot use {home.folder}: {error.strerror}. Set SKILLDESK_HOME to a folder.") from None
+        raise _unusable(home.folder, error) from None
     if schema.stored_format(db.engine) != (newest := schema.formats()[-1]):
         with FileLock(home.upgrade_lock):
             if (found := schema.stored_format(db.engine)) not in ("", newest):

@@ -12,7 +12,8 @@ from skilldesk.cli.main import run as run_command
 from skilldesk.crawler.crawl import crawl_named
 from skilldesk.health import doctor
 from skilldesk.judge.prepare import prepare
-from skilldesk.laptop.verify import on_disk, verify
+from skilldesk.laptop.hashes import on_disk
+from skilldesk.laptop.verify import verify
 from skilldesk.queue.listing import Filter, search
 from skilldesk.queue.rows import DecisionRow
 from skilldesk.registry.entries import decision_log, list_entries
@@ -28,7 +29,7 @@ KEPT = {"README.md": "Ours", ".git/HEAD": "ref: refs/heads/main"}
 SKILLS = 12
 
 
-def _command(arguments, environment, output, started):
+def run_command_in(arguments, environment, output, started):
     os.environ.clear()
     os.environ.update(environment)
     with open(output, "w", buffering=1) as sys.stdout, open(f"{output}.err", "w") as sys.stderr:  # noqa: PTH123
@@ -65,7 +66,7 @@ class Trial:
         output, (started, starting) = self.folder / "output", self.context.Pipe(duplex=False)
         is_sync = arguments[0] == "sync"
         environment = os.environ | (settings or (self.limited if is_sync else self.settings))
-        process = self.context.Process(target=_command, args=(arguments, environment, output, starting))
+        process = self.context.Process(target=run_command_in, args=(arguments, environment, output, starting))
         process.start()
         started.recv()
         start = time.monotonic()

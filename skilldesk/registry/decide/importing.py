@@ -7,6 +7,7 @@ from sqlmodel import select
 from skilldesk.errors import Conflict, SkilldeskError
 from skilldesk.queue.intake import take_in
 from skilldesk.queue.revisions import refusal_of, refusal_to_admit
+from skilldesk.queue.revoked_files import findings_now
 from skilldesk.registry.decide.journal import deciding
 from skilldesk.registry.decide.review import install
 from skilldesk.registry.people import Person
@@ -27,13 +28,14 @@ def import_roster(
     reason: str = "",
     *,
     replace: bool = False,
+    shares_reason: bool = False,
 ) -> tuple[list[Decision], list[Skipped]]:
     """All of it or none, but for bytes that were rejected or revoked, which are skipped.
 
     `findings` has each item's, in order. What is already there as given is left alone.
     """
     skipped, allowed = [], []
-    with deciding(desk, person, reason) as journal:
+    with deciding(desk, person, reason, shares_reason=shares_reason) as journal:
         session, key = journal.session, f"import:{roster.origin}"
         # A folder that has been crawled is the same source, so that its skills are not listed twice.
         crawled = select(Source).where(Source.key == f"folder:{roster.origin}")
@@ -81,6 +83,11 @@ def import_roster(
                 raise Conflict(
                     f"{item.place}: the name {planned.entry.name} is already in the register, from elsewhere. "
                     "Rename it, or use --replace. Nothing was imported."
+                )
+            if not journal.reason and (alarms := alarms_among(findings_now(session, candidate))):
+                raise SkilldeskError(
+                    f"{item.place} has an alarm ({alarms[0].rule}). Importing it needs a reason (--reason). "
+                    "Nothing was imported."
                 )
             install(journal, planned, candidate, Action.IMPORT)
     return journal.decisions, skipped

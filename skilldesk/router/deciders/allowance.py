@@ -2,21 +2,41 @@
 
 import json
 import time
+from collections import defaultdict
 from contextlib import suppress
+from datetime import date
 
 from filelock import FileLock
 
 from skilldesk.disk import write_atomically
 from skilldesk.errors import SkilldeskError
 from skilldesk.home import Home
+from skilldesk.skills.check_in import monday_of, recent_weeks
+
+
+def _spent_by_day(home: Home) -> dict[str, float]:
+    """In the weeks that insights shows."""
+    first = recent_weeks(date.today())[0].isoformat()  # noqa: DTZ011 (this machine's day)
+    with suppress(FileNotFoundError, ValueError, AttributeError):
+        return {day: usd for day, usd in json.loads(home.decider_spend.read_bytes()).items() if day >= first}
+    return {}
+
+
+def spent_by_week(home: Home) -> dict[date, float]:
+    weeks = defaultdict[date, float](float)
+    for day, usd in _spent_by_day(home).items():
+        weeks[monday_of(date.fromisoformat(day))] += max(usd, 0)
+    return dict(weeks)
 
 
 class Allowance:
     """For one call. What is set aside stays so if the call's cost is never told."""
 
     def __init__(self, home: Home, cap: float) -> None:
-        self._file = home.folder / "decider-spend.json"
-        self._cap, self._day, self._held = cap, time.strftime("%Y-%m-%d"), 0.0
+        self._home = home
+        self._cap = cap
+        self._day = time.strftime("%Y-%m-%d")
+        self._held = 0.0
 
     def set_aside(self, usd: float) -> None:
         try:
@@ -26,15 +46,13 @@ class Allowance:
         self._held = usd
 
     def settle(self, usd: float) -> None:
-        if time.strftime("%Y-%m-%d") == self._day:
-            with suppress(OSError):
-                self._add(usd - self._held, is_owed=True)
+        with suppress(OSError):
+            self._add(usd - self._held, is_owed=True)
 
     def _add(self, usd: float, *, is_owed: bool = False) -> None:
-        with FileLock(self._file.with_suffix(".lock"), timeout=1):
-            total = usd
-            with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
-                total += json.loads(self._file.read_bytes())[self._day]
-            if total > self._cap and not is_owed:
-                raise SkilldeskError(f"its cap of ${self._cap:.2f} a day is reached")
-            write_atomically(self._file, json.dumps({self._day: total}).encode())
+        with FileLock(self._home.decider_spend.with_suffix(".lock"), timeout=1):
+            days = _spent_by_day(self._home)
+            days[self._day] = days.get(self._day, 0) + usd
+            if days[self._day] > self._cap and not is_owed:
+                raise SkilldeskError(f"its cap of ${self._cap:.2f} a day, router.decider_budget_usd, is reached")
+            write_atomically(self._home.decider_spend, json.dumps(days).encode())

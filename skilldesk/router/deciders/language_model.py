@@ -38,8 +38,7 @@ class Ranking(BaseModel):
 
 
 def claude(question: Question, options: RouterSettings) -> DeciderChoice:
-    cap = load_settings().judge.daily_budget_usd
-    model = JudgeSettings(model=options.claude_model, api_url=options.claude_url, daily_budget_usd=cap)
+    model = JudgeSettings(model=options.claude_model, api_url=options.claude_url)
     model.price_per_million = listed_price(model) or DEAREST
     return _rank(question, options, model)
 
@@ -54,7 +53,7 @@ def _rank(question: Question, options: RouterSettings, model: JudgeSettings) -> 
     message = {"request": question.request, "intents": question.intents, "entries": entries}
     prompt = Prompt(_INSTRUCTIONS, json.dumps(message, ensure_ascii=False), Ranking, 2048)
     model = model.model_copy(update={"timeout_seconds": options.decider_seconds})
-    completion = _complete(prompt, model, Allowance(default_home(), model.daily_budget_usd))
+    completion = _complete(prompt, model, Allowance(default_home(), options.decider_budget_usd))
     if completion.failure:
         raise SkilldeskError(completion.failure.rstrip("."))
     answer = completion.read_as(Ranking)

@@ -23,11 +23,14 @@ let lastDecided: typeof draft | undefined
 let view: View | undefined
 let problem = ''
 
-async function post($: EngineInterface, { port, token, proof }: Router, path: string, body: object): Promise<Answer> {
+async function post($: EngineInterface, found: Router, path: string, body: object): Promise<Answer> {
+  const { port, socket, token, proof } = found
   const reply = await $.http.fetch(`http://127.0.0.1:${port}${path}`, {
     method: 'POST',
     headers: { Authorization: `Bearer ${token}` },
     body: JSON.stringify(body),
+    // What goes to a port would pass through any proxy, loopback or not.
+    socketPath: socket || undefined,
   })
   const answer = JSON.parse(reply.text) as Answer
   if (answer.proof !== proof) throw new Error('something else has the port')
@@ -41,7 +44,7 @@ async function start($: EngineInterface): Promise<Router> {
     const ran = await $.process.run([...program, 'local-router', ...home, '--json'])
     if (ran.exitCode) throw new Error(ran.stderr)
     const found = JSON.parse(ran.stdout) as Router
-    // Claude Code sends even loopback requests to a proxy, unless NO_PROXY says not to. So no draft goes first.
+    // No draft goes first, in case something else has the port.
     await post($, found, '/hello', {})
     return (known = found)
   } catch (error) {
@@ -229,7 +232,9 @@ export const register: Register = (on, options) => {
     const marked = { ...e, skilldesk_noted: true }
     const result = await next(marked)
     if (!ran.stdout) return result
-    const reply = JSON.parse(ran.stdout) as { hookSpecificOutput: { additionalContext: string } }
+    const reply = JSON.parse(ran.stdout) as { hookSpecificOutput?: { additionalContext: string }; systemMessage?: string }
+    if (reply.systemMessage) $.ui.log(reply.systemMessage)
+    if (!reply.hookSpecificOutput) return result
     // A hook of another kind, such as one straight to the team's server, knows nothing of the mark.
     const others = (result.additionalContext ?? []).filter(text => !text.startsWith(NOTE))
     return { ...result, additionalContext: [...others, reply.hookSpecificOutput.additionalContext] }

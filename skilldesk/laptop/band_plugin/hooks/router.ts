@@ -3,7 +3,7 @@
 export type Row = { mark: string; kind: string; name: string; meter: string; matched: string; description: string }
 export type View = { rows: Row[]; footer: string; tally: string; routable: boolean; why: string }
 export type Labels = Record<'keywords' | 'asking' | 'unavailable' | 'unreachable' | 'details', string>
-export type Router = { port: number; token: string; proof: string; pause_ms: number; labels: Labels }
+export type Router = { port: number; socket: string; token: string; proof: string; pause_ms: number; labels: Labels }
 export type Answer = {
   proof: string
   view: View

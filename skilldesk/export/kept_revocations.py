@@ -1,0 +1,41 @@
+"""A copy of the desk's revocations in its home, which restoring an older database cannot take away."""
+
+from contextlib import suppress
+
+from sqlmodel import Session
+
+from skilldesk.disk import write_atomically
+from skilldesk.export.known import lock
+from skilldesk.export.versions import past_versions, register_changes
+from skilldesk.home import Home
+from skilldesk.registry.entries import register_version
+from skilldesk.registry.withdrawals import withdrawn_entries
+from skilldesk.skills.revocations import Revocations
+from skilldesk.store.desk import Desk
+
+# By home, the register's version when it was last looked at. A server asks every second.
+_looked_at: dict[str, tuple[int, str]] = {}
+
+
+def kept_revocations(home: Home) -> Revocations:
+    with suppress(FileNotFoundError, ValueError):
+        return Revocations.model_validate_json(home.revocations.read_bytes())
+    return Revocations()
+
+
+def keep_revocations(desk: Desk) -> None:
+    with desk.db.read() as session:
+        version = register_version(session)
+        if _looked_at.get(str(desk.home.folder)) == version:
+            return
+        with lock(desk.home, "the revocations"):
+            kept = kept_revocations(desk.home)
+            if kept.by_digest or withdrawn_entries(session):
+                hear_database(kept, session)
+                write_atomically(desk.home.revocations, kept.model_dump_json().encode(), 0o600)
+    _looked_at[str(desk.home.folder)] = version
+
+
+def hear_database(revocations: Revocations, session: Session) -> None:
+    past = past_versions(register_changes(session).values())
+    revocations.hear(past.withdrawn, past.turns)

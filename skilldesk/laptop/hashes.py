@@ -1,0 +1,53 @@
+"""Hashing what is on disk, without pydantic, for which the prompt hook cannot wait."""
+
+import hashlib
+import os
+import re
+import stat
+from contextlib import suppress
+from pathlib import Path
+
+from skilldesk.skills.files import AGENT_FILE, digest_of_hashes
+
+# Each file's path from the folder that holds the entry, with its hash and mode.
+Hashes = dict[str, list[str]]
+# Matches no file.
+UNKNOWN = ["", ""]
+BYTECODE = re.compile(r"(?:^|/)__pycache__/[^/]+\.pyc$")
+_FILE_MANAGERS = re.compile(r"(?:^|/)(?:\.DS_Store|\._[^/]+|Thumbs\.db|desktop\.ini)$")
+
+
+def is_litter(path: str) -> bool:
+    return bool(BYTECODE.search(path) or _FILE_MANAGERS.search(path))
+
+
+def digest_from(version: Hashes) -> str:
+    rows = ((path.partition("/")[2] or AGENT_FILE, mode == "755", sha) for path, (sha, mode) in version.items())
+    return digest_of_hashes(rows)
+
+
+def on_disk(folder: Path, name: str) -> Hashes:
+    """Links are never followed; they, and anything else but a readable regular file, match no hash."""
+    found, pending = {}, [name] if os.path.lexists(folder / name) else []
+    while pending:
+        path = pending.pop()
+        found[path] = UNKNOWN
+        with suppress(PermissionError):
+            mode = (folder / path).lstat().st_mode
+            if stat.S_ISDIR(mode):
+                pending += [f"{path}/{child.name}" for child in (folder / path).iterdir()]
+                del found[path]
+            elif stat.S_ISREG(mode):
+                with (folder / path).open("rb") as file:
+                    sha = hashlib.file_digest(file, "sha256").hexdigest()
+                found[path] = [sha, "755" if mode & stat.S_IXUSR else "644"]
+    return found
+
+
+def without_litter(found: Hashes) -> Hashes:
+    return {path: value for path, value in found.items() if not is_litter(path)}
+
+
+def digests_of(found: Hashes) -> set[str]:
+    """With its litter and without, since a skill may have been approved with some."""
+    return {digest_from(found), digest_from(without_litter(found))}

@@ -1,0 +1,52 @@
+"""Who gets the team's token: its own server, and no other."""
+
+import os
+from dataclasses import dataclass
+
+from skilldesk.home import Home
+from skilldesk.laptop.record_file import read_record
+from skilldesk.network.clients import Bearer
+from skilldesk.network.origins import is_clear_text, origin_of
+from skilldesk.settings.keys import secret, tokens_origin
+from skilldesk.settings.routing import file_values, router_values
+
+_SET_IT = "Set SKILLDESK_TOKEN to the server's, and name its address in the command."
+
+
+@dataclass(frozen=True)
+class TeamLogin:
+    bearer: Bearer
+    # What to do if the server refuses it.
+    advice: str = _SET_IT
+
+
+def no_login(url: str) -> TeamLogin:
+    return TeamLogin(Bearer(url, ""))
+
+
+def login_for(home: Home, url: str, typed: str = "") -> TeamLogin:
+    """The token that this server took last time; if it asks for another, SKILLDESK_TOKEN, unless that is another's."""
+    origin = origin_of(url)
+    tokens = {origin_of(source): known.token for source, known in read_record(home).sources.items() if known.token}
+    stored = tokens.get(origin, "")
+    given = secret("SKILLDESK_TOKEN")
+    if typed or not given:
+        return TeamLogin(Bearer(url, typed or stored))
+    if tokens_origin() == origin:
+        return TeamLogin(Bearer(url, given))
+    owners = [tokens_origin()] if tokens_origin() else [other for other, token in tokens.items() if token == given]
+    if not (owners or stored):
+        owners = _servers_in_settings(home)
+    override = f"To send it, set SKILLDESK_TOKEN_URL={origin}."
+    if owners and origin not in owners:
+        return TeamLogin(Bearer(url, stored), f"SKILLDESK_TOKEN is for {owners[0]}, so it was not sent. {override}")
+    if is_clear_text(url) and not stored:
+        return TeamLogin(Bearer(url, ""), f"SKILLDESK_TOKEN was not sent, since http:// shows it to others. {override}")
+    return TeamLogin(Bearer(url, stored, when_asked=given))
+
+
+def _servers_in_settings(home: Home) -> list[str]:
+    """The one that the hook asks, and this desk's own."""
+    values = file_values(home)
+    own = os.environ.get("SKILLDESK_SERVER_URL") or values.get("server", {}).get("url", "")
+    return [origin_of(url) for url in (router_values(values).get("server_url", ""), own) if url]

@@ -1,0 +1,270 @@
+"""A revocation reaches every folder of a laptop, and stands there whatever happens to the desk."""
+
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import time
+from datetime import timedelta
+from pathlib import Path
+
+import pytest
+
+from skilldesk.home import Home, default_home
+from skilldesk.laptop.heard import daily_warning, read_heard
+from skilldesk.laptop.record_file import changing
+from skilldesk.registry.decide import journal
+from skilldesk.skills.revocations import Revocations
+from tests.fakes.office import HOST, office
+from tests.programs import SKILLDESK, hook, serving
+from tests.support import REQUESTS, GitRepository, files_in, write
+
+DAY = 24 * 3600
+
+
+def held(folder):
+    return sorted(path.name for path in Path(folder).glob("[!.]*") if path.name != "skilldesk-band")
+
+
+@pytest.fixture
+def skills_folder(tmp_path):
+    return tmp_path / "user/.claude/skills"
+
+
+@pytest.fixture
+def connected(cli, teammate):
+    cli("connect", teammate.source, "--agent", "claude-code", "--collection", "office", "--no-timer", "--yes")
+    return teammate
+
+
+@pytest.fixture
+def project(cli, connected, tmp_path, monkeypatch):
+    """A repository that has committed its pinned skills, and is the current folder."""
+    repository = GitRepository(tmp_path / "project")
+    monkeypatch.chdir(repository.folder)
+    cli("sync", connected.source, "--pin")
+    repository.run("add", "-A")
+    return repository.commit_index()
+
+
+def warning(project="."):
+    home = default_home()
+    return daily_warning(home, read_heard(home), Path(project))
+
+
+def test_a_repositorys_copy_goes_and_is_named_until_that_is_committed(cli, connected, project):
+    connected.curator("revoke", "slides", "--yes")
+    for _ in range(2):
+        said = cli("resync", code=3).err
+        assert "slides" not in held(".claude/skills") and f"{project.folder}/.claude/skills/slides was revoked" in said
+    assert [row["name"] for row in cli.json("doctor", code=1) if row["status"] == "failed"] == ["git"]
+    project.run("commit", "-qam", "Remove it")
+    assert cli("resync").err == ""
+
+
+def test_what_a_checkout_brings_back_is_named_at_once_and_goes_without_the_source(cli, connected, project):
+    connected.curator("revoke", "slides", "--yes")
+    cli("resync", code=3)
+    project.run("checkout", ".")
+    assert "revoked: slides" in cli("verify", code=1).out
+    assert "slides was revoked" in warning()
+    shutil.rmtree(connected.source)
+    cli("resync", code=1)
+    assert "slides" not in held(".claude/skills")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("flags", [[], ["--installed"]])
+def test_the_hook_never_offers_what_the_laptop_knows_is_revoked(cli, connected, project, flags):
+    before = shutil.copytree(".claude", "../before")
+    assert '"mastodon"' in hook(REQUESTS["mastodon"], *flags)
+    connected.curator("revoke", "mastodon", "--yes")
+    cli("resync", code=3)
+    shutil.copytree(before, ".claude", dirs_exist_ok=True)
+    assert warning() and hook(REQUESTS["mastodon"], *flags) == ""
+
+
+def test_the_hourly_sync_serves_a_folder_that_was_synced_by_hand_until_it_is_forgotten(cli, connected):
+    cli("sync", connected.source, "--to", "other")
+    connected.curator("revoke", "mastodon", "--yes")
+    assert cli.json("resync")[str(Path("other").resolve())]["removed"] == ["mastodon"]
+    cli("resync", "--forget", "other")
+    connected.curator("revoke", "pg-migrate", "--yes")
+    cli("resync")
+    assert "pg-migrate" in held("other")
+
+
+def test_a_sync_of_one_folder_clears_the_others(cli, connected, skills_folder):
+    connected.curator("revoke", "slides", "--yes")
+    assert "slides was revoked, and has been removed" in cli("sync", connected.source, "--to", "other").err
+    assert held(skills_folder) == ["pdf-forms"]
+    assert cli.json("resync")["claude-code"]["removed"] == ["slides"]
+
+
+@pytest.mark.parametrize("state", [None, "{"])
+def test_revoked_bytes_are_found_though_the_folders_state_is_lost(cli, connected, skills_folder, state):
+    shutil.copytree(skills_folder / "slides", skills_folder / "my-slides")
+    write(skills_folder, {".skilldesk-sync.json": state, "slides/notes.md": "Mine"})
+    connected.curator("revoke", "slides", "--yes")
+    report = cli.json("resync")["claude-code"]
+    assert held(skills_folder) == ["pdf-forms"] and report["unchanged"] == 1
+    assert [row["name"] for row in report["set_aside"]] == ["my-slides", "slides"]
+
+
+def test_another_teams_revocation_touches_nothing_of_ours(cli, connected, admitted, skills_folder, setting, tmp_path):
+    setting(home=tmp_path / "theirs")
+    cli("import", admitted, "--yes")
+    cli("revoke", "slides", "--yes")
+    cli("export", "their-export")
+    setting(home=connected.home)
+    cli("sync", "their-export", "--to", "other")
+    cli("resync")
+    assert held(skills_folder) == ["pdf-forms", "slides"]
+
+
+@pytest.fixture
+def restored(cli, connected, home, setting, tmp_path):
+    """Runs a command on a desk that was restored from before slides was revoked, and that knows nothing of it."""
+    connected.curator("backup", tmp_path / "copy.db")
+    connected.curator("revoke", "slides", "--yes")
+    cli("resync")
+    shutil.rmtree(connected.source)
+
+    def curator(*arguments):
+        setting(home=tmp_path / "restored")
+        cli(*arguments)
+        cli("export", connected.source)
+        setting(home=connected.home)
+
+    curator("restore", tmp_path / "copy.db")
+    return curator
+
+
+def test_a_revocation_that_only_the_laptop_knows_stands_until_a_person_reopens_it(cli, restored, skills_folder):
+    assert "--reset" in cli.fails("resync")
+    assert "slides was revoked, which the register has forgotten" in cli("resync", "--reset").err
+    assert held(skills_folder) == ["pdf-forms"]
+    restored("revoke", "slides", "--yes")
+    restored("undo", "--yes")
+    cli("resync")
+    assert held(skills_folder) == ["pdf-forms", "slides"]
+
+
+def test_a_forked_historys_revocation_holds_whatever_the_clock_says(cli, restored, skills_folder, monkeypatch):
+    earlier = journal.now() - timedelta(hours=2)
+    monkeypatch.setattr(journal, "now", lambda: earlier)
+    restored("revoke", "pdf-forms", "--yes")
+    assert "Removed, as revoked: pdf-forms" in cli.fails("resync") and held(skills_folder) == []
+
+
+def test_a_revocation_outlasts_a_new_key_and_a_disconnection(
+    cli, connected, restored, skills_folder, setting, tmp_path
+):
+    restored("key", "--replace", "--yes")
+    key = json.loads((connected.source / "register.json").read_bytes())["key"]
+    cli("disconnect", "--yes")
+    cli("connect", connected.source, "--agent", "claude-code", "--no-timer", "--trust", key, "--yes")
+    assert "slides" not in held(skills_folder) and "pdf-forms" in held(skills_folder)
+
+
+def test_only_a_turn_that_is_new_changes_what_is_known():
+    known = Revocations()
+    for withdrawn, turns, stands in [
+        (True, ["revoke"], True),
+        # A backup from before the revocation, and then the undo that a person made.
+        (False, [], True),
+        (False, ["revoke", "undo"], False),
+        # An old copy of the export.
+        (True, ["revoke"], False),
+        (True, ["revoke", "undo", "again"], True),
+        # A backup from between the two revocations.
+        (False, ["revoke", "undo"], True),
+    ]:
+        known.hear({"slides": ["digest"]} if withdrawn else {}, {"digest": turns} if turns else {})
+        assert bool(known.standing) == stands, turns
+
+
+@pytest.mark.parametrize(("days", "has_failed", "is_told"), [(2, False, False), (4, False, True), (1, True, True)])
+def test_a_laptop_that_is_cut_off_says_so_once_a_day(cli, connected, days, has_failed, is_told):
+    if has_failed:
+        shutil.rmtree(connected.source)
+        cli("resync", code=1)
+        assert warning() == ""
+    with changing(default_home()) as record:
+        record.sources[str(connected.source)].last_good_sync = time.time() - days * DAY - 60
+    assert (f"for {days} day" in warning(), warning()) == (is_told, "")
+    write(connected.home, {"last-warning": "2020-01-01"})
+    assert bool(warning()) == is_told
+
+
+@pytest.mark.slow
+def test_the_hook_tells_the_person_and_not_the_model(connected):
+    with changing(default_home()) as record:
+        record.sources[str(connected.source)].last_good_sync = time.time() - 30.5 * DAY
+    ran = subprocess.run([SKILLDESK, "hook"], input='{"prompt": "hello"}', capture_output=True, text=True)
+    assert "for 30 days, so revocations are not arriving" in json.loads(ran.stdout)["systemMessage"]
+
+
+def test_a_full_disk_after_a_removal_is_a_message(cli, connected, monkeypatch, skills_folder):
+    def full(*_):
+        raise ValueError("An IO error occurred: 'No space left on device'")
+
+    monkeypatch.setattr("skilldesk.laptop.disk_index.build_index", full)
+    connected.curator("revoke", "slides", "--yes")
+    assert "No space left" in cli("resync").err and held(skills_folder) == ["pdf-forms"]
+
+
+def run_timers(user):
+    """Each unit's own command, with as little as a scheduler gives it. Returns the exit codes."""
+    units = sorted(user.glob(".config/systemd/user/*.service"))
+    commands = [shlex.split(unit.read_text().partition("ExecStart=")[2]) for unit in units]
+    bare = {"HOME": str(user), "PATH": "/nowhere"}
+    return [subprocess.run(command, env=bare, capture_output=True).returncode for command in commands]
+
+
+@pytest.mark.slow
+def test_the_timer_works_behind_a_proxy_and_its_own_error_is_kept(cli, teammate, home, setting, tmp_path):
+    def timers_status():
+        return next(row["status"] for row in cli.json("doctor", code=None) if row["name"] == "timer")
+
+    user = tmp_path / "user"
+    with (
+        serving({"SKILLDESK_HOME": str(home), "SKILLDESK_TOKEN": "t"}) as server,
+        office(tmp_path, server.url) as proxy,
+    ):
+        setting(HTTPS_PROXY=proxy.url, SSL_CERT_FILE=proxy.authority, SKILLDESK_TOKEN="t")
+        cli("connect", f"https://{HOST}", "--agent", "gemini", "--yes")
+        teammate.curator("revoke", "slides", "--yes")
+        assert run_timers(user) == [0] and "slides" not in held(user / ".gemini/skills")
+        holders = [path for path, data in files_in(tmp_path).items() if b"pr0xy-pass" in data]
+        assert holders == ["laptop/laptop.json"] and Home(teammate.home).laptop.stat().st_mode & 0o777 == 0o600
+
+        setting(SSL_CERT_FILE=proxy.authority.rename(tmp_path / "moved.pem"))
+        assert run_timers(user) == [1]
+        cli("resync")
+        assert timers_status() == "failed"
+        cli("connect", f"https://{HOST}", "--yes")
+        assert timers_status() == "ok"
+
+
+@pytest.mark.slow
+def test_connect_says_when_only_the_shell_can_sync(cli, teammate, setting, tmp_path):
+    GitRepository(teammate.source).commit({})
+    ssh = tmp_path / "ssh"
+    ssh.write_text('#!/bin/sh\n[ -n "$UNLOCKED" ] && for last; do :; done && exec sh -c "$last"\n')
+    ssh.chmod(0o755)
+    setting(GIT_SSH_COMMAND=ssh, GIT_SSH_VARIANT="simple", UNLOCKED="yes")
+    done = cli.json("connect", f"ssh://{HOST}{teammate.source}", "--agent", "gemini", "--yes", code=1)
+    (failure,) = done["failed"]
+    assert "as the timer will" in failure and len(done["agents"]["gemini"]["installed"]) == 5
+
+
+@pytest.mark.slow
+def test_two_homes_both_keep_syncing(cli, teammate, setting, tmp_path):
+    for name in ("work", "own"):
+        setting(home=tmp_path / f"{name}-home", CLAUDE_CONFIG_DIR=tmp_path / name)
+        cli("connect", teammate.source, "--agent", "claude-code", "--yes")
+    teammate.curator("revoke", "slides", "--yes")
+    assert run_timers(tmp_path / "user") == [0, 0]
+    assert not any(os.path.lexists(tmp_path / name / "skills/slides") for name in ("work", "own"))
