@@ -11,7 +11,7 @@ import pytest
 
 from tests.programs import SKILLDESK
 from tests.support import REQUESTS, files_in, skill, write
-from tests.trials import histories, kills
+from tests.trials import histories, kills, laptop_histories
 
 
 @pytest.mark.slow
@@ -23,6 +23,12 @@ def test_a_kill_in_any_command_loses_nothing(tmp_path, claude):
 def test_the_promises_hold_through_a_random_history(either_database, tmp_path):
     done = histories.run(tmp_path, seed=1, steps=120)
     assert all(done[action] for action in ("change", "crawl", "admit", "reject", "revoke", "undo", "conflict"))
+
+
+@pytest.mark.slow
+def test_no_revoked_bytes_outlast_a_good_sync_in_a_random_history(tmp_path):
+    done = laptop_histories.run(tmp_path, seed=1, steps=60)
+    assert all(done[action] for action in ("revoke", "restore", "pin", "export", "good sync", "cut_off"))
 
 
 def limited(limits, *arguments):
