@@ -1,12 +1,15 @@
-"""The long trials of crashes, races and workers: python -m benchmarks.team [kills|histories|race|workers]..."""
+"""The long trials of crashes, races and workers: python -m benchmarks.team [kills|histories|laptops|race|workers]..."""
 
+import os
 import sys
 from collections import Counter
+from contextlib import chdir
+from unittest.mock import patch
 
 from benchmarks.common import fresh_home, scratch
 from tests.fakes.models import FakeClaude
 from tests.programs import postgres_cluster
-from tests.trials import histories, kills, race, workers
+from tests.trials import histories, kills, laptop_histories, race, workers
 
 
 def kill_at_random(claude, new_database):
@@ -26,6 +29,17 @@ def random_histories(claude, new_database):
     print("Steps in 20 histories, with every check passed:", dict(done))
 
 
+def laptops(claude, new_database):
+    fresh_home()
+    done = Counter()
+    for seed in range(10):
+        folder = scratch()
+        (folder / "user").mkdir()
+        with patch.dict(os.environ, HOME=str(folder / "user")), chdir(folder):
+            done += laptop_histories.run(folder, seed, 100)
+    print("Steps in 10 histories of a desk and a laptop, with every check passed:", dict(done))
+
+
 def racing(claude, new_database):
     for name, url in (("SQLite", ""), ("PostgreSQL", new_database())):
         fresh_home(SKILLDESK_DATABASE_URL=url)
@@ -43,7 +57,13 @@ def four_workers(claude, new_database):
 
 
 if __name__ == "__main__":
-    trials = {"kills": kill_at_random, "histories": random_histories, "race": racing, "workers": four_workers}
+    trials = {
+        "kills": kill_at_random,
+        "histories": random_histories,
+        "laptops": laptops,
+        "race": racing,
+        "workers": four_workers,
+    }
     with FakeClaude() as claude, postgres_cluster() as new_database:
         for name in sys.argv[1:] or trials:
             trials[name](claude, new_database)

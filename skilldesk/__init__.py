@@ -13,4 +13,14 @@ def route(text: str, *, context: str = "", stack: Sequence[str] = ()) -> dict[st
     # Imported here because the prompt hook loads this package on every prompt.
     from skilldesk.router.live import router_at
 
-    return dict(router_at(default_home().folder).route(text, context=context, stack=stack).as_json())
+    router = router_at(default_home().folder)
+    if router.published.is_out_of_touch():
+        from skilldesk.registry.publish import publish
+        from skilldesk.store.desk import open_desk
+
+        desk = open_desk()
+        try:
+            publish(desk)
+        finally:
+            desk.db.engine.dispose()
+    return dict(router.route(text, context=context, stack=stack).as_json())

@@ -4,7 +4,7 @@ import { expect, mock, test } from 'claude-code/testing'
 import type { Engine } from 'claude-code/testing'
 
 const labels = { keywords: 'keyword match', asking: 'deciding…', unavailable: 'unavailable', unreachable: 'gone', details: 'details' }
-const router = { port: 1, token: 'token', proof: 'proof', pause_ms: 600, labels }
+const router = { port: 1, socket: '/router.sock', token: 'token', proof: 'proof', pause_ms: 600, labels }
 const scroll = { offset: 0, bodyRows: 10 }
 const props = { hasSurvey: false, isCollapsed: false, isWorking: false, maxRows: 10, bodyColumns: 80, scroll, view: {} }
 const NOTE = '<skill_relevance>ours'

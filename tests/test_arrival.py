@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+import skilldesk
 from skilldesk.home import Home, default_home
 from skilldesk.laptop.heard import daily_warning, read_heard
 from skilldesk.laptop.record_file import changing
@@ -204,6 +205,19 @@ def test_the_hook_tells_the_person_and_not_the_model(connected):
         record.sources[str(connected.source)].last_good_sync = time.time() - 30.5 * DAY
     ran = subprocess.run([SKILLDESK, "hook"], input='{"prompt": "hello"}', capture_output=True, text=True)
     assert "for 30 days, so revocations are not arriving" in json.loads(ran.stdout)["systemMessage"]
+
+
+def test_with_a_shared_database_and_no_server_a_revocation_elsewhere_is_not_missed(
+    postgres, cli, source, home, setting, tmp_path
+):
+    cli("import", source, "--yes")
+    setting(home=tmp_path / "another machine")
+    cli("revoke", "slides", "--yes")
+    setting(home=home)
+    os.utime(home / "index/heard", (1, 1))
+    assert "skilldesk serve" in daily_warning(Home(home), read_heard(Home(home)), tmp_path, reads_register=True)
+    assert hook(REQUESTS["slides"]) == ""
+    assert [skilldesk.route(REQUESTS[name])["picks"] for name in ("slides", "mastodon")] == [[], ["mastodon"]]
 
 
 def test_a_full_disk_after_a_removal_is_a_message(cli, connected, monkeypatch, skills_folder):

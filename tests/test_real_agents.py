@@ -11,7 +11,7 @@ from skilldesk.laptop.launching import stop_router
 from tests import clients
 from tests.conftest import tool
 from tests.fakes.agent_models import ObedientModel
-from tests.programs import SKILLDESK
+from tests.programs import NOWHERE, SKILLDESK
 from tests.support import REQUESTS, ROOT, eventually, write
 
 pytestmark = pytest.mark.slow
@@ -97,7 +97,9 @@ def test_the_marketplaces_band_is_valid_typed_and_works_in_a_terminal(
         user, {".claude/settings.json": json.dumps({"pluginConfigs": {band.name: {"options": {"small_model": True}}}})}
     )
     llm.small_answer = "slides"
-    environment = clients.environment(user, llm.url)
+    # The model is exempt by name, so whatever the band sent to a port would go to a proxy that refuses it.
+    environment = clients.environment(user, llm.url.replace("127.0.0.1", "localhost"))
+    environment |= {"HTTP_PROXY": NOWHERE, "NO_PROXY": f"localhost:{llm.url.rpartition(':')[2]}"}
     environment["PATH"] = f"{Path(SKILLDESK).parent}:{environment['PATH']}"
     try:
         terminal.run(shlex.join(map(str, [clients.claude_program(), "--plugin-dir", band])), project, environment)

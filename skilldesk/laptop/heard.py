@@ -13,6 +13,7 @@ from skilldesk.laptop.agents import AGENTS
 from skilldesk.laptop.hashes import digests_of, on_disk
 from skilldesk.laptop.installed import lineage
 from skilldesk.laptop.synced import read_synced
+from skilldesk.router.published import OUT_OF_TOUCH, Published
 from skilldesk.skills.text import counted, one_line
 
 _DAY = 24 * 3600
@@ -94,7 +95,7 @@ def read_heard(home: Home) -> Heard:
     return Heard(bool(record["connection"]), contacts, revoked)
 
 
-def daily_warning(home: Home, heard: Heard, project: Path) -> str:
+def daily_warning(home: Home, heard: Heard, project: Path, *, reads_register: bool = False) -> str:
     """What the person must hear at the prompt, unless they have today."""
     today = time.strftime("%Y-%m-%d")
     with suppress(OSError):
@@ -102,6 +103,8 @@ def daily_warning(home: Home, heard: Heard, project: Path) -> str:
             return ""
     if heard.cut_off:
         warning = f"{heard.cut_off[0].in_words} Run `skilldesk doctor`."
+    elif reads_register and Published(home).is_out_of_touch():
+        warning = OUT_OF_TOUCH
     elif copy := next(_revoked_copies(heard, project), None):
         warning = f"{one_line(str(copy))} was revoked, but your agent can still load it. Delete it, and commit that."
     else:

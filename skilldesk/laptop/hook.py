@@ -95,7 +95,8 @@ def _answers(arguments: list[str], warn: Callable[[str], None]) -> Iterator[_Ans
     agent = CODEX if "turn_id" in event else CLAUDE_CODE if is_claude_code else ""
     place = Workplace(str(Path(event.get("cwd") or ".").absolute()), agent, scope)
     heard = read_heard(home)
-    warn(daily_warning(home, heard, Path(place.project)))
+    reads_register = scope != Scope.INSTALLED and not (heard.is_connected or options.server_url)
+    warn(daily_warning(home, heard, Path(place.project), reads_register=reads_register))
     context = previous_request(conversation, prompt)
 
     def answer(picked: Picked) -> _Answer:

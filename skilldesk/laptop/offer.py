@@ -97,6 +97,7 @@ class Offers:
 
     def _improving(self, place: Workplace, items: list[Installed] | None, seconds: float) -> Iterator[Offer]:
         if items is None:
+            self._register.published.require_hearing()
             first, synced = self._register.current(), selection(place)
             only = chosen_names(first.index, tuple(synced.collections), tuple(synced.chosen))
             for options in (self._keywords_alone, self.options):

@@ -18,7 +18,10 @@ from skilldesk.disk import write_atomically
 from skilldesk.errors import SkilldeskError
 from skilldesk.home import Home
 
-_TRUSTED_MINUTES = 15
+_TRUSTED_SECONDS = 5
+OUT_OF_TOUCH = (
+    "Nothing is routed, since a revocation on another machine could be missed. Keep `skilldesk serve` running."
+)
 
 
 @dataclass(frozen=True)
@@ -45,14 +48,16 @@ class Published:
         with suppress(OSError):
             self._heard.touch() if is_shared else self._heard.unlink(missing_ok=True)
 
+    def is_out_of_touch(self) -> bool:
+        """Whether the database is shared, and nothing on this machine has just asked it for revocations."""
+        with suppress(OSError):
+            return time.time() - self._heard.stat().st_mtime > _TRUSTED_SECONDS
+        return False
+
     def require_hearing(self) -> None:
         """For a reader that cannot ask the database."""
-        with suppress(OSError):
-            if time.time() - self._heard.stat().st_mtime > _TRUSTED_MINUTES * 60:
-                raise SkilldeskError(
-                    f"This machine has not heard from the database for {_TRUSTED_MINUTES} minutes, so a revocation "
-                    "could be missed. Keep `skilldesk serve` running."
-                )
+        if self.is_out_of_touch():
+            raise SkilldeskError(OUT_OF_TOUCH)
 
     def state(self) -> tuple[Pointer | None, frozenset[str]]:
         marks = self.marks()
