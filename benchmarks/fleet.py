@@ -17,7 +17,8 @@ import httpx
 
 from benchmarks.common import SHARED, fresh_home, ratio, rows, scratch, seconds, skilldesk
 from skilldesk.home import Home
-from skilldesk.laptop.sync import Choice, sync
+from skilldesk.laptop.sync import SyncOptions, sync
+from skilldesk.laptop.wanted import Choice
 from skilldesk.skills.check_in import monday_of
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.limits import Limits
@@ -102,7 +103,7 @@ def disks():
         folder, choice = place / f"{number}/skills", Choice(["web"])
         with patch.dict("os.environ", SKILLDESK_FLEET_LABEL=str(number)):
             report = sync(
-                server.url, {Kind.SKILL: folder}, Limits(), choice=choice, home=Home(folder.with_name("home"))
+                Home(folder.with_name("home")), server.url, {Kind.SKILL: folder}, Limits(), SyncOptions(choice)
             )
         assert not report.failed and not report.notices, report
 

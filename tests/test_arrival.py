@@ -96,6 +96,14 @@ def test_the_hourly_sync_serves_a_folder_that_was_synced_by_hand_until_it_is_for
     assert "pg-migrate" in held("other")
 
 
+def test_a_folder_that_has_a_new_purpose_is_not_filled_again(cli, connected):
+    cli("sync", connected.source, "--to", "other")
+    shutil.rmtree("other")
+    write(Path("other"), {"notes.txt": "Mine"})
+    cli("resync")
+    assert held("other") == ["notes.txt"]
+
+
 def test_a_sync_of_one_folder_clears_the_others(cli, connected, skills_folder):
     connected.curator("revoke", "slides", "--yes")
     assert "slides was revoked, and has been removed" in cli("sync", connected.source, "--to", "other").err

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from skilldesk.laptop.connect import SetUp, Wishes
     from skilldesk.laptop.connected import RoutedExample
     from skilldesk.laptop.connection import Connection
-    from skilldesk.laptop.resync import ResyncOptions
+    from skilldesk.laptop.sync import SyncOptions
     from skilldesk.laptop.synced_folder import SyncReport
     from skilldesk.settings.routing import RouterSettings
     from skilldesk.skills.limits import Limits
@@ -46,7 +46,7 @@ def connect(
     """Set this laptop up: sync, the hook, the band and the hourly sync."""
     from skilldesk.laptop.connect import Wishes
     from skilldesk.laptop.connected import describe_example
-    from skilldesk.laptop.sync import Choice
+    from skilldesk.laptop.wanted import Choice
     from skilldesk.settings.load import load_settings
     from skilldesk.skills.collections import collection_name
 
@@ -135,7 +135,8 @@ def resync(
     """Sync every folder and repository that this laptop has synced, as its timer does every hour."""
     from skilldesk.laptop.environment import as_connected
     from skilldesk.laptop.record_file import read_record
-    from skilldesk.laptop.resync import ResyncOptions, forget_destination, note_timers_result
+    from skilldesk.laptop.resync import forget_destination, note_timers_result
+    from skilldesk.laptop.sync import SyncOptions
 
     home = home_at(folder)
     if forget:
@@ -146,7 +147,7 @@ def resync(
         raise SkilldeskError("This laptop is not connected. Run `skilldesk connect SOURCE`.")
     try:
         with as_connected(record.connection.variables if record.connection else {}, is_timer=timer):
-            reports = _resync(home, record.connection, ResyncOptions(trust, reset), as_json)
+            reports = _resync(home, record.connection, SyncOptions(trust=trust, reset=reset), as_json)
     except (SkilldeskError, OSError) as error:
         if timer:
             note_timers_result(home, str(error))
@@ -157,7 +158,7 @@ def resync(
     raise typer.Exit(1 if 1 in codes else max(codes, default=0))
 
 
-def _resync(home: Home, connection: "Connection | None", options: "ResyncOptions", as_json: bool) -> list["SyncReport"]:
+def _resync(home: Home, connection: "Connection | None", options: "SyncOptions", as_json: bool) -> list["SyncReport"]:
     from skilldesk.laptop.connected import renew_band
     from skilldesk.laptop.resync import resync
     from skilldesk.settings.load import load_settings

@@ -16,8 +16,8 @@ from skilldesk.skills.text import counted, one_line
 
 if TYPE_CHECKING:
     from skilldesk.laptop.pins import PinningRepository
-    from skilldesk.laptop.sync import Confirm
     from skilldesk.laptop.synced_folder import SyncReport
+    from skilldesk.laptop.wanted import Confirm
 
 app = typer.Typer()
 Trust = Annotated[str, typer.Option(metavar="KEY", help="Accept only this key, from now on.", show_default=False)]
@@ -54,7 +54,8 @@ def sync(
     as_json: Json = False,
 ) -> None:
     """Remove what was revoked, then install an export or a repository's pins, checking every hash first."""
-    from skilldesk.laptop.sync import Choice, sync
+    from skilldesk.laptop.sync import SyncOptions, sync
+    from skilldesk.laptop.wanted import Choice
     from skilldesk.settings.load import load_settings
 
     if (to and agent) or (everything and (collections or names)):
@@ -68,18 +69,10 @@ def sync(
     elif repository and choice:
         raise typer.BadParameter("This repository's skills are pinned. Add --update to change them.")
     folders = repository.folders if repository else _folders(to, agent)
+    pins = repository.pins if repository else None
+    options = SyncOptions(choice, pins, trust=trust, dry_run=dry_run, reset=reset, confirm=asking(yes))
     try:
-        report = sync(
-            source,
-            folders,
-            load_settings().limits,
-            choice=choice,
-            pins=repository.pins if repository else None,
-            trust=trust,
-            dry_run=dry_run,
-            reset=reset,
-            confirm=asking(yes),
-        )
+        report = sync(default_home(), source, folders, load_settings().limits, options)
     except NotArriving:
         # It may have heard of a revocation all the same, and a checkout may have brought back an earlier one.
         if not dry_run:

@@ -25,7 +25,8 @@ from skilldesk.laptop.launching import find_or_start_router, stop_router
 from skilldesk.laptop.loopback import running_router
 from skilldesk.laptop.plugin import PLUGIN_NAME, proxy_advice
 from skilldesk.laptop.record import LaptopRecord
-from skilldesk.laptop.resync import ResyncOptions, resync
+from skilldesk.laptop.resync import resync
+from skilldesk.laptop.sync import SyncOptions
 from skilldesk.laptop.synced_folder import SyncReport
 from skilldesk.laptop.verify import read_state, verify
 from skilldesk.progress import Progress
@@ -55,7 +56,7 @@ def examine_laptop(home: Home, record: LaptopRecord, settings: Settings, progres
 
 
 def _sources(home: Home, settings: Settings) -> Iterator[Check]:
-    reports = resync(home, settings.limits, ResyncOptions(dry_run=True))
+    reports = resync(home, settings.limits, SyncOptions(dry_run=True))
     problems = dict.fromkeys(check for place, report in reports.items() for check in _problems(place, report))
     yield from problems
     for contact in read_heard(home).cut_off:

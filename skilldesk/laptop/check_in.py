@@ -75,7 +75,8 @@ def _next_check_in(home: Home, settings: FleetSettings, server: str, folders: li
 def _no_longer_synced(record: LaptopRecord, identity: CheckIns) -> Iterator[str]:
     """A folder that has only lost its state may still hold what was revoked, and is synced on."""
     for folder, reported in identity.folders.items():
-        if not (folder / STATE_FILE).exists() and not (folder in record.destinations and folder.exists()):
+        destination = record.destinations.get(folder)
+        if not ((folder / STATE_FILE).exists() or (destination and destination.exists)):
             yield reported.id
 
 

@@ -3,7 +3,7 @@
 import shlex
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -16,10 +16,11 @@ from skilldesk.laptop.download import source_address
 from skilldesk.laptop.environment import agents_variables, lasting, variables_to_keep
 from skilldesk.laptop.plugin import PLUGIN_NAME, plugin_files
 from skilldesk.laptop.record_file import read_record, save_connection
-from skilldesk.laptop.sync import Choice, sync
+from skilldesk.laptop.sync import SyncOptions, sync
 from skilldesk.laptop.synced import STATE_FILE
 from skilldesk.laptop.synced_folder import SyncReport
 from skilldesk.laptop.verify import read_state
+from skilldesk.laptop.wanted import Choice
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import sha256
 from skilldesk.skills.limits import Limits
@@ -116,9 +117,9 @@ class SetUp:
         for agent, state in states.items():
             folders, warnings = folders_of(agent), list[str]()
             choice = wishes.choice or (None if state.id else usual)
-            run = partial(sync, connection.source, folders, self.limits, choice=choice, home=self.home)
-            run = partial(run, trust=wishes.trust, token=wishes.token, reset=wishes.reset)
-            self.syncs[agent] = report = run(dry_run=True, confirm=partial(_collect, warnings))
+            options = SyncOptions(choice, trust=wishes.trust, token=wishes.token, reset=wishes.reset)
+            trial = replace(options, dry_run=True, confirm=partial(_collect, warnings))
+            self.syncs[agent] = report = sync(self.home, connection.source, folders, self.limits, trial)
             if report.failed and not (report.installed or report.updated or report.unchanged):
                 raise SkilldeskError(report.failed[0])
             connection.made_folders += _missing(folders.values(), connection)
@@ -131,10 +132,12 @@ class SetUp:
                 if report.has_new_token:
                     warnings.append(f"Keep the token in {self.home.laptop}, which only you can read.")
                 description = " ".join([f"Sync {folders[Kind.SKILL]}: {_in_words(report)}.", *warnings])
-                self.steps.append(SetUpStep(description, partial(self._sync, agent, run)))
+                self.steps.append(SetUpStep(description, partial(self._sync, agent, options)))
 
-    def _sync(self, agent: str, run: Callable[..., SyncReport]) -> None:
-        self.syncs[agent] = run(confirm=lambda question, lines: None)
+    def _sync(self, agent: str, options: SyncOptions) -> None:
+        # The plan held every question, and has been agreed to.
+        agreed = replace(options, confirm=lambda question, lines: None)
+        self.syncs[agent] = sync(self.home, self.connection.source, folders_of(agent), self.limits, agreed)
 
     def plan_agents(self) -> None:
         for file, agent in self.connection.hooks_files.items():

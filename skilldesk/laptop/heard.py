@@ -12,7 +12,7 @@ from skilldesk.home import Home
 from skilldesk.laptop.agents import AGENTS
 from skilldesk.laptop.hashes import digests_of, on_disk
 from skilldesk.laptop.installed import lineage
-from skilldesk.laptop.synced import read_synced
+from skilldesk.laptop.synced import is_in_use, read_synced
 from skilldesk.router.published import OUT_OF_TOUCH, Published
 from skilldesk.skills.text import counted, one_line
 
@@ -82,7 +82,12 @@ def read_heard(home: Home) -> Heard:
     except ValueError:
         # No sync can run until it is mended.
         return Heard(True, [SourceContact("the team's register", 0, True)])
-    in_use = {synced["source"] for folder, synced in record["destinations"].items() if Path(folder).is_dir()}
+    in_use = {
+        synced["source"]
+        for synced in record["destinations"].values()
+        for kind, folder in synced["folders"].items()
+        if is_in_use(Path(folder), synced["digests"].get(kind, {}), synced["is_pinned"])
+    }
     contacts = [
         SourceContact(source, known["last_good_sync"], known["is_failing"])
         for source, known in record["sources"].items()

@@ -6,6 +6,7 @@ from pathlib import Path
 from pydantic import BaseModel, Field
 
 from skilldesk.laptop.connection import Connection
+from skilldesk.laptop.synced import is_in_use
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.revocations import Revocations
 
@@ -53,7 +54,9 @@ class Destination(BaseModel):
 
     @property
     def exists(self) -> bool:
-        return any(folder.is_dir() for folder in self.folders.values())
+        return any(
+            is_in_use(folder, self.digests.get(kind, {}), self.is_pinned) for kind, folder in self.folders.items()
+        )
 
 
 class LaptopRecord(BaseModel):

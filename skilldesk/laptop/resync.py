@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 
 from skilldesk.disk import expanded
@@ -11,17 +11,10 @@ from skilldesk.home import Home
 from skilldesk.laptop.agents import folders_of
 from skilldesk.laptop.record import Destination, LaptopRecord
 from skilldesk.laptop.record_file import changing, read_record
-from skilldesk.laptop.sync import sync
+from skilldesk.laptop.sync import SyncOptions, sync
 from skilldesk.laptop.synced_folder import SyncedFolder, SyncReport
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.limits import Limits
-
-
-@dataclass(frozen=True)
-class ResyncOptions:
-    trust: str = ""
-    reset: bool = False
-    dry_run: bool = False
 
 
 def destinations(record: LaptopRecord) -> Iterator[tuple[str, Destination]]:
@@ -36,26 +29,20 @@ def destinations(record: LaptopRecord) -> Iterator[tuple[str, Destination]]:
     yield from ((str(folder), destination) for folder, destination in others.items() if destination.exists)
 
 
-def resync(home: Home, limits: Limits, options: ResyncOptions) -> dict[str, SyncReport]:
+def resync(home: Home, limits: Limits, options: SyncOptions) -> dict[str, SyncReport]:
     """One's failure holds back no other's revocations. Pins never move unasked, so a repository gets only those."""
     record = read_record(home)
     agents = record.connection.agents if record.connection else []
     reports = {}
     for name, destination in destinations(record):
+        own = replace(options, only_revocations=destination.is_pinned)
         # A key or a reset is meant for one register, and must not open another team's folders to it.
-        is_meant = _is_of_main_register(record, destination.source)
+        if not _is_of_main_register(record, destination.source):
+            own = replace(own, trust="", reset=False)
+        # A source that only a repository's file named must not come to count as named by a person.
+        named = destination.source if name in agents else ""
         try:
-            reports[name] = sync(
-                # A source that only a repository's file named must not come to count as named by a person.
-                destination.source if name in agents else "",
-                destination.folders,
-                limits,
-                only_revocations=destination.is_pinned,
-                trust=options.trust if is_meant else "",
-                reset=options.reset and is_meant,
-                dry_run=options.dry_run,
-                home=home,
-            )
+            reports[name] = sync(home, named, destination.folders, limits, own)
         except (SkilldeskError, OSError) as error:
             reports[name] = SyncReport(destination.source, failed=[str(error)])
     for name, swept in sweep(home, dry_run=options.dry_run).items():

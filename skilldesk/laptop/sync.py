@@ -1,139 +1,188 @@
 """Installing an export into an agent's folders. What was withdrawn goes first, whatever else fails."""
 
 import shutil
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
 from skilldesk.errors import NotArriving, SkilldeskError
-from skilldesk.home import Home, default_home
+from skilldesk.home import Home
 from skilldesk.laptop.check_in import check_in
 from skilldesk.laptop.download import Reader, is_web, reader, source_address
 from skilldesk.laptop.pins import PINS_FILE, Pins
-from skilldesk.laptop.record import Destination
 from skilldesk.laptop.record_file import read_record
 from skilldesk.laptop.sync_notes import SyncNotes
 from skilldesk.laptop.synced import STATE_FILE
-from skilldesk.laptop.synced_folder import SyncedFolder, SyncReport, name_on_disk
+from skilldesk.laptop.synced_folder import SyncedFolder, SyncReport
 from skilldesk.laptop.team_server import TeamServer
 from skilldesk.laptop.tokens import TeamLogin, login_for, no_login
 from skilldesk.laptop.trust import check_signature, follows_on
 from skilldesk.laptop.verify import SyncState
+from skilldesk.laptop.wanted import Choice, Confirm, Targets, as_chosen, as_in_pins, without_revoked
 from skilldesk.skills.check_in import INVITATION
-from skilldesk.skills.collections import known_names, within
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.export_format import REGISTER_FILE, ExportedEntry, Register, RegisterHead, read_register
 from skilldesk.skills.limits import Limits
-from skilldesk.skills.listing import over_budget
 from skilldesk.skills.signature import checked_key
-from skilldesk.skills.text import counted
-
-# Shows the lines, asks the question, and raises unless the answer is yes.
-Confirm = Callable[[str, Sequence[str]], None]
-Targets = Mapping[Kind, SyncedFolder]
-
-
-@dataclass(frozen=True)
-class Choice:
-    """With neither, everything."""
-
-    collections: Sequence[str] = ()
-    entries: Sequence[str] = ()
 
 
 def _refuse(question: str, lines: Sequence[str]) -> None:
     raise SkilldeskError(" ".join([*lines, "That needs confirmation: run `skilldesk sync`."]))
 
 
-def sync(
-    source: str,
-    folders: Mapping[Kind, Path],
-    limits: Limits,
-    *,
-    choice: Choice | None = None,
-    pins: Pins | None = None,
-    only_revocations: bool = False,
-    trust: str = "",
-    token: str = "",
-    dry_run: bool = False,
-    reset: bool = False,
-    confirm: Confirm = _refuse,
-    home: Home | None = None,
-) -> SyncReport:
-    """With no source or no choice, the one that the pins name or the folders remember. A choice outranks the pins."""
-    home, report = home or default_home(), SyncReport()
-    record = read_record(home)
-    targets = {kind: SyncedFolder(folder, report, dry_run=dry_run) for kind, folder in folders.items()}
-    first = next(iter(targets.values()))
-    earlier = record.destinations.get(first.folder)
-    is_named = bool(source)
-    report.source = source = source_address(source or _remembered_source(first, pins, earlier))
-    known = record.sources.get(source)
-    if not (is_named or known):
-        warning = f"{PINS_FILE if pins else STATE_FILE} names {source}, which this laptop has not synced from before."
-        confirm("Install skills from it?", [warning, "Your agent will follow its skills. It is not sent your token."])
-    is_named = is_named or bool(known and known.named)
-    login = login_for(home, source, token) if is_named and is_web(source) else no_login(source)
-    trusted = checked_key(trust) if trust else ""
-    notes = SyncNotes(home, source, report, dry_run=dry_run)
-    with ExitStack() as stack:
-        stack.enter_context(notes.noting_failure())
-        export, data, head = stack.enter_context(_opened(source, home, login, limits))
-        for target in targets.values():
-            is_switch = reset and target.state.source != source and target.state.id != head.id
-            own_key = "" if is_switch else (pins and pins.key) or target.state.key
-            check_signature(data, head, trusted or (known and known.key) or own_key)
-            if not reset and target.state.id not in ("", head.id):
+@dataclass(frozen=True)
+class SyncOptions:
+    # With none, the one that the pins or the folders remember. It outranks the pins.
+    choice: Choice | None = None
+    pins: Pins | None = None
+    # For a repository in the hourly sync, whose pins must not move unasked.
+    only_revocations: bool = False
+    trust: str = ""
+    # One that a person has just typed for this source.
+    token: str = ""
+    dry_run: bool = False
+    reset: bool = False
+    confirm: Confirm = _refuse
+
+    @property
+    def is_pinned(self) -> bool:
+        return bool(self.pins) or self.only_revocations
+
+
+def sync(home: Home, source: str, folders: Mapping[Kind, Path], limits: Limits, options: SyncOptions) -> SyncReport:
+    """With no source, the one that the pins name or the folders remember."""
+    return _Sync(home, source, folders, limits, options).run()
+
+
+class _Sync:
+    def __init__(
+        self, home: Home, typed: str, folders: Mapping[Kind, Path], limits: Limits, options: SyncOptions
+    ) -> None:
+        self.home = home
+        self.limits = limits
+        self.options = options
+        self.record = read_record(home)
+        self.report = SyncReport()
+        self.targets = {
+            kind: SyncedFolder(folder, self.report, dry_run=options.dry_run) for kind, folder in folders.items()
+        }
+        self.first = next(iter(self.targets.values()))
+        self.recorded = self.record.destinations.get(self.first.folder)
+        self.report.source = self.source = source_address(typed or self._remembered_source())
+        self.known = self.record.sources.get(self.source)
+        self.is_named = bool(typed or (self.known and self.known.named))
+        self.notes = SyncNotes(home, self.source, self.report, dry_run=options.dry_run)
+
+    def run(self) -> SyncReport:
+        login = self._login()
+        with self.notes.noting_failure(), ExitStack() as stack:
+            export, data, head = stack.enter_context(_opened(self.source, self.home, login, self.limits))
+            self._check_origin(data, head)
+            revoked = self.notes.heard(head, self.record, is_named=self.is_named, token=login.bearer.token)
+            for target in self.targets.values():
+                stack.enter_context(target.held())
+            revoked = self._withdraw(head, revoked)
+            self.notes.ended(is_good=not self.report.failed)
+            self._bring_up_to_date(export, data, head, revoked)
+        if INVITATION in export.headers and self.is_named and not self.options.dry_run:
+            folders = [target.folder for target in self.targets.values()]
+            server = TeamServer(self.source, login)
+            self.report.notices += check_in(self.home, server, folders, is_pinned=self.options.is_pinned)
+        return self.report
+
+    def _remembered_source(self) -> str:
+        if self.options.pins:
+            return self.options.pins.source
+        if self.first.state.source:
+            return self.first.state.source
+        if self.recorded:
+            return self.recorded.source
+        raise SkilldeskError(f"{self.first.folder} remembers no source. Name an export's folder, URL or git URL.")
+
+    def _login(self) -> TeamLogin:
+        """A source that only a file names may be a stranger's."""
+        if self.is_named and is_web(self.source):
+            return login_for(self.home, self.source, self.options.token)
+        if not (self.is_named or self.known):
+            file = PINS_FILE if self.options.pins else STATE_FILE
+            warning = f"{file} names {self.source}, which this laptop has not synced from before."
+            effect = "Your agent will follow its skills. It is not sent your token."
+            self.options.confirm("Install skills from it?", [warning, effect])
+        return no_login(self.source)
+
+    def _check_origin(self, data: bytes, head: RegisterHead) -> None:
+        for target in self.targets.values():
+            check_signature(data, head, self._trusted_key(head, target.state))
+            if not self.options.reset and target.state.id not in ("", head.id):
                 raise NotArriving(
                     f"{target.folder} was filled from another register. Check the source, or use --reset to switch."
                 )
-        revoked = notes.heard(head, record, is_named=is_named, token=login.bearer.token)
-        behind = [] if reset else [target.state for target in targets.values() if not follows_on(head, target.state)]
-        if not behind:
-            revoked |= {digest: slug for slug, digests in head.withdrawn.items() for digest in digests}
-        for kind, target in targets.items():
-            stack.enter_context(target.held())
-            _take_over(target, kind, pins, earlier)
+
+    def _trusted_key(self, head: RegisterHead, seen: SyncState) -> str:
+        if self.options.trust:
+            return checked_key(self.options.trust)
+        if self.known and self.known.key:
+            return self.known.key
+        is_switch = self.options.reset and seen.source != self.source and seen.id != head.id
+        if is_switch:
+            return ""
+        if self.options.pins and self.options.pins.key:
+            return self.options.pins.key
+        return seen.key
+
+    def _withdraw(self, head: RegisterHead, heard: dict[str, str]) -> dict[str, str]:
+        """Returns all that is revoked. A history that is refused still brings the revocations that are new here."""
+        states = [] if self.options.reset else [target.state for target in self.targets.values()]
+        ahead = next((state for state in states if not follows_on(head, state)), None)
+        listed = {digest: slug for slug, digests in head.withdrawn.items() for digest in digests}
+        revoked = heard if ahead else listed | heard
+        for kind, target in self.targets.items():
+            self._take_over(kind, target)
             target.withdraw(revoked)
-        if behind:
-            raise _not_following_on(head, behind[0], report)
-        is_good = not report.failed
-        report.sequence = head.sequence
-        notes.destination(targets, is_pinned=bool(pins) or only_revocations)
+        if ahead:
+            removed = f" Removed, as revoked: {', '.join(self.report.removed)}." if self.report.removed else ""
+            raise NotArriving(
+                f"This export (sequence {head.sequence}) is older than the one last seen ({ahead.sequence}), or its "
+                f"history has forked.{removed} Nothing was installed. After a restore from a backup, use --reset."
+            )
+        return revoked
+
+    def _take_over(self, kind: Kind, target: SyncedFolder) -> None:
+        """What the pins say of the folder; or, if its own state is lost, what the laptop's record does."""
+        if pins := self.options.pins:
+            target.adopt(pins.digests_of(kind))
+            target.state.collections = pins.collections
+            target.state.chosen = pins.entries
+        elif self.recorded and not target.state.source:
+            target.adopt(self.recorded.digests.get(kind, {}))
+            target.state.collections = self.recorded.collections
+            target.state.chosen = self.recorded.entries
+
+    def _bring_up_to_date(self, export: Reader, data: bytes, head: RegisterHead, revoked: Collection[str]) -> None:
+        self.report.sequence = head.sequence
+        self.notes.destination(self.targets, is_pinned=self.options.is_pinned)
+        for target in self.targets.values():
+            _note_register(target.state, head, self.source)
         try:
-            for target in targets.values():
-                _note_register(target.state, head, source)
-                stack.callback(_save, target, report)
-            if not only_revocations:
-                register = _without_revoked(read_register(data, Register), revoked, report)
-                if pins and not choice:
-                    wanted = _as_pinned(register, targets, pins, revoked, report)
-                else:
-                    wanted = _as_chosen(register, targets, choice, confirm, report)
-                _install(register, export, targets, wanted, limits, report)
+            if not self.options.only_revocations:
+                register = without_revoked(read_register(data, Register), revoked, self.report)
+                _install(register, export, self.targets, self._wanted(register, revoked), self.limits, self.report)
         except SkilldeskError as error:
-            report.failed.append(f"{error} Nothing was installed.")
+            self.report.failed.append(f"{error} Nothing was installed.")
         except OSError as error:
-            report.failed.append(f"Cannot install into {first.folder}: {error.strerror}.")
+            self.report.failed.append(f"Cannot install into {self.first.folder}: {error.strerror}.")
         finally:
-            notes.destination(targets, is_pinned=bool(pins) or only_revocations)
-            notes.ended(is_good=is_good)
-    if INVITATION in export.headers and is_named and not dry_run:
-        server = TeamServer(source, login)
-        report.notices += check_in(home, server, folders.values(), is_pinned=bool(pins) or only_revocations)
-    return report
+            for target in self.targets.values():
+                _save(target, self.report)
+            self.notes.destination(self.targets, is_pinned=self.options.is_pinned)
 
-
-def _remembered_source(first: SyncedFolder, pins: Pins | None, earlier: Destination | None) -> str:
-    if pins:
-        return pins.source
-    if first.state.source:
-        return first.state.source
-    if earlier:
-        return earlier.source
-    raise SkilldeskError(f"{first.folder} remembers no source. Name an export's folder, URL or git URL.")
+    def _wanted(self, register: Register, revoked: Collection[str]) -> list[ExportedEntry]:
+        options = self.options
+        if options.pins and not options.choice:
+            return as_in_pins(register, self.targets, options.pins, revoked, self.report)
+        return as_chosen(register, self.targets, options.choice, options.confirm, self.report)
 
 
 @contextmanager
@@ -150,39 +199,6 @@ def _opened(source: str, home: Home, login: TeamLogin, limits: Limits) -> Iterat
         yield export, data, head
 
 
-def _take_over(target: SyncedFolder, kind: Kind, pins: Pins | None, earlier: Destination | None) -> None:
-    """What the pins say of the folder; or, if its own state is lost, what the laptop's record does."""
-    if pins:
-        target.adopt(pins.digests_of(kind))
-        target.state.collections = pins.collections
-        target.state.chosen = pins.entries
-    elif earlier and not target.state.source:
-        target.adopt(earlier.digests.get(kind, {}))
-        target.state.collections = earlier.collections
-        target.state.chosen = earlier.entries
-
-
-def _not_following_on(head: RegisterHead, seen: SyncState, report: SyncReport) -> NotArriving:
-    removed = f" Removed, as revoked: {', '.join(report.removed)}." if report.removed else ""
-    return NotArriving(
-        f"This export (sequence {head.sequence}) is older than the one last seen ({seen.sequence}), or its history has "
-        f"forked.{removed} Nothing was installed. If the register was restored from a backup, use --reset."
-    )
-
-
-def _without_revoked(register: Register, revoked: Collection[str], report: SyncReport) -> Register:
-    """A register that was restored from a backup may offer what this laptop knows to be revoked."""
-    for entry in register.entries:
-        if entry.digest in revoked:
-            report.notices.append(
-                f"{entry.slug} was revoked, which the register has forgotten, so it is left out. Tell your curator, "
-                "who can revoke it again, and then undo that if it should come back."
-            )
-    entries = [entry for entry in register.entries if entry.digest not in revoked]
-    earlier = [entry for entry in register.earlier if entry.digest not in revoked]
-    return register.model_copy(update={"entries": entries, "earlier": earlier})
-
-
 def _note_register(state: SyncState, head: RegisterHead, source: str) -> None:
     state.source, state.key, state.id, state.sequence = source, head.key, head.id, head.sequence
     state.stamp = head.history[-1] if head.history else ""
@@ -194,55 +210,6 @@ def _save(target: SyncedFolder, report: SyncReport) -> None:
         target.save()
     except OSError as error:
         report.failed.append(f"Cannot write {target.folder / STATE_FILE}: {error.strerror}.")
-
-
-def _as_chosen(
-    register: Register, targets: Targets, choice: Choice | None, confirm: Confirm, report: SyncReport
-) -> list[ExportedEntry]:
-    """Also removes the rest, and has the folders remember the choice."""
-    before = next(iter(targets.values())).state
-    remembered = Choice(before.collections, before.chosen)
-    choice = _checked(choice, register, remembered) if choice else remembered
-    gone = {*choice.collections} - {*register.collections} | {*choice.entries} - {e.slug for e in register.entries}
-    report.notices += [f"{name} was chosen, but is no longer in the register." for name in sorted(gone)]
-    wanted = within(register.entries, choice.collections, choice.entries)
-    report.notices += over_budget(wanted, "of these skills")
-    leaving = {
-        kind: target.state.installed.keys() - {name_on_disk(entry) for entry in wanted if entry.kind == kind}
-        for kind, target in targets.items()
-    }
-    revoked = {row.slug for row in register.revoked}
-    deselected = sorted(name for names in leaving.values() for name in names if name.removesuffix(".md") not in revoked)
-    if deselected and (choice != remembered or register.selection != before.selection):
-        lines = [f"Removed, as revoked: {', '.join(report.removed)}."] if report.removed else []
-        lines.append(f"The selection has changed, and leaves out what was not revoked: {', '.join(deselected)}.")
-        confirm(f"Remove {counted(len(deselected), 'entry', 'entries')}?", lines)
-    for kind, target in targets.items():
-        target.remove(leaving[kind])
-        state = target.state
-        state.collections, state.chosen, state.selection = [*choice.collections], [*choice.entries], register.selection
-    return wanted
-
-
-def _as_pinned(
-    register: Register, targets: Targets, pins: Pins, revoked: Collection[str], report: SyncReport
-) -> list[ExportedEntry]:
-    """Also removes the rest."""
-    versions = {(entry.location, entry.digest): entry for entry in [*register.earlier, *register.entries]}
-    wanted, withdrawn = [], set()
-    for place, digest in pins.digests.items():
-        slug = (name := place.partition("/")[2]).removesuffix(".md")
-        if entry := versions.get((place, digest)):
-            wanted.append(entry)
-        elif digest in revoked or any(row.slug == slug for row in register.revoked):
-            withdrawn.add(name)
-            report.notices.append(f"{name} is pinned, but that version was revoked. Run `skilldesk sync --update`.")
-        else:
-            report.failed.append(f"The export does not hold {name} as pinned. Run `skilldesk sync --update`.")
-    for kind, target in targets.items():
-        target.remove(target.state.installed.keys() - (pins.digests_of(kind).keys() - withdrawn))
-        target.state.selection = register.selection
-    return wanted
 
 
 def _install(
@@ -263,16 +230,6 @@ def _install(
         target.stage(entries, export, {(entry.slug, entry.digest) for entry in register.entries})
     for target in missing:
         target.install()
-
-
-def _checked(typed: Choice, register: Register, remembered: Choice) -> Choice:
-    """A new name must be in the register. One that is remembered may have left it since."""
-    collections = known_names(typed.collections, {*register.collections, *remembered.collections})
-    slugs = {slug: slug for slug in remembered.entries} | {entry.name: entry.slug for entry in register.entries}
-    slugs |= {entry.slug: entry.slug for entry in register.entries}
-    if unknown := [name for name in typed.entries if name not in slugs]:
-        raise SkilldeskError(f"{unknown[0]!r} is not in this export.")
-    return Choice(collections, sorted({slugs[name] for name in typed.entries}))
 
 
 def _within_limits(entries: list[ExportedEntry], limits: Limits, report: SyncReport) -> list[ExportedEntry]:

@@ -1,6 +1,7 @@
 """What sync recorded in a folder, read without pydantic, for which the prompt hook cannot wait."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -31,3 +32,10 @@ def read_synced(folder: Path) -> Synced:
         )
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return Synced()
+
+
+def is_in_use(folder: Path, names: Iterable[str], is_pinned: bool) -> bool:
+    """Whether a folder that was synced, and given these names, is still there. Its path may have a new purpose."""
+    if is_pinned:
+        return folder.is_dir()
+    return any((folder / name).exists() for name in (STATE_FILE, *names))
