@@ -290,3 +290,16 @@ def test_two_homes_both_keep_syncing(cli, teammate, setting, tmp_path):
     teammate.curator("revoke", "slides", "--yes")
     assert run_timers(tmp_path / "user") == [0, 0]
     assert not any(os.path.lexists(tmp_path / name / "skills/slides") for name in ("work", "own"))
+
+
+@pytest.mark.slow
+def test_a_git_source_behind_a_proxy_gets_its_revocation_by_the_timer(cli, teammate, github, setting, tmp_path):
+    repository = GitRepository(teammate.source).commit({})
+    github.add("team/skills", git=repository)
+    user = tmp_path / "user"
+    with office(tmp_path, github.url) as proxy:
+        setting(HTTPS_PROXY=proxy.url, SSL_CERT_FILE=proxy.authority)
+        cli("connect", f"https://{HOST}/team/skills.git", "--agent", "gemini", "--yes")
+        teammate.curator("revoke", "slides", "--yes")
+        repository.commit({})
+        assert run_timers(user) == [0] and "slides" not in held(user / ".gemini/skills")
