@@ -24,7 +24,7 @@ def draw_views(viewer: Viewer, known: CandidateDetails) -> None:
     candidate = known.candidate
     views: dict[str, Callable[[Viewer, CandidateDetails], None]] = {
         "Files": _files,
-        f"Findings ({len(candidate.findings)})": _findings,
+        f"Findings ({len(known.findings)})": _findings,
         "Judge": _judge,
         f"Copies ({max(0, len(known.copies) - 1)})": _copies,
         "Edit and effects": _effects,
@@ -39,7 +39,7 @@ def draw_views(viewer: Viewer, known: CandidateDetails) -> None:
         Link(label, to("Review", candidate=candidate.id, view=view), str(number), is_current=label == chosen)
         for number, (view, label) in enumerate(labels.items(), 1)
     ]
-    if following := next_finding(candidate.id, candidate.findings):
+    if following := next_finding(candidate.id, known.findings):
         links.append(Link("Next finding", following, "N", "apart"))
     draw("tabs", links)
     with st.container():
@@ -49,14 +49,14 @@ def draw_views(viewer: Viewer, known: CandidateDetails) -> None:
 def _files(viewer: Viewer, known: CandidateDetails) -> None:
     candidate = known.candidate
     if files := files_of(viewer.desk.db, candidate.digest):
-        draw_files(files, main_file(candidate.kind), candidate.findings, partial(line_link, candidate.id))
+        draw_files(files, main_file(candidate.kind), known.findings, partial(line_link, candidate.id))
     else:
         draw("soft", _PRUNED)
 
 
 def _findings(_: Viewer, known: CandidateDetails) -> None:
-    if known.candidate.findings:
-        draw("findings", known.candidate.findings, known.candidate.id)
+    if known.findings:
+        draw("findings", known.findings, known.candidate.id)
     else:
         draw("soft", "The rules found nothing. That is not proof that it is safe.")
 

@@ -11,6 +11,7 @@ from skilldesk.review_app import decisions
 from skilldesk.review_app.address import Link, to
 from skilldesk.review_app.drawing import Columns, chosen_row, draw
 from skilldesk.review_app.viewer import Viewer
+from skilldesk.skills.findings import Severity
 from skilldesk.store.tables import Decision
 
 _MOST = 1000
@@ -25,6 +26,16 @@ def page(viewer: Viewer) -> None:
     return draw("soft", "“skilldesk log” lists the earlier ones.") if len(rows) == _MOST else None
 
 
+def _findings(decision: Decision | DecisionRow) -> str:
+    """The rules that had found something when it was made, gravest first."""
+    rules: dict[str, str] = {}
+    for finding in decision.findings:
+        rules.setdefault(
+            finding.rule, f"{finding.rule} (alarm)" if finding.severity == Severity.ALARM else finding.rule
+        )
+    return ", ".join(rules.values())
+
+
 def draw_decisions(viewer: Viewer, rows: Sequence[Decision | DecisionRow]) -> None:
     columns: Columns[Decision | DecisionRow] = {
         "No.": "sequence",
@@ -33,6 +44,7 @@ def draw_decisions(viewer: Viewer, rows: Sequence[Decision | DecisionRow]) -> No
         "What": "action",
         "Name": lambda d: Link(d.name, to("Review", candidate=d.candidate_id)) if d.candidate_id else d.name,
         "Why": "reason",
+        "Findings": _findings,
     }
     row = chosen_row(rows, columns, "sequence")
     with viewer.desk.db.read() as session:
