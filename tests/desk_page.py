@@ -18,6 +18,12 @@ VISIT = """address => new Promise(done => {
   history.pushState({}, "", address);
   dispatchEvent(new PopStateEvent("popstate"));
 }).then(() => null)"""
+READ_DOWN = """async area => {
+  for (let top = 0; top < area.scrollHeight; top += area.clientHeight / 2) {
+    area.scrollTo(0, top);
+    await new Promise(painted => requestAnimationFrame(() => requestAnimationFrame(painted)));
+  }
+}"""
 
 
 class DeskPage:
@@ -89,6 +95,21 @@ class DeskPage:
         self.settle()
         self.page.locator(".tabs a", has_text=title).click()
         self.shows(title, ".tabs [aria-current]")
+
+    def pause(self):
+        """To the page's scripts, a minute goes by."""
+        self.page.evaluate(
+            "() => { const now = performance.now.bind(performance); performance.now = () => now() + 6e4 }"
+        )
+
+    def says(self, notice):
+        expect(self.page.locator("#notices")).to_contain_text(notice)
+
+    def read_dialog(self):
+        """Scrolls to its end, a screen at a time."""
+        expect(self.button("Yes, ")).to_be_visible()
+        self.settle()
+        self.page.get_by_test_id("stDialog").evaluate(READ_DOWN)
 
     def confirm(self, outcome, key="Enter", reason=""):
         expect(self.button("Yes, ")).to_be_visible()

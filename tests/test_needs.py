@@ -189,6 +189,7 @@ def test_the_app_shows_needs_admits_them_together_and_lists_what_is_unmet(cli, s
     tab.shows("First read [it]", "table")
     tab.press("a")
     tab.shows("download-to-shell", "[role=dialog]")
+    tab.read_dialog()
     tab.confirm("The same for 2 more", reason="Read")
     assert cli.names() == WHOLE
     cli("revoke", "third-one", "--yes")

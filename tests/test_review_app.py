@@ -183,6 +183,7 @@ def test_markup_from_a_skill_or_a_model_stays_text_on_every_page(cli, claude, op
     tab.press("a")
     tab.shows(name, "[role=dialog]")
     assert is_inert()
+    tab.read_dialog()
     tab.confirm("Admitted", reason=MARKUP)
     cli("want", MARKUP)
     for title in ("Queue", "Register", "Runs", "Sources", "Decisions", "Team"):
@@ -219,7 +220,6 @@ def test_a_dialog_decides_only_what_it_showed_and_what_was_pressed(cli, queued, 
     tab.press("Enter")
     tab.shows("This has just changed", "[role=dialog]")
     assert [row[0] for row in log(cli)] == ["admit", "edit"]
-    tab.page.wait_for_timeout(1000)
     tab.confirm("Admitted decks")
 
     tab.press("x")

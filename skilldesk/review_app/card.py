@@ -1,20 +1,12 @@
 """The first screen on a candidate: what it does, why it is here, what it can touch and what it costs."""
 
-from collections.abc import Sequence
-from functools import lru_cache
-
 from skilldesk.backends.choice import has_model
-from skilldesk.judge.rules.files import is_script
 from skilldesk.queue.details import CandidateDetails
 from skilldesk.review_app import needs
-from skilldesk.review_app.address import Fact, Link
+from skilldesk.review_app.address import Fact
+from skilldesk.review_app.contents import contents
 from skilldesk.review_app.drawing import draw
-from skilldesk.review_app.reading import line_link
 from skilldesk.review_app.viewer import Viewer
-from skilldesk.skills.files import main_file
-from skilldesk.skills.reach import Reach, Sighting, TokenCost, reach_of, token_cost
-from skilldesk.store.content import files_of
-from skilldesk.store.database import Database
 from skilldesk.store.vocabulary import Action, State
 
 _DECIDED_BY = {
@@ -41,38 +33,3 @@ def _standing(viewer: Viewer, known: CandidateDetails) -> list[Fact]:
     by = f"Until {viewer.time(candidate.snoozed_until)}, by" if candidate.snoozed_until else "By"
     reason = f": {last.reason}" if last.reason else "."
     return [Fact(candidate.state.capitalize(), f"{by} {last.who} on {viewer.time(last.at)}{reason}")]
-
-
-@lru_cache(200)
-def _read(db: Database, digest: str, main: str, name: str, description: str) -> tuple[list[Sighting], Reach, TokenCost]:
-    files = files_of(db, digest)
-    scripts = [Sighting(file.path, file.path, 1) for file in files if is_script(file)]
-    return scripts, reach_of(files, main), token_cost(files, main, name, description)
-
-
-def contents(viewer: Viewer, known: CandidateDetails) -> list[Fact]:
-    candidate = known.candidate
-    if candidate.pruned:
-        return []
-    main = main_file(candidate.kind)
-    scripts, reach, cost = _read(viewer.desk.db, candidate.digest, main, candidate.name, candidate.description)
-
-    kinds = before = {"Scripts": scripts} | reach.by_kind
-    if served := known.admitted:
-        old_scripts, old_reach, _ = _read(viewer.desk.db, served.digest, main, served.name, served.description)
-        before = {"Scripts": old_scripts} | old_reach.by_kind
-    familiar = {seen.text for sightings in before.values() for seen in sightings}
-
-    def links(sightings: Sequence[Sighting]) -> list[Link]:
-        """What an update adds comes first."""
-        return [
-            Link(seen.text, line_link(candidate.id, seen.file, seen.line), tone="" if seen.text in familiar else "new")
-            for seen in sorted(sightings, key=lambda seen: seen.text in familiar)
-        ]
-
-    facts = [Fact(label, links=links(sightings)) for label, sightings in kinds.items() if sightings]
-    if not reach.is_complete:
-        facts.append(Fact("And more", "It holds too much to list here in full."))
-    elif absent := [label.lower() for label, sightings in kinds.items() if not sightings]:
-        facts.append(Fact("None seen", ", ".join(absent).capitalize()))
-    return [*facts, Fact("Tokens", str(cost))]

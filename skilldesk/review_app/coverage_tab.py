@@ -8,9 +8,10 @@ from skilldesk.queue.changes import queue_version
 from skilldesk.queue.coverage import PartCoverage, coverage
 from skilldesk.queue.details import details_of
 from skilldesk.queue.priority import rivals
-from skilldesk.review_app import card, decisions
+from skilldesk.review_app import decisions
 from skilldesk.review_app.address import Fact, Link, here, to
 from skilldesk.review_app.confirming import decision_button
+from skilldesk.review_app.contents import contents
 from skilldesk.review_app.drawing import Columns, chosen_row, draw, draw_pager, paged
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.store.desk import Desk
@@ -71,5 +72,5 @@ def _compare(viewer: Viewer, part: PartCoverage, found: list[tuple[int, str]]) -
                 key=f"rival-{number}",
                 possible=known.candidate.state == State.WAITING,
             )
-            draw("rival", known.row, known.notices, [Fact("Why", why), *card.contents(viewer, known)])
+            draw("rival", known.row, known.notices, [Fact("Why", why), *contents(viewer, known)])
     return draw_pager(start, _SIDE_BY_SIDE, len(found), lambda first: here(rival=first))

@@ -11,18 +11,21 @@ from skilldesk.queue.lessons import Rejection
 from skilldesk.queue.rows import DecisionRow
 from skilldesk.registry import decide
 from skilldesk.registry.decide import Seen
+from skilldesk.registry.entries import get_decision
 from skilldesk.registry.examples import cases_for, offered_examples, with_examples
 from skilldesk.registry.plan import Edits, needs_repair, plan_for
+from skilldesk.registry.undoing import only_regroups
 from skilldesk.review_app.collections_tab import choose_collections
-from skilldesk.review_app.confirming import Decide, Pending, decision_button, showing, simply
+from skilldesk.review_app.confirming import Decide, Pending, decision_button, is_reason_shared, showing, simply
 from skilldesk.review_app.drafts import draft
 from skilldesk.review_app.drawing import draw
+from skilldesk.review_app.members import draw_member, draw_rewritten_paths
 from skilldesk.review_app.needs import offer_needs
-from skilldesk.review_app.reading import draw_diff
+from skilldesk.review_app.reading import draw_whole_diff
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.skills.diff import difference
-from skilldesk.skills.findings import alarms_among
 from skilldesk.skills.text import one_line
+from skilldesk.store.records import KeptEdits
 from skilldesk.store.tables import Decision
 
 _SNOOZES = {1: "A day", 7: "A week", 30: "A month"}
@@ -36,16 +39,12 @@ def admitting(viewer: Viewer, known: CandidateDetails, then: int | None) -> Pend
     candidate = known.candidate
 
     def body() -> Decide:
-        draw("subject", one_line(candidate.name, 80), _origin(known))
-        if alarms := alarms_among(candidate.findings):
-            with st.container(height=220 if alarms[2:] else "content", border=False):
-                draw("findings", alarms)
-            draw("note", "Admitting despite an alarm needs a reason.", "alarm")
+        draw_member(viewer, candidate.id, f"digest {candidate.digest[:12]}")
         edits, brought = draft(viewer, f"candidate-{candidate.id}"), offer_needs(viewer, candidate)
         together = [candidate.id, *(item.id for item in brought)]
         plan = plan_for(viewer.desk, candidate.id, edits, together)
-        new_name = ""
-        if plan.clash and not st.checkbox("Replace the entry that has this name"):
+        is_renaming = bool(plan.clash) and not st.checkbox("Replace the entry that has this name")
+        if plan.clash and is_renaming:
             draw("note", f"The name {plan.clash.name} is taken by another skill.", "warning")
             new_name = st.text_input("Or admit it under another name", live="150ms").strip()
             edits = replace(edits, name=new_name or edits.name)
@@ -62,25 +61,36 @@ def admitting(viewer: Viewer, known: CandidateDetails, then: int | None) -> Pend
             except SkilldeskError as error:
                 edits = replace(edits, repair=False)
                 draw("note", f"{error} It will be served as it is.", "warning")
-        showing((plan.entry.model_dump(), replacing, brought), typed=(new_name, bool(brought)))
+        # A name that the person is typing here is no surprise to them.
+        if not is_renaming:
+            showing((plan.entry.model_dump(), replacing))
         edits = _choose_examples(viewer, candidate.id, plan.entry.name, edits)
         plan = plan_for(viewer.desk, candidate.id, edits, together)
         edits = replace(edits, collections=choose_collections(viewer, candidate, plan.entry.collections))
         draw("routing", plan.entry)
-        if changes := difference(plan.upstream, plan.served):
-            draw_diff(changes, "served")
+        if plan.entry.edits == KeptEdits():
+            draw_rewritten_paths(plan)
+        elif changes := difference(plan.upstream, plan.served):
+            draw_whole_diff(changes)
 
         def admit(reason: str) -> list[Decision]:
             if plan.clash and not replacing:
                 raise SkilldeskError("Replace that entry, or choose another name.")
             seen = [replace(Seen.of(candidate), served_digest=plan.entry.digest), *brought]
             return decide.admit(
-                viewer.desk, viewer.person, seen, reason, edits, replacing=replacing, as_batch=bool(brought)
+                viewer.desk,
+                viewer.person,
+                seen,
+                reason,
+                edits,
+                replacing=replacing,
+                as_batch=bool(brought),
+                shares_reason=is_reason_shared(),
             )
 
         return admit
 
-    return Pending("Admit", body, then=then)
+    return Pending("Admit", body, then=then, admits=True, can_share_reason=True)
 
 
 def _choose_examples(viewer: Viewer, number: int, name: str, edits: Edits) -> Edits:
@@ -131,13 +141,23 @@ def blocking(viewer: Viewer, source_id: int, location: str, then: int | None = N
 
 def undoing(viewer: Viewer, undone: Sequence[Decision | DecisionRow], then: int | None = None) -> Pending:
     first, *others = undone
-    return simply(
-        "Undo",
-        f"{first.action} {first.name}" + (f", and {len(others):,} more decided with it" if others else ""),
-        f"Decision {first.sequence}, by {first.who}. Undoing it is a new decision.",
-        lambda why: decide.undo(viewer.desk, viewer.person, [decision.sequence for decision in undone], why),
-        then,
-    )
+    sequences = [decision.sequence for decision in undone]
+    with viewer.desk.db.read() as session:
+        made = [get_decision(session, sequence) for sequence in sequences]
+    changes = [change for decision in made if not only_regroups(decision) for change in decision.entries.values()]
+    restored = [before for before, _ in changes if before]
+    # Undoing an edit brings back no other revision, only other words in its front matter.
+    served = {after.candidate_id for _, after in changes if after}
+
+    def body() -> Decide:
+        subject = f"{first.action} {first.name}" + (f", and {len(others):,} more decided with it" if others else "")
+        draw("subject", subject, f"Decision {first.sequence}, by {first.who}. Undoing it is a new decision.")
+        for version in restored:
+            if version.candidate_id not in served:
+                draw_member(viewer, version.candidate_id, f"will be served again as {version.name}")
+        return lambda why: decide.undo(viewer.desk, viewer.person, sequences, why)
+
+    return Pending("Undo", body, then=then, admits=bool(restored))
 
 
 def undo_button(viewer: Viewer, undone: Sequence[Decision | DecisionRow], label: str = "Undo", key: str = "") -> None:

@@ -7,14 +7,15 @@ import streamlit as st
 from skilldesk.queue.details import CandidateDetails, details_of
 from skilldesk.registry import decide, usage
 from skilldesk.registry.entries import EntryRow, history, routing_changes
-from skilldesk.registry.needs import needed_by
+from skilldesk.registry.needs import carriers_of, needed_by
 from skilldesk.registry.plan import Edits, plan_for
 from skilldesk.review_app import editing, log_page, needs
 from skilldesk.review_app.address import Fact, Link, asked, here, to
-from skilldesk.review_app.confirming import Decide, Pending, decision_button, showing, simply
+from skilldesk.review_app.confirming import Decide, Pending, decision_button, is_reason_shared, showing
 from skilldesk.review_app.drafts import draft, keep_draft
 from skilldesk.review_app.drawing import draw
-from skilldesk.review_app.reading import draw_diff, draw_files
+from skilldesk.review_app.members import draw_member
+from skilldesk.review_app.reading import draw_diff, draw_files, draw_whole_diff
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.skills.diff import difference
 from skilldesk.skills.files import main_file
@@ -23,15 +24,16 @@ from skilldesk.store.content import files_of
 from skilldesk.store.tables import Decision
 from skilldesk.store.vocabulary import Action
 
+# In lines.
+_LONGEST_OPEN_DIFF = 100
+
 
 def draw_entry(viewer: Viewer, entry: EntryRow) -> None:
-    desk, name, digest = viewer.desk, entry.name, entry.digest
-    known = details_of(desk.db, entry.candidate_id)
+    name = entry.name
+    known = details_of(viewer.desk.db, entry.candidate_id)
     draw("entry", entry, _facts(viewer, entry, known))
-    detail = " ".join(["Routing stops at once, and the next sync removes it from laptops.", *needed_by(desk.db, name)])
-    revoking = simply("Revoke", name, detail, lambda why: decide.revoke(desk, viewer.person, {name: digest}, why))
     with st.container(horizontal=True, vertical_alignment="center"):
-        decision_button(viewer, "Revoke", lambda: revoking)
+        decision_button(viewer, "Revoke", lambda: _revoking(viewer, entry))
         links = [Link("Review the update", to("Review", candidate=entry.update), tone="good")] if entry.update else []
         draw(
             "links", [*links, Link("Findings and verdict", to("Review", candidate=entry.candidate_id, view="findings"))]
@@ -41,6 +43,26 @@ def draw_entry(viewer: Viewer, entry: EntryRow) -> None:
     draw("tabs", [Link(view.capitalize(), here(entry=name, view=view), is_current=view == chosen) for view in views])
     with st.container():
         views[chosen](viewer, entry)
+
+
+def _revoking(viewer: Viewer, entry: EntryRow) -> Pending:
+    desk = viewer.desk
+
+    def body() -> Decide:
+        effects = ["Routing stops at once, and the next sync removes it from laptops.", *needed_by(desk.db, entry.name)]
+        draw("subject", entry.name, " ".join(effects))
+        seen = {entry.name: entry.digest}
+        if carriers := {other.name: other.digest for other in carriers_of(desk.db, [entry.name])}:
+            names = ", ".join(carriers)
+            draw(
+                "note", f"Its files are also served within {names}, and stay so unless you revoke that too.", "warning"
+            )
+            showing(carriers)
+            if st.checkbox(f"Also revoke {counted(len(carriers), 'entry', 'entries')} with its files"):
+                seen |= carriers
+        return lambda why: decide.revoke(desk, viewer.person, seen, why, shares_reason=is_reason_shared())
+
+    return Pending("Revoke", body, can_share_reason=True)
 
 
 def _facts(viewer: Viewer, entry: EntryRow, known: CandidateDetails) -> list[Fact]:
@@ -83,11 +105,22 @@ def _history(viewer: Viewer, entry: EntryRow) -> None:
         def body() -> Decide:
             draw("subject", entry.name, f"It will be served as decision {sequence} left it.")
             draw("bullets", "Routing changes", routing_changes(entry, earlier))
-            if changes := difference(files_of(desk.db, entry.digest), files_of(desk.db, earlier.digest)):
-                draw_diff(changes, "rollback")
+            if earlier.candidate_id != entry.candidate_id:
+                draw_member(viewer, earlier.candidate_id, "the version that will be served again")
+            _draw_changes(difference(files_of(desk.db, entry.digest), files_of(desk.db, earlier.digest)))
             return lambda why: decide.roll_back(desk, viewer.person, entry.name, entry.digest, sequence, why)
 
-        decision_button(viewer, "Roll back", lambda: Pending("Roll back", body))
+        decision_button(viewer, "Roll back", lambda: Pending("Roll back", body, admits=True))
+
+
+def _draw_changes(changes: str) -> None:
+    """A person has admitted that version before, so a long way back to it need not be read line by line."""
+    length = len(changes.splitlines())
+    if length > _LONGEST_OPEN_DIFF:
+        with st.expander(f"The changes, in {length:,} lines"):
+            draw_diff(changes, "rollback")
+    elif changes:
+        draw_whole_diff(changes)
 
 
 def _edit(viewer: Viewer, entry: EntryRow) -> None:
@@ -100,7 +133,7 @@ def _edit(viewer: Viewer, entry: EntryRow) -> None:
         showing(plan.entry.model_dump())
         draw("routing", plan.entry)
         if changes := difference(files_of(desk.db, entry.digest), plan.served):
-            draw_diff(changes, "saved")
+            draw_whole_diff(changes)
 
         def save(reason: str) -> list[Decision]:
             saved = decide.edit(desk, viewer.person, entry.name, entry.digest, edits, reason)
@@ -110,4 +143,4 @@ def _edit(viewer: Viewer, entry: EntryRow) -> None:
         return save
 
     editing.edit_and_preview(viewer, key, number, details_of(desk.db, number).verdict)
-    decision_button(viewer, "Save", lambda: Pending("Save", body), is_main=True)
+    decision_button(viewer, "Save", lambda: Pending("Save", body, admits=True), is_main=True)

@@ -10,22 +10,19 @@ from skilldesk.judge.prepare import prepare
 from skilldesk.queue.details import CandidateDetails, get_candidate
 from skilldesk.queue.needs import NOT_INSTALLED, NeedState, Supply
 from skilldesk.queue.plugins import plugin_name
-from skilldesk.queue.staleness import circumstances_of
 from skilldesk.registry import decide
 from skilldesk.registry.batch import batch_for
 from skilldesk.registry.decide import Seen
 from skilldesk.registry.needs import needed_by, unmet_needs
-from skilldesk.registry.plan import Edits, plan_for
 from skilldesk.review_app.address import Fact, Link, to
-from skilldesk.review_app.confirming import Decide, Pending, decision_button, showing
+from skilldesk.review_app.confirming import Decide, Pending, decision_button, is_reason_shared
 from skilldesk.review_app.drawing import draw, table
-from skilldesk.review_app.reading import draw_diff, line_link
+from skilldesk.review_app.members import draw_brought
+from skilldesk.review_app.reading import line_link
 from skilldesk.review_app.viewer import Viewer
-from skilldesk.skills.diff import difference
-from skilldesk.skills.findings import alarms_among
 from skilldesk.skills.names import slugify
 from skilldesk.skills.needs import NeedKind
-from skilldesk.skills.text import counted, one_line
+from skilldesk.skills.text import one_line
 from skilldesk.store.tables import Candidate
 from skilldesk.store.vocabulary import OPEN_STATES
 
@@ -78,8 +75,12 @@ def plugin_view(viewer: Viewer, known: CandidateDetails) -> None:
     members = _loaded(viewer, [known.candidate.id, *(mate.id for mate in known.plugin_mates)])
     members = [member for member in members if member.state in OPEN_STATES]
     title = plugin_name(known.candidate, known.source)
+
+    def admitting() -> Pending:
+        return replace(_deciding_set(viewer, "Admit", title, members, _admit_set), admits=True, can_share_reason=True)
+
     with st.container(horizontal=True):
-        decision_button(viewer, "Admit the set", lambda: _deciding_set(viewer, "Admit", title, members, _admit_set))
+        decision_button(viewer, "Admit the set", admitting)
         decision_button(viewer, "Reject the set", lambda: _deciding_set(viewer, "Reject", title, members, _reject_set))
     table(
         members,
@@ -118,11 +119,12 @@ def _reject_set(viewer: Viewer, members: list[Candidate]) -> Decide:
 
 def _admit_set(viewer: Viewer, members: list[Candidate]) -> Decide:
     ids = [member.id for member in members]
-    seen = [_shown(viewer, member, "", ids) for member in members]
+    seen = [draw_brought(viewer, member, "", ids) for member in members]
     for sentence in batch_for(viewer.desk.db, ids, with_needs=False).missing:
         draw("note", sentence, "warning")
-    showing(seen, typed=ids)
-    return lambda why: decide.admit(viewer.desk, viewer.person, seen, why, as_batch=True)
+    return lambda why: decide.admit(
+        viewer.desk, viewer.person, seen, why, as_batch=True, shares_reason=is_reason_shared()
+    )
 
 
 def offer_needs(viewer: Viewer, candidate: Candidate) -> list[Seen]:
@@ -135,8 +137,7 @@ def offer_needs(viewer: Viewer, candidate: Candidate) -> list[Seen]:
     batch = batch if is_asked else batch_for(db, [candidate.id], with_needs=False)
     prepare(viewer.desk, only=batch.brought)
     together = [candidate.id, *batch.brought]
-    with st.container(height=260 if len(batch.brought) > 3 else "content", border=False):
-        seen = [_shown(viewer, need, batch.brought[need.id], together) for need in _loaded(viewer, batch.brought)]
+    seen = [draw_brought(viewer, need, batch.brought[need.id], together) for need in _loaded(viewer, batch.brought)]
     for sentence in batch.missing:
         draw("note", sentence, "warning")
     return seen
@@ -145,18 +146,6 @@ def offer_needs(viewer: Viewer, candidate: Candidate) -> list[Seen]:
 def _loaded(viewer: Viewer, ids: Collection[int]) -> list[Candidate]:
     with viewer.desk.db.read() as session:
         return [get_candidate(session, number) for number in ids]
-
-
-def _shown(viewer: Viewer, candidate: Candidate, why: str, together: Collection[int]) -> Seen:
-    plan = plan_for(viewer.desk, candidate.id, Edits(), together)
-    score = circumstances_of(viewer.desk.db).score(candidate)
-    draw("member", candidate, score, why, counted(len(plan.served), "file"))
-    if alarms := alarms_among(candidate.findings):
-        draw("findings", alarms)
-    if changes := difference(plan.upstream, plan.served):
-        with st.expander("Paths are rewritten"):
-            draw_diff(changes, f"served-{candidate.id}")
-    return replace(Seen.of(candidate), served_digest=plan.entry.digest, is_brought=True)
 
 
 def unmet_tab(viewer: Viewer) -> None:

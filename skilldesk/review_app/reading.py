@@ -14,6 +14,7 @@ from skilldesk.skills.files import File
 from skilldesk.skills.findings import Finding, Severity
 
 _LINES_A_PAGE, _MOST_LISTED = 200, 80
+_DIFF_LINES_A_PAGE = 400
 _DIFF_TONES = {"+": "added", "-": "removed", "=": "file", "@": "soft"}
 
 
@@ -93,8 +94,16 @@ def place_of(quotation: str, path: str, files: Sequence[File]) -> tuple[str, int
 
 def draw_diff(text: str, key: str) -> None:
     lines = _lines_of(text)
-    pages = -(-len(lines) // (size := 2 * _LINES_A_PAGE))
+    pages = -(-len(lines) // _DIFF_LINES_A_PAGE)
     page = st.pagination(pages, key=f"page-{key}") if pages > 1 else 1
-    shown = lines[(page - 1) * size : page * size]
-    marked = zip(shown, with_changed_words(shown), strict=True)
+    _draw_diff_lines(lines[(page - 1) * _DIFF_LINES_A_PAGE : page * _DIFF_LINES_A_PAGE])
+
+
+def draw_whole_diff(text: str) -> None:
+    """For a dialog that admits these very lines, where a second page would never have been in view."""
+    _draw_diff_lines(_lines_of(text))
+
+
+def _draw_diff_lines(lines: list[str]) -> None:
+    marked = zip(lines, with_changed_words(lines), strict=True)
     draw("lines", [Line(None, pieces, _DIFF_TONES.get(line[:1], "")) for line, pieces in marked])

@@ -8,9 +8,10 @@ from skilldesk.queue.updates import Update, combined_diff, gone_upstream, update
 from skilldesk.registry import decide
 from skilldesk.registry.decide import Seen
 from skilldesk.review_app.address import Link, to
-from skilldesk.review_app.confirming import Pending, decision_button, simply
+from skilldesk.review_app.confirming import Decide, Pending, decision_button, is_reason_shared
 from skilldesk.review_app.drawing import Columns, draw, table
-from skilldesk.review_app.reading import draw_diff
+from skilldesk.review_app.members import draw_member
+from skilldesk.review_app.reading import draw_diff, draw_whole_diff
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.skills.text import counted
 from skilldesk.store.vocabulary import State
@@ -38,9 +39,9 @@ def page(viewer: Viewer) -> None:
         table(others, {"Update": _link, "Change": "summary"})
     if small:
         draw("heading", f"{counted(len(small), 'small change')}, with no new finding")
+        decision_button(viewer, "Admit these together", lambda: _admitting(viewer, small), shortcut="A", is_main=True)
         table(small, {"Small update": _link, "Change": "summary"})
         draw_diff(combined_diff(small), "small")
-        decision_button(viewer, "Admit these together", lambda: _admitting(viewer, small), shortcut="A", is_main=True)
     return None
 
 
@@ -50,10 +51,15 @@ def _link(update: Update) -> Link:
 
 def _admitting(viewer: Viewer, updates: Sequence[Update]) -> Pending:
     seen = [Seen(update.id, update.digest, State.WAITING, update.alarms) for update in updates]
-    names = ", ".join(update.entry for update in updates)
-    return simply(
-        "Admit", counted(len(seen), "update"), names, lambda why: decide.admit(viewer.desk, viewer.person, seen, why)
-    )
+
+    def body() -> Decide:
+        draw("subject", counted(len(seen), "update"), "Each is shown with every changed line.")
+        for update in updates:
+            draw_member(viewer, update.id, update.summary)
+            draw_whole_diff(update.diff)
+        return lambda why: decide.admit(viewer.desk, viewer.person, seen, why, shares_reason=is_reason_shared())
+
+    return Pending("Admit", body, admits=True, can_share_reason=True)
 
 
 def draw_reminder(viewer: Viewer) -> None:

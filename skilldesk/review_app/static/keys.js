@@ -1,26 +1,38 @@
 // Every key passes through here, and never reaches Streamlit's own shortcuts, which fire whatever the page is doing.
 // The server takes a moment to answer, and people do not wait. So a key belongs to what was on the screen when it was
-// pressed: it is kept for the dialog that is opening, or it is dropped. It is never left for the next candidate.
+// pressed: it is kept for the dialog that is opening, or it is dropped with a notice.
+//
+// Typing cannot admit, by a rule with no clock in it. A key is either carried out as a command or added to `typed`,
+// which only Esc, Tab, the pointer or a confirmation empties. While `typed` holds anything, the page's other keys are
+// off, and Enter does not confirm a dialog that admits unless the pointer opened it.
 if (!window.skilldeskHandlesKeys) {
   window.skilldeskHandlesKeys = true;
-  // After text, the page's keys stay off for this long, in case more of the sentence is coming.
-  const TYPING_MS = 1500;
   // A digit is a stock reason only if no more text follows it in this time.
   const DIGIT_MS = 700;
   const DIALOG_NEVER_CAME_MS = 3000;
   const OPENERS = "[class*=st-key-asks-] button";
   const SEARCH = "input[aria-label=Search]";
   const FIELDS = "textarea, select, input:not([type=checkbox], [type=radio])";
+  // These are typing too, though they give no character.
+  const EDITING_KEYS = ["Backspace", "Delete", "Dead", "Process", "Unidentified"];
+  // Stands in `typed` for a dropped key whose name was not kept.
+  const SOME_KEY = "Unidentified";
+  const KEYS_OFF = "Those keys did nothing. Press Esc to use the page's keys again.";
+  const TOO_EARLY = "Enter came before this dialog did, so nothing was decided.";
+  const NOT_BY_ENTER = "After typing, Enter does not confirm this. Click the button, or press Ctrl+Enter or ⌘+Enter.";
 
   const find = (selector) => document.querySelector(selector);
   const on = (type, listener) => window.addEventListener(type, listener, true);
+  const say = (text) => skilldeskNotice("keys", text);
   const drop = (event) => {
     event.preventDefault();
     event.stopImmediatePropagation();
   };
+  const isCharacter = (key) => [...key].length === 1;
   const dialog = () => find("[role=dialog]:has([data-st-user-dialog])");
   const reasonBox = () => find("[role=dialog] [class*=st-key-why-] input");
   const yesButton = () => find("[role=dialog] [class*=st-key-yes-] button");
+  const admits = () => find("[role=dialog] [class*=st-key-yes-admits-]");
   const stockReason = (digit) => /^[1-9]$/.test(digit) && find(`[role=dialog] [class*=st-key-reason-${digit}-] button`);
   const isIdle = () => find("[data-testid=stApp]").dataset.testScriptState === "notRunning";
   const isCardBehind = () => {
@@ -32,36 +44,38 @@ if (!window.skilldeskHandlesKeys) {
       .find((label) => (label.dataset.key ?? label.textContent).toLowerCase() === key.toLowerCase())
       ?.closest("button, a");
 
+  // The keys that were text, or were dropped.
+  const typed = new Set();
   // What has been typed for a dialog that is not drawn yet.
   let opening = null;
-  // From asking for another candidate until it is drawn.
+  // From pressing a button that opens a dialog until one is drawn, however long that takes.
+  let isAsking = false;
+  let isOpenedByPointer = false;
+  // From asking for another candidate, or confirming, until the answer is drawn.
   let isMoving = false;
-  // The text that holds the page's keys off, and when it was last added to.
-  let typed = "";
-  let typedAt = 0;
   // Whether the focus is where a closing dialog left it, and not where the person put it.
   let isFocusInherited = false;
   let digitTimer;
 
-  const noteTyping = (key) => {
-    typed = (performance.now() - typedAt > TYPING_MS ? "" : typed) + key;
-    typedAt = performance.now();
+  const stopTyping = () => {
+    typed.clear();
+    say("");
   };
-  // Pressing one key again, because it came too early, is not typing.
-  const isMidSentence = (key) => TYPING_MS > performance.now() - typedAt && [...typed].some((other) => other !== key);
+  // A key that was dropped because it came too early may be pressed again.
+  const isMidSentence = (key) => [...typed].some((other) => other !== key);
   const ignore = (event) => {
     drop(event);
-    noteTyping(event.key);
-    document.body.classList.add("keys-ignored");
-    setTimeout(() => performance.now() - typedAt >= TYPING_MS && document.body.classList.remove("keys-ignored"), TYPING_MS + 20);
+    typed.add(event.key);
+    say(KEYS_OFF);
   };
 
   const write = (text) => {
+    reasonBox().focus({ preventScroll: true });
     reasonBox().select();
     document.execCommand(text ? "insertText" : "delete", false, text);
   };
   const submit = (button) => {
-    typed = "";
+    stopTyping();
     // One turn later, so that the form has taken in the last character.
     setTimeout(() => button.click());
   };
@@ -75,59 +89,88 @@ if (!window.skilldeskHandlesKeys) {
     digitTimer = setTimeout(() => box.isConnected && stockReason(box.value) && confirm(), DIGIT_MS);
   };
 
-  const handOver = () => {
-    const { text, endedBy } = opening;
-    opening = null;
-    reasonBox().focus();
-    if (text) write(text);
-    if (endedBy === "Escape") dialog().querySelector("[aria-label=Close]").click();
-    // Only a dialog that shows nothing beyond the card may be confirmed before it was seen.
-    else if (!yesButton().closest("[class*=st-key-yes-early-]")) return;
-    else if (endedBy === "Enter") confirm();
-    else awaitMoreAfterDigit();
+  const focusReason = () => {
+    // On a phone the reason box would raise the keyboard, over what is to be read.
+    const isTouched = admits() && matchMedia("(pointer: coarse)").matches;
+    (isTouched ? dialog() : reasonBox())?.focus({ preventScroll: true });
   };
 
-  let boxSeen = null;
+  const startDialog = () => {
+    const { text, endedBy, hasMore } = opening ?? {};
+    opening = null;
+    isAsking = false;
+    focusReason();
+    if (text) write(text);
+    if (admits()) find("[data-testid=stDialog]").scrollTo(0, 0);
+    say("");
+    // Only a dialog that shows nothing beyond the card may be confirmed before it was seen.
+    const takesEarlyEnter = yesButton().closest("[class*=st-key-yes-early-]");
+    if (endedBy === "Escape") dialog().querySelector("[aria-label=Close]").click();
+    else if (endedBy && takesEarlyEnter) confirm();
+    else if (endedBy) say(TOO_EARLY);
+    else if (takesEarlyEnter) awaitMoreAfterDigit();
+    if (hasMore) {
+      typed.add(SOME_KEY);
+      say(KEYS_OFF);
+    }
+  };
+
+  let yesSeen = null;
   new MutationObserver((changes) => {
-    const box = yesButton() && reasonBox();
-    if (box && box !== boxSeen) opening ? handOver() : box.focus();
-    if (boxSeen && !dialog()) isFocusInherited = true;
-    boxSeen = box || (dialog() && boxSeen);
+    const yes = reasonBox() && yesButton();
+    if (yes && (opening || !yesSeen)) startDialog();
+    // A redraw has replaced the button, and the focus that it had would fall on Close.
+    else if (yes && yes !== yesSeen && !document.activeElement.matches(FIELDS)) focusReason();
+    if (yesSeen && !dialog()) {
+      isFocusInherited = true;
+      isOpenedByPointer = false;
+    }
+    yesSeen = yes || (dialog() && yesSeen);
     if (changes.some((change) => change.type === "attributes") && isIdle()) isMoving = false;
   }).observe(document.body, { childList: true, subtree: true, attributeFilter: ["data-test-script-state"] });
 
   const keepForDialog = (event) => {
+    const { key } = event;
     drop(event);
-    if (event.key.length === 1) noteTyping(event.key);
-    if (opening.endedBy || event.repeat) return;
-    if (["Enter", "Escape"].includes(event.key)) opening.endedBy = event.key;
-    else if (event.key === "Backspace") opening.text = opening.text.slice(0, -1);
-    else if (event.key.length === 1) opening.text += event.key;
+    if (event.repeat) return;
+    if (isCharacter(key)) typed.add(key);
+    if (opening.endedBy) opening.hasMore ||= isCharacter(key);
+    else if (["Enter", "Escape"].includes(key)) opening.endedBy = key;
+    else if (key === "Backspace") opening.text = opening.text.slice(0, -1);
+    else if (isCharacter(key)) opening.text += key;
   };
 
-  const inDialog = (event) => {
+  const enterInDialog = (event) => {
+    const { target } = event;
+    if (target.matches("textarea, a, summary")) return;
+    // In another field, Enter hands in that field's text.
+    if (target.matches(FIELDS) && target !== reasonBox()) return;
+    drop(event);
+    if (event.repeat || isMoving) return;
+    // Text takes the focus to the reason box, so only Tab or the pointer can have left it on a button.
+    const button = !target.matches("[role=radio]") && target.closest("[role=dialog] button");
+    if (button) submit(button);
+    else if (admits() && typed.size && !isOpenedByPointer) say(NOT_BY_ENTER);
+    else if (yesButton()) confirm();
+  };
+
+  const textInDialog = (event) => {
     const { key, target } = event;
-    if (key === "Enter") {
-      if (target.matches("textarea, a, summary")) return;
-      const button = !target.matches("[role=radio]") && target.closest("[role=dialog] button");
-      // In another field, Enter hands in that field's text.
-      if (target.matches(FIELDS) && target !== reasonBox()) return;
-      drop(event);
-      if (!event.repeat && !isMoving) button ? submit(button) : yesButton() && confirm();
-    } else if (key.length === 1 && !(key === " " && target.matches("button, [type=checkbox], [type=radio]"))) {
-      noteTyping(key);
-      event.stopImmediatePropagation();
-      if (!target.matches(FIELDS)) reasonBox()?.focus();
-      // The key that opened the dialog may still be held down.
-      if (event.repeat && !target.value) event.preventDefault();
-      else if (document.activeElement === reasonBox() && !reasonBox().value) awaitMoreAfterDigit();
-    }
+    // The key that opened the dialog may still be held down.
+    if (event.repeat && !typed.size) return drop(event);
+    if (isMoving) return ignore(event);
+    typed.add(key);
+    if (key === " " && target.matches("button, [type=checkbox], [type=radio]")) return;
+    event.stopImmediatePropagation();
+    if (!target.matches(FIELDS)) reasonBox()?.focus();
+    if (document.activeElement === reasonBox() && !reasonBox().value) awaitMoreAfterDigit();
   };
 
   const onPage = (event) => {
     const { key, target } = event;
+    if (key === "Tab") stopTyping();
     if (target.matches(FIELDS)) {
-      if (key.length === 1) noteTyping(key);
+      if (isCharacter(key)) typed.add(key);
       if (key === "Escape") setTimeout(() => target.blur());
     } else if (key === "Enter" || key === " ") {
       if (key === " " && (isFocusInherited || isMidSentence(key))) return ignore(event);
@@ -135,37 +178,61 @@ if (!window.skilldeskHandlesKeys) {
     } else if (key === "/" && !isMidSentence(key) && find(SEARCH)) {
       drop(event);
       find(SEARCH).focus();
-    } else if (key.length === 1) {
+    } else if (isCharacter(key)) {
       const button = buttonFor(key);
       if (event.repeat && button) return drop(event);
       if (!button || button.disabled || isMidSentence(key)) return ignore(event);
       if ((isMoving || isCardBehind()) && button.matches(OPENERS)) return ignore(event);
       drop(event);
-      typed = "";
       isFocusInherited = false;
       button.click();
     }
   };
 
   on("keydown", (event) => {
-    if (event.key !== "Shift") clearTimeout(digitTimer);
-    const isCommand = (event.ctrlKey || event.metaKey) && !event.getModifierState("AltGraph");
-    if (isCommand || event.isComposing || !event.key) return;
-    if (event.key === "Tab") isFocusInherited = false;
-    if (event.key === "Escape") typed = "";
-    if (opening && isIdle() && performance.now() - opening.at > DIALOG_NEVER_CAME_MS && !dialog()) opening = null;
-    if (opening && !(dialog() && isIdle() && event.key === "Escape")) keepForDialog(event);
-    else if (dialog()) inDialog(event);
-    else onPage(event);
+    const { key } = event;
+    if (!key) return;
+    if (key !== "Shift") clearTimeout(digitTimer);
+    if ((event.ctrlKey || event.metaKey) && !event.getModifierState("AltGraph")) {
+      if (key !== "Enter" || !yesButton()) return;
+      drop(event);
+      if (!event.repeat && !isMoving) confirm();
+      return;
+    }
+    if (event.isComposing || EDITING_KEYS.includes(key)) typed.add(key);
+    if (event.isComposing) return;
+    if (key === "Tab") isFocusInherited = false;
+    if (key === "Escape") stopTyping();
+    if (opening && isIdle() && performance.now() - opening.at > DIALOG_NEVER_CAME_MS && !dialog()) {
+      // The key that asked for it counts as dropped, so that what follows is not taken for commands.
+      if (key !== "Escape") typed.add(SOME_KEY);
+      opening = null;
+    }
+    if (opening && !(dialog() && isIdle() && key === "Escape")) keepForDialog(event);
+    else if (!dialog()) onPage(event);
+    else if (key === "Enter") enterInDialog(event);
+    else if (isCharacter(key)) textInDialog(event);
   });
 
   on("pointerdown", () => {
     clearTimeout(digitTimer);
-    [typed, isFocusInherited] = ["", false];
+    isFocusInherited = false;
+    stopTyping();
   });
   on("click", (event) => {
-    if (event.target.closest(OPENERS) && !dialog()) opening = { text: "", endedBy: "", at: performance.now() };
-    if (event.target.closest("[class*=st-key-confirm-] button")) isMoving = true;
+    if (event.target.closest(OPENERS) && !dialog()) {
+      opening = { text: "", endedBy: "", hasMore: false, at: performance.now() };
+      // After two buttons, the dialog that comes may be the other one's.
+      isOpenedByPointer = event.detail > 0 && !isAsking;
+      isAsking = true;
+    }
+    // Otherwise the Enter that follows would untick what was just ticked.
+    if (event.detail && event.target.closest("[role=dialog] [data-testid=stButtonGroup] button")) focusReason();
+    if (event.target.closest("[class*=st-key-confirm-] button")) {
+      isMoving = true;
+      // A refusal is written just above the form.
+      event.target.scrollIntoView({ block: "nearest" });
+    }
   });
   on("skilldesk-moves", () => (isMoving = true));
   // The second half of a double click must never reach a button: the page may have moved on.
@@ -178,7 +245,7 @@ if (!window.skilldeskHandlesKeys) {
   // A select box keeps the focus after a choice, and would take the page's keys for typing.
   const leaveSelectBox = () => setTimeout(() => {
     if (document.activeElement.closest("[data-testid=stSelectbox]")) document.activeElement.blur();
-    typed = "";
+    stopTyping();
   }, 50);
   on("pointerup", (event) => event.target.closest("[role=option]") && leaveSelectBox());
   on("keyup", (event) => event.key === "Enter" && event.target.closest("[data-testid=stSelectbox]") && leaveSelectBox());

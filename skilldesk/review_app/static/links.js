@@ -21,6 +21,8 @@ if (!window.skilldeskFollowsLinks) {
     const link = target.closest(".desk a[href]") || row;
     if (!link || link.origin !== location.origin || event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
+    // The page behind a dialog is what the decision is about, and must stay.
+    if (link.closest("[role=dialog]")) return open(link.href, "_blank", "noopener");
     focused = link === document.activeElement ? `.desk a[href="${CSS.escape(link.getAttribute("href"))}"]` : "";
     if (link.href === location.href) find(".line.target")?.scrollIntoView({ block: "center" });
     go(link.href, "pushState");
@@ -48,14 +50,19 @@ if (!window.skilldeskFollowsLinks) {
 
   // The browser scrolls only what holds the focus, and after a redraw nothing does.
   addEventListener("keydown", (event) => {
-    const page = main().clientHeight * 0.8;
+    const overlay = find("[data-testid=stDialog]");
+    const area = overlay ?? main();
+    const page = area.clientHeight * 0.8;
     const distance = { ArrowDown: 60, ArrowUp: -60, PageDown: page, PageUp: -page, End: 1e7, Home: -1e7 }[event.key];
-    const isTaken = event.target.closest("input:not([data-tick]), textarea, [role=radio], [role=menu], [role=listbox]");
-    if (!distance || isTaken || event.altKey || event.defaultPrevented || find("[role=dialog]")) return;
+    const field = event.target.closest("input:not([data-tick]), textarea, [role=radio], [role=menu], [role=listbox]");
+    // A dialog's reason box has the focus from the start, and has no use for the keys that go up and down.
+    const isSpare = field?.closest("[class*=st-key-why-]") && !["Home", "End"].includes(event.key);
+    if (!distance || (field && !isSpare) || event.altKey || event.defaultPrevented) return;
+    if (!overlay && find("[role=dialog]")) return;
     event.preventDefault();
-    const before = main().scrollTop;
-    main().scrollBy(0, distance);
-    const isAtEnd = main().scrollTop === before && event.key.startsWith("Page");
+    const before = area.scrollTop;
+    area.scrollBy(0, distance);
+    const isAtEnd = !overlay && area.scrollTop === before && event.key.startsWith("Page");
     if (isAtEnd) find(distance > 0 ? ".reader .further" : ".reader .earlier")?.click();
   });
 }
