@@ -10,6 +10,7 @@ from itertools import accumulate
 from skilldesk.judge.rules.files import is_prose
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import File, main_of
+from skilldesk.skills.ignored import is_env_file
 from skilldesk.skills.secrets import masked
 from skilldesk.skills.text import one_line, visible
 
@@ -53,7 +54,8 @@ def select_files(files: Sequence[File], kind: Kind, room: int) -> ShownFiles:
     """The main file; its references, which share the room if they must; then the rest, whole and smallest first."""
     main = main_of(files, kind)
     named = main.text[:room]
-    rest = sorted((file for file in files if file is not main), key=lambda file: (len(file.data), file.path))
+    others = [file for file in files if file is not main and not is_env_file(file.path)]
+    rest = sorted(others, key=lambda file: (len(file.data), file.path))
     references = [file for file in rest if _is_reference(file, named)]
     waiting = len(references)
     shown, left_out = {}, []

@@ -1,19 +1,27 @@
 """What a working folder holds that is no part of its skills."""
 
 import os
+import posixpath
 import subprocess
 import tempfile
 from pathlib import Path
 
 from skilldesk.errors import SkilldeskError
 
-_LITTER = (".DS_Store", "Thumbs.db", "__pycache__", ".venv", ".env", ".env.local")
+_LITTER = (".DS_Store", "Thumbs.db", "__pycache__", ".venv")
+_TEMPLATE_SUFFIXES = {"example", "sample", "template", "tmpl", "tpl", "dist", "schema"}
 _LIST = ("-c", "core.fsmonitor=false", "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 
 
 def is_litter(name: str) -> bool:
     """Left out even where no .gitignore says so."""
-    return name in _LITTER
+    return name in _LITTER or is_env_file(name)
+
+
+def is_env_file(path: str) -> bool:
+    """`.env` or a relative such as `.env.production`, but not a template such as `.env.example`."""
+    parts = posixpath.basename(path).lower().split(".")
+    return parts[:2] == ["", "env"] and _TEMPLATE_SUFFIXES.isdisjoint(parts)
 
 
 def ignored_in(folder: Path, *, alone: bool = False) -> set[str]:

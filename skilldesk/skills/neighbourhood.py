@@ -127,7 +127,7 @@ class Neighbourhood:
 
     def holds_secret(self, file: File) -> bool:
         if file.path not in self._secrets:
-            self._secrets[file.path] = any(find_secrets(file.text))
+            self._secrets[file.path] = bool(find_secrets(file.text))
         return self._secrets[file.path]
 
     def real(self, path: str) -> str | None:

@@ -11,6 +11,7 @@ from skilldesk.errors import Unreadable
 from skilldesk.skills import frontmatter, layout, licences
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import File, digest_of, main_file, main_of, path_problem
+from skilldesk.skills.ignored import is_env_file
 from skilldesk.skills.layout import Found, Listing, Mode, Tree
 from skilldesk.skills.limits import Limits
 from skilldesk.skills.needs import Need, Rewrite
@@ -178,13 +179,17 @@ def _licence(tree: Tree, found: Found, declared: str) -> tuple[str, File | None]
 def _served_paths(tree: Tree, found: Found, limits: Limits) -> tuple[dict[str, str], list[Omitted]]:
     """Each served path with the real file behind it, and what is left out."""
     listing, start = tree.listing, len(found.folder) + bool(found.folder)
-    links = [path for path in found.members if listing[path].mode == "link"]
+    # A folder's listing has these as ignored already. A commit's does not.
+    env_files = {path for path in found.members if path != found.path and is_env_file(path)}
+    members = [path for path in found.members if path not in env_files]
+    links = [path for path in members if listing[path].mode == "link"]
     if any((listing[path].size or 0) > _LONGEST_LINK for path in links):
         raise Unreadable(f"a symbolic link's target is longer than the limit of {_LONGEST_LINK:,} bytes")
     targets = {path: target.decode("utf-8", "replace") for path, target in tree.read(links).items()}
-    regular = {path for path in found.members if listing[path].mode in ("file", "executable")}
-    served, omitted = {}, []
-    for path in found.members:
+    regular = {path for path in members if listing[path].mode in ("file", "executable")}
+    served = {}
+    omitted = [Omitted(storable(path[start:]), "ignored", "") for path in sorted(env_files)]
+    for path in members:
         real = resolve(path, targets.get) if path in targets else path
         if path == found.path:
             if real not in regular:

@@ -16,13 +16,14 @@ from skilldesk.skills import frontmatter
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import File, main_of
 from skilldesk.skills.findings import Finding, Severity, gravest_first
+from skilldesk.skills.ignored import is_env_file
 from skilldesk.skills.names import windows_problem
 from skilldesk.skills.needs import Need, Rewrite
 from skilldesk.skills.secrets import SECRET_RULE, find_secrets
 from skilldesk.skills.snapshot import Omitted
 
 # Raise it when a rule changes, and every stored candidate is examined again.
-VERSION = 4
+VERSION = 5
 _MOST_IN_A_FILE, _MOST_IN_A_SKILL = 5, 100
 
 
@@ -74,6 +75,8 @@ def _findings(files: Sequence[File], about: Surroundings, took_name: bool) -> It
     for item in about.omitted:
         if item.what == "link":
             yield Finding("escaping-link", Severity.ALARM, item.path, evidence=f"to {item.target}")
+        elif item.what == "ignored" and is_env_file(item.path):
+            yield Finding("env-file", Severity.WARNING, item.path)
         elif item.what == "ignored":
             yield Finding("left-out", Severity.INFO, item.path)
         elif item.what == "unreferenced":
@@ -82,6 +85,9 @@ def _findings(files: Sequence[File], about: Surroundings, took_name: bool) -> It
             yield Finding("submodule" if item.what == "submodule" else "special-file", Severity.WARNING, item.path)
     for file in files:
         yield from file_rules.kind_of(file)
+        # An earlier release stored these.
+        if is_env_file(file.path):
+            yield Finding(SECRET_RULE, Severity.ALARM, file.path, evidence="an environment file")
         if problem := windows_problem(file.path):
             yield Finding("windows-name", Severity.WARNING, file.path, evidence=problem)
         yield from hidden.invisible_in(file.path, file.path)
@@ -101,5 +107,5 @@ def _in_text(file: File, about: str) -> Iterator[Finding]:
         yield from hidden.comments_in(file.path, text)
     lines = LineCounter(text)
     for secret in find_secrets(text):
-        shown = secret[0][: secret.start("secret") - secret.start()] + "********"
-        yield Finding(SECRET_RULE, Severity.ALARM, file.path, lines.at(secret.start()), shown)
+        line = lines.at(secret.start - len(secret.label))
+        yield Finding(SECRET_RULE, Severity.ALARM, file.path, line, f"{secret.label}********")

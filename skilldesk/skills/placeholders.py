@@ -1,0 +1,38 @@
+"""Telling a secret from what documentation puts in its place."""
+
+import re
+from itertools import pairwise
+
+_MADE_UP = re.compile(
+    r"example|sample|your|dummy|fake|placeholder|redacted|xxxx|12345|abcde|0000|\.\.\.", re.IGNORECASE
+)
+# Published for everyone to use: the signature of jwt.io's token, and the key of Azure's storage emulator.
+_PUBLISHED = ("SflKxwRJSMeKKF2QT4fw", "Eby8vdM02xNOcqFlqUwJ")
+# Enough to judge by. The longer a real secret is, the likelier it is to spell a placeholder by chance.
+_HEAD = 60
+_CODE = re.compile(r"^[$%/~.!]|[(){}\[\]<>|]|\*\*|://|^[A-Za-z_]\w*(\.[A-Za-z_]\w*)+$|^[A-Z]+[0-9]*(_[A-Z]+[0-9]*)+$")
+_STOCK_WORDS = (
+    "p[a@]ssw[o0]rd|passwd|pass|pwd|secret|secure|strong|super|very|change|me|my|new|old|wrong|valid|invalid|"
+    "test|demo|dev|local|temp|admin|root|user|app|db|postgres|mysql|redis|token|key|abc|foo|bar"
+)
+_STOCK_PASSWORD = re.compile(rf"(?:{_STOCK_WORDS}|[^a-z])*+", re.IGNORECASE)
+
+
+def is_real_token(token: str) -> bool:
+    """Whether it looks as random as what a service issues."""
+    head = token[:_HEAD]
+    if len(set(head)) < 10 or _MADE_UP.search(head) or _CODE.search(head.lstrip("/").replace(".", "")):
+        return False
+    if any(published in token for published in _PUBLISHED):
+        return False
+    if head.isupper() and head.isalnum():
+        return True
+    switches = sum((a.isdigit(), a.isupper()) != (b.isdigit(), b.isupper()) for a, b in pairwise(head))
+    return switches >= len(head) / 5 and any(map(str.isdigit, head))
+
+
+def is_real_password(password: str) -> bool:
+    """People choose passwords, so one need not look random. Without a digit it cannot be told from a variable."""
+    if len(password) < 7 or not password.isascii() or not any(map(str.isdigit, password)):
+        return False
+    return not (_MADE_UP.search(password) or _CODE.search(password) or _STOCK_PASSWORD.fullmatch(password))
