@@ -52,6 +52,8 @@ NO_SECRETS = [
     "password: SecurePass123!",
     "password = settings.db2_password",
     "password_hash = 5f4dcc3b5aa765d61d8327deb882cf99",
+    "let privateKey = Curve25519.KeyAgreement.P256Key()",
+    f'"idToken": "{encoded({"alg": "RS256", "kid": "7f3"})}..."',
     "token = get_oauth2_token_for_v3_api(user)",
     'curl -u "$USER:$TOKEN_2" https://api.acme.io',
     "docker run -u node:group1000 image",

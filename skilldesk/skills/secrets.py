@@ -54,7 +54,7 @@ _LONGEST_COMMAND = 500
 _ASSIGNED = re.compile(r"[:=](?=>? {0,20}[\"'`]?(?=[^\s0-9]{0,60}+[0-9])(?P<secret>[^\s\"'`,;\\]{7,200}))")
 _OTHER_NAMES = (r"(?:access|secret|subscription)[_-]?key", r"azure\w{0,30}key")
 _PASSWORD_NAME = re.compile("pass|pwd|contrase", re.IGNORECASE)
-_TOKEN = re.compile(r"[\w+/~-][\w+/~.-]{18,}[\w+/~-]={0,2}(?![\w(])", re.ASCII)
+_TOKEN = re.compile(r"[\w+/~-][\w+/~.-]{18,}[\w+/~-]={0,2}(?![\w(]|\.[\w.])", re.ASCII)
 
 
 @dataclass(frozen=True, order=True)
