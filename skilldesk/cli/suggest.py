@@ -4,10 +4,15 @@ from typing import Annotated
 
 import typer
 
-from skilldesk.cli.output import Json, show, show_json, show_rows
+from skilldesk.cli.context import open_desk
+from skilldesk.cli.output import Json, Yes, confirm, show, show_json, show_rows
 from skilldesk.errors import SkilldeskError
 
 app = typer.Typer()
+
+
+def _answer(help_text: str) -> object:
+    return typer.Option(metavar="ID", min=1, max=2**31 - 1, help=help_text, show_default=False)
 
 
 @app.command()
@@ -18,9 +23,59 @@ def suggest(
         str, typer.Option(metavar="URL", help="By default, the one that you sync from.", show_default=False)
     ] = "",
     everyone: Annotated[bool, typer.Option("--all", help="List everyone's suggestions.")] = False,
+    waiting: Annotated[bool, typer.Option("--waiting", help="At the desk: list those that may be private.")] = False,
+    allow: Annotated[int | None, _answer("At the desk: read this one with the desk's credentials.")] = None,
+    decline: Annotated[int | None, _answer("At the desk: leave this one unread.")] = None,
+    yes: Yes = False,
     as_json: Json = False,
 ) -> None:
     """Put a skill at the front of the curator's queue. With no source, see what became of your suggestions."""
+    if sum([source is not None, waiting, allow is not None, decline is not None]) > 1:
+        raise typer.BadParameter("Give only one of a source, --waiting, --allow and --decline.")
+    if waiting:
+        _list_waiting(as_json)
+    elif allow:
+        _allow(allow, yes, as_json)
+    elif decline:
+        _decline(decline, as_json)
+    else:
+        _ask_server(source, reason, server, everyone, as_json)
+
+
+def _list_waiting(as_json: bool) -> None:
+    from skilldesk.queue.suggested import awaiting_curator
+
+    rows = awaiting_curator(open_desk().db)
+    if as_json:
+        return show_json(rows)
+    shown = [dict(row, at=f"{row.at:%Y-%m-%d}") for row in rows]
+    return show_rows(shown, ("id", "at", "by", "source", "reason"), False, "No suggestion waits for you.", whole=True)
+
+
+def _allow(number: int, yes: bool, as_json: bool) -> None:
+    from skilldesk.crawler import consent
+    from skilldesk.daily.suggested import read_suggestions
+    from skilldesk.queue.suggested import suggestion_row
+
+    desk = open_desk()
+    confirm(f"Read {suggestion_row(desk.db, number).source}?", [consent.WHAT_READING_DOES], yes)
+    consent.allow(desk.db, number)
+    read_suggestions(desk)
+    row = suggestion_row(desk.db, number)
+    return show_json(row) if as_json else show(row.outcome)
+
+
+def _decline(number: int, as_json: bool) -> None:
+    from skilldesk.crawler import consent
+    from skilldesk.queue.suggested import suggestion_row
+
+    desk = open_desk()
+    consent.decline(desk.db, number)
+    row = suggestion_row(desk.db, number)
+    return show_json(row) if as_json else show(row.outcome)
+
+
+def _ask_server(source: str | None, reason: str, server: str, everyone: bool, as_json: bool) -> None:
     from pydantic import TypeAdapter, ValidationError
 
     from skilldesk.laptop.check_in import own_label
@@ -53,5 +108,5 @@ def suggest(
     if source is not None:
         return show(f"Suggestion {rows[0].id} is with the curator. `skilldesk suggest` tells what becomes of it.")
     shown = [dict(row, outcome=row.outcome, at=f"{row.at:%Y-%m-%d}") for row in rows]
-    columns = ("id", "at", *["by"] * everyone, "source", "outcome")
+    columns = ("id", "at", "by", "source", "outcome") if everyone else ("id", "at", "source", "outcome")
     return show_rows(shown, columns, False, "Nothing has been suggested.", whole=True)

@@ -10,6 +10,7 @@ from functools import partial
 from skilldesk.crawler.hosts.git_host import HostStopped
 from skilldesk.crawler.hosts.github_api import GitHubApi, Payload, Repository
 from skilldesk.crawler.hosts.github_names import record_repository
+from skilldesk.crawler.reading_once import is_only_suggested
 from skilldesk.crawler.report import CrawlReport
 from skilldesk.errors import SkilldeskError
 from skilldesk.progress import Progress
@@ -20,6 +21,7 @@ from skilldesk.stack.topics import topics
 from skilldesk.store.desk import Desk
 from skilldesk.store.markers import marker, set_marker
 from skilldesk.store.tables import now
+from skilldesk.store.vocabulary import Standing
 
 _CAP, _PAGE = 1000, 100
 # GitHub indexes a push a little after it happens.
@@ -148,7 +150,7 @@ class Search:
         found: set[int] = set()
 
         def store(items: Items) -> None:
-            found.update(self._store(items, wanted=True))
+            found.update(self._store(items, wanted=True, private_too=True))
 
         try:
             self._split_by_creation(f"skill {_IN_TEXT} user:{name}", _GITHUB_OPENED, self._until, store)
@@ -178,11 +180,16 @@ class Search:
             if size + width >= _LARGEST_INDEXED_FILE and place == _SizeWindow():
                 return
 
-    def _store(self, items: Items, *, wanted: bool = False) -> list[int]:
+    def _store(self, items: Items, *, wanted: bool = False, private_too: bool = False) -> list[int]:
+        """With a token, a search also finds the private repositories that it can read, which nobody asked for."""
         ids = []
         with self.desk.db.write() as session:
             for item in items:
+                if item.get("private") and not private_too:
+                    continue
                 source = record_repository(session, self.github, Repository.from_rest(item))
+                if is_only_suggested(session, source):
+                    source.standing = Standing.DISCOVERED
                 source.wanted |= wanted
                 ids.append(source.id)
         return ids

@@ -1,5 +1,7 @@
 """Which followed sources need crawling today."""
 
+import posixpath
+from collections import defaultdict
 from collections.abc import Sequence
 
 from sqlalchemy import func
@@ -11,6 +13,7 @@ from skilldesk.crawler.crawl import is_current, record_result
 from skilldesk.crawler.hosts.git_host import HostStopped, Unavailable
 from skilldesk.crawler.hosts.github_api import GitHubApi, Repository
 from skilldesk.crawler.hosts.github_names import id_of, record_repository
+from skilldesk.crawler.reading_once import is_only_suggested
 from skilldesk.crawler.report import CrawlReport
 from skilldesk.crawler.watching import watch
 from skilldesk.errors import SkilldeskError
@@ -18,7 +21,7 @@ from skilldesk.progress import Progress
 from skilldesk.store.content import batches
 from skilldesk.store.database import Database
 from skilldesk.store.desk import Desk
-from skilldesk.store.tables import Skill, Source, now
+from skilldesk.store.tables import Entry, Skill, Source, now
 from skilldesk.store.vocabulary import SourceResult, Standing
 
 
@@ -31,8 +34,9 @@ def watch_defaults(desk: Desk, github: GitHubApi, report: CrawlReport) -> bool:
             address = address_of(name, desk.settings)
             with desk.db.read() as session:
                 known = sources.find_known(session, github, address)
+                was_suggested = known and is_only_suggested(session, known)
             may_lack_it = known and known.standing == Standing.WATCHED and known.folders
-            if not known or known.standing == Standing.DISCOVERED or may_lack_it:
+            if not known or known.standing == Standing.DISCOVERED or may_lack_it or was_suggested:
                 watch(desk, github, name)
         except HostStopped as error:
             report.fail("GitHub", error)
@@ -46,6 +50,20 @@ def watch_defaults(desk: Desk, github: GitHubApi, report: CrawlReport) -> bool:
                     session.add(gone)
                     gone.standing, gone.result, gone.detail = Standing.WATCHED, error.result, str(error)
     return True
+
+
+def watch_admitted(db: Database) -> None:
+    """A suggested skill that the curator has admitted needs its updates. The rest of its source stays unread."""
+    with db.write() as session:
+        admitted = select(Source, Skill.path).select_from(Entry).join(Skill).join(Source)
+        paths = defaultdict(list)
+        for source, path in session.exec(admitted.where(Source.standing == Standing.REMOVED)).all():
+            if is_only_suggested(session, source):
+                paths[source.id].append(posixpath.dirname(path) or path)
+        for number, folders in paths.items():
+            source = session.get_one(Source, number)
+            source.standing = Standing.WATCHED
+            source.folders = sorted(set(folders))
 
 
 def followed(desk: Desk, standing: Standing) -> list[Source]:

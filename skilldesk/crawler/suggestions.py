@@ -8,10 +8,9 @@ from urllib.parse import urlsplit
 from sqlmodel import col, select
 
 from skilldesk.crawler.addresses import address_of
-from skilldesk.crawler.crawl import crawl_source
 from skilldesk.crawler.hosts.git_host import HostStopped
 from skilldesk.crawler.hosts.github_api import GitHubApi
-from skilldesk.crawler.watching import watch
+from skilldesk.crawler.reading_once import is_public, read_once
 from skilldesk.errors import OverLimit, SkilldeskError
 from skilldesk.progress import Progress, quietly
 from skilldesk.queue.changes import queue_changed
@@ -78,7 +77,9 @@ def suggest(db: Database, settings: Settings, proposal: Proposal) -> int:
 
 def crawl_suggested(desk: Desk, progress: Progress = quietly) -> bool:
     """Whether any was read. What a rate limit or an outage stops is left for later."""
-    unread = select(Suggestion).where(col(Suggestion.source_id).is_(None), Suggestion.problem == "")
+    unread = select(Suggestion).where(
+        col(Suggestion.source_id).is_(None), Suggestion.problem == "", ~col(Suggestion.awaits_curator)
+    )
     with desk.db.read() as session:
         due, held_up = session.exec(unread).all(), marker(session, _MARKER, _HeldUp)
     if not due or (held_up.until and held_up.until > now()):
@@ -86,21 +87,33 @@ def crawl_suggested(desk: Desk, progress: Progress = quietly) -> bool:
     github = GitHubApi(desk.db, desk.settings.github)
     for suggestion in due:
         progress(f"Crawling the suggested {suggestion.address}")
-        is_stopped = False
         try:
-            source, address = watch(desk, github, suggestion.address, suggested=True)
-            report = crawl_source(desk, github, source.id, progress, just_identified=True)
-            is_stopped = report.partial
-            suggestion.source_id, suggestion.folder = source.id, address.folder
-            suggestion.problem = next((failure.reason for failure in report.failed), "")
+            _read(desk, github, suggestion, progress)
         except HostStopped:
-            is_stopped = True
-        except SkilldeskError as error:
-            suggestion.problem = str(error)
-        with desk.db.write() as session:
-            if is_stopped:
+            with desk.db.write() as session:
                 set_marker(session, _MARKER, _HeldUp(now() + _RETRY))
-                break
-            session.merge(suggestion)
-            queue_changed(session)
+            break
+        except (SkilldeskError, OSError) as error:
+            with desk.db.write() as session:
+                session.get_one(Suggestion, suggestion.id).problem = str(error)
     return True
+
+
+def _read(desk: Desk, github: GitHubApi, suggestion: Suggestion, progress: Progress) -> None:
+    address = address_of(suggestion.address, desk.settings, on_disk=False)
+    # One that may be private gets here only once the curator has agreed.
+    is_agreed = suggestion.may_be_private
+    if not is_agreed and not is_public(desk, address):
+        with desk.db.write() as session:
+            stored = session.get_one(Suggestion, suggestion.id)
+            # Another process may have got here first, and the curator may have agreed since.
+            if not stored.may_be_private:
+                stored.may_be_private = True
+                stored.awaits_curator = True
+        return
+    source, folder = read_once(desk, github, address, progress, may_use_login=is_agreed)
+    with desk.db.write() as session:
+        stored = session.get_one(Suggestion, suggestion.id)
+        stored.source_id = source.id
+        stored.folder = folder
+        queue_changed(session)

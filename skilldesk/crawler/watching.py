@@ -1,6 +1,7 @@
 """Turning an address into a watched source: which repository, which ref and which folder."""
 
 from contextlib import closing, suppress
+from dataclasses import dataclass
 
 from sqlmodel import Session, col, select
 
@@ -21,26 +22,40 @@ from skilldesk.store.tables import BlockedOwner, Source
 from skilldesk.store.vocabulary import SourceKind, SourceResult, Standing
 
 
+@dataclass(frozen=True)
+class Place:
+    address: Address
+    # Where GitHub's API knows it.
+    repository: Repository | None
+    uses_login: bool
+
+
 def watch(
-    desk: Desk,
-    github: GitHubApi,
-    text: str,
-    *,
-    only_github: bool = False,
-    with_login: bool = False,
-    suggested: bool = False,
+    desk: Desk, github: GitHubApi, text: str, *, only_github: bool = False, with_login: bool = False
 ) -> tuple[Source, Address]:
     """The source, and the ref and folder that the text turned out to mean.
 
     A repository is one source for each ref, read whole or in the folders that were named.
 
     `only_github` is for people elsewhere, who must not reach this machine's disk or its network. `with_login` is for
-    the person at this machine's command line, whose git credentials may then be used for the source. One that is
-    `suggested` keeps its standing, or if it is new counts as discovered.
+    the person at this machine's command line, whose git credentials may then be used for the source.
     """
     address = address_of(text, desk.settings, on_disk=not only_github)
     if only_github and address.kind != SourceKind.GITHUB:
         raise SkilldeskError("Only GitHub repositories can be added here. Use `skilldesk sources add` for others.")
+    place = locate(desk, github, address, with_login=with_login)
+    with desk.db.write() as session:
+        source = source_at(session, github, place)
+        _include(source, place.address.folder)
+        read_again(session, source)
+        source.standing = Standing.WATCHED
+        if with_login:
+            source.uses_login = place.uses_login
+    return source, place.address
+
+
+def locate(desk: Desk, github: GitHubApi, address: Address, *, with_login: bool) -> Place:
+    """Asks the host what an address means, and stores nothing."""
     with desk.db.read() as session:
         _refuse_blocked(session, lookup(session, github, address._replace(ref="")), address)
     repository, uses_login = None, with_login and address.kind == SourceKind.GIT
@@ -51,22 +66,20 @@ def watch(
         address = _located(
             desk, github, Source(key="", kind=address.kind, location=location, uses_login=uses_login), address
         )
-    with desk.db.write() as session:
-        if repository and address.ref:
-            source = _at_ref(session, github, repository, address)
-        elif repository:
-            source = record_repository(session, github, repository, address.location)
-        else:
-            source = lookup(session, github, address) or add_source(session, github, address)
-        _refuse_blocked(session, source, address)
-        _include(source, address.folder)
-        read_again(session, source)
-        if not suggested:
-            source.standing = Standing.WATCHED
-        elif source.standing == Standing.REMOVED and not source.checked_at:
-            source.standing = Standing.DISCOVERED
-        source.uses_login = uses_login if with_login else source.uses_login
-    return source, address
+    return Place(address, repository, uses_login)
+
+
+def source_at(session: Session, github: GitHubApi, place: Place) -> Source:
+    """One that is new is listed, but not followed."""
+    address, repository = place.address, place.repository
+    if repository and address.ref:
+        source = _at_ref(session, github, repository, address)
+    elif repository:
+        source = record_repository(session, github, repository, address.location, Standing.REMOVED)
+    else:
+        source = lookup(session, github, address) or add_source(session, github, address)
+    _refuse_blocked(session, source, address)
+    return source
 
 
 def _refuse_blocked(session: Session, source: Source | None, address: Address) -> None:

@@ -33,9 +33,10 @@ from skilldesk.judge.trials.scheduled import try_the_top
 from skilldesk.progress import Progress, quietly
 from skilldesk.queue.shortlist import shortlist
 from skilldesk.queue.staleness import newly_stale
+from skilldesk.queue.suggested import awaiting_curator
 from skilldesk.registry import usage
 from skilldesk.registry.publish import publish
-from skilldesk.skills.text import Json
+from skilldesk.skills.text import Json, counted
 from skilldesk.store.database import Database
 from skilldesk.store.desk import Desk
 from skilldesk.store.leases import is_held, lease
@@ -96,6 +97,9 @@ def _stages(desk: Desk, progress: Progress, sources: Sequence[str], search: bool
         report.notices = publish(desk, progress)
     with stage("retention"):
         report.let_go = let_go(desk.db, desk.settings.retention, now())
+    if waiting := awaiting_curator(desk.db):
+        count = counted(len(waiting), "suggestion")
+        report.notices.append(f"{count} cannot be read until you agree. See `skilldesk suggest --waiting`.")
     report.stale = newly_stale(desk.db)
     report.skipped_count, report.failed_count = len(report.skipped), len(report.failed)
     judges = [candidate.judged_by for candidate, _ in shortlist(desk)]
@@ -135,6 +139,7 @@ def _crawl_all(desk: Desk, report: CrawlReport, progress: Progress, search: bool
     github = GitHubApi(desk.db, desk.settings.github)
     search = search and desk.settings.github.search
     is_reachable = not search or follow.watch_defaults(desk, github, report)
+    follow.watch_admitted(desk.db)
     _crawl_followed(desk, github, Standing.WATCHED, report, progress)
     # A first run then has something to review while it searches.
     prepare(desk, progress)

@@ -39,6 +39,10 @@ class Throttled(SkilldeskError):
     """The host is turning downloads away, through no fault of the repository's."""
 
 
+class Unreachable(SkilldeskError):
+    """The host gave no answer about the repository."""
+
+
 def require_git() -> None:
     if not shutil.which("git"):
         raise SkilldeskError("git is not on the PATH. Install git, then try again.")
@@ -176,7 +180,10 @@ def _explained(stderr: str, with_login: bool) -> SkilldeskError:
             + ("Check that your own git can read it." if with_login else _OTHER_LOGINS)
         )
     cause = one_line(cause.removeprefix("fatal: "), 240).rstrip(".")
-    return SkilldeskError(f"git failed: {cause}. Check the address and the network.")
+    message = f"git failed: {cause}. Check the address and the network."
+    if "unable to access" in cause and "returned error: 4" not in cause:
+        return Unreachable(message)
+    return SkilldeskError(message)
 
 
 @contextmanager

@@ -5,6 +5,7 @@ from posixpath import dirname
 
 from sqlmodel import Session, col, select
 
+from skilldesk.errors import SkilldeskError
 from skilldesk.queue.staleness import Circumstances
 from skilldesk.settings.load import QueueSettings
 from skilldesk.skills.entry import Kind
@@ -14,9 +15,10 @@ from skilldesk.skills.text import one_line
 from skilldesk.store.database import Database
 from skilldesk.store.tables import Candidate, Decision, Skill, Source, now
 from skilldesk.store.team_tables import Suggestion
-from skilldesk.store.vocabulary import Standing, State
+from skilldesk.store.vocabulary import Action, Standing, State
 
 _DAYS_LIFTED, _MOST_LISTED, _MOST_SKILLS = 30, 100, 50
+_AWAITS_CURATOR = "It is private or missing. The desk looks with its own credentials only if the curator agrees."
 
 
 def pointed_at(session: Session, source_id: int, folder: str) -> list[Candidate]:
@@ -60,23 +62,48 @@ def list_suggestions(db: Database, by: str = "") -> list[SuggestionRow]:
         return [_row(session, suggestion) for suggestion in session.exec(own).all()]
 
 
+def suggestion_row(db: Database, number: int) -> SuggestionRow:
+    with db.read() as session:
+        if not (suggestion := session.get(Suggestion, number)):
+            raise SkilldeskError(f"There is no suggestion {number}.")
+        return _row(session, suggestion)
+
+
+def awaiting_curator(db: Database) -> list[SuggestionRow]:
+    """The oldest first."""
+    with db.read() as session:
+        waiting = select(Suggestion).where(col(Suggestion.awaits_curator)).order_by(col(Suggestion.id))
+        return [_row(session, suggestion) for suggestion in session.exec(waiting).all()]
+
+
 def _row(session: Session, suggestion: Suggestion) -> SuggestionRow:
-    skills, problem = [], suggestion.problem
-    if source := suggestion.source_id and session.get_one(Source, suggestion.source_id):
-        problem = "The curator has blocked its source." if source.standing == Standing.BLOCKED else problem
-        reasons = {number: decision.reason for number, decision in _last_decisions(session, source.id).items()}
-        found = sorted(pointed_at(session, source.id, suggestion.folder), key=lambda item: item.state == State.WAITING)
-        skills = [
-            SuggestedSkill(id=item.id, name=item.name, state=item.state, reason=reasons.get(item.id, ""))
-            for item in found[:_MOST_SKILLS]
-        ]
-    return SuggestionRow(
+    row = SuggestionRow(
         id=suggestion.id,
         at=suggestion.at,
         by=suggestion.who,
         source=suggestion.address,
         reason=suggestion.reason,
-        crawled=bool(source),
-        problem=problem,
-        skills=skills,
+        crawled=suggestion.source_id is not None,
+        awaits_curator=suggestion.awaits_curator,
+        problem=_AWAITS_CURATOR if suggestion.awaits_curator else suggestion.problem,
+        skills=[],
     )
+    if suggestion.source_id is None:
+        return row
+    source = session.get_one(Source, suggestion.source_id)
+    if source.standing == Standing.BLOCKED:
+        row.problem = "The curator has blocked its source."
+    decisions = _last_decisions(session, source.id)
+    reasons = {number: decision.reason for number, decision in decisions.items() if _may_tell(decision, suggestion)}
+    found = sorted(pointed_at(session, source.id, suggestion.folder), key=lambda item: item.state == State.WAITING)
+    row.skills = [
+        SuggestedSkill(id=item.id, name=item.name, state=item.state, reason=reasons.get(item.id, ""))
+        for item in found[:_MOST_SKILLS]
+    ]
+    return row
+
+
+def _may_tell(decision: Decision, suggestion: Suggestion) -> bool:
+    """A reason is private unless it is marked for teammates, or answers their suggestion."""
+    is_answer = decision.at > suggestion.at and decision.action != Action.REVOKE
+    return decision.shares_reason or is_answer

@@ -1,14 +1,18 @@
 """Suggestions. Viewers may make them too."""
 
+from functools import partial
+
 import streamlit as st
 
+from skilldesk.crawler import consent
 from skilldesk.crawler.suggestions import suggest
 from skilldesk.errors import SkilldeskError
-from skilldesk.queue.suggested import list_suggestions
+from skilldesk.queue.suggested import awaiting_curator, list_suggestions
 from skilldesk.review_app.address import Link, to
 from skilldesk.review_app.drawing import Columns, draw, table
 from skilldesk.review_app.viewer import Viewer, say
 from skilldesk.skills.suggestion import Proposal, SuggestionRow
+from skilldesk.skills.text import visible
 
 _SOURCE, _REASON = "suggested source", "suggested reason"
 
@@ -39,6 +43,9 @@ def _suggestions(viewer: Viewer) -> None:
     if not (rows := list_suggestions(viewer.desk.db)):
         advice = "Anyone who can open this page can suggest a skill, as can a laptop with “skilldesk suggest”."
         return draw("empty", "No suggestions yet", advice)
+    waiting = {row.id: row for row in awaiting_curator(viewer.desk.db)}
+    if waiting and viewer.is_reviewer:
+        _ask_curator(viewer, list(waiting.values()))
     columns: Columns[SuggestionRow] = {
         "When": lambda row: viewer.time(row.at),
         "Who": "by",
@@ -52,6 +59,23 @@ def _suggestions(viewer: Viewer) -> None:
 
     @st.fragment(run_every=2 if is_unread and not viewer.is_confirming else None)
     def draw_rows() -> None:
-        table(list_suggestions(viewer.desk.db) if is_unread else rows, columns)
+        current = list_suggestions(viewer.desk.db) if is_unread else rows
+        # The curator's buttons are outside this fragment, so that their messages are drawn.
+        if any(row.awaits_curator and row.id not in waiting for row in current):
+            st.rerun()
+        table(current, columns)
 
     return draw_rows()
+
+
+def _ask_curator(viewer: Viewer, rows: list[SuggestionRow]) -> None:
+    db = viewer.desk.db
+    is_off = viewer.cannot_decide
+    st.caption(f"Each of these is private or missing, and waits for you to agree. {consent.WHAT_READING_DOES}")
+    for row in rows:
+        allow = (partial(consent.allow, db, row.id), f"{row.source} will be read in a moment.")
+        decline = (partial(consent.decline, db, row.id), f"{row.source} stays unread.")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.text(visible(f"{row.source}, from {row.by}"))
+            st.button("Read it", key=f"once-allow-{row.id}", on_click=viewer.change, args=allow, disabled=is_off)
+            st.button("Decline", key=f"once-decline-{row.id}", on_click=viewer.change, args=decline, disabled=is_off)

@@ -20,7 +20,7 @@ class SuggestedSkill(BaseModel):
     id: int
     name: str
     state: str
-    # The curator's, once it is decided.
+    # The curator's, where teammates may read it.
     reason: str = ""
 
 
@@ -31,6 +31,7 @@ class SuggestionRow(BaseModel):
     source: str
     reason: str
     crawled: bool
+    awaits_curator: bool = False
     problem: str
     skills: list[SuggestedSkill]
 
@@ -44,5 +45,6 @@ class SuggestionRow(BaseModel):
             f"{one_line(skill.name, 60)}: {skill.state}{f' ({one_line(skill.reason)})' if skill.reason else ''}"
             for skill in self.skills[:_MOST_NAMED]
         ]
-        others = len(self.skills) - _MOST_NAMED
-        return "; ".join(told + [f"and {counted(others, 'other')}"] * (others > 0))
+        if others := self.skills[_MOST_NAMED:]:
+            told.append(f"and {counted(len(others), 'other')}")
+        return "; ".join(told)

@@ -45,4 +45,5 @@ class Suggestion(Numbered, table=True):
     problem: str = ""
     # It cannot be read without the desk's credentials, which are not used until the curator agrees.
     awaits_curator: bool = False
+    # Stays set once the curator has answered.
     may_be_private: bool = False

@@ -23,8 +23,14 @@ def id_of(source: Source) -> int:
     return int(source.key.partition("#")[0].rpartition(":")[2])
 
 
-def record_repository(session: Session, github: GitHubApi, repository: Repository, asked_as: str = "") -> Source:
-    """The repository's source, found by id so that a rename keeps it. A new one starts as discovered."""
+def record_repository(
+    session: Session,
+    github: GitHubApi,
+    repository: Repository,
+    asked_as: str = "",
+    standing: Standing = Standing.DISCOVERED,
+) -> Source:
+    """The repository's source, found by id so that a rename keeps it. `standing` is for one that is new."""
     key = key_of_repository(github, repository)
     source = session.exec(select(Source).where(Source.key == key)).first()
     if source and source.location == repository.name and not asked_as:
@@ -33,7 +39,7 @@ def record_repository(session: Session, github: GitHubApi, repository: Repositor
     holder = named(session, github, repository.name) or (named(session, github, asked_as) if asked_as else None)
     if not source and holder and not holder.node_id:
         source = holder
-    source = source or Source(key=key, kind=SourceKind.GITHUB, location=repository.name, standing=Standing.DISCOVERED)
+    source = source or Source(key=key, kind=SourceKind.GITHUB, location=repository.name, standing=standing)
     if holder and holder is not source and not source.took_name:
         source.took_name = True
         session.exec(update(Candidate).where(col(Candidate.source_id) == source.id).values(rules=""))
