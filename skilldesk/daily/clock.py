@@ -1,7 +1,8 @@
 """The clock behind `up`. It only ticks: the recorded runs and a lease decide whether anything happens."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
 
 from apscheduler.executors.debug import DebugExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
@@ -12,6 +13,7 @@ from skilldesk.daily.summary import summary
 from skilldesk.errors import SkilldeskError
 from skilldesk.judge.prepare import prepare
 from skilldesk.judge.run import tend_batches
+from skilldesk.judge.stopping import stop_on_signals
 from skilldesk.progress import Progress
 from skilldesk.queue.filling import fill_vectors, newest_candidate
 from skilldesk.store.desk import Desk
@@ -19,6 +21,7 @@ from skilldesk.store.leases import Busy
 from skilldesk.store.tables import now
 
 _SPARE_SECONDS = 20
+_RECALL_SECONDS = 2
 Tell = Callable[[str], None]
 
 
@@ -35,6 +38,15 @@ class Clock:
         scheduler = BackgroundScheduler(executors={"default": DebugExecutor()}, timezone="UTC")
         scheduler.add_job(self.tick, "interval", minutes=1, next_run_time=now(), coalesce=True, misfire_grace_time=None)
         scheduler.start()
+
+    @asynccontextmanager
+    async def lifespan(self, app: object) -> AsyncIterator[None]:
+        """For the app's server, which takes Ctrl-C over. From that key on, no paid call starts."""
+        stop_on_signals()
+        yield
+        # A run needs a moment to take back the jobs that it has handed to workers.
+        if self.desk.db.is_postgres:
+            self._working.acquire(timeout=_RECALL_SECONDS)
 
     def tick(self, *, even_if_not_due: bool = False) -> None:
         """A run that is asked for during another starts on the first tick after it."""

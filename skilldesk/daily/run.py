@@ -29,6 +29,7 @@ from skilldesk.health.retention import let_go
 from skilldesk.judge.prepare import prepare
 from skilldesk.judge.report import Judged, JudgeReport
 from skilldesk.judge.run import judge, tend_batches
+from skilldesk.judge.stopping import require_running
 from skilldesk.judge.trials.scheduled import try_the_top
 from skilldesk.progress import Progress, quietly
 from skilldesk.queue.shortlist import shortlist
@@ -90,6 +91,8 @@ def _stages(desk: Desk, progress: Progress, sources: Sequence[str], search: bool
         if report.judge.error:
             raise SkilldeskError(report.judge.error)
         report.trials = try_the_top(desk, progress)
+    # The run is then recorded as interrupted, and the next start resumes it.
+    require_running()
     with stage("publish"):
         refresh_exports(desk, progress)
     with stage("publish"):

@@ -23,7 +23,9 @@ from skilldesk.crawler.crawl import crawl_source
 from skilldesk.crawler.hosts.github_api import GitHubApi
 from skilldesk.errors import DatabaseFailed, SkilldeskError
 from skilldesk.judge.model_judge import ModelJudge
+from skilldesk.judge.report import Judged
 from skilldesk.judge.run import judge_one
+from skilldesk.judge.stopping import STOPPING, stop_on_signals
 from skilldesk.progress import Progress
 from skilldesk.skills.text import Json
 from skilldesk.store.database import Database
@@ -52,6 +54,9 @@ def _app(desk: Desk) -> procrastinate.App:
             if kind == "crawl"
             else judge_one(model_judge(), number)
         )
+        # Only this worker is stopping. A job with no result is done by whoever handed it out.
+        if STOPPING.is_set() and isinstance(result, Judged) and result.result == "stopped":
+            return
         # procrastinate logs what a job returns, but does not keep it.
         desk.db.write_through_outage(lambda session: set_marker(session, f"{ticket}:{number}", result))
 
@@ -81,6 +86,7 @@ async def _work(desk: Desk, tell: Callable[[str], None]) -> None:
     this = asyncio.current_task()
     assert this
     asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, this.cancel)
+    stop_on_signals()
     while True:
         with suppress(*_OUTAGE):
             async with _app(desk).open_async() as app:
@@ -137,7 +143,7 @@ async def _share_out(desk: Desk, kind: str, ids: Sequence[int], finish: Callable
                     del jobs[number]
 
         try:
-            while time.monotonic() - moved_at < _STALLED_SECONDS:
+            while time.monotonic() - moved_at < _STALLED_SECONDS and not STOPPING.is_set():
                 if numbers := list(islice(pending, _AHEAD - len(jobs) if going else 0)):
                     arguments: Iterable[JSONDict] = (
                         {"kind": kind, "number": number, "ticket": ticket} for number in numbers

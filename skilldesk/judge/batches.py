@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 
 from skilldesk.backends.anthropic_api import AnthropicApi
 from skilldesk.backends.anthropic_batches import PRICE_SHARE, AnthropicBatches
@@ -14,6 +15,7 @@ from skilldesk.judge.model_judge import SET_ASIDE, ModelJudge, store_verdict
 from skilldesk.judge.open_batches import Batch, close_batch, keep_batch, load_batches
 from skilldesk.judge.report import Judged, JudgeReport
 from skilldesk.judge.request import JudgeRequest
+from skilldesk.judge.stopping import CalledOff, is_open, require_open, require_running
 from skilldesk.store.content import files_of
 from skilldesk.store.leases import Busy, lease
 from skilldesk.store.tables import Candidate, Verdict, now
@@ -81,9 +83,12 @@ class BatchJudge:
                 wanted[found[0]] = (number, found[1].prompt, PRICE_SHARE * judge.model.most_cost(found[1].prompt))
                 size += size_of(found[1].prompt.message)
         with self._db.write() as session:
+            require_running()
             room, under_way = budget.room_left(judge.desk.settings, session)
             chosen, usd, busy = {}, 0.0, under_way | load_batches(session).digests
             for digest, (number, _, most) in wanted.items():
+                if not is_open(session, number):
+                    continue
                 if usd + most > room:
                     self._report.over_budget = True
                     break
@@ -126,7 +131,7 @@ class BatchJudge:
         outcomes = {digest: results.get(digest, CallFailed("The batch held no result for it.")) for digest in requests}
         refused = [digest for digest, outcome in outcomes.items() if isinstance(outcome, TurnedDown)]
         paid = {digest: outcome for digest, outcome in results.items() if isinstance(outcome, Completion)}
-        if refused and (paid or self._is_working(requests[refused[0]])):
+        if refused and (paid or self._is_working(requests[refused[0]], batch.candidates[refused[0]])):
             outcomes |= {digest: Completion("", Usage(), f"{SET_ASIDE} {outcomes[digest]}") for digest in refused}
         costs = {digest: PRICE_SHARE * batch.prices.cost(*completion.usage) for digest, completion in paid.items()}
         fared = []
@@ -143,8 +148,8 @@ class BatchJudge:
                 fared.append(judged)
         self._report.add_batch(fared, sum(costs.values()))
 
-    def _is_working(self, request: JudgeRequest) -> bool:
-        with suppress(ServiceUnusable, budget.OverBudget):
-            self._judge.model.require_working(request.prompt)
+    def _is_working(self, request: JudgeRequest, number: int) -> bool:
+        with suppress(ServiceUnusable, budget.OverBudget, CalledOff):
+            self._judge.model.require_working(request.prompt, partial(require_open, number))
             return True
         return False

@@ -10,7 +10,7 @@ from skilldesk.backends.interface import CallFailed, Completion, ServiceUnusable
 from skilldesk.errors import SkilldeskError
 from skilldesk.judge.budget import OverBudget
 from skilldesk.judge.open_batches import load_batches
-from skilldesk.judge.paid_model import PaidModel
+from skilldesk.judge.paid_model import Check, PaidModel
 from skilldesk.judge.request import JudgeRequest, Rubric, request_for
 from skilldesk.queue.changes import queue_changed
 from skilldesk.queue.scores import LOCAL
@@ -52,13 +52,18 @@ class ModelJudge:
         kind: Kind,
         last_change: datetime | None,
         reserved: Callable[[], None] = lambda: None,
+        still_needed: Check = lambda session: None,
     ) -> Verdict:
-        """The stored verdict on this content, or a new one. It may be a failure. Raises OverBudget or CallFailed."""
+        """The stored verdict on this content, or a new one. It may be a failure. Raises OverBudget or CallFailed.
+
+        `still_needed` may raise to call it off before any call, a retry included.
+        """
         request, digest = self.request(files, kind, last_change), digest_of(files)
         with self.desk.db.read() as session:
             attempts = len(self.verdicts_on(session, digest))
 
         def check(session: Session) -> None:
+            still_needed(session)
             earlier = self.verdicts_on(session, digest)
             failures = [verdict.failure for verdict in earlier]
             if len(earlier) > attempts or not all(failures) or is_given_up(failures):
@@ -80,7 +85,7 @@ class ModelJudge:
             raise
         except CallFailed as failure:
             try:
-                self.model.require_working(request.prompt)
+                self.model.require_working(request.prompt, still_needed)
             except OverBudget:
                 raise ServiceUnusable(f"{failure} Too little of the daily cap is left to try again.") from None
             if not isinstance(failure, TurnedDown):

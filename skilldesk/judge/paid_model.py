@@ -11,9 +11,11 @@ from skilldesk.backends.choice import backend_for, model_label
 from skilldesk.backends.interface import CallFailed, Completion, Prompt, ServiceUnusable
 from skilldesk.backends.prices import Prices
 from skilldesk.judge import budget
+from skilldesk.judge.stopping import STOPPING, require_running
 from skilldesk.store.desk import Desk
 
 _MOST_TRIES = 3
+Check = Callable[[Session], None]
 Keep = Callable[[Completion, Session], None]
 
 
@@ -30,7 +32,7 @@ class PaidModel:
         prompt: Prompt,
         subject: str,
         *,
-        check: Callable[[Session], None] = lambda session: None,
+        check: Check = lambda session: None,
         reserved: Callable[[], None] = lambda: None,
         keep: Keep = lambda completion, session: None,
     ) -> Completion:
@@ -54,20 +56,22 @@ class PaidModel:
                 failures.append(failure)
                 if not failure.may_pass or len(failures) == _MOST_TRIES:
                     raise
-                time.sleep(min(failure.wait if failure.wait is not None else 2 ** len(failures) / 4, 30))
+                STOPPING.wait(min(failure.wait if failure.wait is not None else 2 ** len(failures) / 4, 30))
 
-    def require_working(self, failed: Prompt) -> None:
+    def require_working(self, failed: Prompt, check: Check) -> None:
         """Tells a fault of one text from a fault of the service or the account, by asking again without the text."""
+        probe = replace(failed, message="There is nothing to read.", most_output_tokens=16)
         try:
-            self.complete(replace(failed, message="There is nothing to read.", most_output_tokens=16), "probe")
+            self.complete(probe, "probe", check=check)
         except ServiceUnusable:
             raise
         except CallFailed as failure:
             raise ServiceUnusable(f"{failure} A request with no skill in it fared no better.") from None
 
-    def _reserve(self, subject: str, usd: float, check: Callable[[Session], None]) -> int:
+    def _reserve(self, subject: str, usd: float, check: Check) -> int:
         while True:
             with self.desk.db.write() as session:
+                require_running()
                 check(session)
                 if reservation := budget.reserve(self.desk.settings, session, subject, usd):
                     return reservation

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
 from sqlalchemy import ColumnElement
-from sqlmodel import col, select
+from sqlmodel import Session, col, select
 
 from skilldesk.backends.choice import has_model, model_label
 from skilldesk.backends.interface import CallFailed, ServiceUnusable
@@ -17,6 +17,7 @@ from skilldesk.judge.model_judge import InBatch, ModelJudge, is_given_up
 from skilldesk.judge.open_batches import load_batches
 from skilldesk.judge.prepare import prepare
 from skilldesk.judge.report import Judged, JudgeReport
+from skilldesk.judge.stopping import STOPPING, CalledOff, Interrupted, require_open
 from skilldesk.progress import Progress, quietly
 from skilldesk.queue.priority import by_promise
 from skilldesk.queue.shortlist import shortlist
@@ -112,7 +113,7 @@ def _judge_here(model_judge: ModelJudge, ids: Sequence[int], report: JudgeReport
                 turn.enter_context(in_order)
                 if report.must_stop or interrupted.is_set() or not (number := next(pending, None)):
                     return
-                outcome = judge_one(model_judge, number, reserved=turn.close)
+                outcome = judge_one(model_judge, number, reserved=turn.close, interrupted=interrupted)
             with lock:
                 report.add(outcome)
                 progress(f"Judging with {report.model}: {report.judged - judged_elsewhere:,} of {len(ids):,}")
@@ -125,20 +126,32 @@ def _judge_here(model_judge: ModelJudge, ids: Sequence[int], report: JudgeReport
             first = pool.submit(work)
             first.add_done_callback(lambda _: first_done.set())
             first_done.wait(_HEAD_START_SECONDS)
-            for worker in [first, *(pool.submit(work) for _ in range(model_judge.settings.concurrency - 1))]:
+            # A pool takes no more work once Python has begun to exit.
+            others = 0 if STOPPING.is_set() else model_judge.settings.concurrency - 1
+            for worker in [first, *(pool.submit(work) for _ in range(others))]:
                 worker.result()
         finally:
             interrupted.set()
 
 
-def judge_one(model_judge: ModelJudge, number: int, reserved: Callable[[], None] = lambda: None) -> Judged:
+def judge_one(
+    model_judge: ModelJudge,
+    number: int,
+    reserved: Callable[[], None] = lambda: None,
+    interrupted: threading.Event = STOPPING,
+) -> Judged:
+    def still_needed(session: Session) -> None:
+        if interrupted.is_set():
+            raise Interrupted
+        require_open(number, session)
+
     with model_judge.desk.db.read() as session:
         candidate = session.get(Candidate, number)
     try:
         if candidate and (files := files_of(model_judge.desk.db, candidate.digest)):
-            reason = model_judge.verdict(files, candidate.kind, candidate.last_change, reserved).failure
+            reason = model_judge.verdict(files, candidate.kind, candidate.last_change, reserved, still_needed).failure
             return Judged(number, "unjudged" if reason else "judged", reason)
-    except InBatch:
+    except (InBatch, CalledOff):
         pass
     except OverBudget:
         return Judged(number, "over budget")

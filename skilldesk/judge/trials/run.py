@@ -2,13 +2,18 @@
 
 import secrets
 import threading
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
+
+from sqlmodel import Session
 
 from skilldesk.backends.interface import CallFailed, Completion, Prompt
 from skilldesk.errors import SkilldeskError
 from skilldesk.judge.budget import OverBudget
-from skilldesk.judge.paid_model import PaidModel
+from skilldesk.judge.paid_model import Check, PaidModel
+from skilldesk.judge.stopping import Interrupted, require_running, state_of
 from skilldesk.judge.trials import prompts
 from skilldesk.judge.trials.pairing import tried
 from skilldesk.judge.trials.plan import TrialPlan, TrialTask, as_tasks
@@ -32,7 +37,7 @@ class Purse:
         self._model, self._left, self._under_way, self._changed = model, usd, 0, threading.Condition()
         self.spent, self.stopped_by = 0.0, ""
 
-    def ask(self, prompt: Prompt) -> Completion:
+    def ask(self, prompt: Prompt, check: Check) -> Completion:
         most, cost = self._model.most_cost(prompt), None
         with self._changed:
             self._changed.wait_for(lambda: most <= self._left or not self._under_way)
@@ -42,7 +47,9 @@ class Purse:
                 raise _Stopped
             self._left, self._under_way = self._left - most, self._under_way + 1
         try:
-            completion = self._model.complete(prompt, f"trial {secrets.token_hex(8)}")
+            completion = self._model.complete(
+                prompt, f"trial {secrets.token_hex(8)}", check=partial(self._check, check)
+            )
             cost = self._model.prices.cost(*completion.usage)
             return completion
         except OverBudget:
@@ -55,6 +62,12 @@ class Purse:
                 self._under_way -= 1
                 self._changed.notify_all()
         raise _Stopped
+
+    def _check(self, check: Check, session: Session) -> None:
+        """A call may have waited for its turn or for a retry since it was allowed."""
+        if self.stopped_by:
+            raise _Stopped
+        check(session)
 
 
 def run_trial(plan: TrialPlan, progress: Progress = quietly, purse: Purse | None = None) -> Trial:
@@ -79,28 +92,39 @@ def run_trial(plan: TrialPlan, progress: Progress = quietly, purse: Purse | None
 
 
 def _pairs(plan: TrialPlan, purse: Purse, progress: Progress) -> list[AnswerPair]:
+    with plan.model.desk.db.read() as session:
+        first_state = state_of(session, plan.candidate.id)
+
+    def still_needed(session: Session) -> None:
+        # A person may try a candidate in any state, so only a change calls the trial off.
+        if state_of(session, plan.candidate.id) != first_state:
+            raise _Stopped
+
+    ask = partial(purse.ask, check=still_needed)
+
     def pair_for(task: TrialTask) -> AnswerPair | None:
         with suppress(_Stopped):
-            return tried(purse.ask, task, plan.skill, plan.baseline)
+            return tried(ask, task, plan.skill, plan.baseline)
         return None
 
     progress(f"Trying {plan.candidate.name}")
-    tasks, pairs = _tasks(plan, purse), list[AnswerPair]()
+    tasks, pairs = _tasks(plan, ask), list[AnswerPair]()
+    require_running()
     with ThreadPoolExecutor(plan.model.desk.settings.judge.concurrency) as pool:
         try:
             for done, pair in enumerate(pool.map(pair_for, tasks), 1):
                 progress(f"Trying {plan.candidate.name}: {done} of {len(tasks)} tasks")
                 pairs += [pair] if pair else []
         except KeyboardInterrupt:
-            purse.stopped_by = "It was interrupted."
+            purse.stopped_by = str(Interrupted())
             raise
     return pairs
 
 
-def _tasks(plan: TrialPlan, purse: Purse) -> list[TrialTask]:
+def _tasks(plan: TrialPlan, ask: Callable[[Prompt], Completion]) -> list[TrialTask]:
     if lacking := plan.cost.tasks - len(plan.tasks):
         with suppress(_Stopped, ValueError):
-            reply = purse.ask(prompts.writing_tasks(plan.candidate.description, lacking))
+            reply = ask(prompts.writing_tasks(plan.candidate.description, lacking))
             written = reply.read_as(prompts.WrittenTasks).tasks
             return as_tasks(written, TaskOrigin.DESCRIPTION, plan.tasks)[: plan.cost.tasks]
     return plan.tasks

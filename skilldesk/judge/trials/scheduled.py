@@ -3,6 +3,7 @@
 from skilldesk.backends.choice import has_model
 from skilldesk.errors import SkilldeskError
 from skilldesk.judge.paid_model import PaidModel
+from skilldesk.judge.stopping import is_open
 from skilldesk.judge.trials.plan import plan_trial
 from skilldesk.judge.trials.run import Purse, run_trial
 from skilldesk.progress import Progress
@@ -20,6 +21,9 @@ def try_the_top(desk: Desk, progress: Progress) -> list[str]:
         return said
     purse = Purse(model := PaidModel(desk), settings.budget_usd)
     for candidate, _ in shortlist(desk)[: settings.top]:
+        with desk.db.read() as session:
+            if not is_open(session, candidate.id):
+                continue
         known, label = details_of(desk.db, candidate.id), f"Trial of {one_line(candidate.name, 60)}"
         if any(trial.model == model.name for trial in known.trials):
             continue
