@@ -83,7 +83,7 @@ def run(desk: Desk, clock: Clock, sign_in: dict[str, Any], link: SecretLink | No
     middleware = [Middleware(BaseHTTPMiddleware, keep_the_way_back)] if sign_in else []
     if link:
         middleware.append(Middleware(RequireLink, link))
-    st.App(main, secrets=sign_in, middleware=middleware).run(
+    st.App(main, secrets=sign_in, middleware=middleware, lifespan=clock.lifespan).run(
         config={
             "server.address": app.host,
             "server.port": app.port,
