@@ -2,12 +2,12 @@
 
 import hashlib
 import re
+import zlib
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from rensa import RMinHash
 from sqlalchemy import delete, insert, update
 from sqlmodel import Session, col, select
 
@@ -19,6 +19,8 @@ from skilldesk.store.content import batches
 from skilldesk.store.tables import Candidate, CopyKey
 
 _HASHES, _BAND_BYTES = 64, 16
+# Each odd multiplier puts 32-bit numbers in another order. Stored sketches depend on them.
+_MULTIPLIERS = np.frombuffer(hashlib.shake_128(b"sketch").digest(4 * _HASHES), "<u4") | 1
 # Boilerplate puts hundreds of unlike skills under one key; a true copy shares other keys too.
 _MOST_UNDER_A_KEY = 30
 _FIXTURE = re.compile(
@@ -69,10 +71,12 @@ class _Likeness:
 
 
 def sketch_of(body: str) -> bytes:
-    words = body[:200_000].lower().split()
-    sketch = RMinHash(num_perm=_HASHES, seed=1)
-    sketch.update([" ".join(words[start : start + 3]) for start in range(max(1, len(words) - 2))])
-    return np.array(sketch.digest(), "<u4").tobytes()
+    """A MinHash of its runs of three words."""
+    words = " ".join(body[:200_000].lower().split()).encode(errors="replace").split(b" ")
+    hashes = np.zeros(max(3, len(words)), np.uint32)
+    hashes[: len(words)] = list(map(zlib.crc32, words))
+    runs = hashes[:-2] * _MULTIPLIERS[0] + hashes[1:-1] * _MULTIPLIERS[1] + hashes[2:]
+    return bytes(np.outer(_MULTIPLIERS, runs).min(axis=1).astype("<u4"))
 
 
 def shared_text(first: bytes, second: bytes) -> float:
