@@ -5,6 +5,10 @@
 #   SKILLDESK_DATABASE_URL   postgresql://USER:PASSWORD@HOST/NAME
 #   SKILLDESK_GITHUB_TOKEN   a personal token; the workflow's own gets a fifth of the requests
 #   ANTHROPIC_API_KEY        optional
+#
+# SKILLDESK_DATABASE_URL can sign and admit. The database holds the key that laptops trust, so whoever has the address
+# can put any skill on every laptop. That includes anyone who can push a workflow to this repository, and every package
+# that the job installs. Keep the repository private, and give write access only to the people who may admit.
 name: skilldesk daily run
 on:
   schedule:

@@ -99,3 +99,7 @@ def test_the_workflow_runs_the_daily_job_against_a_shared_database():
 def test_a_timer_fetches_the_model_only_when_a_run_is_due(cli, github, setting):
     setting(router_model="absent/model")
     assert ["absent/model" in cli("run", "--if-due").err for _ in range(2)] == [True, False]
+
+
+def test_the_workflow_says_what_its_database_secret_can_do():
+    assert "can sign and admit" in (ROOT / "schedules/github-actions.yml").read_text()
