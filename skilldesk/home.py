@@ -22,6 +22,7 @@ class Home:
         self.laptop = folder / "laptop.json"
         # The desk's exports and revocations, kept here too so that restoring an older database loses neither.
         self.exports = folder / "exports.json"
+        self.machine_id = folder / "machine-id"
         self.revocations = folder / "revocations.json"
         # The rest is made again when it is missing.
         self.sources = folder / "sources"

@@ -17,9 +17,10 @@ from skilldesk.laptop.heard import daily_warning, read_heard
 from skilldesk.laptop.record_file import changing
 from skilldesk.registry.decide import journal
 from skilldesk.skills.revocations import Revocations
-from tests.fakes.office import HOST, office
-from tests.programs import SKILLDESK, hook, serving
-from tests.support import REQUESTS, GitRepository, files_in, write
+from tests.fakes.loopback import Loopback, Reply
+from tests.fakes.office import HOST, make_certificates, office
+from tests.programs import NOWHERE, SKILLDESK, hook, serving
+from tests.support import REQUESTS, GitRepository, files_in, skill, write
 
 DAY = 24 * 3600
 
@@ -84,6 +85,40 @@ def test_the_hook_never_offers_what_the_laptop_knows_is_revoked(cli, connected, 
     cli("resync", code=3)
     shutil.copytree(before, ".claude", dirs_exist_ok=True)
     assert warning() and hook(REQUESTS["mastodon"], *flags) == ""
+    assert '"pg-migrate"' in hook(REQUESTS["pg-migrate"], *flags)
+
+
+def test_a_good_version_that_a_pull_brought_in_a_withdrawn_ones_place_stays(cli, connected, project, admitted):
+    connected.curator("import", write(admitted, {"skills/slides/SKILL.md": skill("slides", "Worse.")}), "--yes")
+    cli("sync", "--update")
+    connected.curator("undo", "--yes")
+    project.run("checkout", ".")
+    cli("resync")
+    assert Path(".claude/skills/slides/SKILL.md").read_text() == skill("slides")
+
+
+def test_another_repository_at_a_pinned_path_keeps_its_own_namesake(cli, connected, project):
+    shutil.rmtree(".claude")
+    project.commit({"skilldesk-pins.json": None, ".claude/skills/slides/SKILL.md": skill("slides", "Our own.")})
+    connected.curator("revoke", "slides", "--yes")
+    cli("resync")
+    assert list(files_in(Path(".claude"))) == ["skills/slides/SKILL.md"]
+
+
+def test_a_link_to_a_revoked_copy_goes_and_doctor_says_where(cli, connected, skills_folder, tmp_path):
+    (skills_folder / "mastodon").symlink_to(shutil.copytree(connected.source / "skills/mastodon", tmp_path / "shared"))
+    connected.curator("revoke", "mastodon", "--yes")
+    (aside,) = cli.json("resync")["claude-code"]["set_aside"]
+    assert "mastodon" not in held(skills_folder) and Path(aside["path"]).parent.name.startswith("kept-")
+    assert "Your own copies of mastodon" in cli("doctor", code=None).out
+
+
+def test_a_sync_from_another_profiles_shell_leaves_that_profile_alone(cli, connected, setting, tmp_path):
+    theirs = shutil.copytree(connected.source / "skills", tmp_path / "profile/skills")
+    setting(CLAUDE_CONFIG_DIR=theirs.parent)
+    connected.curator("revoke", "slides", "--yes")
+    cli("sync", connected.source, "--to", "other")
+    assert "slides" in held(theirs) and held(tmp_path / "user/.claude/skills") == ["pdf-forms"]
 
 
 def test_the_hourly_sync_serves_a_folder_that_was_synced_by_hand_until_it_is_forgotten(cli, connected):
@@ -194,6 +229,15 @@ def test_only_a_turn_that_is_new_changes_what_is_known():
         assert bool(known.standing) == stands, turns
 
 
+def test_a_reopening_that_an_accepted_backup_lacks_counts_only_if_it_is_heard_again():
+    known = Revocations()
+    known.hear({}, {"digest": ["revoke", "undo"]})
+    known.fall_back_to({"slides": ["digest"]}, {"digest": ["revoke"]})
+    assert list(known.standing) == ["digest"]
+    known.hear({}, {"digest": ["revoke", "undo"]})
+    assert known.standing == {}
+
+
 @pytest.mark.parametrize(("days", "has_failed", "is_told"), [(2, False, False), (4, False, True), (1, True, True)])
 def test_a_laptop_that_is_cut_off_says_so_once_a_day(cli, connected, days, has_failed, is_told):
     if has_failed:
@@ -268,6 +312,29 @@ def test_the_timer_works_behind_a_proxy_and_its_own_error_is_kept(cli, teammate,
         assert timers_status() == "failed"
         cli("connect", f"https://{HOST}", "--yes")
         assert timers_status() == "ok"
+
+
+def test_a_laptop_that_has_left_the_office_syncs_without_its_proxy(cli, teammate, setting, monkeypatch, tmp_path):
+    site = Loopback(lambda request: Reply(body=(teammate.source / request.path[1:]).read_bytes()))
+    with site:
+        cli("connect", site.url, "--agent", "gemini", "--no-timer", "--yes")
+        with changing(default_home()) as record:
+            record.connection.variables["HTTP_PROXY"] = NOWHERE
+        # As if the site were elsewhere, since loopback never has a proxy.
+        monkeypatch.setattr("skilldesk.network.proxies.is_exempt", lambda url: False)
+        teammate.curator("revoke", "slides", "--yes")
+        assert cli.json("resync", "--timer")["gemini"]["removed"] == ["slides"]
+    assert f"through the proxy at {NOWHERE}" in cli.fails("resync")
+
+
+@pytest.mark.slow
+def test_git_keeps_the_certificate_that_its_own_settings_name(cli, teammate, github, setting, tmp_path):
+    github.add("team/skills", git=GitRepository(teammate.source).commit({}))
+    unrelated, _ = make_certificates(write(tmp_path / "unrelated", {"empty": ""}))
+    with office(tmp_path, github.url) as proxy:
+        write(tmp_path, {"user/.gitconfig": f"[http]\nsslCAInfo = {proxy.authority}\n"})
+        setting(HTTPS_PROXY=proxy.url, SSL_CERT_FILE=unrelated)
+        cli("sync", f"https://{HOST}/team/skills.git", "--to", "other")
 
 
 @pytest.mark.slow

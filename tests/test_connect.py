@@ -127,7 +127,7 @@ def test_doctor_checks_each_part_and_connecting_again_mends_it(cli, teammate, us
     failed = [name for name, status in unwell(1).items() if status == "failed"]
     assert failed == ["source", "claude-code skills", "claude-code hook", "band", "timer"]
     cli("connect", teammate.source, "--yes")
-    assert unwell(0).keys() <= {"model"} and not (teammate.home / "skilldesk.db").exists()
+    assert unwell(0).keys() <= {"model", "set aside"} and not (teammate.home / "skilldesk.db").exists()
 
 
 def test_with_no_agent_or_no_scheduler_it_says_so(cli, teammate, tmp_path, monkeypatch):

@@ -54,6 +54,7 @@ def test_a_clone_is_named_until_the_revocation_is_pushed(cli, admitted, setting,
     setting(export_folder=clone.folder / "site")
     cli("export", clone.folder / "site")
     clone.commit({}).run("push", "-q", "origin", "main")
+    cli("import", write(admitted, {"skills/slides/SKILL.md": skill("slides", "Newer.")}), "--yes")
     assert "slides has not been committed and pushed" in cli("revoke", "slides", "--yes").err
     clone.commit({})
     assert len(not_arrived(cli)) == 1
@@ -85,10 +86,37 @@ def test_a_restore_repeats_the_revocations_that_this_machine_knows_of(cli, admit
     else:
         for file in home.glob("skilldesk.db*"):
             file.unlink()
-    assert "Revoked again, as they were after the backup: slides." in cli("restore", "copy.db").err
+    assert "Revoked slides again" in cli("restore", "copy.db").err
     assert "slides" not in cli.names() and "mastodon" in cli.names()
-    cli("revoke", "pdf-forms", "--yes")
-    assert knower == "home" or exported("out") == ["docker-slim", "mastodon", "pg-migrate"]
+
+
+def test_a_restore_repeats_a_rollback_as_a_rollback(cli, admitted, home):
+    cli("import", write(admitted, {"skills/slides/SKILL.md": skill("slides", "Worse.")}), "--yes")
+    cli("backup", "copy.db")
+    cli("undo", "--yes")
+    for file in home.glob("skilldesk.db*"):
+        file.unlink()
+    assert "Rolled slides back again" in cli("restore", "copy.db").err
+    cli("export", "out")
+    assert Path("out/skills/slides/SKILL.md").read_text() == skill("slides")
+
+
+def test_a_restore_into_another_home_takes_an_export_over_only_when_asked(cli, admitted, setting, tmp_path):
+    cli("export", "out")
+    cli("backup", "copy.db")
+    setting(home=tmp_path / "restored")
+    assert f"`skilldesk export {tmp_path / 'out'}`" in cli("restore", "copy.db").err
+    assert "takes it over" in cli("revoke", "slides", "--yes").err and "slides" in exported("out")
+    cli("export", "out")
+    assert not_arrived(cli) == [] and len(cli.json("export", "--list")) == 1
+
+
+def test_a_collection_that_the_last_release_stored_as_typed_is_still_exported(cli, admitted, home, tmp_path):
+    cli("collection", "add", "data-science", "slides", "mastodon", "--yes")
+    cli("export", "out", "--collection", "data-science")
+    write(home, {"exports.json": json.dumps({str(tmp_path / "out"): {"collections": ["Data Science"]}})})
+    cli("revoke", "slides", "--yes")
+    assert exported("out") == ["mastodon"]
 
 
 def test_a_revocation_that_cannot_be_written_says_that_the_skill_is_still_served(cli, admitted, home, setting):
@@ -129,3 +157,18 @@ def test_admitting_or_importing_a_revoked_file_needs_a_reason(cli, carrier, tmp_
     assert "revoked-file" in cli.fails("admit", "digest", "--yes")
     (decision,) = cli.json("admit", "digest", "--reason", "It is harmless here", "--yes")
     assert decision["findings"][0]["rule"] == "revoked-file" and not_arrived(cli) == []
+
+
+def test_the_app_says_where_a_revocation_has_not_arrived_until_it_has(open_app, cli, tmp_path):
+    tab = open_app()
+    cli.admit("slides")
+    clone = GitRepository(tmp_path / "clone")
+    cli("export", clone.folder)
+    clone.commit({})
+    cli("revoke", "slides", "--yes")
+    tab.page.reload()
+    tab.shows("The revocation of slides has not been committed and pushed")
+    clone.commit({})
+    tab.go("Register")
+    tab.shows("The register is empty")
+    assert "has not been committed" not in tab.page.inner_text("body")

@@ -13,6 +13,7 @@ from skilldesk.network.proxies import proxy_for
 from skilldesk.settings.load import JudgeSettings
 from tests.fakes.loopback import Loopback, Reply
 from tests.fakes.office import HOST, LOGIN, office
+from tests.programs import NOWHERE
 from tests.support import REQUESTS, skills
 
 
@@ -130,6 +131,12 @@ def test_a_gateways_key_goes_to_the_gateway(cli, queued, claude, setting, monkey
     assert access_for(JudgeSettings()).url == claude.url
     cli("judge")
     assert len(claude.requests) == 5
+
+
+def test_a_gateways_headers_go_to_no_other_server(cli, queued, claude, setting):
+    setting(ANTHROPIC_BASE_URL=NOWHERE, ANTHROPIC_CUSTOM_HEADERS="X-Gateway-Key: secret")
+    cli("judge")
+    assert claude.requests and not any("x-gateway-key" in request.headers for request in claude.requests)
 
 
 def test_openais_key_goes_only_to_openai(cli, queued, setting):

@@ -120,12 +120,13 @@ def test_the_token_goes_to_its_own_server_only(cli, site, setting):
 
 
 def test_one_teams_new_token_is_not_offered_to_another(cli, site, setting):
-    with site("first") as first, site("second") as second:
+    with site("first") as first, site("second") as second, site() as stranger:
         for name, server in (("first", first), ("second", second)):
-            setting(SKILLDESK_TOKEN=name)
+            setting(SKILLDESK_TOKEN=name, SKILLDESK_TOKEN_URL=server.url)
             cli("sync", server.url, "--to", name)
-        setting(SKILLDESK_TOKEN="newer")
+        setting(SKILLDESK_TOKEN="newer", SKILLDESK_TOKEN_URL="")
         cli("resync")
+        assert "was not sent" in cli.fails("sync", stranger.url, "--to", "third")
     assert (tokens_sent_to(first), tokens_sent_to(second)) == ({"Bearer first"}, {"Bearer second"})
 
 

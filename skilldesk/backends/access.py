@@ -33,3 +33,11 @@ def access_for(settings: JudgeSettings) -> Access:
         return Access(named_url, OWN_KEY)
     # A company's gateway gives out its address and its key as a pair.
     return Access(named_url or os.environ.get("ANTHROPIC_BASE_URL") or ANTHROPIC_URL, "ANTHROPIC_API_KEY")
+
+
+def others_headers(url: str | None) -> list[str]:
+    """The names of another gateway's headers, which Anthropic's SDK would send to this address too."""
+    gateway = os.environ.get("ANTHROPIC_BASE_URL")
+    if not gateway or origin_of(gateway) == origin_of(url or ""):
+        return []
+    return [line.partition(":")[0].strip() for line in os.environ.get("ANTHROPIC_CUSTOM_HEADERS", "").splitlines()]

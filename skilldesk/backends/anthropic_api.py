@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from skilldesk.backends.access import access_for
+from skilldesk.backends.access import access_for, others_headers
 from skilldesk.backends.faults import Service, broken_off, unreachable
 from skilldesk.backends.interface import CUT_OFF, Completion, Prompt, ServiceUnusable, TooLate, Usage
 from skilldesk.deadline import within
@@ -81,6 +81,7 @@ class AnthropicApi:
             # The SDK's own retries could be charged beyond what was set aside.
             "max_retries": 0,
         }
+        options["default_headers"] = dict.fromkeys(others_headers(self._url), anthropic.omit)
         try:
             if self.settings.backend == "bedrock":
                 return anthropic.AnthropicBedrock(api_key=key or None, **options)

@@ -1,7 +1,9 @@
 """The commands doctor, backup and restore."""
 
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import typer
 
@@ -10,6 +12,9 @@ from skilldesk.cli.output import Json, Yes, show, show_json, show_rows, tell, wo
 from skilldesk.errors import SkilldeskError
 from skilldesk.home import default_home
 from skilldesk.skills.text import counted
+
+if TYPE_CHECKING:
+    from skilldesk.store.desk import Desk
 
 app = typer.Typer()
 
@@ -27,20 +32,35 @@ def backup(file: Path, as_json: Json = False) -> None:
 @app.command()
 def restore(file: Path, yes: Yes = False, as_json: Json = False) -> None:
     """Bring a backup into an empty SQLite or PostgreSQL database."""
-    from skilldesk.health.backup import restore, revoked_since, take_over_exports
-    from skilldesk.registry import decide, people
+    from skilldesk.health.backup import exports_left_behind, restore
 
     desk = open_desk()
     counts = restore(desk, file)
-    take_over_exports(desk)
-    if revoked := revoked_since(desk):
-        decide.revoke(desk, people.local_user(), revoked, "It was revoked after this backup was made")
-        tell(f"Revoked again, as they were after the backup: {', '.join(revoked)}. `skilldesk undo` brings one back.")
+    _withdraw_again(desk)
     words = f"Restored {counted(counts['decision'], 'decision')} and {counted(counts['candidate'], 'candidate')}."
     show_json(counts) if as_json else show(words)
     tell("Repeat any other revocation made since the backup. Laptops that heard of one keep to it.")
+    for command in exports_left_behind(desk):
+        tell(f"Once this desk replaces the old one, have its export follow it: `{command}`.")
     fetch_model(desk)
     publish(desk)
+
+
+def _withdraw_again(desk: "Desk") -> None:
+    from skilldesk.health.backup import lost_withdrawals
+    from skilldesk.registry import decide, people
+
+    person = people.local_user()
+    reason = "It was withdrawn after this backup was made"
+    for lost in lost_withdrawals(desk):
+        if lost.fallback:
+            # If that version cannot be served again, nothing of the entry is.
+            with suppress(SkilldeskError):
+                decide.roll_back(desk, person, lost.name, lost.digest, lost.fallback, reason)
+                tell(f"Rolled {lost.name} back again, as it was after the backup.")
+                continue
+        decide.revoke(desk, person, {lost.name: lost.digest}, reason)
+        tell(f"Revoked {lost.name} again, as it was after the backup.")
 
 
 @app.command()

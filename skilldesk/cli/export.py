@@ -63,20 +63,18 @@ def _list_exports(desk: "Desk", as_json: bool) -> None:
 
     # Each failure is in its row.
     with suppress(SkilldeskError):
-        refresh_exports(desk)
+        refresh_exports(desk, looks_again=True)
     rows = [
         {
             "folder": str(status.folder),
-            "machine": status.machine,
+            "host": status.host,
             "selection": str(status.selection),
             "entries": len(status.holds),
             "problem": status.problem,
         }
         for status in known.statuses(desk)
     ]
-    show_rows(
-        rows, ("folder", "machine", "selection", "entries", "problem"), as_json, "There is no export.", whole=True
-    )
+    show_rows(rows, ("folder", "host", "selection", "entries", "problem"), as_json, "There is no export.", whole=True)
     tell_not_arrived(desk)
 
 

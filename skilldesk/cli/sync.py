@@ -134,14 +134,12 @@ def _repository(source: str, to: Path | None, agent: str | None, pin: bool) -> "
 
 
 def show_report(report: "SyncReport", *, dry_run: bool = False) -> None:
-    from skilldesk.laptop.synced_folder import SET_ASIDE_DAYS
-
     would = "would be " if dry_run else ""
     for change, names in (("installed", report.installed), ("updated", report.updated), ("removed", report.removed)):
         for name in names:
             show(f"{would}{change}: {name}")
     for row in report.set_aside:
-        kept = f"{would or 'is '}set aside for {SET_ASIDE_DAYS} days in {row.path}"
+        kept = f"{would or 'is '}set aside in {row.path}"
         show(f"{row.name} was edited or put here by hand; that copy {kept}")
     if report.sequence or not report.failed:
         show(f"{report.unchanged:,} unchanged, at sequence {report.sequence}.")

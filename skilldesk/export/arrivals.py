@@ -1,6 +1,7 @@
 """Where a revocation has not yet arrived."""
 
 import shlex
+import socket
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,9 +12,9 @@ from sqlmodel import Session, col, select
 from skilldesk.errors import SkilldeskError
 from skilldesk.export.folder import refresh_exports
 from skilldesk.export.known import ExportStatus, statuses, this_machine
+from skilldesk.export.versions import withdrawn_slugs
 from skilldesk.queue.revoked_files import carried_alarms, revoked_skills
 from skilldesk.registry.needs import CARRYING
-from skilldesk.registry.withdrawals import withdrawn_entries
 from skilldesk.skills.check_in import DIGEST_LENGTH
 from skilldesk.skills.text import counted, one_line
 from skilldesk.store.desk import Desk
@@ -38,14 +39,14 @@ class NotArrived:
 
 def not_arrived(desk: Desk) -> list[NotArrived]:
     with desk.db.read() as session:
-        withdrawn = withdrawn_entries(session)
+        withdrawn = withdrawn_slugs(session)
         if not withdrawn:
             return []
         elsewhere = [*_in_entries(session), *_on_laptops(session, withdrawn)]
     # The last look may have been before this revocation, or before a push.
     if _in_exports(desk, withdrawn):
         with suppress(SkilldeskError):
-            refresh_exports(desk)
+            refresh_exports(desk, looks_again=True)
     return _in_exports(desk, withdrawn) + elsewhere
 
 
@@ -56,11 +57,11 @@ def _names(digests: Iterable[str], withdrawn: Mapping[str, str]) -> str:
 def _in_exports(desk: Desk, withdrawn: Mapping[str, str]) -> list[NotArrived]:
     found = []
     for status in statuses(desk):
-        is_here = status.machine == this_machine(desk)
-        place = str(status.folder) if is_here else f"{status.folder} on {status.machine.partition(':')[0]}"
+        is_here = status.host == socket.gethostname()
+        place = str(status.folder) if is_here else f"{status.folder} on {status.host}"
         if names := _names(status.holds, withdrawn):
             detail = f"The revocation of {names} has not reached the export in {place}."
-            found.append(NotArrived(Where.EXPORT, str(status.folder), detail, _fix(status, is_here)))
+            found.append(NotArrived(Where.EXPORT, str(status.folder), detail, _fix(desk, status)))
         elif names := _names(status.git_holds, withdrawn):
             detail = f"The revocation of {names} has not been committed and pushed from {place}."
             fix = "Until it is, laptops that read the repository keep what was revoked."
@@ -68,11 +69,13 @@ def _in_exports(desk: Desk, withdrawn: Mapping[str, str]) -> list[NotArrived]:
     return found
 
 
-def _fix(status: ExportStatus, is_here: bool) -> str:
+def _fix(desk: Desk, status: ExportStatus) -> str:
+    command = f"skilldesk export {shlex.quote(str(status.folder))}"
     cause = status.problem
-    if not (cause or is_here):
-        cause = "It follows while `skilldesk serve` or `up` runs there."
-    return f"{cause} If it is out of use, run `skilldesk export --forget {shlex.quote(str(status.folder))}`.".strip()
+    if status.machine != this_machine(desk):
+        again = f"{command} {status.selection}".strip()
+        cause = f"Another home keeps it, while `skilldesk serve` runs there. `{again}` takes it over. {cause}"
+    return f"{cause.strip()} If it is out of use, run `{command} --forget`.".strip()
 
 
 def _in_entries(session: Session) -> Iterator[NotArrived]:

@@ -17,12 +17,11 @@ from skilldesk.export.key import signing_secret
 from skilldesk.export.known import ExportStatus
 from skilldesk.export.tree import ExportTree, ExportWarning, made_from
 from skilldesk.export.update import FolderUpdate, is_an_entrys
-from skilldesk.git.working_copy import committed_files, shared_revisions
+from skilldesk.git.working_copy import shared_versions
 from skilldesk.laptop.hashes import UNKNOWN, Hashes, is_litter, on_disk
 from skilldesk.laptop.verify import RECORD_FILE, read_record, served_from
 from skilldesk.progress import Progress, quietly
 from skilldesk.registry.entries import register_id
-from skilldesk.registry.withdrawals import withdrawn_entries
 from skilldesk.skills.export_format import EARLIER_FOLDER, REGISTER_FILE, RegisterHead, read_register
 from skilldesk.skills.signature import public_key
 from skilldesk.skills.text import Json, one_line
@@ -59,23 +58,29 @@ def export(desk: Desk, folder: Path, selection: Selection, progress: Progress = 
         found = served_from(folder, written)
         known.remember(desk.home, folder, selection)
         _update(folder, tree, {path: found.get(path, UNKNOWN) for path in written}, state)
-        known.report(desk, _looked_at(ExportStatus(folder, known.this_machine(desk), selection)))
+        known.report(desk, _looked_at(ExportStatus(folder, known.this_machine(desk), selection=selection)))
     if strangers := sorted(p for p in found if p not in written and p not in tree.files and not is_litter(p)):
         raise SkilldeskError(f"{folder} holds {one_line(strangers[0])}, which nobody approved. Move it away.")
     return ExportReport(str(folder), len(tree.register.entries), tree.register.sequence, tree.warnings)
 
 
-def refresh_exports(desk: Desk, progress: Progress = quietly) -> None:
-    """Bring every export on this machine up to date, and say in the database how each stands. Quick when they are."""
+def refresh_exports(desk: Desk, progress: Progress = quietly, *, looks_again: bool = False) -> None:
+    """Bring every export on this machine up to date, and say in the database how each stands. Quick when they are.
+
+    With `looks_again`, git is asked about those that are current too, since someone may have pushed.
+    """
     problems = []
-    machine = known.this_machine(desk)
-    reported = {status.folder: status for status in known.statuses(desk) if status.machine == machine}
     changed = []
-    for folder, selection in known.exports_here(desk).items():
+    exports = known.exports_here(desk)
+    machine = known.this_machine(desk) if exports else ""
+    reported = {status.folder: status for status in known.statuses(desk) if status.machine == machine}
+    for folder, selection in exports.items():
         before = reported.get(folder)
         status = replace(before or ExportStatus(folder, machine), selection=selection, problem="")
         try:
-            status = _refresh(desk, status, progress, is_new=not before)
+            status = _refresh(desk, status, progress, must_look=looks_again or not before)
+            if not (before or status.problem):
+                known.remember(desk.home, folder, selection)
         except (SkilldeskError, OSError) as error:
             status = replace(_looked_at(status), problem=str(error))
             problems.append(f"The export in {folder} is out of date. {error}")
@@ -89,16 +94,14 @@ def refresh_exports(desk: Desk, progress: Progress = quietly) -> None:
         raise SkilldeskError(" ".join(problems))
 
 
-def _refresh(desk: Desk, status: ExportStatus, progress: Progress, *, is_new: bool) -> ExportStatus:
+def _refresh(desk: Desk, status: ExportStatus, progress: Progress, *, must_look: bool) -> ExportStatus:
     folder = status.folder
     with known.lock(desk.home, str(folder)):
         state = made_from(desk, status.selection)
         if _last_made_from(folder) == state:
-            return _looked_at(status) if is_new or _seems_behind(desk, status) else status
+            return _looked_at(status) if must_look else status
         if not is_followed(desk, folder):
             return replace(status, problem="It has been moved, deleted or replaced, so it is not kept up to date.")
-        if is_new:
-            known.remember(desk.home, folder, status.selection)
         tree = ExportTree(desk, status.selection, progress)
         _update(folder, tree, _written_in(folder, tree), state)
         return _looked_at(status)
@@ -125,15 +128,8 @@ def is_followed(desk: Desk, folder: Path) -> bool:
     return holds_our_export(desk, folder) or (bool(is_the_setting) and not head_in(folder))
 
 
-def _seems_behind(desk: Desk, status: ExportStatus) -> bool:
-    """Only then is it worth running git again, to see whether someone has pushed."""
-    with desk.db.read() as session:
-        return not withdrawn_entries(session).keys().isdisjoint([*status.holds, *status.git_holds])
-
-
 def _looked_at(status: ExportStatus) -> ExportStatus:
-    revisions = shared_revisions(status.folder)
-    in_git = {file.data for revision in revisions for file in committed_files(status.folder, revision, REGISTER_FILE)}
+    in_git = shared_versions(status.folder, REGISTER_FILE)
     with suppress(OSError):
         return replace(
             status, holds=_digests([(status.folder / REGISTER_FILE).read_bytes()]), git_holds=_digests(in_git)

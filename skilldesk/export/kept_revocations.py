@@ -6,10 +6,9 @@ from sqlmodel import Session
 
 from skilldesk.disk import write_atomically
 from skilldesk.export.known import lock
-from skilldesk.export.versions import past_versions, register_changes
+from skilldesk.export.versions import past_versions_now, withdrawn_slugs
 from skilldesk.home import Home
 from skilldesk.registry.entries import register_version
-from skilldesk.registry.withdrawals import withdrawn_entries
 from skilldesk.skills.revocations import Revocations
 from skilldesk.store.desk import Desk
 
@@ -30,12 +29,12 @@ def keep_revocations(desk: Desk) -> None:
             return
         with lock(desk.home, "the revocations"):
             kept = kept_revocations(desk.home)
-            if kept.by_digest or withdrawn_entries(session):
+            if kept.by_digest or withdrawn_slugs(session):
                 hear_database(kept, session)
                 write_atomically(desk.home.revocations, kept.model_dump_json().encode(), 0o600)
     _looked_at[str(desk.home.folder)] = version
 
 
 def hear_database(revocations: Revocations, session: Session) -> None:
-    past = past_versions(register_changes(session).values())
+    past = past_versions_now(session)
     revocations.hear(past.withdrawn, past.turns)

@@ -4,9 +4,10 @@ The home lists this machine's, so that a restore loses none. The database says h
 """
 
 import os
+import secrets
 import socket
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from filelock import FileLock
@@ -16,6 +17,7 @@ from skilldesk.disk import write_atomically
 from skilldesk.errors import SkilldeskError
 from skilldesk.export.contents import Selection
 from skilldesk.home import Home
+from skilldesk.skills.collections import collection_name
 from skilldesk.skills.files import sha256
 from skilldesk.store.desk import Desk
 from skilldesk.store.markers import marker, set_marker
@@ -27,14 +29,18 @@ _MARKER = "exports"
 @dataclass(frozen=True)
 class ExportStatus:
     folder: Path
-    # Empty with SQLite, where there is only one.
-    machine: str = ""
+    # The id of the home that keeps it; and its host's name, which may change.
+    machine: str
+    host: str = field(default_factory=socket.gethostname)
     selection: Selection = field(default_factory=Selection)
     # The digests of its entries; and of those that git has for it, committed or pushed.
     holds: list[str] = field(default_factory=list)
     git_holds: list[str] = field(default_factory=list)
     # Why it could not be brought up to date.
     problem: str = ""
+
+    def is_same_place(self, other: "ExportStatus") -> bool:
+        return self.folder == other.folder and (self.machine == other.machine or self.host == other.host)
 
 
 @dataclass(frozen=True)
@@ -43,7 +49,11 @@ class _Statuses:
 
 
 def this_machine(desk: Desk) -> str:
-    return f"{socket.gethostname()}:{desk.home.folder}" if desk.db.is_postgres else ""
+    if not desk.home.machine_id.exists():
+        with lock(desk.home, "the list"):
+            if not desk.home.machine_id.exists():
+                write_atomically(desk.home.machine_id, secrets.token_hex(8).encode(), 0o600)
+    return desk.home.machine_id.read_text("ascii")
 
 
 def exports_here(desk: Desk) -> dict[Path, Selection]:
@@ -60,12 +70,13 @@ def remember(home: Home, folder: Path, selection: Selection) -> None:
 
 def forget(desk: Desk, folder: Path) -> None:
     """Its files stay. Another machine that still keeps it up to date reports it again."""
-    if desk.settings.export.folder and folder == desk.settings.export.folder.resolve():
+    machines = {status.machine for status in statuses(desk) if status.folder == folder}
+    is_the_setting = desk.settings.export.folder and folder == desk.settings.export.folder.resolve()
+    if is_the_setting and machines <= {this_machine(desk)}:
         raise SkilldeskError(f"{folder} is export.folder. Take that setting out first.")
-    is_reported = any(status.folder == folder for status in statuses(desk))
     with lock(desk.home, "the list"):
         listed = _listed(desk.home)
-        if not (listed.pop(folder, None) or is_reported):
+        if not (listed.pop(folder, None) or machines):
             raise SkilldeskError(f"{folder} is not one of this desk's exports. `skilldesk export --list` shows them.")
         write_atomically(desk.home.exports, _LISTED.dump_json(listed))
     with desk.db.write() as session:
@@ -80,9 +91,8 @@ def statuses(desk: Desk) -> list[ExportStatus]:
 
 def report(desk: Desk, status: ExportStatus) -> None:
     with desk.db.write() as session:
-        known = {(other.machine, other.folder): other for other in marker(session, _MARKER, _Statuses).exports}
-        known[status.machine, status.folder] = status
-        set_marker(session, _MARKER, _Statuses(list(known.values())))
+        others = [other for other in marker(session, _MARKER, _Statuses).exports if not other.is_same_place(status)]
+        set_marker(session, _MARKER, _Statuses([*others, status]))
 
 
 def lock(home: Home, name: str) -> FileLock:
@@ -91,5 +101,10 @@ def lock(home: Home, name: str) -> FileLock:
 
 def _listed(home: Home) -> dict[Path, Selection]:
     with suppress(FileNotFoundError, ValueError):
-        return _LISTED.validate_json(home.exports.read_bytes())
+        listed = _LISTED.validate_json(home.exports.read_bytes())
+        # Format 0010 has collections as they were typed.
+        return {
+            folder: replace(selection, collections=sorted(map(collection_name, selection.collections)))
+            for folder, selection in listed.items()
+        }
     return {}

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from datetime import datetime
 
-from sqlalchemy import select
+from sqlalchemy import String, cast, select
 from sqlmodel import Session, col
 
-from skilldesk.registry.entries import stamp_of
+from skilldesk.registry.entries import register_version, stamp_of
 from skilldesk.store.tables import Decision, EntryChange, EntryVersion
 from skilldesk.store.vocabulary import Action
 
@@ -50,11 +50,34 @@ class PastVersions:
     turns: dict[str, list[str]]
 
 
+_newest: dict[tuple[int, str], PastVersions] = {}
+
+
 def register_changes(session: Session) -> dict[int, RegisterChange]:
     """By sequence number, oldest first."""
     columns = select(*(getattr(Decision, item.name) for item in fields(RegisterChange)))
     rows = session.connection().execute(columns.where(col(Decision.changes_register)).order_by(col(Decision.sequence)))
     return {row.sequence: RegisterChange(*row) for row in rows}
+
+
+def past_versions_now(session: Session) -> PastVersions:
+    """Kept until the register changes, since the app asks for every page and a server every second."""
+    version = register_version(session)
+    if (past := _newest.get(version)) is None:
+        past = past_versions(register_changes(session).values())
+        _newest.clear()
+        _newest[version] = past
+    return past
+
+
+def withdrawn_slugs(session: Session) -> dict[str, str]:
+    """By digest. It is quick where nothing was ever withdrawn."""
+    withdrawing = select(col(Decision.sequence)).where(
+        col(Decision.changes_register), cast(Decision.withdraws, String) != "[]"
+    )
+    if not session.connection().execute(withdrawing.limit(1)).first():
+        return {}
+    return {digest: slug for slug, digests in past_versions_now(session).withdrawn.items() for digest in digests}
 
 
 def past_versions(changes: Iterable[RegisterChange]) -> PastVersions:

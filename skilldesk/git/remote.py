@@ -43,6 +43,10 @@ class Unreachable(SkilldeskError):
     """The host gave no answer about the repository."""
 
 
+class UntrustedCertificate(Unreachable):
+    pass
+
+
 def require_git() -> None:
     if not shutil.which("git"):
         raise SkilldeskError("git is not on the PATH. Install git, then try again.")
@@ -76,7 +80,7 @@ class Remote:
         for number, (key, value) in enumerate(config.items()):
             fixed |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
         own = {name: value for name, value in os.environ.items() if name in _KEPT_VARIABLES or name[:4] != "GIT_"}
-        own |= _network_variables(url)
+        own |= _proxy_variables(url)
         no_secrets = {name: value for name, value in own.items() if not name.endswith(("_TOKEN", "_KEY", "_SECRET"))}
         self.environment = no_secrets | fixed | {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
         asking = {name: value for name, value in os.environ.items() if name == "GIT_ASKPASS"}
@@ -85,6 +89,15 @@ class Remote:
 
     def ask(self, *arguments: str, lines: Collection[str] = ()) -> bytes:
         """Run a command that talks with the host."""
+        try:
+            return self._run(self._outward, arguments, lines, 0, False)
+        except UntrustedCertificate:
+            if not (files := named_files()):
+                raise
+        # Only now, since this takes the place of whatever git trusted before.
+        bundle = self.folder / "trusted.pem"
+        bundle.write_bytes(b"\n".join(Path(file).read_bytes() for file in files))
+        self._outward["GIT_SSL_CAINFO"] = str(bundle)
         return self._run(self._outward, arguments, lines, 0, False)
 
     def fetch(self, objects: Collection[str]) -> None:
@@ -156,8 +169,8 @@ class Remote:
         return total
 
 
-def _network_variables(url: str) -> dict[str, str]:
-    """So that git chooses a proxy and trusts a certificate as our HTTP clients do."""
+def _proxy_variables(url: str) -> dict[str, str]:
+    """So that git chooses a proxy as our HTTP clients do."""
     variables: dict[str, str] = {}
     if not origin_of(url):
         return variables
@@ -165,8 +178,6 @@ def _network_variables(url: str) -> dict[str, str]:
         variables["no_proxy"] = "*"
     elif "http_proxy" not in os.environ and "HTTP_PROXY" in os.environ:
         variables["http_proxy"] = os.environ["HTTP_PROXY"]
-    if "GIT_SSL_CAINFO" not in os.environ and (files := named_files()):
-        variables["GIT_SSL_CAINFO"] = files[0]
     return variables
 
 
@@ -180,6 +191,8 @@ def _explained(stderr: str, with_login: bool) -> SkilldeskError:
             + ("Check that your own git can read it." if with_login else _OTHER_LOGINS)
         )
     cause = one_line(cause.removeprefix("fatal: "), 240).rstrip(".")
+    if "certificate" in cause:
+        return UntrustedCertificate(f"git failed: {cause}. Add its authority to the system's, or to SSL_CERT_FILE.")
     message = f"git failed: {cause}. Check the address and the network."
     if "unable to access" in cause and "returned error: 4" not in cause:
         return Unreachable(message)

@@ -7,10 +7,10 @@ from pathlib import Path
 from skilldesk.skills.files import File
 
 
-def committed_files(folder: Path, revision: str, path: str) -> list[File]:
-    """Those at or under the path, which starts at the folder. None if git has no such revision there."""
+def committed_files(folder: Path, path: str) -> list[File]:
+    """Those in HEAD at or under the path, which starts at the folder."""
     files = []
-    for line in _git(folder, "ls-tree", "-r", "-z", revision, "--", path).split(b"\0")[:-1]:
+    for line in _git(folder, "ls-tree", "-r", "-z", "HEAD", "--", path).split(b"\0")[:-1]:
         about, _, name = os.fsdecode(line).partition("\t")
         mode, kind, blob = about.split()
         if kind == "blob":
@@ -23,11 +23,12 @@ def committed_names(folder: Path) -> list[str]:
     return os.fsdecode(_git(folder, "ls-tree", "-z", "--name-only", "HEAD")).split("\0")[:-1]
 
 
-def shared_revisions(folder: Path) -> list[str]:
-    """Those that others may be reading: the last commit, and what was last pushed or fetched of its branch."""
+def shared_versions(folder: Path, path: str) -> set[bytes]:
+    """The file as others may be reading it: in the last commit, and as its branch was last pushed or fetched."""
     if not (branch := os.fsdecode(_git(folder, "rev-parse", "--abbrev-ref", "HEAD")).strip()):
-        return []
-    return ["HEAD", "@{upstream}", f"refs/remotes/origin/{branch}"]
+        return set()
+    revisions = ("HEAD", "@{upstream}", f"refs/remotes/origin/{branch}")
+    return {_git(folder, "cat-file", "blob", f"{revision}:./{path}") for revision in revisions} - {b""}
 
 
 def _git(folder: Path, *arguments: str) -> bytes:

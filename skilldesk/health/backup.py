@@ -1,17 +1,20 @@
 """Backing up and restoring. A backup is a SQLite file, whichever database it came from or goes back into."""
 
+import shlex
 import shutil
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
 from sqlalchemy import Connection
-from sqlmodel import select
+from sqlmodel import col, select
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.export import known
 from skilldesk.export.folder import head_in, holds_our_export
 from skilldesk.export.kept_revocations import hear_database, kept_revocations
 from skilldesk.export.key import signing_secret
+from skilldesk.export.versions import register_changes
 from skilldesk.store.copying import copy_rows, copy_to_file
 from skilldesk.store.database import Database, engine_for, plain_errors
 from skilldesk.store.desk import Desk
@@ -32,23 +35,39 @@ def back_up(db: Database, file: Path) -> Path:
     return file
 
 
-def take_over_exports(desk: Desk) -> None:
-    """After a restore into another home: the exports that the backup knows of, and that are on this disk."""
-    for status in known.statuses(desk):
-        if holds_our_export(desk, status.folder) and status.folder not in known.exports_here(desk):
-            known.remember(desk.home, status.folder, status.selection)
+@dataclass(frozen=True)
+class LostWithdrawal:
+    name: str
+    digest: str
+    # The decision that left the newest version which may still be served, if there is one.
+    fallback: int | None
 
 
-def revoked_since(desk: Desk) -> dict[str, str]:
-    """After a restore: the digest of each entry that this home or an export here knows to have been revoked."""
+def lost_withdrawals(desk: Desk) -> list[LostWithdrawal]:
+    """After a restore: the entries that this home, or an export on this disk, knows to have been withdrawn since."""
     revocations = kept_revocations(desk.home)
     with desk.db.read() as session:
         hear_database(revocations, session)
-        served = dict(session.exec(select(Entry.name, Entry.digest)).all())
-    for folder in known.exports_here(desk):
+        entries = session.exec(select(Entry).order_by(col(Entry.name))).all()
+        changes = register_changes(session).values()
+    for folder in {*known.exports_here(desk), *(status.folder for status in known.statuses(desk))}:
         if holds_our_export(desk, folder) and (head := head_in(folder)):
             revocations.hear(head.withdrawn, head.turns)
-    return {name: digest for name, digest in served.items() if digest in revocations.standing}
+    revoked = revocations.standing
+    fallbacks = {
+        after.skill_id: change.sequence
+        for change in changes
+        for _, after in change.entries.values()
+        if after and after.digest not in revoked
+    }
+    lost = [entry for entry in entries if entry.digest in revoked]
+    return [LostWithdrawal(entry.name, entry.digest, fallbacks.get(entry.skill_id)) for entry in lost]
+
+
+def exports_left_behind(desk: Desk) -> list[str]:
+    """The command that takes over each export of another home. A trial of a backup must not touch them unasked."""
+    others = [status for status in known.statuses(desk) if status.folder not in known.exports_here(desk)]
+    return [f"skilldesk export {shlex.quote(str(status.folder))} {status.selection}".strip() for status in others]
 
 
 def restore(desk: Desk, file: Path) -> dict[str, int]:

@@ -27,7 +27,7 @@ from skilldesk.laptop.plugin import PLUGIN_NAME, proxy_advice
 from skilldesk.laptop.record import LaptopRecord
 from skilldesk.laptop.resync import resync
 from skilldesk.laptop.sync import SyncOptions
-from skilldesk.laptop.synced_folder import SyncReport
+from skilldesk.laptop.synced_folder import SyncReport, workshop_of
 from skilldesk.laptop.verify import read_state, verify
 from skilldesk.progress import Progress
 from skilldesk.router.model import fetch_model
@@ -40,6 +40,7 @@ _FIRST_WITH_MODS = (2, 1, 287)
 
 def examine_laptop(home: Home, record: LaptopRecord, settings: Settings, progress: Progress) -> list[Check]:
     parts: dict[str, Callable[[], Iterator[Check]]] = {"source": partial(_sources, home, settings)}
+    parts["edits"] = partial(_set_aside, record)
     if record.connection:
         laptop = _Laptop(home, record.connection, settings)
         parts |= {part.__name__: part for part in (laptop.folders, laptop.hooks, laptop.band, laptop.timer)}
@@ -70,6 +71,14 @@ def _sources(home: Home, settings: Settings) -> Iterator[Check]:
         yield Check("source", "ok", f"Nothing is new at {sources}, for {counted(len(reports), 'folder')}.")
     for notice in dict.fromkeys(notice for report in reports.values() for notice in report.notices):
         yield Check("sync", "note", notice)
+
+
+def _set_aside(record: LaptopRecord) -> Iterator[Check]:
+    """The timer moves these with nobody watching."""
+    for folder in (folder for destination in record.destinations.values() for folder in destination.folders.values()):
+        aside = workshop_of(folder) / "set-aside"
+        if names := sorted({path.name for path in aside.glob("*/*")}):
+            yield Check("set aside", "note", f"Your own copies of {', '.join(names)} are in {aside}.")
 
 
 def _problems(place: str, report: SyncReport) -> Iterator[Check]:

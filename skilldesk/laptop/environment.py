@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -12,6 +12,7 @@ _AGENTS = [agent.variable for agent in AGENTS.values() if agent.variable]
 # These lead to a running program, and may be others after the next login.
 _SESSION = ("SSH_AUTH_SOCK", "DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR")
 _FILES = re.compile(r"SSL_CERT_(FILE|DIR)|(CURL|REQUESTS)_CA_BUNDLE|GIT_SSL_(CAINFO|CAPATH|CERT|KEY)")
+_PROXIES = re.compile(r"(http|https|all)_proxy", re.IGNORECASE)
 _SETTINGS = re.compile(
     r"(?i:(http|https|all|no)_proxy)"
     r"|GIT_(SSH|SSH_COMMAND|SSH_VARIANT|ASKPASS|EXEC_PATH|CONFIG_\w+)"
@@ -66,6 +67,20 @@ def as_connected(kept: Mapping[str, str], *, is_timer: bool = False) -> Iterator
     finally:
         os.environ.clear()
         os.environ.update(before)
+
+
+def kept_proxies(kept: Mapping[str, str]) -> list[str]:
+    """The names of those that are in force now."""
+    return [name for name, value in kept.items() if _PROXIES.fullmatch(name) and os.environ.get(name) == value]
+
+
+@contextmanager
+def without(names: Iterable[str]) -> Iterator[None]:
+    taken = {name: os.environ.pop(name) for name in names}
+    try:
+        yield
+    finally:
+        os.environ.update(taken)
 
 
 def _outranks_a_scheduler(name: str, value: str) -> bool:

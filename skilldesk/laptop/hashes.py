@@ -48,6 +48,12 @@ def without_litter(found: Hashes) -> Hashes:
     return {path: value for path, value in found.items() if not is_litter(path)}
 
 
+def digests_at(path: Path) -> set[str]:
+    """Of what an agent would load there. Installers often put a link in a skill's place."""
+    real = Path(os.path.realpath(path))
+    return digests_of(on_disk(real.parent, real.name))
+
+
 def digests_of(found: Hashes) -> set[str]:
     """With its litter and without, since a skill may have been approved with some."""
     return {digest_from(found), digest_from(without_litter(found))}

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from skilldesk.home import Home
 from skilldesk.laptop.agents import AGENTS
-from skilldesk.laptop.hashes import digests_of, on_disk
+from skilldesk.laptop.hashes import digests_at
 from skilldesk.laptop.installed import lineage
 from skilldesk.laptop.synced import is_in_use, read_synced
 from skilldesk.router.published import OUT_OF_TOUCH, Published
@@ -62,10 +62,10 @@ class Heard:
         keys = [synced.key] if synced.key else self.revoked
         revoked = {digest: slug for key in keys for digest, slug in self.revoked.get(key, {}).items()}
         names = {name for name, entry in synced.routed.items() if entry.get("digest") in revoked}
-        for slug in set(revoked.values()) - {""}:
-            for name in (slug, f"{slug}.md"):
-                if (found := on_disk(folder, name)) and not digests_of(found).isdisjoint(revoked):
-                    names.add(name)
+        slugs = set(revoked.values())
+        for path in folder.glob("*"):
+            if path.name.removesuffix(".md") in slugs and not digests_at(path).isdisjoint(revoked):
+                names.add(path.name)
         return {name for name in names if (folder / name).exists()}
 
 
@@ -86,7 +86,7 @@ def read_heard(home: Home) -> Heard:
         synced["source"]
         for synced in record["destinations"].values()
         for kind, folder in synced["folders"].items()
-        if is_in_use(Path(folder), synced["digests"].get(kind, {}), synced["is_pinned"])
+        if is_in_use(Path(folder), synced["digests"].get(kind, {}))
     }
     contacts = [
         SourceContact(source, known["last_good_sync"], known["is_failing"])

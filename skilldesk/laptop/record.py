@@ -54,9 +54,7 @@ class Destination(BaseModel):
 
     @property
     def exists(self) -> bool:
-        return any(
-            is_in_use(folder, self.digests.get(kind, {}), self.is_pinned) for kind, folder in self.folders.items()
-        )
+        return any(is_in_use(folder, self.digests.get(kind, {})) for kind, folder in self.folders.items())
 
 
 class LaptopRecord(BaseModel):

@@ -1,53 +1,92 @@
 """Serving every folder and repository in the laptop's record."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from skilldesk.disk import expanded
-from skilldesk.errors import SkilldeskError
+from skilldesk.errors import NotArriving, SkilldeskError
 from skilldesk.home import Home
-from skilldesk.laptop.agents import folders_of
+from skilldesk.laptop.agents import AGENTS, folders_of
+from skilldesk.laptop.connection import Connection
+from skilldesk.laptop.download import source_address
+from skilldesk.laptop.environment import kept_proxies, without
+from skilldesk.laptop.pins import Pins, pinned_folder
 from skilldesk.laptop.record import Destination, LaptopRecord
 from skilldesk.laptop.record_file import changing, read_record
+from skilldesk.laptop.revoked_copies import revoked_copies
 from skilldesk.laptop.sync import SyncOptions, sync
 from skilldesk.laptop.synced_folder import SyncedFolder, SyncReport
+from skilldesk.network.origins import is_clear_text
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.limits import Limits
 
 
-def destinations(record: LaptopRecord) -> Iterator[tuple[str, Destination]]:
-    """Each connected agent's, by its name; then the others that are still on disk, by their folders."""
-    others = dict(record.destinations)
-    if connection := record.connection:
-        for agent in connection.agents:
-            folders = folders_of(agent)
-            recorded = others.pop(folders[Kind.SKILL].resolve(), None)
-            digests = recorded.digests if recorded else {}
-            yield agent, Destination(source=connection.source, folders=folders, digests=digests)
-    yield from ((str(folder), destination) for folder, destination in others.items() if destination.exists)
-
-
 def resync(home: Home, limits: Limits, options: SyncOptions) -> dict[str, SyncReport]:
-    """One's failure holds back no other's revocations. Pins never move unasked, so a repository gets only those."""
+    """By agent or folder. One's failure holds back no other's revocations."""
     record = read_record(home)
-    agents = record.connection.agents if record.connection else []
     reports = {}
-    for name, destination in destinations(record):
-        own = replace(options, only_revocations=destination.is_pinned)
+    for name, destination in _destinations(record).items():
+        own = options
         # A key or a reset is meant for one register, and must not open another team's folders to it.
         if not _is_of_main_register(record, destination.source):
             own = replace(own, trust="", reset=False)
+        if destination.is_pinned:
+            own = replace(own, pins=_pins_of(destination), only_revocations=True)
         # A source that only a repository's file named must not come to count as named by a person.
-        named = destination.source if name in agents else ""
+        named = destination.source if name in AGENTS else ""
+        attempt = partial(sync, home, named, destination.folders, limits, own)
         try:
-            reports[name] = sync(home, named, destination.folders, limits, own)
+            reports[name] = _on_any_network(attempt, destination.source, record.connection)
         except (SkilldeskError, OSError) as error:
             reports[name] = SyncReport(destination.source, failed=[str(error)])
-    for name, swept in sweep(home, dry_run=options.dry_run).items():
-        reports.setdefault(name, SyncReport()).add_removals(swept)
+    names = {folder: agent for agent, folder in _agents_folders(record).items()}
+    for folder, swept in sweep(home, dry_run=options.dry_run).items():
+        reports.setdefault(names.get(folder, str(folder)), SyncReport(swept.source)).add_removals(swept)
     return reports
+
+
+def _agents_folders(record: LaptopRecord) -> dict[str, Path]:
+    agents = record.connection.agents if record.connection else []
+    return {agent: folders_of(agent)[Kind.SKILL].resolve() for agent in agents}
+
+
+def _destinations(record: LaptopRecord) -> dict[str, Destination]:
+    """Each connected agent's, by its name; then the others that are still in use, by their folders."""
+    found = {}
+    if connection := record.connection:
+        found = {agent: Destination(source=connection.source, folders=folders_of(agent)) for agent in connection.agents}
+    connected = _agents_folders(record).values()
+    for folder, destination in record.destinations.items():
+        is_in_use = _pins_of(destination) if destination.is_pinned else destination.exists
+        if is_in_use and folder not in connected:
+            found[str(folder)] = destination
+    return found
+
+
+def _pins_of(destination: Destination) -> Pins | None:
+    """As they are now, after any pull; unless the path has gone to another repository or source."""
+    with suppress(SkilldeskError, OSError):
+        repository = pinned_folder(next(iter(destination.folders.values())))
+        if repository and source_address(repository.pins.source) == destination.source:
+            return repository.pins
+    return None
+
+
+def _on_any_network(attempt: Callable[[], SyncReport], source: str, connection: Connection | None) -> SyncReport:
+    """A laptop that was connected behind the office's proxy may now be at home."""
+    try:
+        return attempt()
+    except NotArriving as error:
+        proxies = kept_proxies(connection.variables) if connection else []
+        # With no proxy and no TLS, whoever runs this network could pose as the server.
+        if not (proxies and error.__cause__) or is_clear_text(source):
+            raise
+        with without(proxies), suppress(NotArriving):
+            return attempt()
+        raise
 
 
 def _is_of_main_register(record: LaptopRecord, source: str) -> bool:
@@ -57,33 +96,41 @@ def _is_of_main_register(record: LaptopRecord, source: str) -> bool:
     return bool(main and other and main.key == other.key)
 
 
-def sweep(home: Home, *, dry_run: bool = False) -> dict[str, SyncReport]:
+def sweep(home: Home, *, dry_run: bool = False) -> dict[Path, SyncReport]:
     """Take all that is known to be revoked out of every recorded folder. It needs no source."""
     record = read_record(home)
     reports = {}
-    for name, destination in destinations(record):
-        reports[name] = report = SyncReport(destination.source)
+    for first, destination in record.destinations.items():
+        report = SyncReport(destination.source)
         revoked = record.revoked_by(destination.source)
         for kind, folder in destination.folders.items():
-            if revoked and folder.is_dir():
-                _sweep_folder(folder, destination.digests.get(kind, {}), revoked, report, dry_run)
+            try:
+                if revoked and folder.is_dir():
+                    _sweep_folder(SyncedFolder(folder, report, dry_run=dry_run), kind, destination, revoked)
+            except (SkilldeskError, OSError) as error:
+                report.failed.append(f"Cannot look for what was revoked in {folder}: {error}")
+        if report.removed or report.committed or report.failed:
+            reports[first] = report
     return reports
 
 
-def _sweep_folder(
-    folder: Path, recorded: dict[str, str], revoked: dict[str, str], report: SyncReport, dry_run: bool
-) -> None:
+def _sweep_folder(target: SyncedFolder, kind: Kind, destination: Destination, revoked: dict[str, str]) -> None:
     """Its state is left as it was, so that its own next sync reports the removal and tells the server."""
-    try:
-        target = SyncedFolder(folder, report, dry_run=dry_run)
-        with target.held():
-            if not target.state.source:
-                target.adopt(recorded)
-            installed = target.state.installed
-            target.state.installed = {name: installed[name] for name in installed if (folder / name).exists()}
-            target.withdraw(revoked)
-    except (SkilldeskError, OSError) as error:
-        report.failed.append(f"Cannot look for what was revoked in {folder}: {error}")
+    pins = _pins_of(destination) if destination.is_pinned else None
+    is_in_use = pins if destination.is_pinned else destination.exists
+    if not (is_in_use or revoked_copies(target.folder, revoked)):
+        return
+    with target.held():
+        if pins:
+            target.adopt(pins.digests_of(kind))
+        elif destination.is_pinned:
+            # With no pins, nothing says whose a name is. Only its bytes can tell.
+            target.state.installed = {}
+        elif not target.state.source:
+            target.adopt(destination.digests.get(kind, {}))
+        installed = target.state.installed
+        target.state.installed = {name: installed[name] for name in installed if (target.folder / name).exists()}
+        target.withdraw(revoked)
 
 
 def forget_destination(home: Home, folder: Path) -> None:

@@ -46,10 +46,6 @@ class SyncOptions:
     reset: bool = False
     confirm: Confirm = _refuse
 
-    @property
-    def is_pinned(self) -> bool:
-        return bool(self.pins) or self.only_revocations
-
 
 def sync(home: Home, source: str, folders: Mapping[Kind, Path], limits: Limits, options: SyncOptions) -> SyncReport:
     """With no source, the one that the pins name or the folders remember."""
@@ -80,7 +76,9 @@ class _Sync:
         with self.notes.noting_failure(), ExitStack() as stack:
             export, data, head = stack.enter_context(_opened(self.source, self.home, login, self.limits))
             self._check_origin(data, head)
-            revoked = self.notes.heard(head, self.record, is_named=self.is_named, token=login.bearer.token)
+            revoked = self.notes.heard(
+                head, self.record, is_named=self.is_named, token=login.bearer.token, reset=self.options.reset
+            )
             for target in self.targets.values():
                 stack.enter_context(target.held())
             revoked = self._withdraw(head, revoked)
@@ -89,7 +87,7 @@ class _Sync:
         if INVITATION in export.headers and self.is_named and not self.options.dry_run:
             folders = [target.folder for target in self.targets.values()]
             server = TeamServer(self.source, login)
-            self.report.notices += check_in(self.home, server, folders, is_pinned=self.options.is_pinned)
+            self.report.notices += check_in(self.home, server, folders, is_pinned=bool(self.options.pins))
         return self.report
 
     def _remembered_source(self) -> str:
@@ -162,7 +160,7 @@ class _Sync:
 
     def _bring_up_to_date(self, export: Reader, data: bytes, head: RegisterHead, revoked: Collection[str]) -> None:
         self.report.sequence = head.sequence
-        self.notes.destination(self.targets, is_pinned=self.options.is_pinned)
+        self.notes.destination(self.targets, is_pinned=bool(self.options.pins))
         for target in self.targets.values():
             _note_register(target.state, head, self.source)
         try:
@@ -176,7 +174,7 @@ class _Sync:
         finally:
             for target in self.targets.values():
                 _save(target, self.report)
-            self.notes.destination(self.targets, is_pinned=self.options.is_pinned)
+            self.notes.destination(self.targets, is_pinned=bool(self.options.pins))
 
     def _wanted(self, register: Register, revoked: Collection[str]) -> list[ExportedEntry]:
         options = self.options

@@ -22,14 +22,19 @@ class SyncNotes:
         self._report = report
         self._dry_run = dry_run
 
-    def heard(self, head: RegisterHead, record: LaptopRecord, *, is_named: bool, token: str) -> dict[str, str]:
+    def heard(
+        self, head: RegisterHead, record: LaptopRecord, *, is_named: bool, token: str, reset: bool
+    ) -> dict[str, str]:
         """Take in a register whose signature is good. Returns the slug of each digest that is now revoked."""
 
         def hear(record: LaptopRecord) -> None:
             known = record.trust(self._source, head.key)
             known.named = is_named
             known.token = token or known.token
-            record.revocations.setdefault(head.key, Revocations()).hear(head.withdrawn, head.turns)
+            revocations = record.revocations.setdefault(head.key, Revocations())
+            revocations.hear(head.withdrawn, head.turns)
+            if reset:
+                revocations.fall_back_to(head.withdrawn, head.turns)
 
         self._report.has_new_token = token not in ("", record.sources.get(self._source, KnownSource()).token)
         hear(record)

@@ -34,8 +34,6 @@ def read_synced(folder: Path) -> Synced:
         return Synced()
 
 
-def is_in_use(folder: Path, names: Iterable[str], is_pinned: bool) -> bool:
+def is_in_use(folder: Path, names: Iterable[str]) -> bool:
     """Whether a folder that was synced, and given these names, is still there. Its path may have a new purpose."""
-    if is_pinned:
-        return folder.is_dir()
     return any((folder / name).exists() for name in (STATE_FILE, *names))

@@ -67,6 +67,11 @@ def name_on_disk(entry: ExportedEntry) -> str:
     return entry.location.partition("/")[2]
 
 
+def workshop_of(folder: Path) -> Path:
+    """Beside the folder and not in it, or agents would load drafts and revoked skills from there."""
+    return folder.parent / f".{folder.name.lstrip('.')}.skilldesk"
+
+
 def _until(days: int) -> str:
     return f"until-{datetime.now(UTC) + timedelta(days):%Y%m%dT%H%M%S.%f}"
 
@@ -74,10 +79,11 @@ def _until(days: int) -> str:
 class SyncedFolder:
     def __init__(self, folder: Path, report: SyncReport, *, dry_run: bool) -> None:
         self.folder, self._report, self._dry_run = expanded(folder).resolve(), report, dry_run
-        # Beside the folder and not in it, or agents would load drafts and revoked skills from there.
-        self.workshop = self.folder.parent / f".{self.folder.name.lstrip('.')}.skilldesk"
+        self.workshop = workshop_of(self.folder)
         self._staging = self.workshop / "staging"
         self._aside = self.workshop / "set-aside" / _until(SET_ASIDE_DAYS)
+        # What sync did not install may be its author's only copy, so it never expires.
+        self._kept = self._aside.with_name(f"kept-{datetime.now(UTC):%Y%m%dT%H%M%S.%f}")
         self.state = self._stored_state()
         self._adopted: dict[str, str] = {}
         self._writes: dict[str, ExportedEntry] = {}
@@ -133,27 +139,29 @@ class SyncedFolder:
         """Each by itself, and with nothing written first, so that neither a full disk nor another skill stops it."""
         for name in sorted(names):
             is_edited = self._is_edited(name)
+            aside = self._aside if name in self.state.installed else self._kept
             try:
                 if not self._dry_run and os.path.lexists(self.folder / name):
-                    self._take_away(name, is_edited)
+                    self._take_away(name, aside if is_edited else None)
             except OSError as error:
                 self._report.failed.append(f"{self.folder / name} could not be removed: {error.strerror}. Delete it.")
                 continue
             self._report.removed.append(name)
-            if is_edited and (self._dry_run or os.path.lexists(self._aside / name)):
-                self._report.set_aside.append(SetAside(name, str(self._aside / name)))
+            if is_edited and (self._dry_run or os.path.lexists(aside / name)):
+                self._report.set_aside.append(SetAside(name, str(aside / name)))
             self.state.installed.pop(name, None)
             self.state.entries.pop(name, None)
 
-    def _take_away(self, name: str, is_edited: bool) -> None:
-        place, away = self.folder / name, self._aside if is_edited else self._staging
+    def _take_away(self, name: str, aside: Path | None) -> None:
+        place = self.folder / name
+        away = aside or self._staging
         try:
             away.mkdir(parents=True, exist_ok=True)
             place.rename(away / name)
         except OSError:
             # No room even for a folder. Without its main file, no agent loads it.
             main = place / SKILL_FILE if place.is_dir() else place
-            if is_edited:
+            if aside:
                 kept = main.rename(main.with_suffix(".revoked"))
                 self._report.set_aside.append(SetAside(name, str(kept)))
             else:

@@ -1,6 +1,7 @@
 """Who gets the team's token: its own server, and no other."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from skilldesk.home import Home
@@ -27,22 +28,31 @@ def no_login(url: str) -> TeamLogin:
 def login_for(home: Home, url: str, typed: str = "") -> TeamLogin:
     """The token that this server took last time; if it asks for another, SKILLDESK_TOKEN, unless that is another's."""
     origin = origin_of(url)
-    tokens = {origin_of(source): known.token for source, known in read_record(home).sources.items() if known.token}
-    stored = tokens.get(origin, "")
+    record = read_record(home)
+    tokens = {source: known.token for source, known in record.sources.items() if known.token}
+    stored = tokens.get(url, "")
     given = secret("SKILLDESK_TOKEN")
     if typed or not given:
         return TeamLogin(Bearer(url, typed or stored))
     if tokens_origin() == origin:
         return TeamLogin(Bearer(url, given))
-    owners = [tokens_origin()] if tokens_origin() else [other for other, token in tokens.items() if token == given]
-    if not (owners or stored):
-        owners = _servers_in_settings(home)
+    owners = _owners(given, tokens, home)
     override = f"To send it, set SKILLDESK_TOKEN_URL={origin}."
     if owners and origin not in owners:
         return TeamLogin(Bearer(url, stored), f"SKILLDESK_TOKEN is for {owners[0]}, so it was not sent. {override}")
     if is_clear_text(url) and not stored:
         return TeamLogin(Bearer(url, ""), f"SKILLDESK_TOKEN was not sent, since http:// shows it to others. {override}")
     return TeamLogin(Bearer(url, stored, when_asked=given))
+
+
+def _owners(given: str, tokens: Mapping[str, str], home: Home) -> list[str]:
+    """The origins that SKILLDESK_TOKEN may be for. With none, this laptop has yet to meet its server."""
+    if named := tokens_origin():
+        return [named]
+    if accepting := [origin_of(source) for source, token in tokens.items() if token == given]:
+        return accepting
+    # It is new, as after the curator has changed it.
+    return [*map(origin_of, tokens), *_servers_in_settings(home)]
 
 
 def _servers_in_settings(home: Home) -> list[str]:

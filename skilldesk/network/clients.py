@@ -58,8 +58,14 @@ class _Transport(httpx.BaseTransport):
         self._first_origin = self._first_origin or origin_of(url)
         if self._keeps_to_one_origin and origin_of(url) != self._first_origin:
             raise self._library.ConnectError(f"it pointed to {origin_of(url)}, which its key is not for")
+        proxy = ""
         try:
-            return self._transport(request.url.scheme, proxy_for(url)).handle_request(request)
+            proxy = proxy_for(url)
+            return self._transport(request.url.scheme, proxy).handle_request(request)
+        except (self._library.ConnectError, self._library.ConnectTimeout) as error:
+            if not proxy:
+                raise
+            raise self._library.ConnectError(f"through the proxy at {proxy.rpartition('@')[2]}: {error}") from error
         except BadProxy as error:
             raise self._library.ConnectError(str(error)) from None
         except (ProtocolError, self._library.ProxyError) as error:

@@ -4,7 +4,6 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
-from sqlalchemy import String, cast
 from sqlmodel import Session, col, select
 
 from skilldesk.router.published import Published
@@ -15,17 +14,6 @@ from skilldesk.store.tables import Decision, Entry
 def mark_withdrawn(published: Published, decisions: Iterable[Decision]) -> None:
     for decision in decisions:
         published.withdraw(decision.withdraws, decision.sequence)
-
-
-def withdrawn_entries(session: Session) -> dict[str, str]:
-    """The name of each digest that a decision has withdrawn, and that is not served again."""
-    withdrawing = select(Decision).where(col(Decision.changes_register), cast(Decision.withdraws, String) != "[]")
-    decisions = session.exec(withdrawing).all()
-    if not decisions:
-        return {}
-    served = set(session.exec(select(Entry.digest)))
-    versions = [decision.entries[name][0] for decision in decisions for name in decision.withdraws]
-    return {version.digest: version.name for version in versions if version and version.digest not in served}
 
 
 def catch_up(db: Database, published: Published) -> None:

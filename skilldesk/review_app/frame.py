@@ -10,6 +10,7 @@ from skilldesk.daily.clock import Clock
 from skilldesk.errors import SkilldeskError
 from skilldesk.registry.people import local_user
 from skilldesk.review_app import (
+    arrivals,
     confirming,
     decisions,
     first_steps,
@@ -66,6 +67,9 @@ def draw_app(desk: Desk, clock: Clock, *, needs_sign_in: bool) -> None:
     try:
         # Filled last, since the page may take a step.
         steps = st.container()
+        with st.container():
+            if current.title in ("Review", "Register"):
+                arrivals.draw_not_arrived(viewer)
         with st.container():
             current.run()
         with steps:

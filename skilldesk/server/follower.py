@@ -35,6 +35,7 @@ class RegisterFollower:
             (self._listen, 0.5),
             (self._publish, 1),
             (lambda: refresh_exports(self.desk), 1),
+            (lambda: refresh_exports(self.desk, looks_again=True), 60),
             (self._fetch_model, 600),
             (lambda: usage.collect(self.desk), 300),
             (lambda: self.unserved.count(self.router.current()), 2),

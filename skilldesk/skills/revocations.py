@@ -31,6 +31,13 @@ class Revocations(BaseModel):
             known.stamps = sorted({*known.stamps, *stamps})
             known.slug = slugs.get(digest) or known.slug
 
+    def fall_back_to(self, withdrawn: Mapping[str, list[str]], turns: Mapping[str, list[str]]) -> None:
+        """After `hear`, for an older history that a person accepts. What it withdraws stands until a later turn."""
+        for digest in (digest for digests in withdrawn.values() for digest in digests):
+            if not self.by_digest[digest].stands:
+                self.by_digest[digest].stands = True
+                self.by_digest[digest].stamps = turns.get(digest, [])
+
     @property
     def standing(self) -> dict[str, str]:
         """The slug of each digest that is revoked."""

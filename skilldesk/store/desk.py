@@ -46,6 +46,10 @@ def open_desk(settings: Settings | None = None) -> Desk:
     home = Home(settings.home)
     db = Database(settings.database_url or home.database, settings.lock_seconds)
     try:
+        if settings.export.folder and settings.export.folder.parent == home.folder:
+            # First, so that a web server keeps its way through the home.
+            home.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+            settings.export.folder.mkdir(exist_ok=True)
         home.make_private()
         if not (db.is_postgres or home.database.exists()):
             # It will hold the signing key, and SQLite gives its other files the same mode.

@@ -51,6 +51,7 @@ class History:
         self.last_revocation = None
         # What a good sync has told the laptop, and nobody has reopened since.
         self.heard = set()
+        # What a laptop may be holding back, since a killed sync may have heard of it.
         self.ever_revoked = set()
         self.edits = []
         self.step = 0
@@ -125,6 +126,7 @@ class History:
             self.model.revoked -= texts
             self.model.versions[name] = texts
             self.heard -= texts
+            self.ever_revoked -= texts
             self.curator("undo", "--yes")
             self.done["reopened"] += 1
 
