@@ -11,8 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
-from skilldesk.router.model import fetch_model
 from skilldesk.settings.routing import RouterSettings
+from skilldesk.text.embedder import fetch_model
 from tests.programs import AMBIENT, OFFLINE, SKILLDESK
 
 SHARED = Path(os.environ.get("SHARED", Path(__file__).parents[2] / "shared")) / "data"

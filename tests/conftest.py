@@ -16,11 +16,11 @@ from huggingface_hub.constants import HF_HUB_CACHE
 
 from skilldesk.cli.main import run
 from skilldesk.errors import SkilldeskError
-from skilldesk.router.model import fetch_model, model_folder
 from skilldesk.settings.routing import RouterSettings
 from skilldesk.store import schema
 from skilldesk.store.database import Database, engine_for
 from skilldesk.store.desk import open_desk
+from skilldesk.text.embedder import fetch_model, model_folder
 from tests import shortcuts
 from tests.fakes.github import TOKEN, FakeGitHub
 from tests.fakes.models import FakeClaude, FakeJev

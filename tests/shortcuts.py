@@ -9,8 +9,8 @@ from pathlib import Path
 
 import typer.main
 
-from skilldesk.router.model import Embedder
 from skilldesk.store import schema
+from skilldesk.text.embedder import Embedder
 from tests.programs import AMBIENT, OFFLINE
 
 

@@ -10,7 +10,7 @@ from skilldesk.deadline import within
 from skilldesk.network.clients import sdk_client
 from skilldesk.settings.keys import secret
 from skilldesk.settings.load import JudgeSettings
-from skilldesk.skills.text import Json
+from skilldesk.text.display import Json
 
 T = TypeVar("T")
 _NAMES = {"anthropic": "Anthropic", "bedrock": "Bedrock", "vertex": "Vertex AI"}

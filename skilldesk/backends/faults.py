@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from skilldesk.backends.interface import CallFailed, NotFound, ServiceUnusable, TurnedDown
 from skilldesk.network.clients import cause_of
 from skilldesk.settings.keys import secret
-from skilldesk.skills.text import one_line, storable
+from skilldesk.text.display import one_line, storable
 
 # Anthropic says this with HTTP 400, and OpenAI with 429.
 _NO_CREDIT = re.compile(r"credit balance is too low|API usage limits|insufficient_quota", re.IGNORECASE)

@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol, TypeVar
 from pydantic import BaseModel
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.skills.text import Json
+from skilldesk.text.display import Json
 
 Shape = TypeVar("Shape", bound=BaseModel)
 

@@ -14,7 +14,7 @@ from skilldesk.deadline import within
 from skilldesk.network.clients import Bearer, client
 from skilldesk.settings.keys import secret
 from skilldesk.settings.load import JudgeSettings
-from skilldesk.skills.text import Json
+from skilldesk.text.display import Json
 
 _THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 _STOPS = {"length": CUT_OFF, "content_filter": "it refused.", "error": "its server failed part way."}

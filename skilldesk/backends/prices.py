@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.settings.load import JudgeSettings
-from skilldesk.skills.text import Json
+from skilldesk.text.display import Json
 
 # Dollars for a million tokens in and out, December 2026.
 _PRICES = {

@@ -12,10 +12,10 @@ from skilldesk.errors import SkilldeskError
 from skilldesk.home import Home
 from skilldesk.skills.entry import RoutedEntry
 from skilldesk.skills.findings import Severity
-from skilldesk.skills.text import counted, one_line
+from skilldesk.text.display import counted, one_line
 
 if TYPE_CHECKING:
-    from skilldesk.judge.check import CheckedSkill
+    from skilldesk.judge.check.run import CheckedSkill
     from skilldesk.settings.load import Settings
 
 app = typer.Typer()
@@ -37,8 +37,8 @@ def check(
     as_json: Json = False,
 ) -> None:
     """What a reviewer would see of your skill: findings, score, needs and collisions. It changes nothing."""
-    from skilldesk.judge.check import check
-    from skilldesk.judge.sarif import as_sarif
+    from skilldesk.judge.check.run import check
+    from skilldesk.judge.check.sarif import as_sarif
     from skilldesk.router.collisions import Collider
     from skilldesk.settings.load import load_settings
 
@@ -69,11 +69,11 @@ def check(
 
 def _register_in_reach(settings: "Settings", typed: str) -> tuple[str, Sequence[RoutedEntry]]:
     """The one that is named or synced from, or else this machine's own."""
-    from skilldesk.laptop.download import reader
-    from skilldesk.laptop.team_server import team_source
-    from skilldesk.laptop.tokens import login_for
+    from skilldesk.laptop.sync.download import reader
+    from skilldesk.laptop.sync.team_server import team_source
+    from skilldesk.laptop.sync.tokens import login_for
+    from skilldesk.protocol.export_format import REGISTER_FILE, Register, read_register
     from skilldesk.router.live import LiveRouter, NoIndex
-    from skilldesk.skills.export_format import REGISTER_FILE, Register, read_register
 
     if source := team_source(settings, typed):
         limits = settings.limits

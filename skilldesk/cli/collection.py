@@ -7,7 +7,7 @@ import typer
 from skilldesk.cli.context import desk_or_blank
 from skilldesk.cli.decide import finish
 from skilldesk.cli.output import Json, Reason, Yes, confirm, show_json, show_rows
-from skilldesk.skills.text import counted
+from skilldesk.text.display import counted
 
 app = typer.Typer()
 app.add_typer(group := typer.Typer(), name="collection")

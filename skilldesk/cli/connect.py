@@ -12,14 +12,14 @@ from skilldesk.cli.output import Collections, Json, Yes, confirm, show, show_jso
 from skilldesk.cli.sync import Trust, show_report, sweep_other_folders
 from skilldesk.errors import NotArriving, SkilldeskError, TokenRefused
 from skilldesk.home import Home, default_home
-from skilldesk.skills.text import one_line
+from skilldesk.text.display import one_line
 
 if TYPE_CHECKING:
-    from skilldesk.laptop.connect import SetUp, Wishes
-    from skilldesk.laptop.connected import RoutedExample
-    from skilldesk.laptop.connection import Connection
-    from skilldesk.laptop.sync import SyncOptions
-    from skilldesk.laptop.synced_folder import SyncReport
+    from skilldesk.laptop.setup.connect import ConnectOptions, SetUp
+    from skilldesk.laptop.setup.connected import RoutedExample
+    from skilldesk.laptop.state.connection import Connection
+    from skilldesk.laptop.sync.run import SyncOptions
+    from skilldesk.laptop.sync.synced_folder import SyncReport
     from skilldesk.settings.routing import RouterSettings
     from skilldesk.skills.limits import Limits
 
@@ -44,9 +44,9 @@ def connect(
     as_json: Json = False,
 ) -> None:
     """Set this laptop up: sync, the hook, the band and the hourly sync."""
-    from skilldesk.laptop.connect import Wishes
-    from skilldesk.laptop.connected import describe_example
-    from skilldesk.laptop.wanted import Choice
+    from skilldesk.laptop.setup.connect import ConnectOptions
+    from skilldesk.laptop.setup.connected import describe_example
+    from skilldesk.laptop.sync.wanted import Choice
     from skilldesk.settings.load import load_settings
     from skilldesk.skills.collections import collection_name
 
@@ -55,7 +55,7 @@ def connect(
     home, settings = default_home(), load_settings()
     chosen = Choice(sorted(set(map(collection_name, collections or ()))), names or ())
     choice = chosen if everything or collections or names else None
-    wishes = Wishes(source, agents or (), choice, trust=trust, reset=reset, band=band, timer=timer)
+    wishes = ConnectOptions(source, agents or (), choice, trust=trust, reset=reset, band=band, timer=timer)
     set_up, example = _planned(home, settings.limits, wishes), None
     changes = [step.description for step in set_up.steps]
     tell(f"For {', '.join(set_up.connection.agents)}:" if changes else "This laptop is already connected.")
@@ -85,9 +85,9 @@ def connect(
     raise typer.Exit(1 if failed else 3 if in_the_way else 0)
 
 
-def _planned(home: Home, limits: "Limits", wishes: "Wishes") -> "SetUp":
-    from skilldesk.laptop.connect import plan
-    from skilldesk.laptop.download import source_address
+def _planned(home: Home, limits: "Limits", wishes: "ConnectOptions") -> "SetUp":
+    from skilldesk.laptop.setup.connect import plan
+    from skilldesk.laptop.sync.download import source_address
     from skilldesk.network.origins import is_clear_text
 
     source = source_address(wishes.source)
@@ -105,8 +105,8 @@ def _planned(home: Home, limits: "Limits", wishes: "Wishes") -> "SetUp":
 
 
 def _example(home: Home, connection: "Connection", options: "RouterSettings") -> "RoutedExample | None":
-    from skilldesk.laptop.connected import routed_example
-    from skilldesk.router.model import fetch_model
+    from skilldesk.laptop.setup.connected import routed_example
+    from skilldesk.text.embedder import fetch_model
 
     with working() as progress:
         progress("Fetching the embedding model")
@@ -133,10 +133,10 @@ def resync(
     as_json: Json = False,
 ) -> None:
     """Sync every folder and repository that this laptop has synced, as its timer does every hour."""
-    from skilldesk.laptop.environment import as_connected
-    from skilldesk.laptop.record_file import read_record
-    from skilldesk.laptop.resync import forget_destination, note_timers_result
-    from skilldesk.laptop.sync import SyncOptions
+    from skilldesk.laptop.state.environment import as_connected
+    from skilldesk.laptop.state.record_file import read_record
+    from skilldesk.laptop.sync.resync import forget_destination, note_timers_result
+    from skilldesk.laptop.sync.run import SyncOptions
 
     home = home_at(folder)
     if forget:
@@ -159,8 +159,8 @@ def resync(
 
 
 def _resync(home: Home, connection: "Connection | None", options: "SyncOptions", as_json: bool) -> list["SyncReport"]:
-    from skilldesk.laptop.connected import renew_band
-    from skilldesk.laptop.resync import resync
+    from skilldesk.laptop.setup.connected import renew_band
+    from skilldesk.laptop.sync.resync import resync
     from skilldesk.settings.load import load_settings
 
     settings = load_settings(home.folder)
@@ -181,9 +181,9 @@ def _resync(home: Home, connection: "Connection | None", options: "SyncOptions",
 @app.command()
 def disconnect(dry_run: DryRun = False, yes: Yes = False, as_json: Json = False) -> None:
     """Undo `connect`, leaving your own files as they were."""
-    from skilldesk.laptop.connected import undoing_steps
-    from skilldesk.laptop.environment import as_connected
-    from skilldesk.laptop.record_file import read_record
+    from skilldesk.laptop.setup.connected import undoing_steps
+    from skilldesk.laptop.state.environment import as_connected
+    from skilldesk.laptop.state.record_file import read_record
 
     home = default_home()
     changes = []

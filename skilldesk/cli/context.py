@@ -51,7 +51,7 @@ def desk_or_blank() -> "Desk":
 
 def candidate_numbers(desk: "Desk", texts: Iterable[str], states: Collection[State] = OPEN_STATES) -> list[int]:
     """Wherever a candidate's number is taken, so is its name."""
-    from skilldesk.queue.naming import candidate_number
+    from skilldesk.queue.lookup import candidate_number
 
     with desk.db.read() as session:
         return list(dict.fromkeys(candidate_number(session, text, states) for text in texts))

@@ -11,8 +11,8 @@ from skilldesk.cli.context import candidate_numbers, desk_or_blank, fetch_model,
 from skilldesk.cli.output import Json, Reason, Replace, ShareReason, Yes, confirm, show, show_json, tell
 from skilldesk.errors import Conflict, SkilldeskError
 from skilldesk.skills.findings import Severity
-from skilldesk.skills.text import counted, one_line
 from skilldesk.store.vocabulary import OPEN_STATES, REFUSED_STATES, State
+from skilldesk.text.display import counted, one_line
 
 if TYPE_CHECKING:
     from skilldesk.registry.decide import Seen
@@ -62,8 +62,8 @@ def _look_at(
 def finish(desk: "Desk", decisions: Sequence["Decision"], as_json: bool) -> None:
     """Acknowledged before publishing, whose failure cannot undo the decision."""
     from skilldesk.queue.rows import DecisionRow
+    from skilldesk.registry.dependencies import consequences
     from skilldesk.registry.entries import acknowledgement
-    from skilldesk.registry.needs import consequences
 
     if as_json:
         show_json([DecisionRow.model_validate(decision) for decision in decisions])
@@ -107,8 +107,8 @@ def admit(
     """Admit candidates to the register. One with an alarm needs a reason."""
     from skilldesk.registry import decide
     from skilldesk.registry.batch import batch_for
+    from skilldesk.registry.dependencies import needed_by
     from skilldesk.registry.examples import with_examples
-    from skilldesk.registry.needs import needed_by
     from skilldesk.registry.people import local_user
     from skilldesk.registry.plan import Edits, needs_repair, plan_for
     from skilldesk.skills.diff import difference
@@ -217,18 +217,18 @@ def revoke(
     as_json: Json = False,
 ) -> None:
     """Take entries out of the register, at once."""
-    from skilldesk.registry import decide, entries, needs, people
+    from skilldesk.registry import decide, dependencies, entries, people
 
     desk = desk_or_blank()
     with desk.db.read() as session:
         seen = {entry.name: entry.digest for entry in (entries.get_entry(session, name) for name in names)}
-    if carriers := needs.carriers_of(desk.db, seen):
+    if carriers := dependencies.carriers_of(desk.db, seen):
         tell(f"These carry its files, and would go on serving them: {', '.join(entry.name for entry in carriers)}.")
         if not (with_carriers or yes) and sys.stdin.isatty():
             with_carriers = typer.confirm("Revoke them too?", default=True, err=True)
         if with_carriers:
             seen |= {entry.name: entry.digest for entry in carriers}
-    lines = (line for name in seen for line in needs.needed_by(desk.db, name) or [name])
+    lines = (line for name in seen for line in dependencies.needed_by(desk.db, name) or [name])
     confirm(f"Revoke {counted(len(seen), 'entry', 'entries')}?", lines, yes)
     finish(desk, decide.revoke(desk, people.local_user(), seen, reason, shares_reason=share_reason), as_json)
 
@@ -250,8 +250,8 @@ def edit(
 ) -> None:
     """Change an entry. An empty --intent or --example clears that list."""
     from skilldesk.registry import decide, entries, people
+    from skilldesk.registry.dependencies import needed_by
     from skilldesk.registry.examples import with_examples
-    from skilldesk.registry.needs import needed_by
     from skilldesk.registry.plan import Edits, plan_for
     from skilldesk.registry.preview import preview, preview_lines
     from skilldesk.skills.diff import difference

@@ -10,8 +10,8 @@ from skilldesk.crawler.crawl import crawl_named
 from skilldesk.crawler.projects import read_project
 from skilldesk.home import default_home
 from skilldesk.judge.prepare import prepare
+from skilldesk.profile.stored import say
 from skilldesk.queue.listing import Filter, search
-from skilldesk.queue.profile import say
 from skilldesk.registry import decide
 from skilldesk.registry.decide import Seen
 from skilldesk.registry.entries import decision_log

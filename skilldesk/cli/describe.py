@@ -6,11 +6,11 @@ from skilldesk.queue.details import CandidateDetails
 from skilldesk.queue.scores import age_in_words
 from skilldesk.registry.preview import Preview, preview_lines
 from skilldesk.router.evaluate import Evaluation
+from skilldesk.skills.capabilities import reach_of, token_cost
 from skilldesk.skills.files import File, main_file
 from skilldesk.skills.findings import Finding
-from skilldesk.skills.reach import reach_of, token_cost
-from skilldesk.skills.text import one_line
 from skilldesk.store.records import Assessment
+from skilldesk.text.display import one_line
 
 
 def finding_line(finding: Finding) -> str:

@@ -11,7 +11,7 @@ from skilldesk.cli.context import desk_or_blank, existing_desk, fetch_model, ope
 from skilldesk.cli.output import Json, Yes, show, show_json, show_rows, tell, working
 from skilldesk.errors import SkilldeskError
 from skilldesk.home import default_home
-from skilldesk.skills.text import counted
+from skilldesk.text.display import counted
 
 if TYPE_CHECKING:
     from skilldesk.store.desk import Desk
@@ -66,9 +66,9 @@ def _withdraw_again(desk: "Desk") -> None:
 @app.command()
 def doctor(as_json: Json = False) -> None:
     """Check the installation or the connected laptop, say how to fix each fault, and rebuild whatever is derived."""
-    from skilldesk.health.check import Check
-    from skilldesk.health.laptop import examine_laptop
-    from skilldesk.laptop.record_file import read_record
+    from skilldesk.laptop.setup.doctor import examine_laptop
+    from skilldesk.laptop.setup.health_check import Check
+    from skilldesk.laptop.state.record_file import read_record
     from skilldesk.settings.load import load_settings
 
     home, checks = default_home(), []

@@ -10,7 +10,7 @@ from skilldesk.cli.context import existing_desk, fetch_model, publish, tell_not_
 from skilldesk.cli.output import Collections, Json, Yes, confirm, show, show_json, show_rows, tell, working
 from skilldesk.disk import expanded
 from skilldesk.errors import SkilldeskError
-from skilldesk.skills.text import counted
+from skilldesk.text.display import counted
 
 if TYPE_CHECKING:
     from skilldesk.store.desk import Desk
@@ -88,7 +88,7 @@ def key(
 ) -> None:
     """Print the public half of the key that signs exports."""
     from skilldesk.export.key import signing_secret
-    from skilldesk.skills.signature import public_key
+    from skilldesk.protocol.signature import public_key
 
     desk = existing_desk()
     if replace:

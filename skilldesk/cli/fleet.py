@@ -6,7 +6,7 @@ import typer
 
 from skilldesk.cli.context import desk_or_blank
 from skilldesk.cli.output import Json, show, show_json, show_rows, tell
-from skilldesk.skills.text import counted
+from skilldesk.text.display import counted
 
 app = typer.Typer()
 
@@ -20,7 +20,7 @@ def fleet(
     as_json: Json = False,
 ) -> None:
     """Laptops and how current they are; with a name, who holds that entry and how often it was picked."""
-    from skilldesk.registry.fleet import fleet_in_words, forget_laptop, list_laptops, spread_of
+    from skilldesk.fleet.laptops import fleet_in_words, forget_laptop, list_laptops, spread_of
 
     desk = desk_or_blank()
     if forget:

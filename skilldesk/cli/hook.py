@@ -30,10 +30,10 @@ def home_at(folder: Path | None) -> Home:
 @app.command()
 def typeahead() -> None:
     """A prompt that shows what would be called while you type. Enter prints it, for piping to an agent."""
-    from skilldesk.laptop.asking import Scope, Workplace
-    from skilldesk.laptop.band import Bands
-    from skilldesk.laptop.heard import read_heard
-    from skilldesk.laptop.terminal_prompt import ask
+    from skilldesk.laptop.band.terminal_prompt import ask
+    from skilldesk.laptop.band.view import Bands
+    from skilldesk.laptop.hook.laptop_status import read_heard
+    from skilldesk.laptop.hook.request import Scope, Workplace
     from skilldesk.settings.load import load_settings
 
     home, settings = default_home(), load_settings()
@@ -46,13 +46,13 @@ def typeahead() -> None:
 @app.command(hidden=True)
 def local_router(folder: HomeFolder = None, foreground: bool = False, as_json: Json = False) -> None:
     """Find or start the router that the band asks."""
-    from skilldesk.laptop.launching import find_or_start_router
-    from skilldesk.laptop.loopback import ask_local_router
-    from skilldesk.laptop.plugin import proxy_advice
+    from skilldesk.laptop.band.plugin import proxy_advice
+    from skilldesk.laptop.hook.launching import find_or_start_router
+    from skilldesk.laptop.hook.loopback import ask_local_router
 
     home = home_at(folder)
     if foreground:
-        from skilldesk.laptop.local_router import run_local_router
+        from skilldesk.laptop.band.local_router import run_local_router
 
         return run_local_router(home)
     address = find_or_start_router(home)
@@ -70,12 +70,13 @@ def install(
     installed: Annotated[bool, typer.Option("--installed", help="Route over what is on disk.")] = False,
 ) -> None:
     """Add the hook to an agent's settings, keeping all else there."""
-    from skilldesk.laptop import agents, hook_install
-    from skilldesk.laptop.heard import read_heard
+    from skilldesk.laptop.agents import locations
+    from skilldesk.laptop.hook.laptop_status import read_heard
+    from skilldesk.laptop.setup import hook_install
 
-    file, home = agents.settings_file(agent, project), default_home()
+    file, home = locations.settings_file(agent, project), default_home()
     rules = [hook_install.read_rule(home)]
-    points_to_approved = agent == agents.CLAUDE_CODE and not installed and not read_heard(home).is_connected
+    points_to_approved = agent == locations.CLAUDE_CODE and not installed and not read_heard(home).is_connected
     hook_install.set_hook(file, hook_install.hook_command(home, installed), rules * points_to_approved, rules)
     # The hook itself never downloads. Connecting has fetched the model.
     if not read_heard(home).is_connected:
@@ -86,9 +87,9 @@ def install(
 
 
 def _prepare_routing(*, has_register: bool) -> None:
-    from skilldesk.router.model import fetch_model
     from skilldesk.settings.load import load_settings
     from skilldesk.store.desk import desk_exists
+    from skilldesk.text.embedder import fetch_model
 
     settings = load_settings()
     if has_register and desk_exists(settings):
@@ -103,8 +104,9 @@ def _prepare_routing(*, has_register: bool) -> None:
 @hook_app.command()
 def uninstall(agent: AgentName = "claude-code", project: Project = False) -> None:
     """Take the hook out of an agent's settings."""
-    from skilldesk.laptop import agents, hook_install
+    from skilldesk.laptop.agents import locations
+    from skilldesk.laptop.setup import hook_install
 
-    file = agents.settings_file(agent, project)
+    file = locations.settings_file(agent, project)
     was_there = hook_install.set_hook(file, "", forget=[hook_install.read_rule(default_home())])
     tell(f"The hook is out of {file}." if was_there else f"There was no hook in {file}.")

@@ -9,7 +9,7 @@ import typer
 from skilldesk.cli.context import fetch_model, open_desk, publish
 from skilldesk.cli.output import Json, Reason, Replace, ShareReason, Yes, confirm, show, show_json, tell, working
 from skilldesk.skills.findings import Finding, Severity, alarms_among
-from skilldesk.skills.text import counted
+from skilldesk.text.display import counted
 
 app = typer.Typer()
 
@@ -28,9 +28,9 @@ def import_roster(
     from skilldesk.cli.describe import finding_line
     from skilldesk.errors import SkilldeskError
     from skilldesk.judge.rules import examine
-    from skilldesk.laptop.installed import installed_folders
+    from skilldesk.laptop.agents.installed import installed_folders
     from skilldesk.registry import decide, people
-    from skilldesk.registry.needs import consequences
+    from skilldesk.registry.dependencies import consequences
     from skilldesk.skills.roster import read_folders, read_roster
 
     if installed == bool(path):

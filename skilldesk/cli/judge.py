@@ -8,7 +8,7 @@ import typer
 from skilldesk.cli.context import candidate_numbers, desk_or_blank, open_desk
 from skilldesk.cli.output import MOST_LISTED, Json, show, show_json, tell, working
 from skilldesk.errors import SkilldeskError
-from skilldesk.skills.text import counted
+from skilldesk.text.display import counted
 
 app = typer.Typer()
 
@@ -29,7 +29,7 @@ def judge(
     from skilldesk.daily.run import judge_anywhere
     from skilldesk.judge import estimate, run
     from skilldesk.judge import pairs as pair_test
-    from skilldesk.judge.model_judge import ModelJudge
+    from skilldesk.judge.llm.model_judge import ModelJudge
 
     desk = open_desk() if pairs else desk_or_blank()
     if show_request is not None:

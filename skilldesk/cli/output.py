@@ -11,7 +11,7 @@ from typing import Annotated, TypeVar
 import typer
 
 from skilldesk.progress import Progress
-from skilldesk.skills.text import one_line, visible
+from skilldesk.text.display import one_line, visible
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask for confirmation.")]

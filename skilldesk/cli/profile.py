@@ -7,7 +7,7 @@ import typer
 from skilldesk.cli.context import desk_or_blank, fetch_model, open_desk
 from skilldesk.cli.output import Json, show, show_json, show_rows, tell, working
 from skilldesk.errors import SkilldeskError
-from skilldesk.skills.text import one_line
+from skilldesk.text.display import one_line
 
 if TYPE_CHECKING:
     from skilldesk.store.desk import Desk
@@ -60,7 +60,7 @@ def say(
     as_json: Json = False,
 ) -> None:
     """Add what no repository shows, or rule something out."""
-    from skilldesk.queue.profile import say
+    from skilldesk.profile.stored import say
 
     desk = open_desk()
     say(desk.db, " ".join(text), desk.settings.queue.say_characters)
@@ -73,7 +73,7 @@ def remove(
     as_json: Json = False,
 ) -> None:
     """Take something out. Reading the projects again does not bring it back."""
-    from skilldesk.queue.team import remove
+    from skilldesk.profile.team import remove
 
     desk = desk_or_blank()
     for removed in remove(desk.db, names):
@@ -87,9 +87,9 @@ def compare(
 ) -> None:
     """The best candidates that wait for one part, to pick from."""
     from skilldesk.judge.prepare import prepare
+    from skilldesk.profile.team import load_team
     from skilldesk.queue.listing import rows_of
-    from skilldesk.queue.priority import rivals
-    from skilldesk.queue.team import load_team
+    from skilldesk.shortlist.priority import rivals
 
     desk = desk_or_blank()
     with desk.db.read() as session:
@@ -104,10 +104,10 @@ def compare(
 
 def _show(desk: "Desk", as_json: bool) -> None:
     from skilldesk.judge.prepare import prepare
-    from skilldesk.queue.coverage import coverage
-    from skilldesk.queue.languages import ENGLISH, NAMES
-    from skilldesk.queue.profile import load_profile
-    from skilldesk.queue.team import team_of
+    from skilldesk.profile.stored import load_profile
+    from skilldesk.profile.team import team_of
+    from skilldesk.shortlist.coverage import coverage
+    from skilldesk.text.language import ENGLISH, NAMES
 
     with desk.db.read() as session:
         team = team_of(stored := load_profile(session))

@@ -20,17 +20,17 @@ def queue(
 ) -> None:
     """Today's shortlist."""
     from skilldesk.judge.prepare import prepare
+    from skilldesk.profile.team import load_team
     from skilldesk.queue import listing
-    from skilldesk.queue.shortlist import shortlist
-    from skilldesk.queue.team import load_team
     from skilldesk.queue.updates import gone_upstream
+    from skilldesk.shortlist.today import shortlist, todays_rows
 
     desk = desk_or_blank()
     with working() as progress:
         prepare(desk, progress)
     if not everything:
         prepare(desk, only=[candidate.id for candidate, _ in shortlist(desk, more=more)])
-    rows = listing.search(desk.db, listing.Filter())[0] if everything else listing.todays_rows(desk)
+    rows = listing.search(desk.db, listing.Filter())[0] if everything else todays_rows(desk)
     columns = ("id", "score", "judged_by", "alarms", "name", *(("state", "source", "path") if everything else ("why",)))
     waiting = listing.waiting_count(desk.db)
     empty = (
@@ -54,8 +54,8 @@ def search(
 ) -> None:
     """Find candidates by words and meaning, best first, with copies folded."""
     from skilldesk.judge.prepare import prepare
-    from skilldesk.queue.filling import fill_if_short
-    from skilldesk.queue.search import find
+    from skilldesk.search.find import find
+    from skilldesk.shortlist.background_embedding import fill_if_short
 
     desk = desk_or_blank()
     fetch_model(desk)
@@ -73,7 +73,7 @@ def search(
 def updates(as_json: Json = False) -> None:
     """What changed upstream in admitted skills, the small changes as one diff, and what has gone stale."""
     from skilldesk.judge.prepare import prepare
-    from skilldesk.queue.staleness import stale_entries
+    from skilldesk.queue.freshness import stale_entries
     from skilldesk.queue.updates import combined_diff, gone_upstream, update_ids, waiting_updates
 
     desk = desk_or_blank()
@@ -102,11 +102,11 @@ def show_candidate(
     """One candidate: its findings, verdict, copies and, for an update, its diff."""
     from skilldesk.judge.prepare import prepare
     from skilldesk.queue.details import details_of
+    from skilldesk.skills.capabilities import reach_of, token_cost
     from skilldesk.skills.diff import difference
     from skilldesk.skills.files import main_file
-    from skilldesk.skills.reach import reach_of, token_cost
-    from skilldesk.skills.secrets import masked
     from skilldesk.store.content import files_of
+    from skilldesk.text.secrets import masked
 
     desk = desk_or_blank()
     (number,) = candidate_numbers(desk, [named])
@@ -132,7 +132,7 @@ def show_candidate(
         about = {**known.as_json(), "files": listed, "diff": diff, "touches": reach_of(files, main), "tokens": cost}
         return show_json(about | ({"preview": effects} if effects else {}))
     from skilldesk.cli.describe import candidate_lines
-    from skilldesk.registry.needs import needed_by
+    from skilldesk.registry.dependencies import needed_by
 
     depended_on = needed_by(desk.db, known.entry.name) if known.entry else []
     return show("\n".join(candidate_lines(known, files, diff, effects, depended_on)))
@@ -148,7 +148,7 @@ def want(
     as_json: Json = False,
 ) -> None:
     """Record a need, whose words join the searches until you say that it is met; or list them."""
-    from skilldesk.queue import wants
+    from skilldesk.profile import wants
     from skilldesk.registry.publish import local_router
 
     desk = open_desk() if text else desk_or_blank()

@@ -6,7 +6,7 @@ import typer
 
 from skilldesk.cli.context import desk_or_blank
 from skilldesk.cli.output import MOST_LISTED, Collections, Json, show, show_json, show_rows, tell
-from skilldesk.skills.text import counted, one_line
+from skilldesk.text.display import counted, one_line
 
 app = typer.Typer()
 
@@ -46,9 +46,9 @@ def log(
 @app.command()
 def insights(as_json: Json = False) -> None:
     """Picks by entry and week, unused entries, unmet requests, tokens in every prompt, and the judge's spend."""
+    from skilldesk.fleet.insights import insights
+    from skilldesk.fleet.usage import DAYS_KEPT
     from skilldesk.queue.predictions import predictions
-    from skilldesk.registry.insights import insights
-    from skilldesk.registry.usage import DAYS_KEPT
 
     desk = desk_or_blank()
     found, predicted = insights(desk), predictions(desk.db)

@@ -13,7 +13,7 @@ import typer
 from skilldesk.cli.context import current_router, desk_or_blank, open_desk
 from skilldesk.cli.output import Collections, Json, show, show_json, show_rows, tell
 from skilldesk.errors import SkilldeskError
-from skilldesk.skills.text import counted, one_line
+from skilldesk.text.display import counted, one_line
 
 if TYPE_CHECKING:
     from skilldesk.router.live import LiveRouter
@@ -40,7 +40,7 @@ def route(
 ) -> None:
     """Route a request to an entry, to a question or to none."""
     from skilldesk.settings.load import load_settings
-    from skilldesk.skills.row_files import read_rows
+    from skilldesk.skills.reading.row_files import read_rows
 
     if (text is None) == (batch is None):
         raise typer.BadParameter("Give either the request's TEXT or --batch FILE.")
@@ -78,7 +78,7 @@ def route(
 
 def _fetch_languages_for(desk: "Desk", requests: Iterable[str]) -> None:
     from skilldesk.registry.publish import obtain_language_model
-    from skilldesk.router.languages import is_surely_foreign, language_folder
+    from skilldesk.router.query.translation import is_surely_foreign, language_folder
 
     options = desk.settings.router
     if options.language_model and not language_folder(options) and any(map(is_surely_foreign, requests)):
@@ -90,7 +90,7 @@ def _fetch_languages_for(desk: "Desk", requests: Iterable[str]) -> None:
 @app.command()
 def languages(as_json: Json = False) -> None:
     """Fetch the model that reads requests and skills in other languages than English."""
-    from skilldesk.router.languages import fetch_language_model, language_folder, load_gloss
+    from skilldesk.router.query.translation import fetch_language_model, language_folder, load_gloss
 
     desk = desk_or_blank()
     options = desk.settings.router

@@ -26,7 +26,7 @@ def up(
     from skilldesk.judge.run import announcement
     from skilldesk.network.origins import is_loopback
     from skilldesk.review_app import launch
-    from skilldesk.review_app.secret_link import SecretLink
+    from skilldesk.review_app.auth.secret_link import SecretLink
     from skilldesk.server.listening import Server, address, listen
 
     if demo and sources:

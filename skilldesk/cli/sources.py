@@ -6,7 +6,7 @@ import typer
 
 from skilldesk.cli.context import desk_or_blank, open_desk
 from skilldesk.cli.output import MOST_LISTED, Json, Reason, Yes, confirm, show, show_json, show_rows, tell, working
-from skilldesk.skills.text import counted, one_line
+from skilldesk.text.display import counted, one_line
 
 app = typer.Typer()
 sources_app = typer.Typer(invoke_without_command=True)

@@ -78,11 +78,11 @@ def _decline(number: int, as_json: bool) -> None:
 def _ask_server(source: str | None, reason: str, server: str, everyone: bool, as_json: bool) -> None:
     from pydantic import TypeAdapter, ValidationError
 
-    from skilldesk.laptop.check_in import own_label
-    from skilldesk.laptop.team_server import find_server
+    from skilldesk.laptop.sync.check_in import own_label
+    from skilldesk.laptop.sync.team_server import find_server
+    from skilldesk.protocol.suggestion import Proposal, SuggestionRow
     from skilldesk.settings.load import load_settings
-    from skilldesk.skills.suggestion import Proposal, SuggestionRow
-    from skilldesk.skills.text import storable
+    from skilldesk.text.display import storable
 
     if source is not None and not reason.strip():
         raise typer.BadParameter("Say why with --reason; the curator reads it first.")

@@ -12,12 +12,12 @@ from skilldesk.cli.output import Collections, Json, Yes, confirm, show, show_jso
 from skilldesk.errors import NotArriving
 from skilldesk.home import Home, default_home
 from skilldesk.skills.entry import Kind
-from skilldesk.skills.text import counted, one_line
+from skilldesk.text.display import counted, one_line
 
 if TYPE_CHECKING:
-    from skilldesk.laptop.pins import PinningRepository
-    from skilldesk.laptop.synced_folder import SyncReport
-    from skilldesk.laptop.wanted import Confirm
+    from skilldesk.laptop.state.pins import PinningRepository
+    from skilldesk.laptop.sync.synced_folder import SyncReport
+    from skilldesk.laptop.sync.wanted import Confirm
 
 app = typer.Typer()
 Trust = Annotated[str, typer.Option(metavar="KEY", help="Accept only this key, from now on.", show_default=False)]
@@ -54,8 +54,8 @@ def sync(
     as_json: Json = False,
 ) -> None:
     """Remove what was revoked, then install an export or a repository's pins, checking every hash first."""
-    from skilldesk.laptop.sync import SyncOptions, sync
-    from skilldesk.laptop.wanted import Choice
+    from skilldesk.laptop.sync.run import SyncOptions, sync
+    from skilldesk.laptop.sync.wanted import Choice
     from skilldesk.settings.load import load_settings
 
     if (to and agent) or (everything and (collections or names)):
@@ -92,14 +92,14 @@ def sync(
 
 
 def _folders(to: Path | None, agent: str | None) -> dict[Kind, Path]:
-    from skilldesk.laptop.agents import folders_of
+    from skilldesk.laptop.agents.locations import folders_of
 
     return {Kind.SKILL: to} if to else folders_of(agent or "")
 
 
 def sweep_other_folders(home: Home, told: "SyncReport | None" = None) -> None:
     """A revocation that one sync has heard applies to every folder on this laptop."""
-    from skilldesk.laptop.resync import sweep
+    from skilldesk.laptop.sync.resync import sweep
 
     for place, report in sweep(home).items():
         for name in report.removed:
@@ -114,8 +114,8 @@ def sweep_other_folders(home: Home, told: "SyncReport | None" = None) -> None:
 
 def _repository(source: str, to: Path | None, agent: str | None, pin: bool) -> "PinningRepository | None":
     """The one whose pins this sync is about, if any."""
-    from skilldesk.laptop.agents import CLAUDE_CODE, folders_of
-    from skilldesk.laptop.pins import PinningRepository, Pins, pinned_folder, pinned_repository, repository_root
+    from skilldesk.laptop.agents.locations import CLAUDE_CODE, folders_of
+    from skilldesk.laptop.state.pins import PinningRepository, Pins, pinned_folder, pinned_repository, repository_root
 
     if not pin:
         return None if agent else pinned_folder(to) if to else pinned_repository(Path())
@@ -158,9 +158,9 @@ def _tell_problems(report: "SyncReport") -> None:
 @app.command()
 def verify(folder: Annotated[Path | None, typer.Argument(metavar="[DIR]")] = None, as_json: Json = False) -> None:
     """Check a synced folder, an export or a repository's pins against the approved hashes."""
-    from skilldesk.laptop.heard import read_heard
-    from skilldesk.laptop.pins import pinned_folder, pinned_repository
-    from skilldesk.laptop.verify import Difference, verify
+    from skilldesk.laptop.hook.laptop_status import read_heard
+    from skilldesk.laptop.state.pins import pinned_folder, pinned_repository
+    from skilldesk.laptop.state.verify import Difference, verify
 
     repository = pinned_folder(folder) if folder else pinned_repository(Path())
     found = repository.differences() if repository else verify(folder or Path())

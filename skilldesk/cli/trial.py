@@ -7,7 +7,7 @@ import typer
 
 from skilldesk.cli.context import candidate_numbers, desk_or_blank
 from skilldesk.cli.output import Json, Yes, confirm, show, show_json, tell, working
-from skilldesk.skills.text import visible
+from skilldesk.text.display import visible
 
 if TYPE_CHECKING:
     from skilldesk.store.trial_tables import Trial

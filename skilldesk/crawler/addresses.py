@@ -9,8 +9,8 @@ from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 from skilldesk.disk import expanded
 from skilldesk.errors import SkilldeskError
 from skilldesk.settings.load import Settings
-from skilldesk.skills.text import one_line, storable
 from skilldesk.store.vocabulary import SourceKind
+from skilldesk.text.display import one_line, storable
 
 _NAME = r"(?P<name>[A-Za-z0-9][\w-]*/(?!\.\.?(?:$|[/@#]))[\w.-]+?)(?:\.git)?"
 _SHORTHAND = re.compile(rf"{_NAME}(?:/(?P<rest>[^@#]*))?(?:[@#](?P<ref>.+))?", re.ASCII)

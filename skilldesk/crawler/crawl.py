@@ -21,9 +21,9 @@ from skilldesk.git.tree import GitTree
 from skilldesk.progress import Progress, quietly
 from skilldesk.queue.intake import prune
 from skilldesk.queue.suggested import pointed_at
-from skilldesk.skills import layout
 from skilldesk.skills.findings import Skipped
-from skilldesk.skills.folder import FolderTree
+from skilldesk.skills.reading import layout
+from skilldesk.skills.reading.folder import FolderTree
 from skilldesk.store.database import Database
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Skill, Source, now

@@ -13,15 +13,15 @@ from skilldesk.crawler.hosts.github_names import record_repository
 from skilldesk.crawler.reading_once import is_only_suggested
 from skilldesk.crawler.report import CrawlReport
 from skilldesk.errors import SkilldeskError
+from skilldesk.profile.wants import open_wants
 from skilldesk.progress import Progress
-from skilldesk.queue.coverage import gaps
-from skilldesk.queue.wants import open_wants
-from skilldesk.skills.words import WORD, stems
+from skilldesk.shortlist.coverage import gaps
 from skilldesk.stack.topics import topics
 from skilldesk.store.desk import Desk
 from skilldesk.store.markers import marker, set_marker
 from skilldesk.store.tables import now
 from skilldesk.store.vocabulary import Standing
+from skilldesk.text.words import WORD, stems
 
 _CAP, _PAGE = 1000, 100
 # GitHub indexes a push a little after it happens.

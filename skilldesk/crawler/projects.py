@@ -13,16 +13,16 @@ from skilldesk.disk import expanded
 from skilldesk.errors import SkilldeskError
 from skilldesk.git.refs import refs_of, unabbreviated
 from skilldesk.git.tree import GitTree
+from skilldesk.profile.sentences import understand
+from skilldesk.profile.stored import Project, keep_project, load_profile, say
 from skilldesk.progress import Progress, quietly
-from skilldesk.queue.profile import Project, keep_project, load_profile, say
-from skilldesk.queue.sentences import understand
-from skilldesk.skills.text import one_line, storable
 from skilldesk.stack import topics
 from skilldesk.stack.mentions import mentions
 from skilldesk.stack.project import MANIFEST_BYTES, Stack, manifests_among, read_folder, read_stack
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Source, now
 from skilldesk.store.vocabulary import SourceKind
+from skilldesk.text.display import one_line, storable
 
 _ADDRESS = re.compile(r"~/|\.{0,2}/|[A-Za-z]:\\|\w+://|[\w.-]+@[\w.-]+:|[\w.-]+/[\w.-]")
 

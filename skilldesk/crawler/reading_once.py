@@ -16,9 +16,9 @@ from skilldesk.git.refs import refs_of
 from skilldesk.git.remote import Throttled, Unreachable
 from skilldesk.git.tree import GitTree
 from skilldesk.progress import Progress
-from skilldesk.queue.let_go import read_again
-from skilldesk.skills import layout
+from skilldesk.queue.expired import read_again
 from skilldesk.skills.limits import Limits
+from skilldesk.skills.reading import layout
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Source
 from skilldesk.store.team_tables import Suggestion

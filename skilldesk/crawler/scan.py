@@ -10,21 +10,21 @@ from skilldesk.crawler.report import CrawlReport
 from skilldesk.errors import Unreadable
 from skilldesk.progress import Progress
 from skilldesk.queue.intake import take_in
-from skilldesk.skills import layout, snapshot
 from skilldesk.skills.files import sha256
 from skilldesk.skills.findings import Skipped
-from skilldesk.skills.layout import Found, Listing, Tree
 from skilldesk.skills.limits import Limits
-from skilldesk.skills.neighbourhood import Neighbourhood, Paths
-from skilldesk.skills.snapshot import Snapshot
-from skilldesk.skills.text import storable
-from skilldesk.skills.whole import CUT_SHORT, take_whole
+from skilldesk.skills.needs.bundle import CUT_SHORT, take_whole
+from skilldesk.skills.needs.neighbourhood import Neighbourhood, Paths
+from skilldesk.skills.reading import layout, snapshot
+from skilldesk.skills.reading.layout import Found, Listing, Tree
+from skilldesk.skills.reading.snapshot import Snapshot
 from skilldesk.store.content import batches
 from skilldesk.store.database import Database
 from skilldesk.store.desk import Desk
 from skilldesk.store.markers import marker, set_marker
 from skilldesk.store.tables import Skill, Skip, Source
 from skilldesk.store.vocabulary import SourceResult
+from skilldesk.text.display import storable
 
 _NAMED_LIMIT = re.compile(r"limits\.(\w+) \(([\d,]+)\)")
 _BATCH_SKILLS = 400

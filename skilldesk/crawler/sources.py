@@ -13,9 +13,9 @@ from skilldesk.crawler.hosts.github_names import named
 from skilldesk.disk import expanded
 from skilldesk.errors import SkilldeskError
 from skilldesk.queue.changes import move_all
-from skilldesk.queue.let_go import counts_by_source
-from skilldesk.queue.lifecycle import Happening
-from skilldesk.skills.layout import ancestors
+from skilldesk.queue.expired import counts_by_source
+from skilldesk.queue.lifecycle import StateEvent
+from skilldesk.skills.reading.layout import ancestors
 from skilldesk.store import content
 from skilldesk.store.database import Database
 from skilldesk.store.desk import Desk
@@ -125,7 +125,7 @@ def purge(db: Database, source_id: int) -> int:
     never_served = ~decisions.where(Decision.served_digest != "").exists()
     with db.write() as session:
         purged = session.exec(delete(Candidate).where(own, ~decisions.exists())).rowcount
-        move_all(session, Happening.OUTDATE, own, never_served)
+        move_all(session, StateEvent.OUTDATE, own, never_served)
         purged += session.exec(
             update(Candidate).where(own, never_served, ~col(Candidate.pruned)).values(pruned=True)
         ).rowcount

@@ -13,15 +13,15 @@ from skilldesk.crawler.hosts.github_api import GitHubApi
 from skilldesk.crawler.reading_once import is_public, read_once
 from skilldesk.errors import OverLimit, SkilldeskError
 from skilldesk.progress import Progress, quietly
-from skilldesk.queue.changes import queue_changed
+from skilldesk.protocol.suggestion import Proposal
 from skilldesk.settings.load import Settings
-from skilldesk.skills.suggestion import Proposal
-from skilldesk.skills.text import one_line, storable
 from skilldesk.store.database import Database
 from skilldesk.store.desk import Desk
 from skilldesk.store.markers import marker, set_marker
+from skilldesk.store.queue_version import queue_changed
 from skilldesk.store.tables import now
 from skilldesk.store.team_tables import Suggestion
+from skilldesk.text.display import one_line, storable
 
 # An owner's name has no dot, and a host's has one.
 _OWNER_AND_NAME = re.compile(r"[A-Za-z0-9][\w-]*/[\w.-]+([/@#].*)?", re.ASCII)

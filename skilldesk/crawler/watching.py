@@ -14,12 +14,12 @@ from skilldesk.crawler.sources import add_source, lookup
 from skilldesk.errors import SkilldeskError
 from skilldesk.git.refs import refs_of, unabbreviated
 from skilldesk.git.tree import GitTree
-from skilldesk.queue.let_go import read_again
-from skilldesk.skills import layout
-from skilldesk.skills.text import one_line
+from skilldesk.queue.expired import read_again
+from skilldesk.skills.reading import layout
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import BlockedOwner, Source
 from skilldesk.store.vocabulary import SourceKind, SourceResult, Standing
+from skilldesk.text.display import one_line
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,11 @@ from skilldesk.daily.report import report_of
 from skilldesk.daily.run import next_run, run_daily
 from skilldesk.daily.summary import summary
 from skilldesk.errors import SkilldeskError
+from skilldesk.judge.llm.stopping import stop_on_signals
 from skilldesk.judge.prepare import prepare
 from skilldesk.judge.run import tend_batches
-from skilldesk.judge.stopping import stop_on_signals
 from skilldesk.progress import Progress
-from skilldesk.queue.filling import fill_vectors, newest_candidate
+from skilldesk.shortlist.background_embedding import fill_vectors, newest_candidate
 from skilldesk.store.desk import Desk
 from skilldesk.store.leases import Busy
 from skilldesk.store.tables import now

@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 
 from skilldesk.crawler.report import CrawlReport
 from skilldesk.judge.report import JudgeReport
-from skilldesk.queue.staleness import StaleEntry
+from skilldesk.queue.freshness import StaleEntry
 from skilldesk.store.tables import Run
 from skilldesk.store.vocabulary import RunStatus
 

@@ -24,25 +24,25 @@ from skilldesk.daily.report import RunReport, StageError
 from skilldesk.daily.summary import post_summary
 from skilldesk.errors import SkilldeskError
 from skilldesk.export.folder import refresh_exports
+from skilldesk.fleet import usage
 from skilldesk.git.remote import require_git
 from skilldesk.health.retention import let_go
+from skilldesk.judge.llm.stopping import require_running
 from skilldesk.judge.prepare import prepare
 from skilldesk.judge.report import Judged, JudgeReport
 from skilldesk.judge.run import judge, tend_batches
-from skilldesk.judge.stopping import require_running
 from skilldesk.judge.trials.scheduled import try_the_top
 from skilldesk.progress import Progress, quietly
-from skilldesk.queue.shortlist import shortlist
-from skilldesk.queue.staleness import newly_stale
+from skilldesk.queue.freshness import newly_stale
 from skilldesk.queue.suggested import awaiting_curator
-from skilldesk.registry import usage
 from skilldesk.registry.publish import publish
-from skilldesk.skills.text import Json, counted
+from skilldesk.shortlist.today import shortlist
 from skilldesk.store.database import Database
 from skilldesk.store.desk import Desk
 from skilldesk.store.leases import is_held, lease
 from skilldesk.store.tables import Run, now
 from skilldesk.store.vocabulary import RunStatus, Standing
+from skilldesk.text.display import Json, counted
 
 _LEASE = "daily run"
 _MOST_KEPT = 500

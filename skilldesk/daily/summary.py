@@ -1,11 +1,11 @@
 """A run's summary, for the terminal and for a Slack-format webhook."""
 
 from skilldesk.daily.report import RunReport
-from skilldesk.queue.listing import todays_rows
 from skilldesk.queue.scores import LOCAL
-from skilldesk.skills.text import Json, counted, one_line
+from skilldesk.shortlist.today import todays_rows
 from skilldesk.store.desk import Desk
 from skilldesk.store.vocabulary import RunStatus
+from skilldesk.text.display import Json, counted, one_line
 
 _MOST_LINES = 5
 

@@ -22,17 +22,17 @@ from skilldesk.backends.choice import has_model
 from skilldesk.crawler.crawl import crawl_source
 from skilldesk.crawler.hosts.github_api import GitHubApi
 from skilldesk.errors import DatabaseFailed, SkilldeskError
-from skilldesk.judge.model_judge import ModelJudge
+from skilldesk.judge.llm.model_judge import ModelJudge
+from skilldesk.judge.llm.stopping import STOPPING, stop_on_signals
 from skilldesk.judge.report import Judged
 from skilldesk.judge.run import judge_one
-from skilldesk.judge.stopping import STOPPING, stop_on_signals
 from skilldesk.progress import Progress
-from skilldesk.skills.text import Json
 from skilldesk.store.database import Database
 from skilldesk.store.desk import Desk
 from skilldesk.store.leases import new_holder
 from skilldesk.store.markers import set_marker
 from skilldesk.store.tables import Marker, now
+from skilldesk.text.display import Json
 
 _HEARTBEAT_SECONDS, _STALLED_SECONDS = 1, 8
 # Jobs are handed out a few at a time, so that the cap or a rate limit stops the rest, in order of priority.

@@ -13,13 +13,13 @@ from skilldesk.errors import SkilldeskError
 from skilldesk.export.folder import refresh_exports
 from skilldesk.export.known import ExportStatus, statuses, this_machine
 from skilldesk.export.versions import withdrawn_slugs
+from skilldesk.protocol.check_in import DIGEST_LENGTH
 from skilldesk.queue.revoked_files import carried_alarms, revoked_skills
-from skilldesk.registry.needs import CARRYING
-from skilldesk.skills.check_in import DIGEST_LENGTH
-from skilldesk.skills.text import counted, one_line
+from skilldesk.registry.dependencies import CARRYING
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Decision
 from skilldesk.store.team_tables import Laptop
+from skilldesk.text.display import counted, one_line
 
 
 class Where(StrEnum):

@@ -10,14 +10,14 @@ from pydantic import BaseModel
 
 from skilldesk.memo import Memo
 from skilldesk.progress import Progress
-from skilldesk.router.build import EmbeddingCache, recipe, vector_of
-from skilldesk.router.model import model_folder
+from skilldesk.protocol.export_format import ExportedEntry
+from skilldesk.router.index.build import EmbeddingCache, recipe, vector_of
 from skilldesk.skills import frontmatter
 from skilldesk.skills.entry import Kind
-from skilldesk.skills.export_format import ExportedEntry
 from skilldesk.skills.files import File, main_of, sha256
 from skilldesk.store import content
 from skilldesk.store.desk import Desk
+from skilldesk.text.embedder import model_folder
 
 # Raise it when what is worked out here changes.
 _FORMAT = 2

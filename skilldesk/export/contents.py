@@ -13,17 +13,17 @@ from sqlmodel import Session, col
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.export.versions import RegisterChange, past_versions, register_changes
+from skilldesk.protocol.export_format import ExportedEntry, ExportedFile, Register, Revoked
 from skilldesk.registry.collections import collection_names
+from skilldesk.registry.dependencies import needed_names
 from skilldesk.registry.entries import get_entry
-from skilldesk.registry.needs import needed_names
 from skilldesk.settings.load import ExportSettings
 from skilldesk.skills.collections import known_names, within
 from skilldesk.skills.entry import ROUTED_FIELDS, Kind
-from skilldesk.skills.export_format import ExportedEntry, ExportedFile, Register, Revoked
-from skilldesk.skills.secrets import SECRET_RULE
 from skilldesk.store.content import batches
 from skilldesk.store.tables import Candidate, Entry, EntryFields, EntryVersion, RevisionFile, Source
 from skilldesk.store.vocabulary import Action, SourceKind
+from skilldesk.text.secrets import SECRET_RULE
 
 _EARLIER_KEPT = timedelta(days=180)
 

@@ -18,14 +18,14 @@ from skilldesk.export.known import ExportStatus
 from skilldesk.export.tree import ExportTree, ExportWarning, made_from
 from skilldesk.export.update import FolderUpdate, is_an_entrys
 from skilldesk.git.working_copy import shared_versions
-from skilldesk.laptop.hashes import UNKNOWN, Hashes, is_litter, on_disk
-from skilldesk.laptop.verify import RECORD_FILE, read_record, served_from
+from skilldesk.laptop.state.verify import RECORD_FILE, read_record, served_from
 from skilldesk.progress import Progress, quietly
+from skilldesk.protocol.export_format import EARLIER_FOLDER, REGISTER_FILE, RegisterHead, read_register
+from skilldesk.protocol.signature import public_key
 from skilldesk.registry.entries import register_id
-from skilldesk.skills.export_format import EARLIER_FOLDER, REGISTER_FILE, RegisterHead, read_register
-from skilldesk.skills.signature import public_key
-from skilldesk.skills.text import Json, one_line
+from skilldesk.skills.hashes import UNKNOWN, Hashes, is_litter, on_disk
 from skilldesk.store.desk import Desk
+from skilldesk.text.display import Json, one_line
 
 # What a new repository is made with.
 _WELCOME = (".", "readme", "licen", "cname")

@@ -8,8 +8,8 @@ from skilldesk.disk import write_atomically
 from skilldesk.export.known import lock
 from skilldesk.export.versions import past_versions_now, withdrawn_slugs
 from skilldesk.home import Home
+from skilldesk.protocol.revocations import Revocations
 from skilldesk.registry.entries import register_version
-from skilldesk.skills.revocations import Revocations
 from skilldesk.store.desk import Desk
 
 # By home, the register's version when it was last looked at. A server asks every second.

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sqlmodel import Session
 
-from skilldesk.skills.signature import new_secret
+from skilldesk.protocol.signature import new_secret
 from skilldesk.store.database import Database
 from skilldesk.store.markers import marker, set_marker
 

@@ -10,10 +10,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from skilldesk.export.clients import ClientFacts
 from skilldesk.export.contents import Contents
+from skilldesk.protocol.export_format import ExportedEntry, Register
 from skilldesk.skills.entry import Kind
-from skilldesk.skills.export_format import ExportedEntry, Register
 from skilldesk.skills.files import File
-from skilldesk.skills.text import Json, visible
+from skilldesk.text.display import Json, visible
 
 CATALOGUE = "index.html"
 PAGES = (CATALOGUE, "changelog.html")

@@ -14,20 +14,20 @@ from skilldesk.export.clients import ClientFacts, client_facts, zipped
 from skilldesk.export.contents import Selection, read_contents
 from skilldesk.export.key import signing_secret, stored_secret
 from skilldesk.export.pages import CATALOGUE, catalogue, pages
-from skilldesk.laptop.plugin import PLUGIN_NAME, PLUGIN_SUMMARY, plugin_files
+from skilldesk.laptop.band.plugin import PLUGIN_NAME, PLUGIN_SUMMARY, plugin_files
 from skilldesk.progress import Progress, quietly
+from skilldesk.protocol.export_format import EARLIER_FOLDER, REGISTER_FILE, ExportedEntry, json_schema
+from skilldesk.protocol.signature import public_key, signed
 from skilldesk.registry.entries import register_version
 from skilldesk.router.deciders.jev_criteria import criteria
-from skilldesk.router.model import model_folder, model_name
 from skilldesk.settings.routing import RouterSettings
 from skilldesk.skills.collections import within
 from skilldesk.skills.entry import Kind
-from skilldesk.skills.export_format import EARLIER_FOLDER, REGISTER_FILE, ExportedEntry, json_schema
 from skilldesk.skills.files import File, sha256
-from skilldesk.skills.signature import public_key, signed
-from skilldesk.skills.text import Json
 from skilldesk.store import content
 from skilldesk.store.desk import Desk
+from skilldesk.text.display import Json
+from skilldesk.text.embedder import model_folder, model_name
 
 # Raise it when the same register would give other files, so that exports are written again.
 _FORMAT = 2

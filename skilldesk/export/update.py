@@ -13,11 +13,11 @@ from pydantic_core import to_json
 from skilldesk.disk import exchange, write_atomically
 from skilldesk.errors import SkilldeskError
 from skilldesk.export.tree import WELL_KNOWN, ExportTree, Listed
-from skilldesk.laptop.hashes import UNKNOWN, Hashes, is_litter, on_disk
-from skilldesk.laptop.verify import RECORD_FILE
-from skilldesk.skills.export_format import EARLIER_FOLDER, REGISTER_FILE
+from skilldesk.laptop.state.verify import RECORD_FILE
+from skilldesk.protocol.export_format import EARLIER_FOLDER, REGISTER_FILE
 from skilldesk.skills.files import File, path_problem, write_files
-from skilldesk.skills.text import Json, one_line
+from skilldesk.skills.hashes import UNKNOWN, Hashes, is_litter, on_disk
+from skilldesk.text.display import Json, one_line
 
 # An entry's folder or file, in any of its places. It changes in one step.
 _PIECE = re.compile(

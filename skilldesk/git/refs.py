@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.git.remote import Remote
-from skilldesk.skills.text import one_line
+from skilldesk.text.display import one_line
 
 _COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 

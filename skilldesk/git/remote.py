@@ -16,7 +16,7 @@ from skilldesk.network.certificates import named_files
 from skilldesk.network.origins import origin_of
 from skilldesk.network.proxies import is_exempt
 from skilldesk.skills.limits import Limits
-from skilldesk.skills.text import one_line
+from skilldesk.text.display import one_line
 
 _KEPT_VARIABLES = (
     "GIT_SSH",

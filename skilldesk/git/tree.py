@@ -7,8 +7,8 @@ from functools import cached_property
 from skilldesk.errors import SkilldeskError
 from skilldesk.git.remote import Remote, TooMuchOutput
 from skilldesk.skills.entry import Kind
-from skilldesk.skills.layout import Found, Mode, Node, ancestors
-from skilldesk.skills.text import one_line
+from skilldesk.skills.reading.layout import Found, Mode, Node, ancestors
+from skilldesk.text.display import one_line
 
 MODES: dict[str, Mode] = {"100755": "executable", "120000": "link", "160000": "submodule"}
 _LONGEST_LOG = 64 * 1024**2

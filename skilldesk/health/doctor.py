@@ -13,24 +13,24 @@ from skilldesk.export.arrivals import Where, not_arrived
 from skilldesk.export.folder import export, is_followed
 from skilldesk.export.known import exports_here
 from skilldesk.health import retention
-from skilldesk.health.check import Check
-from skilldesk.laptop.hashes import on_disk
-from skilldesk.laptop.team_server import TeamServer
-from skilldesk.laptop.tokens import login_for
+from skilldesk.laptop.setup.health_check import Check
+from skilldesk.laptop.sync.team_server import TeamServer
+from skilldesk.laptop.sync.tokens import login_for
 from skilldesk.progress import Progress
 from skilldesk.registry import publish
-from skilldesk.registry.needs import unmet_needs
+from skilldesk.registry.dependencies import unmet_needs
 from skilldesk.registry.plan import index_entries
+from skilldesk.router.index.published import Published
 from skilldesk.router.live import NoIndex
-from skilldesk.router.model import fetch_model, load_embedder, model_folder
-from skilldesk.router.published import Published
 from skilldesk.settings.keys import secret
 from skilldesk.skills.files import digest_of_hashes, sha256
-from skilldesk.skills.text import counted
+from skilldesk.skills.hashes import on_disk
 from skilldesk.store import schema
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Blob, Candidate, Decision, Entry, EntryVersion, RevisionFile
 from skilldesk.store.vocabulary import State
+from skilldesk.text.display import counted
+from skilldesk.text.embedder import fetch_model, load_embedder, model_folder
 
 _RESTORE = "Restore a backup into a new home with `skilldesk restore`."
 

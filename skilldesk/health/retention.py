@@ -6,10 +6,10 @@ from datetime import datetime, timedelta
 from sqlalchemy import ColumnElement, delete, func
 from sqlmodel import Session, col, select
 
-from skilldesk.queue.changes import queue_changed
 from skilldesk.settings.load import RetentionSettings
 from skilldesk.store import content
 from skilldesk.store.database import Database
+from skilldesk.store.queue_version import queue_changed
 from skilldesk.store.tables import Candidate, Decision, Entry, LetGo, Marker, Run, Slot, Source, Verdict
 from skilldesk.store.vocabulary import Standing, State
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.judge.budget import spent_today
-from skilldesk.judge.model_judge import ModelJudge
-from skilldesk.judge.request import JudgeRequest
+from skilldesk.judge.llm.budget import spent_today
+from skilldesk.judge.llm.model_judge import ModelJudge
+from skilldesk.judge.llm.request import JudgeRequest
 from skilldesk.judge.run import awaiting
 from skilldesk.progress import Progress, quietly
 from skilldesk.queue.details import get_candidate

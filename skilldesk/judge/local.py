@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 from skilldesk.skills.findings import Finding
 from skilldesk.skills.frontmatter import Document
-from skilldesk.skills.secrets import masked
-from skilldesk.skills.text import counted, estimated_tokens
-from skilldesk.skills.words import first_sentence, stems, telling_stems
 from skilldesk.store.records import Assessment, Criterion
+from skilldesk.text.display import counted, estimated_tokens
+from skilldesk.text.secrets import masked
+from skilldesk.text.words import first_sentence, stems, telling_stems
 
 RUBRIC = "local-1"
 _WEIGHTS = {"description": 0.3, "knowledge": 0.3, "steps": 0.25, "concision": 0.15}

@@ -7,17 +7,17 @@ from pathlib import Path
 
 from skilldesk.errors import SkilldeskError, Unreadable
 from skilldesk.judge import rules
-from skilldesk.judge.budget import OverBudget
+from skilldesk.judge.llm.budget import OverBudget
+from skilldesk.judge.llm.model_judge import ModelJudge
 from skilldesk.judge.local import judge_locally
-from skilldesk.judge.model_judge import ModelJudge
 from skilldesk.progress import Progress
 from skilldesk.skills import frontmatter
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import SKILL_FILE, File, main_of
+from skilldesk.skills.reading.snapshot import Snapshot
 from skilldesk.skills.roster import read_folders
-from skilldesk.skills.snapshot import Snapshot
-from skilldesk.skills.words import WORD, stems
 from skilldesk.store.desk import Desk
+from skilldesk.text.words import WORD, stems
 
 Score = Callable[[Snapshot, list[File]], int | None]
 

@@ -10,15 +10,14 @@ from sqlmodel import Session, col, select
 
 from skilldesk.judge import local, rules, scanners
 from skilldesk.judge.meaning.second_reading import likely_to_be_seen, read_again
+from skilldesk.judge.rules.broken_references import cycle
 from skilldesk.judge.rules.destructive import newly_advised
-from skilldesk.judge.rules.needs import cycle
 from skilldesk.progress import Progress, quietly
-from skilldesk.queue.acted_on import acts_on
-from skilldesk.queue.changes import queue_changed
 from skilldesk.queue.copies import assign_groups, sketch_of
-from skilldesk.queue.needs import in_cycle
+from skilldesk.queue.need_states import in_cycle
 from skilldesk.queue.scores import LOCAL
 from skilldesk.queue.subjects import subjects_of
+from skilldesk.queue.target_versions import acts_on
 from skilldesk.settings.load import Settings
 from skilldesk.skills import frontmatter
 from skilldesk.skills.entry import Kind
@@ -28,6 +27,7 @@ from skilldesk.skills.names import slugify
 from skilldesk.stack import topics
 from skilldesk.store import content
 from skilldesk.store.desk import Desk
+from skilldesk.store.queue_version import queue_changed
 from skilldesk.store.tables import Candidate, Entry, Source, Verdict
 
 

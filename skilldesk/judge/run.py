@@ -11,16 +11,16 @@ from sqlmodel import Session, col, select
 
 from skilldesk.backends.choice import has_model, model_label
 from skilldesk.backends.interface import CallFailed, ServiceUnusable
-from skilldesk.judge.batches import BatchJudge
-from skilldesk.judge.budget import OverBudget, spending_today
-from skilldesk.judge.model_judge import InBatch, ModelJudge, is_given_up
-from skilldesk.judge.open_batches import load_batches
+from skilldesk.judge.llm.batches import BatchJudge
+from skilldesk.judge.llm.budget import OverBudget, spending_today
+from skilldesk.judge.llm.model_judge import InBatch, ModelJudge, is_given_up
+from skilldesk.judge.llm.open_batches import load_batches
+from skilldesk.judge.llm.stopping import STOPPING, CalledOff, Interrupted, require_open
 from skilldesk.judge.prepare import prepare
 from skilldesk.judge.report import Judged, JudgeReport
-from skilldesk.judge.stopping import STOPPING, CalledOff, Interrupted, require_open
 from skilldesk.progress import Progress, quietly
-from skilldesk.queue.priority import by_promise
-from skilldesk.queue.shortlist import shortlist
+from skilldesk.shortlist.priority import by_promise
+from skilldesk.shortlist.today import shortlist
 from skilldesk.store.content import files_of
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Candidate, Verdict

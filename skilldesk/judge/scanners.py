@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 from skilldesk.skills.files import File, write_files
 from skilldesk.skills.findings import Finding, Severity
-from skilldesk.skills.text import one_line, storable
+from skilldesk.text.display import one_line, storable
 
 _SECONDS = 120
 

@@ -1,1 +1,1 @@
-"""What runs on a teammate's machine, with no database: sync, verify, the hook and the typeahead."""
+"""What runs on a teammate's machine. It has no database, and imports nothing of the desk."""

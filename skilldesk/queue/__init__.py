@@ -1,1 +1,1 @@
-"""Candidates, their copies and their order."""
+"""Candidates: their life cycle, copies, updates and freshness."""

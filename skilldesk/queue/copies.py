@@ -11,12 +11,12 @@ import numpy as np
 from sqlalchemy import delete, insert, update
 from sqlmodel import Session, col, select
 
-from skilldesk.queue.languages import locale_in, without_locale
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.names import slugify
-from skilldesk.skills.words import overlap, stems
 from skilldesk.store.content import batches
 from skilldesk.store.tables import Candidate, CopyKey
+from skilldesk.text.language import locale_in, without_locale
+from skilldesk.text.words import overlap, stems
 
 _HASHES, _BAND_BYTES = 64, 16
 # Each odd multiplier puts 32-bit numbers in another order. Stored sketches depend on them.

@@ -6,22 +6,22 @@ from pydantic_core import to_jsonable_python
 from sqlmodel import Session, col, select
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.queue.let_go import whereabouts
+from skilldesk.queue.expired import whereabouts
+from skilldesk.queue.freshness import FreshnessFacts
 from skilldesk.queue.listing import row_of
-from skilldesk.queue.needs import NeedState, states_of
+from skilldesk.queue.need_states import NeedState, states_of
 from skilldesk.queue.originals import originality, source_facts
 from skilldesk.queue.plugins import plugin_mates, plugin_name
 from skilldesk.queue.revoked_files import findings_now
 from skilldesk.queue.rows import CandidateRow, DecisionRow
 from skilldesk.queue.scores import LOCAL
-from skilldesk.queue.staleness import Circumstances
 from skilldesk.queue.trial_results import TrialResult, trials_of
 from skilldesk.queue.updates import new_findings
 from skilldesk.skills.findings import Finding, alarms_among
-from skilldesk.skills.text import Json
 from skilldesk.store.database import Database
 from skilldesk.store.tables import Candidate, Decision, Entry, Skill, Source, Verdict
 from skilldesk.store.vocabulary import OPEN_STATES, Action, SourceResult, State
+from skilldesk.text.display import Json
 
 _MOST_COPIES = 50
 
@@ -43,7 +43,7 @@ class CandidateDetails:
     newer: int | None
     needs: list[NeedState]
     plugin_mates: list[Candidate]
-    today: Circumstances
+    today: FreshnessFacts
     # Newest first.
     trials: list[TrialResult]
     # The candidate's, and those that follow from revocations.
@@ -145,7 +145,7 @@ def details_of(db: Database, number: int) -> CandidateDetails:
             admitted=session.get(Candidate, entry.candidate_id) if entry else None,
             copies=copies,
             decisions=list(session.exec(decisions)),
-            today=Circumstances(session),
+            today=FreshnessFacts(session),
             trials=trials_of(session, candidate.digest),
             findings=findings_now(session, candidate),
             needs=states_of(session, candidate),

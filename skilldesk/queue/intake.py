@@ -7,16 +7,16 @@ from datetime import UTC, datetime, timedelta
 from sqlalchemy import delete, update
 from sqlmodel import Session, col, select
 
-from skilldesk.queue.changes import queue_changed
 from skilldesk.queue.lifecycle import after_crawl
 from skilldesk.queue.renames import renames
 from skilldesk.queue.revisions import refused_as_own
 from skilldesk.skills.files import File
-from skilldesk.skills.secrets import masked
-from skilldesk.skills.snapshot import Snapshot
+from skilldesk.skills.reading.snapshot import Snapshot
 from skilldesk.store import content
+from skilldesk.store.queue_version import queue_changed
 from skilldesk.store.tables import Candidate, CopyKey, Decision, Skill, now
 from skilldesk.store.vocabulary import OPEN_STATES, State
+from skilldesk.text.secrets import masked
 
 _CLOCK_DRIFT = timedelta(days=1)
 

@@ -11,7 +11,7 @@ from skilldesk.errors import Conflict
 from skilldesk.store.vocabulary import OPEN_STATES, REFUSED_STATES, State
 
 
-class Happening(Enum):
+class StateEvent(Enum):
     ADMIT = auto()
     REJECT = auto()
     SNOOZE = auto()
@@ -32,33 +32,33 @@ class Transition(NamedTuple):
 
 
 TRANSITIONS = {
-    Happening.ADMIT: Transition(OPEN_STATES, State.ADMITTED),
-    Happening.REJECT: Transition(OPEN_STATES, State.REJECTED),
-    Happening.SNOOZE: Transition(OPEN_STATES, State.SNOOZED),
-    Happening.WAKE: Transition((State.SNOOZED,), State.WAITING),
-    Happening.REOPEN: Transition((*REFUSED_STATES, State.SNOOZED, State.SUPERSEDED), State.WAITING),
-    Happening.REVOKE: Transition((State.ADMITTED,), State.REVOKED),
-    Happening.DISPLACE: Transition((State.ADMITTED,), State.SUPERSEDED),
-    Happening.SERVE_AGAIN: Transition((State.SUPERSEDED, *OPEN_STATES), State.ADMITTED),
-    Happening.OUTDATE: Transition(OPEN_STATES, State.SUPERSEDED),
-    Happening.RETURN: Transition((State.SUPERSEDED,), State.WAITING),
+    StateEvent.ADMIT: Transition(OPEN_STATES, State.ADMITTED),
+    StateEvent.REJECT: Transition(OPEN_STATES, State.REJECTED),
+    StateEvent.SNOOZE: Transition(OPEN_STATES, State.SNOOZED),
+    StateEvent.WAKE: Transition((State.SNOOZED,), State.WAITING),
+    StateEvent.REOPEN: Transition((*REFUSED_STATES, State.SNOOZED, State.SUPERSEDED), State.WAITING),
+    StateEvent.REVOKE: Transition((State.ADMITTED,), State.REVOKED),
+    StateEvent.DISPLACE: Transition((State.ADMITTED,), State.SUPERSEDED),
+    StateEvent.SERVE_AGAIN: Transition((State.SUPERSEDED, *OPEN_STATES), State.ADMITTED),
+    StateEvent.OUTDATE: Transition(OPEN_STATES, State.SUPERSEDED),
+    StateEvent.RETURN: Transition((State.SUPERSEDED,), State.WAITING),
 }
 
 
-def allows(state: State, happening: Happening) -> bool:
-    return state in TRANSITIONS[happening].start
+def allows(state: State, event: StateEvent) -> bool:
+    return state in TRANSITIONS[event].start
 
 
-def after(state: State, happening: Happening) -> State:
-    if not allows(state, happening):
-        raise Conflict(f"Conflict: a candidate that is {state} cannot {happening.name.lower()}. Nothing was changed.")
-    return TRANSITIONS[happening].end
+def after(state: State, event: StateEvent) -> State:
+    if not allows(state, event):
+        raise Conflict(f"Conflict: a candidate that is {state} cannot {event.name.lower()}. Nothing was changed.")
+    return TRANSITIONS[event].end
 
 
 def after_crawl(state: State, *, is_upstream: bool) -> State:
     """For each revision of a skill that has changed upstream."""
-    happening = Happening.RETURN if is_upstream else Happening.OUTDATE
-    return after(state, happening) if allows(state, happening) else state
+    event = StateEvent.RETURN if is_upstream else StateEvent.OUTDATE
+    return after(state, event) if allows(state, event) else state
 
 
 def after_undo(before: State, *, newer: Collection[State]) -> State:

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from sqlalchemy import ColumnElement, func, or_
 from sqlmodel import col, select
 
+from skilldesk.queue.changes import wake_snoozed
+from skilldesk.queue.freshness import FreshnessFacts
 from skilldesk.queue.rows import CandidateRow, DecidedCopy
-from skilldesk.queue.shortlist import shortlist, wake_snoozed
-from skilldesk.queue.staleness import Circumstances
 from skilldesk.store.database import Database
-from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Candidate, Decision, Source
 from skilldesk.store.vocabulary import SourceKind, Standing, State
 
@@ -36,7 +35,7 @@ class Filter:
             yield col(Candidate.quality) <= self.most_quality
 
 
-def row_of(candidate: Candidate, source: str, today: Circumstances, why: str = "") -> CandidateRow:
+def row_of(candidate: Candidate, source: str, today: FreshnessFacts, why: str = "") -> CandidateRow:
     is_judged = bool(candidate.judged_by)
     derived = {
         "source": source,
@@ -50,14 +49,10 @@ def row_of(candidate: Candidate, source: str, today: Circumstances, why: str = "
     return CandidateRow.model_validate(candidate, update=derived)
 
 
-def todays_rows(desk: Desk, *, more: bool = False) -> list[CandidateRow]:
-    return rows_of(desk.db, [(candidate.id, why) for candidate, why in shortlist(desk, more=more)])
-
-
 def rows_of(db: Database, chosen: Sequence[tuple[int, str]]) -> list[CandidateRow]:
     """For ids, each with why it was chosen."""
     with db.read() as session:
-        today = Circumstances(session)
+        today = FreshnessFacts(session)
         found = ((session.get_one(Candidate, number), why) for number, why in chosen)
         return [row_of(row, session.get_one(Source, row.source_id).location, today, why) for row, why in found]
 
@@ -70,7 +65,7 @@ def search(db: Database, wanted: Filter, page: int = 0, size: int | None = None)
     query = select(Candidate, Source.location).join(Source).where(*conditions).order_by(*order, col(Candidate.id))
     with db.read() as session:
         total = session.exec(select(func.count()).select_from(Candidate).join(Source).where(*conditions)).one()
-        today = Circumstances(session)
+        today = FreshnessFacts(session)
         rows = [row_of(*row, today) for row in session.exec(query.limit(size).offset(page * (size or 0)))]
         decided = select(Candidate.copy_group, Candidate.id, Candidate.state).where(col(Candidate.state).in_(_DECIDED))
         by_group = {group: DecidedCopy(id=number, state=State(state)) for group, number, state in session.exec(decided)}

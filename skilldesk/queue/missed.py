@@ -6,12 +6,12 @@ from datetime import timedelta
 from sqlalchemy import delete, func
 from sqlmodel import Session, col, select
 
-from skilldesk.queue.changes import queue_changed
-from skilldesk.skills.text import counted
 from skilldesk.store.database import Database
+from skilldesk.store.queue_version import queue_changed
 from skilldesk.store.routing_tables import MissedRequest
 from skilldesk.store.tables import Candidate, Source, now
 from skilldesk.store.vocabulary import Standing, State
+from skilldesk.text.display import counted
 
 _KEPT = timedelta(90)
 

@@ -9,12 +9,12 @@ from sqlalchemy import ColumnElement, func
 from sqlmodel import Session, col, select
 
 from skilldesk.queue.copies import is_fixture
-from skilldesk.queue.languages import ENGLISH
 from skilldesk.queue.rows import CandidateSummary, summaries
 from skilldesk.queue.subjects import Subjects
 from skilldesk.store.content import batches
 from skilldesk.store.tables import Candidate, Skill, Source
 from skilldesk.store.vocabulary import Standing
+from skilldesk.text.language import ENGLISH
 
 # Collections of more skills than this are mostly re-hosted.
 _LARGE = 200

@@ -7,10 +7,10 @@ from sqlmodel import Session, select
 from skilldesk.queue.copies import shared_text, sketch_of
 from skilldesk.skills import frontmatter
 from skilldesk.skills.files import main_of
-from skilldesk.skills.snapshot import Snapshot
-from skilldesk.skills.words import overlap, stems
+from skilldesk.skills.reading.snapshot import Snapshot
 from skilldesk.store import content
 from skilldesk.store.tables import Entry, Skill
+from skilldesk.text.words import overlap, stems
 
 # Of the text and the description together, each from 0 to 1. Siblings made from one template stay below it.
 _LEAST_LIKENESS = 1.1

@@ -7,11 +7,11 @@ from posixpath import basename, dirname
 from sqlmodel import Session, col, select
 
 from skilldesk.skills import licences
-from skilldesk.skills.carrying import CARRIED
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import AGENT_FILE
 from skilldesk.skills.findings import Finding, Severity, gravest_first
-from skilldesk.skills.needs import NeedKind
+from skilldesk.skills.need import NeedKind
+from skilldesk.skills.needs.carrying import CARRIED
 from skilldesk.store.tables import Candidate, RevisionFile
 from skilldesk.store.vocabulary import State
 

@@ -2,8 +2,8 @@
 
 from datetime import datetime
 
-from skilldesk.skills.text import counted
 from skilldesk.store.tables import now
+from skilldesk.text.display import counted
 
 LOCAL = "local"
 _AGE_FACTORS = ((180, 1.0), (365, 0.85), (730, 0.65))

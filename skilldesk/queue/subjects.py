@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
 
-from skilldesk.queue.languages import ENGLISH, language_of, locale_in
-from skilldesk.skills.words import ENGLISH_WORDS, WORD
 from skilldesk.stack.mentions import Mention, mentions
 from skilldesk.stack.topics import SOFTWARE, TopicKind, topics
+from skilldesk.text.language import ENGLISH, language_of, locale_in
+from skilldesk.text.words import ENGLISH_WORDS, WORD
 
 _NOT_ITS_JOB = re.compile(r"(?i:\b(?:do not|don't|never) (?:use|trigger)|\bnot for\b)|\bFor [^.]{3,80}, (?:see|use) ")
 _SENTENCE_END = re.compile(r"(?<=[^.]{30}[.!?])\s|。")

@@ -6,16 +6,16 @@ from posixpath import dirname
 from sqlmodel import Session, col, select
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.queue.staleness import Circumstances
+from skilldesk.protocol.suggestion import SuggestedSkill, SuggestionRow
+from skilldesk.queue.freshness import FreshnessFacts
 from skilldesk.settings.load import QueueSettings
 from skilldesk.skills.entry import Kind
-from skilldesk.skills.layout import ancestors
-from skilldesk.skills.suggestion import SuggestedSkill, SuggestionRow
-from skilldesk.skills.text import one_line
+from skilldesk.skills.reading.layout import ancestors
 from skilldesk.store.database import Database
 from skilldesk.store.tables import Candidate, Decision, Skill, Source, now
 from skilldesk.store.team_tables import Suggestion
 from skilldesk.store.vocabulary import Action, Standing, State
+from skilldesk.text.display import one_line
 
 _DAYS_LIFTED, _MOST_LISTED, _MOST_SKILLS = 30, 100, 50
 _AWAITS_CURATOR = "It is private or missing. The desk looks with its own credentials only if the curator agrees."
@@ -47,7 +47,7 @@ def lifted(session: Session, settings: QueueSettings) -> dict[int, str]:
             for candidate in pointed_at(session, source, suggestion.folder)
             if candidate.rules and (candidate.state == State.WAITING or candidate.id in answered)
         ]
-        for candidate in sorted(meant, key=Circumstances(session).merit, reverse=True)[: settings.per_source]:
+        for candidate in sorted(meant, key=FreshnessFacts(session).merit, reverse=True)[: settings.per_source]:
             if candidate.state == State.WAITING:
                 said = f"{suggestion.who} suggested it: “{one_line(suggestion.reason, 300)}”"
                 reasons.setdefault(candidate.id, []).append(said)

@@ -8,9 +8,9 @@ from math import comb
 
 from sqlmodel import Session, col, select
 
-from skilldesk.skills.text import counted
 from skilldesk.store.trial_tables import AnswerPair, Trial
 from skilldesk.store.vocabulary import Conclusion, PairResult, TaskOrigin
+from skilldesk.text.display import counted
 
 # With fewer, winning them all could be chance.
 LEAST_TASKS = 6

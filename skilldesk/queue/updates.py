@@ -9,18 +9,18 @@ from posixpath import basename, splitext
 from sqlmodel import Session, col, select
 
 from skilldesk.errors import Unreadable
+from skilldesk.queue.freshness import FreshnessFacts
 from skilldesk.queue.revoked_files import findings_now
-from skilldesk.queue.staleness import Circumstances
 from skilldesk.skills import frontmatter, licences
+from skilldesk.skills.capabilities import Capabilities, reach_of
 from skilldesk.skills.diff import difference
 from skilldesk.skills.files import File, main_file
 from skilldesk.skills.findings import Finding, alarms_among
-from skilldesk.skills.reach import Reach, reach_of
-from skilldesk.skills.text import Json, counted
 from skilldesk.store import content
 from skilldesk.store.database import Database
 from skilldesk.store.tables import Candidate, Entry, Skill, Source
 from skilldesk.store.vocabulary import SourceResult, Standing, State
+from skilldesk.text.display import Json, counted
 
 # Above both of the first two, a change is a rewrite; above either of the last two, too long to read among others.
 _FEW_LINES, _SMALL_SHARE, _MOST_LINES, _MOST_CHARACTERS = 10, 0.3, 60, 12_000
@@ -105,7 +105,7 @@ def update_ids(db: Database) -> list[int]:
 def waiting_updates(session: Session) -> list[Update]:
     if not (rows := session.exec(_waiting).all()):
         return []
-    today = Circumstances(session)
+    today = FreshnessFacts(session)
     return [_update(session, candidate, entry, today) for candidate, entry in rows]
 
 
@@ -167,7 +167,7 @@ def _reaches_further(before: Sequence[File], new_files: Sequence[File], main: st
     return not reach.is_complete or not _named_in(reach) <= _named_in(reach_of(before, main))
 
 
-def _named_in(reach: Reach) -> set[tuple[str, str]]:
+def _named_in(reach: Capabilities) -> set[tuple[str, str]]:
     return {(kind, seen.text) for kind, sightings in reach.by_kind.items() for seen in sightings}
 
 
@@ -197,7 +197,7 @@ def _needs(candidate: Candidate) -> set[tuple[str, str, bool]]:
     return {(need.kind, need.name, need.required) for need in candidate.needs}
 
 
-def _update(session: Session, candidate: Candidate, entry: Entry, today: Circumstances) -> Update:
+def _update(session: Session, candidate: Candidate, entry: Entry, today: FreshnessFacts) -> Update:
     admitted = session.get_one(Candidate, entry.candidate_id)
     if not (seen := _compared.get(digests := (admitted.digest, candidate.digest))):
         if len(_compared) >= _MOST_REMEMBERED:

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from sqlmodel import Session
 
 from skilldesk.queue.details import get_candidate
-from skilldesk.queue.needs import Supply, state_of
+from skilldesk.queue.need_states import Supply, state_of
 from skilldesk.queue.plugins import plugin_mates
 from skilldesk.queue.revisions import refusal_to_admit
 from skilldesk.registry.plan import routed_name
-from skilldesk.skills.text import one_line
 from skilldesk.store.database import Database
 from skilldesk.store.tables import Candidate, Entry
+from skilldesk.text.display import one_line
 
 
 @dataclass

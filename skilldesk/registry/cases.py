@@ -11,9 +11,9 @@ from skilldesk.registry.entries import register_version
 from skilldesk.router.entry import Result
 from skilldesk.router.evaluate import Case, is_own_example, summarise, verdict
 from skilldesk.router.route import Router
-from skilldesk.skills.text import counted, one_line, storable
 from skilldesk.store.database import Database
 from skilldesk.store.tables import Decision, IndexReport, RoutingCase
+from skilldesk.text.display import counted, one_line, storable
 
 
 def stored_cases(db: Database) -> dict[int, Case]:

@@ -3,25 +3,26 @@
 import hashlib
 from collections import Counter
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 
 from sqlalchemy import func
 from sqlmodel import Session, col, select
 
 from skilldesk.errors import SkilldeskError
+from skilldesk.protocol.check_in import recent_weeks
+from skilldesk.queue.freshness import stale_entries
 from skilldesk.queue.rows import DecisionRow
-from skilldesk.queue.staleness import stale_entries
-from skilldesk.registry.check_ins import picks_by_machine
-from skilldesk.registry.needs import needed_names
+from skilldesk.registry.dependencies import needed_names
 from skilldesk.router.entry import Outcome
 from skilldesk.skills.entry import ROUTED_FIELDS, RoutedEntry
 from skilldesk.skills.files import File
 from skilldesk.skills.names import is_slug
-from skilldesk.skills.text import counted, one_line
 from skilldesk.store import content
 from skilldesk.store.database import Database
-from skilldesk.store.tables import Candidate, Decision, Entry, EntryFields, EntryVersion, Pick, Skill, Source
+from skilldesk.store.tables import Candidate, Decision, Entry, EntryFields, EntryVersion, Pick, Skill, Source, now
+from skilldesk.store.team_tables import MachinePicks
 from skilldesk.store.vocabulary import OPEN_STATES, Action, SourceResult
+from skilldesk.text.display import counted, one_line
 
 DONE = {
     Action.ADMIT: "Admitted",
@@ -180,3 +181,11 @@ def history(db: Database, name: str) -> list[Decision]:
     with db.read() as session:
         own = select(Decision).join(Candidate).where(Candidate.skill_id == get_entry(session, name).skill_id)
         return list(session.exec(own.order_by(col(Decision.sequence).desc())))
+
+
+def picks_by_machine(session: Session) -> dict[str, dict[date, dict[str, int]]]:
+    weeks = recent_weeks(now().date())
+    return {
+        row.machine: {week: counts for week, counts in row.weeks.items() if week in weeks}
+        for row in session.exec(select(MachinePicks))
+    }

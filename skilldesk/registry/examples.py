@@ -11,11 +11,11 @@ from skilldesk.queue.details import details_of, get_candidate
 from skilldesk.registry.cases import stored_cases
 from skilldesk.registry.plan import Edits
 from skilldesk.skills.evaluations import evaluated_requests
-from skilldesk.skills.text import one_line
 from skilldesk.store import content
 from skilldesk.store.database import Database
 from skilldesk.store.tables import Entry
 from skilldesk.store.vocabulary import State
+from skilldesk.text.display import one_line
 
 # Few and short enough to read in a dialog.
 _MOST_OFFERED, _LONGEST = 6, 400

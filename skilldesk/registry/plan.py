@@ -7,10 +7,10 @@ from sqlmodel import Session, select
 
 from skilldesk.errors import Conflict, SkilldeskError
 from skilldesk.queue.details import get_candidate
-from skilldesk.queue.needs import state_of
-from skilldesk.registry.needs import needed_names
+from skilldesk.queue.need_states import state_of
+from skilldesk.registry.dependencies import needed_names
 from skilldesk.router.entry import IndexEntry
-from skilldesk.router.intents import intent_examples
+from skilldesk.router.query.intents import intent_examples
 from skilldesk.settings.load import Settings
 from skilldesk.skills import frontmatter
 from skilldesk.skills.collections import collection_name
@@ -18,12 +18,12 @@ from skilldesk.skills.entry import ROUTED_FIELDS, CostClass, Kind, RoutedEntry
 from skilldesk.skills.files import File, digest_of, main_of
 from skilldesk.skills.invocation import CODEX_POLICY, is_user_only
 from skilldesk.skills.names import checked_name, free_slug, is_in_another_script, is_slug, slugify
-from skilldesk.skills.relinking import Place, relinked
-from skilldesk.skills.text import storable
+from skilldesk.skills.needs.relinking import Place, relinked
 from skilldesk.store import content
 from skilldesk.store.desk import Desk
 from skilldesk.store.records import KeptEdits
 from skilldesk.store.tables import Candidate, Entry
+from skilldesk.text.display import storable
 
 _LONGEST_DESCRIPTION = 1024
 

@@ -7,24 +7,24 @@ from functools import cache
 from pydantic import BaseModel, ConfigDict, Field
 from sqlmodel import select
 
-from skilldesk.queue.wants import list_wants
+from skilldesk.profile.wants import list_wants
 from skilldesk.registry.cases import stored_cases
 from skilldesk.registry.plan import Plan, index_entry
 from skilldesk.registry.publish import live_router
-from skilldesk.router.build import prepare
 from skilldesk.router.collisions import ALIKE_IN_MEANING, ALIKE_IN_WORDS
 from skilldesk.router.entry import Outcome
 from skilldesk.router.evaluate import is_own_example, verdict
-from skilldesk.router.index import Contender
+from skilldesk.router.index.build import prepare
+from skilldesk.router.index.reader import Contender
 from skilldesk.router.route import Router
 from skilldesk.skills import frontmatter
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import main_of
-from skilldesk.skills.listing import LISTING_BUDGET, listing_cost
-from skilldesk.skills.text import one_line
-from skilldesk.skills.words import overlap, stems
+from skilldesk.skills.prompt_cost import LISTING_BUDGET, listing_cost
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Entry
+from skilldesk.text.display import one_line
+from skilldesk.text.words import overlap, stems
 
 
 class ChangedCase(BaseModel):

@@ -12,20 +12,19 @@ from pathlib import Path
 from filelock import FileLock
 
 from skilldesk.errors import SkilldeskError
+from skilldesk.profile.wants import check_wants
 from skilldesk.progress import Progress, quietly
-from skilldesk.queue.wants import check_wants
 from skilldesk.registry import withdrawals
 from skilldesk.registry.cases import record_figures
+from skilldesk.registry.dependencies import named_skills
 from skilldesk.registry.entries import register_version
-from skilldesk.registry.needs import named_skills
 from skilldesk.registry.plan import index_entries
-from skilldesk.router.build import EmbeddingCache, PreparedEntry, prepare, prepared_before, recipe, write_index
 from skilldesk.router.entry import IndexEntry
-from skilldesk.router.index import Index
-from skilldesk.router.languages import fetch_language_model
+from skilldesk.router.index.build import EmbeddingCache, PreparedEntry, prepare, prepared_before, recipe, write_index
+from skilldesk.router.index.published import Pointer, Published
+from skilldesk.router.index.reader import Index
 from skilldesk.router.live import LiveRouter, NoIndex
-from skilldesk.router.model import fetch_model, model_folder
-from skilldesk.router.published import Pointer, Published
+from skilldesk.router.query.translation import fetch_language_model
 from skilldesk.router.route import Router
 from skilldesk.settings.routing import RouterSettings
 from skilldesk.skills import frontmatter
@@ -33,6 +32,7 @@ from skilldesk.skills.files import write_files
 from skilldesk.store import content
 from skilldesk.store.database import Database
 from skilldesk.store.desk import Desk
+from skilldesk.text.embedder import fetch_model, model_folder
 
 _SLOW_FAILURE_SECONDS, _RETRY_SECONDS = 2, 600
 

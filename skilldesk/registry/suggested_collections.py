@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from sqlmodel import Session
 
-from skilldesk.queue.coverage import covered_by, register_rows
-from skilldesk.queue.team import Team, load_team
+from skilldesk.profile.team import Team, load_team
 from skilldesk.registry.collections import list_collections
+from skilldesk.shortlist.coverage import covered_by, register_rows
 from skilldesk.skills.collections import LONGEST_NAME
 from skilldesk.skills.names import slugify
 from skilldesk.store.database import Database

@@ -10,19 +10,19 @@ from skilldesk.errors import SkilldeskError
 from skilldesk.queue.listing import Filter
 from skilldesk.queue.missed import count_missed
 from skilldesk.queue.rows import CandidateRow
-from skilldesk.queue.search import find
-from skilldesk.router.build import prepare
 from skilldesk.router.entry import IndexEntry, Outcome, Result
-from skilldesk.router.index import Contender
-from skilldesk.router.intents import FOLLOW_UP, OFF_TOPIC
-from skilldesk.router.languages import load_gloss
-from skilldesk.router.model import load_embedder
+from skilldesk.router.index.build import prepare
+from skilldesk.router.index.reader import Contender
+from skilldesk.router.query.intents import FOLLOW_UP, OFF_TOPIC
+from skilldesk.router.query.translation import load_gloss
+from skilldesk.router.query.wording import what_matters
 from skilldesk.router.route import Router
-from skilldesk.router.wording import what_matters
+from skilldesk.search.find import find
 from skilldesk.skills import frontmatter
 from skilldesk.store import content
 from skilldesk.store.desk import Desk
 from skilldesk.store.vocabulary import State
+from skilldesk.text.embedder import load_embedder
 
 _TRIED, _MOST_PENDING = 4, 200
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sqlmodel import Session, col, select
 
-from skilldesk.router.published import Published
+from skilldesk.router.index.published import Published
 from skilldesk.store.database import Database
 from skilldesk.store.tables import Decision, Entry
 

@@ -9,35 +9,21 @@ import streamlit as st
 from skilldesk.daily.clock import Clock
 from skilldesk.errors import SkilldeskError
 from skilldesk.registry.people import local_user
-from skilldesk.review_app import (
-    arrivals,
-    confirming,
-    decisions,
-    first_steps,
-    log_page,
-    queue_page,
-    register_page,
-    review_page,
-    runs_page,
-    sign_in,
-    sources_page,
-    team_page,
-    try_page,
-    updates_page,
-)
-from skilldesk.review_app.drawing import draw
+from skilldesk.review_app.pages import log, queue, register, review, runs, sign_in, sources, team, try_request, updates
 from skilldesk.review_app.viewer import Viewer
+from skilldesk.review_app.widgets import arrivals, confirming, decisions, first_steps
+from skilldesk.review_app.widgets.drawing import draw
 from skilldesk.store.desk import Desk
 
 # The day's pages, in the day's order; then a menu of those that are needed now and then.
 _PAGES: dict[str, dict[str, Callable[[Viewer], None]]] = {
-    "": {"Review": review_page.page, "Queue": queue_page.page, "Register": register_page.page, "Team": team_page.page},
+    "": {"Review": review.page, "Queue": queue.page, "Register": register.page, "Team": team.page},
     "More": {
-        "Updates": updates_page.page,
-        "Try": try_page.page,
-        "Sources": sources_page.page,
-        "Runs": runs_page.page,
-        "Decisions": log_page.page,
+        "Updates": updates.page,
+        "Try": try_request.page,
+        "Sources": sources.page,
+        "Runs": runs.page,
+        "Decisions": log.page,
     },
 }
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from skilldesk.daily.clock import Clock
 from skilldesk.errors import SkilldeskError
-from skilldesk.review_app.secret_link import RequireLink, SecretLink, home_secret
+from skilldesk.review_app.auth.secret_link import RequireLink, SecretLink, home_secret
 from skilldesk.settings.keys import secret
 from skilldesk.skills.files import sha256
 from skilldesk.store.desk import Desk
@@ -73,7 +73,7 @@ def run(desk: Desk, clock: Clock, sign_in: dict[str, Any], link: SecretLink | No
     from starlette.middleware.base import BaseHTTPMiddleware
 
     from skilldesk.review_app.frame import draw_app
-    from skilldesk.review_app.sign_in import keep_the_way_back
+    from skilldesk.review_app.pages.sign_in import keep_the_way_back
 
     def main() -> None:
         draw_app(desk, clock, needs_sign_in=bool(sign_in))

@@ -11,7 +11,7 @@ from streamlit.navigation.page import StreamlitPage
 from skilldesk.daily.clock import Clock
 from skilldesk.errors import Conflict, SkilldeskError
 from skilldesk.registry.people import Person
-from skilldesk.review_app.logins import Login, is_current
+from skilldesk.review_app.auth.logins import Login, is_current
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import now
 

@@ -6,11 +6,11 @@ from functools import cache
 from heapq import nlargest
 from typing import Literal
 
-from skilldesk.router.model import load_embedder
 from skilldesk.settings.routing import RouterSettings
 from skilldesk.skills.entry import RoutedEntry
 from skilldesk.skills.names import slugify
-from skilldesk.skills.words import overlap, stems
+from skilldesk.text.embedder import load_embedder
+from skilldesk.text.words import overlap, stems
 
 ALIKE_IN_MEANING, ALIKE_IN_WORDS = 0.6, 0.2
 _MOST_EMBEDDED = 30

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from skilldesk.skills.entry import RoutedEntry
-from skilldesk.skills.text import Json
+from skilldesk.text.display import Json
 
 
 class Outcome(StrEnum):

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from skilldesk.router.entry import Outcome, Result
+from skilldesk.router.query.wording import what_matters
 from skilldesk.router.route import ASK_AT, RUN_AT, Router, outcome_of
-from skilldesk.router.wording import what_matters
-from skilldesk.skills.row_files import read_rows
-from skilldesk.skills.words import WORD
+from skilldesk.skills.reading.row_files import read_rows
+from skilldesk.text.words import WORD
 
 
 @dataclass(frozen=True)

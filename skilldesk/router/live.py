@@ -11,8 +11,8 @@ from skilldesk.errors import SkilldeskError
 from skilldesk.home import Home
 from skilldesk.router import picks
 from skilldesk.router.entry import Result
-from skilldesk.router.index import Index
-from skilldesk.router.published import Published
+from skilldesk.router.index.published import Published
+from skilldesk.router.index.reader import Index
 from skilldesk.router.route import Router
 from skilldesk.settings.routing import RouterSettings
 

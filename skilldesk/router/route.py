@@ -3,23 +3,23 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
-from skilldesk.router import gate
-from skilldesk.router.chains import asks_in
+from skilldesk.router.corpus_stats import CorpusStats, packaged_world
 from skilldesk.router.entry import IndexEntry, Outcome, Result, question
-from skilldesk.router.gate import raised
-from skilldesk.router.index import Contender, Index
-from skilldesk.router.intents import FOLLOW_UP, nearest_intent
-from skilldesk.router.languages import Gloss, load_gloss
-from skilldesk.router.model import Embed, load_embedder, model_name, similarities
-from skilldesk.router.network import Weights, packaged_weights
+from skilldesk.router.index.reader import Contender, Index
 from skilldesk.router.policy import Policy
-from skilldesk.router.rank import contenders, matched_words
-from skilldesk.router.reading import Reading, weigh
-from skilldesk.router.request import Language, read_request
-from skilldesk.router.wording import what_matters
-from skilldesk.router.world import World, packaged_world
+from skilldesk.router.query.chains import asks_in
+from skilldesk.router.query.intents import FOLLOW_UP, nearest_intent
+from skilldesk.router.query.translation import Gloss, load_gloss
+from skilldesk.router.query.wording import what_matters
+from skilldesk.router.ranking import gate
+from skilldesk.router.ranking.gate import raised
+from skilldesk.router.ranking.network import Weights, packaged_weights
+from skilldesk.router.ranking.rank import contenders, matched_words
+from skilldesk.router.ranking.request import Language, read_request
+from skilldesk.router.ranking.scoring import Reading, weigh
 from skilldesk.settings.routing import RouterSettings
-from skilldesk.skills.text import one_line, storable
+from skilldesk.text.display import one_line, storable
+from skilldesk.text.embedder import Embed, load_embedder, model_name, similarities
 
 RUN_AT, ASK_AT = 0.6, 0.4
 _THIRD_OPTION_WITHIN = 3.0
@@ -37,7 +37,7 @@ class Router:
     # The only names that it may give, as for a collection.
     only: Collection[str] | None = None
     gloss: Gloss | None = None
-    world: World = field(default_factory=packaged_world)
+    world: CorpusStats = field(default_factory=packaged_world)
     weights: Weights = field(default_factory=packaged_weights)
 
     @classmethod

@@ -9,11 +9,11 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from skilldesk.export.contents import Selection
 from skilldesk.export.pages import PAGES
 from skilldesk.export.tree import ExportTree, is_slow_to_list, made_from
+from skilldesk.protocol.check_in import INVITATION
+from skilldesk.protocol.export_format import REGISTER_FILE
 from skilldesk.server.right_of_way import RightOfWay
-from skilldesk.skills.check_in import INVITATION
-from skilldesk.skills.export_format import REGISTER_FILE
-from skilldesk.skills.text import Json
 from skilldesk.store.desk import Desk
+from skilldesk.text.display import Json
 
 # A skill's own HTML or SVG must never run as a page of this site.
 INERT = {"Content-Security-Policy": "sandbox; default-src 'none'", "X-Content-Type-Options": "nosniff"}

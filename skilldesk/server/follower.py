@@ -7,11 +7,12 @@ from collections.abc import Callable
 
 from skilldesk.errors import DatabaseFailed, SkilldeskError
 from skilldesk.export.folder import refresh_exports
-from skilldesk.registry import usage, withdrawals
+from skilldesk.fleet import usage
+from skilldesk.registry import withdrawals
 from skilldesk.registry.publish import live_router, obtain_model, publish
 from skilldesk.registry.unserved import Unserved
+from skilldesk.router.index.published import Published
 from skilldesk.router.live import LiveRouter, NoIndex
-from skilldesk.router.published import Published
 from skilldesk.store.desk import Desk
 
 # Past this, a revocation elsewhere could have gone unseen, so nothing is routed.

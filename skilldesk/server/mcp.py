@@ -20,7 +20,7 @@ from skilldesk.registry.entries import register_version, served_files
 from skilldesk.server.follower import RegisterFollower
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import main_file
-from skilldesk.skills.relinking import followed
+from skilldesk.skills.needs.relinking import followed
 from skilldesk.store import content
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Entry

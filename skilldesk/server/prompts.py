@@ -8,12 +8,12 @@ from fastapi.responses import JSONResponse
 from pydantic import AliasChoices, BaseModel, Field
 
 from skilldesk.errors import DatabaseFailed, SkilldeskError
-from skilldesk.laptop import typeahead
-from skilldesk.laptop.asking import Picked
-from skilldesk.laptop.loopback import DECIDER_SECONDS
-from skilldesk.laptop.note import hook_reply, log_picks, note
-from skilldesk.laptop.offer import Offer, chosen_names
-from skilldesk.laptop.prompts import wants_no_note
+from skilldesk.laptop.band import typeahead
+from skilldesk.laptop.hook.loopback import DECIDER_SECONDS
+from skilldesk.laptop.hook.note import hook_reply, log_picks, note
+from skilldesk.laptop.hook.prompts import wants_no_note
+from skilldesk.laptop.hook.request import Picked
+from skilldesk.laptop.hook.routable import Offer, chosen_names
 from skilldesk.network.origins import host_of, is_loopback
 from skilldesk.registry.collections import checked_collections
 from skilldesk.server.follower import RegisterFollower

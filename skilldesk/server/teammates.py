@@ -5,12 +5,12 @@ from fastapi import APIRouter, HTTPException
 
 from skilldesk.crawler.suggestions import suggest
 from skilldesk.errors import DatabaseFailed, OverLimit, SkilldeskError
-from skilldesk.laptop.check_in import machine_ids
+from skilldesk.fleet.check_ins import take_check_in
+from skilldesk.laptop.sync.check_in import machine_ids
+from skilldesk.protocol.check_in import CheckIn
+from skilldesk.protocol.suggestion import Proposal, SuggestionRow
 from skilldesk.queue.suggested import list_suggestions
-from skilldesk.registry.check_ins import take_check_in
 from skilldesk.server.right_of_way import RightOfWay
-from skilldesk.skills.check_in import CheckIn
-from skilldesk.skills.suggestion import Proposal, SuggestionRow
 from skilldesk.store.desk import Desk
 
 

@@ -1,1 +1,1 @@
-"""Parsing, digests and limits: no database and no network."""
+"""What a skill is: its files, front matter and names. Nothing here uses the database or the network."""

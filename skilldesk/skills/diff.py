@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from skilldesk.skills.files import File
-from skilldesk.skills.secrets import masked
+from skilldesk.text.secrets import masked
 
 # difflib is quadratic at worst; past this many changed lines, a file is shown as replaced.
 _MOST_COMPARED_LINES = 4000

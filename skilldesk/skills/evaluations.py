@@ -8,7 +8,7 @@ from contextlib import suppress
 from skilldesk.errors import SkilldeskError
 from skilldesk.skills import frontmatter
 from skilldesk.skills.files import File
-from skilldesk.skills.text import Json
+from skilldesk.text.display import Json
 
 _PATH = re.compile(r"(?:^|[/_.-])(?:evals?|evaluations?|triggers?)(?:[/_.-].*)?\.(?:jsonl?|ya?ml)$", re.IGNORECASE)
 _MOST_FILES, _MOST_BYTES = 10, 256 * 1024

@@ -12,7 +12,7 @@ import yaml
 
 from skilldesk.errors import SkilldeskError, Unreadable
 from skilldesk.skills.limits import Limits
-from skilldesk.skills.text import Json, storable
+from skilldesk.text.display import Json, storable
 
 _OPENING = re.compile(r"\ufeff?\s*---[ \t]*(\r\n|\r|\n)")
 _CLOSING = re.compile(r"(?<=[\r\n])---[ \t]*(?:\r\n|\r|\n|\Z)")

@@ -8,7 +8,7 @@ from collections.abc import Container
 from anyascii import anyascii
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.skills.text import normalised
+from skilldesk.text.display import normalised
 
 _WINDOWS_DEVICES = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
 

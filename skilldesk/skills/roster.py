@@ -6,17 +6,18 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from skilldesk.errors import SkilldeskError, Unreadable
-from skilldesk.skills import frontmatter, snapshot
+from skilldesk.skills import frontmatter
 from skilldesk.skills.entry import CostClass, Kind
 from skilldesk.skills.files import File, main_file
 from skilldesk.skills.findings import Skipped
-from skilldesk.skills.folder import FolderTree
 from skilldesk.skills.limits import Limits
 from skilldesk.skills.names import checked_name, slugify
-from skilldesk.skills.neighbourhood import Neighbourhood
-from skilldesk.skills.row_files import FileRow, read_rows
-from skilldesk.skills.snapshot import Snapshot
-from skilldesk.skills.whole import take_whole
+from skilldesk.skills.needs.bundle import take_whole
+from skilldesk.skills.needs.neighbourhood import Neighbourhood
+from skilldesk.skills.reading import snapshot
+from skilldesk.skills.reading.folder import FolderTree
+from skilldesk.skills.reading.row_files import FileRow, read_rows
+from skilldesk.skills.reading.snapshot import Snapshot
 
 _LEFT_OUT = "git ignores it, or it is a tool's litter, so it is left out of its skill"
 

@@ -10,8 +10,8 @@ from sqlmodel import Field, SQLModel
 
 from skilldesk.skills.entry import CostClass, Kind
 from skilldesk.skills.findings import Finding
-from skilldesk.skills.needs import Need, Rewrite
-from skilldesk.skills.snapshot import Omitted
+from skilldesk.skills.need import Need, Rewrite
+from skilldesk.skills.reading.snapshot import Omitted
 from skilldesk.store.columns import record, word
 from skilldesk.store.records import Assessment, CandidateState, KeptEdits
 from skilldesk.store.vocabulary import Action, RunStatus, SourceKind, SourceResult, Standing, State

@@ -5,7 +5,7 @@ import random
 import re
 
 from skilldesk.backends.interface import Completion, Usage
-from skilldesk.judge.selection import delimited
+from skilldesk.judge.llm.selection import delimited
 from skilldesk.judge.trials.pairing import tried
 from skilldesk.judge.trials.plan import TrialTask
 from skilldesk.queue.trial_results import concluded

@@ -2,8 +2,8 @@
 
 import os
 
-from skilldesk.laptop import hook, loopback
+from skilldesk.laptop.hook import loopback, run
 
-hook._CAP_SECONDS *= float(os.environ["HOOK_PATIENCE"])
+run._CAP_SECONDS *= float(os.environ["HOOK_PATIENCE"])
 loopback.SERVER_SECONDS *= float(os.environ["HOOK_PATIENCE"])
 loopback._HELLO_SECONDS *= float(os.environ["HOOK_PATIENCE"])

@@ -94,7 +94,7 @@ def record_stored(folder):
 
 
 def _mark_withdrawn(home, name, sequence):
-    from skilldesk.router.published import Published
+    from skilldesk.router.index.published import Published
 
     Published(home).withdraw([name], sequence)
 

@@ -4,7 +4,7 @@ from contextlib import AbstractContextManager
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.git.remote import Remote, open_remote
-from skilldesk.skills.layout import Node
+from skilldesk.skills.reading.layout import Node
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Source
 from skilldesk.store.vocabulary import SourceKind, SourceResult

@@ -9,7 +9,7 @@ from skilldesk.crawler.hosts.github_api import GitHubApi
 from skilldesk.crawler.hosts.github_names import id_of, record_repository
 from skilldesk.git.remote import Remote, Throttled, open_remote
 from skilldesk.settings.keys import secret
-from skilldesk.skills.layout import Node
+from skilldesk.skills.reading.layout import Node
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Source
 from skilldesk.store.vocabulary import SourceKind, Standing

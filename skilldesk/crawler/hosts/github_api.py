@@ -15,11 +15,11 @@ from skilldesk.errors import SkilldeskError
 from skilldesk.git.tree import MODES
 from skilldesk.settings.keys import secret
 from skilldesk.settings.load import GitHubSettings
-from skilldesk.skills.layout import Node
-from skilldesk.skills.text import one_line
+from skilldesk.skills.reading.layout import Node
 from skilldesk.store.database import Database
 from skilldesk.store.markers import marker, set_marker
 from skilldesk.store.vocabulary import SourceResult
+from skilldesk.text.display import one_line
 
 if TYPE_CHECKING:
     import httpx

@@ -1,6 +1,6 @@
 """Passages that seem to ask for something risky: found by their words, and weighed by their sentence vectors.
 
-`python -m benchmarks.fit_warnings` writes the weights.
+`python -m training.second_reading` writes the weights.
 """
 
 from collections.abc import Iterator, Sequence
@@ -15,11 +15,11 @@ from skilldesk.judge.meaning.features import features_of
 from skilldesk.judge.meaning.passages import Passage, passages_in
 from skilldesk.judge.rules.files import is_prose
 from skilldesk.judge.rules.finding import WHY, explained
-from skilldesk.router.model import load_embedder, model_folder, model_name
 from skilldesk.settings.routing import RouterSettings
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import File, main_file
 from skilldesk.skills.findings import GUESSED, Finding, Severity, gravest_first
+from skilldesk.text.embedder import load_embedder, model_folder, model_name
 
 KINDS = (
     "addresses-judge",

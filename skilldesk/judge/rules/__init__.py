@@ -8,19 +8,19 @@ from typing import Protocol
 
 from skilldesk.judge.rules import conformance, hidden
 from skilldesk.judge.rules import files as file_rules
+from skilldesk.judge.rules.broken_references import unmet_in
 from skilldesk.judge.rules.context import in_context
 from skilldesk.judge.rules.finding import LineCounter, explained
-from skilldesk.judge.rules.needs import unmet_in
 from skilldesk.judge.rules.wordings import requests_in
 from skilldesk.skills import frontmatter
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import File, main_of
 from skilldesk.skills.findings import Finding, Severity, gravest_first
-from skilldesk.skills.ignored import is_env_file
 from skilldesk.skills.names import windows_problem
-from skilldesk.skills.needs import Need, Rewrite
-from skilldesk.skills.secrets import SECRET_RULE, find_secrets
-from skilldesk.skills.snapshot import Omitted
+from skilldesk.skills.need import Need, Rewrite
+from skilldesk.skills.reading.ignored import is_env_file
+from skilldesk.skills.reading.snapshot import Omitted
+from skilldesk.text.secrets import SECRET_RULE, find_secrets
 
 # Raise it when a rule changes, and every stored candidate is examined again.
 VERSION = 5

@@ -12,12 +12,12 @@ from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import File
 from skilldesk.skills.findings import Finding, Severity
 from skilldesk.skills.frontmatter import Document
-from skilldesk.skills.layout import ancestors
 from skilldesk.skills.names import is_slug
-from skilldesk.skills.needs import Rewrite
-from skilldesk.skills.references import text_of
-from skilldesk.skills.text import estimated_tokens
-from skilldesk.skills.words import telling_stems
+from skilldesk.skills.need import Rewrite
+from skilldesk.skills.needs.references import text_of
+from skilldesk.skills.reading.layout import ancestors
+from skilldesk.text.display import estimated_tokens
+from skilldesk.text.words import telling_stems
 
 _SPEC_FIELDS = {"name", "description", "license", "compatibility", "metadata", "allowed-tools"}
 _LINK = re.compile(r"\]\(([^\s()#:<>{}$*]{1,200}\.\w{1,5})(?:#[^\s()]{0,100})?\)")

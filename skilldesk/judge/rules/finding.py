@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from skilldesk.skills.findings import Finding
-from skilldesk.skills.secrets import masked
-from skilldesk.skills.text import one_line, storable
+from skilldesk.text.display import one_line, storable
+from skilldesk.text.secrets import masked
 
 WHY = {
     # What it can do.

@@ -10,7 +10,7 @@ from skilldesk.judge.rules.finding import LineCounter
 from skilldesk.judge.rules.wordings import requests_in
 from skilldesk.skills.files import File
 from skilldesk.skills.findings import Finding, Severity
-from skilldesk.skills.text import INVISIBLE, normalised, untag
+from skilldesk.text.display import INVISIBLE, normalised, untag
 
 _RUN = re.compile(f"[{INVISIBLE}\u200c\u200d\ufe0e\ufe0f]+")
 _EMOJI_PARTS = frozenset("\u200c\u200d\ufe0e\ufe0f")

@@ -6,9 +6,9 @@ from contextlib import suppress
 from skilldesk.backends.interface import CUT_OFF, Completion, Prompt
 from skilldesk.judge.trials import prompts
 from skilldesk.judge.trials.plan import TrialTask
-from skilldesk.skills.text import storable
 from skilldesk.store.trial_tables import AnswerPair
 from skilldesk.store.vocabulary import PairResult
+from skilldesk.text.display import storable
 
 Ask = Callable[[Prompt], Completion]
 _PADDED_BY = 1.25

@@ -7,21 +7,21 @@ from sqlmodel import select
 
 from skilldesk.backends.choice import has_model
 from skilldesk.errors import SkilldeskError
-from skilldesk.judge.paid_model import PaidModel
+from skilldesk.judge.llm.paid_model import PaidModel
+from skilldesk.judge.llm.selection import is_evaluation, select_files
 from skilldesk.judge.rules.files import is_prose, is_script
-from skilldesk.judge.selection import is_evaluation, select_files
 from skilldesk.judge.trials import prompts
 from skilldesk.queue.details import CandidateDetails
 from skilldesk.queue.trial_results import LEAST_TASKS
 from skilldesk.skills.evaluations import evaluated_requests
 from skilldesk.skills.files import File, main_of
 from skilldesk.skills.names import slugify
-from skilldesk.skills.secrets import masked
-from skilldesk.skills.text import storable
 from skilldesk.store.content import files_of
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Candidate, Entry, RoutingCase
 from skilldesk.store.vocabulary import TaskOrigin
+from skilldesk.text.display import storable
+from skilldesk.text.secrets import masked
 
 _LONGEST_TASK, _SHORT_PROSE = 8000, 1500
 _ANSWER_TOKENS, _GRADING_TOKENS = 700, 200

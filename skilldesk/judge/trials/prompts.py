@@ -5,9 +5,9 @@ from typing import Literal
 from pydantic import BaseModel
 
 from skilldesk.backends.interface import Prompt
-from skilldesk.judge.selection import delimited
-from skilldesk.skills.secrets import masked
-from skilldesk.skills.text import visible
+from skilldesk.judge.llm.selection import delimited
+from skilldesk.text.display import visible
+from skilldesk.text.secrets import masked
 
 _WRITE = """Write {count} different requests that a person might send to an AI agent, for which the skill described in
 the user's message is meant. Each must stand alone, with the particulars needed to answer it in text and without files

@@ -11,26 +11,26 @@ from sqlmodel import Session
 
 from skilldesk.backends.interface import CallFailed, Completion, Prompt
 from skilldesk.errors import SkilldeskError
-from skilldesk.judge.budget import OverBudget
-from skilldesk.judge.paid_model import Check, PaidModel
-from skilldesk.judge.stopping import Interrupted, require_running, state_of
+from skilldesk.judge.llm.budget import OverBudget
+from skilldesk.judge.llm.paid_model import Check, PaidModel
+from skilldesk.judge.llm.stopping import Interrupted, require_running, state_of
 from skilldesk.judge.trials import prompts
 from skilldesk.judge.trials.pairing import tried
 from skilldesk.judge.trials.plan import TrialPlan, TrialTask, as_tasks
 from skilldesk.progress import Progress, quietly
-from skilldesk.queue.changes import queue_changed
 from skilldesk.queue.trial_results import LEAST_TASKS, concluded
-from skilldesk.skills.text import counted, storable
 from skilldesk.store.leases import lease
+from skilldesk.store.queue_version import queue_changed
 from skilldesk.store.trial_tables import AnswerPair, Trial
 from skilldesk.store.vocabulary import TaskOrigin
+from skilldesk.text.display import counted, storable
 
 
 class _Stopped(Exception):
     pass
 
 
-class Purse:
+class TrialBudget:
     """Calls for one trial or several, within one budget. After a fault or at a limit, it makes no more."""
 
     def __init__(self, model: PaidModel, usd: float) -> None:
@@ -70,9 +70,9 @@ class Purse:
         check(session)
 
 
-def run_trial(plan: TrialPlan, progress: Progress = quietly, purse: Purse | None = None) -> Trial:
+def run_trial(plan: TrialPlan, progress: Progress = quietly, purse: TrialBudget | None = None) -> Trial:
     """One that is stopped before it has cost or compared anything is an error, and is not kept."""
-    db, candidate, purse = plan.model.desk.db, plan.candidate, purse or Purse(plan.model, plan.cost.at_most_usd)
+    db, candidate, purse = plan.model.desk.db, plan.candidate, purse or TrialBudget(plan.model, plan.cost.at_most_usd)
     trial = Trial(digest=candidate.digest, name=candidate.name, against=plan.against, model=plan.model.name)
     trial.caveat, before = plan.cost.cannot_tell, purse.spent
     if not trial.caveat:
@@ -91,7 +91,7 @@ def run_trial(plan: TrialPlan, progress: Progress = quietly, purse: Purse | None
     return trial
 
 
-def _pairs(plan: TrialPlan, purse: Purse, progress: Progress) -> list[AnswerPair]:
+def _pairs(plan: TrialPlan, purse: TrialBudget, progress: Progress) -> list[AnswerPair]:
     with plan.model.desk.db.read() as session:
         first_state = state_of(session, plan.candidate.id)
 

@@ -2,16 +2,16 @@
 
 from skilldesk.backends.choice import has_model
 from skilldesk.errors import SkilldeskError
-from skilldesk.judge.paid_model import PaidModel
-from skilldesk.judge.stopping import is_open
+from skilldesk.judge.llm.paid_model import PaidModel
+from skilldesk.judge.llm.stopping import is_open
 from skilldesk.judge.trials.plan import plan_trial
-from skilldesk.judge.trials.run import Purse, run_trial
+from skilldesk.judge.trials.run import TrialBudget, run_trial
 from skilldesk.progress import Progress
 from skilldesk.queue.details import details_of
-from skilldesk.queue.shortlist import shortlist
 from skilldesk.queue.trial_results import result_of
-from skilldesk.skills.text import one_line
+from skilldesk.shortlist.today import shortlist
 from skilldesk.store.desk import Desk
+from skilldesk.text.display import one_line
 
 
 def try_the_top(desk: Desk, progress: Progress) -> list[str]:
@@ -19,7 +19,7 @@ def try_the_top(desk: Desk, progress: Progress) -> list[str]:
     settings, said = desk.settings.trial, list[str]()
     if not settings.top or not has_model(desk.settings.judge):
         return said
-    purse = Purse(model := PaidModel(desk), settings.budget_usd)
+    purse = TrialBudget(model := PaidModel(desk), settings.budget_usd)
     for candidate, _ in shortlist(desk)[: settings.top]:
         with desk.db.read() as session:
             if not is_open(session, candidate.id):

@@ -11,19 +11,18 @@ from sqlmodel import Session, col, select
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.queue import lifecycle
-from skilldesk.queue.changes import queue_changed
-from skilldesk.queue.lifecycle import Happening
+from skilldesk.queue.freshness import FreshnessFacts
+from skilldesk.queue.lifecycle import StateEvent
 from skilldesk.queue.revisions import newer_revisions
 from skilldesk.queue.revoked_files import findings_now
-from skilldesk.queue.staleness import Circumstances
 from skilldesk.registry.cases import follow_renames
 from skilldesk.registry.people import Person
 from skilldesk.registry.undoing import standing_of
 from skilldesk.registry.withdrawals import mark_withdrawn
-from skilldesk.router.published import Published
+from skilldesk.router.index.published import Published
 from skilldesk.skills.findings import Severity
-from skilldesk.skills.text import storable
 from skilldesk.store.desk import Desk
+from skilldesk.store.queue_version import queue_changed
 from skilldesk.store.records import CandidateState
 from skilldesk.store.tables import (
     BlockedOwner,
@@ -37,6 +36,7 @@ from skilldesk.store.tables import (
     now,
 )
 from skilldesk.store.vocabulary import OPEN_STATES, REFUSED_STATES, Action, Standing
+from skilldesk.text.display import storable
 
 _LONGEST_REASON = 2000
 Key = TypeVar("Key")
@@ -57,11 +57,11 @@ class Journal:
         self._draft = Decision(sequence=self.sequence, at=self._at, who=self.person.name, reason=self.reason)
 
     @cached_property
-    def _today(self) -> Circumstances:
-        return Circumstances(self.session)
+    def _today(self) -> FreshnessFacts:
+        return FreshnessFacts(self.session)
 
-    def move(self, candidate: Candidate, happening: Happening, until: datetime | None = None) -> None:
-        self._set_state(candidate, CandidateState(lifecycle.after(candidate.state, happening), until))
+    def move(self, candidate: Candidate, event: StateEvent, until: datetime | None = None) -> None:
+        self._set_state(candidate, CandidateState(lifecycle.after(candidate.state, event), until))
 
     def move_back(self, candidate: Candidate, before: CandidateState) -> None:
         state = lifecycle.after_undo(
@@ -79,7 +79,7 @@ class Journal:
         if after.state in OPEN_STATES:
             siblings = select(Candidate).where(Candidate.skill_id == candidate.skill_id, Candidate.id != candidate.id)
             for other in self.session.exec(siblings.where(col(Candidate.state).in_(OPEN_STATES))).all():
-                self.move(other, Happening.OUTDATE)
+                self.move(other, StateEvent.OUTDATE)
 
     def remove(self, entry: Entry) -> None:
         _note(self._draft.entries, entry.name, EntryVersion.of(entry), None)

@@ -7,7 +7,7 @@ from sqlalchemy import func
 from sqlmodel import col, select
 
 from skilldesk.errors import Conflict, DatabaseFailed, SkilldeskError
-from skilldesk.queue.lifecycle import Happening
+from skilldesk.queue.lifecycle import StateEvent
 from skilldesk.queue.revisions import refusal_of
 from skilldesk.queue.revoked_files import findings_now
 from skilldesk.registry.collections import collection_names
@@ -39,7 +39,7 @@ def revoke(
                 entry = entry_as_seen(journal, name, digest)
                 candidate = journal.session.get_one(Candidate, entry.candidate_id)
                 journal.remove(entry)
-                journal.move(candidate, Happening.REVOKE)
+                journal.move(candidate, StateEvent.REVOKE)
                 journal.record(Action.REVOKE, name, candidate, served_digest=digest)
     except (DatabaseFailed, OSError) as error:
         raise DatabaseFailed(f"Not revoked, and still served: {', '.join(seen)}. {error}") from error
@@ -76,10 +76,10 @@ def roll_back(desk: Desk, person: Person, name: str, digest: str, sequence: int,
         earlier = earlier.model_copy(update={"collections": entry.collections})
         if earlier == EntryVersion.of(entry):
             raise SkilldeskError(f"That would change nothing in {name}.")
-        journal.move(session.get_one(Candidate, entry.candidate_id), Happening.DISPLACE)
+        journal.move(session.get_one(Candidate, entry.candidate_id), StateEvent.DISPLACE)
         journal.remove(entry)
         journal.put(earlier.as_entry())
-        journal.move(candidate, Happening.SERVE_AGAIN)
+        journal.move(candidate, StateEvent.SERVE_AGAIN)
         journal.record(Action.ROLLBACK, earlier.name, candidate, earlier.digest)
     return journal.decisions
 

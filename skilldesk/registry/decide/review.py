@@ -8,7 +8,7 @@ from sqlmodel import col, select
 
 from skilldesk.errors import Conflict, SkilldeskError
 from skilldesk.queue.details import get_candidate
-from skilldesk.queue.lifecycle import Happening, allows
+from skilldesk.queue.lifecycle import StateEvent, allows
 from skilldesk.queue.revisions import refusal_to_admit
 from skilldesk.queue.revoked_files import findings_now
 from skilldesk.queue.rows import CandidateRow
@@ -42,12 +42,12 @@ class Seen:
         return cls(candidate.id, candidate.digest, candidate.state, candidate.alarms)
 
 
-def _as_seen(journal: Journal, seen: Seen, happening: Happening) -> Candidate:
+def _as_seen(journal: Journal, seen: Seen, event: StateEvent) -> Candidate:
     candidate = get_candidate(journal.session, seen.id)
     label = f"Candidate {candidate.id} ({candidate.name})"
     if candidate.digest != seen.digest:
         raise Conflict(f"Conflict: {label} does not have the digest that you saw. Look at it again.")
-    if candidate.state != seen.state or not allows(candidate.state, happening):
+    if candidate.state != seen.state or not allows(candidate.state, event):
         own = select(Decision).where(Decision.candidate_id == seen.id).order_by(col(Decision.sequence).desc())
         last = journal.session.exec(own).first()
         cause = f" by {last.who}, in decision {last.sequence}" if last and candidate.state != State.SUPERSEDED else ""
@@ -58,13 +58,13 @@ def _as_seen(journal: Journal, seen: Seen, happening: Happening) -> Candidate:
 def install(journal: Journal, planned: Plan, candidate: Candidate, action: Action) -> None:
     for entry in (planned.previous, planned.clash):
         if entry:
-            journal.move(journal.session.get_one(Candidate, entry.candidate_id), Happening.DISPLACE)
+            journal.move(journal.session.get_one(Candidate, entry.candidate_id), StateEvent.DISPLACE)
             journal.remove(entry)
     if planned.entry.digest != candidate.digest:
         content.save_revisions(journal.session, {planned.entry.digest: planned.served})
     planned.entry.admitted_by = planned.entry.admitted_by or journal.sequence
     journal.put(planned.entry)
-    journal.move(candidate, Happening.ADMIT if candidate.state in OPEN_STATES else Happening.SERVE_AGAIN)
+    journal.move(candidate, StateEvent.ADMIT if candidate.state in OPEN_STATES else StateEvent.SERVE_AGAIN)
     journal.record(action, planned.entry.name, candidate, served_digest=planned.entry.digest)
 
 
@@ -95,13 +95,13 @@ def admit(
 
         # All before any is installed, which is how they were shown.
         for item in (item for item in seen if item.served_digest):
-            candidate = _as_seen(journal, item, Happening.ADMIT)
+            candidate = _as_seen(journal, item, StateEvent.ADMIT)
             if item.served_digest != plan_of(item, candidate).entry.digest:
                 raise Conflict(
                     f"Conflict: the register has changed what {candidate.name} would be served as. Look again."
                 )
         for item in seen:
-            candidate = _as_seen(journal, item, Happening.ADMIT)
+            candidate = _as_seen(journal, item, StateEvent.ADMIT)
             label, planned = f"Candidate {candidate.id} ({candidate.name})", plan_of(item, candidate)
             if refusal := refusal_to_admit(journal.session, candidate, planned.entry.digest):
                 raise SkilldeskError(f"{label} cannot be admitted: the same content {refusal}.")
@@ -141,9 +141,9 @@ def _move(
 ) -> list[Decision]:
     with deciding(desk, person, reason) as journal:
         for item in seen:
-            candidate = _as_seen(journal, item, happening := Happening[action.name])
+            candidate = _as_seen(journal, item, event := StateEvent[action.name])
             if candidate.pruned:
                 raise SkilldeskError(f"Candidate {candidate.id}'s files are no longer stored. Crawl its source again.")
-            journal.move(candidate, happening, until)
+            journal.move(candidate, event, until)
             journal.record(action, candidate.name, candidate)
     return journal.decisions

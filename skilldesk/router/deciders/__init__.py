@@ -8,12 +8,12 @@ from skilldesk.deadline import within
 from skilldesk.errors import SkilldeskError
 from skilldesk.router.deciders.interface import Decider, Question
 from skilldesk.router.entry import Outcome, Result, question
-from skilldesk.router.gate import raised
-from skilldesk.router.index import Index
-from skilldesk.router.intents import intent_examples
+from skilldesk.router.index.reader import Index
 from skilldesk.router.policy import Policy
-from skilldesk.router.rank import Match
-from skilldesk.skills.text import one_line
+from skilldesk.router.query.intents import intent_examples
+from skilldesk.router.ranking.gate import raised
+from skilldesk.router.ranking.rank import Match
+from skilldesk.text.display import one_line
 
 # Imported by name because each SDK takes a second or more to load.
 _DECIDERS = {

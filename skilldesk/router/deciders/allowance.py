@@ -11,7 +11,7 @@ from filelock import FileLock
 from skilldesk.disk import write_atomically
 from skilldesk.errors import SkilldeskError
 from skilldesk.home import Home
-from skilldesk.skills.check_in import monday_of, recent_weeks
+from skilldesk.protocol.check_in import monday_of, recent_weeks
 
 
 def _spent_by_day(home: Home) -> dict[str, float]:

@@ -11,7 +11,7 @@ from skilldesk.router.deciders.interface import DeciderChoice, Question, require
 from skilldesk.router.deciders.jev_criteria import NONE_OF_THESE, criteria
 from skilldesk.router.entry import IndexEntry
 from skilldesk.settings.routing import RouterSettings
-from skilldesk.skills.words import first_sentence
+from skilldesk.text.words import first_sentence
 
 _GATEWAYS = {
     "typesafe": ("https://api.typesafe.ai", "jev-latest"),

@@ -1,0 +1,1 @@
+"""What laptops report, and how the register is used."""

@@ -1,0 +1,149 @@
+"""What the register is worth: what was picked, here and on laptops, and what it costs. A pick is not a use."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from datetime import UTC, date
+
+from sqlalchemy import func
+from sqlmodel import Session, col, select
+
+from skilldesk.fleet import usage
+from skilldesk.fleet.laptops import served_versions
+from skilldesk.protocol.check_in import monday_of, recent_weeks
+from skilldesk.queue.freshness import StaleEntry
+from skilldesk.queue.missed import WouldServe, would_serve
+from skilldesk.queue.trial_results import TrialResult, trials_of
+from skilldesk.registry.collections import collection_names
+from skilldesk.registry.entries import list_entries, picks_by_machine
+from skilldesk.router.deciders.allowance import spent_by_week
+from skilldesk.router.entry import Outcome
+from skilldesk.skills.collections import within
+from skilldesk.skills.prompt_cost import listed_tokens
+from skilldesk.store.desk import Desk
+from skilldesk.store.tables import Entry, Pick, Spend, now
+from skilldesk.store.team_tables import MachinePicks
+
+_LEAST_PICKS, _UNSURE = 3, 0.75
+
+
+@dataclass(frozen=True)
+class UnsureEntry:
+    name: str
+    picks: int
+    unsure: int
+
+
+@dataclass(frozen=True)
+class UnmetRequest:
+    request: str
+    times: int
+
+
+@dataclass(frozen=True)
+class EntryPicks:
+    name: str
+    picks: int
+    # One for each of `Insights.weeks`.
+    by_week: list[int]
+
+
+@dataclass(frozen=True)
+class PromptCost:
+    """The names and descriptions that an agent lists in every prompt. No name is the whole register."""
+
+    collection: str
+    entries: int
+    tokens: int
+
+
+@dataclass(frozen=True)
+class Insights:
+    # These five count only what the desk itself routed: laptops tell nothing but their picks.
+    requests: int
+    descriptions_to_improve: list[UnsureEntry]
+    unmet: int
+    unmet_requests: list[UnmetRequest]
+    would_serve: list[WouldServe]
+    unused: list[str]
+    # Their Mondays, oldest first.
+    weeks: list[date]
+    picks: list[EntryPicks]
+    prompt_tokens: list[PromptCost]
+    judge_usd_by_week: list[float]
+    # Here and on the laptops that check in; and the most that each machine's may spend in a day.
+    decider_usd_by_week: list[float]
+    decider_cap_usd: float
+    # Newest first.
+    trials: list[TrialResult]
+    stale: list[StaleEntry]
+
+    @property
+    def deciders_in_words(self) -> str:
+        spent = self.decider_usd_by_week
+        return (
+            f"Deciders here and on laptops have spent ${spent[-1]:,.2f} this week, and ${sum(spent):,.2f} since "
+            f"{self.weeks[0]}. Each machine's cap is ${self.decider_cap_usd:,.2f} a day."
+        )
+
+
+def insights(desk: Desk) -> Insights:
+    usage.collect(desk)
+    entries, weeks = list_entries(desk.db), recent_weeks(now().date())
+    with desk.db.read() as session:
+        picks = session.exec(select(Pick.name, Pick.outcome, Pick.confidence, Pick.request)).all()
+        requests = session.exec(select(func.count()).where(Pick.position == 0)).one()
+        weekly, collections, spent = _weekly_picks(session), collection_names(session), _weekly_spend(session)
+        deciders = [spent_by_week(desk.home), *session.exec(select(MachinePicks.decider_usd))]
+        waiting, trials = would_serve(session), trials_of(session)
+    sure = defaultdict(list)
+    for name, outcome, confidence, _ in picks:
+        sure[name].append(outcome == Outcome.RUN and confidence >= _UNSURE)
+    unmet = Counter(request for _, outcome, _, request in picks if outcome == Outcome.NONE)
+    rows = [(entry.name, [weekly[entry.name, week] for week in weeks]) for entry in entries]
+    return Insights(
+        requests=requests,
+        descriptions_to_improve=[
+            UnsureEntry(entry.name, len(own), own.count(False))
+            for entry in entries
+            if len(own := sure.get(entry.name, [])) >= _LEAST_PICKS and own.count(False) * 2 >= len(own)
+        ],
+        unmet=unmet.total(),
+        unmet_requests=[UnmetRequest(text, times) for text, times in unmet.most_common(51) if text],
+        would_serve=waiting,
+        unused=[name for name, counts in rows if name not in sure and not any(counts)],
+        weeks=weeks,
+        picks=sorted((EntryPicks(name, sum(n), n) for name, n in rows if any(n)), key=lambda row: -row.picks),
+        prompt_tokens=[
+            PromptCost(name, len(members := within(entries, [name] if name else [])), sum(map(listed_tokens, members)))
+            for name in ["", *collections]
+        ],
+        judge_usd_by_week=[round(spent[week], 4) for week in weeks],
+        decider_usd_by_week=[round(sum(own.get(week, 0) for own in deciders), 4) for week in weeks],
+        decider_cap_usd=desk.settings.router.decider_budget_usd,
+        trials=trials,
+        stale=[StaleEntry(entry.name, entry.stale) for entry in entries if entry.stale],
+    )
+
+
+def _weekly_picks(session: Session) -> Counter[tuple[str, date]]:
+    """Under the name that each entry has now."""
+    current = dict(session.exec(select(Entry.skill_id, Entry.name)).all())
+    renamed = {version.name: current.get(version.skill_id, "") for version, _ in served_versions(session)}
+    weekly = Counter[tuple[str, date]]()
+    for name, at in session.exec(select(Pick.name, Pick.at).where(Pick.outcome == Outcome.RUN)):
+        weekly[renamed.get(name, name), monday_of(at.astimezone(UTC).date())] += 1
+    for weeks in picks_by_machine(session).values():
+        for week, counts in weeks.items():
+            for name, times in counts.items():
+                weekly[renamed.get(name, name), week] += times
+    return weekly
+
+
+def _weekly_spend(session: Session) -> defaultdict[date, float]:
+    """Without money that is only set aside."""
+    spent = defaultdict[date, float](float)
+    for day, usd in session.exec(
+        select(Spend.day, func.sum(Spend.usd)).where(Spend.holder == "").group_by(col(Spend.day))
+    ):
+        spent[monday_of(date.fromisoformat(day))] += usd
+    return spent

@@ -1,0 +1,53 @@
+"""Moving this machine's log of picks into the database."""
+
+from datetime import timedelta
+from itertools import islice
+from pathlib import Path
+
+from filelock import FileLock
+from sqlalchemy import delete
+from sqlmodel import col, select
+
+from skilldesk.router import picks
+from skilldesk.store.database import Database
+from skilldesk.store.desk import Desk
+from skilldesk.store.tables import Pick, now
+from skilldesk.text.display import storable
+
+DAYS_KEPT = 90
+
+
+def collect(desk: Desk) -> None:
+    """Move this machine's log into the database. Repeating it, as after a kill, adds nothing twice."""
+    log, taken = desk.home.picks, desk.home.collected_picks
+    with FileLock(desk.home.picks_lock):
+        if log.exists():
+            # Read once more, since a hook that had it open may have written after the last collection.
+            _store(desk.db, taken)
+            log.replace(taken)
+            _store(desk.db, taken)
+            with desk.db.write() as session:
+                session.exec(delete(Pick).where(col(Pick.at) < now() - timedelta(DAYS_KEPT)))
+        else:
+            _store(desk.db, taken)
+
+
+def _store(db: Database, file: Path) -> None:
+    logged = picks.read(file)
+    while batch := {pick.id: pick for pick in islice(logged, 500)}:
+        with db.write() as session:
+            known = set(session.exec(select(Pick.id).where(col(Pick.id).in_(batch))))
+            session.add_all(
+                Pick(
+                    id=pick.id,
+                    position=position,
+                    at=pick.at,
+                    outcome=pick.outcome,
+                    name=name,
+                    confidence=pick.confidence,
+                    request=storable(pick.request),
+                )
+                for pick in batch.values()
+                if pick.id not in known
+                for position, name in enumerate(pick.names or [""])
+            )

@@ -1,0 +1,1 @@
+"""An author's check of their own skills."""

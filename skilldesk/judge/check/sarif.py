@@ -1,0 +1,62 @@
+"""A check's report in SARIF 2.1.0, which code hosts show beside the lines."""
+
+import re
+from collections.abc import Iterator
+from importlib.metadata import version
+from urllib.parse import quote
+
+from skilldesk.judge.check.run import CheckReport
+from skilldesk.judge.rules.finding import WHY
+from skilldesk.skills.findings import Finding, Severity
+from skilldesk.text.display import Json, one_line
+
+_LEVELS = {Severity.ALARM: "error", Severity.WARNING: "warning", Severity.INFO: "note"}
+_OWN_RULES = {
+    "unreadable": "A crawl would skip it.",
+    "collision": "An entry in the team's register has the same name, content or purpose.",
+}
+
+
+def _findings(report: CheckReport) -> Iterator[tuple[str, Finding]]:
+    for skip in report.skipped:
+        yield skip.path, Finding("unreadable", Severity.ALARM, skip.path, why=f"A crawl would skip it: {skip.reason}.")
+    for skill in report.skills:
+        yield from ((skill.places[finding.file], finding) for finding in skill.findings)
+        for row in skill.collisions:
+            why = f"It collides with {row.entry} in the register, by its {row.by}."
+            yield skill.path, Finding("collision", Severity.INFO, skill.path, why=why)
+
+
+def _plain(text: str) -> str:
+    """SARIF reads square brackets as a link, and braces as a placeholder."""
+    return re.sub(r"[\[\]\\]", r"\\\g<0>", one_line(text, 1000)).replace("{", "{{").replace("}", "}}")
+
+
+def as_sarif(report: CheckReport) -> Json:
+    findings = list(_findings(report))
+    rules: Json = [
+        {"id": rule, "shortDescription": {"text": (WHY | _OWN_RULES).get(rule, rule)}}
+        for rule in sorted({finding.rule for _, finding in findings})
+    ]
+    results: Json = [
+        {
+            "ruleId": finding.rule,
+            "level": _LEVELS[finding.severity],
+            "message": {"text": _plain(f"{finding.why} {finding.evidence}")},
+            "locations": [
+                {
+                    "physicalLocation": {
+                        "artifactLocation": {"uri": quote(path, errors="replace"), "uriBaseId": "ROOT"},
+                        "region": {"startLine": max(1, finding.line)},
+                    }
+                }
+            ],
+        }
+        for path, finding in findings
+    ]
+    run: Json = {
+        "tool": {"driver": {"name": "skilldesk", "version": version("skilldesk"), "rules": rules}},
+        "originalUriBaseIds": {"ROOT": {"uri": report.root.as_uri().rstrip("/") + "/"}},
+        "results": results,
+    }
+    return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}

@@ -1,0 +1,1 @@
+"""Verdicts from a language model, within the day's budget."""

@@ -1,0 +1,1 @@
+"""Where each coding agent keeps things, and what it has installed."""

@@ -1,0 +1,1 @@
+"""The band, which shows the likely skill while a person types."""

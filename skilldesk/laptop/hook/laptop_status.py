@@ -1,0 +1,127 @@
+"""What the hook and the band need of the laptop's record, read without pydantic, for which a prompt cannot wait."""
+
+import json
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import product
+from pathlib import Path
+
+from skilldesk.home import Home
+from skilldesk.laptop.agents.installed import lineage
+from skilldesk.laptop.agents.locations import AGENTS
+from skilldesk.laptop.agents.synced import is_in_use, read_synced
+from skilldesk.router.index.published import OUT_OF_TOUCH, Published
+from skilldesk.skills.hashes import digests_at
+from skilldesk.text.display import counted, one_line
+
+_DAY = 24 * 3600
+# A laptop that slept through a weekend is not cut off. One that has tried and failed is, after a day.
+_DAYS_ASLEEP = 3
+
+
+@dataclass(frozen=True)
+class SourceContact:
+    source: str
+    last_good_sync: float
+    is_failing: bool
+
+    @property
+    def days(self) -> int:
+        # A clock that was set back must not make the last sync look recent.
+        return int(abs(time.time() - self.last_good_sync) // _DAY)
+
+    @property
+    def is_cut_off(self) -> bool:
+        return self.days >= (1 if self.is_failing else _DAYS_ASLEEP)
+
+    @property
+    def in_words(self) -> str:
+        since = f" for {counted(self.days, 'day')}" if self.last_good_sync else ""
+        return f"No sync with {one_line(self.source)} has succeeded{since}, so revocations are not arriving."
+
+
+@dataclass(frozen=True)
+class Heard:
+    is_connected: bool = False
+    # Of each source that still has a folder here.
+    contacts: list[SourceContact] = field(default_factory=list)
+    # By the register's key, the slug of each revoked digest.
+    revoked: dict[str, dict[str, str]] = field(default_factory=dict)
+
+    @property
+    def cut_off(self) -> list[SourceContact]:
+        return [contact for contact in self.contacts if contact.is_cut_off]
+
+    def revoked_in(self, folder: Path) -> set[str]:
+        """The names there that are revoked. Only namesakes are hashed, since a prompt is waiting."""
+        if not any(self.revoked.values()):
+            return set()
+        synced = read_synced(folder)
+        keys = [synced.key] if synced.key else self.revoked
+        revoked = {digest: slug for key in keys for digest, slug in self.revoked.get(key, {}).items()}
+        names = {name for name, entry in synced.routed.items() if entry.get("digest") in revoked}
+        slugs = set(revoked.values())
+        for path in folder.glob("*"):
+            if path.name.removesuffix(".md") in slugs and not digests_at(path).isdisjoint(revoked):
+                names.add(path.name)
+        return {name for name in names if (folder / name).exists()}
+
+
+def read_heard(home: Home) -> Heard:
+    if not home.laptop.exists() and home.earlier_laptop_files():
+        from skilldesk.laptop.state.record_file import changing
+
+        with changing(home):
+            pass
+    try:
+        record = json.loads(home.laptop.read_bytes())
+    except (FileNotFoundError, NotADirectoryError):
+        return Heard()
+    except ValueError:
+        # No sync can run until it is mended.
+        return Heard(True, [SourceContact("the team's register", 0, True)])
+    in_use = {
+        synced["source"]
+        for synced in record["destinations"].values()
+        for kind, folder in synced["folders"].items()
+        if is_in_use(Path(folder), synced["digests"].get(kind, {}))
+    }
+    contacts = [
+        SourceContact(source, known["last_good_sync"], known["is_failing"])
+        for source, known in record["sources"].items()
+        if source in in_use
+    ]
+    revoked = {
+        key: {digest: known["slug"] for digest, known in heard["by_digest"].items() if known["stands"]}
+        for key, heard in record["revocations"].items()
+    }
+    return Heard(bool(record["connection"]), contacts, revoked)
+
+
+def daily_warning(home: Home, heard: Heard, project: Path, *, reads_register: bool = False) -> str:
+    """What the person must hear at the prompt, unless they have today."""
+    today = time.strftime("%Y-%m-%d")
+    with suppress(OSError):
+        if home.last_warning.read_text("utf-8") == today:
+            return ""
+    if heard.cut_off:
+        warning = f"{heard.cut_off[0].in_words} Run `skilldesk doctor`."
+    elif reads_register and Published(home).is_out_of_touch():
+        warning = OUT_OF_TOUCH
+    elif copy := next(_revoked_copies(heard, project), None):
+        warning = f"{one_line(str(copy))} was revoked, but your agent can still load it. Delete it, and commit that."
+    else:
+        return ""
+    with suppress(OSError):
+        home.last_warning.write_text(today, "utf-8")
+    return f"skilldesk: {warning}"
+
+
+def _revoked_copies(heard: Heard, project: Path) -> Iterator[Path]:
+    """A checkout can bring one at any time, into a repository that was never synced here."""
+    roots = dict.fromkeys(agent.project_folder for agent in AGENTS.values() if agent.project_folder)
+    for top, root, name in product(lineage(project), roots, ("skills", "agents")):
+        if (folder := top / root / name).is_dir():
+            yield from (folder / revoked for revoked in sorted(heard.revoked_in(folder)))

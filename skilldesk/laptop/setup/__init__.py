@@ -1,0 +1,1 @@
+"""Connecting a laptop, checking it and disconnecting it."""

@@ -1,0 +1,1 @@
+"""What a laptop stores: its one record, and each repository's pins."""

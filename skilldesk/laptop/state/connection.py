@@ -1,0 +1,38 @@
+"""What `connect` set up on this laptop, and how to put back each file that it wrote."""
+
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict
+
+from skilldesk.laptop.agents.locations import AGENTS, settings_file
+
+TIMER_NAME = "skilldesk-resync"
+
+
+class Written(BaseModel):
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    # None where there was no file.
+    before: bytes | None
+    sha256: str
+
+
+class Connection(BaseModel):
+    source: str
+    agents: list[str] = []
+    has_band: bool = False
+    scheduler: str = ""
+    timer_name: str = TIMER_NAME
+    # Why the timer's last sync failed. A sync by hand, which may have another environment, leaves it.
+    timer_problem: str = ""
+    # Those that `connect` worked with, and that a timer's environment lacks.
+    variables: dict[str, str] = {}
+    written: dict[Path, Written] = {}
+    made_folders: list[Path] = []
+    # Folders that the user was already syncing, which are theirs to keep.
+    synced_before: list[Path] = []
+
+    @property
+    def hooks_files(self) -> dict[Path, str]:
+        """Each with its agent."""
+        return {settings_file(agent, project=False): agent for agent in self.agents if AGENTS[agent].hooks_file}

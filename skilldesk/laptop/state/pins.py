@@ -1,0 +1,140 @@
+"""A repository's pins: the committed file that says which versions it uses. The file may be a stranger's."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, Field, ValidationError
+
+from skilldesk.disk import write_atomically
+from skilldesk.errors import SkilldeskError
+from skilldesk.laptop.agents.synced import STATE_FILE
+from skilldesk.laptop.state.verify import Difference, differences, read_state
+from skilldesk.protocol.export_format import Hash
+from skilldesk.skills.entry import Kind
+from skilldesk.skills.files import folded
+from skilldesk.skills.hashes import BYTECODE, Hashes, digest_from, on_disk, without_litter
+from skilldesk.text.display import one_line
+
+PINS_FILE = "skilldesk-pins.json"
+_LARGEST = 16 * 1024**2
+_PLACES = {Kind.SKILL: "skills", Kind.AGENT: "agents"}
+
+
+def _installed_kind(kind: Kind) -> Kind:
+    if kind not in _PLACES:
+        raise ValueError("only skills and subagents are installed")
+    return kind
+
+
+class Pins(BaseModel):
+    version: Literal[1] = 1
+    source: str = Field(min_length=1)
+    key: str = ""
+    # From the repository's top.
+    folders: dict[Annotated[Kind, AfterValidator(_installed_kind)], str] = Field(min_length=1)
+    collections: list[str] = []
+    entries: list[str] = []
+    # By skills/SLUG or agents/SLUG.md.
+    digests: dict[Annotated[str, Field(pattern=r"^(skills/[a-z0-9-]+|agents/[a-z0-9-]+\.md)$")], Hash] = {}
+    # What else those folders may hold, written in the same way.
+    own: list[str] = []
+
+    def digests_of(self, kind: Kind) -> dict[str, str]:
+        """By name on disk."""
+        start = f"{_PLACES[kind]}/"
+        return {place.removeprefix(start): digest for place, digest in self.digests.items() if place.startswith(start)}
+
+
+@dataclass(frozen=True)
+class PinningRepository:
+    root: Path
+    pins: Pins
+
+    @property
+    def folders(self) -> dict[Kind, Path]:
+        return {kind: self._inside(path) for kind, path in self.pins.folders.items()}
+
+    def _inside(self, path: str) -> Path:
+        folder = Path(os.path.realpath(self.root / path)) if path.isprintable() else self.root
+        if self.root not in folder.parents or ".git" in map(folded, folder.relative_to(self.root).parts):
+            raise SkilldeskError(f"Pinned skills go in a folder within {self.root}, which {one_line(path)} is not.")
+        return folder
+
+    def record(self, source: str) -> Path:
+        """Pin what sync has just installed. Returns the file."""
+        states = [read_state(folder) for folder in self.folders.values()]
+        first = states[0]
+        digests = {entry.location: entry.digest for state in states for entry in state.entries.values()}
+        pins = Pins(
+            source=source,
+            key=first.key,
+            folders=self.pins.folders,
+            collections=first.collections,
+            entries=first.chosen,
+            digests=dict(sorted(digests.items())),
+            own=sorted(self._present().keys() - digests.keys()),
+        )
+        write_atomically(self.root / PINS_FILE, pins.model_dump_json(indent=2).encode() + b"\n")
+        for folder in self.folders.values():
+            # For those who commit the skills too: git must keep their bytes, and not this laptop's state.
+            for name, text in ((".gitattributes", "* -text"), (".gitignore", f"/{STATE_FILE}")):
+                if not os.path.lexists(folder / name):
+                    write_atomically(folder / name, f"{text}\n".encode())
+        return self.root / PINS_FILE
+
+    def _present(self) -> dict[str, Path]:
+        places = ((kind, path) for kind, folder in self.folders.items() for path in folder.glob("*"))
+        return {f"{_PLACES[kind]}/{path.name}": path for kind, path in places if path.is_dir() or path.suffix == ".md"}
+
+    def differences(self) -> list[Difference]:
+        """Between the folders and the pins. It needs neither the source nor an earlier sync."""
+        allowed, rows = {*self.pins.digests, *self.pins.own}, []
+        for kind, folder in self.folders.items():
+            start, installed = folder.relative_to(self.root).as_posix(), read_state(folder).installed
+            for name, digest in self.pins.digests_of(kind).items():
+                found = on_disk(folder, name)
+                # Only a sync on this machine knows the files, and so which of them differ.
+                known = next((version for version in installed.get(name, []) if digest_from(version) == digest), None)
+                if approved := known or as_pinned(found, digest):
+                    for row in differences(approved, found):
+                        # Bytecode in a fresh clone was committed, and it can run.
+                        problem = "added" if not known and BYTECODE.search(row.path) else row.problem
+                        rows.append(Difference(f"{start}/{row.path}", problem))
+                else:
+                    rows.append(Difference(f"{start}/{name}", "changed" if found else "missing"))
+        others = (path for place, path in sorted(self._present().items()) if place not in allowed)
+        return rows + [Difference(path.relative_to(self.root).as_posix(), "added") for path in others]
+
+
+def as_pinned(found: Hashes, digest: str) -> Hashes | None:
+    """The pinned version's files, if they are what was found, litter apart."""
+    return next((version for version in (found, without_litter(found)) if digest_from(version) == digest), None)
+
+
+def repository_root(start: Path) -> Path:
+    """The nearest folder with pins or a .git; failing that, this one."""
+    start = start.resolve()
+    marked = (f for f in (start, *start.parents) if os.path.lexists(f / PINS_FILE) or os.path.lexists(f / ".git"))
+    return next(marked, start)
+
+
+def pinned_repository(start: Path) -> PinningRepository | None:
+    file = repository_root(start) / PINS_FILE
+    if not os.path.lexists(file):
+        return None
+    if not file.is_file() or file.stat().st_size > _LARGEST:
+        raise SkilldeskError(f"{file} is not a file of pins. Delete it, and pin again with `skilldesk sync --pin`.")
+    try:
+        return PinningRepository(file.parent, Pins.model_validate_json(file.read_bytes().removeprefix(b"\xef\xbb\xbf")))
+    except ValidationError as error:
+        first = error.errors()[0]
+        problem = one_line(f"{'.'.join(map(str, first['loc']))} {first['msg']}")
+        raise SkilldeskError(f"{file} is not valid ({problem}). Correct it, or delete it and pin again.") from None
+
+
+def pinned_folder(folder: Path) -> PinningRepository | None:
+    """The repository that this folder is, or whose pins fill it."""
+    repository = pinned_repository(folder)
+    return repository if repository and folder.resolve() in (repository.root, *repository.folders.values()) else None

@@ -1,0 +1,42 @@
+"""Reading and changing the laptop's record."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from filelock import FileLock
+
+from skilldesk.disk import write_atomically
+from skilldesk.errors import SkilldeskError
+from skilldesk.home import Home
+from skilldesk.laptop.state.connection import Connection
+from skilldesk.laptop.state.record import LaptopRecord
+from skilldesk.laptop.state.upgrade import gathered
+
+
+def read_record(home: Home) -> LaptopRecord:
+    try:
+        return LaptopRecord.model_validate_json(home.laptop.read_bytes())
+    except (FileNotFoundError, NotADirectoryError):
+        return gathered(home) if home.earlier_laptop_files() else LaptopRecord()
+    except ValueError:
+        raise SkilldeskError(f"{home.laptop} is damaged. Delete it, then run `skilldesk connect` again.") from None
+
+
+@contextmanager
+def changing(home: Home) -> Iterator[LaptopRecord]:
+    """The timer and a person may sync at the same time, so the record is read afresh for each change."""
+    home.make_private()
+    with FileLock(home.laptop_lock):
+        record = read_record(home)
+        stored = record.model_dump_json() if home.laptop.exists() else ""
+        yield record
+        if record.model_dump_json() != stored:
+            # It holds tokens, a proxy's password and a copy of the agents' settings.
+            write_atomically(home.laptop, record.model_dump_json().encode(), 0o600)
+        for file in home.earlier_laptop_files():
+            file.unlink()
+
+
+def save_connection(home: Home, connection: Connection) -> None:
+    with changing(home) as record:
+        record.connection = connection

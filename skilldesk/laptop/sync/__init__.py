@@ -1,0 +1,1 @@
+"""Installing an export into the agents' folders, and removing what was revoked."""

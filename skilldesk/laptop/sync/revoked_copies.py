@@ -1,0 +1,33 @@
+"""Finding revoked bytes in a folder, under whatever name and whoever put them there."""
+
+from collections.abc import Collection, Iterator, Mapping
+from itertools import islice
+from pathlib import Path
+
+from skilldesk.git.working_copy import committed_files, committed_names
+from skilldesk.skills.hashes import digests_at, digests_of
+
+# A user's own skill may hold a whole node_modules, which is not worth hashing every hour.
+_MOST_PATHS = 10_000
+
+
+def revoked_copies(folder: Path, revoked: Collection[str]) -> set[str]:
+    """Their names."""
+    names = set()
+    for path in folder.glob("[!.]*"):
+        is_huge = any(islice(path.rglob("*"), _MOST_PATHS, None))
+        if not is_huge and any(digest in revoked for digest in digests_at(path)):
+            names.add(path.name)
+    return names
+
+
+def committed_copies(folder: Path, revoked: Mapping[str, str], leaving: Collection[str]) -> Iterator[str]:
+    """The names of those in git's last commit. `leaving` are those that were just found on disk."""
+    slugs = set(revoked.values())
+    for name in committed_names(folder):
+        if name in leaving or name.removesuffix(".md") in slugs:
+            files = committed_files(folder, name)
+            hashes = {file.path: [file.sha256, "755" if file.executable else "644"] for file in files}
+            # git may have dropped a file or changed its line ends, so a namesake that has gone from disk counts too.
+            if not digests_of(hashes).isdisjoint(revoked) or not (folder / name).exists():
+                yield name

@@ -1,0 +1,62 @@
+"""Who gets the team's token: its own server, and no other."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from skilldesk.home import Home
+from skilldesk.laptop.state.record_file import read_record
+from skilldesk.network.clients import Bearer
+from skilldesk.network.origins import is_clear_text, origin_of
+from skilldesk.settings.keys import secret, tokens_origin
+from skilldesk.settings.routing import file_values, router_values
+
+_SET_IT = "Set SKILLDESK_TOKEN to the server's, and name its address in the command."
+
+
+@dataclass(frozen=True)
+class TeamLogin:
+    bearer: Bearer
+    # What to do if the server refuses it.
+    advice: str = _SET_IT
+
+
+def no_login(url: str) -> TeamLogin:
+    return TeamLogin(Bearer(url, ""))
+
+
+def login_for(home: Home, url: str, typed: str = "") -> TeamLogin:
+    """The token that this server took last time; if it asks for another, SKILLDESK_TOKEN, unless that is another's."""
+    origin = origin_of(url)
+    record = read_record(home)
+    tokens = {source: known.token for source, known in record.sources.items() if known.token}
+    stored = tokens.get(url, "")
+    given = secret("SKILLDESK_TOKEN")
+    if typed or not given:
+        return TeamLogin(Bearer(url, typed or stored))
+    if tokens_origin() == origin:
+        return TeamLogin(Bearer(url, given))
+    owners = _owners(given, tokens, home)
+    override = f"To send it, set SKILLDESK_TOKEN_URL={origin}."
+    if owners and origin not in owners:
+        return TeamLogin(Bearer(url, stored), f"SKILLDESK_TOKEN is for {owners[0]}, so it was not sent. {override}")
+    if is_clear_text(url) and not stored:
+        return TeamLogin(Bearer(url, ""), f"SKILLDESK_TOKEN was not sent, since http:// shows it to others. {override}")
+    return TeamLogin(Bearer(url, stored, when_asked=given))
+
+
+def _owners(given: str, tokens: Mapping[str, str], home: Home) -> list[str]:
+    """The origins that SKILLDESK_TOKEN may be for. With none, this laptop has yet to meet its server."""
+    if named := tokens_origin():
+        return [named]
+    if accepting := [origin_of(source) for source, token in tokens.items() if token == given]:
+        return accepting
+    # It is new, as after the curator has changed it.
+    return [*map(origin_of, tokens), *_servers_in_settings(home)]
+
+
+def _servers_in_settings(home: Home) -> list[str]:
+    """The one that the hook asks, and this desk's own."""
+    values = file_values(home)
+    own = os.environ.get("SKILLDESK_SERVER_URL") or values.get("server", {}).get("url", "")
+    return [origin_of(url) for url in (router_values(values).get("server_url", ""), own) if url]

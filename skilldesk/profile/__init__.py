@@ -1,0 +1,1 @@
+"""What the team works with, and what it wants."""

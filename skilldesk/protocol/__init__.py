@@ -1,0 +1,1 @@
+"""What a desk and a laptop exchange: the export's format, signatures, revocations, check-ins and suggestions."""

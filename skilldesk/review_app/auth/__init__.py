@@ -1,0 +1,1 @@
+"""Who may use the app: the printed link, or a sign-in."""

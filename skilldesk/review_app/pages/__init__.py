@@ -1,0 +1,1 @@
+"""The pages, and the tabs and panels that only one page has."""

@@ -1,0 +1,97 @@
+"""The fleet: who is current, who has gone quiet, and who holds an entry."""
+
+import shlex
+import socket
+
+import streamlit as st
+
+from skilldesk.export.key import signing_secret
+from skilldesk.fleet.laptops import (
+    Holder,
+    LaptopRow,
+    Possession,
+    SyncStatus,
+    fleet_in_words,
+    forget_laptop,
+    list_laptops,
+    served_versions,
+    spread_of,
+)
+from skilldesk.protocol.signature import public_key
+from skilldesk.review_app.address import Link
+from skilldesk.review_app.viewer import Viewer
+from skilldesk.review_app.widgets.drawing import Columns, chosen_row, draw, plain, table
+
+_TONES = {
+    SyncStatus.CURRENT: "good",
+    SyncStatus.QUIET: "warning",
+    Possession.GONE: "good",
+    Possession.REVOKED: "alarm",
+    Possession.EARLIER: "warning",
+}
+
+
+def _tag(word: SyncStatus | Possession) -> Link:
+    return Link(word.value, tone=f"tag {_TONES.get(word, '')}")
+
+
+def tab(viewer: Viewer) -> None:
+    desk = viewer.desk
+    if laptops := list_laptops(desk.db, desk.settings.fleet):
+        with desk.db.read() as session:
+            names = sorted({version.name for version, _ in served_versions(session)})
+        hint = "Who holds this entry?"
+        name = st.selectbox(hint, names, None, plain, "entry", placeholder="Any, revoked ones too", bind="query-params")
+        _holders(viewer, name) if name else _everyone(viewer, laptops)
+    else:
+        draw("empty", "No laptop has checked in", "Each appears here once it has synced with this desk's server.")
+    _line_to_connect(viewer)
+
+
+def _line_to_connect(viewer: Viewer) -> None:
+    desk, server = viewer.desk, viewer.desk.settings.server
+    host = socket.gethostname() if server.host in ("0.0.0.0", "::") else server.host
+    url, key = (
+        server.url or f"http://{f'[{host}]' if ':' in host else host}:{server.port}",
+        public_key(signing_secret(desk.db)),
+    )
+    draw("heading", "Connect a laptop")
+    draw("soft", "This installs the register for each agent there, routes requests and syncs hourly. It asks first.")
+    st.code(shlex.join(["skilldesk", "connect", url, "--trust", key]), None, wrap_lines=True)
+    local = " For now only this machine can reach that address; docs/team.md says how to serve a team."
+    draw(
+        "soft",
+        f"“skilldesk disconnect” undoes it.{local * (not server.url and host in ('127.0.0.1', '::1', 'localhost'))}",
+    )
+    draw("links", [Link("Open the catalogue", f"{url}/")])
+
+
+def _everyone(viewer: Viewer, laptops: list[LaptopRow]) -> None:
+    draw("heading", fleet_in_words(laptops))
+    columns: Columns[LaptopRow] = {
+        "Laptop": "label",
+        "Status": lambda row: _tag(row.status),
+        "Last sync": lambda row: viewer.time(row.last_sync),
+        "Entries": "entries",
+        "Collections": lambda row: ", ".join(row.collections) or "–",
+    }
+    laptop = chosen_row(laptops, columns, "id", 25)
+    forgetting = (lambda: forget_laptop(viewer.desk.db, laptop.id), f"Forgot {laptop.label}, until it syncs again.")
+    st.button("Forget the marked laptop", on_click=viewer.change, args=forgetting, disabled=viewer.cannot_decide)
+
+
+def _holders(viewer: Viewer, name: str) -> None:
+    desk = viewer.desk
+    spread = spread_of(desk.db, desk.settings.fleet, name)
+    tone = "info" if not spread.revoked_at else "alarm" if spread.holding else "good"
+    draw("note", spread.in_words(desk.settings.daily.timezone), tone)
+    columns: Columns[Holder] = {
+        "Laptop": "label",
+        "Holds": lambda row: _tag(row.holds),
+        "Digest": lambda row: row.digest[:12],
+        "Last sync": lambda row: viewer.time(row.last_sync),
+        "Picks": "picks",
+    }
+    if spread.laptops:
+        table(spread.laptops, columns)
+    draw("soft", "This is what each laptop said at its last sync. One that has opted out is not here.")

@@ -1,0 +1,1 @@
+"""What several pages draw: cards, dialogs, files and diffs."""

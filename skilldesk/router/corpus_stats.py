@@ -1,0 +1,77 @@
+"""The world's skills, as statistics of words and as vectors: the rivals that a small register lacks."""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from skilldesk.router import DATA
+from skilldesk.text.embedder import Embed, Vectors
+
+
+class StemFacts(NamedTuple):
+    """Each from 0 to 1."""
+
+    # Inverse document frequency.
+    rarity: float
+    # How surely a skill that holds the word is about it: high for "terraform", low for "quickly".
+    subject: float
+    # How often it is written as a name is.
+    proper: float
+
+
+# A word that the world's skills do not hold is more often a name than not.
+UNKNOWN = StemFacts(1.0, 0.5, 0.6)
+PROBE = "review this pull request"
+
+
+@dataclass(frozen=True, eq=False)
+class CorpusStats:
+    stem_rows: dict[str, int]
+    facts: Vectors
+    # English words, commonest in skills first. The first `skill_words` are those that a typo may stand for.
+    vocabulary: str
+    skill_words: int
+    vectors: Vectors
+    # The vector of PROBE, which tells their model from another under whatever name it was stored.
+    probe: Vectors
+    # The directions in which they differ most, as columns.
+    axes: Vectors
+
+    def is_embedded_by(self, embed: Embed) -> bool:
+        vector = embed(PROBE)
+        return vector.shape == self.probe.shape and bool(vector @ self.probe > 0.95)
+
+    def facts_of(self, stems: list[str]) -> Vectors:
+        """A row for each stem, in the columns of StemFacts."""
+        return self.facts[[self.stem_rows.get(stem, -1) for stem in stems]]
+
+    @cached_property
+    def word_ranks(self) -> dict[str, int]:
+        return {word: rank for rank, word in enumerate(self.vocabulary.split())}
+
+
+def unit_rows(rows: Vectors) -> Vectors:
+    units: Vectors = rows / np.linalg.norm(rows, axis=-1, keepdims=True)
+    return units
+
+
+def read_world(path: Path) -> CorpusStats:
+    with np.load(path) as file:
+        return CorpusStats(
+            {stem: row for row, stem in enumerate(file["stems"].tobytes().decode().split())},
+            file["facts"].astype(np.float32),
+            file["vocabulary"].tobytes().decode(),
+            int(file["skill_words"]),
+            unit_rows(file["vectors"].astype(np.float32)),
+            file["probe"],
+            file["axes"].astype(np.float32),
+        )
+
+
+@cache
+def packaged_world() -> CorpusStats:
+    """Written by benchmarks/fit_router.py."""
+    return read_world(DATA / "world.npz")

@@ -1,0 +1,1 @@
+"""The index: building, publishing and reading it."""

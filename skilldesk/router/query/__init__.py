@@ -1,0 +1,1 @@
+"""Putting a request into the words that skills use."""

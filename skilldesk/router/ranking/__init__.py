@@ -1,0 +1,1 @@
+"""Ordering the entries for a request, and saying how sure that is."""

@@ -1,0 +1,1 @@
+"""Searching the queue by words and by meaning."""

@@ -1,0 +1,1 @@
+"""Which waiting candidates a person should see today, and why."""

@@ -1,0 +1,142 @@
+"""Trying a skill against its absence."""
+
+import json
+
+import pytest
+
+from skilldesk.judge.llm.budget import spending_today
+from skilldesk.queue.trial_results import interval
+from tests.desk_page import DeskPage
+from tests.fakes.models import NO_CREDIT, FakeChatServer, chat, message, verdict
+from tests.fakes.trial_model import (
+    KNOWLEDGE,
+    TrialModel,
+    fair,
+    leans_to_the_longer,
+    prefers_the_first,
+    prefers_the_longer,
+)
+from tests.programs import app_running
+from tests.support import Script, skill, write
+
+KNOWING = {"skills/slides/SKILL.md": skill("slides", f"Always use {KNOWLEDGE} for decks.\n")}
+
+
+@pytest.fixture
+def knowing(cli, source, claude, setting):
+    cli("crawl", write(source, KNOWING))
+    setting(trial_tasks=6)
+    claude.usual = TrialModel(gain=9)
+    return source
+
+
+def test_the_interval_is_the_exact_binomial_one():
+    assert interval(8, 2) == pytest.approx((0.4439, 0.9748), abs=1e-4)
+    assert interval(0, 0) == pytest.approx((0, 1), abs=1e-4)
+
+
+@pytest.mark.parametrize("grader", [fair, prefers_the_first, prefers_the_longer, leans_to_the_longer])
+def test_a_gain_is_seldom_claimed_where_there_is_none(grader):
+    runs = 200 if grader is fair else 30
+    claims = [TrialModel(0, grader, seed).conclusion() for seed in range(runs)].count("helps")
+    assert claims <= 0.05 * runs
+
+
+@pytest.mark.parametrize(("gain", "found"), [(4, "helps"), (-4, "harms")])
+def test_a_planted_difference_is_found(gain, found):
+    assert {TrialModel(gain, leans_to_the_longer, seed).conclusion() for seed in range(10)} == {found}
+
+
+def test_a_trial_says_its_cost_first_is_kept_and_lifts_the_skill_but_decides_nothing(cli, knowing, claude, desk):
+    assert "at most $0.25" in cli("trial", "slides", code=2).err and not claude.requests
+    result = cli.json("trial", "slides", "--yes")
+    assert (result["conclusion"], result["wins"], result["ties"], result["losses"]) == ("helps", 6, 0, 0)
+    assert result["tasks_from"] == {"the description": 6} and result["interval"] == [0.541, 1]
+    assert result["cost"] == pytest.approx(spending_today(desk).spent) and result["cost"] > 0
+    writing, *others = (request.json for request in claude.requests)
+    assert KNOWLEDGE not in json.dumps(writing) and not any("tools" in body for body in others)
+    assert not any(KNOWLEDGE in text for text in map(json.dumps, others) if "First answer" in text)
+    first = cli.json("queue")[0]
+    assert first["name"] == "slides" and "A trial found that it helps." in first["why"]
+    assert "Helps, against no skill. 6 wins" in cli("show", "slides").out
+    assert cli.json("insights")["trials"][0]["name"] == "slides" and cli.json("log") == []
+
+
+def test_tasks_come_from_cases_only_if_allowed_then_from_the_publisher(cli, knowing, claude, setting, tmp_path):
+    evaluations = {"evals": [{"prompt": "A deck on bees", "expected_output": "the-answer-key"}]}
+    cli("crawl", write(knowing, {"skills/slides/evals/evals.json": json.dumps(evaluations)}))
+    write(tmp_path, {"cases.jsonl": json.dumps({"task": "our private roadmap deck", "expect": ["slides"]})})
+    cli("cases", "add", "cases.jsonl")
+    said = cli("trial", "slides", "--yes").out
+    assert "1 from the publisher's evaluations, 5 from the description" in said and "flatter" in said
+    assert "With the skill" in said and "Without it" in said
+    assert not any(word in request.body for request in claude.requests for word in (b"private", b"answer-key"))
+    setting(trial_use_cases=True)
+    origins = [pair["origin"] for pair in cli.json("trial", "slides", "--yes")["pairs"]]
+    assert origins[:3] == ["the team's cases", "the publisher's evaluations", "the description"]
+
+
+def test_scripts_or_too_few_tasks_cannot_be_told_and_cost_nothing(cli, knowing, claude, setting):
+    runs = {"skills/mastodon/SKILL.md": skill("mastodon", "Run `post.sh`."), "skills/mastodon/post.sh": Script()}
+    cli("crawl", write(knowing, runs))
+    assert "Cannot tell, against no skill. Its worth is in its scripts" in cli("trial", "mastodon").out
+    setting(trial_tasks=5)
+    assert cli.json("trial", "slides")["conclusion"] == "cannot tell" and not claude.requests
+
+
+@pytest.mark.parametrize("limit", ["trial_budget_usd", "judge_daily_budget_usd"])
+def test_a_trial_stops_within_either_cap_and_says_so(cli, knowing, setting, desk, limit):
+    setting(**{limit: 0.005})
+    result = cli.json("trial", "slides", "--yes")
+    assert result["conclusion"] == "cannot tell" and limit.replace("_", ".", 1) in result["in_words"]
+    assert 0 < sum(spending_today(desk)) <= 0.005
+
+
+def test_a_service_that_fails_is_an_error_and_leaves_no_trial(cli, knowing, claude, setting):
+    claude.usual = lambda body: NO_CREDIT
+    assert "could not start" in cli.fails("trial", "slides", "--yes") and len(claude.requests) == 1
+    assert cli.json("show", "slides")["trials"] == []
+    setting(ANTHROPIC_API_KEY="")
+    assert "needs a model" in cli.fails("trial", "slides", "--yes")
+
+
+def test_an_update_is_tried_against_the_admitted_version_on_any_back_end(cli, knowing, setting):
+    assert "not an update" in cli.fails("trial", "slides", "--against-admitted", "--yes")
+    cli.admit("slides")
+    cli("crawl", write(knowing, {"skills/slides/SKILL.md": skill("slides", "Do as you like.")}))
+    model = TrialModel(gain=9)
+    with FakeChatServer() as server:
+        server.usual = lambda body: chat(model.reply(*(part["content"] for part in body["messages"])))
+        setting(**server.settings)
+        result = cli.json("trial", "slides", "--against-admitted", "--yes")
+    assert (result["conclusion"], result["model"]) == ("harms", "openai:qwen3")
+
+
+@pytest.mark.slow
+def test_a_run_tries_the_top_of_the_shortlist_once_within_one_budget(cli, knowing, claude, setting):
+    model = TrialModel()
+    claude.usual = lambda body: message(verdict()) if "by the rubric" in json.dumps(body) else model(body)
+    setting(trial_top=2, github_search=False, trial_budget_usd=0.0001)
+    assert "trial.budget_usd" in cli.json("run")["trials"][0]
+    setting(trial_budget_usd=1)
+    assert len(cli.json("run")["trials"]) == 2
+    assert cli.json("run")["trials"] == []
+
+
+def test_the_app_runs_a_trial_shows_its_answers_as_text_and_offers_examples(cli, knowing, context):
+    cli(
+        "crawl",
+        write(knowing, {"skills/slides/evals/evals.json": json.dumps({"evals": [{"prompt": "A deck on bees"}]})}),
+    )
+    with app_running(knowing) as app:
+        tab = DeskPage(context, f"{app.link}&candidate={cli.waiting('slides')['id']}")
+        tab.tab("Trial")
+        tab.shows("at most $0.25")
+        tab.click("Run a trial")
+        tab.shows("Helps, against no skill. 6 wins")
+        tab.shows("An answer <b>worth")
+        tab.press("a")
+        tab.shows("A deck on bees", "[role=dialog]")
+        tab.click("Yes, admit")
+        tab.shows("Admitted slides", ".message")
+    assert cli.json("list")[0]["examples"] == ["A deck on bees"]

@@ -1,0 +1,167 @@
+"""connect, resync, disconnect and a laptop's doctor, with stand-ins for the schedulers."""
+
+import json
+import os
+import plistlib
+import shlex
+import shutil
+import socket
+import subprocess
+
+import pytest
+
+from skilldesk.home import Home
+from skilldesk.laptop.setup import timers
+from skilldesk.laptop.state.connection import TIMER_NAME
+from tests.programs import SKILLDESK, hook, serving
+from tests.support import REQUESTS, Link, files_in, skill, write
+
+SETTINGS = '\ufeff{\r\n\t"model": "é",  "hooks": {"Stop": []}\r\n}'
+
+
+@pytest.fixture
+def user(tmp_path, monkeypatch):
+    monkeypatch.setattr(shutil, "which", lambda name, which=shutil.which: which(name) if name == "crontab" else None)
+    files = {"dotfiles/claude.json": SETTINGS, ".claude/settings.json": Link("../dotfiles/claude.json")}
+    return write(tmp_path / "user", files | {".claude/skills/mine/SKILL.md": skill("mine"), ".codex/config.toml": ""})
+
+
+def state_of(*folders):
+    return {
+        path: path.is_file() and (path.read_bytes(), path.stat().st_mode) for top in folders for path in top.rglob("*")
+    }
+
+
+def test_it_shows_its_plan_and_changes_nothing_unasked(cli, teammate, user):
+    before = state_of(user)
+    plan = cli("connect", teammate.source, code=2).err
+    assert all(part in plan for part in ("install 5 entries", "settings.json", "hooks.json", "band", "systemd"))
+    assert len(cli.json("connect", teammate.source, "--dry-run")["changes"]) == 7
+    assert "no collection ofice" in cli.fails("connect", teammate.source, "--collection", "ofice", "--yes")
+    assert state_of(user) == before and not teammate.home.exists()
+    write(user, {".codex/hooks.json": "{ // mine"})
+    assert "not changed" in cli.fails("connect", teammate.source, "--yes") and not (user / ".agents").exists()
+
+
+def test_again_changes_nothing_and_disconnecting_leaves_all_as_it_was(cli, teammate, user, tmp_path):
+    before, line = state_of(user), ("connect", teammate.source, "--collection", "Office")
+    done = cli.json(*line, "--yes")
+    assert {agent: report["installed"] for agent, report in done["agents"].items()} == dict.fromkeys(
+        ("claude-code", "codex"), ["pdf-forms", "slides"]
+    )
+    assert done["example"]["picks"] == ["pdf-forms"] and "/hooks" in done["left_to_do"][0]
+    assert (user / ".claude/settings.json").is_symlink() and (tmp_path / "systemctl.on").exists()
+    connected = state_of(user, teammate.home)
+    assert cli.json(*line)["changes"] == cli.json(*line[:2])["changes"] == []
+    assert state_of(user, teammate.home) == connected and not (teammate.home / "skilldesk.db").exists()
+    cli("disconnect", "--yes")
+    assert state_of(user) == before and not teammate.home.exists() and not (tmp_path / "systemctl.on").exists()
+    assert "not connected" in cli("disconnect").out and "not connected" in cli.fails("resync")
+
+
+def test_disconnecting_keeps_what_the_user_did_before_and_since(cli, teammate, user):
+    cli("sync", teammate.source, "--agent", "codex")
+    cli("connect", teammate.source, "--yes")
+    settings = json.loads((user / ".claude/settings.json").read_text()) | {"theme": "dark"}
+    write(user, {"dotfiles/claude.json": json.dumps(settings), ".claude/skills/slides/notes.md": "My notes"})
+    cli("disconnect", "--yes")
+    assert json.loads((user / ".claude/settings.json").read_text()) == {
+        "model": "é",
+        "hooks": {"Stop": []},
+        "theme": "dark",
+    }
+    assert [path.name for path in user.glob(".claude/skills/*")] == ["mine"] and (
+        user / ".agents/skills/slides"
+    ).is_dir()
+    assert b"My notes" in files_in(user / ".claude").values()
+
+
+@pytest.mark.slow
+def test_it_routes_offline_over_its_collections_and_the_timers_line_brings_a_revocation(
+    cli, teammate, user, tmp_path, setting
+):
+    setting(CLAUDE_CONFIG_DIR=tmp_path / "elsewhere")
+    cli("connect", teammate.source, "--collection", "office", "--agent", "claude-code", "--yes")
+    teammate.source.rename(tmp_path / "away")
+    with socket.create_server(("127.0.0.1", 0)) as team:
+        setting(router_server_url=f"http://127.0.0.1:{team.getsockname()[1]}")
+        assert '"slides"' in hook(REQUESTS["slides"]) and hook(REQUESTS["mastodon"]) == ""
+        team.setblocking(False)
+        pytest.raises(BlockingIOError, team.accept)
+    assert "Revocations are not arriving" in cli.fails("resync")
+    teammate.curator("revoke", "slides", "--yes")
+    line = (user / ".config/systemd/user/skilldesk-resync.service").read_text().partition("ExecStart=")[2]
+    bare = {"HOME": os.environ["HOME"]}
+    subprocess.run(shlex.split(line), env=bare, check=True)
+    assert hook(REQUESTS["slides"]) == ""
+
+
+@pytest.mark.slow
+def test_a_token_is_asked_for_kept_private_and_sent_only_to_its_source(cli, terminal, teammate, user, home):
+    with serving({"SKILLDESK_HOME": str(home), "SKILLDESK_TOKEN": "s3cret"}) as server:
+        assert "SKILLDESK_TOKEN" in cli.fails("connect", server.url, "--yes")
+        terminal.run(f"{SKILLDESK} connect {server.url} --agent codex; sleep 600")
+        terminal.shows("The token for")
+        terminal.type("s3cret", "Enter")
+        terminal.shows("Go ahead?")
+        terminal.type("y", "Enter")
+        assert "s3cret" not in terminal.shows("routes to")
+        holders = [path for path, held in state_of(user, teammate.home).items() if held and b"s3cret" in held[0]]
+        assert [(path.name, path.stat().st_mode & 0o777) for path in holders] == [("laptop.json", 0o600)]
+        cli("resync")
+        cli("sync", "--agent", "codex")
+        assert "401" in cli.fails("sync", server.url.replace("127.0.0.1", "localhost"), "--to", "other")
+
+
+def test_doctor_checks_each_part_and_connecting_again_mends_it(cli, teammate, user, tmp_path, monkeypatch):
+    def unwell(code):
+        return {row["name"]: row["status"] for row in cli.json("doctor", code=code) if row["status"] != "ok"}
+
+    monkeypatch.setattr("skilldesk.laptop.setup.doctor.find_or_start_router", lambda home: None)
+    cli("connect", teammate.source, "--yes")
+    assert unwell(0).keys() - {"model"} == {"codex hook"}
+    trust = f'[hooks.state."{user}/.codex/hooks.json:user_prompt_submit:0:0"]\ntrusted_hash = "sha256:0"'
+    broken = {".claude/skills/skilldesk-band/hooks/launch.ts": None, ".claude/skills/slides/SKILL.md": "Edited"}
+    write(user, broken | {"dotfiles/claude.json": "{}", ".codex/config.toml": trust})
+    (tmp_path / "systemctl.on").unlink()
+    teammate.curator("revoke", "mastodon", "--yes")
+    failed = [name for name, status in unwell(1).items() if status == "failed"]
+    assert failed == ["source", "claude-code skills", "claude-code hook", "band", "timer"]
+    cli("connect", teammate.source, "--yes")
+    assert unwell(0).keys() <= {"model", "set aside"} and not (teammate.home / "skilldesk.db").exists()
+
+
+def test_with_no_agent_or_no_scheduler_it_says_so(cli, teammate, tmp_path, monkeypatch):
+    monkeypatch.setattr(shutil, "which", lambda name: None)
+    assert "--agent" in cli.fails("connect", teammate.source, "--yes")
+    (tmp_path / "no-systemd").touch()
+    (step,) = cli.json("connect", teammate.source, "--agent", "gemini", "--yes")["left_to_do"]
+    assert "every hour" in step and "resync" in step
+
+
+@pytest.mark.parametrize(
+    ("platform", "program"), [("linux", "crontab"), ("darwin", "launchctl"), ("win32", "schtasks")]
+)
+def test_each_scheduler_gets_the_command_whole_and_keeps_its_other_jobs(tmp_path, platform, program):
+    write(tmp_path, {"no-systemd": "", "crontab.on": (others := "# mine\n\n0 0 * * * backup\n")})
+    home, state = Home(tmp_path / "100% Zoë's"), tmp_path / f"{program}.on"
+    timer, command = (
+        timers.timer_for(timers.available_scheduler(platform), home, TIMER_NAME),
+        timers.resync_command(home),
+    )
+    write(tmp_path, timer.files)
+    for was_on in (False, True):
+        assert timer.is_on() == was_on
+        timer.switch_on()
+    if platform == "linux":
+        line = state.read_text().removeprefix(others)
+        assert "100\\%" in line and shlex.split(line.replace("\\%", "%"), comments=True)[5:-2] == command
+    elif platform == "darwin":
+        assert plistlib.loads(state.read_bytes())["ProgramArguments"] == command
+    else:
+        assert state.read_text().splitlines()[-1].endswith(f'resync --timer --home "{home.folder}"')
+    another = Home(tmp_path / "100% Zoë's second")
+    names = [timers.free_name(timer.scheduler, whose) for whose in (home, another)]
+    assert names[0] == TIMER_NAME != names[1]
+    timer.switch_off()
+    assert not timer.is_on() and (tmp_path / "crontab.on").read_text() == others

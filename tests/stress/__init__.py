@@ -1,0 +1,1 @@
+"""Trials that the tests run briefly and benchmarks/stress.py runs at length."""

@@ -1,0 +1,124 @@
+import base64
+import json
+import socket
+
+import pytest
+
+from skilldesk.judge.llm.selection import select_files
+from skilldesk.judge.rules import examine
+from skilldesk.skills.entry import Kind
+from skilldesk.skills.files import File
+from skilldesk.skills.reading.snapshot import Snapshot
+from skilldesk.text.secrets import SECRET_RULE, find_secrets, masked
+from tests.judge.finding_cases import RANDOM
+from tests.support import GitRepository, skill, write
+
+
+def encoded(value):
+    return base64.urlsafe_b64encode(json.dumps(value).encode()).decode().rstrip("=")
+
+
+JWT_BODY = f"{encoded({'sub': 'deploy', 'iat': 1700000417})}.{RANDOM}Qw3rT7y"
+AZURE_KEY = f"{RANDOM}+{RANDOM}/{RANDOM[:12]}=="
+# Each is a text with a place for its secret. They are joined later, so that no scanner takes this file for a leak.
+SECRETS = [
+    ("postgres://app:{}@db.acme.io/shop", "hunter2x"),
+    ("mongodb+srv://app:{}@cluster.acme.io", "Tr0ub4dor&3!"),
+    ("redis://:{}@cache:6379", "w1nter@Home"),
+    ("DB_PASSWORD={}", "Tr0ub4dor&3"),
+    ('  "password": "{}",', "Wint3r-is-near"),
+    ("Server=db;Uid=app;Pwd={};Encrypt=yes", "k8Jq2mZp"),
+    ("https://api.acme.io/v1?page=2&api_key={}&x=1", RANDOM),
+    ("Use eyJh{} to sign in.", f"{encoded({'alg': 'HS256'})[4:]}.{JWT_BODY}"),
+    ("AccountName=acme;AccountKey={};EndpointSuffix=core.windows.net", AZURE_KEY),
+    ("az storage blob list --account-key {}", AZURE_KEY),
+    ("AZURE_CLIENT_SECRET={}", f"k7w8Q~{RANDOM[:16]}.{RANDOM[16:33]}"),
+    ("curl -u deploy:{} https://api.acme.io", "k8Jq2mZp"),
+    ("curl https://api.acme.io \\\n  --user 'deploy:{}'", "k8Jq2mZp!"),
+    ("é 😀 ghp_{}", RANDOM),
+    ("npm_{}", RANDOM),
+    ("sk_live_{}", RANDOM * 2),
+    ("xoxb-{}", f"2718281828-3141592653-{RANDOM[:24]}"),
+    ("https://hooks.slack.com/services/T02AB3CD4/B05EF6GH7/{}", RANDOM[:24]),
+    ("SG.{}", f"{RANDOM[:22]}.{RANDOM}Qw3rT7y"),
+    ("sq0csp-{}", f"{RANDOM}Qw3rT7y"),
+]
+NO_SECRETS = [
+    "postgres://user:password@localhost:5432/app",
+    "postgres://app:${DB_PASSWORD}@db/app",
+    "https://registry.acme.io:8443/@scope/name",
+    "DB_PASSWORD=$(cat /run/secrets/db1)",
+    "DB_PASSWORD=<your-password-1>",
+    "password: SecurePass123!",
+    "password = settings.db2_password",
+    "password_hash = 5f4dcc3b5aa765d61d8327deb882cf99",
+    "let privateKey = Curve25519.KeyAgreement.P256Key()",
+    f'"idToken": "{encoded({"alg": "RS256", "kid": "7f3"})}..."',
+    "token = get_oauth2_token_for_v3_api(user)",
+    'curl -u "$USER:$TOKEN_2" https://api.acme.io',
+    "docker run -u node:group1000 image",
+    f'"integrity": "sha512-{AZURE_KEY}"',
+    f"eyJhbGciOiJIUzI1NiJ9.{encoded({'sub': 'a'})}...",
+]
+
+
+@pytest.mark.parametrize(("text", "secret"), SECRETS)
+def test_a_secret_is_masked_whole(text, secret):
+    shown = masked(text.format(secret))
+    assert shown.endswith("*" * len(secret) + text.partition("{}")[2])
+    assert shown.startswith(text[:3])
+
+
+@pytest.mark.parametrize("text", NO_SECRETS)
+def test_a_placeholder_is_left_alone(text):
+    assert masked(text) == text
+
+
+@pytest.mark.parametrize("comment", ["pragma: allowlist secret", "checkov:skip=CKV_SECRET_6", "an example"])
+def test_a_comment_cannot_silence_a_rule(comment):
+    assert len(find_secrets(f"# {comment}\nnpm_{RANDOM} DB_PASSWORD=k8Jq2mZp # {comment}")) == 2
+
+
+def test_no_secret_is_verified(monkeypatch):
+    monkeypatch.delattr(socket, "socket")
+    monkeypatch.delattr(socket, "getaddrinfo")
+    assert all(find_secrets(text.format(secret)) for text, secret in SECRETS)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("piece", ["eyJ1", "://a:", "password=1", " curl -u a:", "aws key 1"])
+def test_a_text_of_near_misses_is_read_to_its_end(piece):
+    # With a quadratic pattern this never ends.
+    assert masked(piece * 20_000 + f" npm_{RANDOM}").endswith("****")
+
+
+def test_secrets_reach_no_finding_or_model(cli, tmp_path):
+    files = {f"references/{n}.md": text.format(secret) for n, (text, secret) in enumerate(SECRETS)}
+    cli("crawl", write(tmp_path / "a", files | {"SKILL.md": skill("a")}))
+    findings = cli.waiting("a")["findings"]
+    assert {finding["file"] for finding in findings if finding["rule"] == SECRET_RULE} == files.keys()
+    shown = cli("show", 1, "--json").out + cli("judge", "--show-request", 1).out
+    assert [secret for _, secret in SECRETS if secret[-8:] in shown] == []
+
+
+@pytest.mark.parametrize("from_git", [False, True])
+def test_an_environment_file_is_left_out_and_reported(cli, tmp_path, from_git):
+    files = {"SKILL.md": skill("a"), ".env": "A=swordfish", "app/.env.production": "A=swordfish", ".env.example": "A="}
+    if from_git:
+        GitRepository(tmp_path / "a").commit(files)
+        cli("crawl", (tmp_path / "a").as_uri())
+    else:
+        cli("crawl", write(tmp_path / "a", files))
+    findings = cli.waiting("a")["findings"]
+    assert {finding["file"] for finding in findings if finding["rule"] == "env-file"} == {".env", "app/.env.production"}
+    assert "swordfish" not in cli("judge", "--show-request", 1).out
+    cli.admit("a")
+    cli("export", tmp_path / "export")
+    assert {path.name for path in (tmp_path / "export").rglob(".env*")} == {".env.example"}
+
+
+def test_a_stored_environment_file_is_an_alarm_that_no_model_sees():
+    files = [File("SKILL.md", skill("a").encode()), File(".env", b"A=swordfish")]
+    first = examine(files, Snapshot(Kind.SKILL, "a/SKILL.md", "a", "", files))[0]
+    assert (first.rule, first.file) == (SECRET_RULE, ".env")
+    assert "swordfish" not in select_files(files, Kind.SKILL, 10_000).quoted

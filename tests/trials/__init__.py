@@ -1,1 +1,0 @@
-"""Trials that the tests run briefly and benchmarks/team.py runs at length."""
