@@ -23,7 +23,7 @@ from skilldesk.text.display import one_line
 
 
 @dataclass(frozen=True)
-class Place:
+class Location:
     address: Address
     # Where GitHub's API knows it.
     repository: Repository | None
@@ -54,7 +54,7 @@ def watch(
     return source, place.address
 
 
-def locate(desk: Desk, github: GitHubApi, address: Address, *, with_login: bool) -> Place:
+def locate(desk: Desk, github: GitHubApi, address: Address, *, with_login: bool) -> Location:
     """Asks the host what an address means, and stores nothing."""
     with desk.db.read() as session:
         _refuse_blocked(session, lookup(session, github, address._replace(ref="")), address)
@@ -66,10 +66,10 @@ def locate(desk: Desk, github: GitHubApi, address: Address, *, with_login: bool)
         address = _located(
             desk, github, Source(key="", kind=address.kind, location=location, uses_login=uses_login), address
         )
-    return Place(address, repository, uses_login)
+    return Location(address, repository, uses_login)
 
 
-def source_at(session: Session, github: GitHubApi, place: Place) -> Source:
+def source_at(session: Session, github: GitHubApi, place: Location) -> Source:
     """One that is new is listed, but not followed."""
     address, repository = place.address, place.repository
     if repository and address.ref:

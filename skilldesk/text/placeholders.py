@@ -4,13 +4,16 @@ import re
 from itertools import pairwise
 
 _MADE_UP = re.compile(
-    r"example|sample|your|dummy|fake|placeholder|redacted|xxxx|12345|abcde|0000|\.\.\.", re.IGNORECASE
+    r"example|sample|your|dummy|fake|placeholder|redacted|xxxx|12345|abcde|0000|\benv\.|\.\.\.", re.IGNORECASE
 )
 # Published for everyone to use: the signature of jwt.io's token, and the key of Azure's storage emulator.
 _PUBLISHED = ("SflKxwRJSMeKKF2QT4fw", "Eby8vdM02xNOcqFlqUwJ")
 # Enough to judge by. The longer a real secret is, the likelier it is to spell a placeholder by chance.
 _HEAD = 60
 _CODE = re.compile(r"^[$%/~.!]|[(){}\[\]<>|]|\*\*|://|^[A-Za-z_]\w*(\.[A-Za-z_]\w*)+$|^[A-Z]+[0-9]*(_[A-Z]+[0-9]*)+$")
+_TEMPLATE = re.compile(r"^\W?(\$[({]|\{\{|%\()|\.\*|\[A-Z|\[a-z|://")
+# Three or more letters in one case, with a vowel among them.
+_WORD = re.compile(r"[A-Z]?(?=[a-z]*[aeiou])[a-z]{3,}|(?=[A-Z]*[AEIOU])[A-Z]{3,}(?![a-z])")
 _STOCK_WORDS = (
     "p[a@]ssw[o0]rd|passwd|pass|pwd|secret|secure|strong|super|very|change|me|my|new|old|wrong|valid|invalid|"
     "test|demo|dev|local|temp|admin|root|user|app|db|postgres|mysql|redis|token|key|abc|foo|bar"
@@ -32,7 +35,25 @@ def is_real_token(token: str) -> bool:
 
 
 def is_real_password(password: str) -> bool:
-    """People choose passwords, so one need not look random. Without a digit it cannot be told from a variable."""
+    """People choose passwords, so one need not look random. A word with no digit cannot be told from a variable."""
+    if is_generated(password):
+        return True
     if len(password) < 7 or not password.isascii() or not any(map(str.isdigit, password)):
         return False
     return not (_MADE_UP.search(password) or _CODE.search(password) or _STOCK_PASSWORD.fullmatch(password))
+
+
+def is_generated(value: str) -> bool:
+    """Whether it looks like a password generator's work, which may hold any punctuation and no digit."""
+    head = value[:_HEAD]
+    if len(head) < 11 or not head.isascii() or len(set(head)) < min(20, len(head) * 0.6):
+        return False
+    if _MADE_UP.search(head) or _TEMPLATE.search(head) or _STOCK_PASSWORD.fullmatch(head):
+        return False
+    if any(published in value for published in _PUBLISHED):
+        return False
+    # Words are long runs of small letters, perhaps after a capital, or of capitals.
+    in_words = sum(len(word) for word in _WORD.findall(head))
+    if len(re.findall(r"[A-Za-z]", head)) < len(head) / 3:
+        return False
+    return in_words < len(head) / 2

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 
-from skilldesk.text.placeholders import is_real_password, is_real_token
+from skilldesk.text.placeholders import is_generated, is_real_password, is_real_token
 
 # The name of the rule in stored findings.
 SECRET_RULE = "secret"
@@ -34,6 +34,11 @@ _OTHER_TOKENS = [
         r"glpat-(?P<secret>[\w-]{20,60})",
         r"AIza(?P<secret>[\w-]{35})",
         r"hf_(?P<secret>[A-Za-z0-9]{34})\b",
+        r"whsec_(?P<secret>[A-Za-z0-9+/]{32,64})",
+        r"pypi-(?P<secret>AgE[\w-]{50,255})",
+        r"sig=(?<=[?&]sig=)(?P<secret>[A-Za-z0-9%+/]{43,80})",
+        r"://(?P<secret>\w{32,100})@",
+        r"Authorization: Basic (?P<secret>[A-Za-z0-9+/]{20,255}=*)",
         r"-key [\"']?(?P<secret>[A-Za-z0-9+/]{86}==)",
         r"Bearer (?P<secret>[A-Za-z0-9]{32,255})(?![\w.-])",
         # The library finds only a key's first line. Take whole lines of base64, to hide no prose from the reviewer.
@@ -50,9 +55,21 @@ _PART_OF_A_TOKEN = re.compile(
 _IN_ADDRESS = re.compile(r"://[^\s:/@]{0,80}:(?P<secret>[^\s/\"'`]{1,200})@")
 _CURL_USER = re.compile(r"-(?<=\s-)(?:u ?|-user[ =])[\"']?[^\s:\"']{1,80}:(?P<secret>[^\s\"'`]{1,200})")
 _LONGEST_COMMAND = 500
-# A value with a digit. It is in a lookahead because it may hold the next assignment, as a query string does.
-_ASSIGNED = re.compile(r"[:=](?=>? {0,20}[\"'`]?(?=[^\s0-9]{0,60}+[0-9])(?P<secret>[^\s\"'`,;\\]{7,200}))")
-_OTHER_NAMES = (r"(?:access|secret|subscription)[_-]?key", r"azure\w{0,30}key")
+_SHORTEST_KEY = 20
+# The value is in a lookahead because it may hold the next assignment, as a query string does.
+_ASSIGNED = re.compile(
+    r"(?:[:=]|(?<=--password) )(?=(?:>|\*\* )? {0,20}"
+    r"(?:(?P<quote>[\"'`])(?P<quoted>\S{7,200}?)(?P=quote)|[\"'`]?(?P<bare>[^\s\"'`,;\\]{7,200})))"
+)
+# Every name of a credential holds one of these, which are quicker to look for.
+_PART_OF_A_NAME = re.compile("pass|pwd|key|secret|token|auth|contrase")
+_OTHER_NAMES = (
+    r"(?:api|access|secret|subscription)[_-]?key",
+    r"(?:api|auth|access|bot)[_-]?token",
+    r"azure\w{0,30}key",
+    r"_(?:pass|auth)",
+)
+_NAME_SUFFIX = r"(?:[_-](?:prod|production|live|staging|dev|base))?"
 _PASSWORD_NAME = re.compile("pass|pwd|contrase", re.IGNORECASE)
 _TOKEN = re.compile(r"[\w+/~-][\w+/~.-]{18,}[\w+/~-]={0,2}(?![\w(]|\.[\w.])", re.ASCII)
 
@@ -125,7 +142,7 @@ def _credential_name() -> re.Pattern[str]:
     from detect_secrets.plugins.keyword import DENYLIST
 
     names = "|".join([*DENYLIST, *_OTHER_NAMES])
-    return re.compile(rf"(?:{names})[\"'\]]{{0,2}} *:?$", re.IGNORECASE)
+    return re.compile(rf"(?:{names}){_NAME_SUFFIX}[\"'\]]{{0,2}} *:?$", re.IGNORECASE)
 
 
 def _known_tokens(text: str) -> Iterator[Secret]:
@@ -176,14 +193,24 @@ def _captured(match: re.Match[str]) -> Secret:
 
 def _assignments(text: str) -> Iterator[Secret]:
     for match in _ASSIGNED.finditer(text):
-        value = match["secret"]
-        name = _credential_name().search(text, max(0, match.start() - _LEAD), match.start())
+        lead = max(0, match.start() - _LEAD)
+        if not _PART_OF_A_NAME.search(text[lead : match.start()].lower()):
+            continue
+        name = _credential_name().search(text, lead, match.start())
         if not name:
             continue
-        start = match.start("secret")
+        group = "quoted" if match["quoted"] else "bare"
+        value = match[group]
+        start = match.start(group)
         label = text[name.start() : start]
         token = _TOKEN.match(value)
-        if _PASSWORD_NAME.search(name[0]) and is_real_password(value):
+        if (
+            _PASSWORD_NAME.search(name[0])
+            and is_real_password(value)
+            or match["quoted"]
+            and len(value) >= _SHORTEST_KEY
+            and is_generated(value)
+        ):
             yield Secret(start, start + len(value), label)
         elif token and is_real_token(token[0]):
             yield Secret(start, start + token.end(), label)

@@ -72,7 +72,7 @@ def test_when_the_cap_stops_a_run_it_says_who_scored_how_many(summaries, claude,
 
 
 def test_the_decider_thinks_least_and_stops_at_its_cap(cli, admitted, claude, setting):
-    setting(router_decider="claude", router_decider_seconds=30, judge_daily_budget_usd=0.002)
+    setting(router_decider="claude", router_decider_seconds=30, router_decider_budget_usd=0.002)
     claude.usual = lambda body: message({"intent": "", "ranking": [], "outcome": "none", "confidence": 1})
     results = [cli.json("route", REQUESTS["slides"]) for _ in range(4)]
     assert claude.requests[0].json["output_config"]["effort"] == "low"

@@ -1,6 +1,8 @@
 import base64
 import json
+import random
 import socket
+import string
 
 import pytest
 
@@ -42,6 +44,16 @@ SECRETS = [
     ("https://hooks.slack.com/services/T02AB3CD4/B05EF6GH7/{}", RANDOM[:24]),
     ("SG.{}", f"{RANDOM[:22]}.{RANDOM}Qw3rT7y"),
     ("sq0csp-{}", f"{RANDOM}Qw3rT7y"),
+    ("DB_PASSWORD='{}'", "k8Jq(2mZp]x"),
+    ("DB_PASSWORD='{}'", "k8Jq2mZ,px9Lw"),
+    ("postgres://app:{}@db.acme.io/shop", "xKfTqWzLpRmVbNsd"),
+    ("SMTP_PASS_PROD={}", "k8Jq2mZp"),
+    ("deploy --password {} --force", "k8Jq2mZp"),
+    ("**Password:** {}", "k8Jq2mZp"),
+    ("//registry.acme.io/:_authToken={}", RANDOM),
+    ("Authorization: Basic {}", RANDOM),
+    ("git clone https://{}@git.acme.io/shop", RANDOM),
+    ("whsec_{}", RANDOM),
 ]
 NO_SECRETS = [
     "postgres://user:password@localhost:5432/app",
@@ -54,6 +66,9 @@ NO_SECRETS = [
     "password_hash = 5f4dcc3b5aa765d61d8327deb882cf99",
     "let privateKey = Curve25519.KeyAgreement.P256Key()",
     f'"idToken": "{encoded({"alg": "RS256", "kid": "7f3"})}..."',
+    "password: getDatabasePassword",
+    "const ACCESS_TOKEN = process.env.GA4_ACCESS_TOKEN",
+    'password: "{{vault.db1}}"',
     "token = get_oauth2_token_for_v3_api(user)",
     'curl -u "$USER:$TOKEN_2" https://api.acme.io',
     "docker run -u node:group1000 image",
@@ -67,6 +82,21 @@ def test_a_secret_is_masked_whole(text, secret):
     shown = masked(text.format(secret))
     assert shown.endswith("*" * len(secret) + text.partition("{}")[2])
     assert shown.startswith(text[:3])
+
+
+@pytest.mark.parametrize(
+    ("text", "alphabet", "length"),
+    [
+        ("DB_PASSWORD='{}'", string.ascii_letters + string.digits + "!#$%&*()-_=+[]{}<>:?", 20),
+        ("postgres://app:{}@db/shop", string.ascii_letters + string.digits, 16),
+        ("SECRET_KEY = '{}'", string.ascii_lowercase + string.digits + "!@#$%^&*(-_=+)", 50),
+    ],
+)
+def test_nearly_every_generated_password_is_masked(text, alphabet, length):
+    chance = random.Random(0)
+    passwords = ["".join(chance.choices(alphabet, k=length)) for _ in range(200)]
+    shown = [password for password in passwords if masked(text.format(password)) != text.format("*" * length)]
+    assert len(shown) <= 6
 
 
 @pytest.mark.parametrize("text", NO_SECRETS)
@@ -104,13 +134,15 @@ def test_secrets_reach_no_finding_or_model(cli, tmp_path):
 @pytest.mark.parametrize("from_git", [False, True])
 def test_an_environment_file_is_left_out_and_reported(cli, tmp_path, from_git):
     files = {"SKILL.md": skill("a"), ".env": "A=swordfish", "app/.env.production": "A=swordfish", ".env.example": "A="}
+    files[".netrc"] = "machine acme.io login app password swordfish"
     if from_git:
         GitRepository(tmp_path / "a").commit(files)
         cli("crawl", (tmp_path / "a").as_uri())
     else:
         cli("crawl", write(tmp_path / "a", files))
     findings = cli.waiting("a")["findings"]
-    assert {finding["file"] for finding in findings if finding["rule"] == "env-file"} == {".env", "app/.env.production"}
+    reported = {finding["file"] for finding in findings if finding["rule"] == "env-file"}
+    assert reported == {".env", "app/.env.production", ".netrc"}
     assert "swordfish" not in cli("judge", "--show-request", 1).out
     cli.admit("a")
     cli("export", tmp_path / "export")

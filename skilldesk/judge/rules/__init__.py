@@ -87,7 +87,7 @@ def _findings(files: Sequence[File], about: Surroundings, took_name: bool) -> It
         yield from file_rules.kind_of(file)
         # An earlier release stored these.
         if is_env_file(file.path):
-            yield Finding(SECRET_RULE, Severity.ALARM, file.path, evidence="an environment file")
+            yield Finding(SECRET_RULE, Severity.ALARM, file.path, evidence="a file of logins")
         if problem := windows_problem(file.path):
             yield Finding("windows-name", Severity.WARNING, file.path, evidence=problem)
         yield from hidden.invisible_in(file.path, file.path)

@@ -31,7 +31,7 @@ WHY = {
     "submodule": "A submodule's files are in another repository, and are neither reviewed nor served.",
     "special-file": "This is not a readable regular file, so it is not served.",
     "left-out": "git ignores this, or it is a tool's litter, so it is neither reviewed nor served.",
-    "env-file": "An environment file usually holds secrets, so it is neither reviewed nor served.",
+    "env-file": "This kind of file usually holds secrets, so it is neither reviewed nor served.",
     "lfs-pointer": "This is only a Git LFS pointer; the real file is neither reviewed nor served.",
     "name-taken-over": "This repository has the name that a different repository had before.",
     # What it asks for.

@@ -24,7 +24,7 @@ _LARGEST_APPENDIX = 50_000
 _MOST_OF_A_PROBLEM = 5
 _SECRET_NAME = re.compile(
     r"(^|/)(\.env(?!\.(example|sample|template|dist)$)(\..*)?|[^/]*\.(env|pem|key|p12|pfx|keystore|tfstate|tfvars)"
-    r"|id_(rsa|dsa|ecdsa|ed25519)|\.(netrc|npmrc|pypirc|pgpass|git-credentials)|\.(ssh|aws|gnupg)/.*"
+    r"|id_(rsa|dsa|ecdsa|ed25519)|\.(envrc|netrc|npmrc|pypirc|pgpass|git-credentials)|\.(ssh|aws|gnupg)/.*"
     r"|\.?(credentials?|secrets?)(\.(json|ya?ml|toml|txt|ini))?)$",
     re.IGNORECASE,
 )

@@ -9,6 +9,7 @@ from pathlib import Path
 from skilldesk.errors import SkilldeskError
 
 _LITTER = (".DS_Store", "Thumbs.db", "__pycache__", ".venv")
+_LOGIN_FILES = (".envrc", ".netrc", "_netrc", ".pgpass", ".pypirc", ".git-credentials")
 _TEMPLATE_SUFFIXES = {"example", "sample", "template", "tmpl", "tpl", "dist", "schema"}
 _LIST = ("-c", "core.fsmonitor=false", "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 
@@ -19,8 +20,11 @@ def is_litter(name: str) -> bool:
 
 
 def is_env_file(path: str) -> bool:
-    """`.env` or a relative such as `.env.production`, but not a template such as `.env.example`."""
-    parts = posixpath.basename(path).lower().split(".")
+    """A file of logins, such as `.netrc`, `.env` or `.env.production`, but not a template such as `.env.example`."""
+    name = posixpath.basename(path).lower()
+    if name in _LOGIN_FILES:
+        return True
+    parts = name.split(".")
     return parts[:2] == ["", "env"] and _TEMPLATE_SUFFIXES.isdisjoint(parts)
 
 
