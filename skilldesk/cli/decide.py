@@ -164,6 +164,7 @@ def admit(
 def reject(
     ids: Ids,
     reason: Reason = "",
+    share_reason: ShareReason = False,
     with_plugin: WithPlugin = False,
     digest: Digest = "",
     yes: Yes = False,
@@ -179,7 +180,7 @@ def reject(
         batch = batch_for(desk.db, [item.id for item in seen], with_needs=False, with_plugin=True)
         seen, lines = _look_at(desk, [str(number) for number in (*(item.id for item in seen), *batch.brought)])
     confirm(f"Reject {counted(len(seen), 'candidate')}?", lines, yes)
-    finish(desk, decide.reject(desk, people.local_user(), seen, reason), as_json)
+    finish(desk, decide.reject(desk, people.local_user(), seen, reason, shares_reason=share_reason), as_json)
 
 
 @app.command()

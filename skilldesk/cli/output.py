@@ -16,7 +16,7 @@ from skilldesk.text.display import one_line, visible
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask for confirmation.")]
 Reason = Annotated[str, typer.Option(help="Why; kept with the decision.", show_default=False)]
-ShareReason = Annotated[bool, typer.Option("--share-reason", help="Show the reason to teammates, in the export.")]
+ShareReason = Annotated[bool, typer.Option("--share-reason", help="Show the reason to teammates.")]
 Collections = Annotated[
     list[str] | None, typer.Option("--collection", metavar="NAME", help="Only this collection; repeatable.")
 ]

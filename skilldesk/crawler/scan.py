@@ -22,7 +22,7 @@ from skilldesk.store.content import batches
 from skilldesk.store.database import Database
 from skilldesk.store.desk import Desk
 from skilldesk.store.markers import marker, set_marker
-from skilldesk.store.tables import Skill, Skip, Source
+from skilldesk.store.tables import Candidate, Entry, Skill, Skip, Source
 from skilldesk.store.vocabulary import SourceResult
 from skilldesk.text.display import storable
 
@@ -80,6 +80,8 @@ def scan(desk: Desk, source: Source, tree: Tree, unlisted: dict[str, str], progr
     found = layout.find(tree.listing, snapshot.agent_folders(tree))
     around = Neighbourhood(tree, found, limits, {path: name for path, _, gone, name in stored if not gone})
 
+    kept = _admitted_or_required(desk.db, source, found)
+
     def is_current(item: Found) -> bool:
         return versions.get(item.path) == around.paths.version(item, looked_at.get(item.path, []))
 
@@ -87,7 +89,7 @@ def scan(desk: Desk, source: Source, tree: Tree, unlisted: dict[str, str], progr
         return not is_current(item) and not skips.get(_path_key(item.path), "").endswith(item.version)
 
     def stale_among(items: list[Found]) -> list[Found]:
-        return [item for item in items if is_unread(item) and (item.path in versions or item.is_within(source.folders))]
+        return [item for item in items if is_unread(item) and (item.path in kept or item.is_within(source.folders))]
 
     # One download brings the manifests and nearly always everything else that is needed.
     stale, manifests = stale_among(found), snapshot.readable_manifests(tree.listing)
@@ -133,6 +135,25 @@ def scan(desk: Desk, source: Source, tree: Tree, unlisted: dict[str, str], progr
             session.merge(Skip(source_id=source.id, path=_path_key(path), reason=reason, version=""))
     report.skipped = skipped(desk.db, source)
     return report
+
+
+def _admitted_or_required(db: Database, source: Source, found: list[Found]) -> set[str]:
+    """The paths that stay current even outside the source's folders. What was only suggested is not among them."""
+    if not source.folders:
+        return set()
+    with db.read() as session:
+        own = Skill.source_id == source.id
+        admitted = session.exec(select(Skill.path).join(Entry).where(own)).all()
+        upstream = select(Skill.path, Candidate.needs).join(Candidate).where(own, Candidate.digest == Skill.digest)
+        needs = dict(session.exec(upstream).all())
+    pending = [*admitted, *(item.path for item in found if item.is_within(source.folders))]
+    kept = set()
+    while pending:
+        path = pending.pop()
+        if path not in kept:
+            kept.add(path)
+            pending += [need.path for need in needs.get(path, []) if need.is_entry and need.required]
+    return kept
 
 
 def _path_key(path: str) -> str:

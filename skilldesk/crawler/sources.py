@@ -19,7 +19,7 @@ from skilldesk.skills.reading.layout import ancestors
 from skilldesk.store import content
 from skilldesk.store.database import Database
 from skilldesk.store.desk import Desk
-from skilldesk.store.tables import BlockedOwner, Candidate, Decision, Entry, Skill, Skip, Source, SourceName
+from skilldesk.store.tables import BlockedOwner, Candidate, Decision, Entry, Skill, Skip, Source, SourceName, now
 from skilldesk.store.vocabulary import SourceKind, SourceResult, Standing
 
 
@@ -108,7 +108,8 @@ def remove(db: Database, source_id: int) -> None:
         session.exec(
             update(Source)
             .where(col(Source.id) == source_id, col(Source.standing) != Standing.BLOCKED)
-            .values(standing=Standing.REMOVED)
+            # One that has never been checked would pass for a source that only a suggestion has named.
+            .values(standing=Standing.REMOVED, checked_at=func.coalesce(Source.checked_at, now()))
         )
 
 

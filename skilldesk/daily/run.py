@@ -35,6 +35,7 @@ from skilldesk.judge.trials.scheduled import try_the_top
 from skilldesk.progress import Progress, quietly
 from skilldesk.queue.freshness import newly_stale
 from skilldesk.queue.suggested import awaiting_curator
+from skilldesk.registry.alarms import unaccepted_secrets
 from skilldesk.registry.publish import publish
 from skilldesk.shortlist.today import shortlist
 from skilldesk.store.database import Database
@@ -103,6 +104,8 @@ def _stages(desk: Desk, progress: Progress, sources: Sequence[str], search: bool
     if waiting := awaiting_curator(desk.db):
         count = counted(len(waiting), "suggestion")
         report.notices.append(f"{count} cannot be read until you agree. See `skilldesk suggest --waiting`.")
+    if leaking := unaccepted_secrets(desk.db):
+        report.notices.append(f"What looks like a secret is served by {', '.join(leaking)}. See `skilldesk doctor`.")
     report.stale = newly_stale(desk.db)
     report.skipped_count, report.failed_count = len(report.skipped), len(report.failed)
     judges = [candidate.judged_by for candidate, _ in shortlist(desk)]

@@ -15,9 +15,9 @@ from skilldesk.export.known import ExportStatus, statuses, this_machine
 from skilldesk.export.versions import withdrawn_slugs
 from skilldesk.protocol.check_in import DIGEST_LENGTH
 from skilldesk.queue.revoked_files import carried_alarms, revoked_skills
+from skilldesk.registry.alarms import unaccepted
 from skilldesk.registry.dependencies import CARRYING
 from skilldesk.store.desk import Desk
-from skilldesk.store.tables import Decision
 from skilldesk.store.team_tables import Laptop
 from skilldesk.text.display import counted, one_line
 
@@ -82,10 +82,7 @@ def _in_entries(session: Session) -> Iterator[NotArrived]:
     carrying = session.exec(CARRYING).all()
     revoked = revoked_skills(session) if carrying else []
     for entry, candidate in carrying:
-        for alarm in carried_alarms(session, candidate, revoked):
-            with_reasons = select(Decision.findings).where(Decision.candidate_id == candidate.id, Decision.reason != "")
-            if any(alarm in findings for findings in session.exec(with_reasons).all()):
-                continue
+        for alarm in unaccepted(session, candidate, carried_alarms(session, candidate, revoked)):
             name = shlex.quote(entry.name)
             detail = f"{entry.name} still serves {alarm.file}, a file of the revoked {alarm.evidence}."
             fix = f"Revoke it too, or keep it with `skilldesk edit {name} --reason WHY`."

@@ -13,11 +13,13 @@ from skilldesk.export.arrivals import Where, not_arrived
 from skilldesk.export.folder import export, is_followed
 from skilldesk.export.known import exports_here
 from skilldesk.health import retention
+from skilldesk.judge.prepare import prepare
 from skilldesk.laptop.setup.health_check import Check
 from skilldesk.laptop.sync.team_server import TeamServer
 from skilldesk.laptop.sync.tokens import login_for
 from skilldesk.progress import Progress
 from skilldesk.registry import publish
+from skilldesk.registry.alarms import unaccepted_secrets
 from skilldesk.registry.dependencies import unmet_needs
 from skilldesk.registry.plan import index_entries
 from skilldesk.router.index.published import Published
@@ -46,6 +48,7 @@ def examine(desk: Desk, progress: Progress) -> list[Check]:
         _retention,
         _hashes,
         _register,
+        _secrets,
         _needs,
         _index,
         _export,
@@ -169,6 +172,16 @@ def _register(desk: Desk) -> Iterator[Check]:
         yield Check("register", "failed", f"It differs from the decisions at {', '.join(wrong[:10])}.", _RESTORE)
     else:
         yield Check("register", "ok", f"{counted(len(stored), 'entry', 'entries')}, as the decisions say.")
+
+
+def _secrets(desk: Desk) -> Iterator[Check]:
+    """The rules may find more than they did when an entry was admitted."""
+    with desk.db.read() as session:
+        admitted = session.exec(select(Entry.candidate_id)).all()
+    prepare(desk, only=admitted)
+    for name, file in unaccepted_secrets(desk.db).items():
+        fix = f"Rotate it, and revoke the entry. If it is none, run `skilldesk edit {shlex.quote(name)} --reason WHY`."
+        yield Check("secret", "failed", f"{name} serves what looks like a secret, in {file}.", fix)
 
 
 def _needs(desk: Desk) -> Iterator[Check]:

@@ -14,7 +14,7 @@ from skilldesk.skills.reading.layout import ancestors
 from skilldesk.store.database import Database
 from skilldesk.store.tables import Candidate, Decision, Skill, Source, now
 from skilldesk.store.team_tables import Suggestion
-from skilldesk.store.vocabulary import Action, Standing, State
+from skilldesk.store.vocabulary import Standing, State
 from skilldesk.text.display import one_line
 
 _DAYS_LIFTED, _MOST_LISTED, _MOST_SKILLS = 30, 100, 50
@@ -94,16 +94,10 @@ def _row(session: Session, suggestion: Suggestion) -> SuggestionRow:
     if source.standing == Standing.BLOCKED:
         row.problem = "The curator has blocked its source."
     decisions = _last_decisions(session, source.id)
-    reasons = {number: decision.reason for number, decision in decisions.items() if _may_tell(decision, suggestion)}
+    reasons = {number: decision.reason for number, decision in decisions.items() if decision.shares_reason}
     found = sorted(pointed_at(session, source.id, suggestion.folder), key=lambda item: item.state == State.WAITING)
     row.skills = [
         SuggestedSkill(id=item.id, name=item.name, state=item.state, reason=reasons.get(item.id, ""))
         for item in found[:_MOST_SKILLS]
     ]
     return row
-
-
-def _may_tell(decision: Decision, suggestion: Suggestion) -> bool:
-    """A reason is private unless it is marked for teammates, or answers their suggestion."""
-    is_answer = decision.at > suggestion.at and decision.action != Action.REVOKE
-    return decision.shares_reason or is_answer

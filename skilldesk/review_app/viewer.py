@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 import streamlit as st
@@ -10,10 +10,12 @@ from streamlit.navigation.page import StreamlitPage
 
 from skilldesk.daily.clock import Clock
 from skilldesk.errors import Conflict, SkilldeskError
+from skilldesk.queue.details import CandidateDetails, details_of
+from skilldesk.queue.rows import DecisionRow
 from skilldesk.registry.people import Person
 from skilldesk.review_app.auth.logins import Login, is_current
 from skilldesk.store.desk import Desk
-from skilldesk.store.tables import now
+from skilldesk.store.tables import Decision, now
 
 
 @dataclass
@@ -36,6 +38,18 @@ class Viewer:
     def cannot_decide(self) -> bool:
         """Only greys buttons out. The role is checked again wherever something changes."""
         return self.is_confirming or not self.is_reviewer
+
+    def reason_of(self, decision: Decision | DecisionRow) -> str:
+        """Viewers are teammates, who read a reason only if it was marked for them."""
+        return decision.reason if decision.shares_reason or self.is_reviewer else ""
+
+    def details(self, number: int) -> CandidateDetails:
+        known = details_of(self.desk.db, number)
+        readable = [
+            Decision.model_validate(decision, update={"reason": self.reason_of(decision)})
+            for decision in known.decisions
+        ]
+        return replace(known, decisions=readable)
 
     def time(self, moment: datetime | str) -> str:
         """In the team's zone."""

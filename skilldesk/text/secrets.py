@@ -204,13 +204,9 @@ def _assignments(text: str) -> Iterator[Secret]:
         start = match.start(group)
         label = text[name.start() : start]
         token = _TOKEN.match(value)
-        if (
-            _PASSWORD_NAME.search(name[0])
-            and is_real_password(value)
-            or match["quoted"]
-            and len(value) >= _SHORTEST_KEY
-            and is_generated(value)
-        ):
+        is_password = _PASSWORD_NAME.search(name[0]) and is_real_password(value)
+        is_key = match["quoted"] and len(value) >= _SHORTEST_KEY and is_generated(value)
+        if is_password or is_key:
             yield Secret(start, start + len(value), label)
         elif token and is_real_token(token[0]):
             yield Secret(start, start + token.end(), label)

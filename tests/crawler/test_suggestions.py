@@ -84,7 +84,7 @@ def test_a_suggestion_leads_the_list_and_its_author_hears_what_became_of_it(cli,
         cli("suggest", "acme/kit/skills/payroll", "--reason", "We run payroll")
         first = eventually(lambda: next((row for row in cli.json("queue")[:1] if row["name"] == "payroll"), None))
         assert first["why"] == "ana suggested it: “We run payroll”"
-        cli("reject", "payroll", "--reason", "We have one", "--yes")
+        cli("reject", "payroll", "--reason", "We have one", "--share-reason", "--yes")
         assert "payroll: rejected (We have one)" in cli("suggest").out
 
     desk = open_desk()
@@ -213,19 +213,40 @@ def test_a_search_passes_over_private_repositories(cli, github, setting):
 
 
 def test_a_suggester_is_told_only_the_reasons_that_are_for_them(cli, github):
-    github.add("acme/kit", skills("earlier", "later", "revoked", "shared"))
+    github.add("acme/kit", skills("earlier", "later", "taken", "revoked", "shared"))
     cli("crawl", "acme/kit")
     cli("reject", "earlier", "--reason", "Legal said no", "--yes")
     cli.admit("revoked")
     cli.admit("shared")
     suggested("acme/kit")
-    cli("reject", "later", "--reason", "We have one", "--yes")
+    cli("reject", "later", "--reason", "We have one", "--share-reason", "--yes")
+    cli.admit("taken", "--reason", "Legal said yes")
     cli("revoke", "revoked", "--reason", "It leaked our keys", "--yes")
     desk = open_desk()
-    shared = {entry["name"]: entry["digest"] for entry in cli.json("list")}
+    shared = {entry["name"]: entry["digest"] for entry in cli.json("list") if entry["name"] == "shared"}
     decide.revoke(desk, Person("curator"), shared, "Use ours", shares_reason=True)
     reasons = {skill.name: skill.reason for skill in list_suggestions(desk.db)[0].skills}
-    assert reasons == {"earlier": "", "later": "We have one", "revoked": "", "shared": "Use ours"}
+    assert reasons == {"earlier": "", "later": "We have one", "taken": "", "revoked": "", "shared": "Use ours"}
+
+
+def test_a_suggested_skill_outside_the_followed_folders_is_read_again_only_if_admitted(cli, github, with_token):
+    repository = github.add("acme/kit", skills("followed", "taken", "other"))
+    cli("crawl", "acme/kit/skills/followed")
+    suggested("acme/kit")
+    cli.admit("taken")
+    repository.git.commit({f"skills/{name}/notes.md": "New." for name in ("followed", "taken", "other")})
+    before = len(cli.candidates())
+    cli("run")
+    assert {row["name"] for row in cli.candidates()[before:]} == {"followed", "taken"}
+
+
+def test_a_suggested_source_that_a_person_removed_stays_removed(cli, github, with_token):
+    github.add("acme/kit", skills("taken"))
+    suggested("acme/kit")
+    cli.admit("taken")
+    cli("sources", "remove", "acme/kit")
+    cli("run")
+    assert following(cli) == {"acme/kit": ("removed", [])}
 
 
 def test_the_curator_agrees_in_the_app(github, open_app):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from skilldesk.laptop.hook import transcript
+from skilldesk.laptop.hook import run, transcript
 from skilldesk.router.route import Router
 from tests.support import REQUESTS, skill, write
 
@@ -18,12 +18,12 @@ SLIDES = REQUESTS["slides"]
 def notes(monkeypatch):
     """Each note that the hook has ready, the last being the one that it sends when time allows."""
 
-    def run(prompt, *flags, **event):
+    def ask(prompt, *flags, **event):
         data = json.dumps({"prompt": prompt, "cwd": str(Path.cwd())} | event).encode()
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data)))
         return [answer.note for answer in run._answers(list(flags), print)] or [""]
 
-    return run
+    return ask
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 
+from skilldesk.queue import changes
 from skilldesk.shortlist import today
 from skilldesk.skills.diff import difference
 from skilldesk.skills.files import File
@@ -84,7 +85,7 @@ def test_the_list_does_not_refill_until_asked_or_until_tomorrow(cli, queued, set
 def test_a_snooze_ends_by_itself(cli, queued, monkeypatch):
     cli("snooze", cli.waiting("slides")["id"], "--days", 3)
     assert "slides" not in listed(cli)
-    monkeypatch.setattr(today, "now", lambda: now() + timedelta(days=4))
+    monkeypatch.setattr(changes, "now", lambda: now() + timedelta(days=4))
     assert "slides" in listed(cli)
 
 

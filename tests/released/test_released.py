@@ -249,3 +249,19 @@ def test_its_sync_reads_todays_export_from_a_folder_and_a_server(released_progra
     for folder in ("laptop", "user/.claude/skills"):
         installed = {path: data for path, data in files_in(tmp_path / folder).items() if not path.startswith(".")}
         assert installed == files_in(todays_export / "skills")
+
+
+@pytest.mark.slow
+def test_a_secret_that_the_last_release_admitted_is_named_and_an_update_drops_it(cli, tmp_path, tmp_path_factory):
+    pytest.importorskip("rensa")
+    last_release = program_of(old_code.LAST_COMMIT, tmp_path_factory)
+    repository = GitRepository(tmp_path / "kit")
+    repository.commit({"a/SKILL.md": skill("a"), "a/.env": "A=swordfish"})
+    last_release("crawl", repository.folder.as_uri())
+    last_release("admit", "a", "--yes")
+
+    (failed,) = [check for check in cli.json("doctor", code=1) if check["status"] == "failed"]
+    assert failed["detail"] == "a serves what looks like a secret, in .env."
+    assert cli.json("crawl", repository.folder.as_uri())["changed"] == 1
+    cli("edit", "a", "--reason", "It is made up", "--yes")
+    cli("doctor")

@@ -8,8 +8,11 @@ import pytest
 from playwright.sync_api import expect
 
 from skilldesk.errors import SkilldeskError
+from skilldesk.registry.people import Person
 from skilldesk.review_app.auth import logins
 from skilldesk.review_app.auth.logins import Login
+from skilldesk.review_app.viewer import Viewer
+from skilldesk.store.desk import open_desk
 from tests.conftest import tool
 from tests.desk_page import DeskPage
 from tests.fakes.loopback import Loopback, Reply
@@ -123,3 +126,16 @@ def test_only_listed_verified_people_get_in_and_only_reviewers_decide(cli, conte
         tab.press("Enter")
         tab.shows("Sign in to review")
     assert [row["who"] for row in cli.json("log")] == [REVIEWER]
+
+
+@pytest.mark.parametrize(
+    ("email", "readable"), [(REVIEWER, ["Legal said no", "Ours is better"]), ("bo@example.com", ["", "Ours is better"])]
+)
+def test_a_viewer_reads_only_the_reasons_that_are_marked_for_teammates(cli, queued, setting, email, readable):
+    number = cli.waiting("slides")["id"]
+    cli("reject", number, "--reason", "Legal said no", "--yes")
+    cli("reopen", number, "--yes")
+    cli("reject", number, "--reason", "Ours is better", "--share-reason", "--yes")
+    setting(signin_reviewers=[REVIEWER], signin_viewers=["example.com"])
+    viewer = Viewer(open_desk(), None, Person(email, signed_in=True, verified=True))
+    assert [decision.reason for decision in viewer.details(number).decisions[::2]] == readable

@@ -10,6 +10,7 @@ from skilldesk.errors import Conflict, DatabaseFailed, SkilldeskError
 from skilldesk.queue.lifecycle import StateEvent
 from skilldesk.queue.revisions import refusal_of
 from skilldesk.queue.revoked_files import findings_now
+from skilldesk.registry.alarms import unaccepted
 from skilldesk.registry.collections import collection_names
 from skilldesk.registry.decide.journal import Journal, deciding
 from skilldesk.registry.decide.review import install
@@ -54,9 +55,9 @@ def edit(desk: Desk, person: Person, name: str, digest: str, edits: Edits, reaso
         planned = plan(journal.session, candidate, edits)
         if planned.clash:
             raise Conflict(f"The name {planned.entry.name} is already in the register. Choose another.")
-        # With a reason, an edit that changes nothing says that the entry may go on carrying a revoked skill's file.
-        keeps_revoked_files = journal.reason and findings_now(journal.session, candidate) != candidate.findings
-        if planned.is_unchanged and not keeps_revoked_files:
+        # With a reason, an edit that changes nothing accepts the alarms that were raised since the admission.
+        new_alarms = unaccepted(journal.session, candidate, findings_now(journal.session, candidate))
+        if planned.is_unchanged and not (journal.reason and new_alarms):
             raise SkilldeskError(f"That would change nothing in {name}.")
         planned.entry.admitted_by = entry.admitted_by
         install(journal, planned, candidate, Action.EDIT)

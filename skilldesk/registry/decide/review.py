@@ -124,8 +124,10 @@ def admit(
     return journal.decisions
 
 
-def reject(desk: Desk, person: Person, seen: Sequence[Seen], reason: str = "") -> list[Decision]:
-    return _move(desk, person, seen, reason, Action.REJECT)
+def reject(
+    desk: Desk, person: Person, seen: Sequence[Seen], reason: str = "", *, shares_reason: bool = False
+) -> list[Decision]:
+    return _move(desk, person, seen, reason, Action.REJECT, shares_reason=shares_reason)
 
 
 def snooze(desk: Desk, person: Person, seen: Sequence[Seen], days: int, reason: str = "") -> list[Decision]:
@@ -137,9 +139,16 @@ def reopen(desk: Desk, person: Person, seen: Sequence[Seen], reason: str = "") -
 
 
 def _move(
-    desk: Desk, person: Person, seen: Sequence[Seen], reason: str, action: Action, until: datetime | None = None
+    desk: Desk,
+    person: Person,
+    seen: Sequence[Seen],
+    reason: str,
+    action: Action,
+    until: datetime | None = None,
+    *,
+    shares_reason: bool = False,
 ) -> list[Decision]:
-    with deciding(desk, person, reason) as journal:
+    with deciding(desk, person, reason, shares_reason=shares_reason) as journal:
         for item in seen:
             candidate = _as_seen(journal, item, event := StateEvent[action.name])
             if candidate.pruned:

@@ -4,7 +4,6 @@ from functools import partial
 
 import streamlit as st
 
-from skilldesk.queue.details import details_of
 from skilldesk.review_app.address import Fact, Link, here, to
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.review_app.widgets import decisions
@@ -63,7 +62,7 @@ def _compare(viewer: Viewer, part: PartCoverage, found: list[tuple[int, str]]) -
         return draw("links", [Link("Nothing waits for it. Search the queue", to("Queue", q=part.name))])
     start = paged(len(found), _SIDE_BY_SIDE, "rival")
     for column, (number, why) in zip(st.columns(_SIDE_BY_SIDE, border=False), found[start:], strict=False):
-        known = details_of(viewer.desk.db, number)
+        known = viewer.details(number)
         with column:
             decision_button(
                 viewer,

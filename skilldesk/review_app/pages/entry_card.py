@@ -5,7 +5,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from skilldesk.fleet import usage
-from skilldesk.queue.details import CandidateDetails, details_of
+from skilldesk.queue.details import CandidateDetails
 from skilldesk.registry import decide
 from skilldesk.registry.dependencies import carriers_of, needed_by
 from skilldesk.registry.entries import EntryRow, history, routing_changes
@@ -32,7 +32,7 @@ _LONGEST_OPEN_DIFF = 100
 
 def draw_entry(viewer: Viewer, entry: EntryRow) -> None:
     name = entry.name
-    known = details_of(viewer.desk.db, entry.candidate_id)
+    known = viewer.details(entry.candidate_id)
     draw("entry", entry, _facts(viewer, entry, known))
     with st.container(horizontal=True, vertical_alignment="center"):
         decision_button(viewer, "Revoke", lambda: _revoking(viewer, entry))
@@ -68,7 +68,8 @@ def _revoking(viewer: Viewer, entry: EntryRow) -> Pending:
 
 
 def _facts(viewer: Viewer, entry: EntryRow, known: CandidateDetails) -> list[Fact]:
-    reason = f": {entry.reason}" if entry.reason else "."
+    readable = any(decision.reason == entry.reason for decision in known.decisions)
+    reason = f": {entry.reason}" if entry.reason and readable else "."
     groups = [Link(name, to("Register", tab="collections", name=name)) for name in entry.collections]
     examples = [Link(example, to("Try", request=example)) for example in entry.examples]
     return [
@@ -144,5 +145,5 @@ def _edit(viewer: Viewer, entry: EntryRow) -> None:
 
         return save
 
-    editing.edit_and_preview(viewer, key, number, details_of(desk.db, number).verdict)
+    editing.edit_and_preview(viewer, key, number, viewer.details(number).verdict)
     decision_button(viewer, "Save", lambda: Pending("Save", body, admits=True), is_main=True)

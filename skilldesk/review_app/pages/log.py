@@ -43,7 +43,7 @@ def draw_decisions(viewer: Viewer, rows: Sequence[Decision | DecisionRow]) -> No
         "Who": "who",
         "What": "action",
         "Name": lambda d: Link(d.name, to("Review", candidate=d.candidate_id)) if d.candidate_id else d.name,
-        "Why": "reason",
+        "Why": viewer.reason_of,
         "Findings": _findings,
     }
     row = chosen_row(rows, columns, "sequence")

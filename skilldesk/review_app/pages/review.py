@@ -5,7 +5,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from skilldesk.judge.prepare import prepare
-from skilldesk.queue.details import CandidateDetails, details_of
+from skilldesk.queue.details import CandidateDetails
 from skilldesk.registry.plan import routed_name
 from skilldesk.registry.undoing import last_undoable
 from skilldesk.review_app.address import Link, asked, asked_number, to
@@ -38,7 +38,7 @@ def page(viewer: Viewer) -> None:
         st.query_params["candidate"] = str(number)
     if prepare(viewer.desk, only=[number, *ids]):
         listed = shortlist(viewer.desk)
-    known = details_of(viewer.desk.db, number)
+    known = viewer.details(number)
     with st.container(key="split"):
         side, main = st.columns([1, 4.2], gap="medium")
     with side:

@@ -109,8 +109,11 @@ def _choose_examples(viewer: Viewer, number: int, name: str, edits: Edits) -> Ed
 
 
 def rejecting(viewer: Viewer, seen: Sequence[Seen], subject: str, detail: str, then: int | None = None) -> Pending:
-    pending = simply("Reject", subject, detail, lambda why: decide.reject(viewer.desk, viewer.person, seen, why), then)
-    return replace(pending, quick_reasons=list(map(str, Rejection)))
+    def reject(why: str) -> list[Decision]:
+        return decide.reject(viewer.desk, viewer.person, seen, why, shares_reason=is_reason_shared())
+
+    pending = simply("Reject", subject, detail, reject, then)
+    return replace(pending, quick_reasons=list(map(str, Rejection)), can_share_reason=True)
 
 
 def rejecting_one(viewer: Viewer, known: CandidateDetails, then: int) -> Pending:

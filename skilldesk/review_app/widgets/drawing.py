@@ -37,7 +37,7 @@ def _short_source(location: str) -> str:
 
 
 _templates = Environment(
-    loader=PackageLoader(__package__, "static"), autoescape=True, finalize=_inert, trim_blocks=True
+    loader=PackageLoader("skilldesk.review_app", "static"), autoescape=True, finalize=_inert, trim_blocks=True
 )
 _templates.filters |= {"age": age_in_words, "counted": counted, "short_source": _short_source}
 _templates.globals |= {"to": to, "here": here}

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import streamlit as st
 
-from skilldesk.queue.details import details_of
 from skilldesk.registry.decide import Seen
 from skilldesk.registry.plan import Edits, Plan, plan_for
 from skilldesk.review_app.viewer import Viewer
@@ -21,7 +20,7 @@ from skilldesk.text.display import one_line
 
 def draw_member(viewer: Viewer, number: int, why: str) -> None:
     """With its scripts, commands, hooks, grants, warnings and alarms, none of them folded away."""
-    known = details_of(viewer.desk.db, number)
+    known = viewer.details(number)
     by_rule: dict[tuple[Severity, str], list[Finding]] = {}
     for finding in known.findings:
         if finding.severity != Severity.INFO or finding.rule == "tool-grant":
