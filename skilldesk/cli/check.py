@@ -36,7 +36,12 @@ def check(
     sarif: Annotated[bool, typer.Option("--sarif", help="Print SARIF, for CI.")] = False,
     as_json: Json = False,
 ) -> None:
-    """What a reviewer would see of your skill: findings, score, needs and collisions. It changes nothing."""
+    """Show what a reviewer would see of your skill.
+
+    It gives findings, the score, needs and collisions, and changes nothing.
+
+    Example: skilldesk check skills/payroll
+    """
     from skilldesk.judge.check.run import check
     from skilldesk.judge.check.sarif import as_sarif
     from skilldesk.router.collisions import Collider

@@ -19,7 +19,12 @@ def collection(
     suggested: Annotated[bool, typer.Option("--suggested", help="Those that the profile suggests.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Named sets of entries, so that each group gets its own skills. They are not access control."""
+    """List or change named sets of entries.
+
+    They give each group its own skills. They are not access control.
+
+    Example: skilldesk collection add office slides pdf-forms
+    """
     from skilldesk.registry.collections import list_collections
     from skilldesk.registry.suggested_collections import suggested_collections
 
@@ -65,7 +70,10 @@ def remove(
     yes: Yes = False,
     as_json: Json = False,
 ) -> None:
-    """Take entries out of a collection, or with none named remove it. They stay in the register."""
+    """Take entries out of a collection, or remove it.
+
+    With no entry named, the collection is removed. Its entries stay in the register.
+    """
     from skilldesk.registry import decide, entries, people
     from skilldesk.registry.collections import checked_collections, list_collections
 

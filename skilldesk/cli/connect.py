@@ -43,7 +43,12 @@ def connect(
     yes: Yes = False,
     as_json: Json = False,
 ) -> None:
-    """Set this laptop up: sync, the hook, the band and the hourly sync."""
+    """Set up sync, the hook and the band on this laptop.
+
+    It also installs the hourly sync.
+
+    Example: skilldesk connect https://skills.example.com
+    """
     from skilldesk.laptop.setup.connect import ConnectOptions
     from skilldesk.laptop.setup.connected import describe_example
     from skilldesk.laptop.sync.wanted import Choice
@@ -132,7 +137,10 @@ def resync(
     timer: Annotated[bool, typer.Option("--timer", hidden=True)] = False,
     as_json: Json = False,
 ) -> None:
-    """Sync every folder and repository that this laptop has synced, as its timer does every hour."""
+    """Sync all that this laptop has synced before.
+
+    The timer does this every hour.
+    """
     from skilldesk.laptop.state.environment import as_connected
     from skilldesk.laptop.state.record_file import read_record
     from skilldesk.laptop.sync.resync import forget_destination, note_timers_result

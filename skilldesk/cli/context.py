@@ -105,4 +105,5 @@ def current_router(desk: "Desk") -> "LiveRouter":
 
 
 def listen_at(place: "AppSettings | ServerSettings", host: str | None, port: int | None) -> None:
-    place.host, place.port = host or place.host, port or place.port
+    place.host = host or place.host
+    place.port = port or place.port

@@ -104,7 +104,12 @@ def admit(
     yes: Yes = False,
     as_json: Json = False,
 ) -> None:
-    """Admit candidates to the register. One with an alarm needs a reason."""
+    """Admit candidates to the register.
+
+    One with an alarm needs a reason.
+
+    Example: skilldesk admit release-notes --collection backend
+    """
     from skilldesk.registry import decide
     from skilldesk.registry.batch import batch_for
     from skilldesk.registry.dependencies import needed_by
@@ -170,7 +175,10 @@ def reject(
     yes: Yes = False,
     as_json: Json = False,
 ) -> None:
-    """Reject candidates. The same bytes stay rejected when they come back."""
+    """Reject candidates.
+
+    The same bytes stay rejected when they come back.
+    """
     from skilldesk.registry import decide, people
     from skilldesk.registry.batch import batch_for
 
@@ -217,7 +225,10 @@ def revoke(
     yes: Yes = False,
     as_json: Json = False,
 ) -> None:
-    """Take entries out of the register, at once."""
+    """Take entries out of the register, at once.
+
+    Example: skilldesk revoke release-notes --reason "Replaced"
+    """
     from skilldesk.registry import decide, dependencies, entries, people
 
     desk = desk_or_blank()
@@ -249,7 +260,10 @@ def edit(
     yes: Yes = False,
     as_json: Json = False,
 ) -> None:
-    """Change an entry. An empty --intent or --example clears that list."""
+    """Change how an entry is named and routed.
+
+    An empty --intent or --example clears that list.
+    """
     from skilldesk.registry import decide, entries, people
     from skilldesk.registry.dependencies import needed_by
     from skilldesk.registry.examples import with_examples
@@ -278,7 +292,10 @@ def rollback(
     yes: Yes = False,
     as_json: Json = False,
 ) -> None:
-    """Serve an entry as an earlier decision left it, with the edits that it had then."""
+    """Serve an entry as an earlier decision left it.
+
+    It gets back the edits that it had then.
+    """
     from skilldesk.registry import decide, entries, people
     from skilldesk.skills.diff import difference
     from skilldesk.store.content import files_of

@@ -21,7 +21,10 @@ app = typer.Typer()
 
 @app.command()
 def backup(file: Path, as_json: Json = False) -> None:
-    """Write a consistent copy of the database, while everything runs."""
+    """Write a consistent copy of the database.
+
+    It is safe while everything runs.
+    """
     from skilldesk.health.backup import back_up
 
     file = back_up(existing_desk().db, file)
@@ -65,7 +68,10 @@ def _withdraw_again(desk: "Desk") -> None:
 
 @app.command()
 def doctor(as_json: Json = False) -> None:
-    """Check the installation or the connected laptop, say how to fix each fault, and rebuild whatever is derived."""
+    """Check the desk or the laptop, and say what to fix.
+
+    Whatever is derived, such as the index, is rebuilt if it is damaged.
+    """
     from skilldesk.laptop.setup.doctor import examine_laptop
     from skilldesk.laptop.setup.health_check import Check
     from skilldesk.laptop.state.record_file import read_record

@@ -29,7 +29,12 @@ def export(
     forget: Annotated[bool, typer.Option("--forget", help="Stop keeping DIR up to date.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Write the register as one tree, for git, a static site, agents and routers, and keep it up to date."""
+    """Write the register to a folder, and keep it current.
+
+    The folder serves git, a static site, agents and routers.
+
+    Example: skilldesk export ../team-skills
+    """
     from skilldesk.export import known
     from skilldesk.export.contents import Selection, checked
     from skilldesk.export.folder import export

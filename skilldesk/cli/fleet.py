@@ -19,7 +19,10 @@ def fleet(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Laptops and how current they are; with a name, who holds that entry and how often it was picked."""
+    """List laptops, or those that hold one entry.
+
+    It says how current each laptop is, and how often the entry was picked.
+    """
     from skilldesk.fleet.laptops import fleet_in_words, forget_laptop, list_laptops, spread_of
 
     desk = desk_or_blank()

@@ -14,7 +14,8 @@ from skilldesk.home import Home, default_home
 app = typer.Typer()
 
 hook_app = typer.Typer(
-    help="The UserPromptSubmit hook: reads the event on stdin and always exits 0. "
+    help="Answer an agent's prompt, or install the hook that does.\n\n"
+    "As the UserPromptSubmit hook, it reads the event on stdin and always exits 0. "
     "With --installed it routes over what is on disk, with no register."
 )
 app.add_typer(hook_app, name="hook")
@@ -29,7 +30,10 @@ def home_at(folder: Path | None) -> Home:
 
 @app.command()
 def typeahead() -> None:
-    """A prompt that shows what would be called while you type. Enter prints it, for piping to an agent."""
+    """Show the likely skill while you type a prompt.
+
+    Enter prints the prompt, for piping to an agent.
+    """
     from skilldesk.laptop.band.terminal_prompt import ask
     from skilldesk.laptop.band.view import Bands
     from skilldesk.laptop.hook.laptop_status import read_heard

@@ -8,6 +8,7 @@ import typer
 
 from skilldesk.cli.context import fetch_model, open_desk, publish
 from skilldesk.cli.output import Json, Reason, Replace, ShareReason, Yes, confirm, show, show_json, tell, working
+from skilldesk.progress import Count
 from skilldesk.skills.findings import Finding, Severity, alarms_among
 from skilldesk.text.display import counted
 
@@ -24,7 +25,12 @@ def import_roster(
     yes: Yes = False,
     as_json: Json = False,
 ) -> None:
-    """Put your own roster straight into the register, as your decision."""
+    """Put your own skills straight into the register.
+
+    This is recorded as your decision.
+
+    Example: skilldesk import ./our-skills
+    """
     from skilldesk.cli.describe import finding_line
     from skilldesk.errors import SkilldeskError
     from skilldesk.judge.rules import examine
@@ -45,7 +51,7 @@ def import_roster(
     findings: list[list[Finding]] = []
     with working() as progress:
         for item in roster.items:
-            progress(f"Examining: {len(findings):,} of {len(roster.items):,}")
+            progress(Count("Examining", len(findings), len(roster.items)))
             findings.append(examine(item.snapshot.files, item.snapshot))
     for item, found in zip(roster.items, findings, strict=True):
         for finding in found:

@@ -1,21 +1,46 @@
-"""The command line."""
+"""The command line: its groups of commands, and how it starts and fails."""
 
 import io
 import os
 import sys
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from skilldesk.cli.output import tell
 from skilldesk.errors import SkilldeskError
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-_GROUPS = """run serve sources judge trial profile queue register decide collection import_roster route hook export
-sync connect fleet suggest check doctor"""
-for group in _GROUPS.split():
-    app.add_typer(import_module(f"skilldesk.cli.{group}").app)
+HELP_GROUPS = {
+    "Start here": "up doctor",
+    "Curators, to review": "queue search show updates trial profile want",
+    "Curators, to decide": "admit reject snooze reopen revoke edit rollback undo import collection",
+    "Curators, to follow the register": "list log export fleet insights",
+    "Teammates": "connect resync disconnect sync verify hook typeahead suggest check",
+    "Anyone who tunes routing": "route cases eval languages",
+    "Operators": "run crawl sources judge serve mcp worker key backup restore",
+}
+_MODULES = """check collection connect decide doctor export fleet hook import_roster judge profile queue register route
+run serve sources suggest sync trial"""
+
+
+class GroupedHelp(TyperGroup):
+    """Typer's own groups need rich, which is slow to load."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for heading, names in HELP_GROUPS.items():
+            rows = []
+            for name in names.split():
+                summary = (self.commands[name].help or "").partition("\n")[0]
+                rows.append((f"{name:10}", summary))
+            with formatter.section(heading):
+                formatter.write_dl(rows)
+
+
+app = typer.Typer(cls=GroupedHelp, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+for module in _MODULES.split():
+    app.add_typer(import_module(f"skilldesk.cli.{module}").app)
 
 
 def _print_version(wanted: bool) -> None:

@@ -10,7 +10,7 @@ from typing import Annotated, TypeVar
 
 import typer
 
-from skilldesk.progress import Progress
+from skilldesk.progress import Count, Progress
 from skilldesk.text.display import one_line, visible
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -20,6 +20,10 @@ ShareReason = Annotated[bool, typer.Option("--share-reason", help="Show the reas
 Collections = Annotated[
     list[str] | None, typer.Option("--collection", metavar="NAME", help="Only this collection; repeatable.")
 ]
+Host = Annotated[str | None, typer.Option(help="The address to listen on.")]
+Port = Annotated[int | None, typer.Option(min=1, max=65535, help="The port to listen on.")]
+Replace = Annotated[bool, typer.Option("--replace", help="Replace an entry that has the same name.")]
+FolderArgument = Annotated[Path, typer.Argument(metavar="DIR")]
 # A record, or JSON that may hold records.
 Shown = TypeVar("Shown")
 MOST_LISTED = 20
@@ -79,32 +83,40 @@ def occasionally() -> Progress:
     """For logs, where a line cannot be redrawn."""
     told_at = time.monotonic()
 
-    def progress(text: str) -> None:
+    def progress(step: Count | str) -> None:
         nonlocal told_at
         if time.monotonic() - told_at > _QUIET_SECONDS:
             told_at = time.monotonic()
-            tell(text)
+            tell(str(step))
 
     return progress
 
 
 @contextmanager
 def working() -> Iterator[Progress]:
+    """In a terminal, one line with a bar, which is gone when the work ends."""
     if not sys.stderr.isatty():
         yield occasionally()
         return
+    import rich.progress
     from rich.console import Console
-    from rich.text import Text
+    from rich.table import Column
 
-    with Console(stderr=True).status("") as status:
-        yield lambda text: status.update(Text(one_line(text)))
+    words = rich.progress.TextColumn("{task.description}", markup=False, table_column=Column(ratio=1, no_wrap=True))
+    console = Console(stderr=True)
+    bars = rich.progress.Progress(
+        words, rich.progress.BarColumn(24), console=console, transient=True, expand=True, redirect_stdout=False
+    )
+    counted = bars.add_task("", visible=False)
+    uncounted = bars.add_task("", total=None, visible=False)
 
+    def progress(step: Count | str) -> None:
+        if isinstance(step, Count):
+            bars.update(uncounted, visible=False)
+            bars.update(counted, description=one_line(str(step)), completed=step.done, total=step.total, visible=True)
+        else:
+            bars.update(counted, visible=False)
+            bars.update(uncounted, description=one_line(step), visible=True)
 
-Host = Annotated[str | None, typer.Option(help="The address to listen on.")]
-Port = Annotated[int | None, typer.Option(min=1, max=65535, help="The port to listen on.")]
-
-
-Replace = Annotated[bool, typer.Option("--replace", help="Replace an entry that has the same name.")]
-
-
-FolderArgument = Annotated[Path, typer.Argument(metavar="DIR")]
+    with bars:
+        yield progress

@@ -23,7 +23,12 @@ INVITATION = (
 
 @profile_app.callback()
 def profile(context: typer.Context, as_json: Json = False) -> None:
-    """What the team works with, and what the register has for each part. It orders the shortlist."""
+    """Show or change what the team works with.
+
+    The profile orders the shortlist. Each part is listed with what the register has for it.
+
+    Example: skilldesk profile say "We use Django and write release notes"
+    """
     if not context.invoked_subcommand:
         _show(desk_or_blank(), as_json)
 
@@ -33,7 +38,10 @@ def read(
     sources: Annotated[list[str], typer.Argument(help="The team's own: owner/repo, a git URL or a folder.")],
     as_json: Json = False,
 ) -> None:
-    """Find the technologies in these projects' manifests. Runs read them again; nothing in them is queued."""
+    """Find the technologies in projects' manifests.
+
+    Runs read them again. Nothing in them is queued.
+    """
     from skilldesk.crawler.projects import read_project
 
     desk, failed = open_desk(), 0
@@ -72,7 +80,10 @@ def remove(
     names: Annotated[list[str], typer.Argument(metavar="NAME", help="A project, a sentence or a part.")],
     as_json: Json = False,
 ) -> None:
-    """Take something out. Reading the projects again does not bring it back."""
+    """Take something out of the profile.
+
+    Reading the projects again does not bring it back.
+    """
     from skilldesk.profile.team import remove
 
     desk = desk_or_blank()
@@ -85,7 +96,7 @@ def remove(
 def compare(
     part: Annotated[list[str], typer.Argument(help="A part of the profile, such as PostgreSQL.")], as_json: Json = False
 ) -> None:
-    """The best candidates that wait for one part, to pick from."""
+    """List the best waiting candidates for one part."""
     from skilldesk.judge.prepare import prepare
     from skilldesk.profile.team import load_team
     from skilldesk.queue.listing import rows_of

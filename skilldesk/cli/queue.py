@@ -18,7 +18,7 @@ def queue(
     more: Annotated[bool, typer.Option("--more", help="Pick a full shortlist afresh.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Today's shortlist."""
+    """List today's shortlist."""
     from skilldesk.judge.prepare import prepare
     from skilldesk.profile.team import load_team
     from skilldesk.queue import listing
@@ -52,7 +52,12 @@ def search(
     count: Annotated[int, typer.Option("--limit", min=1, max=500, help="How many to list.")] = 20,
     as_json: Json = False,
 ) -> None:
-    """Find candidates by words and meaning, best first, with copies folded."""
+    """Find candidates by words and meaning.
+
+    The best come first, and copies are folded.
+
+    Example: skilldesk search "postgres migrations"
+    """
     from skilldesk.judge.prepare import prepare
     from skilldesk.search.find import find
     from skilldesk.shortlist.background_embedding import fill_if_short
@@ -71,7 +76,10 @@ def search(
 
 @app.command()
 def updates(as_json: Json = False) -> None:
-    """What changed upstream in admitted skills, the small changes as one diff, and what has gone stale."""
+    """List what changed upstream in admitted skills.
+
+    Small changes come as one diff. Entries that have gone stale are listed too.
+    """
     from skilldesk.judge.prepare import prepare
     from skilldesk.queue.freshness import stale_entries
     from skilldesk.queue.updates import combined_diff, gone_upstream, update_ids, waiting_updates
@@ -99,7 +107,10 @@ def show_candidate(
     preview: Annotated[bool, typer.Option("--preview", help="Also say what admitting it does to routing.")] = False,
     as_json: Json = False,
 ) -> None:
-    """One candidate: its findings, verdict, copies and, for an update, its diff."""
+    """Show a candidate's findings, verdict, copies and diff.
+
+    Example: skilldesk show release-notes
+    """
     from skilldesk.judge.prepare import prepare
     from skilldesk.queue.details import details_of
     from skilldesk.skills.capabilities import reach_of, token_cost
@@ -147,7 +158,12 @@ def want(
     ] = "",
     as_json: Json = False,
 ) -> None:
-    """Record a need, whose words join the searches until you say that it is met; or list them."""
+    """Record something that the team needs, or list those.
+
+    Its words join the searches until you say that it is met.
+
+    Example: skilldesk want edit videos
+    """
     from skilldesk.profile import wants
     from skilldesk.registry.publish import local_router
 

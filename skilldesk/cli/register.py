@@ -13,7 +13,7 @@ app = typer.Typer()
 
 @app.command("list")
 def list_register(collections: Collections = None, as_json: Json = False) -> None:
-    """The register."""
+    """List the register's entries."""
     from skilldesk.registry.collections import checked_collections
     from skilldesk.registry.entries import list_entries
     from skilldesk.skills.collections import within
@@ -29,7 +29,7 @@ def log(
     last: Annotated[int | None, typer.Option(min=1, max=2**31, help="Only the newest this many.")] = None,
     as_json: Json = False,
 ) -> None:
-    """The decisions, oldest first."""
+    """List the decisions, oldest first."""
     from skilldesk.registry.entries import decision_log
 
     rows = [
@@ -45,7 +45,10 @@ def log(
 
 @app.command()
 def insights(as_json: Json = False) -> None:
-    """Picks by entry and week, unused entries, unmet requests, tokens in every prompt, and the judge's spend."""
+    """Show how the register is used, and what it costs.
+
+    It gives picks by entry and week, unused entries, unmet requests, tokens in every prompt, and spending.
+    """
     from skilldesk.fleet.insights import insights
     from skilldesk.fleet.usage import DAYS_KEPT
     from skilldesk.queue.predictions import predictions

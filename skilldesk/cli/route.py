@@ -38,7 +38,10 @@ def route(
     collections: Collections = None,
     as_json: Json = False,
 ) -> None:
-    """Route a request to an entry, to a question or to none."""
+    """Route a request to an entry, to a question or to none.
+
+    Example: skilldesk route "write the release notes for v2"
+    """
     from skilldesk.settings.load import load_settings
     from skilldesk.skills.reading.row_files import read_rows
 
@@ -89,7 +92,7 @@ def _fetch_languages_for(desk: "Desk", requests: Iterable[str]) -> None:
 
 @app.command()
 def languages(as_json: Json = False) -> None:
-    """Fetch the model that reads requests and skills in other languages than English."""
+    """Fetch the model for languages other than English."""
     from skilldesk.router.query.translation import fetch_language_model, language_folder, load_gloss
 
     desk = desk_or_blank()
@@ -182,7 +185,10 @@ def evaluate(
 
 @cases_app.callback()
 def cases(context: typer.Context, as_json: Json = False) -> None:
-    """List the team's test cases, which every reindex is measured on."""
+    """List or change the team's routing test cases.
+
+    Every reindex is measured on them.
+    """
     from skilldesk.registry.cases import stored_cases
 
     if not context.invoked_subcommand:

@@ -20,7 +20,12 @@ def up(
     host: Host = None,
     port: Port = None,
 ) -> None:
-    """Start the review app, the daily clock and the router server. --host and --port are the app's."""
+    """Start the review app, the daily clock and the server.
+
+    --host and --port are the app's.
+
+    Example: skilldesk up --demo
+    """
     from skilldesk.cli.demo import enter_demo, give_it_a_past
     from skilldesk.daily.clock import Clock
     from skilldesk.judge.run import announcement
@@ -97,7 +102,10 @@ def run(
 
 @app.command()
 def worker() -> None:
-    """Take crawling and judging jobs from daily runs. Needs PostgreSQL."""
+    """Take crawling and judging jobs from daily runs.
+
+    It needs PostgreSQL.
+    """
     from skilldesk.judge.run import announcement
 
     desk = open_desk()

@@ -12,7 +12,10 @@ app = typer.Typer()
 
 @app.command()
 def serve(host: Host = None, port: Port = None) -> None:
-    """Serve routing, the hook, MCP and the export over HTTP, and take check-ins and suggestions."""
+    """Serve routing, MCP and the export over HTTP.
+
+    It also takes check-ins and suggestions from laptops.
+    """
     from skilldesk.server.listening import Server
 
     desk = open_desk()

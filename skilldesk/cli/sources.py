@@ -17,7 +17,10 @@ SourceOrOwner = Annotated[str, typer.Argument(help="A source, its number in the 
 
 @app.command()
 def crawl(sources: Sources, as_json: Json = False) -> None:
-    """Crawl these sources, and watch them from now on."""
+    """Crawl these sources, and watch them from now on.
+
+    Example: skilldesk crawl anthropics/skills ./our-skills
+    """
     from skilldesk.crawler.crawl import crawl_named
 
     with working() as progress:
@@ -50,7 +53,7 @@ def sources(context: typer.Context, as_json: Json = False) -> None:
 
 @sources_app.command("list")
 def list_sources(as_json: Json = False) -> None:
-    """Each source with its last result."""
+    """List each source with its last result."""
     from skilldesk.crawler.sources import list_sources
 
     columns = ("id", "source", "folders", "standing", "skills", "admitted", "result", "detail")
@@ -61,7 +64,10 @@ def list_sources(as_json: Json = False) -> None:
 
 @sources_app.command()
 def add(sources: Sources) -> None:
-    """Watch these from the next run on. An owner's name adds that owner's skill repositories."""
+    """Watch sources from the next run on.
+
+    An owner's name adds that owner's skill repositories.
+    """
     from skilldesk.crawler.addresses import is_owner
     from skilldesk.crawler.discover import Search
     from skilldesk.crawler.hosts.github_api import GitHubApi
@@ -79,7 +85,10 @@ def add(sources: Sources) -> None:
 
 @sources_app.command()
 def remove(source: SourceOrOwner) -> None:
-    """Stop following a source, or all of an owner's. What was found stays in the queue."""
+    """Stop following a source, or all of an owner's.
+
+    What was found stays in the queue.
+    """
     from skilldesk.crawler import sources as known
 
     desk = desk_or_blank()
@@ -106,7 +115,7 @@ def _set_blocked(source: str, reason: str, blocked: bool) -> None:
 
 @sources_app.command()
 def block(source: SourceOrOwner, reason: Reason = "", yes: Yes = False) -> None:
-    """Never crawl it, and keep its candidates off the shortlist."""
+    """Never crawl a source, and keep it off the shortlist."""
     _set_blocked(source, reason, True)
 
 
@@ -118,7 +127,10 @@ def unblock(source: SourceOrOwner, reason: Reason = "", yes: Yes = False) -> Non
 
 @sources_app.command()
 def purge(source: SourceOrOwner, yes: Yes = False) -> None:
-    """Delete whatever was never admitted from it. Remove or block it too, or the next run fetches it again."""
+    """Delete whatever was never admitted from a source.
+
+    Remove or block it too, or the next run fetches it again.
+    """
     from skilldesk.crawler import sources as known
 
     desk = desk_or_blank()

@@ -29,7 +29,12 @@ def suggest(
     yes: Yes = False,
     as_json: Json = False,
 ) -> None:
-    """Put a skill at the front of the curator's queue. With no source, see what became of your suggestions."""
+    """Put a skill at the front of the curator's queue.
+
+    With no source, it says what became of your suggestions.
+
+    Example: skilldesk suggest acme/kit/skills/payroll --reason "We run payroll"
+    """
     if sum([source is not None, waiting, allow is not None, decline is not None]) > 1:
         raise typer.BadParameter("Give only one of a source, --waiting, --allow and --decline.")
     if waiting:

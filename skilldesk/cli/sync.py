@@ -53,7 +53,12 @@ def sync(
     yes: Yes = False,
     as_json: Json = False,
 ) -> None:
-    """Remove what was revoked, then install an export or a repository's pins, checking every hash first."""
+    """Install an export or a repository's pins.
+
+    What was revoked is removed first, and every hash is checked.
+
+    Example: skilldesk sync https://skills.example.com --pin
+    """
     from skilldesk.laptop.sync.run import SyncOptions, sync
     from skilldesk.laptop.sync.wanted import Choice
     from skilldesk.settings.load import load_settings
@@ -157,7 +162,10 @@ def _tell_problems(report: "SyncReport") -> None:
 
 @app.command()
 def verify(folder: Annotated[Path | None, typer.Argument(metavar="[DIR]")] = None, as_json: Json = False) -> None:
-    """Check a synced folder, an export or a repository's pins against the approved hashes."""
+    """Check installed files against the approved hashes.
+
+    It takes a synced folder, an export or a repository with pins.
+    """
     from skilldesk.laptop.hook.laptop_status import read_heard
     from skilldesk.laptop.state.pins import pinned_folder, pinned_repository
     from skilldesk.laptop.state.verify import Difference, verify

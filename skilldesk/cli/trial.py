@@ -25,7 +25,10 @@ def trial(
     yes: Yes = False,
     as_json: Json = False,
 ) -> None:
-    """Have a model do the same tasks with and without a skill, and compare its answers blind."""
+    """Measure whether a skill helps a model.
+
+    The model does the same tasks with and without the skill, and compares its answers blind.
+    """
     from skilldesk.judge.trials.plan import plan_trial
     from skilldesk.judge.trials.run import run_trial
     from skilldesk.queue.details import details_of

@@ -17,7 +17,7 @@ from skilldesk.crawler.reading_once import is_only_suggested
 from skilldesk.crawler.report import CrawlReport
 from skilldesk.crawler.watching import watch
 from skilldesk.errors import SkilldeskError
-from skilldesk.progress import Progress
+from skilldesk.progress import Count, Progress
 from skilldesk.store.content import batches
 from skilldesk.store.database import Database
 from skilldesk.store.desk import Desk
@@ -87,7 +87,7 @@ def poll(
     due = [source.id for source in followed if source.id not in polled]
     try:
         for number, batch in enumerate(batches(pollable, 100)):
-            progress(f"Checking repositories: {number * 100:,} of {len(pollable):,}")
+            progress(Count("Checking repositories", number * 100, len(pollable)))
             repositories = github.heads([source.node_id for source in batch])
             due += _record_heads(db, github, batch, repositories, report)
             for source, repository in zip(batch, repositories, strict=True):

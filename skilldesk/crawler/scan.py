@@ -8,7 +8,7 @@ from sqlmodel import Session, col, select
 
 from skilldesk.crawler.report import CrawlReport
 from skilldesk.errors import Unreadable
-from skilldesk.progress import Progress
+from skilldesk.progress import Count, Progress
 from skilldesk.queue.intake import take_in
 from skilldesk.skills.files import sha256
 from skilldesk.skills.findings import Skipped
@@ -122,7 +122,7 @@ def scan(desk: Desk, source: Source, tree: Tree, unlisted: dict[str, str], progr
             needed = (need.path for item in snapshots for need in item.needs if need.is_entry and need.required)
             required += [unasked.pop(path) for path in needed if path in unasked]
             done += len(snapshots) + len(reasons)
-            progress(f"Reading {source.location}: {done:,} of {max(done, len(stale)):,}")
+            progress(Count(f"Reading {source.location}", done, max(done, len(stale))))
         stale = required
     with desk.db.write() as session:
         for paths in batches(vanished):

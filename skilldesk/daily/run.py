@@ -32,7 +32,7 @@ from skilldesk.judge.prepare import prepare
 from skilldesk.judge.report import Judged, JudgeReport
 from skilldesk.judge.run import judge, tend_batches
 from skilldesk.judge.trials.scheduled import try_the_top
-from skilldesk.progress import Progress, quietly
+from skilldesk.progress import Count, Progress, quietly
 from skilldesk.queue.freshness import newly_stale
 from skilldesk.queue.suggested import awaiting_curator
 from skilldesk.registry.alarms import unaccepted_secrets
@@ -123,12 +123,14 @@ def _recorded(db: Database, progress: Progress, *, daily: bool) -> Iterator[tupl
         with db.write() as session:
             session.exec(update(Run).where(col(Run.id) == run.id).values(**values))
 
-    def record_progress(text: str) -> None:
+    def record_progress(step: Count | str) -> None:
         nonlocal saved_at, stage
-        progress(text)
-        if time.monotonic() - saved_at > 1 or text.partition(" ")[0] != stage:
-            saved_at, stage = time.monotonic(), text.partition(" ")[0]
-            save(progress=text)
+        progress(step)
+        verb = str(step).partition(" ")[0]
+        if time.monotonic() - saved_at > 1 or verb != stage:
+            saved_at = time.monotonic()
+            stage = verb
+            save(progress=str(step))
 
     try:
         yield run, record_progress
@@ -166,7 +168,7 @@ def _crawl_followed(desk: Desk, github: GitHubApi, standing: Standing, report: C
 
     due = _share_out(desk, "crawl", CrawlReport, due, take, progress)
     for done, number in enumerate(due):
-        progress(f"Crawling {standing} sources: {done:,} of {len(due):,}")
+        progress(Count(f"Crawling {standing} sources", done, len(due)))
         if not take(crawl.crawl_source(desk, github, number, progress)):
             break
 

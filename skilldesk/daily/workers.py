@@ -26,7 +26,7 @@ from skilldesk.judge.llm.model_judge import ModelJudge
 from skilldesk.judge.llm.stopping import STOPPING, stop_on_signals
 from skilldesk.judge.report import Judged
 from skilldesk.judge.run import judge_one
-from skilldesk.progress import Progress
+from skilldesk.progress import Count, Progress
 from skilldesk.store.database import Database
 from skilldesk.store.desk import Desk
 from skilldesk.store.leases import new_holder
@@ -121,7 +121,7 @@ def share_out(desk: Desk, kind: str, ids: Sequence[int], take: Callable[[Json], 
         nonlocal going
         del left[number]
         going = take(result) and going
-        progress(f"Workers {kind}: {len(ids) - len(left):,} of {len(ids):,}")
+        progress(Count(f"Workers {kind}", len(ids) - len(left), len(ids)))
         return going
 
     # Jobs can be repeated safely, so whatever a broken queue leaves is done here.

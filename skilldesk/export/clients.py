@@ -9,7 +9,7 @@ from functools import partial
 from pydantic import BaseModel
 
 from skilldesk.memo import Memo
-from skilldesk.progress import Progress
+from skilldesk.progress import Count, Progress
 from skilldesk.protocol.export_format import ExportedEntry
 from skilldesk.router.index.build import EmbeddingCache, recipe, vector_of
 from skilldesk.skills import frontmatter
@@ -42,7 +42,7 @@ def client_facts(
     made_with = _FORMAT, recipe(options, with_model=model_folder(options) is not None)
 
     def work_out(entry: ExportedEntry) -> bytes:
-        progress(f"Exporting: {len(facts):,} of {len(entries):,}")
+        progress(Count("Exporting", len(facts), len(entries)))
         with desk.db.read() as session:
             files = content.load_revision(session, entry.digest)
         main = main_of(files, entry.kind)

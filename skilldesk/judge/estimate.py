@@ -7,7 +7,7 @@ from skilldesk.judge.llm.budget import spent_today
 from skilldesk.judge.llm.model_judge import ModelJudge
 from skilldesk.judge.llm.request import JudgeRequest
 from skilldesk.judge.run import awaiting
-from skilldesk.progress import Progress, quietly
+from skilldesk.progress import Count, Progress, quietly
 from skilldesk.queue.details import get_candidate
 from skilldesk.store import content
 from skilldesk.store.desk import Desk
@@ -35,7 +35,7 @@ def estimate(desk: Desk, progress: Progress = quietly) -> Estimate:
     ids, likely, most, today = awaiting(judge), 0.0, 0.0, 0
     room = max(0, judge.settings.daily_budget_usd - spent_today(desk))
     for done, number in enumerate(ids):
-        progress(f"Pricing: {done:,} of {len(ids):,}")
+        progress(Count("Pricing", done, len(ids)))
         try:
             request = request_of(judge, number)
         except SkilldeskError:

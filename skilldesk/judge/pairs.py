@@ -10,7 +10,7 @@ from skilldesk.judge import rules
 from skilldesk.judge.llm.budget import OverBudget
 from skilldesk.judge.llm.model_judge import ModelJudge
 from skilldesk.judge.local import judge_locally
-from skilldesk.progress import Progress
+from skilldesk.progress import Count, Progress
 from skilldesk.skills import frontmatter
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import SKILL_FILE, File, main_of
@@ -92,7 +92,7 @@ def run_pairs(desk: Desk, folder: Path, score: Score, sample: int, progress: Pro
     wins: dict[str, list[bool]] = {}
     unjudged = 0
     for done, skill in enumerate(chosen):
-        progress(f"Judging pairs: {done:,} of {len(chosen):,} skills")
+        progress(Count("Judging pairs", done, len(chosen)))
         real = score(skill, skill.files)
         for kind, files in gutted(skill.files, random.Random(skill.digest)):
             try:

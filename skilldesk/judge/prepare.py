@@ -12,7 +12,7 @@ from skilldesk.judge import local, rules, scanners
 from skilldesk.judge.meaning.second_reading import likely_to_be_seen, read_again
 from skilldesk.judge.rules.broken_references import cycle
 from skilldesk.judge.rules.destructive import newly_advised
-from skilldesk.progress import Progress, quietly
+from skilldesk.progress import Count, Progress, quietly
 from skilldesk.queue.copies import assign_groups, sketch_of
 from skilldesk.queue.need_states import in_cycle
 from skilldesk.queue.scores import LOCAL
@@ -65,7 +65,7 @@ def prepare(desk: Desk, progress: Progress = quietly, only: Collection[int] | No
     """Returns how many the rules examined. Those in `only` are about to be seen, and so get the second reading."""
     due, done = unprepared(desk, only), 0
     for ids in content.batches(due, 5 if desk.settings.judge.scanners else 200):
-        progress(f"Examining skills: {done:,} of {len(due):,}")
+        progress(Count("Examining skills", done, len(due)))
         examined = list(_examine(desk, ids))
         with desk.db.write() as session:
             _store(session, examined, _stamp(desk.settings))

@@ -18,7 +18,7 @@ from skilldesk.judge.llm.open_batches import load_batches
 from skilldesk.judge.llm.stopping import STOPPING, CalledOff, Interrupted, require_open
 from skilldesk.judge.prepare import prepare
 from skilldesk.judge.report import Judged, JudgeReport
-from skilldesk.progress import Progress, quietly
+from skilldesk.progress import Count, Progress, quietly
 from skilldesk.shortlist.priority import by_promise
 from skilldesk.shortlist.today import shortlist
 from skilldesk.store.content import files_of
@@ -116,11 +116,11 @@ def _judge_here(model_judge: ModelJudge, ids: Sequence[int], report: JudgeReport
                 outcome = judge_one(model_judge, number, reserved=turn.close, interrupted=interrupted)
             with lock:
                 report.add(outcome)
-                progress(f"Judging with {report.model}: {report.judged - judged_elsewhere:,} of {len(ids):,}")
+                progress(Count(f"Judging with {report.model}", report.judged - judged_elsewhere, len(ids)))
             first_done.set()
 
     if ids:
-        progress(f"Judging with {report.model}: 0 of {len(ids):,}")
+        progress(Count(f"Judging with {report.model}", 0, len(ids)))
     with ThreadPoolExecutor(model_judge.settings.concurrency) as pool:
         try:
             first = pool.submit(work)

@@ -13,7 +13,7 @@ from filelock import FileLock
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.profile.wants import check_wants
-from skilldesk.progress import Progress, quietly
+from skilldesk.progress import Count, Progress, quietly
 from skilldesk.registry import withdrawals
 from skilldesk.registry.cases import record_figures
 from skilldesk.registry.dependencies import named_skills
@@ -152,7 +152,7 @@ def _prepared(
 ) -> Iterator[PreparedEntry]:
     """Also writes each entry's approved files, where the hook's note points."""
     for done, batch in enumerate(content.batches(entries, 50)):
-        progress(f"Indexing: {done * 50:,} of {len(entries):,}")
+        progress(Count("Indexing", done * 50, len(entries)))
         known = {entry.name: last and prepared_before(last, entry) for entry in batch}
         with db.read() as session:
             mains = content.load_main_files(session, [entry.digest for entry in batch if not known[entry.name]])

@@ -38,8 +38,8 @@ def run(folder, claude, workers, candidates, *, kill_one):
     with ExitStack() as stack:
         victim = start_workers(stack, desk, workers)[0]
 
-        def progress(line):
-            if line.startswith("Claude is judging"):
+        def progress(step):
+            if str(step).startswith("Judging with"):
                 raise SkilldeskError("The work fell back to this process.")
             if kill_one and len(claude.requests) >= candidates / 2 and victim.poll() is None:
                 victim.kill()

@@ -17,7 +17,7 @@ from skilldesk.judge.llm.stopping import Interrupted, require_running, state_of
 from skilldesk.judge.trials import prompts
 from skilldesk.judge.trials.pairing import tried
 from skilldesk.judge.trials.plan import TrialPlan, TrialTask, as_tasks
-from skilldesk.progress import Progress, quietly
+from skilldesk.progress import Count, Progress, quietly
 from skilldesk.queue.trial_results import LEAST_TASKS, concluded
 from skilldesk.store.leases import lease
 from skilldesk.store.queue_version import queue_changed
@@ -113,7 +113,7 @@ def _pairs(plan: TrialPlan, purse: TrialBudget, progress: Progress) -> list[Answ
     with ThreadPoolExecutor(plan.model.desk.settings.judge.concurrency) as pool:
         try:
             for done, pair in enumerate(pool.map(pair_for, tasks), 1):
-                progress(f"Trying {plan.candidate.name}: {done} of {len(tasks)} tasks")
+                progress(Count(f"Trying {plan.candidate.name}", done, len(tasks)))
                 pairs += [pair] if pair else []
         except KeyboardInterrupt:
             purse.stopped_by = str(Interrupted())
