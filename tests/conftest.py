@@ -46,7 +46,8 @@ def pytest_configure():
 def pytest_collection_modifyitems(items):
     for item in items:
         database = item.callspec.params.get("either_database") if hasattr(item, "callspec") else None
-        if database == "postgres" or SLOW_FIXTURES.intersection(item.fixturenames):
+        is_scenario = item.path.parent.name in ("e2e", "stress")
+        if is_scenario or database == "postgres" or SLOW_FIXTURES.intersection(item.fixturenames):
             item.add_marker(pytest.mark.slow)
     # So that the collector stops walking through everything that was imported.
     gc.freeze()
