@@ -169,6 +169,8 @@ class Verdict(Numbered, table=True):
     model: str
     at: datetime = Field(default_factory=now)
     failure: str = ""
+    # The service turns down this content's text, so it is sent no more.
+    is_set_aside: bool = False
     quality: int | None = None
     freshness: int | None = None
     details: Assessment = record(Assessment)
@@ -288,6 +290,9 @@ class Slot(SQLModel, table=True):
     position: int = Field(primary_key=True)
     candidate_id: int = Field(foreign_key="candidate.id", ondelete="CASCADE", index=True)
     why: str
+    # How it suited the team when it was listed, and how many rejections told against it then.
+    relevance: str = ""
+    rejections: int = 0
 
 
 class Run(Numbered, table=True):

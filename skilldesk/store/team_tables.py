@@ -25,6 +25,8 @@ class Laptop(SQLModel, table=True):
     held: dict[str, str] = record(dict[str, str])
     # What it once held and no longer does, which is the proof that a revocation arrived.
     dropped: dict[str, str] = record(dict[str, str])
+    # The start of each revoked digest that its repository's last commit still has.
+    committed: list[str] = record(list[str])
 
 
 class MachinePicks(SQLModel, table=True):

@@ -13,7 +13,44 @@ def upgrade() -> None:
     op.add_column("suggestion", sa.Column("awaits_curator", sa.Boolean(), nullable=False, server_default=sa.false()))
     op.add_column("suggestion", sa.Column("may_be_private", sa.Boolean(), nullable=False, server_default=sa.false()))
     op.add_column("machinepicks", sa.Column("decider_usd", sa.JSON(), nullable=False, server_default="{}"))
+    op.add_column("laptop", sa.Column("committed", sa.JSON(), nullable=False, server_default="[]"))
+    op.add_column("slot", sa.Column("relevance", sa.String(), nullable=False, server_default=""))
+    op.add_column("slot", sa.Column("rejections", sa.Integer(), nullable=False, server_default="0"))
+    op.add_column("verdict", sa.Column("is_set_aside", sa.Boolean(), nullable=False, server_default=sa.false()))
+    _mark_verdicts_set_aside()
+    _complete_run_reports()
     _read_skills_with_logins_again()
+
+
+def _mark_verdicts_set_aside() -> None:
+    """Verdicts refuse every update, so their trigger is lifted for this one."""
+    mark = "UPDATE verdict SET is_set_aside = true WHERE failure LIKE 'it is set aside, since its text alone is%'"
+    if op.get_bind().dialect.name == "sqlite":
+        trigger = op.get_bind().exec_driver_sql("SELECT sql FROM sqlite_master WHERE name = 'verdict_no_update'")
+        restore = trigger.scalar_one()
+        op.execute("DROP TRIGGER verdict_no_update")
+    else:
+        restore = "ALTER TABLE verdict ENABLE TRIGGER verdict_no_update"
+        op.execute("ALTER TABLE verdict DISABLE TRIGGER verdict_no_update")
+    op.execute(mark)
+    op.execute(restore)
+
+
+def _complete_run_reports() -> None:
+    """Reports from format 1 lack the judge's model, why it left some unjudged, and the list of errors."""
+    runs = sa.table("run", sa.column("id"), sa.column("report", sa.JSON))
+    for number, report in op.get_bind().execute(runs.select()).all():
+        judge = report.get("judge")
+        if not judge:
+            continue
+        if judge["judged_by"] != "local":
+            judge.setdefault("model", judge["judged_by"])
+        if judge["left"]:
+            cap = "The daily cap is reached." if judge["over_budget"] else ""
+            judge.setdefault("why_left", judge["error"] or cap)
+        if judge["error"] and not report.get("errors"):
+            report["errors"] = [{"stage": "judge", "reason": judge["error"]}]
+        op.execute(runs.update().filter_by(id=number).values(report=report))
 
 
 def _read_skills_with_logins_again() -> None:
