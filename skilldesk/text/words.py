@@ -5,6 +5,8 @@ import unicodedata
 
 from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
 
+from skilldesk.text.markdown import split_message
+
 _ENGLISH = """a about after all also am an and any are as at be because been before being both but by can could
 d did do does doing don each for from had has have having he her here him his how i if in into is it its just ll
 m me more most my no not of on once only or other our out over please re s she should so some such t than that
@@ -21,7 +23,6 @@ _ANALYZER = (
     .filter(Filter.stemmer("english"))
     .build()
 )
-_FENCED_CODE = re.compile(r"(`{3,}+).*?(?:\1|\Z)|^[ \t]*+(~{3,}+).*?(?:\2|\Z)", re.DOTALL | re.MULTILINE)
 _URL = re.compile(r"\b(?:https?://|www\.)\S+", re.IGNORECASE)
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 # These scripts have no spaces between words, so overlapping pairs of characters stand in for them.
@@ -44,7 +45,7 @@ def spaced_name(name: str) -> str:
 
 
 def prose(text: str) -> str:
-    return " ".join(_URL.sub(" ", _FENCED_CODE.sub(" ", text)).split())
+    return " ".join(_URL.sub(" ", split_message(text).typed).split())
 
 
 def plain(word: str) -> str:

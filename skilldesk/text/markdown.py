@@ -1,0 +1,87 @@
+"""Finding the code blocks and headings of Markdown, and the pasted parts of a typed message.
+
+Lines end at line feeds and are counted from 0. Offsets are those of the text that was given.
+"""
+
+import re
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from itertools import accumulate
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
+_LANGUAGE = re.compile(r"[\w+#-]*")
+_PASTED = re.compile(r"(`{3,}+)(.*?)(?:\1|\Z)|^[ \t]*+(~{3,}+)(.*?)(?:\3|\Z)", re.DOTALL | re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class CodeBlock:
+    # In lower case, or '' if the fence names none.
+    language: str
+    # With the fences.
+    lines: range
+    offsets: range
+    # Between the fences.
+    code_lines: range
+    code_offsets: range
+
+
+@dataclass(frozen=True)
+class Heading:
+    line: int
+    offset: int
+    depth: int
+    text: str
+
+
+class Structure(NamedTuple):
+    code_blocks: list[CodeBlock]
+    headings: list[Heading]
+
+
+class Message(NamedTuple):
+    # With a line feed in place of each pasted part.
+    typed: str
+    # Each starts with the rest of its opening fence's line, which may name a language.
+    pasted: list[str]
+
+
+@lru_cache(maxsize=4)
+def structure_of(text: str) -> Structure:
+    """Parsing takes a tenth of a second a megabyte, so the last few results are kept."""
+    line_starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
+    structure = Structure([], [])
+    # The parser would end a line at a lone carriage return, and nothing else here does.
+    tokens = _parser().parse(text.replace("\r", " ") + "\n")
+    for number, token in enumerate(tokens):
+        first, stop = token.map or (0, 0)
+        if token.type == "heading_open":
+            structure.headings.append(Heading(first, line_starts[first], len(token.markup), tokens[number + 1].content))
+        elif token.type == "fence":
+            code_stop = first + 1 + token.content.count("\n")
+            block = CodeBlock(
+                language=_LANGUAGE.findall(token.info.strip().lower())[0],
+                lines=range(first, stop),
+                offsets=range(line_starts[first], line_starts[stop]),
+                code_lines=range(first + 1, code_stop),
+                code_offsets=range(line_starts[first + 1], line_starts[code_stop]),
+            )
+            structure.code_blocks.append(block)
+    return structure
+
+
+def split_message(text: str) -> Message:
+    """People open and close a fence anywhere in a line, which Markdown does not allow, so this needs no parser."""
+    pasted = [fence[2] or fence[4] or "" for fence in _PASTED.finditer(text)]
+    return Message(_PASTED.sub("\n", text), pasted)
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    # The prompt hook only splits messages, and cannot wait for this import.
+    from markdown_it import MarkdownIt
+
+    # Without the rule for lists, a fence counts at any indentation. The rule for quotations takes quadratic time.
+    return MarkdownIt("zero").enable(["fence", "heading"]).disable("inline")
