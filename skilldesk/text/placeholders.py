@@ -18,6 +18,12 @@ _STOCK_WORDS = (
     "p[a@]ssw[o0]rd|passwd|pass|pwd|secret|secure|strong|super|very|change|me|my|new|old|wrong|valid|invalid|"
     "test|demo|dev|local|temp|admin|root|user|app|db|postgres|mysql|redis|token|key|abc|foo|bar"
 )
+# Documentation's passwords nearly always say what they are, or what to do with them.
+_SELF_DESCRIBING = re.compile("pass|pwd|secret|token|key|credential|change|replace|here", re.IGNORECASE)
+_SHORTEST_PASSPHRASE = 14
+_DOTTED = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+")
+# Such as settings, AUTH0, S3 and k8s.
+_SIMPLE_NAME = re.compile(r"[A-Z]?[a-z]*\d{0,4}[a-z]*|[A-Z]*\d{0,4}[A-Z]*")
 _STOCK_PASSWORD = re.compile(rf"(?:{_STOCK_WORDS}|[^a-z])*+", re.IGNORECASE)
 
 
@@ -26,7 +32,7 @@ def is_real_token(token: str) -> bool:
     head = token[:_HEAD]
     if len(set(head)) < 10 or _MADE_UP.search(head) or _CODE.search(head.lstrip("/").replace(".", "")):
         return False
-    if any(published in token for published in _PUBLISHED):
+    if _is_dotted_name(head) or any(published in token for published in _PUBLISHED):
         return False
     if head.isupper() and head.isalnum():
         return True
@@ -50,10 +56,25 @@ def is_generated(value: str) -> bool:
         return False
     if _MADE_UP.search(head) or _TEMPLATE.search(head) or _STOCK_PASSWORD.fullmatch(head):
         return False
-    if any(published in value for published in _PUBLISHED):
+    if _is_dotted_name(head) or any(published in value for published in _PUBLISHED):
         return False
-    # Words are long runs of small letters, perhaps after a capital, or of capitals.
-    in_words = sum(len(word) for word in _WORD.findall(head))
-    if len(re.findall(r"[A-Za-z]", head)) < len(head) / 3:
+    return len(re.findall(r"[A-Za-z]", head)) >= len(head) / 3 and not _is_mostly_words(head)
+
+
+def is_passphrase(value: str) -> bool:
+    """Whether it is long and no placeholder. That is enough where a variable would need a sigil, as in an address."""
+    if len(value) < _SHORTEST_PASSPHRASE or not value.isascii() or len(set(value)) < 7:
         return False
-    return in_words < len(head) / 2
+    is_placeholder = _MADE_UP.search(value) or _SELF_DESCRIBING.search(value) or _STOCK_PASSWORD.fullmatch(value)
+    return not is_placeholder and not _CODE.search(value)
+
+
+def _is_mostly_words(text: str) -> bool:
+    return sum(len(word) for word in _WORD.findall(text)) >= len(text) / 2
+
+
+def _is_dotted_name(text: str) -> bool:
+    """Whether it reads as `settings.AUTH0_API_KEY` does. Some tokens hold dots too, but between random parts."""
+    if not _DOTTED.fullmatch(text):
+        return False
+    return all(_SIMPLE_NAME.fullmatch(part) or _is_mostly_words(part) for part in re.split("[._]", text))

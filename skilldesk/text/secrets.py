@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 
-from skilldesk.text.placeholders import is_generated, is_real_password, is_real_token
+from skilldesk.text.placeholders import is_generated, is_passphrase, is_real_password, is_real_token
 
 # The name of the rule in stored findings.
 SECRET_RULE = "secret"
@@ -54,6 +54,11 @@ _PART_OF_A_TOKEN = re.compile(
 # The library's pattern for an address misses a password that holds punctuation.
 _IN_ADDRESS = re.compile(r"://[^\s:/@]{0,80}:(?P<secret>[^\s/\"'`]{1,200})@")
 _CURL_USER = re.compile(r"-(?<=\s-)(?:u ?|-user[ =])[\"']?[^\s:\"']{1,80}:(?P<secret>[^\s\"'`]{1,200})")
+_MYSQL_PASSWORD = re.compile(
+    r"(?:mysql|mariadb)[\w-]{0,10} (?:(?:[^\n|;&`]|(?<=\\)\n){0,200}? )?-p[\"']?(?P<secret>[^\s\"'`]{1,200})"
+)
+# A whole line of an environment file or a shell script.
+_ENVIRONMENT_PASSWORD = re.compile(r"(?:_PASS|PASSWORD|PASSWD)=[\"']?(?P<secret>[\w-]{1,200})[\"']?\r?$", re.MULTILINE)
 _LONGEST_COMMAND = 500
 _SHORTEST_KEY = 20
 # The value is in a lookahead because it may hold the next assignment, as a query string does.
@@ -177,12 +182,16 @@ def _other_tokens(text: str) -> Iterator[Secret]:
 
 
 def _logins(text: str) -> Iterator[Secret]:
-    matches = list(_IN_ADDRESS.finditer(text))
+    for match in _ENVIRONMENT_PASSWORD.finditer(text):
+        if is_passphrase(match["secret"]):
+            yield _captured(match)
+    matches = [*_IN_ADDRESS.finditer(text), *_MYSQL_PASSWORD.finditer(text)]
     for match in _CURL_USER.finditer(text):
         if "curl" in text[max(0, match.start() - _LONGEST_COMMAND) : match.start()]:
             matches.append(match)
     for match in matches:
-        if is_real_password(match["secret"]) or is_real_token(match["secret"]):
+        password = match["secret"]
+        if is_real_password(password) or is_real_token(password) or is_passphrase(password):
             yield _captured(match)
 
 

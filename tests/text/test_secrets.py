@@ -54,6 +54,11 @@ SECRETS = [
     ("Authorization: Basic {}", RANDOM),
     ("git clone https://{}@git.acme.io/shop", RANDOM),
     ("whsec_{}", RANDOM),
+    ("mysql -u root -p{}", "Tg6yHn43uJmK"),
+    ("mysqldump -u root \\\n  -p'{}' shop", "Tg6yHn43uJmK"),
+    ("postgres://app:{}@db/x", "CorrectHorseBatteryStaple"),
+    ("DB_HOST=db\nDB_PASS={}\n", "tigerlilymeadow"),
+    ("api_key = {}", f"hvs.{RANDOM}"),
 ]
 NO_SECRETS = [
     "postgres://user:password@localhost:5432/app",
@@ -63,6 +68,17 @@ NO_SECRETS = [
     "DB_PASSWORD=<your-password-1>",
     "password: SecurePass123!",
     "password = settings.db2_password",
+    "api_key = settings.AUTH0_API_KEY",
+    "secret_key = cfg.s3.R2_API_KEY_V2",
+    "api_key = self.oauth2ClientV2.k8s_v1",
+    "password = cfg.db2.pw_v1",
+    "mysql -u root -p shop_2024_copy",
+    "mysql -u root -p$MYSQL_PW2",
+    "mysql shop && rsync -progress2x a b",
+    "postgres://app:mysecretpassword@db/x",
+    "postgres://app:choose-a-password@db/x",
+    "DB_PASS=change-in-production",
+    "DB_PASS = read_from_the_vault",
     "password_hash = 5f4dcc3b5aa765d61d8327deb882cf99",
     "let privateKey = Curve25519.KeyAgreement.P256Key()",
     f'"idToken": "{encoded({"alg": "RS256", "kid": "7f3"})}..."',
@@ -116,7 +132,7 @@ def test_no_secret_is_verified(monkeypatch):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("piece", ["eyJ1", "://a:", "password=1", " curl -u a:", "aws key 1"])
+@pytest.mark.parametrize("piece", ["eyJ1", "://a:", "password=1", " curl -u a:", "aws key 1", "mysql "])
 def test_a_text_of_near_misses_is_read_to_its_end(piece):
     # With a quadratic pattern this never ends.
     assert masked(piece * 20_000 + f" npm_{RANDOM}").endswith("****")
