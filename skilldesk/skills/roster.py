@@ -16,6 +16,7 @@ from skilldesk.skills.needs.bundle import take_whole
 from skilldesk.skills.needs.neighbourhood import Neighbourhood
 from skilldesk.skills.reading import snapshot
 from skilldesk.skills.reading.folder import FolderTree
+from skilldesk.skills.reading.ignored import is_env_file
 from skilldesk.skills.reading.row_files import FileRow, read_rows
 from skilldesk.skills.reading.snapshot import Snapshot
 
@@ -75,7 +76,7 @@ def read_folders(origin: str, folders: Iterable[Path], limits: Limits) -> Roster
                     roster.skipped += [
                         Skipped(str(folder), posixpath.join(found.folder, item.path), _LEFT_OUT)
                         for item in taken.omitted
-                        if item.what == "ignored"
+                        if item.what == "ignored" and not is_env_file(item.path)
                     ]
                     # Paths identify skills within one origin, and several folders may hold the same ones.
                     if origin != str(tree.root):

@@ -21,7 +21,9 @@ def test_import_leaves_out_what_git_ignores_and_says_so(cli, tmp_path):
         tmp_path / "mine", WORKING | {".gitignore": "*.log\n!keep.log\nout/\n", "a/.env": "PASSWORD=hunter2"}
     )
     said = cli("import", folder, "--yes").err
-    assert all(f"Skipped a/{name}: git ignores it" in said for name in (".env", "run.log", "out", "__pycache__"))
+    assert all(f"Skipped a/{name}: git ignores it" in said for name in ("run.log", "out", "__pycache__"))
+    (about_env,) = (line for line in said.splitlines() if ".env" in line)
+    assert "usually holds secrets" in about_env
     cli("export", "out")
     assert list(files_in(tmp_path / "out/skills/a")) == ["SKILL.md", "keep.log"]
 
