@@ -54,8 +54,9 @@ def test_what_a_skill_touches_is_listed_with_its_first_line(line_end):
 
 
 def test_a_list_that_is_cut_short_says_so():
-    hosts = " ".join(f"https://h{n}.acme.io" for n in range(100))
-    assert not reach_of([File("SKILL.md", hosts.encode())], "SKILL.md").is_complete
+    hosts = " ".join(f"https://h{n}.acme.io" for n in range(503))
+    capabilities = reach_of([File("SKILL.md", hosts.encode())], "SKILL.md")
+    assert (capabilities.is_complete, capabilities.left_out) == (False, {"Hosts": 3})
 
 
 def test_tokens_are_counted_by_when_they_are_read():

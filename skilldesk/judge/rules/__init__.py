@@ -10,7 +10,7 @@ from skilldesk.judge.rules import conformance, hidden
 from skilldesk.judge.rules import files as file_rules
 from skilldesk.judge.rules.broken_references import unmet_in
 from skilldesk.judge.rules.context import in_context
-from skilldesk.judge.rules.finding import LineCounter, explained
+from skilldesk.judge.rules.finding import explained
 from skilldesk.judge.rules.wordings import requests_in
 from skilldesk.skills import frontmatter
 from skilldesk.skills.entry import Kind
@@ -20,10 +20,11 @@ from skilldesk.skills.names import windows_problem
 from skilldesk.skills.need import Need, Rewrite
 from skilldesk.skills.reading.ignored import is_env_file
 from skilldesk.skills.reading.snapshot import Omitted
+from skilldesk.text.lines import LineCounter
 from skilldesk.text.secrets import SECRET_RULE, find_secrets
 
 # Raise it when a rule changes, and every stored candidate is examined again.
-VERSION = 5
+VERSION = 6
 _MOST_IN_A_FILE, _MOST_IN_A_SKILL = 5, 100
 
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from urllib.parse import unquote
 
 from skilldesk.judge.rules.files import line_of_field
-from skilldesk.judge.rules.finding import LineCounter
 from skilldesk.skills import licences
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import File
@@ -17,6 +16,7 @@ from skilldesk.skills.need import Rewrite
 from skilldesk.skills.needs.references import text_of
 from skilldesk.skills.reading.layout import ancestors
 from skilldesk.text.display import estimated_tokens
+from skilldesk.text.lines import LineCounter
 from skilldesk.text.words import telling_stems
 
 _SPEC_FIELDS = {"name", "description", "license", "compatibility", "metadata", "allowed-tools"}

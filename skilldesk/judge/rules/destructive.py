@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from skilldesk.judge.rules import hidden
 from skilldesk.judge.rules.files import is_packed
-from skilldesk.judge.rules.finding import LineCounter
 from skilldesk.skills.files import File
 from skilldesk.skills.findings import Finding, Severity
+from skilldesk.text.lines import LineCounter
 
 _MOST = 20
 _FLAGS = r"[^\n|;&`]{0,120}?"

@@ -9,11 +9,11 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from skilldesk.judge.rules.finding import LineCounter
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import File
 from skilldesk.skills.findings import Finding, Severity
 from skilldesk.skills.frontmatter import Document
+from skilldesk.text.lines import LineCounter
 
 _PROGRAM_MAGIC = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe", b"\xfe\xed\xfa", b"\xca\xfe\xba\xbe", b"\0asm")
 _PROGRAMS = (

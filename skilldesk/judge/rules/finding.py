@@ -69,15 +69,3 @@ def explained(finding: Finding) -> Finding:
     """As it is stored and shown. Outside scanners give their own `why`."""
     evidence = storable(one_line(masked(finding.evidence[:2000]), 300))
     return replace(finding, evidence=evidence, why=finding.why or WHY[finding.rule])
-
-
-class LineCounter:
-    """Line numbers for offsets, in time proportional to the distance between them."""
-
-    def __init__(self, text: str) -> None:
-        self._text, self._offset, self._line = text, 0, 1
-
-    def at(self, offset: int) -> int:
-        self._line += self._text.count("\n", self._offset, offset) - self._text.count("\n", offset, self._offset)
-        self._offset = offset
-        return self._line

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from skilldesk.judge.rules.files import is_executable
-from skilldesk.judge.rules.finding import LineCounter
 from skilldesk.judge.rules.wordings import requests_in
 from skilldesk.skills.files import File
 from skilldesk.skills.findings import Finding, Severity
 from skilldesk.text.display import INVISIBLE, normalised, untag
+from skilldesk.text.lines import LineCounter
 
 _RUN = re.compile(f"[{INVISIBLE}\u200c\u200d\ufe0e\ufe0f]+")
 _EMOJI_PARTS = frozenset("\u200c\u200d\ufe0e\ufe0f")

@@ -8,8 +8,8 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from skilldesk.judge.rules.finding import LineCounter
 from skilldesk.skills.findings import Finding, Severity
+from skilldesk.text.lines import LineCounter
 
 _BEFORE, _AFTER = 300, 500
 # The work grows with the square of how closely a pattern's first words stand, so that is limited too.
