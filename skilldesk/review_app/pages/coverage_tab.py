@@ -8,7 +8,7 @@ from skilldesk.review_app.address import Fact, Link, here, to
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.review_app.widgets import decisions
 from skilldesk.review_app.widgets.confirming import decision_button
-from skilldesk.review_app.widgets.contents import contents
+from skilldesk.review_app.widgets.contents import content_facts
 from skilldesk.review_app.widgets.drawing import Columns, chosen_row, draw, draw_pager, paged
 from skilldesk.shortlist.coverage import PartCoverage, coverage
 from skilldesk.shortlist.priority import rivals
@@ -71,5 +71,5 @@ def _compare(viewer: Viewer, part: PartCoverage, found: list[tuple[int, str]]) -
                 key=f"rival-{number}",
                 possible=known.candidate.state == State.WAITING,
             )
-            draw("rival", known.row, known.notices, [Fact("Why", why), *contents(viewer, known)])
+            draw("rival", known.row, known.notices, [Fact("Why", why), *content_facts(viewer.desk.db, known)])
     return draw_pager(start, _SIDE_BY_SIDE, len(found), lambda first: here(rival=first))

@@ -5,7 +5,7 @@ from skilldesk.queue.details import CandidateDetails
 from skilldesk.review_app.address import Fact
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.review_app.widgets import needs
-from skilldesk.review_app.widgets.contents import contents
+from skilldesk.review_app.widgets.contents import content_facts
 from skilldesk.review_app.widgets.drawing import draw
 from skilldesk.store.vocabulary import Action, State
 
@@ -18,7 +18,11 @@ _DECIDED_BY = {
 
 
 def draw_card(viewer: Viewer, known: CandidateDetails, why: str) -> None:
-    facts = [*([Fact("Why it is here", why)] if why else []), *_standing(viewer, known), *contents(viewer, known)]
+    facts = [
+        *([Fact("Why it is here", why)] if why else []),
+        *_standing(viewer, known),
+        *content_facts(viewer.desk.db, known),
+    ]
     facts += [Fact("Trial", trial.in_words) for trial in known.trials[:1]]
     facts += needs.facts(viewer, known, known.entry.name if known.entry else "")
     draw("candidate", known, known.row, facts, has_model(viewer.desk.settings.judge))

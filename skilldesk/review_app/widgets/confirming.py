@@ -24,6 +24,7 @@ from skilldesk.registry.entries import acknowledgement
 from skilldesk.review_app.address import here
 from skilldesk.review_app.viewer import Viewer, say
 from skilldesk.review_app.widgets.drawing import draw
+from skilldesk.review_app.widgets.repeats import Repeats
 from skilldesk.store.tables import Decision
 
 # Takes the reason.
@@ -38,6 +39,7 @@ class Shown:
 
     facts: set[str] = field(default_factory=set)
     has_alarm: bool = False
+    repeats: Repeats = field(default_factory=Repeats)
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,11 @@ def showing(fact: object, *, has_alarm: bool = False) -> None:
     shown: Shown = st.session_state["pending"].shown
     shown.facts.add(repr(fact))
     shown.has_alarm |= has_alarm
+
+
+def current_repeats() -> Repeats:
+    shown: Shown = st.session_state["pending"].shown
+    return shown.repeats
 
 
 def is_reason_shared() -> bool:

@@ -1,61 +1,79 @@
 """What a candidate's files can touch and what they cost, as rows for its card and for the dialog that admits it."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable
+from dataclasses import dataclass
 from functools import lru_cache
 
 from skilldesk.judge.rules.files import is_script
 from skilldesk.queue.details import CandidateDetails
 from skilldesk.review_app.address import Fact, Link
-from skilldesk.review_app.viewer import Viewer
 from skilldesk.review_app.widgets.file_view import line_link
+from skilldesk.review_app.widgets.repeats import Repeats
 from skilldesk.skills.capabilities import Capabilities, Sighting, TokenCost, reach_of, token_cost
 from skilldesk.skills.files import main_file
 from skilldesk.store.content import files_of
 from skilldesk.store.database import Database
+from skilldesk.store.tables import Candidate
+
+
+@dataclass(frozen=True)
+class _Reading:
+    # By the label of their row.
+    sightings: dict[str, list[Sighting]]
+    # By path, since two skills may have different scripts of one name.
+    script_hashes: dict[str, str]
+    capabilities: Capabilities
+    cost: TokenCost
 
 
 @lru_cache(200)
-def _read(
-    db: Database, digest: str, main: str, name: str, description: str
-) -> tuple[list[Sighting], Capabilities, TokenCost]:
+def _read_files(db: Database, digest: str, main: str, name: str, description: str) -> _Reading:
     files = files_of(db, digest)
-    scripts = [Sighting(file.path, file.path, 1) for file in files if is_script(file)]
-    return scripts, reach_of(files, main), token_cost(files, main, name, description)
+    scripts = {file.path: file.sha256 for file in files if is_script(file)}
+    capabilities = reach_of(files, main)
+    sightings = {"Scripts": [Sighting(path, path, 1) for path in scripts]} | capabilities.by_kind
+    return _Reading(sightings, scripts, capabilities, token_cost(files, main, name, description))
 
 
-def contents(viewer: Viewer, known: CandidateDetails) -> list[Fact]:
-    candidate = known.candidate
+def _read(db: Database, candidate: Candidate) -> _Reading:
+    return _read_files(db, candidate.digest, main_file(candidate.kind), candidate.name, candidate.description)
+
+
+def content_facts(db: Database, details: CandidateDetails) -> list[Fact]:
+    if details.candidate.pruned:
+        return []
+    return [*capability_facts(db, details, Repeats()), Fact("Tokens", str(_read(db, details.candidate).cost))]
+
+
+def capability_facts(db: Database, details: CandidateDetails, repeats: Repeats) -> list[Fact]:
+    """A row each for scripts, commands, hosts, outside files and secrets. What an update adds comes first."""
+    candidate = details.candidate
     if candidate.pruned:
         return []
-    _, _, cost = _read(
-        viewer.desk.db, candidate.digest, main_file(candidate.kind), candidate.name, candidate.description
-    )
-    return [*touched(viewer, known), Fact("Tokens", str(cost))]
-
-
-def touched(viewer: Viewer, known: CandidateDetails) -> list[Fact]:
-    candidate = known.candidate
-    if candidate.pruned:
-        return []
-    main = main_file(candidate.kind)
-    scripts, reach, _ = _read(viewer.desk.db, candidate.digest, main, candidate.name, candidate.description)
-
-    kinds = before = {"Scripts": scripts} | reach.by_kind
-    if served := known.admitted:
-        old_scripts, old_reach, _ = _read(viewer.desk.db, served.digest, main, served.name, served.description)
-        before = {"Scripts": old_scripts} | old_reach.by_kind
-    familiar = {seen.text for sightings in before.values() for seen in sightings}
-
-    def links(sightings: Sequence[Sighting]) -> list[Link]:
-        """What an update adds comes first."""
-        return [
-            Link(seen.text, line_link(candidate.id, seen.file, seen.line), tone="" if seen.text in familiar else "new")
-            for seen in sorted(sightings, key=lambda seen: seen.text in familiar)
-        ]
-
-    facts = [Fact(label, links=links(sightings)) for label, sightings in kinds.items() if sightings]
-    if not reach.is_complete:
-        facts.append(Fact("And more", "It holds too much to list here in full."))
-    elif absent := [label.lower() for label, sightings in kinds.items() if not sightings]:
+    reading = _read(db, candidate)
+    before = _read(db, details.admitted or candidate)
+    familiar = {seen.text for sightings in before.sightings.values() for seen in sightings}
+    facts = []
+    absent = []
+    for label, sightings in reading.sightings.items():
+        links: dict[Hashable, Link] = {}
+        for seen in sorted(sightings, key=lambda seen: seen.text in familiar):
+            tone = "" if seen.text in familiar else "new"
+            identity = (label, seen.text, tone, reading.script_hashes.get(seen.text))
+            links[identity] = Link(seen.text, line_link(candidate.id, seen.file, seen.line), tone=tone)
+        if links:
+            facts.append(Fact(label, *repeats.fold(candidate.name, links)))
+        else:
+            absent.append(label)
+    if not reading.capabilities.is_complete:
+        facts.append(Fact("And more", _unlisted(reading.capabilities)))
+    elif absent:
         facts.append(Fact("None seen", ", ".join(absent).capitalize()))
     return facts
+
+
+def _unlisted(capabilities: Capabilities) -> str:
+    counts = [f"{count:,} more under {label}" for label, count in capabilities.left_out.items()]
+    if counts:
+        return f"Too many to list: at least {', '.join(counts)}."
+    return "It holds too much text to search in full."

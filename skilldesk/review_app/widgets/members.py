@@ -8,10 +8,11 @@ import streamlit as st
 from skilldesk.registry.decide import Seen
 from skilldesk.registry.plan import Edits, Plan, plan_for
 from skilldesk.review_app.viewer import Viewer
-from skilldesk.review_app.widgets.confirming import showing
-from skilldesk.review_app.widgets.contents import touched
+from skilldesk.review_app.widgets.confirming import current_repeats, showing
+from skilldesk.review_app.widgets.contents import capability_facts
 from skilldesk.review_app.widgets.drawing import draw
 from skilldesk.review_app.widgets.file_view import draw_diff
+from skilldesk.review_app.widgets.repeats import Repeats
 from skilldesk.skills.diff import difference
 from skilldesk.skills.findings import Finding, Severity, alarms_among
 from skilldesk.store.tables import Candidate
@@ -19,15 +20,24 @@ from skilldesk.text.display import one_line
 
 
 def draw_member(viewer: Viewer, number: int, why: str) -> None:
-    """With its scripts, commands, hooks, grants, warnings and alarms, none of them folded away."""
+    """Draws a skill's findings and all that it can touch. What an earlier member has listed is only counted."""
     known = viewer.details(number)
     by_rule: dict[tuple[Severity, str], list[Finding]] = {}
     for finding in known.findings:
         if finding.severity != Severity.INFO or finding.rule == "tool-grant":
             by_rule.setdefault((finding.severity, finding.rule), []).append(finding)
     description = one_line(known.candidate.description, 300)
-    draw("member", known.row, why, description, touched(viewer, known), list(by_rule.values()))
+    repeats = current_repeats()
+    groups = [(found, *_fold(repeats, known.candidate.name, found)) for found in by_rule.values()]
+    draw("member", known.row, why, description, capability_facts(viewer.desk.db, known, repeats), groups)
     showing((number, by_rule), has_alarm=bool(alarms_among(known.findings)))
+
+
+def _fold(repeats: Repeats, skill: str, findings: list[Finding]) -> tuple[str, list[Finding]]:
+    """An alarm is listed in full each time."""
+    if alarms_among(findings):
+        return "", findings
+    return repeats.fold(skill, {finding: finding for finding in findings})
 
 
 def draw_brought(viewer: Viewer, candidate: Candidate, why: str, together: Collection[int]) -> Seen:
