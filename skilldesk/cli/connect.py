@@ -9,8 +9,8 @@ import typer
 
 from skilldesk.cli.hook import HomeFolder, home_at
 from skilldesk.cli.output import Collections, Json, Yes, confirm, show, show_json, tell, working
-from skilldesk.cli.sync import Trust, show_report, sweep_other_folders
-from skilldesk.errors import NotArriving, SkilldeskError, TokenRefused
+from skilldesk.cli.sync import Trust, change_lines, sweep_other_folders, tell_problems
+from skilldesk.errors import SkilldeskError, TokenRefused
 from skilldesk.home import Home, default_home
 from skilldesk.text.display import one_line
 
@@ -98,7 +98,7 @@ def _planned(home: Home, limits: "Limits", wishes: "ConnectOptions") -> "SetUp":
     source = source_address(wishes.source)
     try:
         return plan(home, limits, wishes)
-    except NotArriving as error:
+    except SkilldeskError as error:
         if not isinstance(error.__cause__, TokenRefused) or not sys.stdin.isatty():
             raise
     if is_clear_text(source):
@@ -141,6 +141,8 @@ def resync(
 
     The timer does this every hour.
     """
+    from skilldesk.laptop.hook.laptop_status import note_project, read_heard
+    from skilldesk.laptop.setup.timers import try_as_the_timer
     from skilldesk.laptop.state.environment import as_connected
     from skilldesk.laptop.state.record_file import read_record
     from skilldesk.laptop.sync.resync import forget_destination, note_timers_result
@@ -153,6 +155,8 @@ def resync(
     record = read_record(home)
     if not (record.connection or record.destinations):
         raise SkilldeskError("This laptop is not connected. Run `skilldesk connect SOURCE`.")
+    if not timer:
+        note_project(home, read_heard(home), Path())
     try:
         with as_connected(record.connection.variables if record.connection else {}, is_timer=timer):
             reports = _resync(home, record.connection, SyncOptions(trust=trust, reset=reset), as_json)
@@ -163,6 +167,10 @@ def resync(
     if timer:
         note_timers_result(home, next((line for report in reports for line in report.failed), ""))
     codes = {report.exit_code for report in reports}
+    # This shell may have what the timer lacks, so only the timer's own run can clear its error.
+    retries = not timer and 1 not in codes and record.connection and record.connection.timer_problem
+    if retries and (problem := try_as_the_timer(home)):
+        tell(f"The hourly sync still fails. {problem} `skilldesk connect` gives it this shell's settings.")
     raise typer.Exit(1 if 1 in codes else max(codes, default=0))
 
 
@@ -177,8 +185,9 @@ def _resync(home: Home, connection: "Connection | None", options: "SyncOptions",
         show_json(reports)
     else:
         for name, report in reports.items():
-            show(f"{name}:")
-            show_report(report)
+            if lines := list(change_lines(report)):
+                show("\n".join([f"{name}:", *lines]))
+        tell_problems(*reports.values())
     if connection:
         renew_band(home, connection)
         if any(report.installed or report.updated or report.removed for report in reports.values()):

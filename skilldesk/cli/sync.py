@@ -1,7 +1,7 @@
 """The commands sync and verify."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from skilldesk.cli.output import Collections, Json, Yes, confirm, show, show_json, tell
-from skilldesk.errors import NotArriving
+from skilldesk.errors import SkilldeskError
 from skilldesk.home import Home, default_home
 from skilldesk.skills.entry import Kind
 from skilldesk.text.display import counted, one_line
@@ -78,7 +78,7 @@ def sync(
     options = SyncOptions(choice, pins, trust=trust, dry_run=dry_run, reset=reset, confirm=asking(yes))
     try:
         report = sync(default_home(), source, folders, load_settings().limits, options)
-    except NotArriving:
+    except SkilldeskError:
         # It may have heard of a revocation all the same, and a checkout may have brought back an earlier one.
         if not dry_run:
             sweep_other_folders(default_home())
@@ -89,7 +89,7 @@ def sync(
         sweep_other_folders(default_home(), report)
     if as_json:
         show_json(asdict(report) | {"dry_run": dry_run})
-        _tell_problems(report)
+        tell_problems(report)
     else:
         show_report(report, dry_run=dry_run)
     would_change = report.exit_code or report.installed or report.updated or report.removed
@@ -114,7 +114,7 @@ def sweep_other_folders(home: Home, told: "SyncReport | None" = None) -> None:
         if told:
             report.committed = [path for path in report.committed if path not in told.committed]
             report.failed = [line for line in report.failed if line not in told.failed]
-        _tell_problems(report)
+        tell_problems(report)
 
 
 def _repository(source: str, to: Path | None, agent: str | None, pin: bool) -> "PinningRepository | None":
@@ -139,24 +139,35 @@ def _repository(source: str, to: Path | None, agent: str | None, pin: bool) -> "
 
 
 def show_report(report: "SyncReport", *, dry_run: bool = False) -> None:
+    for line in change_lines(report, dry_run=dry_run):
+        show(line)
+    tell_problems(report)
+
+
+def change_lines(report: "SyncReport", *, dry_run: bool = False) -> Iterator[str]:
     would = "would be " if dry_run else ""
     for change, names in (("installed", report.installed), ("updated", report.updated), ("removed", report.removed)):
         for name in names:
-            show(f"{would}{change}: {name}")
+            yield f"{would}{change}: {name}"
     for row in report.set_aside:
-        kept = f"{would or 'is '}set aside in {row.path}"
-        show(f"{row.name} was edited or put here by hand; that copy {kept}")
+        yield f"{row.name} was edited or put here by hand; that copy {would or 'is '}set aside in {row.path}"
     if report.sequence or not report.failed:
-        show(f"{report.unchanged:,} unchanged, at sequence {report.sequence}.")
-    _tell_problems(report)
+        yield f"{report.unchanged:,} unchanged, at sequence {report.sequence}."
 
 
-def _tell_problems(report: "SyncReport") -> None:
-    for name in report.in_the_way:
-        tell(f"{name} was not installed: something that sync did not put there has its name. Move that away.")
-    for path in report.committed:
-        tell(f"{path} was revoked, but git's last commit still has it. Commit its removal.")
-    for line in [*report.notices, *report.failed]:
+def tell_problems(*reports: "SyncReport") -> None:
+    """Say each once, with the failures last."""
+    lines = []
+    for report in reports:
+        for name in report.in_the_way:
+            lines.append(
+                f"{name} was not installed: something that sync did not put there has its name. Move that away."
+            )
+        for path in report.committed:
+            lines.append(f"{path} was revoked, but git's last commit still has it. {report.how_to_commit}")
+        lines += report.notices
+    lines += [line for report in reports for line in report.failed]
+    for line in dict.fromkeys(lines):
         tell(line)
 
 
@@ -171,8 +182,10 @@ def verify(folder: Annotated[Path | None, typer.Argument(metavar="[DIR]")] = Non
     from skilldesk.laptop.state.verify import Difference, verify
 
     repository = pinned_folder(folder) if folder else pinned_repository(Path())
-    found = repository.differences() if repository else verify(folder or Path())
     heard = read_heard(default_home())
+    found = (
+        repository.differences(heard.revoked.get(repository.pins.key, {})) if repository else verify(folder or Path())
+    )
     for place in repository.folders.values() if repository else [folder or Path()]:
         found += [Difference(name, "revoked") for name in sorted(heard.revoked_in(place))]
     problems = [row for row in found if row.problem != "litter"]
@@ -185,4 +198,9 @@ def verify(folder: Annotated[Path | None, typer.Argument(metavar="[DIR]")] = Non
         )
         if litter:
             tell(f"Passed over {counted(len(litter), 'file')} of litter, such as {litter[0]}. Sync deletes bytecode.")
+    kinds = {row.problem for row in problems}
+    if repository and "revoked" in kinds:
+        tell("What is pinned here was revoked. Run `skilldesk sync --update`, and commit.")
+    elif repository and "missing" in kinds:
+        tell("`skilldesk sync` installs what is missing. If it was revoked, run `skilldesk sync --update`, and commit.")
     raise typer.Exit(1 if problems else 0)

@@ -2,6 +2,7 @@
 
 import shlex
 import socket
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from enum import StrEnum
 from sqlmodel import Session, col, select
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.export.folder import refresh_exports
+from skilldesk.export.folder import holds_our_export, looked_at, refresh_exports
 from skilldesk.export.known import ExportStatus, statuses, this_machine
 from skilldesk.export.versions import withdrawn_slugs
 from skilldesk.protocol.check_in import DIGEST_LENGTH
@@ -58,6 +59,9 @@ def _in_exports(desk: Desk, withdrawn: Mapping[str, str]) -> list[NotArrived]:
     found = []
     for status in statuses(desk):
         is_here = status.host == socket.gethostname()
+        if is_here and status.machine != this_machine(desk):
+            # What another home reported may be as old as the backup that this desk was restored from.
+            status = _looked_at_again(desk, status, withdrawn)
         place = str(status.folder) if is_here else f"{status.folder} on {status.host}"
         if names := _names(status.holds, withdrawn):
             detail = f"The revocation of {names} has not reached the export in {place}."
@@ -67,6 +71,12 @@ def _in_exports(desk: Desk, withdrawn: Mapping[str, str]) -> list[NotArrived]:
             fix = "Until it is, laptops that read the repository keep what was revoked."
             found.append(NotArrived(Where.EXPORT, str(status.folder), detail, fix))
     return found
+
+
+def _looked_at_again(desk: Desk, status: ExportStatus, withdrawn: Mapping[str, str]) -> ExportStatus:
+    if _names(status.holds + status.git_holds, withdrawn) and holds_our_export(desk, status.folder):
+        return looked_at(status)
+    return status
 
 
 def _fix(desk: Desk, status: ExportStatus) -> str:
@@ -91,10 +101,14 @@ def _in_entries(session: Session) -> Iterator[NotArrived]:
 
 def _on_laptops(session: Session, withdrawn: Mapping[str, str]) -> Iterator[NotArrived]:
     names = {digest[:DIGEST_LENGTH]: name for digest, name in withdrawn.items()}
-    counts: dict[str, int] = {}
-    for held in session.exec(select(Laptop.held).where(~col(Laptop.retired))):
-        for name in {names[digest] for digest in held.values() if digest in names}:
-            counts[name] = counts.get(name, 0) + 1
-    for name, count in sorted(counts.items()):
-        detail = f"{name} is still on {counted(count, 'laptop')}."
+    holding, uncommitted = Counter[str](), Counter[str]()
+    for held, committed in session.exec(select(Laptop.held, Laptop.committed).where(~col(Laptop.retired))):
+        holding.update({names[digest] for digest in held.values() if digest in names})
+        uncommitted.update({names[digest] for digest in committed if digest in names})
+    details = [(name, f"{name} is still on {counted(count, 'laptop')}.") for name, count in holding.items()]
+    for name, count in uncommitted.items():
+        details.append(
+            (name, f"The removal of {name} is not committed yet in {counted(count, 'repository', 'repositories')}.")
+        )
+    for name, detail in sorted(details):
         yield NotArrived(Where.LAPTOPS, name, detail, f"`skilldesk fleet {shlex.quote(name)}` lists them.")

@@ -58,7 +58,7 @@ def export(desk: Desk, folder: Path, selection: Selection, progress: Progress = 
         found = served_from(folder, written)
         known.remember(desk.home, folder, selection)
         _update(folder, tree, {path: found.get(path, UNKNOWN) for path in written}, state)
-        known.report(desk, _looked_at(ExportStatus(folder, known.this_machine(desk), selection=selection)))
+        known.report(desk, looked_at(ExportStatus(folder, known.this_machine(desk), selection=selection)))
     if strangers := sorted(p for p in found if p not in written and p not in tree.files and not is_litter(p)):
         raise SkilldeskError(f"{folder} holds {one_line(strangers[0])}, which nobody approved. Move it away.")
     return ExportReport(str(folder), len(tree.register.entries), tree.register.sequence, tree.warnings)
@@ -82,7 +82,7 @@ def refresh_exports(desk: Desk, progress: Progress = quietly, *, looks_again: bo
             if not (before or status.problem):
                 known.remember(desk.home, folder, selection)
         except (SkilldeskError, OSError) as error:
-            status = replace(_looked_at(status), problem=str(error))
+            status = replace(looked_at(status), problem=str(error))
             problems.append(f"The export in {folder} is out of date. {error}")
         if status != before:
             changed.append(status)
@@ -99,12 +99,12 @@ def _refresh(desk: Desk, status: ExportStatus, progress: Progress, *, must_look:
     with known.lock(desk.home, str(folder)):
         state = made_from(desk, status.selection)
         if _last_made_from(folder) == state:
-            return _looked_at(status) if must_look else status
+            return looked_at(status) if must_look else status
         if not is_followed(desk, folder):
             return replace(status, problem="It has been moved, deleted or replaced, so it is not kept up to date.")
         tree = ExportTree(desk, status.selection, progress)
         _update(folder, tree, _written_in(folder, tree), state)
-        return _looked_at(status)
+        return looked_at(status)
 
 
 def head_in(folder: Path) -> RegisterHead | None:
@@ -128,7 +128,7 @@ def is_followed(desk: Desk, folder: Path) -> bool:
     return holds_our_export(desk, folder) or (bool(is_the_setting) and not head_in(folder))
 
 
-def _looked_at(status: ExportStatus) -> ExportStatus:
+def looked_at(status: ExportStatus) -> ExportStatus:
     in_git = shared_versions(status.folder, REGISTER_FILE)
     with suppress(OSError):
         return replace(

@@ -36,6 +36,7 @@ def take_check_in(db: Database, said: CheckIn, most_laptops: int) -> bool:
         laptop.machine, laptop.serial, laptop.sequence = public_id(said.machine), said.serial, said.sequence
         laptop.label, laptop.seen, laptop.retired = one_line(storable(said.label)), now(), False
         laptop.collections = list(map(storable, said.collections))
+        laptop.committed = said.committed
         session.add(laptop)
         if said.gone:
             session.exec(update(Laptop).where(col(Laptop.id).in_(map(public_id, said.gone))).values(retired=True))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
 from enum import StrEnum
 
+from sqlalchemy import String, cast
 from sqlmodel import Session, col, select, update
 
 from skilldesk.errors import SkilldeskError
@@ -30,6 +31,9 @@ class Possession(StrEnum):
     """Most pressing first."""
 
     REVOKED = "revoked version"
+    COMMITTED = "removal not committed"
+    # Its folder was moved or deleted while it held the entry.
+    UNKNOWN = "not seen"
     EARLIER = "earlier version"
     SERVED = "served version"
     GONE = "gone"
@@ -75,7 +79,7 @@ class Spread:
                 f"{self.name} is on {counted(self.holding, 'laptop')}, {earlier:,} with an earlier version, "
                 f"and was picked {counted(self.picks, 'time')} there."
             )
-        holders = [laptop for laptop in self.laptops if laptop.holds != Possession.GONE]
+        holders = [laptop for laptop in self.laptops if laptop.holds == Possession.REVOKED]
         late = [laptop for laptop in holders if laptop.last_sync <= self.revoked_at]
         parts = [f"{self.name} is gone from {self.gone:,} of {len(self.laptops):,}"]
         if late:
@@ -84,6 +88,10 @@ class Spread:
             parts.append(f"{_named(late)} {verb} not synced since {since:%A %Y-%m-%d %H:%M}")
         if stuck := [laptop for laptop in holders if laptop not in late]:
             parts.append(f"it is still on {_named(stuck)} after a sync")
+        if uncommitted := [laptop for laptop in self.laptops if laptop.holds == Possession.COMMITTED]:
+            parts.append(f"its removal is not committed yet on {_named(uncommitted)}")
+        if vanished := [laptop for laptop in self.laptops if laptop.holds == Possession.UNKNOWN]:
+            parts.append(f"{_named(vanished)} held it in a folder that has since been moved or deleted")
         return "; ".join(parts) + "."
 
 
@@ -98,12 +106,12 @@ def _laptops(session: Session, settings: FleetSettings) -> list[tuple[Laptop, La
     def row(laptop: Laptop) -> LaptopRow:
         # One that is ahead saw a history that a restore has lost, and is no more current than one behind.
         status = SyncStatus.CURRENT if laptop.sequence == newest else SyncStatus.BEHIND
-        status = SyncStatus.QUIET if laptop.seen < quiet_since else status
+        status = SyncStatus.QUIET if laptop.retired or laptop.seen < quiet_since else status
         return LaptopRow(
             laptop.id, laptop.label, status, laptop.seen, laptop.sequence, laptop.collections, len(laptop.held)
         )
 
-    synced = select(Laptop).where(~col(Laptop.retired)).order_by(col(Laptop.label), col(Laptop.id))
+    synced = select(Laptop).order_by(col(Laptop.label), col(Laptop.id))
     return [(laptop, row(laptop)) for laptop in session.exec(synced)]
 
 
@@ -111,7 +119,8 @@ def list_laptops(db: Database, settings: FleetSettings) -> list[LaptopRow]:
     """Those that need attention first."""
     with db.read() as session:
         return sorted(
-            (row for _, row in _laptops(session, settings)), key=lambda row: list(SyncStatus).index(row.status)
+            (row for laptop, row in _laptops(session, settings) if not laptop.retired),
+            key=lambda row: list(SyncStatus).index(row.status),
         )
 
 
@@ -124,7 +133,8 @@ def forget_laptop(db: Database, label_or_id: str) -> int:
     """Returns how many went. One that checks in again comes back."""
     meant = (col(Laptop.label) == label_or_id) | (col(Laptop.id) == label_or_id)
     with db.write() as session:
-        retire = update(Laptop).where(meant, ~col(Laptop.retired)).values(retired=True)
+        is_listed = ~col(Laptop.retired) | (cast(Laptop.held, String) != "{}")
+        retire = update(Laptop).where(meant, is_listed).values(retired=True, held={})
         if label_or_id.isprintable() and (count := session.exec(retire).rowcount):
             return int(count)
     raise SkilldeskError(f"No laptop is called {label_or_id[:200]!r}. `skilldesk fleet` lists them.")
@@ -169,6 +179,13 @@ def spread_of(db: Database, settings: FleetSettings, name: str) -> Spread:
     holders, order = [], list(Possession).index
     for laptop, row in laptops:
         found = [(states[key], key[1]) for known in names if (key := (known, laptop.held.get(known, ""))) in states]
+        if laptop.retired:
+            found = [(Possession.UNKNOWN, digest) for holds, digest in found if holds == Possession.REVOKED]
+            if not found:
+                continue
+        else:
+            revoked = {digest for (_, digest), holds in states.items() if holds == Possession.REVOKED}
+            found += [(Possession.COMMITTED, digest) for digest in laptop.committed if digest in revoked]
         if found or any((known, laptop.dropped.get(known)) in states for known in names):
             holds, digest = min(found, key=lambda item: order(item[0]), default=(Possession.GONE, ""))
             holders.append(Holder(**vars(row), holds=holds, digest=digest, picks=picked.get(laptop.machine, 0)))

@@ -7,9 +7,12 @@ from pydantic import BaseModel, Field
 
 # A server that takes check-ins sends this header with its register, so that no other host is ever told anything.
 INVITATION = "skilldesk-check-in"
+# A server that has no token sends this header when it turns another machine away.
+HAS_NO_TOKEN = "skilldesk-has-no-token"
 DIGEST_LENGTH, WEEKS = 16, 13
 RandomId = Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
 Name = Annotated[str, Field(min_length=1, max_length=200)]
+ShortDigest = Annotated[str, Field(pattern=rf"^[0-9a-f]{{{DIGEST_LENGTH}}}$")]
 Dollars = Annotated[float, Field(ge=0, le=10**6)]
 Count = Annotated[int, Field(ge=0, le=10**6)]
 
@@ -23,9 +26,8 @@ class CheckIn(BaseModel):
     label: str = Field(min_length=1, max_length=200)
     sequence: int = Field(ge=0, lt=2**31, description="Of the register that it last synced.")
     collections: list[Name] = Field(default=[], max_length=1000)
-    held: dict[Name, Annotated[str, Field(pattern=rf"^[0-9a-f]{{{DIGEST_LENGTH}}}$")]] = Field(
-        description="Each entry's name, and the start of its digest."
-    )
+    held: dict[Name, ShortDigest] = Field(description="Each entry's name, and the start of its digest.")
+    committed: list[ShortDigest] = Field(default=[], description="What is revoked, but still in git's last commit.")
     picks: dict[date, dict[Name, Count]] = Field(default={}, max_length=WEEKS + 1, description="By each week's Monday.")
     decider_usd: dict[date, Dollars] = Field(default={}, max_length=WEEKS + 1, description="By each week's Monday.")
     gone: list[RandomId] = Field(default=[], max_length=100, description="Its folders that are no longer synced.")

@@ -7,6 +7,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from skilldesk.network.origins import host_of, is_loopback
+from skilldesk.protocol.check_in import HAS_NO_TOKEN
 
 LARGEST_BODY = 1024**2
 
@@ -23,7 +24,7 @@ class Guard:
         if self.token and not (scheme.lower() == "bearer" and hmac.compare_digest(given.encode(), self.token.encode())):
             return 401, "Send the server's SKILLDESK_TOKEN as a bearer token."
         if not self.token and not is_loopback(host_of(f"//{host}")):
-            return 403, "Without SKILLDESK_TOKEN the server answers only to a loopback Host."
+            return 403, "Without SKILLDESK_TOKEN the server answers only to a loopback Host. Set it, and restart."
         if origin is not None and origin.partition("://")[2] != host and not is_loopback(host_of(origin)):
             return 403, "Requests from other sites' pages are refused."
         return None
@@ -41,6 +42,8 @@ class Guard:
             refusal = 413, f"The body is over the limit of {LARGEST_BODY:,} bytes."
         if refusal:
             extra = {"Connection": "close"} | ({"WWW-Authenticate": "Bearer"} if refusal[0] == 401 else {})
+            if not self.token and refusal[0] == 403:
+                extra[HAS_NO_TOKEN] = "1"
             return await JSONResponse({"detail": refusal[1]}, refusal[0], extra)(scope, receive, send)
         unread: list[Message] = [{"type": "http.request", "body": bytes(body)}]
 

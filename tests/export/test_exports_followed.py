@@ -172,3 +172,12 @@ def test_the_app_says_where_a_revocation_has_not_arrived_until_it_has(open_app, 
     tab.go("Register")
     tab.shows("The register is empty")
     assert "has not been committed" not in tab.page.inner_text("body")
+
+
+def test_a_restored_desk_names_only_what_an_export_still_holds(cli, admitted, setting, tmp_path):
+    cli("export", "out")
+    cli("backup", "copy.db")
+    cli("revoke", "mastodon", "--yes")
+    setting(home=tmp_path / "restored")
+    cli("restore", "copy.db")
+    assert "The revocation of slides has not reached" in cli("revoke", "slides", "--yes").err

@@ -106,7 +106,9 @@ def test_real_folders_check_in_with_a_server_and_with_nothing_else(cli, admitted
         on("ana", "sync", "--to", "ana-skills")
         spread = cli.json("fleet", "slides")
         holds = [(row["label"], row["holds"], row["picks"]) for row in spread["laptops"]]
-        assert holds == [("bo", "revoked version", 0), ("ana", "gone", 1)]
+        assert holds == [("bo", "revoked version", 0), ("bo", "not seen", 0), ("ana", "gone", 1)]
+        cli("fleet", "--forget", spread["laptops"][1]["id"])
+        assert len(cli.json("fleet", "slides")["laptops"]) == 2
 
         for body, status in ((b"{", 422), (b'{"folder": "../x"}', 422), (b" " * 2**21, 413)):
             sent = httpx.post(f"{server.url}/check-in", content=body, headers={"Content-Type": "application/json"})

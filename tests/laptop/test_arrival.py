@@ -14,7 +14,7 @@ import pytest
 import skilldesk
 from skilldesk.home import Home, default_home
 from skilldesk.laptop.hook.laptop_status import daily_warning, read_heard
-from skilldesk.laptop.state.record_file import changing
+from skilldesk.laptop.state.record_file import changing, read_record
 from skilldesk.protocol.revocations import Revocations
 from skilldesk.registry.decide import journal
 from tests.fakes.loopback import Loopback, Reply
@@ -370,3 +370,134 @@ def test_a_git_source_behind_a_proxy_gets_its_revocation_by_the_timer(cli, teamm
         teammate.curator("revoke", "slides", "--yes")
         repository.commit({})
         assert run_timers(user) == [0] and "slides" not in held(user / ".gemini/skills")
+
+
+@pytest.mark.parametrize("how", ["cloned", "moved"])
+def test_the_timer_serves_a_repository_once_the_hook_has_seen_it(cli, connected, project, tmp_path, monkeypatch, how):
+    other = tmp_path / "other"
+    if how == "cloned":
+        project.run("clone", "-q", ".", str(other))
+    else:
+        project.folder.rename(other)
+    monkeypatch.chdir(tmp_path)
+    assert warning(other) == ""
+    connected.curator("revoke", "slides", "--yes")
+    assert f"{other}/.claude/skills/slides was revoked" in cli("resync", "--timer", code=3).err
+    assert held(other / ".claude/skills") == ["docker-slim", "mastodon", "pdf-forms", "pg-migrate"]
+
+
+@pytest.fixture
+def clone(cli, connected, project, tmp_path, monkeypatch):
+    """The current folder: a clone that was never synced, and holds slides after its revocation has arrived."""
+    project.run("clone", "-q", ".", "../clone")
+    connected.curator("revoke", "slides", "--yes")
+    cli("resync", code=3)
+    monkeypatch.chdir(tmp_path / "clone")
+    return tmp_path / "clone"
+
+
+def test_each_project_gets_its_own_daily_warning(project, clone):
+    project.run("checkout", ".")
+    assert f"{project.folder}/.claude/skills/slides was revoked" in warning(project.folder)
+    assert f"{clone}/.claude/skills/slides was revoked" in warning()
+    assert warning() == ""
+
+
+def test_doctor_checks_the_current_project(cli, clone):
+    assert f"{clone}/.claude/skills/slides was revoked, but your agent" in cli("doctor", code=1).out
+    cli("resync", "--timer", code=3)
+    assert "slides" not in held(".claude/skills")
+
+
+def test_a_forgotten_repository_is_not_taken_up_again(cli, clone):
+    cli("doctor", code=1)
+    cli("resync", "--forget", clone)
+    cli("resync", code=3)
+    assert "slides" in held(".claude/skills")
+
+
+@pytest.mark.parametrize(("key", "is_served"), [({}, True), ({"key": "ed25519:" + "0" * 64}, False)])
+def test_the_address_in_a_strangers_pins_is_never_asked(cli, clone, key, is_served):
+    pins = json.loads(Path("skilldesk-pins.json").read_text())
+    with Loopback() as site:
+        write(clone, {"skilldesk-pins.json": json.dumps(pins | {"source": site.url} | key)})
+        cli("resync", code=3)
+    assert site.requests == []
+    assert ("slides" not in held(".claude/skills")) == is_served
+
+
+def test_verify_says_why_a_pinned_skill_is_missing(cli, connected, project, setting, tmp_path):
+    connected.curator("revoke", "slides", "--yes")
+    assert "sync --update" in cli("resync", code=3).err
+    project.run("commit", "-qam", "Remove it")
+    for home, problem in ((tmp_path / "ci", "missing"), (connected.home, "revoked")):
+        setting(home=home)
+        ran = cli("verify", code=1)
+        assert ran.out == f"{problem}: .claude/skills/slides\n"
+        assert "revoked" in ran.err and "`skilldesk sync --update`" in ran.err
+    cli("sync", "--update")
+    cli("verify")
+
+
+def test_a_refused_history_names_the_command_that_accepts_it(cli, restored):
+    said = cli.fails("resync")
+    assert said.endswith("If the desk was restored from a backup, run `skilldesk resync --reset`.")
+    assert "not arriving" not in said
+
+
+@pytest.mark.slow
+def test_the_timers_error_goes_once_its_cause_has(cli, restored):
+    cli("resync", "--timer", code=1)
+    cli("resync", "--reset")
+    assert read_record(default_home()).connection.timer_problem == ""
+
+
+@pytest.mark.slow
+def test_a_source_that_is_down_is_told_of_once_with_no_idle_advice(cli, teammate):
+    cli("connect", teammate.source, "--agent", "gemini", "--agent", "cursor", "--yes")
+    cli("sync", teammate.source, "--to", "other")
+    shutil.rmtree(teammate.source)
+    ran = cli("resync", "--timer", code=1)
+    assert (ran.out, len(ran.err.splitlines())) == ("", 1)
+    failed = [row for row in cli.json("doctor", code=1) if row["status"] == "failed"]
+    assert [row["name"] for row in failed] == ["source", "timer"]
+    assert not any("skilldesk" in row["fix"] for row in failed)
+
+
+@pytest.mark.slow
+def test_a_first_connection_to_a_server_with_no_token_says_where_to_set_one(cli, teammate, home, setting, tmp_path):
+    with serving({"SKILLDESK_HOME": str(home)}) as server, office(tmp_path, server.url) as proxy:
+        setting(HTTPS_PROXY=proxy.url, SSL_CERT_FILE=proxy.authority)
+        said = cli.fails("connect", f"https://{HOST}", "--agent", "gemini", "--yes")
+    assert "Set SKILLDESK_TOKEN on the desk and restart it" in said
+    assert "Revocations" not in said
+
+
+@pytest.mark.slow
+def test_the_desk_follows_a_repository_until_its_removal_is_committed(
+    cli, teammate, home, setting, tmp_path, monkeypatch
+):
+    def on_the_desk(*arguments):
+        setting(home=home)
+        said = cli(*arguments, code=None).out
+        setting(home=teammate.home)
+        return said
+
+    with serving({"SKILLDESK_HOME": str(home)}) as server:
+        cli("sync", server.url, "--to", "own")
+        project = GitRepository(tmp_path / "project")
+        monkeypatch.chdir(project.folder)
+        cli("sync", server.url, "--pin")
+        project.run("add", "-A")
+        moved = GitRepository(project.commit_index().folder.rename(tmp_path / "moved"))
+        teammate.curator("revoke", "slides", "--yes")
+        cli("resync", "--timer")
+        assert "gone from 1 of 2" in on_the_desk("fleet", "slides")
+        assert "has since been moved or deleted" in on_the_desk("fleet", "slides")
+        warning(moved.folder)
+        cli("resync", "--timer", code=3)
+        assert "gone from 1 of 2; its removal is not committed yet" in on_the_desk("fleet", "slides")
+        assert "slides is not committed yet in 1 repository" in on_the_desk("doctor")
+        moved.run("commit", "-qam", "Remove it")
+        cli("resync", "--timer")
+        assert "gone from 2 of 2." in on_the_desk("fleet", "slides")

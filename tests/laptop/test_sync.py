@@ -184,6 +184,8 @@ def test_a_version_that_was_rolled_back_goes_though_its_successor_cannot_come(cl
 
 
 def test_a_laptop_that_cannot_reach_its_register_says_what_that_means(cli, laptop):
+    assert cli.fails("sync", NOWHERE, "--to", laptop).startswith("Cannot read")
+    sync(cli)
     assert "Revocations are not arriving" in cli.fails("sync", NOWHERE, "--to", laptop)
 
 

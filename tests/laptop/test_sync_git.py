@@ -33,8 +33,7 @@ def test_a_private_repository_is_read_with_the_users_credential_helper(cli, admi
     cli("export", "out")
     github.add("team/skills", git=repository.commit({"README.md": "Ours"}), private=True)
     url = f"{github.url}/team/skills.git"
-    problem = cli.fails("sync", url, "--to", "laptop")
-    assert "Revocations are not arriving" in problem and "your own git" in problem
+    assert "your own git" in cli.fails("sync", url, "--to", "laptop")
 
     helper = Script(f"#!/bin/sh\necho username=x-access-token\necho password={TOKEN}\n")
     write(tmp_path, {"helper": helper, "user/.gitconfig": f"[credential]\nhelper = {tmp_path / 'helper'}\n"})

@@ -9,6 +9,7 @@ from typing import Any
 from skilldesk.skills.entry import ROUTED_FIELDS
 
 STATE_FILE = ".skilldesk-sync.json"
+PINS_FILE = "skilldesk-pins.json"
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,9 @@ class Synced:
 
 def read_synced(folder: Path) -> Synced:
     try:
+        # In a stranger's repository it may be a link to a device that never ends.
+        if not (folder / STATE_FILE).is_file():
+            return Synced()
         state = json.loads((folder / STATE_FILE).read_bytes())
         entries = {name: state.get("entries", {}).get(name, {}) for name in state["installed"]}
         routed = {name: {key: entry[key] for key in entry if key in ROUTED_FIELDS} for name, entry in entries.items()}

@@ -1,6 +1,7 @@
 """What the hook and the band need of the laptop's record, read without pydantic, for which a prompt cannot wait."""
 
 import json
+import os
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,7 +12,7 @@ from pathlib import Path
 from skilldesk.home import Home
 from skilldesk.laptop.agents.installed import lineage
 from skilldesk.laptop.agents.locations import AGENTS
-from skilldesk.laptop.agents.synced import is_in_use, read_synced
+from skilldesk.laptop.agents.synced import PINS_FILE, is_in_use, read_synced
 from skilldesk.router.index.published import OUT_OF_TOUCH, Published
 from skilldesk.skills.hashes import digests_at
 from skilldesk.text.display import counted, one_line
@@ -49,6 +50,7 @@ class Heard:
     contacts: list[SourceContact] = field(default_factory=list)
     # By the register's key, the slug of each revoked digest.
     revoked: dict[str, dict[str, str]] = field(default_factory=dict)
+    projects: list[str] = field(default_factory=list)
 
     @property
     def cut_off(self) -> list[SourceContact]:
@@ -97,29 +99,44 @@ def read_heard(home: Home) -> Heard:
         key: {digest: known["slug"] for digest, known in heard["by_digest"].items() if known["stands"]}
         for key, heard in record["revocations"].items()
     }
-    return Heard(bool(record["connection"]), contacts, revoked)
+    return Heard(bool(record["connection"]), contacts, revoked, record.get("projects", []))
+
+
+def note_project(home: Home, heard: Heard, project: Path) -> None:
+    """Record a repository with pins the first time that it is seen, since a clone or a move is never synced."""
+    root = next((folder for folder in lineage(project) if os.path.lexists(folder / PINS_FILE)), None)
+    if root and heard.revoked and str(root) not in heard.projects:
+        from skilldesk.laptop.state.record_file import add_project
+
+        add_project(home, root)
 
 
 def daily_warning(home: Home, heard: Heard, project: Path, *, reads_register: bool = False) -> str:
-    """What the person must hear at the prompt, unless they have today."""
+    """Note the project, and give the first warning that the person has not had today."""
+    note_project(home, heard, project)
     today = time.strftime("%Y-%m-%d")
-    with suppress(OSError):
-        if home.last_warning.read_text("utf-8") == today:
-            return ""
+    given = [today]
+    with suppress(OSError, ValueError):
+        if (lines := home.last_warning.read_text("utf-8").split("\n"))[0] == today:
+            given = lines
+    for warning in _warnings(home, heard, project, reads_register):
+        if warning not in given:
+            with suppress(OSError):
+                home.last_warning.write_text("\n".join([*given, warning]), "utf-8")
+            return f"skilldesk: {warning}"
+    return ""
+
+
+def _warnings(home: Home, heard: Heard, project: Path, reads_register: bool) -> Iterator[str]:
     if heard.cut_off:
-        warning = f"{heard.cut_off[0].in_words} Run `skilldesk doctor`."
+        yield f"{heard.cut_off[0].in_words} Run `skilldesk doctor`."
     elif reads_register and Published(home).is_out_of_touch():
-        warning = OUT_OF_TOUCH
-    elif copy := next(_revoked_copies(heard, project), None):
-        warning = f"{one_line(str(copy))} was revoked, but your agent can still load it. Delete it, and commit that."
-    else:
-        return ""
-    with suppress(OSError):
-        home.last_warning.write_text(today, "utf-8")
-    return f"skilldesk: {warning}"
+        yield OUT_OF_TOUCH
+    if copy := next(revoked_in_project(heard, project), None):
+        yield f"{one_line(str(copy))} was revoked, but your agent can still load it. Delete it, and commit that."
 
 
-def _revoked_copies(heard: Heard, project: Path) -> Iterator[Path]:
+def revoked_in_project(heard: Heard, project: Path) -> Iterator[Path]:
     """A checkout can bring one at any time, into a repository that was never synced here."""
     roots = dict.fromkeys(agent.project_folder for agent in AGENTS.values() if agent.project_folder)
     for top, root, name in product(lineage(project), roots, ("skills", "agents")):

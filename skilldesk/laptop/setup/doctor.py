@@ -10,13 +10,14 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.home import Home
 from skilldesk.laptop.agents import claude_settings
 from skilldesk.laptop.agents.locations import AGENTS, CLAUDE_CODE, CODEX, folders_of
 from skilldesk.laptop.band.plugin import PLUGIN_NAME, proxy_advice
-from skilldesk.laptop.hook.laptop_status import read_heard
+from skilldesk.laptop.hook.laptop_status import note_project, read_heard, revoked_in_project
 from skilldesk.laptop.hook.launching import find_or_start_router, stop_router
 from skilldesk.laptop.hook.loopback import running_router
 from skilldesk.laptop.setup import hook_install, timers
@@ -37,13 +38,18 @@ from skilldesk.text.display import counted, one_line
 from skilldesk.text.embedder import fetch_model
 
 _FIRST_WITH_MODS = (2, 1, 287)
+_RESYNC = "Run `skilldesk resync`."
+_MEND_SOURCE = "It fails from this shell too: see the source's row. It will pass once that does."
 
 
 def examine_laptop(home: Home, record: LaptopRecord, settings: Settings, progress: Progress) -> list[Check]:
-    parts: dict[str, Callable[[], Iterator[Check]]] = {"source": partial(_sources, home, settings)}
+    note_project(home, read_heard(home), Path())
+    reports: dict[str, SyncReport] = {}
+    parts: dict[str, Callable[[], Iterator[Check]]] = {"source": partial(_sources, home, settings, reports)}
+    parts["project"] = partial(_project, home)
     parts["edits"] = partial(_set_aside, record)
     if record.connection:
-        laptop = _Laptop(home, record.connection, settings)
+        laptop = _Laptop(home, record.connection, settings, reports)
         parts |= {part.__name__: part for part in (laptop.folders, laptop.hooks, laptop.band, laptop.timer)}
         parts["routing"] = laptop.routing
     checks: list[Check] = []
@@ -57,12 +63,16 @@ def examine_laptop(home: Home, record: LaptopRecord, settings: Settings, progres
     return checks
 
 
-def _sources(home: Home, settings: Settings) -> Iterator[Check]:
-    reports = resync(home, settings.limits, SyncOptions(dry_run=True))
-    problems = dict.fromkeys(check for place, report in reports.items() for check in _problems(place, report))
+def _sources(home: Home, settings: Settings, reports: dict[str, SyncReport]) -> Iterator[Check]:
+    reports |= resync(home, settings.limits, SyncOptions(dry_run=True))
+    of_agents = {line for place, report in reports.items() if place in AGENTS for line in report.failed}
+    problems = dict.fromkeys(
+        check for place, report in reports.items() for check in _problems(place, report, of_agents)
+    )
     yield from problems
+    failing = {report.source for report in reports.values() if report.failed}
     for contact in read_heard(home).cut_off:
-        yield Check("last sync", "failed", contact.in_words, "Run `skilldesk resync`.")
+        yield Check("last sync", "failed", contact.in_words, _MEND_SOURCE if contact.source in failing else _RESYNC)
     if problems:
         return
     if waiting := {name for report in reports.values() for name in report.installed + report.updated}:
@@ -74,6 +84,12 @@ def _sources(home: Home, settings: Settings) -> Iterator[Check]:
         yield Check("sync", "note", notice)
 
 
+def _project(home: Home) -> Iterator[Check]:
+    for copy in revoked_in_project(read_heard(home), Path()):
+        detail = f"{one_line(str(copy))} was revoked, but your agent can still load it."
+        yield Check("project", "failed", detail, "Delete it, and commit that.")
+
+
 def _set_aside(record: LaptopRecord) -> Iterator[Check]:
     """The timer moves these with nobody watching."""
     for folder in (folder for destination in record.destinations.values() for folder in destination.folders.values()):
@@ -82,15 +98,16 @@ def _set_aside(record: LaptopRecord) -> Iterator[Check]:
             yield Check("set aside", "note", f"Your own copies of {', '.join(names)} are in {aside}.")
 
 
-def _problems(place: str, report: SyncReport) -> Iterator[Check]:
+def _problems(place: str, report: SyncReport, of_agents: set[str]) -> Iterator[Check]:
     if report.failed:
-        fix = "" if place in AGENTS else f"If it is out of use, run `skilldesk resync --forget {shlex.quote(place)}`."
+        forget = f"If it is out of use, run `skilldesk resync --forget {shlex.quote(place)}`."
+        fix = "" if report.failed[0] in of_agents else forget
         yield Check("source", "failed", report.failed[0], fix)
     if report.removed:
         detail = f"Withdrawn, but still in {place}: {', '.join(report.removed)}."
         yield Check("source", "failed", detail, "Run `skilldesk resync`.")
     for path in report.committed:
-        yield Check("git", "failed", f"{path} was revoked, but git's last commit still has it.", "Commit its removal.")
+        yield Check("git", "failed", f"{path} was revoked, but git's last commit still has it.", report.how_to_commit)
 
 
 @dataclass(frozen=True)
@@ -98,6 +115,8 @@ class _Laptop:
     home: Home
     connection: Connection
     settings: Settings
+    # What a sync from this shell would do.
+    reports: dict[str, SyncReport]
 
     @property
     def _reconnect(self) -> str:
@@ -160,7 +179,9 @@ class _Laptop:
         if differing(timer.files) or not timer.is_on():
             yield Check("timer", "failed", f"{timer.scheduler} does not run the hourly sync.", self._reconnect)
         elif problem := self.connection.timer_problem:
-            fix = f"{self._reconnect} That gives the timer this shell's settings, and tries it."
+            fix = "Run `skilldesk resync`, which tries it again."
+            if any(report.failed for report in self.reports.values()):
+                fix = _MEND_SOURCE
             yield Check("timer", "failed", f"Its last sync failed. {problem}", fix)
         else:
             yield Check("timer", "ok", f"{timer.scheduler} runs the sync every hour.")

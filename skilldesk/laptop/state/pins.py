@@ -1,6 +1,7 @@
 """A repository's pins: the committed file that says which versions it uses. The file may be a stranger's."""
 
 import os
+from collections.abc import Container
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
@@ -9,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
 from skilldesk.disk import write_atomically
 from skilldesk.errors import SkilldeskError
-from skilldesk.laptop.agents.synced import STATE_FILE
+from skilldesk.laptop.agents.synced import PINS_FILE, STATE_FILE
 from skilldesk.laptop.state.verify import Difference, differences, read_state
 from skilldesk.protocol.export_format import Hash
 from skilldesk.skills.entry import Kind
@@ -17,7 +18,6 @@ from skilldesk.skills.files import folded
 from skilldesk.skills.hashes import BYTECODE, Hashes, digest_from, on_disk, without_litter
 from skilldesk.text.display import one_line
 
-PINS_FILE = "skilldesk-pins.json"
 _LARGEST = 16 * 1024**2
 _PLACES = {Kind.SKILL: "skills", Kind.AGENT: "agents"}
 
@@ -88,7 +88,7 @@ class PinningRepository:
         places = ((kind, path) for kind, folder in self.folders.items() for path in folder.glob("*"))
         return {f"{_PLACES[kind]}/{path.name}": path for kind, path in places if path.is_dir() or path.suffix == ".md"}
 
-    def differences(self) -> list[Difference]:
+    def differences(self, revoked: Container[str]) -> list[Difference]:
         """Between the folders and the pins. It needs neither the source nor an earlier sync."""
         allowed, rows = {*self.pins.digests, *self.pins.own}, []
         for kind, folder in self.folders.items():
@@ -102,6 +102,8 @@ class PinningRepository:
                         # Bytecode in a fresh clone was committed, and it can run.
                         problem = "added" if not known and BYTECODE.search(row.path) else row.problem
                         rows.append(Difference(f"{start}/{row.path}", problem))
+                elif digest in revoked and not found:
+                    rows.append(Difference(f"{start}/{name}", "revoked"))
                 else:
                     rows.append(Difference(f"{start}/{name}", "changed" if found else "missing"))
         others = (path for place, path in sorted(self._present().items()) if place not in allowed)

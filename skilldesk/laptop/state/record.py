@@ -64,6 +64,16 @@ class LaptopRecord(BaseModel):
     destinations: dict[Path, Destination] = {}
     # By the key that signed them, so that they hold at every address of a register, and for no other team's.
     revocations: dict[str, Revocations] = {}
+    # The top of each repository with pins in which an agent or a command has been at work.
+    projects: list[Path] = []
+    # The first folder of each destination that a person has asked to be left alone.
+    forgotten: list[Path] = []
+
+    def is_of_main_register(self, source: str) -> bool:
+        if not self.connection or source == self.connection.source:
+            return True
+        main, other = self.sources.get(self.connection.source), self.sources.get(source)
+        return bool(main and other and main.key == other.key)
 
     def revoked_by(self, source: str) -> dict[str, str]:
         """The slug of each revoked digest."""

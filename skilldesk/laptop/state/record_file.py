@@ -1,7 +1,8 @@
 """Reading and changing the laptop's record."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from filelock import FileLock
 
@@ -40,3 +41,10 @@ def changing(home: Home) -> Iterator[LaptopRecord]:
 def save_connection(home: Home, connection: Connection) -> None:
     with changing(home) as record:
         record.connection = connection
+
+
+def add_project(home: Home, root: Path) -> None:
+    """Have the hourly sync look at a repository with pins. A record that cannot be written stops nothing."""
+    with suppress(OSError, SkilldeskError), changing(home) as record:
+        if root not in record.projects:
+            record.projects.append(root)

@@ -37,6 +37,8 @@ class SyncState(BaseModel):
     chosen: list[str] = []
     selection: str = ""
     synced_at: str = ""
+    # A hash of the folder's path at that time, by which a move is noticed.
+    path_hash: str = ""
     # For each name, the versions that sync may have left there, the newest last.
     installed: dict[NameOnDisk, list[Hashes]] = {}
     entries: dict[NameOnDisk, ExportedEntry] = {}
@@ -80,10 +82,11 @@ def matches(approved: Hashes, found: Hashes) -> bool:
 
 
 def read_state(folder: Path) -> SyncState:
+    # In a stranger's repository it may be a link to a device that never ends.
+    if not (folder / STATE_FILE).is_file():
+        return SyncState()
     try:
         return SyncState.model_validate_json((folder / STATE_FILE).read_bytes())
-    except FileNotFoundError:
-        return SyncState()
     except ValueError:
         raise SkilldeskError(f"{folder / STATE_FILE} is damaged. Delete it, then sync again.") from None
 

@@ -15,13 +15,16 @@ from skilldesk.laptop.agents.locations import AGENTS
 from skilldesk.laptop.agents.synced import STATE_FILE
 from skilldesk.laptop.state.record import CheckIns, KnownSource, LaptopRecord, ReportedFolder
 from skilldesk.laptop.state.record_file import changing, read_record
-from skilldesk.laptop.state.verify import read_state
+from skilldesk.laptop.state.verify import SyncState, read_state
+from skilldesk.laptop.sync.synced_folder import SyncReport
 from skilldesk.laptop.sync.team_server import TeamServer
 from skilldesk.protocol.check_in import DIGEST_LENGTH, CheckIn, monday_of, recent_weeks
 from skilldesk.router import picks
 from skilldesk.router.deciders.allowance import spent_by_week
 from skilldesk.router.entry import Outcome
 from skilldesk.settings.load import FleetSettings, load_settings
+from skilldesk.skills.files import sha256
+from skilldesk.skills.hashes import digest_from
 
 
 def machine_ids(home: Home) -> set[str]:
@@ -36,36 +39,59 @@ def own_label(settings: FleetSettings) -> str:
     return platform.node() or "unnamed"
 
 
-def check_in(home: Home, server: TeamServer, folders: Collection[Path], *, is_pinned: bool) -> list[str]:
-    """`folders` are those of one sync, the skills' first. Returns why the server was not told, if it was not."""
+def path_hash(folder: Path) -> str:
+    return sha256(bytes(folder))[:16]
+
+
+def check_in(home: Home, server: TeamServer, folders: Collection[Path], report: SyncReport, last_path: str) -> None:
+    """`folders` are those of one sync, the skills' first. `last_path` is the hash of where that was last synced."""
     if not (settings := load_settings(home.folder).fleet).check_in:
-        return []
+        return
     try:
-        server.post("check-in", _next_check_in(home, settings, server.url, list(folders), is_pinned))
+        server.post("check-in", _next_check_in(home, settings, list(folders), report, last_path))
     except (SkilldeskError, OSError) as error:
-        return [f"The server was not told of this sync: {error}"]
-    return []
+        report.notices.append(f"The server was not told of this sync: {error}")
 
 
-def _next_check_in(home: Home, settings: FleetSettings, server: str, folders: list[Path], is_pinned: bool) -> CheckIn:
+def _held(state: SyncState) -> Iterator[tuple[str, str]]:
+    """Each entry's name and digest. Of a clone that was never synced by hand, only the files are known."""
+    for name, versions in state.installed.items():
+        if entry := state.entries.get(name):
+            yield entry.name, entry.digest
+        else:
+            yield name.removesuffix(".md"), digest_from(versions[-1])
+
+
+def _follow_move(identity: CheckIns, folder: Path, last_path: str) -> None:
+    """A folder that was moved keeps its row on the server."""
+    for earlier in list(identity.folders):
+        if path_hash(earlier) == last_path and not earlier.exists() and folder not in identity.folders:
+            identity.folders[folder] = identity.folders.pop(earlier)
+
+
+def _next_check_in(
+    home: Home, settings: FleetSettings, folders: list[Path], report: SyncReport, last_path: str
+) -> CheckIn:
     states, folder = [read_state(folder) for folder in folders], folders[0].resolve()
-    held = {entry.name: entry.digest[:DIGEST_LENGTH] for state in states for entry in state.entries.values()}
+    held = {name: digest[:DIGEST_LENGTH] for state in states for name, digest in _held(state)}
     with changing(home) as record:
-        identity = record.sources.setdefault(server, KnownSource()).check_ins
+        identity = record.sources.setdefault(report.source, KnownSource()).check_ins
+        _follow_move(identity, folder, last_path)
         # The clock alone could go back, and a count alone would after the disk is restored.
         identity.serial = max(identity.serial + 1, time.time_ns() // 10**6)
         reported = identity.folders.setdefault(folder, ReportedFolder())
         told, reported.names = {*reported.names, *held}, sorted(held)
     agents = (name for name, agent in AGENTS.items() if folder.parent == agent.root.resolve())
-    place = "a repository" if is_pinned else next(agents, "")
+    place = "a repository" if report.is_pinned else next(agents, "")
     return CheckIn(
         folder=reported.id,
         machine=identity.machine,
         serial=identity.serial,
         label=own_label(settings)[:150] + (f" ({place})" if place else ""),
-        sequence=min(state.sequence for state in states),
+        sequence=report.sequence,
         collections=states[0].collections,
         held=held,
+        committed=[digest[:DIGEST_LENGTH] for digest in report.committed_digests],
         picks=_picks_by_week(home, told),
         gone=list(_no_longer_synced(record, identity))[-100:],
         decider_usd=spent_by_week(home),

@@ -19,6 +19,7 @@ from skilldesk.home import Home
 from skilldesk.laptop.sync.git_export import GitExport
 from skilldesk.laptop.sync.tokens import TeamLogin
 from skilldesk.network.clients import cause_of, client
+from skilldesk.protocol.check_in import HAS_NO_TOKEN
 from skilldesk.protocol.export_format import REGISTER_FILE
 from skilldesk.skills.files import sha256
 from skilldesk.skills.limits import Limits
@@ -107,6 +108,11 @@ def _web_reader(source: str, home: Home, login: TeamLogin, heard: set[str]) -> I
                 heard.update(reply.headers)
                 if tag and reply.status_code == 304:
                     return known
+                if HAS_NO_TOKEN in reply.headers:
+                    raise SkilldeskError(
+                        f"{source} has no token, so it answers only its own machine. "
+                        "Set SKILLDESK_TOKEN on the desk and restart it, then use that token here."
+                    )
                 if (status := reply.status_code) in (401, 403):
                     raise TokenRefused(f"{source} answered HTTP {status} for {path}. {login.advice}")
                 if status != 200:

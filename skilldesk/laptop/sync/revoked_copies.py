@@ -1,6 +1,6 @@
 """Finding revoked bytes in a folder, under whatever name and whoever put them there."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from itertools import islice
 from pathlib import Path
 
@@ -21,13 +21,16 @@ def revoked_copies(folder: Path, revoked: Collection[str]) -> set[str]:
     return names
 
 
-def committed_copies(folder: Path, revoked: Mapping[str, str], leaving: Collection[str]) -> Iterator[str]:
-    """The names of those in git's last commit. `leaving` are those that were just found on disk."""
-    slugs = set(revoked.values())
+def committed_copies(folder: Path, revoked: Mapping[str, str], leaving: Collection[str]) -> dict[str, set[str]]:
+    """By name, the revoked digests in git's last commit. `leaving` are the names that were just found on disk."""
+    copies = {}
     for name in committed_names(folder):
-        if name in leaving or name.removesuffix(".md") in slugs:
+        namesakes = {digest for digest, slug in revoked.items() if slug == name.removesuffix(".md")}
+        if name in leaving or namesakes:
             files = committed_files(folder, name)
             hashes = {file.path: [file.sha256, "755" if file.executable else "644"] for file in files}
+            found = digests_of(hashes) & revoked.keys()
             # git may have dropped a file or changed its line ends, so a namesake that has gone from disk counts too.
-            if not digests_of(hashes).isdisjoint(revoked) or not (folder / name).exists():
-                yield name
+            if found or not (folder / name).exists():
+                copies[name] = found or namesakes
+    return copies

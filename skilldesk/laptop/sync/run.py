@@ -1,19 +1,19 @@
 """Installing an export into an agent's folders. What was withdrawn goes first, whatever else fails."""
 
 import shutil
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
 from skilldesk.errors import NotArriving, SkilldeskError
 from skilldesk.home import Home
-from skilldesk.laptop.agents.synced import STATE_FILE
-from skilldesk.laptop.state.pins import PINS_FILE, Pins
+from skilldesk.laptop.agents.synced import PINS_FILE, STATE_FILE
+from skilldesk.laptop.state.pins import Pins
 from skilldesk.laptop.state.record_file import read_record
 from skilldesk.laptop.state.verify import SyncState
-from skilldesk.laptop.sync.check_in import check_in
+from skilldesk.laptop.sync.check_in import check_in, path_hash
 from skilldesk.laptop.sync.download import Reader, is_web, reader, source_address
 from skilldesk.laptop.sync.record_updates import SyncNotes
 from skilldesk.laptop.sync.synced_folder import SyncedFolder, SyncReport
@@ -60,7 +60,7 @@ class _Sync:
         self.limits = limits
         self.options = options
         self.record = read_record(home)
-        self.report = SyncReport()
+        self.report = SyncReport(is_pinned=bool(options.pins))
         self.targets = {
             kind: SyncedFolder(folder, self.report, dry_run=options.dry_run) for kind, folder in folders.items()
         }
@@ -73,22 +73,52 @@ class _Sync:
 
     def run(self) -> SyncReport:
         login = self._login()
+        last_path = self.first.state.path_hash
         with self.notes.noting_failure(), ExitStack() as stack:
-            export, data, head = stack.enter_context(_opened(self.source, self.home, login, self.limits))
+            export, data, head = self._open(stack, login)
             self._check_origin(data, head)
             revoked = self.notes.heard(
                 head, self.record, is_named=self.is_named, token=login.bearer.token, reset=self.options.reset
             )
             for target in self.targets.values():
                 stack.enter_context(target.held())
-            revoked = self._withdraw(head, revoked)
-            self.notes.ended(is_good=not self.report.failed)
-            self._bring_up_to_date(export, data, head, revoked)
+            follows = self.options.reset or all(follows_on(head, target.state) for target in self.targets.values())
+            revoked = self._withdraw(head, revoked, follows)
+            self.notes.ended(is_good=follows and not self.report.failed)
+            if follows:
+                self._bring_up_to_date(export, data, head, revoked)
+            else:
+                for target in self.targets.values():
+                    _save(target, self.report)
         if INVITATION in export.headers and self.is_named and not self.options.dry_run:
             folders = [target.folder for target in self.targets.values()]
-            server = TeamServer(self.source, login)
-            self.report.notices += check_in(self.home, server, folders, is_pinned=bool(self.options.pins))
+            check_in(self.home, TeamServer(self.source, login), folders, self.report, last_path)
+        if not follows:
+            removed = f" Removed, as revoked: {', '.join(self.report.removed)}." if self.report.removed else ""
+            raise SkilldeskError(
+                f"{self.source} lacks decisions that this laptop has seen: it is older, or its history has forked. "
+                f"Nothing was installed.{removed} If the desk was restored from a backup, {self._how_to_reset()}."
+            )
         return self.report
+
+    def _how_to_reset(self) -> str:
+        if self.recorded and self.recorded.source == self.source and self.record.is_of_main_register(self.source):
+            return "run `skilldesk resync --reset`"
+        return "run `skilldesk sync` for this folder again with --reset"
+
+    def _open(self, stack: ExitStack, login: TeamLogin) -> tuple[Reader, bytes, RegisterHead]:
+        limits = self.limits
+        try:
+            export = stack.enter_context(reader(self.source, self.home, login, limits))
+            data = export.read(REGISTER_FILE, limits.table_bytes)
+            if len(data) > limits.table_bytes:
+                raise SkilldeskError(f"{REGISTER_FILE} is larger than limits.table_bytes ({limits.table_bytes:,}).")
+            return export, data, read_register(data, RegisterHead)
+        except (SkilldeskError, OSError) as error:
+            # Before a first sync there is nothing to revoke.
+            holds_skills = self.known or self.first.state.installed or (self.options.pins and self.options.pins.digests)
+            failure = NotArriving if holds_skills else SkilldeskError
+            raise failure(str(error)) from error
 
     def _remembered_source(self) -> str:
         if self.options.pins:
@@ -115,7 +145,8 @@ class _Sync:
             check_signature(data, head, self._trusted_key(head, target.state))
             if not self.options.reset and target.state.id not in ("", head.id):
                 raise NotArriving(
-                    f"{target.folder} was filled from another register. Check the source, or use --reset to switch."
+                    f"{target.folder} was filled from another register. "
+                    f"Check the source; to switch, {self._how_to_reset()}."
                 )
 
     def _trusted_key(self, head: RegisterHead, seen: SyncState) -> str:
@@ -130,21 +161,13 @@ class _Sync:
             return self.options.pins.key
         return seen.key
 
-    def _withdraw(self, head: RegisterHead, heard: dict[str, str]) -> dict[str, str]:
+    def _withdraw(self, head: RegisterHead, heard: dict[str, str], follows: bool) -> dict[str, str]:
         """Returns all that is revoked. A history that is refused still brings the revocations that are new here."""
-        states = [] if self.options.reset else [target.state for target in self.targets.values()]
-        ahead = next((state for state in states if not follows_on(head, state)), None)
         listed = {digest: slug for slug, digests in head.withdrawn.items() for digest in digests}
-        revoked = heard if ahead else listed | heard
+        revoked = listed | heard if follows else heard
         for kind, target in self.targets.items():
             self._take_over(kind, target)
             target.withdraw(revoked)
-        if ahead:
-            removed = f" Removed, as revoked: {', '.join(self.report.removed)}." if self.report.removed else ""
-            raise NotArriving(
-                f"This export (sequence {head.sequence}) is older than the one last seen ({ahead.sequence}), or its "
-                f"history has forked.{removed} Nothing was installed. After a restore from a backup, use --reset."
-            )
         return revoked
 
     def _take_over(self, kind: Kind, target: SyncedFolder) -> None:
@@ -163,6 +186,7 @@ class _Sync:
         self.notes.destination(self.targets, is_pinned=bool(self.options.pins))
         for target in self.targets.values():
             _note_register(target.state, head, self.source)
+            target.state.path_hash = path_hash(target.folder)
         try:
             if not self.options.only_revocations:
                 register = without_revoked(read_register(data, Register), revoked, self.report)
@@ -181,20 +205,6 @@ class _Sync:
         if options.pins and not options.choice:
             return as_in_pins(register, self.targets, options.pins, revoked, self.report)
         return as_chosen(register, self.targets, options.choice, options.confirm, self.report)
-
-
-@contextmanager
-def _opened(source: str, home: Home, login: TeamLogin, limits: Limits) -> Iterator[tuple[Reader, bytes, RegisterHead]]:
-    with ExitStack() as stack:
-        try:
-            export = stack.enter_context(reader(source, home, login, limits))
-            data = export.read(REGISTER_FILE, limits.table_bytes)
-            if len(data) > limits.table_bytes:
-                raise SkilldeskError(f"{REGISTER_FILE} is larger than limits.table_bytes ({limits.table_bytes:,}).")
-            head = read_register(data, RegisterHead)
-        except (SkilldeskError, OSError) as error:
-            raise NotArriving(str(error)) from error
-        yield export, data, head
 
 
 def _note_register(state: SyncState, head: RegisterHead, source: str) -> None:

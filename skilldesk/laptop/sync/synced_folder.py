@@ -44,6 +44,8 @@ class SyncReport:
     in_the_way: list[str] = field(default_factory=list)
     # The paths of revoked copies that git still has, and that a checkout would bring back.
     committed: list[str] = field(default_factory=list)
+    committed_digests: list[str] = field(default_factory=list)
+    is_pinned: bool = False
     # Whether the server took a token that the laptop's record did not have.
     has_new_token: bool = False
     notices: list[str] = field(default_factory=list)
@@ -55,6 +57,12 @@ class SyncReport:
         if self.failed:
             return 1
         return 3 if self.in_the_way or self.committed else 0
+
+    @property
+    def how_to_commit(self) -> str:
+        if self.is_pinned:
+            return "Run `skilldesk sync --update` in that repository, and commit."
+        return "Commit its removal."
 
     def add_removals(self, other: "SyncReport") -> None:
         self.removed += [name for name in other.removed if name not in self.removed + self.updated]
@@ -133,7 +141,9 @@ class SyncedFolder:
                 names.add(name)
         names |= revoked_copies(self.folder, revoked)
         self.remove(names)
-        self._report.committed += [str(self.folder / name) for name in committed_copies(self.folder, revoked, names)]
+        for name, digests in committed_copies(self.folder, revoked, names).items():
+            self._report.committed.append(str(self.folder / name))
+            self._report.committed_digests += sorted(digests)
 
     def remove(self, names: Iterable[str]) -> None:
         """Each by itself, and with nothing written first, so that neither a full disk nor another skill stops it."""

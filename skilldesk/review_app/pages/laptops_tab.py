@@ -27,6 +27,8 @@ _TONES = {
     SyncStatus.QUIET: "warning",
     Possession.GONE: "good",
     Possession.REVOKED: "alarm",
+    Possession.COMMITTED: "alarm",
+    Possession.UNKNOWN: "warning",
     Possession.EARLIER: "warning",
 }
 
