@@ -1,21 +1,20 @@
-"""What the benchmarks share: the data beside the checkout, scratch space and an offline environment."""
+"""What the benchmarks share: the corpus, scratch space and an offline environment."""
 
 import json
 import os
 import statistics
 import subprocess
-import tarfile
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.data import copy_corpus
 from skilldesk.settings.routing import RouterSettings
 from skilldesk.text.embedder import fetch_model
 from tests.programs import AMBIENT, OFFLINE, SKILLDESK
 
-SHARED = Path(os.environ.get("SHARED", Path(__file__).parents[2] / "shared")) / "data"
 CASES = Path(__file__).with_name("cases")
 _SCRATCH = tempfile.TemporaryDirectory(prefix="skilldesk-benchmark-")
 
@@ -44,10 +43,7 @@ def rows(path):
 
 
 def corpus():
-    folder = scratch()
-    with tarfile.open(SHARED / "corpus.tar.xz") as archive:
-        archive.extractall(folder, filter="data")
-    return folder / "corpus" / "repos"
+    return copy_corpus(scratch() / "repos")
 
 
 def seconds(action):

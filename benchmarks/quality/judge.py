@@ -7,7 +7,8 @@ from collections import Counter, defaultdict
 from pathlib import Path
 from unittest import mock
 
-from benchmarks.common import CASES, SHARED, corpus, fresh_home, ratio, rows, scratch, seconds, skilldesk, spearman
+from benchmarks.common import CASES, corpus, fresh_home, ratio, rows, scratch, seconds, skilldesk, spearman
+from benchmarks.data import data_path
 from skilldesk.crawler.crawl import crawl_named
 from skilldesk.judge.local import judge_locally
 from skilldesk.judge.meaning.reader import KINDS
@@ -113,8 +114,8 @@ def groups(folder):
 
 
 def uplift():
-    roster = {row["name"]: row for row in rows(SHARED / "routing/nvidia/roster.jsonl")}
-    gains = [row for row in rows(SHARED / "routing/nvidia/uplift.jsonl") if row["name"] in roster]
+    roster = {row["name"]: row for row in rows(data_path("routing/nvidia/roster.jsonl"))}
+    gains = [row for row in rows(data_path("routing/nvidia/uplift.jsonl")) if row["name"] in roster]
     scores = []
     for skill in (roster[row["name"]] for row in gains):
         data = frontmatter.compose({"name": skill["name"], "description": skill["description"]}, skill["body"])

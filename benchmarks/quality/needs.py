@@ -1,7 +1,4 @@
-"""Whether real skills arrive whole: python -m benchmarks.quality.needs FOLDER [OWNER/NAME…]
-
-FOLDER/OWNER/NAME holds the files of each repository below, at that commit.
-"""
+"""Whether real skills arrive whole: python -m benchmarks.quality.needs [OWNER/NAME…]"""
 
 import os
 import re
@@ -15,6 +12,7 @@ from urllib.parse import unquote
 from sqlmodel import select
 
 from benchmarks.common import CASES, fresh_home, rows, scratch, skilldesk
+from benchmarks.data import LEFT_OUT, TUNED_ON, data_path
 from skilldesk.judge.prepare import prepare
 from skilldesk.registry.batch import batch_for
 from skilldesk.registry.plan import routed_name
@@ -23,21 +21,6 @@ from skilldesk.store.tables import Candidate
 from tests.fakes.github import TOKEN, FakeGitHub
 from tests.programs import SKILLDESK
 
-TUNED_ON = {
-    "mattpocock/skills": "ed37663",
-    "coreyhaines31/marketingskills": "c21a984",
-    "obra/superpowers": "44c9b2d",
-    "dotnet/skills": "1b8f2aa",
-    "serpro69/claude-toolbox": "7849eff",
-    "openai/plugins": "3fdeeb4",
-    "anthropics/claude-plugins-official": "340e33a",
-}
-LEFT_OUT = {
-    "EveryInc/compound-engineering-plugin": "925b4ef",
-    "trailofbits/skills": "293fb74",
-    "googleworkspace/cli": "1308786",
-    "anthropics/knowledge-work-plugins": "5267cf7",
-}
 # References are read here in another way than skilldesk reads them: every word is tried as a path.
 WORD = re.compile(r"[^\s()\[\]`\"'*|,;=<>]+")
 VARIABLE = re.compile(r"\$\{?\w*(PLUGIN_ROOT|SKILL_DIR)\}?/")
@@ -146,7 +129,7 @@ def report(label, counts):
 
 
 if __name__ == "__main__":
-    names = sys.argv[2:] or [*TUNED_ON, *LEFT_OUT]
-    measured = {name: measure(Path(sys.argv[1]), name) for name in names}
+    names = sys.argv[1:] or [*TUNED_ON, *LEFT_OUT]
+    measured = {name: measure(data_path("whole"), name) for name in names}
     for label, group in (("Tuned on", TUNED_ON), ("Left out", LEFT_OUT)):
         report(label, sum((counts for name, counts in measured.items() if name in group), Counter()))

@@ -6,7 +6,8 @@ from functools import cache
 from pathlib import Path
 from tempfile import gettempdir
 
-from benchmarks.common import CASES, SHARED, corpus, rows, scratch
+from benchmarks.common import CASES, corpus, rows, scratch
+from benchmarks.data import data_path
 from skilldesk.errors import SkilldeskError
 from skilldesk.router.entry import IndexEntry
 from skilldesk.router.index.build import EmbeddingCache, prepare, write_index
@@ -16,7 +17,7 @@ from skilldesk.settings.routing import RouterSettings
 from skilldesk.skills import frontmatter
 from skilldesk.text.embedder import fetch_model
 
-ROUTING = SHARED / "routing"
+ROUTING = data_path("routing")
 OPTIONS = RouterSettings()
 fetch_model(OPTIONS)
 fetch_language_model(OPTIONS)

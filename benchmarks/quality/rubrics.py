@@ -14,7 +14,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import CASES, SHARED, rows, spearman
+from benchmarks.common import CASES, rows, spearman
+from benchmarks.data import data_path
 from skilldesk.judge.llm.request import OWN_RUBRICS_WEIGHTS, WEIGHTS
 from skilldesk.judge.llm.selection import select_files
 from skilldesk.settings.load import JudgeSettings
@@ -22,7 +23,7 @@ from skilldesk.skills.entry import Kind
 from skilldesk.skills.limits import Limits
 from skilldesk.skills.roster import read_folders
 
-GAINS = {row["name"]: row["uplift"] for row in rows(SHARED / "routing/nvidia/uplift.jsonl")}
+GAINS = {row["name"]: row["uplift"] for row in rows(data_path("routing/nvidia/uplift.jsonl"))}
 
 
 def sample():

@@ -15,7 +15,8 @@ from unittest.mock import patch
 
 import httpx
 
-from benchmarks.common import SHARED, fresh_home, ratio, rows, scratch, seconds, skilldesk
+from benchmarks.common import fresh_home, ratio, rows, scratch, seconds, skilldesk
+from benchmarks.data import data_path
 from skilldesk.home import Home
 from skilldesk.laptop.sync.run import SyncOptions, sync
 from skilldesk.laptop.sync.wanted import Choice
@@ -25,7 +26,7 @@ from skilldesk.skills.limits import Limits
 from tests.programs import postgres_cluster, serving
 
 LAPTOPS, AT_ONCE, COLLECTED = 1000, 45, 10
-HERMES = SHARED / "routing/hermes"
+HERMES = data_path("routing/hermes")
 
 
 def register(**variables):

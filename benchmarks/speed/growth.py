@@ -14,11 +14,12 @@ from pathlib import Path
 
 import httpx
 
-from benchmarks.common import SHARED, fresh_home, ratio, rows, scratch, seconds, skilldesk
+from benchmarks.common import fresh_home, ratio, rows, scratch, seconds, skilldesk
+from benchmarks.data import data_path
 from tests.programs import SKILLDESK, serving
 
 SIZES, LAPTOPS = (200, 2000), 45
-ROSTER, CASES = rows(SHARED / "routing/hermes/roster.jsonl"), rows(SHARED / "routing/hermes/cases.jsonl")[:200]
+ROSTER, CASES = rows(data_path("routing/hermes/roster.jsonl")), rows(data_path("routing/hermes/cases.jsonl"))[:200]
 
 
 def register_of(size):

@@ -1,0 +1,108 @@
+"""Get the benchmarks' public data: python -m benchmarks.data [--from FOLDER]
+
+It is other people's text, so it is kept outside the checkout, where no coding agent loads it.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import tarfile
+import tempfile
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+DATA = Path(os.environ.get("BENCHMARK_DATA") or user_cache_path("skilldesk-benchmarks"))
+# Each repository's commit and licence, and which of its files are in the corpus.
+CORPUS = json.loads((Path(__file__).with_name("cases") / "corpus.json").read_text("utf-8"))
+# A folder's skills are as old as its files, and age is part of a score.
+CORPUS_TIME = 1787400000
+
+# Whole repositories, for the needs benchmark.
+TUNED_ON = {
+    "mattpocock/skills": "ed37663",
+    "coreyhaines31/marketingskills": "c21a984",
+    "obra/superpowers": "44c9b2d",
+    "dotnet/skills": "1b8f2aa",
+    "serpro69/claude-toolbox": "7849eff",
+    "openai/plugins": "3fdeeb4",
+    "anthropics/claude-plugins-official": "340e33a",
+}
+LEFT_OUT = {
+    "EveryInc/compound-engineering-plugin": "925b4ef",
+    "trailofbits/skills": "293fb74",
+    "googleworkspace/cli": "1308786",
+    "anthropics/knowledge-work-plugins": "5267cf7",
+}
+
+
+def download(url, commit, target, files=(".",)):
+    """Write these files of one commit into `target`. Nothing else of the repository is fetched but its history."""
+    with tempfile.TemporaryDirectory() as temporary:
+        clone = Path(temporary, "clone")
+        tree = Path(temporary, "tree")
+        tree.mkdir()
+        subprocess.run(["git", "clone", "--quiet", "--bare", "--filter=blob:none", url, clone], check=True)
+        git = ["git", "--literal-pathspecs", "-c", "core.autocrlf=false", f"--git-dir={clone}"]
+        checkout = ["--work-tree=.", "checkout", "--quiet", commit, "--pathspec-from-file=-", "--pathspec-file-nul"]
+        subprocess.run([*git, *checkout], input="\0".join(files).encode(), cwd=tree, check=True)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(tree, target)
+
+
+def download_missing(github):
+    for name, listed in CORPUS.items():
+        target = DATA / "corpus/repos" / name
+        if not target.exists():
+            print(f"Downloading {name} for the corpus")
+            download(f"{github}/{name}", listed["commit"], target, listed["files"])
+    for name, commit in (TUNED_ON | LEFT_OUT).items():
+        target = DATA / "whole" / name
+        if not target.exists():
+            print(f"Downloading all of {name}")
+            download(f"{github}/{name}", commit, target)
+
+
+def copy_from(folder):
+    """The folder holds any of `corpus/` or `corpus.tar.xz`, `routing/` and `whole/`."""
+    parts = [part for part in ("corpus", "routing", "whole") if (folder / part).is_dir()]
+    archive = folder / "corpus.tar.xz"
+    if not parts and not archive.exists():
+        raise SystemExit(f"{folder} holds none of corpus/, corpus.tar.xz, routing/ and whole/.")
+    for part in parts:
+        shutil.copytree(folder / part, DATA / part, dirs_exist_ok=True)
+    if archive.exists():
+        with tarfile.open(archive) as opened:
+            opened.extractall(DATA, filter="data")
+
+
+def data_path(part):
+    if not (DATA / part).exists():
+        raise SystemExit(f"{DATA / part} is missing. CONTRIBUTING.md says how `python -m benchmarks.data` gets it.")
+    return DATA / part
+
+
+def copy_corpus(folder):
+    """The same files, modes and dates however they were fetched."""
+    shutil.copytree(data_path("corpus/repos"), folder, copy_function=shutil.copyfile)
+    for path in folder.rglob("*"):
+        os.utime(path, (CORPUS_TIME, CORPUS_TIME))
+    return folder
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--from", dest="folder", type=Path, help="take the data from this folder, and download nothing")
+    parser.add_argument("--github", default="https://github.com", help="download from this mirror")
+    arguments = parser.parse_args()
+    if arguments.folder:
+        copy_from(arguments.folder)
+    else:
+        download_missing(arguments.github)
+    print(f"The data is in {DATA}.")
+
+
+if __name__ == "__main__":
+    main()
