@@ -38,6 +38,10 @@ SLOW_FIXTURES = {"browser", "new_database", "terminal", "github", "corpus"}
 
 
 def pytest_configure():
+    # Programs that tests start would otherwise compile the package again each time.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    sys.dont_write_bytecode = False
+    gc.set_threshold(50_000)
     # A shell's `&` makes a program and all its children ignore Ctrl-C, which some tests send.
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
@@ -46,7 +50,7 @@ def pytest_configure():
 def pytest_collection_modifyitems(items):
     for item in items:
         database = item.callspec.params.get("either_database") if hasattr(item, "callspec") else None
-        is_scenario = item.path.parent.name in ("e2e", "stress")
+        is_scenario = item.path.relative_to(ROOT).parts[1] in ("e2e", "stress")
         if is_scenario or database == "postgres" or SLOW_FIXTURES.intersection(item.fixturenames):
             item.add_marker(pytest.mark.slow)
     # So that the collector stops walking through everything that was imported.

@@ -74,7 +74,7 @@ def app_running(*arguments, env=None, port=None, program=SKILLDESK):
     with running([program, "up", *arguments, "--port", port], port, env) as process:
         process.url, process.server_url = f"http://127.0.0.1:{port}", f"http://127.0.0.1:{server_port}"
         # The address to open first in each browser.
-        process.link = re.search(r"Review at (\S+)", process.output())[1]
+        process.link = eventually(lambda: re.search(r"Review at (\S+)", process.output()))[1]
         yield process
 
 
@@ -90,9 +90,12 @@ def hook(prompt, *flags, event=None, command=None, patience=40):
     command = command or [SKILLDESK, "hook", *flags]
     ran = subprocess.run(command, input=event, env=env, text=True, capture_output=True, timeout=120)
     assert ran.returncode == 0 and "sitecustomize" not in ran.stderr, ran.stderr
-    if not ran.stdout:
+    reply = json.loads(ran.stdout or "{}")
+    # The message is for the person. Any other key could block the prompt.
+    assert reply.keys() <= {"hookSpecificOutput", "systemMessage"}
+    if "hookSpecificOutput" not in reply:
         return ""
-    (output,) = json.loads(ran.stdout).values()
+    output = reply["hookSpecificOutput"]
     assert output["hookEventName"] == "UserPromptSubmit"
     return output["additionalContext"]
 
@@ -100,8 +103,10 @@ def hook(prompt, *flags, event=None, command=None, patience=40):
 def forking():
     """Processes that start with everything imported, so that a kill or a race lands in the work itself."""
     context = multiprocessing.get_context("forkserver")
-    own = ["cli.main", "daily.run", "registry.decide", "export.folder", "laptop.sync"]
-    context.set_forkserver_preload(["anthropic", "onnxruntime", "tokenizers", *(f"skilldesk.{name}" for name in own)])
+    package = ROOT / "skilldesk"
+    files = [file.relative_to(ROOT).with_suffix("") for file in package.rglob("[a-z]*.py")]
+    own = [".".join(file.parts) for file in files if not {"review_app", "server", "migrations"} & set(file.parts)]
+    context.set_forkserver_preload(["anthropic", "onnxruntime", "tokenizers", "alembic.command", *own])
     return context
 
 

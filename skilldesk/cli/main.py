@@ -1,5 +1,6 @@
 """The command line: its groups of commands, and how it starts and fails."""
 
+import gc
 import io
 import os
 import sys
@@ -21,6 +22,8 @@ HELP_GROUPS = {
     "Anyone who tunes routing": "route cases eval languages",
     "Operators": "run crawl sources judge serve mcp worker key backup restore",
 }
+# At Python's default, the collector takes a quarter of the time that a command spends importing.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _MODULES = """check collection connect decide doctor export fleet hook import_roster judge profile queue register route
 run serve sources suggest sync trial"""
 
@@ -64,6 +67,7 @@ def skilldesk(
 
 
 def run() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
