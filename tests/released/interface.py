@@ -138,8 +138,23 @@ def printed_json(run, github, claude):
     write(Path(), {"laptop/slides/SKILL.md": "Edited"})
     tour.json("verify", "laptop")
     tour.json("sync", "out", "--to", "laptop")
+    _team_commands(tour)
     tour.json("backup", "copy.db")
     return tour.lines
+
+
+def _team_commands(tour):
+    write(Path("shop"), {"requirements.txt": "django==5.2\n"})
+    tour.run("profile", "read", "shop")
+    tour.run("profile", "say", "We build slide decks. No Google Cloud.")
+    tour.json("search", "slides")
+    tour.json("collection add", "office", "slides", "-y")
+    tour.json("check", "pair")
+    tour.json("export", "out")
+    tour.json("connect", "out", "--agent", "claude-code", "-y")
+    for command in ("profile", "updates", "collection", "fleet", "insights", "resync", "disconnect -y"):
+        tour.json(command)
+    tour.json("fleet", "slides")
 
 
 def restored_json(run):
@@ -160,11 +175,13 @@ def exported(folder):
 def routes(url):
     """After `printed_json`."""
     bodies = {
-        "/route": [{"task": TASK, "context": "hello"}, {"text": TASK}],
-        "/typeahead": [{"draft": "build a sli", "details": True}, {"text": "build a sli"}],
+        "/route": [{"task": TASK, "context": "hello", "stack": ["Django"], "collections": ["office"]}],
+        "/typeahead": [{"draft": "build a sli", "details": True, "collections": ["office"]}],
         "/hook": [{"prompt": TASK}],
+        "/check-in": [{"folder": "a" * 32, "machine": "b" * 32, "serial": 1, "label": "bo", "sequence": 1, "held": {}}],
+        "/suggestions": [{"source": "example/copies", "reason": "Useful", "by": "bo"}],
     }
-    pages = "/ /health /entries /entries/slides/SKILL.md /skills/slides/SKILL.md /register.json /feed.xml"
+    pages = "/ /suggestions /health /entries /entries/slides/SKILL.md /skills/slides/SKILL.md /register.json /feed.xml"
     with httpx.Client(base_url=url, timeout=60) as http:
         paths = http.get("/openapi.json").json()["paths"]
         lines = {f"{method.upper()} {path}" for path, methods in paths.items() for method in methods}

@@ -1,6 +1,6 @@
 """Record the released code's interface and what it stores: python -m tests.released.make
 
-It runs only the code of `old_code.COMMIT`, so running it again cannot excuse a break.
+It runs only the code of `old_code.LAST_COMMIT`, so running it again cannot excuse a break.
 """
 
 import json
@@ -14,12 +14,13 @@ from contextlib import chdir, contextmanager
 from pathlib import Path
 
 import typer.main
+from huggingface_hub.constants import HF_HUB_CACHE
 
 from tests.fakes.github import TOKEN, FakeGitHub
 from tests.fakes.models import FakeClaude
 from tests.programs import AMBIENT, OFFLINE, SKILLDESK, serving
 from tests.released import interface, old_code
-from tests.support import REQUESTS, write
+from tests.support import REQUESTS, ROOT, write
 
 HERE = Path(__file__).parent
 SETTINGS = "[queue]\nshortlist = 2\n\n[router]\nlog_requests = true\n"
@@ -38,6 +39,10 @@ def must(*commands):
 def installation(folder):
     with FakeGitHub(folder / "github") as github, FakeClaude() as claude, chdir(write(folder, {".keep": ""})):
         own = {"SKILLDESK_HOME": str(folder / "home"), "GITHUB_TOKEN": TOKEN, "LOGNAME": "reviewer"}
+        # `connect` must find neither this user's agents nor their scheduler.
+        own["HOME"] = str(write(folder / "user", {".keep": ""}))
+        own["PATH"] = f"{ROOT / 'tests/fakes/schedulers'}{os.pathsep}{os.environ['PATH']}"
+        own["HF_HUB_CACHE"] = HF_HUB_CACHE
         os.environ.update(OFFLINE | github.environment | claude.environment | own)
         yield github, claude
 
@@ -45,7 +50,7 @@ def installation(folder):
 def record_interface(folder):
     import skilldesk
     from skilldesk.cli.main import app
-    from skilldesk.settings import load_settings
+    from skilldesk.settings.load import load_settings
 
     assert Path(skilldesk.__file__).is_relative_to(folder.parent)
     root = typer.main.get_command(app)
@@ -54,7 +59,8 @@ def record_interface(folder):
     with installation(folder) as (github, claude):
         found["json"] = interface.printed_json(run, github, claude)
         found["export"] = interface.exported(folder / "out")
-        found["python"] = interface.shape(skilldesk.route(interface.TASK, context="hello"), "route ")
+        routed = json.dumps(skilldesk.route(interface.TASK, context="hello"))
+        found["python"] = interface.shape(json.loads(routed), "route ")
         with serving() as server:
             found |= {"routes": interface.routes(server.url), "mcp": interface.mcp_tools(server.url)}
         os.environ["SKILLDESK_HOME"] = str(folder / "restored")
@@ -78,15 +84,15 @@ def record_stored(folder):
         # A revocation whose rebuild never came: the index still holds the entry, and only a mark withdraws it.
         before = shutil.copytree(folder / "home", folder / "before")
         must("revoke mastodon -y", "backup backup.db")
+        said = {command: json.loads(run(*command.split(), "--json")) for command in ("list", "log", "want", "cases")}
         for name in ("index", "approved"):
             shutil.rmtree(folder / "home" / name)
             (before / name).rename(folder / "home" / name)
         _mark_withdrawn(folder / "home", "mastodon", sequence=6)
-        said = {command: json.loads(run(*command.split(), "--json")) for command in ("list", "log", "want", "cases")}
     hooks = (folder / ".claude/settings.json").read_text()
     hooks = hooks.replace(sys.executable, "PYTHON").replace(str(folder / "home"), "HOME")
     write(folder, {"hooks.json": hooks, "said.json": json.dumps(said)})
-    with tarfile.open(HERE / "stored.tar.xz", "w:xz") as archive:
+    with tarfile.open(HERE / f"stored-{old_code.LAST_FORMAT}.tar.xz", "w:xz") as archive:
         for name in ("home", "backup.db", "export", "laptop", "hooks.json", "said.json"):
             archive.add(
                 name=folder / name, arcname=name, filter=lambda item: item.replace(uname="", gname="", deep=False)
@@ -94,16 +100,17 @@ def record_stored(folder):
 
 
 def _mark_withdrawn(home, name, sequence):
-    from skilldesk.router.index.published import Published
+    from skilldesk.home import Home
+    from skilldesk.router.published import Published
 
-    Published(home).withdraw([name], sequence)
+    Published(Home(home)).withdraw([name], sequence)
 
 
 if __name__ == "__main__":
     for variable in [name for name in os.environ if name.startswith(AMBIENT)]:
         del os.environ[variable]
     with tempfile.TemporaryDirectory() as scratch:
-        os.environ["PYTHONPATH"] = str(old_code.unpack(Path(scratch, "code")))
+        os.environ["PYTHONPATH"] = str(old_code.unpack(Path(scratch, "code"), old_code.LAST_COMMIT))
         sys.path.insert(0, os.environ["PYTHONPATH"])
         record_interface(Path(scratch, "interface"))
         record_stored(Path(scratch, "stored"))

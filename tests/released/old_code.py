@@ -7,7 +7,7 @@ import tarfile
 from tests.support import ROOT
 
 COMMIT = "db8d10181cdf96506513dc1ff70dcf4941329bd8"
-# The release of format 0010.
+LAST_FORMAT = "0010"
 LAST_COMMIT = "98b2fa77f688408c3b67950f0d4aa85f915864ed"
 
 

@@ -27,6 +27,7 @@ from tests.released import interface, old_code
 from tests.support import REQUESTS, ROOT, GitRepository, Script, files_in, skill, write
 
 RELEASED = json.loads((ROOT / "tests/released/interface.json").read_text())
+of_every_release = pytest.mark.parametrize("stored", ["0001", "0010"], indirect=True)
 
 
 def lost(part, today):
@@ -88,12 +89,13 @@ def test_every_json_key_route_and_mcp_tool_is_kept(cli, model, github, token, cl
 
 
 @pytest.fixture
-def stored(tmp_path):
+def stored(request, tmp_path):
     """The released code's home, backup, export, synced folder and hook, in the current folder. Gives what it printed.
 
     Mastodon was revoked after the export and the sync, and the index has only a mark to show for it.
     """
-    with tarfile.open(ROOT / "tests/released/stored.tar.xz") as archive:
+    version = getattr(request, "param", old_code.LAST_FORMAT)
+    with tarfile.open(ROOT / f"tests/released/stored-{version}.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
     return json.loads((tmp_path / "said.json").read_text())
 
@@ -108,6 +110,7 @@ def check_whole(cli, said):
     assert {check["name"]: check["status"] for check in cli.json("doctor")}["register"] == "ok"
 
 
+@of_every_release
 def test_its_home_opens_whole(cli, stored):
     check_whole(cli, stored)
     assert load_settings().queue.shortlist == 2
@@ -115,12 +118,14 @@ def test_its_home_opens_whole(cli, stored):
     assert cli.json("insights")["requests"] == 4
 
 
+@of_every_release
 def test_its_backup_is_restored_whole(either_database, cli, stored, home):
     shutil.rmtree(home)
     cli("restore", "backup.db", "--yes")
     check_whole(cli, stored)
 
 
+@of_every_release
 def test_its_decisions_can_be_undone(cli, stored):
     for decision in reversed(stored["log"]):
         cli("undo", decision["sequence"], "--yes")
@@ -130,6 +135,7 @@ def test_its_decisions_can_be_undone(cli, stored):
     cli("doctor")
 
 
+@of_every_release
 def test_its_sources_are_crawled_without_anything_coming_back(cli, stored, github, home):
     # The stand-in listens on another port than it did then.
     with closing(sqlite3.connect(home / "skilldesk.db")) as database, database:
@@ -148,6 +154,7 @@ def test_its_export_is_verified_and_installed(cli, stored, tmp_path):
     assert files_in(tmp_path / "new/slides") == files_in(tmp_path / "export/skills/slides")
 
 
+@of_every_release
 def test_its_export_and_synced_folder_are_brought_up_to_date(cli, stored):
     cli("verify", "laptop")
     cli("export", "export")
@@ -169,11 +176,13 @@ def test_its_hook_line_works_before_any_other_command_has_run(cli, model, stored
     assert "mastodon" in hook(REQUESTS["mastodon"], command=command)
 
 
-def test_its_hook_line_is_replaced_and_removed(cli, stored, tmp_path):
-    file = write(tmp_path, {".claude/settings.json": Path("hooks.json").read_text()}) / ".claude/settings.json"
+@of_every_release
+def test_its_hook_line_is_replaced_and_removed(cli, stored, home, tmp_path):
+    settings = Path("hooks.json").read_text().replace("HOME", str(home))
+    file = write(tmp_path, {".claude/settings.json": settings}) / ".claude/settings.json"
     cli("hook", "install", "--project")
     assert "PYTHON" not in file.read_text()
-    file.write_text(Path("hooks.json").read_text())
+    file.write_text(settings)
     cli("hook", "uninstall", "--project")
     assert json.loads(file.read_text()) == {}
 
@@ -196,8 +205,10 @@ def test_todays_register_follows_its_schema(todays_export):
     assert {entry["kind"] for entry in register["entries"]} == {"skill", "agent", "mcp-tool", "doc"}
 
 
-def program_of(commit, tmp_path_factory):
-    """Runs a command of that release's code, and gives its JSON."""
+@pytest.fixture(scope="session")
+def last_release(tmp_path_factory):
+    """Runs a command of the last release's code, and gives its JSON."""
+    commit = old_code.LAST_COMMIT
     if not old_code.is_in_history(commit):
         pytest.skip(f"needs commit {commit[:7]} in git's history")
     code = old_code.unpack(tmp_path_factory.mktemp("released"), commit)
@@ -210,16 +221,10 @@ def program_of(commit, tmp_path_factory):
     return lambda *arguments: json.loads(python("-m", "skilldesk", *arguments, "--json"))
 
 
-@pytest.fixture(scope="session")
-def released_program(tmp_path_factory):
-    return program_of(old_code.COMMIT, tmp_path_factory)
-
-
 @pytest.mark.slow
 def test_a_laptop_that_the_last_release_connected_keeps_all_that_it_knew(
-    cli, teammate, home, tmp_path, tmp_path_factory, monkeypatch
+    cli, last_release, teammate, home, tmp_path, monkeypatch
 ):
-    last_release = program_of(old_code.LAST_COMMIT, tmp_path_factory)
     monkeypatch.chdir(GitRepository(tmp_path / "project").folder)
     with serving({"SKILLDESK_HOME": str(home), "SKILLDESK_TOKEN": "secret"}) as server:
         with monkeypatch.context() as patch:
@@ -238,13 +243,13 @@ def test_a_laptop_that_the_last_release_connected_keeps_all_that_it_knew(
 
 
 @pytest.mark.slow
-def test_its_sync_reads_todays_export_from_a_folder_and_a_server(released_program, todays_export, tmp_path):
-    report = released_program("sync", todays_export, "--to", "laptop")
+def test_its_sync_reads_todays_export_from_a_folder_and_a_server(last_release, todays_export, tmp_path):
+    report = last_release("sync", todays_export, "--to", "laptop")
     assert [report[key] for key in ("installed", "updated", "removed")] == [["new"], ["forms"], ["mastodon"]]
     assert os.access("laptop/new/run.sh", os.X_OK)
-    released_program("verify", todays_export)
+    last_release("verify", todays_export)
     with serving() as server:
-        released_program("sync", server.url, "--agent", "claude-code")
+        last_release("sync", server.url, "--agent", "claude-code")
     assert (tmp_path / "user/.claude/agents/helper.md").read_text() == skill("helper")
     for folder in ("laptop", "user/.claude/skills"):
         installed = {path: data for path, data in files_in(tmp_path / folder).items() if not path.startswith(".")}
@@ -252,9 +257,8 @@ def test_its_sync_reads_todays_export_from_a_folder_and_a_server(released_progra
 
 
 @pytest.mark.slow
-def test_a_secret_that_the_last_release_admitted_is_named_and_an_update_drops_it(cli, tmp_path, tmp_path_factory):
+def test_a_secret_that_the_last_release_admitted_is_named_and_an_update_drops_it(cli, last_release, tmp_path):
     pytest.importorskip("rensa")
-    last_release = program_of(old_code.LAST_COMMIT, tmp_path_factory)
     repository = GitRepository(tmp_path / "kit")
     repository.commit({"a/SKILL.md": skill("a"), "a/.env": "A=swordfish"})
     last_release("crawl", repository.folder.as_uri())
