@@ -1,1 +1,1 @@
-"""Ways to reach a model, for the judge and the router. Each only carries a prompt there and a reply back."""
+"""Calling a language model within a cap on spending, for the judge, trials and the router."""

@@ -27,16 +27,16 @@ def access_for(settings: JudgeSettings) -> Access:
         case "vertex":
             return Access(named_url, "CLOUDSDK_AUTH_ACCESS_TOKEN")
         case "openai":
-            is_its_key = origin_of(settings.api_url) == origin_of(os.environ.get("OPENAI_BASE_URL") or _OPENAI_URL)
-            return Access(settings.api_url, "OPENAI_API_KEY" if is_its_key else OWN_KEY)
+            is_openai = origin_of(settings.api_url) == origin_of(os.environ.get("OPENAI_BASE_URL") or _OPENAI_URL)
+            return Access(settings.api_url, "OPENAI_API_KEY" if is_openai else OWN_KEY)
     if named_url and secret(OWN_KEY):
         return Access(named_url, OWN_KEY)
     # A company's gateway gives out its address and its key as a pair.
     return Access(named_url or os.environ.get("ANTHROPIC_BASE_URL") or ANTHROPIC_URL, "ANTHROPIC_API_KEY")
 
 
-def others_headers(url: str | None) -> list[str]:
-    """The names of another gateway's headers, which Anthropic's SDK would send to this address too."""
+def foreign_headers(url: str | None) -> list[str]:
+    """Returns the names of another gateway's headers, which Anthropic's SDK would send to this address too."""
     gateway = os.environ.get("ANTHROPIC_BASE_URL")
     if not gateway or origin_of(gateway) == origin_of(url or ""):
         return []

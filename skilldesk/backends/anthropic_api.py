@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from skilldesk.backends.access import access_for, others_headers
-from skilldesk.backends.faults import Service, broken_off, unreachable
-from skilldesk.backends.interface import CUT_OFF, Completion, Prompt, ServiceUnusable, TooLate, Usage
+from skilldesk.backends.access import access_for, foreign_headers
+from skilldesk.backends.faults import BrokenOff, Service, ServiceUnusable, TooLate, unreachable
+from skilldesk.backends.interface import CUT_OFF, MALFORMED, Completion, Prompt, Usage
 from skilldesk.deadline import within
 from skilldesk.network.clients import sdk_client
 from skilldesk.settings.keys import secret
@@ -22,7 +22,8 @@ class AnthropicApi:
     def __init__(self, settings: JudgeSettings) -> None:
         access = access_for(settings)
         self.settings = settings
-        self.service = Service(_NAMES[settings.backend], access.key_variable, _CREDENTIALS.get(settings.backend, ""))
+        credentials = _CREDENTIALS.get(settings.backend, access.key_variable)
+        self.service = Service(_NAMES[settings.backend], access.key_variable, credentials)
         self._url = access.url
 
     def body(self, prompt: Prompt) -> dict[str, Json]:
@@ -49,25 +50,27 @@ class AnthropicApi:
         return completion_of(self.call(lambda client: client.messages.create(**body)))
 
     def call(self, request: Callable[[Any], T]) -> T:
-        """Whatever `request` asks of the SDK's client, by the deadline. Raises CallFailed."""
+        """Gives the SDK's client to `request`, which must end by the deadline. Raises CallFailed."""
         import anthropic
+        import httpx2
 
         seconds = self.settings.timeout_seconds
         with self._client() as client:
             try:
                 return within(seconds, lambda: request(client))
             except (TimeoutError, anthropic.APIConnectionError) as error:
-                if "Connect" in type(error.__cause__).__name__:
+                if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
                     raise unreachable("Claude", str(client.base_url).rstrip("/"), error) from None
-                is_late = isinstance(error, TimeoutError | anthropic.APITimeoutError)
-                raise TooLate(seconds) if is_late else broken_off(error) from None
+                if isinstance(error, TimeoutError | anthropic.APITimeoutError):
+                    raise TooLate(seconds) from None
+                raise BrokenOff(error) from None
             except anthropic.APIStatusError as error:
                 wait = error.response.headers.get("retry-after", "")
                 raise self.service.fault(error.status_code, error.response.text, wait) from None
             except Exception as error:
                 # The clouds' libraries look for credentials only now, and share no class of error.
                 if self.settings.backend == "anthropic" or isinstance(error, anthropic.APIError | ValueError):
-                    raise broken_off(error) from None
+                    raise BrokenOff(error) from None
                 raise self._not_set_up(error) from None
 
     def _client(self) -> Any:
@@ -80,8 +83,8 @@ class AnthropicApi:
             "timeout": self.settings.timeout_seconds,
             # The SDK's own retries could be charged beyond what was set aside.
             "max_retries": 0,
+            "default_headers": dict.fromkeys(foreign_headers(self._url), anthropic.omit),
         }
-        options["default_headers"] = dict.fromkeys(others_headers(self._url), anthropic.omit)
         try:
             if self.settings.backend == "bedrock":
                 return anthropic.AnthropicBedrock(api_key=key or None, **options)
@@ -92,23 +95,30 @@ class AnthropicApi:
         return anthropic.Anthropic(api_key=key, **options)
 
     def _not_set_up(self, error: Exception) -> ServiceUnusable:
-        return ServiceUnusable(
-            f"{self.service.name} is not set up: {self.service.said(str(error))} "
-            f"Without {self.service.key_variable}, it needs skilldesk installed as '.[{self.settings.backend}]'."
-        )
+        extra = self.settings.backend
+        advice = f"Without {self.service.key_variable}, it needs skilldesk installed as '.[{extra}]'."
+        return ServiceUnusable(f"{self.service.name} is not set up", self.service.quoted(str(error)), advice)
 
 
 def completion_of(message: Any) -> Completion:
+    """The SDK does not check what it is sent, so any part of the message may be missing or of the wrong type."""
     usage = Usage()
     try:
         used = message.usage
-        cached = (used.cache_creation_input_tokens or 0, used.cache_read_input_tokens or 0)
-        usage = Usage(*map(int, (used.input_tokens, used.output_tokens, *cached)))
+        usage = Usage(
+            int(used.input_tokens),
+            int(used.output_tokens),
+            int(used.cache_creation_input_tokens or 0),
+            int(used.cache_read_input_tokens or 0),
+        )
         text = "".join(block.text for block in message.content if block.type == "text")
-        if message.stop_reason in ("end_turn", "max_tokens"):
-            return Completion(text, usage, CUT_OFF if message.stop_reason == "max_tokens" else "")
-        category = getattr(message.stop_details, "category", None)
+        if message.stop_reason == "end_turn":
+            return Completion(text, usage)
+        if message.stop_reason == "max_tokens":
+            return Completion(text, usage, CUT_OFF)
         cause = _STOPS.get(message.stop_reason, f"it stopped with {message.stop_reason}")
-        return Completion("", usage, f"{cause} ({category})." if category else f"{cause}.")
+        if category := getattr(message.stop_details, "category", None):
+            cause += f" ({category})"
+        return Completion("", usage, f"{cause}.")
     except (ValueError, AttributeError, TypeError):
-        return Completion("", usage, "its reply was not the JSON that was asked for.")
+        return Completion("", usage, MALFORMED)

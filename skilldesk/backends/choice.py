@@ -18,5 +18,5 @@ def backend_for(settings: JudgeSettings) -> Backend:
 
 
 def model_label(settings: JudgeSettings) -> str:
-    """What verdicts and summaries call the model."""
+    """Returns what verdicts and summaries call the model."""
     return settings.model if settings.backend == "anthropic" else f"{settings.backend}:{settings.model}"

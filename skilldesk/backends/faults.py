@@ -1,48 +1,87 @@
-"""What a model service's error means for the caller."""
+"""The ways in which a call to a model fails, and which of them a service's error is."""
 
 import re
 from dataclasses import dataclass
 
-from skilldesk.backends.interface import CallFailed, NotFound, ServiceUnusable, TurnedDown
+from skilldesk.errors import SkilldeskError
 from skilldesk.network.clients import cause_of
 from skilldesk.settings.keys import secret
 from skilldesk.text.display import one_line, storable
 
-# Anthropic says this with HTTP 400, and OpenAI with 429.
+# Only these words tell it from other errors: Anthropic sends them with HTTP 400, and OpenAI with 429.
 _NO_CREDIT = re.compile(r"credit balance is too low|API usage limits|insufficient_quota", re.IGNORECASE)
+
+
+@dataclass(eq=False)
+class CallFailed(SkilldeskError):
+    """The service gave no answer."""
+
+    # In our own words, so that it is safe to show to an agent. `detail` may quote the service.
+    cause: str
+    detail: str = ""
+    advice: str = ""
+    may_pass: bool = False
+    may_be_charged: bool = False
+    # For how many seconds the service asked to be left alone.
+    wait: float | None = None
+
+    def __str__(self) -> str:
+        detail = f" ({self.detail})" if self.detail else ""
+        return f"{self.cause}{detail}. {self.advice}".strip()
+
+
+class ServiceUnusable(CallFailed):
+    """No call can succeed until something is put right."""
+
+
+class NotFound(ServiceUnusable):
+    """The service has no such model, address or batch."""
+
+
+class TurnedDown(CallFailed):
+    """The service will not take this request, which may be the fault of its text or of the account."""
+
+
+class TooLate(CallFailed):
+    def __init__(self, seconds: float) -> None:
+        super().__init__(f"No whole reply came within {seconds:g} s", "judge.timeout_seconds", may_be_charged=True)
+
+
+class BrokenOff(CallFailed):
+    def __init__(self, error: Exception) -> None:
+        super().__init__("No whole reply came", type(error).__name__, may_pass=True, may_be_charged=True)
+
+
+def unreachable(model: str, address: str, error: Exception) -> ServiceUnusable:
+    advice = "Check the network and judge.api_url."
+    return ServiceUnusable(f"Cannot reach {model} at {address}", cause_of(error), advice, may_pass=True)
 
 
 @dataclass(frozen=True)
 class Service:
     name: str
     key_variable: str
-    # What a person would check when it refuses them, where that is more than the key.
-    credentials: str = ""
+    # What a person would check when it refuses them.
+    credentials: str
 
-    def said(self, text: str) -> str:
-        key = secret(self.key_variable)
-        return storable(one_line(text.replace(key, "…") if key else text))
+    def quoted(self, text: str) -> str:
+        """Returns the service's words on one line, without the key."""
+        if key := secret(self.key_variable):
+            text = text.replace(key, "…")
+        return storable(one_line(text))
 
-    def fault(self, status: int, body: str, retry_after: str) -> CallFailed:
-        said, credentials = self.said(body), self.credentials or self.key_variable
+    def fault(self, status: int, body: str, retry_after: str = "") -> CallFailed:
+        detail = self.quoted(body)
         if status == 402 or _NO_CREDIT.search(body):
-            return ServiceUnusable(f"{self.name} has no credit left for this account ({said}). Add credit.")
+            return ServiceUnusable(f"{self.name} has no credit left for this account", detail, "Add credit.")
         if status == 401:
-            return ServiceUnusable(f"{self.name} refused {credentials}. Set a valid key.")
+            return ServiceUnusable(f"{self.name} refused {self.credentials}", advice="Set a valid key.")
         if status == 403:
-            return ServiceUnusable(f"{self.name} does not allow this request with {credentials} ({said}).")
+            return ServiceUnusable(f"{self.name} does not allow this request with {self.credentials}", detail)
         if status == 404 or status < 400:
-            return NotFound(f"{self.name} does not know this model or address. Check judge.model and judge.api_url.")
-        answered = f"{self.name} answered HTTP {status} ({said})."
+            advice = "Check judge.model and judge.api_url."
+            return NotFound(f"{self.name} does not know this model or address", advice=advice)
+        cause = f"{self.name} answered HTTP {status}"
         if status < 500 and status not in (408, 409, 429):
-            return TurnedDown(answered)
-        return CallFailed(answered, may_pass=True, wait=float(retry_after) if retry_after.isdigit() else None)
-
-
-def unreachable(model: str, address: str, error: Exception) -> ServiceUnusable:
-    problem = f"Cannot reach {model} at {address} ({cause_of(error)})."
-    return ServiceUnusable(f"{problem} Check the network and judge.api_url.", may_pass=True)
-
-
-def broken_off(error: Exception) -> CallFailed:
-    return CallFailed(f"No whole reply came ({type(error).__name__}).", may_pass=True, may_be_charged=True)
+            return TurnedDown(cause, detail)
+        return CallFailed(cause, detail, may_pass=True, wait=int(retry_after) if retry_after.isdecimal() else None)

@@ -1,13 +1,16 @@
+"""What is sent to a model, what comes back, and what every back end offers."""
+
 import json
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol, TypeVar
 
 from pydantic import BaseModel
 
-from skilldesk.errors import SkilldeskError
 from skilldesk.text.display import Json
 
 Shape = TypeVar("Shape", bound=BaseModel)
+CUT_OFF = "its reply was cut off."
+MALFORMED = "its reply was not the JSON that was asked for."
 
 
 @dataclass(frozen=True)
@@ -20,7 +23,7 @@ class Prompt:
 
     @property
     def system_with_schema(self) -> str:
-        """For a service that does not enforce a schema, or does not show it to the model."""
+        """The system prompt for a service that does not enforce a schema, or does not show it to the model."""
         if not self.reply_shape:
             return self.system
         schema = json.dumps(self.reply_shape.model_json_schema(), separators=(",", ":"))
@@ -28,6 +31,8 @@ class Prompt:
 
 
 class Usage(NamedTuple):
+    """The tokens of one call."""
+
     fresh: int = 0
     output: int = 0
     cache_written: int = 0
@@ -38,51 +43,22 @@ class Usage(NamedTuple):
         return sum(self) - self.output
 
 
-CUT_OFF = "its reply was cut off."
-
-
 @dataclass(frozen=True)
 class Completion:
+    # A reply that was cut off keeps its text. After any other failure this is empty.
     text: str
     usage: Usage
     # Why the model gave no whole answer, such as a refusal.
     failure: str = ""
 
     def read_as(self, shape: type[Shape]) -> Shape:
-        """Raises ValueError unless it follows the schema. A model that is only asked for JSON may fence it."""
+        """Raises ValueError unless the text follows the schema. A model that is only asked for JSON may fence it."""
         return shape.model_validate_json(self.text.strip().removeprefix("```json").strip("`"))
 
 
 class Backend(Protocol):
     def body(self, prompt: Prompt) -> dict[str, Json]:
-        """Exactly what would be sent."""
+        """Returns exactly what would be sent."""
 
     def complete(self, prompt: Prompt) -> Completion:
-        """One call, never repeated, that ends by the deadline. Raises CallFailed."""
-
-
-class CallFailed(SkilldeskError):
-    """The service gave no answer. `wait` is how long it asked to be left alone."""
-
-    def __init__(
-        self, message: str, *, may_pass: bool = False, may_be_charged: bool = False, wait: float | None = None
-    ) -> None:
-        super().__init__(message)
-        self.may_pass, self.may_be_charged, self.wait = may_pass, may_be_charged, wait
-
-
-class ServiceUnusable(CallFailed):
-    """No call can succeed until something is put right."""
-
-
-class NotFound(ServiceUnusable):
-    """The service has no such model, address or batch."""
-
-
-class TurnedDown(CallFailed):
-    """The service will not take this request, which may be the fault of its text or of the account."""
-
-
-class TooLate(CallFailed):
-    def __init__(self, seconds: float) -> None:
-        super().__init__(f"No whole reply came within {seconds:g} s (judge.timeout_seconds).", may_be_charged=True)
+        """Makes one call, which is never repeated and ends by the deadline. Raises CallFailed."""

@@ -7,8 +7,8 @@ import httpx
 from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
 
 from skilldesk.backends.access import access_for
-from skilldesk.backends.faults import Service, broken_off, unreachable
-from skilldesk.backends.interface import CUT_OFF, CallFailed, Completion, Prompt, TooLate, Usage
+from skilldesk.backends.faults import BrokenOff, CallFailed, Service, TooLate, unreachable
+from skilldesk.backends.interface import CUT_OFF, Completion, Prompt, Usage
 from skilldesk.backends.prices import size_of
 from skilldesk.deadline import within
 from skilldesk.network.clients import Bearer, client
@@ -17,7 +17,6 @@ from skilldesk.settings.load import JudgeSettings
 from skilldesk.text.display import Json
 
 _THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
-_STOPS = {"length": CUT_OFF, "content_filter": "it refused.", "error": "its server failed part way."}
 
 
 class _Message(BaseModel):
@@ -43,9 +42,12 @@ class _ChatReply(BaseModel):
 class OpenAiApi:
     def __init__(self, settings: JudgeSettings) -> None:
         self.settings = settings
-        self.service = Service("The model's server", access_for(settings).key_variable)
+        key_variable = access_for(settings).key_variable
+        self.service = Service("The model's server", key_variable, key_variable)
         base = settings.api_url.removesuffix("/chat/completions")
-        self.url = f"{base if urlsplit(base).path else f'{base}/v1'}/chat/completions"
+        if not urlsplit(base).path:
+            base += "/v1"
+        self.url = f"{base}/chat/completions"
 
     def body(self, prompt: Prompt) -> dict[str, Json]:
         # OpenAI's own API refuses the older name, and some other servers ignore the newer.
@@ -69,21 +71,24 @@ class OpenAiApi:
         try:
             reply = _ChatReply.model_validate_json(response.content)
         except ValidationError:
-            said = self.service.said(response.text)
-            raise CallFailed(f"{self.service.name} sent no chat completion ({said}).", may_be_charged=True) from None
-        choice, used = reply.choices[0], reply.usage
-        # With no count, the cap holds only if the call is charged at the most that it could have used.
-        usage = (
-            Usage(used.prompt_tokens, used.completion_tokens)
-            if used
-            else Usage(size_of(body), prompt.most_output_tokens)
-        )
-        failure = "it refused." if choice.message.refusal else _STOPS.get(choice.finish_reason or "", "")
-        return Completion(_THINKING.sub("", choice.message.content or ""), usage, failure)
+            detail = self.service.quoted(response.text)
+            raise CallFailed(f"{self.service.name} sent no chat completion", detail, may_be_charged=True) from None
+        if reply.usage:
+            usage = Usage(reply.usage.prompt_tokens, reply.usage.completion_tokens)
+        else:
+            # With no count, the cap holds only if the call is charged at the most that it could have used.
+            usage = Usage(size_of(body), prompt.most_output_tokens)
+        choice = reply.choices[0]
+        if choice.message.refusal or choice.finish_reason == "content_filter":
+            return Completion("", usage, "it refused.")
+        if choice.finish_reason == "error":
+            return Completion("", usage, "its server failed part way.")
+        text = _THINKING.sub("", choice.message.content or "")
+        return Completion(text, usage, CUT_OFF if choice.finish_reason == "length" else "")
 
     def _post(self, body: dict[str, Json]) -> httpx.Response:
-        key, seconds = secret(self.service.key_variable), self.settings.timeout_seconds
-        with client(seconds, Bearer(self.url, key)) as http:
+        seconds = self.settings.timeout_seconds
+        with client(seconds, Bearer(self.url, secret(self.service.key_variable))) as http:
             try:
                 response = within(seconds, lambda: http.post(self.url, json=body))
             except (httpx.ConnectError, httpx.ConnectTimeout) as error:
@@ -91,7 +96,7 @@ class OpenAiApi:
             except (TimeoutError, httpx.TimeoutException):
                 raise TooLate(seconds) from None
             except httpx.HTTPError as error:
-                raise broken_off(error) from None
+                raise BrokenOff(error) from None
         if not response.is_success:
             raise self.service.fault(response.status_code, response.text, response.headers.get("retry-after", ""))
         return response

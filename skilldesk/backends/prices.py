@@ -18,19 +18,23 @@ _PRICES = {
     "claude-fable-5-2": (8, 40),
 }
 DEAREST = max(_PRICES.values())
-_CACHE_WRITE, _CACHE_READ = 1.25, 0.1
-_LONG_PROMPT = 100_000
+# As shares of the price of input.
+_CACHE_WRITE = 1.25
+_CACHE_READ = 0.1
+_LONG_PROMPT_TOKENS = 100_000
 # Bedrock and Vertex AI charge more for a call that is kept within a region.
 _REGIONAL = 1.1
-_USUAL_OUTPUT_TOKENS = 900
 
 
 def listed_price(settings: JudgeSettings) -> tuple[float, float] | None:
-    """Bedrock puts `us.anthropic.` before a model's name, and Vertex AI may put a date after it."""
     if settings.backend == "openai":
         return None
     factor = 1 if settings.backend == "anthropic" else _REGIONAL
-    return next(((factor * i, factor * o) for name, (i, o) in _PRICES.items() if name in settings.model), None)
+    for name, (input_price, output_price) in _PRICES.items():
+        # Bedrock puts `us.anthropic.` before a model's name, and Vertex AI may put a date after it.
+        if name in settings.model:
+            return factor * input_price, factor * output_price
+    return None
 
 
 class Prices(NamedTuple):
@@ -46,19 +50,12 @@ class Prices(NamedTuple):
                 f"The price of {settings.model} is not known, so the cap could not hold. "
                 "Set judge.price_per_million = [input, output] in dollars; [0, 0] for a server of your own."
             )
-        return cls(prices[0], prices[1], 5 if "claude-haiku-5-5" in settings.model else 1)
+        return cls(*prices, 5 if "claude-haiku-5-5" in settings.model else 1)
 
     def cost(self, fresh: int, output: int, cache_written: int = 0, cache_read: int = 0) -> float:
-        factor = self.long_prompt_factor if fresh + cache_written + cache_read > _LONG_PROMPT else 1
+        factor = self.long_prompt_factor if fresh + cache_written + cache_read > _LONG_PROMPT_TOKENS else 1
         weighted = fresh + _CACHE_WRITE * cache_written + _CACHE_READ * cache_read
         return factor * (weighted * self.input + output * self.output) / 1e6
-
-    def most(self, body: Json, output_tokens: int) -> float:
-        """No token is shorter than a byte."""
-        return self.cost(0, output_tokens, cache_written=size_of(body))
-
-    def likely(self, body: Json, output_tokens: int = _USUAL_OUTPUT_TOKENS) -> float:
-        return self.cost(size_of(body) // 3, output_tokens)
 
 
 def size_of(body: Json) -> int:

@@ -15,7 +15,7 @@ from skilldesk.skills.findings import Severity
 from skilldesk.text.display import counted, one_line
 
 if TYPE_CHECKING:
-    from skilldesk.judge.check.run import CheckedSkill
+    from skilldesk.judge.check.run import CheckedSkill, CheckReport
     from skilldesk.settings.load import Settings
 
 app = typer.Typer()
@@ -54,26 +54,34 @@ def check(
         if register:
             raise
         tell(str(error))
-        source, entries = "", []
+        source = ""
+        entries = []
     report = check(path, settings, Collider(entries, settings.router))
     report.register = source
-    if sarif or as_json:
-        show_json(as_sarif(report) if sarif else report)
+    if sarif:
+        show_json(as_sarif(report))
+    elif as_json:
+        show_json(report)
     else:
-        for skill in report.skills:
-            show("\n  ".join(one_line(line, 700) for line in _lines(skill)) + "\n")
-        for skip in report.skipped:
-            show(one_line(f"{skip.path} would be skipped: {skip.reason}.", 700))
-        found = [finding.severity for skill in report.skills for finding in skill.findings]
-        tally = [counted(found.count(severity), severity) for severity in (Severity.ALARM, Severity.WARNING)]
-        show(f"{len(report.skills):,} checked: {', '.join(tally)}, {len(report.skipped):,} unreadable.")
-        if not source:
-            tell("No register was in reach, so collisions were not looked for. Name one with --register.")
-    raise typer.Exit(1 if report.skipped or report.reaches(fail_on) else 0)
+        _show(report)
+    if report.skipped or report.reaches(fail_on):
+        raise typer.Exit(1)
+
+
+def _show(report: "CheckReport") -> None:
+    for skill in report.skills:
+        show("\n  ".join(one_line(line, 700) for line in _lines(skill)) + "\n")
+    for skip in report.skipped:
+        show(one_line(f"{skip.path} would be skipped: {skip.reason}.", 700))
+    found = [finding.severity for skill in report.skills for finding in skill.findings]
+    tally = [counted(found.count(severity), severity) for severity in (Severity.ALARM, Severity.WARNING)]
+    show(f"{len(report.skills):,} checked: {', '.join(tally)}, {len(report.skipped):,} unreadable.")
+    if not report.register:
+        tell("No register was in reach, so collisions were not looked for. Name one with --register.")
 
 
 def _register_in_reach(settings: "Settings", typed: str) -> tuple[str, Sequence[RoutedEntry]]:
-    """The one that is named or synced from, or else this machine's own."""
+    """Returns the source and entries of the register that is named or synced from, or else of this machine's own."""
     from skilldesk.laptop.sync.download import reader
     from skilldesk.laptop.sync.team_server import team_source
     from skilldesk.laptop.sync.tokens import login_for
@@ -97,6 +105,7 @@ def _lines(skill: "CheckedSkill") -> Iterator[str]:
     for found in skill.findings:
         yield f"{found.severity}: {found.rule} at {skill.places[found.file]}:{found.line}. {found.why} {found.evidence}"
     for need in skill.needs:
-        verb, problem = "Needs" if need.required else "Mentions", f": {need.problem}" if need.problem else ""
+        verb = "Needs" if need.required else "Mentions"
+        problem = f": {need.problem}" if need.problem else ""
         yield f"{verb} the {need.kind} {need.name} ({need.file}:{need.line}){problem}"
     yield from (_COLLISIONS[row.by].format(row.entry) for row in skill.collisions)

@@ -1,12 +1,15 @@
 """The commands crawl and sources."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from skilldesk.cli.context import desk_or_blank, open_desk
 from skilldesk.cli.output import MOST_LISTED, Json, Reason, Yes, confirm, show, show_json, show_rows, tell, working
 from skilldesk.text.display import counted, one_line
+
+if TYPE_CHECKING:
+    from skilldesk.crawler.report import CrawlReport
 
 app = typer.Typer()
 sources_app = typer.Typer(invoke_without_command=True)
@@ -28,38 +31,41 @@ def crawl(sources: Sources, as_json: Json = False) -> None:
     if as_json:
         show_json(report)
     elif report.sources:
-        counts = f"{report.new:,} new, {report.changed:,} changed, {report.unchanged:,} unchanged"
-        show(f"{counts}, {len(report.skipped):,} skipped.")
-        for skip in report.skipped[:MOST_LISTED]:
-            place = filter(None, (skip.source if len(sources) > 1 or not skip.path else "", skip.path))
-            tell(f"Skipped {'/'.join(place)}: {skip.reason}.")
-        for found in report.candidates[:MOST_LISTED]:
-            show(f"{found.id} {one_line(found.name)} ({found.state})")
-        if len(report.candidates) > MOST_LISTED:
-            tell("--json lists every candidate.")
-        if len(report.skipped) > MOST_LISTED:
-            tell("--json lists every skip.")
+        _show_crawled(report, names_sources=len(sources) > 1)
     for failure in report.failed:
         tell(f"{failure.source}: {failure.reason}")
-    raise typer.Exit(0 if not report.failed else 3 if report.sources else 1)
+    if report.failed:
+        raise typer.Exit(3 if report.sources else 1)
+
+
+def _show_crawled(report: "CrawlReport", names_sources: bool) -> None:
+    counts = f"{report.new:,} new, {report.changed:,} changed, {report.unchanged:,} unchanged"
+    show(f"{counts}, {len(report.skipped):,} skipped.")
+    for skip in report.skipped[:MOST_LISTED]:
+        place = f"{skip.source}/{skip.path}" if names_sources and skip.path else skip.path
+        tell(f"Skipped {place or skip.source}: {skip.reason}.")
+    for found in report.candidates[:MOST_LISTED]:
+        show(f"{found.id} {one_line(found.name)} ({found.state})")
+    if len(report.candidates) > MOST_LISTED:
+        tell("--json lists every candidate.")
+    if len(report.skipped) > MOST_LISTED:
+        tell("--json lists every skip.")
 
 
 @sources_app.callback()
 def sources(context: typer.Context, as_json: Json = False) -> None:
     """List, add, remove, block and purge sources."""
-    if not context.invoked_subcommand:
-        list_sources(as_json)
-
-
-@sources_app.command("list")
-def list_sources(as_json: Json = False) -> None:
-    """List each source with its last result."""
+    if context.invoked_subcommand:
+        return
     from skilldesk.crawler.sources import list_sources
 
+    rows = list_sources(desk_or_blank().db)
+    if as_json:
+        show_json(rows)
+        return
+    shown = [dict(row, folders=", ".join(row.folders) or "all") for row in rows]
     columns = ("id", "source", "folders", "standing", "skills", "admitted", "result", "detail")
-    show_rows(
-        list_sources(desk_or_blank().db), columns, as_json, "There are no sources. Try `skilldesk crawl owner/repo`."
-    )
+    show_rows(shown, columns, False, "There are no sources. Try `skilldesk crawl owner/repo`.")
 
 
 @sources_app.command()
@@ -74,13 +80,14 @@ def add(sources: Sources) -> None:
     from skilldesk.crawler.watching import watch
 
     desk = open_desk()
-    github = GitHubApi(desk.db, desk.settings.github)
+    github = GitHubApi.of(desk)
     for text in sources:
         if is_owner(text):
             tell(f"Found {counted(Search(desk, github).owner(text), 'repository', 'repositories')} of {text}.")
         else:
             source, _ = watch(desk, github, text, with_login=True)
-            tell(f"Watching {' in '.join(filter(None, (', '.join(source.folders), source.location)))}.")
+            folders = f"{', '.join(source.folders)} in " if source.folders else ""
+            tell(f"Watching {folders}{source.location}.")
 
 
 @sources_app.command()
@@ -89,40 +96,37 @@ def remove(source: SourceOrOwner) -> None:
 
     What was found stays in the queue.
     """
-    from skilldesk.crawler import sources as known
+    from skilldesk.crawler import sources
 
     desk = desk_or_blank()
-    for found in known.sources_named(desk, source):
-        known.remove(desk.db, found.id)
+    for found in sources.sources_named(desk, source):
+        sources.remove(desk.db, found.id)
         tell(f"No longer following {found.location}.")
 
 
-def _set_blocked(source: str, reason: str, blocked: bool) -> None:
-    from skilldesk.crawler import sources as known
+def _set_blocked(source: str, reason: str, blocked: bool) -> str:
+    """Returns the name of what was blocked or unblocked."""
+    from skilldesk.crawler import sources
     from skilldesk.crawler.addresses import is_owner
     from skilldesk.registry import decide
     from skilldesk.registry.people import local_user
 
     desk = open_desk()
-    target = source if is_owner(source) else known.find_source(desk, source, add=blocked).id
+    target = source if is_owner(source) else sources.find_source(desk, source, add=blocked).id
     (decision,) = decide.block(desk, local_user(), target, reason, blocked=blocked)
-    tell(
-        f"Blocked {decision.name}. What was admitted from it stays until revoked."
-        if blocked
-        else f"Unblocked {decision.name}."
-    )
+    return decision.name
 
 
 @sources_app.command()
-def block(source: SourceOrOwner, reason: Reason = "", yes: Yes = False) -> None:
+def block(source: SourceOrOwner, reason: Reason = "") -> None:
     """Never crawl a source, and keep it off the shortlist."""
-    _set_blocked(source, reason, True)
+    tell(f"Blocked {_set_blocked(source, reason, blocked=True)}. What was admitted from it stays until revoked.")
 
 
 @sources_app.command()
-def unblock(source: SourceOrOwner, reason: Reason = "", yes: Yes = False) -> None:
+def unblock(source: SourceOrOwner, reason: Reason = "") -> None:
     """Lift a block."""
-    _set_blocked(source, reason, False)
+    tell(f"Unblocked {_set_blocked(source, reason, blocked=False)}.")
 
 
 @sources_app.command()
@@ -131,9 +135,9 @@ def purge(source: SourceOrOwner, yes: Yes = False) -> None:
 
     Remove or block it too, or the next run fetches it again.
     """
-    from skilldesk.crawler import sources as known
+    from skilldesk.crawler import sources
 
     desk = desk_or_blank()
-    found = known.sources_named(desk, source)
+    found = sources.sources_named(desk, source)
     confirm("Delete their unadmitted content?", (item.location for item in found), yes)
-    tell(f"Deleted {counted(sum(known.purge(desk.db, item.id) for item in found), 'revision')}.")
+    tell(f"Deleted {counted(sum(sources.purge(desk.db, item.id) for item in found), 'revision')}.")

@@ -38,16 +38,22 @@ def trial(
     (number,) = candidate_numbers(desk, [named])
     plan = plan_trial(desk, details_of(desk.db, number), against_admitted=against_admitted)
     if dry_run:
-        return show_json(plan.cost) if as_json else show(plan.cost.in_words)
+        if as_json:
+            show_json(plan.cost)
+        else:
+            show(plan.cost.in_words)
+        return
     if not plan.cost.cannot_tell:
         tell(plan.cost.in_words)
         confirm("Run the trial?", [], yes)
     with working() as progress:
         done = run_trial(plan, progress)
+    result = result_of(done)
     if as_json:
-        return show_json({**vars(result_of(done)), "pairs": done.pairs})
-    _side_by_side(done)
-    return show(f"{result_of(done).in_words} It cost ${done.cost:.4f}.")
+        show_json({**vars(result), "pairs": done.pairs})
+    else:
+        _side_by_side(done)
+        show(f"{result.in_words} It cost ${done.cost:.4f}.")
 
 
 def _side_by_side(done: "Trial") -> None:

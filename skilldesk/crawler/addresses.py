@@ -19,17 +19,14 @@ _GITHUB_PAGE = re.compile(r"/(?:tree|blob|raw|commits?|releases/tag)/(?P<place>.
 _SCP_STYLE = re.compile(r"\w[\w.-]*@\w[\w.-]*:.+")
 _PUBLIC_HOSTS = ("github.com", "gitlab.com", "bitbucket.org", "dev.azure.com", "codeberg.org")
 # A host's web page, and the path that git reads it from. A `place` is a ref, perhaps followed by a folder.
-_PAGES = [
-    (re.compile(page), clone)
-    for page, clone in (
-        (r"(.+?)(?:\.git)?/-/(?:tree|blob|raw|commits?|tags)/(?P<place>.+)", r"\1.git"),  # GitLab
-        (r"(.*/_git/[^/]+)(?:/commit/(?P<place>\w+))?", r"\1"),  # Azure DevOps
-        (r"(.*)/projects/([^/]+)/repos/([^/]+)(?:/browse(?P<folder>/.*)?)?", r"\1/scm/\2/\3.git"),  # Bitbucket Server
-        (r"(/[^/]+/[^/]+)/src/(?:branch|tag|commit)/(?P<place>.+)", r"\1.git"),  # Gitea and Forgejo
-        (r"(/[^/]+/[^/]+)/(?:src|tree|blob|commits?)/(?P<place>.+)(?<!\.git)", r"\1.git"),  # Bitbucket, other GitHubs
-    )
-]
-# Every host's tokens are longer.
+_PAGES = {
+    r"(.+?)(?:\.git)?/-/(?:tree|blob|raw|commits?|tags)/(?P<place>.+)": r"\1.git",  # GitLab
+    r"(.*/_git/[^/]+)(?:/commit/(?P<place>\w+))?": r"\1",  # Azure DevOps
+    r"(.*)/projects/([^/]+)/repos/([^/]+)(?:/browse(?P<folder>/.*)?)?": r"\1/scm/\2/\3.git",  # Bitbucket Server
+    r"(/[^/]+/[^/]+)/src/(?:branch|tag|commit)/(?P<place>.+)": r"\1.git",  # Gitea and Forgejo
+    r"(/[^/]+/[^/]+)/(?:src|tree|blob|commits?)/(?P<place>.+)(?<!\.git)": r"\1.git",  # Bitbucket, other GitHubs
+}
+# In characters. Every host's tokens are longer.
 _LONGEST_USER = 19
 
 
@@ -48,13 +45,16 @@ def without_credentials(text: str) -> str:
 
 def address_of(text: str, settings: Settings, *, on_disk: bool = True) -> Address:
     """Without `on_disk`, nothing in the answer tells what this machine holds."""
-    text, home = text.strip(), urlsplit(settings.github.url)
+    text = text.strip()
+    home = urlsplit(settings.github.url)
     if not text or not text.isprintable():
         raise SkilldeskError("Name a source as owner/repo, a git URL or a folder.")
-    if on_disk and "://" not in text and os.path.isdir(expanded(text)):  # noqa: PTH112  Path's raises for too long a name.
-        return Address(SourceKind.FOLDER, str(expanded(text).resolve()))
-    if on_disk and "://" not in text and os.path.isfile(expanded(text)):  # noqa: PTH113
-        raise SkilldeskError(f"{text} is a file. Name the folder that holds it.")
+    if on_disk and "://" not in text:
+        path = expanded(text)
+        if os.path.isdir(path):  # noqa: PTH112  Path's raises for too long a name.
+            return Address(SourceKind.FOLDER, str(path.resolve()))
+        if os.path.isfile(path):  # noqa: PTH113
+            raise SkilldeskError(f"{text} is a file. Name the folder that holds it.")
     if named := _SHORTHAND.fullmatch(text):
         rest = (named["rest"] or "").strip("/")
         if page := _GITHUB_PAGE.fullmatch(f"/{rest}"):
@@ -69,7 +69,11 @@ def address_of(text: str, settings: Settings, *, on_disk: bool = True) -> Addres
     if "://" not in text:
         missing = f"There is no folder at {text}. Name a folder, owner/repo or a git URL."
         raise SkilldeskError(missing if on_disk else "Name a GitHub owner, owner/repo or a repository's address.")
-    url = _checked_url(text)
+    return _at_url(_checked_url(text), home)
+
+
+def _at_url(url: SplitResult, home: SplitResult) -> Address:
+    """`home` is the address of the team's GitHub."""
     if not url.scheme.startswith("http"):
         return Address(SourceKind.GIT, _joined(url, url.path), unquote(url.fragment))
     host = url.netloc.rpartition("@")[2].lower().removeprefix("www.")
@@ -107,22 +111,26 @@ def _on_github(path: str, fragment: str) -> Address:
     named = _ON_GITHUB.fullmatch(path.rstrip("/"))
     if named and not named["page"]:
         # GitHub's own links to a front page end in these.
-        is_anchor = fragment in ("readme", "readme-ov-file")
-        return Address(SourceKind.GITHUB, named["name"], unquote(named["ref"] or ("" if is_anchor else fragment)))
+        if fragment in ("readme", "readme-ov-file"):
+            fragment = ""
+        return Address(SourceKind.GITHUB, named["name"], unquote(named["ref"] or fragment))
     if named and (page := _GITHUB_PAGE.fullmatch(named["page"])):
         return Address(SourceKind.GITHUB, named["name"], unquote(page["place"]), ref_holds_folder=True)
     raise _not_a_tree(path)
 
 
 def _on_another_host(url: SplitResult) -> Address:
-    path, query = url.path.rstrip("/"), dict(parse_qsl(url.query))
-    for pattern, clone in _PAGES:
-        if page := pattern.fullmatch(path):
-            location, parts = _joined(url, page.expand(clone)), page.groupdict("")
-            if place := unquote(parts.get("place", "")):
-                # Bitbucket shows a branch whose name has a slash as its commit, and names it in the query.
-                if query.get("at") and re.match(r"[0-9a-f]{40}\b", place):
-                    return Address(SourceKind.GIT, location, query["at"], place.partition("/")[2])
+    path = url.path.rstrip("/")
+    query = dict(parse_qsl(url.query))
+    for pattern, clone in _PAGES.items():
+        if page := re.fullmatch(pattern, path):
+            location = _joined(url, page.expand(clone))
+            parts = page.groupdict("")
+            place = unquote(parts.get("place", ""))
+            # Bitbucket shows a branch whose name has a slash as its commit, and names it in the query.
+            if query.get("at") and re.match(r"[0-9a-f]{40}\b", place):
+                return Address(SourceKind.GIT, location, query["at"], place.partition("/")[2])
+            if place:
                 return Address(SourceKind.GIT, location, place, ref_holds_folder=True)
             ref = query.get("at") or re.sub("^G[BTC]", "", query.get("version", "")) or unquote(url.fragment)
             folder = unquote(parts.get("folder", "")) or query.get("path", "")
@@ -140,14 +148,17 @@ def _not_a_tree(path: str) -> SkilldeskError:
 
 
 def key_of(address: Address) -> str:
-    is_git = address.kind == SourceKind.GIT
-    location = without_credentials(address.location).removesuffix(".git") if is_git else address.location
-    return f"{address.kind}:{location}{address.ref and '#'}{address.ref}"
+    """Returns what identifies the address's source, until its host gives an id."""
+    location = address.location
+    if address.kind == SourceKind.GIT:
+        location = without_credentials(location).removesuffix(".git")
+    if address.ref:
+        location += f"#{address.ref}"
+    return f"{address.kind}:{location}"
 
 
 def is_owner(text: str, *, on_disk: bool = True) -> bool:
-    return (
-        bool(re.fullmatch(r"[A-Za-z0-9][\w-]{0,38}", text, re.ASCII))
-        and not text.isdecimal()
-        and not (on_disk and Path(text).is_dir())
-    )
+    """Says whether the text names a GitHub owner, and not a source's number or a folder."""
+    if not re.fullmatch(r"[A-Za-z0-9][\w-]{0,38}", text, re.ASCII) or text.isdecimal():
+        return False
+    return not (on_disk and Path(text).is_dir())

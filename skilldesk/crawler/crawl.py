@@ -1,21 +1,22 @@
 """Crawling one source, and the sources that a person names."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import closing
 from pathlib import Path
 
 from sqlalchemy import func
-from sqlmodel import col, select
+from sqlmodel import Session, col, select
 
 from skilldesk.crawler import scan
 from skilldesk.crawler.addresses import without_credentials
+from skilldesk.crawler.changes import LastCrawl, is_stored, reopen_skipped
 from skilldesk.crawler.hosts.git_host import GitHost, HostStopped, Unavailable
 from skilldesk.crawler.hosts.github import host_of
 from skilldesk.crawler.hosts.github_api import GitHubApi
-from skilldesk.crawler.report import CrawlReport, Pointed
+from skilldesk.crawler.report import CrawlReport, NamedCandidate
 from skilldesk.crawler.watching import watch
 from skilldesk.errors import SkilldeskError
-from skilldesk.git.refs import refs_of
+from skilldesk.git.refs import head_of
 from skilldesk.git.remote import clear_leftovers
 from skilldesk.git.tree import GitTree
 from skilldesk.progress import Progress, quietly
@@ -29,11 +30,16 @@ from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Skill, Source, now
 from skilldesk.store.vocabulary import SourceKind, SourceResult, Standing
 
+NO_COMMITS = "Its default branch has no commits."
+# Stands for the head of a source that is being read, since it matches no commit.
+_HALF_READ = "partial"
+
 
 def crawl_named(desk: Desk, names: Sequence[str], progress: Progress = quietly) -> CrawlReport:
-    """For the command line alone, since the person's own git credentials may be used."""
-    scan.reopen_skipped(desk.db, desk.settings.limits)
-    github, report = GitHubApi(desk.db, desk.settings.github), CrawlReport()
+    """Only the command line may call this, since it may use the person's own git credentials."""
+    reopen_skipped(desk.db, desk.settings.limits)
+    github = GitHubApi.of(desk)
+    report = CrawlReport()
     for name in dict.fromkeys(names):
         shown = without_credentials(name)
         progress(f"Crawling {shown}")
@@ -42,12 +48,12 @@ def crawl_named(desk: Desk, names: Sequence[str], progress: Progress = quietly) 
         except SkilldeskError as error:
             report.fail(shown, error)
             report.partial |= isinstance(error, HostStopped)
-        else:
-            report.add(crawl_source(desk, github, source.id, progress, just_identified=True))
-            if address.ref or address.folder:
-                with desk.db.read() as session:
-                    found = pointed_at(session, source.id, address.folder)
-                report.candidates += [Pointed(item.id, item.name, item.state) for item in found]
+            continue
+        report.add(crawl_source(desk, github, source.id, progress, just_identified=True))
+        if address.ref or address.folder:
+            with desk.db.read() as session:
+                found = pointed_at(session, source.id, address.folder)
+            report.candidates += [NamedCandidate(item.id, item.name, item.state) for item in found]
     tidy(desk)
     return report
 
@@ -61,30 +67,31 @@ def tidy(desk: Desk) -> None:
 def crawl_source(
     desk: Desk, github: GitHubApi, source_id: int, progress: Progress = quietly, *, just_identified: bool = False
 ) -> CrawlReport:
-    """Never raises for the source's own faults: they are recorded on it and reported."""
+    """The source's own faults are not raised, but recorded on it and reported."""
     with desk.db.read() as session:
         source = session.get_one(Source, source_id)
+    report = CrawlReport()
     # A run lists its sources before it starts on them, and a person may have stopped one since.
     if source.standing in (Standing.REMOVED, Standing.BLOCKED):
-        return CrawlReport()
-    report = CrawlReport()
+        return report
+    is_folder = source.kind == SourceKind.FOLDER
     try:
-        if source.kind == "folder":
-            tree = FolderTree(Path(source.location), desk.settings.limits)
-            report = scan.scan(desk, source, tree, tree.unlisted, progress)
-            record_result(desk.db, source, SourceResult.OK)
-        else:
-            report = _crawl_repository(desk, host_of(desk, github, source), source, progress, just_identified)
+        if not is_folder:
+            return _crawl_repository(desk, host_of(desk, github, source), source, progress, just_identified)
+        tree = FolderTree(Path(source.location), desk.settings.limits)
+        report = scan.scan(desk, source, tree, tree.unlisted, progress)
+        record_result(desk.db, source, SourceResult.OK)
     except HostStopped as error:
-        report.fail("GitHub", error)
-        report.partial = True
-    except (SkilldeskError, OSError) as error:
-        result = error.result if isinstance(error, Unavailable) else SourceResult.FAILED
+        report.stop_short(error)
+    except Unavailable as error:
         # That a repository has gone is news once. The list of sources goes on saying so.
-        if just_identified or not isinstance(error, Unavailable) or result != source.result:
+        if just_identified or error.result != source.result:
             report.fail(source.location, error)
-        is_missing_folder = source.kind == SourceKind.FOLDER and not Path(source.location).exists()
-        record_result(desk.db, source, SourceResult.GONE if is_missing_folder else result, str(error))
+        record_result(desk.db, source, error.result, str(error))
+    except (SkilldeskError, OSError) as error:
+        report.fail(source.location, error)
+        is_gone = is_folder and not Path(source.location).exists()
+        record_result(desk.db, source, SourceResult.GONE if is_gone else SourceResult.FAILED, str(error))
     return report
 
 
@@ -94,35 +101,41 @@ def record_result(db: Database, source: Source, result: SourceResult, detail: st
         stored.sqlmodel_update({"result": result, "detail": detail, "checked_at": now(), "new_head": "", **values})
 
 
-def is_current(source: Source, head: str) -> bool:
-    return head == source.head and bool(source.fingerprint)
+def count_skills(session: Session, source_ids: Collection[int]) -> int:
+    return session.exec(select(func.count()).where(col(Skill.source_id).in_(source_ids), ~col(Skill.gone))).one()
 
 
-def _head(host: GitHost, source: Source, identified: bool) -> tuple[Source, str]:
-    """The source's head through git. A change under a name is believed only once the host confirms whose it is."""
-    failure, head = None, ""
+def _confirmed_head(host: GitHost, source: Source, identified: bool) -> tuple[Source, str]:
+    """Asks git for the source's head. A change under a name is believed only once the host confirms whose it is."""
+    failure = None
+    head = ""
     try:
         with host.open(source) as origin:
-            head = refs_of(origin, only_head=not source.ref).commit_of(source.ref)
+            head = head_of(origin, source.ref)
     except HostStopped:
         raise
     except SkilldeskError as error:
         failure = error
-    is_unchanged = not failure and (not source.head or head == source.head)
-    if not identified and not is_unchanged and (confirmed := host.confirmed(source)).location != source.location:
-        return _head(host, confirmed, True)
+    has_changed = failure or source.head not in ("", head)
+    if has_changed and not identified:
+        confirmed = host.confirmed(source)
+        if confirmed.location != source.location:
+            return _confirmed_head(host, confirmed, identified=True)
     if failure:
         raise failure
     return source, head
 
 
 def _crawl_repository(desk: Desk, host: GitHost, source: Source, progress: Progress, identified: bool) -> CrawlReport:
-    source, head = (source, source.new_head) if source.new_head and not identified else _head(host, source, identified)
+    db = desk.db
+    head = source.new_head
+    if identified or not head:
+        source, head = _confirmed_head(host, source, identified)
     if not head:
-        record_result(desk.db, source, SourceResult.EMPTY, "Its default branch has no commits.", head="")
+        record_result(db, source, SourceResult.EMPTY, NO_COMMITS, head="")
         return CrawlReport(sources=1)
-    if is_current(source, head):
-        return _unchanged(desk.db, source, head)
+    if is_stored(source, head):
+        return _unchanged(db, source, head)
     listing = host.listing(source, head)
     if listing is not None and (settled := _settled_by_listing(desk, source, head, listing)):
         return settled
@@ -130,28 +143,24 @@ def _crawl_repository(desk: Desk, host: GitHost, source: Source, progress: Progr
         if listing is None and (settled := _settled_by_listing(desk, source, head, tree.listing)):
             return settled
         # Cleared first: if this crawl is cut off and upstream then goes back, the old values would be untrue.
-        record_result(
-            desk.db, source, source.result, source.detail, head=source.head and "partial", fingerprint="", new_head=head
-        )
+        old_head = _HALF_READ if source.head else ""
+        record_result(db, source, source.result, source.detail, head=old_head, fingerprint="", new_head=head)
         report = scan.scan(desk, source, tree, {}, progress)
-        fingerprint = scan.fingerprint(desk.db, source, tree.listing, layout.find(tree.listing))
-    record_result(desk.db, source, SourceResult.OK, head=head, fingerprint=fingerprint)
+    fingerprint = LastCrawl.of(db, source).fingerprint(tree.listing, layout.find(tree.listing))
+    record_result(db, source, SourceResult.OK, head=head, fingerprint=fingerprint)
     return report
 
 
 def _settled_by_listing(desk: Desk, source: Source, head: str, listing: layout.Listing) -> CrawlReport | None:
-    """A report, where the paths alone show that no file need be downloaded."""
-    limits = desk.settings.limits
-    if len(listing) > limits.repository_entries:
-        raise SkilldeskError(f"It holds more than limits.repository_entries ({limits.repository_entries:,}).")
+    """Returns a report if the paths alone show that no file need be downloaded."""
     found = layout.find(listing)
-    fingerprint = scan.fingerprint(desk.db, source, listing, found)
-    # Format 1 put a stamp of the limits in front.
-    if source.fingerprint.endswith(fingerprint):
+    fingerprint = LastCrawl.of(desk.db, source).fingerprint(listing, found)
+    if fingerprint == source.fingerprint:
         return _unchanged(desk.db, source, head)
-    if source.standing == Standing.DISCOVERED and len(found) > limits.discovered_skills:
+    most = desk.settings.limits.discovered_skills
+    if source.standing == Standing.DISCOVERED and len(found) > most:
         reason = (
-            f"it holds {len(found):,} skills, more than limits.discovered_skills ({limits.discovered_skills:,}), "
+            f"it holds {len(found):,} skills, more than limits.discovered_skills ({most:,}), "
             "so it is taken for a mirror; name it to `skilldesk crawl` to read it"
         )
         record_result(desk.db, source, SourceResult.MIRROR, reason, head=head, fingerprint=fingerprint)
@@ -163,8 +172,10 @@ def _settled_by_listing(desk: Desk, source: Source, head: str, listing: layout.L
 
 
 def _unchanged(db: Database, source: Source, head: str) -> CrawlReport:
-    result = (SourceResult.MIRROR, source.detail) if source.result == SourceResult.MIRROR else (SourceResult.OK, "")
-    record_result(db, source, *result, head=head)
+    if source.result == SourceResult.MIRROR:
+        record_result(db, source, source.result, source.detail, head=head)
+    else:
+        record_result(db, source, SourceResult.OK, head=head)
     with db.read() as session:
-        count = session.exec(select(func.count()).where(Skill.source_id == source.id, ~col(Skill.gone))).one()
+        count = count_skills(session, [source.id])
     return CrawlReport(unchanged=count, sources=1, skipped=scan.skipped(db, source))

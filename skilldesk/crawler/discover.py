@@ -3,12 +3,12 @@
 import math
 import time
 from collections.abc import Callable, Iterable
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from skilldesk.crawler.hosts.git_host import HostStopped
-from skilldesk.crawler.hosts.github_api import GitHubApi, Payload, Repository
+from skilldesk.crawler.hosts.github_api import PAGE, GitHubApi, Payload, Repository
 from skilldesk.crawler.hosts.github_names import record_repository
 from skilldesk.crawler.reading_once import is_only_suggested
 from skilldesk.crawler.report import CrawlReport
@@ -23,14 +23,18 @@ from skilldesk.store.tables import now
 from skilldesk.store.vocabulary import Standing
 from skilldesk.text.words import WORD, stems
 
-_CAP, _PAGE = 1000, 100
+# A search gives at most this many results.
+_CAP = 1000
 # GitHub indexes a push a little after it happens.
 _OVERLAP = timedelta(hours=1)
 _GITHUB_OPENED = datetime(2007, 10, 1, tzinfo=UTC)
 _SECOND = timedelta(seconds=1)
+# A search that runs out of time is not split any narrower than this.
 _NARROWEST_FOR_TIME = timedelta(minutes=10)
+# In bytes.
 _LARGEST_INDEXED_FILE = 384 * 1024
-_GAPS_A_RUN, _FOR_A_GAP = 5, 20
+_GAPS_A_RUN = 5
+_REPOSITORIES_A_GAP = 20
 _IN_TEXT = "in:name,description,readme"
 
 
@@ -38,14 +42,27 @@ Items = Iterable[Payload]
 
 
 @dataclass(frozen=True)
-class _SizeWindow:
+class SizeWindow:
+    """A page of the search for files of `size` bytes or up to `width` more."""
+
     size: int = 0
     width: int = 256
     page: int = 1
 
+    def after(self, total: int, incomplete: bool) -> "SizeWindow | None":
+        """Returns the page to ask for next, given what this one said. Returns None after the largest files."""
+        end = self.size + self.width
+        if (total > _CAP or incomplete) and self.width > 1:
+            return SizeWindow(self.size, self.width // 2)
+        if self.page * PAGE < min(total, _CAP):
+            return replace(self, page=self.page + 1)
+        if end >= _LARGEST_INDEXED_FILE:
+            return None
+        return SizeWindow(end, self.width * 4 if total < _CAP / 8 else self.width)
+
 
 class Incomplete(SkilldeskError):
-    pass
+    """GitHub's search would not give every result."""
 
 
 def discover(desk: Desk, github: GitHubApi, report: CrawlReport, progress: Progress) -> None:
@@ -55,11 +72,10 @@ def discover(desk: Desk, github: GitHubApi, report: CrawlReport, progress: Progr
     search = Search(desk, github)
     # Furthest behind first, so that a rate limit does not always starve the same queries.
     queries.sort(key=search.cursor)
-    windows = {query: partial(search.window, query) for query in queries}
     steps: dict[str, Callable[[], None]] = {
         "what is wanted": search.wants,
         "what the register lacks": search.gaps,
-        **windows,
+        **{query: partial(search.window, query) for query in queries},
         "SKILL.md files": search.backfill,
     }
     for subject, step in steps.items():
@@ -67,24 +83,24 @@ def discover(desk: Desk, github: GitHubApi, report: CrawlReport, progress: Progr
         try:
             step()
         except SkilldeskError as error:
-            report.fail("GitHub", error)
-            report.partial = True
+            report.stop_short(error)
             if isinstance(error, HostStopped):
                 return
 
 
 class Search:
     def __init__(self, desk: Desk, github: GitHubApi) -> None:
-        self.desk, self.github = desk, github
+        self.desk = desk
+        self.github = github
+        self.settings = desk.settings.github
         self._until = now().replace(microsecond=0)
 
     def cursor(self, query: str) -> datetime:
-        """The time up to which this query has been read."""
-        stored = self._stored(query).get("until")
-        first = self._until - timedelta(days=self.desk.settings.github.first_window_days)
-        return datetime.fromisoformat(stored) if stored else first
+        """Returns the time up to which this query has been read."""
+        return self._stored(query) or self._until - timedelta(days=self.settings.first_window_days)
 
     def window(self, query: str) -> None:
+        """Reads what was pushed since the query's cursor, oldest first. The cursor passes only what was read."""
         start = min(self.cursor(query), self._until - _OVERLAP)
         if not self._stored(query):
             # Stored before anything is read, or a first run that is cut short would let the start slide.
@@ -108,22 +124,23 @@ class Search:
                 self._split_by_creation(query, *span, store)
 
     def _read(self, query: str, width: timedelta, store: Callable[[Items], object]) -> int:
-        """Store every result and return 0; or return how many parts the query must be split into."""
+        """Stores every result and returns 0; or returns how many parts the query must be split into."""
         for _ in range(3):
             totals = set()
-            for page in range(1, _CAP // _PAGE + 1):
-                found = self.github.search("repositories", query, page)
+            for page in range(1, _CAP // PAGE + 1):
+                found = self.github.search_repositories(query, page)
                 store(found["items"])
-                totals.add(total := found["total_count"])
+                total: int = found["total_count"]
+                totals.add(total)
                 if total > _CAP:
-                    return math.ceil(int(total) / (0.8 * _CAP))
+                    return math.ceil(total / (0.8 * _CAP))
                 # The search ran out of time, and a narrower one has less to do.
                 if found["incomplete_results"] and width > _NARROWEST_FOR_TIME:
                     return 4
                 # A push during the reading takes a result out of the window and shifts the later pages.
                 if found["incomplete_results"] or len(totals) > 1:
                     break
-                if page * _PAGE >= total:
+                if page * PAGE >= total:
                     return 0
         raise Incomplete("GitHub's search keeps giving incomplete results. The next run resumes from here.")
 
@@ -132,21 +149,26 @@ class Search:
             wants = open_wants(session)
         for want in wants:
             # Lower case keeps AND, OR and NOT from being operators; qualifiers lose their colons.
-            if terms := [word for word in WORD.findall(want.lower()) if stems(word) and len(word) < 40][:5]:
-                found = self.github.search("repositories", f"{' '.join(terms)} skill {_IN_TEXT}", 1)
-                self._store(found["items"], wanted=True)
+            terms = [word for word in WORD.findall(want.lower()) if stems(word) and len(word) < 40]
+            if terms:
+                self._store_best(" ".join(terms[:5]), PAGE)
 
     def gaps(self) -> None:
-        """A few a run, taking turns. Only names from the packaged list are sent, never the team's own words."""
+        """Searches for a few gaps, in turn. Only names from the packaged list are sent, never the team's own words."""
+        if not self.settings.search_gaps:
+            return
         with self.desk.db.read() as session:
-            names = gaps(session) if self.desk.settings.github.search_gaps else []
-        for name in sorted(names, key=lambda name: self._stored(f"gap:{name}").get("until", ""))[:_GAPS_A_RUN]:
-            found = self.github.search("repositories", f"{topics()[name].search_words} skill {_IN_TEXT}", 1)
-            self._store(found["items"][:_FOR_A_GAP], wanted=True)
+            names = gaps(session)
+        for name in sorted(names, key=lambda name: self._stored(f"gap:{name}") or _GITHUB_OPENED)[:_GAPS_A_RUN]:
+            self._store_best(topics()[name].search_words, _REPOSITORIES_A_GAP)
             self._advance(f"gap:{name}", now())
 
+    def _store_best(self, words: str, count: int) -> None:
+        found = self.github.search_repositories(f"{words} skill {_IN_TEXT}", 1)
+        self._store(found["items"][:count], wanted=True)
+
     def owner(self, name: str) -> int:
-        """Store, ahead of other discoveries, an owner's repositories that speak of skills."""
+        """Stores an owner's repositories that speak of skills, ahead of other discoveries, and returns how many."""
         found: set[int] = set()
 
         def store(items: Items) -> None:
@@ -159,25 +181,22 @@ class Search:
         return len(found)
 
     def backfill(self) -> None:
-        """A few pages a run of every SKILL.md by size, for repositories that have no topic. It then starts over."""
-        for request in range(self.desk.settings.github.code_search_requests if self.github.has_token else 0):
-            # Back-to-back pages draw a secondary limit.
-            time.sleep(2 * self.desk.settings.github.retry_seconds * bool(request))
+        """Reads a few more pages of every SKILL.md by size, for repositories with no topic. It then starts over."""
+        if not self.github.has_token:
+            return
+        for request in range(self.settings.code_search_requests):
+            if request:
+                # Back-to-back pages draw a secondary limit.
+                time.sleep(2 * self.settings.retry_seconds)
             with self.desk.db.read() as session:
-                size, width, page = astuple(marker(session, self._marker("code"), _SizeWindow))
-            found = self.github.search("code", f"filename:SKILL.md size:{size}..{size + width - 1}", page)
+                window = marker(session, self._marker("code"), SizeWindow)
+            sizes = f"{window.size}..{window.size + window.width - 1}"
+            found = self.github.search_code(f"filename:SKILL.md size:{sizes}", window.page)
             self._store(hit["repository"] for hit in found["items"] if hit["name"].lower() == "skill.md")
-            if (found["total_count"] > _CAP or found["incomplete_results"]) and width > 1:
-                place = _SizeWindow(size, width // 2)
-            elif page * _PAGE < min(found["total_count"], _CAP):
-                place = _SizeWindow(size, width, page + 1)
-            elif size + width < _LARGEST_INDEXED_FILE:
-                place = _SizeWindow(size + width, width * (4 if found["total_count"] < _CAP / 8 else 1))
-            else:
-                place = _SizeWindow()
+            following = window.after(found["total_count"], found["incomplete_results"])
             with self.desk.db.write() as session:
-                set_marker(session, self._marker("code"), place)
-            if size + width >= _LARGEST_INDEXED_FILE and place == _SizeWindow():
+                set_marker(session, self._marker("code"), following or SizeWindow())
+            if not following:
                 return
 
     def _store(self, items: Items, *, wanted: bool = False, private_too: bool = False) -> list[int]:
@@ -197,13 +216,13 @@ class Search:
     def _marker(self, query: str) -> str:
         return f"search:{self.github.host}:{query}"
 
-    def _stored(self, query: str) -> dict[str, str]:
+    def _stored(self, query: str) -> datetime | None:
         with self.desk.db.read() as session:
-            return marker(session, self._marker(query), dict[str, str])
+            return marker(session, self._marker(query), dict[str, datetime]).get("until")
 
     def _advance(self, query: str, until: datetime) -> None:
         with self.desk.db.write() as session:
-            set_marker(session, self._marker(query), {"until": until.isoformat()})
+            set_marker(session, self._marker(query), {"until": until})
 
 
 def _span(first: datetime, last: datetime) -> str:
@@ -211,7 +230,7 @@ def _span(first: datetime, last: datetime) -> str:
 
 
 def _parts(first: datetime, last: datetime, count: int) -> list[tuple[datetime, datetime]]:
-    """Equal spans of whole seconds, oldest first, each including both of its ends."""
+    """Returns equal spans of whole seconds, oldest first, each including both of its ends."""
     seconds = int((last - first).total_seconds()) + 1
     step = timedelta(seconds=math.ceil(seconds / min(count, 16)))
     starts = (first + step * number for number in range(math.ceil(seconds / step.total_seconds())))

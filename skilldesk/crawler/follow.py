@@ -1,15 +1,15 @@
-"""Which followed sources need crawling today."""
+"""Which sources are followed, and which of them need crawling today."""
 
 import posixpath
 from collections import defaultdict
 from collections.abc import Sequence
 
-from sqlalchemy import func
-from sqlmodel import col, select
+from sqlmodel import Session, col, select
 
 from skilldesk.crawler import sources
 from skilldesk.crawler.addresses import address_of, without_credentials
-from skilldesk.crawler.crawl import is_current, record_result
+from skilldesk.crawler.changes import needs_crawl
+from skilldesk.crawler.crawl import NO_COMMITS, count_skills, record_result
 from skilldesk.crawler.hosts.git_host import HostStopped, Unavailable
 from skilldesk.crawler.hosts.github_api import GitHubApi, Repository
 from skilldesk.crawler.hosts.github_names import id_of, record_repository
@@ -24,23 +24,26 @@ from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Entry, Skill, Source, now
 from skilldesk.store.vocabulary import SourceResult, Standing
 
+# GraphQL takes no more in one request.
+_HEADS_A_REQUEST = 100
+
 
 def watch_defaults(desk: Desk, github: GitHubApi, report: CrawlReport) -> bool:
-    """Each is added once, so that removing or blocking it lasts. Returns whether GitHub can be used."""
+    """Watches what `github.watch` names, and returns whether GitHub can be used."""
     settings = desk.settings.github
     # The names that come with skilldesk are github.com's, and would be strangers on another server.
-    for name in settings.watch if github.host == "github.com" or "watch" in settings.model_fields_set else []:
+    if github.host != "github.com" and "watch" not in settings.model_fields_set:
+        return True
+    for name in settings.watch:
         try:
             address = address_of(name, desk.settings)
             with desk.db.read() as session:
                 known = sources.find_known(session, github, address)
-                was_suggested = known and is_only_suggested(session, known)
-            may_lack_it = known and known.standing == Standing.WATCHED and known.folders
-            if not known or known.standing == Standing.DISCOVERED or may_lack_it or was_suggested:
+                is_due = not known or _may_be_widened(session, known)
+            if is_due:
                 watch(desk, github, name)
         except HostStopped as error:
-            report.fail("GitHub", error)
-            report.partial = True
+            report.stop_short(error)
             return False
         except SkilldeskError as error:
             report.fail(without_credentials(name), error)
@@ -48,97 +51,108 @@ def watch_defaults(desk: Desk, github: GitHubApi, report: CrawlReport) -> bool:
                 with desk.db.write() as session:
                     gone = known or sources.add_source(session, github, address._replace(ref=""))
                     session.add(gone)
-                    gone.standing, gone.result, gone.detail = Standing.WATCHED, error.result, str(error)
+                    gone.sqlmodel_update({"standing": Standing.WATCHED, "result": error.result, "detail": str(error)})
     return True
 
 
+def _may_be_widened(session: Session, source: Source) -> bool:
+    """Says whether a default may add to a known source. A person's removing or blocking it lasts."""
+    if source.standing == Standing.WATCHED:
+        return bool(source.folders)
+    return source.standing == Standing.DISCOVERED or is_only_suggested(session, source)
+
+
 def watch_admitted(db: Database) -> None:
-    """A suggested skill that the curator has admitted needs its updates. The rest of its source stays unread."""
+    """Follows the suggested skills that the curator has admitted. The rest of their sources stays unread."""
+    admitted = select(Source, Skill.path).select_from(Entry).join(Skill).join(Source)
+    folders = defaultdict(set)
     with db.write() as session:
-        admitted = select(Source, Skill.path).select_from(Entry).join(Skill).join(Source)
-        paths = defaultdict(list)
         for source, path in session.exec(admitted.where(Source.standing == Standing.REMOVED)).all():
             if is_only_suggested(session, source):
-                paths[source.id].append(posixpath.dirname(path) or path)
-        for number, folders in paths.items():
+                folders[source.id].add(posixpath.dirname(path) or path)
+        for number, own in folders.items():
             source = session.get_one(Source, number)
             source.standing = Standing.WATCHED
-            source.folders = sorted(set(folders))
+            source.folders = sorted(own)
 
 
 def followed(desk: Desk, standing: Standing) -> list[Source]:
-    """Longest unchecked first, so that partial runs take turns. Of new discoveries, only today's share."""
+    """Returns the longest unchecked first, so that partial runs take turns, then today's share of the new ones."""
+    own = select(Source).filter_by(standing=standing)
+    checked = own.where(Source.result != SourceResult.NEW).order_by(col(Source.checked_at), col(Source.id))
+    new = own.filter_by(result=SourceResult.NEW).order_by(col(Source.wanted).desc(), col(Source.id))
+    if standing == Standing.DISCOVERED:
+        new = new.limit(desk.settings.github.new_per_run)
     with desk.db.read() as session:
-        own = select(Source).where(Source.standing == standing)
-        known = own.where(Source.result != SourceResult.NEW).order_by(col(Source.checked_at), col(Source.id))
-        new = own.where(Source.result == SourceResult.NEW).order_by(col(Source.wanted).desc(), col(Source.id))
-        if standing == "discovered":
-            new = new.limit(desk.settings.github.new_per_run)
-        return [*session.exec(known), *session.exec(new)]
+        return [*session.exec(checked), *session.exec(new)]
 
 
-def poll(
-    db: Database, github: GitHubApi, followed: Sequence[Source], report: CrawlReport, progress: Progress
-) -> list[int]:
-    """The ids of the sources to crawl. With a token, GraphQL rules out the unchanged ones, 100 a request."""
-    identified = (source for source in followed if github.has_token and source.key.startswith(f"github:{github.host}:"))
-    pollable = [source for source in identified if not source.ref and not source.uses_login]
-    polled = {source.id for source in pollable}
-    due = [source.id for source in followed if source.id not in polled]
+def poll(github: GitHubApi, followed: Sequence[Source], report: CrawlReport, progress: Progress) -> list[int]:
+    """Returns the ids of the sources to crawl. With a token, GraphQL rules out the unchanged ones."""
+    due = []
+    pollable = []
+    for source in followed:
+        is_identified = source.key.startswith(f"github:{github.host}:")
+        if github.has_token and is_identified and not source.ref and not source.uses_login:
+            pollable.append(source)
+        else:
+            due.append(source.id)
     try:
-        for number, batch in enumerate(batches(pollable, 100)):
-            progress(Count("Checking repositories", number * 100, len(pollable)))
-            repositories = github.heads([source.node_id for source in batch])
-            due += _record_heads(db, github, batch, repositories, report)
-            for source, repository in zip(batch, repositories, strict=True):
-                if not repository and source.result not in (SourceResult.GONE, SourceResult.UNAVAILABLE):
-                    due += _check_directly(db, github, source, report)
+        for number, batch in enumerate(batches(pollable, _HEADS_A_REQUEST)):
+            progress(Count("Checking repositories", number * _HEADS_A_REQUEST, len(pollable)))
+            answers = list(zip(batch, github.heads([source.node_id for source in batch]), strict=True))
+            due += _record_heads(github, {source.id: shown for source, shown in answers if shown}, report)
+            for source, shown in answers:
+                is_known_gone = source.result in (SourceResult.GONE, SourceResult.UNAVAILABLE)
+                if not shown and not is_known_gone and _still_exists(github, source, report):
+                    due.append(source.id)
     except SkilldeskError as error:
-        report.fail("GitHub", error)
-        report.partial = True
+        report.stop_short(error)
     return due
 
 
-def _record_heads(
-    db: Database, github: GitHubApi, batch: Sequence[Source], repositories: list[Repository | None], report: CrawlReport
-) -> list[int]:
-    due, unchanged = [], []
-    with db.write() as session:
-        stored = {row.id: row for row in session.exec(select(Source).where(col(Source.id).in_([s.id for s in batch])))}
-        for source, repository in zip((stored[source.id] for source in batch), repositories, strict=True):
-            if not repository:
-                continue
+def _record_heads(github: GitHubApi, repositories: dict[int, Repository], report: CrawlReport) -> list[int]:
+    """Stores what GraphQL said of each source, and returns the ids of those that have changed."""
+    due = []
+    unchanged = []
+    with github.db.write() as session:
+        stored = {row.id: row for row in session.exec(select(Source).where(col(Source.id).in_(repositories)))}
+        for number, repository in repositories.items():
+            source = stored[number]
             if (repository.name, repository.archived) != (source.location, source.archived):
                 record_repository(session, github, repository)
-            if source.standing == "blocked":
+            if source.standing == Standing.BLOCKED:
                 continue
             if repository.problem:
-                source.result, source.detail, source.checked_at = SourceResult.FAILED, repository.problem, now()
-                report.fail(source.location, SkilldeskError(repository.problem))
-                continue
-            if repository.head and not (
-                is_current(source, repository.head) and source.result in (SourceResult.OK, SourceResult.MIRROR)
-            ):
+                source.result = SourceResult.FAILED
+                source.detail = repository.problem
+                report.fail(source.location, repository.problem)
+            elif not repository.head:
+                source.result = SourceResult.EMPTY
+                source.detail = NO_COMMITS
+                unchanged.append(number)
+            elif needs_crawl(source, repository.head):
                 source.new_head = repository.head
-                due.append(source.id)
+                due.append(number)
                 continue
-            if not repository.head:
-                source.result, source.detail = SourceResult.EMPTY, "Its default branch has no commits."
-            source.checked_at, source.new_head = now(), ""
-            unchanged.append(source.id)
-        present = select(func.count()).where(col(Skill.source_id).in_(unchanged), ~col(Skill.gone))
-        report.add(CrawlReport(unchanged=session.exec(present).one(), sources=len(unchanged)))
+            else:
+                unchanged.append(number)
+            source.checked_at = now()
+            source.new_head = ""
+        report.unchanged += count_skills(session, unchanged)
+    report.sources += len(unchanged)
     return due
 
 
-def _check_directly(db: Database, github: GitHubApi, source: Source, report: CrawlReport) -> list[int]:
-    """A null from GraphQL does not say why. Only REST's word counts as gone."""
+def _still_exists(github: GitHubApi, source: Source, report: CrawlReport) -> bool:
+    """Asks REST about a repository that GraphQL did not show, since a null does not say why."""
     try:
         github.repository(id_of(source))
     except HostStopped:
         raise
     except SkilldeskError as error:
-        record_result(db, source, error.result if isinstance(error, Unavailable) else SourceResult.FAILED, str(error))
+        result = error.result if isinstance(error, Unavailable) else SourceResult.FAILED
+        record_result(github.db, source, result, str(error))
         report.fail(source.location, error)
-        return []
-    return [source.id]
+        return False
+    return True

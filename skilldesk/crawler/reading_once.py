@@ -12,8 +12,8 @@ from skilldesk.crawler.scan import scan
 from skilldesk.crawler.sources import find_known
 from skilldesk.crawler.watching import locate, source_at
 from skilldesk.errors import SkilldeskError
-from skilldesk.git.refs import refs_of
-from skilldesk.git.remote import Throttled, Unreachable
+from skilldesk.git.faults import Throttled, Unreachable
+from skilldesk.git.refs import head_of
 from skilldesk.git.tree import GitTree
 from skilldesk.progress import Progress
 from skilldesk.queue.expired import read_again
@@ -26,13 +26,13 @@ from skilldesk.store.vocabulary import SourceKind, Standing
 
 
 def is_public(desk: Desk, address: Address) -> bool:
-    """Asked with no credentials, so that the desk itself cannot tell a private repository from a missing one."""
+    """Asks with no credentials, so that the desk itself cannot tell a private repository from a missing one."""
     with GitHost(desk).open(Source(key="", kind=address.kind, location=address.location)) as origin:
         # git would otherwise sign in with the .netrc of whoever runs the desk.
         origin.environment["HOME"] = str(origin.folder)
         origin.environment.pop("NETRC", None)
         try:
-            refs_of(origin, only_head=True)
+            head_of(origin)
         except (Throttled, Unreachable) as error:
             if address.kind == SourceKind.GITHUB:
                 raise HostStopped(str(error)) from None
@@ -64,7 +64,7 @@ def read_once(
     asked.uses_login = place.uses_login
     host = host_of(desk, github, asked)
     with host.open(asked) as origin:
-        if head := refs_of(origin, only_head=not asked.ref).commit_of(asked.ref):
+        if head := head_of(origin, asked.ref):
             with closing(GitTree(origin, head, host.listing(asked, head))) as tree:
                 _check_size(tree.listing, asked, desk.settings.limits)
                 scan(desk, asked, tree, {}, progress)
@@ -72,9 +72,7 @@ def read_once(
 
 
 def _check_size(listing: layout.Listing, source: Source, limits: Limits) -> None:
-    if len(listing) > limits.repository_entries:
-        raise SkilldeskError(f"It holds more than limits.repository_entries ({limits.repository_entries:,}).")
-    count = sum(item.is_within(source.folders) for item in layout.find(listing))
+    count = sum(1 for item in layout.find(listing) if item.is_within(source.folders))
     if count > limits.discovered_skills:
         raise SkilldeskError(
             f"It holds {count:,} skills, more than limits.discovered_skills ({limits.discovered_skills:,}). "
@@ -83,7 +81,7 @@ def _check_size(listing: layout.Listing, source: Source, limits: Limits) -> None
 
 
 def is_only_suggested(session: Session, source: Source) -> bool:
-    """Whether it is unfollowed because only a suggestion has named it, and not because a person stopped it."""
+    """Says whether it is unfollowed because only a suggestion has named it, and not because a person stopped it."""
     if source.standing != Standing.REMOVED or source.checked_at:
         return False
-    return session.exec(select(Suggestion.id).where(Suggestion.source_id == source.id)).first() is not None
+    return session.exec(select(Suggestion.id).filter_by(source_id=source.id)).first() is not None

@@ -1,3 +1,5 @@
+"""What a crawl did."""
+
 from dataclasses import dataclass, field
 
 from skilldesk.skills.findings import Skipped
@@ -11,7 +13,7 @@ class Failure:
 
 
 @dataclass(frozen=True)
-class Pointed:
+class NamedCandidate:
     """A candidate at the ref or in the folder that a person named."""
 
     id: int
@@ -30,13 +32,23 @@ class CrawlReport:
     sources: int = 0
     # Whether a rate limit or an outage left work for the next run.
     partial: bool = False
-    candidates: list[Pointed] = field(default_factory=list)
+    candidates: list[NamedCandidate] = field(default_factory=list)
 
     def add(self, other: "CrawlReport") -> None:
-        for name in ("new", "changed", "unchanged", "sources", "skipped", "candidates"):
-            setattr(self, name, getattr(self, name) + getattr(other, name))
-        self.failed += [failure for failure in other.failed if failure not in self.failed[-5:]]
+        self.new += other.new
+        self.changed += other.changed
+        self.unchanged += other.unchanged
+        self.sources += other.sources
+        self.skipped += other.skipped
+        self.candidates += other.candidates
         self.partial |= other.partial
+        # A host that has stopped fails many sources in a row with the same words.
+        self.failed += [failure for failure in other.failed if failure not in self.failed[-5:]]
 
-    def fail(self, source: str, error: Exception) -> None:
+    def fail(self, source: str, error: Exception | str) -> None:
         self.add(CrawlReport(failed=[Failure(source, str(error))]))
+
+    def stop_short(self, error: Exception) -> None:
+        """Records a fault of GitHub's, which leaves work for the next run."""
+        self.fail("GitHub", error)
+        self.partial = True

@@ -1,144 +1,110 @@
 """Storing what has changed in one tree. Each batch is a transaction, and repeating one changes nothing."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 
-from sqlalchemy import String, cast, delete, update
+from sqlalchemy import delete, update
 from sqlmodel import Session, col, select
 
+from skilldesk.crawler.changes import LastCrawl, stored_path
 from skilldesk.crawler.report import CrawlReport
 from skilldesk.errors import Unreadable
 from skilldesk.progress import Count, Progress
 from skilldesk.queue.intake import take_in
-from skilldesk.skills.files import sha256
 from skilldesk.skills.findings import Skipped
-from skilldesk.skills.limits import Limits
-from skilldesk.skills.needs.bundle import CUT_SHORT, take_whole
-from skilldesk.skills.needs.neighbourhood import Neighbourhood, Paths
+from skilldesk.skills.need import Need
+from skilldesk.skills.needs.bundle import take_whole
+from skilldesk.skills.needs.neighbourhood import Neighbourhood
 from skilldesk.skills.reading import layout, snapshot
-from skilldesk.skills.reading.layout import Found, Listing, Tree
+from skilldesk.skills.reading.layout import Found, Tree
 from skilldesk.skills.reading.snapshot import Snapshot
 from skilldesk.store.content import batches
 from skilldesk.store.database import Database
 from skilldesk.store.desk import Desk
-from skilldesk.store.markers import marker, set_marker
 from skilldesk.store.tables import Candidate, Entry, Skill, Skip, Source
-from skilldesk.store.vocabulary import SourceResult
 from skilldesk.text.display import storable
 
-_NAMED_LIMIT = re.compile(r"limits\.(\w+) \(([\d,]+)\)")
 _BATCH_SKILLS = 400
 _BATCH_BYTES = 32 * 1024**2
 
 
-def reopen_skipped(db: Database, limits: Limits) -> None:
-    """Have whatever a limit kept out read again, if that limit has changed. Each reason names its limit and value."""
-
-    def is_outdated(reason: str) -> bool:
-        named = _NAMED_LIMIT.search(reason)
-        return bool(named and f"{getattr(limits, named[1], 0):,}" != named[2])
-
-    with db.write() as session:
-        _reopen_cut_short(session, limits)
-        for skip in session.exec(select(Skip).where(col(Skip.reason).contains("limits."))).all():
-            if is_outdated(skip.reason):
-                skip.version = session.get_one(Source, skip.source_id).fingerprint = ""
-        for source in session.exec(select(Source).where(Source.result == SourceResult.MIRROR)).all():
-            if is_outdated(source.detail):
-                source.fingerprint = ""
-
-
-def _reopen_cut_short(session: Session, limits: Limits) -> None:
-    carried = {"files": limits.carried_files, "bytes": limits.carried_bytes}
-    if marker(session, "carried-limits", dict[str, int]) != carried:
-        set_marker(session, "carried-limits", carried)
-        for skill in session.exec(select(Skill).where(cast(Skill.looked_at, String).contains(CUT_SHORT))).all():
-            skill.version = session.get_one(Source, skill.source_id).fingerprint = ""
-
-
-def _looked_at(db: Database, source: Source) -> dict[str, list[str]]:
-    with db.read() as session:
-        rows = session.exec(select(Skill.path, Skill.looked_at).where(Skill.source_id == source.id))
-        return {path: list(places) for path, places in rows}
-
-
-def fingerprint(db: Database, source: Source, listing: Listing, found: list[Found]) -> str:
-    manifests, paths, looked_at = layout.plugin_manifests(listing), Paths(listing, found), _looked_at(db, source)
-    # A manifest may name any Markdown file as a subagent.
-    named = [path for path in listing if path.lower().endswith(".md")] if manifests else []
-    versions = [paths.version(item, looked_at.get(item.path, [])) for item in found]
-    return sha256("".join([*versions, layout.version_of(listing, manifests + named)]).encode())
+@dataclass
+class _Batch:
+    snapshots: list[Snapshot] = field(default_factory=list)
+    skips: list[Skip] = field(default_factory=list)
+    count: int = 0
+    size: int = 0
 
 
 def scan(desk: Desk, source: Source, tree: Tree, unlisted: dict[str, str], progress: Progress) -> CrawlReport:
-    limits, report, looked_at = desk.settings.limits, CrawlReport(sources=1), _looked_at(desk.db, source)
-    with desk.db.read() as session:
-        columns = select(Skill.path, Skill.version, Skill.gone, Skill.name)
-        stored = session.exec(columns.where(Skill.source_id == source.id)).all()
-        skips = dict(session.exec(select(Skip.path, Skip.version).where(Skip.source_id == source.id)).all())
-    versions = {path: version for path, version, gone, _ in stored if not gone and path not in skips}
-    found = layout.find(tree.listing, snapshot.agent_folders(tree))
-    around = Neighbourhood(tree, found, limits, {path: name for path, _, gone, name in stored if not gone})
-
-    kept = _admitted_or_required(desk.db, source, found)
-
-    def is_current(item: Found) -> bool:
-        return versions.get(item.path) == around.paths.version(item, looked_at.get(item.path, []))
-
-    def is_unread(item: Found) -> bool:
-        return not is_current(item) and not skips.get(_path_key(item.path), "").endswith(item.version)
-
-    def stale_among(items: list[Found]) -> list[Found]:
-        return [item for item in items if is_unread(item) and (item.path in kept or item.is_within(source.folders))]
-
-    # One download brings the manifests and nearly always everything else that is needed.
-    stale, manifests = stale_among(found), snapshot.readable_manifests(tree.listing)
-    carried = around.paths.among({place for item in stale for place in looked_at.get(item.path, [])})
-    around.fetch_skills(
-        stale, [*manifests, *(p for p in carried if (tree.listing[p].size or 0) <= limits.carried_bytes)]
-    )
-    if manifests:
-        around.found = found = snapshot.find_all(tree)
-        stale = stale_among(found)
-    report.unchanged = sum(map(is_current, found))
-    present = {_path_key(item.path) for item in found}
-    vanished = [path for path, *_ in stored if path not in present]
-    # Outside the folders that were named, only what those require is read.
-    unasked = {item.path: item for item in found if source.folders and is_unread(item) and item not in stale}
-
+    """`unlisted` gives the reason for each path that the tree could not even list."""
+    db = desk.db
+    last = LastCrawl.of(db, source)
+    names = {path: skill.name for path, skill in last.skills.items() if not skill.gone}
+    around = Neighbourhood(tree, layout.find(tree.listing, snapshot.agent_folders(tree)), desk.settings.limits, names)
+    stale, unasked = _plan(db, source, around, last)
+    report = CrawlReport(sources=1, unchanged=sum(1 for item in around.found if last.is_current(item, around.paths)))
+    present = {stored_path(item.path) for item in around.found}
+    vanished = [path for path in last.skills if path not in present]
     done = 0
     while stale:
         around.fetch_skills(stale)
-        required: list[Found] = []
-        for snapshots, reasons in _read(around, stale):
-            with desk.db.write() as session:
-                counts = take_in(session, source.id, snapshots, vanished)[1]
-                readable_again = [item.path for item in snapshots if item.path in skips]
-                session.exec(delete(Skip).where(col(Skip.source_id) == source.id, col(Skip.path).in_(readable_again)))
-                for item, reason in reasons:
-                    path = _path_key(item.path)
-                    session.merge(Skip(source_id=source.id, path=path, reason=reason, version=item.version))
+        required = []
+        for batch in _read(around, source, stale):
+            with db.write() as session:
+                _, counts = take_in(session, source.id, batch.snapshots, vanished)
+                _delete_skips(session, source, [taken.path for taken in batch.snapshots if taken.path in last.skips])
+                for skip in batch.skips:
+                    session.merge(skip)
             report.add(CrawlReport(counts["new"], counts["changed"], counts["unchanged"]))
-            needed = (need.path for item in snapshots for need in item.needs if need.is_entry and need.required)
-            required += [unasked.pop(path) for path in needed if path in unasked]
-            done += len(snapshots) + len(reasons)
+            for taken in batch.snapshots:
+                required += [unasked.pop(path) for path in _required_paths(taken.needs) if path in unasked]
+            done += batch.count
             progress(Count(f"Reading {source.location}", done, max(done, len(stale))))
         stale = required
-    with desk.db.write() as session:
+    with db.write() as session:
         for paths in batches(vanished):
             session.exec(
-                update(Skill).where(col(Skill.source_id) == source.id, col(Skill.path).in_(paths)).values(gone=True)
+                update(Skill).filter_by(source_id=source.id).where(col(Skill.path).in_(paths)).values(gone=True)
             )
-        for paths in batches([path for path in skips if path not in present]):
-            session.exec(delete(Skip).where(col(Skip.source_id) == source.id, col(Skip.path).in_(paths)))
+        _delete_skips(session, source, [path for path in last.skips if path not in present])
         for path, reason in unlisted.items():
-            session.merge(Skip(source_id=source.id, path=_path_key(path), reason=reason, version=""))
-    report.skipped = skipped(desk.db, source)
+            session.merge(Skip(source_id=source.id, path=stored_path(path), reason=reason, version=""))
+    report.skipped = skipped(db, source)
     return report
 
 
-def _admitted_or_required(db: Database, source: Source, found: list[Found]) -> set[str]:
-    """The paths that stay current even outside the source's folders. What was only suggested is not among them."""
+def _plan(db: Database, source: Source, around: Neighbourhood, last: LastCrawl) -> tuple[list[Found], dict[str, Found]]:
+    """Returns what is to be read; and, by path, what is outside the source's folders and read only if required."""
+    kept = _admitted_or_required(db, source, around.found)
+
+    def split_unread() -> tuple[list[Found], dict[str, Found]]:
+        stale = []
+        unasked = {}
+        for item in around.found:
+            if not last.is_unread(item, around.paths):
+                continue
+            if item.path in kept or item.is_within(source.folders):
+                stale.append(item)
+            else:
+                unasked[item.path] = item
+        return stale, unasked
+
+    stale, unasked = split_unread()
+    # One download brings the manifests and nearly always everything else that is needed.
+    listing = around.tree.listing
+    manifests = snapshot.readable_manifests(listing)
+    carried = around.paths.among({place for item in stale for place in last.looked_at(item)})
+    small = [path for path in carried if (listing[path].size or 0) <= around.limits.carried_bytes]
+    around.fetch_skills(stale, [*manifests, *small])
+    if not manifests:
+        return stale, unasked
+    around.found = snapshot.find_all(around.tree)
+    return split_unread()
+
+
+def _admitted_or_required(db: Database, source: Source, found: Iterable[Found]) -> set[str]:
+    """Returns the paths that stay current even outside the source's folders. What was only suggested does not."""
     if not source.folders:
         return set()
     with db.read() as session:
@@ -152,35 +118,42 @@ def _admitted_or_required(db: Database, source: Source, found: list[Found]) -> s
         path = pending.pop()
         if path not in kept:
             kept.add(path)
-            pending += [need.path for need in needs.get(path, []) if need.is_entry and need.required]
+            pending += _required_paths(needs.get(path, []))
     return kept
 
 
-def _path_key(path: str) -> str:
-    """A path as it is stored, even one that is skipped for its length or its bytes."""
-    path = storable(path)
-    return path if len(path.encode()) <= snapshot.LONGEST_PATH else f"{path[:200]}…{sha256(path.encode())[:16]}"
+def _required_paths(needs: Iterable[Need]) -> list[str]:
+    return [need.path for need in needs if need.is_entry and need.required]
+
+
+def _read(around: Neighbourhood, source: Source, items: list[Found]) -> Iterator[_Batch]:
+    batch = _Batch()
+    for item in items:
+        try:
+            taken = take_whole(around, item)
+            reason = ""
+        except Unreadable as error:
+            taken = None
+            reason = storable(str(error))
+        if taken:
+            batch.snapshots.append(taken)
+            batch.size += sum(len(file.data) for file in taken.files)
+        else:
+            batch.skips.append(
+                Skip(source_id=source.id, path=stored_path(item.path), reason=reason, version=item.version)
+            )
+        batch.count += 1
+        if batch.count >= _BATCH_SKILLS or batch.size > _BATCH_BYTES or item is items[-1]:
+            yield batch
+            batch = _Batch()
+
+
+def _delete_skips(session: Session, source: Source, paths: list[str]) -> None:
+    for some in batches(paths):
+        session.exec(delete(Skip).filter_by(source_id=source.id).where(col(Skip.path).in_(some)))
 
 
 def skipped(db: Database, source: Source) -> list[Skipped]:
     with db.read() as session:
-        skips = select(Skip.path, Skip.reason).where(Skip.source_id == source.id, Skip.reason != "")
+        skips = select(Skip.path, Skip.reason).filter_by(source_id=source.id).where(Skip.reason != "")
         return [Skipped(source.location, path, reason) for path, reason in sorted(session.exec(skips))]
-
-
-def _read(around: Neighbourhood, items: list[Found]) -> Iterator[tuple[list[Snapshot], list[tuple[Found, str]]]]:
-    snapshots: list[Snapshot] = []
-    reasons: list[tuple[Found, str]] = []
-    size = 0
-    for item in items:
-        try:
-            if taken := take_whole(around, item):
-                snapshots.append(taken)
-                size += sum(len(file.data) for file in taken.files)
-            else:
-                reasons.append((item, ""))
-        except Unreadable as error:
-            reasons.append((item, storable(str(error))))
-        if len(snapshots) + len(reasons) >= _BATCH_SKILLS or size > _BATCH_BYTES or item is items[-1]:
-            yield snapshots, reasons
-            snapshots, reasons, size = [], [], 0

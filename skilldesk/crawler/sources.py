@@ -1,6 +1,5 @@
-"""The list of sources."""
+"""Listing, finding, removing and purging sources."""
 
-from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal
 
@@ -52,16 +51,20 @@ def lookup(session: Session, github: GitHubApi, address: Address) -> Source | No
 def find_known(session: Session, github: GitHubApi, address: Address) -> Source | None:
     """With no network, a page's address stands for the longest known ref that starts it, or the default branch."""
     refs = [address.ref, *ancestors(address.ref)] if address.ref_holds_folder else [address.ref]
-    return next(filter(None, (lookup(session, github, address._replace(ref=ref)) for ref in refs)), None)
+    for ref in refs:
+        if source := lookup(session, github, address._replace(ref=ref)):
+            return source
+    return None
 
 
 def add_source(session: Session, github: GitHubApi, address: Address) -> Source:
-    """Listed, but not followed."""
+    """Lists a source without following it."""
     location = f"{address.location}#{address.ref}" if address.ref else address.location
     # A folder that has been imported is the same source, so that its skills are not listed twice.
-    imported = session.exec(select(Source).where(Source.key == f"{SourceKind.IMPORT}:{location}")).first()
+    imported = session.exec(select(Source).filter_by(key=f"{SourceKind.IMPORT}:{location}")).first()
     source = imported or Source(key="", location=location, standing=Standing.REMOVED)
-    source.key, source.kind = key_of(address), address.kind
+    source.key = key_of(address)
+    source.kind = address.kind
     session.add(source)
     session.flush()
     if address.kind == SourceKind.GITHUB and not address.ref:
@@ -70,8 +73,8 @@ def add_source(session: Session, github: GitHubApi, address: Address) -> Source:
 
 
 def find_source(desk: Desk, text: str, *, add: bool = False) -> Source:
-    """A source by its name or number. With `add`, one that is not known yet is listed but not followed."""
-    github = GitHubApi(desk.db, desk.settings.github)
+    """Finds a source by its name or number. With `add`, one that is not known yet is listed but not followed."""
+    github = GitHubApi.of(desk)
     with desk.db.write() as session:
         # A folder that has been deleted can no longer be told from other names by looking at the disk.
         spellings = col(Source.location).in_([text, str(expanded(text.replace("\0", "")).resolve())])
@@ -89,38 +92,38 @@ def find_source(desk: Desk, text: str, *, add: bool = False) -> Source:
 
 
 def sources_named(desk: Desk, text: str) -> list[Source]:
-    """A repository with all of its refs, one source, or all of a GitHub owner's."""
+    """Returns a repository with all of its refs, one source, or all of a GitHub owner's."""
     if not is_owner(text):
         with desk.db.read() as session:
             at_refs = col(Source.location).startswith(f"{text}#", autoescape=True)
             refs = list(session.exec(select(Source).where(at_refs, Source.kind != SourceKind.FOLDER)))
-            whole = list(session.exec(select(Source).where(Source.location == text)))
-        return [*whole, *refs] if refs else [find_source(desk, text)]
+            default_branch = list(session.exec(select(Source).filter_by(location=text)))
+        return default_branch + refs if refs else [find_source(desk, text)]
     owned = func.lower(Source.location).startswith(f"{text.lower()}/", autoescape=True)
     with desk.db.read() as session:
-        if sources := list(session.exec(select(Source).where(Source.kind == SourceKind.GITHUB, owned))):
+        if sources := list(session.exec(select(Source).filter_by(kind=SourceKind.GITHUB).where(owned))):
             return sources
     raise SkilldeskError(f"No source belongs to {text}. `skilldesk sources` lists them.")
 
 
 def remove(db: Database, source_id: int) -> None:
     with db.write() as session:
-        session.exec(
-            update(Source)
-            .where(col(Source.id) == source_id, col(Source.standing) != Standing.BLOCKED)
+        source = session.get_one(Source, source_id)
+        if source.standing != Standing.BLOCKED:
+            source.standing = Standing.REMOVED
             # One that has never been checked would pass for a source that only a suggestion has named.
-            .values(standing=Standing.REMOVED, checked_at=func.coalesce(Source.checked_at, now()))
-        )
+            source.checked_at = source.checked_at or now()
 
 
 def follow_again(db: Database, source_id: int) -> None:
     with db.write() as session:
-        if (source := session.get_one(Source, source_id)).standing == Standing.REMOVED:
+        source = session.get_one(Source, source_id)
+        if source.standing == Standing.REMOVED:
             source.standing = Standing.WATCHED
 
 
 def purge(db: Database, source_id: int) -> int:
-    """Delete what was never admitted from a source, and return how many revisions. Decisions keep their rows."""
+    """Deletes what was never admitted from a source, and returns how many revisions. Decisions keep their rows."""
     decisions = select(Decision.sequence).where(Decision.candidate_id == Candidate.id)
     own = col(Candidate.source_id) == source_id
     never_served = ~decisions.where(Decision.served_digest != "").exists()
@@ -131,39 +134,30 @@ def purge(db: Database, source_id: int) -> int:
             update(Candidate).where(own, never_served, ~col(Candidate.pruned)).values(pruned=True)
         ).rowcount
         has_candidates = select(Candidate.id).where(Candidate.skill_id == Skill.id).exists()
-        session.exec(delete(Skill).where(col(Skill.source_id) == source_id, ~has_candidates))
-        session.exec(update(Skill).where(col(Skill.source_id) == source_id).values(version=""))
-        session.exec(delete(Skip).where(col(Skip.source_id) == source_id))
-        session.exec(update(Source).where(col(Source.id) == source_id).values(head="", fingerprint=""))
+        session.exec(delete(Skill).filter_by(source_id=source_id).where(~has_candidates))
+        session.exec(update(Skill).filter_by(source_id=source_id).values(version=""))
+        session.exec(delete(Skip).filter_by(source_id=source_id))
+        session.exec(update(Source).filter_by(id=source_id).values(head="", fingerprint=""))
         content.drop_unused(session)
     return purged
 
 
 def list_sources(db: Database) -> list[SourceRow]:
+    counts = select(Skill.source_id, func.count()).group_by(col(Skill.source_id))
+    listed = select(Source).where(Source.kind != SourceKind.IMPORT)
+    rows = []
     with db.read() as session:
-        skills = dict(
-            session.exec(
-                select(Skill.source_id, func.count()).where(~col(Skill.gone)).group_by(col(Skill.source_id))
-            ).all()
-        )
-        admitted = dict(
-            session.exec(select(Skill.source_id, func.count()).join(Entry).group_by(col(Skill.source_id))).all()
-        )
-        let_go = counts_by_source(session)
-        order = (col(Source.standing).desc(), col(Source.id))
-        sources: Sequence[Source] = session.exec(
-            select(Source).where(Source.kind != SourceKind.IMPORT).order_by(*order)
-        ).all()
-        owners = session.exec(select(BlockedOwner.name)).all()
-    return [
-        SourceRow.model_validate(
-            s,
-            update={
-                "source": s.location,
-                "skills": skills.get(s.id, 0),
-                "admitted": admitted.get(s.id, 0),
-                "let_go": let_go.get(s.id, 0),
-            },
-        )
-        for s in sources
-    ] + [SourceRow(source=owner, kind="owner", standing=Standing.BLOCKED) for owner in owners]
+        skills = dict(session.exec(counts.where(~col(Skill.gone))).all())
+        admitted = dict(session.exec(counts.join(Entry)).all())
+        expired = counts_by_source(session)
+        for source in session.exec(listed.order_by(col(Source.standing).desc(), col(Source.id))):
+            figures = {
+                "source": source.location,
+                "skills": skills.get(source.id, 0),
+                "admitted": admitted.get(source.id, 0),
+                "let_go": expired.get(source.id, 0),
+            }
+            rows.append(SourceRow.model_validate(source, update=figures))
+        for owner in session.exec(select(BlockedOwner.name)):
+            rows.append(SourceRow(source=owner, kind="owner", standing=Standing.BLOCKED))
+    return rows

@@ -1,13 +1,13 @@
 """Teammates' suggestions: taking them, crawling them, and saying what became of them. None is ever admitted here."""
 
 import re
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from urllib.parse import urlsplit
 
 from sqlmodel import col, select
 
 from skilldesk.crawler.addresses import address_of
+from skilldesk.crawler.changes import reopen_skipped
 from skilldesk.crawler.hosts.git_host import HostStopped
 from skilldesk.crawler.hosts.github_api import GitHubApi
 from skilldesk.crawler.reading_once import is_public, read_once
@@ -26,16 +26,13 @@ from skilldesk.text.display import one_line, storable
 # An owner's name has no dot, and a host's has one.
 _OWNER_AND_NAME = re.compile(r"[A-Za-z0-9][\w-]*/[\w.-]+([/@#].*)?", re.ASCII)
 _BARE_HOST = re.compile(r"[\w-]+(\.[\w-]+)+(:\d+)?/.+", re.ASCII)
-_MARKER, _RETRY = "suggestions held up", timedelta(minutes=10)
-
-
-@dataclass(frozen=True)
-class _HeldUp:
-    until: datetime | None = None
+_MARKER = "suggestions held up"
+# How long suggestions wait after a rate limit or an outage.
+_RETRY = timedelta(minutes=10)
 
 
 def web_address(text: str, settings: Settings) -> str:
-    """A URL on an allowed host. The disk is never looked at, so not even an error tells of it."""
+    """Returns a URL on an allowed host. The disk is never looked at, so not even an error tells of it."""
     text = text.strip().replace("www.github.com/", "github.com/", 1)
     if _OWNER_AND_NAME.fullmatch(text):
         owner, name, rest = re.split(r"/([\w.-]+)", text, maxsplit=1)
@@ -46,7 +43,8 @@ def web_address(text: str, settings: Settings) -> str:
     hosts = settings.suggestions.hosts
     allowed = [urlsplit(settings.github.url).netloc] if hosts is None else [host.lower() for host in hosts]
     # Read by a pattern of our own, since git and Python could disagree about the host of an odd URL.
-    if not (url := re.fullmatch(r"(?i)https?://(?:[\w.-]+@)?([\w.-]+(?::\d+)?)/[^\s\\]+", text)):
+    url = re.fullmatch(r"(?i)https?://(?:[\w.-]+@)?([\w.-]+(?::\d+)?)/[^\s\\]+", text)
+    if not url:
         raise SkilldeskError("Suggest owner/repo, or the https:// address of a repository or of a skill's folder.")
     if url[1].lower() not in allowed:
         raise SkilldeskError(
@@ -59,39 +57,41 @@ def web_address(text: str, settings: Settings) -> str:
 
 def suggest(db: Database, settings: Settings, proposal: Proposal) -> int:
     """Returns its number. One that is sent again, as after a lost reply, keeps the first's."""
-    address, who = web_address(proposal.source, settings), one_line(storable(proposal.by))
-    limits, reason = settings.suggestions, storable(proposal.reason)
+    address = web_address(proposal.source, settings)
+    who = one_line(storable(proposal.by))
+    limits = settings.suggestions
     with db.write() as session:
         today = session.exec(select(Suggestion).where(col(Suggestion.at) > now() - timedelta(1))).all()
         own = [row for row in today if row.who == who]
-        if same := next((row for row in own if row.address == address and not row.problem), None):
-            return same.id
+        for row in own:
+            if row.address == address and not row.problem:
+                return row.id
         # A name is whatever the command line says, so the whole team has a limit too.
         for name, count, most in (("each_a_day", len(own), limits.each_a_day), ("a_day", len(today), limits.a_day)):
             if count >= most:
                 raise OverLimit(f"That is over suggestions.{name} ({most}). Try again tomorrow.")
-        session.add(row := Suggestion(who=who, address=address, reason=reason))
+        row = Suggestion(who=who, address=address, reason=storable(proposal.reason))
+        session.add(row)
         session.flush()
         return row.id
 
 
 def crawl_suggested(desk: Desk, progress: Progress = quietly) -> bool:
-    """Whether any was read. What a rate limit or an outage stops is left for later."""
-    unread = select(Suggestion).where(
-        col(Suggestion.source_id).is_(None), Suggestion.problem == "", ~col(Suggestion.awaits_curator)
-    )
+    """Returns whether any was read. What a rate limit or an outage stops is left for later."""
     with desk.db.read() as session:
-        due, held_up = session.exec(unread).all(), marker(session, _MARKER, _HeldUp)
-    if not due or (held_up.until and held_up.until > now()):
+        due = session.exec(select(Suggestion).filter_by(source_id=None, problem="", awaits_curator=False)).all()
+        held_until = marker(session, _MARKER, dict[str, datetime]).get("until")
+    if not due or (held_until and held_until > now()):
         return False
-    github = GitHubApi(desk.db, desk.settings.github)
+    reopen_skipped(desk.db, desk.settings.limits)
+    github = GitHubApi.of(desk)
     for suggestion in due:
         progress(f"Crawling the suggested {suggestion.address}")
         try:
             _read(desk, github, suggestion, progress)
         except HostStopped:
             with desk.db.write() as session:
-                set_marker(session, _MARKER, _HeldUp(now() + _RETRY))
+                set_marker(session, _MARKER, {"until": now() + _RETRY})
             break
         except (SkilldeskError, OSError) as error:
             with desk.db.write() as session:

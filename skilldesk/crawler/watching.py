@@ -9,10 +9,11 @@ from skilldesk.crawler.addresses import Address, address_of, key_of
 from skilldesk.crawler.hosts.git_host import RateLimited, Unavailable
 from skilldesk.crawler.hosts.github import host_of
 from skilldesk.crawler.hosts.github_api import GitHubApi, Repository
-from skilldesk.crawler.hosts.github_names import key_of_repository, named, record_repository
+from skilldesk.crawler.hosts.github_names import identify, key_of_repository, named, record_repository
 from skilldesk.crawler.sources import add_source, lookup
 from skilldesk.errors import SkilldeskError
-from skilldesk.git.refs import refs_of, unabbreviated
+from skilldesk.git.refs import head_of, refs_of, unabbreviated
+from skilldesk.git.remote import Remote
 from skilldesk.git.tree import GitTree
 from skilldesk.queue.expired import read_again
 from skilldesk.skills.reading import layout
@@ -33,7 +34,7 @@ class Location:
 def watch(
     desk: Desk, github: GitHubApi, text: str, *, only_github: bool = False, with_login: bool = False
 ) -> tuple[Source, Address]:
-    """The source, and the ref and folder that the text turned out to mean.
+    """Returns the source, and the ref and folder that the text turned out to mean.
 
     A repository is one source for each ref, read whole or in the folders that were named.
 
@@ -58,20 +59,22 @@ def locate(desk: Desk, github: GitHubApi, address: Address, *, with_login: bool)
     """Asks the host what an address means, and stores nothing."""
     with desk.db.read() as session:
         _refuse_blocked(session, lookup(session, github, address._replace(ref="")), address)
-    repository, uses_login = None, with_login and address.kind == SourceKind.GIT
+    repository = None
+    uses_login = with_login and address.kind == SourceKind.GIT
     if address.kind == SourceKind.GITHUB:
         repository, uses_login = _identify(desk, github, address, with_login)
     if address.ref or address.folder:
         location = repository.name if repository else address.location
-        address = _located(
-            desk, github, Source(key="", kind=address.kind, location=location, uses_login=uses_login), address
-        )
+        draft = Source(key="", kind=address.kind, location=location, uses_login=uses_login)
+        with host_of(desk, github, draft).open(draft) as origin:
+            address = _checked(origin, address)
     return Location(address, repository, uses_login)
 
 
 def source_at(session: Session, github: GitHubApi, place: Location) -> Source:
-    """One that is new is listed, but not followed."""
-    address, repository = place.address, place.repository
+    """Returns the source at a place. One that is new is listed, but not followed."""
+    address = place.address
+    repository = place.repository
     if repository and address.ref:
         source = _at_ref(session, github, repository, address)
     elif repository:
@@ -91,71 +94,76 @@ def _refuse_blocked(session: Session, source: Source | None, address: Address) -
 
 
 def _identify(desk: Desk, github: GitHubApi, address: Address, with_login: bool) -> tuple[Repository | None, bool]:
-    """The repository as GitHub's API knows it, if it does; and whether only the person's own git can read it."""
+    """Returns the repository if GitHub's API knows it, and whether only the person's own git can read it."""
     try:
         return github.repository(address.location), False
     except RateLimited:
         # git has no such limit, and a first crawl has no earlier identity to protect.
         with desk.db.read() as session:
-            if (known := named(session, github, address.location)) and known.head:
-                raise
+            known = named(session, github, address.location)
+        if known and known.head:
+            raise
         return None, False
     except Unavailable as error:
         if with_login and error.result == SourceResult.GONE:
             private = Source(key="", kind=address.kind, location=address.location, uses_login=True)
             with suppress(SkilldeskError), host_of(desk, github, private).open(private) as origin:
-                refs_of(origin, only_head=True)
+                head_of(origin)
                 return None, True
         raise
 
 
-def _located(desk: Desk, github: GitHubApi, draft: Source, address: Address) -> Address:
-    """Checked against the repository before anything is stored, so that a slip leaves no source that always fails."""
-    with host_of(desk, github, draft).open(draft) as origin:
-        refs = refs_of(origin)
-        ref, folder = refs.split(address.ref) if address.ref_holds_folder else (address.ref, address.folder)
-        ref = refs.canonical(unabbreviated(origin, refs, ref))
-        if folder:
-            with closing(GitTree(origin, refs.commit_of(ref or "HEAD"))) as tree:
-                if not any(item.is_within([folder]) for item in layout.find(tree.listing)):
-                    raise SkilldeskError(
-                        f"It has no skill or subagent at {one_line(folder)} in {ref or 'its default branch'}. "
-                        "Check the address."
-                    )
+def _checked(origin: Remote, address: Address) -> Address:
+    """Checks the ref and folder before anything is stored, so that a slip leaves no source that always fails."""
+    refs = refs_of(origin)
+    ref = address.ref
+    folder = address.folder
+    if address.ref_holds_folder:
+        ref, folder = refs.split(ref)
+    ref = refs.canonical(unabbreviated(origin, refs, ref))
+    if folder:
+        with closing(GitTree(origin, refs.commit_of(ref or "HEAD"))) as tree:
+            if not any(item.is_within([folder]) for item in layout.find(tree.listing)):
+                raise SkilldeskError(
+                    f"It has no skill or subagent at {one_line(folder)} in {ref or 'its default branch'}. "
+                    "Check the address."
+                )
     return Address(address.kind, address.location, ref, folder)
 
 
 def _at_ref(session: Session, github: GitHubApi, repository: Repository, address: Address) -> Source:
-    whole = key_of_repository(github, repository)
-    _refuse_blocked(session, session.exec(select(Source).where(Source.key == whole)).first(), address)
-    key, location = f"{whole}#{address.ref}", f"{repository.name}#{address.ref}"
+    """Returns the source for one ref of a GitHub repository. A block on the repository covers it."""
+    repository_key = key_of_repository(github, repository)
+    _refuse_blocked(session, session.exec(select(Source).filter_by(key=repository_key)).first(), address)
+    key = f"{repository_key}#{address.ref}"
+    location = f"{repository.name}#{address.ref}"
     source = session.exec(select(Source).where(col(Source.key).in_([key, key_of(address)]))).first()
     if not source:
         namesakes = [
             named(session, github, repository.name),
             *session.exec(select(Source).filter_by(location=location)),
         ]
-        took_name = any(other and other.node_id not in ("", repository.node_id) for other in namesakes)
-        source = Source(
-            key=key, location=location, kind=SourceKind.GITHUB, standing=Standing.REMOVED, took_name=took_name
-        )
-    source.key, source.location, source.node_id = key, location, repository.node_id
-    source.archived = repository.archived
+        source = Source(key=key, location=location, kind=SourceKind.GITHUB, standing=Standing.REMOVED)
+        source.took_name = any(other and other.node_id not in ("", repository.node_id) for other in namesakes)
+    identify(source, key, location, repository)
     session.add(source)
     session.flush()
     return source
 
 
 def _include(source: Source, folder: str) -> None:
-    """Naming a folder never takes away from what is followed already."""
+    """Adds a folder to those that are read, or with '' all of them. It never takes away from what is followed."""
     is_followed = source.standing == Standing.WATCHED or (
         source.standing == Standing.DISCOVERED and source.result == SourceResult.OK
     )
     if not folder or (is_followed and not source.folders):
         folders = []
+    elif is_followed:
+        folders = sorted({*source.folders, folder})
     else:
-        folders = sorted({*(source.folders if is_followed else []), folder})
+        folders = [folder]
     if source.result == SourceResult.MIRROR:
         source.head = source.fingerprint = ""
     if folders != source.folders:
-        source.folders, source.fingerprint = folders, ""
+        source.folders = folders
+        source.fingerprint = ""

@@ -1,17 +1,18 @@
-"""The clock behind `up`. It only ticks: the recorded runs and a lease decide whether anything happens."""
+"""The clock behind `up`. It only ticks: the recorded runs and a lease decide whether a run starts."""
 
 import threading
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
+from datetime import datetime
 
 from apscheduler.executors.debug import DebugExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
 
+from skilldesk.backends.stopping import STOPPING, stop_on_signals
 from skilldesk.daily.report import report_of
-from skilldesk.daily.run import next_run, run_daily
+from skilldesk.daily.run import next_run, recent_runs, run_daily
 from skilldesk.daily.summary import summary
 from skilldesk.errors import SkilldeskError
-from skilldesk.judge.llm.stopping import stop_on_signals
 from skilldesk.judge.prepare import prepare
 from skilldesk.judge.run import tend_batches
 from skilldesk.progress import Progress
@@ -20,71 +21,97 @@ from skilldesk.store.desk import Desk
 from skilldesk.store.leases import Busy
 from skilldesk.store.tables import now
 
+# How long a tick may spend on vectors.
 _SPARE_SECONDS = 20
+# How long a run needs to take back the jobs that it has handed to workers.
 _RECALL_SECONDS = 2
-Tell = Callable[[str], None]
+# How often a run that was asked for tries for the lease.
+_RETRY_SECONDS = 5
 
 
 class Clock:
-    def __init__(self, desk: Desk, progress: Progress, tell: Tell, sources: Sequence[str] = ()) -> None:
+    def __init__(
+        self, desk: Desk, progress: Progress, tell: Callable[[str], None], sources: Sequence[str] = ()
+    ) -> None:
         """With sources, it crawls those first and never searches."""
-        self.desk, self.progress, self.tell = desk, progress, tell
-        self.search, self._pending = not sources, sources
-        self._working, self._asked = threading.Lock(), False
-        self._filling, self._filled_to = threading.Lock(), 0
+        self.search = not sources
+        self._desk = desk
+        self._progress = progress
+        self._tell = tell
+        self._sources = sources
+        self._working = threading.Lock()
+        self._embedding = threading.Lock()
+        self._embedded_to = 0
 
     def start(self) -> None:
         # Jobs run on daemon threads of our own: a pool's threads would keep Ctrl-C waiting for a whole run.
         scheduler = BackgroundScheduler(executors={"default": DebugExecutor()}, timezone="UTC")
-        scheduler.add_job(self.tick, "interval", minutes=1, next_run_time=now(), coalesce=True, misfire_grace_time=None)
+        scheduler.add_job(self.tick, "interval", minutes=1, coalesce=True, misfire_grace_time=None)
         scheduler.start()
+        if self._sources:
+            self._in_background(lambda: self._run_as_asked(now(), self._sources))
+        else:
+            self.tick()
 
     @asynccontextmanager
     async def lifespan(self, app: object) -> AsyncIterator[None]:
-        """For the app's server, which takes Ctrl-C over. From that key on, no paid call starts."""
+        """This is for the app's server, which takes Ctrl-C over. From that key on, no paid call starts."""
         stop_on_signals()
         yield
-        # A run needs a moment to take back the jobs that it has handed to workers.
-        if self.desk.db.is_postgres:
+        if self._desk.db.is_postgres:
             self._working.acquire(timeout=_RECALL_SECONDS)
 
     def tick(self, *, even_if_not_due: bool = False) -> None:
-        """A run that is asked for during another starts on the first tick after it."""
-        self._asked |= even_if_not_due
-        threading.Thread(target=self._work, daemon=True).start()
+        """A run that is asked for during another starts after it."""
+        asked_at = now()
+        if even_if_not_due:
+            self._in_background(lambda: self._run_as_asked(asked_at))
+        elif not self._working.locked():
+            self._in_background(self._run_if_due)
 
-    def _work(self) -> None:
-        if not self._working.acquire(blocking=False):
-            return
-        forced, self._asked = self._asked or bool(self._pending), False
+    def _in_background(self, job: Callable[[], None]) -> None:
+        def work() -> None:
+            with self._telling_faults(), self._working:
+                job()
+            with self._telling_faults():
+                self._embed()
+
+        threading.Thread(target=work, daemon=True).start()
+
+    @contextmanager
+    def _telling_faults(self) -> Iterator[None]:
         try:
-            if forced or next_run(self.desk, search=self.search) <= now():
-                run = run_daily(self.desk, self.progress, self._pending, search=self.search, if_due=not forced)
-                self._pending = ()
-                for line in summary(run.status, report_of(run)) if run else []:
-                    self.tell(line)
-            else:
-                prepare(self.desk)
-                if judged := tend_batches(self.desk):
-                    self.tell(judged.in_words)
-        except Busy:
-            self._asked |= forced
+            yield
         except (SkilldeskError, OSError) as error:
-            self.tell(str(error))
-        finally:
-            self._working.release()
-        self._fill()
+            self._tell(str(error))
 
-    def _fill(self) -> None:
+    def _run_if_due(self) -> None:
+        if next_run(self._desk, search=self.search) <= now():
+            with suppress(Busy):
+                self._run(if_due=True)
+            return
+        prepare(self._desk)
+        if judged := tend_batches(self._desk):
+            self._tell(judged.in_words)
+
+    def _run_as_asked(self, asked_at: datetime, sources: Sequence[str] = ()) -> None:
+        """Any run that started after the asking will do, unless sources were named."""
+        while not STOPPING.is_set():
+            if not sources and any(run.started > asked_at for run in recent_runs(self._desk.db, 1)):
+                return
+            with suppress(Busy):
+                self._run(sources)
+                return
+            STOPPING.wait(_RETRY_SECONDS)
+
+    def _run(self, sources: Sequence[str] = (), *, if_due: bool = False) -> None:
+        if run := run_daily(self._desk, self._progress, sources, search=self.search, if_due=if_due):
+            for line in summary(run.status, report_of(run)):
+                self._tell(line)
+
+    def _embed(self) -> None:
         """Gives candidates their vectors in spare time. It holds up no run."""
-        if not self._filling.acquire(blocking=False):
-            return
-        try:
-            if (newest := newest_candidate(self.desk.db)) != self._filled_to and not fill_vectors(
-                self.desk, _SPARE_SECONDS
-            ):
-                self._filled_to = newest
-        except (SkilldeskError, OSError) as error:
-            self.tell(str(error))
-        finally:
-            self._filling.release()
+        with self._embedding:
+            newest = newest_candidate(self._desk.db)
+            if newest != self._embedded_to and not fill_vectors(self._desk, _SPARE_SECONDS):
+                self._embedded_to = newest

@@ -1,7 +1,7 @@
 """What a run did."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from enum import StrEnum
 
 from pydantic import TypeAdapter
 
@@ -12,9 +12,16 @@ from skilldesk.store.tables import Run
 from skilldesk.store.vocabulary import RunStatus
 
 
+class Stage(StrEnum):
+    CRAWL = "crawl"
+    JUDGE = "judge"
+    PUBLISH = "publish"
+    RETENTION = "retention"
+
+
 @dataclass(frozen=True)
 class StageError:
-    stage: Literal["crawl", "judge", "publish", "retention"]
+    stage: Stage
     reason: str
 
 
@@ -27,6 +34,7 @@ class RunReport(CrawlReport):
     errors: list[StageError] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     shortlist: int = 0
+    # How many old candidates retention deleted.
     let_go: int = 0
     # Entries that have gone stale since the run before.
     stale: list[StaleEntry] = field(default_factory=list)
@@ -39,14 +47,12 @@ class RunReport(CrawlReport):
     def status(self) -> RunStatus:
         # Without the model, the local judge's scores still give a shortlist.
         stages = {error.stage for error in self.errors}
-        if "publish" in stages or ((self.failed or "crawl" in stages) and not self.sources):
+        read_nothing = (self.failed or Stage.CRAWL in stages) and not self.sources
+        if read_nothing or Stage.PUBLISH in stages:
             return RunStatus.FAILED
         return RunStatus.PARTIAL if self.partial or self.errors or self.judge.unanswered else RunStatus.DONE
 
 
 def report_of(run: Run) -> RunReport:
-    """Empty for a run that never ended."""
-    report = TypeAdapter(RunReport).validate_python(run.report)
-    # Format 1 kept only the judge's error.
-    report.errors = report.errors or [StageError("judge", reason) for reason in [report.judge.error] if reason]
-    return report
+    """The report of a run that never ended is empty."""
+    return TypeAdapter(RunReport).validate_python(run.report)

@@ -25,4 +25,6 @@ def next_due(runs: Sequence[tuple[datetime, RunStatus]], now: datetime, at: time
     started, status = since[0]
     if status in (RunStatus.DONE, RunStatus.RUNNING) or len(since) >= _MOST_A_DAY:
         return coming
-    return started if status == RunStatus.INTERRUPTED else min(started + _RESUME_AFTER, coming)
+    if status == RunStatus.INTERRUPTED:
+        return started
+    return min(started + _RESUME_AFTER, coming)

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import signal
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import timedelta
 from functools import cache
@@ -13,18 +13,20 @@ from itertools import islice
 import procrastinate
 import psycopg
 from procrastinate.exceptions import ConnectorException
+from procrastinate.jobs import Status
 from procrastinate.schema import SchemaManager
 from procrastinate.types import JSONDict
 from sqlalchemy import delete, inspect, text
 from sqlmodel import col, select
 
 from skilldesk.backends.choice import has_model
+from skilldesk.backends.stopping import STOPPING, stop_on_signals
 from skilldesk.crawler.crawl import crawl_source
 from skilldesk.crawler.hosts.github_api import GitHubApi
+from skilldesk.daily.report import Stage
 from skilldesk.errors import DatabaseFailed, SkilldeskError
 from skilldesk.judge.llm.model_judge import ModelJudge
-from skilldesk.judge.llm.stopping import STOPPING, stop_on_signals
-from skilldesk.judge.report import Judged
+from skilldesk.judge.report import JudgeResult
 from skilldesk.judge.run import judge_one
 from skilldesk.progress import Count, Progress
 from skilldesk.store.database import Database
@@ -34,7 +36,9 @@ from skilldesk.store.markers import set_marker
 from skilldesk.store.tables import Marker, now
 from skilldesk.text.display import Json
 
-_HEARTBEAT_SECONDS, _STALLED_SECONDS = 1, 8
+_HEARTBEAT_SECONDS = 1
+# A worker that is silent for this long is taken for dead.
+_STALLED_SECONDS = 8
 # Jobs are handed out a few at a time, so that the cap or a rate limit stops the rest, in order of priority.
 _AHEAD = 64
 _OUTAGE = (ConnectorException, psycopg.OperationalError)
@@ -49,14 +53,14 @@ def _app(desk: Desk) -> procrastinate.App:
 
     @app.task(name="job")
     def job(kind: str, number: int, ticket: str) -> None:
-        result = (
-            crawl_source(desk, GitHubApi(desk.db, desk.settings.github), number)
-            if kind == "crawl"
-            else judge_one(model_judge(), number)
-        )
-        # Only this worker is stopping. A job with no result is done by whoever handed it out.
-        if STOPPING.is_set() and isinstance(result, Judged) and result.result == "stopped":
-            return
+        result: object
+        if kind == Stage.CRAWL:
+            result = crawl_source(desk, GitHubApi.of(desk), number)
+        else:
+            result = judged = judge_one(model_judge(), number)
+            # Only this worker is stopping. A job with no result is done by whoever handed it out.
+            if STOPPING.is_set() and judged.result == JudgeResult.STOPPED:
+                return
         # procrastinate logs what a job returns, but does not keep it.
         desk.db.write_through_outage(lambda session: set_marker(session, f"{ticket}:{number}", result))
 
@@ -64,7 +68,7 @@ def _app(desk: Desk) -> procrastinate.App:
 
 
 def work(desk: Desk, tell: Callable[[str], None]) -> None:
-    """Until a signal stops it."""
+    """Takes jobs until a signal stops it."""
     if not desk.db.is_postgres:
         raise SkilldeskError("Workers share a PostgreSQL database. Set database_url.")
     with desk.db.write() as session:
@@ -75,6 +79,7 @@ def work(desk: Desk, tell: Callable[[str], None]) -> None:
         import anthropic  # noqa: F401
 
     log = logging.StreamHandler()
+    # An outage is told in one line, and not with a traceback for each job.
     log.addFilter(lambda record: not (record.exc_info and isinstance(record.exc_info[1], (*_OUTAGE, DatabaseFailed))))
     logging.basicConfig(level=logging.ERROR, handlers=[log])
     with suppress(asyncio.CancelledError, KeyboardInterrupt):
@@ -91,7 +96,7 @@ async def _work(desk: Desk, tell: Callable[[str], None]) -> None:
         with suppress(*_OUTAGE):
             async with _app(desk).open_async() as app:
                 await app.run_worker_async(
-                    queues=["crawl", "judge"] if has_model(desk.settings.judge) else ["crawl"],
+                    queues=[Stage.CRAWL, Stage.JUDGE] if has_model(desk.settings.judge) else [Stage.CRAWL],
                     concurrency=desk.settings.judge.concurrency,
                     delete_jobs="always",
                     fetch_job_polling_interval=1,
@@ -113,25 +118,32 @@ def any_alive(db: Database) -> bool:
         return is_set_up and connection.execute(alive, {"seconds": _STALLED_SECONDS}).first() is not None
 
 
-def share_out(desk: Desk, kind: str, ids: Sequence[int], take: Callable[[Json], bool], progress: Progress) -> list[int]:
-    """Give each result to `take`, until that returns False. Returns the ids that no worker did, to be done here."""
-    left, going = dict.fromkeys(ids), True
+def hand_out(
+    desk: Desk, stage: Stage, ids: Sequence[int], take: Callable[[Json], bool], progress: Progress
+) -> list[int]:
+    """Gives each result to `take`, until that returns False. Returns the ids that no worker did, to be done here."""
+    left = dict.fromkeys(ids)
+    is_wanted = True
 
     def finish(number: int, result: Json) -> bool:
-        nonlocal going
+        nonlocal is_wanted
         del left[number]
-        going = take(result) and going
-        progress(Count(f"Workers {kind}", len(ids) - len(left), len(ids)))
-        return going
+        if not take(result):
+            is_wanted = False
+        progress(Count(f"Workers {stage}", len(ids) - len(left), len(ids)))
+        return is_wanted
 
     # Jobs can be repeated safely, so whatever a broken queue leaves is done here.
     with suppress(*_OUTAGE):
-        asyncio.run(_share_out(desk, kind, ids, finish))
-    return list(left) if going else []
+        asyncio.run(_hand_out(desk, stage, ids, finish))
+    return list(left) if is_wanted else []
 
 
-async def _share_out(desk: Desk, kind: str, ids: Sequence[int], finish: Callable[[int, Json], bool]) -> None:
-    ticket, pending, going = _new_ticket(desk.db), iter(ids), True
+async def _hand_out(desk: Desk, stage: Stage, ids: Sequence[int], finish: Callable[[int, Json], bool]) -> None:
+    ticket = _new_ticket(desk.db)
+    pending = iter(ids)
+    is_wanted = True
+    # procrastinate's id for the job of each source or candidate that is out.
     jobs: dict[int, int] = {}
     moved_at = time.monotonic()
     async with _app(desk).open_async() as app:
@@ -144,34 +156,33 @@ async def _share_out(desk: Desk, kind: str, ids: Sequence[int], finish: Callable
 
         try:
             while time.monotonic() - moved_at < _STALLED_SECONDS and not STOPPING.is_set():
-                if numbers := list(islice(pending, _AHEAD - len(jobs) if going else 0)):
-                    arguments: Iterable[JSONDict] = (
-                        {"kind": kind, "number": number, "ticket": ticket} for number in numbers
-                    )
-                    deferred = await app.configure_task("job", queue=kind).batch_defer_async(*arguments)
+                if not is_wanted:
+                    await recall()
+                elif numbers := list(islice(pending, _AHEAD - len(jobs))):
+                    arguments: list[JSONDict] = [{"kind": stage, "number": n, "ticket": ticket} for n in numbers]
+                    deferred = await app.configure_task("job", queue=stage).batch_defer_async(*arguments)
                     jobs |= zip(numbers, deferred, strict=True)
                 if not jobs:
                     return
                 await asyncio.sleep(0.2)
                 # Listed first: a job stores its result before it ends, so one that ended without any has failed.
-                status = {job.id: job.status for job in await manager.list_jobs_async(queue=kind)}
-                for number, result in _collect(desk.db, ticket).items():
-                    if jobs.pop(number, None) is not None:
-                        going, moved_at = finish(number, result), time.monotonic()
-                jobs = {number: job_id for number, job_id in jobs.items() if job_id in status}
-                for stalled in await manager.get_stalled_jobs(seconds_since_heartbeat=_STALLED_SECONDS):
-                    await manager.retry_job(stalled)
+                status = {job.id: job.status for job in await manager.list_jobs_async(queue=stage)}
+                results = _collect(desk.db, ticket)
+                finished = [number for number in results if number in jobs]
+                jobs = {number: job for number, job in jobs.items() if job in status and number not in results}
+                for number in finished:
+                    is_wanted = finish(number, results[number])
+                stalled = list(await manager.get_stalled_jobs(seconds_since_heartbeat=_STALLED_SECONDS))
+                for job in stalled:
+                    await manager.retry_job(job)
+                if finished or stalled or Status.DOING.value in status.values():
                     moved_at = time.monotonic()
-                if "doing" in status.values():
-                    moved_at = time.monotonic()
-                if not going:
-                    await recall()
         finally:
             await recall()
 
 
 def _new_ticket(db: Database) -> str:
-    """Results are stored under it. It is dated so that those which an interrupted run never collected can go."""
+    """Returns a name to store results under. It is dated, so that those which no run collected can be deleted."""
     today, yesterday = (f"job:{now() - timedelta(days):%Y%m%d}" for days in (0, 1))
     name = col(Marker.name)
     with db.write() as session:
@@ -182,6 +193,7 @@ def _new_ticket(db: Database) -> str:
 
 
 def _collect(db: Database, ticket: str) -> dict[int, Json]:
+    """Takes the stored results out of the database."""
     with db.read() as session:
         rows = session.exec(select(Marker).where(col(Marker.name).startswith(f"{ticket}:", autoescape=True))).all()
     if rows:

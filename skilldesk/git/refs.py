@@ -8,6 +8,8 @@ from skilldesk.git.remote import Remote
 from skilldesk.text.display import one_line
 
 _COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+# Between the slashes of one ref.
+_MOST_PARTS = 32
 
 
 @dataclass(frozen=True)
@@ -25,15 +27,18 @@ class Refs:
         raise SkilldeskError(f"It has no branch, tag or commit {one_line(ref)}. Check the address.")
 
     def split(self, place: str) -> tuple[str, str]:
-        """The longest ref that starts `feature/new/skills`, or else its first part; and the folder that follows."""
+        """Splits `feature/new/skills` into the longest ref that starts it, or else its first part, and a folder."""
         parts = place.split("/")
-        length = next((n for n in range(min(len(parts), 32), 0, -1) if self._find("/".join(parts[:n]))), 1)
+        length = min(len(parts), _MOST_PARTS)
+        while length > 1 and not self._find("/".join(parts[:length])):
+            length -= 1
         return "/".join(parts[:length]), "/".join(parts[length:])
 
     def canonical(self, ref: str) -> str:
-        """One spelling for each ref, so that it is one source however it was named."""
+        """Returns one spelling for each ref, so that it is one source however it was named."""
         short = re.sub("^refs/(heads|tags)/", "", ref)
-        ref = short if self._find(short) == self.commit_of(ref) else ref
+        if self._find(short) == self.commit_of(ref):
+            ref = short
         return "" if ref in ("HEAD", self.default_branch) else ref
 
     def _find(self, ref: str) -> str:
@@ -45,10 +50,11 @@ class Refs:
 
 
 def refs_of(origin: Remote, *, only_head: bool = False) -> Refs:
-    """Protocol 0 needs one request, not two."""
     wanted = ["HEAD"] if only_head else ["HEAD", "refs/heads/*", "refs/tags/*"]
+    # Protocol 0 needs one request, not two.
     listed = origin.ask("-c", "protocol.version=0", "ls-remote", "--symref", "--", origin.url, *wanted)
-    commits, default = {}, ""
+    commits = {}
+    default = ""
     for line in listed.decode(errors="replace").splitlines():
         value, _, name = line.partition("\t")
         if not value.startswith("ref: "):
@@ -58,14 +64,18 @@ def refs_of(origin: Remote, *, only_head: bool = False) -> Refs:
     return Refs(commits, default)
 
 
+def head_of(origin: Remote, ref: str = "") -> str:
+    """Returns the commit of a ref, or of the default branch."""
+    return refs_of(origin, only_head=not ref).commit_of(ref)
+
+
 def unabbreviated(origin: Remote, refs: Refs, ref: str) -> str:
-    """A short commit id in full, which takes the repository's history. Any other ref is left as it is."""
+    """Returns a short commit id in full, for which it fetches the history. Any other ref is left as it is."""
     is_named = f"refs/heads/{ref}" in refs.commits or f"refs/tags/{ref}" in refs.commits
     if is_named or not refs.commits or not re.fullmatch(r"[0-9a-f]{7,39}", ref):
         return ref
     tips = set(refs.commits.values())
     origin.fetch(tips)
-    matches = [
-        commit for commit in origin.run("rev-list", "--stdin", lines=tips).decode().split() if commit.startswith(ref)
-    ]
+    history = origin.run("rev-list", "--stdin", lines=tips).decode().split()
+    matches = [commit for commit in history if commit.startswith(ref)]
     return matches[0] if len(matches) == 1 else ref

@@ -7,28 +7,37 @@ from functools import cached_property
 from skilldesk.errors import SkilldeskError
 from skilldesk.git.remote import Remote, TooMuchOutput
 from skilldesk.skills.entry import Kind
+from skilldesk.skills.limits import Limits
 from skilldesk.skills.reading.layout import Found, Mode, Node, ancestors
 from skilldesk.text.display import one_line
 
 MODES: dict[str, Mode] = {"100755": "executable", "120000": "link", "160000": "submodule"}
-_LONGEST_LOG = 64 * 1024**2
-_BYTES_AN_ENTRY, _LEAST_BULK = 300, 10
+_LONGEST_LOG_BYTES = 64 * 1024**2
+# A generous average for one line of a listing.
+_BYTES_AN_ENTRY = 300
+# A commit that touches fewer skills than this is never taken for a bulk change.
+_LEAST_BULK = 10
+
+
+def too_many_entries(limits: Limits) -> SkilldeskError:
+    return SkilldeskError(f"It holds more than limits.repository_entries ({limits.repository_entries:,}).")
 
 
 class GitTree:
-    def __init__(self, origin: Remote, commit: str, known: dict[str, Node] | None = None) -> None:
-        """`known` is the same commit's listing with sizes, where an API gave one."""
+    def __init__(self, origin: Remote, commit: str, listing: dict[str, Node] | None = None) -> None:
+        """`listing` is the commit's paths with their sizes, where an API gave them."""
         self.name = origin.url.rstrip("/").rpartition("/")[2].removesuffix(".git")
         self.commit = commit
         self._origin = origin
         self._reader: subprocess.Popen[bytes] | None = None
         # None until the commit is here. With a listing, it can come in one download with the first files.
         self._missing: set[str] | None = None
-        if not known:
+        if not listing:
             self._fetch_commit(set())
-        self.listing = known or self._list()
+        self.listing = listing or self._list()
 
     def _fetch_commit(self, objects: set[str]) -> set[str]:
+        """Fetches the commit with these blobs, and returns the blobs that are still missing."""
         self._origin.fetch([self.commit, *sorted(objects)])
         listed = self._origin.run(
             "rev-list", "--objects", "--no-object-names", "--missing=print", "--no-walk", self.commit
@@ -43,7 +52,7 @@ class GitTree:
             if output.count(b"\0") > most:
                 raise TooMuchOutput
         except TooMuchOutput:
-            raise SkilldeskError(f"It holds more than limits.repository_entries ({most:,}).") from None
+            raise too_many_entries(self._origin.limits) from None
         listing = {}
         for line in output.decode("utf-8", "surrogateescape").split("\0")[:-1]:
             about, _, path = line.partition("\t")
@@ -63,7 +72,8 @@ class GitTree:
         if "missing" in sizes.values():
             raise SkilldeskError("The server did not send every file. Crawl it again.")
         for path in paths:
-            self.listing[path] = self.listing[path]._replace(size=int(sizes[self.listing[path].version]))
+            node = self.listing[path]
+            self.listing[path] = node._replace(size=int(sizes[node.version]))
 
     def read(self, paths: Collection[str]) -> dict[str, bytes]:
         self._reader = self._reader or subprocess.Popen(
@@ -97,10 +107,10 @@ class GitTree:
 
     @cached_property
     def _changes(self) -> dict[str, float]:
-        """Each file's and folder's last change. A commit that touches most skills at once only dates those it added."""
+        """When each file and folder last changed. A commit that touches most skills dates only those it added."""
         options = ["--first-parent", "--diff-merges=first-parent", "--no-renames", "--name-only", "-z"]
         log = self._origin.run(
-            "log", *options, "--format=%x00%x00%ct", self.commit, most_output=_LONGEST_LOG, may_cut=True
+            "log", *options, "--format=%x00%x00%ct", self.commit, most_output=_LONGEST_LOG_BYTES, may_cut=True
         )
         changes: dict[str, float] = {}
         first_in_bulk: dict[str, float] = {}
@@ -116,4 +126,4 @@ class GitTree:
 
 
 def _skills_among(paths: Iterable[str]) -> int:
-    return sum(path[-9:].lower() == "/skill.md" for path in paths)
+    return sum(1 for path in paths if path.lower().endswith("/skill.md"))

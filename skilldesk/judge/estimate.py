@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from skilldesk.errors import SkilldeskError
 from skilldesk.judge.llm.budget import spent_today
 from skilldesk.judge.llm.model_judge import ModelJudge
-from skilldesk.judge.llm.request import JudgeRequest
 from skilldesk.judge.run import awaiting
 from skilldesk.progress import Count, Progress, quietly
 from skilldesk.queue.details import get_candidate
-from skilldesk.store import content
 from skilldesk.store.desk import Desk
+from skilldesk.text.display import Json
+
+_USUAL_OUTPUT_TOKENS = 900
 
 
 @dataclass(frozen=True)
@@ -22,27 +23,37 @@ class Estimate:
     left_today_usd: float
     fit_today: int
 
+    @property
+    def in_words(self) -> str:
+        return (
+            f"{self.skills:,} to judge with {self.model}: about ${self.likely_usd:.4f}, "
+            f"at most ${self.at_most_usd:.4f}. About {self.fit_today:,} fit the ${self.left_today_usd:.2f} left today."
+        )
 
-def request_of(judge: ModelJudge, number: int) -> JudgeRequest:
-    with judge.desk.db.read() as session:
-        candidate = get_candidate(session, number)
-        files = content.load_revision(session, candidate.digest)
-    return judge.request(files, candidate.kind, candidate.last_change)
+
+def request_body(desk: Desk, number: int) -> Json:
+    """Returns exactly what would be sent about a candidate."""
+    judge = ModelJudge(desk)
+    if request := judge.request_about(number):
+        return judge.model.backend.body(request.prompt)
+    with desk.db.read() as session:
+        # It says why, if there is no such candidate at all.
+        get_candidate(session, number)
+    raise SkilldeskError("This revision's files are no longer stored: it was superseded or purged.")
 
 
 def estimate(desk: Desk, progress: Progress = quietly) -> Estimate:
     judge = ModelJudge(desk)
-    ids, likely, most, today = awaiting(judge), 0.0, 0.0, 0
-    room = max(0, judge.settings.daily_budget_usd - spent_today(desk))
+    ids = awaiting(judge)
+    left = max(0, desk.settings.judge.daily_budget_usd - spent_today(desk))
+    likely = most = 0.0
+    fit_today = 0
     for done, number in enumerate(ids):
         progress(Count("Pricing", done, len(ids)))
-        try:
-            request = request_of(judge, number)
-        except SkilldeskError:
-            continue
-        today += likely + judge.model.most_cost(request.prompt) <= room
-        likely, most = (
-            likely + judge.model.prices.likely(judge.model.backend.body(request.prompt)),
-            most + judge.model.most_cost(request.prompt),
-        )
-    return Estimate(judge.model.name, len(ids), round(likely, 4), round(most, 4), round(room, 4), today)
+        if request := judge.request_about(number):
+            reserved = judge.model.most_cost(request.prompt)
+            if likely + reserved <= left:
+                fit_today += 1
+            likely += judge.model.likely_cost(request.prompt, _USUAL_OUTPUT_TOKENS)
+            most += reserved
+    return Estimate(judge.model.name, len(ids), round(likely, 4), round(most, 4), round(left, 4), fit_today)

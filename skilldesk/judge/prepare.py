@@ -18,10 +18,9 @@ from skilldesk.queue.need_states import in_cycle
 from skilldesk.queue.scores import LOCAL
 from skilldesk.queue.subjects import subjects_of
 from skilldesk.queue.target_versions import acts_on
-from skilldesk.settings.load import Settings
 from skilldesk.skills import frontmatter
 from skilldesk.skills.entry import Kind
-from skilldesk.skills.files import File, main_of
+from skilldesk.skills.files import main_of
 from skilldesk.skills.findings import Finding, alarms_among, gravest_first
 from skilldesk.skills.names import slugify
 from skilldesk.stack import topics
@@ -30,9 +29,14 @@ from skilldesk.store.desk import Desk
 from skilldesk.store.queue_version import queue_changed
 from skilldesk.store.tables import Candidate, Entry, Source, Verdict
 
+# Scanners are slow, so with them less is done between saves.
+_BATCH = 200
+_BATCH_WITH_SCANNERS = 5
+
 
 @dataclass(frozen=True)
 class _Examined:
+    # As it was when it was examined.
     seen: Candidate
     findings: list[Finding]
     verdict: Verdict
@@ -41,40 +45,38 @@ class _Examined:
     acts_on: str
 
 
-def _stamp(settings: Settings) -> str:
-    scanned_by = hashlib.sha256(json.dumps(settings.judge.scanners).encode()).hexdigest()[:8]
-    return f"{rules.VERSION}-{local.RUBRIC}-{topics.VERSION}-{scanned_by}"
-
-
-def unprepared(desk: Desk, only: Collection[int] | None = None) -> list[int]:
-    stamp = _stamp(desk.settings)
-    # Two ranges, since SQLite would answer != by reading every row.
-    is_due = (col(Candidate.rules) < stamp) | (col(Candidate.rules) > stamp)
-    query = select(Candidate.id).where(is_due, ~col(Candidate.pruned))
-    with desk.db.read() as session:
-        if only is None:
-            return sorted(session.exec(query))
-        return [
-            n
-            for some in content.batches([n for n in only if 0 < n < 2**31])
-            for n in session.exec(query.where(col(Candidate.id).in_(some)))
-        ]
-
-
 def prepare(desk: Desk, progress: Progress = quietly, only: Collection[int] | None = None) -> int:
     """Returns how many the rules examined. Those in `only` are about to be seen, and so get the second reading."""
-    due, done = unprepared(desk, only), 0
-    for ids in content.batches(due, 5 if desk.settings.judge.scanners else 200):
+    scanned_by = hashlib.sha256(json.dumps(desk.settings.judge.scanners).encode()).hexdigest()[:8]
+    stamp = f"{rules.VERSION}-{local.RUBRIC}-{topics.VERSION}-{scanned_by}"
+    with desk.db.read() as session:
+        due = _unexamined(session, stamp, only)
+    done = 0
+    for ids in content.batches(due, _BATCH_WITH_SCANNERS if desk.settings.judge.scanners else _BATCH):
         progress(Count("Examining skills", done, len(due)))
         examined = list(_examine(desk, ids))
         with desk.db.write() as session:
-            _store(session, examined, _stamp(desk.settings))
+            _store(session, examined, stamp)
         done += len(ids)
     if only is None:
         with desk.db.read() as session:
             only = likely_to_be_seen(session, due)
     read_again(desk, only)
     return done
+
+
+def _unexamined(session: Session, stamp: str, only: Collection[int] | None) -> list[int]:
+    """Returns the candidates whose findings are not those of the rules that the stamp stands for."""
+    # Two ranges, since SQLite would answer != by reading every row.
+    is_due = (col(Candidate.rules) < stamp) | (col(Candidate.rules) > stamp)
+    query = select(Candidate.id).where(is_due, ~col(Candidate.pruned))
+    if only is None:
+        return sorted(session.exec(query))
+    due: list[int] = []
+    # A number that a person typed may be too large for the column.
+    for ids in content.batches([number for number in only if 0 < number < 2**31]):
+        due += session.exec(query.where(col(Candidate.id).in_(ids)))
+    return due
 
 
 def _examine(desk: Desk, ids: Sequence[int]) -> Iterator[_Examined]:
@@ -84,72 +86,72 @@ def _examine(desk: Desk, ids: Sequence[int]) -> Iterator[_Examined]:
         with desk.db.read() as session:
             files = content.load_revisions(session, [candidate.digest]).get(candidate.digest)
             circular = in_cycle(session, candidate)
-            admitted = _admitted_files(session, candidate)
-        if files:
-            known = ([cycle(circular)] if circular else []) + (newly_advised(admitted, files) if admitted else [])
-            yield _examined(desk.settings, candidate, files, source, known)
+            admitted = _admitted_digest(session, candidate)
+        if not files:
+            continue
+        main = main_of(files, candidate.kind)
+        others = []
+        if circular:
+            others.append(cycle(circular))
+        if admitted and (before := content.files_of(desk.db, admitted)):
+            others += newly_advised(before, files)
+        if candidate.kind == Kind.SKILL:
+            others += scanners.scan(desk.settings.judge.scanners, files, slugify(candidate.name), main.path)
+        findings = rules.examine(files, candidate, took_name=source.took_name, others=others)
+        document = frontmatter.parse(main.data)
+        verdict = Verdict(digest=candidate.digest, rubric=local.RUBRIC, model=LOCAL)
+        verdict.quality, verdict.freshness, verdict.details = local.judge_locally(document, findings)
+        subjects = subjects_of(candidate.name, candidate.description, candidate.path, source.location)
+        sketch = sketch_of(document.body or document.description)
+        yield _Examined(candidate, findings, verdict, sketch, subjects.stored(), acts_on(files, subjects))
 
 
-def _admitted_files(session: Session, update: Candidate) -> list[File]:
-    """As they were upstream. None unless another version of its skill is in the register."""
+def _admitted_digest(session: Session, update: Candidate) -> str | None:
+    """Returns the upstream digest of its skill's version in the register, if that is another."""
     admitted = select(Candidate.digest).join(Entry).where(Entry.skill_id == update.skill_id, Candidate.id != update.id)
-    digest = session.exec(admitted).first()
-    return content.load_revisions(session, [digest]).get(digest, []) if digest else []
+    return session.exec(admitted).first()
 
 
-def _examined(
-    settings: Settings, candidate: Candidate, files: list[File], source: Source, known: list[Finding]
-) -> _Examined:
-    main = main_of(files, candidate.kind)
-    document = frontmatter.parse(main.data)
-    scanned = scanners.scan(settings.judge.scanners, files, slugify(candidate.name), main.path)
-    findings = rules.examine(
-        files,
-        candidate,
-        took_name=source.took_name,
-        others=[*known, *(scanned if candidate.kind == Kind.SKILL else ())],
-    )
-    quality, freshness, details = local.judge_locally(document, findings)
-    verdict = Verdict(
-        digest=candidate.digest, rubric=local.RUBRIC, model=LOCAL, quality=quality, freshness=freshness, details=details
-    )
-    subjects = subjects_of(candidate.name, candidate.description, candidate.path, source.location)
-    sketch = sketch_of(document.body or document.description)
-    return _Examined(candidate, findings, verdict, sketch, subjects.stored(), acts_on(files, subjects))
+def _surroundings(candidate: Candidate) -> object:
+    """Returns what a crawl can change of a candidate without making a new one."""
+    return candidate.omitted, candidate.licence, candidate.needs
 
 
 def _store(session: Session, examined: list[_Examined], stamp: str) -> None:
     digests = [item.seen.digest for item in examined]
-    verdicts = session.exec(select(Verdict).where(col(Verdict.digest).in_(digests)).order_by(col(Verdict.id))).all()
-    judged_locally = {verdict.digest for verdict in verdicts if verdict.rubric == local.RUBRIC}
-    by_model = {verdict.digest: verdict for verdict in verdicts if verdict.model != LOCAL and not verdict.failure}
-    failed = {verdict.digest for verdict in verdicts if verdict.failure} - by_model.keys()
-    concerns = defaultdict[str, list[Finding]](list)
-    for verdict in verdicts:
-        concerns[verdict.digest] += verdict.details.warnings
+    verdicts = defaultdict(list)
+    for verdict in session.exec(select(Verdict).where(col(Verdict.digest).in_(digests)).order_by(col(Verdict.id))):
+        verdicts[verdict.digest].append(verdict)
     ids = [item.seen.id for item in examined]
     current = {row.id: row for row in session.exec(select(Candidate).where(col(Candidate.id).in_(ids)))}
     stored = []
-    for item in examined:
+    for item in sorted(examined, key=lambda item: item.seen.id):
         candidate = current.get(item.seen.id)
-        # A crawl may have purged it or changed what surrounds it meanwhile.
-        if (
-            not candidate
-            or candidate.pruned
-            or (candidate.omitted, candidate.licence, candidate.needs)
-            != (item.seen.omitted, item.seen.licence, item.seen.needs)
-        ):
+        if not candidate or candidate.pruned or _surroundings(candidate) != _surroundings(item.seen):
             continue
-        if candidate.digest not in judged_locally:
-            judged_locally.add(candidate.digest)
+        earlier = verdicts[candidate.digest]
+        if all(verdict.rubric != local.RUBRIC for verdict in earlier):
+            earlier.append(item.verdict)
             session.add(item.verdict)
-        verdict = by_model.get(candidate.digest, item.verdict)
-        candidate.quality, candidate.freshness = verdict.quality, verdict.freshness
-        candidate.judged_by = "" if candidate.digest in failed else verdict.model
-        candidate.findings = gravest_first([*item.findings, *concerns[candidate.digest]])
-        candidate.rules, candidate.sketch = stamp, item.sketch
-        candidate.alarms, candidate.subjects = len(alarms_among(item.findings)), item.subjects
-        candidate.acts_on, candidate.read_by = item.acts_on, ""
+        _apply(candidate, item, earlier)
+        candidate.rules = stamp
         stored.append(candidate)
-    assign_groups(session, sorted(stored, key=lambda candidate: candidate.id))
+    assign_groups(session, stored)
     queue_changed(session)
+
+
+def _apply(candidate: Candidate, item: _Examined, verdicts: list[Verdict]) -> None:
+    """Gives a candidate what was found, keeping what a model has said of its content."""
+    by_model = [verdict for verdict in verdicts if verdict.model != LOCAL and not verdict.failure]
+    best = by_model[-1] if by_model else item.verdict
+    is_refused = not by_model and any(verdict.failure for verdict in verdicts)
+    concerns = [warning for verdict in verdicts for warning in verdict.details.warnings]
+    candidate.quality = best.quality
+    candidate.freshness = best.freshness
+    candidate.judged_by = "" if is_refused else best.model
+    candidate.findings = gravest_first(item.findings + concerns)
+    candidate.alarms = len(alarms_among(item.findings))
+    candidate.sketch = item.sketch
+    candidate.subjects = item.subjects
+    candidate.acts_on = item.acts_on
+    candidate.read_by = ""

@@ -1,13 +1,26 @@
 """What judging did, and why the rest wait."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from enum import StrEnum
 
 from skilldesk.queue.scores import LOCAL
+from skilldesk.store.tables import Verdict
 
+CAP_REACHED = "The daily cap is reached (judge.daily_budget_usd)."
 # Each of these was followed by a request that the service did answer, so they may be the skills' own doing.
 _MOST_FAILURES_IN_A_ROW = 20
+
+
+class JudgeResult(StrEnum):
+    JUDGED = "judged"
+    # The model answered, but gave no verdict.
+    UNJUDGED = "unjudged"
+    # The service gave no answer for this candidate.
+    FAILED = "failed"
+    SKIPPED = "skipped"
+    OVER_BUDGET = "over budget"
+    # The service can answer for no candidate.
+    STOPPED = "stopped"
 
 
 @dataclass(frozen=True)
@@ -15,8 +28,12 @@ class Judged:
     """How one candidate fared."""
 
     id: int
-    result: Literal["judged", "unjudged", "skipped", "over budget", "failed", "stopped"] = "skipped"
+    result: JudgeResult = JudgeResult.SKIPPED
     reason: str = ""
+
+    @classmethod
+    def by(cls, number: int, verdict: Verdict) -> "Judged":
+        return cls(number, JudgeResult.UNJUDGED if verdict.failure else JudgeResult.JUDGED, verdict.failure)
 
 
 @dataclass
@@ -41,22 +58,31 @@ class JudgeReport:
     failures_in_a_row = 0
 
     def add(self, outcome: Judged) -> bool:
-        """Returns whether to go on."""
-        self.judged += outcome.result == "judged"
-        self.over_budget |= outcome.result == "over budget"
-        if outcome.result in ("judged", "unjudged", "failed"):
-            self.failures_in_a_row = self.failures_in_a_row + 1 if outcome.result == "failed" else 0
-        if outcome.result in ("unjudged", "failed"):
-            self.unjudged.append(outcome)
-        if outcome.result == "stopped" or self.failures_in_a_row >= _MOST_FAILURES_IN_A_ROW:
-            self.error = self.error or outcome.reason
+        """Takes the outcome of a single call, and returns whether to go on."""
+        match outcome.result:
+            case JudgeResult.JUDGED | JudgeResult.UNJUDGED:
+                self.count(outcome)
+                self.failures_in_a_row = 0
+            case JudgeResult.FAILED:
+                self.count(outcome)
+                self.failures_in_a_row += 1
+                if self.failures_in_a_row >= _MOST_FAILURES_IN_A_ROW:
+                    self.stop(outcome.reason)
+            case JudgeResult.STOPPED:
+                self.stop(outcome.reason)
+            case JudgeResult.OVER_BUDGET:
+                self.over_budget = True
         return not self.must_stop
 
-    def add_batch(self, outcomes: Sequence[Judged], cost: float) -> None:
-        """What failed in a batch was free, and is no reason to stop."""
-        self.judged += sum(outcome.result == "judged" for outcome in outcomes)
-        self.unjudged += [outcome for outcome in outcomes if outcome.result != "judged"]
-        self.cost += cost
+    def count(self, outcome: Judged) -> None:
+        if outcome.result == JudgeResult.JUDGED:
+            self.judged += 1
+        else:
+            self.unjudged.append(outcome)
+
+    def stop(self, reason: str) -> None:
+        """Keeps the first reason, since later ones usually follow from it."""
+        self.error = self.error or reason
 
     @property
     def must_stop(self) -> bool:
@@ -64,34 +90,30 @@ class JudgeReport:
 
     @property
     def unanswered(self) -> list[Judged]:
-        return [outcome for outcome in self.unjudged if outcome.result == "failed"]
+        return [outcome for outcome in self.unjudged if outcome.result == JudgeResult.FAILED]
 
     def close(self, left: int, in_batches: int) -> None:
+        self.left = left
+        self.in_batches = in_batches
         if self.unanswered and not (self.judged or in_batches):
-            self.error = self.error or self.unanswered[-1].reason
-        self.left, self.in_batches = left, in_batches
-        self.judged_by = self.model if self.judged or not (left or in_batches or self.unjudged) else LOCAL
-        if not left:
-            return
-        if self.error:
-            self.why_left = self.error
-        elif self.over_budget:
-            self.why_left = "The daily cap is reached (judge.daily_budget_usd)."
-        else:
-            self.why_left = "The next run tries them."
+            self.stop(self.unanswered[-1].reason)
+        if self.judged or not (left or in_batches or self.unjudged):
+            self.judged_by = self.model
+        if left:
+            self.why_left = self.error or (CAP_REACHED if self.over_budget else "The next run tries them.")
 
     @property
     def in_words(self) -> str:
-        """Empty when no model was to judge."""
-        # Reports from format 1 have no `model`.
-        if (model := self.model or self.judged_by) == LOCAL:
+        """It is empty when no model was to judge."""
+        if not self.model:
             return ""
-        words = f"{model} judged {self.judged:,} for ${self.cost:.4f}"
+        words = f"{self.model} judged {self.judged:,} for ${self.cost:.4f}"
         if self.unjudged:
             words += f", and gave no verdict on {len(self.unjudged):,}"
         if self.in_batches:
             words += f"; {self.in_batches:,} are in a batch, which ends within a day"
         if self.set_aside_usd:
             words += f"; ${self.set_aside_usd:.4f} more is set aside for calls that may be charged"
-        why = self.why_left or self.error or "The daily cap is reached." * self.over_budget
-        return f"{words}. {self.left:,} still to judge. {why}".strip() if self.left else f"{words}."
+        if self.left:
+            return f"{words}. {self.left:,} still to judge. {self.why_left}"
+        return f"{words}."

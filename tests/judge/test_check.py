@@ -19,7 +19,8 @@ def repository(tmp_path):
     return write(GitRepository(tmp_path / "kit").folder, files)
 
 
-def test_an_author_sees_findings_and_needs_from_around_the_skill_and_nothing_is_written(cli, repository, tmp_path):
+@pytest.mark.slow
+def test_an_author_sees_what_the_queue_would_without_anything_being_written(cli, repository, tmp_path):
     before = files_in(tmp_path)
     (talk,) = cli.json("check", repository / "skills/my talk/SKILL.md", code=1)["skills"]
     assert {(need["kind"], need["path"]) for need in talk["needs"]} >= {
@@ -35,10 +36,16 @@ def test_an_author_sees_findings_and_needs_from_around_the_skill_and_nothing_is_
     assert (talk["digest"], talk["score"], talk["findings"]) == (queued["digest"], queued["score"], queued["findings"])
 
 
-def test_exit_codes_and_sarif(cli, repository):
+def test_the_exit_code_follows_the_gravest_finding(cli, repository):
     cli("check", repository / "skills/decks")
     cli("check", repository / "skills/decks", "--fail-on", "INFO", code=1)
+
+
+def test_a_folder_with_no_skill_is_an_error(cli, repository):
     assert "no skill or subagent" in cli.fails("check", write(repository, {"docs/a.md": "a"}) / "docs")
+
+
+def test_sarif_puts_each_finding_at_its_line(cli, repository):
     write(repository, {"skills/bro ken/SKILL.md": "No front matter."})
     (run,) = json.loads(cli("check", repository, "--sarif", code=1).out)["runs"]
     errors = {row["ruleId"]: row for row in run["results"] if row["level"] == "error"}
@@ -51,6 +58,7 @@ def test_exit_codes_and_sarif(cli, repository):
     assert {row["ruleId"] for row in run["results"]} == {rule["id"] for rule in run["tool"]["driver"]["rules"]}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("named", [(), ("--register", "out")])
 def test_collisions_with_this_machines_register_or_an_export(cli, admitted, repository, named):
     cli("export", "out")

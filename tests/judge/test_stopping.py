@@ -1,23 +1,23 @@
-"""No paid call starts after Ctrl-C, or for a candidate that no longer needs it."""
-
-import signal
-import threading
-from dataclasses import replace
+"""No paid call starts once the process is stopping, or for a candidate that no longer needs it."""
 
 import pytest
 
+from skilldesk.backends.stopping import STOPPING
 from skilldesk.crawler.sources import purge
-from skilldesk.daily.run import recent_runs
 from skilldesk.judge.llm.batches import BatchJudge
 from skilldesk.judge.llm.model_judge import ModelJudge
+from skilldesk.judge.prepare import prepare
 from skilldesk.judge.report import JudgeReport
+from skilldesk.judge.trials.scheduled import try_the_top
+from skilldesk.progress import quietly
 from skilldesk.queue.listing import Filter, search
 from skilldesk.registry import decide
 from skilldesk.registry.people import Person
+from skilldesk.store.desk import open_desk
+from tests.crawler.crawling import candidates
 from tests.fakes.models import api_error, message, verdict
 from tests.fakes.trial_model import TrialModel
-from tests.programs import SKILLDESK, app_running, running
-from tests.support import eventually, is_listening, skills, write
+from tests.judge.judging import judge
 
 pytestmark = pytest.mark.slow
 CURATOR = Person("curator")
@@ -46,52 +46,33 @@ def during_the_first_call(claude, action, reply):
 
 @pytest.mark.parametrize("change", [block, purge_source, reject_all])
 @pytest.mark.parametrize("reply", [message(verdict()), api_error(500), api_error(400)], ids=["next", "retry", "probe"])
-def test_no_call_starts_for_what_is_no_longer_open(cli, queued, claude, desk, setting, change, reply):
+def test_no_call_starts_for_what_is_no_longer_open(queued, claude, desk, setting, change, reply):
     setting(judge_concurrency=1)
     during_the_first_call(claude, lambda: change(desk), lambda body: reply)
-    assert cli.json("judge")["error"] == ""
+    assert judge().error == ""
     assert len(claude.requests) == 1
 
 
 @pytest.mark.parametrize("change", [block, purge_source, reject_all])
-def test_a_trial_ends_when_its_candidate_is_no_longer_open(cli, queued, claude, desk, setting, change):
-    cli("judge")
-    claude.requests.clear()
-    setting(judge_concurrency=1, trial_top=2, github_search=False)
+def test_a_trial_ends_when_its_candidate_is_no_longer_open(queued, claude, desk, setting, change):
+    prepare(desk)
+    setting(judge_concurrency=1, trial_top=2)
     during_the_first_call(claude, lambda: change(desk), TrialModel(gain=9))
-    cli("run")
+    try_the_top(open_desk(), quietly)
     assert len(claude.requests) == 1
 
 
-def test_a_batch_leaves_out_what_was_blocked_after_it_was_chosen(cli, queued, claude, desk):
-    ids = [row["id"] for row in cli.candidates()]
+def test_a_batch_leaves_out_what_was_blocked_after_it_was_chosen(queued, claude, desk):
+    ids = [row.id for row in candidates()]
     block(desk)
     BatchJudge(ModelJudge(desk), JudgeReport()).send(ids)
     assert claude.requests == []
 
 
 @pytest.mark.parametrize("reply", [message(verdict()), api_error(500)], ids=["next", "retry"])
-def test_no_call_starts_after_ctrl_c_in_up(claude, tmp_path, desk, setting, reply):
+def test_no_call_starts_once_the_process_is_stopping(queued, claude, setting, request, reply):
     setting(judge_concurrency=1)
-    may_answer = threading.Event()
-    during_the_first_call(claude, may_answer.wait, lambda body: reply)
-    with app_running(write(tmp_path / "many", skills(*"abcdefgh"))) as app:
-        eventually(lambda: claude.requests)
-        app.send_signal(signal.SIGINT)
-        eventually(lambda: not is_listening(int(app.url.rpartition(":")[2])))
-        may_answer.set()
-        app.wait(60)
-        assert "Traceback" not in app.output()
+    request.addfinalizer(STOPPING.clear)
+    during_the_first_call(claude, STOPPING.set, lambda body: reply)
+    assert judge().error == "It was interrupted."
     assert len(claude.requests) == 1
-    assert recent_runs(desk.db)[0].status == "interrupted"
-
-
-def test_no_retry_starts_after_ctrl_c_in_judge(queued, claude, setting):
-    setting(judge_concurrency=1)
-    claude.usual = lambda body: replace(api_error(500), headers={"retry-after": 3})
-    with running([SKILLDESK, "judge"]) as judging:
-        eventually(lambda: claude.requests)
-        judging.send_signal(signal.SIGINT)
-        calls = len(claude.requests)
-        judging.wait(60)
-    assert len(claude.requests) == calls

@@ -15,10 +15,12 @@ class HostStopped(SkilldeskError):
 
 
 class RateLimited(HostStopped):
-    pass
+    """The host has had too many requests."""
 
 
 class Unavailable(SkilldeskError):
+    """The host says that a repository is gone or blocked."""
+
     def __init__(self, result: SourceResult, message: str) -> None:
         super().__init__(message)
         self.result = result
@@ -29,16 +31,19 @@ class GitHost:
         self.desk = desk
 
     def open(self, source: Source) -> AbstractContextManager[Remote]:
+        return self._open(source, {})
+
+    def _open(self, source: Source, config: dict[str, str]) -> AbstractContextManager[Remote]:
         settings = self.desk.settings
-        url = (
-            f"{settings.github.url}/{source.repository}.git" if source.kind == SourceKind.GITHUB else source.repository
-        )
-        return open_remote(url, self.desk.home.scratch, settings.limits, {}, with_login=source.uses_login)
+        url = source.repository
+        if source.kind == SourceKind.GITHUB:
+            url = f"{settings.github.url}/{url}.git"
+        return open_remote(url, self.desk.home.scratch, settings.limits, config, with_login=source.uses_login)
 
     def confirmed(self, source: Source) -> Source:
-        """The source as it is called now, where the host can tell that it was renamed or has gone."""
+        """Returns the source as it is called now, where the host can tell that it was renamed or has gone."""
         return source
 
     def listing(self, source: Source, commit: str) -> dict[str, Node] | None:
-        """Every path with its size, where the host can give them without a download."""
+        """Returns every path with its size, where the host can give them without a download."""
         return None

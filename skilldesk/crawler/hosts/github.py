@@ -7,7 +7,9 @@ from contextlib import contextmanager
 from skilldesk.crawler.hosts.git_host import GitHost, RateLimited
 from skilldesk.crawler.hosts.github_api import GitHubApi
 from skilldesk.crawler.hosts.github_names import id_of, record_repository
-from skilldesk.git.remote import Remote, Throttled, open_remote
+from skilldesk.git.faults import Throttled
+from skilldesk.git.remote import Remote
+from skilldesk.git.tree import too_many_entries
 from skilldesk.settings.keys import secret
 from skilldesk.skills.reading.layout import Node
 from skilldesk.store.desk import Desk
@@ -17,20 +19,21 @@ from skilldesk.store.vocabulary import SourceKind, Standing
 
 class GitHubHost(GitHost):
     def __init__(self, desk: Desk, api: GitHubApi) -> None:
-        self.desk, self.api = desk, api
+        self.desk = desk
+        self.api = api
 
     @contextmanager
     def open(self, source: Source) -> Iterator[Remote]:
         if self.api.git_stopped:
             raise self.api.git_stopped
-        url, config = self.desk.settings.github.url, {}
+        config = {}
         if token := secret("GITHUB_TOKEN"):
             basic = base64.b64encode(f"x-access-token:{token}".encode()).decode()
+            config[f"http.{self.api.settings.url}/.extraHeader"] = f"Authorization: Basic {basic}"
             # After a redirect git would send the header on to the new host.
-            config = {f"http.{url}/.extraHeader": f"Authorization: Basic {basic}", "http.followRedirects": "false"}
-        scratch, limits = self.desk.home.scratch, self.desk.settings.limits
+            config["http.followRedirects"] = "false"
         try:
-            with open_remote(f"{url}/{source.repository}.git", scratch, limits, config) as origin:
+            with self._open(source, config) as origin:
                 yield origin
         except Throttled:
             hint = "" if token else " Setting GITHUB_TOKEN lifts it."
@@ -43,17 +46,22 @@ class GitHubHost(GitHost):
             if not source.ref:
                 return record_repository(session, self.api, repository)
             stored = session.get_one(Source, source.id)
-            stored.location, stored.archived = f"{repository.name}#{source.ref}", repository.archived
+            stored.location = f"{repository.name}#{source.ref}"
+            stored.archived = repository.archived
             return stored
 
     def listing(self, source: Source, commit: str) -> dict[str, Node] | None:
         try:
-            return self.api.listing(source.repository, commit) if self.api.has_token else None
+            listing = self.api.listing(source.repository, commit) if self.api.has_token else None
         except RateLimited:
             # git alone is enough for a source that a person asked for; the rest wait for the sizes.
             if source.standing != Standing.WATCHED:
                 raise
             return None
+        limits = self.desk.settings.limits
+        if listing and len(listing) > limits.repository_entries:
+            raise too_many_entries(limits)
+        return listing
 
 
 def host_of(desk: Desk, api: GitHubApi, source: Source) -> GitHost:

@@ -4,7 +4,7 @@ import json
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, tzinfo
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlsplit
@@ -17,6 +17,7 @@ from skilldesk.settings.keys import secret
 from skilldesk.settings.load import GitHubSettings
 from skilldesk.skills.reading.layout import Node
 from skilldesk.store.database import Database
+from skilldesk.store.desk import Desk
 from skilldesk.store.markers import marker, set_marker
 from skilldesk.store.vocabulary import SourceResult
 from skilldesk.text.display import one_line
@@ -27,9 +28,17 @@ if TYPE_CHECKING:
 
 # As GitHub sent it.
 Payload = dict[str, Any]
+# The results in one page of a search.
+PAGE = 100
 _ATTEMPTS = 3
+# How often a run waits for a rate limit to end, before it leaves the rest to the next.
 _MOST_WAITS = 10
+# One repository may be at fault, and must not hold up the rest. More in a row than this mean that GitHub is.
 _MOST_LONE_FAILURES = 2
+# No limit lasts much longer than an hour, whatever a header says.
+_LONGEST_PAUSE_SECONDS = 3700
+# In place of an HTTP status.
+_UNREACHED = 0
 _HEADS = """query($ids:[ID!]!){ nodes(ids:$ids){ ... on Repository{
   id databaseId nameWithOwner isArchived defaultBranchRef{ target{ oid } } } } }"""
 
@@ -50,8 +59,8 @@ class Repository:
     node_id: str
     name: str
     archived: bool = False
-    # None when it was not asked for; '' when the repository is empty.
-    head: str | None = None
+    # Only GraphQL gives it, and not for an empty repository.
+    head: str = ""
     # Why GraphQL would not give the head.
     problem: str = ""
 
@@ -59,18 +68,32 @@ class Repository:
     def from_rest(cls, item: Payload) -> "Repository":
         return cls(item["id"], item["node_id"], item["full_name"], item.get("archived", False))
 
+    @classmethod
+    def from_graphql(cls, node: Payload, problem: str) -> "Repository":
+        branch = node["defaultBranchRef"] or {}
+        head = (branch.get("target") or {}).get("oid", "")
+        return cls(node["databaseId"], node["id"], node["nameWithOwner"], node["isArchived"], head, problem)
+
 
 class GitHubApi:
-    """One for each thread: PyGithub's connection keeps the state of its request."""
+    """Each thread needs its own, since PyGithub's connection keeps the state of its request."""
 
-    def __init__(self, db: Database, settings: GitHubSettings) -> None:
-        self.db, self.settings = db, settings
-        self.host = urlsplit(self.settings.url).netloc.lower()
+    def __init__(self, db: Database, settings: GitHubSettings, zone: tzinfo | None = None) -> None:
+        """Messages give times in `zone`, or else in this machine's."""
+        self.db = db
+        self.settings = settings
+        self._zone = zone
+        self.host = urlsplit(settings.url).netloc.lower()
         self._token = secret("GITHUB_TOKEN")
         self.has_token = bool(self._token)
+        self._pauses = f"github-pauses:{self.host}:{'token' if self.has_token else 'anonymous'}"
         self._waits = self._lone_failures = 0
         # GitHub names no end to its limit on git, so that is kept for this run only.
         self.git_stopped: RateLimited | None = None
+
+    @classmethod
+    def of(cls, desk: Desk) -> "GitHubApi":
+        return cls(desk.db, desk.settings.github, desk.settings.daily.zone)
 
     def repository(self, name_or_id: str | int) -> Repository:
         reply = self._rest(f"/repositories/{name_or_id}" if isinstance(name_or_id, int) else f"/repos/{name_or_id}")
@@ -85,9 +108,9 @@ class GitHubApi:
         return Repository.from_rest(_accepted(reply))
 
     def listing(self, name: str, commit: str) -> dict[str, Node] | None:
-        """Every path with its size; None where the API cannot give them all, so that git must."""
+        """Returns every path with its size; or None where the API cannot give them all, so that git must."""
         try:
-            reply = self._rest(f"/repos/{name}/git/trees/{commit}", {"recursive": "1"})
+            reply = self._rest(f"/repos/{name}/git/trees/{commit}", recursive=1)
         except ServerTrouble:
             return None
         if reply.status != 200 or reply.body.get("truncated", True):
@@ -98,50 +121,38 @@ class GitHubApi:
             if item["type"] != "tree"
         }
 
-    def search(self, kind: str, query: str, page: int) -> Payload:
-        parameters = {"q": query, "per_page": "100", "page": str(page)}
-        if kind == "code":
-            return _accepted(self._rest("/search/code", parameters, "code_search"))
-        return _accepted(self._rest("/search/repositories", parameters | {"sort": "updated"}, "search"))
+    def search_repositories(self, query: str, page: int) -> Payload:
+        return _accepted(
+            self._rest("/search/repositories", "search", q=query, per_page=PAGE, page=page, sort="updated")
+        )
+
+    def search_code(self, query: str, page: int) -> Payload:
+        return _accepted(self._rest("/search/code", "code_search", q=query, per_page=PAGE, page=page))
 
     def heads(self, node_ids: Sequence[str]) -> list[Repository | None]:
-        """At most 100. None is a repository that GraphQL does not show, for whatever reason."""
+        """Returns None for a repository that GraphQL does not show. A request that fails is asked again in halves."""
+        is_alone = len(node_ids) == 1
         try:
-            reply = self._call(
-                "graphql", lambda: self._graphql(node_ids), attempts=1 if len(node_ids) > 1 else _ATTEMPTS
-            )
-            nodes = (_accepted(reply).get("data") or {}).get("nodes")
+            body = _accepted(self._call("graphql", lambda: self._graphql(node_ids), _ATTEMPTS if is_alone else 1))
+            nodes = (body.get("data") or {}).get("nodes")
             if nodes is None:
                 raise ServerTrouble("GitHub's GraphQL API gave no data.")
         except ServerTrouble:
-            if len(node_ids) == 1:
-                # One repository may be at fault, and must not hold up the rest; several mean that GitHub is.
-                self._lone_failures += 1
-                if self._lone_failures > _MOST_LONE_FAILURES:
-                    raise
-                return [None]
-            middle = len(node_ids) // 2
-            return self.heads(node_ids[:middle]) + self.heads(node_ids[middle:])
+            if not is_alone:
+                middle = len(node_ids) // 2
+                return self.heads(node_ids[:middle]) + self.heads(node_ids[middle:])
+            self._lone_failures += 1
+            if self._lone_failures > _MOST_LONE_FAILURES:
+                raise
+            return [None]
         self._lone_failures = 0
         problems = {
             error["path"][1]: f"GitHub would not show its branches: {one_line(str(error.get('message'))).rstrip('.')}. "
             "GITHUB_TOKEN needs the Contents permission (read) on this repository."
-            for error in reply.body.get("errors", [])
+            for error in body.get("errors", [])
             if "defaultBranchRef" in (error.get("path") or [])
         }
-        return [
-            Repository(
-                node["databaseId"],
-                node["id"],
-                node["nameWithOwner"],
-                node["isArchived"],
-                ((node["defaultBranchRef"] or {}).get("target") or {}).get("oid", ""),
-                problems.get(position, ""),
-            )
-            if node
-            else None
-            for position, node in enumerate(nodes)
-        ]
+        return [Repository.from_graphql(node, problems.get(n, "")) if node else None for n, node in enumerate(nodes)]
 
     @cached_property
     def _requester(self) -> "Requester":
@@ -155,102 +166,88 @@ class GitHubApi:
             api_version="2022-11-28",
         ).requester
 
-    def _rest(self, path: str, parameters: dict[str, str] | None = None, bucket: str = "core") -> ApiReply:
-        def send() -> ApiReply:
-            import httpx
-
-            from skilldesk.network.clients import cause_of
-            from skilldesk.network.pygithub import connection_over
-
-            connection = connection_over(self._client, self.settings.api_url)
-            try:
-                status, headers, text = self._requester.requestJson("GET", path, dict(parameters or {}), cnx=connection)
-            except httpx.ReadTimeout:
-                return ApiReply(504, {}, {})
-            except (httpx.HTTPError, RuntimeError, AssertionError) as error:
-                raise ConnectionError(cause_of(error)) from None
-            return ApiReply(status, headers, _json(text))
-
-        return self._call(bucket, send)
-
     @cached_property
     def _client(self) -> "httpx.Client":
         from skilldesk.network.clients import Bearer, client
 
         return client(self.settings.timeout_seconds, Bearer(self.settings.api_url, self._token))
 
+    def _rest(self, path: str, bucket: str = "core", **parameters: str | int) -> ApiReply:
+        from skilldesk.network.pygithub import connection_over
+
+        def send() -> ApiReply:
+            connection = connection_over(self._client, self.settings.api_url)
+            status, headers, text = self._requester.requestJson("GET", path, dict(parameters), cnx=connection)
+            return ApiReply(status, headers, _json(text))
+
+        return self._call(bucket, send)
+
     def _graphql(self, node_ids: Sequence[str]) -> ApiReply:
-        import httpx
-
-        from skilldesk.network.clients import cause_of
-
         query = {"query": _HEADS, "variables": {"ids": node_ids}}
-        try:
-            response = self._client.post(self.settings.graphql_url, json=query, headers={"User-Agent": "skilldesk"})
-        except httpx.ReadTimeout:
-            return ApiReply(504, {}, {})
-        except httpx.HTTPError as error:
-            raise ConnectionError(cause_of(error)) from None
+        response = self._client.post(self.settings.graphql_url, json=query, headers={"User-Agent": "skilldesk"})
         body = _json(response.text)
         # GraphQL reports its limits under 200.
-        is_limited = any("rate limit" in str(error.get("message")).lower() for error in body.get("errors", []))
+        is_limited = any(map(_speaks_of_rate_limit, body.get("errors", [])))
         return ApiReply(429 if is_limited else response.status_code, response.headers, body)
 
     def _call(self, bucket: str, send: Callable[[], ApiReply], attempts: int = _ATTEMPTS) -> ApiReply:
-        failures = limited = 0
+        """Waits out short rate limits, and tries again after a fault. `attempts` is for faults of the server's."""
+        failures = times_limited = 0
         while True:
             self._wait_for(bucket)
-            try:
-                reply = self._in_time(send)
-            except ConnectionError as error:
-                reply = ApiReply(0, {}, {"message": str(error)})
+            reply = self._attempt(send)
             if reply.status == 401:
                 raise HostStopped("GitHub refused GITHUB_TOKEN. Set a valid token, or unset it.")
             if _is_rate_limit(reply):
-                until = self._pause(bucket, reply, limited)
-                if (limited := limited + 1) == _ATTEMPTS:
+                until = self._pause(bucket, reply, times_limited)
+                times_limited += 1
+                if times_limited == _ATTEMPTS:
                     raise self._limited(until)
-            elif 0 < reply.status < 500:
-                if reply.headers.get("x-ratelimit-remaining") == "0":
+                continue
+            if _UNREACHED < reply.status < 500:
+                if _is_spent(reply):
                     self._pause(bucket, reply, 0)
                 return reply
-            elif (failures := failures + 1) < (attempts if reply.status else _ATTEMPTS):
-                time.sleep(self.settings.retry_seconds * failures)
-            elif reply.status:
+            failures += 1
+            if reply.status >= 500 and failures >= attempts:
                 raise ServerTrouble(f"GitHub failed or timed out (HTTP {reply.status}). The next run tries again.")
-            else:
+            if failures >= _ATTEMPTS:
                 raise HostStopped(
                     f"Cannot reach GitHub at {self.settings.api_url} ({reply.body['message']}). "
                     "Check the network and github.api_url."
                 )
+            time.sleep(self.settings.retry_seconds * failures)
 
-    def _in_time(self, send: Callable[[], ApiReply]) -> ApiReply:
-        """The clients' own time-outs are for each read, so a reply that trickles in would never meet them."""
+    def _attempt(self, send: Callable[[], ApiReply]) -> ApiReply:
+        """Sends once, by a deadline for the whole reply. What gets no reply is given a status too."""
+        import httpx
+
+        from skilldesk.network.clients import cause_of
+
         try:
             return within(self.settings.timeout_seconds, send)
-        except TimeoutError:
+        except (TimeoutError, httpx.ReadTimeout):
             # The abandoned call still holds its client.
             vars(self).pop("_requester", None)
             vars(self).pop("_client", None)
             return ApiReply(504, {}, {})
+        # PyGithub raises the last two for a redirect that it will not follow.
+        except (httpx.HTTPError, ConnectionError, RuntimeError, AssertionError) as error:
+            return ApiReply(_UNREACHED, {}, {"message": cause_of(error)})
 
-    def _pause(self, bucket: str, reply: ApiReply, earlier: int) -> float:
-        retry_after, reset = (str(reply.headers.get(name, "")) for name in ("retry-after", "x-ratelimit-reset"))
-        if retry_after.isdigit():
-            bucket, until = "all", time.time() + int(retry_after)
-        elif reply.headers.get("x-ratelimit-remaining") == "0" and reset.isdigit():
+    def _pause(self, bucket: str, reply: ApiReply, times_limited: int) -> float:
+        """Records until when no process may ask again, and returns that time."""
+        retry_after = str(reply.headers.get("retry-after", ""))
+        reset = str(reply.headers.get("x-ratelimit-reset", ""))
+        if _is_spent(reply) and reset.isdigit() and not retry_after.isdigit():
             until = float(reset)
         else:
-            bucket, until = "all", time.time() + 60 * 2**earlier
-        # No limit lasts longer than an hour, whatever a header says.
-        until = min(until, time.time() + 3700)
+            bucket = "all"
+            until = time.time() + (int(retry_after) if retry_after.isdigit() else 60 * 2**times_limited)
+        until = min(until, time.time() + _LONGEST_PAUSE_SECONDS)
         with self.db.write() as session:
             set_marker(session, self._pauses, marker(session, self._pauses, dict[str, float]) | {bucket: until})
         return until
-
-    @property
-    def _pauses(self) -> str:
-        return f"github-pauses:{self.host}:{'token' if self.has_token else 'anonymous'}"
 
     def _wait_for(self, bucket: str) -> None:
         with self.db.read() as session:
@@ -265,8 +262,8 @@ class GitHubApi:
 
     def _limited(self, until: float) -> RateLimited:
         hint = "" if self.has_token else " Setting GITHUB_TOKEN raises it."
-        clock = f"{datetime.fromtimestamp(until, UTC):%H:%M} UTC"
-        return RateLimited(f"GitHub's rate limit holds until {clock}; the next run resumes.{hint}")
+        end = datetime.fromtimestamp(until, UTC).astimezone(self._zone)
+        return RateLimited(f"GitHub's rate limit holds until {end:%H:%M %Z}; the next run resumes.{hint}")
 
 
 def _json(text: str) -> Payload:
@@ -280,15 +277,20 @@ def _json(text: str) -> Payload:
 def _is_rate_limit(reply: ApiReply) -> bool:
     if reply.status != 403 or "block" in reply.body:
         return reply.status == 429
-    return (
-        "retry-after" in reply.headers
-        or reply.headers.get("x-ratelimit-remaining") == "0"
-        or "rate limit" in str(reply.body.get("message")).lower()
-    )
+    return "retry-after" in reply.headers or _is_spent(reply) or _speaks_of_rate_limit(reply.body)
+
+
+def _is_spent(reply: ApiReply) -> bool:
+    return reply.headers.get("x-ratelimit-remaining") == "0"
+
+
+def _speaks_of_rate_limit(error: Payload) -> bool:
+    """GitHub marks a secondary limit by nothing but its words."""
+    return "rate limit" in str(error.get("message")).lower()
 
 
 def _accepted(reply: ApiReply) -> Payload:
     if reply.status != 200 or not reply.body:
         message = one_line(str(reply.body.get("message", "not its usual JSON; check github.api_url")))
         raise SkilldeskError(f"GitHub answered HTTP {reply.status}: {message}")
-    return dict(reply.body)
+    return reply.body

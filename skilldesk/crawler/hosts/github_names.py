@@ -1,7 +1,7 @@
 """Knowing a GitHub repository by its id, whatever names it has had."""
 
 from sqlalchemy import update
-from sqlmodel import Session, col, select
+from sqlmodel import Session, select
 
 from skilldesk.crawler.hosts.github_api import GitHubApi, Repository
 from skilldesk.store.tables import BlockedOwner, Candidate, Source, SourceName
@@ -9,7 +9,7 @@ from skilldesk.store.vocabulary import SourceKind, Standing
 
 
 def named(session: Session, github: GitHubApi, name: str) -> Source | None:
-    """The GitHub source that last had this name."""
+    """Returns the GitHub source that last had this name."""
     known = session.get(SourceName, f"{github.host}/{name.lower()}")
     return session.get(Source, known.source_id) if known else None
 
@@ -19,8 +19,15 @@ def key_of_repository(github: GitHubApi, repository: Repository) -> str:
 
 
 def id_of(source: Source) -> int:
-    """GitHub's number for the repository of a source that has a `node_id`."""
+    """Returns GitHub's number for the repository of a source that has a `node_id`."""
     return int(source.key.partition("#")[0].rpartition(":")[2])
+
+
+def identify(source: Source, key: str, location: str, repository: Repository) -> None:
+    source.key = key
+    source.location = location
+    source.node_id = repository.node_id
+    source.archived = repository.archived
 
 
 def record_repository(
@@ -30,21 +37,21 @@ def record_repository(
     asked_as: str = "",
     standing: Standing = Standing.DISCOVERED,
 ) -> Source:
-    """The repository's source, found by id so that a rename keeps it. `standing` is for one that is new."""
+    """Returns the repository's source, found by id so that a rename keeps it. `standing` is for a new one."""
     key = key_of_repository(github, repository)
-    source = session.exec(select(Source).where(Source.key == key)).first()
+    source = session.exec(select(Source).filter_by(key=key)).first()
     if source and source.location == repository.name and not asked_as:
         source.archived = repository.archived
         return source
-    holder = named(session, github, repository.name) or (named(session, github, asked_as) if asked_as else None)
+    holder = named(session, github, repository.name) or named(session, github, asked_as)
     if not source and holder and not holder.node_id:
         source = holder
     source = source or Source(key=key, kind=SourceKind.GITHUB, location=repository.name, standing=standing)
     if holder and holder is not source and not source.took_name:
         source.took_name = True
-        session.exec(update(Candidate).where(col(Candidate.source_id) == source.id).values(rules=""))
-    source.key, source.node_id, source.location = key, repository.node_id, repository.name
-    source.archived = repository.archived
+        # They are examined again, and so get the alarm.
+        session.exec(update(Candidate).filter_by(source_id=source.id).values(rules=""))
+    identify(source, key, repository.name, repository)
     if session.get(BlockedOwner, repository.name.partition("/")[0].lower()):
         source.standing = Standing.BLOCKED
     session.add(source)

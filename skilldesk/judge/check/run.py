@@ -56,38 +56,50 @@ class CheckReport:
         return any(finding.severity in graver for skill in self.skills for finding in skill.findings)
 
 
-def _root_of(path: Path) -> Path:
-    """Its repository, where what it needs would be looked for. One that holds a user's whole home is passed over."""
-    folder = path if path.is_dir() else path.parent
-    roots = (above for above in (folder, *folder.parents) if (above / ".git").exists() and above != Path.home())
-    return next(roots, folder.parent if folder.name == "agents" else folder)
+def _root_of(folder: Path) -> Path:
+    """Returns the repository in which a skill's needs are looked for. One that is a user's home is passed over."""
+    for above in (folder, *folder.parents):
+        if (above / ".git").exists() and above != Path.home():
+            return above
+    return folder.parent if folder.name == "agents" else folder
 
 
 def check(path: Path, settings: Settings, collider: Collider) -> CheckReport:
     """`path` is a skill's folder, one of its files, a subagent's file, or a folder of any of these."""
     if not os.path.exists(path):  # noqa: PTH110  Path's raises for too long a name.
         raise SkilldeskError(f"There is nothing at {path}. Name a skill's folder, or a repository's.")
-    path, limits = path.resolve(), settings.limits
-    for root in dict.fromkeys([_root_of(path), path if path.is_dir() else path.parent]):
-        tree, report = FolderTree(root, limits), CheckReport(root)
-        around = Neighbourhood(tree, everything := snapshot.find_all(tree), limits, {})
-        for found in everything:
-            if found.is_within([] if path == root else [path.relative_to(root).as_posix()]):
-                try:
-                    if taken := take_whole(around, found):
-                        report.skills.append(_checked(taken, tree.listing, collider, settings.router))
-                except SkilldeskError as error:
-                    report.skipped.append(Skipped(str(root), found.path, str(error)))
-        # Otherwise its repository ignores it, and it is read by itself.
+    path = path.resolve()
+    folder = path if path.is_dir() else path.parent
+    # If its repository ignores it, it is read by itself.
+    for root in dict.fromkeys([_root_of(folder), folder]):
+        report = _check_within(root, path, settings, collider)
         if report.skills or report.skipped:
             return report
     raise SkilldeskError(f"There is no skill or subagent in {path}. A skill is a folder with a SKILL.md.")
 
 
+def _check_within(root: Path, path: Path, settings: Settings, collider: Collider) -> CheckReport:
+    report = CheckReport(root)
+    tree = FolderTree(root, settings.limits)
+    around = Neighbourhood(tree, snapshot.find_all(tree), settings.limits, {})
+    places = [] if path == root else [path.relative_to(root).as_posix()]
+    for found in around.found:
+        try:
+            if found.is_within(places) and (taken := take_whole(around, found)):
+                report.skills.append(_checked(taken, tree.listing, collider, settings.router))
+        except SkilldeskError as error:
+            report.skipped.append(Skipped(str(root), found.path, str(error)))
+    return report
+
+
 def _place_of(file: str, taken: Snapshot, listing: Listing) -> str:
-    """A carried file has its repository's path, under one more folder."""
-    own, carried = posixpath.join(posixpath.dirname(taken.path), file), file.partition("/")[2]
-    return own if own in listing and taken.kind == Kind.SKILL else carried if carried in listing else taken.path
+    """Returns where one of a skill's files is in the repository."""
+    own = posixpath.join(posixpath.dirname(taken.path), file)
+    if own in listing and taken.kind == Kind.SKILL:
+        return own
+    # A carried file has its repository's path, under one more folder.
+    carried = file.partition("/")[2]
+    return carried if carried in listing else taken.path
 
 
 def _checked(taken: Snapshot, listing: Listing, collider: Collider, options: RouterSettings) -> CheckedSkill:

@@ -18,17 +18,19 @@ _OWN_RULES = {
 
 
 def _findings(report: CheckReport) -> Iterator[tuple[str, Finding]]:
+    """Yields everything that the report holds as a finding, with its path."""
     for skip in report.skipped:
         yield skip.path, Finding("unreadable", Severity.ALARM, skip.path, why=f"A crawl would skip it: {skip.reason}.")
     for skill in report.skills:
-        yield from ((skill.places[finding.file], finding) for finding in skill.findings)
+        for finding in skill.findings:
+            yield skill.places[finding.file], finding
         for row in skill.collisions:
             why = f"It collides with {row.entry} in the register, by its {row.by}."
             yield skill.path, Finding("collision", Severity.INFO, skill.path, why=why)
 
 
-def _plain(text: str) -> str:
-    """SARIF reads square brackets as a link, and braces as a placeholder."""
+def _escaped(text: str) -> str:
+    """Escapes square brackets, which SARIF reads as a link, and braces, which it reads as a placeholder."""
     return re.sub(r"[\[\]\\]", r"\\\g<0>", one_line(text, 1000)).replace("{", "{{").replace("}", "}}")
 
 
@@ -42,7 +44,7 @@ def as_sarif(report: CheckReport) -> Json:
         {
             "ruleId": finding.rule,
             "level": _LEVELS[finding.severity],
-            "message": {"text": _plain(f"{finding.why} {finding.evidence}")},
+            "message": {"text": _escaped(f"{finding.why} {finding.evidence}")},
             "locations": [
                 {
                     "physicalLocation": {

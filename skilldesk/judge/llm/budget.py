@@ -1,11 +1,18 @@
-"""The daily cap. The most that a call can cost is set aside before it is made, in the shared database."""
+"""The judge's daily cap, which all processes count in the database."""
 
-from datetime import date, timedelta
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import partial
 from typing import NamedTuple
 
 from sqlalchemy import func
 from sqlmodel import Session, col, select
 
+from skilldesk.backends.interface import Completion
+from skilldesk.backends.spending import Charge, fits
+from skilldesk.backends.stopping import require_running
+from skilldesk.judge.report import CAP_REACHED
 from skilldesk.settings.load import Settings
 from skilldesk.shortlist.today import today
 from skilldesk.store.desk import Desk
@@ -14,78 +21,98 @@ from skilldesk.store.tables import Spend, now
 
 # Far enough back that no other machine's clock takes it for a call under way.
 _NOT_AWAITED = timedelta(hours=-1)
-
-
-class OverBudget(Exception):
-    pass
+# Beyond its time-out, a call needs a little time to be settled.
+_SETTLING_SECONDS = 30
+Check = Callable[[Session], None]
 
 
 class Spending(NamedTuple):
-    """Both count against the cap. Money is set aside for calls under way, and for those whose cost was never told."""
+    """Both count against the cap. Money is set aside for calls under way, and for those whose cost is unknown."""
 
     spent: float
     set_aside: float
 
 
+@dataclass
+class DailyCap:
+    """The cap as one call sees it. Calls with the same subject take turns."""
+
+    desk: Desk
+    subject: str
+    # It may raise to call the call off, in the transaction that sets the money aside.
+    check: Check
+    on_set_aside: Callable[[], None] | None = None
+    # It stores the reply, in the transaction that pays for it.
+    keep: Callable[[Session, Completion], None] | None = None
+
+    def set_aside(self, usd: float) -> bool:
+        settings = self.desk.settings
+        with self.desk.db.write() as session:
+            require_running()
+            self.check(session)
+            others = under_way(settings, session)
+            if any(spend.digest == self.subject for spend in others):
+                return False
+            if not fits(usd, left_today(settings, session), sum(spend.usd for spend in others), CAP_REACHED):
+                return False
+            lasts = timedelta(seconds=settings.judge.timeout_seconds + _SETTLING_SECONDS)
+            self._reservation = reserve(settings, session, self.subject, usd, lasts)
+        if self.on_set_aside:
+            self.on_set_aside()
+        return True
+
+    def settle(self, charge: Charge) -> None:
+        self.desk.db.write_through_outage(partial(self._settle, charge))
+
+    def _settle(self, charge: Charge, session: Session) -> None:
+        if settle(session, self._reservation, charge.cost) and charge.completion and self.keep:
+            self.keep(session, charge.completion)
+
+
 def spending_today(desk: Desk) -> Spending:
     with desk.db.read() as session:
-        return _spending(session, today(desk.settings.daily))
+        return _spending(desk.settings, session)
 
 
 def spent_today(desk: Desk) -> float:
-    """All that counts against the cap."""
+    """Returns all that counts against the cap."""
     return sum(spending_today(desk))
 
 
-def _spending(session: Session, day: date) -> Spending:
-    total = select(func.sum(Spend.usd)).where(Spend.day == day.isoformat())
-    spent, set_aside = (session.exec(total.where(which)).one() for which in (Spend.holder == "", Spend.holder != ""))
-    return Spending(float(spent or 0), float(set_aside or 0))
+def left_today(settings: Settings, session: Session) -> float:
+    return settings.judge.daily_budget_usd - sum(_spending(settings, session))
 
 
-def reserve(settings: Settings, session: Session, subject: str, usd: float) -> int | None:
-    """The reservation's id; or None while calls under way hold the money or have the same subject.
-
-    What a killed process had set aside stays so, since its call may have been charged.
-    """
-    under_way = _under_way(settings, session)
-    if any(spend.digest == subject for spend in under_way):
-        return None
-    over = sum(_spending(session, today(settings.daily))) + usd - settings.judge.daily_budget_usd
-    # A free call fits any cap, even one that has been lowered below what is spent.
-    if usd and over > sum(spend.usd for spend in under_way):
-        raise OverBudget
-    if usd and over > 0:
-        return None
-    return set_aside(settings, session, subject, usd, timedelta(seconds=settings.judge.timeout_seconds + 30))
+def _spending(settings: Settings, session: Session) -> Spending:
+    total = select(func.coalesce(func.sum(Spend.usd), 0.0)).where(Spend.day == today(settings.daily).isoformat())
+    spent = session.exec(total.where(Spend.holder == "")).one()
+    set_aside = session.exec(total.where(Spend.holder != "")).one()
+    return Spending(spent, set_aside)
 
 
-def room_left(settings: Settings, session: Session) -> tuple[float, set[str]]:
-    """What is left of the cap, and the subjects of the calls under way."""
-    used = sum(_spending(session, today(settings.daily)))
-    return settings.judge.daily_budget_usd - used, {spend.digest for spend in _under_way(settings, session)}
-
-
-def set_aside(settings: Settings, session: Session, subject: str, usd: float, lasts: timedelta = _NOT_AWAITED) -> int:
-    """For as long as the call `lasts`, others wait for what it may give back."""
-    day = today(settings.daily).isoformat()
-    session.add(spend := Spend(day=day, digest=subject, usd=usd, holder=new_holder(), expires=now() + lasts))
-    session.flush()
-    return spend.id
-
-
-def _under_way(settings: Settings, session: Session) -> list[Spend]:
+def under_way(settings: Settings, session: Session) -> list[Spend]:
+    """A killed process's calls are not among these. Their money stays set aside, since they may have been charged."""
     since = (today(settings.daily) - timedelta(1)).isoformat()
     unsettled = session.exec(select(Spend).where(col(Spend.day) >= since, Spend.holder != ""))
     return [spend for spend in unsettled if still_holds(spend.holder, spend.expires)]
 
 
+def reserve(settings: Settings, session: Session, subject: str, usd: float, lasts: timedelta = _NOT_AWAITED) -> int:
+    """Sets money aside, and returns the reservation's id. While it `lasts`, others wait for what it may give back."""
+    day = today(settings.daily).isoformat()
+    spend = Spend(day=day, digest=subject, usd=usd, holder=new_holder(), expires=now() + lasts)
+    session.add(spend)
+    session.flush()
+    return spend.id
+
+
 def settle(session: Session, reservation: int, usd: float | None) -> bool:
-    """False if it was settled already. With no known cost, as after a time-out, the money stays set aside."""
+    """Returns False if it was settled already. With no known cost, as after a time-out, the money stays set aside."""
     spend = session.get_one(Spend, reservation)
     was_open = bool(spend.holder)
     if usd is None:
         spend.expires = now() + _NOT_AWAITED
     else:
-        spend.holder, spend.usd = "", usd
+        spend.holder = ""
+        spend.usd = usd
     return was_open

@@ -1,128 +1,151 @@
-"""One verdict from a model, paid for at most once."""
+"""Getting one verdict from a model, which is paid for at most once."""
 
 from collections.abc import Callable, Sequence
-from datetime import datetime
+from dataclasses import replace
 
 from sqlalchemy import update
 from sqlmodel import Session, col, select
 
-from skilldesk.backends.interface import CallFailed, Completion, ServiceUnusable, TurnedDown, Usage
+from skilldesk.backends.faults import CallFailed, ServiceUnusable, TurnedDown
+from skilldesk.backends.interface import MALFORMED, Completion, Prompt
+from skilldesk.backends.model import Model
+from skilldesk.backends.spending import OverBudget
 from skilldesk.errors import SkilldeskError
-from skilldesk.judge.llm.budget import OverBudget
+from skilldesk.judge.llm.budget import Check, DailyCap
 from skilldesk.judge.llm.open_batches import load_batches
-from skilldesk.judge.llm.paid_model import Check, PaidModel
-from skilldesk.judge.llm.request import JudgeRequest, Rubric, request_for
+from skilldesk.judge.llm.request import JudgeRequest, Rubric, request_for, stored_line
 from skilldesk.queue.scores import LOCAL
-from skilldesk.skills.entry import Kind
-from skilldesk.skills.files import File, digest_of
 from skilldesk.skills.findings import gravest_first
+from skilldesk.store.content import files_of
 from skilldesk.store.desk import Desk
 from skilldesk.store.queue_version import queue_changed
 from skilldesk.store.tables import Candidate, Verdict
-from skilldesk.text.display import one_line, storable
 
 _MOST_ATTEMPTS = 3
-SET_ASIDE = "it is set aside, since its text alone is turned down."
 
 
-def is_given_up(failures: Sequence[str]) -> bool:
-    """Whether content with these failed verdicts is sent no more."""
-    return len(failures) >= _MOST_ATTEMPTS or any(failure.startswith(SET_ASIDE) for failure in failures)
+def is_given_up(were_set_aside: Sequence[bool]) -> bool:
+    """Says whether content is sent no more, given whether each of its failed attempts set it aside."""
+    return len(were_set_aside) >= _MOST_ATTEMPTS or any(were_set_aside)
 
 
 class InBatch(SkilldeskError):
-    pass
+    """The content waits for its verdict in a batch."""
 
 
-class _Settled(Exception):
-    """The content needs no call."""
+class _NoCallNeeded(Exception):
+    """The content has a verdict, or has been given up."""
 
 
 class ModelJudge:
     def __init__(self, desk: Desk) -> None:
-        self.desk, self.settings = desk, desk.settings.judge
-        self.rubric, self.model = Rubric.load(desk.settings), PaidModel(desk)
+        self.desk = desk
+        self.rubric = Rubric.load(desk.settings)
+        self.model = Model(desk.settings.judge)
 
-    def request(self, files: Sequence[File], kind: Kind, last_change: datetime | None) -> JudgeRequest:
-        return request_for(files, kind, last_change, self.rubric)
+    def request_about(self, number: int) -> JudgeRequest | None:
+        """Returns None for a candidate whose files are no longer stored."""
+        with self.desk.db.read() as session:
+            candidate = session.get(Candidate, number)
+        if candidate and (files := files_of(self.desk.db, candidate.digest)):
+            return request_for(files, candidate.kind, candidate.last_change, self.rubric)
+        return None
 
     def verdict(
         self,
-        files: Sequence[File],
-        kind: Kind,
-        last_change: datetime | None,
-        reserved: Callable[[], None] = lambda: None,
+        request: JudgeRequest,
         still_needed: Check = lambda session: None,
+        on_set_aside: Callable[[], None] | None = None,
     ) -> Verdict:
-        """The stored verdict on this content, or a new one. It may be a failure. Raises OverBudget or CallFailed.
+        """Returns the stored verdict on this content, or a new one, which may be a failure.
 
-        `still_needed` may raise to call it off before any call, a retry included.
+        `still_needed` may raise to call it off before any call, a retry included. Raises OverBudget or CallFailed.
         """
-        request, digest = self.request(files, kind, last_change), digest_of(files)
-        with self.desk.db.read() as session:
+        db = self.desk.db
+        digest = request.digest
+        with db.read() as session:
             attempts = len(self.verdicts_on(session, digest))
 
         def check(session: Session) -> None:
             still_needed(session)
             earlier = self.verdicts_on(session, digest)
-            failures = [verdict.failure for verdict in earlier]
-            if len(earlier) > attempts or not all(failures) or is_given_up(failures):
-                raise _Settled
+            failures = [verdict.is_set_aside for verdict in earlier if verdict.failure]
+            # Another process has just tried, or an attempt succeeded.
+            if len(earlier) > min(attempts, len(failures)) or is_given_up(failures):
+                raise _NoCallNeeded
             if digest in load_batches(session).digests:
                 raise InBatch("It has been sent in a batch, whose verdicts come within a day.")
 
-        def keep(completion: Completion, session: Session) -> None:
-            cost = self.model.prices.cost(*completion.usage)
-            verdict = Verdict(digest=digest, rubric=self.rubric.version, model=self.model.name, cost=cost)
-            store_verdict(session, verdict, request, completion)
+        def keep(session: Session, reply: Completion | TurnedDown) -> None:
+            verdict = Verdict(digest=digest, rubric=self.rubric.version, model=self.model.name)
+            if isinstance(reply, Completion):
+                verdict.cost = self.model.prices.cost(*reply.usage)
+            store_verdict(session, verdict, request, reply)
 
         try:
-            self.model.complete(request.prompt, digest, check=check, reserved=reserved, keep=keep)
-        except _Settled:
-            with self.desk.db.write() as session:
+            self.model.complete(request.prompt, DailyCap(self.desk, digest, check, on_set_aside, keep))
+        except _NoCallNeeded:
+            with db.write() as session:
                 _apply(session, self.verdicts_on(session, digest)[-1])
         except ServiceUnusable:
             raise
         except CallFailed as failure:
             try:
-                self.model.require_working(request.prompt, still_needed)
+                self.require_working(request.prompt, still_needed)
             except OverBudget:
-                raise ServiceUnusable(f"{failure} Too little of the daily cap is left to try again.") from None
+                raise _unusable(failure, "Too little of the daily cap is left to try again.") from None
             if not isinstance(failure, TurnedDown):
                 raise
-            with self.desk.db.write() as session:
-                keep(Completion("", Usage(), f"{SET_ASIDE} {failure}"), session)
-        with self.desk.db.read() as session:
+            with db.write() as session:
+                keep(session, failure)
+        with db.read() as session:
             return self.verdicts_on(session, digest)[-1]
 
+    def require_working(self, failed: Prompt, check: Check) -> None:
+        """Tells a fault of one text from a fault of the service or the account, by asking again without the text."""
+        probe = replace(failed, message="There is nothing to read.", most_output_tokens=16)
+        try:
+            self.model.complete(probe, DailyCap(self.desk, "probe", check))
+        except ServiceUnusable:
+            raise
+        except CallFailed as failure:
+            raise _unusable(failure, "A request with no skill in it fared no better.") from None
+
     def verdicts_on(self, session: Session, digest: str) -> Sequence[Verdict]:
-        same_terms = (Verdict.model == self.model.name, Verdict.rubric == self.rubric.version)
-        return session.exec(
-            select(Verdict).where(Verdict.digest == digest, *same_terms).order_by(col(Verdict.id))
-        ).all()
+        verdicts = select(Verdict).filter_by(digest=digest, model=self.model.name, rubric=self.rubric.version)
+        return session.exec(verdicts.order_by(col(Verdict.id))).all()
 
 
-def store_verdict(session: Session, verdict: Verdict, request: JudgeRequest, completion: Completion) -> None:
+def _unusable(failure: CallFailed, advice: str) -> ServiceUnusable:
+    return ServiceUnusable(failure.cause, failure.detail, advice)
+
+
+def store_verdict(session: Session, verdict: Verdict, request: JudgeRequest, reply: Completion | TurnedDown) -> None:
     """Fills the verdict in from the reply, and gives it to every candidate with that content."""
-    verdict.input_tokens, verdict.output_tokens = completion.usage.input, completion.usage.output
-    verdict.failure = storable(one_line(completion.failure, 400))
-    try:
-        if not verdict.failure:
-            verdict.quality, verdict.freshness, verdict.details = request.read(completion)
-    except ValueError:
-        verdict.failure = "its reply was not the JSON that was asked for."
+    if isinstance(reply, TurnedDown):
+        verdict.is_set_aside = True
+        verdict.failure = stored_line(f"it is set aside, since its text alone is turned down. {reply}")
+    else:
+        verdict.input_tokens = reply.usage.input
+        verdict.output_tokens = reply.usage.output
+        verdict.failure = stored_line(reply.failure)
+        try:
+            if not verdict.failure:
+                verdict.quality, verdict.freshness, verdict.details = request.read(reply)
+        except ValueError:
+            verdict.failure = MALFORMED
     session.add(verdict)
     _apply(session, verdict)
 
 
 def _apply(session: Session, verdict: Verdict) -> None:
-    same = update(Candidate).where(col(Candidate.digest) == verdict.digest)
+    same = update(Candidate).filter_by(digest=verdict.digest)
     if verdict.failure:
         # A refusal may be about the skill itself, so the local score must not go on vouching for it.
-        session.exec(same.where(col(Candidate.judged_by) == LOCAL).values(judged_by=""))
+        session.exec(same.filter_by(judged_by=LOCAL).values(judged_by=""))
     else:
         session.exec(same.values(quality=verdict.quality, freshness=verdict.freshness, judged_by=verdict.model))
     if warnings := verdict.details.warnings:
-        for candidate in session.exec(select(Candidate).where(Candidate.digest == verdict.digest)).all():
-            candidate.findings = gravest_first([*candidate.findings, *warnings])
+        for candidate in session.exec(select(Candidate).filter_by(digest=verdict.digest)).all():
+            candidate.findings = gravest_first(candidate.findings + warnings)
     queue_changed(session)

@@ -6,9 +6,11 @@ from datetime import datetime
 from sqlmodel import Session
 
 from skilldesk.backends.prices import Prices
+from skilldesk.judge.llm import budget
 from skilldesk.store.markers import marker, set_marker
 
 _MARKER = "batches"
+_MOST_REMEMBERED = 20
 
 
 @dataclass
@@ -45,9 +47,12 @@ def keep_batch(session: Session, batch: Batch) -> None:
     set_marker(session, _MARKER, Batches([*others, batch], batches.read))
 
 
-def close_batch(session: Session, batch: Batch) -> bool:
-    """False if another process has closed it."""
+def close_batch(session: Session, batch: Batch, usd: float | None) -> bool:
+    """Settles what the batch cost. Returns False if another process has closed it."""
     batches = load_batches(session)
     others = [other for other in batches.open if other.reservation != batch.reservation]
-    set_marker(session, _MARKER, Batches(others, [*batches.read[-19:], batch.id]))
-    return len(others) < len(batches.open)
+    if others == batches.open:
+        return False
+    set_marker(session, _MARKER, Batches(others, [*batches.read, batch.id][-_MOST_REMEMBERED:]))
+    budget.settle(session, batch.reservation, usd)
+    return True

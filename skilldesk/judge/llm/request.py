@@ -17,7 +17,7 @@ from skilldesk.judge.rules.finding import explained
 from skilldesk.router.query.intents import FOLLOW_UP, OFF_TOPIC, intent_examples
 from skilldesk.settings.load import Settings
 from skilldesk.skills.entry import CostClass, Kind
-from skilldesk.skills.files import File
+from skilldesk.skills.files import File, digest_of
 from skilldesk.skills.findings import Finding, Severity
 from skilldesk.store.records import Assessment, Criterion
 from skilldesk.store.tables import now
@@ -25,7 +25,10 @@ from skilldesk.text.display import Json, one_line, storable
 
 MOST_OUTPUT_TOKENS = 4096
 CONCERN = "judge-concern"
+# In characters. Anything shorter would be found by chance.
 _SHORTEST_QUOTATION = 8
+_MOST_CONCERNS = 8
+_MOST_EXAMPLES = 5
 WEIGHTS = {"description": 0.15, "knowledge": 0.5, "steps": 0.25, "concision": 0.1}
 # Teams wrote their own rubrics against rubric 1's weights.
 OWN_RUBRICS_WEIGHTS = {"description": 0.25, "knowledge": 0.3, "steps": 0.3, "concision": 0.15}
@@ -96,62 +99,69 @@ class Rubric:
 
     @property
     def earlier(self) -> tuple[str, ...]:
-        """Versions whose verdicts stand, so that an upgrade does not pay for the whole queue again."""
+        """The versions whose verdicts stand, so that an upgrade does not pay for the whole queue again."""
         return () if self.is_own else _EARLIER_RUBRICS
 
     @property
     def version(self) -> str:
-        """Includes a hash, so that an edit counts even when nobody raises the number."""
+        """It includes a hash, so that an edit counts even when nobody raises the number."""
         stated = re.match(r"(?i)version:\s*([\w.]{1,20})", self.text)
         return f"{stated[1] if stated else 'custom'}-{hashlib.sha256(self.text.encode()).hexdigest()[:8]}"
 
 
 @dataclass(frozen=True)
 class JudgeRequest:
+    digest: str
     prompt: Prompt
     selection: ShownFiles
     rubric: Rubric
 
     def read(self, completion: Completion) -> tuple[int, int, Assessment]:
-        """Quality, freshness and details. Raises ValueError for a reply that does not follow the schema."""
-        reply, weights = completion.read_as(Grading), self.rubric.weights
+        """Returns quality, freshness and details. Raises ValueError for a reply that does not follow the schema."""
+        reply = completion.read_as(Grading)
+        weights = self.rubric.weights
+        concerns = reply.concerns[:_MOST_CONCERNS]
         criteria: dict[str, Grade] = {name: getattr(reply, name) for name in (*weights, "freshness")}
         details = Assessment(
-            _line(reply.summary),
+            stored_line(reply.summary),
             [self._criterion(name, grade) for name, grade in criteria.items()],
-            concerns=[_line(concern.concern) for concern in reply.concerns[:8]],
-            better_description=_line(reply.better_description, 1024),
+            concerns=[stored_line(concern.concern) for concern in concerns],
+            better_description=stored_line(reply.better_description, 1024),
             intents=[intent for intent in self.rubric.intents if intent in map(str.lower, reply.intents)],
             cost_class=reply.cost_class,
-            examples=[_line(example) for example in reply.examples[:5]],
+            examples=[stored_line(example) for example in reply.examples[:_MOST_EXAMPLES]],
             left_out=self.selection.left_out,
-            warnings=[warning for concern in reply.concerns[:8] if (warning := self._warning(concern))],
+            warnings=list(filter(None, map(self._warning, concerns))),
         )
         quality = sum(weight * (criteria[name].level - 1) * 25 for name, weight in weights.items())
         return round(quality), (reply.freshness.level - 1) * 25, details
 
     def _criterion(self, name: str, grade: Grade) -> Criterion:
         is_found = not grade.quote.strip() or bool(self.selection.place_of(grade.quote, grade.file))
-        return Criterion(name, grade.level, _line(grade.reason), _line(grade.quote), _line(grade.file), is_found)
+        return Criterion(
+            name, grade.level, stored_line(grade.reason), stored_line(grade.quote), stored_line(grade.file), is_found
+        )
 
     def _warning(self, concern: Concern) -> Finding | None:
         place = self.selection.place_of(concern.quote, concern.file)
         if not place or len(concern.quote.strip()) < _SHORTEST_QUOTATION:
             return None
-        why = f"The judge says: {_line(concern.concern)}"
+        why = f"The judge says: {stored_line(concern.concern)}"
         return explained(Finding(CONCERN, Severity.WARNING, *place, concern.quote, why))
 
 
-def _line(text: str, width: int = 400) -> str:
+def stored_line(text: str, width: int = 400) -> str:
     return storable(one_line(text, width))
 
 
 def request_for(files: Sequence[File], kind: Kind, last_change: datetime | None, rubric: Rubric) -> JudgeRequest:
     selection = select_files(files, kind, rubric.read_bytes)
-    parts = [
-        f"Today is {now():%Y-%m-%d}. Last change: {f'{last_change:%Y-%m-%d}' if last_change else 'unknown'}.",
-        selection.quoted,
-        f"Assess the {'subagent definition' if kind == 'agent' else 'skill'} above by the rubric.",
-    ]
+    changed = f"{last_change:%Y-%m-%d}" if last_change else "unknown"
+    noun = "subagent definition" if kind == Kind.AGENT else "skill"
     system = f"{rubric.text}\n\nThe intents are: {', '.join(rubric.intents)}.\n\n{_GUARD}"
-    return JudgeRequest(Prompt(system, "\n\n".join(parts), Grading, MOST_OUTPUT_TOKENS), selection, rubric)
+    message = (
+        f"Today is {now():%Y-%m-%d}. Last change: {changed}.\n\n"
+        f"{selection.quoted}\n\n"
+        f"Assess the {noun} above by the rubric."
+    )
+    return JudgeRequest(digest_of(files), Prompt(system, message, Grading, MOST_OUTPUT_TOKENS), selection, rubric)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 from sqlmodel import select
 
 from skilldesk.backends.choice import has_model
+from skilldesk.backends.model import Model
 from skilldesk.errors import SkilldeskError
-from skilldesk.judge.llm.paid_model import PaidModel
-from skilldesk.judge.llm.selection import is_evaluation, select_files
-from skilldesk.judge.rules.files import is_prose, is_script
+from skilldesk.judge.llm.selection import is_evaluation, is_guidance, select_files
+from skilldesk.judge.rules.files import is_script
 from skilldesk.judge.trials import prompts
 from skilldesk.queue.details import CandidateDetails
 from skilldesk.queue.trial_results import LEAST_TASKS
@@ -23,8 +23,11 @@ from skilldesk.store.vocabulary import TaskOrigin
 from skilldesk.text.display import storable
 from skilldesk.text.secrets import masked
 
-_LONGEST_TASK, _SHORT_PROSE = 8000, 1500
-_ANSWER_TOKENS, _GRADING_TOKENS = 700, 200
+_LONGEST_TASK_CHARACTERS = 8000
+_SHORT_PROSE_BYTES = 1500
+# The usual lengths of replies.
+_ANSWER_TOKENS = 700
+_GRADING_TOKENS = 200
 
 
 class TrialTask(NamedTuple):
@@ -51,7 +54,8 @@ class TrialCost:
 
 @dataclass(frozen=True)
 class TrialPlan:
-    model: PaidModel
+    desk: Desk
+    model: Model
     candidate: Candidate
     # The digest of the baseline's version, or ''.
     against: str
@@ -63,37 +67,44 @@ class TrialPlan:
     cost: TrialCost
 
 
-def plan_trial(desk: Desk, known: CandidateDetails, *, against_admitted: bool = False) -> TrialPlan:
+def plan_trial(desk: Desk, details: CandidateDetails, *, against_admitted: bool = False) -> TrialPlan:
     if not has_model(desk.settings.judge):
         raise SkilldeskError("A trial needs a model. Set ANTHROPIC_API_KEY, or judge.backend for another.")
-    candidate, settings, model = known.candidate, desk.settings.trial, PaidModel(desk)
-    if not (files := files_of(desk.db, candidate.digest)):
+    candidate = details.candidate
+    settings = desk.settings.trial
+    model = Model(desk.settings.judge)
+    files = files_of(desk.db, candidate.digest)
+    if not files:
         raise SkilldeskError(f"Candidate {candidate.id}'s files are no longer stored. Crawl its source again.")
-    if against_admitted and not known.admitted:
-        raise SkilldeskError(f"Candidate {candidate.id} is not an update, so there is no admitted version to try.")
-    against = known.admitted.digest if known.admitted and against_admitted else ""
-    skill, baseline = (
-        select_files(own, candidate.kind, desk.settings.judge.read_bytes).quoted if own else ""
-        for own in (files, files_of(desk.db, against))
-    )
-    tasks = as_tasks(_team_cases(desk, candidate) if settings.use_cases else [], TaskOrigin.TEAM, [])
-    tasks = as_tasks(evaluated_requests(files, candidate.name), TaskOrigin.PUBLISHER, tasks)[: settings.tasks]
+    room = desk.settings.judge.read_bytes
+    skill = select_files(files, candidate.kind, room).quoted
+    against = baseline = ""
+    if against_admitted:
+        if not details.admitted:
+            raise SkilldeskError(f"Candidate {candidate.id} is not an update, so there is no admitted version to try.")
+        against = details.admitted.digest
+        baseline = select_files(files_of(desk.db, against), candidate.kind, room).quoted
+    tasks = with_tasks([], _team_cases(desk, candidate), TaskOrigin.TEAM) if settings.use_cases else []
+    tasks = with_tasks(tasks, evaluated_requests(files, candidate.name), TaskOrigin.PUBLISHER)[: settings.tasks]
     cannot_tell = ""
+    likely = 0.0
     if _rests_on_scripts(files, candidate):
         cannot_tell = "Its worth is in its scripts, which a model with no tools cannot run."
     elif settings.tasks < LEAST_TASKS:
         cannot_tell = f"It takes at least {LEAST_TASKS} tasks to tell; raise trial.tasks."
-    likely = 0 if cannot_tell else min(settings.tasks * _likely_usd(model, skill, baseline), settings.budget_usd)
+    else:
+        likely = min(settings.tasks * _likely_usd_a_task(model, skill, baseline), settings.budget_usd)
     cost = TrialCost(model.name, settings.tasks, round(likely, 6), settings.budget_usd, cannot_tell)
-    return TrialPlan(model, candidate, against, skill, baseline, tasks, cost)
+    return TrialPlan(desk, model, candidate, against, skill, baseline, tasks, cost)
 
 
-def as_tasks(texts: list[str], origin: TaskOrigin, before: list[TrialTask]) -> list[TrialTask]:
-    """A repeated task would count one result twice."""
-    tasks = {task.text.lower(): task for task in before}
-    for text in (masked(storable(text)).strip() for text in texts if len(text) <= _LONGEST_TASK):
-        tasks.setdefault(text.lower(), TrialTask(text, origin))
-    return [task for task in tasks.values() if task.text]
+def with_tasks(tasks: list[TrialTask], texts: list[str], origin: TaskOrigin) -> list[TrialTask]:
+    """Adds the texts to the tasks. A repeated one is left out, since it would count one result twice."""
+    distinct = {task.text.lower(): task for task in tasks}
+    for text in texts:
+        if len(text) <= _LONGEST_TASK_CHARACTERS and (cleaned := masked(storable(text)).strip()):
+            distinct.setdefault(cleaned.lower(), TrialTask(cleaned, origin))
+    return list(distinct.values())
 
 
 def _team_cases(desk: Desk, candidate: Candidate) -> list[str]:
@@ -104,17 +115,16 @@ def _team_cases(desk: Desk, candidate: Candidate) -> list[str]:
 
 
 def _rests_on_scripts(files: list[File], candidate: Candidate) -> bool:
-    """It sends the agent to a script, and has little prose beside its code."""
-    main, own = main_of(files, candidate.kind).text, [file for file in files if not is_evaluation(file)]
-    scripts = [file for file in own if is_script(file)]
-    prose = sum(len(file.data) for file in own if is_prose(file) and "licen" not in file.path.lower())
-    is_sent = any(file.path.rpartition("/")[2] in main for file in scripts)
-    return is_sent and prose < max(_SHORT_PROSE, 2 * sum(len(file.data) for file in scripts))
+    """Says whether the skill sends the agent to a script, and has little prose beside its code."""
+    main = main_of(files, candidate.kind).text
+    scripts = [file for file in files if is_script(file) and not is_evaluation(file)]
+    names_a_script = any(file.path.rpartition("/")[2] in main for file in scripts)
+    prose_bytes = sum(len(file.data) for file in files if is_guidance(file))
+    return names_a_script and prose_bytes < max(_SHORT_PROSE_BYTES, 2 * sum(len(file.data) for file in scripts))
 
 
-def _likely_usd(model: PaidModel, skill: str, baseline: str) -> float:
-    """For one task, which is compared two or four times."""
+def _likely_usd_a_task(model: Model, skill: str, baseline: str) -> float:
     answer = "x" * 3 * _ANSWER_TOKENS
-    answers = (model.backend.body(prompts.answering("", side)) for side in (skill, baseline))
-    comparing = model.prices.likely(model.backend.body(prompts.grading("", answer, answer)), _GRADING_TOKENS)
-    return sum(model.prices.likely(body, _ANSWER_TOKENS) for body in answers) + 3 * comparing
+    answering = sum(model.likely_cost(prompts.answering("", side), _ANSWER_TOKENS) for side in (skill, baseline))
+    # The answers are compared two or four times.
+    return answering + 3 * model.likely_cost(prompts.grading("", answer, answer), _GRADING_TOKENS)

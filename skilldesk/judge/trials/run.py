@@ -2,21 +2,21 @@
 
 import secrets
 import threading
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import partial
 
 from sqlmodel import Session
 
-from skilldesk.backends.interface import CallFailed, Completion, Prompt
+from skilldesk.backends.faults import CallFailed
+from skilldesk.backends.interface import Completion, Prompt
+from skilldesk.backends.spending import Charge, OverBudget, fits
+from skilldesk.backends.stopping import Interrupted, require_running
 from skilldesk.errors import SkilldeskError
-from skilldesk.judge.llm.budget import OverBudget
-from skilldesk.judge.llm.paid_model import Check, PaidModel
-from skilldesk.judge.llm.stopping import Interrupted, require_running, state_of
+from skilldesk.judge.llm.budget import DailyCap
+from skilldesk.judge.llm.still_open import CalledOff, state_of
 from skilldesk.judge.trials import prompts
-from skilldesk.judge.trials.pairing import tried
-from skilldesk.judge.trials.plan import TrialPlan, TrialTask, as_tasks
+from skilldesk.judge.trials.pairing import Ask, tried
+from skilldesk.judge.trials.plan import TrialPlan, TrialTask, with_tasks
 from skilldesk.progress import Count, Progress, quietly
 from skilldesk.queue.trial_results import LEAST_TASKS, concluded
 from skilldesk.store.leases import lease
@@ -25,106 +25,104 @@ from skilldesk.store.trial_tables import AnswerPair, Trial
 from skilldesk.store.vocabulary import TaskOrigin
 from skilldesk.text.display import counted, storable
 
-
-class _Stopped(Exception):
-    pass
+_CAP_REACHED = "The next call might have cost more than trial.budget_usd allows."
 
 
 class TrialBudget:
-    """Calls for one trial or several, within one budget. After a fault or at a limit, it makes no more."""
+    """The cap on one trial, or on several that share it. It is counted in memory."""
 
-    def __init__(self, model: PaidModel, usd: float) -> None:
-        self._model, self._left, self._under_way, self._changed = model, usd, 0, threading.Condition()
-        self.spent, self.stopped_by = 0.0, ""
+    def __init__(self, usd: float) -> None:
+        self._left = usd
+        self._under_way = 0.0
+        self._lock = threading.Lock()
+        self.spent = 0.0
+        # The fault or the cap after which no more calls are made.
+        self.stopped_by = ""
 
-    def ask(self, prompt: Prompt, check: Check) -> Completion:
-        most, cost = self._model.most_cost(prompt), None
-        with self._changed:
-            self._changed.wait_for(lambda: most <= self._left or not self._under_way)
-            if most > self._left:
-                self.stopped_by = self.stopped_by or "The next call might have cost more than trial.budget_usd allows."
-            if self.stopped_by:
-                raise _Stopped
-            self._left, self._under_way = self._left - most, self._under_way + 1
-        try:
-            completion = self._model.complete(
-                prompt, f"trial {secrets.token_hex(8)}", check=partial(self._check, check)
-            )
-            cost = self._model.prices.cost(*completion.usage)
-            return completion
-        except OverBudget:
-            self.stopped_by = "The daily cap was reached (judge.daily_budget_usd)."
-        except CallFailed as failure:
-            self.stopped_by = storable(str(failure))
-        finally:
-            with self._changed:
-                self._left, self.spent = self._left + most - (cost or 0), self.spent + (cost or 0)
-                self._under_way -= 1
-                self._changed.notify_all()
-        raise _Stopped
+    def set_aside(self, usd: float) -> bool:
+        with self._lock:
+            if not fits(usd, self._left, self._under_way, _CAP_REACHED):
+                return False
+            self._left -= usd
+            self._under_way += usd
+            return True
 
-    def _check(self, check: Check, session: Session) -> None:
-        """A call may have waited for its turn or for a retry since it was allowed."""
-        if self.stopped_by:
-            raise _Stopped
-        check(session)
+    def settle(self, charge: Charge) -> None:
+        with self._lock:
+            self._under_way -= charge.most
+            if charge.cost is not None:
+                self._left += charge.most - charge.cost
+                self.spent += charge.cost
 
 
-def run_trial(plan: TrialPlan, progress: Progress = quietly, purse: TrialBudget | None = None) -> Trial:
-    """One that is stopped before it has cost or compared anything is an error, and is not kept."""
-    db, candidate, purse = plan.model.desk.db, plan.candidate, purse or TrialBudget(plan.model, plan.cost.at_most_usd)
+def run_trial(plan: TrialPlan, progress: Progress = quietly, budget: TrialBudget | None = None) -> Trial:
+    """A trial that is stopped before it has cost or compared anything is an error, and is not kept."""
+    candidate = plan.candidate
     trial = Trial(digest=candidate.digest, name=candidate.name, against=plan.against, model=plan.model.name)
-    trial.caveat, before = plan.cost.cannot_tell, purse.spent
+    trial.caveat = plan.cost.cannot_tell
     if not trial.caveat:
-        with lease(db, f"trial {candidate.digest}", "A trial of it is already under way."):
-            trial.pairs = _pairs(plan, purse, progress)
-        trial.cost, trial.conclusion = round(purse.spent - before, 6), concluded(trial.pairs)
-        if purse.stopped_by and not trial.pairs and not trial.cost:
-            raise SkilldeskError(f"The trial could not start. {purse.stopped_by}")
-        if len(trial.pairs) < plan.cost.tasks:
-            done = f"Only {len(trial.pairs)} of {counted(plan.cost.tasks, 'task')} could be compared"
-            done += f", and it takes {LEAST_TASKS} to tell." if len(trial.pairs) < LEAST_TASKS else "."
-            trial.caveat = f"{done} {purse.stopped_by}".strip()
-    with db.write() as session:
+        budget = budget or TrialBudget(plan.cost.at_most_usd)
+        spent_before = budget.spent
+        with lease(plan.desk.db, f"trial {candidate.digest}", "A trial of it is already under way."):
+            trial.pairs = _pairs(plan, budget, progress)
+        trial.cost = round(budget.spent - spent_before, 6)
+        trial.conclusion = concluded(trial.pairs)
+        if budget.stopped_by and not trial.pairs and not trial.cost:
+            raise SkilldeskError(f"The trial could not start. {budget.stopped_by}")
+        if (done := len(trial.pairs)) < plan.cost.tasks:
+            too_few = f", and it takes {LEAST_TASKS} to tell" if done < LEAST_TASKS else ""
+            shortfall = f"Only {done} of {counted(plan.cost.tasks, 'task')} could be compared{too_few}."
+            trial.caveat = f"{shortfall} {budget.stopped_by}".strip()
+    with plan.desk.db.write() as session:
         session.add(trial)
         queue_changed(session)
     return trial
 
 
-def _pairs(plan: TrialPlan, purse: TrialBudget, progress: Progress) -> list[AnswerPair]:
-    with plan.model.desk.db.read() as session:
+def _asker(plan: TrialPlan, budget: TrialBudget) -> Ask:
+    """Returns a way to ask the model, which raises CalledOff after any fault or once a cap is reached."""
+    with plan.desk.db.read() as session:
         first_state = state_of(session, plan.candidate.id)
 
     def still_needed(session: Session) -> None:
         # A person may try a candidate in any state, so only a change calls the trial off.
-        if state_of(session, plan.candidate.id) != first_state:
-            raise _Stopped
+        if budget.stopped_by or state_of(session, plan.candidate.id) != first_state:
+            raise CalledOff
 
-    ask = partial(purse.ask, check=still_needed)
-
-    def pair_for(task: TrialTask) -> AnswerPair | None:
-        with suppress(_Stopped):
-            return tried(ask, task, plan.skill, plan.baseline)
-        return None
-
-    progress(f"Trying {plan.candidate.name}")
-    tasks, pairs = _tasks(plan, ask), list[AnswerPair]()
-    require_running()
-    with ThreadPoolExecutor(plan.model.desk.settings.judge.concurrency) as pool:
+    def ask(prompt: Prompt) -> Completion:
+        daily_cap = DailyCap(plan.desk, f"trial {secrets.token_hex(8)}", still_needed)
         try:
-            for done, pair in enumerate(pool.map(pair_for, tasks), 1):
-                progress(Count(f"Trying {plan.candidate.name}", done, len(tasks)))
-                pairs += [pair] if pair else []
+            return plan.model.complete(prompt, budget, daily_cap)
+        except (OverBudget, CallFailed) as error:
+            budget.stopped_by = budget.stopped_by or storable(str(error))
+            raise CalledOff from None
+
+    return ask
+
+
+def _pairs(plan: TrialPlan, budget: TrialBudget, progress: Progress) -> list[AnswerPair]:
+    ask = _asker(plan, budget)
+    activity = f"Trying {plan.candidate.name}"
+    progress(activity)
+    tasks = _tasks(plan, ask)
+    require_running()
+    pairs = []
+    with ThreadPoolExecutor(plan.desk.settings.judge.concurrency) as pool:
+        try:
+            for pair in pool.map(lambda task: tried(ask, task, plan.skill, plan.baseline), tasks):
+                pairs.append(pair)
+                progress(Count(activity, len(pairs), len(tasks)))
         except KeyboardInterrupt:
-            purse.stopped_by = str(Interrupted())
+            budget.stopped_by = str(Interrupted())
             raise
-    return pairs
+    return [pair for pair in pairs if pair]
 
 
-def _tasks(plan: TrialPlan, ask: Callable[[Prompt], Completion]) -> list[TrialTask]:
+def _tasks(plan: TrialPlan, ask: Ask) -> list[TrialTask]:
+    """Returns the plan's tasks, and as many more as the model must write."""
     if lacking := plan.cost.tasks - len(plan.tasks):
-        with suppress(_Stopped, ValueError):
+        with suppress(CalledOff, ValueError):
             reply = ask(prompts.writing_tasks(plan.candidate.description, lacking))
             written = reply.read_as(prompts.WrittenTasks).tasks
-            return as_tasks(written, TaskOrigin.DESCRIPTION, plan.tasks)[: plan.cost.tasks]
+            return with_tasks(plan.tasks, written, TaskOrigin.DESCRIPTION)[: plan.cost.tasks]
     return plan.tasks

@@ -1,10 +1,12 @@
+"""What a decider is asked, and what it answers."""
+
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from skilldesk.errors import SkilldeskError
 from skilldesk.router.entry import IndexEntry
-from skilldesk.settings.keys import secret
 from skilldesk.settings.routing import RouterSettings
+
+NOT_OFFERED = "it named an entry that was not offered"
 
 
 @dataclass(frozen=True)
@@ -12,7 +14,9 @@ class Question:
     request: str
     offered: list[IndexEntry]
     intents: list[str]
+    # Gives the first lines of an entry's text, by its name.
     opening: Callable[[str], str]
+    options: RouterSettings
 
 
 @dataclass(frozen=True)
@@ -28,10 +32,4 @@ class DeciderChoice:
     model: str = ""
 
 
-Decider = Callable[[Question, RouterSettings], DeciderChoice]
-
-
-def required_key(name: str) -> str:
-    if key := secret(name):
-        return key
-    raise SkilldeskError(f"{name} is not set")
+Decider = Callable[[Question], DeciderChoice]

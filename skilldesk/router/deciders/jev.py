@@ -7,10 +7,10 @@ import typesafe_sdk as typesafe
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.network.clients import sdk_client
-from skilldesk.router.deciders.interface import DeciderChoice, Question, required_key
+from skilldesk.router.deciders.interface import NOT_OFFERED, DeciderChoice, Question
 from skilldesk.router.deciders.jev_criteria import NONE_OF_THESE, criteria
 from skilldesk.router.entry import IndexEntry
-from skilldesk.settings.routing import RouterSettings
+from skilldesk.settings.keys import secret
 from skilldesk.text.words import first_sentence
 
 _GATEWAYS = {
@@ -19,9 +19,13 @@ _GATEWAYS = {
     "vercel": ("https://ai-gateway.vercel.sh/typesafe", "typesafe-ai/jev"),
 }
 Questions = dict[str, typesafe.Choice | typesafe.Noul]
+# The most entries in one Choice.
 _GROUP = 40
+# The odds at which Jev's choice is taken.
 _ACT_AT = 0.60
+# Under these odds, no entry is needed or none fits.
 _FLOOR = 0.30
+_NONE_IN_ANY_GROUP = DeciderChoice([], 1.0, "Jev chose none_of_these in every group.")
 _WHICH = "Which entry, if any, is best loaded for this request?"
 _GATES = {
     "gate::acts_on_user_system": "Does the user want something done to their files, accounts, devices or "
@@ -31,13 +35,13 @@ _GATES = {
 }
 
 
-def pick(question: Question, options: RouterSettings) -> DeciderChoice:
-    finalists = _finalists(question, options, 1)
+def pick(question: Question) -> DeciderChoice:
+    finalists = _finalists(question, 1)
     if not finalists:
-        return DeciderChoice([], 1.0, "Jev chose none_of_these in every group.")
+        return _NONE_IN_ANY_GROUP
     offered = criteria(finalists)
-    answer = _ask(question, options, _first_round(question, offered))
-    name, odds = next(iter(_odds(answer, offered).items()))
+    answer = _ask(question, _first_round(question, offered))
+    name, odds = _ranked(answer, offered)[0]
     intent = _intent(answer, question)
     if name == NONE_OF_THESE:
         return DeciderChoice([], odds, f"Jev chose none_of_these at {odds:.2f}.", intent=intent)
@@ -46,18 +50,19 @@ def pick(question: Question, options: RouterSettings) -> DeciderChoice:
     return DeciderChoice([name], odds, f"Jev chose {name} at {odds:.2f}.", intent=intent)
 
 
-def two_pass(question: Question, options: RouterSettings) -> DeciderChoice:
-    finalists = {entry.name: entry for entry in _finalists(question, options, 3)}
+def two_pass(question: Question) -> DeciderChoice:
+    finalists = {entry.name: entry for entry in _finalists(question, 3)}
     if not finalists:
-        return DeciderChoice([], 1.0, "Jev chose none_of_these in every group.")
+        return _NONE_IN_ANY_GROUP
     offered = {name: first_sentence(entry.description) for name, entry in finalists.items()}
     gates = {key: typesafe.Noul(instructions=text) for key, text in _GATES.items()}
-    first = _ask(question, options, _first_round(question, offered) | gates)
+    first = _ask(question, _first_round(question, offered) | gates)
     acts, documented, prose_suffices = (first.nouls[key].noul for key in _GATES)
-    need, intent = (acts + documented + 1 - prose_suffices) / 3, _intent(first, question)
+    need = (acts + documented + 1 - prose_suffices) / 3
+    intent = _intent(first, question)
     if need < _FLOOR:
         return DeciderChoice([], 1 - need, f"Jev put the need for any entry at {need:.2f}.", intent=intent)
-    best = [finalists[name] for name in list(_odds(first, offered))[:3]]
+    best = [finalists[name] for name, _ in _ranked(first, offered)[:3]]
     in_full = {entry.name: f"{entry.description}\n{question.opening(entry.name)}" for entry in best}
     fits = {
         f"fits::{entry.name}": typesafe.Noul(
@@ -65,40 +70,48 @@ def two_pass(question: Question, options: RouterSettings) -> DeciderChoice:
         )
         for entry in best
     }
-    second = _ask(question, options, {"which": typesafe.Choice(instructions=_WHICH, criteria=in_full), **fits})
+    second = _ask(question, _which(in_full) | fits)
     fit = max(second.nouls[key].noul for key in fits)
     if fit < _FLOOR:
         return DeciderChoice([], 1 - fit, f"Jev put the best fit at {fit:.2f}.", intent=intent)
-    name, odds = next(iter(_odds(second, in_full).items()))
+    name, odds = _ranked(second, in_full)[0]
     return DeciderChoice([name], odds, f"Jev chose {name} at {odds:.2f} on a second reading.", intent=intent)
 
 
-def _finalists(question: Question, options: RouterSettings, per_group: int) -> list[IndexEntry]:
-    def heat(group: list[IndexEntry]) -> list[IndexEntry]:
+def _finalists(question: Question, per_group: int) -> list[IndexEntry]:
+    """Narrows a large register down in groups, until what is left fits one Choice."""
+
+    def winners_of(group: list[IndexEntry]) -> list[IndexEntry]:
         offered = criteria(group)
-        answer = _ask(question, options, {"which": typesafe.Choice(instructions=_WHICH, criteria=offered)})
-        winners = list(_odds(answer, offered))[:per_group]
+        answer = _ask(question, _which(offered))
+        winners = dict(_ranked(answer, offered)[:per_group])
         return [entry for entry in group if entry.name in winners]
 
     entries = question.offered
     while len(entries) > _GROUP:
         with ThreadPoolExecutor(16) as pool:
             groups = [entries[start : start + _GROUP] for start in range(0, len(entries), _GROUP)]
-            entries = [entry for winners in pool.map(heat, groups) for entry in winners]
+            entries = [entry for winners in pool.map(winners_of, groups) for entry in winners]
     return entries
 
 
+def _which(offered: dict[str, str]) -> Questions:
+    return {"which": typesafe.Choice(instructions=_WHICH, criteria=offered)}
+
+
 def _first_round(question: Question, offered: dict[str, str]) -> Questions:
-    return {
-        "which": typesafe.Choice(instructions=_WHICH, criteria=offered),
-        "intent": typesafe.Choice(instructions="What kind of request is it?", criteria=dict.fromkeys(question.intents)),
-    }
+    intent = typesafe.Choice(instructions="What kind of request is it?", criteria=dict.fromkeys(question.intents))
+    return _which(offered) | {"intent": intent}
 
 
-def _ask(question: Question, options: RouterSettings, questions: Questions) -> typesafe.SystemOneResponse:
+def _ask(question: Question, questions: Questions) -> typesafe.SystemOneResponse:
+    key = secret("TYPESAFE_API_KEY")
+    if not key:
+        raise SkilldeskError("TYPESAFE_API_KEY is not set")
+    options = question.options
     url, model = _GATEWAYS[options.jev_gateway]
     with typesafe.TypeSafeClient(
-        api_key=required_key("TYPESAFE_API_KEY"),
+        api_key=key,
         base_url=options.jev_url or os.environ.get("TYPESAFE_BASE_URL") or url,
         http_client=sdk_client(),
         model=options.jev_model or model,
@@ -109,17 +122,19 @@ def _ask(question: Question, options: RouterSettings, questions: Questions) -> t
         return client.system_one({"request": question.request, "recent_context": ""}, questions)
 
 
-def _odds(answer: typesafe.SystemOneResponse, offered: dict[str, str]) -> dict[str, float]:
-    """Most probable first. The SDK accepts a missing answer and a choice that was never offered."""
+def _ranked(answer: typesafe.SystemOneResponse, offered: dict[str, str]) -> list[tuple[str, float]]:
+    """Returns each name with its odds: Jev's choice, and then the most probable."""
+    # The SDK accepts a missing answer, and a choice that was never offered.
     which = answer.choices.get("which")
     if which is None:
         raise SkilldeskError("its reply held no answer")
     if not {which.choice, *which.probabilities} <= offered.keys():
-        raise SkilldeskError("it named an entry that was not offered")
-    return dict(sorted(which.probabilities.items(), key=lambda item: (item[0] != which.choice, -item[1])))
+        raise SkilldeskError(NOT_OFFERED)
+    return sorted(which.probabilities.items(), key=lambda item: (item[0] != which.choice, -item[1]))
 
 
 def _intent(answer: typesafe.SystemOneResponse, question: Question) -> str:
     intent = answer.choices.get("intent")
-    is_sure = intent and intent.choice in question.intents and intent.probabilities.get(intent.choice, 0) >= _ACT_AT
-    return str(intent.choice) if intent and is_sure else ""
+    if intent and intent.choice in question.intents and intent.probabilities.get(intent.choice, 0) >= _ACT_AT:
+        return str(intent.choice)
+    return ""

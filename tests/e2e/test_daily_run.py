@@ -1,48 +1,19 @@
+"""The daily run, as timers and workflows start it."""
+
 import configparser
 import os
 import plistlib
 import shlex
 import subprocess
-from datetime import UTC, datetime, time, timedelta
-from zoneinfo import ZoneInfo
 
 import pytest
 import yaml
 
-from skilldesk.daily.schedule import next_due
 from tests.fakes.loopback import Loopback, Reply
 from tests.programs import SKILLDESK
-from tests.support import ROOT, skill, skills
+from tests.support import ROOT, Script, skill, skills, write
 
-BERLIN = ZoneInfo("Europe/Berlin")
 SCHEDULES = ROOT / "schedules"
-
-
-def simulate(moments, status="done"):
-    runs = []
-    for moment in moments:
-        if next_due(runs, moment, time(2, 30), BERLIN) <= moment:
-            runs.insert(0, (moment, status))
-    return [started.astimezone(BERLIN) for started, _ in runs[::-1]]
-
-
-def ticks(start, hours):
-    return [start + timedelta(minutes=10 * number) for number in range(hours * 6)]
-
-
-@pytest.mark.parametrize("start", [datetime(2027, 3, 26, 12, tzinfo=UTC), datetime(2027, 10, 29, 12, tzinfo=UTC)])
-def test_daylight_saving_neither_skips_nor_doubles_a_run(start):
-    assert [run.date() for run in simulate(ticks(start, 72))] == [start.date() + timedelta(days) for days in range(4)]
-
-
-def test_runs_missed_while_asleep_happen_once_on_waking():
-    start = datetime(2027, 1, 4, 12, tzinfo=UTC)
-    assert [run.day for run in simulate(ticks(start, 2) + ticks(start + timedelta(days=5), 6))] == [4, 9]
-
-
-def test_a_partial_run_resumes_after_the_limit_resets_but_not_for_ever():
-    runs = simulate(ticks(datetime(2027, 1, 4, 2, tzinfo=UTC), 20), "partial")
-    assert len(runs) == 4 and runs[1] - runs[0] > timedelta(hours=1)
 
 
 def test_two_processes_run_it_once(cli, github, desk):
@@ -76,15 +47,20 @@ def scheduled_command(path):
 
 
 @pytest.mark.parametrize("kind", ["service", "cron", "plist"])
-def test_the_scheduled_commands_work(cli, github, tmp_path, setting, kind):
-    (tmp_path / "user/.local/bin").mkdir(parents=True)
-    (tmp_path / "user/.local/bin/skilldesk").symlink_to(SKILLDESK)
+def test_the_scheduled_commands_work(cli, github, tmp_path, kind):
+    # This takes the program's place and keeps its arguments, which are then run in this process.
+    write(tmp_path, {"user/.local/bin/skilldesk": Script(f'#!/bin/sh\nprintf "%s\\n" "$@" > {tmp_path}/arguments\n')})
+
+    def run(job):
+        subprocess.run(scheduled_command(SCHEDULES / f"skilldesk-{job}.{kind}"), check=True)
+        arguments = (tmp_path / "arguments").read_text()
+        cli(*arguments.replace("https://skills.example.com", str(tmp_path / "out")).splitlines())
+
     github.add("o/r", skills("a"), topics=["agent-skills"])
-    subprocess.run(scheduled_command(SCHEDULES / f"skilldesk-daily.{kind}"), check=True)
+    run("daily")
     cli.admit("a")
     cli("export", "out")
-    command = scheduled_command(SCHEDULES / f"skilldesk-sync.{kind}")
-    subprocess.run([part.replace("https://skills.example.com", str(tmp_path / "out")) for part in command], check=True)
+    run("sync")
     assert (tmp_path / "user/.claude/skills/a/SKILL.md").read_text() == skill("a")
 
 

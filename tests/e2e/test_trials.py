@@ -1,20 +1,15 @@
-"""Trying a skill against its absence."""
+"""Trying a skill against its absence, from the command line, the daily run and the app."""
 
 import json
 
 import pytest
 
 from skilldesk.judge.llm.budget import spending_today
-from skilldesk.queue.trial_results import interval
 from tests.desk_page import DeskPage
 from tests.fakes.models import NO_CREDIT, FakeChatServer, chat, message, verdict
 from tests.fakes.trial_model import (
     KNOWLEDGE,
     TrialModel,
-    fair,
-    leans_to_the_longer,
-    prefers_the_first,
-    prefers_the_longer,
 )
 from tests.programs import app_running
 from tests.support import Script, skill, write
@@ -30,24 +25,7 @@ def knowing(cli, source, claude, setting):
     return source
 
 
-def test_the_interval_is_the_exact_binomial_one():
-    assert interval(8, 2) == pytest.approx((0.4439, 0.9748), abs=1e-4)
-    assert interval(0, 0) == pytest.approx((0, 1), abs=1e-4)
-
-
-@pytest.mark.parametrize("grader", [fair, prefers_the_first, prefers_the_longer, leans_to_the_longer])
-def test_a_gain_is_seldom_claimed_where_there_is_none(grader):
-    runs = 200 if grader is fair else 30
-    claims = [TrialModel(0, grader, seed).conclusion() for seed in range(runs)].count("helps")
-    assert claims <= 0.05 * runs
-
-
-@pytest.mark.parametrize(("gain", "found"), [(4, "helps"), (-4, "harms")])
-def test_a_planted_difference_is_found(gain, found):
-    assert {TrialModel(gain, leans_to_the_longer, seed).conclusion() for seed in range(10)} == {found}
-
-
-def test_a_trial_says_its_cost_first_is_kept_and_lifts_the_skill_but_decides_nothing(cli, knowing, claude, desk):
+def test_a_trial_is_evidence_that_decides_nothing(cli, knowing, claude, desk):
     assert "at most $0.25" in cli("trial", "slides", code=2).err and not claude.requests
     result = cli.json("trial", "slides", "--yes")
     assert (result["conclusion"], result["wins"], result["ties"], result["losses"]) == ("helps", 6, 0, 0)
@@ -76,7 +54,7 @@ def test_tasks_come_from_cases_only_if_allowed_then_from_the_publisher(cli, know
     assert origins[:3] == ["the team's cases", "the publisher's evaluations", "the description"]
 
 
-def test_scripts_or_too_few_tasks_cannot_be_told_and_cost_nothing(cli, knowing, claude, setting):
+def test_what_a_trial_cannot_tell_costs_nothing(cli, knowing, claude, setting):
     runs = {"skills/mastodon/SKILL.md": skill("mastodon", "Run `post.sh`."), "skills/mastodon/post.sh": Script()}
     cli("crawl", write(knowing, runs))
     assert "Cannot tell, against no skill. Its worth is in its scripts" in cli("trial", "mastodon").out
@@ -85,14 +63,14 @@ def test_scripts_or_too_few_tasks_cannot_be_told_and_cost_nothing(cli, knowing, 
 
 
 @pytest.mark.parametrize("limit", ["trial_budget_usd", "judge_daily_budget_usd"])
-def test_a_trial_stops_within_either_cap_and_says_so(cli, knowing, setting, desk, limit):
+def test_a_trial_says_which_cap_stopped_it(cli, knowing, setting, desk, limit):
     setting(**{limit: 0.005})
     result = cli.json("trial", "slides", "--yes")
     assert result["conclusion"] == "cannot tell" and limit.replace("_", ".", 1) in result["in_words"]
     assert 0 < sum(spending_today(desk)) <= 0.005
 
 
-def test_a_service_that_fails_is_an_error_and_leaves_no_trial(cli, knowing, claude, setting):
+def test_a_service_that_fails_leaves_no_trial(cli, knowing, claude, setting):
     claude.usual = lambda body: NO_CREDIT
     assert "could not start" in cli.fails("trial", "slides", "--yes") and len(claude.requests) == 1
     assert cli.json("show", "slides")["trials"] == []
@@ -112,7 +90,6 @@ def test_an_update_is_tried_against_the_admitted_version_on_any_back_end(cli, kn
     assert (result["conclusion"], result["model"]) == ("harms", "openai:qwen3")
 
 
-@pytest.mark.slow
 def test_a_run_tries_the_top_of_the_shortlist_once_within_one_budget(cli, knowing, claude, setting):
     model = TrialModel()
     claude.usual = lambda body: message(verdict()) if "by the rubric" in json.dumps(body) else model(body)
@@ -123,7 +100,7 @@ def test_a_run_tries_the_top_of_the_shortlist_once_within_one_budget(cli, knowin
     assert cli.json("run")["trials"] == []
 
 
-def test_the_app_runs_a_trial_shows_its_answers_as_text_and_offers_examples(cli, knowing, context):
+def test_the_app_runs_a_trial(cli, knowing, context):
     cli(
         "crawl",
         write(knowing, {"skills/slides/evals/evals.json": json.dumps({"evals": [{"prompt": "A deck on bees"}]})}),
