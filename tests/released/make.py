@@ -100,8 +100,9 @@ def record_stored(folder):
 
 
 def _mark_withdrawn(home, name, sequence):
-    from skilldesk.home import Home
     from skilldesk.router.published import Published
+
+    from skilldesk.home import Home
 
     Published(Home(home)).withdraw([name], sequence)
 
