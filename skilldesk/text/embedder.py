@@ -18,6 +18,11 @@ Embed = Callable[[str], Vectors]
 
 _TOKENIZER_FILE = "tokenizer.json"
 _MOST_TOKENS = 256
+# The commits of the two default models, so that everyone gets the weights that the router was fitted to.
+_PINNED_REVISIONS = {
+    "Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9",
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+}
 
 
 class ModelChoice(Protocol):
@@ -53,7 +58,7 @@ class Embedder:
         self._truncation = Truncation(_MOST_TOKENS)
 
     def embed(self, text: str) -> Vectors:
-        """One text at a time: a quantised model's output depends on what else is in its batch."""
+        """It takes one text at a time, since a quantised model's output depends on what else is in its batch."""
         tokens = self._tokenizer.encode(text[: _MOST_TOKENS * 12], padding=None, truncation=self._truncation)
         ids = np.array([tokens.ids], dtype=np.int64)
         feeds = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
@@ -77,18 +82,21 @@ def model_name(options: ModelChoice) -> str:
 
 
 def model_folder(options: ModelChoice) -> Path | None:
-    """Where the model is, if it can be run."""
+    """Returns where the model is, if it can be run."""
     return folder_holding(options.model, (options.model_file, _TOKENIZER_FILE)) if _has_runtime() else None
 
 
 def folder_holding(model: str, files: Sequence[str]) -> Path | None:
-    """Where a model is on this disk. The Hugging Face cache is read directly: its client is slow to load."""
+    """Returns where a model is on this disk. The Hugging Face cache is read directly: its client is slow to load."""
     folders: Sequence[Path] = [expanded(model)]
     if not folders[0].is_absolute():
         caches = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
         hub = os.environ.get("HF_HUB_CACHE") or Path(os.environ.get("HF_HOME") or caches / "huggingface", "hub")
         repository = expanded(hub) / f"models--{model.replace('/', '--')}"
-        folders = sorted(repository.glob("snapshots/*"))
+        # The pinned revision comes first. Any other that is there already still serves.
+        folders = sorted(
+            repository.glob("snapshots/*"), key=lambda path: (path.name != _PINNED_REVISIONS.get(model), path)
+        )
     return next((folder for folder in folders if all((folder / file).is_file() for file in files)), None)
 
 
@@ -96,7 +104,7 @@ _load = cache(Embedder)
 
 
 def load_embedder(options: ModelChoice) -> Embedder | None:
-    """The model, if it is on this disk and loads."""
+    """Returns the model, if it is on this disk and loads."""
     folder = model_folder(options)
     try:
         return _load(folder, options.model_file) if folder else None
@@ -117,7 +125,7 @@ def fetch_model(options: ModelChoice, *, again: bool = False) -> None:
 
 
 def download(model: str, files: Sequence[str], hub_url: str, *, again: bool) -> str:
-    """Returns '' or the kind of failure."""
+    """Fetches a model's files into the Hugging Face cache. Returns '' or the kind of failure."""
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     # Xet downloads use a client of their own, which knows nothing of our proxies and certificates.
     os.environ["HF_HUB_DISABLE_XET"] = "1"
@@ -132,11 +140,14 @@ def download(model: str, files: Sequence[str], hub_url: str, *, again: bool) -> 
     endpoint = hub_url or None
     # A Hugging Face token is not for a mirror.
     token = False if hub_url else None
+    revision = _PINNED_REVISIONS.get(model)
     try:
         # Fails at once when offline, where a download would retry for half a minute.
-        hub.get_hf_file_metadata(hub.hf_hub_url(model, files[0], endpoint=endpoint), endpoint=endpoint, token=token)
+        hub.get_hf_file_metadata(
+            hub.hf_hub_url(model, files[0], revision=revision, endpoint=endpoint), endpoint=endpoint, token=token
+        )
         for file in files:
-            hub.hf_hub_download(model, file, endpoint=endpoint, token=token, force_download=again)
+            hub.hf_hub_download(model, file, revision=revision, endpoint=endpoint, token=token, force_download=again)
     except Exception as error:  # The client raises its HTTP library's errors as well as its own.
         return cause_of(error)
     return ""
