@@ -11,6 +11,8 @@ __all__ = ["SkilldeskError", "route"]
 def route(text: str, *, context: str = "", stack: Sequence[str] = ()) -> dict[str, object]:
     """Route one request over the published register; the result is that of `skilldesk route --json`."""
     # Imported here because the prompt hook loads this package on every prompt.
+    from skilldesk.laptop.hook.routable import published_or_synced
+    from skilldesk.router import picks
     from skilldesk.router.live import router_at
 
     router = router_at(default_home().folder)
@@ -23,4 +25,6 @@ def route(text: str, *, context: str = "", stack: Sequence[str] = ()) -> dict[st
             publish(desk)
         finally:
             desk.db.engine.dispose()
-    return dict(router.route(text, context=context, stack=stack).as_json())
+    answer = published_or_synced(router).route(text, context, stack)
+    picks.record(router.home, router.options, text, answer)
+    return dict(answer.result.as_json())

@@ -1,3 +1,5 @@
+"""The `skilldesk` program. The prompt hook is started without the command line's parser."""
+
 import sys
 
 

@@ -1,6 +1,5 @@
 """The commands hook, typeahead and local-router."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -35,16 +34,17 @@ def typeahead() -> None:
     Enter prints the prompt, for piping to an agent.
     """
     from skilldesk.laptop.band.terminal_prompt import ask
-    from skilldesk.laptop.band.view import Bands
+    from skilldesk.laptop.band.view import Band
     from skilldesk.laptop.hook.laptop_status import read_heard
     from skilldesk.laptop.hook.request import Scope, Workplace
     from skilldesk.settings.load import load_settings
 
-    home, settings = default_home(), load_settings()
+    home = default_home()
+    settings = load_settings()
     if not read_heard(home).is_connected and (settings.database_url or home.database.exists()):
         current_router(open_desk())
-    place = Workplace(str(Path.cwd()), scope=Scope.TEAM_OR_INSTALLED)
-    print(ask(Bands(home, settings.router, settings.typeahead), place))
+    caller = Workplace(str(Path.cwd()), scope=Scope.TEAM_OR_INSTALLED)
+    print(ask(Band(home, settings.router, settings.typeahead), caller))
 
 
 @app.command(hidden=True)
@@ -58,13 +58,16 @@ def local_router(folder: HomeFolder = None, foreground: bool = False, as_json: J
     if foreground:
         from skilldesk.laptop.band.local_router import run_local_router
 
-        return run_local_router(home)
+        run_local_router(home)
+        return
     address = find_or_start_router(home)
-    if not address.socket and (advice := proxy_advice()):
+    advice = proxy_advice()
+    if advice and not address.socket:
         raise SkilldeskError(advice)
     if as_json:
-        return show_json(asdict(address) | (ask_local_router(home, "/hello", {}) or {}))
-    return show(f"The local router is on port {address.port}.")
+        show_json(vars(address) | (ask_local_router(home, "/hello", {}) or {}))
+    else:
+        show(f"The local router is on port {address.port}.")
 
 
 @hook_app.command()
@@ -78,14 +81,18 @@ def install(
     from skilldesk.laptop.hook.laptop_status import read_heard
     from skilldesk.laptop.setup import hook_install
 
-    file, home = locations.settings_file(agent, project), default_home()
-    rules = [hook_install.read_rule(home)]
-    points_to_approved = agent == locations.CLAUDE_CODE and not installed and not read_heard(home).is_connected
-    hook_install.set_hook(file, hook_install.hook_command(home, installed), rules * points_to_approved, rules)
+    home = default_home()
+    file = locations.settings_file(agent, project)
+    is_connected = read_heard(home).is_connected
+    read_rules = [hook_install.read_rule(home)]
+    points_to_approved = agent == locations.CLAUDE_CODE and not installed and not is_connected
+    command = hook_install.hook_command(home, installed)
+    hook_install.set_hook(file, command, read_rules if points_to_approved else [], read_rules)
     # The hook itself never downloads. Connecting has fetched the model.
-    if not read_heard(home).is_connected:
+    if not is_connected:
         _prepare_routing(has_register=not installed)
-    tell(f"The hook is in {file}.{' Trust it in Codex with /hooks.' * (agent == 'codex')}")
+    next_step = " Trust it in Codex with /hooks." if agent == locations.CODEX else ""
+    tell(f"The hook is in {file}.{next_step}")
     if project:
         tell("It holds this machine's paths, so do not commit that line.")
 

@@ -4,7 +4,6 @@ import json
 import os
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,10 +12,11 @@ import typer
 from skilldesk.cli.context import current_router, desk_or_blank, open_desk
 from skilldesk.cli.output import Collections, Json, show, show_json, show_rows, tell
 from skilldesk.errors import SkilldeskError
+from skilldesk.home import Home
 from skilldesk.text.display import counted, one_line
 
 if TYPE_CHECKING:
-    from skilldesk.router.live import LiveRouter
+    from skilldesk.router.responder import Responder
     from skilldesk.settings.load import Settings
     from skilldesk.store.desk import Desk
 
@@ -42,41 +42,67 @@ def route(
 
     Example: skilldesk route "write the release notes for v2"
     """
+    from skilldesk.router import picks
     from skilldesk.settings.load import load_settings
     from skilldesk.skills.reading.row_files import read_rows
 
     if (text is None) == (batch is None):
         raise typer.BadParameter("Give either the request's TEXT or --batch FILE.")
-    settings, request, stack = load_settings(), " ".join(text or []), stack or []
+    settings = load_settings()
+    request = " ".join(text or [])
+    stack = stack or []
     rows = read_rows(batch, ("task",), settings.limits.table_bytes) if batch else []
     tasks = [
-        (row.text("task", required=row.values.get("task") is None), row.text("context") or context, row.texts("stack"))
+        (row.text("task", required=row.values.get("task") is None), row.text("context"), row.texts("stack"))
         for row in rows
     ]
     # SQLite cannot even be read without writing beside it.
-    desk = None if settings.home.is_dir() and not os.access(settings.home, os.W_OK) else desk_or_blank()
+    is_read_only = settings.home.is_dir() and not os.access(settings.home, os.W_OK)
+    desk = None if is_read_only else desk_or_blank()
     if desk:
         _fetch_languages_for(desk, [request, *(task for task, *_ in tasks)])
-    router, only = _router_within(settings, desk, collections or [])
-    for task, before, own_stack in tasks:
-        print(json.dumps(router.route(task, context=before, stack=own_stack or stack, only=only, log=False).as_json()))
-    if text is None:
+    responder = _responder(settings, desk, collections or [])
+    for task, own_context, own_stack in tasks:
+        print(json.dumps(responder.route(task, own_context or context, own_stack or stack).result.as_json()))
+    if batch:
         return
-    result = router.route(request, context=context, stack=stack, only=only)
+    answer = responder.route(request, context, stack)
+    home = responder.register.home if responder.register else Home(settings.home)
+    picks.record(home, settings.router, request, answer)
+    result = answer.result
     if as_json:
         show_json(result.as_json())
     else:
-        headline = {"run": f"run {', then '.join(result.picks)}", "ask": f"ask: {result.question}", "none": "none"}
-        show(f"{headline[result.outcome]} (confidence {result.confidence:.2f}, decided by {result.decided_by})")
+        headlines = {"run": f"run {', then '.join(result.picks)}", "ask": f"ask: {result.question}", "none": "none"}
+        show(f"{headlines[result.outcome]} (confidence {result.confidence:.2f}, decided by {result.decided_by})")
         show(result.why)
-    if desk and result.outcome == "none":
-        from skilldesk.registry.unserved import Unserved
+    if desk and not result.picks:
+        from skilldesk.registry.unserved import UnservedRequests
 
-        (unserved := Unserved(desk)).notice(result, request, context, stack)
+        unserved = UnservedRequests(desk)
+        unserved.notice(result, request, context, stack)
         # The answer has been given, and a busy database or a full disk must not turn it into a failure.
         with suppress(SkilldeskError, OSError):
-            for row in unserved.count(router.current()):
+            for row in unserved.count(responder.within([]).router):
                 tell(f"Candidate {row.id} ({one_line(row.name)}) is waiting, and would have served it.")
+
+
+def _responder(settings: "Settings", desk: "Desk | None", collections: list[str]) -> "Responder":
+    """A read-only home is used as it stands. A connected laptop with no desk answers as its hook does."""
+    from skilldesk.laptop.hook.laptop_status import read_heard
+    from skilldesk.laptop.hook.routable import published_or_synced
+    from skilldesk.registry.collections import checked_collections
+    from skilldesk.router.live import LiveRouter
+    from skilldesk.router.responder import Responder
+    from skilldesk.skills.collections import known_names
+    from skilldesk.store.desk import desk_exists
+
+    home = Home(settings.home)
+    if desk and (desk_exists(settings) or not read_heard(home).is_connected):
+        return Responder.of(current_router(desk)).within(checked_collections(desk.db, collections))
+    responder = published_or_synced(LiveRouter(home, settings.router))
+    known = {name for entry in responder.router.entries() for name in entry.collections}
+    return responder.within(known_names(collections, known))
 
 
 def _fetch_languages_for(desk: "Desk", requests: Iterable[str]) -> None:
@@ -99,7 +125,8 @@ def languages(as_json: Json = False) -> None:
     options = desk.settings.router
 
     def works() -> bool:
-        return bool((gloss := load_gloss(options)) and gloss("buenos días"))
+        gloss = load_gloss(options)
+        return bool(gloss and gloss("buenos días"))
 
     if not works():
         if options.language_model:
@@ -109,30 +136,13 @@ def languages(as_json: Json = False) -> None:
             raise SkilldeskError(f"{options.language_model} does not load. Check router.language_model.")
     current_router(desk)
     if as_json:
-        return show_json({"model": options.language_model, "folder": str(language_folder(options))})
-    return show(f"Other languages are read by {options.language_model}.")
-
-
-def _router_within(
-    settings: "Settings", desk: "Desk | None", collections: list[str]
-) -> tuple["LiveRouter", set[str] | None]:
-    """Without a desk, the index is used as it stands."""
-    from skilldesk.home import Home
-    from skilldesk.registry.collections import checked_collections
-    from skilldesk.router.live import LiveRouter
-    from skilldesk.skills.collections import known_names, within
-
-    if not desk:
-        router = LiveRouter(Home(settings.home), settings.router)
-        router.published.require_hearing()
-        collections = known_names(collections, {name for e in router.current().entries() for name in e.collections})
+        show_json({"model": options.language_model, "folder": str(language_folder(options))})
     else:
-        router = current_router(desk)
-        collections = checked_collections(desk.db, collections)
-    return router, {entry.name for entry in within(router.current().entries(), collections)} if collections else None
+        show(f"Other languages are read by {options.language_model}.")
 
 
 def _minimum(text: str) -> tuple[str, float]:
+    """Reads one --min as a figure's name and its least share."""
     name, _, number = text.rpartition("=")
     try:
         share = float(number.removesuffix("%"))
@@ -140,7 +150,9 @@ def _minimum(text: str) -> tuple[str, float]:
         share = -1
     if name not in ("", "hit@1", "hit@3", "hit@5", "right") or not 0 <= share <= 100:
         raise typer.BadParameter("--min is a share such as 0.9 or 90%, alone or as hit@1=, hit@3=, hit@5= or right=.")
-    return name or "hit@1", share / 100 if share > 1 or number.endswith("%") else share
+    if share > 1 or number.endswith("%"):
+        share /= 100
+    return name or "hit@1", share
 
 
 @app.command("eval")
@@ -157,30 +169,31 @@ def evaluate(
 
     minimums = dict(map(_minimum, least or []))
     desk = desk_or_blank()
-    tests = (
-        evaluate.read_cases(cases, desk.settings.limits.table_bytes) if cases else list(stored_cases(desk.db).values())
-    )
-    if not tests:
+    if cases:
+        given = evaluate.read_cases(cases, desk.settings.limits.table_bytes)
+    else:
+        given = list(stored_cases(desk.db).values())
+    if not given:
         raise SkilldeskError(
             "There are no cases. Name a file that has some, or keep some with `skilldesk cases add FILE`."
         )
-    _fetch_languages_for(desk, (case.task for case in tests))
+    _fetch_languages_for(desk, (case.task for case in given))
     router = current_router(desk).current()
-    given, tests = len(tests), [case for case in tests if not evaluate.is_own_example(router, case)]
-    if left_out := given - len(tests):
+    tests = [case for case in given if not evaluate.is_own_example(router, case)]
+    if left_out := len(given) - len(tests):
         tell(f"Left out {counted(left_out, 'case')} that the expected entry has as an example request.")
     measured = evaluate.summarise((case, router.route(case.task)) for case in tests)
-    figures, unknown = measured.figures | {"left_out": left_out}, evaluate.unknown_names(router, tests)
-    local = replace(router, options=replace(router.options, decider="local"))
-    bars = evaluate.fit_thresholds(local, tests) if fit else {}
-    lists = {"failures": measured.failures, "confused": measured.confused, "unknown_names": unknown}
+    unknown = evaluate.unknown_names(router, tests)
+    fitted = evaluate.fit_thresholds(router, tests) if fit else {}
     if as_json:
-        show_json({**figures, **lists, **({"fitted": bars} if fit else {})})
+        lists = {"failures": measured.failures, "confused": measured.confused, "unknown_names": unknown}
+        show_json({**measured.figures, "left_out": left_out, **lists, **({"fitted": fitted} if fit else {})})
     else:
-        show("\n".join(evaluation_lines(measured, unknown, bars)))
+        show("\n".join(evaluation_lines(measured, unknown, fitted)))
     for name, share in minimums.items():
-        if (figures[name] or 0) < share:
-            raise SkilldeskError(f"{name} is {figures[name] or 0:.1%}, under the minimum of {share:.1%}.")
+        figure = measured.figures[name] or 0
+        if figure < share:
+            raise SkilldeskError(f"{name} is {figure:.1%}, under the minimum of {share:.1%}.")
 
 
 @cases_app.callback()
@@ -203,13 +216,13 @@ def cases(context: typer.Context, as_json: Json = False) -> None:
 def add(file: Path) -> None:
     """Keep the cases in a JSON Lines, JSON or CSV file."""
     from skilldesk.registry.cases import keep_cases, record_figures
-    from skilldesk.registry.publish import local_router
     from skilldesk.router.evaluate import read_cases, unknown_names
 
     desk = open_desk()
-    keep_cases(desk.db, tests := read_cases(file, desk.settings.limits.table_bytes))
-    current_router(desk)
-    record_figures(desk.db, router := local_router(desk))
+    tests = read_cases(file, desk.settings.limits.table_bytes)
+    keep_cases(desk.db, tests)
+    router = current_router(desk).current().without_decider()
+    record_figures(desk.db, router)
     if unknown := unknown_names(router, tests):
         tell(f"Expected, but not in the register: {', '.join(unknown)}")
     tell(f"Kept {counted(len(tests), 'case')}.")

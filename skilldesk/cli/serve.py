@@ -36,7 +36,8 @@ def mcp(
     from skilldesk.server.mcp import mcp_server
 
     if http or host or port:
-        return serve(host, port)
+        serve(host, port)
+        return
     follower = RegisterFollower(existing_desk())
     follower.start()
-    return mcp_server(follower).run()
+    mcp_server(follower).run()

@@ -4,12 +4,13 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from filelock import FileLock
+from sqlmodel import Session
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.profile.wants import check_wants
@@ -22,7 +23,7 @@ from skilldesk.registry.plan import index_entries
 from skilldesk.router.entry import IndexEntry
 from skilldesk.router.index.build import EmbeddingCache, PreparedEntry, prepare, prepared_before, recipe, write_index
 from skilldesk.router.index.published import Pointer, Published
-from skilldesk.router.index.reader import Index
+from skilldesk.router.index.reader import DAMAGE_ERRORS, Index
 from skilldesk.router.live import LiveRouter, NoIndex
 from skilldesk.router.query.translation import fetch_language_model
 from skilldesk.router.route import Router
@@ -34,11 +35,14 @@ from skilldesk.store.database import Database
 from skilldesk.store.desk import Desk
 from skilldesk.text.embedder import fetch_model, model_folder
 
-_SLOW_FAILURE_SECONDS, _RETRY_SECONDS = 2, 600
+# A download that takes longer than this to fail is not tried again for a while.
+_SLOW_FAILURE_SECONDS = 2
+_RETRY_SECONDS = 600
+_ENTRIES_BETWEEN_REPORTS = 50
 
 
 def obtain_model(desk: Desk) -> str:
-    """Fetch the embedding model if it is missing. Returns '' or why routing must do without it."""
+    """Fetches the embedding model if it is missing. Returns '' or why routing must do without it."""
     return "" if model_folder(desk.settings.router) else _fetched(desk, fetch_model)
 
 
@@ -61,36 +65,38 @@ def _fetched(desk: Desk, fetch: Callable[[RouterSettings], None]) -> str:
     return ""
 
 
-def _due(desk: Desk) -> Pointer:
-    with desk.db.read() as session:
-        sequence, stamp = register_version(session)
+def _due(desk: Desk, session: Session) -> Pointer:
+    """Returns what the pointer to an up-to-date index would say, but for the name of its build."""
+    sequence, stamp = register_version(session)
     options = desk.settings.router
     return Pointer("", sequence, recipe(options, with_model=model_folder(options) is not None), stamp)
 
 
 def is_current(desk: Desk) -> bool:
     pointer = Published(desk.home).pointer()
-    return pointer is not None and replace(pointer, build="") == _due(desk)
+    with desk.db.read() as session:
+        return pointer is not None and replace(pointer, build="") == _due(desk, session)
 
 
 def publish(desk: Desk, progress: Progress = quietly, *, again: bool = False) -> list[str]:
-    """Quick when nothing is due. Returns what a person should be told. It never fetches the model."""
-    withdrawals.catch_up(desk.db, Published(desk.home))
+    """Returns what a person should be told. It is quick when nothing is due, and never fetches the model."""
+    published = Published(desk.home)
+    withdrawals.catch_up(desk.db, published)
     if not again and is_current(desk):
         return []
-    published = Published(desk.home)
     published.builds.mkdir(parents=True, exist_ok=True)
     with FileLock(published.lock):
         if not again and is_current(desk):
             return []
-        _rebuild(desk, published, progress, None if again else _last_index(desk, published))
+        _rebuild(desk, published, progress, again)
+        withdrawals.catch_up(desk.db, published)
     router = local_router(desk)
     check_wants(desk.db, router)
     return record_figures(desk.db, router)
 
 
 def live_router(desk: Desk, progress: Progress = quietly) -> LiveRouter:
-    """Over an index that is current and opens; a damaged one is rebuilt."""
+    """Returns a router over an index that is current and opens. A damaged one is rebuilt."""
     publish(desk, progress)
     live = LiveRouter(desk.home, desk.settings.router)
     try:
@@ -102,29 +108,32 @@ def live_router(desk: Desk, progress: Progress = quietly) -> LiveRouter:
 
 
 def local_router(desk: Desk) -> Router:
-    """Without the remote decider, for measuring and previews, which route many requests that nobody sent."""
-    return LiveRouter(desk.home, replace(desk.settings.router, decider="local")).current()
+    """Returns a router without the remote decider, for measuring, which routes many requests that nobody sent."""
+    return LiveRouter(desk.home, desk.settings.router).current().without_decider()
 
 
-def _last_index(desk: Desk, published: Published) -> Index | None:
-    """If the next can take over its work on the entries that have not changed."""
-    with suppress(OSError, ValueError, KeyError, TypeError, EOFError):
-        if (pointer := published.pointer()) and pointer.recipe == _due(desk).recipe:
+def _reusable_index(published: Published, due: Pointer) -> Index | None:
+    """Returns the index in use, if the next can take over its work on the entries that have not changed."""
+    with suppress(*DAMAGE_ERRORS):
+        pointer = published.pointer()
+        if pointer and pointer.recipe == due.recipe:
             index = Index(published.builds / pointer.build)
             return index if index.is_intact() else None
     return None
 
 
-def _rebuild(desk: Desk, published: Published, progress: Progress, last: Index | None) -> None:
-    options, due = desk.settings.router, _due(desk)
+def _rebuild(desk: Desk, published: Published, progress: Progress, from_scratch: bool) -> None:
     with desk.db.read() as session:
-        sequence, stamp = register_version(session)
-        entries, named = index_entries(session), named_skills(session)
-    embeddings = EmbeddingCache(desk.home.embeddings, options)
-    folder = Path(tempfile.mkdtemp(prefix=f"{sequence}-", dir=published.builds))
+        due = _due(desk, session)
+        entries = index_entries(session)
+        named = named_skills(session)
+    last = None if from_scratch else _reusable_index(published, due)
+    embeddings = EmbeddingCache(desk.home.embeddings, desk.settings.router)
+    folder = Path(tempfile.mkdtemp(prefix=f"{due.sequence}-", dir=published.builds))
     try:
         prepared = _prepared(desk.db, published, entries, last, embeddings, progress)
-        write_index(folder, prepared, options, embeddings.embed)
+        write_index(folder, prepared, desk.settings.router, embeddings.embed)
+        # A build that does not open must never be switched in.
         Index(folder)
     except (OSError, ValueError) as error:
         shutil.rmtree(folder, ignore_errors=True)
@@ -133,35 +142,35 @@ def _rebuild(desk: Desk, published: Published, progress: Progress, last: Index |
             "`skilldesk doctor`."
         ) from None
     embeddings.save(prune=not last)
-    published.switch(Pointer(folder.name, sequence, due.recipe, stamp))
+    published.switch(replace(due, build=folder.name))
     kept = {folder, *(published.files_of(entry.digest) for entry in entries)}
     for path in [*published.builds.iterdir(), *published.approved.glob("*")]:
         if path not in kept:
             shutil.rmtree(path, ignore_errors=True)
     published.link_slugs({entry.slug: entry.digest for entry in entries if entry.name in named})
-    withdrawals.catch_up(desk.db, Published(desk.home))
 
 
 def _prepared(
     db: Database,
     published: Published,
-    entries: Sequence[IndexEntry],
+    entries: list[IndexEntry],
     last: Index | None,
     embeddings: EmbeddingCache,
     progress: Progress,
 ) -> Iterator[PreparedEntry]:
     """Also writes each entry's approved files, where the hook's note points."""
-    for done, batch in enumerate(content.batches(entries, 50)):
-        progress(Count("Indexing", done * 50, len(entries)))
-        known = {entry.name: last and prepared_before(last, entry) for entry in batch}
-        with db.read() as session:
-            mains = content.load_main_files(session, [entry.digest for entry in batch if not known[entry.name]])
-        for entry in batch:
-            if not (folder := published.files_of(entry.digest)).is_dir():
-                draft = folder.with_name(f"draft-{os.urandom(6).hex()}")
-                with db.read() as session:
-                    write_files(draft, content.load_revision(session, entry.digest), read_only=True)
-                draft.rename(folder)
-            yield known[entry.name] or prepare(
-                entry, frontmatter.parse(mains[entry.digest]).body, embeddings.embed, embeddings.gloss
-            )
+    for number, entry in enumerate(entries):
+        if number % _ENTRIES_BETWEEN_REPORTS == 0:
+            progress(Count("Indexing", number, len(entries)))
+        folder = published.files_of(entry.digest)
+        if not folder.is_dir():
+            draft = folder.with_name(f"draft-{os.urandom(6).hex()}")
+            with db.read() as session:
+                write_files(draft, content.load_revision(session, entry.digest), read_only=True)
+            draft.rename(folder)
+        prepared = prepared_before(last, entry) if last else None
+        if not prepared:
+            with db.read() as session:
+                main = content.load_main_files(session, [entry.digest])[entry.digest]
+            prepared = prepare(entry, frontmatter.parse(main).body, embeddings.embed, embeddings.gloss)
+        yield prepared

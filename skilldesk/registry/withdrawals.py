@@ -17,18 +17,15 @@ def mark_withdrawn(published: Published, decisions: Iterable[Decision]) -> None:
 
 
 def catch_up(db: Database, published: Published) -> None:
-    """Add the marks of decisions made on other machines, and drop those of decisions that never committed."""
+    """Adds the marks of decisions made on other machines, and drops those of decisions that never committed."""
     pointer = published.pointer()
     with db.read() as session:
-        newer = col(Decision.sequence) > (pointer.sequence if pointer else 0)
-        candidates = select(Decision).where(newer, col(Decision.changes_register))
-        decisions = [decision for decision in session.exec(candidates) if decision.withdraws] if pointer else []
+        decisions = _withdrawals_since(session, pointer.sequence) if pointer else []
         has_strays = bool(_strays(session, published))
-        gone = {was.digest for d in decisions for name in d.withdraws if (was := d.entries[name][0])}
-        gone -= set(session.exec(select(Entry.digest))) if gone else set()
+        unserved_digests = _digests_left_unserved(session, decisions)
     mark_withdrawn(published, decisions)
-    published.note_hearing(is_shared=db.is_postgres)
-    for digest in gone:
+    published.note_contact(is_shared=db.is_postgres)
+    for digest in unserved_digests:
         shutil.rmtree(published.files_of(digest), ignore_errors=True)
     if has_strays:
         # With the writers' lock held, no mark can belong to a decision that is still being made.
@@ -37,9 +34,23 @@ def catch_up(db: Database, published: Published) -> None:
                 path.unlink(missing_ok=True)
 
 
+def _withdrawals_since(session: Session, sequence: int) -> list[Decision]:
+    newer = select(Decision).where(col(Decision.sequence) > sequence, col(Decision.changes_register))
+    return [decision for decision in session.exec(newer) if decision.withdraws]
+
+
+def _digests_left_unserved(session: Session, decisions: list[Decision]) -> set[str]:
+    withdrawn = [decision.entries[name][0] for decision in decisions for name in decision.withdraws]
+    if not withdrawn:
+        return set()
+    return {entry.digest for entry in withdrawn if entry} - set(session.exec(select(Entry.digest)))
+
+
 def _strays(session: Session, published: Published) -> list[Path]:
-    return [
-        path
-        for path, (sequence, name) in published.marks().items()
-        if name not in getattr(session.get(Decision, sequence), "withdraws", [])
-    ]
+    """Returns the marks that no committed decision accounts for."""
+    strays = []
+    for mark in published.marks():
+        decision = session.get(Decision, mark.sequence)
+        if not decision or mark.name not in decision.withdraws:
+            strays.append(mark.file)
+    return strays

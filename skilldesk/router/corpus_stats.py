@@ -1,4 +1,4 @@
-"""The world's skills, as statistics of words and as vectors: the rivals that a small register lacks."""
+"""Word statistics and vectors of a large corpus of public skills, which stand in for a small register's rivals."""
 
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -12,7 +12,7 @@ from skilldesk.text.embedder import Embed, Vectors
 
 
 class StemFacts(NamedTuple):
-    """Each from 0 to 1."""
+    """What the corpus says of a stem. Each is from 0 to 1."""
 
     # Inverse document frequency.
     rarity: float
@@ -22,7 +22,7 @@ class StemFacts(NamedTuple):
     proper: float
 
 
-# A word that the world's skills do not hold is more often a name than not.
+# A word that the corpus does not hold is more often a name than not.
 UNKNOWN = StemFacts(1.0, 0.5, 0.6)
 PROBE = "review this pull request"
 
@@ -45,7 +45,7 @@ class CorpusStats:
         return vector.shape == self.probe.shape and bool(vector @ self.probe > 0.95)
 
     def facts_of(self, stems: list[str]) -> Vectors:
-        """A row for each stem, in the columns of StemFacts."""
+        """Returns a row for each stem, in the columns of StemFacts."""
         return self.facts[[self.stem_rows.get(stem, -1) for stem in stems]]
 
     @cached_property
@@ -73,5 +73,5 @@ def read_world(path: Path) -> CorpusStats:
 
 @cache
 def packaged_world() -> CorpusStats:
-    """Written by benchmarks/fit_router.py."""
+    """Reads the file that training/router.py writes."""
     return read_world(DATA / "world.npz")

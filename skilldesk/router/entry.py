@@ -2,9 +2,13 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any
 
 from skilldesk.skills.entry import RoutedEntry
 from skilldesk.text.display import Json
+
+# What `decided_by` holds when the request named an entry, or was "skip".
+OVERRIDE = "override"
 
 
 class Outcome(StrEnum):
@@ -15,7 +19,7 @@ class Outcome(StrEnum):
 
 @dataclass(frozen=True)
 class IndexEntry(RoutedEntry):
-    # Where the main file is, for an entry that is installed and not in the register.
+    # Where the main file is. An entry of the register has it only once it is in an answer.
     path: str = ""
 
 
@@ -30,17 +34,40 @@ class Result:
     intent: str = ""
     question: str = ""
 
+    @property
+    def is_override(self) -> bool:
+        return self.decided_by == OVERRIDE
+
+    @classmethod
+    def from_fields(cls, sent: dict[str, Any]) -> "Result":
+        return cls(**_own_fields(cls, sent | {"outcome": Outcome(sent["outcome"])}))
+
     def as_json(self) -> dict[str, Json]:
-        return {
-            "outcome": self.outcome,
-            "picks": self.picks,
+        return vars(self) | {
             "confidence": round(self.confidence, 3),
             "candidates": [{"name": name, "score": round(score, 4)} for name, score in self.candidates],
-            "decided_by": self.decided_by,
-            "why": self.why,
-            "intent": self.intent,
-            "question": self.question,
         }
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A result with the entries that it picked."""
+
+    result: Result
+    # Each has the path or address of its main file.
+    entries: list[IndexEntry]
+    # Picks among the user's own skills are nobody else's business, and are not logged.
+    is_teams: bool = True
+
+    @classmethod
+    def from_fields(cls, sent: dict[str, Any]) -> "Answer":
+        entries = [IndexEntry(**_own_fields(IndexEntry, entry)) for entry in sent["entries"]]
+        return cls(Result.from_fields(sent["result"]), entries, sent["is_teams"])
+
+
+def _own_fields(record: type[Result | IndexEntry], sent: dict[str, Any]) -> dict[str, Any]:
+    """A server that is upgraded first may send more fields than this program has."""
+    return {name: sent[name] for name in sent if name in record.__dataclass_fields__}
 
 
 def question(names: list[str]) -> str:

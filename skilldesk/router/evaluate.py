@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from enum import StrEnum
+from itertools import product
 from pathlib import Path
 
 from skilldesk.router.entry import Outcome, Result
@@ -10,6 +12,16 @@ from skilldesk.router.query.wording import what_matters
 from skilldesk.router.route import ASK_AT, RUN_AT, Router, outcome_of
 from skilldesk.skills.reading.row_files import read_rows
 from skilldesk.text.words import WORD
+
+
+class Verdict(StrEnum):
+    RIGHT = "right"
+    # It ran another entry than the expected one.
+    WRONG = "wrong"
+    # It neither ran nor offered the expected entry.
+    MISSED = "missed"
+    # It ran an entry where none should run.
+    NEEDLESS = "needless"
 
 
 @dataclass(frozen=True)
@@ -23,7 +35,7 @@ class FailedCase:
     task: str
     expect: list[str]
     picks: list[str]
-    failure: str
+    failure: Verdict
 
 
 @dataclass(frozen=True)
@@ -50,18 +62,18 @@ def read_cases(path: Path, most_bytes: int) -> list[Case]:
     return cases
 
 
-def verdict(case: Case, result: Result) -> str:
-    """right, wrong, missed or needless. Asking is right when the right entry is among the options."""
+def verdict(case: Case, result: Result) -> Verdict:
+    """Asking is right when the right entry is among the options."""
     if not case.expect:
-        return "needless" if result.outcome == Outcome.RUN else "right"
+        return Verdict.NEEDLESS if result.outcome == Outcome.RUN else Verdict.RIGHT
     if set(result.picks) & set(case.expect):
-        return "right"
-    return "wrong" if result.outcome == Outcome.RUN else "missed"
+        return Verdict.RIGHT
+    return Verdict.WRONG if result.outcome == Outcome.RUN else Verdict.MISSED
 
 
 def is_own_example(router: Router, case: Case) -> bool:
     """Such a case is bound to pass, so it measures nothing."""
-    examples = (text for name in case.expect if (entry := router.entry(name)) for text in entry.examples)
+    examples = (text for entry in router.entries_named(case.expect) for text in entry.examples)
     asked = WORD.findall(case.task.lower())
     return any(WORD.findall(example.lower()) == asked for example in examples)
 
@@ -71,51 +83,51 @@ def unknown_names(router: Router, cases: Sequence[Case]) -> list[str]:
 
 
 def summarise(routed: Iterable[tuple[Case, Result]]) -> Evaluation:
-    pairs = list(routed)
-    covered = [(case, result) for case, result in pairs if case.expect]
-    uncovered = [(case, result) for case, result in pairs if not case.expect]
+    # How often each thing happened, among the cases that expect an entry and among those that expect none.
+    covered: Counter[str] = Counter()
+    uncovered: Counter[str] = Counter()
+    failures = []
+    for case, result in routed:
+        judged = verdict(case, result)
+        counts = covered if case.expect else uncovered
+        counts.update(["cases", judged, result.outcome])
+        for depth in (1, 3, 5):
+            if any(name in case.expect for name, _ in result.candidates[:depth]):
+                counts[f"hit@{depth}"] += 1
+        if judged != Verdict.RIGHT:
+            failures.append(FailedCase(case.task, case.expect, result.picks, judged))
 
-    def share(hits: list[bool]) -> float | None:
-        return round(sum(hits) / len(hits), 4) if hits else None
+    def share(counts: Counter[str], name: str) -> float | None:
+        return round(counts[name] / counts["cases"], 4) if counts else None
 
-    def hit_at(depth: int) -> float | None:
-        return share([any(name in case.expect for name, _ in result.candidates[:depth]) for case, result in covered])
-
-    failures = [(case, result) for case, result in pairs if verdict(case, result) != "right"]
-    confused = Counter(
-        (case.expect[0], result.picks[0]) for case, result in failures if verdict(case, result) == "wrong"
-    )
     figures = {
-        "cases": len(pairs),
-        "covered": len(covered),
-        **{f"hit@{depth}": hit_at(depth) for depth in (1, 3, 5)},
-        **{name: share([verdict(*pair) == name for pair in covered]) for name in ("right", "wrong", "missed")},
-        "needless": share([verdict(*pair) == "needless" for pair in uncovered]),
-        "asked": share([result.outcome == Outcome.ASK for _, result in covered]),
-        "asked_uncovered": share([result.outcome == Outcome.ASK for _, result in uncovered]),
+        "cases": covered["cases"] + uncovered["cases"],
+        "covered": covered["cases"],
+        **{name: share(covered, name) for name in ("hit@1", "hit@3", "hit@5", "right", "wrong", "missed")},
+        "needless": share(uncovered, Verdict.NEEDLESS),
+        "asked": share(covered, Outcome.ASK),
+        "asked_uncovered": share(uncovered, Outcome.ASK),
     }
-    return Evaluation(
-        figures,
-        [FailedCase(case.task, case.expect, result.picks, verdict(case, result)) for case, result in failures],
-        [Confusion(*names, times) for names, times in confused.most_common()],
-    )
+    confused = Counter((failed.expect[0], failed.picks[0]) for failed in failures if failed.failure == Verdict.WRONG)
+    return Evaluation(figures, failures, [Confusion(*names, times) for names, times in confused.most_common()])
 
 
 def fit_thresholds(router: Router, cases: Sequence[Case]) -> dict[str, float]:
-    """The bars with the best pay-off, and of equally good ones those nearest to the defaults."""
+    """Returns the thresholds with the best pay-off, and of equally good ones those nearest to the defaults."""
     readings = [(case, router.read(what_matters(case.task))) for case in cases]
 
-    def pay_off(bars: tuple[float, float]) -> tuple[float, float]:
+    def pay_off(thresholds: tuple[float, float]) -> tuple[float, float]:
+        run_at, ask_at = thresholds
         total = 0.0
         for case, reading in readings:
-            right = [match.entry.name in case.expect for match in reading.matches]
-            outcome = outcome_of(reading.confidence, len(right), *bars)
-            if outcome == "run":
-                total += 1 if right[0] else -2
-            elif outcome == "ask":
-                total += 0.5 if any(right[:3]) else -0.75
-        return total, -abs(bars[0] - RUN_AT) - abs(bars[1] - ASK_AT)
+            is_right = [match.entry.name in case.expect for match in reading.matches]
+            outcome = outcome_of(reading.confidence, len(is_right), run_at, ask_at)
+            if outcome == Outcome.RUN:
+                total += 1 if is_right[0] else -2
+            elif outcome == Outcome.ASK:
+                total += 0.5 if any(is_right[:3]) else -0.75
+        return total, -abs(run_at - RUN_AT) - abs(ask_at - ASK_AT)
 
-    steps = [step / 100 for step in range(20, 100, 5)]
-    run_at, ask_at = max(((run, ask) for run in steps for ask in steps), key=pay_off)
+    steps = [percent / 100 for percent in range(20, 100, 5)]
+    run_at, ask_at = max(product(steps, steps), key=pay_off)
     return {"run_at": run_at, "ask_at": ask_at}

@@ -10,8 +10,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skilldesk.home import Home
-from skilldesk.router.entry import Result
+from skilldesk.router.entry import Answer
+from skilldesk.router.prompts import is_request
 from skilldesk.settings.routing import RouterSettings
+
+_MOST_REQUEST_CHARACTERS = 2000
 
 
 class LoggedPick(NamedTuple):
@@ -32,14 +35,19 @@ def read(log: Path) -> Iterator[LoggedPick]:
                 yield LoggedPick(row["id"], at, row["outcome"], row["names"], row["confidence"], row["request"])
 
 
-def record(home: Home, options: RouterSettings, text: str, result: Result) -> None:
+def record(home: Home, options: RouterSettings, prompt: str, answer: Answer) -> None:
+    """Only the team's entries are named, and an agent's own commands are left out."""
+    result = answer.result
+    names = [entry.name for entry in answer.entries if entry.digest]
+    if not is_request(prompt, result) or not (answer.is_teams or names):
+        return
     line = {
         "id": os.urandom(12).hex(),
         "at": time.time(),
         "outcome": result.outcome,
-        "names": result.picks,
+        "names": names,
         "confidence": round(result.confidence, 3),
-        "request": text[:2000] if options.log_requests else "",
+        "request": prompt[:_MOST_REQUEST_CHARACTERS] if options.log_requests else "",
     }
     # A full disk must not cost the user their answer.
     with suppress(OSError), os.fdopen(os.open(home.picks, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "w") as log:

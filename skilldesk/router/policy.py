@@ -1,7 +1,7 @@
 """Which entries a request may be routed to."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from skilldesk.router.entry import IndexEntry
 from skilldesk.settings.routing import RouterSettings
@@ -13,7 +13,7 @@ _COSTS = {cost: place for place, cost in enumerate(CostClass)}
 @dataclass(frozen=True)
 class Policy:
     options: RouterSettings
-    withdrawn: Collection[str] = field(default_factory=frozenset)
+    withdrawn: Collection[str] = frozenset()
     intent: str = ""
     only: Collection[str] | None = None
 

@@ -1,18 +1,17 @@
-"""From a request to run, ask or none."""
+"""Deciding, for one request and one index, whether to run an entry, to ask, or to do nothing."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from skilldesk.router.corpus_stats import CorpusStats, packaged_world
-from skilldesk.router.entry import IndexEntry, Outcome, Result, question
+from skilldesk.router.entry import OVERRIDE, IndexEntry, Outcome, Result, question
 from skilldesk.router.index.reader import Contender, Index
 from skilldesk.router.policy import Policy
 from skilldesk.router.query.chains import asks_in
 from skilldesk.router.query.intents import FOLLOW_UP, nearest_intent
 from skilldesk.router.query.translation import Gloss, load_gloss
 from skilldesk.router.query.wording import what_matters
-from skilldesk.router.ranking import gate
-from skilldesk.router.ranking.gate import raised
+from skilldesk.router.ranking.gate import Confidence, raised
 from skilldesk.router.ranking.network import Weights, packaged_weights
 from skilldesk.router.ranking.rank import contenders, matched_words
 from skilldesk.router.ranking.request import Language, read_request
@@ -21,8 +20,13 @@ from skilldesk.settings.routing import RouterSettings
 from skilldesk.text.display import one_line, storable
 from skilldesk.text.embedder import Embed, load_embedder, model_name, similarities
 
-RUN_AT, ASK_AT = 0.6, 0.4
+# The default chance that the first entry is right, from which it is run.
+RUN_AT = 0.6
+# The default chance that one of the first three is right, from which the user is asked.
+ASK_AT = 0.4
+# A third option is offered if it is within so much of the first, in log odds.
 _THIRD_OPTION_WITHIN = 3.0
+CONTEXT_CHARACTERS = 600
 _MOST_TECHNOLOGIES = 200
 _UNREAD = "The request's language cannot be read until `skilldesk languages` has fetched the model for it."
 
@@ -32,7 +36,8 @@ class Router:
     index: Index
     options: RouterSettings
     embed: Embed | None = None
-    withdrawn: Collection[str] = field(default_factory=frozenset)
+    withdrawn: Collection[str] = frozenset()
+    # An entry that is not in the index, tried as if it were.
     extra: Contender | None = None
     # The only names that it may give, as for a collection.
     only: Collection[str] | None = None
@@ -44,6 +49,9 @@ class Router:
     def over(cls, index: Index, options: RouterSettings, withdrawn: Collection[str] = ()) -> "Router":
         embedder = load_embedder(options) if index.model == model_name(options) else None
         return cls(index, options, embedder.embed if embedder else None, withdrawn, gloss=load_gloss(options))
+
+    def without_decider(self) -> "Router":
+        return replace(self, options=replace(self.options, decider="local"))
 
     @property
     def policy(self) -> Policy:
@@ -59,35 +67,41 @@ class Router:
         serves = self.policy.serves
         return [entry for entry in self.index.entries if serves(entry.name)]
 
+    def entries_named(self, names: Iterable[str]) -> list[IndexEntry]:
+        """Leaves out the names that it does not serve."""
+        return list(filter(None, map(self.entry, names)))
+
     @property
     def decided_by(self) -> str:
         return "local index" if self.embed else "keywords alone"
 
     def route(self, text: str, *, context: str = "", stack: Sequence[str] = ()) -> Result:
         """`context` is the request before. `stack` names the project's technologies, such as "Django 5.1"."""
-        text, context = self._clipped(text), self._clipped(context)
+        text = self._clipped(text)
         command, _, rest = " ".join(text.split(maxsplit=1)).partition(" ")
-        toned_down = command.lower() == "/tone-down"
-        if toned_down:
-            text = rest
-        elif override := self._override(text):
-            return override
-        toned_down = toned_down or self.options.tone_down
-        text, stack = what_matters(text), tuple(name[:100] for name in stack[:_MOST_TECHNOLOGIES])
+        if command.lower() == "/tone-down":
+            return replace(self, options=replace(self.options, tone_down=True))._decide(rest, context, stack)
+        return self._override(text) or self._decide(text, context, stack)
+
+    def _decide(self, text: str, context: str, stack: Sequence[str]) -> Result:
+        text = what_matters(text)
+        context = self._clipped(context)
+        stack = tuple(name[:100] for name in stack[:_MOST_TECHNOLOGIES])
         reading = self.read(text, stack)
-        if context and text and (reading.intent == FOLLOW_UP or reading.confidence.first < self._bars(toned_down)[0]):
-            text = f"{what_matters(context)[-600:]} {text}"
+        if context and text and (reading.intent == FOLLOW_UP or reading.confidence.first < self._run_at):
+            text = f"{what_matters(context)[-CONTEXT_CHARACTERS:]} {text}"
             reading = self.read(text, stack)
-        result = self._chain(text, reading, toned_down) or self._result(reading, toned_down)
+        result = self._chain(text, reading) or self._result(reading)
         if self.options.decider == "local" or not reading.matches:
             return result
         from skilldesk.router.deciders import consult
 
-        return consult(self.index, self.policy, text, reading.matches, result, toned_down)
+        return consult(self.index, self.policy, text, reading.matches, result, self.options.tone_down)
 
     def read(self, text: str, stack: tuple[str, ...] = ()) -> Reading:
         request = read_request(text, self.index, self.world, self.options.aliases, self.embed, self.gloss)
-        request, intent = replace(request, stack=stack), ""
+        request = replace(request, stack=stack)
+        intent = ""
         if request.vector is not None:
             nearness = similarities(self.index.example_vectors, request.vector).tolist()
             intent = nearest_intent(self.index.example_intents, nearness)
@@ -104,40 +118,47 @@ class Router:
 
     def _override(self, text: str) -> Result | None:
         if text.lower().rstrip(".!") == "skip":
-            return Result(Outcome.NONE, [], 1.0, [], "override", "The request was “skip”.")
+            return Result(Outcome.NONE, [], 1.0, [], OVERRIDE, "The request was “skip”.")
         if not text.startswith("/"):
             return None
         # Names may hold spaces, so the longest one that the request starts with is meant.
-        typed = f"{' '.join(text[1:300].lower().split())} "
+        typed = " ".join(text[1:300].lower().split()) + " "
         named = [entry for entry in self.entries() if typed.startswith(f"{entry.name.lower()} ")]
         named = named or [entry for entry in self.entries() if entry.slug and typed.startswith(f"{entry.slug} ")]
         if not named:
             return None
         entry = max(named, key=lambda entry: (len(entry.name), text[1:].startswith(entry.name)))
-        if not Policy(self.options).affords(entry):
+        if not self.policy.affords(entry):
             why = f"{entry.name} is {entry.cost_class}, which router.tier and router.opt_in do not allow."
-            return Result(Outcome.NONE, [], 1.0, [], "override", why)
-        return Result(Outcome.RUN, [entry.name], 1.0, [(entry.name, 1.0)], "override", "It was asked for by name.")
+            return Result(Outcome.NONE, [], 1.0, [], OVERRIDE, why)
+        return Result(Outcome.RUN, [entry.name], 1.0, [(entry.name, 1.0)], OVERRIDE, "It was asked for by name.")
 
-    def _bars(self, toned_down: bool) -> tuple[float, float]:
-        run_at = RUN_AT if self.options.run_at is None else self.options.run_at
-        ask_at = ASK_AT if self.options.ask_at is None else self.options.ask_at
-        return (raised(run_at), raised(ask_at)) if toned_down else (run_at, ask_at)
+    @property
+    def _run_at(self) -> float:
+        return self._threshold(self.options.run_at, RUN_AT)
 
-    def _result(self, reading: Reading, toned_down: bool) -> Result:
-        matches, confidence = reading.matches, reading.confidence
+    def _threshold(self, setting: float | None, default: float) -> float:
+        threshold = default if setting is None else setting
+        return raised(threshold) if self.options.tone_down else threshold
+
+    def _result(self, reading: Reading) -> Result:
+        matches = reading.matches
         names = [match.entry.name for match in matches if not match.is_contradicted]
-        outcome = outcome_of(confidence, len(names), *self._bars(toned_down))
-        picks, sureness = [], 1 - confidence.any_entry
-        if outcome == "run":
-            picks, sureness = names[:1], confidence.first
-        elif outcome == "ask":
+        outcome = outcome_of(reading.confidence, len(names), self._run_at, self._threshold(self.options.ask_at, ASK_AT))
+        if outcome == Outcome.RUN:
+            picks = names[:1]
+            confidence = reading.confidence.first
+        elif outcome == Outcome.ASK:
             has_third = len(names) > 2 and matches[0].score - matches[2].score < _THIRD_OPTION_WITHIN
-            picks, sureness = names[: 3 if has_third else 2], confidence.top_three
+            picks = names[: 3 if has_third else 2]
+            confidence = reading.confidence.top_three
+        else:
+            picks = []
+            confidence = 1 - reading.confidence.any_entry
         return Result(
             outcome,
             picks,
-            sureness,
+            confidence,
             [(match.entry.name, match.score) for match in matches[:10]],
             self.decided_by,
             _why(reading, outcome),
@@ -145,20 +166,21 @@ class Router:
             question(picks) if outcome == Outcome.ASK else "",
         )
 
-    def _chain(self, text: str, whole: Reading, toned_down: bool) -> Result | None:
-        """Separate asks, each of which would run a different entry if it were sent alone."""
-        parts = asks_in(text)
-        if len(parts) < 2 or not whole.matches:
+    def _chain(self, text: str, reading: Reading) -> Result | None:
+        """Runs several entries if the request has separate asks, each of which would run another when sent alone."""
+        asks = asks_in(text)
+        if len(asks) < 2 or not reading.matches:
             return None
         steps: dict[str, Reading] = {}
-        for reading in (self.read(part, whole.request.stack) for part in parts):
-            if reading.matches and reading.confidence.first >= self._bars(toned_down)[0]:
-                steps.setdefault(reading.matches[0].entry.name, reading)
+        for ask in asks:
+            step = self.read(ask, reading.request.stack)
+            if step.matches and step.confidence.first >= self._run_at:
+                steps.setdefault(step.matches[0].entry.name, step)
         # Where the whole request points to an entry that no part does, its parts are steps of one job.
-        if len(steps) < 2 or (whole.matches[0].entry.name not in steps and whole.confidence.first > 0.5):
+        if len(steps) < 2 or (reading.matches[0].entry.name not in steps and reading.confidence.first > 0.5):
             return None
         return replace(
-            self._result(whole, toned_down),
+            self._result(reading),
             outcome=Outcome.RUN,
             picks=list(steps),
             confidence=min(step.confidence.first for step in steps.values()),
@@ -167,10 +189,12 @@ class Router:
         )
 
 
-def outcome_of(confidence: gate.Confidence, options: int, run_at: float, ask_at: float) -> Outcome:
-    if options and confidence.first >= run_at:
+def outcome_of(confidence: Confidence, choices: int, run_at: float, ask_at: float) -> Outcome:
+    if choices and confidence.first >= run_at:
         return Outcome.RUN
-    return Outcome.ASK if options > 1 and confidence.top_three >= ask_at else Outcome.NONE
+    if choices > 1 and confidence.top_three >= ask_at:
+        return Outcome.ASK
+    return Outcome.NONE
 
 
 def _why(reading: Reading, outcome: Outcome) -> str:

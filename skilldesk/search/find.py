@@ -13,35 +13,46 @@ from skilldesk.store.tables import Candidate, Source
 from skilldesk.store.vocabulary import REFUSED_STATES, State
 from skilldesk.text.display import storable
 
-_LONGEST_TEXT, _DEEPEST = 1000, 2000
+_MOST_CHARACTERS = 1000
+# A filter may leave few of the best groups, so the search goes deeper, but not past this many.
+_MOST_GROUPS = 2000
 
 
 def find(desk: Desk, text: str, count: int = 20, wanted: Filter | None = None) -> list[CandidateRow]:
-    """Best first. A group of copies is one row: the admitted one, or else the likely original."""
-    text, wanted = storable(text[:_LONGEST_TEXT]), wanted or Filter()
+    """Returns the best first. A group of copies is one row: the admitted one, or else the likely original."""
     with desk.db.read() as session:
-        matcher, language, depth = Matcher.open(desk, session), load_team(session).language, count + count // 2
-        while True:
-            matches = [match.row for match in matcher.matches(text, depth)]
-            groups: list[list[CandidateSummary]] = []
-            for some in (matches[:count], matches[count:]):
-                if len(groups) < count:
-                    members = members_of(session, some, language, *wanted.conditions())
-                    shown = ([row for row in members.get(match.group, ()) if _shows(row, wanted)] for match in some)
-                    groups += filter(None, shown)
-            if len(groups) >= count or len(matches) < depth or depth >= _DEEPEST:
-                break
-            depth *= 5
-        leaders = {min(group, key=lambda row: row.state != State.ADMITTED).id: group for group in groups[:count]}
-        whole = select(Candidate, Source.location).join(Source).where(col(Candidate.id).in_(list(leaders)))
-        today = FreshnessFacts(session)
-        rows = {candidate.id: row_of(candidate, source, today) for candidate, source in session.exec(whole)}
+        groups = _best_groups(Matcher.open(desk, session), storable(text[:_MOST_CHARACTERS]), count, wanted or Filter())
+        # The first of the group, unless one is admitted.
+        leaders = {min(group, key=lambda row: row.state != State.ADMITTED).id: group for group in groups}
+        query = select(Candidate, Source.location).join(Source).where(col(Candidate.id).in_(list(leaders)))
+        freshness = FreshnessFacts(session)
+        rows = {candidate.id: row_of(candidate, source, freshness) for candidate, source in session.exec(query)}
     for number, group in leaders.items():
         rows[number].folded = len(group) - 1
-        if refused := next((row for row in group if row.state in REFUSED_STATES and row.id != number), None):
-            rows[number].copy_of = DecidedCopy(id=refused.id, state=refused.state)
+        if refused := [row for row in group if row.state in REFUSED_STATES and row.id != number]:
+            rows[number].copy_of = DecidedCopy(id=refused[0].id, state=refused[0].state)
     return [rows[number] for number in leaders]
 
 
-def _shows(row: CandidateSummary, wanted: Filter) -> bool:
+def _best_groups(matcher: Matcher, text: str, count: int, wanted: Filter) -> list[list[CandidateSummary]]:
+    """Returns the members that the filter lets through, for each of the best groups that has any."""
+    language = load_team(matcher.session).language
+    depth = count + count // 2
+    while True:
+        found = [hit.row for hit in matcher.matches(text, depth)]
+        groups = []
+        # The first few are usually enough, and reading members is slow.
+        for batch in (found[:count], found[count:]):
+            members = members_of(matcher.session, batch, language, *wanted.conditions())
+            for row in batch:
+                if shown := [member for member in members.get(row.group, ()) if _is_shown(member, wanted)]:
+                    groups.append(shown)
+            if len(groups) >= count:
+                return groups[:count]
+        if len(found) < depth or depth >= _MOST_GROUPS:
+            return groups
+        depth *= 5
+
+
+def _is_shown(row: CandidateSummary, wanted: Filter) -> bool:
     return row.state != State.SUPERSEDED or State.SUPERSEDED in wanted.states

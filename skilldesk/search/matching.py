@@ -1,7 +1,6 @@
 """Finding groups of candidates for a line of text, by its words and by its meaning."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
@@ -18,11 +17,19 @@ from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Candidate
 from skilldesk.text.words import spaced_name, stems
 
-# Of a score; and of the best score, the least that is shown.
-_MEANING_SHARE, _WEAKEST = 0.6, 0.35
-# Cosines. Unrelated skills stay under the first; the others are for meeting a want, with its telling words and without.
-_RELATED, _CLOSE, _VERY_CLOSE = 0.3, 0.36, 0.52
-_LOOKED_AT, _NEAR_THE_BEST = 20, 0.78
+# The share of a score that comes from meaning. The rest comes from words.
+_MEANING_SHARE = 0.6
+# A hit with less than this share of the best score is not shown.
+_LEAST_SHARE_SHOWN = 0.35
+# Unrelated skills stay under this cosine.
+_RELATED_COSINE = 0.3
+# A skill that has a want's telling words meets it from this cosine.
+_CLOSE_COSINE = 0.36
+# Any skill meets a want from this cosine.
+_VERY_CLOSE_COSINE = 0.52
+_HITS_FOR_A_WANT = 20
+# A hit with less than this share of the best score does not meet a want.
+_LEAST_SHARE_FOR_A_WANT = 0.78
 _AND = re.compile(r",| and | or ")
 
 
@@ -46,27 +53,29 @@ class Matcher:
         return cls(session, open_word_index(desk.home, session), open_meanings(desk.home, desk.settings.router))
 
     def matches(self, text: str, depth: int, *, embed: bool = False) -> list[SearchHit]:
-        """Best first, from the `depth` best by words and as many by meaning. `embed` gives all of those a vector."""
-        by_id = self.words.search(text, depth)
+        """Ranks the `depth` best groups by words and as many by meaning. `embed` gives all of those a vector."""
+        word_scores = self.words.search(text, depth)
         near = self.meanings.nearest(self.meanings.of_text(text), depth) if self.meanings else []
-        rows = [
-            row
-            for ids in batches(list({*by_id, *near}))
-            for row in summaries(self.session, col(Candidate.id).in_(ids), blocked=True)
-        ]
-        by_words = {row.group: by_id[row.id] for row in rows if row.id in by_id}
-        cosines, name, found = self._cosines(text, rows, embed), spaced_name(text).lower(), dict[str, SearchHit]()
+        rows: list[CandidateSummary] = []
+        for ids in batches(list({*word_scores, *near})):
+            rows += summaries(self.session, col(Candidate.id).in_(ids), blocked=True)
+        group_scores = {row.group: word_scores[row.id] for row in rows if row.id in word_scores}
+        cosines = self._cosines(text, rows, embed)
+        name = spaced_name(text).lower()
+        hits = []
         for row in rows:
-            words, cosine = by_words.get(row.group, 0), cosines.get(row.id)
-            # Without a vector, the best by words is taken to be fairly close.
-            meaning = words * 0.9 if cosine is None else cosine / _VERY_CLOSE
-            score = _MEANING_SHARE * meaning + (1 - _MEANING_SHARE) * words + (spaced_name(row.name).lower() == name)
-            if (words or (cosine or 0) >= _RELATED) and (row.group not in found or score > found[row.group].score):
-                found[row.group] = SearchHit(row, score, cosine)
-        least = _WEAKEST * min(1, max((match.score for match in found.values()), default=0))
-        return sorted((m for m in found.values() if m.score >= least), key=lambda match: (-match.score, match.row.id))
+            by_words = group_scores.get(row.group, 0)
+            cosine = cosines.get(row.id)
+            if by_words or (cosine or 0) >= _RELATED_COSINE:
+                hits.append(SearchHit(row, _score(name, row, by_words, cosine), cosine))
+        hits.sort(key=lambda hit: (-hit.score, hit.row.id))
+        best_of_group: dict[str, SearchHit] = {}
+        for hit in hits:
+            if hit.score >= _LEAST_SHARE_SHOWN * min(1, hits[0].score):
+                best_of_group.setdefault(hit.row.group, hit)
+        return list(best_of_group.values())
 
-    def _cosines(self, text: str, rows: Sequence[CandidateSummary], embed: bool) -> dict[int, float]:
+    def _cosines(self, text: str, rows: list[CandidateSummary], embed: bool) -> dict[int, float]:
         if not self.meanings:
             return {}
         if embed:
@@ -75,25 +84,53 @@ class Matcher:
         return {number: float(vector @ own) for number, vector in self.meanings.stored(rows).items()}
 
     def meeting(self, want: str) -> list[CandidateSummary]:
-        """One of each group that may meet a want, best first. A skill for either half meets "Copywriting and SEO"."""
+        """Returns one of each group that may meet a want, best first.
+
+        A skill for either half meets "Copywriting and SEO".
+        """
+        phrases = [want]
         parts = _AND.split(want)
-        lists = map(self._meeting, [want, *parts[:5]] if parts[1:] and all(map(mentions, parts)) else [want])
-        return list({row.group: row for rows in zip_longest(*lists) for row in rows if row}.values())
+        if len(parts) > 1 and all(map(mentions, parts)):
+            phrases += parts[:5]
+        in_turns = zip_longest(*map(self._meeting_phrase, phrases))
+        return list({row.group: row for turn in in_turns for row in turn if row}.values())
 
-    def _meeting(self, want: str) -> list[CandidateSummary]:
-        needed = {mention.topic.name for mention in mentions(want, terse=True) if mention.topic.is_technology}
-        rarity = self.words.rarity(want)
-        found = [m for m in self.matches(want, _LOOKED_AT, embed=True) if _meets(m, needed, rarity)] if rarity else []
-        return [match.row for match in found if match.score >= _NEAR_THE_BEST * min(found[0].score, 1.1)]
+    def _meeting_phrase(self, phrase: str) -> list[CandidateSummary]:
+        rarity = self.words.rarity(phrase)
+        if not rarity:
+            return []
+        technologies = {found.topic.name for found in mentions(phrase, terse=True) if found.topic.is_technology}
+        hits = self.matches(phrase, _HITS_FOR_A_WANT, embed=True)
+        if technologies:
+            hits = [hit for hit in hits if _is_about(hit, technologies)]
+        else:
+            hits = [hit for hit in hits if _is_close(hit, rarity)]
+        return [hit.row for hit in hits if hit.score >= _LEAST_SHARE_FOR_A_WANT * min(hits[0].score, 1.1)]
 
 
-def _meets(match: SearchHit, needed: set[str], rarity: dict[str, float]) -> bool:
-    row, cosine = match.row, match.cosine
-    if needed:
-        subjects = Subjects.from_stored(row.subjects).all
-        about = with_implied(subject.name for subject in subjects if subject.prominence > Prominence.PASSING)
-        return needed <= about | {s.name for s in subjects} and bool(needed & about) and (cosine or 1) >= _RELATED
-    own, rarest = set(stems(f"{spaced_name(row.name)} {row.description}")), max(rarity, key=rarity.__getitem__)
+def _score(typed_name: str, row: CandidateSummary, by_words: float, cosine: float | None) -> float:
+    # Without a vector, the best by words is taken to be fairly close.
+    by_meaning = by_words * 0.9 if cosine is None else cosine / _VERY_CLOSE_COSINE
+    score = _MEANING_SHARE * by_meaning + (1 - _MEANING_SHARE) * by_words
+    if spaced_name(row.name).lower() == typed_name:
+        score += 1
+    return score
+
+
+def _is_about(hit: SearchHit, technologies: set[str]) -> bool:
+    """Whether it names all of these technologies, and one of them more than in passing."""
+    subjects = Subjects.from_stored(hit.row.subjects).all
+    main = with_implied(subject.name for subject in subjects if subject.prominence > Prominence.PASSING)
+    named = main | {subject.name for subject in subjects}
+    return technologies <= named and bool(technologies & main) and (hit.cosine or 1) >= _RELATED_COSINE
+
+
+def _is_close(hit: SearchHit, rarity: dict[str, float]) -> bool:
+    """Whether it is close enough to a phrase whose stems have these rarities."""
+    own = set(stems(f"{spaced_name(hit.row.name)} {hit.row.description}"))
+    rarest = max(rarity, key=rarity.__getitem__)
     share = sum(weight for stem, weight in rarity.items() if stem in own) / sum(rarity.values())
-    has_its_words = share >= 0.75 or (rarest in own and (share >= 0.5 or rarest in stems(row.name)))
-    return has_its_words if cosine is None else cosine >= (_CLOSE if has_its_words else _VERY_CLOSE)
+    has_its_words = share >= 0.75 or (rarest in own and (share >= 0.5 or rarest in stems(hit.row.name)))
+    if hit.cosine is None:
+        return has_its_words
+    return hit.cosine >= (_CLOSE_COSINE if has_its_words else _VERY_CLOSE_COSINE)

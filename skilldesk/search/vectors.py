@@ -1,139 +1,130 @@
-"""Candidates' vectors, kept in the home. They fill in over time, and whatever lacks one is matched by its words.
+"""Candidates' vectors, and finding the nearest. They fill in over time, and what lacks one is matched by its words."""
 
-A vector is filed under a hash of its text, so copies share one. The file grows a whole record at a time, and a reader
-takes up where it left off.
-"""
-
-import hashlib
+import math
 import threading
 import time
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import closing
 from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock
 from numpy.typing import NDArray
 
 from skilldesk.home import Home
 from skilldesk.queue.rows import CandidateSummary
 from skilldesk.settings.routing import RouterSettings
 from skilldesk.text.embedder import Embedder, Vectors, load_embedder, model_name, similarities
+from skilldesk.text.vector_store import StoredVector, VectorStore, key_of
 from skilldesk.text.words import spaced_name
 
 # The opening says what a skill is for. The rest is mostly trigger phrases, and would treble the cost.
-_OPENING = 240
-_CHUNK, _SCALE = 10_000, 254
+_OPENING_CHARACTERS = 240
+# A queue is long, so each dimension is rounded to one byte. Hardly any is over a half.
+_BYTE_SCALE = 254
+# How many of the roughly nearest are compared exactly, for each that is asked for.
+_CHECKED_FOR_EACH = 5
 
 
-def _key(row: CandidateSummary) -> int:
-    text = f"{row.name}: {row.description[:_OPENING]}"
-    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), signed=True)
+def _text_of(row: CandidateSummary) -> str:
+    return f"{spaced_name(row.name)}: {row.description}"[:_OPENING_CHARACTERS]
+
+
+def _decoded(stored: Collection[StoredVector]) -> Vectors:
+    numbers = np.frombuffer(b"".join(vector.data for vector in stored), np.int8)
+    return np.divide(numbers.reshape(len(stored), -1), _BYTE_SCALE, dtype=np.float32)
+
+
+def _signs(vectors: Vectors) -> NDArray[np.uint64]:
+    """Returns one bit for each dimension: a row for each 64 dimensions, and a column for each vector."""
+    padded = np.pad(vectors > 0, ((0, 0), (0, -vectors.shape[1] % 64)))
+    return np.ascontiguousarray(np.packbits(padded, axis=1).view(np.uint64).T)
 
 
 class CandidateVectors:
-    def __init__(self, file: Path, embedder: Embedder) -> None:
-        self._file, self._embedder, self._lock = file, embedder, threading.RLock()
+    """Copies of a skill have one text, so they share a vector, which names the first of them to be embedded."""
+
+    def __init__(self, file: Path, model: str, embedder: Embedder) -> None:
+        self._file = file
+        self._model = f"{model} in bytes"
+        self._embedder = embedder
         self.of_text = lru_cache(1000)(embedder.embed)
-        self._size = len(self.of_text("size"))
-        self._record = np.dtype([("key", "<i8"), ("id", "<i8"), ("vector", "i1", self._size)])
-        self._forget(inode=0)
+        self._lock = threading.Lock()
+        # Held in memory for every stored vector, in the order of writing.
+        self._keys = np.empty(0, np.int64)
+        self._signs: NDArray[np.uint64] = np.empty(0, np.uint64)
 
-    def _forget(self, inode: int) -> None:
-        self._inode, self._signs = inode, _signs(np.empty((0, self._size), np.int8))
-        self._keys = self._order = np.empty(0, np.int64)
+    def _store(self) -> closing[VectorStore]:
+        return closing(VectorStore(self._file))
 
-    def _chunks(self, start: int, end: int) -> Iterable[NDArray[np.void]]:
-        for at in range(start, end, _CHUNK):
-            yield np.fromfile(self._file, self._record, min(_CHUNK, end - at), offset=at * self._record.itemsize)
-
-    def _catch_up(self) -> int:
-        """Returns how many there are."""
-        stat = self._file.stat() if self._file.exists() else None
-        count, inode = (stat.st_size // self._record.itemsize, stat.st_ino) if stat else (0, 0)
-        if count < len(self._keys) or inode != self._inode:
-            self._forget(inode)
-        if count > len(self._keys):
-            read = [(some["key"].copy(), _signs(some["vector"])) for some in self._chunks(len(self._keys), count)]
-            self._keys = np.concatenate([self._keys, *(keys for keys, _ in read)])
-            self._signs = np.concatenate([self._signs, *(signs for _, signs in read)], axis=1)
-            self._order = np.argsort(self._keys)
-        return count
-
-    def _places(self, rows: Sequence[CandidateSummary]) -> list[int]:
-        """Where each is in the file, or -1."""
-        with self._lock:
-            if not (count := self._catch_up()):
-                return [-1] * len(rows)
-            keys = np.array([_key(row) for row in rows], np.int64)
-            places = self._order[np.searchsorted(self._keys, keys, sorter=self._order) % count]
-            return list(np.where(self._keys[places] == keys, places, -1).tolist())
-
-    def _read(self, places: Iterable[int]) -> tuple[NDArray[np.int64], Vectors]:
-        size, parts = self._record.itemsize, []
-        with self._file.open("rb", buffering=0) as file:
-            for place in places:
-                file.seek(place * size)
-                parts.append(file.read(size))
-        records = np.frombuffer(b"".join(parts), self._record)
-        return records["id"], np.divide(records["vector"], _SCALE, dtype=np.float32)
-
-    def lacking(self, rows: Sequence[CandidateSummary]) -> list[CandidateSummary]:
-        return [row for row, place in zip(rows, self._places(rows), strict=True) if place < 0]
+    def _read(self, rows: Iterable[CandidateSummary]) -> dict[int, StoredVector]:
+        """Returns what is stored for each row, by the row's id."""
+        keys = {row.id: key_of(self._model, _text_of(row)) for row in rows}
+        with self._store() as store:
+            found = store.read(keys.values())
+        return {number: found[key] for number, key in keys.items() if key in found}
 
     def stored(self, rows: Sequence[CandidateSummary]) -> dict[int, Vectors]:
-        with self._lock:
-            places = {row.id: at for row, at in zip(rows, self._places(rows), strict=True) if at >= 0}
-            return dict(zip(places, self._read(places.values())[1], strict=True)) if places else {}
+        found = self._read(rows)
+        return dict(zip(found, _decoded(found.values()), strict=True)) if found else {}
 
-    def add(self, rows: Sequence[CandidateSummary], seconds: float = float("inf")) -> None:
-        """Embeds, in order and for so long, those that lack a vector."""
-        deadline, records = time.monotonic() + seconds, {}
+    def lacking(self, rows: Sequence[CandidateSummary]) -> list[CandidateSummary]:
+        found = self._read(rows)
+        return [row for row in rows if row.id not in found]
+
+    def add(self, rows: Sequence[CandidateSummary], seconds: float = math.inf) -> None:
+        """Embeds those that lack a vector, in order, until the time is up."""
+        deadline = time.monotonic() + seconds
+        ids_by_text: dict[str, int] = {}
         for row in self.lacking(rows):
-            if (key := _key(row)) not in records and time.monotonic() < deadline:
-                vector = self._embedder.embed(f"{spaced_name(row.name)}: {row.description}"[:_OPENING])
-                records[key] = (key, row.id, np.clip(np.rint(vector * _SCALE), -127, 127))
-        if records:
-            self._file.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(f"{self._file}.lock"), self._file.open("ab") as file:
-                # A kill may have left part of a record.
-                file.truncate(file.tell() - file.tell() % self._record.itemsize)
-                file.write(np.array(list(records.values()), self._record).tobytes())
+            ids_by_text.setdefault(_text_of(row), row.id)
+        with self._store() as store:
+            for text, number in ids_by_text.items():
+                if time.monotonic() >= deadline:
+                    break
+                rounded = np.rint(self._embedder.embed(text) * _BYTE_SCALE).clip(-127, 127)
+                store.write(self._model, text, rounded.astype(np.int8).tobytes(), number)
 
     def keep_only(self, ids: Collection[int]) -> None:
         """Drops the vectors of deleted candidates. A copy that shared one gets its own in its turn."""
-        draft, kept = self._file.with_suffix(".draft"), np.fromiter(ids, np.int64)
-        with FileLock(f"{self._file}.lock"), self._lock:
-            count = self._catch_up()
-            if all(np.isin(some["id"], kept).all() for some in self._chunks(0, count)):
-                return
-            with draft.open("wb") as file:
-                file.writelines(some[np.isin(some["id"], kept)].tobytes() for some in self._chunks(0, count))
-            draft.replace(self._file)
+        kept = {0, *ids}
+        with self._store() as store:
+            store.delete([key for key, candidate in store.candidates_by_key().items() if candidate not in kept])
 
     def nearest(self, vector: Vectors, count: int) -> list[int]:
-        """Ids, nearest first. One bit a dimension finds the neighbourhood at a thirtieth of the cost."""
-        with self._lock:
-            if not (total := self._catch_up()):
-                return []
-            distances = np.zeros(total, np.uint16)
-            for words, own in zip(self._signs, _signs(vector[None]), strict=True):
-                distances += np.bitwise_count(words ^ own)
-            ids, vectors = self._read(np.argpartition(distances, min(5 * count, total - 1))[: 5 * count + 1].tolist())
-        return list(ids[np.argsort(-similarities(vectors, vector))[:count]].tolist())
+        """Returns candidates' ids, nearest first."""
+        with self._lock, self._store() as store:
+            self._load_new(store)
+            keys = self._roughly_nearest(vector, _CHECKED_FOR_EACH * count)
+            found = list(store.read(keys).values())
+            if len(found) < len(keys):
+                # Some have been deleted, so the next search loads afresh.
+                self._keys = self._keys[:0]
+        if not found:
+            return []
+        order = np.argsort(-similarities(_decoded(found), vector))
+        return [found[place].candidate for place in order[:count]]
 
+    def _load_new(self, store: VectorStore) -> None:
+        while new := store.read_after(self._model, int(self._keys[-1]) if self._keys.size else 0):
+            signs = _signs(_decoded(new))
+            self._signs = np.hstack([self._signs, signs]) if self._keys.size else signs
+            self._keys = np.append(self._keys, [vector.key for vector in new])
 
-def _signs(vectors: NDArray[np.int8 | np.float32]) -> NDArray[np.uint64]:
-    """A row for each 64 dimensions, and a column for each vector."""
-    padded = np.pad(vectors > 0, ((0, 0), (0, -vectors.shape[1] % 64)))
-    return np.ascontiguousarray(np.packbits(padded, axis=1).view(np.uint64).T)
+    def _roughly_nearest(self, vector: Vectors, count: int) -> list[int]:
+        """Returns keys. Comparing signs alone finds the neighbourhood at a thirtieth of the cost."""
+        if self._keys.size <= count:
+            return list(self._keys.tolist())
+        distances = np.zeros(self._keys.size, np.uint16)
+        for others, own in zip(self._signs, _signs(vector[None]), strict=True):
+            distances += np.bitwise_count(others ^ own)
+        return list(self._keys[np.argpartition(distances, count)[:count]].tolist())
 
 
 _opened = cache(CandidateVectors)
 
 
 def open_meanings(home: Home, options: RouterSettings) -> CandidateVectors | None:
-    """None while the model is not on this disk."""
+    """Returns None while the model is not on this disk."""
     embedder = load_embedder(options)
-    name = hashlib.sha256(model_name(options).encode()).hexdigest()[:12]
-    return _opened(home.queue_index / f"{name}.vectors", embedder) if embedder else None
+    return _opened(home.embeddings, model_name(options), embedder) if embedder else None

@@ -2,12 +2,10 @@
 
 import math
 import shutil
-from functools import cache
+from dataclasses import dataclass
 from pathlib import Path
 
-import tantivy
 from filelock import FileLock
-from sqlalchemy import func
 from sqlalchemy import select as select_columns
 from sqlmodel import Session, col, select
 
@@ -15,122 +13,104 @@ from skilldesk.disk import write_atomically
 from skilldesk.home import Home
 from skilldesk.stack.mentions import mentions
 from skilldesk.store.tables import Candidate, Source
+from skilldesk.text.keyword_index import KeywordIndex
 from skilldesk.text.words import spaced_name, stems
 
-_BOOSTS = {"name": 2.0, "description": 1.0, "place": 0.3}
-_BATCH, _MOST_TERMS, _WRITER_BYTES = 5000, 40, 50_000_000
+_FIELD_WEIGHTS = {"name": 2.0, "description": 1.0, "place": 0.3}
+_ROWS_AT_ONCE = 5000
+_WRITER_BYTES = 50_000_000
+_MOST_TERMS = 40
 # A popular skill's copies would otherwise fill the results.
-_HITS_FOR_EACH = 12
-_newest = select(Candidate.id, Candidate.digest).order_by(col(Candidate.id).desc()).limit(1)
+_HITS_FOR_EACH_GROUP = 12
+_NEWEST = select(Candidate.id, Candidate.digest).order_by(col(Candidate.id).desc()).limit(1)
+
+
+@dataclass(frozen=True)
+class WordIndex:
+    keywords: KeywordIndex
+    # The id and digest of the newest candidate that it holds.
+    newest: str
+
+    def search(self, text: str, count: int) -> dict[int, float]:
+        """Returns the id of one candidate in each of the best groups, with the group's score as a share of the best."""
+        terms = list(dict.fromkeys(_technology_terms(text, terse=True) + stems(text)))[:_MOST_TERMS]
+        scores, numbers = self.keywords.search(terms, _FIELD_WEIGHTS, _HITS_FOR_EACH_GROUP * count)
+        group_scores: dict[int, float] = {}
+        newest_ids: dict[int, int] = {}
+        for score, number, group in zip(scores, numbers["id"], numbers["group"], strict=True):
+            group_scores.setdefault(group, score / scores[0])
+            # The newest is the least likely to have been deleted since.
+            newest_ids[group] = max(number, newest_ids.get(group, 0))
+        return {newest_ids[group]: group_scores[group] for group in list(group_scores)[:count]}
+
+    def rarity(self, text: str) -> dict[str, float]:
+        """Returns how much each of the text's stems tells. The longer wins a tie, which is usual in a short queue."""
+        searcher = self.keywords.searcher
+        rarities = {}
+        for stem in stems(text):
+            holders = max(searcher.doc_freq(field, stem) for field in _FIELD_WEIGHTS)
+            rarities[stem] = math.log((searcher.num_docs + 1) / (holders + 0.5)) + len(stem) / 100
+        return rarities
+
+
+_opened: dict[Path, WordIndex] = {}
+
+
+def open_word_index(home: Home, session: Session, *, afresh: bool = False) -> WordIndex:
+    """Ids rise in commit order and a candidate's words never change, so only newer ones need adding."""
+    folder = home.queue_index / "words-1"
+    note = folder / "newest"
+    last_id, digest = session.exec(_NEWEST).first() or (0, "")
+    newest = f"{last_id} {digest}"
+    if folder in _opened and _opened[folder].newest == newest and not afresh:
+        return _opened[folder]
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{folder}.lock"):
+        indexed_to = 0 if afresh else _last_indexed_id(note, session)
+        try:
+            keywords = _open_folder(folder, empty=not indexed_to)
+        except ValueError:  # Damaged, and it holds nothing that the database does not.
+            keywords = _open_folder(folder, empty=True)
+            indexed_to = 0
+        if indexed_to < last_id:
+            note.unlink(missing_ok=True)
+            _add_candidates(keywords, session, indexed_to)
+            write_atomically(note, newest.encode())
+        _opened[folder] = WordIndex(keywords, newest)
+        return _opened[folder]
+
+
+def _last_indexed_id(note: Path, session: Session) -> int:
+    """Returns 0 if the candidate that the note names is not this database's, as after a restore."""
+    number, _, digest = (note.read_text() if note.exists() else "").partition(" ")
+    candidate = session.get(Candidate, int(number)) if number.isdecimal() else None
+    return candidate.id if candidate and candidate.digest == digest else 0
+
+
+def _open_folder(folder: Path, *, empty: bool) -> KeywordIndex:
+    if empty:
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+    return KeywordIndex(folder, ("id", "group"), _FIELD_WEIGHTS)
+
+
+def _add_candidates(keywords: KeywordIndex, session: Session, after_id: int) -> None:
+    own = (Candidate.id, Candidate.copy_group, Candidate.name, Candidate.description, Candidate.path)
+    query = select_columns(*map(col, own), col(Source.location)).join(Source).where(col(Candidate.id) > after_id)
+    with keywords.adding(_WRITER_BYTES) as add:
+        for row in session.connection().execute(query.execution_options(yield_per=_ROWS_AT_ONCE)):
+            name = spaced_name(row.name)
+            technologies = _technology_terms(f"{name}. {row.description[:300]}", terse=False)
+            add(
+                id=row.id,
+                group=int(row.copy_group[1:] or row.id),
+                name=" ".join(stems(name)),
+                description=" ".join(technologies + stems(row.description[:1500])),
+                place=" ".join(stems(f"{row.location} {row.path}")),
+            )
 
 
 def _technology_terms(text: str, *, terse: bool) -> list[str]:
-    """One term for each technology however it is spelt, so that "postgres" finds PostgreSQL."""
-    return [
-        "=" + found.topic.name.replace(" ", "") for found in mentions(text, terse=terse) if found.topic.is_technology
-    ]
-
-
-class WordIndex:
-    def __init__(self, folder: Path) -> None:
-        self._folder, self._note = folder, folder / "newest"
-        self._index: tantivy.Index | None = None
-        self._newest = ""
-        builder = tantivy.SchemaBuilder().add_integer_field("id", fast=True).add_integer_field("group", fast=True)
-        for name in _BOOSTS:
-            builder.add_text_field(name, tokenizer_name="whitespace", index_option="freq")
-        self._schema = builder.build()
-
-    def catch_up(self, session: Session, *, afresh: bool = False) -> None:
-        """Ids rise in commit order and a candidate's words never change, so only newer ones need adding."""
-        last, digest = session.exec(_newest).first() or (0, "")
-        if self._index and self._newest == f"{last} {digest}" and not afresh:
-            return
-        self._folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{self._folder}.lock"):
-            done = 0 if afresh else self._indexed(session)
-            try:
-                index = self._open(afresh=not done)
-            except ValueError:  # Damaged, and it holds nothing that the database does not.
-                index, done = self._open(afresh=True), 0
-            if done < last:
-                self._note.unlink(missing_ok=True)
-                self._add(index, session, done)
-                write_atomically(self._note, f"{last} {digest}".encode())
-            index.reload()
-            self._index, self._newest = index, f"{last} {digest}"
-
-    def tidy(self, session: Session) -> None:
-        """Starts again once a third of what it holds has been deleted."""
-        if self._searcher().num_docs > 1.5 * session.exec(select(func.count()).select_from(Candidate)).one():
-            self.catch_up(session, afresh=True)
-
-    def _indexed(self, session: Session) -> int:
-        """The newest id that it holds; 0 if that is not this database's, as after a restore."""
-        number, _, digest = self._note.read_text().partition(" ") if self._note.exists() else ("", "", "")
-        candidate = session.get(Candidate, int(number)) if number.isdecimal() else None
-        return candidate.id if candidate and candidate.digest == digest else 0
-
-    def _open(self, *, afresh: bool) -> tantivy.Index:
-        if afresh:
-            shutil.rmtree(self._folder, ignore_errors=True)
-            self._folder.mkdir()
-        index = tantivy.Index(self._schema, str(self._folder))
-        index.config_reader("manual")
-        return index
-
-    def _add(self, index: tantivy.Index, session: Session, done: int) -> None:
-        writer = index.writer(_WRITER_BYTES, 1)
-        own = (col(Candidate.id), col(Candidate.copy_group), col(Candidate.name), col(Candidate.description))
-        query = select_columns(*own, col(Candidate.path), col(Source.location))
-        new = query.join(Source).where(col(Candidate.id) > done).execution_options(yield_per=_BATCH)
-        for number, group, name, description, path, source in session.connection().execute(new):
-            name, description = spaced_name(name), description[:1500]
-            technologies = _technology_terms(f"{name}. {description[:300]}", terse=False)
-            document = tantivy.Document()
-            document.add_integer("id", number)
-            document.add_integer("group", int(group[1:] or number))
-            document.add_text("name", " ".join(stems(name)))
-            document.add_text("description", " ".join([*technologies, *stems(description)]))
-            document.add_text("place", " ".join(stems(f"{source} {path}")))
-            writer.add_document(document)
-        writer.commit()
-        writer.wait_merging_threads()
-
-    def _searcher(self) -> tantivy.Searcher:
-        assert self._index, "catch_up comes first"
-        return self._index.searcher()
-
-    def search(self, text: str, count: int) -> dict[int, float]:
-        """The id of one candidate in each of the best groups, with the group's score as a share of the best."""
-        terms = list(dict.fromkeys([*_technology_terms(text, terse=True), *stems(text)]))[:_MOST_TERMS]
-        query, should = tantivy.Query, tantivy.Occur.Should
-        clauses = [
-            (should, query.boost_query(query.term_query(self._schema, field, term, "freq"), boost))
-            for term in terms
-            for field, boost in _BOOSTS.items()
-        ]
-        searcher, best, newest = self._searcher(), dict[int, float](), dict[int, int]()
-        hits = searcher.search(query.boolean_query(clauses), _HITS_FOR_EACH * count, count=False).hits
-        addresses = [address for _, address in hits]
-        ids, groups = ([int(n or 0) for n in searcher.fast_field_values(name, addresses)] for name in ("id", "group"))
-        for (score, _), number, group in zip(hits, ids, groups, strict=True):
-            if group in best or len(best) < count:
-                # The newest is the least likely to have been deleted since.
-                best[group], newest[group] = best.get(group, score), max(number, newest.get(group, 0))
-        return {newest[group]: score / hits[0][0] for group, score in best.items()}
-
-    def rarity(self, text: str) -> dict[str, float]:
-        """How much each of the text's stems tells. The longer wins a tie, which is usual in a short queue."""
-        searcher = self._searcher()
-        holders = {stem: max(searcher.doc_freq(field, stem) for field in _BOOSTS) for stem in stems(text)}
-        return {stem: math.log((searcher.num_docs + 1) / (n + 0.5)) + len(stem) / 100 for stem, n in holders.items()}
-
-
-_opened = cache(WordIndex)
-
-
-def open_word_index(home: Home, session: Session) -> WordIndex:
-    index = _opened(home.queue_index / "words-1")
-    index.catch_up(session)
-    return index
+    """Returns one term for each technology however it is spelt, so that "postgres" finds PostgreSQL."""
+    topics = [mention.topic for mention in mentions(text, terse=terse)]
+    return ["=" + topic.name.replace(" ", "") for topic in topics if topic.is_technology]

@@ -17,13 +17,13 @@ from skilldesk.store.desk import Desk
 
 # The `skills` client opens a connection for every archive at once.
 _BACKLOG = 2048
+_LOOPBACK_OF = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 def listen(host: str, port: int, setting: str) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=_BACKLOG
-        )
+        return socket.create_server((host, port), family=family, backlog=_BACKLOG)
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
         raise SkilldeskError(
@@ -32,31 +32,34 @@ def listen(host: str, port: int, setting: str) -> socket.socket:
 
 
 def address(host: str, port: int) -> str:
-    return f"http://{f'[{host}]' if ':' in host else host}:{port}"
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
 class Server:
     def __init__(self, desk: Desk) -> None:
         """Binds at once, so that a taken port is reported before anything else starts."""
-        self.desk, self.settings, self._token = desk, desk.settings.server, secret("SKILLDESK_TOKEN")
-        if not self._token and not is_loopback(self.settings.host):
-            raise SkilldeskError(f"Serving on {self.settings.host} needs a bearer token. Set SKILLDESK_TOKEN.")
-        self._socket = listen(self.settings.host, self.settings.port, "server")
+        self.desk = desk
+        self._token = secret("SKILLDESK_TOKEN")
+        host = desk.settings.server.host
+        port = desk.settings.server.port
+        if not self._token and not is_loopback(host):
+            raise SkilldeskError(f"Serving on {host} needs a bearer token. Set SKILLDESK_TOKEN.")
+        self._socket = listen(host, port, "server")
         # Inherited by connections. asyncio does not set it on this kind of socket, and replies would wait 40 ms.
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self.url = address(self.settings.host, self.settings.port)
+        self.url = address(host, port)
+        self._for_hooks = {"pid": os.getpid(), "host": _LOOPBACK_OF.get(host, host), "port": port}
 
     def run(self) -> None:
         follower = RegisterFollower(self.desk)
-        follower.start((lambda: read_suggestions(self.desk), 2))
+        follower.start()
+        follower.repeat(lambda: read_suggestions(self.desk), seconds=2)
         config = uvicorn.Config(
             http_app(follower, self._token), log_level="error", backlog=_BACKLOG, timeout_graceful_shutdown=2
         )
-        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.settings.host, self.settings.host)
-        place = {"pid": os.getpid(), "host": host, "port": self.settings.port}
-        write_atomically(self.desk.home.server_address, json.dumps(place).encode())
+        write_atomically(self.desk.home.server_address, json.dumps(self._for_hooks).encode())
         try:
             uvicorn.Server(config).run([self._socket])
         finally:
             follower.stop()
-            (self.desk.home.server_address).unlink(missing_ok=True)
+            self.desk.home.server_address.unlink(missing_ok=True)

@@ -13,7 +13,7 @@ from mcp.extensions.skills.server import Skills
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp_types import ToolAnnotations
-from sqlmodel import select
+from sqlmodel import Session, select
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.registry.entries import register_version, served_files
@@ -28,48 +28,47 @@ from skilldesk.store.tables import Entry
 _READ_ONLY = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 
 
-class _Catalog:
+class _CurrentCatalog:
     def __init__(self, desk: Desk) -> None:
-        self._desk, self._lock = desk, threading.Lock()
+        self._desk = desk
+        self._lock = threading.Lock()
         self._version: tuple[int, str] | None = None
-        self._whole = SkillCatalog()
-        self._conforming: dict[tuple[str, str], dict[str, bytes]] = {}
+        self._catalog = SkillCatalog()
+        # By slug and digest.
+        self._files: dict[tuple[str, str], dict[str, bytes]] = {}
 
-    def current(self) -> SkillCatalog:
+    def get(self) -> SkillCatalog:
         with self._lock, self._desk.db.read() as session:
-            if (version := register_version(session)) != self._version:
+            version = register_version(session)
+            if version != self._version:
                 admitted = session.exec(select(Entry.slug, Entry.digest).where(Entry.kind == Kind.SKILL)).all()
-                known, self._conforming = self._conforming, {}
-                for slug, digest in admitted:
-                    if (slug, digest) not in known:
-                        files = {f"{slug}/{file.path}": file.data for file in content.load_revision(session, digest)}
-                        known[slug, digest] = files if _conforms(slug, files) else {}
-                    self._conforming[slug, digest] = known[slug, digest]
-                self._version, self._whole = version, SkillCatalog(*self._conforming.values())
-            return self._whole
+                self._files = {
+                    key: self._files[key] if key in self._files else _conforming_files(session, *key)
+                    for key in admitted
+                }
+                self._catalog = SkillCatalog(*self._files.values())
+                self._version = version
+            return self._catalog
 
 
-def _conforms(slug: str, files: dict[str, bytes]) -> bool:
-    """One skill that the SDK refuses would fail the whole catalog. The tools still serve it."""
+def _conforming_files(session: Session, slug: str, digest: str) -> dict[str, bytes]:
+    """A skill that the SDK refuses would fail the whole catalog, so it has no files there. The tools still serve it."""
+    files = {f"{slug}/{file.path}": file.data for file in content.load_revision(session, digest)}
     try:
         SkillCatalog(files)
     except ValueError as error:
         logging.getLogger("skilldesk").info("%s is left out of the Skills extension: %r", slug, str(error))
-        return False
-    return True
+        return {}
+    return files
 
 
 def mcp_server(follower: RegisterFollower) -> MCPServer:
-    catalog = _Catalog(follower.desk)
-
-    async def get_catalog(_: object) -> SkillCatalog:
-        return await to_thread.run_sync(catalog.current)
-
+    catalog = _CurrentCatalog(follower.desk)
     server = MCPServer(
         "skilldesk",
         version=metadata.version("skilldesk"),
         instructions="The team's approved skills. Call find_skill with the task, then read_skill on what it picks.",
-        extensions=[Skills(get_catalog=get_catalog)],
+        extensions=[Skills(get_catalog=lambda _: to_thread.run_sync(catalog.get))],
         log_level="WARNING",
     )
 
@@ -81,14 +80,13 @@ def mcp_server(follower: RegisterFollower) -> MCPServer:
         Pass the previous request as context when the task is a follow-up.
         """
         try:
-            result = follower.router.route(task, context=context)
-            router = follower.router.current()
+            answer = follower.answer(follower.responder(), task, context)
         except SkilldeskError as error:
             raise ToolError(str(error)) from None
-        entries = filter(None, map(router.entry, result.picks))
-        return result.as_json() | {
-            "entries": [{"name": e.name, "kind": e.kind, "description": e.description} for e in entries]
-        }
+        entries = [
+            {"name": entry.name, "kind": entry.kind, "description": entry.description} for entry in answer.entries
+        ]
+        return answer.result.as_json() | {"entries": entries}
 
     @server.tool(annotations=_READ_ONLY)
     def read_skill(name: str, path: str = "") -> dict[str, Any]:
@@ -101,12 +99,15 @@ def mcp_server(follower: RegisterFollower) -> MCPServer:
                 entry, files = served_files(follower.desk.db, name)
         except SkilldeskError as error:
             raise ToolError(str(error)) from None
-        file = next((file for file in files if file.path == posixpath.normpath(path or main_file(entry.kind))), None)
+        by_path = {file.path: file for file in files}
+        file = by_path.get(posixpath.normpath(path or main_file(entry.kind)))
         if not file:
             raise ToolError(f"{entry.name} has no such file. Call read_skill without a path for its list of files.")
-        body = {} if file.is_binary else {"text": file.text}
+        reply = {"name": entry.name, "path": file.path, "digest": entry.digest, "files": list(by_path)}
+        if not file.is_binary:
+            reply["text"] = file.text
         if file.is_binary or file.text.encode() != file.data:
-            body["base64"] = base64.b64encode(file.data).decode()
-        return {"name": entry.name, "path": file.path, "digest": entry.digest, "files": [f.path for f in files], **body}
+            reply["base64"] = base64.b64encode(file.data).decode()
+        return reply
 
     return server

@@ -10,40 +10,37 @@ from skilldesk.laptop.sync.check_in import machine_ids
 from skilldesk.protocol.check_in import CheckIn
 from skilldesk.protocol.suggestion import Proposal, SuggestionRow
 from skilldesk.queue.suggested import list_suggestions
-from skilldesk.server.right_of_way import RightOfWay
+from skilldesk.server.prompt_priority import PromptPriority
 from skilldesk.store.desk import Desk
 
 
-def teammates_routes(desk: Desk, way: RightOfWay) -> APIRouter:
+def teammates_routes(desk: Desk, priority: PromptPriority) -> APIRouter:
     routes = APIRouter()
     # Writers take turns in any case, and those that wait must not hold the threads that route.
     one_at_a_time = CapacityLimiter(1)
 
-    def take(said: CheckIn) -> bool:
-        way.give()
+    def take(report: CheckIn) -> bool:
+        priority.wait_for_prompts()
         # The desk reads its own log and its own spending.
-        if (said.picks or said.decider_usd) and said.machine in machine_ids(desk.home):
-            said.picks = {}
-            said.decider_usd = {}
-        return take_check_in(desk.db, said, desk.settings.fleet.most_laptops)
+        if (report.picks or report.decider_usd) and report.machine in machine_ids(desk.home):
+            report.picks = {}
+            report.decider_usd = {}
+        return take_check_in(desk.db, report, desk.settings.fleet.most_laptops)
 
     @routes.post("/check-in")
-    async def check_in(said: CheckIn) -> dict[str, bool]:
+    async def check_in(report: CheckIn) -> dict[str, bool]:
         """`taken` is false for one that is no newer than the last."""
-        try:
-            return {"taken": await to_thread.run_sync(take, said, limiter=one_at_a_time)}
-        except OverLimit as error:
-            raise HTTPException(429, str(error)) from None
+        return {"taken": await to_thread.run_sync(take, report, limiter=one_at_a_time)}
 
     @routes.post("/suggestions", status_code=202)
     def add_suggestion(proposal: Proposal) -> SuggestionRow:
         """It is crawled within seconds, and waits at the front of the queue."""
         try:
             number = suggest(desk.db, desk.settings, proposal)
-        except DatabaseFailed:
+        except (DatabaseFailed, OverLimit):
             raise
         except SkilldeskError as error:
-            raise HTTPException(429 if isinstance(error, OverLimit) else 422, str(error)) from None
+            raise HTTPException(422, str(error)) from None
         return next(row for row in list_suggestions(desk.db, proposal.by) if row.id == number)
 
     @routes.get("/suggestions")

@@ -1,35 +1,47 @@
-"""Filling in what search needs, in spare time."""
+"""Giving candidates their vectors in spare time, and dropping deleted candidates from search."""
 
 import heapq
+from collections.abc import Iterator
 from itertools import islice
 
 from sqlalchemy import func
 from sqlmodel import col, select
 
-from skilldesk.queue.rows import summaries
+from skilldesk.queue.rows import CandidateSummary, summaries
 from skilldesk.search.matching import Matcher
+from skilldesk.search.vectors import CandidateVectors
+from skilldesk.search.word_index import open_word_index
 from skilldesk.shortlist.appraisal import Appraiser
 from skilldesk.store.database import Database
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Candidate
 from skilldesk.store.vocabulary import State
 
-_MOST_A_SECOND, _BATCH = 300, 2000
-# So few take seconds to embed, which is better spent than a search that misses them.
+_MOST_EMBEDDINGS_A_SECOND = 300
+_ROWS_AT_ONCE = 2000
+# So few candidates take seconds to embed, which is better spent than a search that misses them.
 _SHORT_QUEUE = 3000
 
 
 def fill_vectors(desk: Desk, seconds: float) -> bool:
     """Embeds for so long, the likeliest to be listed first. Returns whether any are left."""
+    for earlier_store in desk.home.queue_index.glob("*.vectors*"):
+        earlier_store.unlink(missing_ok=True)
+    most = 1 + int(_MOST_EMBEDDINGS_A_SECOND * seconds)
     with desk.db.read() as session:
-        if not (meanings := Matcher.open(desk, session).meanings):
+        vectors = Matcher.open(desk, session).meanings
+        if not vectors:
             return True
-        appraiser, rows = Appraiser(session), summaries(session, col(Candidate.state) != State.SUPERSEDED)
-        lacking = (row for some in iter(lambda: list(islice(rows, _BATCH)), []) for row in meanings.lacking(some))
-        most = 1 + int(_MOST_A_SECOND * seconds)
-        first = heapq.nlargest(most, lacking, key=lambda row: appraiser.appraise(row).worth)
-    meanings.add(first, seconds)
-    return len(first) == most or bool(meanings.lacking(first))
+        appraiser = Appraiser(session)
+        rows = summaries(session, col(Candidate.state) != State.SUPERSEDED)
+        first = heapq.nlargest(most, _lacking(vectors, rows), key=lambda row: appraiser.appraise(row).worth)
+    vectors.add(first, seconds)
+    return len(first) == most or bool(vectors.lacking(first))
+
+
+def _lacking(vectors: CandidateVectors, rows: Iterator[CandidateSummary]) -> Iterator[CandidateSummary]:
+    while batch := list(islice(rows, _ROWS_AT_ONCE)):
+        yield from vectors.lacking(batch)
 
 
 def newest_candidate(db: Database) -> int:
@@ -45,6 +57,9 @@ def fill_if_short(desk: Desk) -> None:
 def drop_deleted(desk: Desk) -> None:
     with desk.db.read() as session:
         matcher = Matcher.open(desk, session)
-        matcher.words.tidy(session)
+        ids = session.exec(select(Candidate.id)).all()
+        # The keyword index starts again once a third of what it holds has been deleted.
+        if matcher.words.keywords.searcher.num_docs > 1.5 * len(ids):
+            open_word_index(desk.home, session, afresh=True)
         if matcher.meanings:
-            matcher.meanings.keep_only(session.exec(select(Candidate.id)).all())
+            matcher.meanings.keep_only(ids)

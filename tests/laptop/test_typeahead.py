@@ -1,78 +1,47 @@
-"""The typeahead's logic, and the command in a real terminal."""
-
-from pathlib import Path
+"""The keyword matches that are shown on every key."""
 
 import pytest
 
 from skilldesk.laptop.band.typeahead import suggest
-from skilldesk.registry.publish import local_router
+from skilldesk.router.entry import IndexEntry
 from skilldesk.settings.routing import TypeaheadSettings
-from tests.fakes.models import message
-from tests.programs import SKILLDESK
-from tests.support import REQUESTS, eventually, skill, write
+from skilldesk.skills.entry import Kind
+from tests.router.routers import router_of
+
+
+def names(router, draft, **options):
+    return [row.name for row in suggest(router, draft, TypeaheadSettings(**options)).rows]
 
 
 @pytest.mark.parametrize(
-    ("draft", "reason"), [(" ", "empty"), ("pdf", "short"), ("/pdf forms", "command"), ("# pdf forms", "command")]
+    ("draft", "reason"),
+    [(" ", "empty"), ("pdf", "short"), ("/pdf forms", "command"), ("# pdf forms", "command"), ("zq zq", "unmatched")],
 )
-def test_some_drafts_get_a_reason_and_no_rows(admitted, desk, draft, reason):
-    band = suggest(local_router(desk), draft, TypeaheadSettings())
-    assert (band.rows, band.reason) == ([], reason)
+def test_a_draft_without_rows_has_a_reason(draft, reason):
+    found = suggest(router_of(), draft, TypeaheadSettings())
+    assert (found.rows, found.reason) == ([], reason)
 
 
 @pytest.mark.parametrize("unfinished", ["pre", "present", "presentat", "presentation"])
-def test_the_unfinished_word_is_a_prefix(admitted, desk, unfinished):
-    (row,) = suggest(local_router(desk), f"make a {unfinished}", TypeaheadSettings()).rows
+def test_the_unfinished_word_is_a_prefix(unfinished):
+    (row,) = suggest(router_of(), f"make a {unfinished}", TypeaheadSettings()).rows
     assert (row.name, row.matched) == ("slides", [unfinished])
 
 
-def test_subagents_and_names_can_be_left_out(cli, admitted, tmp_path, setting, request):
-    cli("import", write(tmp_path / "s", {"agents/p.md": skill("presenter", description="Rehearse a deck.")}), "--yes")
+def test_settings_leave_entries_out(setting):
     setting(router_never=["slides"])
-    router = local_router(request.getfixturevalue("desk"))
-    found = [suggest(router, "slide deck", TypeaheadSettings(subagents=on)).rows for on in (True, False)]
-    assert [[row.name for row in rows] for rows in found] == [["presenter"], []]
+    router = router_of(IndexEntry("presenter", "Rehearse a deck.", Kind.AGENT), with_model=False)
+    assert names(router, "slide deck") == ["presenter"]
+    assert names(router, "slide deck", subagents=False) == []
 
 
-def start(terminal):
-    terminal.run(f"{SKILLDESK} typeahead > draft; mv draft sent", Path.cwd())
-    terminal.shows("Ctrl-C")
+THEME = IndexEntry("theme", "Colours, fonts and spacing for a page, with a code sample.")
 
 
-def send(terminal):
-    terminal.type("Enter")
-    eventually(Path("sent").exists)
-    return Path("sent").read_text()
+def test_hidden_entries_crowd_out_no_row():
+    subagents = [IndexEntry(f"a{number}", "Code review.", Kind.AGENT) for number in range(14)]
+    assert names(router_of(THEME, *subagents, with_model=False), "code review", subagents=False) == ["theme"]
 
 
-def test_a_pause_brings_a_decision_and_enter_prints_its_note(admitted, terminal):
-    start(terminal)
-    terminal.type(REQUESTS["slides"])
-    assert "▶ skill █████ slides  build, powerpoint" in terminal.shows("decided by")
-    terminal.type("Tab")
-    terminal.shows("Use when asked for a presentation")
-    assert send(terminal).startswith(f"{REQUESTS['slides']}\n\n<skill_relevance>")
-
-
-def test_a_late_answer_to_an_older_draft_is_dropped(admitted, terminal, claude, setting):
-    setting(router_decider="claude", router_decider_seconds=30, typeahead_language="es")
-    answer = {"intent": "", "ranking": [{"name": "slides", "reason": "r"}], "outcome": "run", "confidence": 1}
-    claude.usual, claude.delay = lambda body: message(answer), 1
-    start(terminal)
-    terminal.type(REQUESTS["slides"])
-    eventually(lambda: claude.requests)
-    terminal.type("C-a", "#")
-    terminal.shows("No se buscan")
-    eventually(lambda: not claude.at_once)
-    assert "▶" not in terminal.shows("No se buscan")
-    assert send(terminal) == f"#{REQUESTS['slides']}\n"
-
-
-def test_hidden_entries_crowd_out_no_row_and_a_stop_word_is_a_prefix(cli, tmp_path, desk):
-    files = {f"agents/a{n}.md": skill(f"a{n}", description="Code review.") for n in range(14)}
-    files["s/SKILL.md"] = skill("theme", description="Colours, fonts and spacing for a page, with a code sample.")
-    cli("import", write(tmp_path / "s", files), "--yes")
-    for draft in ("code review", "new the"):
-        assert [row.name for row in suggest(local_router(desk), draft, TypeaheadSettings(subagents=False)).rows] == [
-            "theme"
-        ]
+def test_an_unfinished_stop_word_is_a_prefix():
+    assert names(router_of(THEME, with_model=False), "new the") == ["theme"]

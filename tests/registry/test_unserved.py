@@ -3,15 +3,16 @@
 import pytest
 
 from skilldesk.registry.publish import live_router
-from skilldesk.registry.unserved import Unserved
+from skilldesk.registry.unserved import UnservedRequests
 from tests.support import REQUESTS
 
 pytestmark = pytest.mark.usefixtures("model", "queued")
 
 
-def test_the_curator_sees_the_count_and_no_prompt_is_stored(cli, home):
+def test_the_curator_sees_a_count_with_no_prompt_stored(cli, home):
     cli.admit("slides")
-    number, request = cli.waiting("mastodon")["id"], "post this status about quokkas to Mastodon"
+    number = cli.waiting("mastodon")["id"]
+    request = "post this status about quokkas to Mastodon"
     for _ in range(2):
         assert f"Candidate {number} (mastodon) is waiting" in cli("route", request).err
     assert not cli("route", "what is the capital of Peru?").err
@@ -25,7 +26,8 @@ def test_the_curator_sees_the_count_and_no_prompt_is_stored(cli, home):
 
 def test_a_waiting_candidate_takes_nothing_from_an_entry(cli, desk):
     cli.admit("slides")
-    router, unserved = live_router(desk).current(), Unserved(desk)
+    router = live_router(desk).current()
+    unserved = UnservedRequests(desk)
     for request in (REQUESTS["slides"], "skip", REQUESTS["pdf-forms"]):
         unserved.notice(router.route(request), request)
     assert [row.name for row in unserved.count(router)] == ["pdf-forms"]

@@ -1,12 +1,13 @@
-"""The words of an index's names and descriptions, held in memory so that a keystroke costs next to nothing."""
+"""Matching typed words with entries' names and descriptions. Scores are kept, so that a keystroke costs little."""
 
-from bisect import bisect_left
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import compress
 
 import numpy as np
+from numpy.typing import NDArray
 
 from skilldesk.router.index.reader import Index
 from skilldesk.router.policy import Policy
@@ -14,81 +15,78 @@ from skilldesk.skills.entry import Kind
 from skilldesk.text import words
 from skilldesk.text.embedder import Vectors
 
-_COMPLETIONS = 8
+_MOST_COMPLETIONS = 8
+# A guess at how a word will end counts for this share of the word itself.
 _COMPLETION_WEIGHT = 0.7
 _KEPT_WORDS = 256
+_KEPT_STEMS = 8192
 
 
 @dataclass(frozen=True)
-class WordHits:
+class WordMatch:
     rarity: float
-    holders: frozenset[int]
-    # BM25's share for each entry.
+    # By the entry's number; 0 where it does not hold the word.
     scores: Vectors
 
 
 @dataclass(frozen=True)
 class Showable:
-    # 1 for each entry that may be shown, and otherwise 0.
-    mask: Vectors
+    """The entries that the band may show under one policy."""
+
+    policy: Policy
+    with_subagents: bool
+    # By the entry's number.
+    mask: NDArray[np.bool_]
     counts: dict[Kind, int]
 
 
 class Keywords:
     def __init__(self, index: Index) -> None:
         self._index = index
-        heads = [index.head(number).split() for number in range(len(index.entries))]
-        usual = sum(map(len, heads)) / (len(heads) or 1) or 1
-        self._weights: dict[str, dict[int, float]] = {}
-        for number, head in enumerate(heads):
-            damping = 0.3 + 0.9 * len(head) / usual
-            for stem, count in Counter(head).items():
-                self._weights.setdefault(stem, {})[number] = count / (count + damping)
-        self._stems = sorted(self._weights)
-        self._showable: tuple[tuple[Policy, bool], Showable] | None = None
-        self.hits = lru_cache(_KEPT_WORDS)(self._hits)
+        self._showable: Showable | None = None
+        self.match = lru_cache(_KEPT_WORDS)(self._match)
+        self._holders = lru_cache(_KEPT_STEMS)(self._find_holders)
 
-    def shown(self, policy: Policy, subagents: bool) -> Showable:
+    def showable(self, policy: Policy, with_subagents: bool) -> Showable:
         kept = self._showable
-        if not kept or kept[0] != (policy, subagents):
+        if not kept or (kept.policy, kept.with_subagents) != (policy, with_subagents):
             entries = self._index.entries
-            mask = [policy.suggests(entry) and (subagents or entry.kind != Kind.AGENT) for entry in entries]
-            kinds = Counter(entry.kind for entry, is_shown in zip(entries, mask, strict=True) if is_shown)
-            showable = Showable(np.array(mask, np.float32), {kind: kinds[kind] for kind in Kind if kinds[kind]})
-            kept = self._showable = (policy, subagents), showable
-        return kept[1]
+            mask = [policy.suggests(entry) and (with_subagents or entry.kind != Kind.AGENT) for entry in entries]
+            kinds = Counter(entry.kind for entry in compress(entries, mask))
+            counts = {kind: kinds[kind] for kind in Kind if kinds[kind]}
+            kept = self._showable = Showable(policy, with_subagents, np.array(mask), counts)
+        return kept
 
-    def best(self, hits: Collection[WordHits], shown: Showable, most: int) -> list[int]:
-        scores = np.zeros(len(shown.mask), np.float32)
-        for hit in hits:
-            if hit.holders:
-                scores += hit.scores
-        scores *= shown.mask
-        numbers = scores.nonzero()[0]
-        if len(numbers) > most:
-            numbers = numbers[scores[numbers].argpartition(-most)[-most:]]
-        best: list[int] = numbers[(-scores[numbers]).argsort(kind="stable")].tolist()
-        return best
-
-    def _hits(self, word: str, is_unfinished: bool) -> WordHits:
+    def _match(self, word: str, is_unfinished: bool) -> WordMatch:
         own = words.stems(word)
-        guessed = self._completions(word) if is_unfinished else []
-        scores, holders = np.zeros(len(self._index.entries), np.float32), set[int]()
-        for stem in dict.fromkeys(own + guessed):
-            if weights := self._weights.get(stem):
-                holders.update(weights)
-                numbers = np.fromiter(weights, np.intp, len(weights))
-                weight = self._index.rarity(stem) * (1 if stem in own else _COMPLETION_WEIGHT)
-                scores[numbers] = np.maximum(scores[numbers], weight * np.fromiter(weights.values(), np.float32))
-        return WordHits(max(map(self._index.rarity, (own + guessed)[:2]), default=0), frozenset(holders), scores)
+        stems = own + self._completions(words.plain(word)) if is_unfinished else own
+        scores = np.zeros(len(self._index.entries), np.float32)
+        for stem in stems:
+            numbers, stem_scores = self._holders(stem)
+            weight = 1 if stem in own else _COMPLETION_WEIGHT
+            scores[numbers] = np.maximum(scores[numbers], weight * stem_scores)
+        return WordMatch(max(map(self._index.rarity, stems[:2]), default=0), scores)
 
-    def _completions(self, unfinished: str) -> list[str]:
-        prefix = words.plain(unfinished)
-        longer = self._stems[bisect_left(self._stems, prefix) : bisect_left(self._stems, prefix + "\U0010ffff")]
-        commonest = sorted(longer, key=lambda stem: -len(self._weights[stem]))[:_COMPLETIONS]
+    def _find_holders(self, stem: str) -> tuple[NDArray[np.intp], Vectors]:
+        """Returns the numbers of the entries whose head holds a stem, and their scores."""
+        hits = self._index.keywords.search([stem], {"head": 1}, len(self._index.entries))
+        return np.array(hits.numbers["number"], np.intp), np.array(hits.scores, np.float32)
+
+    def _completions(self, prefix: str) -> list[str]:
+        searcher = self._index.keywords.searcher
+        commonest = [stem for stem, _ in searcher.terms_with_prefix("head", prefix, limit=_MOST_COMPLETIONS)]
         # `presentat` has already passed `present`, the stem of the word that it will become.
         shorter = (prefix[:length] for length in range(len(prefix) - 1, max(4, len(prefix) - 5), -1))
-        return commonest + [stem for stem in shorter if stem in self._weights][:1]
+        return commonest + [stem for stem in shorter if searcher.doc_freq("head", stem)][:1]
 
 
 keywords_of = lru_cache(4)(Keywords)
+
+
+def best_entries(matches: Iterable[WordMatch], showable: Showable, most: int) -> list[int]:
+    """Returns the numbers of the entries with the highest sum of scores, best first."""
+    scores = showable.mask * sum(match.scores for match in matches)
+    numbers = scores.nonzero()[0]
+    if len(numbers) > most:
+        numbers = numbers[scores[numbers].argpartition(-most)[-most:]]
+    return list(numbers[(-scores[numbers]).argsort(kind="stable")].tolist())

@@ -11,8 +11,8 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import asdict
 from http.server import BaseHTTPRequestHandler
+from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
@@ -20,18 +20,19 @@ from filelock import FileLock, Timeout
 from skilldesk.disk import write_atomically
 from skilldesk.errors import SkilldeskError
 from skilldesk.home import Home
-from skilldesk.laptop.band import typeahead
-from skilldesk.laptop.band.view import Bands, overruled
+from skilldesk.laptop.band.view import Band, overruled
 from skilldesk.laptop.hook.loopback import DECIDER_SECONDS, RouterAddress
-from skilldesk.laptop.hook.request import Workplace, read_result
+from skilldesk.laptop.hook.request import Workplace
 from skilldesk.laptop.hook.transcript import previous_request
+from skilldesk.router.entry import Result
 from skilldesk.settings.load import load_settings
 from skilldesk.text.display import one_line
 from skilldesk.text.embedder import load_embedder
 
 _IDLE_SECONDS = 30 * 60
+# How often it looks whether it should leave.
 _LOOK_SECONDS = 0.5
-_LARGEST_BODY = 1024**2
+_LARGEST_BODY_BYTES = 1024**2
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -44,22 +45,26 @@ class _Handler(BaseHTTPRequestHandler):
         super().setup()
 
     def do_POST(self) -> None:
-        address, size = self.server.router.address, self.headers.get("Content-Length", "0")
-        if not hmac.compare_digest(self.headers.get("Authorization", "").encode(), f"Bearer {address.token}".encode()):
-            return self.send_error(401)
-        if not size.isdecimal() or int(size) > _LARGEST_BODY:
-            return self.send_error(413)
-        try:
-            status, reply = "200 OK", self.server.router.answer(self.path, json.loads(self.rfile.read(int(size))))
-        except (SkilldeskError, OSError) as error:
-            status, reply = "503 Service Unavailable", {"detail": one_line(str(error))}
-        except (ValueError, LookupError, TypeError, AttributeError):
-            return self.send_error(400)
-        data = json.dumps(reply | {"proof": address.proof}, default=vars).encode()
+        token = f"Bearer {self.server.router.address.token}"
+        size = self.headers.get("Content-Length", "0")
+        if not hmac.compare_digest(self.headers.get("Authorization", "").encode(), token.encode()):
+            self.send_error(401)
+        elif not size.isdecimal() or int(size) > _LARGEST_BODY_BYTES:
+            self.send_error(413)
+        else:
+            try:
+                self._send("200 OK", self.server.router.reply(self.path, json.loads(self.rfile.read(int(size)))))
+            except (SkilldeskError, OSError) as error:
+                self._send("503 Service Unavailable", {"detail": one_line(str(error))})
+            except (ValueError, LookupError, TypeError, AttributeError):
+                self.send_error(400)
+
+    def _send(self, status: str, reply: dict[str, object]) -> None:
+        """It writes once, where `send_response` would write the head and the body apart."""
+        data = json.dumps(reply | {"proof": self.server.router.address.proof}, default=vars).encode()
         head = f"HTTP/1.1 {status}\r\nContent-Type: application/json\r\nContent-Length: {len(data)}\r\n\r\n"
         with suppress(ConnectionError):
             self.wfile.write(head.encode() + data)
-        return None
 
     def log_message(self, format: str, *args: Any) -> None:
         pass
@@ -82,7 +87,7 @@ class _LocalRouter:
     def __init__(self, home: Home) -> None:
         settings = load_settings(home.folder)
         load_embedder(settings.router)
-        self.bands = Bands(home, settings.router, settings.typeahead)
+        self.band = Band(home, settings.router, settings.typeahead)
         self.asked_at = time.monotonic()
 
     @contextmanager
@@ -92,7 +97,8 @@ class _LocalRouter:
             path = ""
             if sys.platform != "win32":
                 # Not in the home folder, whose path may be longer than a socket's can be.
-                path = f"{stack.enter_context(tempfile.TemporaryDirectory(dir='/tmp'))}/skilldesk.sock"
+                folder = stack.enter_context(tempfile.TemporaryDirectory(dir="/tmp"))
+                path = f"{folder}/skilldesk.sock"
                 listeners.append(stack.enter_context(_Listener(socket.AF_UNIX, path, self)))
             port = listeners[0].server_address[1]
             self.address = RouterAddress(port, secrets.token_hex(16), secrets.token_hex(16), path)
@@ -101,49 +107,55 @@ class _LocalRouter:
                 stack.callback(listener.shutdown)
             yield
 
-    def answer(self, path: str, sent: dict[str, Any]) -> dict[str, object]:
-        self.asked_at, bands = time.monotonic(), self.bands
+    def reply(self, path: str, sent: dict[str, Any]) -> dict[str, object]:
+        """The band's plugin calls /typeahead and /decide, and the hook calls /pick."""
+        self.asked_at = time.monotonic()
+        band = self.band
         if path == "/hello":
-            labels = typeahead.LABELS[bands.options.language]
-            return {"labels": labels, "pause_ms": bands.options.pause_ms}
-        place, text, details = Workplace(**sent["place"]), sent["prompt"], bool(sent.get("details"))
-        decided = read_result(sent["decided"]) if sent.get("decided") else None
+            return {"labels": band.labels, "pause_ms": band.options.pause_ms}
+        caller = Workplace(**sent["place"])
+        prompt = sent["prompt"]
+        result = Result.from_fields(sent["decided"]) if sent.get("decided") else None
+        question = None
         match path:
-            case "/typeahead":
-                return {"view": bands.view(place, text, details, decided)}
-            case "/decide" if decided:
-                result = overruled(decided, sent["chosen"])
-                return {"view": bands.view(place, text, details, result), "decided": result}
-            case "/decide":
-                result = bands.decide(place, text, previous_request(sent["transcript"], text)).result
-                ballot = bands.ballot(place, text, result) if sent.get("small_model") else None
-                return {"view": bands.view(place, text, details, result), "decided": result, "ballot": ballot}
-            case "/pick" if decided:
-                return dict(vars(bands.offer(place, fresh=True).located(decided)))
+            case "/pick" if result:
+                return vars(band.responder(caller, fresh=True).confirm(result))
             case "/pick":
-                return dict(vars(bands.decide(place, text, sent["context"], DECIDER_SECONDS)))
-        raise LookupError(path)
+                return vars(band.decide(caller, prompt, sent["context"], DECIDER_SECONDS))
+            case "/typeahead":
+                return {"view": band.view(caller, prompt, bool(sent.get("details")), result)}
+            case "/decide" if result:
+                result = overruled(result, sent["chosen"])
+            case "/decide":
+                result = band.decide(caller, prompt, previous_request(sent["transcript"], prompt)).result
+                if sent.get("small_model"):
+                    question = band.multiple_choice(caller, prompt, result)
+            case _:
+                raise LookupError(path)
+        view = band.view(caller, prompt, bool(sent.get("details")), result)
+        return {"view": view, "decided": result, "ballot": question}
 
 
 def run_local_router(home: Home) -> None:
     """Returns at once if another is running."""
     # The one before may be on its way out.
     with suppress(Timeout), FileLock(home.router_lock, timeout=4 * _LOOK_SECONDS):
-        settings = _contents(home)[0]
+        settings = _contents(home.settings)
         router = _LocalRouter(home)
         with router.listening():
-            write_atomically(home.router_address, written := json.dumps(asdict(router.address)).encode(), 0o600)
+            address = json.dumps(vars(router.address)).encode()
+            write_atomically(home.router_address, address, 0o600)
             try:
-                # With other settings it leaves too, and the band starts another.
-                while time.monotonic() - router.asked_at < _IDLE_SECONDS and _contents(home) == [settings, written]:
+                while time.monotonic() - router.asked_at < _IDLE_SECONDS:
+                    # With other settings it leaves too, and the band starts another.
+                    if _contents(home.router_address) != address or _contents(home.settings) != settings:
+                        break
                     time.sleep(_LOOK_SECONDS)
             finally:
                 home.router_address.unlink(missing_ok=True)
 
 
-def _contents(home: Home) -> list[bytes]:
-    contents = [b"", b""]
-    for number, file in enumerate((home.settings, home.router_address)):
-        with suppress(OSError):
-            contents[number] = file.read_bytes()
-    return contents
+def _contents(file: Path) -> bytes:
+    with suppress(OSError):
+        return file.read_bytes()
+    return b""

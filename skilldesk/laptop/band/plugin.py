@@ -12,11 +12,12 @@ from skilldesk.skills.files import File, digest_of
 PLUGIN_NAME = "skilldesk-band"
 PLUGIN_SUMMARY = "Shows the likely skills and subagents above the prompt box as you type."
 PLUGIN_FOLDER = Path(__file__).with_name("band_plugin")
-_MANIFEST, _LAUNCH = ".claude-plugin/plugin.json", "hooks/launch.ts"
+_MANIFEST = ".claude-plugin/plugin.json"
+_LAUNCH = "hooks/launch.ts"
 
 
 def plugin_files(home: Home | None = None) -> list[File]:
-    """For this home and this Python; or, for a marketplace, for whichever `skilldesk` is on the PATH."""
+    """With a home, the plugin runs this Python on it. For a marketplace, it runs the `skilldesk` on the PATH."""
     paths = [_MANIFEST, *sorted(f"hooks/{file.name}" for file in (PLUGIN_FOLDER / "hooks").iterdir())]
     files = {path: (PLUGIN_FOLDER / path).read_bytes() for path in paths}
     if home:
@@ -30,7 +31,8 @@ def plugin_files(home: Home | None = None) -> list[File]:
 
 
 def proxy_advice() -> str:
-    """On Windows the band has only a port, and Claude Code sends even loopback to a proxy. '' where there is none."""
+    """On Windows the band has only a port, and Claude Code sends even loopback to a proxy. Returns '' without one."""
     proxies = getproxies_environment()
-    is_in_the_way = {"http", "https"} & proxies.keys() and not re.search(r"127\.0\.0\.1|^\*$", proxies.get("no", ""))
-    return "Add 127.0.0.1 to NO_PROXY, so that the band can reach its router." if is_in_the_way else ""
+    if {"http", "https"}.isdisjoint(proxies) or re.search(r"127\.0\.0\.1|^\*$", proxies.get("no", "")):
+        return ""
+    return "Add 127.0.0.1 to NO_PROXY, so that the band can reach its router."

@@ -3,7 +3,7 @@
 import asyncio
 import sys
 import threading
-from contextlib import suppress
+from concurrent.futures import Future
 from dataclasses import replace
 
 from prompt_toolkit import Application
@@ -15,21 +15,24 @@ from prompt_toolkit.layout.processors import BeforeInput
 from prompt_toolkit.output import create_output
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.laptop.band import typeahead
-from skilldesk.laptop.band.view import Bands, BandView
-from skilldesk.laptop.hook.note import log_picks, note_here
-from skilldesk.laptop.hook.request import Picked, Workplace
+from skilldesk.laptop.band.view import Band, BandView
+from skilldesk.laptop.hook.note import note_for_agent
+from skilldesk.laptop.hook.request import Workplace
+from skilldesk.router import picks
+from skilldesk.router.entry import Result
 
 _SOFT = "fg:ansibrightblack"
 
 
 class _Prompt:
-    def __init__(self, bands: Bands, place: Workplace) -> None:
-        self.bands, self.place, self.labels = bands, place, typeahead.LABELS[bands.options.language]
-        self.buffer = Buffer(multiline=False, on_text_changed=lambda _: self._typed())
-        self.view, self.details = bands.view(place, "", False), False
+    def __init__(self, band: Band, caller: Workplace) -> None:
+        self.band = band
+        self.caller = caller
+        self.buffer = Buffer(multiline=False, on_text_changed=self._typed)
+        self.details = False
+        self.view = band.view(caller, "", self.details)
         # Only ever the decision for exactly the text in the buffer.
-        self.picked: Picked | None = None
+        self.result: Result | None = None
         self._deciding: asyncio.Task[None] | None = None
         keys = KeyBindings()
         keys.add("enter")(lambda event: event.app.exit(self.buffer.text))
@@ -37,7 +40,8 @@ class _Prompt:
         keys.add("tab")(self._toggle_details)
         line = BufferControl(self.buffer, input_processors=[BeforeInput("› ", "bold")])
         windows = [
-            Window(part, wrap_lines=True, dont_extend_height=True) for part in (line, FormattedTextControl(self._band))
+            Window(part, wrap_lines=True, dont_extend_height=True)
+            for part in (line, FormattedTextControl(self._band_text))
         ]
         self.app: Application[str] = Application(
             Layout(HSplit(windows)), key_bindings=keys, output=create_output(sys.stderr), erase_when_done=True
@@ -49,42 +53,41 @@ class _Prompt:
 
     def _match(self) -> None:
         try:
-            result = self.picked.result if self.picked else None
-            self.view = self.bands.view(self.place, self.buffer.text, self.details, result)
+            self.view = self.band.view(self.caller, self.buffer.text, self.details, self.result)
         except SkilldeskError:
-            self.view = BandView([], self.labels["unavailable"], "", routable=False)
+            self.view = BandView([], self.band.labels["unavailable"], "", routable=False)
 
-    def _typed(self) -> None:
+    def _typed(self, _: Buffer) -> None:
         if self._deciding:
             self._deciding.cancel()
-        self.picked = None
+        self.result = None
         self._match()
         if self.view.routable:
             self._deciding = self.app.create_background_task(self._decide(self.buffer.text))
 
     async def _decide(self, draft: str) -> None:
-        await asyncio.sleep(self.bands.options.pause_ms / 1000)
-        self.view = replace(self.view, footer=self.labels["asking"])
+        await asyncio.sleep(self.band.options.pause_ms / 1000)
+        self.view = replace(self.view, footer=self.band.labels["asking"])
         self.app.invalidate()
-        loop = asyncio.get_running_loop()
-        answer: asyncio.Future[Picked | None] = loop.create_future()
+        decision: Future[Result | None] = Future()
+        # Marked as running, it cannot be cancelled, so a late result is simply not read.
+        decision.set_running_or_notify_cancel()
 
         def route() -> None:
-            picked = None
-            with suppress(SkilldeskError):
-                picked = self.bands.decide(self.place, draft)
-            with suppress(RuntimeError):  # The prompt has ended.
-                loop.call_soon_threadsafe(lambda: None if answer.cancelled() else answer.set_result(picked))
+            try:
+                decision.set_result(self.band.decide(self.caller, draft).result)
+            except SkilldeskError:
+                decision.set_result(None)
 
         # A daemon thread, so that Enter never waits for a slow decider.
         threading.Thread(target=route, daemon=True).start()
-        self.picked = await answer
+        self.result = await asyncio.wrap_future(decision)
         self._match()
-        if not self.picked:
-            self.view = replace(self.view, footer=self.labels["unavailable"])
+        if not self.result:
+            self.view = replace(self.view, footer=self.band.labels["unavailable"])
         self.app.invalidate()
 
-    def _band(self) -> StyleAndTextTuples:
+    def _band_text(self) -> StyleAndTextTuples:
         width = max((len(row.kind) for row in self.view.rows), default=0)
         parts: StyleAndTextTuples = []
         for row in self.view.rows:
@@ -97,16 +100,21 @@ class _Prompt:
             ]
             if row.description:
                 parts.append((_SOFT, f"    {row.description}\n"))
-        return [*parts, ("italic", f"  {self.view.footer}"), (_SOFT, f"  {self.view.tally} · {self.labels['keys']}")]
+        return [
+            *parts,
+            ("italic", f"  {self.view.footer}"),
+            (_SOFT, f"  {self.view.tally} · {self.band.labels['keys']}"),
+        ]
 
 
-def ask(bands: Bands, place: Workplace) -> str:
+def ask(band: Band, caller: Workplace) -> str:
+    """Returns the typed prompt, followed by the note of the decision that was shown for it."""
     if not sys.stdin.isatty():
         raise SkilldeskError("The typeahead needs a terminal. In a script, use `skilldesk route`.")
-    prompt = _Prompt(bands, place)
+    prompt = _Prompt(band, caller)
     text = prompt.app.run()
-    if not prompt.picked:
+    if not prompt.result:
         return text
-    picked = bands.offer(place, fresh=True).located(prompt.picked.result)
-    log_picks(bands.home, bands.offers.options, text, picked)
-    return f"{text}\n\n{note_here(text, picked, place)}".strip()
+    answer = band.responder(caller, fresh=True).confirm(prompt.result)
+    picks.record(band.home, band.responders.options, text, answer)
+    return f"{text}\n\n{note_for_agent(text, answer, caller)}".strip()

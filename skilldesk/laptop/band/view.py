@@ -5,30 +5,33 @@ import os
 import threading
 import time
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.home import Home
 from skilldesk.laptop.agents.locations import AGENTS
-from skilldesk.laptop.band import typeahead
+from skilldesk.laptop.band.labels import LABELS
+from skilldesk.laptop.band.typeahead import suggest
 from skilldesk.laptop.hook.laptop_status import Heard, read_heard
 from skilldesk.laptop.hook.note import shown_name
 from skilldesk.laptop.hook.project import stack_of
-from skilldesk.laptop.hook.request import Picked, Workplace
-from skilldesk.laptop.hook.routable import Offer, Offers
-from skilldesk.router.entry import Outcome, Result
+from skilldesk.laptop.hook.request import Workplace
+from skilldesk.laptop.hook.routable import Offers
+from skilldesk.router.entry import Answer, Outcome, Result
+from skilldesk.router.responder import Responder
 from skilldesk.settings.routing import RouterSettings, TypeaheadSettings
-from skilldesk.text.display import one_line
+from skilldesk.text.display import counted, one_line
 
-SMALL_MODEL = "Claude Code's small model"
+_SMALL_MODEL = "Claude Code's small model"
 _NONE_OF_THESE = "none-of-these"
-_OPTIONS = 8
+_MOST_CHOICES = 8
+_METER_BLOCKS = 5
 # Between looks at the disk, for keystrokes. A revocation or a sync is seen at once, and a decision always looks.
 _RECENT_SECONDS = 10
 
 
 @dataclass(frozen=True)
-class ShownRow:
+class BandRow:
     mark: str
     kind: str
     name: str
@@ -40,7 +43,7 @@ class ShownRow:
 
 @dataclass(frozen=True)
 class BandView:
-    rows: list[ShownRow]
+    rows: list[BandRow]
     footer: str
     tally: str
     # Whether a pause should bring a decision.
@@ -50,88 +53,103 @@ class BandView:
 
 
 @dataclass(frozen=True)
-class Ballot:
-    """For a model that can only choose one of some labels."""
+class MultipleChoice:
+    """A question for a model that can only choose one of some labels."""
 
     text: str
     labels: list[str]
 
 
-class Bands:
+@dataclass(frozen=True)
+class _Recent:
+    responder: Responder
+    expires: float
+    # Of the folders and files that a revocation or a sync changes.
+    file_times: list[int]
+
+
+class Band:
     def __init__(self, home: Home, routing: RouterSettings, options: TypeaheadSettings) -> None:
-        self.home, self.options = home, options
-        self.offers = Offers(home, routing)
-        self._recent: dict[Workplace, tuple[float, list[int], Offer]] = {}
+        self.home = home
+        self.options = options
+        self.labels = LABELS[options.language]
+        self.responders = Offers(home, routing)
+        self._recent: dict[Workplace, _Recent] = {}
         # A sync's last act is to rename its record into place, which changes the folder's time.
         synced = [agent.root / "skills" for agent in AGENTS.values() if agent.hooks_file]
         self._watched = [str(folder) for folder in (home.index, home.index / "withdrawn", home.laptop, *synced)]
-        self._heard = Heard()
-        self._looking, self._embedding = threading.Lock(), threading.Lock()
+        self._status = Heard()
+        self._looking = threading.Lock()
+        self._embedding = threading.Lock()
 
-    def offer(self, place: Workplace, *, fresh: bool = False) -> Offer:
-        changes = list(map(_changed_at, self._watched))
+    def responder(self, caller: Workplace, *, fresh: bool = False) -> Responder:
+        file_times = list(map(_changed_at, self._watched))
         with self._looking:
-            until, seen, offer = self._recent.get(place, (0, [], None))
-            if fresh or not offer or seen != changes or time.monotonic() > until:
-                offer = self.offers.best(place, seconds=0)
-                self._heard = read_heard(self.home)
-                self._recent[place] = time.monotonic() + _RECENT_SECONDS, changes, offer
-                if not offer.live and not offer.router.embed and self._embedding.acquire(blocking=False):
-                    threading.Thread(target=self._embed, args=[place], daemon=True).start()
-        return offer
+            recent = self._recent.get(caller)
+            if recent and not fresh and recent.file_times == file_times and time.monotonic() <= recent.expires:
+                return recent.responder
+            responder = self.responders.best(caller, seconds=0)
+            self._status = read_heard(self.home)
+            self._recent[caller] = _Recent(responder, time.monotonic() + _RECENT_SECONDS, file_times)
+            lacks_vectors = not responder.register and not responder.router.embed
+            if lacks_vectors and self._embedding.acquire(blocking=False):
+                threading.Thread(target=self._embed, args=[caller], daemon=True).start()
+            return responder
 
-    def _embed(self, place: Workplace) -> None:
+    def _embed(self, caller: Workplace) -> None:
         try:
             with suppress(OSError, SkilldeskError):
-                self.offers.best(place, seconds=math.inf)
+                self.responders.best(caller, seconds=math.inf)
         finally:
             self._embedding.release()
 
-    def decide(self, place: Workplace, draft: str, context: str = "", seconds: float = math.inf) -> Picked:
-        return self.offer(place, fresh=True).route(draft, context, stack_of(place.project), seconds)
+    def decide(self, caller: Workplace, draft: str, context: str = "", seconds: float = math.inf) -> Answer:
+        return self.responder(caller, fresh=True).route(draft, context, stack_of(caller.project), seconds)
 
-    def view(self, place: Workplace, draft: str, details: bool, result: Result | None = None) -> BandView:
-        router, language = self.offer(place).router, self.options.language
-        band = typeahead.suggest(router, draft, self.options, typeahead.DETAIL_ROWS * details)
+    def view(self, caller: Workplace, draft: str, details: bool, result: Result | None = None) -> BandView:
+        router = self.responder(caller).router
+        suggestions = suggest(router, draft, self.options, details)
+        picks = result.picks if result else []
         mark = "?" if result and result.outcome == Outcome.ASK else "▶"
         rows = [
-            ShownRow(
-                mark if result and row.name in result.picks else " ",
-                typeahead.LABELS[language][row.kind],
+            BandRow(
+                mark if row.name in picks else " ",
+                self.labels[row.kind],
                 shown_name(router.index.entries[router.index.numbers[row.name]]),
-                row.meter,
+                ("█" * max(1, round(_METER_BLOCKS * row.strength))).ljust(_METER_BLOCKS, "░"),
                 ", ".join(row.matched),
                 one_line(row.description, 300) if details else "",
             )
-            for row in (typeahead.with_picks(router, band, result) if result else band.rows)
+            for row in suggestions.led_by(router.entries_named(picks))
         ]
-        footer = typeahead.footer(band.reason or "keywords", result, language)
+        tally = [
+            counted(count, self.labels[kind], self.labels[f"{kind}s"]) for kind, count in suggestions.offered.items()
+        ]
+        tally = tally or [self.labels["no entries"]]
+        if self._status.cut_off:
+            tally.append(self.labels["not arriving"])
+        footer = suggestions.footer(self.options.language, result)
         why = one_line(result.why, 400) if result and details else ""
-        tally = typeahead.tally(band, language)
-        if self._heard.cut_off:
-            tally += f" · {typeahead.LABELS[language]['not arriving']}"
-        return BandView(rows, footer, tally, band.is_routable, why)
+        return BandView(rows, footer, " · ".join(tally), suggestions.is_routable, why)
 
-    def ballot(self, place: Workplace, draft: str, local: Result) -> Ballot | None:
-        router = self.offer(place).router
-        entries = [entry for name, _ in local.candidates[:_OPTIONS] if (entry := router.entry(name))]
-        if not entries or local.decided_by == "override":
+    def multiple_choice(self, caller: Workplace, draft: str, local: Result) -> MultipleChoice | None:
+        """Returns the question by which Claude Code's small model may overrule the local result."""
+        entries = self.responder(caller).router.entries_named(dict(local.candidates[:_MOST_CHOICES]))
+        if not entries or local.is_override:
             return None
-        options = "\n".join(f"- {entry.name}: {one_line(entry.description, 300)}" for entry in entries)
-        text = f"Which of these should handle the request, if any?\n{options}\n\nThe request:\n{draft[:4000]}"
-        return Ballot(text, [*(entry.name for entry in entries), _NONE_OF_THESE])
+        choices = "\n".join(f"- {entry.name}: {one_line(entry.description, 300)}" for entry in entries)
+        text = f"Which of these should handle the request, if any?\n{choices}\n\nThe request:\n{draft[:4000]}"
+        return MultipleChoice(text, [*(entry.name for entry in entries), _NONE_OF_THESE])
 
 
 def overruled(local: Result, label: str) -> Result:
-    """The local result stands unless the label was on the ballot."""
-    if label not in (_NONE_OF_THESE, *dict(local.candidates[:_OPTIONS])):
+    """Applies the small model's choice. The local result stands unless the label was one of the choices."""
+    if label not in (_NONE_OF_THESE, *dict(local.candidates[:_MOST_CHOICES])):
         return local
     picks = [] if label == _NONE_OF_THESE else [label]
     outcome = Outcome.RUN if picks else Outcome.NONE
     confidence = local.confidence if (outcome, picks) == (local.outcome, local.picks) else 0
-    return replace(
-        local, outcome=outcome, picks=picks, confidence=confidence, decided_by=SMALL_MODEL, question="", why=""
-    )
+    return Result(outcome, picks, confidence, local.candidates, _SMALL_MODEL, "", local.intent)
 
 
 def _changed_at(path: str) -> int:

@@ -33,9 +33,10 @@ def find_or_start_router(home: Home) -> RouterAddress:
         if address := running_router(home):
             return address
         time.sleep(0.05)
-    said = home.router_log.read_text("utf-8", "replace").strip().rpartition("\n")[2]
-    raise SkilldeskError(said or f"The local router did not start within {_START_SECONDS} seconds.")
+    last_line = home.router_log.read_text("utf-8", "replace").strip().rpartition("\n")[2]
+    raise SkilldeskError(last_line or f"The local router did not start within {_START_SECONDS} seconds.")
 
 
 def stop_router(home: Home) -> None:
+    """The router leaves when it finds its address gone."""
     home.router_address.unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""Asking a router on this machine. By hand, as importing http.client takes longer than the whole request."""
+"""Asking a router on this machine, over a bare socket: importing http.client takes longer than the whole request."""
 
 import json
 import os
@@ -19,7 +19,7 @@ _HELLO_SECONDS = 0.5
 
 @dataclass(frozen=True)
 class RouterAddress:
-    """In a file that only this user can read."""
+    """Where the band's router listens. It is kept in a file that only this user can read."""
 
     port: int
     # The caller shows the token and the router the proof, as anyone on the machine can reach a port or take it.
@@ -50,12 +50,13 @@ def ask_local_router(home: Home, path: str, body: Mapping[str, object]) -> dict[
     return None
 
 
-def ask_server(home: Home, path: str, body: Mapping[str, object], token: str) -> dict[str, Any]:
-    """The one that `skilldesk serve` runs on this home."""
+def ask_server(home: Home, path: str, body: Mapping[str, object]) -> dict[str, Any]:
+    """Asks the server that `skilldesk serve` runs on this home."""
     server = json.loads(home.server_address.read_bytes())
     # A killed server leaves its file behind, and its port may since be someone else's. On Windows 0 is Ctrl-C.
     if sys.platform != "win32":
         os.kill(server["pid"], 0)
+    token = os.environ.get("SKILLDESK_TOKEN", "").strip()
     return _post(server["host"], server["port"], path, body, token, SERVER_SECONDS)
 
 
@@ -64,11 +65,16 @@ def _post(host: str, port: int, path: str, body: Mapping[str, object], token: st
 
     data = json.dumps(body).encode()
     head = (
-        f"POST {path} HTTP/1.0\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: {len(data)}\r\n"
+        f"POST {path} HTTP/1.0\r\n"
+        "Host: localhost\r\n"
+        "Content-Type: application/json\r\n"
+        f"Content-Length: {len(data)}\r\n"
+        f"Authorization: Bearer {token}\r\n\r\n"
     )
     with socket.create_connection((host, port), seconds) as connection:
-        connection.sendall(f"{head}Authorization: Bearer {token}\r\n\r\n".encode() + data)
+        connection.sendall(head.encode() + data)
         headers, _, reply = connection.makefile("rb").read(1024**2).partition(b"\r\n\r\n")
-    if (status := int(headers.split()[1])) != 200:
+    status = int(headers.split()[1])
+    if status != 200:
         raise Refused(status)
     return dict(json.loads(reply))

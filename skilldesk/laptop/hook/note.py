@@ -7,97 +7,90 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from skilldesk.home import Home
 from skilldesk.laptop.agents.installed import Installed, find_installed
 from skilldesk.laptop.agents.locations import CLAUDE_CODE
-from skilldesk.laptop.hook import transcript
-from skilldesk.laptop.hook.prompts import is_command
-from skilldesk.laptop.hook.request import Picked, Workplace
-from skilldesk.router import picks
-from skilldesk.router.entry import IndexEntry, Outcome, Result
-from skilldesk.settings.routing import RouterSettings
+from skilldesk.laptop.hook.request import Workplace
+from skilldesk.laptop.hook.transcript import loaded_files
+from skilldesk.router.entry import Answer, IndexEntry, Outcome
+from skilldesk.router.prompts import is_command, is_request
 from skilldesk.skills.entry import Kind
 from skilldesk.text.display import one_line
 
 _KIND_WORDS = {"skill": "skill", "agent": "subagent", "mcp-tool": "MCP tool", "doc": "document source"}
 
 
-def quoted(text: str) -> str:
-    """As a JSON string with no angle brackets, so that it cannot pass for the note's own words or tags."""
+def _quoted(text: str) -> str:
+    """Returns a JSON string with no angle brackets, which cannot pass for the note's own words or tags."""
     return json.dumps(text, ensure_ascii=False).replace("<", "\\u003c").replace(">", "\\u003e")
 
 
 def shown_name(entry: IndexEntry) -> str:
-    """The register's name for it, or else its agent's."""
+    """Returns the register's name for an entry, or else its agent's."""
     return one_line(entry.name if entry.digest else entry.slug or entry.name)
 
 
-def is_request(prompt: str, result: Result) -> bool:
-    return not is_command(prompt) or result.decided_by == "override"
-
-
-def log_picks(home: Home, options: RouterSettings, prompt: str, picked: Picked) -> None:
-    teams = [entry.name for entry in picked.entries if entry.digest]
-    if is_request(prompt, picked.result) and (picked.is_teams or teams):
-        picks.record(home, options, prompt, replace(picked.result, picks=teams))
-
-
-def note(prompt: str, picked: Picked, called: Mapping[str, str] | None = None) -> str:
-    """`called` gives the names by which Claude Code's tools know the entries that it has."""
-    result = picked.result
-    if not picked.entries or not is_request(prompt, result):
+def note(prompt: str, answer: Answer, tool_names: Mapping[str, str]) -> str:
+    """`tool_names` gives the names by which Claude Code's tools know the entries that it has."""
+    result = answer.result
+    if not answer.entries or not is_request(prompt, result):
         return ""
-    lines = [_line(entry, (called or {}).get(entry.name, "")) for entry in picked.entries]
+    lines = [_line(entry, tool_names.get(entry.name, "")) for entry in answer.entries]
+    basis = f"decided by {result.decided_by}"
     # A model that only chooses gives no figure.
-    sureness = f"confidence {result.confidence:.2f}, " * bool(result.confidence) + f"decided by {result.decided_by}"
+    if result.confidence:
+        basis = f"confidence {result.confidence:.2f}, {basis}"
     if result.outcome == Outcome.ASK:
-        opening = f"skilldesk found close options for this request ({sureness}):"
+        opening = f"skilldesk found close options for this request ({basis}):"
         closing = "Ask the user which they want, or ignore this note if none fits."
     else:
-        opening = f"skilldesk picked{', in this order,' if len(lines) > 1 else ''} for this request ({sureness}):"
+        opening = f"skilldesk picked{', in this order,' if len(lines) > 1 else ''} for this request ({basis}):"
         closing = "If you use it, tell the user that skilldesk picked it. Ignore this note if it does not fit."
     return "\n".join(["<skill_relevance>", opening, *lines, closing, "</skill_relevance>"])
 
 
-def _line(entry: IndexEntry, called: str) -> str:
-    place, described = quoted(entry.path), quoted(one_line(entry.description, 160))
-    if entry.kind == Kind.AGENT and called:
-        how = f"Delegate to it as {quoted(called)}; its instructions are at {place}."
+def _line(entry: IndexEntry, tool_name: str) -> str:
+    path = _quoted(entry.path)
+    if entry.kind == Kind.AGENT and tool_name:
+        how = f"Delegate to it as {_quoted(tool_name)}; its instructions are at {path}."
     elif entry.kind == Kind.AGENT:
-        how = f"Delegate to it if it is installed; otherwise its instructions are at {place}."
+        how = f"Delegate to it if it is installed; otherwise its instructions are at {path}."
     elif entry.kind == Kind.MCP_TOOL:
-        how = f"Call it if it is connected; it is described at {place}."
-    elif called and not entry.user_only:
-        how = f"Load it with the Skill tool, as {quoted(called)}; it is installed at {place}."
+        how = f"Call it if it is connected; it is described at {path}."
+    elif tool_name and not entry.user_only:
+        how = f"Load it with the Skill tool, as {_quoted(tool_name)}; it is installed at {path}."
     else:
-        how = f"To load it, read {place}; its other files are beside that."
-    return f"- {_KIND_WORDS[entry.kind]} {quoted(shown_name(entry))}, described as {described}. {how}"
+        how = f"To load it, read {path}; its other files are beside that."
+    description = _quoted(one_line(entry.description, 160))
+    return f"- {_KIND_WORDS[entry.kind]} {_quoted(shown_name(entry))}, described as {description}. {how}"
 
 
-def note_here(prompt: str, picked: Picked, place: Workplace, conversation: str = "") -> str:
-    """In the terms of what the agent has installed, and without what it has loaded in that transcript."""
-    if not picked.entries:
+def note_for_agent(prompt: str, answer: Answer, caller: Workplace, transcript: str = "") -> str:
+    """Words the note in terms of what the agent has installed, and leaves out what it has loaded already."""
+    if not answer.entries:
         return ""
-    has, by_name = (
-        find_installed(Path(place.project), place.agent or CLAUDE_CODE),
-        picked.result.decided_by == "override",
-    )
-    entries, called = [], {}
-    for entry in picked.entries:
-        copy = next((item for item in has if _is_copy(item, entry)), None)
-        # Claude Code expands its own slash commands.
-        if copy and (place.agent == CLAUDE_CODE and is_command(prompt) or copy.is_off and not by_name):
+    installed = find_installed(Path(caller.project), caller.agent or CLAUDE_CODE)
+    is_named = answer.result.is_override
+    entries = []
+    tool_names = {}
+    for entry in answer.entries:
+        copy = next((item for item in installed if _is_copy(item, entry)), None)
+        if not copy:
+            entries.append(entry)
             continue
-        if copy and copy.agent == CLAUDE_CODE and not copy.is_off:
-            called[entry.name] = entry.slug if copy.file == entry.path else copy.prefix + copy.name
-        entries.append(replace(entry, path=copy.file) if copy else entry)
-    skills = {called.get(entry.name, entry.slug): entry.path for entry in entries if entry.kind != Kind.AGENT}
-    loaded = {skills[name] for name in transcript.loaded(conversation, skills)} if skills and not by_name else set()
+        # Claude Code expands its own slash commands.
+        is_expanded = caller.agent == CLAUDE_CODE and is_command(prompt)
+        if is_expanded or (copy.is_off and not is_named):
+            continue
+        if copy.agent == CLAUDE_CODE and not copy.is_off:
+            tool_names[entry.name] = entry.slug if copy.file == entry.path else copy.prefix + copy.name
+        entries.append(replace(entry, path=copy.file))
+    skills = {tool_names.get(entry.name, entry.slug): entry.path for entry in entries if entry.kind != Kind.AGENT}
+    loaded = loaded_files(transcript, skills) if skills and not is_named else set()
     entries = [entry for entry in entries if entry.path not in loaded]
     # With one of the options loaded, the question has been answered.
-    if picked.result.outcome == Outcome.ASK and (loaded or len(entries) < 2):
+    if answer.result.outcome == Outcome.ASK and (loaded or len(entries) < 2):
         return ""
-    return note(prompt, replace(picked, entries=entries), called)
+    return note(prompt, replace(answer, entries=entries), tool_names)
 
 
 def _is_copy(item: Installed, entry: IndexEntry) -> bool:

@@ -1,4 +1,4 @@
-"""An index, opened for reading."""
+"""Reading a built index: its entries, their vectors and their keywords."""
 
 import hashlib
 import json
@@ -7,38 +7,35 @@ import mmap
 import os
 import tempfile
 import zlib
-from collections.abc import Iterable, Mapping
-from contextlib import ExitStack
+from collections.abc import Iterable
 from enum import IntEnum
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import tantivy
 from numpy.typing import NDArray
 
 from skilldesk.router.corpus_stats import packaged_world
 from skilldesk.router.entry import IndexEntry
 from skilldesk.text import words
 from skilldesk.text.embedder import Vectors
+from skilldesk.text.keyword_index import KeywordIndex
 
 Keys = NDArray[np.uint32]
 Counts = NDArray[np.uint8]
 FORMAT = 2
+# What opening a damaged index may raise.
+DAMAGE_ERRORS = (OSError, ValueError, KeyError, TypeError, EOFError)
+# tantivy panics on a damaged file. These large arrays can do no such harm, so only their size is checked.
+_ARRAY_FILES = ("stems", "terms", "counts", "parts", "vectors.npy")
 # Word rarity starts from this many ordinary skills, so that a register of three behaves.
 _ORDINARY_SKILLS = 30
 
 
-def _schema() -> tantivy.Schema:
-    builder = tantivy.SchemaBuilder()
-    builder.add_unsigned_field("number", fast=True)
-    for name in ("head", "whole"):
-        builder.add_text_field(name, tokenizer_name="whitespace", index_option="freq")
-    return builder.build()
-
-
-SCHEMA = _schema()
+def open_keywords(folder: Path) -> KeywordIndex:
+    """Each document is an entry: its place in the index, the stems of its head and those of its whole text."""
+    return KeywordIndex(folder, ["number"], ["head", "whole"])
 
 
 def checksum(path: Path) -> str:
@@ -92,74 +89,67 @@ def _mapped(path: Path) -> mmap.mmap | bytes:
         return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if path.stat().st_size else b""
 
 
-def _searcher(folder: Path) -> tantivy.Searcher:
-    with ExitStack() as stack:
-        # tantivy makes a lock file even to read, so a read-only index is opened through links to its files.
-        if not os.access(folder, os.W_OK):
-            links = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-            for path in folder.absolute().glob("[!.]*"):
-                (links / path.name).symlink_to(path)
-            folder = links
-        keywords = tantivy.Index.open(str(folder))
-        keywords.config_reader(reload_policy="manual")
-        return keywords.searcher()
-
-
-class OtherFormat(ValueError):
-    """An earlier release's entries can still be read."""
-
-    def __init__(self, entries: list[IndexEntry]) -> None:
-        super().__init__("it was built by another release")
-        self.entries = entries
+def _read_keywords(folder: Path) -> KeywordIndex:
+    if os.access(folder, os.W_OK):
+        return open_keywords(folder)
+    # tantivy makes a lock file even to read, so a read-only index is opened through links to its files.
+    with tempfile.TemporaryDirectory() as links:
+        for path in folder.absolute().glob("[!.]*"):
+            Path(links, path.name).symlink_to(path)
+        return open_keywords(Path(links))
 
 
 class Index:
+    """An entry's number is its place in `entries`. Each entry's share of a file lies between two offsets."""
+
     def __init__(self, folder: Path) -> None:
         contents = json.loads((folder / "contents.json").read_bytes())
         if contents["format"] != FORMAT:
-            raise OtherFormat([IndexEntry(**row) for row in contents["entries"]] if contents["format"] < FORMAT else [])
-        self._parts = {folder / name: facts for name, facts in contents["parts"].items()}
-        # tantivy panics on a damaged file. The large arrays of plain numbers can do no such harm, and are not read.
-        for path, (size, recorded) in self._parts.items():
-            if path.stat().st_size != size or (
-                path.name not in ("stems", "terms", "counts", "parts", "vectors.npy") and checksum(path) != recorded
-            ):
+            raise ValueError("it was built by another release")
+        self._checksums: dict[Path, str] = {}
+        for name, (size, recorded) in contents["parts"].items():
+            path = folder / name
+            if path.stat().st_size != size or (name not in _ARRAY_FILES and checksum(path) != recorded):
                 raise ValueError("a file has changed")
+            self._checksums[path] = recorded
         self.model: str = contents["model"]
         self.is_fitted_model: bool = contents["is_fitted_model"]
         self.entries = [IndexEntry(**row) for row in contents["entries"]]
         self.example_intents: list[str] = contents["example_intents"]
-        size = len(self.entries)
-        # The words of names and descriptions that the world's skills do not hold, which a typo may stand for too.
+        # The words of names and descriptions that the corpus does not hold, which a typo may stand for too.
         self.own_words = frozenset(contents["own_words"])
         self._lengths: list[list[int]] = contents["lengths"]
-        self._part_offsets: list[int] = contents["part_offsets"]
-        self._offsets: list[int] = contents["offsets"]
-        self._term_offsets: list[int] = contents["term_offsets"]
-        self._words, self._terms = _mapped(folder / "words"), np.frombuffer(_mapped(folder / "terms"), np.uint32)
+        self._texts = _mapped(folder / "words")
+        self._text_offsets: list[int] = contents["offsets"]
+        self._stems = _mapped(folder / "stems")
+        self._stem_offsets: list[int] = contents["stem_offsets"]
+        self._terms = np.frombuffer(_mapped(folder / "terms"), np.uint32)
         self._counts = np.frombuffer(_mapped(folder / "counts"), np.uint8).reshape(-1, len(Field))
+        self._term_offsets: list[int] = contents["term_offsets"]
         self._part_vectors = np.frombuffer(_mapped(folder / "parts"), np.float32)
-        self._stems, self._stem_offsets = _mapped(folder / "stems"), contents["stem_offsets"]
-        self.searcher = _searcher(folder / "keywords")
-        rows = (
-            np.asarray(np.load(folder / "vectors.npy", mmap_mode="r"))
-            if self.model
-            else np.zeros((size, 0), np.float32)
-        )
-        self.vectors: Vectors = rows[:size]
-        self.example_vectors: Vectors = rows[size:]
-        if self.searcher.num_docs != size or len(self._words) != self._offsets[-1] or len(self.vectors) != size:
+        self._part_offsets: list[int] = contents["part_offsets"]
+        self.keywords = _read_keywords(folder / "keywords")
+        size = len(self.entries)
+        vectors = np.zeros((size, 0), np.float32)
+        if self.model:
+            vectors = np.asarray(np.load(folder / "vectors.npy", mmap_mode="r"))
+        self.vectors: Vectors = vectors[:size]
+        self.example_vectors: Vectors = vectors[size:]
+        if (
+            not self.keywords.searcher.num_docs == len(self.vectors) == size
+            or len(self._texts) != self._text_offsets[-1]
+        ):
             raise ValueError("its parts disagree")
         self.rarity = lru_cache(50_000)(self._rarity)
         self.contender = lru_cache(4096)(self._contender)
 
     def is_intact(self) -> bool:
         """Reads every byte, which opening does not."""
-        return all(checksum(path) == recorded for path, (_, recorded) in self._parts.items())
+        return all(checksum(path) == recorded for path, recorded in self._checksums.items())
 
     @cached_property
     def sketches(self) -> Vectors:
-        """The vectors along the world's main axes: a quarter as much to read for each request."""
+        """The vectors along the corpus's main axes, which are a quarter as much to read for each request."""
         return self.vectors @ packaged_world().axes
 
     @cached_property
@@ -167,44 +157,35 @@ class Index:
         return {entry.name: number for number, entry in enumerate(self.entries)}
 
     def _contender(self, number: int) -> Contender:
-        own = slice(self._term_offsets[number], self._term_offsets[number + 1])
-        text = IndexedText(self.head(number), self._terms[own], self._counts[own], self._lengths[number])
+        head, _ = self._head_and_opening(number)
+        terms = _share(self._term_offsets, number)
+        text = IndexedText(head, self._terms[terms], self._counts[terms], self._lengths[number])
         if not self.model:
             return Contender(self.entries[number], text, None, None)
-        parts = self._part_vectors[self._part_offsets[number] : self._part_offsets[number + 1]]
+        parts = self._part_vectors[_share(self._part_offsets, number)]
         return Contender(self.entries[number], text, self.vectors[number], parts.reshape(-1, self.vectors.shape[1]))
 
     def holds(self, word: str, field: str = "whole") -> bool:
-        return any(self.searcher.doc_freq(field, stem) for stem in words.stems(word))
+        return any(self.keywords.searcher.doc_freq(field, stem) for stem in words.stems(word))
 
-    def head(self, number: int) -> str:
-        start = self._offsets[number]
-        return self._words[start : self._words.find(b"\n", start)].decode()
-
-    def whole(self, number: int) -> str:
-        """The stems of an entry's whole text, which the next index can take over."""
-        return self._stems[self._stem_offsets[number] : self._stem_offsets[number + 1]].decode()
+    def stems_of(self, number: int) -> str:
+        """Returns the stems of an entry's whole text, which the next index can take over."""
+        return self._stems[_share(self._stem_offsets, number)].decode()
 
     def opening(self, name: str) -> str:
-        """The start of an entry's body."""
-        number = self.numbers[name]
-        return self._words[self._offsets[number] : self._offsets[number + 1]].decode().partition("\n")[2]
+        """Returns the start of an entry's body."""
+        return self._head_and_opening(self.numbers[name])[1]
+
+    def _head_and_opening(self, number: int) -> list[str]:
+        return self._texts[_share(self._text_offsets, number)].decode().split("\n", 1)
 
     def _rarity(self, stem: str) -> float:
-        """Inverse document frequency, scaled to 0-1 whatever the register's size."""
+        """Returns the inverse document frequency, scaled to 0-1 whatever the register's size."""
         size = len(self.entries) + _ORDINARY_SKILLS
         ordinary_holders = _ORDINARY_SKILLS * 1000 ** -float(packaged_world().facts_of([stem])[0, 0])
-        holders = self.searcher.doc_freq("whole", stem) + ordinary_holders
+        holders = self.keywords.searcher.doc_freq("whole", stem) + ordinary_holders
         return math.log((size + 1) / (max(holders, 1) + 0.5)) / math.log((size + 1) / 1.5)
 
-    def search(self, field: str, weights: Mapping[str, float], limit: int) -> dict[int, float]:
-        """The best entries by BM25, with their scores."""
-        clauses = []
-        for stem, weight in weights.items():
-            query = tantivy.Query.term_query(SCHEMA, field, stem, index_option="freq")
-            clauses.append((tantivy.Occur.Should, query if weight == 1 else tantivy.Query.boost_query(query, weight)))
-        if not clauses or not self.entries:
-            return {}
-        hits = self.searcher.search(tantivy.Query.boolean_query(clauses), limit, count=False).hits
-        numbers = self.searcher.fast_field_values("number", [address for _, address in hits])
-        return {int(number or 0): score for number, (score, _) in zip(numbers, hits, strict=True)}
+
+def _share(offsets: list[int], number: int) -> slice:
+    return slice(offsets[number], offsets[number + 1])

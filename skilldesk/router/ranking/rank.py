@@ -52,9 +52,9 @@ def rough_scores(index: Index, request: Query, hits: int) -> Vectors:
     rough = np.zeros(len(index.entries), np.float32)
     # Common words are the slowest to search for, and decide nothing here.
     rarest = np.argsort(-request.facts[:, 0] * request.facts[:, 1] ** 0.25, kind="stable")[:_MOST_KEYWORDS]
-    if keyword_scores := index.search("whole", {request.stems[place]: 1 for place in rarest}, hits):
-        scores = np.array(list(keyword_scores.values()))
-        rough[list(keyword_scores)] = 0.3 * scores / scores.max()
+    scores, numbers = index.keywords.search([request.stems[place] for place in rarest], {"whole": 1}, hits)
+    if scores:
+        rough[numbers["number"]] = 0.3 * np.array(scores) / scores[0]
     if request.vector is None:
         return rough
     if len(rough) < _SKETCHED_FROM or hits == len(rough) or not index.is_fitted_model:

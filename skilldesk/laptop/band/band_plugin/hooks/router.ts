@@ -1,4 +1,4 @@
-// What the local router sends: see band.py and local_router.py.
+// What the local router sends: see view.py and local_router.py.
 
 export type Row = { mark: string; kind: string; name: string; meter: string; matched: string; description: string }
 export type View = { rows: Row[]; footer: string; tally: string; routable: boolean; why: string }

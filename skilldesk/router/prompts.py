@@ -1,6 +1,8 @@
-"""Which of the things typed at an agent are requests."""
+"""Telling which of the things typed at an agent are requests."""
 
 import re
+
+from skilldesk.router.entry import Result
 
 # What an agent sends itself through the same door as the user's prompts.
 _NOT_TYPED = re.compile(
@@ -18,15 +20,19 @@ _BY_NAME = re.compile(r"\A\s*\+(?=\w)")
 def wants_no_note(prompt: str, source: str = "") -> bool:
     """`source` is who wrote it, where the agent says."""
     text = prompt.strip()
-    return (
-        not text or source in ("system", "poll_event") or bool(_NOT_FOR_THE_MODEL.match(text) or _NOT_TYPED.match(text))
-    )
+    if not text or source in ("system", "poll_event"):
+        return True
+    return bool(_NOT_FOR_THE_MODEL.match(text) or _NOT_TYPED.match(text))
 
 
 def is_command(prompt: str) -> bool:
-    """Whether it is the agent's own, unless it names an entry."""
+    """Whether it is a slash command. That is the agent's own business, unless it names an entry."""
     command = _COMMAND.match(prompt.lstrip())
     return command is not None and command[0].strip().lower() != "/tone-down"
+
+
+def is_request(prompt: str, result: Result) -> bool:
+    return not is_command(prompt) or result.is_override
 
 
 def for_router(prompt: str) -> str:

@@ -1,0 +1,75 @@
+"""Answering a prompt. The hook, the band, `route`, Try, HTTP, MCP and `skilldesk.route` all call `Responder.route`."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+
+from skilldesk.router.entry import Answer, Outcome, Result
+from skilldesk.router.index.reader import Index
+from skilldesk.router.live import LiveRouter
+from skilldesk.router.prompts import for_router, is_command
+from skilldesk.router.route import Router
+from skilldesk.skills.collections import within
+from skilldesk.skills.files import main_file
+
+
+@dataclass(frozen=True)
+class Responder:
+    """Answers from the register, or from an index of what is installed. Make a new one for each prompt."""
+
+    router: Router
+    # It is asked again for withdrawals once a result is in. None for what is installed.
+    register: LiveRouter | None = None
+    is_teams: bool = True
+
+    @classmethod
+    def of(cls, register: LiveRouter) -> "Responder":
+        return cls(register.current(), register)
+
+    def within(self, collections: Iterable[str], slugs: Iterable[str] = ()) -> "Responder":
+        """Narrows it to these collections and entries, with what they need. With neither, it has every entry."""
+        only = names_within(self.router.index, tuple(collections), tuple(slugs))
+        return replace(self, router=replace(self.router, only=only))
+
+    def route(self, prompt: str, context: str = "", stack: Sequence[str] = (), seconds: float = math.inf) -> Answer:
+        """A decider gets no longer than `seconds`. With none, or about an agent's own command, it is not asked."""
+        options = self.router.options
+        router = replace(self.router, options=replace(options, decider_seconds=min(seconds, options.decider_seconds)))
+        if not seconds or is_command(prompt):
+            router = router.without_decider()
+        while True:
+            result = router.route(for_router(prompt), context=context, stack=stack)
+            # A decider can take seconds, and an entry may be revoked meanwhile.
+            now = self._router_now()
+            revoked = [name for name in (*result.picks, *dict(result.candidates)) if not now.entry(name)]
+            if not revoked:
+                return self.confirm(result)
+            router = replace(router, withdrawn={*router.withdrawn, *revoked})
+
+    def confirm(self, result: Result) -> Answer:
+        """Finds the files of a result's picks. If one has been revoked or removed since, nothing is picked."""
+        now = self._router_now()
+        entries = []
+        for name in result.picks:
+            entry = now.entry(name)
+            if entry and self.register:
+                file = self.register.published.files_of(entry.digest) / main_file(entry.kind)
+                entries.append(replace(entry, path=str(file)))
+            elif entry and Path(entry.path).exists():
+                entries.append(entry)
+            else:
+                return Answer(replace(result, outcome=Outcome.NONE, picks=[]), [], self.is_teams)
+        return Answer(result, entries, self.is_teams)
+
+    def _router_now(self) -> Router:
+        return replace(self.register.current(), only=self.router.only) if self.register else self.router
+
+
+@lru_cache(32)
+def names_within(index: Index, collections: tuple[str, ...], slugs: tuple[str, ...]) -> frozenset[str] | None:
+    """Returns None for every entry."""
+    if not collections and not slugs:
+        return None
+    return frozenset(entry.name for entry in within(index.entries, collections, slugs))
