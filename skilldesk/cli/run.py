@@ -26,6 +26,8 @@ def up(
 
     Example: skilldesk up --demo
     """
+    import webbrowser
+
     from skilldesk.cli.demo import enter_demo, give_it_a_past
     from skilldesk.daily.clock import Clock
     from skilldesk.judge.run import announcement
@@ -51,13 +53,18 @@ def up(
     tell(announcement(desk))
     page = place.url or address(place.host, place.port)
     link = None if demo or secrets else SecretLink(desk.home, page)
-    tell(f"Review at {link.url if link else page} and route at {server.url}. Ctrl-C stops both.")
-    if not secrets and launch.can_open_browser():
-        launch.open_when_listening(place.host, place.port, link.single_use_url() if link else page)
-    threading.Thread(target=server.run, daemon=True).start()
     clock = Clock(desk, occasionally(), tell, sources or ())
-    clock.start()
-    launch.run(desk, clock, secrets, link)
+
+    def on_listening() -> None:
+        tell(f"Review at {link.url if link else page} and route at {server.url}. Ctrl-C stops both.")
+        if not secrets and launch.can_open_browser():
+            # Some browsers' commands return only when the browser is closed.
+            url = link.single_use_url() if link else page
+            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+        clock.start()
+
+    threading.Thread(target=server.run, daemon=True).start()
+    launch.run(desk, clock, secrets, link, on_listening)
 
 
 @app.command()

@@ -1,11 +1,9 @@
 """Starting Streamlit with safe settings in place of its defaults."""
 
 import os
-import socket
 import sys
-import threading
-import time
-import webbrowser
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from typing import Any
 
 from skilldesk.daily.clock import Clock
@@ -52,20 +50,9 @@ def can_open_browser() -> bool:
     return bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
 
 
-def open_when_listening(host: str, port: int, url: str) -> None:
-    def wait_and_open() -> None:
-        while True:
-            try:
-                socket.create_connection((host, port)).close()
-                break
-            except OSError:
-                time.sleep(0.2)
-        webbrowser.open(url)
-
-    threading.Thread(target=wait_and_open, daemon=True).start()
-
-
-def run(desk: Desk, clock: Clock, sign_in: dict[str, Any], link: SecretLink | None) -> None:
+def run(
+    desk: Desk, clock: Clock, sign_in: dict[str, Any], link: SecretLink | None, on_listening: Callable[[], None]
+) -> None:
     from urllib.parse import urlsplit
 
     import streamlit as st
@@ -78,12 +65,19 @@ def run(desk: Desk, clock: Clock, sign_in: dict[str, Any], link: SecretLink | No
     def main() -> None:
         draw_app(desk, clock, needs_sign_in=bool(sign_in))
 
+    @asynccontextmanager
+    async def lifespan(server: object) -> AsyncIterator[None]:
+        # Streamlit has its socket listening by now, so a browser that comes at once only waits.
+        async with clock.lifespan(server):
+            on_listening()
+            yield
+
     app = desk.settings.app
     hosts = {"localhost", "127.0.0.1", "[::1]", urlsplit(app.url).hostname or app.host}
     middleware = [Middleware(BaseHTTPMiddleware, keep_the_way_back)] if sign_in else []
     if link:
         middleware.append(Middleware(RequireLink, link))
-    st.App(main, secrets=sign_in, middleware=middleware, lifespan=clock.lifespan).run(
+    st.App(main, secrets=sign_in, middleware=middleware, lifespan=lifespan).run(
         config={
             "server.address": app.host,
             "server.port": app.port,

@@ -9,7 +9,7 @@ import pytest
 
 from tests.desk_page import DeskPage
 from tests.programs import SKILLDESK, app_running
-from tests.support import eventually, free_port
+from tests.support import eventually, free_port, is_listening
 
 UPGRADE = {
     "Connection": "Upgrade",
@@ -54,6 +54,12 @@ def test_a_browser_stays_in_after_a_restart_and_beside_another_desk(open_app, co
     first.views(first.order[0])
 
 
+def read_until(terminal, text):
+    printed = b""
+    while text not in printed:
+        printed += os.read(terminal, 1024)
+
+
 @pytest.mark.slow
 def test_at_a_terminal_up_opens_a_link_that_works_once(source, tmp_path):
     opened = tmp_path / "opened"
@@ -63,13 +69,16 @@ def test_at_a_terminal_up_opens_a_link_that_works_once(source, tmp_path):
     env = os.environ | {"BROWSER": str(browser), "DISPLAY": "none", "SKILLDESK_SERVER_PORT": str(free_port())}
     env.pop("SSH_CONNECTION", None)
     ours, terminal = pty.openpty()
-    command = [SKILLDESK, "up", str(source), "--port", str(free_port())]
+    port = free_port()
+    command = [SKILLDESK, "up", str(source), "--port", str(port)]
     with subprocess.Popen(command, env=env, stdin=terminal, stdout=terminal, stderr=terminal) as process:
+        os.close(terminal)
         try:
+            read_until(ours, b"Review at")
+            assert is_listening(port), "the link was printed too early"
             eventually(opened.exists)
             link = opened.read_text().strip()
-            assert [httpx.get(link, follow_redirects=True).status_code for _ in range(2)] == [200, 403]
+            assert [httpx.get(link, follow_redirects=True, timeout=60).status_code for _ in range(2)] == [200, 403]
         finally:
             process.kill()
             os.close(ours)
-            os.close(terminal)
