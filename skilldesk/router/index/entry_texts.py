@@ -14,12 +14,12 @@ from skilldesk.router.query.wording import abbreviations, separated
 from skilldesk.skills.entry import RoutedEntry
 from skilldesk.text import words
 from skilldesk.text.embedder import Embed, Vectors
+from skilldesk.text.sentences import sentences
 
 _OPENING_CHARACTERS = 900
 _MOST_BODY_CHARACTERS = 60_000
 _MOST_SENTENCES, _MOST_EXAMPLES = 4, 12
 _MARKUP = re.compile(r"[#*`|>_\[\]]+|-{2,}")
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
 _HEADING = re.compile(r"^#{1,4} (.*)", re.MULTILINE)
 _WHEN_TO_USE = re.compile(
     r"^#{1,6} .{0,60}(?:when to use|use when|trigger|use this|use cases).{0,80}\n((?:(?!#).*\n){1,40})",
@@ -84,7 +84,7 @@ class EntryTexts:
 
     @property
     def _sentences(self) -> list[str]:
-        return [text for text in _SENTENCE_END.split(self.wanted) if len(text) > 25][:_MOST_SENTENCES] or [self.wanted]
+        return [text for text in sentences(self.wanted) if len(text) > 25][:_MOST_SENTENCES] or [self.wanted]
 
     def vector(self, embed: Embed) -> Vectors:
         """The direction of the mean of several views of the entry, so that one dot product weighs them all."""

@@ -5,7 +5,9 @@ import json
 from skilldesk.router import DATA
 from skilldesk.settings.routing import RouterSettings
 
-FOLLOW_UP, OFF_TOPIC = "follow-up", "off-topic"
+FOLLOW_UP = "follow-up"
+OFF_TOPIC = "off-topic"
+# The cosine that the nearest example needs, and by how much it must beat every other intent's.
 _LEAST_SIMILARITY = 0.45
 _LEAST_LEAD = 0.15
 
@@ -20,7 +22,7 @@ def intent_examples(options: RouterSettings) -> dict[str, list[str]]:
 
 
 def nearest_intent(intents: list[str], similarities: list[float]) -> str:
-    """The intent of the nearest example request, or '' when that is not clear."""
+    """Returns the intent of the nearest example request, or '' when that is not clear."""
     ranked = sorted(zip(similarities, intents, strict=True), reverse=True)
     best, intent = ranked[0]
     rival = next((similarity for similarity, other in ranked if other != intent), 0.0)

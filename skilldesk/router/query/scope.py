@@ -6,6 +6,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from skilldesk.router.query.wording import abbreviations, separated
+from skilldesk.text.sentences import sentences
+from skilldesk.text.versions import Release, release_in
 
 _RULED_OUT = re.compile(
     r"\b(?:(?:do not|don['’]t|never|should not|must not) (?:be )?(?:use|trigger|invoke|activate|load|apply)d?\b"
@@ -27,12 +29,10 @@ _ONTO = re.compile(r"\b([a-z]{2,}) to (?=v?\d)")
 _SAME_THING = {"net": "dotnet", "jdk": "java", "nextjs": "next", "nodejs": "node"}
 _NO_END = (9999,)
 
-Version = tuple[int, ...]
-
 
 class Span(NamedTuple):
-    low: Version
-    high: Version
+    low: Release
+    high: Release
     # From one version to another, as an upgrade is.
     is_move: bool = False
 
@@ -50,7 +50,7 @@ def versions_in(text: str) -> dict[str, Span]:
     spans: dict[str, Span] = {}
     for onto, word, first, onwards, joint, second in _VERSIONED.findall(_ONTO.sub(r"to \1 ", text)):
         word = _SAME_THING.get(word, abbreviations().get(word, word))
-        numbers = [tuple(map(int, number.removesuffix(".0").split("."))) for number in (first, second) if number]
+        numbers = [release_in(number.removesuffix(".0")) for number in (first, second) if number]
         low, high, is_move = spans.get(word, Span(min(numbers), max(numbers)))
         is_move = is_move or bool(onto) or joint in ("to", "->", "→")
         spans[word] = Span(min(low, *numbers), _NO_END if onwards else max(high, *numbers), is_move)
@@ -60,7 +60,7 @@ def versions_in(text: str) -> dict[str, Span]:
 @lru_cache(4096)
 def entry_versions(name: str, description: str) -> dict[str, Span]:
     """Only a version in the name, or one to move from or to in the first sentence, says what an entry is for."""
-    opening = re.split(r"\. (?=[A-Z])", split_description(description)[0])[0]
+    opening = "".join(sentences(split_description(description)[0])[:1])
     return versions_in(name) | {word: span for word, span in versions_in(opening).items() if span.is_move}
 
 

@@ -1,7 +1,7 @@
-"""Telling English from other languages, and putting those into English words by meaning."""
+"""Putting a request or a description in another language into English words, by meaning."""
 
-import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -14,52 +14,51 @@ from skilldesk.router.query.wording import abbreviations, corrected, what_matter
 from skilldesk.settings.routing import RouterSettings
 from skilldesk.text import words
 from skilldesk.text.embedder import Vectors, download, folder_holding
+from skilldesk.text.language import NON_LATIN_LETTER, UNSPACED_LETTER, language_signs
+from skilldesk.text.language import function_words as function_words
 from skilldesk.text.multilingual import FILES, MultilingualEncoder
 
 Gloss = Callable[[str], str]
 
-_OTHER_SCRIPT = re.compile(r"[\u0370-\u1dff\u3040-\ud7ff]")
-_UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff]")
-_ENGLISH_ONLY = words.ENGLISH_WORDS - set("a am an as d do i in m me no on re s so t was ve".split())
-_WORDS_LOOKED_AT = 60
+# What a word counts for, where a common word of either language counts for 1.
+_SKILL_WORD_WEIGHT = 0.15
+_UNKNOWN_WORD_WEIGHT = 0.6
+# Looking for a typo is slow, so it is done for only so many words, and only where it could matter.
+_MOST_UNKNOWN_WORDS = 8
 # A token's vector holds much of its sentence's meaning; with this share of that taken out, its own remains.
 _SENTENCE_SHARE = 0.5
-_LEAST_SIMILARITY = 0.35
+_LEAST_COSINE = 0.35
 # So many of the commonest words in skills are taken to be English wherever they stand.
 _COMMON_WORDS = 7000
 _COMMON_WORD_BONUS = 0.02
 
 
-@cache
-def function_words() -> frozenset[str]:
-    lines = (DATA / "function_words.txt").read_text("utf-8").splitlines()[1:]
-    return frozenset(word for line in lines for word in line.split()[1:])
-
-
 def is_english(text: str, world: CorpusStats, is_known: Callable[[str], bool] = lambda _: False) -> bool:
-    """Terse, misspelt and full of names as it may be. A quotation in another language does not change that."""
-    english, other = 0.0, 0.0
+    """Weighs the words that skills use too, since a terse request has no common word of any language."""
+    signs = language_signs(text)
     unknown = []
-    for typed in words.WORD.findall(text[: 12 * _WORDS_LOOKED_AT])[:_WORDS_LOOKED_AT]:
+    for typed in signs.undecided:
         word = typed.lower()
-        if not word.isascii():
-            other += max(1.5, len(_UNSPACED.findall(word)) / 2) if _OTHER_SCRIPT.search(word) else 1
-        elif word in _ENGLISH_ONLY:
-            english += 1
-        elif word in function_words():
-            other += 0.3 if typed.isupper() or len(word) == 1 else 1
-        elif world.word_ranks.get(word, world.skill_words) < world.skill_words or word in abbreviations():
-            english += 0.15
+        if world.word_ranks.get(word, world.skill_words) < world.skill_words or word in abbreviations():
+            signs.english += _SKILL_WORD_WEIGHT
         elif len(word) > 3 and word.isalpha() and typed[1:].islower() and word not in world.word_ranks:
             unknown.append(word)
-    if other + 0.6 * len(unknown) <= english + 0.6:
-        return True
-    return other + 0.6 * sum(not (is_known(w) or corrected(w, world)) for w in unknown[:8]) <= english + 0.6
+    if signs.foreign + _UNKNOWN_WORD_WEIGHT * len(unknown) > signs.english:
+        foreign = [word for word in unknown[:_MOST_UNKNOWN_WORDS] if not is_known(word) and not corrected(word, world)]
+        signs.foreign += _UNKNOWN_WORD_WEIGHT * len(foreign)
+    return signs.is_english
 
 
 def is_surely_foreign(text: str) -> bool:
-    """By its letters and its little words. Unknown words alone may be jargon."""
+    """Unknown words do not count here, since they may be jargon."""
     return not is_english(what_matters(text[:4000]), packaged_world(), lambda _: True)
+
+
+@dataclass
+class _TokenisedWord:
+    typed: str
+    # Where its tokens stand in the text.
+    places: list[int]
 
 
 class Glosser:
@@ -68,45 +67,46 @@ class Glosser:
     def __init__(self, folder: Path) -> None:
         self._encoder = MultilingualEncoder(folder)
         with np.load(DATA / "glossary.npz") as file:
-            self._words: list[str] = file["words"].tobytes().decode().split()
+            self._glossary: list[str] = file["words"].tobytes().decode().split()
             self._vectors: Vectors = unit_rows(file["vectors"].astype(np.float32))
             self._bonus: Vectors = _COMMON_WORD_BONUS * np.log(file["counts"], dtype=np.float32)
-        self._known = frozenset(packaged_world().vocabulary.split()[:_COMMON_WORDS])
+        self._common_words = frozenset(packaged_world().vocabulary.split()[:_COMMON_WORDS])
 
     def in_english(self, text: str) -> str:
         tokens = self._encoder.tokens(text)
-        states = self._encoder.states([tokens])[0]
-        groups = self._words_of(tokens)
-        if not groups:
+        found = self._words_of(tokens)
+        if not found:
             return text
-        vectors = np.array([states[places].mean(axis=0) for _, places in groups]) - _SENTENCE_SHARE * states.mean(0)
-        nearness = unit_rows(vectors) @ self._vectors.T
-        nearest = (nearness + self._bonus).argmax(axis=1)
-        is_latin = not _OTHER_SCRIPT.search(text)
-        glossed = []
-        for (typed, _), row, best in zip(groups, nearness, nearest, strict=True):
+        states = self._encoder.states([tokens])[0]
+        vectors = np.array([states[word.places].mean(axis=0) for word in found]) - _SENTENCE_SHARE * states.mean(0)
+        is_latin = not NON_LATIN_LETTER.search(text)
+        english = []
+        for word, cosines in zip(found, unit_rows(vectors) @ self._vectors.T, strict=True):
+            typed = word.typed
+            nearest = (cosines + self._bonus).argmax()
             if is_latin and words.plain(typed) in function_words():
                 continue
-            if typed.isascii() and (not is_latin or typed.lower() in self._known or not typed[1:].islower()):
-                glossed.append(typed)
-                continue
-            if row[best] > _LEAST_SIMILARITY:
-                glossed.append(self._words[best])
-        return " ".join(dict.fromkeys(glossed))
+            # English words and names stay as they are.
+            if typed.isascii() and (not is_latin or typed.lower() in self._common_words or not typed[1:].islower()):
+                english.append(typed)
+            elif cosines[nearest] > _LEAST_COSINE:
+                english.append(self._glossary[nearest])
+        return " ".join(dict.fromkeys(english))
 
-    def _words_of(self, tokens: list[int]) -> list[tuple[str, list[int]]]:
-        """Each word with its tokens' places. In a script without spaces, each token is a word."""
-        groups: list[tuple[str, list[int]]] = []
-        is_open = False
+    def _words_of(self, tokens: list[int]) -> list[_TokenisedWord]:
+        """Joins tokens into words. In a script without spaces, each token is a word."""
+        found: list[_TokenisedWord] = []
+        is_in_word = False
         for place, piece in enumerate(map(self._encoder.piece, tokens[1:-1]), 1):
-            if not any(letter.isalnum() or _OTHER_SCRIPT.match(letter) for letter in piece) or piece == "<unk>":
-                is_open = False
-            elif is_open and piece[0] != " " and not _UNSPACED.search(piece):
-                groups[-1] = groups[-1][0] + piece, [*groups[-1][1], place]
+            if piece == "<unk>" or not (words.WORD.search(piece) or NON_LATIN_LETTER.search(piece)):
+                is_in_word = False
+            elif is_in_word and piece[0] != " " and not UNSPACED_LETTER.search(piece):
+                found[-1].typed += piece
+                found[-1].places.append(place)
             else:
-                groups.append((piece.strip(), [place]))
-                is_open = True
-        return groups
+                found.append(_TokenisedWord(piece.strip(), [place]))
+                is_in_word = True
+        return found
 
 
 def language_folder(options: RouterSettings) -> Path | None:
@@ -123,18 +123,19 @@ def fetch_language_model(options: RouterSettings, *, again: bool = False) -> Non
             f"The model for other languages, {options.language_model}, cannot be fetched ({cause}). Check the "
             "network, or set router.language_model to a folder that holds it."
         )
-    _glosser.cache_clear()
+    _loaded_gloss.cache_clear()
 
 
 @cache
-def _glosser(folder: Path) -> Glosser | None:
+def _loaded_gloss(folder: Path) -> Gloss:
     try:
-        return Glosser(folder)
+        return Glosser(folder).in_english
     except Exception:  # The tokenizer raises bare exceptions for a damaged file.
-        return None
+        return lambda _: ""
 
 
 def load_gloss(options: RouterSettings) -> Gloss | None:
-    """None unless the model is on this disk. It is loaded for the first text, and gives '' if it is damaged."""
-    folder = language_folder(options)
-    return (lambda text: glosser.in_english(text) if (glosser := _glosser(folder)) else "") if folder else None
+    """Returns None unless the model is on this disk. It is loaded for the first text, and gives '' if it is damaged."""
+    if folder := language_folder(options):
+        return lambda text: _loaded_gloss(folder)(text)
+    return None

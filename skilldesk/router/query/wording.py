@@ -8,8 +8,8 @@ from string import ascii_lowercase
 from skilldesk.router import DATA
 from skilldesk.router.corpus_stats import CorpusStats
 from skilldesk.text import words
+from skilldesk.text.markdown import split_message
 
-_FENCE = re.compile(r"(`{3,}+)(.*?)(?:\1|\Z)|^[ \t]*+(~{3,}+)(.*?)(?:\3|\Z)", re.DOTALL | re.MULTILINE)
 _FAULT = re.compile(
     r"error|exception|fatal|fail|panic|denied|warning|cannot|unable|refused|not found|timed out|invalid|backoff|killed",
     re.IGNORECASE,
@@ -32,8 +32,7 @@ _SHORTEST_TYPO, _LONGEST_TYPO, _MOST_TYPOS = 4, 20, 8
 
 def what_matters(text: str) -> str:
     """A message's prose, then the faults, codes and identifiers in what it pastes. Other pasted text is dropped."""
-    pasted = [fence[2] or fence[4] or "" for fence in _FENCE.finditer(text)]
-    prose = _FENCE.sub("\n", text)
+    prose, pasted = split_message(text)
     if len(prose) > _LONG_PASTE and prose.count("\n") > 10:
         # What is asked stands before a log or after it.
         pasted.append(f"\n{prose[_KEPT_AT_EACH_END:-_KEPT_AT_EACH_END]}")
@@ -56,10 +55,15 @@ def separated(text: str) -> str:
     return text if text.isascii() else _SCRIPT_CHANGE.sub(" ", text)
 
 
+def word_table(file: str) -> dict[str, str]:
+    """Reads a packaged file whose lines are "MEANING: WORD WORD", and returns each word's meaning."""
+    lines = (line.partition(":") for line in (DATA / file).read_text("utf-8").splitlines())
+    return {word: meaning for meaning, _, listed in lines if meaning[:1] != "#" for word in listed.split()}
+
+
 @cache
 def abbreviations() -> dict[str, str]:
-    lines = (line.partition(":") for line in (DATA / "abbreviations.txt").read_text("utf-8").splitlines())
-    return {short: full for full, _, shorts in lines if full[:1] != "#" for short in shorts.split()}
+    return word_table("abbreviations.txt")
 
 
 def spelt_out(text: str, world: CorpusStats, own_words: Collection[str], is_held: Callable[[str], bool] | None) -> str:
