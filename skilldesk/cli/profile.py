@@ -44,7 +44,8 @@ def read(
     """
     from skilldesk.crawler.projects import read_project
 
-    desk, failed = open_desk(), 0
+    desk = open_desk()
+    failed = 0
     for source in sources:
         try:
             with working() as progress:
@@ -57,9 +58,11 @@ def read(
             tell(f"Skipped {project.name}/{problem}.")
         if not project.uses:
             tell(f"Nothing in {project.name} names a known technology. `profile say` takes a sentence instead.")
-    if failed < len(sources):
-        _show(desk, as_json)
-    raise typer.Exit(0 if not failed else 3 if failed < len(sources) else 1)
+    if failed == len(sources):
+        raise typer.Exit(1)
+    _show(desk, as_json)
+    if failed:
+        raise typer.Exit(3)
 
 
 @profile_app.command()
@@ -105,7 +108,8 @@ def compare(
     desk = desk_or_blank()
     with desk.db.read() as session:
         team = load_team(session)
-    if (name := team.named(" ".join(part))) not in team.parts:
+    name = team.named(" ".join(part))
+    if name not in team.parts:
         raise SkilldeskError("The profile has no such part. `skilldesk profile` lists them.")
     with working() as progress:
         prepare(desk, progress)
@@ -121,7 +125,8 @@ def _show(desk: "Desk", as_json: bool) -> None:
     from skilldesk.text.language import ENGLISH, NAMES
 
     with desk.db.read() as session:
-        team = team_of(stored := load_profile(session))
+        stored = load_profile(session)
+    team = team_of(stored)
     if team.parts:
         fetch_model(desk)
     with working() as progress:
@@ -129,7 +134,8 @@ def _show(desk: "Desk", as_json: bool) -> None:
         parts = coverage(desk)
     if as_json:
         listed = [{**vars(part), "status": part.status} for part in parts]
-        return show_json({"parts": listed, "excluded": team.excluded, "language": team.language, **vars(stored)})
+        show_json({"parts": listed, "excluded": team.excluded, "language": team.language, **vars(stored)})
+        return
     rows = [
         {
             "part": " ".join([part.name, ", ".join(part.versions)]),
@@ -142,6 +148,9 @@ def _show(desk: "Desk", as_json: bool) -> None:
     show_rows(rows, ("part", "from", "waiting", "admitted"), False, INVITATION)
     lines = [f"Read {project.source}. {project.failure}" for project in stored.projects]
     lines += [f"You said: {sentence}" for sentence in stored.sentences]
-    lines += [f"Ruled out: {', '.join(team.excluded)}"] * bool(team.excluded)
-    lines += [f"Language: {NAMES[team.language]}"] * (team.language != ENGLISH)
-    return show("".join(f"\n{one_line(line, 500)}" for line in lines)) if lines else None
+    if team.excluded:
+        lines.append(f"Ruled out: {', '.join(team.excluded)}")
+    if team.language != ENGLISH:
+        lines.append(f"Language: {NAMES[team.language]}")
+    if lines:
+        show("".join(f"\n{one_line(line, 500)}" for line in lines))

@@ -14,7 +14,7 @@ from skilldesk.errors import SkilldeskError
 from skilldesk.git.refs import refs_of, unabbreviated
 from skilldesk.git.tree import GitTree
 from skilldesk.profile.sentences import understand
-from skilldesk.profile.stored import Project, keep_project, load_profile, say
+from skilldesk.profile.stored import Project, load_profile, say, store_project
 from skilldesk.progress import Progress, quietly
 from skilldesk.stack import topics
 from skilldesk.stack.mentions import mentions
@@ -30,32 +30,40 @@ _ADDRESS = re.compile(r"~/|\.{0,2}/|[A-Za-z]:\\|\w+://|[\w.-]+@[\w.-]+:|[\w.-]+/
 def read_project(
     desk: Desk, text: str, progress: Progress = quietly, *, with_login: bool = False, only_github: bool = False
 ) -> Project:
-    """`only_github` is for people elsewhere, and `with_login` for the one whose git credentials these are."""
+    """Reads a project into the profile.
+
+    `only_github` is for people who are not at this machine, and `with_login` for the one whose git credentials it has.
+    """
     shown = one_line(without_credentials(text), 200)
     progress(f"Reading {shown}")
     try:
         address = _on_github(desk, text) if only_github else address_of(text, desk.settings)
-        name = (address.folder or address.location).replace("\\", "/").rpartition("/")[2].removesuffix(".git")
-        project = Project(address.kind, storable(address.location), storable(name), address.ref, address.folder)
-        try:
-            project = _read(desk, replace(project, uses_login=with_login and address.kind == SourceKind.GIT), address)
-        except SkilldeskError:
-            if not with_login or address.kind != SourceKind.GITHUB:
-                raise
-            project = _read(desk, replace(project, uses_login=True), address)
+        project = _read_new(desk, address, with_login)
     except (SkilldeskError, OSError) as error:
         raise SkilldeskError(f"{shown}: {error}") from None
-    keep_project(desk.db, project)
+    store_project(desk.db, project, may_add=True)
     return project
 
 
+def _read_new(desk: Desk, address: Address, with_login: bool) -> Project:
+    name = (address.folder or address.location).replace("\\", "/").rpartition("/")[2].removesuffix(".git")
+    project = Project(address.kind, storable(address.location), storable(name), address.ref, address.folder)
+    if with_login and address.kind == SourceKind.GITHUB:
+        # The person's credentials are only for a repository that cannot be read without them.
+        with suppress(SkilldeskError):
+            return _read(desk, project, address)
+    return _read(desk, replace(project, uses_login=with_login and address.kind != SourceKind.FOLDER), address)
+
+
 def tell_profile(desk: Desk, text: str, *, only_github: bool) -> None:
-    """Takes what one box holds: addresses, sentences or both. Whatever can be read is kept."""
-    words = text.replace(",", " ").split()
+    """Adds addresses, sentences or both to the profile. Whatever can be read is kept, and the rest is raised."""
+    text = text.strip()
     # A folder's path may hold spaces.
-    if not only_github and _ADDRESS.match(text.strip()) and os.path.isdir(expanded(storable(text.strip()))):  # noqa: PTH112
-        addresses, rest = [text.strip()], ""
+    if not only_github and _ADDRESS.match(text) and os.path.isdir(expanded(storable(text))):  # noqa: PTH112
+        addresses = [text]
+        rest = ""
     else:
+        words = text.replace(",", " ").split()
         addresses = [word.rstrip(".;") for word in words if _ADDRESS.match(word) and not _joins_names(word)]
         rest = " ".join(word for word in text.split() if not any(address in word for address in addresses))
     if not addresses or any(said.named or said.telling for said in understand(rest).statements):
@@ -72,27 +80,31 @@ def tell_profile(desk: Desk, text: str, *, only_github: bool) -> None:
 
 
 def _joins_names(word: str) -> bool:
-    """As in CI/CD, and/or or React/Next.js."""
+    """Says whether it is like CI/CD, and/or or React/Next.js, which are no repositories."""
     sides = word.rstrip(".;").split("/")
-    return len(sides) == 2 and all(0 < len(side) <= 3 and side.isalpha() or _is_a_topic(side) for side in sides)
+    return len(sides) == 2 and all(map(_is_short_word_or_topic, sides))
 
 
-def _is_a_topic(word: str) -> bool:
+def _is_short_word_or_topic(word: str) -> bool:
+    if len(word) <= 3 and word.isalpha():
+        return True
     return any(found.end - found.start == len(word) for found in mentions(word, terse=True))
 
 
 def _on_github(desk: Desk, text: str) -> Address:
-    """The same refusal for all else, so that it tells nobody what is on this machine."""
+    """Refuses all else in the same words, so that it tells nobody what is on this machine."""
     with suppress(SkilldeskError):
-        if (address := address_of(text, desk.settings)).kind == SourceKind.GITHUB:
+        address = address_of(text, desk.settings)
+        if address.kind == SourceKind.GITHUB:
             return address
     raise SkilldeskError("Only GitHub repositories can be read here. Use `skilldesk profile read` for others.")
 
 
 def refresh_projects(desk: Desk, progress: Progress = quietly) -> list[str]:
-    """Returns what a person should be told. One that cannot be read keeps what it had."""
+    """Reads each project again, and returns the problems. One that cannot be read keeps what it had."""
     with desk.db.read() as session:
-        projects, problems = load_profile(session).projects, []
+        projects = load_profile(session).projects
+    problems = []
     for project in projects:
         progress(f"Reading the team's project {project.name}")
         try:
@@ -100,46 +112,61 @@ def refresh_projects(desk: Desk, progress: Progress = quietly) -> list[str]:
         except (SkilldeskError, OSError) as error:
             fresh = replace(project, failure=str(error))
             problems.append(f"The profile keeps what {project.name} had, since it could not be read: {error}")
-        keep_project(desk.db, fresh, only_if_known=True)
+        # A person may have removed it meanwhile.
+        store_project(desk.db, fresh, may_add=False)
     return problems
 
 
 def _read(desk: Desk, project: Project, address: Address) -> Project:
-    if project.kind == SourceKind.FOLDER:
-        if not Path(project.location).is_dir():
-            raise SkilldeskError(f"There is no folder at {project.location}.")
-        return _with(project, read_folder(Path(project.location), desk.settings.limits.repository_entries))
+    project = replace(project, read_at=now(), failure="")
+    if project.kind != SourceKind.FOLDER:
+        return _read_repository(desk, project, address)
+    folder = Path(project.location)
+    if not folder.is_dir():
+        raise SkilldeskError(f"There is no folder at {project.location}.")
+    return _with_stack(project, read_folder(folder, desk.settings.limits.repository_entries))
+
+
+def _read_repository(desk: Desk, project: Project, address: Address) -> Project:
     draft = Source(key="", kind=project.kind, location=project.location, uses_login=project.uses_login)
     with host_of(desk, GitHubApi(desk.db, desk.settings.github), draft).open(draft) as origin:
         refs = refs_of(origin, only_head=not address.ref)
         ref, folder = refs.split(address.ref) if address.ref_holds_folder else (address.ref, address.folder)
-        ref = refs.canonical(unabbreviated(origin, refs, ref)) if ref else ""
-        if not (commit := refs.commit_of(ref)):
+        if ref:
+            ref = refs.canonical(unabbreviated(origin, refs, ref))
+        commit = refs.commit_of(ref)
+        if not commit:
             raise SkilldeskError("Its default branch has no commits.")
-        if (version := f"{commit} {topics.VERSION}") == project.version:
-            return replace(project, failure="", read_at=now())
+        version = f"{commit} {topics.VERSION}"
+        if version == project.version:
+            return project
         with closing(GitTree(origin, commit)) as tree:
             stack = _stack_in(tree, folder)
     name = folder.rpartition("/")[2] or project.name
-    return _with(replace(project, name=name, ref=ref, folder=folder, version=version), stack)
+    return _with_stack(replace(project, name=name, ref=ref, folder=folder, version=version), stack)
 
 
 def _stack_in(tree: GitTree, folder: str) -> Stack:
-    prefix = folder and f"{folder}/"
+    prefix = f"{folder}/" if folder else ""
     files = (path for path, node in tree.listing.items() if node.mode in ("file", "executable"))
-    if not (paths := [path.removeprefix(prefix) for path in files if path.startswith(prefix)]) and folder:
+    paths = [path.removeprefix(prefix) for path in files if path.startswith(prefix)]
+    if folder and not paths:
         raise SkilldeskError(f"It has no folder {one_line(folder)}. Check the address.")
     tree.fetch([prefix + path for path in manifests_among(paths)])
 
     def read(path: str) -> bytes:
-        if (tree.listing[prefix + path].size or 0) > MANIFEST_BYTES:
+        path = prefix + path
+        if (tree.listing[path].size or 0) > MANIFEST_BYTES:
             raise ValueError("it is over 1 MiB")
-        return tree.read([prefix + path])[prefix + path]
+        return tree.read([path])[path]
 
     return read_stack(paths, read)
 
 
-def _with(project: Project, stack: Stack) -> Project:
-    uses = [replace(use, file=storable(use.file)) for use in stack.uses]
-    packages, unreadable = list(map(storable, stack.packages)), [one_line(text, 300) for text in stack.unreadable]
-    return replace(project, read_at=now(), uses=uses, packages=packages, unreadable=unreadable, failure="")
+def _with_stack(project: Project, stack: Stack) -> Project:
+    return replace(
+        project,
+        uses=[replace(use, file=storable(use.file)) for use in stack.uses],
+        packages=list(map(storable, stack.packages)),
+        unreadable=[one_line(text, 300) for text in stack.unreadable],
+    )

@@ -42,7 +42,8 @@ class Project:
 
     @property
     def source(self) -> str:
-        return f"{self.location}{self.folder and '/'}{self.folder}{self.ref and '#'}{self.ref}"
+        path = f"{self.location}/{self.folder}" if self.folder else self.location
+        return f"{path}#{self.ref}" if self.ref else path
 
 
 @dataclass
@@ -59,27 +60,34 @@ def load_profile(session: Session) -> Profile:
 
 @contextmanager
 def editing(db: Database) -> Iterator[Profile]:
+    """Yields the profile, and stores it as the block leaves it."""
     with db.write() as session:
-        yield (profile := load_profile(session))
+        profile = load_profile(session)
+        yield profile
         set_marker(session, _MARKER, profile)
         queue_changed(session)
 
 
-def keep_project(db: Database, project: Project, *, only_if_known: bool = False) -> None:
+def store_project(db: Database, project: Project, *, may_add: bool) -> None:
     with editing(db) as profile:
-        if any(known.source == project.source for known in profile.projects):
-            profile.projects = [project if known.source == project.source else known for known in profile.projects]
-        elif not only_if_known:
+        sources = [stored.source for stored in profile.projects]
+        if project.source in sources:
+            profile.projects[sources.index(project.source)] = project
+        elif may_add:
             profile.projects.append(project)
 
 
 def say(db: Database, text: str, most_characters: int) -> None:
+    """Adds a sentence to the profile. It brings back any part that it names and that a person had taken out."""
     if len(text) > most_characters:
         raise SkilldeskError(f"That is over {most_characters:,} characters. Shorten it, or raise queue.say_characters.")
-    if not WORD.search(text := " ".join(storable(text).split())):
+    text = " ".join(storable(text).split())
+    if not WORD.search(text):
         raise SkilldeskError('Say what the team does or avoids, such as "we write launch emails" or "no Google Cloud".')
-    said = understand(text).statements
-    named = {found.topic.name for s in said for found in s.mentions_for(set())} | {s.text for s in said}
+    named = []
+    for statement in understand(text).statements:
+        named.append(statement.text)
+        named += [found.topic.name for found in statement.mentions_for(set())]
     with editing(db) as profile:
-        profile.sentences = [*(known for known in profile.sentences if known.lower() != text.lower()), text]
+        profile.sentences = [sentence for sentence in profile.sentences if sentence.lower() != text.lower()] + [text]
         profile.removed = [name for name in profile.removed if name not in named]

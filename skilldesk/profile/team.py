@@ -41,8 +41,12 @@ class Part:
         return "" in self.versions
 
     @property
+    def known_versions(self) -> list[str]:
+        return sorted(set(self.versions.values()) - {""})
+
+    @property
     def label(self) -> str:
-        return f"{self.name} {', '.join(sorted(set(self.versions.values()) - {''}))}".strip()
+        return f"{self.name} {', '.join(self.known_versions)}".strip()
 
     @property
     def where(self) -> str:
@@ -61,6 +65,7 @@ class Team:
 
     @property
     def phrases(self) -> list[str]:
+        """The parts that are in the team's own words."""
         return [name for name in self.parts if name not in topics()]
 
     @property
@@ -69,14 +74,14 @@ class Team:
         return [part for part in self.parts.values() if not part.through]
 
     def versions_of(self, technology: str) -> list[str]:
-        """Those in use, where manifests or sentences give them."""
-        return sorted(set(self.parts[technology].versions.values()) - {""}) if technology in self.parts else []
+        return self.parts[technology].known_versions if technology in self.parts else []
 
     def named(self, text: str) -> str:
-        """The part or exclusion that a person means: "postgres" is PostgreSQL, and "React 19" is React."""
-        listed = [found.topic.name for found in mentions(text.title(), terse=True) if not found.start]
-        exact = (name for name in (*self.parts, *self.excluded) if name.lower() == text.lower().strip())
-        return next(exact, "") or next((name for name in listed if name in (*self.parts, *self.excluded)), "")
+        """Returns the part or exclusion that a person means, or '': "postgres" is PostgreSQL, and "React 19" React."""
+        names = [*self.parts, *self.excluded]
+        exact = [name for name in names if name.lower() == text.lower().strip()]
+        leading = [found.topic.name for found in mentions(text.title(), terse=True) if not found.start]
+        return next((name for name in exact + leading if name in names), "")
 
     def rules_out(self, name: str) -> bool:
         """Ruling out Google Cloud rules out GKE too, but not a BigQuery that the team names."""
@@ -94,35 +99,43 @@ def team_of(profile: Profile) -> Team:
         for use in project.uses:
             if use.technology in topics():
                 team.parts.setdefault(use.technology, Part(use.technology)).versions[project.name] = use.version
-    understood = [understand(sentence) for sentence in profile.sentences]
-    team.language = next((said.language for said in reversed(understood) if said.language), ENGLISH)
-    statements = [statement for said in understood for statement in said.statements]
-    named = [found.topic.name for statement in statements if not statement.is_denied for found in statement.named]
-    fields = {name for known in (*team.parts, *named) for name in fields_of(known)} - {OFFICE}
-    for statement in statements:
-        _take_in(team, statement, fields)
+    _apply_sentences(team, profile.sentences)
     team.excluded = [name for name in team.excluded if name not in profile.removed]
-    team.parts = {name: part for name, part in team.parts.items() if name not in profile.removed}
-    for part in list(team.parts.values()):
-        for name in sorted(implied_by(part.name) - {*team.parts, *team.excluded, *profile.removed}):
-            team.parts[name] = Part(name, through=part.name)
+    for name in profile.removed:
+        team.parts.pop(name, None)
+    for part in list(team.parts):
+        for name in sorted(implied_by(part).difference(team.parts, team.excluded, profile.removed)):
+            team.parts[name] = Part(name, through=part)
     team.has_profile = bool(team.parts)
     return team
 
 
-def _take_in(team: Team, statement: Statement, fields: set[str]) -> None:
+def _apply_sentences(team: Team, sentences: list[str]) -> None:
+    statements = []
+    for understood in map(understand, sentences):
+        statements += understood.statements
+        team.language = understood.language or team.language
+    named = [found.topic.name for statement in statements if not statement.is_denied for found in statement.named]
+    fields = set().union(*map(fields_of, [*team.parts, *named])) - {OFFICE}
+    for statement in statements:
+        _apply_statement(team, statement, fields)
+
+
+def _apply_statement(team: Team, statement: Statement, fields: set[str]) -> None:
     """A later statement overrules an earlier one."""
-    named = {found.topic.name: "".join(found.versions[:1]).rstrip("+") for found in statement.mentions_for(fields)}
-    if not named and statement.telling:
-        named = {statement.telling.lower() if statement.is_denied else statement.text: ""}
-    team.excluded = [name for name in team.excluded if name not in named]
-    for name, version in named.items():
+    versions = {found.topic.name: "".join(found.versions[:1]).rstrip("+") for found in statement.mentions_for(fields)}
+    if not versions and statement.telling:
+        phrase = statement.telling.lower() if statement.is_denied else statement.text
+        versions[phrase] = ""
+    team.excluded = [name for name in team.excluded if name not in versions]
+    for name, version in versions.items():
         if statement.is_denied:
             team.excluded.append(name)
             team.parts = {key: part for key, part in team.parts.items() if _survives(part, name)}
         else:
             part = team.parts.setdefault(name, Part(name))
-            part.versions[""], part.said_as = version, [*part.said_as, statement.text]
+            part.versions[""] = version
+            part.said_as.append(statement.text)
 
 
 def _survives(part: Part, excluded: str) -> bool:
@@ -139,8 +152,8 @@ def remove(db: Database, names: Sequence[str]) -> list[str]:
     """Takes out projects, sentences or parts, all or none, and returns them as the profile had them."""
     with editing(db) as profile:
         # A sentence that was typed without quotes arrives a word at a time.
-        if whole := _take_out(profile, " ".join(names), exactly=True):
-            return [whole]
+        if sentence := _take_out(profile, " ".join(names), exactly=True):
+            return [sentence]
         # Parts first, since one is gone already once its sentence or project is.
         team = team_of(profile)
         names = sorted(names, key=lambda name: name not in (*team.parts, *team.excluded))
@@ -152,7 +165,8 @@ def remove(db: Database, names: Sequence[str]) -> list[str]:
 
 
 def _take_out(profile: Profile, text: str, *, exactly: bool) -> str:
-    wanted, team = " ".join(text.lower().split()).rstrip("./"), team_of(profile)
+    """Returns what was taken out, or '' if the text names nothing."""
+    wanted = " ".join(text.lower().split()).rstrip("./")
     folder = os.path.realpath(expanded(storable(text)))
     for project in profile.projects:
         if wanted in (project.source.lower(), project.name.lower()) or folder == project.source:
@@ -162,7 +176,8 @@ def _take_out(profile: Profile, text: str, *, exactly: bool) -> str:
         if wanted == sentence.lower().rstrip("./"):
             profile.sentences.remove(sentence)
             return sentence
-    if (name := team.named(text)) and (not exactly or name.lower() == wanted):
+    name = team_of(profile).named(text)
+    if name and (not exactly or name.lower() == wanted):
         profile.removed.append(name)
         return name
     return ""

@@ -4,21 +4,21 @@ import hashlib
 import re
 import zlib
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from sqlalchemy import delete, insert, update
 from sqlmodel import Session, col, select
 
-from skilldesk.skills.entry import Kind
 from skilldesk.skills.names import slugify
 from skilldesk.store.content import batches
 from skilldesk.store.tables import Candidate, CopyKey
 from skilldesk.text.language import locale_in, without_locale
 from skilldesk.text.words import overlap, stems
 
-_HASHES, _BAND_BYTES = 64, 16
+# A sketch is so many hashes of four bytes. Each band of it is a key.
+_HASHES = 64
+_BAND_BYTES = 16
 # Each odd multiplier puts 32-bit numbers in another order. Stored sketches depend on them.
 _MULTIPLIERS = np.frombuffer(hashlib.shake_128(b"sketch").digest(4 * _HASHES), "<u4") | 1
 # Boilerplate puts hundreds of unlike skills under one key; a true copy shares other keys too.
@@ -30,48 +30,46 @@ _FIXTURE = re.compile(
 )
 
 
-@dataclass(frozen=True)
 class _Likeness:
-    kind: Kind
-    digest: str
-    name: frozenset[str]
-    description: frozenset[str]
-    sketch: bytes
-    # Its source and its folder's name, which a translation keeps; and the language that its path names.
-    home: tuple[int, str]
-    locale: str
+    """What tells whether one candidate is a copy of another."""
 
-    @classmethod
-    def of(cls, candidate: Candidate) -> "_Likeness":
-        name = frozenset(stems(candidate.name) or [candidate.name])
-        description, locale = frozenset(stems(candidate.description)), locale_in(candidate.path)
-        return cls(candidate.kind, candidate.digest, name, description, candidate.sketch, _home(candidate), locale)
+    def __init__(self, candidate: Candidate) -> None:
+        self.candidate = candidate
+        self.name = frozenset(stems(candidate.name) or [candidate.name])
+        self.description = frozenset(stems(candidate.description))
+        self.place = _place(candidate)
+        self.locale = locale_in(candidate.path)
 
     def is_copy_of(self, other: "_Likeness") -> bool:
-        if self.digest == other.digest:
+        if self.candidate.digest == other.candidate.digest:
             return True
-        if self.kind != other.kind:
+        if self.candidate.kind != other.candidate.kind:
             return False
-        if self.home == other.home and self.locale != other.locale:
+        # One is a translation of the other.
+        if self.place == other.place and self.locale != other.locale:
             return True
-        body = shared_text(self.sketch, other.sketch)
+        body = shared_text(self.candidate.sketch, other.candidate.sketch)
         description = overlap(self.description, other.description)
-        holds_the_other = self.description <= other.description or other.description <= self.description
-        if body >= 0.95 and (self.name == other.name or (holds_the_other and description >= 0.6)):
+        is_namesake = self.name == other.name
+        is_extended = description >= 0.6 and _one_holds_the_other(self.description, other.description)
+        if body >= 0.95 and (is_namesake or is_extended):
             return True
-        differing = self.description ^ other.description
         # Siblings made from one template differ in the very word that names them.
-        if differing & (self.name ^ other.name):
+        if (self.description ^ other.description) & (self.name ^ other.name):
             return False
-        if self.name <= other.name or other.name <= self.name:
-            return bool(
-                description >= 0.4 and body >= 0.5 or self.name == other.name and description >= 0.9 and body >= 0.2
-            )
-        return bool(description >= 0.9 and body >= 0.8)
+        if is_namesake and description >= 0.9:
+            return body >= 0.2
+        if _one_holds_the_other(self.name, other.name):
+            return description >= 0.4 and body >= 0.5
+        return description >= 0.9 and body >= 0.8
+
+
+def _one_holds_the_other(first: frozenset[str], second: frozenset[str]) -> bool:
+    return first <= second or second <= first
 
 
 def sketch_of(body: str) -> bytes:
-    """A MinHash of its runs of three words."""
+    """Returns a MinHash of its runs of three words."""
     words = " ".join(body[:200_000].lower().split()).encode(errors="replace").split(b" ")
     hashes = np.zeros(max(3, len(words)), np.uint32)
     hashes[: len(words)] = list(map(zlib.crc32, words))
@@ -80,50 +78,60 @@ def sketch_of(body: str) -> bytes:
 
 
 def shared_text(first: bytes, second: bytes) -> float:
-    """From two sketches, about what share of their runs of three words both texts have."""
+    """Estimates from two sketches what share of their runs of three words both texts have."""
     return float(np.mean(np.frombuffer(first, np.uint32) == np.frombuffer(second, np.uint32)))
 
 
-def _home(candidate: Candidate) -> tuple[int, str]:
+def _place(candidate: Candidate) -> tuple[int, str]:
+    """Returns its source and its folder's name, both of which a translation keeps."""
     return candidate.source_id, without_locale(candidate.path) or candidate.name
 
 
 def _keys(candidate: Candidate) -> list[int]:
+    """Returns hashes of which a copy is likely to share one."""
     parts = [b"%d:" % at + candidate.sketch[at : at + _BAND_BYTES] for at in range(0, 4 * _HASHES, _BAND_BYTES)]
-    parts += [candidate.digest.encode(), f"{slugify(candidate.name)} {candidate.description}".encode()]
-    parts.append(repr(_home(candidate)).encode())
+    texts = (candidate.digest, f"{slugify(candidate.name)} {candidate.description}", repr(_place(candidate)))
+    parts += map(str.encode, texts)
     return [int.from_bytes(hashlib.blake2b(part, digest_size=8).digest(), signed=True) for part in parts]
 
 
 def assign_groups(session: Session, candidates: Sequence[Candidate]) -> None:
-    """Put each sketched candidate in the group of whatever it copies. Records are never merged."""
+    """Puts each sketched candidate in the group of whatever it copies. Records are never merged."""
     session.exec(delete(CopyKey).where(col(CopyKey.candidate_id).in_([candidate.id for candidate in candidates])))
     keys = {candidate.id: _keys(candidate) for candidate in candidates}
-    holders = defaultdict(list)
-    for some in batches(list({key for own in keys.values() for key in own})):
-        for key, holder in session.exec(select(CopyKey.key, CopyKey.candidate_id).where(col(CopyKey.key).in_(some))):
-            holders[key].append(holder)
-    known = {candidate.id: candidate for candidate in candidates}
-    for ids in batches(list({holder for own in holders.values() for holder in own})):
-        known |= {row.id: row for row in session.exec(select(Candidate).where(col(Candidate.id).in_(ids)))}
-    likeness = {number: _Likeness.of(candidate) for number, candidate in known.items()}
+    holders = _holders_of(session, set().union(*keys.values()))
+    compared = list(candidates)
+    for ids in batches(list(set().union(*holders.values()))):
+        compared += session.exec(select(Candidate).where(col(Candidate.id).in_(ids)))
+    likeness = {candidate.id: _Likeness(candidate) for candidate in compared}
     rows = []
     for candidate in candidates:
-        own = likeness[candidate.id]
-        rivals = {holder for key in keys[candidate.id] for holder in holders[key]}
-        groups = {known[rival].copy_group for rival in rivals if own.is_copy_of(likeness[rival])}
-        first, *others = sorted((groups | {candidate.copy_group}) - {""}, key=lambda g: int(g[1:])) or [
-            f"g{candidate.id}"
-        ]
-        candidate.copy_group = first
-        if others:
-            session.exec(update(Candidate).where(col(Candidate.copy_group).in_(others)).values(copy_group=first))
+        rivals = {likeness[holder] for key in keys[candidate.id] for holder in holders[key]}
+        _join_groups(session, candidate, filter(likeness[candidate.id].is_copy_of, rivals))
         for key in keys[candidate.id]:
             if len(holders[key]) < _MOST_UNDER_A_KEY:
                 holders[key].append(candidate.id)
                 rows.append({"key": key, "candidate_id": candidate.id})
     if rows:
         session.connection().execute(insert(CopyKey), rows)
+
+
+def _holders_of(session: Session, keys: set[int]) -> defaultdict[int, list[int]]:
+    """Returns the ids of the candidates that are stored under each key."""
+    holders = defaultdict(list)
+    for some in batches(list(keys)):
+        for key, holder in session.exec(select(CopyKey.key, CopyKey.candidate_id).where(col(CopyKey.key).in_(some))):
+            holders[key].append(holder)
+    return holders
+
+
+def _join_groups(session: Session, candidate: Candidate, copies: Iterable[_Likeness]) -> None:
+    """Makes one group of its own and its copies'. A group is named for its first member, and the oldest name stays."""
+    groups = {candidate.copy_group, *(copy.candidate.copy_group for copy in copies)} - {""}
+    oldest = min(groups, key=lambda group: int(group[1:]), default=f"g{candidate.id}")
+    candidate.copy_group = oldest
+    if others := groups - {oldest}:
+        session.exec(update(Candidate).where(col(Candidate.copy_group).in_(others)).values(copy_group=oldest))
 
 
 def is_fixture(path: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from datetime import UTC, date, datetime
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, func
+from sqlalchemy import ColumnElement
 from sqlmodel import Session, col, select
 
 from skilldesk.queue.copies import is_fixture
@@ -27,13 +27,14 @@ class SourceFacts(NamedTuple):
 
 
 def owner_in(location: str) -> str:
-    """The OWNER of OWNER/NAME, which is also how people lay out their clones."""
+    """Returns the OWNER of OWNER/NAME, which is also how people lay out their clones."""
     return f"/{location}".partition("#")[0].replace("\\", "/").replace(":", "/").split("/")[-2].lower()
 
 
 def source_facts(session: Session, ids: Collection[int]) -> dict[int, SourceFacts]:
-    beyond = select(Skill.id).where(Skill.source_id == Source.id).offset(_LARGE).limit(1).scalar_subquery()
-    query = select(Source.id, Source.location, Source.standing, func.coalesce(beyond, 0))
+    # This stops at the limit, where a count would read all of a large source.
+    one_too_many = select(Skill.id).where(Skill.source_id == Source.id).offset(_LARGE).limit(1).scalar_subquery()
+    query = select(Source.id, Source.location, Source.standing, one_too_many)
     return {
         number: SourceFacts(owner_in(location), standing == Standing.WATCHED, bool(is_large))
         for some in batches(list(ids))
@@ -44,8 +45,9 @@ def source_facts(session: Session, ids: Collection[int]) -> dict[int, SourceFact
 def originality(
     candidate: Candidate | CandidateSummary, sources: Mapping[int, SourceFacts], language: str = ENGLISH
 ) -> tuple[int | date, ...]:
-    """Sorts first the one to read: in the team's language, and otherwise the likely original."""
-    source, subjects = sources[candidate.source_id], Subjects.from_stored(candidate.subjects)
+    """Returns a key that sorts first the copy to read: one in the team's language, or else the likely original."""
+    source = sources[candidate.source_id]
+    subjects = Subjects.from_stored(candidate.subjects)
     return (
         is_fixture(candidate.path),
         subjects.language != language,
@@ -64,7 +66,7 @@ def originality(
 def members_of(
     session: Session, rows: Collection[CandidateSummary], language: str, *conditions: ColumnElement[bool]
 ) -> dict[str, list[CandidateSummary]]:
-    """For each row's group, the members that meet the conditions, with the one to read first."""
+    """Returns the members of each row's group that meet the conditions, starting with the one to read."""
     members = defaultdict(list)
     grouped = [col(Candidate.copy_group).in_(some) for some in batches(list({r.copy_group for r in rows} - {""}))]
     alone = [col(Candidate.id).in_(some) for some in batches([row.id for row in rows if not row.copy_group])]

@@ -2,24 +2,31 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import lru_cache
 
 from skilldesk.stack.mentions import Mention, mentions
 from skilldesk.stack.topics import SOFTWARE, TopicKind, topics
 from skilldesk.text.language import ENGLISH, language_of, locale_in
+from skilldesk.text.sentences import sentences
 from skilldesk.text.words import ENGLISH_WORDS, WORD
 
 _NOT_ITS_JOB = re.compile(r"(?i:\b(?:do not|don't|never) (?:use|trigger)|\bnot for\b)|\bFor [^.]{3,80}, (?:see|use) ")
-_SENTENCE_END = re.compile(r"(?<=[^.]{30}[.!?])\s|。")
 _PLAIN_FOLDERS = re.compile(r"(?i)skills?|agents?|plugins?|docs|claude|codex|code|data|examples?")
 _STACKS = (TopicKind.LANGUAGE, TopicKind.FRAMEWORK, TopicKind.DATASTORE)
-_WHOLE_WORD, _CAPITAL_BESIDE = re.compile(r"(?<![\w/-])[a-z]+"), re.compile(r"[ -][A-Z][a-z]")
+_LATIN_WORD = re.compile(r"(?<![\w/-])[A-Za-z]+")
+_CAPITAL_BESIDE = re.compile(r"[ -][A-Z][a-z]")
+# In characters of a description.
 _LONGEST_READ = 1000
+_LONGEST_OPENING = 200
+_SHORTEST_OPENING = 30
 
 
 class Prominence(IntEnum):
+    """Where a candidate names a subject."""
+
     PASSING = 1
     OPENING = 2
     NAME = 3
@@ -43,61 +50,81 @@ class Subjects:
     all: tuple[Subject, ...]
 
     def leading(self, *, technologies: bool) -> list[Subject]:
-        """The most prominent technologies, or kinds of work."""
+        """Returns the most prominent technologies, or kinds of work."""
         found = [subject for subject in self.all if subject.is_technology == technologies]
         most = max((subject.prominence for subject in found), default=0)
         return [subject for subject in found if subject.prominence == most]
 
     def main(self, *, technologies: bool) -> list[str]:
-        """The names of the leading ones, unless those are only mentioned in passing."""
+        """Returns the names of the leading ones, unless those are only mentioned in passing."""
         return [s.name for s in self.leading(technologies=technologies) if s.prominence > Prominence.PASSING]
 
     def made_by(self, owner: str) -> list[str]:
-        """The technologies that it is about and that this GitHub owner makes."""
+        """Returns the technologies that it is about and that this GitHub owner makes."""
         named = self.main(technologies=True)
         return [name for name in named if owner in (topics()[name].makers if name in topics() else (name,))]
 
     def stored(self) -> str:
+        """Returns them as a candidate's row holds them: "en|3React@18,19|1Testing@"."""
         return "|".join([self.language, *(f"{s.prominence:d}{s.name}@{','.join(s.versions)}" for s in self.all)])
 
     @staticmethod
     @lru_cache(5000)
     def from_stored(text: str) -> "Subjects":
         language, *parts = text.split("|")
-        split = (part.partition("@") for part in parts)
-        found = (Subject(a[1:], Prominence(int(a[0])), tuple(b.split(",")) if b else ()) for a, _, b in split)
-        return Subjects(language or ENGLISH, tuple(found))
+        subjects = []
+        for part in parts:
+            name, _, versions = part[1:].partition("@")
+            subjects.append(Subject(name, Prominence(int(part[0])), tuple(versions.split(",")) if versions else ()))
+        return Subjects(language or ENGLISH, tuple(subjects))
 
 
 def subjects_of(name: str, description: str, path: str, source: str = "") -> Subjects:
     text = " ".join(description[:_LONGEST_READ].split())
     language = language_of(text)
-    if (cut := _NOT_ITS_JOB.search(text)) and cut.start():
-        text = text[: cut.start()]
-    opening = min(200, end.start() if (end := _SENTENCE_END.search(text)) else len(text))
+    if language == ENGLISH:
+        # A folder named for a language may hold a page that nobody has translated yet.
+        language = locale_in(path) or ENGLISH
+    disclaimer = _NOT_ITS_JOB.search(text)
+    if disclaimer and disclaimer.start():
+        text = text[: disclaimer.start()]
     title = re.sub(r"[-_:/]+", " ", name[:100]).title()
-    named, described = mentions(title, terse=True), mentions(text)
-    in_both = {mention.topic for mention in named} & {mention.topic for mention in described}
-    named = [mention for mention in named if not mention.is_doubtful or mention.topic in in_both]
-    # The last word of "table-design" or "audit-support" names no field.
-    named = [m for m in named if m.topic.kind != TopicKind.FIELD or len(named) == 1 or m.topic in in_both]
-    described = [m for m in described if m.topic in in_both or not (m.is_doubtful and _opens_sentence(text, m.start))]
-    filed = _filed_under(path, source, has_technology=any(m.topic.is_technology for m in (*named, *described)))
+    named, described = _sure_mentions(title, text)
+    filed = _filed_under(path, source, has_technology=any(m.topic.is_technology for m in named + described))
+    opening = _opening_length(text)
     repeats = Counter(mention.topic for mention in described)
+    leading = [m for m in described if m.start < opening or repeats[m.topic] > 2]
+    leading += [m for m in filed if m.topic.is_technology or m.topic.kind == TopicKind.FIELD]
 
     found: dict[str, Subject] = {}
-    for mention, prominence in (
-        *((mention, Prominence.NAME) for mention in named),
-        *((m, Prominence.OPENING) for m in described if m.start < opening or repeats[m.topic] > 2),
-        *((m, Prominence.OPENING) for m in filed if m.topic.is_technology or m.topic.kind == TopicKind.FIELD),
-        *((mention, Prominence.PASSING) for mention in (*described, *filed)),
-    ):
-        first = found.get(mention.topic.name, Subject(mention.topic.name, prominence))
-        versions = first.versions or (mention.versions if prominence > Prominence.PASSING else ())
-        found[first.name] = Subject(first.name, first.prominence, versions)
-    products = _products(title, named, text, described)
-    # A folder named for a language may hold a page that nobody has translated yet.
-    return Subjects(locale_in(path) or language if language == ENGLISH else language, (*found.values(), *products))
+    for prominence, prominent in ((Prominence.NAME, named), (Prominence.OPENING, leading)):
+        for mention in prominent:
+            first = found.setdefault(mention.topic.name, Subject(mention.topic.name, prominence))
+            found[first.name] = replace(first, versions=first.versions or mention.versions)
+    for mention in described + filed:
+        found.setdefault(mention.topic.name, Subject(mention.topic.name, Prominence.PASSING))
+    return Subjects(language, (*found.values(), *_products(title, named, text, described)))
+
+
+def _sure_mentions(title: str, text: str) -> tuple[list[Mention], list[Mention]]:
+    """Returns what the name mentions and what the description does. A doubtful mention needs the other's support."""
+    named = mentions(title, terse=True)
+    described = mentions(text)
+    in_both = {m.topic for m in named} & {m.topic for m in described}
+    named = [m for m in named if m.topic in in_both or not m.is_doubtful]
+    # The last word of "table-design" or "audit-support" names no field.
+    named = [m for m in named if m.topic in in_both or m.topic.kind != TopicKind.FIELD or len(named) == 1]
+    return named, [m for m in described if m.topic in in_both or not (m.is_doubtful and _opens_sentence(text, m.start))]
+
+
+def _opening_length(text: str) -> int:
+    """A short sentence is only a heading, so the opening runs to the end of the first longer one."""
+    length = 0
+    for sentence in sentences(text):
+        length = text.index(sentence, length) + len(sentence)
+        if len(sentence) > _SHORTEST_OPENING or sentence.endswith("。"):
+            break
+    return min(length, _LONGEST_OPENING)
 
 
 def _filed_under(path: str, source: str, *, has_technology: bool) -> list[Mention]:
@@ -120,34 +147,29 @@ def _opens_sentence(text: str, at: int) -> bool:
     return not at or text[max(0, at - 2) : at] in (". ", ": ")
 
 
-def _products(title: str, named: list[Mention], text: str, described: list[Mention]) -> list[Subject]:
-    """The name's words that the description treats as proper nouns, and that the packaged list lacks.
-
-    The first word of a name is what it is for; a later one is more often a feature of that.
-    """
-    return [
-        Subject(word, Prominence.PASSING if found.start() else Prominence.NAME)
-        for found in WORD.finditer(title)
-        if (word := found[0].lower()).isascii() and word.isalpha() and len(word) > 3 and word not in ENGLISH_WORDS
-        if not _is_within(found.start(), named) and _is_proper(word, text, described)
-    ]
+def _products(title: str, named: list[Mention], text: str, described: list[Mention]) -> Iterator[Subject]:
+    """Yields the name's words that the description treats as proper nouns, and that the packaged list lacks."""
+    for found in WORD.finditer(title):
+        word = found[0].lower()
+        if len(word) <= 3 or word in ENGLISH_WORDS or _is_within(found.start(), named):
+            continue
+        if _is_proper_noun(word, text, described):
+            # The first word of a name is what it is for; a later one is more often a feature of that.
+            yield Subject(word, Prominence.PASSING if found.start() else Prominence.NAME)
 
 
 def _is_within(at: int, found: list[Mention]) -> bool:
     return any(mention.start <= at < mention.end for mention in found)
 
 
-def _is_proper(word: str, text: str, described: list[Mention]) -> bool:
-    lowered = text.lower() if text.isascii() else "".join(c.lower() if c.isascii() else c for c in text)
-    uses = [(at, text[at : at + len(word)]) for at in _places(word, lowered)]
-    if any(_is_within(at, described) for at, _ in uses):
+def _is_proper_noun(word: str, text: str, described: list[Mention]) -> bool:
+    uses = [use for use in _LATIN_WORD.finditer(text) if use[0].lower() == word]
+    if any(_is_within(use.start(), described) for use in uses):
         return False
-    if any(use[1:] != word[1:] and not use.isupper() for _, use in uses):
+    # It has a capital inside, as "PostHog" has.
+    if any(use[0][1:] != word[1:] and not use[0].isupper() for use in uses):
         return True
-    # Not one word of a Heading In Title Case.
-    alone = (at for at, _ in uses if not _CAPITAL_BESIDE.match(text, at + len(word)))
-    return not any(use.islower() for _, use in uses) and any(not _opens_sentence(text, at) for at in alone)
-
-
-def _places(word: str, text: str) -> list[int]:
-    return [found.start() for found in _WHOLE_WORD.finditer(text) if found[0] == word] if word in text else []
+    if any(use[0].islower() for use in uses):
+        return False
+    # Its capital is not that of a sentence's start, nor of a Heading In Title Case.
+    return any(not _opens_sentence(text, use.start()) and not _CAPITAL_BESIDE.match(text, use.end()) for use in uses)

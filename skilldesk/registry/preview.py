@@ -1,19 +1,18 @@
 """What an admission or an edit would do to routing, before it is made."""
 
-from collections.abc import Iterator
-from dataclasses import astuple, dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 from pydantic import BaseModel, ConfigDict, Field
 from sqlmodel import select
 
-from skilldesk.profile.wants import list_wants
+from skilldesk.profile.wants import open_wants
 from skilldesk.registry.cases import stored_cases
 from skilldesk.registry.plan import Plan, index_entry
 from skilldesk.registry.publish import live_router
-from skilldesk.router.collisions import ALIKE_IN_MEANING, ALIKE_IN_WORDS
-from skilldesk.router.entry import Outcome
-from skilldesk.router.evaluate import is_own_example, verdict
+from skilldesk.router.entry import Outcome, Result
+from skilldesk.router.evaluate import Case, is_own_example, verdict
 from skilldesk.router.index.build import prepare
 from skilldesk.router.index.reader import Contender
 from skilldesk.router.route import Router
@@ -24,7 +23,7 @@ from skilldesk.skills.prompt_cost import LISTING_BUDGET, listing_cost
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Entry
 from skilldesk.text.display import one_line
-from skilldesk.text.words import overlap, stems
+from skilldesk.text.likeness import Description
 
 
 class ChangedCase(BaseModel):
@@ -54,48 +53,79 @@ class Preview:
     lookalikes: list[Lookalike]
     wants_met: list[str]
     listing: ListingCost
-    won: list[ChangedCase]
-    fixed: list[ChangedCase]
-    stolen: list[ChangedCase]
-    lost: list[ChangedCase]
+    # The test requests whose result changes. It would run for these, which are as right or wrong as before.
+    won: list[ChangedCase] = field(default_factory=list)
+    fixed: list[ChangedCase] = field(default_factory=list)
+    # These were right and go wrong, because it would run for them or for another cause.
+    stolen: list[ChangedCase] = field(default_factory=list)
+    lost: list[ChangedCase] = field(default_factory=list)
 
 
 def preview(desk: Desk, plan: Plan) -> Preview:
-    current = live_router(desk).current()
-    before = replace(
-        current, options=replace(current.options, decider="local"), embed=current.embed and cache(current.embed)
-    )
-    entry, body = index_entry(plan.entry), frontmatter.parse(main_of(plan.served, plan.entry.kind).data).body
-    extra = prepare(entry, body, before.embed, before.gloss).contender
+    before = _local_router(desk)
+    entry = index_entry(plan.entry)
+    body = frontmatter.parse(main_of(plan.served, plan.entry.kind).data).body
+    newcomer = prepare(entry, body, before.embed, before.gloss).contender
     leaving = {old.name for old in (plan.previous, plan.clash) if old}
     others = replace(before, withdrawn={*before.withdrawn, *leaving})
-    after = replace(others, extra=extra)
-    effects: dict[str, list[ChangedCase]] = {"won": [], "fixed": [], "stolen": [], "lost": []}
-    for case in stored_cases(desk.db).values():
-        old, new = before.route(case.task), after.route(case.task)
-        renamed = replace(case, expect=[entry.name if name in leaving else name for name in case.expect])
-        if is_own_example(after, renamed):
-            continue
-        was_right, is_right = verdict(case, old) == "right", verdict(renamed, new) == "right"
-        takes = new.outcome == Outcome.RUN and entry.name in new.picks
-        if was_right != is_right:
-            effects["fixed" if is_right else "stolen" if takes else "lost"].append(
-                ChangedCase(task=case.task, picked_before=old.picks)
-            )
-        elif takes and not leaving & set(old.picks):
-            effects["won"].append(ChangedCase(task=case.task, picked_before=old.picks))
-    wanted = ((want.text, after.route(want.text)) for want in list_wants(desk.db) if not want.met_by)
+    after = replace(others, extra=newcomer)
     with desk.db.read() as session:
         listed = session.exec(select(Entry.name, Entry.description).where(Entry.kind == Kind.SKILL)).all()
-    own = listing_cost(entry.name, entry.description)
-    return Preview(
+        wants = open_wants(session)
+    own_cost = listing_cost(entry.name, entry.description)
+    others_cost = sum(listing_cost(name, description) for name, description in listed if name not in leaving)
+    found = Preview(
         entry.name,
         plan.clash.name if plan.clash else None,
-        _lookalikes(others, extra),
-        [text for text, result in wanted if result.outcome == Outcome.RUN and entry.name in result.picks],
-        ListingCost(own, own + sum(listing_cost(*row) for row in listed if row[0] not in leaving)),
-        **effects,
+        _lookalikes(others, newcomer),
+        [want for want in wants if _runs(after.route(want), entry.name)],
+        ListingCost(own_cost, own_cost + others_cost),
     )
+    _add_changed_cases(found, stored_cases(desk.db).values(), before, after, leaving)
+    return found
+
+
+def _local_router(desk: Desk) -> Router:
+    """Returns the live router, set to ask no outside model and to embed each request once."""
+    live = live_router(desk).current()
+    embed = cache(live.embed) if live.embed else None
+    return replace(live, options=replace(live.options, decider="local"), embed=embed)
+
+
+def _runs(result: Result, name: str) -> bool:
+    return result.outcome == Outcome.RUN and name in result.picks
+
+
+def _add_changed_cases(found: Preview, cases: Iterable[Case], before: Router, after: Router, leaving: set[str]) -> None:
+    for case in cases:
+        renamed = replace(case, expect=[found.name if name in leaving else name for name in case.expect])
+        if is_own_example(after, renamed):
+            continue
+        old = before.route(case.task)
+        new = after.route(case.task)
+        was_right = verdict(case, old) == "right"
+        is_right = verdict(renamed, new) == "right"
+        changed = ChangedCase(task=case.task, picked_before=old.picks)
+        if is_right and not was_right:
+            found.fixed.append(changed)
+        elif was_right and not is_right:
+            broken = found.stolen if _runs(new, found.name) else found.lost
+            broken.append(changed)
+        elif _runs(new, found.name) and leaving.isdisjoint(old.picks):
+            found.won.append(changed)
+
+
+def _lookalikes(router: Router, newcomer: Contender) -> list[Lookalike]:
+    own = Description(newcomer.entry.description, newcomer.vector)
+    found = []
+    for match in router.read(f"{newcomer.entry.name}: {own.text}").matches[:5]:
+        name = match.entry.name
+        other = Description(match.entry.description)
+        if own.vector is not None:
+            other.vector = router.index.vectors[router.index.numbers[name]]
+        if own.is_confusable_with(other):
+            found.append(Lookalike(name, other.text, round(own.likeness(other), 2)))
+    return sorted(found, key=lambda row: -row.likeness)
 
 
 def preview_lines(preview: Preview) -> Iterator[str]:
@@ -103,23 +133,16 @@ def preview_lines(preview: Preview) -> Iterator[str]:
         yield f"The name {preview.clash} is taken."
     if not preview.lookalikes:
         yield "Nothing else in the register looks like it."
-    yield from (f"Looks like {row.name} ({row.likeness:.2f})." for row in preview.lookalikes)
+    for lookalike in preview.lookalikes:
+        yield f"Looks like {lookalike.name} ({lookalike.likeness:.2f})."
     effects = {"Wins": preview.won, "Fixes": preview.fixed, "Steals": preview.stolen, "Breaks": preview.lost}
-    yield from (f"{verb} the test request “{one_line(row.task)}”." for verb, rows in effects.items() for row in rows)
-    yield from (f"Meets the want “{text}”." for text in preview.wants_met)
-    own, total, budget = astuple(preview.listing)
-    yield f"Takes {own:,} characters of an agent's listing, which comes to {total:,} of about {budget:,}."
-
-
-def _lookalikes(router: Router, extra: Contender) -> list[Lookalike]:
-    found = []
-    for match in router.read(f"{extra.entry.name}: {extra.entry.description}").matches[:5]:
-        likeness = overlap(frozenset(stems(extra.entry.description)), frozenset(stems(match.entry.description)))
-        is_alike = likeness >= ALIKE_IN_WORDS
-        if extra.vector is not None:
-            other = router.index.vectors[router.index.numbers[match.entry.name]]
-            likeness = float(extra.vector @ other)
-            is_alike = is_alike or likeness >= ALIKE_IN_MEANING
-        if is_alike:
-            found.append(Lookalike(match.entry.name, match.entry.description, round(likeness, 2)))
-    return sorted(found, key=lambda row: -row.likeness)
+    for verb, cases in effects.items():
+        for case in cases:
+            yield f"{verb} the test request “{one_line(case.task)}”."
+    for want in preview.wants_met:
+        yield f"Meets the want “{want}”."
+    cost = preview.listing
+    yield (
+        f"Takes {cost.characters:,} characters of an agent's listing, "
+        f"which comes to {cost.total:,} of about {cost.budget:,}."
+    )

@@ -17,22 +17,22 @@ from skilldesk.store.database import Database
 class SuggestedCollection:
     name: str
     why: str
-    # Those that it lacks, if it exists.
+    # If the collection exists, only the entries that it lacks.
     entries: list[str]
 
 
-def _groups(team: Team, stored_subjects: str) -> dict[str, str]:
-    """One for each project that uses what the skill is about, and for each kind of work that has no project."""
-    groups = {}
+def _collections_for(team: Team, stored_subjects: str) -> dict[str, str]:
+    """Names one, with why, for each project that uses the skill's subject, and for work that has no project."""
+    reasons = {}
     for name in sorted(covered_by(stored_subjects) & team.parts.keys()):
         part = team.parts[name]
         for project in part.versions or team.parts[part.through].versions:
-            groups[project or name] = f"For what {project} uses" if project else f"For {name}"
-    return {slugify(name.rpartition("/")[2])[:LONGEST_NAME].strip("-"): why for name, why in groups.items()}
+            reasons[project or name] = f"For what {project} uses" if project else f"For {name}"
+    return {slugify(name.rpartition("/")[2])[:LONGEST_NAME].strip("-"): why for name, why in reasons.items()}
 
 
 def suggested_for(session: Session, stored_subjects: str) -> list[str]:
-    return list(_groups(load_team(session), stored_subjects))
+    return list(_collections_for(load_team(session), stored_subjects))
 
 
 def suggested_collections(db: Database) -> list[SuggestedCollection]:
@@ -40,8 +40,10 @@ def suggested_collections(db: Database) -> list[SuggestedCollection]:
     lacking = defaultdict[tuple[str, str], list[str]](list)
     with db.read() as session:
         team = load_team(session)
-        for row in register_rows(session) if team.has_profile else []:
-            for name, why in _groups(team, row.subjects).items():
+        if not team.has_profile:
+            return []
+        for row in register_rows(session):
+            for name, why in _collections_for(team, row.subjects).items():
                 if row.name not in held.get(name, ()):
                     lacking[name, why].append(row.name)
-    return [SuggestedCollection(*key, sorted(entries)) for key, entries in sorted(lacking.items())]
+    return [SuggestedCollection(name, why, sorted(entries)) for (name, why), entries in sorted(lacking.items())]

@@ -10,10 +10,11 @@ from skilldesk.settings.routing import RouterSettings
 from skilldesk.skills.entry import RoutedEntry
 from skilldesk.skills.names import slugify
 from skilldesk.text.embedder import load_embedder
-from skilldesk.text.words import overlap, stems
+from skilldesk.text.likeness import Description
 
-ALIKE_IN_MEANING, ALIKE_IN_WORDS = 0.6, 0.2
+# Of the register, for each skill that is checked.
 _MOST_EMBEDDED = 30
+_MOST_LOOKALIKES = 5
 
 
 @dataclass(frozen=True)
@@ -24,26 +25,33 @@ class Collision:
 
 
 class Collider:
-    """For a register that has no index here, so only the likeliest by words are compared by meaning."""
+    """Compares skills with a register that has no index here, so only the nearest by words are embedded."""
 
     def __init__(self, register: Sequence[RoutedEntry], options: RouterSettings) -> None:
-        self._words = [(entry, frozenset(stems(entry.description))) for entry in register]
+        self._register = register
+        self._descriptions = {entry.name: Description(entry.description) for entry in register}
         embedder = load_embedder(options) if register else None
-        self._vector = embedder and cache(embedder.embed)
+        self._embed = cache(embedder.embed) if embedder else None
 
     def collisions(self, own: RoutedEntry) -> list[Collision]:
-        words, slug = frozenset(stems(own.description)), slugify(own.name)
-        shared = {entry.name: overlap(words, theirs) for entry, theirs in self._words}
-        found = {name: likeness for name, likeness in shared.items() if likeness >= ALIKE_IN_WORDS}
-        if self._vector:
-            near = nlargest(_MOST_EMBEDDED, (entry for entry, _ in self._words), lambda entry: shared[entry.name])
-            mine, *others = [self._vector(f"{entry.name}: {entry.description}") for entry in (own, *near)]
-            meanings = {entry.name: float(mine @ vector) for entry, vector in zip(near, others, strict=True)}
-            found |= {name: value for name, value in meanings.items() if value >= ALIKE_IN_MEANING}
-        exact = [
-            Collision(entry.name, "content" if entry.digest == own.digest else "name", 1)
-            for entry, _ in self._words
+        slug = slugify(own.name)
+        exact = {
+            entry.name: Collision(entry.name, "content" if entry.digest == own.digest else "name", 1)
+            for entry in self._register
             if entry.digest == own.digest or entry.name == own.name or entry.slug == slug
+        }
+        mine = self._embedded(own)
+        by_words = nlargest(
+            _MOST_EMBEDDED, self._register, lambda entry: mine.shared_words(self._descriptions[entry.name])
+        )
+        nearest = {entry.name: self._embedded(entry) for entry in by_words}
+        alike = [
+            Collision(name, "description", round(mine.likeness(theirs), 2))
+            for name, theirs in nearest.items()
+            if name not in exact and mine.is_confusable_with(theirs)
         ]
-        alike = (name for name in nlargest(5, found, found.__getitem__) if all(name != row.entry for row in exact))
-        return exact + [Collision(name, "description", round(found[name], 2)) for name in alike]
+        return [*exact.values(), *nlargest(_MOST_LOOKALIKES, alike, lambda collision: collision.likeness)]
+
+    def _embedded(self, entry: RoutedEntry) -> Description:
+        vector = self._embed(f"{entry.name}: {entry.description}") if self._embed else None
+        return Description(entry.description, vector)

@@ -33,12 +33,14 @@ class PartCoverage:
 
     @property
     def status(self) -> str:
-        return "admitted" if self.admitted else "waiting" if self.waiting else "missing"
+        if self.admitted:
+            return "admitted"
+        return "waiting" if self.waiting else "missing"
 
 
 @lru_cache(50_000)
 def covered_by(stored_subjects: str) -> frozenset[str]:
-    """An SEO skill is one for marketing, but a Django skill is not one for Python."""
+    """Returns the parts that a skill serves. An SEO skill serves marketing, but a Django skill not Python."""
     subjects = Subjects.from_stored(stored_subjects)
     return frozenset([*subjects.main(technologies=True), *with_implied(subjects.main(technologies=False))])
 
@@ -48,14 +50,14 @@ def covering(rows: Iterable[CandidateSummary]) -> Counter[str]:
 
 
 def register_rows(session: Session) -> list[CandidateSummary]:
-    """The admitted candidates, each under its entry's name."""
+    """Returns the admitted candidates, each under its entry's name."""
     names = dict(session.exec(select(Entry.candidate_id, Entry.name)).all())
     rows = summaries(session, col(Candidate.state) == State.ADMITTED, blocked=True)
     return [row._replace(name=names[row.id]) for row in rows if row.id in names]
 
 
 def gaps(session: Session) -> list[str]:
-    """What the register has nothing for. Only names from the packaged list, since they are sent out in searches."""
+    """Returns what the register has nothing for, but only by packaged names, since they are sent out in searches."""
     needs = [part.name for part in load_team(session).needs if part.name in topics()]
     covered = covering(register_rows(session)) if needs else Counter()
     return [name for name in needs if not covered[name]]
@@ -63,29 +65,42 @@ def gaps(session: Session) -> list[str]:
 
 def coverage(desk: Desk) -> list[PartCoverage]:
     with desk.db.read() as session:
-        appraiser, register = Appraiser(session), register_rows(session)
-        team, waiting = appraiser.stated, Counter[str]()
+        appraiser = Appraiser(session)
+        team = appraiser.stated
         if not team.needs:
             return []
-        admitted = {
-            part.name: [row.name for row in register if part.name in covered_by(row.subjects)] for part in team.needs
-        }
-        is_new = col(Candidate.copy_group).not_in(select(Candidate.copy_group).where(Candidate.state == State.ADMITTED))
-        one_each = (
-            select(func.min(Candidate.subjects))
-            .join(Source)
-            .where(*IS_READY, is_new, Source.standing != Standing.BLOCKED)
-            .group_by(Candidate.copy_group)
-        )
-        for subjects, count in Counter(session.exec(one_each.execution_options(yield_per=5000))).items():
-            if appraiser.fit(subjects).bearing == Relevance.OWN:
-                waiting.update(dict.fromkeys(covered_by(subjects), count))
-        for phrase in team.phrases:
-            groups = members_of(session, Matcher.open(desk, session).meeting(phrase), team.language)
-            admitted[phrase] = [row.name for row in register if row.group in groups]
-            states = ({row.state for row in rows} for rows in groups.values())
-            waiting[phrase] = sum(State.WAITING in own and State.ADMITTED not in own for own in states)
-    return [
-        PartCoverage(part.name, team.versions_of(part.name), part.where, admitted[part.name], waiting[part.name])
-        for part in team.needs
-    ]
+        register = register_rows(session)
+        waiting = _waiting_by_part(appraiser)
+        parts = []
+        for part in team.needs:
+            name = part.name
+            if name in topics():
+                admitted = [row.name for row in register if name in covered_by(row.subjects)]
+            else:
+                groups = members_of(session, Matcher.open(desk, session).meeting(name), team.language)
+                admitted = [row.name for row in register if row.group in groups]
+                waiting[name] = len(list(filter(_only_waits, groups.values())))
+            parts.append(PartCoverage(name, team.versions_of(name), part.where, admitted, waiting[name]))
+    return parts
+
+
+def _only_waits(copies: list[CandidateSummary]) -> bool:
+    states = {row.state for row in copies}
+    return State.WAITING in states and State.ADMITTED not in states
+
+
+def _waiting_by_part(appraiser: Appraiser) -> Counter[str]:
+    """Counts the groups of copies that suit the team, and of which none is admitted."""
+    is_new = col(Candidate.copy_group).not_in(select(Candidate.copy_group).where(Candidate.state == State.ADMITTED))
+    one_of_each_group = (
+        select(func.min(Candidate.subjects))
+        .join(Source)
+        .where(*IS_READY, is_new, Source.standing != Standing.BLOCKED)
+        .group_by(Candidate.copy_group)
+        .execution_options(yield_per=5000)
+    )
+    waiting = Counter[str]()
+    for subjects, count in Counter(appraiser.session.exec(one_of_each_group)).items():
+        if appraiser.fit(subjects).bearing == Relevance.OWN:
+            waiting.update(dict.fromkeys(covered_by(subjects), count))
+    return waiting

@@ -1,14 +1,14 @@
 """How well a candidate's subjects suit a team, in points, with the sentence that says why. Pure code."""
 
 from dataclasses import dataclass, replace
-from enum import Enum, auto
+from enum import StrEnum, auto
 
 from skilldesk.profile.team import Part, Team
 from skilldesk.queue.subjects import Prominence, Subject, Subjects
 from skilldesk.shortlist.lessons import Lessons
-from skilldesk.stack.mentions import version_fits
 from skilldesk.stack.topics import OFFICE, SOFTWARE, TopicKind, fields_of, topics, with_implied
 from skilldesk.text.display import counted
+from skilldesk.text.versions import version_fits
 
 OWN, GENERAL, SUNK = 100, 50, -60
 # For a part of the team's work that something else implies, and for work that lies beside the team's.
@@ -31,7 +31,7 @@ _COMMON_FIELDS = "Marketing,Sales,Product management,Data analysis,Finance,Legal
 _COMMON_STACKS = ("Python", "React", "PostgreSQL", "Docker", ".NET", "Java")
 
 
-class Relevance(Enum):
+class Relevance(StrEnum):
     WANTED = auto()
     OWN = auto()
     GENERAL = auto()
@@ -46,8 +46,12 @@ class Fit:
     bearing: Relevance
     # What it would be listed for: a part of the profile, a want or another subject.
     need: str = ""
-    # Without a full stop where it can go on to say what the register has for that need.
+    # Without its full stop.
     why: str = ""
+    # Whether `why` goes on to say what the register has for that need.
+    tells_coverage: bool = False
+    # How many rejections `why` speaks of.
+    rejections: int = 0
 
 
 def fit_of(subjects: Subjects, team: Team, lessons: Lessons) -> Fit:
@@ -56,18 +60,19 @@ def fit_of(subjects: Subjects, team: Team, lessons: Lessons) -> Fit:
     if not lessons.rejected or fit.points < SUNK:
         return fit
     if worst := lessons.against(subjects.main(technologies=True), team):
-        why, points = f"You rejected {counted(lessons.rejected[worst], 'skill')} for {worst}.", fit.points
+        why, points = f"You rejected {counted(lessons.rejected[worst], 'skill')} for {worst}", fit.points
         if worst in lessons.disowned or lessons.rejected[worst] > 1 or fit.bearing == Relevance.GUESS:
             fit, points = replace(fit, bearing=Relevance.FOREIGN), min(points, 0)
-        return replace(fit, points=points + _LEARNT_TECHNOLOGY * lessons.leaning(worst), why=why)
+        points += _LEARNT_TECHNOLOGY * lessons.leaning(worst)
+        return Fit(points, fit.bearing, fit.need, why, rejections=lessons.rejected[worst])
     work = subjects.main(technologies=False)
     fields = sorted({name for subject in (*work, fit.need) for name in fields_of(subject)} - team.parts.keys())
     shift = _LEARNT_WORK * min(0, *map(lessons.leaning, work), 0)
     if (field := min(fields, key=lessons.leaning, default="")) and fit.bearing != Relevance.OWN:
         shift += _LEARNT_FIELD * min(0, lessons.leaning(field))
         if lessons.rejected[field] >= _FIELD_RULED_OUT and not lessons.admitted[field]:
-            why = f"You rejected {counted(lessons.rejected[field], 'skill')} for {in_a_sentence(field)}."
-            return Fit(min(fit.points, 0) + shift, Relevance.FOREIGN, fit.need, why)
+            why = f"You rejected {counted(lessons.rejected[field], 'skill')} for {in_a_sentence(field)}"
+            return Fit(min(fit.points, 0) + shift, Relevance.FOREIGN, fit.need, why, rejections=lessons.rejected[field])
     return replace(fit, points=fit.points + shift)
 
 
@@ -76,7 +81,7 @@ def _by_profile(subjects: Subjects, team: Team) -> Fit:
     is_named_for_own = any(s.prominence == Prominence.NAME and _is_used(s, team) for s in technologies)
     for subject in (*technologies, *(() if is_named_for_own and SOFTWARE not in team.excluded else work)):
         if subject.prominence > Prominence.PASSING and team.rules_out(subject.name):
-            return Fit(2 * SUNK, Relevance.FOREIGN, subject.name, f"You ruled out {subject.name}.")
+            return Fit(2 * SUNK, Relevance.FOREIGN, subject.name, f"You ruled out {subject.name}")
     by_work = _by_work(subjects, team)
     if not technologies:
         return by_work
@@ -162,11 +167,11 @@ def _of_unused(subjects: list[Subject], team: Team) -> Fit:
     # Manifests do not show every service of a cloud, nor what a team's products are.
     if all(_may_be_used(subject.name, team) for subject in subjects):
         return Fit(_PERHAPS_USED, Relevance.UNRELATED, name)
-    return Fit(SUNK, Relevance.FOREIGN, name, f"Your profile has no {name if name in topics() else name.title()}.")
+    return Fit(SUNK, Relevance.FOREIGN, name, f"Your profile has no {name if name in topics() else name.title()}")
 
 
 def _guess(name: str, points: float) -> Fit:
-    return Fit(points, Relevance.GUESS, name, f"With no profile, one is offered for {in_a_sentence(name)}.")
+    return Fit(points, Relevance.GUESS, name, f"With no profile, one is offered for {in_a_sentence(name)}")
 
 
 def _may_be_used(name: str, team: Team) -> bool:
@@ -187,18 +192,18 @@ def _of_technology(subject: Subject, team: Team) -> Fit:
     known = {project: version for project, version in part.versions.items() if version} or part.versions
     fitting = {project: version for project, version in known.items() if version_fits(subject.versions, version)}
     if known and not fitting:
-        why = f"It is for {part.name} {' and '.join(subject.versions)}, and you use {part.label}."
+        why = f"It is for {part.name} {' and '.join(subject.versions)}, and you use {part.label}"
         return Fit(SUNK / 2, Relevance.FOREIGN, part.name, why)
     project, version = next(iter(fitting.items()), ("", ""))
     place = f" in {project}" if project else f", through {part.through}" if part.through else ""
     why = f"You use {f'{part.name} {version}'.strip()}{place}"
     # Nearly every repository is on GitHub, which says little about the team's work.
     if part.name == "GitHub" and not part.is_said:
-        return Fit(GENERAL * share, Relevance.GENERAL, part.name, why)
+        return Fit(GENERAL * share, Relevance.GENERAL, part.name, why, tells_coverage=True)
     weight = 0.9 if part.through else _WEIGHT.get(topics()[part.name].kind, 1)
     weight = _EVERYONES_WEIGHT if part.name in _EVERYONES and not part.is_said else weight
     doubt = _UNKNOWN_VERSION if subject.versions and not version else 0
-    return Fit(OWN * weight * share - doubt, Relevance.OWN, part.name, why)
+    return Fit(OWN * weight * share - doubt, Relevance.OWN, part.name, why, tells_coverage=True)
 
 
 def of_part(part: Part, share: float = 1) -> Fit:
@@ -208,7 +213,7 @@ def of_part(part: Part, share: float = 1) -> Fit:
         why = f"You admitted {counted(part.admissions, 'skill')} for {name}"
         return Fit(OWN * share * (1 + part.sureness) / 2, Relevance.OWN, part.name, why)
     why = f"Your work includes {name}" if part.name in topics() else f"You said “{part.name}”"
-    return Fit((_IMPLIED if part.through else OWN) * share, Relevance.OWN, part.name, why)
+    return Fit((_IMPLIED if part.through else OWN) * share, Relevance.OWN, part.name, why, tells_coverage=True)
 
 
 def _of_work(subject: Subject, team: Team) -> Fit:
@@ -218,11 +223,11 @@ def _of_work(subject: Subject, team: Team) -> Fit:
         if part.through and field == SOFTWARE:
             points = _BESIDE if name in _IMPLIED_BY_MUCH else _IMPLIED
             why = f"You use {part.through}, and it is about {in_a_sentence(name)}"
-            return Fit(points * share, Relevance.OWN, name, why)
+            return Fit(points * share, Relevance.OWN, name, why, tells_coverage=True)
         return of_part(part, share * (0.9 if topic.kind == TopicKind.FIELD else 1))
     if topic.kind == TopicKind.PRACTICE and (field in team.parts or field == OFFICE or not team.parts):
         why = f"It is about {in_a_sentence(name)}, which suits any {'team' if field == OFFICE else 'stack'}"
-        return Fit(GENERAL * share * (0.6 if field == OFFICE else 1), Relevance.GENERAL, name, why)
+        return Fit(GENERAL * share * (0.6 if field == OFFICE else 1), Relevance.GENERAL, name, why, tells_coverage=True)
     if field in team.parts and field not in (SOFTWARE, OFFICE):
         return of_part(team.parts[field], share * 0.8)
     if not team.parts and field != SOFTWARE:

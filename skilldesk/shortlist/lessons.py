@@ -13,7 +13,7 @@ from skilldesk.queue.subjects import Prominence, Subjects
 from skilldesk.stack.topics import OFFICE, SOFTWARE, TopicKind, fields_of, topics, with_implied
 from skilldesk.store.tables import Candidate, Decision
 from skilldesk.store.vocabulary import Action, State
-from skilldesk.text.words import first_sentence
+from skilldesk.text.sentences import first_sentence
 
 # Teams change, and this keeps the cost of a decision the same in the tenth year.
 _LATEST, _MOST_EXAMPLES = 1000, 5
@@ -73,7 +73,7 @@ class Lessons:
             named = [s.name for s in subjects.all if s.is_technology and s.prominence == Prominence.NAME]
             self.admitted.update({*tasks, *fields, source_id, *(name for n in named for name in implied_by(n))})
             for name in (name for name in fields if len(self.examples[name]) < _MOST_EXAMPLES):
-                self.examples[name].append(first_sentence(description)[:200])
+                self.examples[name].append(first_sentence(description))
             return
         reason = next((stock for stock in Rejection if stock.lower() in rejected_for.lower()), None)
         if reason in _FAULTS_OF_THE_SOURCE:

@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from math import log2
+from typing import NamedTuple
 
 from sqlmodel import Session, col
 
@@ -25,7 +25,9 @@ from skilldesk.store.tables import Candidate
 from skilldesk.store.vocabulary import OPEN_STATES
 from skilldesk.text.display import counted
 from skilldesk.text.embedder import Vectors
-from skilldesk.text.words import first_sentence, overlap, spaced_name, stems
+from skilldesk.text.likeness import Description
+from skilldesk.text.sentences import first_sentence
+from skilldesk.text.words import spaced_name, stems
 
 _WANTED = OWN + 45
 # What a need's next skill loses each time that the number on the list, or in the register, doubles.
@@ -35,12 +37,19 @@ _LISTED_BY_KIND = {TopicKind.FRAMEWORK: 10, TopicKind.LANGUAGE: 10, TopicKind.FI
 _LOOKALIKE, _FOLDED = 20, 15
 # Past `queue.per_source`. For the team's own needs it only breaks ties: one publisher may have all that there is.
 _OVER_ITS_SHARE, _OWN_OVER_ITS_SHARE = 25, 4
-_ALIKE_BY_MEANING, _ALIKE_BY_WORDS = 0.8, 0.3
 _GENERAL_EVERY, _FRONT_PER_PLACE, _FOR_EACH_PHRASE, _MOST_EMBEDDED, _LATEST_UNWANTED = 8, 7, 15, 400, 200
 
 
-def best(desk: Desk, appraiser: Appraiser, count: int, listed: Sequence[CandidateSummary]) -> list[tuple[int, str]]:
-    """Up to `count` more for a list that holds these, each with why."""
+class Listing(NamedTuple):
+    """Why a candidate is on the list, as its slot stores it."""
+
+    why: str
+    relevance: str = ""
+    rejections: int = 0
+
+
+def best(desk: Desk, appraiser: Appraiser, count: int, listed: Sequence[CandidateSummary]) -> dict[int, Listing]:
+    """Up to `count` more for a list that holds these, by their ids."""
     groups, per_source = {row.group for row in listed}, desk.settings.queue.per_source
     unlisted = (found for found in appraiser.waiting() if found.row.group not in groups)
     by_group = {found.row.group: found for found in _front(unlisted, _FRONT_PER_PLACE * count + 25, per_source)}
@@ -53,7 +62,10 @@ def best(desk: Desk, appraiser: Appraiser, count: int, listed: Sequence[Candidat
     chosen = _spread(front, [appraiser.appraise(row) for row in listed], count, per_source, likeness, sets)
     for found in (found for found in chosen if found.row.id in sets):
         found.notes.append(f"It stands for {len(sets[found.row.id]):,} more of its plugin.")
-    return [(found.row.id, _why(found, covered, appraiser.today)) for found in chosen]
+    return {
+        found.row.id: Listing(_why(found, covered, appraiser.today), found.fit.bearing, found.fit.rejections)
+        for found in chosen
+    }
 
 
 def rivals(desk: Desk, name: str, count: int = 12) -> list[tuple[int, str]]:
@@ -169,7 +181,7 @@ def _asked_for(desk: Desk, appraiser: Appraiser) -> Iterator[Appraised]:
             # A want outranks the profile, but not for a skill that is foreign in some other way.
             is_foreign = plain.bearing == Relevance.FOREIGN and not set(stems(plain.need)) & set(stems(want))
             points = _WANTED - 3 * place - OWN * is_foreign
-            yield appraiser.appraise(row, Fit(points, Relevance.WANTED, want, f"It may meet the want “{want}”."))
+            yield appraiser.appraise(row, Fit(points, Relevance.WANTED, want, f"It may meet the want “{want}”"))
     for part in work:
         if matcher.meanings:
             texts = part.said_as[:5] or [topics()[part.name].about]
@@ -199,28 +211,24 @@ def _weigh_exclusions(found: Appraised, excluded: list[str]) -> None:
         if phrase not in topics() and not _is_wanted(found):
             opening = f"{spaced_name(found.row.name)} {first_sentence(found.row.description)}"
             if set(stems(phrase)) <= set(stems(opening)):
-                found.fit = replace(
-                    found.fit, points=2 * SUNK, bearing=Relevance.FOREIGN, why=f"You ruled out {phrase}."
-                )
+                found.fit = Fit(2 * SUNK, Relevance.FOREIGN, found.fit.need, f"You ruled out {phrase}")
 
 
 class _SameJob:
     """Whether two skills do the same job."""
 
     def __init__(self, vectors: dict[int, Vectors]) -> None:
-        self._vectors, self._stems = vectors, dict[int, frozenset[str]]()
+        self._vectors = vectors
+        self._descriptions: dict[int, Description] = {}
 
     def holds(self, first: CandidateSummary, second: CandidateSummary) -> bool:
-        if first.name == second.name:
-            return True
-        if first.id in self._vectors and second.id in self._vectors:
-            return bool(self._vectors[first.id] @ self._vectors[second.id] >= _ALIKE_BY_MEANING)
-        return overlap(self._words(first), self._words(second)) >= _ALIKE_BY_WORDS
+        return first.name == second.name or self._description(first).does_the_job_of(self._description(second))
 
-    def _words(self, row: CandidateSummary) -> frozenset[str]:
-        if row.id not in self._stems:
-            self._stems[row.id] = frozenset(stems(f"{spaced_name(row.name)} {row.description}"))
-        return self._stems[row.id]
+    def _description(self, row: CandidateSummary) -> Description:
+        if row.id not in self._descriptions:
+            text = f"{spaced_name(row.name)} {row.description}"
+            self._descriptions[row.id] = Description(text, self._vectors.get(row.id))
+        return self._descriptions[row.id]
 
 
 def _spread(
@@ -263,9 +271,9 @@ def _spread(
 
 def _why(found: Appraised, register: Counter[str], today: FreshnessFacts) -> str:
     row, fit, covered = found.row, found.fit.why, register[found.fit.need]
-    if fit and not fit.endswith("."):
+    if fit:
         # What the register has for a phrase is not counted here, so nothing is claimed.
-        is_counted = found.fit.need in topics() and not fit.startswith("You admitted")
+        is_counted = found.fit.tells_coverage and found.fit.need in topics()
         fit += f"; the register has {f'{covered:,}' if covered else 'nothing'} for it." if is_counted else "."
     judge = "the local judge" if row.judged_by == LOCAL else row.judged_by
     scored = f"Scored {today.merit(row)} by {judge}" if row.judged_by else "The model gave no verdict"

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from fnmatch import translate
 from functools import cache
 from typing import NamedTuple
+from xml.etree import ElementTree
 
 
 class Dependency(NamedTuple):
@@ -14,6 +15,11 @@ class Dependency(NamedTuple):
     name: str
     # As the manifest writes it, such as "^19.0.0".
     version: str = ""
+
+    @property
+    def sign(self) -> str:
+        """How the packaged list of technologies writes it."""
+        return f"{self.ecosystem}:{self.name.lower()}"
 
 
 Dependencies = Iterator[Dependency]
@@ -45,13 +51,14 @@ def _python(name: str, version: str) -> Dependency:
 
 
 def _requirements(text: str) -> Dependencies:
-    return (_python(found[1], found[2] or "") for line in text.splitlines() if (found := _REQUIREMENT.match(line)))
+    for line in text.splitlines():
+        if found := _REQUIREMENT.match(line):
+            yield _python(found[1], found[2] or "")
 
 
 def _conda(text: str) -> Dependencies:
-    return _requirements(
-        "\n".join(re.findall(r"^[ \t]*- +(?:[\w-]+::)?(.+)", text.partition("dependencies:")[2], re.M))
-    )
+    listed = re.findall(r"(?m)^[ \t]*- +(?:[\w-]+::)?(.+)", text.partition("dependencies:")[2])
+    return _requirements("\n".join(listed))
 
 
 def _setup_py(text: str) -> Dependencies:
@@ -59,18 +66,32 @@ def _setup_py(text: str) -> Dependencies:
     return _requirements("\n".join(re.findall(r"""["']([^"'\n]+)["']""", listed[1] if listed else "")))
 
 
+def _version_in(specification: object) -> str:
+    """TOML manifests give a version by itself, or in a table with other options."""
+    return str(specification.get("version", "") if isinstance(specification, dict) else specification)
+
+
 def _pyproject(text: str) -> Dependencies:
-    """A Pipfile too."""
+    """Reads a Pipfile too."""
     file = tomllib.loads(text)
-    project, poetry = file.get("project", {}), file.get("tool", {}).get("poetry", {})
-    groups = [*project.get("optional-dependencies", {}).values(), *file.get("dependency-groups", {}).values()]
-    lines = [line for group in (project.get("dependencies", []), *groups) for line in group if isinstance(line, str)]
-    yield from _requirements("\n".join(lines))
-    tables = [poetry.get("dependencies", {}), poetry.get("dev-dependencies", {})]
-    tables += [group.get("dependencies", {}) for group in poetry.get("group", {}).values()]
-    for table in (*tables, file.get("packages", {}), file.get("dev-packages", {})):
-        for name, version in table.items():
-            yield _python(name, str(version.get("version", "") if isinstance(version, dict) else version))
+    project = file.get("project", {})
+    lists = [
+        project.get("dependencies", []),
+        *project.get("optional-dependencies", {}).values(),
+        *file.get("dependency-groups", {}).values(),
+    ]
+    yield from _requirements("\n".join(line for listed in lists for line in listed if isinstance(line, str)))
+    poetry = file.get("tool", {}).get("poetry", {})
+    tables = [
+        poetry.get("dependencies", {}),
+        poetry.get("dev-dependencies", {}),
+        *(group.get("dependencies", {}) for group in poetry.get("group", {}).values()),
+        file.get("packages", {}),
+        file.get("dev-packages", {}),
+    ]
+    for table in tables:
+        for name, specification in table.items():
+            yield _python(name, _version_in(specification))
     yield _python("python", str(project.get("requires-python") or file.get("requires", {}).get("python_version", "")))
 
 
@@ -78,49 +99,53 @@ def _cargo(text: str) -> Dependencies:
     file = tomllib.loads(text)
     yield Dependency("runtime", "rust", str(file.get("package", {}).get("rust-version", "")))
     for owner in (file, file.get("workspace", {})):
-        for name, version in (owner.get("dependencies", {}) | owner.get("dev-dependencies", {})).items():
-            yield Dependency("cargo", name, str(version.get("version", "") if isinstance(version, dict) else version))
+        for name, specification in (owner.get("dependencies", {}) | owner.get("dev-dependencies", {})).items():
+            yield Dependency("cargo", name, _version_in(specification))
+
+
+def _xml(text: str) -> ElementTree.Element:
+    """Parses it and drops the namespaces, which some projects declare and some do not."""
+    root = ElementTree.fromstring(text.lstrip())
+    for element in root.iter():
+        element.tag = element.tag.rpartition("}")[2]
+    return root
 
 
 def _msbuild(text: str) -> Dependencies:
-    from xml.etree import ElementTree
-
-    root = ElementTree.fromstring(text.lstrip())
+    root = _xml(text)
     yield Dependency("nuget", root.get("Sdk", "").partition("/")[0])
     for element in root.iter():
-        tag, name = element.tag.rpartition("}")[2], element.get("Include") or element.get("id")
-        if tag in ("PackageReference", "PackageVersion", "package") and name:
-            version = element.get("Version") or element.get("version") or element.findtext("{*}Version")
-            yield Dependency("nuget", name, version or "")
-        elif tag.startswith("TargetFramework"):
+        name = element.get("Include") or element.get("id")
+        if element.tag in ("PackageReference", "PackageVersion", "package") and name:
+            version = element.get("Version") or element.get("version") or element.findtext("Version", "")
+            yield Dependency("nuget", name, version)
+        elif element.tag.startswith("TargetFramework"):
             for target in (element.text or "").strip().split(";"):
                 if re.match(r"net(?:coreapp)?\d+\.", target):
                     yield Dependency("runtime", "dotnet", target)
                 elif old := re.match(r"(?:net|v)([234])\.?(\d)", target):
-                    yield Dependency("runtime", "netframework", f"{old[1]}.{old[2]}")
+                    yield Dependency("runtime", "netframework", ".".join(old.groups()))
 
 
 def _global_json(text: str) -> Dependencies:
-    """It may hold comments, which JSON's parser refuses."""
+    """The file may hold comments, which JSON's parser refuses."""
     if sdk := re.search(r'"sdk"\s*:\s*\{[^{}]*?"version"\s*:\s*"([^"]+)', text):
         yield Dependency("runtime", "dotnet", sdk[1])
 
 
 def _maven(text: str) -> Dependencies:
-    from xml.etree import ElementTree
-
-    root = ElementTree.fromstring(text.lstrip())
-    values = {item.tag.rpartition("}")[2]: item.text or "" for item in root.iterfind("{*}properties/*")}
+    root = _xml(text)
+    properties = {element.tag: element.text or "" for element in root.iterfind("properties/*")}
     for name in ("java.version", "maven.compiler.release", "maven.compiler.source"):
-        yield Dependency("runtime", "java", values.get(name, "").removeprefix("1."))
+        yield Dependency("runtime", "java", properties.get(name, "").removeprefix("1."))
     for element in root.iter():
-        if element.tag.rpartition("}")[2] in ("dependency", "parent", "plugin"):
-            group, name, version = (element.findtext(f"{{*}}{tag}", "") for tag in ("groupId", "artifactId", "version"))
-            yield Dependency("maven", f"{group}:{name}", values.get(version.strip("${}"), version))
+        if element.tag in ("dependency", "parent", "plugin"):
+            group, name, version = (element.findtext(tag, "") for tag in ("groupId", "artifactId", "version"))
+            yield Dependency("maven", f"{group}:{name}", properties.get(version.strip("${}"), version))
 
 
 def _gradle(text: str) -> Dependencies:
-    """A build script or a version catalogue."""
+    """Reads a build script or a version catalogue."""
     text = re.sub(r"(?m)^[ \t]*(?://|#).*", "", text)
     for name, version in re.findall(r"""["']([\w.-]+:[\w.-]+)(?::([\w.-]+))?["':]""", text):
         yield Dependency("maven", name, version)
@@ -133,7 +158,7 @@ def _gradle(text: str) -> Dependencies:
 
 
 def _lines(**patterns: str) -> Reader:
-    """A reader of lines. Each ecosystem's pattern captures a name and a version."""
+    """Makes a reader of lines. Each ecosystem's pattern captures a name and a version."""
 
     def read(text: str) -> Dependencies:
         for ecosystem, pattern in patterns.items():
@@ -158,7 +183,7 @@ def _dockerfile(text: str) -> Dependencies:
 
 
 def _yaml(text: str) -> Dependencies:
-    """Compose, Kubernetes and CI files, a line at a time: many are templates, which no YAML parser reads."""
+    """Reads Compose, Kubernetes and CI files a line at a time, since many are templates that no YAML parser takes."""
     for key, value in re.findall(r"""(?m)^[ \t-]*+(image|uses|apiVersion): *["']?([\w./:@-]+)""", text):
         if key == "image":
             yield from _image(value)
@@ -169,11 +194,12 @@ def _yaml(text: str) -> Dependencies:
 
 
 _QUOTED = r"""["']([^"'\n]+)["']"""
+# By the patterns of a file's name, in lower case. The first that matches reads it.
 _READERS: dict[str, Reader] = {
     "package.json": _npm,
     "composer.json": _composer,
     "pyproject.toml pipfile": _pyproject,
-    "*requirements*.txt requirements*.in requirements/*.txt": _requirements,
+    "*requirements*.txt requirements*.in": _requirements,
     "environment.yml environment.yaml": _conda,
     "setup.py": _setup_py,
     "cargo.toml": _cargo,
@@ -199,13 +225,16 @@ _READERS: dict[str, Reader] = {
 
 
 def reader_for(path: str) -> Reader | None:
-    """How to read this file, if it is a manifest. A reader raises what its parser raises."""
+    """Returns how to read this file, if it is a manifest. A reader raises what its parser raises."""
     *_, folder, name = f"/{path.lower()}".split("/")
-    found = _patterns().match(f"requirements/{name}" if folder == "requirements" and name.endswith(".txt") else name)
-    return list(_READERS.values())[int(found.lastgroup[1:])] if found and found.lastgroup else None
+    if folder == "requirements" and name.endswith(".txt"):
+        return _requirements
+    found = _manifest_names().match(name)
+    return list(_READERS.values())[found.lastindex - 1] if found and found.lastindex else None
 
 
 @cache
-def _patterns() -> re.Pattern[str]:
+def _manifest_names() -> re.Pattern[str]:
+    """Makes one pattern, with a group for each reader, since it is tried on every file of a project."""
     groups = ("|".join(map(translate, patterns.split())) for patterns in _READERS)
-    return re.compile("|".join(f"(?P<r{number}>{group})" for number, group in enumerate(groups)))
+    return re.compile("|".join(f"({group})" for group in groups))

@@ -1,15 +1,16 @@
 """Reading a project's technologies from its manifests and the names of its files."""
 
 import os
-import re
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from skilldesk.stack.manifests import Dependency, reader_for
 from skilldesk.stack.topics import topics
+from skilldesk.text.versions import release_in
 
 # Other people's code, build output, and material that only shows or tests something.
 _NOT_THE_PROJECT = frozenset(
@@ -22,7 +23,11 @@ _PACKAGE_ECOSYSTEMS = ("npm", "pypi", "cargo", "gem", "pub", "hex")
 _TWO_PART_VERSIONS = ("Python", "Go", "Rust", "Ruby", "PHP", "Terraform", "Django", ".NET Framework")
 # A client's version, such as psycopg's, is not the server's; nor is a plug-in's that of its framework.
 _VERSIONED_KINDS = ("framework", "library", "language")
-_FEW_FILES, _SMALL_SHARE = 3, 0.2
+# A language is the project's with the first share of its source files, or with the second and a few files.
+_LARGE_SHARE = 0.2
+_SMALL_SHARE = 0.02
+_FEW_FILES = 3
+_MOST_MANIFESTS = 2000
 MANIFEST_BYTES = 1024**2
 
 
@@ -36,15 +41,15 @@ class Use:
 
 @dataclass(frozen=True)
 class Stack:
-    uses: list[Use] = field(default_factory=list)
+    uses: list[Use]
     # Dependencies that are not on the packaged list, since a skill may still be named for one.
-    packages: list[str] = field(default_factory=list)
+    packages: list[str]
     # "PATH: cause" for each manifest that was skipped.
-    unreadable: list[str] = field(default_factory=list)
+    unreadable: list[str]
 
 
-def read_folder(folder: Path, most_files: int = 200_000, most_manifests: int = 2000) -> Stack:
-    """The shallowest files come first, so low limits give a quick answer that is nearly whole."""
+def read_folder(folder: Path, most_files: int = 200_000, most_manifests: int = _MOST_MANIFESTS) -> Stack:
+    """The shallowest files come first, so low limits give a quick answer that is nearly complete."""
 
     def read(path: str) -> bytes:
         with (folder / path).open("rb") as file:
@@ -53,37 +58,46 @@ def read_folder(folder: Path, most_files: int = 200_000, most_manifests: int = 2
     return read_stack(_walk(folder, most_files), read, most_manifests)
 
 
-def manifests_among(paths: Iterable[str], most: int = 2000) -> list[str]:
-    """The files that `read_stack` will ask for. Most YAML is no manifest, so it has the last turn."""
+def manifests_among(paths: Iterable[str], most: int = _MOST_MANIFESTS) -> list[str]:
+    """Returns the files that `read_stack` will ask for. Most YAML is no manifest, so it has the last turn."""
     found = (path for path in paths if _is_own(path) and reader_for(path))
     return sorted(found, key=lambda path: (path.endswith((".yml", ".yaml")), path.count("/"), path))[:most]
 
 
-def read_stack(paths: Iterable[str], read: Callable[[str], bytes], most_manifests: int = 2000) -> Stack:
+def read_stack(paths: Iterable[str], read: Callable[[str], bytes], most_manifests: int = _MOST_MANIFESTS) -> Stack:
     """`paths` are all of a project's files, with forward slashes."""
-    paths, unreadable = list(filter(_is_own, paths)), []
-    found: list[tuple[Dependency, str]] = []
+    paths = list(filter(_is_own, paths))
+    # Each dependency, with the first file that shows it.
+    found: dict[Dependency, str] = {}
+    unreadable = []
     for path in manifests_among(paths, most_manifests):
         try:
-            found += [(dependency, path) for dependency in _dependencies(path, read(path))]
+            for dependency in _dependencies(path, read(path)):
+                found.setdefault(dependency, path)
         except OSError as error:
             unreadable.append(f"{path}: {error.strerror}")
         except (ValueError, SyntaxError) as error:
             unreadable.append(f"{path}: {error}")
         except (AttributeError, TypeError, RecursionError):
             unreadable.append(f"{path}: it is not laid out as such a file should be")
+    found.update(_file_signs(paths))
+    packages = {
+        dependency.name.lower()
+        for dependency in found
+        if dependency.ecosystem in _PACKAGE_ECOSYSTEMS and not _technologies(dependency)
+    }
+    return Stack(_uses(found), sorted(packages), unreadable)
+
+
+def _uses(found: dict[Dependency, str]) -> list[Use]:
     uses: dict[str, Use] = {}
-    packages = set()
     # A runtime's own version outranks that of an image or a package.
-    for dependency, path in sorted([*found, *_file_signs(paths)], key=lambda item: item[0].ecosystem != "runtime"):
-        names = _technologies(dependency.ecosystem, dependency.name.lower())
-        if not names and dependency.ecosystem in _PACKAGE_ECOSYSTEMS:
-            packages.add(dependency.name.lower())
-        for name in names:
-            use = Use(name, _version(name, dependency), path)
-            if name not in uses or (use.version and not uses[name].version):
-                uses[name] = use
-    return Stack([uses[name] for name in topics() if name in uses], sorted(packages), unreadable)
+    for dependency in sorted(found, key=lambda dependency: dependency.ecosystem != "runtime"):
+        for name in _technologies(dependency):
+            version = _version(name, dependency)
+            if name not in uses or (version and not uses[name].version):
+                uses[name] = Use(name, version, found[dependency])
+    return [uses[name] for name in topics() if name in uses]
 
 
 def _dependencies(path: str, data: bytes) -> list[Dependency]:
@@ -108,62 +122,65 @@ def _walk(folder: Path, most: int) -> Iterator[str]:
     pending = deque([""])
     while pending:
         prefix = pending.popleft()
-        try:
-            with os.scandir(folder / prefix) as entries:
-                for entry in entries:
-                    if (most := most - 1) < 0:
-                        return
-                    if entry.is_file(follow_symlinks=False):
-                        yield prefix + entry.name
-                    elif entry.is_dir(follow_symlinks=False) and _is_own_folder(entry.name.lower()):
-                        pending.append(f"{prefix}{entry.name}/")
-        except OSError:
-            continue
+        with suppress(OSError), os.scandir(folder / prefix) as entries:
+            for entry in entries:
+                most -= 1
+                if most < 0:
+                    return
+                if entry.is_file(follow_symlinks=False):
+                    yield prefix + entry.name
+                elif entry.is_dir(follow_symlinks=False) and _is_own_folder(entry.name.lower()):
+                    pending.append(f"{prefix}{entry.name}/")
 
 
 def _file_signs(paths: list[str]) -> Iterator[tuple[Dependency, str]]:
+    """Yields what the names of files and folders show, each with the first path that shows it."""
     first: dict[str, str] = {}
-    endings = Counter[str]()
     for path in paths:
         for part in path.lower().split("/"):
             first.setdefault(part, path)
             first.setdefault("*." + part.rpartition(".")[2], path)
-        if _technologies("ext", ending := path.rpartition(".")[2].lower()):
-            endings[ending] += 1
-    yield from ((Dependency("file", name), path) for name, path in first.items() if f"file:{name}" in _signs()[0])
+    for name, path in first.items():
+        if f"file:{name}" in _signs():
+            yield Dependency("file", name), path
+    endings = (path.rpartition(".")[2].lower() for path in paths)
+    counts = Counter(ending for ending in endings if f"ext:{ending}" in _signs())
     # One helper script does not make a Python project.
-    for ending, count in endings.items():
-        share = count / endings.total()
-        if share >= _SMALL_SHARE or (count >= _FEW_FILES and share >= _SMALL_SHARE / 10):
+    for ending, count in counts.items():
+        if count / counts.total() >= (_SMALL_SHARE if count >= _FEW_FILES else _LARGE_SHARE):
             yield Dependency("ext", ending), first[f"*.{ending}"]
 
 
-def _technologies(ecosystem: str, name: str) -> list[str]:
-    exact, by_prefix = _signs()
-    names = [technology for prefix, technology in by_prefix.get(ecosystem, ()) if name.startswith(prefix)]
-    # A Terraform resource starts with its provider's name.
-    provider = exact.get(f"terraform:{name.partition('_')[0]}", []) if ecosystem == "terraform" else []
-    return names + exact.get(f"{ecosystem}:{name}", []) + provider
+def _technologies(dependency: Dependency) -> list[str]:
+    signs = [wildcard for wildcard in _wildcards(dependency.ecosystem) if dependency.sign.startswith(wildcard[:-1])]
+    signs.append(dependency.sign)
+    if dependency.ecosystem == "terraform":
+        # A resource's name starts with its provider's.
+        signs.append(dependency.sign.partition("_")[0])
+    return [name for sign in signs for name in _signs().get(sign, ())]
 
 
 @cache
-def _signs() -> tuple[dict[str, list[str]], dict[str, list[tuple[str, str]]]]:
-    exact: dict[str, list[str]] = {}
-    by_prefix: dict[str, list[tuple[str, str]]] = {}
+def _signs() -> dict[str, list[str]]:
+    """Returns the technologies that each listed sign shows."""
+    signs = defaultdict(list)
     for topic in topics().values():
         for sign in topic.signs:
-            if sign.endswith("*"):
-                ecosystem, _, prefix = sign[:-1].partition(":")
-                by_prefix.setdefault(ecosystem, []).append((prefix, topic.name))
-            else:
-                exact.setdefault(sign, []).append(topic.name)
-    return exact, by_prefix
+            signs[sign].append(topic.name)
+    return signs
+
+
+@cache
+def _wildcards(ecosystem: str) -> list[str]:
+    return [sign for sign in _signs() if sign.startswith(ecosystem) and sign.endswith("*")]
 
 
 def _version(name: str, dependency: Dependency) -> str:
+    """Returns the technology's version as skills speak of it, or '' if the dependency does not give it."""
     topic = topics()[name]
-    is_named_first = f"{dependency.ecosystem}:{dependency.name.lower()}".startswith(topic.signs[0].rstrip("*"))
-    is_its_own = dependency.ecosystem in ("runtime", "image") or (topic.kind in _VERSIONED_KINDS and is_named_first)
-    if not is_its_own or not (number := re.search(r"(\d{1,4})(\.\d{1,4})?", dependency.version)):
+    is_main_package = topic.kind in _VERSIONED_KINDS and dependency.sign.startswith(topic.signs[0].rstrip("*"))
+    if not is_main_package and dependency.ecosystem not in ("runtime", "image"):
         return ""
-    return number[0] if name in _TWO_PART_VERSIONS or number[1] == "0" else number[1]
+    release = release_in(dependency.version)
+    length = 2 if name in _TWO_PART_VERSIONS or release[:1] == (0,) else 1
+    return ".".join(map(str, release[:length]))

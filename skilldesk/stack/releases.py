@@ -4,20 +4,23 @@ from datetime import date
 from functools import cache
 from pathlib import Path
 
-from skilldesk.stack.mentions import version_fits
+from skilldesk.text.versions import version_fits
 
 
 def end_of_life(technology: str, version: str) -> date | None:
-    """None where it is not known. "Vue 2" ends with its last line, and "Python 3" may yet get another."""
+    """Returns None where it is not known. "Vue 2" ends with the last of its lines."""
     lines = _release_lines().get(technology, {})
-    own = [line for line in lines if version_fits((line,), version)]
-    if not own or not all(lines[line] for line in own) or (own[1:] and own[0] == next(iter(lines))):
+    ends = {line: end for line, end in lines.items() if version_fits([line], version)}
+    # "Python 3" spans the newest line among others, and may yet get another.
+    may_grow = len(ends) > 1 and next(iter(lines)) in ends
+    if not ends or may_grow or not all(ends.values()):
         return None
-    return max(date.fromisoformat(lines[line]) for line in own)
+    return date.fromisoformat(max(ends.values()))
 
 
 @cache
 def _release_lines() -> dict[str, dict[str, str]]:
+    """Returns each technology's lines, newest first, with the day that each ends or ''."""
     text = (Path(__file__).with_name("data") / "ends_of_life.txt").read_text("utf-8")
     rows = (row.split(" | ") for row in text.splitlines() if not row.startswith("#"))
     return {name: dict(line.split("=") for line in lines.split()) for name, lines in rows}

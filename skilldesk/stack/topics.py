@@ -10,7 +10,12 @@ from pathlib import Path
 _DATA = Path(__file__).with_name("data")
 # Raise it when the lists change, so that candidates are read again.
 VERSION = 2
-SOFTWARE, OFFICE = "Software development", "Office work"
+SOFTWARE = "Software development"
+OFFICE = "Office work"
+# The marks before a listed word. The first counts only where it is used as a name, and the second only in terse text.
+ORDINARY_WORD = "^"
+COMMON_WORD = "~"
+_MARKS = ORDINARY_WORD + COMMON_WORD
 
 
 class TopicKind(StrEnum):
@@ -37,10 +42,12 @@ class Topic:
     kind: TopicKind
     # What using it implies: Django implies Python, and SEO implies Marketing.
     parents: tuple[str, ...]
-    # Its name first, each with the mark that the data file explains.
+    # Its name first, each with its mark if it has one.
     words: tuple[str, ...]
     about: str
+    # What shows it in a project, as ECOSYSTEM:NAME.
     signs: tuple[str, ...] = ()
+    # The GitHub owners that make it.
     makers: tuple[str, ...] = ()
 
     @property
@@ -50,7 +57,7 @@ class Topic:
     @property
     def search_words(self) -> str:
         """The first of its names that a search can tell: "golang" for Go, and "dotnet" for .NET."""
-        names = (word.lstrip("^~").lower().replace("-", " ").replace(" and ", " ") for word in self.words)
+        names = (word.lstrip(_MARKS).lower().replace("-", " ").replace(" and ", " ") for word in self.words)
         return next((name for name in names if re.fullmatch(r"[a-z\d ]{3,}", name)), self.name.lower())
 
 
@@ -60,21 +67,24 @@ def topics() -> dict[str, Topic]:
 
 
 def with_implied(names: Iterable[str]) -> set[str]:
-    """These topics and all that they imply. A name that is not on the list implies nothing."""
+    """Returns these topics and all that they imply. A name that is not on the list implies nothing."""
     return {implied for name in names for implied in _lineage(name)}
 
 
 def fields_of(name: str) -> set[str]:
-    """The fields that a topic lies in. Any technology but a product means writing software."""
-    listed = [topics()[implied] for implied in _lineage(name) if implied in topics()]
-    if any(topic.name == name and topic.is_technology and topic.kind != TopicKind.PRODUCT for topic in listed):
-        listed.append(topics()[SOFTWARE])
-    return {topic.name for topic in listed if topic.kind == TopicKind.FIELD}
+    """Returns the fields that a topic lies in. Any technology but a product means writing software."""
+    topic = topics().get(name)
+    if not topic:
+        return set()
+    fields = {implied for implied in _lineage(name) if topics()[implied].kind == TopicKind.FIELD}
+    if topic.is_technology and topic.kind != TopicKind.PRODUCT:
+        fields.add(SOFTWARE)
+    return fields
 
 
 @cache
-def _lineage(name: str) -> frozenset[str]:
-    return frozenset({name} | with_implied(topics()[name].parents if name in topics() else ()))
+def _lineage(name: str) -> set[str]:
+    return {name} | with_implied(topics()[name].parents if name in topics() else ())
 
 
 def _read(file: Path) -> Iterator[Topic]:
@@ -83,13 +93,14 @@ def _read(file: Path) -> Iterator[Topic]:
         if line.startswith("["):
             kind = TopicKind(line.strip("[]"))
         elif line and not line.startswith("#"):
-            marked, parents, words, *rest = (cell.strip() for cell in line.split("|"))
-            name, all_words = marked.lstrip("^~"), (marked, *_listed(words))
+            marked_name, parents, other_words, *rest = map(str.strip, line.split("|"))
+            name = marked_name.lstrip(_MARKS)
+            words = (marked_name, *_listed(other_words))
             if kind in _KINDS_OF_WORK:
-                yield Topic(name, kind, _listed(parents), all_words, about=rest[0])
+                yield Topic(name, kind, _listed(parents), words, about=rest[0])
             else:
                 signs, makers = (tuple(cell.split()) for cell in rest)
-                yield Topic(name, kind, _listed(parents), all_words, name, signs, makers)
+                yield Topic(name, kind, _listed(parents), words, name, signs, makers)
 
 
 def _listed(cell: str) -> tuple[str, ...]:

@@ -1,13 +1,10 @@
-"""Reading technologies from manifests and from text."""
-
 import subprocess
 import sys
 
 import pytest
 
-from skilldesk.stack.mentions import mentions, version_fits
 from skilldesk.stack.project import read_folder, read_stack
-from skilldesk.stack.topics import topics, with_implied
+from tests.support import write
 
 CSPROJ = """<Project Sdk="Microsoft.NET.Sdk.Web"><PropertyGroup><TargetFramework>net9.0</TargetFramework>
 </PropertyGroup><ItemGroup><PackageReference Include="Microsoft.EntityFrameworkCore" Version="9.0.2"/>
@@ -41,6 +38,10 @@ def found(files):
         ),
         ("requirements/base.txt", "# flask\n-r x.txt\ncelery[redis]==5.4 ; os_name=='nt'", {"Celery 5"}),
         ("environment.yml", "channels:\n- x\ndependencies:\n  - python=3.11\n  - pandas", {"Python 3.11", "pandas"}),
+        ("Pipfile", '[packages]\nflask = "==3.0"\n[requires]\npython_version = "3.9"', {"Python 3.9", "Flask 3"}),
+        ("setup.py", "setup(install_requires=['django>=4.2'])", {"Python", "Django 4.2"}),
+        ("package.json", '{"engines": {"node": ">=20.1"}}', {"JavaScript", "Node.js 20"}),
+        ("global.json", '{"sdk": {/* pinned */ "version": "8.0.100"}}', {".NET 8"}),
         ("Api/Api.csproj", CSPROJ, {".NET 9", "ASP.NET Core", "EF Core 9", "PostgreSQL"}),
         (
             "go.mod",
@@ -71,7 +72,7 @@ def found(files):
     ],
 )
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_each_manifest_gives_its_technologies_and_versions(path, text, expected, encoding):
+def test_each_manifest_gives_its_technologies_with_versions(path, text, expected, encoding):
     assert found({path: text.replace("\n", "\n" if encoding == "utf-8" else "\r\n").encode(encoding)}) == expected
 
 
@@ -80,62 +81,27 @@ def test_each_manifest_gives_its_technologies_and_versions(path, text, expected,
     [("package.json", "{"), ("package.json", "[]"), ("a.csproj", "<a"), ("Cargo.toml", "="), ("a.tf", " " * 2**21)],
     ids=range(5),
 )
-def test_an_unreadable_manifest_is_named_and_skipped(path, text):
+def test_an_unreadable_manifest_is_skipped_by_name(path, text):
     stack = stack_of({path: text, "requirements.txt": "django\nleftpad"})
     assert [line.partition(":")[0] for line in stack.unreadable] == [path]
     assert "Django" in {use.technology for use in stack.uses}
     assert stack.packages == ["leftpad"]
 
 
-def test_installed_code_links_and_a_stray_script_are_not_the_project(tmp_path):
-    files = {"node_modules/a/Gemfile": "", ".venv/go.mod": "", "tool.py": ""} | {f"src/{n}.rs": "" for n in range(9)}
-    for path, text in files.items():
-        (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / path).write_text(text)
+def test_only_the_projects_own_code_counts(tmp_path):
+    installed = {"node_modules/a/Gemfile": "", ".venv/go.mod": ""}
+    write(tmp_path, installed | {"stray-script.py": ""} | {f"src/{n}.rs": "" for n in range(9)})
     (tmp_path / "loop").symlink_to(tmp_path)
     assert [use.technology for use in read_folder(tmp_path).uses] == ["Rust"]
 
 
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("Entity Framework Core queries in C#", ["EF Core", ".NET"]),
-        ("React Native, not plain React", ["React Native", "React"]),
-        ("go through the rust and react swiftly", []),
-        ("Go-to-market for the C-suite", ["Product launches", "Leadership"]),
-        ("Services in Go on example.net", ["Go"]),
-        ("Djangoのセキュリティ", ["Django"]),
-    ],
-)
-def test_text_names_topics(text, expected):
-    assert [mention.topic.name for mention in mentions(text)] == expected
+def test_the_shallowest_files_are_read_first(tmp_path):
+    folder = write(tmp_path / "project", {"go.mod": "go 1.23", "deep/Cargo.toml": ""})
+    assert [use.technology for use in read_folder(folder, most_files=2).uses] == ["Go"]
 
 
-def test_a_teams_own_words_need_no_capitals():
-    assert [mention.topic.name for mention in mentions("we go far and use go, react", terse=True)] == ["Go", "React"]
-
-
-@pytest.mark.parametrize(
-    ("text", "used", "fits"),
-    [
-        ("React18 patterns", "19", False),
-        ("React 18/19", "19", True),
-        (".NET 8+", "9", True),
-        (".NET 8 or later", "9", True),
-        (".NET 10+", "9", False),
-        ("Python 3", "3.12", True),
-        ("Python 2.7", "3.12", False),
-        ("Vue 2", "", True),
-    ],
-)
-def test_versions(text, used, fits):
-    assert version_fits(mentions(text)[0].versions, used) == fits
-
-
-def test_the_list_is_whole_and_each_topic_is_found_by_its_name():
-    assert with_implied(topics()) == set(topics())
-    assert {"React", "JavaScript", "Mobile development"} < with_implied(["Expo"])
-    assert [name for name in topics() if [m.topic.name for m in mentions(name, terse=True)] != [name]] == []
+def test_a_runtimes_own_version_outranks_an_images():
+    assert found({"Dockerfile": "FROM node:18", "web/.nvmrc": "v22.1.0"}) == {"Docker", "Node.js 22"}
 
 
 @pytest.mark.slow

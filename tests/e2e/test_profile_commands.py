@@ -1,9 +1,5 @@
-import pytest
+"""The profile, from the command line to the searches that it steers."""
 
-from skilldesk.crawler.projects import tell_profile
-from skilldesk.errors import SkilldeskError
-from skilldesk.profile.stored import Profile, load_profile
-from skilldesk.profile.team import team_of
 from tests.support import GitRepository, skills, write
 
 DJANGO = {"requirements.txt": "Django==5.1\npsycopg\n", "web/package.json": "{not json"}
@@ -11,31 +7,6 @@ DJANGO = {"requirements.txt": "Django==5.1\npsycopg\n", "web/package.json": "{no
 
 def parts(shown):
     return {part["name"]: part for part in shown["parts"]}
-
-
-@pytest.mark.parametrize(
-    ("sentences", "named", "excluded"),
-    [
-        (["we write launch emails"], ["Email marketing"], []),
-        (["No Google Cloud"], [], ["Google Cloud"]),
-        (["We're all on Azure, no AWS or GCP."], ["Azure"], ["AWS", "Google Cloud"]),
-        (["we don't use kubernetes but we do use terraform"], ["Terraform"], ["Kubernetes"]),
-        (["We moved off Heroku to AWS"], ["AWS"], ["Heroku"]),
-        (["Salesforce is not used here"], [], ["Salesforce"]),
-        (["we use go and postgres"], ["Go", "PostgreSQL"], []),
-        (["We design and run A/B tests for product managers and leadership"], ["Conversion optimisation"], []),
-        (["We write blog posts about churn in Snowflake"], ["Content marketing", "Snowflake"], []),
-        (["We care about accessibility"], ["Accessibility"], []),
-        (["We don't write software, so no coding skills please"], [], ["Software development"]),
-        (["We use Vue", "no vue"], [], ["Vue"]),
-        (["No Vue", "We use Vue 3"], ["Vue"], []),
-        (["We run customer support, escalating bugs"], ["Customer support", "escalating bugs"], []),
-        (["We are the legal team of a software company. We review vendor contracts"], ["Legal", "Contracts"], []),
-    ],
-)
-def test_sentences_name_work_and_rule_things_out(sentences, named, excluded):
-    team = team_of(Profile(sentences=sentences))
-    assert ([part.name for part in team.needs], team.excluded) == (named, excluded)
 
 
 def test_a_project_is_read_corrected_and_never_queued(cli, tmp_path, either_database):
@@ -47,38 +18,22 @@ def test_a_project_is_read_corrected_and_never_queued(cli, tmp_path, either_data
     cli("profile", "remove", "postgres")
     assert "PostgreSQL" not in parts(cli.json("profile", "read", folder))
     assert "PostgreSQL" in parts(cli.json("profile", "say", "we use Postgres"))
-    assert "holds no cobol" in cli.fails("profile", "remove", "Django", "cobol")
     assert list(parts(cli.json("profile", "remove", "billing-api"))) == ["PostgreSQL"]
 
 
 def test_what_cannot_be_read_or_said_changes_nothing(cli, tmp_path):
     assert "no folder" in cli.fails("profile", "read", "./absent")
     assert "say_characters" in cli.fails("profile", "say", "word " * 2000)
-    assert "Say what" in cli.fails("profile", "say", "?!")
     assert "no profile" in cli("profile").err
     cli("profile", "read", "./absent", write(tmp_path / "a", DJANGO), code=3)
 
 
-@pytest.mark.slow
 def test_one_folder_of_a_repository_is_read_without_a_checkout(cli, tmp_path, github):
     github.add("acme/mono", {"api/go.mod": "module a\ngo 1.23\n", "web/package.json": "{}"})
     assert list(parts(cli.json("profile", "read", "acme/mono/api"))) == ["Go"]
     git = GitRepository(tmp_path / "shop").commit({"Gemfile": "gem 'rails', '~> 7.1'\n"})
     assert parts(cli.json("profile", "read", git.url))["Rails"]["versions"] == ["7"]
     assert cli.json("sources") == []
-
-
-def test_the_box_takes_folders_and_sentences_but_no_folder_from_elsewhere(desk, tmp_path):
-    folder = write(tmp_path / "api", {"go.mod": "go 1.23\n"})
-    refusals = set()
-    for place in (folder, tmp_path / "absent", f"file://{folder}"):
-        with pytest.raises(SkilldeskError) as refusal:
-            tell_profile(desk, str(place), only_github=True)
-        refusals.add(str(refusal.value).removeprefix(str(place)))
-    assert len(refusals) == 1
-    tell_profile(desk, f"{folder}, and we do CI/CD with React/Next.js", only_github=False)
-    with desk.db.read() as session:
-        assert {part.name for part in team_of(load_profile(session)).needs} == {"Go", "Releases", "React", "Next.js"}
 
 
 def test_coverage_says_what_is_admitted_waits_and_is_missing(cli, queued):

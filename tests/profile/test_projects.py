@@ -1,0 +1,48 @@
+"""Reading projects into the profile, which skilldesk.crawler.projects does."""
+
+import shutil
+
+import pytest
+
+from skilldesk.crawler.projects import read_project, refresh_projects, tell_profile
+from skilldesk.errors import SkilldeskError
+from skilldesk.profile.team import load_team
+from tests.support import write
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return write(tmp_path / "api", {"go.mod": "go 1.23\n"})
+
+
+def labels(desk):
+    with desk.db.read() as session:
+        return {part.label for part in load_team(session).needs}
+
+
+def test_one_text_may_hold_a_folder_among_sentences(desk, folder):
+    tell_profile(desk, f"{folder}, and we do CI/CD with React/Next.js", only_github=False)
+    assert labels(desk) == {"Go 1.23", "Releases", "React", "Next.js"}
+
+
+def test_a_person_elsewhere_cannot_learn_which_folders_exist(desk, folder, tmp_path):
+    refusals = set()
+    for place in (folder, tmp_path / "absent", f"file://{folder}"):
+        with pytest.raises(SkilldeskError) as refusal:
+            tell_profile(desk, str(place), only_github=True)
+        refusals.add(str(refusal.value).removeprefix(str(place)))
+    assert len(refusals) == 1
+
+
+def test_a_run_reads_a_project_again(desk, folder):
+    read_project(desk, str(folder))
+    write(folder, {"go.mod": "go 1.24\n"})
+    assert refresh_projects(desk) == []
+    assert labels(desk) == {"Go 1.24"}
+
+
+def test_a_project_that_cannot_be_read_again_keeps_what_it_had(desk, folder):
+    read_project(desk, str(folder))
+    shutil.rmtree(folder)
+    assert "There is no folder" in refresh_projects(desk)[0]
+    assert labels(desk) == {"Go 1.23"}

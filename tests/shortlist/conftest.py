@@ -1,0 +1,1 @@
+from tests.shortlist.varied import varied  # noqa: F401
