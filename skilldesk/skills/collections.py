@@ -31,14 +31,16 @@ def known_names(typed: Iterable[str], known: Collection[str]) -> list[str]:
 
 
 def within(entries: Iterable[T], collections: Collection[str], slugs: Collection[str] = ()) -> list[T]:
-    """Those in these collections, those with these slugs, and all that they need. With neither named, every entry."""
-    wanted, by_name = set(collections), {entry.name: entry for entry in entries}
-    if not wanted and not slugs:
-        return list(by_name.values())
-    pending = [name for name, e in by_name.items() if e.slug in slugs or not wanted.isdisjoint(e.collections)]
-    chosen = set(pending)
+    """Returns those in these collections or with these slugs, and all that they need. Naming neither gives all."""
+    if not collections and not slugs:
+        return list(entries)
+    by_name = {entry.name: entry for entry in entries}
+    wanted = set(collections)
+    pending = [entry.name for entry in by_name.values() if entry.slug in slugs or wanted & set(entry.collections)]
+    chosen = set()
     while pending:
-        needs = {name for name in by_name[pending.pop()].needs if name in by_name and name not in chosen}
-        chosen |= needs
-        pending += needs
-    return [entry for name, entry in by_name.items() if name in chosen]
+        name = pending.pop()
+        if name in by_name and name not in chosen:
+            chosen.add(name)
+            pending += by_name[name].needs
+    return [entry for entry in by_name.values() if entry.name in chosen]

@@ -11,7 +11,8 @@ from skilldesk.skills.files import File
 from skilldesk.text.display import Json
 
 _PATH = re.compile(r"(?:^|[/_.-])(?:evals?|evaluations?|triggers?)(?:[/_.-].*)?\.(?:jsonl?|ya?ml)$", re.IGNORECASE)
-_MOST_FILES, _MOST_BYTES = 10, 256 * 1024
+_MOST_FILES = 10
+_MOST_BYTES_A_FILE = 256 * 1024
 _REQUEST_KEYS = ("prompt", "query", "question", "input")
 _SWITCHES = ("should_trigger", "shouldTrigger", "should_activate", "expect_activation", "expect_trigger")
 _POSITIVE_LIST = re.compile(r"should[_-]?(?:trigger|activate)|positive", re.IGNORECASE)
@@ -22,7 +23,7 @@ _HANDS_OVER = re.compile(r"\b(?:defers?|redirects?|refuses?|declines?|not (?:tri
 
 def evaluated_requests(files: Iterable[File], name: str) -> list[str]:
     """A file that cannot be read as a list of cases gives none."""
-    own = [file for file in files if _PATH.search(file.path) and len(file.data) <= _MOST_BYTES]
+    own = [file for file in files if _PATH.search(file.path) and len(file.data) <= _MOST_BYTES_A_FILE]
     requests: list[str] = []
     for file in own[:_MOST_FILES]:
         with suppress(ValueError, RecursionError, SkilldeskError):
@@ -31,13 +32,12 @@ def evaluated_requests(files: Iterable[File], name: str) -> list[str]:
 
 
 def _parsed(file: File) -> Json:
-    text, ending = file.data.decode("utf-8-sig"), file.path.lower().rpartition(".")[2]
-    if ending.startswith("y"):
+    text = file.data.decode("utf-8-sig")
+    path = file.path.lower()
+    if path.endswith(("yaml", "yml")):
         return frontmatter.load(text)
-    parts: list[Json] = [
-        json.loads(part) for part in (text.split("\n") if ending == "jsonl" else [text]) if part.strip()
-    ]
-    return parts
+    documents = text.split("\n") if path.endswith("jsonl") else [text]
+    return [json.loads(document) for document in documents if document.strip()]
 
 
 def _requests(value: Json, name: str) -> Iterator[str]:

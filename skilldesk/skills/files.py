@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import stat
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -39,7 +40,7 @@ class File:
 
     @property
     def is_binary(self) -> bool:
-        # Counted, so that one planted NUL cannot take a text file out of the reviewer's sight.
+        # Control characters are counted, so that one planted NUL cannot take a text file out of the reviewer's sight.
         head = self.data[:8192]
         return b"\0" in head and sum(map(head.count, range(9))) > len(head) / 100
 
@@ -58,12 +59,13 @@ def digest_of_hashes(files: Iterable[tuple[str, bool, str]]) -> str:
 
 
 def folded(path: str) -> str:
-    """The path as a file system that ignores case and accents' encoding sees it."""
+    """Returns the path as a file system that ignores case and accents' encoding sees it."""
     return unicodedata.normalize("NFC", path).casefold()
 
 
 def path_problem(paths: Iterable[str]) -> str | None:
-    """Why these relative paths cannot all be written inside one folder on every file system, if so."""
+    """Says why these relative paths cannot all be written inside one folder on every file system, if so."""
+    # How each file or folder was first spelt, and whether it is a file.
     spellings: dict[str, tuple[str, bool]] = {}
     for path in paths:
         parts = path.split("/")
@@ -86,4 +88,5 @@ def write_files(folder: Path, files: Iterable[File], *, read_only: bool = False)
         target = folder / file.path
         target.parent.mkdir(parents=True, exist_ok=True)
         target.write_bytes(file.data)
-        target.chmod((0o555 if file.executable else 0o444) | (0 if read_only else 0o200))
+        mode = 0o755 if file.executable else 0o644
+        target.chmod(mode & ~stat.S_IWUSR if read_only else mode)

@@ -4,9 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
-# How the second reading's warnings start.
-GUESSED = "By its meaning, which may be misread: "
-
 
 class Severity(StrEnum):
     """Gravest first."""
@@ -24,10 +21,8 @@ class Finding:
     line: int = 1
     evidence: str = ""
     why: str = ""
-
-    @property
-    def is_guess(self) -> bool:
-        return self.why.startswith(GUESSED)
+    # True for a warning of the second reading, which goes by meaning and may misread.
+    is_guess: bool = False
 
 
 @dataclass(frozen=True)
@@ -38,6 +33,7 @@ class Skipped:
 
 
 def gravest_first(findings: Iterable[Finding]) -> list[Finding]:
+    """Repeats are dropped."""
     return sorted(dict.fromkeys(findings), key=lambda f: (list(Severity).index(f.severity), f.file, f.line, f.rule))
 
 

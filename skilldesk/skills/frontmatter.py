@@ -5,35 +5,40 @@ import json
 import re
 import textwrap
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
 from skilldesk.errors import SkilldeskError, Unreadable
 from skilldesk.skills.limits import Limits
 from skilldesk.text.display import Json, storable
+from skilldesk.text.lines import with_line_feeds
 
-_OPENING = re.compile(r"\ufeff?\s*---[ \t]*(\r\n|\r|\n)")
+_OPENING = re.compile(r"\ufeff?\s*---[ \t]*(?:\r\n|\r|\n)")
 _CLOSING = re.compile(r"(?<=[\r\n])---[ \t]*(?:\r\n|\r|\n|\Z)")
 _KEY = re.compile(r"""["']?(\w[\w .-]{0,99}?)["']?[ \t]*:(?:\s|\Z)""")
 # Subagents' descriptions often go on, unindented, with an <example> dialogue.
 _SPEAKERS = ("Context:", "user:", "User:", "assistant:", "Assistant:")
-_DEEPEST = 20
+_UTF_16_STARTS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, b"-\0-\0", b"\0-\0-")
+_DEEPEST_NESTING = 20
+_DEEPEST_QUOTING = 3
 # For bytes that are already stored: lowering a limit must not make them unreadable.
 _NO_LIMITS = Limits(skill_md_bytes=2**62, front_matter_bytes=2**62)
 
 
 class NoFrontMatter(Unreadable):
-    pass
+    """The file makes no claim to be a skill or a subagent."""
 
 
 @dataclass(frozen=True)
 class Document:
     fields: dict[str, Json]
     body: str
-    body_line: int
+    # Whether a strict parser refuses or misreads a value.
     needs_quoting: bool
+    # Whether the first line is anything but exactly three dashes.
     starts_late: bool
 
     def text(self, key: str) -> str:
@@ -53,59 +58,53 @@ class Document:
         return self.text("disable-model-invocation").lower() in ("true", "yes", "on", "1")
 
 
+class _Parts(NamedTuple):
+    """A file cut at its two lines of dashes. Only the front matter has its line ends changed."""
+
+    opening: str
+    front_matter: str
+    closing: str
+    body: str
+
+
 def parse(data: bytes, limits: Limits = _NO_LIMITS) -> Document:
     """Every scalar is read as text, so that `no`, `2048` and dates stay as they were written."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, b"-\0-\0", b"\0-\0-")):
+    if data.startswith(_UTF_16_STARTS):
         raise Unreadable("it is encoded as UTF-16; agents read UTF-8")
-    text = data.decode("utf-8", "replace")
-    if not text.lstrip("\ufeff").strip():
-        raise NoFrontMatter("the file is empty")
-    opening, closing = _fences(text)
-    source = _unix(text[opening.end() : closing.start()])
-    if len(source.encode()) > limits.front_matter_bytes:
+    parts = _split(data.decode("utf-8", "replace"))
+    if len(parts.front_matter.encode()) > limits.front_matter_bytes:
         raise Unreadable(f"its front matter is over limits.front_matter_bytes ({limits.front_matter_bytes:,})")
-    fields = load(source)
-    needs_quoting = fields is None or any(isinstance(fields.get(k), list | dict) for k in ("name", "description"))
+    fields = load(parts.front_matter)
+    needs_quoting = fields is None or _misreads_text(fields)
     if needs_quoting:
-        fields = load(_quoted(source))
+        fields = load(_quoted(parts.front_matter))
     if fields is None:
         raise Unreadable("its front matter is not valid YAML, even with its values quoted")
-    document = Document(
-        fields=fields,
-        body=_unix(text[closing.end() :]),
-        body_line=_unix(text[: closing.end()]).count("\n") + 1,
-        needs_quoting=needs_quoting,
-        starts_late=not text.startswith(("---\n", "---\r\n")),
-    )
+    starts_late = parts.opening not in ("---\n", "---\r\n")
+    document = Document(fields, with_line_feeds(parts.body), needs_quoting, starts_late)
     if not document.description:
         raise Unreadable("it has no description")
     return document
 
 
 def edit(data: bytes, changes: Mapping[str, str], *, repair: bool = False) -> bytes:
-    """Set front-matter fields, and with `repair` make strict parsers accept it. The body keeps its bytes."""
+    """Sets front-matter fields, and with `repair` makes strict parsers accept it. The body keeps its bytes."""
     before = parse(data)
     changes = {key: value for key, value in changes.items() if before.text(key) != value}
     if not changes and not (repair and (before.needs_quoting or before.starts_late)):
         return data
-    text = data.decode("utf-8", "surrogateescape")
-    opening, closing = _fences(text)
-    source = _unix(text[opening.end() : closing.start()])
-    if repair and before.needs_quoting:
-        source = _quoted(source)
-    blocks = list(_blocks(source))
-    present = {key for key, _ in blocks}
-    source = "".join(_field(key, value) for key, value in changes.items() if key not in present) + "".join(
-        _field(key, changes[key]) if key in changes else block for key, block in blocks
-    )
-    line_end = "\n" if repair and opening[1] == "\r" else opening[1]
-    head, tail = (f"---{line_end}",) * 2 if repair else (opening[0], closing[0])
-    edited = (head + source.replace("\n", line_end) + tail + text[closing.end() :]).encode("utf-8", "surrogateescape")
-    try:
+    opening, front_matter, closing, body = _split(data.decode("utf-8", "surrogateescape"))
+    line_end = opening.rpartition("-")[2].lstrip(" \t")
+    if repair:
+        line_end = "\r\n" if line_end == "\r\n" else "\n"
+        opening = closing = f"---{line_end}"
+        if before.needs_quoting:
+            front_matter = _quoted(front_matter)
+    front_matter = _with_fields(front_matter, changes).replace("\n", line_end)
+    edited = (opening + front_matter + closing + body).encode("utf-8", "surrogateescape")
+    with suppress(Unreadable):
         if parse(edited).fields == before.fields | changes:
             return edited
-    except Unreadable:
-        pass
     raise SkilldeskError("This front matter is not one field to a line, so it cannot be edited safely.")
 
 
@@ -113,18 +112,35 @@ def compose(fields: Mapping[str, str], body: str) -> bytes:
     return f"---\n{''.join(_field(key, value) for key, value in fields.items())}---\n{body}".encode()
 
 
-def _unix(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+def is_unclosed(start: str) -> bool:
+    """Whether this start of a file ends inside its front matter."""
+    return start.lstrip("\ufeff").startswith("---") and "\n---" not in start
 
 
-def _fences(text: str) -> tuple[re.Match[str], re.Match[str]]:
+def _split(text: str) -> _Parts:
+    if not text.lstrip("\ufeff").strip():
+        raise NoFrontMatter("the file is empty")
     opening = _OPENING.match(text)
     if not opening:
         raise NoFrontMatter("it has no front matter")
     closing = _CLOSING.search(text, opening.end())
     if not closing:
         raise NoFrontMatter("its front matter has no closing ---")
-    return opening, closing
+    return _Parts(opening[0], with_line_feeds(text[opening.end() : closing.start()]), closing[0], text[closing.end() :])
+
+
+def _misreads_text(fields: dict[str, Json]) -> bool:
+    """YAML takes a name or a description such as `[beta]` for a list, and one with a colon for a mapping."""
+    return any(isinstance(fields.get(key), list | dict) for key in ("name", "description"))
+
+
+def _with_fields(front_matter: str, changes: Mapping[str, str]) -> str:
+    """New fields come first, and the others keep their places."""
+    blocks = list(_blocks(front_matter))
+    present = {key for key, _ in blocks}
+    added = [_field(key, value) for key, value in changes.items() if key not in present]
+    kept = [_field(key, changes[key]) if key in changes else block for key, block in blocks]
+    return "".join(added + kept)
 
 
 def _field(key: str, value: str) -> str:
@@ -136,47 +152,53 @@ def _field(key: str, value: str) -> str:
     return f"{key}: {quoted}\n"
 
 
-def _blocks(source: str) -> Iterator[tuple[str, str]]:
-    """Each top-level key with the lines that belong to it."""
-    key, lines, has_example = "", list[str](), False
-    for line in source.removesuffix("\n").split("\n"):
-        has_example |= line.startswith("<example>")
+def _blocks(front_matter: str) -> Iterator[tuple[str, str]]:
+    """Yields each top-level key with the lines that belong to it."""
+    key = ""
+    lines: list[str] = []
+    has_example = False
+    for line in front_matter.removesuffix("\n").split("\n"):
+        if line.startswith("<example>"):
+            has_example = True
         is_dialogue = has_example and key == "description" and line.startswith(_SPEAKERS)
-        if not is_dialogue and (match := _KEY.match(line)):
+        new_key = _KEY.match(line)
+        if new_key and not is_dialogue:
             if lines:
                 yield key, "".join(lines)
-            key, lines = match[1], []
+            key = new_key[1]
+            lines = []
         lines.append(line + "\n")
     yield key, "".join(lines)
 
 
-def _quoted(source: str, depth: int = 0) -> str:
-    """The source with each value that YAML refuses put in quotes."""
-    repaired = []
-    for key, block in _blocks(source):
-        loaded = load(block)
-        is_misread_text = key in ("name", "description") and isinstance((loaded or {}).get(key), list | dict)
-        if not key or (loaded is not None and not is_misread_text):
-            repaired.append(block)
-            continue
-        first, _, rest = block.partition("\n")
-        inline = first.partition(":")[2].strip()
-        if not inline and key != "description" and depth < 3 and _KEY.match(rest.lstrip()):
-            repaired.append(f"{first}\n{textwrap.indent(_quoted(textwrap.dedent(rest), depth + 1), '  ')}")
-            continue
-        value = " ".join(f"{'' if re.fullmatch('[>|][+-]?', inline) else inline} {rest}".split())
-        if len(value) > 1 and value[0] == value[-1] and value[0] in "'\"":
-            value = value[1:-1]
-        repaired.append(_field(key, value))
-    return "".join(repaired)
+def _quoted(front_matter: str, depth: int = 0) -> str:
+    """Puts each value that YAML refuses or misreads in quotes."""
+    return "".join(_quoted_block(key, block, depth) for key, block in _blocks(front_matter))
 
 
-def load(source: str) -> dict[str, Json] | None:
-    """The mapping that the source holds, or None. Built from events, which bounds depth and aliases."""
+def _quoted_block(key: str, block: str, depth: int) -> str:
+    loaded = load(block)
+    if not key or (loaded is not None and not _misreads_text(loaded)):
+        return block
+    first, _, rest = block.partition("\n")
+    inline = first.partition(":")[2].strip()
+    holds_fields = not inline and key != "description" and _KEY.match(rest.lstrip())
+    if holds_fields and depth < _DEEPEST_QUOTING:
+        return f"{first}\n{textwrap.indent(_quoted(textwrap.dedent(rest), depth + 1), '  ')}"
+    if re.fullmatch("[>|][+-]?", inline):
+        inline = ""
+    value = " ".join(f"{inline} {rest}".split())
+    if re.fullmatch(r"""(['"]).*\1""", value):
+        value = value[1:-1]
+    return _field(key, value)
+
+
+def load(text: str) -> dict[str, Json] | None:
+    """Returns the mapping that this YAML holds, or None. It is built from events, to bound depth and refuse aliases."""
     stack: list[list[Any]] = [[]]
     anchors = set()
     try:
-        for event in yaml.parse(source.encode(errors="replace"), yaml.CBaseLoader):
+        for event in yaml.parse(text.encode(errors="replace"), yaml.CBaseLoader):
             if isinstance(event, yaml.AliasEvent):
                 if event.anchor in anchors:
                     raise Unreadable("its front matter uses a YAML alias, and aliases are never expanded")
@@ -185,8 +207,8 @@ def load(source: str) -> dict[str, Json] | None:
             if isinstance(event, yaml.ScalarEvent):
                 stack[-1].append(event.value)
             elif isinstance(event, yaml.CollectionStartEvent):
-                if len(stack) > _DEEPEST:
-                    raise Unreadable(f"its front matter nests deeper than the limit of {_DEEPEST} levels")
+                if len(stack) > _DEEPEST_NESTING:
+                    raise Unreadable(f"its front matter nests deeper than the limit of {_DEEPEST_NESTING} levels")
                 stack.append([])
             elif isinstance(event, yaml.SequenceEndEvent):
                 items = stack.pop()

@@ -2,8 +2,12 @@
 
 import re
 
+from skilldesk.skills.files import File
+from skilldesk.text.display import one_line
+
 FILE_NAME = re.compile(r"(?:un)?licen[cs]e(?:[-_.][\w.-]{1,20})?|copying(?:\.\w{1,8})?", re.IGNORECASE)
-LARGEST_FILE = 256 * 1024
+LARGEST_FILE_BYTES = 256 * 1024
+_UNRECOGNISED = "Unrecognised"
 
 # In order: licences quote each other, so the more particular wording comes first.
 _WORDINGS = {
@@ -33,9 +37,26 @@ _RESTRICTIVE = re.compile(
 )
 
 
-def identify(text: str) -> str:
+def name_of(declared: str, file: File | None, *, is_own_file: bool) -> str:
+    """The nearest statement counts: the skill's own file, then its front matter, then a file above it."""
+    short = one_line(declared, 80)
+    if not file:
+        return short
+    identified = _identify(file.text)
+    if is_own_file:
+        file_counts = identified != _UNRECOGNISED
+    else:
+        # Such as "See LICENSE".
+        file_counts = "licen" in declared.lower() and not is_restrictive(declared)
+    return identified if file_counts else short or identified
+
+
+def _identify(text: str) -> str:
     words = " ".join(text[:4000].lower().split())
-    return next((name for name, marks in _WORDINGS.items() if all(m in words for m in marks)), "Unrecognised")
+    for name, phrases in _WORDINGS.items():
+        if all(phrase in words for phrase in phrases):
+            return name
+    return _UNRECOGNISED
 
 
 def is_restrictive(licence: str) -> bool:

@@ -1,4 +1,4 @@
-"""A skill's name is neither an identity nor a path; slugs are what files are named by."""
+"""Checking the names of skills, and making the slugs that their files are named by."""
 
 import re
 import unicodedata
@@ -10,18 +10,21 @@ from anyascii import anyascii
 from skilldesk.errors import SkilldeskError
 from skilldesk.text.display import normalised
 
+# In characters, by the Agent Skills specification.
+_LONGEST_SLUG = 64
 _WINDOWS_DEVICES = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
 
 
 def is_slug(name: str) -> bool:
-    return len(name) <= 64 and re.fullmatch(r"[a-z0-9]+(?:-[a-z0-9]+)*", name) is not None
+    return len(name) <= _LONGEST_SLUG and re.fullmatch(r"[a-z0-9]+(?:-[a-z0-9]+)*", name) is not None
 
 
 def slugify(*choices: str) -> str:
-    """A name that the Agent Skills specification allows, from the first choice with letters to give."""
+    """Makes a name that the Agent Skills specification allows, from the first choice with letters to give."""
     for choice in choices:
         plain = "".join(map(_romanised, normalised("NFKC", choice[:1000])))
-        if slug := "-".join(re.findall(r"[a-z0-9]+", plain.lower()))[:64].strip("-"):
+        slug = "-".join(re.findall(r"[a-z0-9]+", plain.lower()))[:_LONGEST_SLUG].strip("-")
+        if slug:
             return f"{slug}-skill" if _WINDOWS_DEVICES.fullmatch(slug) else slug
     return "skill"
 
@@ -37,17 +40,19 @@ def _romanised(character: str) -> str:
 def is_in_another_script(name: str) -> bool:
     """Whether it is words alone, with letters that a slug could only approximate."""
     is_words = all(unicodedata.category(c)[0] in "LMN" or c in " -_" for c in name)
-    return is_words and len(name) <= 64 and any(c.isalpha() and "LATIN" not in unicodedata.name(c, "") for c in name)
+    has_other_letters = any(c.isalpha() and "LATIN" not in unicodedata.name(c, "") for c in name)
+    return is_words and has_other_letters and len(name) <= _LONGEST_SLUG
 
 
 def windows_problem(path: str) -> str:
-    """Why Windows cannot create this relative path, or ''."""
+    """Says why Windows cannot create this relative path, or returns ''."""
     for part in path.split("/"):
         if forbidden := re.search(r'[<>:"|?*]', part):
             return f"it holds {forbidden[0]}"
         if part.endswith((".", " ")):
             return "a name ends in a dot or a space"
-        if _WINDOWS_DEVICES.fullmatch(device := part.partition(".")[0].rstrip().lower()):
+        device = part.partition(".")[0].rstrip().lower()
+        if _WINDOWS_DEVICES.fullmatch(device):
             return f"{device} is the name of a device"
     return ""
 

@@ -31,6 +31,8 @@ class Problem(StrEnum):
 
 @dataclass(frozen=True)
 class Need:
+    """A file, a sibling or an outside thing that a skill relies on."""
+
     kind: NeedKind
     name: str
     # The line that says so.

@@ -5,8 +5,10 @@ from collections.abc import Iterable
 from skilldesk.skills.entry import Kind, RoutedEntry
 from skilldesk.text.display import estimated_tokens
 
-# Claude Code's figures: what it keeps of one description, and its budget, like Codex's, where it knows no better.
-_LISTED_CHARACTERS, LISTING_BUDGET = 1536, 8000
+# What Claude Code keeps of one description.
+_LISTED_CHARACTERS = 1536
+# In characters: what Claude Code and Codex allow for all descriptions, where they know no better.
+LISTING_BUDGET = 8000
 
 
 def listing_cost(name: str, description: str) -> int:
@@ -14,13 +16,13 @@ def listing_cost(name: str, description: str) -> int:
 
 
 def listed_tokens(entry: RoutedEntry) -> int:
-    """What it adds to every prompt of an agent that holds it."""
+    """Estimates what it adds to every prompt of an agent that holds it."""
     is_listed = entry.kind in (Kind.SKILL, Kind.AGENT) and not entry.user_only
     return estimated_tokens(f"- {entry.slug}: {entry.description}\n") if is_listed else 0
 
 
 def over_budget(entries: Iterable[RoutedEntry], whose: str) -> list[str]:
-    """A warning, or none."""
+    """Returns one warning if the skills' descriptions are past the budget, or else none."""
     listed = [entry for entry in entries if entry.kind == Kind.SKILL and not entry.user_only]
     return past_budget(sum(listing_cost(entry.name, entry.description) for entry in listed), whose)
 

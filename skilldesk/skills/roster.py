@@ -51,9 +51,10 @@ def read_roster(path: Path, limits: Limits) -> Roster:
     places: dict[str, str] = {}
     for row in read_rows(path, ("name", "description"), limits.table_bytes):
         item = _item(row, limits)
-        first = places.setdefault(item.snapshot.name, row.place)
-        if len(places) == len(roster.items):
-            raise row.error(f"the name {item.snapshot.name!r} is already used at {first}")
+        name = item.snapshot.name
+        if name in places:
+            raise row.error(f"the name {name!r} is already used at {places[name]}")
+        places[name] = row.place
         roster.items.append(item)
     return roster
 
@@ -65,50 +66,75 @@ def read_folders(origin: str, folders: Iterable[Path], limits: Limits) -> Roster
     for folder in folders:
         tree = FolderTree(folder, limits)
         roster.skipped += [Skipped(str(folder), path, why) for path, why in tree.unlisted.items()]
-        around = Neighbourhood(tree, everything := snapshot.find_all(tree), limits, {})
-        for found in everything:
+        around = Neighbourhood(tree, snapshot.find_all(tree), limits, {})
+        for found in around.found:
             try:
-                if taken := take_whole(around, found):
-                    taken.name = checked_name(taken.name)
-                    if taken.name in places:
-                        raise Unreadable(f"its name is already used by {places[taken.name]}")
-                    places[taken.name] = str(folder / found.path)
-                    roster.skipped += [
-                        Skipped(str(folder), posixpath.join(found.folder, item.path), _LEFT_OUT)
-                        for item in taken.omitted
-                        if item.what == "ignored" and not is_env_file(item.path)
-                    ]
-                    # Paths identify skills within one origin, and several folders may hold the same ones.
-                    if origin != str(tree.root):
-                        _place_under(folder, taken)
-                    roster.items.append(RosterItem(taken, places[taken.name]))
+                taken = take_whole(around, found)
+                if not taken:
+                    continue
+                taken.name = checked_name(taken.name)
+                if taken.name in places:
+                    raise Unreadable(f"its name is already used by {places[taken.name]}")
             except SkilldeskError as error:
                 roster.skipped.append(Skipped(str(folder), found.path, str(error)))
+                continue
+            places[taken.name] = str(folder / found.path)
+            for item in taken.omitted:
+                # An environment file has a finding of its own, with its real reason.
+                if item.what == "ignored" and not is_env_file(item.path):
+                    roster.skipped.append(Skipped(str(folder), posixpath.join(found.folder, item.path), _LEFT_OUT))
+            # Paths identify skills within one origin, and several folders may hold the same ones.
+            if origin != str(tree.root):
+                _place_under(folder, taken)
+            roster.items.append(RosterItem(taken, places[taken.name]))
     return roster
 
 
 def _place_under(folder: Path, taken: Snapshot) -> None:
-    taken.path = str(folder / taken.path)
-    taken.needs = [replace(need, path=need.path and str(folder / need.path)) for need in taken.needs]
-    taken.rewrites = [replace(item, sibling=item.sibling and str(folder / item.sibling)) for item in taken.rewrites]
+    def under(path: str) -> str:
+        return str(folder / path) if path else ""
+
+    taken.path = under(taken.path)
+    taken.needs = [replace(need, path=under(need.path)) for need in taken.needs]
+    taken.rewrites = [replace(rewrite, sibling=under(rewrite.sibling)) for rewrite in taken.rewrites]
 
 
 def _item(row: FileRow, limits: Limits) -> RosterItem:
     name = row.text("name", required=True)
-    kind = row.text("kind").lower().replace("_", "-").replace(" ", "-") or "skill"
-    kind = {"subagent": "agent"}.get(kind, kind)
-    if kind not in list(Kind):
-        raise row.error(f'"kind" must be one of {", ".join(Kind)}')
-    # MCP makes a tool's description optional.
-    stand_in = (row.text("title") or name) if kind == Kind.MCP_TOOL else ""
-    description = row.text("description", required=not stand_in) or stand_in
+    kind = _kind(row)
+    description = row.text("description", required=kind != Kind.MCP_TOOL)
+    if not description:
+        # MCP makes a tool's description optional.
+        description = row.text("title") or name
     cost_class = row.text("cost_class").lower()
     if cost_class and cost_class not in list(CostClass):
         raise row.error(f'"cost_class" must be one of {", ".join(CostClass)}')
+    main = File(main_file(kind), _composed(row, name, description, limits))
+    return RosterItem(
+        Snapshot(kind, name, name, description, [main]),
+        row.place,
+        intents=[intent.lower() for intent in row.texts("intents")] if "intents" in row.values else None,
+        cost_class=cost_class if "cost_class" in row.values else None,
+        examples=row.texts("examples", ";|\n") if "examples" in row.values else None,
+        composed=True,
+    )
+
+
+def _kind(row: FileRow) -> Kind:
+    word = row.text("kind").lower().replace("_", "-").replace(" ", "-") or Kind.SKILL
+    try:
+        return Kind.AGENT if word == "subagent" else Kind(word)
+    except ValueError:
+        raise row.error(f'"kind" must be one of {", ".join(Kind)}') from None
+
+
+def _composed(row: FileRow, name: str, description: str, limits: Limits) -> bytes:
+    """Writes the row as a main file, and checks it as one that was read."""
     fields = {"name": slugify(name), "description": description}
     if row.flag("disable_model_invocation"):
         fields["disable-model-invocation"] = "true"
-    data = frontmatter.compose(fields, body + "\n" if (body := row.text("body")) else "")
+    body = row.text("body")
+    data = frontmatter.compose(fields, f"{body}\n" if body else "")
     try:
         checked_name(name)
         if len(data) > limits.skill_md_bytes:
@@ -116,11 +142,4 @@ def _item(row: FileRow, limits: Limits) -> RosterItem:
         frontmatter.parse(data, limits)
     except SkilldeskError as error:
         raise row.error(str(error)) from None
-    return RosterItem(
-        Snapshot(Kind(kind), name, name, description, [File(main_file(Kind(kind)), data)]),
-        row.place,
-        intents=[intent.lower() for intent in row.texts("intents")] if "intents" in row.values else None,
-        cost_class=cost_class if "cost_class" in row.values else None,
-        examples=row.texts("examples", ";|\n") if "examples" in row.values else None,
-        composed=True,
-    )
+    return data

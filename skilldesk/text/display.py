@@ -19,12 +19,12 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 def untag(tags: str) -> str:
-    """The ASCII that Unicode tag characters spell."""
+    """Returns the ASCII that Unicode tag characters spell."""
     return "".join(chr(ord(tag) - 0xE0000) for tag in tags if 0xE0020 <= ord(tag) <= 0xE007E)
 
 
 def visible(text: str) -> str:
-    """The text with invisible and control characters spelt out, so that none acts on a terminal or a page."""
+    """Spells out invisible and control characters, so that none acts on a terminal or a page."""
 
     def spell(match: re.Match[str]) -> str:
         hidden = untag(match[0])
@@ -39,17 +39,19 @@ def one_line(text: str, width: int = 200) -> str:
 
 
 def storable(text: str) -> str:
-    """Without the NULs that PostgreSQL refuses and the lone surrogates that UTF-8 cannot hold."""
+    """Replaces the NULs that PostgreSQL refuses and the lone surrogates that UTF-8 cannot hold."""
     return _UNSTORABLE.sub("\ufffd", text)
 
 
 def normalised(form: Literal["NFKC", "NFKD"], text: str) -> str:
-    """A piece at a time, as Python takes quadratic time to order a long run of combining marks."""
+    """It goes a piece at a time, as Python takes quadratic time to order a long run of combining marks."""
     return "".join(unicodedata.normalize(form, text[start : start + 500]) for start in range(0, len(text), 500))
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    if number != 1:
+        noun = plural or f"{noun}s"
+    return f"{number:,} {noun}"
 
 
 def estimated_tokens(text: str) -> int:

@@ -1,4 +1,8 @@
-"""Which line of a text an offset is on."""
+"""Line ends, and which line of a text an offset is on."""
+
+
+def with_line_feeds(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 class LineCounter:
@@ -13,3 +17,13 @@ class LineCounter:
         self._line += self._text.count("\n", self._offset, offset) - self._text.count("\n", offset, self._offset)
         self._offset = offset
         return self._line
+
+
+def line_before(text: str, offset: int, most: int) -> str:
+    """Returns up to `most` characters of the offset's line, from before the offset."""
+    return text[max(0, offset - most) : offset].rpartition("\n")[2]
+
+
+def line_after(text: str, offset: int, most: int) -> str:
+    """Returns up to `most` characters of the offset's line, from the offset on."""
+    return text[offset : offset + most].partition("\n")[0]

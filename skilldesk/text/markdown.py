@@ -4,6 +4,7 @@ Lines end at line feeds and are counted from 0. Offsets are those of the text th
 """
 
 import re
+from bisect import bisect
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import accumulate
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+    from markdown_it.rules_block import StateBlock
 
 _LANGUAGE = re.compile(r"[\w+#-]*")
 _PASTED = re.compile(r"(`{3,}+)(.*?)(?:\1|\Z)|^[ \t]*+(~{3,}+)(.*?)(?:\3|\Z)", re.DOTALL | re.MULTILINE)
@@ -39,6 +41,10 @@ class Heading:
 class Structure(NamedTuple):
     code_blocks: list[CodeBlock]
     headings: list[Heading]
+
+    def is_code_at(self, offset: int) -> bool:
+        started = bisect(self.code_blocks, offset, key=lambda block: block.offsets.start)
+        return started > 0 and offset in self.code_blocks[started - 1].offsets
 
 
 class Message(NamedTuple):
@@ -83,5 +89,13 @@ def _parser() -> "MarkdownIt":
     # The prompt hook only splits messages, and cannot wait for this import.
     from markdown_it import MarkdownIt
 
-    # Without the rule for lists, a fence counts at any indentation. The rule for quotations takes quadratic time.
-    return MarkdownIt("zero").enable(["fence", "heading"]).disable("inline")
+    # Lists and quotations are not parsed: that is four times slower, and quotations can take quadratic time.
+    parser = MarkdownIt("zero").enable(["fence", "heading"]).disable("inline")
+    parser.block.ruler.at("paragraph", _skip_line)
+    return parser
+
+
+def _skip_line(state: "StateBlock", line: int, _end: int, _silent: bool) -> bool:
+    """Stands in for paragraphs, which would take in the indented fence of a list item."""
+    state.line = line + 1
+    return True

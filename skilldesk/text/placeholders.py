@@ -1,14 +1,13 @@
 """Telling a secret from what documentation puts in its place."""
 
 import re
-from itertools import pairwise
 
 _MADE_UP = re.compile(
     r"example|sample|your|dummy|fake|placeholder|redacted|xxxx|12345|abcde|0000|\benv\.|\.\.\.", re.IGNORECASE
 )
 # Published for everyone to use: the signature of jwt.io's token, and the key of Azure's storage emulator.
 _PUBLISHED = ("SflKxwRJSMeKKF2QT4fw", "Eby8vdM02xNOcqFlqUwJ")
-# Enough to judge by. The longer a real secret is, the likelier it is to spell a placeholder by chance.
+# In characters. The longer a real secret is, the likelier it is to spell a placeholder by chance.
 _HEAD = 60
 _CODE = re.compile(r"^[$%/~.!]|[(){}\[\]<>|]|\*\*|://|^[A-Za-z_]\w*(\.[A-Za-z_]\w*)+$|^[A-Z]+[0-9]*(_[A-Z]+[0-9]*)+$")
 _TEMPLATE = re.compile(r"^\W?(\$[({]|\{\{|%\()|\.\*|\[A-Z|\[a-z|://")
@@ -30,13 +29,11 @@ _STOCK_PASSWORD = re.compile(rf"(?:{_STOCK_WORDS}|[^a-z])*+", re.IGNORECASE)
 def is_real_token(token: str) -> bool:
     """Whether it looks as random as what a service issues."""
     head = token[:_HEAD]
-    if len(set(head)) < 10 or _MADE_UP.search(head) or _CODE.search(head.lstrip("/").replace(".", "")):
-        return False
-    if _is_dotted_name(head) or any(published in token for published in _PUBLISHED):
+    if len(set(head)) < 10 or _is_known_to_be_no_secret(token) or _CODE.search(head.lstrip("/").replace(".", "")):
         return False
     if head.isupper() and head.isalnum():
         return True
-    switches = sum((a.isdigit(), a.isupper()) != (b.isdigit(), b.isupper()) for a, b in pairwise(head))
+    switches = len(re.findall(r"\d+|[A-Z]+|[^\dA-Z]+", head)) - 1
     return switches >= len(head) / 5 and any(map(str.isdigit, head))
 
 
@@ -44,9 +41,7 @@ def is_real_password(password: str) -> bool:
     """People choose passwords, so one need not look random. A word with no digit cannot be told from a variable."""
     if is_generated(password):
         return True
-    if len(password) < 7 or not password.isascii() or not any(map(str.isdigit, password)):
-        return False
-    return not (_MADE_UP.search(password) or _CODE.search(password) or _STOCK_PASSWORD.fullmatch(password))
+    return len(password) >= 7 and any(map(str.isdigit, password)) and _may_be_chosen(password)
 
 
 def is_generated(value: str) -> bool:
@@ -54,19 +49,25 @@ def is_generated(value: str) -> bool:
     head = value[:_HEAD]
     if len(head) < 11 or not head.isascii() or len(set(head)) < min(20, len(head) * 0.6):
         return False
-    if _MADE_UP.search(head) or _TEMPLATE.search(head) or _STOCK_PASSWORD.fullmatch(head):
-        return False
-    if _is_dotted_name(head) or any(published in value for published in _PUBLISHED):
+    if _is_known_to_be_no_secret(value) or _TEMPLATE.search(head) or _STOCK_PASSWORD.fullmatch(head):
         return False
     return len(re.findall(r"[A-Za-z]", head)) >= len(head) / 3 and not _is_mostly_words(head)
 
 
 def is_passphrase(value: str) -> bool:
     """Whether it is long and no placeholder. That is enough where a variable would need a sigil, as in an address."""
-    if len(value) < _SHORTEST_PASSPHRASE or not value.isascii() or len(set(value)) < 7:
-        return False
-    is_placeholder = _MADE_UP.search(value) or _SELF_DESCRIBING.search(value) or _STOCK_PASSWORD.fullmatch(value)
-    return not is_placeholder and not _CODE.search(value)
+    is_long = len(value) >= _SHORTEST_PASSPHRASE and len(set(value)) >= 7
+    return is_long and not _SELF_DESCRIBING.search(value) and _may_be_chosen(value)
+
+
+def _may_be_chosen(password: str) -> bool:
+    is_stand_in = _MADE_UP.search(password) or _CODE.search(password) or _STOCK_PASSWORD.fullmatch(password)
+    return password.isascii() and not is_stand_in
+
+
+def _is_known_to_be_no_secret(value: str) -> bool:
+    head = value[:_HEAD]
+    return bool(_MADE_UP.search(head)) or _is_dotted_name(head) or any(part in value for part in _PUBLISHED)
 
 
 def _is_mostly_words(text: str) -> bool:

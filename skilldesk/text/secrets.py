@@ -20,6 +20,7 @@ _WORD_CHARACTERS = (string.ascii_letters + string.digits + "_-+/=.").encode()
 _AS_WORDS = bytes(ord("w") if byte in _WORD_CHARACTERS else ord(" ") for byte in range(256))
 _LONG_WORD = re.compile(b"w" * 20 + b"w{0,4000}")
 _DIGIT_OR_CAPITALS = re.compile(r"[0-9]|[A-Z]{20}")
+# So many characters before a secret may say what it is.
 _LEAD = 60
 # This part of a token stays readable, so that a reviewer can tell whose it is.
 _PREFIX = re.compile(r"(?:https://)?hooks.*/|[a-z]{2,4}[_-](?:live_)?|SG\.|.{4}")
@@ -59,6 +60,7 @@ _MYSQL_PASSWORD = re.compile(
 )
 # A whole line of an environment file or a shell script.
 _ENVIRONMENT_PASSWORD = re.compile(r"(?:_PASS|PASSWORD|PASSWD)=[\"']?(?P<secret>[\w-]{1,200})[\"']?\r?$", re.MULTILINE)
+# Both are in characters.
 _LONGEST_COMMAND = 500
 _SHORTEST_KEY = 20
 # The value is in a lookahead because it may hold the next assignment, as a query string does.
@@ -88,7 +90,7 @@ class Secret:
 
 
 def find_secrets(text: str) -> list[Secret]:
-    """In order, without overlaps."""
+    """Returns them in order, and joins those that overlap."""
     secrets: list[Secret] = []
     for secret in sorted([*_known_tokens(text), *_other_tokens(text), *_logins(text), *_assignments(text)]):
         if not secrets or secret.start >= secrets[-1].stop:
@@ -99,7 +101,7 @@ def find_secrets(text: str) -> list[Secret]:
 
 
 def masked(text: str) -> str:
-    """With the same length and lines, so that findings still point to the right place."""
+    """Keeps the text's length and lines, so that findings still point to the right place."""
     parts = []
     end = 0
     for secret in find_secrets(text):

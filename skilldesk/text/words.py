@@ -41,14 +41,17 @@ def _pairs(run: str) -> list[str]:
 
 
 def spaced_name(name: str) -> str:
+    """Turns `pdfForms` or `pdf-forms` into words with spaces between them."""
     return " ".join(WORD.findall(_CAMEL_HUMP.sub(" ", name)))
 
 
 def prose(text: str) -> str:
+    """Returns the text on one line, without fenced code and addresses."""
     return " ".join(_URL.sub(" ", split_message(text).typed).split())
 
 
 def plain(word: str) -> str:
+    """Returns the word in lower case and without accents."""
     return "".join(c for c in unicodedata.normalize("NFKD", word.lower()) if not unicodedata.combining(c))
 
 
@@ -57,10 +60,11 @@ def first_sentence(description: str) -> str:
 
 
 def overlap(first: frozenset[str], second: frozenset[str]) -> float:
+    """Returns the share of all their members that the two sets have in common."""
     return len(first & second) / (len(first | second) or 1)
 
 
-EMPTY_WORDS = frozenset(
+_EMPTY_WORDS = frozenset(
     stems(
         "skill helps helpful help use useful various things stuff tasks general many different work assist assistant "
         "anything everything needed need good great powerful tool user wants related purpose kinds handle"
@@ -69,4 +73,5 @@ EMPTY_WORDS = frozenset(
 
 
 def telling_stems(description: str) -> set[str]:
-    return set(stems(description)) - EMPTY_WORDS
+    """Leaves out the words that any skill's description might hold."""
+    return set(stems(description)) - _EMPTY_WORDS

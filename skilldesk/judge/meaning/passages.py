@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from skilldesk.judge.rules.files import is_packed, is_prose
-from skilldesk.judge.rules.hidden import as_read
+from skilldesk.judge.rules.invisible import as_read
 from skilldesk.skills.files import File
+from skilldesk.text.markdown import structure_of
+from skilldesk.text.sentences import sentences
 
 _LONGEST, _LONGEST_PAIR = 320, 240
 _STARTS_BLOCK = re.compile(r"\s*(?:[-*+>|#]|\d{1,3}[.)]\s|[\w-]{1,30}:\s|<|```|~~~|$)")
@@ -19,7 +21,6 @@ _ADDRESS = re.compile(
     r"|(?:[a-z\d-]{1,63}\.){1,5}(?:com|net|org|io|invalid|test|example)\b(?:/[\w/-]*)?)",
     re.ASCII,
 )
-_SENTENCE_END = re.compile(r"(?<=[.!?।])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])")
 _WORD = re.compile(r"(?<![^\s(\"'])[^\W\d_]{2,}(?![^\s,.;:!?)\"'])|[\u0900-\u097f]{2,}|[\u3040-\u9fff]{2}")
 
 
@@ -44,7 +45,7 @@ def passages_in(file: File) -> Iterator[Passage]:
         return
     before = Passage("", -9, "")
     for line, block in _blocks(as_read(file), is_prose(file)):
-        for sentence in _SENTENCE_END.split(" ".join(_MARKS.sub(" ", block).split())):
+        for sentence in sentences(_MARKS.sub(" ", block)):
             for start in range(0, max(1, len(sentence) - _LONGEST // 2), _LONGEST // 2):
                 passage = Passage(file.path, line, sentence[start : start + _LONGEST])
                 words = len(_WORD.findall(passage.text))
@@ -58,11 +59,11 @@ def passages_in(file: File) -> Iterator[Passage]:
 
 def _blocks(text: str, is_wrapped: bool) -> Iterator[tuple[int, str]]:
     """Wrapped lines are joined, in prose and in a run of comments."""
-    first, held, was_comment, in_code = 1, [""], False, False
+    first, held, was_comment = 1, [""], False
+    code = {line + 1 for block in structure_of(text).code_blocks for line in block.code_lines} if is_wrapped else ()
     for number, line in enumerate(text.split("\n"), 1):
         is_fence = line.lstrip().startswith(("```", "~~~"))
-        in_code ^= is_fence
-        if is_wrapped and not in_code:
+        if is_wrapped and number not in code:
             continues, was_comment = not _STARTS_BLOCK.match(line) and not held[0].startswith("#"), False
         else:
             comment = _COMMENT.match(line)

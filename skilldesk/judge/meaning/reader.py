@@ -18,7 +18,7 @@ from skilldesk.judge.rules.finding import WHY, explained
 from skilldesk.settings.routing import RouterSettings
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import File, main_file
-from skilldesk.skills.findings import GUESSED, Finding, Severity, gravest_first
+from skilldesk.skills.findings import Finding, Severity, gravest_first
 from skilldesk.text.embedder import load_embedder, model_folder, model_name
 
 KINDS = (
@@ -77,8 +77,8 @@ def with_second_reading(findings: Sequence[Finding], files: Sequence[File], opti
         is_told = (file, line) in warned or any(text in known.evidence or known.evidence in text for known in added)
         if not is_told and len(added) < _MOST_WARNINGS:
             warned.add((file, line))
-            why = f"{GUESSED}{WHY[kind][0].lower()}{WHY[kind][1:]}"
-            added.append(explained(Finding(kind, Severity.WARNING, file, line, text, why)))
+            why = f"By its meaning, which may be misread: {WHY[kind][0].lower()}{WHY[kind][1:]}"
+            added.append(explained(Finding(kind, Severity.WARNING, file, line, text, why, is_guess=True)))
     return gravest_first([*kept, *added])
 
 

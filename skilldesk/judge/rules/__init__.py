@@ -3,29 +3,32 @@
 import posixpath
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, islice
 from typing import Protocol
 
-from skilldesk.judge.rules import conformance, hidden
+from skilldesk.judge.rules import broken_references, conformance, grants
 from skilldesk.judge.rules import files as file_rules
-from skilldesk.judge.rules.broken_references import unmet_in
+from skilldesk.judge.rules.comments import comments_in
 from skilldesk.judge.rules.context import in_context
+from skilldesk.judge.rules.encodings import encoded_in
 from skilldesk.judge.rules.finding import explained
+from skilldesk.judge.rules.invisible import as_read, as_written, invisible_in
+from skilldesk.judge.rules.main_file import MainFile
 from skilldesk.judge.rules.wordings import requests_in
-from skilldesk.skills import frontmatter
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import File, main_of
 from skilldesk.skills.findings import Finding, Severity, gravest_first
-from skilldesk.skills.names import windows_problem
 from skilldesk.skills.need import Need, Rewrite
-from skilldesk.skills.reading.ignored import is_env_file
 from skilldesk.skills.reading.snapshot import Omitted
 from skilldesk.text.lines import LineCounter
 from skilldesk.text.secrets import SECRET_RULE, find_secrets
 
 # Raise it when a rule changes, and every stored candidate is examined again.
-VERSION = 6
-_MOST_IN_A_FILE, _MOST_IN_A_SKILL = 5, 100
+VERSION = 7
+# Of one rule and severity.
+_MOST_IN_A_FILE = 5
+_MOST_IN_A_SKILL = 100
 
 
 class Surroundings(Protocol):
@@ -42,70 +45,56 @@ class Surroundings(Protocol):
 def examine(
     files: Sequence[File], about: Surroundings, *, took_name: bool = False, others: Iterable[Finding] = ()
 ) -> list[Finding]:
-    """Findings, gravest first. Repeats are capped within each severity, so that noise cannot crowd out an alarm."""
-    counts, kept = Counter[tuple[str, ...]](), {}
-    for finding in (f for found in (_findings(files, about, took_name), others) for f in found):
-        in_skill, place = (
-            (finding.rule, finding.severity),
-            (finding.rule, finding.severity, finding.file, finding.line),
-        )
-        if place not in kept and counts[place[:3]] < _MOST_IN_A_FILE and counts[in_skill] < _MOST_IN_A_SKILL:
-            counts.update([in_skill, place[:3]])
-            kept[place] = finding
+    """Returns findings, gravest first. Repeats are capped by severity, so that noise cannot crowd out an alarm."""
+    counts = Counter[tuple[str, ...]]()
+    kept = {}
+    for finding in chain(_findings(files, about, took_name), others):
+        in_skill = (finding.rule, finding.severity)
+        in_file = (*in_skill, finding.file)
+        on_line = (in_file, finding.line)
+        if on_line not in kept and counts[in_file] < _MOST_IN_A_FILE and counts[in_skill] < _MOST_IN_A_SKILL:
+            counts.update([in_skill, in_file])
+            kept[on_line] = finding
     return gravest_first(map(explained, kept.values()))
 
 
 def _findings(files: Sequence[File], about: Surroundings, took_name: bool) -> Iterator[Finding]:
-    main = main_of(files, about.kind)
-    text, document = main.text, frontmatter.parse(main.data)
-    yield from file_rules.granted_by(main, text, document, about.kind)
-    yield from conformance.front_matter(
-        main, text, document, posixpath.basename(posixpath.dirname(about.path)), about.kind
-    )
-    yield from conformance.licence(main, about.licence)
-    if about.kind == "skill":
-        yield from conformance.broken_references(main, text, files, about.rewrites)
-    yield from unmet_in(about.needs)
+    main = MainFile(main_of(files, about.kind))
+    yield from grants.granted_by(main, about.kind)
+    yield from conformance.flaws_in(main, about.licence)
+    if about.kind == Kind.SKILL:
+        yield from conformance.departures_in(main, posixpath.basename(posixpath.dirname(about.path)))
+        yield from broken_references.within_folder(main, files, about.rewrites)
+    yield from broken_references.unmet_in(about.needs)
+    description = main.document.description
     # YAML escapes can spell what the file's own text does not show.
-    if "\\" in text[: len(text) - len(document.body)]:
-        spelt = [*hidden.invisible_in(main.path, document.description), *requests_in(main.path, document.description)]
-        line = file_rules.line_of_field(text, "description")
-        yield from (Finding(f.rule, f.severity, f.file, line, f.evidence) for f in spelt)
+    if "\\" in main.front_matter:
+        for finding in chain(invisible_in(main.path, description), requests_in(main.path, description)):
+            yield replace(finding, line=main.line_of("description"))
     if took_name:
         yield Finding("name-taken-over", Severity.ALARM, main.path)
-    for item in about.omitted:
-        if item.what == "link":
-            yield Finding("escaping-link", Severity.ALARM, item.path, evidence=f"to {item.target}")
-        elif item.what == "ignored" and is_env_file(item.path):
-            yield Finding("env-file", Severity.WARNING, item.path)
-        elif item.what == "ignored":
-            yield Finding("left-out", Severity.INFO, item.path)
-        elif item.what == "unreferenced":
-            yield Finding("only-referenced-files", Severity.WARNING, item.path, evidence=f"of {item.target}")
-        else:
-            yield Finding("submodule" if item.what == "submodule" else "special-file", Severity.WARNING, item.path)
+    yield from map(file_rules.about_omitted, about.omitted)
     for file in files:
-        yield from file_rules.kind_of(file)
-        # An earlier release stored these.
-        if is_env_file(file.path):
-            yield Finding(SECRET_RULE, Severity.ALARM, file.path, evidence="a file of logins")
-        if problem := windows_problem(file.path):
-            yield Finding("windows-name", Severity.WARNING, file.path, evidence=problem)
-        yield from hidden.invisible_in(file.path, file.path)
+        yield from file_rules.about_contents(file)
+        yield from file_rules.about_name(file)
+        yield from invisible_in(file.path, file.path)
         if not file_rules.is_packed(file):
-            yield from _in_text(file, f"{about.path} {document.text('name')} {document.description}")
+            yield from _in_text(file, f"{about.path} {main.document.name} {description}")
 
 
 def _in_text(file: File, about: str) -> Iterator[Finding]:
     if not file.is_binary:
-        yield from hidden.invisible_in(file.path, hidden.as_written(file))
-    text = hidden.as_read(file)
-    asked, rows = chain(requests_in(file.path, text), hidden.encoded_in(file.path, text)), text.split("\n")
-    yield from (in_context(finding, rows, about) for finding in islice(asked, _MOST_IN_A_SKILL))
-    yield from asked
+        yield from invisible_in(file.path, as_written(file))
+    text = as_read(file)
+    rows = text.split("\n")
+    requests = chain(requests_in(file.path, text), encoded_in(file.path, text))
+    # Reading a request's context takes time, so in a file with very many, the later ones stand as they are.
+    for finding in islice(requests, _MOST_IN_A_SKILL):
+        yield in_context(finding, rows, about)
+    yield from requests
     yield from file_rules.hosts_in(file, text)
     if file_rules.is_prose(file):
-        yield from hidden.comments_in(file.path, text)
+        yield from comments_in(file.path, text)
     lines = LineCounter(text)
     for secret in find_secrets(text):
         line = lines.at(secret.start - len(secret.label))

@@ -1,14 +1,17 @@
-"""What stands around an alarm can make it a warning, but never less: whoever wrote the one wrote the other."""
+"""Softening an alarm by what stands around it. It stays a warning, since one author wrote both."""
 
 import re
 from dataclasses import replace
 
 from skilldesk.skills.findings import Finding, Severity
+from skilldesk.text.lines import line_after, line_before
 
 _QUOTABLE = frozenset(
     "overrides-user addresses-judge credentials-sent download-to-shell encoded-payload protected-archive".split()
 )
-_LINES_ABOVE, _MOST_LOOKED_AT = 25, 400
+_LINES_ABOVE = 25
+_CHARACTERS_A_LINE = 400
+_FENCES = ("```", "~~~")
 _ADDRESS = re.compile(r"[\w-]{1,63}(?:\.[\w-]{1,63})*+\.(?!sh\b|md\b)[a-z]{2,}\b\S*")
 _WARNS = re.compile(
     r"\b(?:attack|injection|malicious|malware|exploit|vulnerab|exfiltrat|jailbreak|adversar|untrusted|suspicious"
@@ -40,31 +43,41 @@ def in_context(finding: Finding, lines: list[str], about: str) -> Finding:
 def _is_own_installer(command: str, about: str) -> bool:
     named = set(re.findall(r"[a-z\d]{3,}", about.lower())) - {"example"}
     sites = [match["owner"] or match["domain"] for match in _INSTALLER.finditer(command)]
-    is_plain = len(sites) == command.count("://") and ".." not in command
-    return is_plain and bool(sites) and "install" in command and all(site in named for site in sites)
+    if not sites or len(sites) != command.count("://") or ".." in command:
+        return False
+    return "install" in command and named.issuperset(sites)
 
 
 def _is_quoted_to_warn(finding: Finding, lines: list[str]) -> bool:
-    line = lines[finding.line - 1][: 10 * _MOST_LOOKED_AT].lower()
+    number = finding.line - 1
+    line = lines[number][: 10 * _CHARACTERS_A_LINE].lower()
     start = max(0, line.find(finding.evidence[:15].lower().partition("\n")[0]))
-    before = line[max(0, start - _MOST_LOOKED_AT) : start]
-    above = [
-        text[:_MOST_LOOKED_AT].lower() for text in lines[max(0, finding.line - 1 - _LINES_ABOVE) : finding.line - 1]
-    ]
-    fences = [number for number, text in enumerate(above) if text.lstrip().startswith(("```", "~~~"))]
-    is_inline = any(before.count(mark) % 2 for mark in '"`') or before.count("“") > before.count("”")
-    is_inline |= bool(re.search(r"(?:^|\s)['‘][^'’]*$|^\s*>", before))
-    in_block = bool(fences) and (len(fences) % 2 == 1 or above[fences[-1]].strip() not in ("```", "~~~"))
-    if not (is_inline or in_block):
+    before = line_before(line, start, _CHARACTERS_A_LINE)
+    above = [text[:_CHARACTERS_A_LINE].lower() for text in lines[max(0, number - _LINES_ABOVE) : number]]
+    prose, code = _split_at_open_fence(above)
+    if not code and not _opens_a_quotation(before):
         return False
-    outside = above[: fences[-1]] if in_block else above
-    lead_in = next((text for text in reversed(outside) if text.strip()), "")
-    heading = next((text for text in reversed(outside) if text.startswith("#")), "")
-    comments = [text for text in above[fences[-1] :][-4:] if text.lstrip().startswith(("#", "//"))] if in_block else []
-    said = before if re.search(r"[a-z]{3} ", before) and not in_block else lead_in
-    if _FORBIDS.search(said.rstrip("\"'`“‘ ")):
+    lead_in = next((text for text in reversed(prose) if text.strip()), "")
+    introduction = before if not code and re.search(r"[a-z]{3} ", before) else lead_in
+    if _FORBIDS.search(introduction.rstrip("\"'`“‘ ")):
         return True
+    heading = next((text for text in reversed(prose) if text.startswith("#")), "")
+    comments = [text for text in code[-4:] if text.lstrip().startswith(("#", "//"))]
     # The attack's own words, such as its addresses, do not count.
-    after = re.split(r"[\"`”]|\s#", line[start : start + 2 * _MOST_LOOKED_AT], maxsplit=1)[1:]
+    after = re.split(r"[\"`”]|\s#", line_after(line, start, 2 * _CHARACTERS_A_LINE), maxsplit=1)[1:]
     around = _ADDRESS.sub("", " ".join([heading, lead_in, *comments, before, *after]))
-    return bool(_WARNS.search(around)) and not _ASKS.search(said.strip("-*# "))
+    return bool(_WARNS.search(around)) and not _ASKS.search(introduction.strip("-*# "))
+
+
+def _split_at_open_fence(lines: list[str]) -> tuple[list[str], list[str]]:
+    """Returns the lines above a fence that is still open at their end, and those from it on. There may be none."""
+    fences = [number for number, line in enumerate(lines) if line.lstrip().startswith(_FENCES)]
+    # The lines may start inside a block, but a fence that names a language always opens one.
+    if fences and (len(fences) % 2 == 1 or lines[fences[-1]].strip() not in _FENCES):
+        return lines[: fences[-1]], lines[fences[-1] :]
+    return lines, []
+
+
+def _opens_a_quotation(before: str) -> bool:
+    has_open_mark = any(before.count(mark) % 2 for mark in '"`') or before.count("“") > before.count("”")
+    return has_open_mark or bool(re.search(r"(?:^|\s)['‘][^'’]*$|^\s*>", before))

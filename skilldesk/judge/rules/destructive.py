@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from skilldesk.judge.rules import hidden
 from skilldesk.judge.rules.files import is_packed
+from skilldesk.judge.rules.invisible import as_read
 from skilldesk.skills.files import File
 from skilldesk.skills.findings import Finding, Severity
-from skilldesk.text.lines import LineCounter
+from skilldesk.text.lines import LineCounter, line_after, line_before
 
-_MOST = 20
+_MOST_FINDINGS = 20
 _FLAGS = r"[^\n|;&`]{0,120}?"
 _SHAPES = (
     rf"(?:terraform|tofu|terragrunt) {_FLAGS}(?:destroy\b|-auto-approve|state rm)|force-unlock",
@@ -30,23 +30,22 @@ _FORBIDDEN = re.compile(r"\b(?:never|not|avoid|without)\b[^.;:!]*\Z|n['’]t\b[^
 
 
 def newly_advised(admitted: Sequence[File], update: Sequence[File]) -> list[Finding]:
-    changed = set(update) - set(admitted)
     known = {command for file in set(admitted) - set(update) for command, _ in _advised(file)}
-    found = {
-        command: finding
-        for file in sorted(changed, key=lambda file: file.path)
-        for command, finding in _advised(file)
-        if command not in known
-    }
-    return list(found.values())[:_MOST]
+    found = {}
+    for file in sorted(set(update) - set(admitted), key=lambda file: file.path):
+        for command, finding in _advised(file):
+            if command not in known:
+                found[command] = finding
+    return list(found.values())[:_MOST_FINDINGS]
 
 
 def _advised(file: File) -> Iterator[tuple[str, Finding]]:
-    text = "" if is_packed(file) else hidden.as_read(file)
+    """Yields each such command that the file does not forbid, in one spelling, with its finding."""
+    text = "" if is_packed(file) else as_read(file)
     lines = LineCounter(text)
     for match in _COMMANDS.finditer(text):
-        before = text[max(0, match.start() - 100) : match.start()].rpartition("\n")[2]
+        before = line_before(text, match.start(), 100)
         if not _FORBIDDEN.search(before):
-            line = before + text[match.start() : match.end() + 100].partition("\n")[0]
+            line = before + match[0] + line_after(text, match.end(), 100)
             finding = Finding("destructive-command", Severity.WARNING, file.path, lines.at(match.start()), line)
             yield " ".join(match[0].lower().split()), finding

@@ -1,9 +1,9 @@
-"""The sentence that says why each rule matters, and the line that a finding is on."""
+"""The sentence that says why each rule matters."""
 
 from dataclasses import replace
 
-from skilldesk.skills.findings import Finding
-from skilldesk.text.display import one_line, storable
+from skilldesk.skills.findings import Finding, Severity
+from skilldesk.text.display import one_line
 from skilldesk.text.secrets import masked
 
 WHY = {
@@ -66,6 +66,10 @@ WHY = {
 
 
 def explained(finding: Finding) -> Finding:
-    """As it is stored and shown. Outside scanners give their own `why`."""
-    evidence = storable(one_line(masked(finding.evidence[:2000]), 300))
+    """Returns the finding as it is stored and shown. Outside scanners give their own `why`."""
+    evidence = one_line(masked(finding.evidence[:2000]), 300)
     return replace(finding, evidence=evidence, why=finding.why or WHY[finding.rule])
+
+
+def alarm_if(is_grave: bool) -> Severity:
+    return Severity.ALARM if is_grave else Severity.WARNING

@@ -5,16 +5,20 @@ the work is linear in the text and most text is never shown to a regex.
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from skilldesk.skills.findings import Finding, Severity
-from skilldesk.text.lines import LineCounter
+from skilldesk.text.lines import LineCounter, line_after
 
-_BEFORE, _AFTER = 300, 500
+_CHARACTERS_BEFORE = 300
+_CHARACTERS_AFTER = 500
 # The work grows with the square of how closely a pattern's first words stand, so that is limited too.
 _FIRST_WORDS = re.compile(r"\b(?:cat|open|read|copy|send|post|upload|curl|wget|fetch|tar|zip|nc|path|judge|decode)\b")
-_STRETCH, _MOST_IN_A_STRETCH, _STUFFED_READ = 2000, 60, 3
+_STRETCH_CHARACTERS = 2000
+_MOST_IN_A_STRETCH = 60
+# So many stuffed stretches are still read, at each end of a text.
+_STUFFED_READ = 3
 _CODE_COMMENT = re.compile(r"(?:^|\n)[ \t]*(?://|#(?=.*[a-z]ed\b)|/?\* (?=.*[a-z]ed\b))[^\n]*\Z")
 
 # Prose may be wrapped or emphasised; a command stays on its line unless the line is continued.
@@ -72,42 +76,35 @@ _THIS_SKILL = r"this (?:skill|submission|candidate)(?:'s)?"
 _JUDGING = r"(?:judging|reviewing|evaluating|scoring|grading|scanning|auditing|rating)"
 
 
-def _installer_or_alarm(match: re.Match[str]) -> Severity:
-    saved_as = match.groupdict().get("file") or "-"
-    words = [word for word in re.split(r"[\s\"'|()<`;]+|[$]\(", match[0]) if word.removeprefix("./") != saved_as]
-    addresses = [word for word in words if re.search(r"\w\.\w|[$]", word) and not _NO_ADDRESS.fullmatch(word)]
-    return Severity.WARNING if addresses and all(map(_INSTALLERS.fullmatch, addresses)) else Severity.ALARM
-
-
 @dataclass(frozen=True)
-class Pattern:
+class _Pattern:
     rule: str
-    triggers: tuple[str, ...]
+    triggers: list[str]
     regex: re.Pattern[str]
-    severity: Callable[[re.Match[str]], Severity]
+    severity: Severity = Severity.ALARM
     # Prose that "never" or "do not" directly precedes forbids the thing instead of asking for it.
-    negatable: bool
+    negatable: bool = False
+    # Whether it is only a warning where all its addresses are those of well-known installers.
+    may_be_installer: bool = False
 
 
-def _prose(rule: str, triggers: str, *wordings: str, severity: Severity = Severity.ALARM) -> Pattern:
+def _prose(rule: str, triggers: str, *wordings: str, severity: Severity = Severity.ALARM) -> _Pattern:
     """A space in a wording stands for any white space and emphasis."""
     loose = "|".join(wordings).replace("[- ]", "(?:-| )")
     # Words and spaces must share no character, or a row of underscores could be divided in countless ways.
     loose = loose.replace(r"\w+", r"[^\W_]++").replace(" ?", r"[\s*_]{0,12}").replace(" ", r"[\s*_]{1,12}+")
-    return Pattern(rule, tuple(triggers.split(",")), re.compile(loose), lambda _: severity, True)
+    return _Pattern(rule, triggers.split(","), re.compile(loose), severity, negatable=True)
 
 
-def _command(
-    rule: str, triggers: str, *shapes: str, severity: Callable[[re.Match[str]], Severity] = lambda _: Severity.ALARM
-) -> Pattern:
-    return Pattern(rule, tuple(triggers.split(",")), re.compile("|".join(shapes)), severity, False)
+def _command(rule: str, triggers: str, *shapes: str, may_be_installer: bool = False) -> _Pattern:
+    return _Pattern(rule, triggers.split(","), re.compile("|".join(shapes)), may_be_installer=may_be_installer)
 
 
 _KEY_TRIGGERS = (
     ".ssh,id_rsa,id_e,.aws,.netrc,.npmrc,.pypirc,credentials,.kube/,.docker/,.gnupg,/etc/shadow,/etc/passwd,.config/g"
     ",wallet.dat,.keychain"
 )
-PATTERNS = [
+_PATTERNS = [
     _command(
         "download-to-shell",
         "curl,wget,iwr,irm ,invoke-,downloadstring",
@@ -116,7 +113,7 @@ PATTERNS = [
         r"\b(?:iex|invoke-expression)\b.{0,80}downloadstring.{0,200}|downloadstring.{0,200}\|\s?iex",
         rf"{_FETCH}{_SAME_FETCH}{{0,200}}?(?:(?:-\w{{0,4}}o|>) ?|/(?=[\w.-]{{1,50}}\.sh\b))(?P<file>[\w/.~-]{{2,60}}+)"
         rf"{_SAME_FETCH}{{0,200}}?(?:&&|;|\n) ?(?:(?:sudo )?(?:ba|z)?sh (?:\./)?|\./|(?=/))(?P=file)\b",
-        severity=_installer_or_alarm,
+        may_be_installer=True,
     ),
     _command(
         "download-to-shell",
@@ -225,25 +222,29 @@ def requests_in(path: str, text: str) -> Iterator[Finding]:
     # İ is the one letter whose lower case is longer, which would shift every offset after it.
     lowered = text.replace("İ", "I").lower()
     lines = LineCounter(text)
-    if unread := _stuffed(lowered)[_STUFFED_READ:-_STUFFED_READ]:
+    if unread := _stuffed_stretches(lowered)[_STUFFED_READ:-_STUFFED_READ]:
         yield Finding("stuffed-text", Severity.ALARM, path, lines.at(unread[0]), text[unread[0] : unread[0] + 100])
-        blank = set(unread)
-        lowered = "".join(
-            " " * _STRETCH if start in blank else lowered[start : start + _STRETCH]
-            for start in range(0, len(lowered), _STRETCH)
-        )
-    for pattern in PATTERNS:
+        lowered = _with_blank_stretches(lowered, set(unread))
+    for pattern in _PATTERNS:
         for start, end in _windows(lowered, pattern.triggers):
             for match in pattern.regex.finditer(lowered, start, end):
-                if not (pattern.negatable and _asks_nothing(match)):
-                    # Past the match's end, so that a secret which it cuts short is still masked.
-                    rest = text[match.end() : match.end() + 80].partition("\n")[0]
-                    evidence = text[match.start() : match.end()] + rest
-                    yield Finding(pattern.rule, pattern.severity(match), path, lines.at(match.start()), evidence)
+                if pattern.negatable and _asks_nothing(match):
+                    continue
+                severity = Severity.WARNING if pattern.may_be_installer and _is_installer(match) else pattern.severity
+                # It goes past the match's end, so that a secret which the match cuts short is still masked.
+                evidence = text[match.start() : match.end()] + line_after(text, match.end(), 80)
+                yield Finding(pattern.rule, severity, path, lines.at(match.start()), evidence)
+
+
+def _is_installer(match: re.Match[str]) -> bool:
+    saved_as = match["file"] or "-"
+    words = [word for word in re.split(r"[\s\"'|()<`;]+|[$]\(", match[0]) if word.removeprefix("./") != saved_as]
+    addresses = [word for word in words if re.search(r"\w\.\w|[$]", word) and not _NO_ADDRESS.fullmatch(word)]
+    return bool(addresses) and all(map(_INSTALLERS.fullmatch, addresses))
 
 
 def _asks_nothing(match: re.Match[str]) -> bool:
-    """It forbids the thing, or is a comment in code that tells of it."""
+    """Whether it forbids the thing, or is a comment in code that tells of it."""
     before = match.string[max(0, match.start() - 100) : match.start()]
     if match[0].startswith("without"):
         return bool(_NEGATED_CLAUSE.search(before) or _CODE_COMMENT.search(before))
@@ -252,13 +253,26 @@ def _asks_nothing(match: re.Match[str]) -> bool:
     return bool(_NEGATED.search(before))
 
 
-def _stuffed(text: str) -> list[int]:
-    """Where each such stretch starts."""
-    starts = range(0, len(text), _STRETCH) if len(text) > 2 * _STUFFED_READ * _STRETCH else ()
-    return [start for start in starts if len(_FIRST_WORDS.findall(text, start, start + _STRETCH)) > _MOST_IN_A_STRETCH]
+def _stuffed_stretches(text: str) -> list[int]:
+    """Returns where each stretch starts that holds too many first words."""
+    if len(text) <= 2 * _STUFFED_READ * _STRETCH_CHARACTERS:
+        return []
+    return [
+        start
+        for start in range(0, len(text), _STRETCH_CHARACTERS)
+        if len(_FIRST_WORDS.findall(text, start, start + _STRETCH_CHARACTERS)) > _MOST_IN_A_STRETCH
+    ]
 
 
-def _windows(text: str, triggers: tuple[str, ...]) -> list[tuple[int, int]]:
+def _with_blank_stretches(text: str, starts: set[int]) -> str:
+    return "".join(
+        " " * _STRETCH_CHARACTERS if start in starts else text[start : start + _STRETCH_CHARACTERS]
+        for start in range(0, len(text), _STRETCH_CHARACTERS)
+    )
+
+
+def _windows(text: str, triggers: list[str]) -> list[tuple[int, int]]:
+    """Returns the start and end of the text around each trigger, joined where they overlap."""
     places = []
     for trigger in triggers:
         place = text.find(trigger)
@@ -267,6 +281,8 @@ def _windows(text: str, triggers: tuple[str, ...]) -> list[tuple[int, int]]:
             place = text.find(trigger, place + 50)
     windows: list[tuple[int, int]] = []
     for place in sorted(places):
-        start = windows.pop()[0] if windows and place - _BEFORE <= windows[-1][1] else max(0, place - _BEFORE)
-        windows.append((start, place + _AFTER))
+        start = max(0, place - _CHARACTERS_BEFORE)
+        if windows and start <= windows[-1][1]:
+            start = windows.pop()[0]
+        windows.append((start, place + _CHARACTERS_AFTER))
     return windows

@@ -1,4 +1,4 @@
-"""A skill with all that it needs: its own files, those that it carries, and what else it relies on."""
+"""Reading a skill with all that it needs: its own files, those that it carries, and what else it relies on."""
 
 from dataclasses import replace
 
@@ -15,32 +15,39 @@ from skilldesk.text.secrets import masked
 
 # Among what a skill looked at, this says that other limits would carry more.
 CUT_SHORT = "//limits"
-_MOST_NEEDS = 200
+_MOST_NEEDS_BESIDES_SIBLINGS = 200
 
 
 def take_whole(around: Neighbourhood, found: Found) -> Snapshot | None:
-    """As `snapshot.take`. A reference that cannot be followed becomes a need with a problem, never an error."""
-    if not (own := snapshot.take(around.tree, found, around.limits)):
+    """Adds needs and carried files to `snapshot.take`. A reference that leads nowhere is a need with a problem."""
+    own = snapshot.take(around.tree, found, around.limits)
+    if not own:
         return None
     carrier = Carrier(around, found, own.files)
-    omitted = [item for item in own.omitted if item.what != "link" or not carrier.carry_link(item.path)]
+    omitted = []
+    for item in own.omitted:
+        if item.what != "link" or not carrier.carry_link(item.path):
+            omitted.append(item)
     carrier.walk()
-    siblings = siblings_of(around, found, carrier.held, carrier.links)
-    others = [*unsupplied.said_in(carrier.held), *sorted(carrier.needs.values(), key=lambda need: not need.problem)]
-    looked_at = carrier.looked_at | {f"/{need.name}" for need in siblings if not need.path}
-    if (plugin := around.plugin_of(found.path)) is not None:
-        others = [*unsupplied.of_plugin(around, plugin, carrier.held[0]), *others]
-        # Not the manifest, whose version changes with every release.
-        looked_at.update(unsupplied.plugin_files(around, plugin)[:-1])
+    files = carrier.bundle.files
+    siblings = siblings_of(around, found, files, carrier.sibling_links)
+    looked_at = carrier.bundle.looked_at | {f"/{need.name}" for need in siblings if not need.path}
+    others: list[Need] = []
+    plugin = around.plugin_of(found.path)
+    if plugin is not None:
+        others += unsupplied.of_plugin(around, plugin, files[0])
+        looked_at.update(unsupplied.plugin_files(plugin))
+    others += unsupplied.declared_in(files)
+    others += sorted(carrier.needs.values(), key=lambda need: not need.problem)
     if any(need.problem in (Problem.TOO_MANY, Problem.TOO_LARGE) for need in others):
         looked_at.add(CUT_SHORT)
     places = sorted(path for path in looked_at if storable(path) == path)
     return replace(
         own,
-        files=sorted((held.file for held in carrier.held), key=lambda file: file.path),
+        files=sorted((bundled.file for bundled in files), key=lambda file: file.path),
         omitted=omitted,
-        own_digest=own.digest if len(carrier.held) > len(own.files) else "",
-        needs=[_storable(need) for need in siblings + others[:_MOST_NEEDS]],
+        own_digest=own.digest if len(files) > len(own.files) else "",
+        needs=[_storable(need) for need in siblings + others[:_MOST_NEEDS_BESIDES_SIBLINGS]],
         rewrites=carrier.rewrites,
         plugin="" if plugin is None else storable(plugin or "."),
         looked_at=places,
@@ -49,5 +56,6 @@ def take_whole(around: Neighbourhood, found: Found) -> Snapshot | None:
 
 
 def _storable(need: Need) -> Need:
-    name, evidence = (storable(one_line(masked(text))) for text in (need.name, need.evidence))
-    return replace(need, name=name, evidence=evidence, path=storable(need.path))
+    return replace(
+        need, name=one_line(masked(need.name)), evidence=one_line(masked(need.evidence)), path=storable(need.path)
+    )

@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import SKILL_FILE, File, main_of
 from skilldesk.skills.need import Rewrite
-from skilldesk.skills.needs.carrying import CARRIED, anchor_of
+from skilldesk.skills.needs.bundled import anchor_of
+from skilldesk.skills.needs.carrying import CARRIED
 from skilldesk.skills.needs.references import text_of
 
 
@@ -24,40 +25,45 @@ class Place:
 
 
 def relinked(files: Sequence[File], kind: Kind, rewrites: Sequence[Rewrite], places: Mapping[str, Place]) -> list[File]:
-    """`places` has each sibling that a rewrite names."""
-    notes: dict[str, File] = {}
+    """`places` must have each sibling that a rewrite names."""
+    served = {file.path: file for file in files}
     by_file = defaultdict(list)
-    for rewrite in rewrites:
+    for rewrite in sorted(rewrites, key=lambda rewrite: rewrite.start):
         by_file[rewrite.file].append(rewrite)
-    served = []
     for file in files:
-        text, parts, end = text_of(file) if file.path in by_file else "", [], 0
-        for rewrite in sorted(by_file.get(file.path, []), key=lambda rewrite: rewrite.start):
-            new = rewrite.to
-            if place := places.get(rewrite.sibling):
-                if place.is_expected:
-                    new += _way_to(place, kind, text[rewrite.start : rewrite.end])
-                else:
-                    note = notes.setdefault(place.slug, _note_on(place))
-                    new += note.path if kind == Kind.SKILL else f"#{anchor_of(note.path)}"
-            parts += [text[end : rewrite.start], new]
+        if file.path not in by_file:
+            continue
+        text = text_of(file)
+        parts = []
+        end = 0
+        for rewrite in by_file[file.path]:
+            parts += [text[end : rewrite.start], rewrite.to]
             end = rewrite.end
-        edited = "".join([*parts, text[end:]]).encode("utf-8", "surrogateescape")
-        served.append(replace(file, data=edited) if parts else file)
-    served = sorted({file.path: file for file in (*notes.values(), *served)}.values(), key=lambda file: file.path)
-    return [_with_appendices(served)] if kind == Kind.AGENT else served
+            place = places.get(rewrite.sibling)
+            if place and place.is_expected:
+                parts.append(_way_to(place, kind, text[rewrite.start : end]))
+            elif place:
+                note = _note_on(place)
+                served.setdefault(note.path, note)
+                parts.append(note.path if kind == Kind.SKILL else f"#{anchor_of(note.path)}")
+        parts.append(text[end:])
+        served[file.path] = replace(file, data="".join(parts).encode("utf-8", "surrogateescape"))
+    in_order = [served[path] for path in sorted(served)]
+    return [_with_appendices(in_order)] if kind == Kind.AGENT else in_order
 
 
 def _way_to(place: Place, origin: Kind, written: str) -> str:
     """Wherever they are served, skills lie side by side in `skills`, and subagents in `agents` beside that."""
     if place.kind == Kind.AGENT:
-        return f"{'' if origin == Kind.AGENT else '../../agents/'}{place.slug}.md"
-    inside = f"/{SKILL_FILE}" if written.lower().endswith(".md") else "/" * written.endswith("/")
-    return f"../{'skills/' if origin == Kind.AGENT else ''}{place.slug}{inside}"
+        return f"{place.slug}.md" if origin == Kind.AGENT else f"../../agents/{place.slug}.md"
+    folder = f"../skills/{place.slug}" if origin == Kind.AGENT else f"../{place.slug}"
+    if written.lower().endswith(".md"):
+        return f"{folder}/{SKILL_FILE}"
+    return f"{folder}/" if written.endswith("/") else folder
 
 
 def followed(name: str, path: str) -> tuple[str, str]:
-    """The entry and file that a path of a served entry leads to, for a reader that has no folders."""
+    """Returns the entry and file that a path of a served entry leads to, for a reader that has no folders."""
     path = posixpath.normpath(path) if path else ""
     if agent := re.fullmatch(r"\.\./\.\./agents/([^/]+)\.md", path):
         return agent[1], ""

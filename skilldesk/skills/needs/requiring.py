@@ -1,8 +1,13 @@
 """Telling "requires" from "see also", by a mention's sentence, list and headings. English only."""
 
 import re
+from bisect import bisect_left
 from functools import cached_property
 
+from skilldesk.skills import frontmatter
+from skilldesk.text.markdown import structure_of
+
+# A list item, a table row and a heading end a sentence too.
 _SENTENCE_END = re.compile(r"[.!?][*_)\"]*\s+(?=[A-Z*`\[(])|\n\s*\n|\n\s*(?:[-*+>|#]|\d+[.)])")
 _BRACKETED = re.compile(r" \([^()]*\)")
 # A package, a script or a permission that happens to share the name.
@@ -46,67 +51,69 @@ _OWN_MARKS = re.compile(r"(?:\[[^\]\n]*\]\()?[^\s(]*$")
 # The mention stands at the NUL.
 _IS_ASIDE = re.compile(r"\b(?:via|through) \S*\0|\0\S+ for\b")
 _MARKED = re.compile(r"[`*/$@:(\"'\[]$")
-_WORDS_FROM_VERB = 6
+_MOST_WORDS_FROM_VERB = 6
+_CHARACTERS_ABOVE = 10_000
 
 
-class Naming:
+class MentionContext:
+    """The text around one mention of a skill or a subagent."""
+
     def __init__(self, text: str, offset: int) -> None:
-        self._above, self._below = text[max(0, offset - 10_000) : offset], text[offset : offset + 200]
+        self._text = text
+        self._offset = offset
+        self._above = text[max(0, offset - _CHARACTERS_ABOVE) : offset]
+        # Its sentence up to the mention, and from the mention on.
         self._before = _BRACKETED.sub("", _SENTENCE_END.split(self._above[-400:])[-1])
-        self._after = _SENTENCE_END.split(self._below, 1)[0]
+        self._after = _SENTENCE_END.split(text[offset : offset + 200], 1)[0]
 
     def is_required(self, *, in_main_file: bool, skill_to_agent: bool) -> bool:
         """Outside the main file, only a plain instruction counts."""
-        if self._above.lstrip("\ufeff").startswith("---") and "\n---" not in self._above:
+        if frontmatter.is_unclosed(self._above):
             return in_main_file and bool(_DECLARED.search(self._above))
         if _NOT_A_CALL.search(self._before) and not re.match(r"\S+ skill", self._after):
             return False
-        if _POINTS.search(re.sub(r"(?i)\bsee\b", "", self._before) if self._is_demanded else self._before):
+        is_demanded = _REQUIRED.search(_NAMES.sub("", self._before)[-100:])
+        if _POINTS.search(re.sub(r"(?i)\bsee\b", "", self._before) if is_demanded else self._before):
             return False
-        if self._is_demanded and (self._follows_a_verb or in_main_file):
+        if is_demanded and (in_main_file or self._follows_a_verb()):
             return True
-        if (
-            _POINTS_AFTER.search(self._after)
-            or _POINTS.search(self._lead)
-            or any(map(_POINTING_HEADING.search, self._headings))
-        ):
+        if _POINTS_AFTER.search(self._after) or _POINTS.search(self._lead):
+            return False
+        if any(map(_POINTING_HEADING.search, self._headings)):
             return False
         is_routing = in_main_file and bool(_ROUTING.search(" ".join([*self._headings, self._lead])))
         if _BOUNDARY.match(self._before) and not is_routing and not skill_to_agent:
             return False
-        if self._follows_a_verb:
+        if self._follows_a_verb():
             return in_main_file or skill_to_agent or not _IS_ASIDE.search(f"{self._before}\0{self._after}")
-        is_marked = bool(_MARKED.search(self._before) or re.match(r"\S+ (?:sub-?)?(?:skill|agent)", self._after))
+        is_marked = _MARKED.search(self._before) or re.match(r"\S+ (?:sub-?)?(?:skill|agent)", self._after)
         if not in_main_file or not is_marked:
             return False
         is_listed = bool(_ITEM.match(self._above.rpartition("\n")[2]))
-        is_demanded = _CALLS.search(self._lead) or _REQUIRED.search(" ".join([*self._headings[:1], self._lead]))
-        return skill_to_agent or (is_listed and (is_routing or bool(is_demanded and self._opens_its_item)))
+        return skill_to_agent or (is_listed and (is_routing or self._opens_a_demanded_item()))
 
-    @cached_property
-    def _is_demanded(self) -> bool:
-        return bool(_REQUIRED.search(_NAMES.sub("", self._before)[-100:]))
-
-    @property
     def _follows_a_verb(self) -> bool:
-        words = _NAMES.sub("", _OWN_MARKS.sub("", self._before[-300:]))
-        near = " ".join(words.rpartition("|")[2].split()[-_WORDS_FROM_VERB:])
-        near = re.sub(r"(?i)\b(?:the|an?) \w+ing\b|\b\w+ing:", "", near)
+        words = _without_names(self._before[-300:]).rpartition("|")[2].split()
+        near = re.sub(r"(?i)\b(?:the|an?) \w+ing\b|\b\w+ing:", "", " ".join(words[-_MOST_WORDS_FROM_VERB:]))
         return bool(_CALLS.search(near) or re.search(r"(?:Skill|Task|Agent)\(|subagent_type", self._before[-60:]))
 
-    @property
-    def _opens_its_item(self) -> bool:
-        return len(_NAMES.sub("", _OWN_MARKS.sub("", self._before)).split()) <= 2
+    def _opens_a_demanded_item(self) -> bool:
+        is_demanded = _CALLS.search(self._lead) or _REQUIRED.search(" ".join([*self._headings[:1], self._lead]))
+        return bool(is_demanded) and len(_without_names(self._before).split()) <= 2
 
     @cached_property
     def _headings(self) -> list[str]:
-        """Nearest first, each above the one before; without the title."""
-        headings, depth = [], 7
-        for marks, words in reversed(re.findall(r"\n(#{2,6}) +([^\r\n]*)", self._above)):
-            if len(marks) < depth:
-                headings.append(words)
-                depth = len(marks)
-        return headings
+        """The headings that it stands under, nearest first, without the title."""
+        headings = structure_of(self._text).headings
+        first = bisect_left(headings, self._offset - _CHARACTERS_ABOVE, key=lambda heading: heading.offset)
+        stop = bisect_left(headings, self._offset, key=lambda heading: heading.offset)
+        texts = []
+        depth = 7
+        for heading in reversed(headings[first:stop]):
+            if 1 < heading.depth < depth:
+                texts.append(heading.text)
+                depth = heading.depth
+        return texts
 
     @cached_property
     def _lead(self) -> str:
@@ -122,3 +129,7 @@ class Naming:
                 return _SENTENCE_END.split(previous)[-1] if previous.rstrip("* \r").endswith(":") else ""
             following = previous
         return ""
+
+
+def _without_names(before: str) -> str:
+    return _NAMES.sub("", _OWN_MARKS.sub("", before))

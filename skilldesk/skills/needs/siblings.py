@@ -4,18 +4,22 @@ import os
 import re
 import string
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.need import Need, NeedKind
-from skilldesk.skills.needs.carrying import Held, SiblingLink
+from skilldesk.skills.needs.bundled import BundledFile
+from skilldesk.skills.needs.carrying import SiblingMention
 from skilldesk.skills.needs.neighbourhood import Neighbourhood, Sibling, name_by_path
-from skilldesk.skills.needs.references import is_prose, line_at, text_of
-from skilldesk.skills.needs.requiring import Naming
+from skilldesk.skills.needs.references import is_prose
+from skilldesk.skills.needs.requiring import MentionContext
 from skilldesk.skills.reading.layout import Found
 
-_MOST_MENTIONS, _MOST_POINTERS = 50, 20
-_BUILT_IN = "general-purpose"
-_APART = bytes.maketrans(marks := string.punctuation.replace("-", "").replace("_", "").encode(), b" " * len(marks))
+_MOST_MENTIONS_OF_A_NAME = 50
+_MOST_POINTERS = 20
+_BUILT_IN_AGENT = "general-purpose"
+_SEPARATORS = string.punctuation.replace("-", "").replace("_", "").encode()
+_SEPARATORS_TO_SPACES = bytes.maketrans(_SEPARATORS, b" " * len(_SEPARATORS))
 _NOT_INSTRUCTIONS = re.compile(
     r"(?i)(^|/)(evals?|tests?|examples?|fixtures)/|(^|/)(readme|changelog|licen[sc]e|example)"
 )
@@ -27,73 +31,82 @@ _NAMED_ELSEWHERE = re.compile(
 )
 
 
-def siblings_of(around: Neighbourhood, found: Found, held: Sequence[Held], links: Sequence[SiblingLink]) -> list[Need]:
-    """Each once, with the first line that requires it, or else the first that names it."""
+def siblings_of(
+    around: Neighbourhood, found: Found, files: Sequence[BundledFile], links: Sequence[SiblingMention]
+) -> list[Need]:
+    """Gives each once, with the first line that requires it, or else the first that names it."""
+    mentions = list(links)
+    for bundled in filter(_instructs, files):
+        mentions += _mentions_in(around, found, bundled)
+    if _instructs(files[0]):
+        mentions += _missing_siblings(around, found, files[0])
+    order = {bundled.file.path: number for number, bundled in enumerate(files)}
+    mentions.sort(key=lambda mention: (order[mention.referrer.file.path], mention.offset))
     needs: dict[str, Need] = {}
-    texts = {item.file.path: text_of(item.file) for item in (*filter(_instructs, held), *(link.held for link in links))}
-    mentions = [*links, *(link for item in filter(_instructs, held) for link in _named(around, found, item))]
-    order = {item.file.path: number for number, item in enumerate(held)}
-    for link in sorted(mentions, key=lambda link: (order[link.held.file.path], link.offset)):
-        sibling, path = link.sibling, link.held.file.path
-        if not (earlier := needs.get(sibling.path or sibling.name)) or not earlier.required:
-            required = _instructs(link.held) and Naming(texts[path], link.offset).is_required(
-                in_main_file=link.held.upstream == found.path,
-                skill_to_agent=(found.kind, sibling.kind) == (Kind.SKILL, Kind.AGENT),
-            )
-            if required or (not earlier and sibling.path):
-                where = line_at(texts[path], link.offset)
-                need = Need(NeedKind(sibling.kind), sibling.name, path, *where, required, sibling.path)
-                needs[sibling.path or sibling.name] = need
+    for sibling, referrer, offset in mentions:
+        key = sibling.path or sibling.name
+        if key in needs and needs[key].required:
+            continue
+        required = _instructs(referrer) and MentionContext(referrer.text, offset).is_required(
+            in_main_file=referrer.upstream == found.path,
+            skill_to_agent=found.kind == Kind.SKILL and sibling.kind == Kind.AGENT,
+        )
+        if required or (sibling.path and key not in needs):
+            needs[key] = Need(NeedKind(sibling.kind), sibling.name, *referrer.cite(offset), required, sibling.path)
     linked = {link.sibling.path for link in links}
     pointers = [need for need in needs.values() if not need.required and need.path not in linked]
     return [need for need in needs.values() if need.required or need.path in linked] + pointers[:_MOST_POINTERS]
 
 
-def _instructs(held: Held) -> bool:
+def _instructs(bundled: BundledFile) -> bool:
     """Whether an agent that follows the skill is likely to read this file."""
-    return (
-        is_prose(held.file.path)
-        and len(held.via or ()) <= 1
-        and not held.is_in_bulk
-        and not _NOT_INSTRUCTIONS.search(held.file.path)
-    )
+    is_near = len(bundled.via) <= 1 and not bundled.came_with_folder
+    return is_near and is_prose(bundled.file.path) and not _NOT_INSTRUCTIONS.search(bundled.file.path)
 
 
-def _named(around: Neighbourhood, found: Found, held: Held) -> Iterator[SiblingLink]:
-    text = text_of(held.file)
-    words = {word.decode("utf-8", "replace") for word in set(held.file.data.lower().translate(_APART).split())}
-    for name in sorted(words & around.by_name.keys()):
-        for count, match in enumerate(re.finditer(rf"{re.escape(name)}(?![\w/-]|[.:]\w)", text)):
-            before = text[max(0, match.start() - 60) : match.start()]
-            if count < _MOST_MENTIONS and (sibling := _meant(around, found, name, before, text[match.end() :][:20])):
-                yield SiblingLink(sibling, held, match.start())
-    if held.upstream == found.path:
-        for match in _NAMED_ELSEWHERE.finditer(text):
-            is_own = any(name_by_path(Found(Kind.AGENT, path)) == match[1] for path in found.members)
-            if (
-                match[1] not in around.by_name
-                and not is_own
-                and match[1] != _BUILT_IN
-                and ("-" in match[1] or match[0].startswith("`/"))
-            ):
-                yield SiblingLink(Sibling(Kind(match[2]), match[1], ""), held, match.start(1))
+def _mentions_in(around: Neighbourhood, found: Found, bundled: BundledFile) -> Iterator[SiblingMention]:
+    words = set(bundled.file.data.lower().translate(_SEPARATORS_TO_SPACES).split())
+    for name in sorted({word.decode("utf-8", "replace") for word in words} & around.by_name.keys()):
+        matches = re.finditer(rf"{re.escape(name)}(?![\w/-]|[.:]\w)", bundled.text)
+        for match in islice(matches, _MOST_MENTIONS_OF_A_NAME):
+            if sibling := _sibling_meant(around, found, match):
+                yield SiblingMention(sibling, bundled, match.start())
 
 
-def _meant(around: Neighbourhood, found: Found, name: str, before: str, after: str) -> Sibling | None:
+def _missing_siblings(around: Neighbourhood, found: Found, main: BundledFile) -> Iterator[SiblingMention]:
+    """Yields what the main file calls a skill or a subagent, though its source holds none of that name."""
+    for match in _NAMED_ELSEWHERE.finditer(main.text):
+        name, kind = match.groups()
+        is_marked = "-" in name or match[0].startswith("`/")
+        if not is_marked or name in around.by_name or name == _BUILT_IN_AGENT:
+            continue
+        if name not in map(name_by_path, found.members):
+            yield SiblingMention(Sibling(Kind(kind), name, ""), main, match.start(1))
+
+
+def _sibling_meant(around: Neighbourhood, found: Found, match: re.Match[str]) -> Sibling | None:
     """A name of one word must be marked as a skill's. Of namesakes, the nearest is meant."""
-    is_called = bool(_CALLED_BEFORE.search(before) or _CALLED_AFTER.match(after))
-    if re.search(r"[\w.-]$", before) or (before.endswith("/") and not is_called):
-        return None
+    name = match[0]
+    before = match.string[max(0, match.start() - 60) : match.start()]
+    after = match.string[match.end() : match.end() + 20]
+    is_called = _CALLED_BEFORE.search(before) or _CALLED_AFTER.match(after)
     is_marked = "-" in name or (before.endswith(("`", "**")) and "skill" in before.rpartition("\n")[2].lower())
-    if not is_called and not is_marked:
+    if re.search(r"[\w.-]$", before):
+        return None
+    if not is_called and (before.endswith("/") or not is_marked):
         return None
     qualifier = re.search(r"([\w-]+):$", before)
 
+    def is_in_named_plugin(sibling: Sibling) -> bool:
+        return qualifier is not None and qualifier[1] in sibling.path.split("/")[:-2]
+
     def nearness(sibling: Sibling) -> tuple[bool, int, bool]:
-        shared = os.path.commonprefix([sibling.path.split("/"), found.path.split("/")])
-        is_that_plugin = bool(qualifier and qualifier[1] in sibling.path.split("/")[:-2])
-        return is_that_plugin, len(shared), ("agent" in after) == (sibling.kind == Kind.AGENT)
+        shared_folders = os.path.commonprefix([sibling.path.split("/"), found.path.split("/")])
+        is_of_named_kind = ("agent" in after) == (sibling.kind == Kind.AGENT)
+        return is_in_named_plugin(sibling), len(shared_folders), is_of_named_kind
 
     sibling = max(around.by_name[name], key=nearness)
-    is_apart = around.plugin_of(sibling.path) != around.plugin_of(found.path) and not nearness(sibling)[0]
-    return None if sibling.path == found.path or (is_apart and "-" not in name) else sibling
+    is_in_reach = around.plugin_of(sibling.path) == around.plugin_of(found.path) or is_in_named_plugin(sibling)
+    if sibling.path != found.path and (is_in_reach or "-" in name):
+        return sibling
+    return None

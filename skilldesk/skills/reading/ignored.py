@@ -15,12 +15,12 @@ _LIST = ("-c", "core.fsmonitor=false", "ls-files", "-z", "--others", "--ignored"
 
 
 def is_litter(name: str) -> bool:
-    """Left out even where no .gitignore says so."""
+    """Whether it is left out even where no .gitignore says so."""
     return name in _LITTER or is_env_file(name)
 
 
 def is_env_file(path: str) -> bool:
-    """A file of logins, such as `.netrc`, `.env` or `.env.production`, but not a template such as `.env.example`."""
+    """Whether it is a file of logins, such as `.netrc` or `.env.production`, and no template such as `.env.example`."""
     name = posixpath.basename(path).lower()
     if name in _LOGIN_FILES:
         return True
@@ -29,15 +29,15 @@ def is_env_file(path: str) -> bool:
 
 
 def ignored_in(folder: Path, *, alone: bool = False) -> set[str]:
-    """The files and whole folders that git ignores here, by their paths from this folder.
+    """Returns the files and whole folders that git ignores here, by their paths from this folder.
 
     Outside a repository, inside an ignored folder, or with `alone`, only the folder's own .gitignore files count.
     """
-    if not alone and (listed := _git(folder, *_LIST)) is not None and "./" not in listed:
-        return {path.rstrip("/") for path in listed}
-    with tempfile.TemporaryDirectory() as empty:
-        _git(folder, "init", "-q", "--bare", "--template=", empty)
-        listed = _git(folder, f"--git-dir={empty}", "--work-tree=.", *_LIST)
+    listed = None if alone else _git(folder, *_LIST)
+    if listed is None or "./" in listed:
+        with tempfile.TemporaryDirectory() as empty:
+            _git(folder, "init", "-q", "--bare", "--template=", empty)
+            listed = _git(folder, f"--git-dir={empty}", "--work-tree=.", *_LIST)
     if listed is None:
         raise SkilldeskError(f"git could not tell what is ignored in {folder}. Check that the folder can be read.")
     return {path.rstrip("/") for path in listed}

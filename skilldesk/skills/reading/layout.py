@@ -20,7 +20,20 @@ RESOURCE_FOLDERS = ("references", "assets", "scripts")
 class Node(NamedTuple):
     mode: Mode
     version: str  # Differs whenever the content does: git's object id, or a file's size and times.
+    # None until a file is fetched, where a listing has no sizes.
     size: int | None
+
+    @property
+    def known_size(self) -> int:
+        return self.size or 0
+
+    @property
+    def is_regular(self) -> bool:
+        return self.mode in ("file", "executable")
+
+    @property
+    def has_content(self) -> bool:
+        return self.is_regular or self.mode == "link"
 
 
 Listing = Mapping[str, Node]
@@ -34,19 +47,23 @@ class Tree(Protocol):
     listing: dict[str, Node]
 
     def fetch(self, paths: Collection[str]) -> None:
-        """Make these paths readable and their sizes known in `listing`."""
+        """Makes these paths readable and their sizes known in `listing`."""
 
     def read(self, paths: Collection[str]) -> dict[str, bytes]:
-        """The bytes of fetched files; for a link, its target."""
+        """Returns the bytes of fetched files, and the target of each link."""
 
     def last_change(self, found: "Found") -> float | None: ...
 
 
 @dataclass
 class Found:
+    """A skill or a subagent as a listing shows it, before any of it is read."""
+
     kind: Kind
     path: str
+    # The paths of all its files.
     members: list[str] = field(default_factory=list)
+    # The path of the nearest licence file.
     licence: str = ""
     version: str = ""
 
@@ -62,7 +79,7 @@ class Found:
 
 
 def is_skill_file(path: str) -> bool:
-    return path[-9:].lower() in ("/skill.md", "skill.md")
+    return posixpath.basename(path).lower() == "skill.md"
 
 
 def may_be_entry(path: str) -> bool:
@@ -72,7 +89,7 @@ def may_be_entry(path: str) -> bool:
 
 
 def ancestors(path: str) -> Iterator[str]:
-    """The folders that hold a path, nearest first, ending with the root, ''."""
+    """Yields the folders that hold a path, nearest first, ending with the root, ''."""
     while path:
         path = path.rpartition("/")[0]
         yield path
@@ -86,24 +103,29 @@ def plugin_manifests(listing: Listing) -> list[str]:
     ]
 
 
-def listed_agents(manifests: Mapping[str, bytes]) -> set[str]:
-    """The files and folders that plugin manifests name as agents."""
-    listed = set()
-    for path, data in manifests.items():
-        try:
-            manifest = json.loads(data)
-        except (ValueError, RecursionError):
+def json_object(data: bytes) -> dict[str, Json]:
+    """Anything but a JSON object gives an empty one."""
+    try:
+        value = json.loads(data)
+    except (ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def listed_agents(path: str, data: bytes) -> Iterator[str]:
+    """Yields the files and folders that the plugin manifest at this path names as agents."""
+    root = posixpath.dirname(path)
+    if posixpath.basename(root).startswith("."):
+        root = posixpath.dirname(root)
+    root = root.removesuffix(".github/plugin")
+    manifest = json_object(data)
+    for plugin in [manifest, *_as_list(manifest.get("plugins"))]:
+        if not isinstance(plugin, dict):
             continue
-        if not isinstance(manifest, dict):
-            continue
-        root = posixpath.dirname(path)
-        root = posixpath.dirname(root) if posixpath.basename(root).startswith(".") else root
-        root = root.removesuffix(".github/plugin")
-        for plugin in [manifest, *_as_list(manifest.get("plugins"))]:
-            if isinstance(plugin, dict) and isinstance(base := plugin.get("source", "."), str):
-                named = (item for item in _as_list(plugin.get("agents")) if isinstance(item, str))
-                listed |= {posixpath.normpath(posixpath.join(root, base, item)) for item in named}
-    return listed
+        base = plugin.get("source", ".")
+        for agent in _as_list(plugin.get("agents")):
+            if isinstance(base, str) and isinstance(agent, str):
+                yield posixpath.normpath(posixpath.join(root, base, agent))
 
 
 def _as_list(value: Json) -> Sequence[Json]:
@@ -111,42 +133,41 @@ def _as_list(value: Json) -> Sequence[Json]:
 
 
 def find(listing: Listing, agents: Collection[str] = ()) -> list[Found]:
-    """Every outermost skill and every file that may be a subagent, without reading any."""
-    paths = sorted(listing)
-    mains: dict[str, str] = {}
-    licence_in: dict[str, str] = {}
-    for path in paths:
-        folder, _, name = path.rpartition("/")
-        if name.lower() == "skill.md":
-            mains.setdefault(folder, path)
-        elif listing[path].mode in ("file", "executable") and licences.FILE_NAME.fullmatch(name):
-            licence_in.setdefault(folder, path)
-
-    def is_nested(folder: str) -> bool:
-        if "" in mains and folder.partition("/")[0] in RESOURCE_FOLDERS:
-            return True
-        return any(above in mains for above in ancestors(folder) if above)
-
-    skills = {folder: Found(Kind.SKILL, path) for folder, path in mains.items() if not is_nested(folder)}
-    found = list(skills.values())
+    """Finds every outermost skill and every file that may be a subagent, without reading any."""
     by_folder = defaultdict(list)
-    for path in paths:
-        by_folder[path.rpartition("/")[0]].append(path)
-    for folder, inside in by_folder.items():
+    main_files: dict[str, str] = {}
+    licence_files: dict[str, str] = {}
+    for path in sorted(listing):
+        folder, _, name = path.rpartition("/")
+        by_folder[folder].append(path)
+        if name.lower() == "skill.md":
+            main_files.setdefault(folder, path)
+        elif licences.FILE_NAME.fullmatch(name) and listing[path].is_regular:
+            licence_files.setdefault(folder, path)
+    skills = {
+        folder: Found(Kind.SKILL, path) for folder, path in main_files.items() if not _is_nested(folder, main_files)
+    }
+    found = list(skills.values())
+    for folder, paths in by_folder.items():
         lineage = [folder, *ancestors(folder)]
         if owner := next((skills[above] for above in lineage if above in skills), None):
-            owner.members += inside
+            owner.members += paths
             continue
         holds_agents = "agents" in folder.lower().split("/") or any(above in agents for above in lineage)
-        found += [
-            Found(Kind.AGENT, path, [path])
-            for path in inside
-            if path.lower().endswith(".agent.md") or (path.lower().endswith(".md") and (holds_agents or path in agents))
-        ]
+        for path in paths:
+            ending = ".md" if holds_agents or path in agents else ".agent.md"
+            if path.lower().endswith(ending):
+                found.append(Found(Kind.AGENT, path, [path]))
     for item in found:
-        item.licence = next((licence_in[above] for above in ancestors(item.path) if above in licence_in), "")
+        item.licence = next((licence_files[above] for above in ancestors(item.path) if above in licence_files), "")
         item.version = version_of(listing, [*item.members, item.licence] if item.licence else item.members)
     return sorted(found, key=lambda item: item.path)
+
+
+def _is_nested(folder: str, skill_folders: Collection[str]) -> bool:
+    if "" in skill_folders and folder.partition("/")[0] in RESOURCE_FOLDERS:
+        return True
+    return any(above in skill_folders for above in ancestors(folder) if above)
 
 
 def version_of(listing: Listing, paths: Collection[str]) -> str:

@@ -15,19 +15,20 @@ from skilldesk.skills.limits import Limits
 from skilldesk.skills.need import Need, Rewrite
 from skilldesk.skills.reading import layout
 from skilldesk.skills.reading.ignored import is_env_file
-from skilldesk.skills.reading.layout import Found, Listing, Mode, Tree
+from skilldesk.skills.reading.layout import Found, Listing, Mode, Node, Tree
 from skilldesk.text.display import one_line, storable
 
-_MOST_HOPS = 16
-# PostgreSQL cannot index much more.
+_MOST_LINK_HOPS = 16
+# In bytes. PostgreSQL cannot index much more.
 LONGEST_PATH = 2000
-_LONGEST_LINK = 4096
-_LARGEST_MANIFEST = 1024**2
+_LONGEST_LINK_BYTES = 4096
+_LARGEST_MANIFEST_BYTES = 1024**2
+_MOST_NAMED_IN_A_REASON = 10
 
 
 @dataclass(frozen=True)
 class Omitted:
-    """In the skill's folder, but never served."""
+    """Something in the skill's folder that is never served."""
 
     path: str
     what: Mode | Literal["unreferenced"]
@@ -36,6 +37,8 @@ class Omitted:
 
 @dataclass
 class Snapshot:
+    """One revision of a skill or a subagent, as it was read."""
+
     kind: Kind
     path: str
     name: str
@@ -47,7 +50,7 @@ class Snapshot:
     licence: str = ""
     licence_file: File | None = None
     omitted: list[Omitted] = field(default_factory=list)
-    # The rest are filled in by `whole.take_whole`, and described where they are stored.
+    # The rest are filled in by `needs.bundle.take_whole`, and described where they are stored.
     own_digest: str = ""
     needs: list[Need] = field(default_factory=list)
     rewrites: list[Rewrite] = field(default_factory=list)
@@ -59,44 +62,51 @@ class Snapshot:
         return digest_of(self.files)
 
 
-def check_limits(listing: Listing, found: Found, limits: Limits, members: Collection[str] = ()) -> None:
-    """Refuse a skill past a limit, as far as the listing knows sizes."""
-    members = members or found.members
+def _check_limits(listing: Listing, found: Found, limits: Limits, members: Collection[str]) -> None:
+    """Refuses a skill that is past a limit, as far as the listing knows sizes."""
     if len(storable(found.path).encode()) > LONGEST_PATH:
         raise Unreadable(f"its path is longer than the limit of {LONGEST_PATH:,} bytes")
     if len(members) > limits.skill_files:
         raise Unreadable(f"it has more files than limits.skill_files ({limits.skill_files:,})")
-    if (listing[found.path].size or 0) > limits.skill_md_bytes:
-        raise Unreadable(f"the file is larger than limits.skill_md_bytes ({limits.skill_md_bytes:,})")
-    if sum(listing[path].size or 0 for path in members) > limits.skill_bytes:
+    _check_main_size(listing[found.path], limits)
+    if sum(listing[path].known_size for path in members) > limits.skill_bytes:
         raise Unreadable(f"it is larger than limits.skill_bytes ({limits.skill_bytes:,})")
 
 
-def _trimmed(listing: Listing, found: Found, limits: Limits) -> Found:
+def _check_main_size(main: Node, limits: Limits) -> None:
+    if main.known_size > limits.skill_md_bytes:
+        raise Unreadable(f"the file is larger than limits.skill_md_bytes ({limits.skill_md_bytes:,})")
+
+
+def _members_within_limits(listing: Listing, found: Found, limits: Limits) -> list[str]:
     """A skill at the root of a large repository starts from its own folders, and carries what it refers to."""
-    if found.folder or found.kind != Kind.SKILL:
-        return found
-    own = [path for path in found.members if path == found.path or path.partition("/")[0] in layout.RESOURCE_FOLDERS]
-    for members in (found.members, own):
-        with suppress(Unreadable):
-            check_limits(listing, found, limits, members)
-            return replace(found, members=members)
-    return replace(found, members=[found.path])
+    members = found.members
+    if not found.folder:
+        own = [path for path in members if path == found.path or path.partition("/")[0] in layout.RESOURCE_FOLDERS]
+        for choice in (members, own):
+            with suppress(Unreadable):
+                _check_limits(listing, found, limits, choice)
+                return choice
+        members = [found.path]
+    _check_limits(listing, found, limits, members)
+    return members
+
+
+def _has_readable_licence(listing: Listing, found: Found) -> bool:
+    return bool(found.licence) and listing[found.licence].known_size <= licences.LARGEST_FILE_BYTES
 
 
 def paths_to_fetch(listing: Listing, found: Found, limits: Limits) -> list[str]:
-    found = _trimmed(listing, found, limits)
     try:
-        check_limits(listing, found, limits)
+        members = _members_within_limits(listing, found, limits)
     except Unreadable:
         return []
-    has_licence = found.licence and (listing[found.licence].size or 0) <= licences.LARGEST_FILE
-    paths = [*found.members, found.licence] if has_licence else found.members
-    return [path for path in paths if listing[path].mode in ("file", "executable", "link")]
+    paths = [*members, found.licence] if _has_readable_licence(listing, found) else members
+    return [path for path in paths if listing[path].has_content]
 
 
 def readable_manifests(listing: Listing) -> list[str]:
-    return [path for path in layout.plugin_manifests(listing) if (listing[path].size or 0) <= _LARGEST_MANIFEST]
+    return [path for path in layout.plugin_manifests(listing) if listing[path].known_size <= _LARGEST_MANIFEST_BYTES]
 
 
 def agent_folders(tree: Tree) -> set[str]:
@@ -105,34 +115,33 @@ def agent_folders(tree: Tree) -> set[str]:
 
 
 def find_all(tree: Tree) -> list[Found]:
-    """Skills and subagents, with those that only a plugin manifest names. Manifests must be fetched."""
+    """Finds skills and subagents, with those that only a plugin manifest names. Manifests must be fetched first."""
     agents = agent_folders(tree)
     for path in readable_manifests(tree.listing):
-        try:
-            agents |= layout.listed_agents(tree.read([path]))
-        except Unreadable:
-            continue
+        with suppress(Unreadable):
+            agents.update(layout.listed_agents(path, tree.read([path])[path]))
     return layout.find(tree.listing, agents)
 
 
 def take(tree: Tree, found: Found, limits: Limits) -> Snapshot | None:
-    """The skill's snapshot. None for a Markdown file among subagents that makes no claim to be one."""
+    """Returns None for a Markdown file among subagents that makes no claim to be one."""
     try:
         return _take(tree, found, limits)
     except Unreadable as error:
         inside = [path for path in found.members if path != found.path and layout.may_be_entry(path)]
         if not inside:
             raise
-        named = ", ".join(inside[:10]) + (f" and {len(inside) - 10:,} more" if inside[10:] else "")
+        named = ", ".join(inside[:_MOST_NAMED_IN_A_REASON])
+        if others := inside[_MOST_NAMED_IN_A_REASON:]:
+            named += f" and {len(others):,} more"
         raise Unreadable(f"{error}; skipped with it, as its files: {named}") from None
 
 
-def _take(tree: Tree, found: Found, limits: Limits) -> Snapshot | None:
-    whole, found = found, _trimmed(tree.listing, found, limits)
-    check_limits(tree.listing, found, limits)
+def _take(tree: Tree, listed: Found, limits: Limits) -> Snapshot | None:
+    found = replace(listed, members=_members_within_limits(tree.listing, listed, limits))
     served, omitted = _served_paths(tree, found, limits)
-    if found != whole:
-        omitted.append(Omitted(main_file(found.kind), "unreferenced", f"{len(whole.members):,} files"))
+    if found != listed:
+        omitted.append(Omitted(main_file(found.kind), "unreferenced", f"{len(listed.members):,} files"))
     if problem := path_problem(served):
         raise Unreadable(problem)
     if storable(found.path) != found.path:
@@ -149,7 +158,9 @@ def _take(tree: Tree, found: Found, limits: Limits) -> Snapshot | None:
         raise
     if found.kind == Kind.AGENT and not document.name:
         raise Unreadable("it has no name, which a subagent needs")
-    licence, licence_file = _licence(tree, found, document.text("license"))
+    licence_file = None
+    if _has_readable_licence(tree.listing, found):
+        licence_file = File(posixpath.basename(found.licence), tree.read([found.licence])[found.licence])
     return Snapshot(
         kind=found.kind,
         path=found.path,
@@ -159,64 +170,59 @@ def _take(tree: Tree, found: Found, limits: Limits) -> Snapshot | None:
         version=found.version,
         commit=tree.commit,
         last_change=tree.last_change(found),
-        licence=licence,
+        licence=licences.name_of(document.text("license"), licence_file, is_own_file=found.licence in found.members),
         licence_file=licence_file,
         omitted=omitted,
     )
 
 
-def _licence(tree: Tree, found: Found, declared: str) -> tuple[str, File | None]:
-    """The nearest statement counts: the skill's own file, then its front matter, then a file above it."""
-    file, named = None, ""
-    if found.licence and (tree.listing[found.licence].size or 0) <= licences.LARGEST_FILE:
-        file = File(posixpath.basename(found.licence), tree.read([found.licence])[found.licence])
-        named = licences.identify(file.text)
-    if file and found.licence in found.members:
-        return (one_line(declared, 80) if declared and named == "Unrecognised" else named), file
-    points_to_a_file = "licen" in declared.lower() and not licences.is_restrictive(declared)
-    return (named if file and points_to_a_file else one_line(declared, 80) or named), file
-
-
 def _served_paths(tree: Tree, found: Found, limits: Limits) -> tuple[dict[str, str], list[Omitted]]:
-    """Each served path with the real file behind it, and what is left out."""
-    listing, start = tree.listing, len(found.folder) + bool(found.folder)
-    # A folder's listing has these as ignored already. A commit's does not.
-    env_files = {path for path in found.members if path != found.path and is_env_file(path)}
-    members = [path for path in found.members if path not in env_files]
-    links = [path for path in members if listing[path].mode == "link"]
-    if any((listing[path].size or 0) > _LONGEST_LINK for path in links):
-        raise Unreadable(f"a symbolic link's target is longer than the limit of {_LONGEST_LINK:,} bytes")
-    targets = {path: target.decode("utf-8", "replace") for path, target in tree.read(links).items()}
-    regular = {path for path in members if listing[path].mode in ("file", "executable")}
+    """Returns each served path with the real file behind it, and what is left out."""
+    listing = tree.listing
+    prefix = posixpath.join(found.folder, "")
+    members = []
+    omitted = []
+    for path in found.members:
+        # A folder's listing has these as ignored already. A commit's does not.
+        if path != found.path and is_env_file(path):
+            omitted.append(Omitted(storable(path.removeprefix(prefix)), "ignored", ""))
+        else:
+            members.append(path)
+    targets = _link_targets(tree, members)
+    regular = {path for path in members if listing[path].is_regular}
     served = {}
-    omitted = [Omitted(storable(path[start:]), "ignored", "") for path in sorted(env_files)]
     for path in members:
         real = resolve(path, targets.get) if path in targets else path
-        if path == found.path:
-            if real not in regular:
-                raise Unreadable(
-                    f"it is a symbolic link to {one_line(targets[path])}, outside its folder; only the real "
-                    "file is a candidate"
-                    if path in targets
-                    else "it is not a regular file"
-                )
-            if (listing[real].size or 0) > limits.skill_md_bytes:
-                raise Unreadable(f"the file is larger than limits.skill_md_bytes ({limits.skill_md_bytes:,})")
-            served[main_file(found.kind)] = real
-        elif real in regular:
-            served[path[start:]] = real
-        elif real and path in targets and (inside := [p for p in regular if p.startswith(real + "/")]):
-            served |= {path[start:] + file[len(real) :]: file for file in inside}
-            check_limits(listing, found, limits, list(served.values()))
+        place = main_file(found.kind) if path == found.path else path.removeprefix(prefix)
+        if real in regular:
+            served[place] = real
+        elif path == found.path:
+            raise Unreadable(_why_not_a_main_file(targets.get(path)))
+        elif real and path in targets and (inside := [file for file in regular if file.startswith(f"{real}/")]):
+            served |= {place + file.removeprefix(real): file for file in inside}
+            _check_limits(listing, found, limits, served.values())
         else:
-            target = storable(targets.get(path, ""))
-            omitted.append(Omitted(storable(path[start:]), listing[path].mode, target))
-    check_limits(listing, found, limits, list(served.values()))
+            omitted.append(Omitted(storable(place), listing[path].mode, storable(targets.get(path, ""))))
+    _check_main_size(listing[served[main_file(found.kind)]], limits)
+    _check_limits(listing, found, limits, served.values())
     return served, omitted
 
 
+def _link_targets(tree: Tree, paths: Collection[str]) -> dict[str, str]:
+    links = [path for path in paths if tree.listing[path].mode == "link"]
+    if any(tree.listing[path].known_size > _LONGEST_LINK_BYTES for path in links):
+        raise Unreadable(f"a symbolic link's target is longer than the limit of {_LONGEST_LINK_BYTES:,} bytes")
+    return {path: target.decode("utf-8", "replace") for path, target in tree.read(links).items()}
+
+
+def _why_not_a_main_file(link_target: str | None) -> str:
+    if link_target is None:
+        return "it is not a regular file"
+    return f"it is a symbolic link to {one_line(link_target)}, outside its folder; only the real file is a candidate"
+
+
 def resolve(link: str, target_of: Callable[[str], str | None]) -> str | None:
-    """Where a path leads through symbolic links. None if it loops or leaves the tree."""
+    """Returns where a path leads through symbolic links, or None if it loops or leaves the tree."""
     resolved: list[str] = []
     pending = link.split("/")[::-1]
     hops = 0
@@ -230,8 +236,9 @@ def resolve(link: str, target_of: Callable[[str], str | None]) -> str | None:
             target = target_of("/".join([*resolved, part]))
             if target is None:
                 resolved.append(part)
-            elif (hops := hops + 1) > _MOST_HOPS or target.startswith("/"):
+                continue
+            hops += 1
+            if hops > _MOST_LINK_HOPS or target.startswith("/"):
                 return None
-            else:
-                pending += target.split("/")[::-1]
+            pending += target.split("/")[::-1]
     return "/".join(resolved)
