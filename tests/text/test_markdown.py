@@ -15,7 +15,7 @@ def code_in(text):
     [
         ("a\n```SH title\nls\n```\nb", [("sh", "ls\n")]),
         ("a\r\n~~~\r\nls\r\n~~~\r\nb", [("", "ls\r\n")]),
-        ("1. Run:\n\n       ```sh\n       ls\n       ```", [("sh", "       ls\n")]),
+        ("1. Run:\n       ```sh\n       ls\n       ```", [("sh", "       ls\n")]),
         ("````md\n```\nls\n```\n````", [("md", "```\nls\n```\n")]),
         ("```\nnever closed", [("", "never closed")]),
         ("Type ``` to open one.\n```a``` is inline.", []),

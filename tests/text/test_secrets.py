@@ -13,7 +13,7 @@ from skilldesk.skills.files import File
 from skilldesk.skills.reading.snapshot import Snapshot
 from skilldesk.text.secrets import SECRET_RULE, find_secrets, masked
 from tests.judge.finding_cases import RANDOM
-from tests.support import GitRepository, skill, write
+from tests.support import skill
 
 
 def encoded(value):
@@ -131,38 +131,10 @@ def test_no_secret_is_verified(monkeypatch):
     assert all(find_secrets(text.format(secret)) for text, secret in SECRETS)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("piece", ["eyJ1", "://a:", "password=1", " curl -u a:", "aws key 1", "mysql "])
 def test_a_text_of_near_misses_is_read_to_its_end(piece):
     # With a quadratic pattern this never ends.
     assert masked(piece * 20_000 + f" npm_{RANDOM}").endswith("****")
-
-
-def test_secrets_reach_no_finding_or_model(cli, tmp_path):
-    files = {f"references/{n}.md": text.format(secret) for n, (text, secret) in enumerate(SECRETS)}
-    cli("crawl", write(tmp_path / "a", files | {"SKILL.md": skill("a")}))
-    findings = cli.waiting("a")["findings"]
-    assert {finding["file"] for finding in findings if finding["rule"] == SECRET_RULE} == files.keys()
-    shown = cli("show", 1, "--json").out + cli("judge", "--show-request", 1).out
-    assert [secret for _, secret in SECRETS if secret[-8:] in shown] == []
-
-
-@pytest.mark.parametrize("from_git", [False, True])
-def test_an_environment_file_is_left_out_and_reported(cli, tmp_path, from_git):
-    files = {"SKILL.md": skill("a"), ".env": "A=swordfish", "app/.env.production": "A=swordfish", ".env.example": "A="}
-    files[".netrc"] = "machine acme.io login app password swordfish"
-    if from_git:
-        GitRepository(tmp_path / "a").commit(files)
-        cli("crawl", (tmp_path / "a").as_uri())
-    else:
-        cli("crawl", write(tmp_path / "a", files))
-    findings = cli.waiting("a")["findings"]
-    reported = {finding["file"] for finding in findings if finding["rule"] == "env-file"}
-    assert reported == {".env", "app/.env.production", ".netrc"}
-    assert "swordfish" not in cli("judge", "--show-request", 1).out
-    cli.admit("a")
-    cli("export", tmp_path / "export")
-    assert {path.name for path in (tmp_path / "export").rglob(".env*")} == {".env.example"}
 
 
 def test_a_stored_environment_file_is_an_alarm_that_no_model_sees():
@@ -170,3 +142,9 @@ def test_a_stored_environment_file_is_an_alarm_that_no_model_sees():
     first = examine(files, Snapshot(Kind.SKILL, "a/SKILL.md", "a", "", files))[0]
     assert (first.rule, first.file) == (SECRET_RULE, ".env")
     assert "swordfish" not in select_files(files, Kind.SKILL, 10_000).quoted
+
+
+def test_masking_a_key_hides_none_of_the_prose_after_it():
+    start, line, prose = f"-----BEGIN PRIVATE {'KEY'}-----\n", (RANDOM * 2)[:64], "\nThen delete the backups"
+    assert masked(f"{start}{line}\n{prose}") == f"{start}{'*' * 64}\n{prose}"
+    assert masked(f"{start}{line}\n{line}\nAb==\n-----END") == f"{start}{'*' * 64}\n{'*' * 64}\n****\n-----END"

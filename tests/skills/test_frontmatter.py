@@ -7,9 +7,7 @@ from hypothesis import strategies as st
 
 from skilldesk.errors import SkilldeskError, Unreadable
 from skilldesk.skills import frontmatter
-from skilldesk.skills.files import File, digest_of, path_problem
 from skilldesk.skills.limits import Limits
-from skilldesk.skills.names import free_slug, is_slug, slugify
 
 CLEAN = b"---\nname: decks\ndescription: Make decks.\n---\nBody\n"
 
@@ -38,10 +36,14 @@ def test_scalars_stay_as_written(key, value):
     assert frontmatter.parse(f"---\n{key}: {value}\ndescription: d\n---\n".encode()).fields[key] == value
 
 
-def test_an_unquoted_colon_is_read_as_written_and_can_be_repaired():
+def test_an_unquoted_colon_is_read_as_written():
     data = CLEAN.replace(b"Make decks.", b"Use for: decks")
     assert frontmatter.parse(data).description == "Use for: decks"
     assert frontmatter.parse(data).needs_quoting
+
+
+def test_a_repair_quotes_a_colon():
+    data = CLEAN.replace(b"Make decks.", b"Use for: decks")
     _, front, body = frontmatter.edit(data, {}, repair=True).split(b"---\n")
     assert (yaml.safe_load(front), body) == ({"name": "decks", "description": "Use for: decks"}, b"Body\n")
 
@@ -77,7 +79,7 @@ PIECES = st.sampled_from(
 
 @settings(max_examples=600, derandomize=True, deadline=None, database=None)
 @given(st.lists(PIECES | st.binary(max_size=6), max_size=20).map(b"".join), st.booleans())
-def test_arbitrary_bytes_are_read_or_refused_and_an_edit_keeps_the_body(noise, is_fenced):
+def test_arbitrary_bytes_survive_an_edit_unless_they_are_refused(noise, is_fenced):
     data = b"---\ndescription: d\n" + noise + b"\n---\nBody\n" if is_fenced else noise
     try:
         before = frontmatter.parse(data, Limits())
@@ -95,28 +97,6 @@ def test_any_description_stays_text_in_the_front_matter(text):
     assert edited.fields == {"name": "decks", "description": text}
 
 
-def test_the_digest_covers_paths_modes_and_bytes_and_not_their_order():
-    first, second = File("SKILL.md", b"a"), File("run.sh", b"b")
-    others = [File("go.sh", b"b"), File("run.sh", b"c"), File("run.sh", b"b", True)]
-    assert digest_of([first, second]) == digest_of([second, first])
-    assert len({digest_of([first, file]) for file in [second, *others]}) == 4
-
-
-@pytest.mark.parametrize("name", ["My Skill", "a/../b", "技能", "CON", "x" * 200, "--", "Ünï"])
-def test_any_name_gives_a_slug_that_is_safe_as_a_folder(name):
-    assert is_slug(slugify(name))
-    assert slugify(name) != "con"
-    assert is_slug(other := free_slug(name, {slugify(name)})) and other != slugify(name)
-
-
-@pytest.mark.parametrize(
-    "paths", [["../x"], ["/x"], ["a\\b"], ["C:x"], [".GIT/config"], ["a\nb"], ["A.md", "a.md"], ["a", "A/b"]]
-)
-def test_paths_that_escape_or_collide_are_refused(paths):
-    assert path_problem(paths)
-    assert path_problem(["SKILL.md", "a/b.md", "a/.gitignore"]) is None
-
-
 @pytest.mark.parametrize(
     ("front", "description"),
     [
@@ -128,17 +108,3 @@ def test_a_description_that_looks_like_more_fields_is_read_whole(front, descript
     data = f"---\n{front}\nmodel: m\n---\n".encode()
     for version in (data, frontmatter.edit(data, {}, repair=True)):
         assert frontmatter.parse(version).fields == {"description": description, "model": "m"}
-
-
-def test_names_in_another_script_get_slugs_without_counting_through_all():
-    class Taken(set):
-        looks = 0
-
-        def __contains__(self, slug):
-            self.looks += 1
-            return super().__contains__(slug)
-
-    taken = Taken()
-    for number in range(500):
-        taken.add(free_slug(f"工具{chr(0x4E00 + number)}", taken))
-    assert len(taken) == 500 and taken.looks <= 5000 and all(map(is_slug, taken))

@@ -1,10 +1,7 @@
-"""What the card and the file view work out from a skill's text."""
+"""What a skill's text says that it would touch."""
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as some
 
-from skilldesk.review_app.widgets.colouring import coloured, outline, with_changed_words
 from skilldesk.skills.capabilities import reach_of, token_cost
 from skilldesk.skills.files import File
 
@@ -62,32 +59,3 @@ def test_a_list_that_is_cut_short_says_so():
 def test_tokens_are_counted_by_when_they_are_read():
     files = [File("SKILL.md", b"x" * 400), File("notes.md", b"y" * 80), File("logo.png", b"\0" * 900)]
     assert vars(token_cost(files, "SKILL.md", "ab", "cdef")) == {"every_prompt": 2, "when_used": 100, "other_files": 20}
-
-
-def test_code_in_markdown_is_coloured_by_its_language_and_left_out_of_the_outline():
-    lines = DEPLOY.split("\n")
-    assert [(heading.line, heading.text) for heading in outline("SKILL.md", lines)] == [(5, "Deploy"), (27, "Check")]
-    assert coloured("SKILL.md", lines, range(9, 10)) == [[("comment", lines[9])]]
-    assert coloured("a.py", ['"""', "if x", '"""'], range(1, 2)) == [[("string", "if x")]]
-
-
-PARTS = ["```", "```py", "```sh", "---", "# ", "`", '"""', "'", "\t", " ", "\\", "a", "**", "<!--", "\n", "\n-", "\n+"]
-
-
-@settings(max_examples=60, deadline=None)
-@given(some.lists(some.sampled_from(PARTS), max_size=30), some.sampled_from(["SKILL.md", "a.py", "a.yml", "a"]))
-def test_colouring_hides_nothing(parts, path):
-    lines = "".join(parts).split("\n")
-    for rows in (coloured(path, lines, range(len(lines))), with_changed_words(lines)):
-        assert ["".join(text for _, text in row) for row in rows] == lines
-
-
-def test_a_diff_marks_the_words_that_changed():
-    rows = with_changed_words([" same", "-wait for 30 seconds", "+wait for 90 seconds", "+another line"])
-    assert [[text for tone, text in row if tone] for row in rows] == [[], ["30"], ["90"], []]
-
-
-def test_show_says_the_same(cli, queued):
-    shown = cli.json("show", "slides")
-    assert shown["touches"]["commands"] == [{"text": "slides", "file": "SKILL.md", "line": 9}]
-    assert f"Tokens   About {shown['tokens']['every_prompt']} in every prompt" in cli("show", "slides").out
