@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Iterator
 
 import filetype
-from filetype.types import AUDIO, FONT, IMAGE, VIDEO, archive
+from filetype.types import FONT, archive, audio, image, video
 
 # Enough for every signature. On more, the library's test for Zstandard can recurse too deeply.
 _SIGNATURE_BYTES = 512
@@ -23,7 +23,9 @@ _COMPRESSED = (
     archive.Bz2(),
     archive.Zstd(),
 )
-_MEDIA = (*IMAGE, *AUDIO, *VIDEO, *FONT, archive.Pdf())
+# These are spared the rules for text. Others, such as DICOM, have a signature that could stand inside a script.
+_IMAGES = (image.Png(), image.Jpeg(), image.Gif(), image.Webp(), image.Ico())
+_MEDIA = (*_IMAGES, *FONT, audio.Mp3(), audio.Wav(), video.Avi(), archive.Pdf())
 
 
 def is_program(data: bytes) -> bool:
