@@ -4,6 +4,10 @@ import os
 import sys
 from pathlib import Path
 
+# As the C library names them. macOS calls the first RENAME_SWAP.
+_RENAME_EXCHANGE = 2
+_AT_FDCWD = -100
+
 
 def write_atomically(path: Path, data: bytes, mode: int = 0o644) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -24,15 +28,10 @@ def exchange(draft: Path, target: Path) -> None:
         draft.rename(target)
     elif not _swap_in_one_step(draft, target):
         # Some network file systems cannot swap. The target is then absent for an instant, but never mixed.
-        aside = aside_path(draft)
+        aside = draft.with_name(draft.name + ".old")
         target.rename(aside)
         draft.rename(target)
         aside.rename(draft)
-
-
-def aside_path(draft: Path) -> Path:
-    """Where an interrupted `exchange` may have left the old target."""
-    return draft.with_name(draft.name + ".old")
 
 
 def _swap_in_one_step(first: Path, second: Path) -> bool:
@@ -41,11 +40,10 @@ def _swap_in_one_step(first: Path, second: Path) -> bool:
     import ctypes
 
     libc = ctypes.CDLL(None)
-    swap, current_folder = 2, -100
     if sys.platform == "darwin":
-        return bool(libc.renamex_np(bytes(first), bytes(second), swap) == 0)
+        return bool(libc.renamex_np(bytes(first), bytes(second), _RENAME_EXCHANGE) == 0)
     return hasattr(libc, "renameat2") and (
-        libc.renameat2(current_folder, bytes(first), current_folder, bytes(second), swap) == 0
+        libc.renameat2(_AT_FDCWD, bytes(first), _AT_FDCWD, bytes(second), _RENAME_EXCHANGE) == 0
     )
 
 

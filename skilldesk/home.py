@@ -45,7 +45,7 @@ class Home:
         self.upgrade_lock = folder / "upgrade.lock"
 
     def earlier_laptop_files(self) -> list[Path]:
-        """Those of format 0010 that are still to be gathered into the laptop's record."""
+        """Return those of format 0010 that are still to be gathered into the laptop's record."""
         files = [self.folder / name for name in ("connection.json", "token", "sync-failing", "check-ins.json")]
         return [file for file in files if file.exists()] + list(self.sources.glob("*/known.json"))
 

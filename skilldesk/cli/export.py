@@ -44,22 +44,25 @@ def export(
         raise typer.BadParameter("Give either the export's DIR or --list.")
     desk = existing_desk()
     if not folder:
-        return _list_exports(desk, as_json)
+        _list_exports(desk, as_json)
+        return
     if forget:
         known.forget(desk, expanded(folder).resolve())
-        return tell(f"{folder} is forgotten. Its files stay, and no revocation reaches them.")
+        tell(f"{folder} is forgotten. Its files stay, and no revocation reaches them.")
+        return
     check_policy(desk.settings, Edits(intents=intent))
     with desk.db.read() as session:
         selection = checked(session, Selection(kind or [], intent or [], name or [], collections or []))
     fetch_model(desk)
     with working() as progress:
         report = export(desk, folder, selection, progress)
-    show_json(report) if as_json else show(
-        f"Exported {counted(report.entries, 'entry', 'entries')} to {report.folder}."
-    )
+    if as_json:
+        show_json(report)
+    else:
+        show(f"Exported {counted(report.entries, 'entry', 'entries')} to {report.folder}.")
     for row in report.warnings:
         tell(f"{row.name}: {row.warning}.")
-    return tell_not_arrived(desk)
+    tell_not_arrived(desk)
 
 
 def _list_exports(desk: "Desk", as_json: bool) -> None:
@@ -99,7 +102,10 @@ def key(
     if replace:
         confirm("Replace the key?", ["Until a laptop trusts the new key, no revocation reaches it."], yes)
     public = public_key(signing_secret(desk.db, replace=replace))
-    show_json({"key": public}) if as_json else show(public)
+    if as_json:
+        show_json({"key": public})
+    else:
+        show(public)
     if replace:
         tell(f"Each laptop must now sync once with `--trust {public}`. Make a new backup.")
         publish(desk)

@@ -31,15 +31,17 @@ def fleet(
     spread = spread_of(desk.db, desk.settings.fleet, name) if name else None
     rows = spread.laptops if spread else list_laptops(desk.db, desk.settings.fleet)
     if as_json:
-        return show_json(spread or rows)
+        show_json(spread or rows)
+        return
     zone = desk.settings.daily.timezone
-    if spread or rows:
-        show(spread.in_words(zone) if spread else fleet_in_words(rows))
-    shown = [
-        vars(row)
-        | {"last_sync": f"{row.last_sync.astimezone(zone):%Y-%m-%d %H:%M}", "collections": ", ".join(row.collections)}
-        for row in rows
-    ]
+    if spread:
+        show(spread.in_words(zone))
+    elif rows:
+        show(fleet_in_words(rows))
+    shown = []
+    for row in rows:
+        last_sync = f"{row.last_sync.astimezone(zone):%Y-%m-%d %H:%M}"
+        shown.append(vars(row) | {"last_sync": last_sync, "collections": ", ".join(row.collections)})
     columns = ("holds", "digest", "picks") if spread else ("entries", "id", "collections")
     empty = "A laptop appears here once it has synced with `skilldesk serve` or `up`."
-    return show_rows(shown, ("label", "status", "last_sync", *columns), False, empty)
+    show_rows(shown, ("label", "status", "last_sync", *columns), False, empty)

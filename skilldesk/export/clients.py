@@ -3,7 +3,7 @@
 import io
 import json
 import zipfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 from pydantic import BaseModel
@@ -35,24 +35,27 @@ class ClientFacts(BaseModel):
 def client_facts(
     desk: Desk, entries: Sequence[ExportedEntry], progress: Progress, *, prune: bool
 ) -> dict[str, ClientFacts]:
-    """By slug."""
-    options, memo = desk.settings.router, Memo(desk.home.export_memo)
-    facts: dict[str, ClientFacts] = {}
+    """Return each entry's, by its slug."""
+    options = desk.settings.router
+    memo = Memo(desk.home.export_memo)
     embeddings = EmbeddingCache(desk.home.embeddings, options)
     made_with = _FORMAT, recipe(options, with_model=model_folder(options) is not None)
+    facts: dict[str, ClientFacts] = {}
 
     def work_out(entry: ExportedEntry) -> bytes:
         progress(Count("Exporting", len(facts), len(entries)))
         with desk.db.read() as session:
             files = content.load_revision(session, entry.digest)
         main = main_of(files, entry.kind)
-        document, is_installed = frontmatter.parse(main.data), entry.kind in (Kind.SKILL, Kind.AGENT)
+        document = frontmatter.parse(main.data)
+        is_installed = entry.kind in (Kind.SKILL, Kind.AGENT)
+        dropped = list(_why_dropped(entry, document))
         vector = vector_of(entry, document.body, embeddings.embed).tolist() if embeddings.embed else []
         found = ClientFacts(
             zip_sha256=sha256(zipped(files)),
             suits_a_plugin=is_installed and not _is_broken(document),
-            suits_the_index=entry.kind == Kind.SKILL and not any(_dropped(entry, document).values()),
-            warnings=_warnings(entry, document, main) if is_installed else [],
+            suits_the_index=entry.kind == Kind.SKILL and not dropped,
+            warnings=[*dropped, *_why_changed(entry, main)] if is_installed else [],
             vector=json.dumps([round(value, 5) for value in vector]) if vector else "",
         )
         return found.model_dump_json().encode()
@@ -70,47 +73,38 @@ def _is_broken(document: frontmatter.Document) -> bool:
     return document.needs_quoting or document.starts_late
 
 
-def _dropped(entry: ExportedEntry, document: frontmatter.Document) -> dict[str, bool]:
-    """Each reason for which an installer leaves an entry out, and whether it holds."""
+def _why_dropped(entry: ExportedEntry, document: frontmatter.Document) -> Iterator[str]:
     repair = f"`skilldesk edit {entry.slug} --repair`"
-    return {
-        f"strict clients drop its front matter, and it is left out of the plugin; run {repair}": _is_broken(document),
-        f"its front matter does not name it {entry.slug}, so clients drop or rename it; run {repair}": (
-            document.name != entry.slug
-        ),
-        "index clients drop a description over 1,024 characters; shorten it with `skilldesk edit`": (
-            entry.kind == Kind.SKILL and len(entry.description) > 1024
-        ),
-        "index clients drop a skill of over 1,000 files or 50 MiB": (
-            len(entry.files) > 1000 or sum(file.size for file in entry.files) > 50 * 1024**2
-        ),
-        "the `skills` client leaves out a skill that is marked internal": (
-            isinstance(metadata := document.fields.get("metadata"), dict) and metadata.get("internal") == "true"
-        ),
-    }
+    if _is_broken(document):
+        yield f"strict clients drop its front matter, and it is left out of the plugin; run {repair}"
+    if document.name != entry.slug:
+        yield f"its front matter does not name it {entry.slug}, so clients drop or rename it; run {repair}"
+    if entry.kind == Kind.SKILL and len(entry.description) > 1024:
+        yield "index clients drop a description over 1,024 characters; shorten it with `skilldesk edit`"
+    if len(entry.files) > 1000 or entry.size > 50 * 1024**2:
+        yield "index clients drop a skill of over 1,000 files or 50 MiB"
+    metadata = document.fields.get("metadata")
+    if isinstance(metadata, dict) and metadata.get("internal") == "true":
+        yield "the `skills` client leaves out a skill that is marked internal"
 
 
-def _warnings(entry: ExportedEntry, document: frontmatter.Document, main: File) -> list[str]:
-    problems = _dropped(entry, document) | {
-        "the `skills` client drops execute bits when it installs from the index; `skilldesk sync` keeps them": any(
-            file.mode == "755" for file in entry.files
-        ),
-        "it has bytes that are not UTF-8, which the `skills` client replaces when it installs from the index": (
-            entry.kind == Kind.SKILL and main.data.decode(errors="replace").encode() != main.data
-        ),
-        "it holds a .gitignore or .gitattributes, so commit with `git add --force` and verify a clone": any(
-            file.path.rpartition("/")[2] in (".gitignore", ".gitattributes") for file in entry.files
-        ),
-    }
-    return [problem for problem, holds in problems.items() if holds]
+def _why_changed(entry: ExportedEntry, main: File) -> Iterator[str]:
+    if any(file.mode == "755" for file in entry.files):
+        yield "the `skills` client drops execute bits when it installs from the index; `skilldesk sync` keeps them"
+    if entry.kind == Kind.SKILL and main.data.decode(errors="replace").encode() != main.data:
+        yield "it has bytes that are not UTF-8, which the `skills` client replaces when it installs from the index"
+    if any(file.path.rpartition("/")[2] in (".gitignore", ".gitattributes") for file in entry.files):
+        yield "it holds a .gitignore or .gitattributes, so commit with `git add --force` and verify a clone"
 
 
 def zipped(files: Iterable[File]) -> bytes:
-    """Stored, not compressed: zlib's output differs between builds, and clients compare digests."""
+    """Store them without compression, since zlib's output differs between builds, and clients compare digests."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for file in files:
             member = zipfile.ZipInfo(file.path)
-            member.create_system, member.external_attr = 3, (0o100755 if file.executable else 0o100644) << 16
+            # This marks it as made on Unix, without which the mode would be ignored.
+            member.create_system = 3
+            member.external_attr = (0o100755 if file.executable else 0o100644) << 16
             archive.writestr(member, file.data)
     return buffer.getvalue()

@@ -2,7 +2,7 @@
 
 import shlex
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -12,6 +12,7 @@ from sqlalchemy import select
 from sqlmodel import Session, col
 
 from skilldesk.errors import SkilldeskError
+from skilldesk.export.events import EventKind, RegisterEvent, events_of
 from skilldesk.export.versions import RegisterChange, past_versions, register_changes
 from skilldesk.protocol.export_format import ExportedEntry, ExportedFile, Register, Revoked
 from skilldesk.registry.collections import collection_names
@@ -22,21 +23,24 @@ from skilldesk.skills.collections import known_names, within
 from skilldesk.skills.entry import ROUTED_FIELDS, Kind
 from skilldesk.store.content import batches
 from skilldesk.store.tables import Candidate, Entry, EntryFields, EntryVersion, RevisionFile, Source
-from skilldesk.store.vocabulary import Action, SourceKind
+from skilldesk.store.vocabulary import SourceKind
 from skilldesk.text.secrets import SECRET_RULE
 
+# How long a replaced version stays in the export, for the repositories that pin it.
 _EARLIER_KEPT = timedelta(days=180)
 
 
 @dataclass(frozen=True)
 class Selection:
+    """What an export is limited to."""
+
     kinds: list[str] = field(default_factory=list)
     intents: list[str] = field(default_factory=list)
     names: list[str] = field(default_factory=list)
     collections: list[str] = field(default_factory=list)
 
-    def holds(self, entry: EntryFields, named: Collection[int]) -> bool:
-        """`named` are the skills that its names mean. Collections apart, since they bring what their entries need."""
+    def admits(self, entry: EntryFields, named: Collection[int]) -> bool:
+        """Whether it passes every limit but the collections. `named` are the skills that the names mean."""
         return (
             (not self.kinds or entry.kind in self.kinds)
             and (not self.intents or any(intent in self.intents for intent in entry.intents))
@@ -44,23 +48,12 @@ class Selection:
         )
 
     def __str__(self) -> str:
-        return shlex.join(
-            word
-            for name, values in vars(self).items()
-            for value in sorted(values)
-            for word in (f"--{name[:-1]}", value)
-        )
-
-
-@dataclass(frozen=True)
-class RegisterEvent:
-    sequence: int
-    at: datetime
-    what: str
-    name: str
-    slug: str
-    description: str
-    reason: str
+        """Spell it as the options of `skilldesk export`."""
+        words = []
+        for name, values in vars(self).items():
+            for value in sorted(values):
+                words += [f"--{name.removesuffix('s')}", value]
+        return shlex.join(words)
 
 
 @dataclass(frozen=True)
@@ -72,7 +65,7 @@ class Contents:
 
 
 def checked(session: Session, selection: Selection) -> Selection:
-    """As a person has just typed it. Once an export is made, what it names may leave the register."""
+    """Check one that a person has just typed. Once an export is made, what it names may leave the register."""
     if unknown := set(selection.kinds) - set(Kind):
         raise SkilldeskError(f"{unknown.pop()!r} is not a kind. Use {', '.join(Kind)}.")
     versions = _versions(register_changes(session)) if selection.names else []
@@ -82,66 +75,67 @@ def checked(session: Session, selection: Selection) -> Selection:
 
 
 def read_contents(session: Session, settings: ExportSettings, selection: Selection) -> Contents:
-    changes, whole = register_changes(session), session.scalars(select(Entry)).all()
+    changes = register_changes(session)
     versions = _versions(changes)
+    served = session.scalars(select(Entry)).all()
+    needs = needed_names(session)
+    collections = selection.collections or collection_names(session)
     # By skill, so that an export follows a rename.
     named = {version.skill_id for version in versions if {version.name, version.slug} & set(selection.names)}
-    collections = selection.collections or collection_names(session)
-    chosen = [entry for entry in whole if selection.holds(entry, named)]
-    rows, licence_hashes = _exported(session, chosen, changes, needs := needed_names(session))
+    chosen = [entry for entry in served if selection.admits(entry, named)]
+    rows, licence_hashes = _exported(session, chosen, changes, needs)
     entries = within(rows, selection.collections)
     slugs = {entry.slug for entry in entries}
     skills = {entry.skill_id for entry in chosen if entry.slug in slugs}
 
-    def concerns(version: EntryFields) -> bool:
+    def may_name(version: EntryFields) -> bool:
         is_member = version.skill_id in skills or not set(collections).isdisjoint(version.collections)
-        return selection.holds(version, named) and (is_member or not selection.collections)
+        return selection.admits(version, named) and (is_member or not selection.collections)
 
-    def as_listed(entry: ExportedEntry) -> ExportedEntry:
+    def without_other_collections(entry: ExportedEntry) -> ExportedEntry:
         if not selection.collections:
             return entry
-        own = [name for name in entry.collections if name in collections]
-        return replace(entry, collections=own)
+        return replace(entry, collections=[name for name in entry.collections if name in collections])
 
-    events = [event for change in changes.values() for event in _events(change, concerns)]
-    present = {entry.name for entry in whole}
-    revoked = {
-        event.name: Revoked(name=event.name, slug=event.slug, revoked_at=_time(event.at), reason=event.reason)
-        for event in events
-        if event.what == "revoked" and event.name not in present
-    }
-    past, newest = past_versions(changes.values()), changes.get(max(changes, default=0))
+    events = [event for change in changes.values() for event in events_of(change) if may_name(event.entry)]
+    past = past_versions(changes.values())
+    sequence = max(changes, default=0)
     # Counted back from the newest decision and not from today, so that the same register gives the same bytes.
-    earlier = [
-        succeeded.version
-        for succeeded in past.earlier
-        if newest and succeeded.version.skill_id in skills and newest.at - succeeded.at < _EARLIER_KEPT
-    ]
-    pinnable, _ = _exported(session, _without_secrets(session, earlier), changes, needs)
+    recent = [old.version for old in past.earlier if changes[sequence].at - old.replaced_at < _EARLIER_KEPT]
+    pinnable = _without_secrets(session, [version for version in recent if version.skill_id in skills])
+    earlier, _ = _exported(session, pinnable, changes, needs)
     history = list(dict.fromkeys(change.stamp for change in changes.values()))
     register = Register(
         id=history[0] if history else "",
         name=settings.name,
-        sequence=newest.sequence if newest else 0,
-        decided_at=newest.at.timestamp() if newest else 0,
+        sequence=sequence,
         history=history,
         selection=str(selection),
-        revoked=[revoked[name] for name in sorted(revoked)],
-        withdrawn=_naming_only({version.slug for version in versions if concerns(version)}, past.withdrawn),
-        turns=past.turns,
+        revoked=_still_revoked(events, {entry.name for entry in served}),
+        withdrawn=_naming_only({version.slug for version in versions if may_name(version)}, past.withdrawn),
+        stamps=past.stamps,
         collections=collections,
-        entries=[as_listed(entry) for entry in entries],
-        earlier=[as_listed(replace(entry, licence_file="")) for entry in pinnable],
+        entries=list(map(without_other_collections, entries)),
+        earlier=[without_other_collections(replace(entry, licence_file="")) for entry in earlier],
     )
     return Contents(register, events[::-1], licence_hashes)
 
 
 def _versions(changes: Mapping[int, RegisterChange]) -> list[EntryVersion]:
-    return [after for change in changes.values() for _, after in change.entries.values() if after]
+    return [after for change in changes.values() for after in change.afters.values()]
+
+
+def _still_revoked(events: Sequence[RegisterEvent], served: Collection[str]) -> list[Revoked]:
+    latest = {event.entry.name: event for event in events if event.kind == EventKind.REVOKED}
+    return [
+        Revoked(name=name, slug=event.entry.slug, revoked_at=_time(event.at), reason=event.reason)
+        for name, event in sorted(latest.items())
+        if name not in served
+    ]
 
 
 def _naming_only(slugs: Collection[str], withdrawn: Mapping[str, list[str]]) -> dict[str, list[str]]:
-    """The other digests are still listed, since a laptop may have had them from elsewhere."""
+    """List the other digests under no slug, since a laptop may have had them from elsewhere."""
     listed: dict[str, list[str]] = defaultdict(list)
     for slug, digests in withdrawn.items():
         listed[slug if slug in slugs else ""] += digests
@@ -159,57 +153,30 @@ def _without_secrets(session: Session, versions: Sequence[EntryVersion]) -> list
     return [version for version in versions if version.candidate_id not in leaking]
 
 
-def _events(change: RegisterChange, concerns: Callable[[EntryFields], bool]) -> list[RegisterEvent]:
-    staying = {after.skill_id for _, after in change.entries.values() if after}
-    earlier = {before.skill_id: before for before, _ in change.entries.values() if before}
-    events = []
-    for before, after in change.entries.values():
-        if before and after and before.matches(after):
-            continue
-        if after:
-            events.append((_what(change.action, earlier.get(after.skill_id, before), after), after))
-        elif before and before.skill_id not in staying:
-            events.append(("revoked", before))
-    return [
-        RegisterEvent(
-            change.sequence, change.at.astimezone(UTC), what, row.name, row.slug, row.description, change.shared_reason
-        )
-        for what, row in events
-        if concerns(row)
-    ]
-
-
-def _what(action: Action, before: EntryFields | None, after: EntryFields) -> str:
-    if not before:
-        return "restored" if action == Action.UNDO else "admitted"
-    if action in (Action.ROLLBACK, Action.UNDO):
-        return "rolled back"
-    if before.skill_id != after.skill_id:
-        return "replaced"
-    return "updated" if action != Action.EDIT else "edited" if before.name == after.name else "renamed"
-
-
 def _exported(
     session: Session,
     versions: Sequence[EntryFields],
     changes: Mapping[int, RegisterChange],
     needs: Mapping[str, list[str]],
 ) -> tuple[list[ExportedEntry], dict[str, str]]:
-    """In order of slug; and the hash of each one's licence."""
+    """Return them as register.json lists them, in order of slug; and the hash of each one's licence."""
     facts = (Candidate.id, Candidate.digest, Candidate.path, Candidate.commit, Candidate.licence, Candidate.needs)
-    origins = select(*map(col, facts), col(Candidate.licence_sha256), col(Source.location), col(Source.kind)).join(
-        Source
-    )
-    entries, licence_hashes, connection = [], {}, session.connection()
+    origins = select(*map(col, facts), col(Candidate.licence_sha256), col(Source.location), col(Source.kind))
+    origins = origins.join(Source)
+    connection = session.connection()
+    entries = []
+    licence_hashes = {}
     for batch in batches(sorted(versions, key=lambda version: version.slug)):
-        numbers, digests = [version.candidate_id for version in batch], [version.digest for version in batch]
+        numbers = [version.candidate_id for version in batch]
+        digests = [version.digest for version in batch]
         candidates = {row.id: row for row in connection.execute(origins.where(col(Candidate.id).in_(numbers)))}
         files = defaultdict(list)
         for row in connection.execute(select(RevisionFile).where(col(RevisionFile.digest).in_(digests))):
             mode: Literal["644", "755"] = "755" if row.executable else "644"
             files[row.digest].append(ExportedFile(path=row.path, sha256=row.sha256, size=row.size, mode=mode))
         for version in batch:
-            candidate, admission = candidates[version.candidate_id], changes[version.admitted_by]
+            candidate = candidates[version.candidate_id]
+            admission = changes[version.admitted_by]
             licence_hashes[version.slug] = candidate.licence_sha256
             entry = ExportedEntry(
                 **{name: getattr(version, name) for name in ROUTED_FIELDS - {"needs"}},
@@ -231,7 +198,7 @@ def _exported(
 
 
 def _shown_source(kind: SourceKind, location: str) -> str:
-    """Only a place that others can reach: a path on this disk is the curator's own business."""
+    """Show only a place that others can reach, since a path on this disk is the curator's own business."""
     is_remote = kind == SourceKind.GITHUB or (kind == SourceKind.GIT and not location.lower().startswith("file:"))
     return location if is_remote else ""
 

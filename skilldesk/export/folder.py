@@ -16,19 +16,19 @@ from skilldesk.export.kept_revocations import keep_revocations
 from skilldesk.export.key import signing_secret
 from skilldesk.export.known import ExportStatus
 from skilldesk.export.tree import ExportTree, ExportWarning, made_from
-from skilldesk.export.update import FolderUpdate, is_an_entrys
+from skilldesk.export.update import ExportUpdate, belongs_to_an_entry
 from skilldesk.git.working_copy import shared_versions
-from skilldesk.laptop.state.verify import RECORD_FILE, read_record, served_from
 from skilldesk.progress import Progress, quietly
 from skilldesk.protocol.export_format import EARLIER_FOLDER, REGISTER_FILE, RegisterHead, read_register
+from skilldesk.protocol.export_record import RECORD_FILE, served_files, written_files
 from skilldesk.protocol.signature import public_key
 from skilldesk.registry.entries import register_id
 from skilldesk.skills.hashes import UNKNOWN, Hashes, is_litter, on_disk
 from skilldesk.store.desk import Desk
 from skilldesk.text.display import Json, one_line
 
-# What a new repository is made with.
-_WELCOME = (".", "readme", "licen", "cname")
+# How the names start of the files that a new repository is made with.
+_STARTER_FILES = (".", "readme", "licen", "cname")
 
 
 @dataclass(frozen=True)
@@ -48,19 +48,21 @@ class _Listing(BaseModel):
 
 
 def export(desk: Desk, folder: Path, selection: Selection, progress: Progress = quietly) -> ExportReport:
-    """Unlike a refresh, it reads every file that is there, and so mends any that was changed."""
+    """Write an export. Unlike a refresh, this reads every file that is there, and so mends any that was changed."""
     folder = expanded(folder).resolve()
-    if desk.settings.export.folder and folder == desk.settings.export.folder.resolve() and str(selection):
+    if folder == known.configured_folder(desk) and str(selection):
         raise SkilldeskError(f"{folder} is export.folder, which holds the whole register. Name another folder.")
     with known.lock(desk.home, str(folder)):
-        state, tree = made_from(desk, selection), ExportTree(desk, selection, progress)
+        state = made_from(desk, selection)
+        tree = ExportTree(desk, selection, progress)
         written = _written_in(folder, tree)
-        found = served_from(folder, written)
+        found = served_files(folder, written)
         known.remember(desk.home, folder, selection)
         _update(folder, tree, {path: found.get(path, UNKNOWN) for path in written}, state)
-        known.report(desk, looked_at(ExportStatus(folder, known.this_machine(desk), selection=selection)))
-    if strangers := sorted(p for p in found if p not in written and p not in tree.files and not is_litter(p)):
-        raise SkilldeskError(f"{folder} holds {one_line(strangers[0])}, which nobody approved. Move it away.")
+        known.save_status(desk, with_holdings(ExportStatus(folder, known.this_machine(desk), selection=selection)))
+    for path in sorted(found.keys() - written.keys() - tree.files.keys()):
+        if not is_litter(path):
+            raise SkilldeskError(f"{folder} holds {one_line(path)}, which nobody approved. Move it away.")
     return ExportReport(str(folder), len(tree.register.entries), tree.register.sequence, tree.warnings)
 
 
@@ -82,13 +84,13 @@ def refresh_exports(desk: Desk, progress: Progress = quietly, *, looks_again: bo
             if not (before or status.problem):
                 known.remember(desk.home, folder, selection)
         except (SkilldeskError, OSError) as error:
-            status = replace(looked_at(status), problem=str(error))
+            status = replace(with_holdings(status), problem=str(error))
             problems.append(f"The export in {folder} is out of date. {error}")
         if status != before:
             changed.append(status)
     # Last, so that a busy database holds back no folder.
     for status in changed:
-        known.report(desk, status)
+        known.save_status(desk, status)
     keep_revocations(desk)
     if problems:
         raise SkilldeskError(" ".join(problems))
@@ -99,12 +101,12 @@ def _refresh(desk: Desk, status: ExportStatus, progress: Progress, *, must_look:
     with known.lock(desk.home, str(folder)):
         state = made_from(desk, status.selection)
         if _last_made_from(folder) == state:
-            return looked_at(status) if must_look else status
+            return with_holdings(status) if must_look else status
         if not is_followed(desk, folder):
             return replace(status, problem="It has been moved, deleted or replaced, so it is not kept up to date.")
         tree = ExportTree(desk, status.selection, progress)
         _update(folder, tree, _written_in(folder, tree), state)
-        return looked_at(status)
+        return with_holdings(status)
 
 
 def head_in(folder: Path) -> RegisterHead | None:
@@ -114,8 +116,9 @@ def head_in(folder: Path) -> RegisterHead | None:
 
 
 def holds_our_export(desk: Desk, folder: Path) -> bool:
-    """Either will do: the key may have been replaced, and a register has no id before its first admission."""
-    if not (head := head_in(folder)):
+    """Its id or its key will do: the key may have been replaced, and there is no id before the first admission."""
+    head = head_in(folder)
+    if not head:
         return False
     with desk.db.read() as session:
         is_same_register = bool(head.id) and head.id == register_id(session)
@@ -124,16 +127,14 @@ def holds_our_export(desk: Desk, folder: Path) -> bool:
 
 def is_followed(desk: Desk, folder: Path) -> bool:
     """Only export.folder is made afresh. Any other may since have been given to something else."""
-    is_the_setting = desk.settings.export.folder and folder == desk.settings.export.folder.resolve()
-    return holds_our_export(desk, folder) or (bool(is_the_setting) and not head_in(folder))
+    return holds_our_export(desk, folder) or (folder == known.configured_folder(desk) and not head_in(folder))
 
 
-def looked_at(status: ExportStatus) -> ExportStatus:
-    in_git = shared_versions(status.folder, REGISTER_FILE)
+def with_holdings(status: ExportStatus) -> ExportStatus:
+    """Return it with what the folder and its git repository hold now."""
     with suppress(OSError):
-        return replace(
-            status, holds=_digests([(status.folder / REGISTER_FILE).read_bytes()]), git_holds=_digests(in_git)
-        )
+        holds = _digests([(status.folder / REGISTER_FILE).read_bytes()])
+        return replace(status, holds=holds, git_holds=_digests(shared_versions(status.folder, REGISTER_FILE)))
     return status
 
 
@@ -155,23 +156,25 @@ def _last_made_from(folder: Path) -> Json:
 
 def _update(folder: Path, tree: ExportTree, written: Hashes, state: list[Json]) -> None:
     try:
-        FolderUpdate(folder, tree, written).run(state)
+        ExportUpdate(folder, tree, written).run(state)
     except OSError as error:
         raise SkilldeskError(f"Cannot write the export to {folder}: {error.strerror}.") from None
 
 
 def _written_in(folder: Path, tree: ExportTree) -> Hashes:
-    """What earlier exports left there. A folder that was never one must be about empty."""
+    """Return what earlier exports left there. A folder that was never one must be about empty."""
     if folder.exists() and not folder.is_dir():
         raise SkilldeskError(f"{folder} is a file. Name an empty folder or an earlier export.")
-    if written := read_record(folder).files:
+    if written := written_files(folder):
         return written
-    # An export whose record is lost, as by a copy that left out hidden files, must still let go of what is revoked.
-    if (head := head_in(folder)) and head.id == tree.register.id:
-        found = served_from(folder, {*tree.files, EARLIER_FOLDER, "licences"} - {"README.md"})
-        return {path: value for path, value in found.items() if path in tree.files or is_an_entrys(path)}
+    # An export whose record is lost, as by a copy that left out hidden files, must still drop what is revoked.
+    head = head_in(folder)
+    if head and head.id == tree.register.id:
+        found = served_files(folder, {*tree.files, EARLIER_FOLDER, "licences"} - {"README.md"})
+        return {path: value for path, value in found.items() if path in tree.files or belongs_to_an_entry(path)}
     for place in sorted(folder.glob("*")):
-        if not place.name.lower().startswith(_WELCOME) and (path := min(on_disk(folder, place.name), default="")):
+        if not place.name.lower().startswith(_STARTER_FILES) and on_disk(folder, place.name):
+            path = min(on_disk(folder, place.name))
             raise SkilldeskError(
                 f"{folder} holds {one_line(path)}, which is not part of an export. Move that away, or name an "
                 "empty folder."

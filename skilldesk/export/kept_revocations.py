@@ -16,10 +16,17 @@ from skilldesk.store.desk import Desk
 _looked_at: dict[str, tuple[int, str]] = {}
 
 
-def kept_revocations(home: Home) -> Revocations:
+def _read_kept(home: Home) -> Revocations:
     with suppress(FileNotFoundError, ValueError):
         return Revocations.model_validate_json(home.revocations.read_bytes())
     return Revocations()
+
+
+def known_revocations(home: Home, session: Session) -> Revocations:
+    """Return what either the home or the database knows."""
+    revocations = _read_kept(home)
+    _merge_database(revocations, session)
+    return revocations
 
 
 def keep_revocations(desk: Desk) -> None:
@@ -28,13 +35,13 @@ def keep_revocations(desk: Desk) -> None:
         if _looked_at.get(str(desk.home.folder)) == version:
             return
         with lock(desk.home, "the revocations"):
-            kept = kept_revocations(desk.home)
+            kept = _read_kept(desk.home)
             if kept.by_digest or withdrawn_slugs(session):
-                hear_database(kept, session)
+                _merge_database(kept, session)
                 write_atomically(desk.home.revocations, kept.model_dump_json().encode(), 0o600)
     _looked_at[str(desk.home.folder)] = version
 
 
-def hear_database(revocations: Revocations, session: Session) -> None:
+def _merge_database(revocations: Revocations, session: Session) -> None:
     past = past_versions_now(session)
-    revocations.hear(past.withdrawn, past.turns)
+    revocations.merge(past.withdrawn, past.stamps)

@@ -16,16 +16,18 @@ class _Stored:
     secret: str = ""
 
 
-def stored_secret(session: Session) -> str:
+def _stored_secret(session: Session) -> str:
     return marker(session, _MARKER, _Stored).secret
 
 
 def signing_secret(db: Database, *, replace: bool = False) -> str:
-    """Made when it is first needed."""
+    """Return the key's secret half, which is made when it is first needed."""
     with db.read() as session:
-        if not replace and (secret := stored_secret(session)):
-            return secret
+        secret = _stored_secret(session)
+    if secret and not replace:
+        return secret
     with db.write() as session:
-        if replace or not (secret := stored_secret(session)):
-            set_marker(session, _MARKER, _Stored(secret := new_secret()))
-    return secret
+        # Another process may have made it since.
+        if replace or not _stored_secret(session):
+            set_marker(session, _MARKER, _Stored(new_secret()))
+        return _stored_secret(session)

@@ -5,6 +5,7 @@ The home lists this machine's, so that a restore loses none. The database says h
 
 import os
 import secrets
+import shlex
 import socket
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -39,6 +40,11 @@ class ExportStatus:
     # Why it could not be brought up to date.
     problem: str = ""
 
+    @property
+    def command(self) -> str:
+        """The command that writes it again, or that takes it over from another home."""
+        return f"skilldesk export {shlex.quote(str(self.folder))} {self.selection}".strip()
+
     def is_same_place(self, other: "ExportStatus") -> bool:
         return self.folder == other.folder and (self.machine == other.machine or self.host == other.host)
 
@@ -58,9 +64,14 @@ def this_machine(desk: Desk) -> str:
 
 def exports_here(desk: Desk) -> dict[Path, Selection]:
     exports = _listed(desk.home)
-    if folder := desk.settings.export.folder:
-        exports[folder.resolve()] = Selection()
+    if folder := configured_folder(desk):
+        exports[folder] = Selection()
     return exports
+
+
+def configured_folder(desk: Desk) -> Path | None:
+    folder = desk.settings.export.folder
+    return folder and folder.resolve()
 
 
 def remember(home: Home, folder: Path, selection: Selection) -> None:
@@ -69,10 +80,9 @@ def remember(home: Home, folder: Path, selection: Selection) -> None:
 
 
 def forget(desk: Desk, folder: Path) -> None:
-    """Its files stay. Another machine that still keeps it up to date reports it again."""
+    """Stop keeping an export up to date. Its files stay. Another machine that still keeps it reports it again."""
     machines = {status.machine for status in statuses(desk) if status.folder == folder}
-    is_the_setting = desk.settings.export.folder and folder == desk.settings.export.folder.resolve()
-    if is_the_setting and machines <= {this_machine(desk)}:
+    if folder == configured_folder(desk) and machines <= {this_machine(desk)}:
         raise SkilldeskError(f"{folder} is export.folder. Take that setting out first.")
     with lock(desk.home, "the list"):
         listed = _listed(desk.home)
@@ -89,7 +99,7 @@ def statuses(desk: Desk) -> list[ExportStatus]:
         return marker(session, _MARKER, _Statuses).exports
 
 
-def report(desk: Desk, status: ExportStatus) -> None:
+def save_status(desk: Desk, status: ExportStatus) -> None:
     with desk.db.write() as session:
         others = [other for other in marker(session, _MARKER, _Statuses).exports if not other.is_same_place(status)]
         set_marker(session, _MARKER, _Statuses([*others, status]))

@@ -20,7 +20,7 @@ PAGES = (CATALOGUE, "changelog.html")
 
 
 @dataclass(frozen=True)
-class Way:
+class InstallCommand:
     """A command that installs something. The page puts its own address or folder between `start` and `end`."""
 
     label: str
@@ -30,14 +30,18 @@ class Way:
     needs_folder: bool = False
 
 
-def _ways(register: Register, collection: str) -> list[Way]:
+def _commands_for_collection(register: Register, collection: str) -> list[InstallCommand]:
     chosen = f" --collection {collection}" if collection else ""
-    trust = f" --trust {shlex.quote(register.key)}" if register.key else ""
+    trust = f" --trust {shlex.quote(register.key)}"
     plugin = f"{register.name}-{collection}" if collection else register.name
     return [
-        Way("Set this laptop up: every agent, routing and an hourly sync", "skilldesk connect", chosen + trust),
-        Way("Only copy the files for Claude Code", "skilldesk sync", f" --agent claude-code{chosen or ' --all'}"),
-        Way(
+        InstallCommand(
+            "Set this laptop up: every agent, routing and an hourly sync", "skilldesk connect", chosen + trust
+        ),
+        InstallCommand(
+            "Only copy the files for Claude Code", "skilldesk sync", f" --agent claude-code{chosen or ' --all'}"
+        ),
+        InstallCommand(
             "As a Claude Code plugin, which revocations do not reach until you update it",
             "claude plugin marketplace add",
             f" && claude plugin install {plugin}@{register.name}",
@@ -46,12 +50,14 @@ def _ways(register: Register, collection: str) -> list[Way]:
     ]
 
 
-def _ways_for(entry: ExportedEntry, facts: ClientFacts) -> Iterator[Way]:
+def _commands_for_entry(entry: ExportedEntry, facts: ClientFacts) -> Iterator[InstallCommand]:
     if entry.kind in (Kind.SKILL, Kind.AGENT):
         label = "With skilldesk, in place of your present choice; repeat --name for more"
-        yield Way(label, "skilldesk sync", f" --agent claude-code --name {entry.slug}")
+        yield InstallCommand(label, "skilldesk sync", f" --agent claude-code --name {entry.slug}")
     if facts.suits_the_index:
-        yield Way("With the skills client, which revocations do not reach", "npx skills add", f" --skill {entry.slug}")
+        yield InstallCommand(
+            "With the skills client, which revocations do not reach", "npx skills add", f" --skill {entry.slug}"
+        )
 
 
 def _spelt_out(value: Json) -> Json:
@@ -67,7 +73,7 @@ _templates = Environment(
     keep_trailing_newline=True,
 )
 _templates.filters |= {"rfc822": format_datetime, "urlpath": quote, "visible": visible, "quoted": shlex.quote}
-_templates.globals |= {"ways": _ways, "ways_for": _ways_for}
+_templates.globals |= {"commands_for_collection": _commands_for_collection, "commands_for_entry": _commands_for_entry}
 
 
 def pages(contents: Contents, url: str) -> Iterator[File]:
@@ -78,8 +84,10 @@ def pages(contents: Contents, url: str) -> Iterator[File]:
 
 
 def catalogue(register: Register, facts: Mapping[str, ClientFacts], url: str) -> bytes:
-    """Apart from the other pages, since only an entry's bytes tell which installers would take it."""
-    sections = {name: [e for e in register.entries if name in e.collections] for name in register.collections}
+    """Render it apart from the other pages, since only an entry's bytes tell which installers would take it."""
+    sections = {}
+    for name in register.collections:
+        sections[name] = [entry for entry in register.entries if name in entry.collections]
     sections[""] = [entry for entry in register.entries if sections.keys().isdisjoint(entry.collections)]
     template = _templates.get_template(CATALOGUE)
     return template.render(register=register, sections=sections, facts=facts, url=url).encode()

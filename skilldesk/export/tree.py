@@ -1,5 +1,7 @@
-"""Every file of an export, in the formats that agents, installers and routers read. Each is known by its hash first,
-so that a folder writes only what changed and a server holds no skill's bytes."""
+"""Every file of an export, in the formats that agents, installers and routers read.
+
+Each is known by its hash first, so that a folder writes only what changed and a server holds no skill's bytes.
+"""
 
 import json
 from collections.abc import Iterator
@@ -12,7 +14,7 @@ from skilldesk.disk import expanded
 from skilldesk.errors import SkilldeskError
 from skilldesk.export.clients import ClientFacts, client_facts, zipped
 from skilldesk.export.contents import Selection, read_contents
-from skilldesk.export.key import signing_secret, stored_secret
+from skilldesk.export.key import signing_secret
 from skilldesk.export.pages import CATALOGUE, catalogue, pages
 from skilldesk.laptop.band.plugin import PLUGIN_NAME, PLUGIN_SUMMARY, plugin_files
 from skilldesk.progress import Progress, quietly
@@ -30,7 +32,7 @@ from skilldesk.text.display import Json
 from skilldesk.text.embedder import model_folder, model_name
 
 # Raise it when the same register would give other files, so that exports are written again.
-_FORMAT = 2
+_FORMAT = 3
 WELL_KNOWN = ".well-known/agent-skills"
 _ROSTER_FIELDS = ("name", "slug", "kind", "description", "intents", "cost_class", "examples")
 
@@ -68,13 +70,14 @@ def _shown_model(options: RouterSettings) -> str:
 
 
 def made_from(desk: Desk, selection: Selection) -> list[Json]:
-    """All that an export depends on."""
+    """Return all that an export depends on."""
     with desk.db.read() as session:
-        register, secret = register_version(session), stored_secret(session)
-    options, key = desk.settings.router, public_key(secret or signing_secret(desk.db))
-    settings, model = desk.settings.export, _shown_model(options) if model_folder(options) else ""
+        register = register_version(session)
+    settings = desk.settings
+    model = _shown_model(settings.router) if model_folder(settings.router) else ""
     limits = [sorted(values) for values in vars(selection).values()]
-    return [_FORMAT, *register, settings.name, settings.url, model, *limits, key]
+    key = public_key(signing_secret(desk.db))
+    return [_FORMAT, *register, settings.export.name, settings.export.url, model, *limits, key]
 
 
 def is_slow_to_list(path: str) -> bool:
@@ -84,14 +87,17 @@ def is_slow_to_list(path: str) -> bool:
 
 class ExportTree:
     def __init__(self, desk: Desk, selection: Selection, progress: Progress = quietly) -> None:
-        self._desk, self._progress, secret = desk, progress, signing_secret(desk.db)
+        self._desk = desk
+        self._progress = progress
+        secret = signing_secret(desk.db)
         with desk.db.read() as session:
             self._contents = read_contents(session, desk.settings.export, selection)
         self.register = register = self._contents.register
         register.key = public_key(secret)
         document = register.model_dump_json(indent=2, exclude={"signature"}).encode() + b"\n"
+        self.signed_register = signed(document, secret)
         # What sync reads. Listing it takes no model and no skill's bytes, so neither can hold a revocation back.
-        self.for_sync = {REGISTER_FILE: _made(signed(document, secret))}
+        self.for_sync = {REGISTER_FILE: _made(self.signed_register)}
         for entry in register.entries:
             self.for_sync |= self._placed(entry)
         for entry in register.earlier:
@@ -100,12 +106,21 @@ class ExportTree:
     @cached_property
     def files(self) -> dict[str, Listed]:
         listing = {CATALOGUE: _made(catalogue(self.register, self._facts, self._desk.settings.export.url))}
-        return self.for_sync | dict(self._for_clients()) | dict(self._for_routers()) | self._for_people | listing
+        return (
+            self.for_sync
+            | dict(self._for_installers())
+            | dict(self._for_claude_code())
+            | dict(self._for_routers())
+            | self._for_people
+            | listing
+        )
 
     def find(self, path: str) -> Listed | None:
         if is_slow_to_list(path):
             return self.files.get(path)
-        return self.for_sync.get(path) or (None if "/" in path else self._for_people.get(path))
+        if path in self.for_sync or "/" in path:
+            return self.for_sync.get(path)
+        return self._for_people.get(path)
 
     @property
     def warnings(self) -> list[ExportWarning]:
@@ -113,7 +128,8 @@ class ExportTree:
         return [ExportWarning(entry.name, text) for entry in entries for text in self._facts[entry.slug].warnings]
 
     def read(self, path: str, listed: Listed) -> File:
-        if (data := listed.data) is None:
+        data = listed.data
+        if data is None:
             with self._desk.db.read() as session:
                 if listed.zip_of:
                     data = zipped(content.load_revision(session, listed.zip_of))
@@ -133,45 +149,58 @@ class ExportTree:
             placed[entry.licence_file] = Listed(self._contents.licence_hashes[entry.slug])
         return placed
 
-    def _for_clients(self) -> Iterator[tuple[str, Listed]]:
-        register, listed, plugins = self.register, [], []
-        for entry in register.entries:
+    def _for_installers(self) -> Iterator[tuple[str, Listed]]:
+        rows = []
+        for entry in self.register.entries:
             if entry.kind == Kind.SKILL:
                 archive = Listed(self._facts[entry.slug].zip_sha256, zip_of=entry.digest)
                 yield f"{WELL_KNOWN}/{entry.slug}.zip", archive
                 row = {"name": entry.slug, "type": "archive", "description": entry.description}
-                listed.append(row | {"url": f"{entry.slug}.zip", "digest": f"sha256:{archive.sha256}"})
+                rows.append(row | {"url": f"{entry.slug}.zip", "digest": f"sha256:{archive.sha256}"})
         schema = "https://schemas.agentskills.io/discovery/0.2.0/schema.json"
-        yield f"{WELL_KNOWN}/index.json", _json({"$schema": schema, "skills": listed})
-        approved = "Skills and subagents that the team has approved"
-        for collection in ["", *register.collections]:
-            name = f"{register.name}-{collection}" if collection else register.name
-            about = {"name": name, "description": f"{approved} for {collection}." if collection else f"{approved}."}
-            members = within(register.entries, [collection] if collection else [])
-            yield from self._plugin(about, [entry for entry in members if self._facts[entry.slug].suits_a_plugin])
-            plugins.append(about | {"source": f"./plugins/{name}"})
-        yield from ((f"plugins/{PLUGIN_NAME}/{file.path}", _made(file.data)) for file in plugin_files())
-        plugins.append({"name": PLUGIN_NAME, "description": PLUGIN_SUMMARY, "source": f"./plugins/{PLUGIN_NAME}"})
-        about = {"name": register.name, "description": f"{approved}."}
-        yield ".claude-plugin/marketplace.json", _json({**about, "owner": {"name": register.name}, "plugins": plugins})
+        yield f"{WELL_KNOWN}/index.json", _json({"$schema": schema, "skills": rows})
 
-    def _plugin(self, about: dict[str, str], entries: list[ExportedEntry]) -> Iterator[tuple[str, Listed]]:
+    def _for_claude_code(self) -> Iterator[tuple[str, Listed]]:
+        """Yield a marketplace with a plugin for the whole register, one for each collection, and the band."""
+        register = self.register
+        approved = "Skills and subagents that the team has approved"
+        marketplace = {"name": register.name, "description": f"{approved}."}
+        plugins = [marketplace]
+        yield from self._plugin(marketplace, within(register.entries, []))
+        for collection in register.collections:
+            about = {"name": f"{register.name}-{collection}", "description": f"{approved} for {collection}."}
+            plugins.append(about)
+            yield from self._plugin(about, within(register.entries, [collection]))
+        plugins.append({"name": PLUGIN_NAME, "description": PLUGIN_SUMMARY})
+        for file in plugin_files():
+            yield f"plugins/{PLUGIN_NAME}/{file.path}", _made(file.data)
+        plugins = [about | {"source": f"./plugins/{about['name']}"} for about in plugins]
+        manifest: Json = {**marketplace, "owner": {"name": register.name}, "plugins": plugins}
+        yield ".claude-plugin/marketplace.json", _json(manifest)
+
+    def _plugin(self, about: dict[str, str], members: list[ExportedEntry]) -> Iterator[tuple[str, Listed]]:
         folder = f"plugins/{about['name']}"
+        entries = [entry for entry in members if self._facts[entry.slug].suits_a_plugin]
         for entry in entries:
-            yield from ((f"{folder}/{path}", listed) for path, listed in self._placed(entry).items())
+            for path, listed in self._placed(entry).items():
+                yield f"{folder}/{path}", listed
         content_hash = sha256(json.dumps([(entry.slug, entry.digest) for entry in entries]).encode())
         release = f"1.0.{int(content_hash[:12], 16)}"
         manifest: Json = {**about, "version": release, "author": {"name": self.register.name}}
         yield f"{folder}/.claude-plugin/plugin.json", _json(manifest)
 
     def _for_routers(self) -> Iterator[tuple[str, Listed]]:
-        entries, roster = self.register.entries, []
+        entries = self.register.entries
+        roster = []
+        vectors = []
         for entry in entries:
             row = {name: getattr(entry, name) for name in _ROSTER_FIELDS}
-            roster.append(json.dumps(row | {"disable_model_invocation": entry.user_only, "path": entry.main_location}))
-        yield "routers/roster.jsonl", _made("".join(f"{row}\n" for row in roster).encode())
-        # A line each, which git stores as a small change.
-        vectors = [f"\n{json.dumps(e.name)}: {vector}" for e in entries if (vector := self._facts[e.slug].vector)]
+            row |= {"disable_model_invocation": entry.user_only, "path": entry.main_location}
+            roster.append(f"{json.dumps(row)}\n")
+            if vector := self._facts[entry.slug].vector:
+                # A line each, which git stores as a small change.
+                vectors.append(f"\n{json.dumps(entry.name)}: {vector}")
+        yield "routers/roster.jsonl", _made("".join(roster).encode())
         model = json.dumps(_shown_model(self._desk.settings.router) if vectors else None)
         yield "routers/vectors.json", _made(f'{{"model": {model}, "vectors": {{{",".join(vectors)}}}}}\n'.encode())
         yield "routers/jev-criteria.json", _json(criteria(entry for entry in entries if not entry.user_only))

@@ -4,10 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from datetime import datetime
+from functools import cached_property
 
 from sqlalchemy import String, cast, select
 from sqlmodel import Session, col
 
+from skilldesk.protocol.revocations import slugs_by_digest
 from skilldesk.registry.entries import register_version, stamp_of
 from skilldesk.store.tables import Decision, EntryChange, EntryVersion
 from skilldesk.store.vocabulary import Action
@@ -34,36 +36,48 @@ class RegisterChange:
     def shared_reason(self) -> str:
         return self.reason if self.shares_reason else ""
 
+    @cached_property
+    def befores(self) -> dict[int, EntryVersion]:
+        """The entries as it found them, by skill."""
+        return {before.skill_id: before for before, _ in self.entries.values() if before}
+
+    @cached_property
+    def afters(self) -> dict[int, EntryVersion]:
+        """The entries as it left them, by skill."""
+        return {after.skill_id: after for _, after in self.entries.values() if after}
+
 
 @dataclass(frozen=True)
-class Succeeded:
+class EarlierVersion:
     version: EntryVersion
-    at: datetime
+    replaced_at: datetime
 
 
 @dataclass(frozen=True)
 class PastVersions:
-    earlier: list[Succeeded]
+    # Those that an update replaced, and that a pin may still need.
+    earlier: list[EarlierVersion]
     # By slug, the digests.
     withdrawn: dict[str, list[str]]
     # By digest, the stamp of each decision that withdrew it or brought it back.
-    turns: dict[str, list[str]]
+    stamps: dict[str, list[str]]
 
 
 _newest: dict[tuple[int, str], PastVersions] = {}
 
 
 def register_changes(session: Session) -> dict[int, RegisterChange]:
-    """By sequence number, oldest first."""
+    """Return them by sequence number, oldest first."""
     columns = select(*(getattr(Decision, item.name) for item in fields(RegisterChange)))
     rows = session.connection().execute(columns.where(col(Decision.changes_register)).order_by(col(Decision.sequence)))
     return {row.sequence: RegisterChange(*row) for row in rows}
 
 
 def past_versions_now(session: Session) -> PastVersions:
-    """Kept until the register changes, since the app asks for every page and a server every second."""
+    """The answer is kept until the register changes, since the app asks for every page and a server every second."""
     version = register_version(session)
-    if (past := _newest.get(version)) is None:
+    past = _newest.get(version)
+    if past is None:
         past = past_versions(register_changes(session).values())
         _newest.clear()
         _newest[version] = past
@@ -71,56 +85,69 @@ def past_versions_now(session: Session) -> PastVersions:
 
 
 def withdrawn_slugs(session: Session) -> dict[str, str]:
-    """By digest. It is quick where nothing was ever withdrawn."""
+    """Return them by digest. It is quick where nothing was ever withdrawn."""
     withdrawing = select(col(Decision.sequence)).where(
         col(Decision.changes_register), cast(Decision.withdraws, String) != "[]"
     )
     if not session.connection().execute(withdrawing.limit(1)).first():
         return {}
-    return {digest: slug for slug, digests in past_versions_now(session).withdrawn.items() for digest in digests}
+    return slugs_by_digest(past_versions_now(session).withdrawn)
 
 
 def past_versions(changes: Iterable[RegisterChange]) -> PastVersions:
-    """A skill that leaves takes its earlier versions with it, and only undoing that brings them back."""
-    current: dict[int, EntryVersion] = {}
-    earlier: dict[int, list[Succeeded]] = defaultdict(list)
-    left_with: dict[tuple[int | None, int], list[Succeeded]] = {}
-    served: set[tuple[str, str]] = set()
-    turns: dict[str, list[str]] = {}
-
-    def kept_digests(skills: set[int]) -> set[str]:
-        pasts = {past.version.digest for skill in skills for past in earlier[skill]}
-        return pasts | {current[skill].digest for skill in skills if skill in current}
-
+    replay = _Replay()
     for change in changes:
-        befores = {before.skill_id: before for before, _ in change.entries.values() if before}
-        afters = {after.skill_id: after for _, after in change.entries.values() if after}
-        touched = befores.keys() | afters.keys()
-        kept_before = kept_digests(touched)
-        for skill, before in befores.items():
-            current.pop(skill, None)
-            if not (after := afters.get(skill)):
-                left_with[change.sequence, skill] = earlier.pop(skill, [])
+        replay.apply(change)
+    return replay.result()
+
+
+class _Replay:
+    """A skill that leaves takes its earlier versions with it, and only undoing that brings them back."""
+
+    def __init__(self) -> None:
+        # These two are by skill.
+        self.current: dict[int, EntryVersion] = {}
+        self.earlier: dict[int, list[EarlierVersion]] = defaultdict(list)
+        # By the decision that took a skill out, and that skill.
+        self.left_with: dict[tuple[int | None, int], list[EarlierVersion]] = {}
+        self.ever_served: set[tuple[str, str]] = set()
+        self.stamps: dict[str, list[str]] = {}
+
+    def apply(self, change: RegisterChange) -> None:
+        kept_before = self._kept_digests(change)
+        for skill, before in change.befores.items():
+            self.current.pop(skill, None)
+            after = change.afters.get(skill)
+            if not after:
+                self.left_with[change.sequence, skill] = self.earlier.pop(skill, [])
             elif change.action not in (Action.UNDO, Action.ROLLBACK) and _identity(before) != _identity(after):
-                earlier[skill].append(Succeeded(before, change.at))
-        for skill, after in afters.items():
-            kept = left_with.get((change.undoes, skill), earlier[skill])
-            earlier[skill] = [past for past in kept if _identity(past.version) != _identity(after)]
-            current[skill] = after
-            served.add(_identity(after))
-        for digest in sorted(kept_before ^ kept_digests(touched)):
-            if digest in kept_before or digest in turns:
-                turns.setdefault(digest, []).append(change.stamp)
-    served -= {_identity(version) for version in current.values()}
-    pasts = [past for own in earlier.values() for past in own if _identity(past.version) in served]
-    # Bytes that were withdrawn under one name are kept under no other, unless a person has admitted them there.
-    refused = {digest for _, digest in served - {_identity(past.version) for past in pasts}}
-    refused -= {version.digest for version in current.values()}
-    withdrawn = defaultdict(list)
-    for slug, digest in sorted(served):
-        if digest in refused:
-            withdrawn[slug].append(digest)
-    return PastVersions([past for past in pasts if past.version.digest not in refused], dict(withdrawn), turns)
+                self.earlier[skill].append(EarlierVersion(before, change.at))
+        for skill, after in change.afters.items():
+            kept = self.left_with.get((change.undoes, skill), self.earlier[skill])
+            self.earlier[skill] = [past for past in kept if _identity(past.version) != _identity(after)]
+            self.current[skill] = after
+            self.ever_served.add(_identity(after))
+        for digest in sorted(kept_before ^ self._kept_digests(change)):
+            if digest in kept_before or digest in self.stamps:
+                self.stamps.setdefault(digest, []).append(change.stamp)
+
+    def _kept_digests(self, change: RegisterChange) -> set[str]:
+        """Return those that may be kept now, of the skills that this change touches."""
+        skills = change.befores | change.afters
+        earlier = {past.version.digest for skill in skills for past in self.earlier[skill]}
+        return earlier | {self.current[skill].digest for skill in skills if skill in self.current}
+
+    def result(self) -> PastVersions:
+        not_served = self.ever_served - set(map(_identity, self.current.values()))
+        earlier = [past for own in self.earlier.values() for past in own if _identity(past.version) in not_served]
+        # Bytes that were withdrawn under one name are kept under no other, unless a person has admitted them there.
+        refused = {digest for _, digest in not_served - {_identity(past.version) for past in earlier}}
+        refused -= {version.digest for version in self.current.values()}
+        withdrawn: dict[str, list[str]] = {}
+        for slug, digest in sorted(not_served):
+            if digest in refused:
+                withdrawn.setdefault(slug, []).append(digest)
+        return PastVersions([past for past in earlier if past.version.digest not in refused], withdrawn, self.stamps)
 
 
 def _identity(version: EntryVersion) -> tuple[str, str]:

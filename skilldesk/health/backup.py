@@ -1,6 +1,5 @@
 """Backing up and restoring. A backup is a SQLite file, whichever database it came from or goes back into."""
 
-import shlex
 import shutil
 import tempfile
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from sqlmodel import col, select
 from skilldesk.errors import SkilldeskError
 from skilldesk.export import known
 from skilldesk.export.folder import head_in, holds_our_export
-from skilldesk.export.kept_revocations import hear_database, kept_revocations
+from skilldesk.export.kept_revocations import known_revocations
 from skilldesk.export.key import signing_secret
 from skilldesk.export.versions import register_changes
 from skilldesk.store.copying import copy_rows, copy_to_file
@@ -44,34 +43,33 @@ class LostWithdrawal:
 
 
 def lost_withdrawals(desk: Desk) -> list[LostWithdrawal]:
-    """After a restore: the entries that this home, or an export on this disk, knows to have been withdrawn since."""
-    revocations = kept_revocations(desk.home)
+    """Return the restored entries that this home, or an export on this disk, knows to have been withdrawn since."""
     with desk.db.read() as session:
-        hear_database(revocations, session)
+        revocations = known_revocations(desk.home, session)
         entries = session.exec(select(Entry).order_by(col(Entry.name))).all()
         changes = register_changes(session).values()
     for folder in {*known.exports_here(desk), *(status.folder for status in known.statuses(desk))}:
-        if holds_our_export(desk, folder) and (head := head_in(folder)):
-            revocations.hear(head.withdrawn, head.turns)
+        head = head_in(folder)
+        if head and holds_our_export(desk, folder):
+            revocations.merge(head.withdrawn, head.stamps)
     revoked = revocations.standing
     fallbacks = {
-        after.skill_id: change.sequence
+        skill: change.sequence
         for change in changes
-        for _, after in change.entries.values()
-        if after and after.digest not in revoked
+        for skill, after in change.afters.items()
+        if after.digest not in revoked
     }
     lost = [entry for entry in entries if entry.digest in revoked]
     return [LostWithdrawal(entry.name, entry.digest, fallbacks.get(entry.skill_id)) for entry in lost]
 
 
 def exports_left_behind(desk: Desk) -> list[str]:
-    """The command that takes over each export of another home. A trial of a backup must not touch them unasked."""
-    others = [status for status in known.statuses(desk) if status.folder not in known.exports_here(desk)]
-    return [f"skilldesk export {shlex.quote(str(status.folder))} {status.selection}".strip() for status in others]
+    """Return the command that takes over each export of another home, which trying a backup must not touch."""
+    return [status.command for status in known.statuses(desk) if status.folder not in known.exports_here(desk)]
 
 
 def restore(desk: Desk, file: Path) -> dict[str, int]:
-    """Returns the number of rows in each table. It is one transaction, and the backup is only read."""
+    """Return the number of rows in each table. It is one transaction, and the backup is only read."""
     if not file.is_file():
         raise SkilldeskError(f"There is no backup at {file}. Check the path.")
     with tempfile.TemporaryDirectory(dir=desk.home.folder) as scratch:

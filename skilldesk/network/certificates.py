@@ -10,7 +10,7 @@ _FILE_VARIABLES = ("SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE")
 
 
 def named_files() -> list[str]:
-    """Those that exist, since a variable that another tool left behind should not stop every request."""
+    """Return those that exist, since a variable that another tool left behind should not stop every request."""
     files = dict.fromkeys(os.environ.get(name, "") for name in _FILE_VARIABLES)
     return [file for file in files if os.path.isfile(file)]  # noqa: PTH113 (never raises)
 

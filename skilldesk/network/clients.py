@@ -108,7 +108,7 @@ def sdk_client(*, keeps_to_one_origin: bool = True) -> "httpx2.Client":
 
 
 def cause_of(error: BaseException) -> str:
-    """Why a request failed, in words that hold no address's path and no password."""
+    """Say why a request failed, in words that hold no address's path and no password."""
     for link in _chain(error):
         if isinstance(link, ssl.SSLCertVerificationError):
             return f"its certificate is not trusted: {link.verify_message}; {_TRUST_IT}"

@@ -1,4 +1,4 @@
-"""Whose an address is."""
+"""The origin of an address, and whether it is this machine's."""
 
 from ipaddress import ip_address
 from urllib.parse import urlsplit
@@ -14,7 +14,7 @@ def host_of(url: str) -> str:
 
 
 def origin_of(url: str) -> str:
-    """The scheme, host and port, spelt in one way; '' for what is no web address."""
+    """Return the scheme, host and port, spelt in one way; '' for what is no web address."""
     try:
         parts = urlsplit(url)
         default_port = _DEFAULT_PORTS[parts.scheme]

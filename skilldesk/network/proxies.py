@@ -37,7 +37,7 @@ def _covers(exemption: str, host: str) -> bool:
 
 
 def proxy_for(url: str) -> str:
-    """'' for none."""
+    """Return '' for none."""
     proxies = getproxies()
     name = urlsplit(url).scheme
     if name not in proxies:
@@ -63,7 +63,7 @@ def _completed(proxy: str, variable: str) -> str:
 
 
 def exempt_this_machine() -> None:
-    """For the libraries that make their own clients from the variables, as sign-in's and the clouds' do."""
+    """Keep loopback off the proxy for libraries that make their own clients, as sign-in's and the clouds' do."""
     proxies = getproxies_environment()
     exemptions = proxies.pop("no", "").replace(",", " ").split()
     if proxies and exemptions != ["*"]:

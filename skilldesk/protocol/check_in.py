@@ -9,7 +9,12 @@ from pydantic import BaseModel, Field
 INVITATION = "skilldesk-check-in"
 # A server that has no token sends this header when it turns another machine away.
 HAS_NO_TOKEN = "skilldesk-has-no-token"
-DIGEST_LENGTH, WEEKS = 16, 13
+# How many hex digits of a digest are sent.
+DIGEST_LENGTH = 16
+# For how many weeks picks and spending are reported.
+WEEKS = 13
+# How many folders that are no longer synced one check-in may name.
+MOST_GONE = 100
 RandomId = Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 ShortDigest = Annotated[str, Field(pattern=rf"^[0-9a-f]{{{DIGEST_LENGTH}}}$")]
@@ -30,7 +35,7 @@ class CheckIn(BaseModel):
     committed: list[ShortDigest] = Field(default=[], description="What is revoked, but still in git's last commit.")
     picks: dict[date, dict[Name, Count]] = Field(default={}, max_length=WEEKS + 1, description="By each week's Monday.")
     decider_usd: dict[date, Dollars] = Field(default={}, max_length=WEEKS + 1, description="By each week's Monday.")
-    gone: list[RandomId] = Field(default=[], max_length=100, description="Its folders that are no longer synced.")
+    gone: list[RandomId] = Field(default=[], max_length=MOST_GONE, description="Its folders that are no longer synced.")
 
 
 def monday_of(day: date) -> date:
@@ -38,5 +43,5 @@ def monday_of(day: date) -> date:
 
 
 def recent_weeks(today: date) -> list[date]:
-    """Their Mondays, oldest first."""
+    """Return their Mondays, oldest first."""
     return [monday_of(today) - timedelta(weeks=back) for back in reversed(range(WEEKS))]

@@ -9,6 +9,7 @@ from pydantic.dataclasses import dataclass as checked_dataclass
 from skilldesk.errors import SkilldeskError
 from skilldesk.skills.entry import Kind, RoutedEntry
 from skilldesk.skills.files import digest_of_hashes, main_file, path_problem
+from skilldesk.skills.hashes import Hashes
 from skilldesk.text.display import Json, one_line
 
 REGISTER_FILE = "register.json"
@@ -48,17 +49,32 @@ class ExportedEntry(RoutedEntry):
             raise ValueError(problem)
         if main_file(self.kind) not in paths or len(set(paths)) < len(paths) or (self.kind != Kind.SKILL and paths[1:]):
             raise ValueError(f"{self.slug} lacks its main file, repeats one or has too many")
-        if digest_of_hashes((f.path, f.mode == "755", f.sha256) for f in self.files) != self.digest:
+        if digest_of_hashes((file.path, file.mode == "755", file.sha256) for file in self.files) != self.digest:
             raise ValueError(f"the hashes of {self.slug}'s files do not give its digest")
         return self
 
     @property
     def location(self) -> str:
-        """Within the export: a skill's folder, or the one file of anything else."""
+        """Its place within the export: a skill's folder, or the one file of anything else."""
         return f"{_FOLDERS[self.kind]}/{self.slug}{'' if self.kind == Kind.SKILL else '.md'}"
 
+    @property
+    def name_on_disk(self) -> str:
+        return self.location.partition("/")[2]
+
     def located(self) -> Iterator[tuple[str, ExportedFile]]:
-        return ((f"{self.location}/{f.path}" if self.kind == Kind.SKILL else self.location, f) for f in self.files)
+        """Yield each file with its path within the export."""
+        for file in self.files:
+            yield f"{self.location}/{file.path}" if self.kind == Kind.SKILL else self.location, file
+
+    @property
+    def hashes(self) -> Hashes:
+        """What a folder holds once this entry is installed in it."""
+        return {path.partition("/")[2]: [file.sha256, file.mode] for path, file in self.located()}
+
+    @property
+    def size(self) -> int:
+        return sum(file.size for file in self.files)
 
     @property
     def main_location(self) -> str:
@@ -81,15 +97,13 @@ class RegisterHead(BaseModel):
     id: str = Field(description="Tells one team's register from another's; empty before its first admission.")
     name: str
     sequence: int = Field(ge=0, description="The newest decision that changed the register. It only rises.")
-    # Laptops of format 0010 tell a fork by it.
-    decided_at: float = Field(default=0, description="When that was, in seconds since 1970.")
     history: list[str] = Field(default=[], description="A stamp for each change. A longer history holds them all.")
     selection: str = Field(default="", description="What this export was limited to, if anything.")
     revoked: list[Revoked]
     withdrawn: dict[str, list[str]] = Field(
         default={}, description="By slug, the digests that may not be kept. Those outside the selection have no slug."
     )
-    turns: dict[str, list[str]] = Field(
+    stamps: dict[str, list[str]] = Field(
         default={}, description="By digest, the stamp of each change that withdrew it or brought it back."
     )
 
@@ -121,8 +135,11 @@ def read_register(data: bytes, part: type[Part]) -> Part:
     try:
         return part.model_validate_json(data)
     except ValidationError as error:
-        first = error.errors()[0]
-        if first["loc"] == ("version",):
+        if error.errors()[0]["loc"] == ("version",):
             raise SkilldeskError(f"{REGISTER_FILE} is from a newer release. Upgrade skilldesk.") from None
-        problem = one_line(f"{'.'.join(map(str, first['loc']))} {first['msg']}".replace("Value error, ", ""))
-        raise SkilldeskError(f"{REGISTER_FILE} is not a valid export ({problem}).") from None
+        raise SkilldeskError(f"{REGISTER_FILE} is not a valid export ({first_problem(error)}).") from None
+
+
+def first_problem(error: ValidationError) -> str:
+    first = error.errors()[0]
+    return one_line(f"{'.'.join(map(str, first['loc']))} {first['msg']}".replace("Value error, ", ""))

@@ -13,32 +13,37 @@ class Revocation(BaseModel):
     slug: str = ""
     # False once a person has brought these bytes back.
     stands: bool = True
-    # Of each decision, heard of so far, that withdrew them or brought them back.
+    # The stamp of each decision seen so far that withdrew them or brought them back.
     stamps: list[str] = []
 
 
 class Revocations(BaseModel):
     by_digest: dict[str, Revocation] = {}
 
-    def hear(self, withdrawn: Mapping[str, list[str]], turns: Mapping[str, list[str]]) -> None:
+    def merge(self, withdrawn: Mapping[str, list[str]], stamps: Mapping[str, list[str]]) -> None:
         """Take in those two parts of a register, whether it is newer, older or has forked."""
-        slugs = {digest: slug for slug, digests in withdrawn.items() for digest in digests}
-        for digest in sorted(slugs.keys() | turns.keys()):
-            known = self.by_digest.setdefault(digest, Revocation())
-            stamps = turns.get(digest, [])
-            if stamps and stamps[-1] not in known.stamps:
-                known.stands = digest in slugs
-            known.stamps = sorted({*known.stamps, *stamps})
-            known.slug = slugs.get(digest) or known.slug
+        slugs = slugs_by_digest(withdrawn)
+        for digest in sorted(slugs.keys() | stamps.keys()):
+            revocation = self.by_digest.setdefault(digest, Revocation())
+            listed = stamps.get(digest, [])
+            if listed and listed[-1] not in revocation.stamps:
+                revocation.stands = digest in slugs
+            revocation.stamps = sorted({*revocation.stamps, *listed})
+            revocation.slug = slugs.get(digest) or revocation.slug
 
-    def fall_back_to(self, withdrawn: Mapping[str, list[str]], turns: Mapping[str, list[str]]) -> None:
-        """After `hear`, for an older history that a person accepts. What it withdraws stands until a later turn."""
-        for digest in (digest for digests in withdrawn.values() for digest in digests):
-            if not self.by_digest[digest].stands:
-                self.by_digest[digest].stands = True
-                self.by_digest[digest].stamps = turns.get(digest, [])
+    def fall_back_to(self, withdrawn: Mapping[str, list[str]], stamps: Mapping[str, list[str]]) -> None:
+        """Accept an older history, after merging it. What it withdraws stands until a later decision is seen."""
+        for digest in slugs_by_digest(withdrawn):
+            revocation = self.by_digest[digest]
+            if not revocation.stands:
+                revocation.stands = True
+                revocation.stamps = stamps.get(digest, [])
 
     @property
     def standing(self) -> dict[str, str]:
         """The slug of each digest that is revoked."""
-        return {digest: known.slug for digest, known in self.by_digest.items() if known.stands}
+        return {digest: revocation.slug for digest, revocation in self.by_digest.items() if revocation.stands}
+
+
+def slugs_by_digest(withdrawn: Mapping[str, list[str]]) -> dict[str, str]:
+    return {digest: slug for slug, digests in withdrawn.items() for digest in digests}

@@ -29,13 +29,14 @@ def checked_key(typed: str) -> str:
 
 
 def signed(document: bytes, secret: str) -> bytes:
-    """The JSON object, with a signature of its bytes put first."""
+    """Return the JSON object with a signature of its bytes put first."""
     signature = Ed25519PrivateKey.from_private_bytes(bytes.fromhex(secret)).sign(document)
     return b'{\n  "signature": "' + b64encode(signature) + b'",' + document[1:]
 
 
 def is_signed_by(data: bytes, key: str) -> bool:
-    if not (opening := _OPENING.match(data)) or not _KEY.fullmatch(key):
+    opening = _OPENING.match(data)
+    if not opening or not _KEY.fullmatch(key):
         return False
     verifier = Ed25519PublicKey.from_public_bytes(bytes.fromhex(key.removeprefix(_SCHEME)))
     try:

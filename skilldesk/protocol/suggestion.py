@@ -23,6 +23,11 @@ class SuggestedSkill(BaseModel):
     # The curator's, where teammates may read it.
     reason: str = ""
 
+    @property
+    def outcome(self) -> str:
+        reason = f" ({one_line(self.reason)})" if self.reason else ""
+        return f"{one_line(self.name, 60)}: {self.state}{reason}"
+
 
 class SuggestionRow(BaseModel):
     id: int
@@ -41,10 +46,7 @@ class SuggestionRow(BaseModel):
             return f"Not read: {self.problem}"
         if not self.skills:
             return "No skill was queued from it." if self.crawled else "Not crawled yet."
-        told = [
-            f"{one_line(skill.name, 60)}: {skill.state}{f' ({one_line(skill.reason)})' if skill.reason else ''}"
-            for skill in self.skills[:_MOST_NAMED]
-        ]
+        parts = [skill.outcome for skill in self.skills[:_MOST_NAMED]]
         if others := self.skills[_MOST_NAMED:]:
-            told.append(f"and {counted(len(others), 'other')}")
-        return "; ".join(told)
+            parts.append(f"and {counted(len(others), 'other')}")
+        return "; ".join(parts)

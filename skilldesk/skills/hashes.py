@@ -27,8 +27,9 @@ def digest_from(version: Hashes) -> str:
 
 
 def on_disk(folder: Path, name: str) -> Hashes:
-    """Links are never followed; they, and anything else but a readable regular file, match no hash."""
-    found, pending = {}, [name] if os.path.lexists(folder / name) else []
+    """Hash every file at or under a name. A link, or anything else but a readable regular file, matches no hash."""
+    found = {}
+    pending = [name] if os.path.lexists(folder / name) else []
     while pending:
         path = pending.pop()
         found[path] = UNKNOWN
@@ -49,11 +50,11 @@ def without_litter(found: Hashes) -> Hashes:
 
 
 def digests_at(path: Path) -> set[str]:
-    """Of what an agent would load there. Installers often put a link in a skill's place."""
+    """Return the digests of what an agent would load there. Installers often put a link in a skill's place."""
     real = Path(os.path.realpath(path))
     return digests_of(on_disk(real.parent, real.name))
 
 
 def digests_of(found: Hashes) -> set[str]:
-    """With its litter and without, since a skill may have been approved with some."""
+    """Return its digest with its litter and without, since a skill may have been approved with some."""
     return {digest_from(found), digest_from(without_litter(found))}

@@ -10,13 +10,13 @@
 {% for event in events[:200] %}
 <item>
 {# Readers take a description for HTML, so it is escaped twice. They guess at titles, so those hold only the slug. #}
-<title>{{ event.what | capitalize }}: {{ event.slug }}</title>
+<title>{{ event.kind | capitalize }}: {{ event.entry.slug }}</title>
 {% if base %}
-<link>{{ base }}changelog.html#change-{{ event.sequence }}-{{ event.slug }}</link>
+<link>{{ base }}changelog.html#change-{{ event.sequence }}-{{ event.entry.slug }}</link>
 {% endif %}
-<guid isPermaLink="false">{{ register.id }}-{{ event.sequence }}-{{ event.slug }}</guid>
+<guid isPermaLink="false">{{ register.id }}-{{ event.sequence }}-{{ event.entry.slug }}</guid>
 <pubDate>{{ event.at | rfc822 }}</pubDate>
-<description>{{ (event.description ~ (" Reason: " ~ event.reason if event.reason else "")) | visible | escape | forceescape }}</description>
+<description>{{ (event.entry.description ~ (" Reason: " ~ event.reason if event.reason else "")) | visible | escape | forceescape }}</description>
 </item>
 {% endfor %}
 </channel>

@@ -21,10 +21,9 @@ class Plugin:
 
 
 def switched_off(projects: list[Path]) -> set[str]:
-    """The skills that the model may not start. `projects` are the working folder and those above it."""
-    return {
-        name for name, state in _setting("skillOverrides", projects).items() if state in ("off", "user-invocable-only")
-    }
+    """Return the skills that the model may not start. `projects` are the working folder and those above it."""
+    overrides = _setting("skillOverrides", projects)
+    return {name for name, state in overrides.items() if state in ("off", "user-invocable-only")}
 
 
 def has_hooks_off() -> bool:
@@ -36,13 +35,17 @@ def is_enabled(plugin: str) -> bool:
 
 
 def plugins(projects: list[Path]) -> Iterator[Plugin]:
-    folder, enabled = AGENTS[CLAUDE_CODE].own / "plugins", _setting("enabledPlugins", projects)
+    folder = AGENTS[CLAUDE_CODE].own / "plugins"
+    enabled = _setting("enabledPlugins", projects)
     marketplaces = _read(folder / "known_marketplaces.json")
     with suppress(*_MISSHAPEN):
         for key, installs in _read(folder / "installed_plugins.json")["plugins"].items():
-            for install in installs if enabled.get(key, True) else ():
-                if not install.get("projectPath") or projects[0].is_relative_to(Path(install["projectPath"]).resolve()):
-                    name, _, marketplace = key.partition("@")
+            if not enabled.get(key, True):
+                continue
+            name, _, marketplace = key.partition("@")
+            for install in installs:
+                only_in = install.get("projectPath")
+                if not only_in or projects[0].is_relative_to(Path(only_in).resolve()):
                     yield _plugin(name, Path(install["installPath"]), marketplaces.get(marketplace, {}))
 
 
@@ -50,9 +53,8 @@ def _plugin(name: str, root: Path, marketplace: dict[str, Any]) -> Plugin:
     listing: dict[str, Any] = {}
     with suppress(*_MISSHAPEN, StopIteration):
         place = Path(marketplace["installLocation"])
-        listing = next(
-            row for row in _read(place / ".claude-plugin/marketplace.json")["plugins"] if row["name"] == name
-        )
+        listings = _read(place / ".claude-plugin/marketplace.json")["plugins"]
+        listing = next(row for row in listings if row["name"] == name)
         # Claude Code keeps a copy of such a plugin too, but loads the marketplace's own files.
         if marketplace["source"]["source"] == "directory":
             root = place / listing["source"]
@@ -68,15 +70,19 @@ def _paths(manifest: dict[str, Any]) -> list[str]:
 
 def _setting(key: str, projects: list[Path]) -> dict[str, Any]:
     files = [AGENTS[CLAUDE_CODE].own / "settings.json"]
-    files += [
-        folder / ".claude" / name for folder in projects[::-1] for name in ("settings.json", "settings.local.json")
-    ]
-    layers = (_read(file).get(key) for file in files)
-    return {name: value for layer in layers if isinstance(layer, dict) for name, value in layer.items()}
+    for folder in reversed(projects):
+        files += [folder / ".claude/settings.json", folder / ".claude/settings.local.json"]
+    merged: dict[str, Any] = {}
+    for file in files:
+        layer = _read(file).get(key)
+        if isinstance(layer, dict):
+            merged |= layer
+    return merged
 
 
 def _read(file: Path) -> dict[str, Any]:
     with suppress(OSError, ValueError):
-        if file.is_file() and isinstance(values := json.loads(file.read_bytes()), dict):
+        values = json.loads(file.read_bytes()) if file.is_file() else {}
+        if isinstance(values, dict):
             return values
     return {}

@@ -19,7 +19,7 @@ from skilldesk.skills.files import SKILL_FILE
 class Installed:
     kind: Kind
     file: str
-    # Of its folder, or of a subagent's file.
+    # The name of its folder, or of a subagent's file.
     name: str
     agent: str
     # "NAME:" for a plugin's.
@@ -35,72 +35,90 @@ class Installed:
 
 
 @dataclass(frozen=True)
-class _Shelf:
-    folder: Path
+class _EntryFolder:
+    """A folder in which one agent looks for one kind of entry."""
+
+    path: Path
     kind: Kind
     agent: str
     prefix: str = ""
 
 
 def lineage(project: Path) -> list[Path]:
-    """The folder, and those above it as far as its repository's top."""
-    folders = [project := project.resolve(), *project.parents]
-    return folders[: 1 + next((depth for depth, folder in enumerate(folders) if (folder / ".git").exists()), 0)]
+    """Return the folder, and those above it as far as its repository's top."""
+    project = project.resolve()
+    folders = []
+    for folder in (project, *project.parents):
+        folders.append(folder)
+        if (folder / ".git").exists():
+            return folders
+    return [project]
 
 
 def installed_folders(project: Path) -> list[Path]:
-    """Folders of skills and of subagents."""
-    return [shelf.folder for shelf in _shelves(lineage(project), "")]
+    """Return the folders of skills and of subagents."""
+    return [folder.path for folder in _entry_folders(lineage(project), "")]
 
 
 def find_installed(project: Path, agent: str = "") -> list[Installed]:
-    """What one agent has, or all of them. On a clash of names the earlier wins, as in Claude Code."""
-    projects, found = lineage(project), []
-    shelves = _shelves(projects, agent)
-    owners = {shelf.agent for shelf in shelves}
-    off = {
-        CLAUDE_CODE: claude_settings.switched_off(projects) if CLAUDE_CODE in owners else set(),
-        CODEX: _switched_off_in_codex(projects) if CODEX in owners else set(),
-    }
-    for shelf in shelves:
-        synced, is_skill = read_synced(shelf.folder).routed, shelf.kind == Kind.SKILL
+    """Return what one agent has, or all of them. On a clash of names the earlier wins, as in Claude Code."""
+    projects = lineage(project)
+    folders = _entry_folders(projects, agent)
+    readers = {CLAUDE_CODE: claude_settings.switched_off, CODEX: _switched_off_in_codex}
+    switched_off = {name: readers[name](projects) for name in readers.keys() & {folder.agent for folder in folders}}
+    found = []
+    for folder in folders:
+        routed = read_synced(folder.path).routed
+        if folder.kind == Kind.AGENT:
+            for path in sorted(folder.path.rglob("*.md")):
+                found.append(
+                    Installed(
+                        folder.kind, str(path), path.stem, folder.agent, folder.prefix, False, routed.get(path.name)
+                    )
+                )
+            continue
         # Claude Code's switches do not reach a plugin's skills.
-        switches = off.get(shelf.agent, set()) if is_skill and not shelf.prefix else set()
-        for name, file in _skills(shelf.folder, agent != CLAUDE_CODE) if is_skill else _subagents(shelf.folder):
-            is_off = bool(switches) and (name in switches or os.path.realpath(file) in switches)
-            routed = synced.get(name if is_skill else f"{name}.md")
-            found.append(Installed(shelf.kind, file, name, shelf.agent, shelf.prefix, is_off, routed))
+        off = set() if folder.prefix else switched_off.get(folder.agent, set())
+        for name, file in _skills(folder.path, with_categories=agent != CLAUDE_CODE):
+            is_off = bool(off) and (name in off or os.path.realpath(file) in off)
+            found.append(Installed(folder.kind, file, name, folder.agent, folder.prefix, is_off, routed.get(name)))
     return found
 
 
-def _shelves(projects: list[Path], only: str) -> list[_Shelf]:
+def _entry_folders(projects: list[Path], only: str) -> list[_EntryFolder]:
     agents = {name: agent for name, agent in AGENTS.items() if only in ("", name)}
     roots = [(name, root) for name, agent in agents.items() for root in (agent.root, agent.own)]
-    roots += [(name, top / a.project_folder) for top in projects for name, a in agents.items() if a.project_folder]
-    kinds = {"skills": Kind.SKILL, "agents": Kind.AGENT}
-    shelves = [_Shelf(root / folder, kind, name) for name, root in roots for folder, kind in kinds.items()]
-    for plugin in claude_settings.plugins(projects) if CLAUDE_CODE in agents else ():
-        shelves += [_Shelf(folder, Kind.SKILL, CLAUDE_CODE, f"{plugin.name}:") for folder in plugin.skills]
-        shelves.append(_Shelf(plugin.agents, Kind.AGENT, CLAUDE_CODE, f"{plugin.name}:"))
-    return [shelf for shelf in dict.fromkeys(shelves) if os.path.isdir(shelf.folder)]  # noqa: PTH112 (never raises)
+    for top in projects:
+        roots += [(name, top / agent.project_folder) for name, agent in agents.items() if agent.project_folder]
+    folders = []
+    for name, root in roots:
+        folders += [_EntryFolder(root / "skills", Kind.SKILL, name), _EntryFolder(root / "agents", Kind.AGENT, name)]
+    if CLAUDE_CODE in agents:
+        for plugin in claude_settings.plugins(projects):
+            prefix = f"{plugin.name}:"
+            folders += [_EntryFolder(path, Kind.SKILL, CLAUDE_CODE, prefix) for path in plugin.skills]
+            folders.append(_EntryFolder(plugin.agents, Kind.AGENT, CLAUDE_CODE, prefix))
+    return [folder for folder in dict.fromkeys(folders) if os.path.isdir(folder.path)]  # noqa: PTH112 (never raises)
 
 
-def _subagents(folder: Path) -> Iterator[tuple[str, str]]:
-    return ((path.stem, str(path)) for path in sorted(folder.rglob("*.md")))
+def _skills(folder: Path, *, with_categories: bool) -> Iterator[tuple[str, str]]:
+    """Yield each one's name and main file. A SKILL.md inside a skill is not a skill.
 
-
-def _skills(folder: Path, with_categories: bool) -> Iterator[tuple[str, str]]:
-    """One level of category folders is allowed, but not by Claude Code. A SKILL.md inside a skill is not a skill."""
-    own, pending = _main_file(str(folder)), []
-    if own and folder.name != "skills":
-        yield folder.name, own
+    Every agent but Claude Code also looks one level down, in folders that stand for categories.
+    """
+    file = _main_file(str(folder))
+    if file and folder.name != "skills":
+        yield folder.name, file
         return
+    in_categories = []
     for child in _children(str(folder)):
         if file := _main_file(child.path):
             yield child.name, file
         elif with_categories:
-            pending += _children(child.path)
-    yield from ((child.name, file) for child in pending if (file := _main_file(child.path)))
+            in_categories += _children(child.path)
+    for child in in_categories:
+        if file := _main_file(child.path):
+            yield child.name, file
 
 
 def _main_file(folder: str) -> str:
@@ -114,7 +132,7 @@ def _children(folder: str) -> list[os.DirEntry[str]]:
 
 
 def _switched_off_in_codex(projects: list[Path]) -> set[str]:
-    """Skills' names and main files."""
+    """Return skills' names and main files."""
     import tomllib
 
     enabled: dict[str, bool] = {}

@@ -29,7 +29,8 @@ class Agent:
         return Path.home() / self.shared_folder if self.shared_folder else self.own
 
 
-CLAUDE_CODE, CODEX = "claude-code", "codex"
+CLAUDE_CODE = "claude-code"
+CODEX = "codex"
 # In this order a clash of names is settled.
 AGENTS = {
     CLAUDE_CODE: Agent(".claude", "CLAUDE_CONFIG_DIR", "", ".claude", "settings.json", reads_subagents=True),
@@ -39,20 +40,24 @@ AGENTS = {
     "gemini": Agent(".gemini", project_folder=".gemini"),
     "hermes": Agent(".hermes", synced=False),
 }
+SYNCED_AGENTS = [name for name, agent in AGENTS.items() if agent.synced]
 
 
 def folders_of(name: str, *, project: bool = False) -> dict[Kind, Path]:
-    """Where sync puts each kind of entry: for the user, or from a project's top."""
-    synced = {name: agent for name, agent in AGENTS.items() if agent.synced}
-    if not (agent := synced.get(name)):
-        raise SkilldeskError(f"--agent must be one of {', '.join(synced)}.")
+    """Return where sync puts each kind of entry: for the user, or from a project's top."""
+    if name not in SYNCED_AGENTS:
+        raise SkilldeskError(f"--agent must be one of {', '.join(SYNCED_AGENTS)}.")
+    agent = AGENTS[name]
     root = Path(agent.project_folder or ".agents") if project else agent.root
-    return {Kind.SKILL: root / "skills"} | ({Kind.AGENT: root / "agents"} if agent.reads_subagents else {})
+    folders = {Kind.SKILL: root / "skills"}
+    if agent.reads_subagents:
+        folders[Kind.AGENT] = root / "agents"
+    return folders
 
 
 def settings_file(name: str, project: bool) -> Path:
-    """The file that holds the agent's hooks."""
-    hooked = {name: agent for name, agent in AGENTS.items() if agent.hooks_file}
-    if not (agent := hooked.get(name)):
-        raise SkilldeskError(f"--agent must be {' or '.join(hooked)}.")
+    """Return the file that holds the agent's hooks."""
+    if name not in (CLAUDE_CODE, CODEX):
+        raise SkilldeskError(f"--agent must be {CLAUDE_CODE} or {CODEX}.")
+    agent = AGENTS[name]
     return (Path.cwd() / agent.folder if project else agent.own) / agent.hooks_file

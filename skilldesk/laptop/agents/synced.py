@@ -17,9 +17,9 @@ class Synced:
     # What was chosen. With neither, it is everything.
     collections: list[str] = field(default_factory=list)
     chosen: list[str] = field(default_factory=list)
-    # By name on disk, the fields by which the register routes each. Earlier releases recorded none.
+    # By name on disk, the fields by which the register routes each. They are empty for what only pins vouch for.
     routed: dict[str, dict[str, Any]] = field(default_factory=dict)
-    # Of the register that it came from.
+    # The key of the register that it came from.
     key: str = ""
 
 
@@ -29,11 +29,11 @@ def read_synced(folder: Path) -> Synced:
         if not (folder / STATE_FILE).is_file():
             return Synced()
         state = json.loads((folder / STATE_FILE).read_bytes())
-        entries = {name: state.get("entries", {}).get(name, {}) for name in state["installed"]}
-        routed = {name: {key: entry[key] for key in entry if key in ROUTED_FIELDS} for name, entry in entries.items()}
-        return Synced(
-            list(state.get("collections", [])), list(state.get("chosen", [])), routed, str(state.get("key", ""))
-        )
+        routed = {}
+        for name in state["installed"]:
+            entry = state["entries"].get(name, {})
+            routed[name] = {key: entry[key] for key in entry if key in ROUTED_FIELDS}
+        return Synced(list(state["collections"]), list(state["chosen"]), routed, str(state["key"]))
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return Synced()
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import islice, product
 from pathlib import Path
 
 from skilldesk.home import Home
@@ -17,7 +17,7 @@ from skilldesk.router.index.published import OUT_OF_TOUCH, Published
 from skilldesk.skills.hashes import digests_at
 from skilldesk.text.display import counted, one_line
 
-_DAY = 24 * 3600
+_DAY_SECONDS = 24 * 3600
 # A laptop that slept through a weekend is not cut off. One that has tried and failed is, after a day.
 _DAYS_ASLEEP = 3
 
@@ -31,7 +31,7 @@ class SourceContact:
     @property
     def days(self) -> int:
         # A clock that was set back must not make the last sync look recent.
-        return int(abs(time.time() - self.last_good_sync) // _DAY)
+        return int(abs(time.time() - self.last_good_sync) // _DAY_SECONDS)
 
     @property
     def is_cut_off(self) -> bool:
@@ -45,11 +45,14 @@ class SourceContact:
 
 @dataclass(frozen=True)
 class Heard:
+    """What this laptop knows of its sources and their revocations."""
+
     is_connected: bool = False
-    # Of each source that still has a folder here.
+    # One for each source that still has a folder here.
     contacts: list[SourceContact] = field(default_factory=list)
     # By the register's key, the slug of each revoked digest.
     revoked: dict[str, dict[str, str]] = field(default_factory=dict)
+    # The repositories with pins that the hourly sync has been told of.
     projects: list[str] = field(default_factory=list)
 
     @property
@@ -57,7 +60,7 @@ class Heard:
         return [contact for contact in self.contacts if contact.is_cut_off]
 
     def revoked_in(self, folder: Path) -> set[str]:
-        """The names there that are revoked. Only namesakes are hashed, since a prompt is waiting."""
+        """Return the names there that are revoked. Only namesakes are hashed, since a prompt is waiting."""
         if not any(self.revoked.values()):
             return set()
         synced = read_synced(folder)
@@ -75,6 +78,7 @@ def read_heard(home: Home) -> Heard:
     if not home.laptop.exists() and home.earlier_laptop_files():
         from skilldesk.laptop.state.record_file import changing
 
+        # Opening the record for a change upgrades the home.
         with changing(home):
             pass
     try:
@@ -95,31 +99,32 @@ def read_heard(home: Home) -> Heard:
         for source, known in record["sources"].items()
         if source in in_use
     ]
-    revoked = {
-        key: {digest: known["slug"] for digest, known in heard["by_digest"].items() if known["stands"]}
-        for key, heard in record["revocations"].items()
-    }
+    revoked = {}
+    for key, revocations in record["revocations"].items():
+        revoked[key] = {digest: row["slug"] for digest, row in revocations["by_digest"].items() if row["stands"]}
     return Heard(bool(record["connection"]), contacts, revoked, record.get("projects", []))
 
 
-def note_project(home: Home, heard: Heard, project: Path) -> None:
+def note_project(home: Home, status: Heard, project: Path) -> None:
     """Record a repository with pins the first time that it is seen, since a clone or a move is never synced."""
     root = next((folder for folder in lineage(project) if os.path.lexists(folder / PINS_FILE)), None)
-    if root and heard.revoked and str(root) not in heard.projects:
+    if root and status.revoked and str(root) not in status.projects:
         from skilldesk.laptop.state.record_file import add_project
 
         add_project(home, root)
 
 
-def daily_warning(home: Home, heard: Heard, project: Path, *, reads_register: bool = False) -> str:
+def daily_warning(home: Home, status: Heard, project: Path, *, reads_register: bool = False) -> str:
     """Note the project, and give the first warning that the person has not had today."""
-    note_project(home, heard, project)
+    note_project(home, status, project)
     today = time.strftime("%Y-%m-%d")
     given = [today]
     with suppress(OSError, ValueError):
-        if (lines := home.last_warning.read_text("utf-8").split("\n"))[0] == today:
+        # The file holds a date, and then each warning that was given on it.
+        lines = home.last_warning.read_text("utf-8").split("\n")
+        if lines[0] == today:
             given = lines
-    for warning in _warnings(home, heard, project, reads_register):
+    for warning in _warnings(home, status, project, reads_register):
         if warning not in given:
             with suppress(OSError):
                 home.last_warning.write_text("\n".join([*given, warning]), "utf-8")
@@ -127,18 +132,19 @@ def daily_warning(home: Home, heard: Heard, project: Path, *, reads_register: bo
     return ""
 
 
-def _warnings(home: Home, heard: Heard, project: Path, reads_register: bool) -> Iterator[str]:
-    if heard.cut_off:
-        yield f"{heard.cut_off[0].in_words} Run `skilldesk doctor`."
+def _warnings(home: Home, status: Heard, project: Path, reads_register: bool) -> Iterator[str]:
+    if status.cut_off:
+        yield f"{status.cut_off[0].in_words} Run `skilldesk doctor`."
     elif reads_register and Published(home).is_out_of_touch():
         yield OUT_OF_TOUCH
-    if copy := next(revoked_in_project(heard, project), None):
+    for copy in islice(revoked_in_project(status, project), 1):
         yield f"{one_line(str(copy))} was revoked, but your agent can still load it. Delete it, and commit that."
 
 
-def revoked_in_project(heard: Heard, project: Path) -> Iterator[Path]:
-    """A checkout can bring one at any time, into a repository that was never synced here."""
+def revoked_in_project(status: Heard, project: Path) -> Iterator[Path]:
+    """Yield each revoked copy that an agent would load. A checkout can bring one at any time."""
     roots = dict.fromkeys(agent.project_folder for agent in AGENTS.values() if agent.project_folder)
     for top, root, name in product(lineage(project), roots, ("skills", "agents")):
-        if (folder := top / root / name).is_dir():
-            yield from (folder / revoked for revoked in sorted(heard.revoked_in(folder)))
+        folder = top / root / name
+        if folder.is_dir():
+            yield from (folder / revoked for revoked in sorted(status.revoked_in(folder)))

@@ -1,15 +1,12 @@
-"""Checking each part of a connected laptop. It needs no database."""
+"""Checking each part of a laptop that syncs. It needs no database."""
 
-import re
 import shlex
 import shutil
 import subprocess
 import sys
 import tomllib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 from skilldesk.errors import SkilldeskError
@@ -21,57 +18,63 @@ from skilldesk.laptop.hook.laptop_status import note_project, read_heard, revoke
 from skilldesk.laptop.hook.launching import find_or_start_router, stop_router
 from skilldesk.laptop.hook.loopback import running_router
 from skilldesk.laptop.setup import hook_install, timers
-from skilldesk.laptop.setup.connect import TRUST_IN_CODEX, band_files, band_folder, differing
-from skilldesk.laptop.setup.connected import describe_example, routed_example
+from skilldesk.laptop.setup.connect import TRUST_IN_CODEX
+from skilldesk.laptop.setup.example import describe_example, routed_example
 from skilldesk.laptop.setup.health_check import Check
+from skilldesk.laptop.setup.written_files import band_folder, outdated, outdated_band_files
 from skilldesk.laptop.state.connection import Connection
-from skilldesk.laptop.state.environment import as_connected
+from skilldesk.laptop.state.environment import kept_environment
+from skilldesk.laptop.state.folder_state import read_state
 from skilldesk.laptop.state.record import LaptopRecord
-from skilldesk.laptop.state.verify import read_state, verify
+from skilldesk.laptop.state.verify import verify
+from skilldesk.laptop.sync.report import SyncReport
 from skilldesk.laptop.sync.resync import resync
 from skilldesk.laptop.sync.run import SyncOptions
-from skilldesk.laptop.sync.synced_folder import SyncReport, workshop_of
+from skilldesk.laptop.sync.synced_folder import set_aside_folder
 from skilldesk.progress import Progress
 from skilldesk.settings.load import Settings
 from skilldesk.skills.entry import Kind
 from skilldesk.text.display import counted, one_line
 from skilldesk.text.embedder import fetch_model
+from skilldesk.text.versions import release_in
 
-_FIRST_WITH_MODS = (2, 1, 287)
+# The first release of Claude Code that can draw the band.
+_FIRST_WITH_BAND = "2.1.287"
 _RESYNC = "Run `skilldesk resync`."
 _MEND_SOURCE = "It fails from this shell too: see the source's row. It will pass once that does."
 
 
 def examine_laptop(home: Home, record: LaptopRecord, settings: Settings, progress: Progress) -> list[Check]:
-    note_project(home, read_heard(home), Path())
+    # The first part fills it with what a sync from this shell would do.
     reports: dict[str, SyncReport] = {}
-    parts: dict[str, Callable[[], Iterator[Check]]] = {"source": partial(_sources, home, settings, reports)}
-    parts["project"] = partial(_project, home)
-    parts["edits"] = partial(_set_aside, record)
-    if record.connection:
-        laptop = _Laptop(home, record.connection, settings, reports)
-        parts |= {part.__name__: part for part in (laptop.folders, laptop.hooks, laptop.band, laptop.timer)}
-        parts["routing"] = laptop.routing
+    parts = {"source": _sources(home, settings, reports), "project": _project(home), "edits": _set_aside(record)}
+    if connection := record.connection:
+        reconnect = f"Run `skilldesk connect {shlex.quote(connection.source)}`."
+        parts["folders"] = _folders(connection, reconnect)
+        parts["hooks"] = _hooks(home, connection, reconnect)
+        if connection.has_band:
+            parts["band"] = _band(home, reconnect)
+        parts["timer"] = _timer(home, connection, reports, reconnect)
+        parts["routing"] = _routing(home, connection, settings)
     checks: list[Check] = []
-    with as_connected(record.connection.variables if record.connection else {}):
+    with kept_environment(record.variables):
         for name, part in parts.items():
             progress(f"Checking {name}")
             try:
-                checks += part()
+                checks += part
             except (SkilldeskError, OSError) as error:
                 checks.append(Check(name, "failed", str(error)))
     return checks
 
 
 def _sources(home: Home, settings: Settings, reports: dict[str, SyncReport]) -> Iterator[Check]:
+    status = read_heard(home)
+    note_project(home, status, Path())
     reports |= resync(home, settings.limits, SyncOptions(dry_run=True))
-    of_agents = {line for place, report in reports.items() if place in AGENTS for line in report.failed}
-    problems = dict.fromkeys(
-        check for place, report in reports.items() for check in _problems(place, report, of_agents)
-    )
+    problems = dict.fromkeys(_sync_problems(reports))
     yield from problems
     failing = {report.source for report in reports.values() if report.failed}
-    for contact in read_heard(home).cut_off:
+    for contact in status.cut_off:
         yield Check("last sync", "failed", contact.in_words, _MEND_SOURCE if contact.source in failing else _RESYNC)
     if problems:
         return
@@ -84,6 +87,20 @@ def _sources(home: Home, settings: Settings, reports: dict[str, SyncReport]) -> 
         yield Check("sync", "note", notice)
 
 
+def _sync_problems(reports: dict[str, SyncReport]) -> Iterator[Check]:
+    # Forgetting a folder cannot mend a failure that the agents' own folders have too.
+    of_agents = {line for place, report in reports.items() if place in AGENTS for line in report.failed}
+    for place, report in reports.items():
+        if report.failed:
+            forget = f"If it is out of use, run `skilldesk resync --forget {shlex.quote(place)}`."
+            yield Check("source", "failed", report.failed[0], "" if report.failed[0] in of_agents else forget)
+        if report.removed:
+            yield Check("source", "failed", f"Withdrawn, but still in {place}: {', '.join(report.removed)}.", _RESYNC)
+        for path in report.committed:
+            detail = f"{path} was revoked, but git's last commit still has it."
+            yield Check("git", "failed", detail, report.how_to_commit)
+
+
 def _project(home: Home) -> Iterator[Check]:
     for copy in revoked_in_project(read_heard(home), Path()):
         detail = f"{one_line(str(copy))} was revoked, but your agent can still load it."
@@ -92,119 +109,97 @@ def _project(home: Home) -> Iterator[Check]:
 
 def _set_aside(record: LaptopRecord) -> Iterator[Check]:
     """The timer moves these with nobody watching."""
-    for folder in (folder for destination in record.destinations.values() for folder in destination.folders.values()):
-        aside = workshop_of(folder) / "set-aside"
-        if names := sorted({path.name for path in aside.glob("*/*")}):
-            yield Check("set aside", "note", f"Your own copies of {', '.join(names)} are in {aside}.")
+    for destination in record.destinations.values():
+        for aside in map(set_aside_folder, destination.folders.values()):
+            if names := sorted({path.name for path in aside.glob("*/*")}):
+                yield Check("set aside", "note", f"Your own copies of {', '.join(names)} are in {aside}.")
 
 
-def _problems(place: str, report: SyncReport, of_agents: set[str]) -> Iterator[Check]:
-    if report.failed:
-        forget = f"If it is out of use, run `skilldesk resync --forget {shlex.quote(place)}`."
-        fix = "" if report.failed[0] in of_agents else forget
-        yield Check("source", "failed", report.failed[0], fix)
-    if report.removed:
-        detail = f"Withdrawn, but still in {place}: {', '.join(report.removed)}."
-        yield Check("source", "failed", detail, "Run `skilldesk resync`.")
-    for path in report.committed:
-        yield Check("git", "failed", f"{path} was revoked, but git's last commit still has it.", report.how_to_commit)
-
-
-@dataclass(frozen=True)
-class _Laptop:
-    home: Home
-    connection: Connection
-    settings: Settings
-    # What a sync from this shell would do.
-    reports: dict[str, SyncReport]
-
-    @property
-    def _reconnect(self) -> str:
-        return f"Run `skilldesk connect {shlex.quote(self.connection.source)}`."
-
-    def folders(self) -> Iterator[Check]:
-        for agent in self.connection.agents:
-            name, folders = f"{agent} skills", folders_of(agent)
-            if not (state := read_state(folders[Kind.SKILL])).synced_at:
-                yield Check(name, "failed", f"{folders[Kind.SKILL]} has not been synced.", self._reconnect)
-            elif wrong := [row for folder in folders.values() for row in verify(folder) if row.problem != "litter"]:
-                yield Check(
-                    name, "failed", f"{one_line(wrong[0].path)} is {wrong[0].problem}.", "Run `skilldesk resync`."
-                )
-            else:
-                held = counted(
-                    sum(len(read_state(folder).installed) for folder in folders.values()), "entry", "entries"
-                )
-                chosen = ", ".join(state.collections + state.chosen) or "everything"
-                yield Check(name, "ok", f"{held} ({chosen}), as approved; last synced at {state.synced_at}.")
-
-    def hooks(self) -> Iterator[Check]:
-        for file, agent in self.connection.hooks_files.items():
-            name = f"{agent} hook"
-            if hook_install.with_hook(file, hook_install.hook_command(self.home)):
-                yield Check(name, "failed", f"It is not in {file}, or names another installation.", self._reconnect)
-            elif agent == CLAUDE_CODE and claude_settings.has_hooks_off():
-                yield Check(name, "failed", f"{file} switches all hooks off.", "Take disableAllHooks out of it.")
-            elif agent == CODEX and not _codex_trusts(str(file)):
-                yield Check(name, "note", "Codex has no record that you trust it.", TRUST_IN_CODEX)
-            else:
-                yield Check(name, "ok", f"It is in {file}.")
-
-    def band(self) -> Iterator[Check]:
-        if not self.connection.has_band:
-            return
-        if differing(band_files(self.home)):
-            yield Check("band", "failed", f"{band_folder()} is missing or out of date.", self._reconnect)
-        elif not claude_settings.is_enabled(f"{PLUGIN_NAME}@skills-dir"):
-            yield Check("band", "note", "It is switched off in Claude Code.", "Switch it on with /plugin.")
-        elif sys.platform == "win32" and (advice := proxy_advice()):
-            yield Check("band", "note", "Claude Code would look for its router through your proxy.", advice)
-        elif (version := _claude_version()) and version < _FIRST_WITH_MODS:
-            needed = ".".join(map(str, _FIRST_WITH_MODS))
-            yield Check("band", "note", f"It needs Claude Code {needed}; the hook does not.", "Run `claude update`.")
+def _folders(connection: Connection, reconnect: str) -> Iterator[Check]:
+    for agent in connection.agents:
+        name = f"{agent} skills"
+        folders = folders_of(agent)
+        state = read_state(folders[Kind.SKILL])
+        if not state.synced_at:
+            yield Check(name, "failed", f"{folders[Kind.SKILL]} has not been synced.", reconnect)
+        elif wrong := [row for folder in folders.values() for row in verify(folder) if row.problem != "litter"]:
+            yield Check(name, "failed", f"{one_line(wrong[0].path)} is {wrong[0].problem}.", _RESYNC)
         else:
-            yield Check("band", "ok", f"It is in {band_folder()}.")
-        was_running = running_router(self.home)
-        find_or_start_router(self.home)
-        if not was_running:
-            stop_router(self.home)
-        yield Check("local router", "ok", "It is running." if was_running else "It starts when the band needs it.")
+            count = sum(len(read_state(folder).installed) for folder in folders.values())
+            chosen = ", ".join(state.collections + state.chosen) or "everything"
+            detail = f"{counted(count, 'entry', 'entries')} ({chosen}), as approved; last synced at {state.synced_at}."
+            yield Check(name, "ok", detail)
 
-    def timer(self) -> Iterator[Check]:
-        if not self.connection.scheduler:
-            fix = f"Have this run every hour: {shlex.join(timers.resync_command(self.home))}"
-            yield Check("timer", "note", "None was installed.", fix)
-            return
-        timer = timers.timer_for(self.connection.scheduler, self.home, self.connection.timer_name)
-        if differing(timer.files) or not timer.is_on():
-            yield Check("timer", "failed", f"{timer.scheduler} does not run the hourly sync.", self._reconnect)
-        elif problem := self.connection.timer_problem:
-            fix = "Run `skilldesk resync`, which tries it again."
-            if any(report.failed for report in self.reports.values()):
-                fix = _MEND_SOURCE
-            yield Check("timer", "failed", f"Its last sync failed. {problem}", fix)
+
+def _hooks(home: Home, connection: Connection, reconnect: str) -> Iterator[Check]:
+    for file, agent in connection.hooks_files.items():
+        name = f"{agent} hook"
+        if hook_install.with_our_hook(file, home):
+            yield Check(name, "failed", f"It is not in {file}, or names another installation.", reconnect)
+        elif agent == CLAUDE_CODE and claude_settings.has_hooks_off():
+            yield Check(name, "failed", f"{file} switches all hooks off.", "Take disableAllHooks out of it.")
+        elif agent == CODEX and not _codex_trusts(file):
+            yield Check(name, "note", "Codex has no record that you trust it.", TRUST_IN_CODEX)
         else:
-            yield Check("timer", "ok", f"{timer.scheduler} runs the sync every hour.")
-
-    def routing(self) -> Iterator[Check]:
-        try:
-            fetch_model(self.settings.router)
-        except SkilldeskError as error:
-            yield Check("model", "note", str(error))
-        example = routed_example(self.home, self.connection, self.settings.router)
-        yield Check("routing", "ok" if example and example.picks else "note", describe_example(example))
+            yield Check(name, "ok", f"It is in {file}.")
 
 
-def _codex_trusts(hooks_file: str) -> bool:
+def _band(home: Home, reconnect: str) -> Iterator[Check]:
+    if outdated_band_files(home):
+        yield Check("band", "failed", f"{band_folder()} is missing or out of date.", reconnect)
+    elif not claude_settings.is_enabled(f"{PLUGIN_NAME}@skills-dir"):
+        yield Check("band", "note", "It is switched off in Claude Code.", "Switch it on with /plugin.")
+    elif sys.platform == "win32" and proxy_advice():
+        yield Check("band", "note", "Claude Code would look for its router through your proxy.", proxy_advice())
+    elif _is_claude_too_old():
+        detail = f"It needs Claude Code {_FIRST_WITH_BAND}; the hook does not."
+        yield Check("band", "note", detail, "Run `claude update`.")
+    else:
+        yield Check("band", "ok", f"It is in {band_folder()}.")
+    if running_router(home):
+        yield Check("local router", "ok", "It is running.")
+    else:
+        find_or_start_router(home)
+        stop_router(home)
+        yield Check("local router", "ok", "It starts when the band needs it.")
+
+
+def _timer(home: Home, connection: Connection, reports: dict[str, SyncReport], reconnect: str) -> Iterator[Check]:
+    if not connection.scheduler:
+        fix = f"Have this run every hour: {shlex.join(timers.resync_command(home))}"
+        yield Check("timer", "note", "None was installed.", fix)
+        return
+    timer = timers.timer_for(connection.scheduler, home, connection.timer_name)
+    if outdated(timer.files) or not timer.is_on():
+        yield Check("timer", "failed", f"{connection.scheduler} does not run the hourly sync.", reconnect)
+    elif connection.timer_problem:
+        fails_here = any(report.failed for report in reports.values())
+        fix = _MEND_SOURCE if fails_here else "Run `skilldesk resync`, which tries it again."
+        yield Check("timer", "failed", f"Its last sync failed. {connection.timer_problem}", fix)
+    else:
+        yield Check("timer", "ok", f"{connection.scheduler} runs the sync every hour.")
+
+
+def _routing(home: Home, connection: Connection, settings: Settings) -> Iterator[Check]:
+    try:
+        fetch_model(settings.router)
+    except SkilldeskError as error:
+        yield Check("model", "note", str(error))
+    example = routed_example(home, connection, settings.router)
+    yield Check("routing", "ok" if example and example.picks else "note", describe_example(example))
+
+
+def _codex_trusts(hooks_file: Path) -> bool:
     with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
         states = tomllib.loads((AGENTS[CODEX].own / "config.toml").read_text("utf-8-sig"))["hooks"]["state"]
         return any(key.startswith(f"{hooks_file}:user_prompt_submit") and states[key]["trusted_hash"] for key in states)
     return False
 
 
-def _claude_version() -> tuple[int, ...]:
+def _is_claude_too_old() -> bool:
     with suppress(OSError, subprocess.SubprocessError):
         if program := shutil.which("claude"):
-            said = subprocess.run([program, "--version"], capture_output=True, text=True, timeout=20).stdout
-            return tuple(map(int, re.findall(r"\d+", said)[:3]))
-    return ()
+            ran = subprocess.run([program, "--version"], capture_output=True, text=True, timeout=20)
+            release = release_in(ran.stdout)
+            return bool(release) and release < release_in(_FIRST_WITH_BAND)
+    return False

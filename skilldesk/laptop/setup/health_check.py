@@ -1,3 +1,5 @@
+"""One row of what `doctor` reports."""
+
 from dataclasses import dataclass
 from typing import Literal
 

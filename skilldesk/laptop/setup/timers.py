@@ -8,8 +8,8 @@ import shutil
 import subprocess
 import sys
 import zlib
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from abc import ABC, abstractmethod
+from contextlib import suppress
 from pathlib import Path
 
 from skilldesk.errors import SkilldeskError
@@ -17,167 +17,192 @@ from skilldesk.home import Home
 from skilldesk.laptop.hook.launching import PROGRAM
 from skilldesk.laptop.state.connection import TIMER_NAME
 from skilldesk.laptop.state.environment import schedulers_environment
+from skilldesk.laptop.state.record_file import changing
 
-_SECONDS = 30
+_TIMEOUT_SECONDS = 30
+_SYSTEMD_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "%": "%%", "$": "$$", "\n": "\\n"})
 
-Command = list[str]
+
+class Timer(ABC):
+    def __init__(self, home: Home, name: str) -> None:
+        self.name = name
+        self.command = resync_command(home)
+        self.home = str(home.folder)
+        # So that a team's laptops do not all ask at once.
+        self.minute = zlib.crc32(bytes(home.folder)) % 60
+
+    @property
+    def files(self) -> dict[Path, bytes]:
+        """What must be written before it is switched on. The first file holds the command."""
+        return {}
+
+    def definition(self) -> str:
+        """Return what the scheduler has under this timer's name, for whichever home, or ''."""
+        file = next(iter(self.files))
+        return file.read_text("utf-8", "replace") if file.exists() else ""
+
+    @abstractmethod
+    def spelt_home(self) -> str:
+        """Return the home as this timer's own definition spells it."""
+
+    @abstractmethod
+    def is_on(self) -> bool: ...
+
+    @abstractmethod
+    def switch_on(self) -> None:
+        """Start it, in place of any earlier form of it."""
+
+    @abstractmethod
+    def switch_off(self) -> None: ...
 
 
-@dataclass(frozen=True)
-class Timer:
-    scheduler: str
-    # Succeeds if the timer is on.
-    probe: Command
-    start: list[Command]
-    stop: list[Command]
-    # The home, as this scheduler spells it.
-    home: str
-    files: dict[Path, bytes] = field(default_factory=dict)
+class _Cron(Timer):
+    """The table is edited line by line, since python-crontab rewrites the user's other lines and drops some."""
+
+    def definition(self) -> str:
+        return "\n".join(filter(self._is_ours, _crontab()))
+
+    def spelt_home(self) -> str:
+        return f" {shlex.quote(self.home)} ".replace("%", r"\%")
 
     def is_on(self) -> bool:
-        return _output(self.probe) is not None
-
-    def is_anothers(self) -> bool:
-        """Whether a timer of this name is there, for another home."""
-        if self.files:
-            file = next(iter(self.files))
-            definition = file.read_text("utf-8", "replace") if file.exists() else ""
-        else:
-            definition = _output(self.probe) or ""
-        return bool(definition) and self.home not in definition
+        return self._line() in _crontab()
 
     def switch_on(self) -> None:
-        # An earlier form of it may be loaded.
-        self.switch_off()
-        for command in self.start:
-            _run(command)
+        self._write([*self._other_lines(), self._line()])
 
     def switch_off(self) -> None:
-        for command in self.stop:
-            _output(command)
+        if self.definition():
+            self._write(self._other_lines())
+
+    def _line(self) -> str:
+        return f"{self.minute} * * * * {shlex.join(self.command)} >/dev/null 2>&1 # {self.name}".replace("%", r"\%")
+
+    def _is_ours(self, line: str) -> bool:
+        return line.endswith(f"# {self.name}")
+
+    def _other_lines(self) -> list[str]:
+        return [line for line in _crontab() if not self._is_ours(line)]
+
+    def _write(self, lines: list[str]) -> None:
+        _run("crontab", "-" if lines else "-r", text="\n".join([*lines, ""]))
 
 
-@dataclass(frozen=True)
-class CronLine:
-    """Cron has no files of its own, only a table that the user shares."""
-
-    line: str
-    name: str
-    home: str
-    scheduler = "cron"
-    files: dict[Path, bytes] = field(default_factory=dict)
-
-    def is_on(self) -> bool:
-        return self.line in self._table()
-
-    def is_anothers(self) -> bool:
-        return any(self.home not in line for line in self._table() if line.endswith(f"# {self.name}"))
-
-    def switch_on(self) -> None:
-        _run(["crontab", "-"], "\n".join([*self._others(), self.line, ""]))
-
-    def switch_off(self) -> None:
-        if (others := self._others()) != self._table():
-            _run(["crontab", "-"], "\n".join([*others, ""])) if others else _run(["crontab", "-r"])
-
-    def _others(self) -> list[str]:
-        return [line for line in self._table() if not line.endswith(f"# {self.name}")]
-
-    def _table(self) -> list[str]:
-        try:
-            return _run(["crontab", "-l"]).splitlines()
-        except SkilldeskError as error:
-            # After any other failure, writing the table would lose the user's lines.
-            if "no crontab" not in str(error).lower() and "no such file" not in str(error).lower():
-                raise
+def _crontab() -> list[str]:
+    try:
+        return _run("crontab", "-l").splitlines()
+    except SkilldeskError as error:
+        # Only its words tell an empty table from a failure, after which writing would lose the user's lines.
+        if "no crontab" in str(error).lower() or "no such file" in str(error).lower():
             return []
+        raise
 
 
-def resync_command(home: Home) -> Command:
+class _Systemd(Timer):
+    @property
+    def files(self) -> dict[Path, bytes]:
+        folder = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "systemd/user"
+        line = " ".join(f'"{word.translate(_SYSTEMD_ESCAPES)}"' for word in self.command)
+        head = "[Unit]\nDescription=skilldesk: the hourly sync\n\n"
+        service = f"{head}[Service]\nType=oneshot\nTimeoutStartSec=50min\nExecStart={line}\n"
+        timer = f"{head}[Timer]\nOnCalendar=*:{self.minute:02}\nPersistent=true\n\n[Install]\nWantedBy=timers.target\n"
+        return {folder / f"{self.name}.service": service.encode(), folder / f"{self.name}.timer": timer.encode()}
+
+    def spelt_home(self) -> str:
+        return f'"{self.home.translate(_SYSTEMD_ESCAPES)}"'
+
+    def is_on(self) -> bool:
+        return _succeeds("systemctl", "--user", "is-active", f"{self.name}.timer")
+
+    def switch_on(self) -> None:
+        self.switch_off()
+        _run("systemctl", "--user", "daemon-reload")
+        _run("systemctl", "--user", "enable", "--now", f"{self.name}.timer")
+
+    def switch_off(self) -> None:
+        _succeeds("systemctl", "--user", "disable", "--now", f"{self.name}.timer")
+
+
+class _Launchd(Timer):
+    @property
+    def files(self) -> dict[Path, bytes]:
+        # By the calendar, a run that was missed in sleep is made on waking.
+        job = {"Label": self.name, "ProgramArguments": self.command, "StartCalendarInterval": {"Minute": self.minute}}
+        return {Path.home() / f"Library/LaunchAgents/{self.name}.plist": plistlib.dumps(job)}
+
+    def spelt_home(self) -> str:
+        return f">{html.escape(self.home, quote=False)}<"
+
+    def is_on(self) -> bool:
+        return _succeeds("launchctl", "print", f"{self._domain()}/{self.name}")
+
+    def switch_on(self) -> None:
+        self.switch_off()
+        _run("launchctl", "bootstrap", self._domain(), *map(str, self.files))
+
+    def switch_off(self) -> None:
+        _succeeds("launchctl", "bootout", f"{self._domain()}/{self.name}")
+
+    def _domain(self) -> str:
+        return f"gui/{Path.home().stat().st_uid}"
+
+
+class _TaskScheduler(Timer):
+    def definition(self) -> str:
+        with suppress(SkilldeskError):
+            return _run("schtasks", "/Query", "/TN", self.name, "/XML")
+        return ""
+
+    def spelt_home(self) -> str:
+        return f"{html.escape(subprocess.list2cmdline([self.home]), quote=False)}<"
+
+    def is_on(self) -> bool:
+        return bool(self.definition())
+
+    def switch_on(self) -> None:
+        # python.exe would open a window every hour.
+        line = subprocess.list2cmdline([self.command[0].replace("python.exe", "pythonw.exe"), *self.command[1:]])
+        _run("schtasks", "/Create", "/F", "/TN", self.name, "/SC", "HOURLY", "/ST", f"00:{self.minute:02}", "/TR", line)
+
+    def switch_off(self) -> None:
+        _succeeds("schtasks", "/Delete", "/F", "/TN", self.name)
+
+
+_TIMERS: dict[str, type[Timer]] = {
+    "cron": _Cron,
+    "systemd": _Systemd,
+    "launchd": _Launchd,
+    "Task Scheduler": _TaskScheduler,
+}
+
+
+def resync_command(home: Home) -> list[str]:
     return [*PROGRAM, "resync", "--timer", "--home", str(home.folder)]
 
 
 def available_scheduler(platform: str = sys.platform) -> str:
     if scheduler := {"darwin": "launchd", "win32": "Task Scheduler"}.get(platform):
         return scheduler
-    if _output(["systemctl", "--user", "show-environment"]) is not None:
+    if _succeeds("systemctl", "--user", "show-environment"):
         return "systemd"
     return "cron" if shutil.which("crontab") else ""
 
 
+def timer_for(scheduler: str, home: Home, name: str) -> Timer:
+    return _TIMERS[scheduler](home, name)
+
+
 def free_name(scheduler: str, home: Home) -> str:
-    """Each home has a timer of its own."""
-    if timer_for(scheduler, home, TIMER_NAME).is_anothers():
+    """Return the usual name, unless another home's timer has it."""
+    timer = timer_for(scheduler, home, TIMER_NAME)
+    definition = timer.definition()
+    if definition and timer.spelt_home() not in definition:
         return f"{TIMER_NAME}-{zlib.crc32(bytes(home.folder)):08x}"
     return TIMER_NAME
 
 
-def timer_for(scheduler: str, home: Home, name: str) -> Timer | CronLine:
-    # So that a team's laptops do not all ask at once.
-    minute = zlib.crc32(bytes(home.folder)) % 60
-    return _SCHEDULERS[scheduler](resync_command(home), minute, name)
-
-
-def _cron(command: Command, minute: int, name: str) -> CronLine:
-    line = f"{minute} * * * * {shlex.join(command)} >/dev/null 2>&1 # {name}"
-    home = f" {shlex.quote(command[-1])} "
-    return CronLine(line.replace("%", r"\%"), name, home.replace("%", r"\%"))
-
-
-def _systemd(command: Command, minute: int, name: str) -> Timer:
-    folder = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "systemd/user"
-    escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "%": "%%", "$": "$$", "\n": "\\n"})
-    words = [f'"{word.translate(escapes)}"' for word in command]
-    head = "[Unit]\nDescription=skilldesk: the hourly sync\n\n"
-    service = f"{head}[Service]\nType=oneshot\nTimeoutStartSec=50min\nExecStart={' '.join(words)}\n"
-    timer = f"{head}[Timer]\nOnCalendar=*:{minute:02}\nPersistent=true\n\n[Install]\nWantedBy=timers.target\n"
-    control, unit = ["systemctl", "--user"], f"{name}.timer"
-    return Timer(
-        "systemd",
-        [*control, "is-active", unit],
-        [[*control, "daemon-reload"], [*control, "enable", "--now", unit]],
-        [[*control, "disable", "--now", unit]],
-        words[-1],
-        {folder / f"{name}.service": service.encode(), folder / unit: timer.encode()},
-    )
-
-
-def _launchd(command: Command, minute: int, name: str) -> Timer:
-    file, domain = Path.home() / f"Library/LaunchAgents/{name}.plist", f"gui/{Path.home().stat().st_uid}"
-    # By the calendar, a run that was missed in sleep is made on waking.
-    job = {"Label": name, "ProgramArguments": command, "StartCalendarInterval": {"Minute": minute}}
-    return Timer(
-        "launchd",
-        ["launchctl", "print", f"{domain}/{name}"],
-        [["launchctl", "bootstrap", domain, str(file)]],
-        [["launchctl", "bootout", f"{domain}/{name}"]],
-        f">{html.escape(command[-1], quote=False)}<",
-        {file: plistlib.dumps(job)},
-    )
-
-
-def _windows(command: Command, minute: int, name: str) -> Timer:
-    # python.exe would open a window every hour.
-    line = subprocess.list2cmdline([command[0].replace("python.exe", "pythonw.exe"), *command[1:]])
-    return Timer(
-        "Task Scheduler",
-        ["schtasks", "/Query", "/TN", name, "/XML"],
-        [["schtasks", "/Create", "/F", "/TN", name, "/SC", "HOURLY", "/ST", f"00:{minute:02}", "/TR", line]],
-        [["schtasks", "/Delete", "/F", "/TN", name]],
-        f"{html.escape(subprocess.list2cmdline(command[-1:]), quote=False)}<",
-    )
-
-
-_SCHEDULERS: dict[str, Callable[[Command, int, str], Timer | CronLine]] = {
-    "cron": _cron,
-    "systemd": _systemd,
-    "launchd": _launchd,
-    "Task Scheduler": _windows,
-}
-
-
 def try_as_the_timer(home: Home) -> str:
-    """Run its command once, with no more than a scheduler gives it. Returns '' or its last words on failing."""
+    """Run its command once, with no more than a scheduler gives it. Return its last line if it fails, or ''."""
     ran = subprocess.run(
         resync_command(home),
         env=schedulers_environment(),
@@ -190,10 +215,16 @@ def try_as_the_timer(home: Home) -> str:
     return ran.stderr.strip().rpartition("\n")[2] if ran.returncode == 1 else ""
 
 
-def _run(command: Command, text: str = "") -> str:
+def note_timers_problem(home: Home, problem: str) -> None:
+    with suppress(OSError), changing(home) as record:
+        if record.connection:
+            record.connection.timer_problem = problem
+
+
+def _run(*command: str, text: str = "") -> str:
     try:
         ran = subprocess.run(
-            command, input=text, capture_output=True, text=True, errors="surrogateescape", timeout=_SECONDS
+            command, input=text, capture_output=True, text=True, errors="surrogateescape", timeout=_TIMEOUT_SECONDS
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise SkilldeskError(f"{command[0]} could not be run ({type(error).__name__}).") from None
@@ -202,8 +233,8 @@ def _run(command: Command, text: str = "") -> str:
     return ran.stdout
 
 
-def _output(command: Command) -> str | None:
-    try:
-        return _run(command)
-    except SkilldeskError:
-        return None
+def _succeeds(*command: str) -> bool:
+    with suppress(SkilldeskError):
+        _run(*command)
+        return True
+    return False

@@ -25,7 +25,7 @@ class Connection(BaseModel):
     timer_name: str = TIMER_NAME
     # Why the timer's last sync failed. A sync by hand, which may have another environment, leaves it.
     timer_problem: str = ""
-    # Those that `connect` worked with, and that a timer's environment lacks.
+    # The variables that `connect` worked with, and that a timer's environment lacks.
     variables: dict[str, str] = {}
     written: dict[Path, Written] = {}
     made_folders: list[Path] = []
@@ -34,5 +34,5 @@ class Connection(BaseModel):
 
     @property
     def hooks_files(self) -> dict[Path, str]:
-        """Each with its agent."""
+        """The agent whose hooks each file holds."""
         return {settings_file(agent, project=False): agent for agent in self.agents if AGENTS[agent].hooks_file}

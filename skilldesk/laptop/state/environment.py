@@ -27,20 +27,22 @@ _FROM_A_SCHEDULER = re.compile(r"HOME|USER\w*|LOGNAME|PYTHON(PATH|HOME)|SYSTEM\w
 def variables_to_keep() -> dict[str, str]:
     kept = {}
     for name, value in sorted(os.environ.items()):
-        if value and (name in _AGENTS or _FILES.fullmatch(name)):
+        if not value:
+            continue
+        if name in _AGENTS or _FILES.fullmatch(name):
             kept[name] = str(Path(value).absolute())
-        elif value and (name in ("PATH", *_SESSION) or _SETTINGS.fullmatch(name)):
+        elif name in ("PATH", *_SESSION) or _SETTINGS.fullmatch(name):
             kept[name] = value
     return kept
 
 
 def agents_variables(variables: Mapping[str, str]) -> dict[str, str]:
-    """Those that move an agent's folder."""
+    """Return those that move an agent's folder."""
     return {name: variables[name] for name in _AGENTS if name in variables}
 
 
-def lasting(variables: Mapping[str, str]) -> dict[str, str]:
-    """Those that another login of the same user would have too."""
+def lasting_variables(variables: Mapping[str, str]) -> dict[str, str]:
+    """Return those that another login of the same user would have too."""
     return {name: value for name, value in variables.items() if name not in _SESSION}
 
 
@@ -49,8 +51,11 @@ def schedulers_environment() -> dict[str, str]:
 
 
 @contextmanager
-def as_connected(kept: Mapping[str, str], *, is_timer: bool = False) -> Iterator[None]:
-    """A person's shell outranks what was kept, which outranks a scheduler's settings. The agents are always as kept."""
+def kept_environment(kept: Mapping[str, str], *, is_timer: bool = False) -> Iterator[None]:
+    """Set the kept variables for a while.
+
+    A person's shell outranks them, and they outrank a scheduler's settings. The agents' folders are always as kept.
+    """
     before = dict(os.environ)
     for name in _AGENTS:
         os.environ.pop(name, None)
@@ -70,7 +75,7 @@ def as_connected(kept: Mapping[str, str], *, is_timer: bool = False) -> Iterator
 
 
 def kept_proxies(kept: Mapping[str, str]) -> list[str]:
-    """The names of those that are in force now."""
+    """Return the names of the kept proxy variables that are in force now."""
     return [name for name, value in kept.items() if _PROXIES.fullmatch(name) and os.environ.get(name) == value]
 
 

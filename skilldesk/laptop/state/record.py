@@ -1,12 +1,14 @@
-"""A laptop's one record: its connection, its sources, what it has synced and every revocation that it has heard."""
+"""A laptop's one record: its connection, its sources, what it has synced and every revocation that has reached it."""
 
 import secrets
+import time
 from pathlib import Path
 
 from pydantic import BaseModel, Field
 
 from skilldesk.laptop.agents.synced import is_in_use
 from skilldesk.laptop.state.connection import Connection
+from skilldesk.protocol.export_format import RegisterHead
 from skilldesk.protocol.revocations import Revocations
 from skilldesk.skills.entry import Kind
 
@@ -17,7 +19,7 @@ def _random_id() -> str:
 
 class ReportedFolder(BaseModel):
     id: str = Field(default_factory=_random_id)
-    # What it held last time, whose picks are still told once after it has gone.
+    # What it held at the last check-in. An entry's picks are reported once more after it has gone.
     names: list[str] = []
 
 
@@ -53,6 +55,10 @@ class Destination(BaseModel):
     digests: dict[Kind, dict[str, str]] = {}
 
     @property
+    def first_folder(self) -> Path:
+        return next(iter(self.folders.values()))
+
+    @property
     def exists(self) -> bool:
         return any(is_in_use(folder, self.digests.get(kind, {})) for kind, folder in self.folders.items())
 
@@ -69,23 +75,44 @@ class LaptopRecord(BaseModel):
     # The first folder of each destination that a person has asked to be left alone.
     forgotten: list[Path] = []
 
-    def is_of_main_register(self, source: str) -> bool:
-        if not self.connection or source == self.connection.source:
-            return True
-        main, other = self.sources.get(self.connection.source), self.sources.get(source)
-        return bool(main and other and main.key == other.key)
+    @property
+    def variables(self) -> dict[str, str]:
+        """The environment variables that `connect` kept."""
+        return self.connection.variables if self.connection else {}
+
+    def source(self, address: str) -> KnownSource:
+        """Return a blank one for an address that is new here."""
+        return self.sources.get(address, KnownSource())
 
     def revoked_by(self, source: str) -> dict[str, str]:
-        """The slug of each revoked digest."""
-        key = self.sources.get(source, KnownSource()).key
-        return self.revocations.get(key, Revocations()).standing
+        """Return the slug of each revoked digest."""
+        return self._revocations_of(self.source(source).key).standing
 
-    def trust(self, source: str, key: str) -> KnownSource:
-        """What was revoked under a source's earlier key stays so under its next."""
-        known = self.sources.setdefault(source, KnownSource(key=key))
-        if known.key != key:
-            earlier = self.revocations.get(known.key, Revocations()).model_copy(deep=True)
-            earlier.by_digest |= self.revocations.get(key, Revocations()).by_digest
-            self.revocations[key] = earlier
-            known.key = key
-        return known
+    def is_of_main_register(self, source: str) -> bool:
+        """Whether it is an address of the register that `connect` was given. Before `connect`, any source is."""
+        if not self.connection or source == self.connection.source:
+            return True
+        key = self.source(source).key
+        return bool(key) and key == self.source(self.connection.source).key
+
+    def accept(self, source: str, head: RegisterHead, *, is_named: bool, token: str, reset: bool) -> None:
+        """Take the key and the revocations from a register whose signature is good."""
+        known = self.sources.setdefault(source, KnownSource(key=head.key))
+        # What was revoked under a source's earlier key stays so under its next.
+        inherited = self._revocations_of(known.key).by_digest | self._revocations_of(head.key).by_digest
+        revocations = self.revocations[head.key] = Revocations(by_digest=inherited).model_copy(deep=True)
+        revocations.merge(head.withdrawn, head.stamps)
+        if reset:
+            revocations.fall_back_to(head.withdrawn, head.stamps)
+        known.key = head.key
+        known.named = is_named
+        known.token = token or known.token
+
+    def note_outcome(self, source: str, *, is_good: bool) -> None:
+        known = self.source(source)
+        known.is_failing = not is_good
+        if is_good:
+            known.last_good_sync = time.time()
+
+    def _revocations_of(self, key: str) -> Revocations:
+        return self.revocations.get(key, Revocations())

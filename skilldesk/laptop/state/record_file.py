@@ -11,21 +11,21 @@ from skilldesk.errors import SkilldeskError
 from skilldesk.home import Home
 from skilldesk.laptop.state.connection import Connection
 from skilldesk.laptop.state.record import LaptopRecord
-from skilldesk.laptop.state.upgrade import gathered
+from skilldesk.laptop.state.upgrade import upgraded_record
 
 
 def read_record(home: Home) -> LaptopRecord:
     try:
         return LaptopRecord.model_validate_json(home.laptop.read_bytes())
     except (FileNotFoundError, NotADirectoryError):
-        return gathered(home) if home.earlier_laptop_files() else LaptopRecord()
+        return upgraded_record(home) if home.earlier_laptop_files() else LaptopRecord()
     except ValueError:
         raise SkilldeskError(f"{home.laptop} is damaged. Delete it, then run `skilldesk connect` again.") from None
 
 
 @contextmanager
 def changing(home: Home) -> Iterator[LaptopRecord]:
-    """The timer and a person may sync at the same time, so the record is read afresh for each change."""
+    """Read the record afresh under its lock and then store it, since the timer and a person may sync at once."""
     home.make_private()
     with FileLock(home.laptop_lock):
         record = read_record(home)

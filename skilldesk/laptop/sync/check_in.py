@@ -4,7 +4,7 @@ import getpass
 import platform
 import time
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, date, datetime
 from pathlib import Path
@@ -13,18 +13,21 @@ from skilldesk.errors import SkilldeskError
 from skilldesk.home import Home
 from skilldesk.laptop.agents.locations import AGENTS
 from skilldesk.laptop.agents.synced import STATE_FILE
+from skilldesk.laptop.state.folder_state import SyncState, read_state
 from skilldesk.laptop.state.record import CheckIns, KnownSource, LaptopRecord, ReportedFolder
 from skilldesk.laptop.state.record_file import changing, read_record
-from skilldesk.laptop.state.verify import SyncState, read_state
-from skilldesk.laptop.sync.synced_folder import SyncReport
+from skilldesk.laptop.sync.report import SyncReport
 from skilldesk.laptop.sync.team_server import TeamServer
-from skilldesk.protocol.check_in import DIGEST_LENGTH, CheckIn, monday_of, recent_weeks
+from skilldesk.protocol.check_in import DIGEST_LENGTH, MOST_GONE, CheckIn, monday_of, recent_weeks
 from skilldesk.router import picks
 from skilldesk.router.deciders.allowance import spent_by_week
 from skilldesk.router.entry import Outcome
 from skilldesk.settings.load import FleetSettings, load_settings
 from skilldesk.skills.files import sha256
 from skilldesk.skills.hashes import digest_from
+
+# In characters. It leaves room for the place, within what a check-in allows.
+_LONGEST_LABEL = 150
 
 
 def machine_ids(home: Home) -> set[str]:
@@ -43,59 +46,61 @@ def path_hash(folder: Path) -> str:
     return sha256(bytes(folder))[:16]
 
 
-def check_in(home: Home, server: TeamServer, folders: Collection[Path], report: SyncReport, last_path: str) -> None:
-    """`folders` are those of one sync, the skills' first. `last_path` is the hash of where that was last synced."""
-    if not (settings := load_settings(home.folder).fleet).check_in:
+def check_in(home: Home, server: TeamServer, folders: list[Path], report: SyncReport, last_path_hash: str) -> None:
+    """`folders` are those of one sync, the skills' first. `last_path_hash` says where that was last synced."""
+    settings = load_settings(home.folder).fleet
+    if not settings.check_in:
         return
     try:
-        server.post("check-in", _next_check_in(home, settings, list(folders), report, last_path))
+        states = list(map(read_state, folders))
+        held = {name: digest[:DIGEST_LENGTH] for name, digest in _held(states)}
+        with changing(home) as record:
+            identity = record.sources.setdefault(server.url, KnownSource()).check_ins
+            # The clock alone could go back, and a count alone would after the disk is restored.
+            identity.serial = max(identity.serial + 1, time.time_ns() // 10**6)
+            reported = _reported_folder(identity, folders[0], last_path_hash)
+            picked = {*reported.names, *held}
+            reported.names = sorted(held)
+        message = CheckIn(
+            folder=reported.id,
+            machine=identity.machine,
+            serial=identity.serial,
+            label=own_label(settings)[:_LONGEST_LABEL] + _place_in_words(folders[0], report),
+            sequence=report.sequence,
+            collections=states[0].collections,
+            held=held,
+            committed=[digest[:DIGEST_LENGTH] for digest in report.committed_digests],
+            picks=_picks_by_week(home, picked),
+            gone=list(_no_longer_synced(record, identity))[-MOST_GONE:],
+            decider_usd=spent_by_week(home),
+        )
+        server.post("check-in", message)
     except (SkilldeskError, OSError) as error:
         report.notices.append(f"The server was not told of this sync: {error}")
 
 
-def _held(state: SyncState) -> Iterator[tuple[str, str]]:
-    """Each entry's name and digest. Of a clone that was never synced by hand, only the files are known."""
-    for name, versions in state.installed.items():
-        if entry := state.entries.get(name):
-            yield entry.name, entry.digest
-        else:
-            yield name.removesuffix(".md"), digest_from(versions[-1])
+def _held(states: Iterable[SyncState]) -> Iterator[tuple[str, str]]:
+    """Yield each entry's name and digest. Of a clone that was never synced by hand, only the files are known."""
+    for state in states:
+        for name, versions in state.installed.items():
+            if entry := state.entries.get(name):
+                yield entry.name, entry.digest
+            else:
+                yield name.removesuffix(".md"), digest_from(versions[-1])
 
 
-def _follow_move(identity: CheckIns, folder: Path, last_path: str) -> None:
-    """A folder that was moved keeps its row on the server."""
-    for earlier in list(identity.folders):
-        if path_hash(earlier) == last_path and not earlier.exists() and folder not in identity.folders:
-            identity.folders[folder] = identity.folders.pop(earlier)
+def _reported_folder(identity: CheckIns, folder: Path, last_path_hash: str) -> ReportedFolder:
+    """A folder that was moved keeps its id, and so its row on the server."""
+    for earlier in identity.folders:
+        if path_hash(earlier) == last_path_hash and not earlier.exists() and folder not in identity.folders:
+            return identity.folders.setdefault(folder, identity.folders.pop(earlier))
+    return identity.folders.setdefault(folder, ReportedFolder())
 
 
-def _next_check_in(
-    home: Home, settings: FleetSettings, folders: list[Path], report: SyncReport, last_path: str
-) -> CheckIn:
-    states, folder = [read_state(folder) for folder in folders], folders[0].resolve()
-    held = {name: digest[:DIGEST_LENGTH] for state in states for name, digest in _held(state)}
-    with changing(home) as record:
-        identity = record.sources.setdefault(report.source, KnownSource()).check_ins
-        _follow_move(identity, folder, last_path)
-        # The clock alone could go back, and a count alone would after the disk is restored.
-        identity.serial = max(identity.serial + 1, time.time_ns() // 10**6)
-        reported = identity.folders.setdefault(folder, ReportedFolder())
-        told, reported.names = {*reported.names, *held}, sorted(held)
-    agents = (name for name, agent in AGENTS.items() if folder.parent == agent.root.resolve())
-    place = "a repository" if report.is_pinned else next(agents, "")
-    return CheckIn(
-        folder=reported.id,
-        machine=identity.machine,
-        serial=identity.serial,
-        label=own_label(settings)[:150] + (f" ({place})" if place else ""),
-        sequence=report.sequence,
-        collections=states[0].collections,
-        held=held,
-        committed=[digest[:DIGEST_LENGTH] for digest in report.committed_digests],
-        picks=_picks_by_week(home, told),
-        gone=list(_no_longer_synced(record, identity))[-100:],
-        decider_usd=spent_by_week(home),
-    )
+def _place_in_words(folder: Path, report: SyncReport) -> str:
+    if report.is_pinned:
+        return " (a repository)"
+    return next((f" ({name})" for name, agent in AGENTS.items() if folder.parent == agent.root.resolve()), "")
 
 
 def _no_longer_synced(record: LaptopRecord, identity: CheckIns) -> Iterator[str]:
@@ -107,9 +112,9 @@ def _no_longer_synced(record: LaptopRecord, identity: CheckIns) -> Iterator[str]
 
 
 def _picks_by_week(home: Home, names: Collection[str]) -> dict[date, dict[str, int]]:
-    """Only of the register's entries: the log also names skills that the user installed alone."""
+    """Count only these names, since the log also has skills that the user installed alone."""
     weeks = defaultdict[date, Counter[str]](Counter)
     for pick in picks.read(home.picks):
         if pick.outcome == Outcome.RUN:
             weeks[monday_of(pick.at.date())].update(name for name in pick.names if name in names)
-    return {week: dict(weeks[week]) for week in recent_weeks(datetime.now(UTC).date()) if weeks.get(week)}
+    return {week: weeks[week] for week in recent_weeks(datetime.now(UTC).date()) if weeks[week]}

@@ -12,7 +12,7 @@ _MOST_PATHS = 10_000
 
 
 def revoked_copies(folder: Path, revoked: Collection[str]) -> set[str]:
-    """Their names."""
+    """Return the names in the folder whose bytes have one of these digests."""
     names = set()
     for path in folder.glob("[!.]*"):
         is_huge = any(islice(path.rglob("*"), _MOST_PATHS, None))
@@ -22,7 +22,7 @@ def revoked_copies(folder: Path, revoked: Collection[str]) -> set[str]:
 
 
 def committed_copies(folder: Path, revoked: Mapping[str, str], leaving: Collection[str]) -> dict[str, set[str]]:
-    """By name, the revoked digests in git's last commit. `leaving` are the names that were just found on disk."""
+    """Return the revoked digests in git's last commit, by name. `leaving` were just found on disk."""
     copies = {}
     for name in committed_names(folder):
         namesakes = {digest for digest, slug in revoked.items() if slug == name.removesuffix(".md")}

@@ -1,7 +1,6 @@
 """Installing an export into an agent's folders. What was withdrawn goes first, whatever else fails."""
 
-import shutil
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -10,21 +9,24 @@ from pathlib import Path
 from skilldesk.errors import NotArriving, SkilldeskError
 from skilldesk.home import Home
 from skilldesk.laptop.agents.synced import PINS_FILE, STATE_FILE
+from skilldesk.laptop.state.folder_state import SyncState
 from skilldesk.laptop.state.pins import Pins
-from skilldesk.laptop.state.record_file import read_record
-from skilldesk.laptop.state.verify import SyncState
+from skilldesk.laptop.state.record import Destination, LaptopRecord
+from skilldesk.laptop.state.record_file import changing, read_record
 from skilldesk.laptop.sync.check_in import check_in, path_hash
 from skilldesk.laptop.sync.download import Reader, is_web, reader, source_address
-from skilldesk.laptop.sync.record_updates import SyncNotes
-from skilldesk.laptop.sync.synced_folder import SyncedFolder, SyncReport
+from skilldesk.laptop.sync.report import SyncReport
+from skilldesk.laptop.sync.synced_folder import SyncedFolder
 from skilldesk.laptop.sync.team_server import TeamServer
-from skilldesk.laptop.sync.tokens import TeamLogin, login_for, no_login
-from skilldesk.laptop.sync.trust import check_signature, follows_on
-from skilldesk.laptop.sync.wanted import Choice, Confirm, Targets, as_chosen, as_in_pins, without_revoked
-from skilldesk.protocol.check_in import INVITATION
-from skilldesk.protocol.export_format import REGISTER_FILE, ExportedEntry, Register, RegisterHead, read_register
+from skilldesk.laptop.sync.tokens import TeamLogin, login_for
+from skilldesk.laptop.sync.trust import check_signature, continues
+from skilldesk.laptop.sync.wanted import Choice, Confirm, apply_choice, apply_pins, leave_out_revoked, within_limits
+from skilldesk.network.clients import Bearer
+from skilldesk.protocol.export_format import REGISTER_FILE, Register, RegisterHead, read_register
+from skilldesk.protocol.revocations import slugs_by_digest
 from skilldesk.protocol.signature import checked_key
 from skilldesk.skills.entry import Kind
+from skilldesk.skills.hashes import digest_from
 from skilldesk.skills.limits import Limits
 
 
@@ -48,7 +50,7 @@ class SyncOptions:
 
 
 def sync(home: Home, source: str, folders: Mapping[Kind, Path], limits: Limits, options: SyncOptions) -> SyncReport:
-    """With no source, the one that the pins name or the folders remember."""
+    """With no source, use the one that the pins name or the folders remember."""
     return _Sync(home, source, folders, limits, options).run()
 
 
@@ -67,33 +69,25 @@ class _Sync:
         self.first = next(iter(self.targets.values()))
         self.recorded = self.record.destinations.get(self.first.folder)
         self.report.source = self.source = source_address(typed or self._remembered_source())
-        self.known = self.record.sources.get(self.source)
-        self.is_named = bool(typed or (self.known and self.known.named))
-        self.notes = SyncNotes(home, self.source, self.report, dry_run=options.dry_run)
+        self.is_named = bool(typed) or self.record.source(self.source).named
 
     def run(self) -> SyncReport:
         login = self._login()
-        last_path = self.first.state.path_hash
-        with self.notes.noting_failure(), ExitStack() as stack:
-            export, data, head = self._open(stack, login)
-            self._check_origin(data, head)
-            revoked = self.notes.heard(
-                head, self.record, is_named=self.is_named, token=login.bearer.token, reset=self.options.reset
-            )
-            for target in self.targets.values():
-                stack.enter_context(target.held())
-            follows = self.options.reset or all(follows_on(head, target.state) for target in self.targets.values())
-            revoked = self._withdraw(head, revoked, follows)
-            self.notes.ended(is_good=follows and not self.report.failed)
-            if follows:
-                self._bring_up_to_date(export, data, head, revoked)
-            else:
+        last_path_hash = self.first.state.path_hash
+        try:
+            with ExitStack() as stack:
+                export, data, head = self._open(stack, login)
+                self._accept(data, head, login.bearer.token)
                 for target in self.targets.values():
-                    _save(target, self.report)
-        if INVITATION in export.headers and self.is_named and not self.options.dry_run:
+                    stack.enter_context(target.locked())
+                is_continued = self._apply(export, data, head)
+        except (SkilldeskError, OSError):
+            self._note_outcome(is_good=False)
+            raise
+        if export.takes_check_ins and self.is_named and not self.options.dry_run:
             folders = [target.folder for target in self.targets.values()]
-            check_in(self.home, TeamServer(self.source, login), folders, self.report, last_path)
-        if not follows:
+            check_in(self.home, TeamServer(self.source, login), folders, self.report, last_path_hash)
+        if not is_continued:
             removed = f" Removed, as revoked: {', '.join(self.report.removed)}." if self.report.removed else ""
             raise SkilldeskError(
                 f"{self.source} lacks decisions that this laptop has seen: it is older, or its history has forked. "
@@ -101,77 +95,101 @@ class _Sync:
             )
         return self.report
 
+    def _remembered_source(self) -> str:
+        for memory in (self.options.pins, self.first.state, self.recorded):
+            if memory and memory.source:
+                return memory.source
+        raise SkilldeskError(f"{self.first.folder} remembers no source. Name an export's folder, URL or git URL.")
+
+    def _login(self) -> TeamLogin:
+        """A source that only a file names may be a stranger's, so it needs confirming and gets no token."""
+        if self.is_named and is_web(self.source):
+            return login_for(self.home, self.source, self.options.token)
+        if not self.is_named and self.source not in self.record.sources:
+            file = PINS_FILE if self.options.pins else STATE_FILE
+            warning = f"{file} names {self.source}, which this laptop has not synced from before."
+            effect = "Your agent will follow its skills. It is not sent your token."
+            self.options.confirm("Install skills from it?", [warning, effect])
+        return TeamLogin(Bearer(self.source, ""))
+
+    def _open(self, stack: ExitStack, login: TeamLogin) -> tuple[Reader, bytes, RegisterHead]:
+        most = self.limits.table_bytes
+        try:
+            export = stack.enter_context(reader(self.source, self.home, login, self.limits))
+            data = export.read(REGISTER_FILE, most)
+            if len(data) > most:
+                raise SkilldeskError(f"{REGISTER_FILE} is larger than limits.table_bytes ({most:,}).")
+            return export, data, read_register(data, RegisterHead)
+        except (SkilldeskError, OSError) as error:
+            pins = self.options.pins
+            if self.source in self.record.sources or self.first.state.installed or (pins and pins.digests):
+                raise NotArriving(str(error)) from error
+            # Before a first sync there is nothing to revoke.
+            raise SkilldeskError(str(error)) from error
+
+    def _accept(self, data: bytes, head: RegisterHead, token: str) -> None:
+        """Record the register's revocations, unless it is not the one that these folders trust."""
+        reset = self.options.reset
+        for target in self.targets.values():
+            check_signature(data, head, self._trusted_key(head, target.state))
+            if not reset and target.state.id not in ("", head.id):
+                raise NotArriving(
+                    f"{target.folder} was filled from another register. "
+                    f"Check the source; to switch, {self._how_to_reset()}."
+                )
+        self.report.has_new_token = token not in ("", self.record.source(self.source).token)
+        self._change_record(
+            lambda record: record.accept(self.source, head, is_named=self.is_named, token=token, reset=reset)
+        )
+
+    def _trusted_key(self, head: RegisterHead, state: SyncState) -> str:
+        """Return '' where the register's own key will do."""
+        if self.options.trust:
+            return checked_key(self.options.trust)
+        if key := self.record.source(self.source).key:
+            return key
+        is_switch = self.options.reset and state.source != self.source and state.id != head.id
+        if is_switch:
+            return ""
+        if self.options.pins and self.options.pins.key:
+            return self.options.pins.key
+        return state.key
+
     def _how_to_reset(self) -> str:
         if self.recorded and self.recorded.source == self.source and self.record.is_of_main_register(self.source):
             return "run `skilldesk resync --reset`"
         return "run `skilldesk sync` for this folder again with --reset"
 
-    def _open(self, stack: ExitStack, login: TeamLogin) -> tuple[Reader, bytes, RegisterHead]:
-        limits = self.limits
-        try:
-            export = stack.enter_context(reader(self.source, self.home, login, limits))
-            data = export.read(REGISTER_FILE, limits.table_bytes)
-            if len(data) > limits.table_bytes:
-                raise SkilldeskError(f"{REGISTER_FILE} is larger than limits.table_bytes ({limits.table_bytes:,}).")
-            return export, data, read_register(data, RegisterHead)
-        except (SkilldeskError, OSError) as error:
-            # Before a first sync there is nothing to revoke.
-            holds_skills = self.known or self.first.state.installed or (self.options.pins and self.options.pins.digests)
-            failure = NotArriving if holds_skills else SkilldeskError
-            raise failure(str(error)) from error
-
-    def _remembered_source(self) -> str:
-        if self.options.pins:
-            return self.options.pins.source
-        if self.first.state.source:
-            return self.first.state.source
-        if self.recorded:
-            return self.recorded.source
-        raise SkilldeskError(f"{self.first.folder} remembers no source. Name an export's folder, URL or git URL.")
-
-    def _login(self) -> TeamLogin:
-        """A source that only a file names may be a stranger's."""
-        if self.is_named and is_web(self.source):
-            return login_for(self.home, self.source, self.options.token)
-        if not (self.is_named or self.known):
-            file = PINS_FILE if self.options.pins else STATE_FILE
-            warning = f"{file} names {self.source}, which this laptop has not synced from before."
-            effect = "Your agent will follow its skills. It is not sent your token."
-            self.options.confirm("Install skills from it?", [warning, effect])
-        return no_login(self.source)
-
-    def _check_origin(self, data: bytes, head: RegisterHead) -> None:
-        for target in self.targets.values():
-            check_signature(data, head, self._trusted_key(head, target.state))
-            if not self.options.reset and target.state.id not in ("", head.id):
-                raise NotArriving(
-                    f"{target.folder} was filled from another register. "
-                    f"Check the source; to switch, {self._how_to_reset()}."
-                )
-
-    def _trusted_key(self, head: RegisterHead, seen: SyncState) -> str:
-        if self.options.trust:
-            return checked_key(self.options.trust)
-        if self.known and self.known.key:
-            return self.known.key
-        is_switch = self.options.reset and seen.source != self.source and seen.id != head.id
-        if is_switch:
-            return ""
-        if self.options.pins and self.options.pins.key:
-            return self.options.pins.key
-        return seen.key
-
-    def _withdraw(self, head: RegisterHead, heard: dict[str, str], follows: bool) -> dict[str, str]:
-        """Returns all that is revoked. A history that is refused still brings the revocations that are new here."""
-        listed = {digest: slug for slug, digests in head.withdrawn.items() for digest in digests}
-        revoked = listed | heard if follows else heard
+    def _apply(self, export: Reader, data: bytes, head: RegisterHead) -> bool:
+        """Return whether the history continues the one seen here. If it does not, only new revocations are taken."""
+        is_continued = self.options.reset or all(continues(head, target.state) for target in self.targets.values())
+        revoked = self.record.revoked_by(self.source)
+        if is_continued:
+            revoked = slugs_by_digest(head.withdrawn) | revoked
         for kind, target in self.targets.items():
             self._take_over(kind, target)
             target.withdraw(revoked)
-        return revoked
+        self._note_outcome(is_good=is_continued and not self.report.failed)
+        if not is_continued:
+            self._save_states()
+            return False
+        self._note_register(head)
+        # Before anything is installed too, so that a kill leaves no folder that the record does not know.
+        self._change_record(self._note_destination)
+        try:
+            if not self.options.only_revocations:
+                self._install(export, read_register(data, Register), revoked)
+        except SkilldeskError as error:
+            self.report.failed.append(f"{error} Nothing was installed.")
+        except OSError as error:
+            self.report.failed.append(f"Cannot install into {self.first.folder}: {error.strerror}.")
+        finally:
+            self._save_states()
+            self._change_record(self._note_destination)
+        return True
 
     def _take_over(self, kind: Kind, target: SyncedFolder) -> None:
-        """What the pins say of the folder; or, if its own state is lost, what the laptop's record does."""
+        """Believe what the pins say of the folder; or, if its own state is lost, what the laptop's record does."""
         if pins := self.options.pins:
             target.adopt(pins.digests_of(kind))
             target.state.collections = pins.collections
@@ -181,83 +199,69 @@ class _Sync:
             target.state.collections = self.recorded.collections
             target.state.chosen = self.recorded.entries
 
-    def _bring_up_to_date(self, export: Reader, data: bytes, head: RegisterHead, revoked: Collection[str]) -> None:
-        self.report.sequence = head.sequence
-        self.notes.destination(self.targets, is_pinned=bool(self.options.pins))
-        for target in self.targets.values():
-            _note_register(target.state, head, self.source)
-            target.state.path_hash = path_hash(target.folder)
-        try:
-            if not self.options.only_revocations:
-                register = without_revoked(read_register(data, Register), revoked, self.report)
-                _install(register, export, self.targets, self._wanted(register, revoked), self.limits, self.report)
-        except SkilldeskError as error:
-            self.report.failed.append(f"{error} Nothing was installed.")
-        except OSError as error:
-            self.report.failed.append(f"Cannot install into {self.first.folder}: {error.strerror}.")
-        finally:
-            for target in self.targets.values():
-                _save(target, self.report)
-            self.notes.destination(self.targets, is_pinned=bool(self.options.pins))
-
-    def _wanted(self, register: Register, revoked: Collection[str]) -> list[ExportedEntry]:
+    def _install(self, export: Reader, register: Register, revoked: Collection[str]) -> None:
+        """Fetch and check everything before anything is put in place."""
         options = self.options
+        leave_out_revoked(register, revoked, self.report)
         if options.pins and not options.choice:
-            return as_in_pins(register, self.targets, options.pins, revoked, self.report)
-        return as_chosen(register, self.targets, options.choice, options.confirm, self.report)
-
-
-def _note_register(state: SyncState, head: RegisterHead, source: str) -> None:
-    state.source, state.key, state.id, state.sequence = source, head.key, head.id, head.sequence
-    state.stamp = head.history[-1] if head.history else ""
-    state.synced_at = f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"
-
-
-def _save(target: SyncedFolder, report: SyncReport) -> None:
-    try:
-        target.save()
-    except OSError as error:
-        report.failed.append(f"Cannot write {target.folder / STATE_FILE}: {error.strerror}.")
-
-
-def _install(
-    register: Register,
-    export: Reader,
-    targets: Targets,
-    wanted: Sequence[ExportedEntry],
-    limits: Limits,
-    report: SyncReport,
-) -> None:
-    missing = {
-        target: _within_limits(target.compare([entry for entry in wanted if entry.kind == kind]), limits, report)
-        for kind, target in targets.items()
-    }
-    if sum(file.size for own in missing.values() for entry in own for file in entry.files) > limits.sync_bytes:
-        raise SkilldeskError(f"The export is over limits.sync_bytes ({limits.sync_bytes:,}).")
-    for target, entries in missing.items():
-        target.stage(entries, export, {(entry.slug, entry.digest) for entry in register.entries})
-    for target in missing:
-        target.install()
-
-
-def _within_limits(entries: list[ExportedEntry], limits: Limits, report: SyncReport) -> list[ExportedEntry]:
-    fitting = []
-    for entry in entries:
-        amounts = {"skill_files": len(entry.files), "skill_bytes": sum(file.size for file in entry.files)}
-        if over := next((name for name, amount in amounts.items() if amount > getattr(limits, name)), ""):
-            report.failed.append(f"{entry.slug} is over limits.{over} ({getattr(limits, over):,}) and was left out.")
+            entries = apply_pins(register, self.targets, options.pins, revoked, self.report)
         else:
-            fitting.append(entry)
-    return fitting
+            entries = apply_choice(register, self.targets, options.choice, options.confirm, self.report)
+        outdated = {}
+        for kind, target in self.targets.items():
+            of_this_kind = [entry for entry in entries if entry.kind == kind]
+            outdated[target] = within_limits(target.outdated(of_this_kind), self.limits, self.report)
+        if sum(entry.size for entries in outdated.values() for entry in entries) > self.limits.sync_bytes:
+            raise SkilldeskError(f"The export is over limits.sync_bytes ({self.limits.sync_bytes:,}).")
+        current = {(entry.slug, entry.digest) for entry in register.entries}
+        for target, entries in outdated.items():
+            target.fetch(entries, export, current)
+        for target, entries in outdated.items():
+            target.install(entries)
 
+    def _note_register(self, head: RegisterHead) -> None:
+        self.report.sequence = head.sequence
+        for target in self.targets.values():
+            state = target.state
+            state.source = self.source
+            state.key = head.key
+            state.id = head.id
+            state.sequence = head.sequence
+            state.stamp = head.history[-1] if head.history else ""
+            state.synced_at = f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"
+            state.path_hash = path_hash(target.folder)
 
-def uninstall(folder: Path) -> SyncReport:
-    """Remove all that sync put there. What was edited is set aside."""
-    target = SyncedFolder(folder, report := SyncReport(), dry_run=False)
-    if (target.folder / STATE_FILE).exists():
-        with target.held():
-            target.remove(target.state.installed)
-            target.save() if report.failed else (target.folder / STATE_FILE).unlink()
-        if not (target.workshop / "set-aside").exists():
-            shutil.rmtree(target.workshop, ignore_errors=True)
-    return report
+    def _save_states(self) -> None:
+        for target in self.targets.values():
+            try:
+                target.save()
+            except OSError as error:
+                self.report.failed.append(f"Cannot write {target.folder / STATE_FILE}: {error.strerror}.")
+
+    def _note_destination(self, record: LaptopRecord) -> None:
+        destination = record.destinations.setdefault(self.first.folder, Destination(source=self.source, folders={}))
+        destination.source = self.source
+        destination.is_pinned = self.report.is_pinned
+        destination.collections = self.first.state.collections
+        destination.entries = self.first.state.chosen
+        for kind, target in self.targets.items():
+            installed = target.state.installed.items()
+            destination.folders[kind] = target.folder
+            destination.digests[kind] = {name: digest_from(versions[-1]) for name, versions in installed}
+
+    def _note_outcome(self, *, is_good: bool) -> None:
+        if self.source in self.record.sources:
+            self._change_record(lambda record: record.note_outcome(self.source, is_good=is_good))
+
+    def _change_record(self, change: Callable[[LaptopRecord], None]) -> None:
+        """Change this sync's copy and then the stored one, so that a full disk holds no revocation back."""
+        change(self.record)
+        if self.options.dry_run:
+            return
+        try:
+            with changing(self.home) as stored:
+                change(stored)
+        except OSError as error:
+            notice = f"This sync could not be recorded in {self.home.laptop}: {error.strerror}."
+            if notice not in self.report.notices:
+                self.report.notices.append(notice)

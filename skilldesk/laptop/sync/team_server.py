@@ -15,7 +15,7 @@ from skilldesk.network.clients import cause_of, client
 from skilldesk.settings.load import Settings
 from skilldesk.text.display import one_line
 
-_SECONDS = 30
+_TIMEOUT_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class TeamServer:
     def _call(self, method: str, route: str, query: dict[str, str], body: str) -> bytes:
         headers = {"Content-Type": "application/json"}
         try:
-            with client(_SECONDS, self.login.bearer) as http:
+            with client(_TIMEOUT_SECONDS, self.login.bearer) as http:
                 reply = http.request(method, f"{self.url}/{route}", params=query, content=body, headers=headers)
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise SkilldeskError(f"Cannot reach {self.url} ({cause_of(error)}). Check the address.") from None
@@ -40,14 +40,15 @@ class TeamServer:
             return reply.content
         if reply.status_code == 401:
             raise SkilldeskError(f"{self.url} answered HTTP 401. {self.login.advice}")
+        # These two mean that it has no such route, so their detail would not help.
         if reply.status_code not in (404, 405):
             with suppress(ValueError, KeyError, TypeError):
                 raise SkilldeskError(one_line(str(reply.json()["detail"]), 500))
-        raise SkilldeskError(f"{self.url} answered HTTP {reply.status_code}. Name a skilldesk server of this release.")
+        raise SkilldeskError(f"{self.url} answered HTTP {reply.status_code}. Name a skilldesk server.")
 
 
 def team_source(settings: Settings, typed: str = "") -> str:
-    """The register that this laptop belongs to, or ''. A source that only a file has named is never taken for it."""
+    """Return the register that this laptop belongs to, or ''. It is never one that only a file has named."""
     if source := typed or settings.router.server_url:
         return source_address(source)
     record = read_record(Home(settings.home))

@@ -11,25 +11,18 @@ from skilldesk.network.origins import is_clear_text, origin_of
 from skilldesk.settings.keys import secret, tokens_origin
 from skilldesk.settings.routing import file_values, router_values
 
-_SET_IT = "Set SKILLDESK_TOKEN to the server's, and name its address in the command."
-
 
 @dataclass(frozen=True)
 class TeamLogin:
     bearer: Bearer
     # What to do if the server refuses it.
-    advice: str = _SET_IT
-
-
-def no_login(url: str) -> TeamLogin:
-    return TeamLogin(Bearer(url, ""))
+    advice: str = "Set SKILLDESK_TOKEN to the server's, and name its address in the command."
 
 
 def login_for(home: Home, url: str, typed: str = "") -> TeamLogin:
-    """The token that this server took last time; if it asks for another, SKILLDESK_TOKEN, unless that is another's."""
+    """Send the token that this server took last time. If it asks for another, send SKILLDESK_TOKEN, if it is its."""
     origin = origin_of(url)
-    record = read_record(home)
-    tokens = {source: known.token for source, known in record.sources.items() if known.token}
+    tokens = {source: known.token for source, known in read_record(home).sources.items() if known.token}
     stored = tokens.get(url, "")
     given = secret("SKILLDESK_TOKEN")
     if typed or not given:
@@ -46,7 +39,7 @@ def login_for(home: Home, url: str, typed: str = "") -> TeamLogin:
 
 
 def _owners(given: str, tokens: Mapping[str, str], home: Home) -> list[str]:
-    """The origins that SKILLDESK_TOKEN may be for. With none, this laptop has yet to meet its server."""
+    """Return the origins that SKILLDESK_TOKEN may be for. With none, this laptop has yet to meet its server."""
     if named := tokens_origin():
         return [named]
     if accepting := [origin_of(source) for source, token in tokens.items() if token == given]:
@@ -56,7 +49,7 @@ def _owners(given: str, tokens: Mapping[str, str], home: Home) -> list[str]:
 
 
 def _servers_in_settings(home: Home) -> list[str]:
-    """The one that the hook asks, and this desk's own."""
+    """Return the origins of the server that the hook asks, and of this desk's own."""
     values = file_values(home)
     own = os.environ.get("SKILLDESK_SERVER_URL") or values.get("server", {}).get("url", "")
     return [origin_of(url) for url in (router_values(values).get("server_url", ""), own) if url]

@@ -1,17 +1,15 @@
 """Whether a register is the one that this laptop knew."""
 
 from skilldesk.errors import NotArriving
-from skilldesk.laptop.state.verify import SyncState
+from skilldesk.laptop.state.folder_state import SyncState
 from skilldesk.protocol.export_format import REGISTER_FILE, RegisterHead
 from skilldesk.protocol.signature import is_signed_by
 
 
 def check_signature(data: bytes, head: RegisterHead, trusted: str) -> None:
-    """With no key trusted yet, the register's own will do, and so will an earlier release's lack of one."""
-    if not (trusted or head.key or head.signature):
-        return
+    """With no key trusted yet, the register's own will do."""
     if not head.signature:
-        problem = "is not signed"
+        problem = "is not signed, as every export is once `skilldesk export` has written it again"
     elif not is_signed_by(data, head.key):
         problem = "was changed after it was signed"
     elif trusted not in ("", head.key):
@@ -24,6 +22,6 @@ def check_signature(data: bytes, head: RegisterHead, trusted: str) -> None:
     )
 
 
-def follows_on(head: RegisterHead, seen: SyncState) -> bool:
+def continues(head: RegisterHead, seen: SyncState) -> bool:
     """Whether it holds every decision that the folder has seen. One that is older or has forked does not."""
     return head.sequence >= seen.sequence and seen.stamp in ("", *head.history)

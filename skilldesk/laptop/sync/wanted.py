@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.laptop.state.pins import Pins
-from skilldesk.laptop.sync.synced_folder import SyncedFolder, SyncReport, name_on_disk
+from skilldesk.laptop.sync.report import SyncReport
+from skilldesk.laptop.sync.synced_folder import SyncedFolder
 from skilldesk.protocol.export_format import ExportedEntry, Register
 from skilldesk.skills.collections import known_names, within
 from skilldesk.skills.entry import Kind
+from skilldesk.skills.limits import Limits
 from skilldesk.skills.prompt_cost import over_budget
 from skilldesk.text.display import counted
 
@@ -19,13 +21,13 @@ Targets = Mapping[Kind, SyncedFolder]
 
 @dataclass(frozen=True)
 class Choice:
-    """With neither, everything."""
+    """The collections and entries that a person asked for. With neither, it is everything."""
 
     collections: Sequence[str] = ()
     entries: Sequence[str] = ()
 
 
-def without_revoked(register: Register, revoked: Collection[str], report: SyncReport) -> Register:
+def leave_out_revoked(register: Register, revoked: Collection[str], report: SyncReport) -> None:
     """A register that was restored from a backup may offer what this laptop knows to be revoked."""
     for entry in register.entries:
         if entry.digest in revoked:
@@ -33,24 +35,24 @@ def without_revoked(register: Register, revoked: Collection[str], report: SyncRe
                 f"{entry.slug} was revoked, which the register has forgotten, so it is left out. Tell your curator, "
                 "who can revoke it again, and then undo that if it should come back."
             )
-    entries = [entry for entry in register.entries if entry.digest not in revoked]
-    earlier = [entry for entry in register.earlier if entry.digest not in revoked]
-    return register.model_copy(update={"entries": entries, "earlier": earlier})
+    register.entries = [entry for entry in register.entries if entry.digest not in revoked]
+    register.earlier = [entry for entry in register.earlier if entry.digest not in revoked]
 
 
-def as_chosen(
-    register: Register, targets: Targets, choice: Choice | None, confirm: Confirm, report: SyncReport
+def apply_choice(
+    register: Register, targets: Targets, typed: Choice | None, confirm: Confirm, report: SyncReport
 ) -> list[ExportedEntry]:
-    """Also removes the rest, and has the folders remember the choice."""
+    """Return the chosen entries, remove the others from the folders, and have the folders remember the choice."""
     before = next(iter(targets.values())).state
     remembered = Choice(before.collections, before.chosen)
-    choice = _checked(choice, register, remembered) if choice else remembered
-    gone = {*choice.collections} - {*register.collections} | {*choice.entries} - {e.slug for e in register.entries}
+    choice = _checked(typed, register, remembered) if typed else remembered
+    gone = set(choice.collections) - set(register.collections)
+    gone |= set(choice.entries) - {entry.slug for entry in register.entries}
     report.notices += [f"{name} was chosen, but is no longer in the register." for name in sorted(gone)]
-    wanted = within(register.entries, choice.collections, choice.entries)
-    report.notices += over_budget(wanted, "of these skills")
+    entries = within(register.entries, choice.collections, choice.entries)
+    report.notices += over_budget(entries, "of these skills")
     leaving = {
-        kind: target.state.installed.keys() - {name_on_disk(entry) for entry in wanted if entry.kind == kind}
+        target: target.state.installed.keys() - {entry.name_on_disk for entry in entries if entry.kind == kind}
         for kind, target in targets.items()
     }
     revoked = {row.slug for row in register.revoked}
@@ -59,39 +61,57 @@ def as_chosen(
         lines = [f"Removed, as revoked: {', '.join(report.removed)}."] if report.removed else []
         lines.append(f"The selection has changed, and leaves out what was not revoked: {', '.join(deselected)}.")
         confirm(f"Remove {counted(len(deselected), 'entry', 'entries')}?", lines)
-    for kind, target in targets.items():
-        target.remove(leaving[kind])
-        state = target.state
-        state.collections, state.chosen, state.selection = [*choice.collections], [*choice.entries], register.selection
-    return wanted
+    for target, names in leaving.items():
+        target.remove(names)
+        target.state.collections = list(choice.collections)
+        target.state.chosen = list(choice.entries)
+        target.state.selection = register.selection
+    return entries
 
 
-def as_in_pins(
+def apply_pins(
     register: Register, targets: Targets, pins: Pins, revoked: Collection[str], report: SyncReport
 ) -> list[ExportedEntry]:
-    """Also removes the rest."""
-    versions = {(entry.location, entry.digest): entry for entry in [*register.earlier, *register.entries]}
-    wanted, withdrawn = [], set()
+    """Return the pinned versions that may still be served, and remove the rest from the folders."""
+    versions = {(entry.location, entry.digest): entry for entry in register.earlier + register.entries}
+    revoked_slugs = {row.slug for row in register.revoked}
+    entries = []
+    withdrawn = set()
     for place, digest in pins.digests.items():
-        slug = (name := place.partition("/")[2]).removesuffix(".md")
+        name = place.partition("/")[2]
         if entry := versions.get((place, digest)):
-            wanted.append(entry)
-        elif digest in revoked or any(row.slug == slug for row in register.revoked):
+            entries.append(entry)
+        elif digest in revoked or name.removesuffix(".md") in revoked_slugs:
             withdrawn.add(name)
             report.notices.append(f"{name} is pinned, but that version was revoked. Run `skilldesk sync --update`.")
         else:
             report.failed.append(f"The export does not hold {name} as pinned. Run `skilldesk sync --update`.")
     for kind, target in targets.items():
-        target.remove(target.state.installed.keys() - (pins.digests_of(kind).keys() - withdrawn))
+        staying = pins.digests_of(kind).keys() - withdrawn
+        target.remove(target.state.installed.keys() - staying)
         target.state.selection = register.selection
-    return wanted
+    return entries
+
+
+def within_limits(entries: list[ExportedEntry], limits: Limits, report: SyncReport) -> list[ExportedEntry]:
+    fitting = []
+    for entry in entries:
+        if len(entry.files) > limits.skill_files:
+            report.failed.append(f"{entry.slug} is over limits.skill_files ({limits.skill_files:,}) and was left out.")
+        elif entry.size > limits.skill_bytes:
+            report.failed.append(f"{entry.slug} is over limits.skill_bytes ({limits.skill_bytes:,}) and was left out.")
+        else:
+            fitting.append(entry)
+    return fitting
 
 
 def _checked(typed: Choice, register: Register, remembered: Choice) -> Choice:
     """A new name must be in the register. One that is remembered may have left it since."""
     collections = known_names(typed.collections, {*register.collections, *remembered.collections})
-    slugs = {slug: slug for slug in remembered.entries} | {entry.name: entry.slug for entry in register.entries}
+    slugs = {slug: slug for slug in remembered.entries}
+    slugs |= {entry.name: entry.slug for entry in register.entries}
     slugs |= {entry.slug: entry.slug for entry in register.entries}
-    if unknown := [name for name in typed.entries if name not in slugs]:
-        raise SkilldeskError(f"{unknown[0]!r} is not in this export.")
+    for name in typed.entries:
+        if name not in slugs:
+            raise SkilldeskError(f"{name!r} is not in this export.")
     return Choice(collections, sorted({slugs[name] for name in typed.entries}))

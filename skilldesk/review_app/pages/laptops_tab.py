@@ -17,6 +17,7 @@ from skilldesk.fleet.laptops import (
     served_versions,
     spread_of,
 )
+from skilldesk.network.origins import is_loopback
 from skilldesk.protocol.signature import public_key
 from skilldesk.review_app.address import Link
 from skilldesk.review_app.viewer import Viewer
@@ -44,27 +45,28 @@ def tab(viewer: Viewer) -> None:
             names = sorted({version.name for version, _ in served_versions(session)})
         hint = "Who holds this entry?"
         name = st.selectbox(hint, names, None, plain, "entry", placeholder="Any, revoked ones too", bind="query-params")
-        _holders(viewer, name) if name else _everyone(viewer, laptops)
+        if name:
+            _holders(viewer, name)
+        else:
+            _everyone(viewer, laptops)
     else:
         draw("empty", "No laptop has checked in", "Each appears here once it has synced with this desk's server.")
     _line_to_connect(viewer)
 
 
 def _line_to_connect(viewer: Viewer) -> None:
-    desk, server = viewer.desk, viewer.desk.settings.server
+    server = viewer.desk.settings.server
     host = socket.gethostname() if server.host in ("0.0.0.0", "::") else server.host
-    url, key = (
-        server.url or f"http://{f'[{host}]' if ':' in host else host}:{server.port}",
-        public_key(signing_secret(desk.db)),
-    )
+    in_url = f"[{host}]" if ":" in host else host
+    url = server.url or f"http://{in_url}:{server.port}"
+    key = public_key(signing_secret(viewer.desk.db))
     draw("heading", "Connect a laptop")
     draw("soft", "This installs the register for each agent there, routes requests and syncs hourly. It asks first.")
     st.code(shlex.join(["skilldesk", "connect", url, "--trust", key]), None, wrap_lines=True)
-    local = " For now only this machine can reach that address; docs/team.md says how to serve a team."
-    draw(
-        "soft",
-        f"“skilldesk disconnect” undoes it.{local * (not server.url and host in ('127.0.0.1', '::1', 'localhost'))}",
-    )
+    note = "“skilldesk disconnect” undoes it."
+    if not server.url and is_loopback(host):
+        note += " For now only this machine can reach that address; docs/team.md says how to serve a team."
+    draw("soft", note)
     draw("links", [Link("Open the catalogue", f"{url}/")])
 
 
@@ -85,7 +87,9 @@ def _everyone(viewer: Viewer, laptops: list[LaptopRow]) -> None:
 def _holders(viewer: Viewer, name: str) -> None:
     desk = viewer.desk
     spread = spread_of(desk.db, desk.settings.fleet, name)
-    tone = "info" if not spread.revoked_at else "alarm" if spread.holding else "good"
+    tone = "info"
+    if spread.revoked_at:
+        tone = "alarm" if spread.holding else "good"
     draw("note", spread.in_words(desk.settings.daily.timezone), tone)
     columns: Columns[Holder] = {
         "Laptop": "label",
