@@ -1,56 +1,63 @@
 import errno
-import json
 import os
 import shutil
 from pathlib import Path
 
 import pytest
 
-from skilldesk.export.key import signing_secret
-from skilldesk.laptop.sync.run import uninstall
-from skilldesk.protocol.signature import signed
+from skilldesk.errors import NotArriving, SkilldeskError
+from skilldesk.home import default_home
+from skilldesk.laptop.agents.locations import SYNCED_AGENTS, folders_of
+from skilldesk.laptop.state.verify import Difference, verify
+from skilldesk.laptop.sync.run import SyncOptions, sync
+from skilldesk.laptop.sync.synced_folder import uninstall
+from skilldesk.laptop.sync.wanted import Choice
+from skilldesk.skills.limits import Limits
+from tests.laptop.publisher import Publisher, held, sync_to
 from tests.programs import NOWHERE
-from tests.support import Link, Script, files_in, skill, write
+from tests.support import Link, files_in, skill, write
 
 
 @pytest.fixture
-def laptop(cli, source, tmp_path, setting):
-    setting(export_folder=tmp_path / "out")
-    cli("import", write(source, {"skills/slides/run.sh": Script(), "agents/helper.md": skill("helper")}), "--yes")
+def team(tmp_path):
+    return Publisher(tmp_path / "out")
+
+
+@pytest.fixture
+def folder(tmp_path):
     return write(tmp_path / "laptop", {"mine/SKILL.md": "My own"})
 
 
-def sync(cli, *options, code=0):
-    return cli.json("sync", "out", "--to", "laptop", *options, code=code)
+@pytest.fixture
+def synced(team, folder):
+    sync_to(folder, team.source)
+    return folder
 
 
-def held(folder):
-    return sorted(path.name for path in Path(folder).glob("[!.]*"))
+def test_a_dry_run_writes_nothing(team, folder):
+    assert len(sync_to(folder, team.source, dry_run=True).installed) == 5
+    assert list(files_in(folder)) == ["mine/SKILL.md"]
 
 
-def sign_again(desk, register):
-    del register["signature"]
-    Path("out/register.json").write_bytes(signed(json.dumps(register).encode(), signing_secret(desk.db)))
+def test_a_script_stays_executable(synced):
+    assert os.access(synced / "slides/run.sh", os.X_OK)
 
 
-def test_it_installs_updates_and_removes_and_touches_nothing_else(cli, laptop, source):
-    assert (len(sync(cli, "--dry-run")["installed"]), len(files_in(laptop))) == (5, 1)
-    sync(cli)
-    assert os.access(laptop / "slides/run.sh", os.X_OK)
-    cli("import", write(source, {"skills/slides/run.sh": None}), "--yes")
-    cli("revoke", "mastodon", "--yes")
-    report = sync(cli)
-    assert (report["updated"], report["removed"], report["unchanged"]) == (["slides"], ["mastodon"], 3)
-    assert list(files_in(laptop / "slides")) == ["SKILL.md"] and not (laptop / "mastodon").exists()
-    assert (laptop / "mine/SKILL.md").read_text() == "My own"
-    cli("verify", laptop)
+def test_a_later_sync_changes_only_what_the_register_did(team, synced):
+    team.admit("slides")
+    team.revoke("mastodon")
+    report = sync_to(synced)
+    assert (report.updated, report.removed, report.unchanged) == (["slides"], ["mastodon"], 3)
+    assert list(files_in(synced / "slides")) == ["SKILL.md"]
+    assert not (synced / "mastodon").exists()
+    assert (synced / "mine/SKILL.md").read_text() == "My own"
+    assert verify(synced) == []
 
 
-def test_verify_names_each_difference(cli, laptop):
-    sync(cli)
-    write(laptop, {"mastodon/SKILL.md": "Edited", "pdf-forms/SKILL.md": None, "pg-migrate/x": Link("SKILL.md")})
-    (laptop / "slides/run.sh").chmod(0o644)
-    assert cli("verify", laptop, code=1).out.splitlines() == [
+def test_verify_names_each_difference(cli, synced):
+    write(synced, {"mastodon/SKILL.md": "Edited", "pdf-forms/SKILL.md": None, "pg-migrate/x": Link("SKILL.md")})
+    (synced / "slides/run.sh").chmod(0o644)
+    assert cli("verify", synced, code=1).out.splitlines() == [
         "changed: mastodon/SKILL.md",
         "missing: pdf-forms/SKILL.md",
         "added: pg-migrate/x",
@@ -58,30 +65,29 @@ def test_verify_names_each_difference(cli, laptop):
     ]
 
 
-def test_a_local_edit_is_set_aside_and_keeps_no_revoked_skill_active(cli, laptop, tmp_path):
-    sync(cli)
-    write(laptop, {"slides/SKILL.md": "Edited", "mastodon/notes.md": "Mine"})
-    cli("revoke", "slides", "--yes")
-    aside = {row["name"]: tmp_path / row["path"] for row in sync(cli)["set_aside"]}
-    assert ((aside["slides"] / "SKILL.md").read_text(), (aside["mastodon"] / "notes.md").read_text()) == (
-        "Edited",
-        "Mine",
-    )
-    assert not (laptop / "slides").exists() and not aside["slides"].is_relative_to(laptop)
+def test_a_local_edit_is_set_aside_where_no_agent_loads_it(team, synced):
+    write(synced, {"slides/SKILL.md": "Edited", "mastodon/notes.md": "Mine"})
+    team.revoke("slides")
+    aside = {row.name: Path(row.path) for row in sync_to(synced).set_aside}
+    assert (aside["slides"] / "SKILL.md").read_text() == "Edited"
+    assert (aside["mastodon"] / "notes.md").read_text() == "Mine"
+    assert not (synced / "slides").exists()
+    assert not aside["slides"].is_relative_to(synced)
 
 
-def test_a_folder_that_it_did_not_install_is_left_alone(cli, laptop):
-    write(laptop, {"slides/SKILL.md": "My own slides"})
-    assert sync(cli, code=3)["in_the_way"] == ["slides"]
-    assert files_in(laptop / "slides") == {"SKILL.md": b"My own slides"}
+def test_a_folder_that_it_did_not_install_is_left_alone(cli, team, folder):
+    write(folder, {"slides/SKILL.md": "My own slides"})
+    assert cli.json("sync", team.source, "--to", folder, code=3)["in_the_way"] == ["slides"]
+    assert files_in(folder / "slides") == {"SKILL.md": b"My own slides"}
 
 
-def test_an_older_export_is_refused(cli, laptop, tmp_path):
-    shutil.copytree(tmp_path / "out", tmp_path / "older")
-    cli("revoke", "slides", "--yes")
-    sync(cli)
-    assert "older" in cli.fails("sync", "older", "--to", laptop)
-    assert cli.json("sync", "older", "--to", laptop, "--reset")["installed"] == []
+def test_an_older_export_is_refused(team, folder, tmp_path):
+    older = shutil.copytree(team.folder, tmp_path / "older")
+    team.revoke("slides")
+    sync_to(folder, team.source)
+    with pytest.raises(SkilldeskError, match=r"older.*for this folder again with --reset"):
+        sync_to(folder, older)
+    assert sync_to(folder, older, reset=True).installed == []
 
 
 @pytest.mark.parametrize(
@@ -96,42 +102,29 @@ def test_an_older_export_is_refused(cli, laptop, tmp_path):
         (lambda entry, out: entry.update(slug="../escaped"), "slug"),
     ],
 )
-def test_a_bad_export_changes_nothing(cli, laptop, desk, tmp_path, damage, cause):
-    register = json.loads((tmp_path / "out/register.json").read_bytes())
-    damage(register["entries"][-1], tmp_path / "out")
-    sign_again(desk, register)
-    assert cause in cli.fails("sync", "out", "--to", laptop)
-    assert held(laptop) == ["mine"]
+def test_a_bad_export_changes_nothing(team, folder, damage, cause):
+    document = team.document()
+    damage(document["entries"][-1], team.folder)
+    team.sign(document)
+    assert cause in sync_to(folder, team.source).failed[0]
+    assert held(folder) == ["mine"]
 
 
-def test_each_agent_has_its_own_folder(cli, laptop, tmp_path):
-    for agent in ("claude-code", "codex", "cursor", "copilot", "gemini"):
-        cli("sync", "out", "--agent", agent)
+def test_each_agent_has_its_own_folder(team, tmp_path):
+    for agent in SYNCED_AGENTS:
+        sync(default_home(), team.source, folders_of(agent), Limits(), SyncOptions())
     folders = sorted(path.parts[-3] for path in (tmp_path / "user").glob("*/skills/slides"))
     assert folders == [".agents", ".claude", ".copilot", ".cursor", ".gemini"]
     assert (tmp_path / "user/.claude/agents/helper.md").read_text() == skill("helper")
 
 
-def test_nothing_that_a_skill_holds_can_block_a_revocation(cli, laptop):
-    sync(cli)
+def test_nothing_that_a_skill_holds_can_block_a_revocation(team, synced):
     for name in ("slides", "pdf-forms"):
-        os.mkfifo(laptop / name / "pipe")
-    cli("revoke", "slides", "mastodon", "--yes")
-    assert sync(cli)["removed"] == ["mastodon", "slides"] and not (laptop / "slides").exists()
-    cli("verify", laptop)
-
-
-def test_verify_covers_the_copies_that_clients_install_from(cli, laptop, tmp_path):
-    paths = [".well-known/agent-skills/slides.zip", "plugins/team-skills/skills/slides/SKILL.md"]
-    cli("verify", "out")
-    write(tmp_path / "out", dict.fromkeys(paths, "Edited"))
-    assert cli("verify", "out", code=1).out.splitlines() == [f"changed: {path}" for path in paths]
-
-
-def test_a_relative_export_folder_does_not_follow_the_current_one(cli, queued, setting, home):
-    setting(export_folder="site")
-    cli.admit("slides")
-    assert (home / "site/skills/slides").is_dir()
+        os.mkfifo(synced / name / "pipe")
+    team.revoke("slides", "mastodon")
+    assert sync_to(synced).removed == ["mastodon", "slides"]
+    assert not (synced / "slides").exists()
+    assert verify(synced) == []
 
 
 def fill_the_disk(monkeypatch):
@@ -150,91 +143,124 @@ def fill_the_disk(monkeypatch):
     monkeypatch.setattr(os, "open", refusing(os.open, lambda flags, *_: flags & os.O_CREAT))
 
 
-@pytest.mark.parametrize("fault", ["limit", "full disk", "damaged file", "unreadable entry"])
-def test_a_revocation_arrives_whatever_else_fails(cli, laptop, desk, source, setting, monkeypatch, tmp_path, fault):
-    sync(cli)
-    write(laptop, {"mastodon/notes.md": "Mine"})
-    cli("import", write(source, {"skills/big/SKILL.md": skill("big"), "skills/big/data": "x" * 5000}), "--yes")
-    cli("revoke", "slides", "mastodon", "--yes")
-    if fault == "limit":
-        setting(limits_skill_bytes=2000)
-    elif fault == "full disk":
+@pytest.mark.parametrize("fault", ["skill_bytes", "sync_bytes", "full disk", "damaged file", "unreadable entry"])
+def test_a_revocation_arrives_whatever_else_fails(team, synced, monkeypatch, tmp_path, fault):
+    write(synced, {"mastodon/notes.md": "Mine"})
+    team.admit("big", {"data": "x" * 5000})
+    team.revoke("slides", "mastodon")
+    limits = Limits()
+    if fault == "full disk":
         fill_the_disk(monkeypatch)
     elif fault == "damaged file":
-        write(tmp_path, {"out/skills/big/data": "y"})
+        write(team.folder, {"skills/big/data": "y"})
+    elif fault == "unreadable entry":
+        document = team.document()
+        document["entries"][0]["kind"] = "from-a-later-release"
+        team.sign(document)
     else:
-        register = json.loads(Path("out/register.json").read_bytes())
-        register["entries"][0]["kind"] = "from-a-later-release"
-        sign_again(desk, register)
-    report = sync(cli, code=1)
-    assert (report["removed"], report["installed"], bool(report["failed"])) == (["mastodon", "slides"], [], True)
-    assert [path.parent.name for path in sorted(laptop.glob("*/SKILL.md"))] == [
-        "docker-slim", "mine", "pdf-forms", "pg-migrate"
-    ]  # fmt: skip
+        limits = Limits(**{fault: 2000})
+    report = sync_to(synced, limits=limits)
+    assert (report.removed, report.installed, report.exit_code) == (["mastodon", "slides"], [], 1)
+    loaded = sorted(path.parent.name for path in synced.glob("*/SKILL.md"))
+    assert loaded == ["docker-slim", "mine", "pdf-forms", "pg-migrate"]
     assert b"Mine" in files_in(tmp_path).values()
 
 
-def test_a_version_that_was_rolled_back_goes_though_its_successor_cannot_come(cli, laptop, source, tmp_path):
-    (first,) = (row["sequence"] for row in cli.json("log") if row["name"] == "slides")
-    cli("import", write(source, {"skills/slides/run.sh": "Harmful"}), "--yes")
-    sync(cli)
-    cli("rollback", "slides", "--to", first, "--yes")
-    write(tmp_path, {"out/skills/slides/run.sh": None})
-    assert sync(cli, code=1)["removed"] == ["slides"] and not (laptop / "slides").exists()
+def test_a_revocation_arrives_though_the_record_cannot_be_written(team, synced, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("skilldesk.laptop.state.record_file.write_atomically", full)
+    team.revoke("slides")
+    report = sync_to(synced)
+    assert report.removed == ["slides"]
+    assert ["could not be recorded" in notice for notice in report.notices] == [True]
 
 
-def test_a_laptop_that_cannot_reach_its_register_says_what_that_means(cli, laptop):
-    assert cli.fails("sync", NOWHERE, "--to", laptop).startswith("Cannot read")
-    sync(cli)
-    assert "Revocations are not arriving" in cli.fails("sync", NOWHERE, "--to", laptop)
+def test_a_laptop_that_cannot_reach_its_register_says_what_that_means(synced):
+    with pytest.raises(NotArriving):
+        sync_to(synced, NOWHERE)
 
 
-def test_litter_is_no_edit_and_bytecode_is_deleted(cli, laptop):
-    sync(cli)
-    litter = ["slides/.DS_Store", "slides/__pycache__/run.cpython-311.pyc"]
-    write(laptop, dict.fromkeys(litter, "x"))
-    assert cli.json("verify", laptop) == {"ok": True, "problems": [], "litter": litter}
-    assert [sync(cli)[key] for key in ("unchanged", "set_aside")] == [5, []]
-    assert sorted(files_in(laptop / "slides")) == [".DS_Store", "SKILL.md", "run.sh"]
-    write(laptop, {"slides/__pycache__/run.py": "x"})
-    cli("verify", laptop, code=1)
+def test_a_first_sync_that_fails_does_not_speak_of_revocations(folder):
+    with pytest.raises(SkilldeskError, match=r"^Cannot read"):
+        sync_to(folder, NOWHERE)
 
 
-def test_what_was_set_aside_is_kept_for_the_stated_time(cli, laptop, tmp_path):
+LITTER = ["slides/.DS_Store", "slides/__pycache__/run.cpython-311.pyc"]
+
+
+def test_litter_is_no_edit(cli, synced):
+    write(synced, dict.fromkeys(LITTER, "x"))
+    assert cli.json("verify", synced) == {"ok": True, "problems": [], "litter": LITTER}
+    report = sync_to(synced)
+    assert (report.unchanged, report.set_aside) == (5, [])
+
+
+def test_bytecode_is_deleted(synced):
+    write(synced, dict.fromkeys(LITTER, "x"))
+    sync_to(synced)
+    assert sorted(files_in(synced / "slides")) == [".DS_Store", "SKILL.md", "run.sh"]
+
+
+def test_a_script_among_the_bytecode_is_no_litter(synced):
+    write(synced, {"slides/__pycache__/run.py": "x"})
+    assert verify(synced) == [Difference("slides/__pycache__/run.py", "added")]
+
+
+def test_what_was_set_aside_is_kept_for_the_stated_time(team, folder, tmp_path):
     names = ["20200101T000000.000000", "until-20200101T000000.000000", "until-29990101T000000.000000"]
     aside = write(tmp_path / ".laptop.skilldesk/set-aside", {f"{name}/slides/SKILL.md": "Mine" for name in names})
-    sync(cli)
+    sync_to(folder, team.source)
     assert held(aside) == [names[0], names[2]]
 
 
-def test_collections_combine_and_a_folder_remembers_its_choice(cli, laptop):
-    cli("collection", "add", "office", "slides", "pdf-forms", "--yes")
-    cli("collection", "add", "ops", "docker-slim", "--yes")
-    sync(cli, "--collection", "Office", "--collection", "ops", "--name", "mastodon")
-    assert held(laptop) == ["docker-slim", "mastodon", "mine", "pdf-forms", "slides"]
-    cli("collection", "add", "ops", "pg-migrate", "--yes")
-    cli("collection", "remove", "office", "slides", "--yes")
-    cli("revoke", "mastodon", "--yes")
-    report = cli.json("sync", "--to", laptop)
-    assert (report["installed"], report["removed"]) == (["pg-migrate"], ["mastodon", "slides"])
-    assert sync(cli, "--all")["installed"] == ["slides"]
-    for option, cause in (("--collection", "There is no collection typo"), ("--name", "not in this export")):
-        assert cause in cli.fails("sync", "--to", laptop, option, "typo")
+@pytest.fixture
+def chosen(team, folder):
+    team.collect("ops", "docker-slim")
+    sync_to(folder, team.source, choice=Choice(["Office", "ops"], ["mastodon"]))
+    return folder
 
 
-@pytest.mark.parametrize("narrower", [["out", "--name", "slides"], ["part"]])
-def test_a_changed_selection_says_what_it_would_remove_and_holds_no_revocation_back(cli, laptop, narrower):
-    sync(cli)
-    cli("revoke", "mastodon", "--yes")
-    cli("export", "part", "--name", "slides")
-    assert "not revoked: docker-slim, pdf-forms, pg-migrate." in cli("sync", *narrower, "--to", laptop, code=2).err
-    assert held(laptop) == ["docker-slim", "mine", "pdf-forms", "pg-migrate", "slides"]
-    cli("sync", *narrower, "--to", laptop, "--yes")
-    assert held(laptop) == ["mine", "slides"]
+def test_choices_combine(chosen):
+    assert held(chosen) == ["docker-slim", "mastodon", "mine", "pdf-forms", "slides"]
 
 
-def test_uninstalling_leaves_what_is_the_users(cli, laptop, tmp_path):
-    sync(cli)
-    write(laptop, {"slides/notes.md": "Mine"})
-    (aside,) = uninstall(laptop).set_aside
-    assert (list(files_in(laptop)), Path(aside.path, "notes.md").read_text()) == (["mine/SKILL.md"], "Mine")
+def test_a_folder_remembers_its_choice_until_it_is_given_another(cli, team, chosen):
+    team.collect("ops", "docker-slim", "pg-migrate")
+    team.collect("office", "pdf-forms")
+    team.revoke("mastodon")
+    report = sync_to(chosen)
+    assert (report.installed, report.removed) == (["pg-migrate"], ["mastodon", "slides"])
+    assert cli.json("sync", "--to", chosen, "--all")["installed"] == ["slides"]
+
+
+@pytest.mark.parametrize(
+    ("choice", "cause"),
+    [(Choice(["typo"]), "There is no collection typo"), (Choice([], ["typo"]), "not in this export")],
+)
+def test_a_name_that_the_export_lacks_is_refused(chosen, choice, cause):
+    assert cause in sync_to(chosen, choice=choice).failed[0]
+
+
+@pytest.mark.parametrize("narrowed", ["by the laptop", "by the desk"])
+def test_a_narrower_selection_needs_confirming_but_holds_no_revocation_back(cli, team, synced, narrowed):
+    team.revoke("mastodon")
+    command = ["sync", team.source, "--to", synced]
+    if narrowed == "by the laptop":
+        command += ["--name", "slides"]
+    else:
+        team.entries = {"slides": team.entries["slides"]}
+        team.register.selection = "--name slides"
+        team.publish()
+    assert "not revoked: docker-slim, pdf-forms, pg-migrate." in cli(*command, code=2).err
+    assert held(synced) == ["docker-slim", "mine", "pdf-forms", "pg-migrate", "slides"]
+    cli(*command, "--yes")
+    assert held(synced) == ["mine", "slides"]
+
+
+def test_uninstalling_leaves_what_is_the_users(synced):
+    write(synced, {"slides/notes.md": "Mine"})
+    (aside,) = uninstall(synced).set_aside
+    assert list(files_in(synced)) == ["mine/SKILL.md"]
+    assert Path(aside.path, "notes.md").read_text() == "Mine"

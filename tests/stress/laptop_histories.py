@@ -50,8 +50,8 @@ class History:
         self.last_backup = None
         self.last_revocation = None
         # What a good sync has told the laptop, and nobody has reopened since.
-        self.heard = set()
-        # What a laptop may be holding back, since a killed sync may have heard of it.
+        self.arrived = set()
+        # What a laptop may be holding back, since a killed sync may have learnt of it.
         self.ever_revoked = set()
         self.edits = []
         self.step = 0
@@ -125,7 +125,7 @@ class History:
             self.last_revocation = None
             self.model.revoked -= texts
             self.model.versions[name] = texts
-            self.heard -= texts
+            self.arrived -= texts
             self.ever_revoked -= texts
             self.curator("undo", "--yes")
             self.done["reopened"] += 1
@@ -176,11 +176,11 @@ class History:
         if code < 0:
             return
         assert code in (0, 3), said
-        self.heard |= self.model.revoked
+        self.arrived |= self.model.revoked
         self._check_nothing_revoked_is_loaded()
         for path, text in self._committed().items():
-            assert text not in self.heard or path.removesuffix("/SKILL.md") in said, "git's copy was not named"
-            self.done["named in git"] += text in self.heard
+            assert text not in self.arrived or path.removesuffix("/SKILL.md") in said, "git's copy was not named"
+            self.done["named in git"] += text in self.arrived
         assert set(self.edits) <= set(files_in(self.folder / "user").values()), "an edit was lost"
         assert set(self.model.served.values()) - self.ever_revoked <= self._texts_in(self.personal), "one never came"
         assert not read_heard(Home(self.folder / "laptop")).cut_off
@@ -197,7 +197,7 @@ class History:
 
     def _check_nothing_revoked_is_loaded(self):
         for folder in (self.personal, self.repository.folder / ".claude/skills"):
-            assert self.heard.isdisjoint(self._texts_in(folder)), f"{folder} holds what was revoked"
+            assert self.arrived.isdisjoint(self._texts_in(folder)), f"{folder} holds what was revoked"
 
     def _texts_in(self, folder):
         return {file.read_text() for file in folder.glob("*/SKILL.md")}

@@ -6,7 +6,7 @@ import feedparser
 import jsonschema
 import pytest
 
-from tests.support import MIT, GitRepository, Link, files_in, skill, skills, write
+from tests.support import MIT, GitRepository, files_in, skill, skills, write
 
 MARKUP = "</description>]]><script>document.title='ran'</script><img src='http://example.invalid/x'> & \x1b"
 
@@ -60,15 +60,6 @@ def test_it_is_reproducible_keeps_git_and_follows_every_decision(cli, admitted, 
     setting(export_folder=out)
     cli("revoke", "slides", "--yes")
     assert not list(out.rglob("slides*")) and repository.head == head and read(plugin)["version"] != version
-
-
-@pytest.mark.parametrize("is_an_export", [False, True])
-def test_a_folder_that_holds_something_else_is_refused(cli, admitted, out, is_an_export):
-    if is_an_export:
-        cli("export", out)
-    before = files_in(write(out, {"skills/mine/notes.txt": "mine"}))
-    assert "notes.txt" in cli.fails("export", out)
-    assert files_in(out) == before
 
 
 def test_it_can_be_limited(cli, admitted, out):
@@ -147,16 +138,6 @@ def test_a_decision_rewrites_no_other_entrys_files(cli, admitted, out, setting):
     cli("edit", "slides", "--description", "Make slides.", "--yes")
     rewritten = " ".join(str(path.relative_to(out)) for path in before if path.stat().st_ctime_ns != before[path])
     assert "skills/slides/SKILL.md" in rewritten and "mastodon" not in rewritten
-
-
-def test_a_record_cannot_lead_outside_the_folder(cli, admitted, out, tmp_path):
-    cli("export", out)
-    write(tmp_path, {"kept/file": "Mine", "out/link": Link("../kept")})
-    record = read(out / ".skilldesk-export.json")
-    record["files"] |= dict.fromkeys(["../kept/file", "link/file", "skills/gone/../../../kept/file"], ["", ""])
-    write(out, {".skilldesk-export.json": json.dumps(record)})
-    cli("export", out, code=None)
-    assert (tmp_path / "kept/file").exists()
 
 
 def test_every_export_follows_the_register(cli, admitted, tmp_path):

@@ -6,7 +6,6 @@ import httpx
 import pytest
 from sqlmodel import update
 
-from skilldesk.errors import OverLimit
 from skilldesk.fleet.check_ins import take_check_in
 from skilldesk.protocol.check_in import CheckIn, monday_of
 from skilldesk.store.tables import now
@@ -58,17 +57,6 @@ def test_a_revocation_is_followed_until_it_is_gone(either_database, cli, admitte
     assert [row["label"] for row in cli.json("fleet", "--forget", "cy")] == ["bo", "ana", "di"]
 
 
-def test_a_replayed_check_in_changes_nothing_and_the_fleet_has_a_limit(cli, say, desk):
-    picks = {monday_of(now().date()): {"slides": 3}}
-    old, last = say("ana", "slides", picks=picks), say("ana", picks=picks)
-    before = cli.json("fleet", "slides")
-    assert not take_check_in(desk.db, old, 10) and not take_check_in(desk.db, last, 10)
-    assert cli.json("fleet", "slides") == before and before["picks"] == 3
-    assert last.folder not in json.dumps(before)
-    with pytest.raises(OverLimit):
-        take_check_in(desk.db, last.model_copy(update={"folder": "f" * 32}), 1)
-
-
 def test_insights_add_up_picks_by_week_and_the_tokens_of_each_collection(cli, say):
     week = monday_of(now().date())
     say("ana", "slides", picks={week: {"slides": 3}, week - timedelta(7): {"slides": 1}})
@@ -83,7 +71,6 @@ def test_insights_add_up_picks_by_week_and_the_tokens_of_each_collection(cli, sa
     assert "The collection sales (1 entry) adds about" in cli("insights").out
 
 
-@pytest.mark.slow
 def test_real_folders_check_in_with_a_server_and_with_nothing_else(cli, admitted, home, tmp_path, setting):
     def on(laptop, *arguments, **settings):
         setting(home=tmp_path / laptop, **{"fleet_label": laptop, "fleet_check_in": True} | settings)

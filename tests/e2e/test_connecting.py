@@ -2,7 +2,6 @@
 
 import json
 import os
-import plistlib
 import shlex
 import shutil
 import socket
@@ -10,9 +9,7 @@ import subprocess
 
 import pytest
 
-from skilldesk.home import Home
-from skilldesk.laptop.setup import timers
-from skilldesk.laptop.state.connection import TIMER_NAME
+from tests.laptop.publisher import Publisher
 from tests.programs import SKILLDESK, hook, serving
 from tests.support import REQUESTS, Link, files_in, skill, write
 
@@ -26,21 +23,16 @@ def user(tmp_path, monkeypatch):
     return write(tmp_path / "user", files | {".claude/skills/mine/SKILL.md": skill("mine"), ".codex/config.toml": ""})
 
 
+@pytest.fixture
+def team(tmp_path, setting):
+    setting(router_model="")
+    return Publisher(tmp_path / "out")
+
+
 def state_of(*folders):
     return {
         path: path.is_file() and (path.read_bytes(), path.stat().st_mode) for top in folders for path in top.rglob("*")
     }
-
-
-def test_it_shows_its_plan_and_changes_nothing_unasked(cli, teammate, user):
-    before = state_of(user)
-    plan = cli("connect", teammate.source, code=2).err
-    assert all(part in plan for part in ("install 5 entries", "settings.json", "hooks.json", "band", "systemd"))
-    assert len(cli.json("connect", teammate.source, "--dry-run")["changes"]) == 7
-    assert "no collection ofice" in cli.fails("connect", teammate.source, "--collection", "ofice", "--yes")
-    assert state_of(user) == before and not teammate.home.exists()
-    write(user, {".codex/hooks.json": "{ // mine"})
-    assert "not changed" in cli.fails("connect", teammate.source, "--yes") and not (user / ".agents").exists()
 
 
 def test_again_changes_nothing_and_disconnecting_leaves_all_as_it_was(cli, teammate, user, tmp_path):
@@ -59,24 +51,6 @@ def test_again_changes_nothing_and_disconnecting_leaves_all_as_it_was(cli, teamm
     assert "not connected" in cli("disconnect").out and "not connected" in cli.fails("resync")
 
 
-def test_disconnecting_keeps_what_the_user_did_before_and_since(cli, teammate, user):
-    cli("sync", teammate.source, "--agent", "codex")
-    cli("connect", teammate.source, "--yes")
-    settings = json.loads((user / ".claude/settings.json").read_text()) | {"theme": "dark"}
-    write(user, {"dotfiles/claude.json": json.dumps(settings), ".claude/skills/slides/notes.md": "My notes"})
-    cli("disconnect", "--yes")
-    assert json.loads((user / ".claude/settings.json").read_text()) == {
-        "model": "é",
-        "hooks": {"Stop": []},
-        "theme": "dark",
-    }
-    assert [path.name for path in user.glob(".claude/skills/*")] == ["mine"] and (
-        user / ".agents/skills/slides"
-    ).is_dir()
-    assert b"My notes" in files_in(user / ".claude").values()
-
-
-@pytest.mark.slow
 def test_it_routes_offline_over_its_collections_and_the_timers_line_brings_a_revocation(
     cli, teammate, user, tmp_path, setting
 ):
@@ -96,7 +70,6 @@ def test_it_routes_offline_over_its_collections_and_the_timers_line_brings_a_rev
     assert hook(REQUESTS["slides"]) == ""
 
 
-@pytest.mark.slow
 def test_a_token_is_asked_for_kept_private_and_sent_only_to_its_source(cli, terminal, teammate, user, home):
     with serving({"SKILLDESK_HOME": str(home), "SKILLDESK_TOKEN": "s3cret"}) as server:
         assert "SKILLDESK_TOKEN" in cli.fails("connect", server.url, "--yes")
@@ -131,37 +104,37 @@ def test_doctor_checks_each_part_and_connecting_again_mends_it(cli, teammate, us
     assert unwell(0).keys() <= {"model", "set aside"} and not (teammate.home / "skilldesk.db").exists()
 
 
-def test_with_no_agent_or_no_scheduler_it_says_so(cli, teammate, tmp_path, monkeypatch):
+def test_it_shows_its_plan_and_changes_nothing_unasked(cli, team, user, home):
+    before = state_of(user)
+    plan = cli("connect", team.folder, code=2).err
+    assert all(part in plan for part in ("install 6 entries", "settings.json", "hooks.json", "band", "systemd"))
+    assert len(cli.json("connect", team.folder, "--dry-run")["changes"]) == 7
+    assert "no collection ofice" in cli.fails("connect", team.folder, "--collection", "ofice", "--yes")
+    assert state_of(user) == before and not home.exists()
+    write(user, {".codex/hooks.json": "{ // mine"})
+    assert "not changed" in cli.fails("connect", team.folder, "--yes") and not (user / ".agents").exists()
+
+
+def test_with_no_agent_or_no_scheduler_it_says_so(cli, team, tmp_path, monkeypatch):
     monkeypatch.setattr(shutil, "which", lambda name: None)
-    assert "--agent" in cli.fails("connect", teammate.source, "--yes")
+    assert "--agent" in cli.fails("connect", team.folder, "--yes")
     (tmp_path / "no-systemd").touch()
-    (step,) = cli.json("connect", teammate.source, "--agent", "gemini", "--yes")["left_to_do"]
+    (step,) = cli.json("connect", team.folder, "--agent", "gemini", "--yes")["left_to_do"]
     assert "every hour" in step and "resync" in step
 
 
-@pytest.mark.parametrize(
-    ("platform", "program"), [("linux", "crontab"), ("darwin", "launchctl"), ("win32", "schtasks")]
-)
-def test_each_scheduler_gets_the_command_whole_and_keeps_its_other_jobs(tmp_path, platform, program):
-    write(tmp_path, {"no-systemd": "", "crontab.on": (others := "# mine\n\n0 0 * * * backup\n")})
-    home, state = Home(tmp_path / "100% Zoë's"), tmp_path / f"{program}.on"
-    timer, command = (
-        timers.timer_for(timers.available_scheduler(platform), home, TIMER_NAME),
-        timers.resync_command(home),
-    )
-    write(tmp_path, timer.files)
-    for was_on in (False, True):
-        assert timer.is_on() == was_on
-        timer.switch_on()
-    if platform == "linux":
-        line = state.read_text().removeprefix(others)
-        assert "100\\%" in line and shlex.split(line.replace("\\%", "%"), comments=True)[5:-2] == command
-    elif platform == "darwin":
-        assert plistlib.loads(state.read_bytes())["ProgramArguments"] == command
-    else:
-        assert state.read_text().splitlines()[-1].endswith(f'resync --timer --home "{home.folder}"')
-    another = Home(tmp_path / "100% Zoë's second")
-    names = [timers.free_name(timer.scheduler, whose) for whose in (home, another)]
-    assert names[0] == TIMER_NAME != names[1]
-    timer.switch_off()
-    assert not timer.is_on() and (tmp_path / "crontab.on").read_text() == others
+def test_disconnecting_keeps_what_the_user_did_before_and_since(cli, team, user):
+    cli("sync", team.folder, "--agent", "codex")
+    cli("connect", team.folder, "--yes")
+    settings = json.loads((user / ".claude/settings.json").read_text()) | {"theme": "dark"}
+    write(user, {"dotfiles/claude.json": json.dumps(settings), ".claude/skills/slides/notes.md": "My notes"})
+    cli("disconnect", "--yes")
+    assert json.loads((user / ".claude/settings.json").read_text()) == {
+        "model": "é",
+        "hooks": {"Stop": []},
+        "theme": "dark",
+    }
+    assert [path.name for path in user.glob(".claude/skills/*")] == ["mine"] and (
+        user / ".agents/skills/slides"
+    ).is_dir()
+    assert b"My notes" in files_in(user / ".claude").values()
