@@ -129,7 +129,7 @@ def _read(desk: Desk, project: Project, address: Address) -> Project:
 
 def _read_repository(desk: Desk, project: Project, address: Address) -> Project:
     draft = Source(key="", kind=project.kind, location=project.location, uses_login=project.uses_login)
-    with host_of(desk, GitHubApi(desk.db, desk.settings.github), draft).open(draft) as origin:
+    with host_of(desk, GitHubApi.of(desk), draft).open(draft) as origin:
         refs = refs_of(origin, only_head=not address.ref)
         ref, folder = refs.split(address.ref) if address.ref_holds_folder else (address.ref, address.folder)
         if ref:
