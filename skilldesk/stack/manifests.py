@@ -6,8 +6,10 @@ import tomllib
 from collections.abc import Callable, Iterator
 from fnmatch import translate
 from functools import cache
-from typing import NamedTuple
-from xml.etree import ElementTree
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
 
 
 class Dependency(NamedTuple):
@@ -103,8 +105,11 @@ def _cargo(text: str) -> Dependencies:
             yield Dependency("cargo", name, _version_in(specification))
 
 
-def _xml(text: str) -> ElementTree.Element:
+def _xml(text: str) -> "Element":
     """Parses it and drops the namespaces, which some projects declare and some do not."""
+    # Imported here, since the hook reads manifests for every prompt and most projects have no XML.
+    from xml.etree import ElementTree
+
     root = ElementTree.fromstring(text.lstrip())
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2]

@@ -5,7 +5,7 @@ from skilldesk.errors import SkilldeskError
 from skilldesk.router import DATA
 from skilldesk.router.corpus_stats import packaged_world
 from skilldesk.router.entry import IndexEntry
-from skilldesk.router.index.build import build_index
+from skilldesk.router.index.build import prepare, write_index
 from skilldesk.router.index.reader import Index
 from skilldesk.router.query.translation import fetch_language_model, is_english, is_surely_foreign, load_gloss
 from skilldesk.router.route import Router
@@ -31,9 +31,8 @@ def options(tmp_path_factory):
 
 
 def router_over(descriptions, folder, gloss):
-    entries = [(IndexEntry(name, description), "") for name, description in descriptions.items()]
-    (folder / "index").mkdir()
-    build_index(folder / "index", entries, RouterSettings(), None, gloss)
+    entries = [prepare(IndexEntry(name, description), "", None, gloss) for name, description in descriptions.items()]
+    write_index(folder / "index", entries, RouterSettings(), None)
     return Router(Index(folder / "index"), RouterSettings(), gloss=gloss)
 
 
