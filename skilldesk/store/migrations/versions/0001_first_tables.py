@@ -1,282 +1,262 @@
 """The first tables."""
 
-import sqlalchemy as sa
 from alembic import op
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Float,
+    ForeignKeyConstraint,
+    Integer,
+    LargeBinary,
+    String,
+    UniqueConstraint,
+)
+
+from skilldesk.store.migration_steps import Time, create_table, is_sqlite
 
 revision = "0001"
 down_revision = None
 
 
 def upgrade() -> None:
-    op.create_table(
-        "blob",
-        sa.Column("sha256", sa.String(), nullable=False),
-        sa.Column("compressed", sa.LargeBinary(), nullable=False),
-        sa.PrimaryKeyConstraint("sha256"),
-    )
-    op.create_table("blockedowner", sa.Column("name", sa.String(), nullable=False), sa.PrimaryKeyConstraint("name"))
-    op.create_table(
+    create_table("blob", sha256=String, compressed=LargeBinary, primary_key=["sha256"])
+    create_table("blockedowner", name=String, primary_key=["name"])
+    create_table(
         "indexreport",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("sequence", sa.Integer(), nullable=False),
-        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
-        sa.Column("figures", sa.JSON(), nullable=False),
-        sa.Column("passing", sa.JSON(), nullable=False),
-        sa.Column("broke", sa.JSON(), nullable=False),
-        sa.PrimaryKeyConstraint("id"),
+        id=Integer,
+        sequence=Integer,
+        at=Time,
+        figures=JSON,
+        passing=JSON,
+        broke=JSON,
     )
-    op.create_table(
-        "lease",
-        sa.Column("name", sa.String(), nullable=False),
-        sa.Column("holder", sa.String(), nullable=False),
-        sa.Column("expires", sa.DateTime(timezone=True), nullable=False),
-        sa.PrimaryKeyConstraint("name"),
-    )
-    op.create_table(
-        "marker",
-        sa.Column("name", sa.String(), nullable=False),
-        sa.Column("value", sa.JSON(), nullable=False),
-        sa.PrimaryKeyConstraint("name"),
-    )
-    op.create_table(
+    create_table("lease", name=String, holder=String, expires=Time, primary_key=["name"])
+    create_table("marker", name=String, value=JSON, primary_key=["name"])
+    create_table(
         "pick",
-        sa.Column("id", sa.String(), nullable=False),
-        sa.Column("position", sa.Integer(), nullable=False),
-        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
-        sa.Column("outcome", sa.String(), nullable=False),
-        sa.Column("name", sa.String(), nullable=False),
-        sa.Column("confidence", sa.Float(), nullable=False),
-        sa.Column("request", sa.String(), nullable=False),
-        sa.PrimaryKeyConstraint("id", "position"),
+        id=String,
+        position=Integer,
+        at=Time,
+        outcome=String,
+        name=String,
+        confidence=Float,
+        request=String,
+        primary_key=["id", "position"],
+        indexed=["name"],
     )
-    op.create_index("ix_pick_name", "pick", ["name"])
-    op.create_table(
-        "routingcase",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("task", sa.String(), nullable=False),
-        sa.Column("expect", sa.JSON(), nullable=False),
-        sa.PrimaryKeyConstraint("id"),
-    )
-    op.create_table(
+    create_table("routingcase", id=Integer, task=String, expect=JSON)
+    create_table(
         "run",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("started", sa.DateTime(timezone=True), nullable=False),
-        sa.Column("finished", sa.DateTime(timezone=True), nullable=True),
-        sa.Column("status", sa.String(), nullable=False),
-        sa.Column("daily", sa.Boolean(), nullable=False),
-        sa.Column("progress", sa.String(), nullable=False),
-        sa.Column("report", sa.JSON(), nullable=False),
-        sa.PrimaryKeyConstraint("id"),
+        id=Integer,
+        started=Time,
+        finished=Time,
+        status=String,
+        daily=Boolean,
+        progress=String,
+        report=JSON,
+        nullable=["finished"],
     )
-    op.create_table(
+    create_table(
         "source",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("key", sa.String(), nullable=False),
-        sa.Column("kind", sa.String(), nullable=False),
-        sa.Column("location", sa.String(), nullable=False),
-        sa.Column("standing", sa.String(), nullable=False),
-        sa.Column("node_id", sa.String(), nullable=False),
-        sa.Column("head", sa.String(), nullable=False),
-        sa.Column("new_head", sa.String(), nullable=False),
-        sa.Column("fingerprint", sa.String(), nullable=False),
-        sa.Column("wanted", sa.Boolean(), nullable=False),
-        sa.Column("archived", sa.Boolean(), nullable=False),
-        sa.Column("took_name", sa.Boolean(), nullable=False),
-        sa.Column("result", sa.String(), nullable=False),
-        sa.Column("detail", sa.String(), nullable=False),
-        sa.Column("first_seen", sa.DateTime(timezone=True), nullable=False),
-        sa.Column("checked_at", sa.DateTime(timezone=True), nullable=True),
-        sa.PrimaryKeyConstraint("id"),
-        sa.UniqueConstraint("key"),
+        UniqueConstraint("key"),
+        id=Integer,
+        key=String,
+        kind=String,
+        location=String,
+        standing=String,
+        node_id=String,
+        head=String,
+        new_head=String,
+        fingerprint=String,
+        wanted=Boolean,
+        archived=Boolean,
+        took_name=Boolean,
+        result=String,
+        detail=String,
+        first_seen=Time,
+        checked_at=Time,
+        nullable=["checked_at"],
+        indexed=["location"],
     )
-    op.create_index("ix_source_location", "source", ["location"])
-    op.create_table(
+    create_table(
         "spend",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("day", sa.String(), nullable=False),
-        sa.Column("digest", sa.String(), nullable=False),
-        sa.Column("usd", sa.Float(), nullable=False),
-        sa.Column("holder", sa.String(), nullable=False),
-        sa.Column("expires", sa.DateTime(timezone=True), nullable=False),
-        sa.PrimaryKeyConstraint("id"),
+        id=Integer,
+        day=String,
+        digest=String,
+        usd=Float,
+        holder=String,
+        expires=Time,
+        indexed=["day", "digest"],
     )
-    op.create_index("ix_spend_day", "spend", ["day"])
-    op.create_index("ix_spend_digest", "spend", ["digest"])
-    op.create_table(
+    create_table(
         "verdict",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("digest", sa.String(), nullable=False),
-        sa.Column("rubric", sa.String(), nullable=False),
-        sa.Column("model", sa.String(), nullable=False),
-        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
-        sa.Column("failure", sa.String(), nullable=False),
-        sa.Column("quality", sa.Integer(), nullable=True),
-        sa.Column("freshness", sa.Integer(), nullable=True),
-        sa.Column("details", sa.JSON(), nullable=False),
-        sa.Column("input_tokens", sa.Integer(), nullable=False),
-        sa.Column("output_tokens", sa.Integer(), nullable=False),
-        sa.Column("cost", sa.Float(), nullable=False),
-        sa.PrimaryKeyConstraint("id"),
+        id=Integer,
+        digest=String,
+        rubric=String,
+        model=String,
+        at=Time,
+        failure=String,
+        quality=Integer,
+        freshness=Integer,
+        details=JSON,
+        input_tokens=Integer,
+        output_tokens=Integer,
+        cost=Float,
+        nullable=["quality", "freshness"],
     )
     op.create_index("ix_verdict_content", "verdict", ["digest", "model", "rubric"])
-    op.create_table(
+    create_table(
         "want",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("text", sa.String(), nullable=False),
-        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
-        sa.Column("met_by", sa.String(), nullable=False),
-        sa.PrimaryKeyConstraint("id"),
-        sa.UniqueConstraint("text"),
+        UniqueConstraint("text"),
+        id=Integer,
+        text=String,
+        at=Time,
+        met_by=String,
     )
-    op.create_table(
+    create_table(
         "revisionfile",
-        sa.Column("digest", sa.String(), nullable=False),
-        sa.Column("path", sa.String(), nullable=False),
-        sa.Column("sha256", sa.String(), nullable=False),
-        sa.Column("executable", sa.Boolean(), nullable=False),
-        sa.Column("size", sa.Integer(), nullable=False),
-        sa.ForeignKeyConstraint(["sha256"], ["blob.sha256"]),
-        sa.PrimaryKeyConstraint("digest", "path"),
+        ForeignKeyConstraint(["sha256"], ["blob.sha256"]),
+        digest=String,
+        path=String,
+        sha256=String,
+        executable=Boolean,
+        size=Integer,
+        primary_key=["digest", "path"],
+        indexed=["sha256"],
     )
-    op.create_index("ix_revisionfile_sha256", "revisionfile", ["sha256"])
-    op.create_table(
+    create_table(
         "skill",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("source_id", sa.Integer(), nullable=False),
-        sa.Column("path", sa.String(), nullable=False),
-        sa.Column("kind", sa.String(), nullable=False),
-        sa.Column("name", sa.String(), nullable=False),
-        sa.Column("digest", sa.String(), nullable=False),
-        sa.Column("version", sa.String(), nullable=False),
-        sa.Column("gone", sa.Boolean(), nullable=False),
-        sa.ForeignKeyConstraint(["source_id"], ["source.id"]),
-        sa.PrimaryKeyConstraint("id"),
-        sa.UniqueConstraint("source_id", "path"),
+        ForeignKeyConstraint(["source_id"], ["source.id"]),
+        UniqueConstraint("source_id", "path"),
+        id=Integer,
+        source_id=Integer,
+        path=String,
+        kind=String,
+        name=String,
+        digest=String,
+        version=String,
+        gone=Boolean,
     )
-    op.create_table(
+    create_table(
         "skip",
-        sa.Column("source_id", sa.Integer(), nullable=False),
-        sa.Column("path", sa.String(), nullable=False),
-        sa.Column("reason", sa.String(), nullable=False),
-        sa.Column("version", sa.String(), nullable=False),
-        sa.ForeignKeyConstraint(["source_id"], ["source.id"]),
-        sa.PrimaryKeyConstraint("source_id", "path"),
+        ForeignKeyConstraint(["source_id"], ["source.id"]),
+        source_id=Integer,
+        path=String,
+        reason=String,
+        version=String,
+        primary_key=["source_id", "path"],
     )
-    op.create_table(
+    create_table(
         "sourcename",
-        sa.Column("name", sa.String(), nullable=False),
-        sa.Column("source_id", sa.Integer(), nullable=False),
-        sa.ForeignKeyConstraint(["source_id"], ["source.id"]),
-        sa.PrimaryKeyConstraint("name"),
+        ForeignKeyConstraint(["source_id"], ["source.id"]),
+        name=String,
+        source_id=Integer,
+        primary_key=["name"],
     )
-    op.create_table(
+    create_table(
         "candidate",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("skill_id", sa.Integer(), nullable=False),
-        sa.Column("source_id", sa.Integer(), nullable=False),
-        sa.Column("digest", sa.String(), nullable=False),
-        sa.Column("kind", sa.String(), nullable=False),
-        sa.Column("name", sa.String(), nullable=False),
-        sa.Column("description", sa.String(), nullable=False),
-        sa.Column("path", sa.String(), nullable=False),
-        sa.Column("commit", sa.String(), nullable=False),
-        sa.Column("last_change", sa.DateTime(timezone=True), nullable=True),
-        sa.Column("first_seen", sa.DateTime(timezone=True), nullable=False),
-        sa.Column("licence", sa.String(), nullable=False),
-        sa.Column("licence_sha256", sa.String(), nullable=False),
-        sa.Column("omitted", sa.JSON(), nullable=False),
-        sa.Column("state", sa.String(), nullable=False),
-        sa.Column("snoozed_until", sa.DateTime(timezone=True), nullable=True),
-        sa.Column("pruned", sa.Boolean(), nullable=False),
-        sa.Column("rules", sa.String(), nullable=False),
-        sa.Column("findings", sa.JSON(), nullable=False),
-        sa.Column("alarms", sa.Integer(), nullable=False),
-        sa.Column("quality", sa.Integer(), nullable=True),
-        sa.Column("freshness", sa.Integer(), nullable=True),
-        sa.Column("judged_by", sa.String(), nullable=False),
-        sa.Column("copy_group", sa.String(), nullable=False),
-        sa.Column("sketch", sa.LargeBinary(), nullable=False),
-        sa.ForeignKeyConstraint(["skill_id"], ["skill.id"]),
-        sa.ForeignKeyConstraint(["source_id"], ["source.id"]),
-        sa.PrimaryKeyConstraint("id"),
-        sa.UniqueConstraint("skill_id", "digest"),
+        ForeignKeyConstraint(["skill_id"], ["skill.id"]),
+        ForeignKeyConstraint(["source_id"], ["source.id"]),
+        UniqueConstraint("skill_id", "digest"),
+        id=Integer,
+        skill_id=Integer,
+        source_id=Integer,
+        digest=String,
+        kind=String,
+        name=String,
+        description=String,
+        path=String,
+        commit=String,
+        last_change=Time,
+        first_seen=Time,
+        licence=String,
+        licence_sha256=String,
+        omitted=JSON,
+        state=String,
+        snoozed_until=Time,
+        pruned=Boolean,
+        rules=String,
+        findings=JSON,
+        alarms=Integer,
+        quality=Integer,
+        freshness=Integer,
+        judged_by=String,
+        copy_group=String,
+        sketch=LargeBinary,
+        nullable=["last_change", "snoozed_until", "quality", "freshness"],
+        indexed=["copy_group", "digest", "rules", "source_id", "state"],
         sqlite_autoincrement=True,
     )
-    op.create_index("ix_candidate_copy_group", "candidate", ["copy_group"])
-    op.create_index("ix_candidate_digest", "candidate", ["digest"])
-    op.create_index("ix_candidate_rules", "candidate", ["rules"])
-    op.create_index("ix_candidate_source_id", "candidate", ["source_id"])
-    op.create_index("ix_candidate_state", "candidate", ["state"])
-    op.create_table(
+    create_table(
         "copykey",
-        sa.Column("key", sa.BigInteger(), nullable=False),
-        sa.Column("candidate_id", sa.Integer(), nullable=False),
-        sa.ForeignKeyConstraint(["candidate_id"], ["candidate.id"], ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("key", "candidate_id"),
+        ForeignKeyConstraint(["candidate_id"], ["candidate.id"], ondelete="CASCADE"),
+        key=BigInteger,
+        candidate_id=Integer,
+        primary_key=["key", "candidate_id"],
+        indexed=["candidate_id"],
     )
-    op.create_index("ix_copykey_candidate_id", "copykey", ["candidate_id"])
-    op.create_table(
+    create_table(
         "decision",
-        sa.Column("sequence", sa.Integer(), autoincrement=False, nullable=False),
-        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
-        sa.Column("who", sa.String(), nullable=False),
-        sa.Column("action", sa.String(), nullable=False),
-        sa.Column("reason", sa.String(), nullable=False),
-        sa.Column("name", sa.String(), nullable=False),
-        sa.Column("candidate_id", sa.Integer(), nullable=True),
-        sa.Column("upstream_digest", sa.String(), nullable=False),
-        sa.Column("served_digest", sa.String(), nullable=False),
-        sa.Column("score", sa.Integer(), nullable=True),
-        sa.Column("judged_by", sa.String(), nullable=False),
-        sa.Column("undoes", sa.Integer(), nullable=True),
-        sa.Column("changes_register", sa.Boolean(), nullable=False),
-        sa.Column("candidates", sa.JSON(), nullable=False),
-        sa.Column("entries", sa.JSON(), nullable=False),
-        sa.Column("sources", sa.JSON(), nullable=False),
-        sa.Column("withdraws", sa.JSON(), nullable=False),
-        sa.ForeignKeyConstraint(["candidate_id"], ["candidate.id"]),
-        sa.PrimaryKeyConstraint("sequence"),
+        Column("sequence", Integer, autoincrement=False),
+        ForeignKeyConstraint(["candidate_id"], ["candidate.id"]),
+        at=Time,
+        who=String,
+        action=String,
+        reason=String,
+        name=String,
+        candidate_id=Integer,
+        upstream_digest=String,
+        served_digest=String,
+        score=Integer,
+        judged_by=String,
+        undoes=Integer,
+        changes_register=Boolean,
+        candidates=JSON,
+        entries=JSON,
+        sources=JSON,
+        withdraws=JSON,
+        primary_key=["sequence"],
+        nullable=["candidate_id", "score", "undoes"],
+        indexed=["candidate_id", "changes_register", "undoes"],
     )
-    op.create_index("ix_decision_candidate_id", "decision", ["candidate_id"])
-    op.create_index("ix_decision_changes_register", "decision", ["changes_register"])
-    op.create_index("ix_decision_undoes", "decision", ["undoes"])
-    op.create_table(
+    create_table(
         "entry",
-        sa.Column("name", sa.String(), nullable=False),
-        sa.Column("slug", sa.String(), nullable=False),
-        sa.Column("kind", sa.String(), nullable=False),
-        sa.Column("description", sa.String(), nullable=False),
-        sa.Column("digest", sa.String(), nullable=False),
-        sa.Column("candidate_id", sa.Integer(), nullable=False),
-        sa.Column("skill_id", sa.Integer(), nullable=False),
-        sa.Column("admitted_by", sa.Integer(), nullable=False),
-        sa.Column("intents", sa.JSON(), nullable=False),
-        sa.Column("cost_class", sa.String(), nullable=False),
-        sa.Column("examples", sa.JSON(), nullable=False),
-        sa.Column("user_only", sa.Boolean(), nullable=False),
-        sa.Column("edits", sa.JSON(), nullable=False),
-        sa.ForeignKeyConstraint(["candidate_id"], ["candidate.id"]),
-        sa.ForeignKeyConstraint(["skill_id"], ["skill.id"]),
-        sa.PrimaryKeyConstraint("name"),
-        sa.UniqueConstraint("slug"),
+        ForeignKeyConstraint(["candidate_id"], ["candidate.id"]),
+        ForeignKeyConstraint(["skill_id"], ["skill.id"]),
+        UniqueConstraint("slug"),
+        name=String,
+        slug=String,
+        kind=String,
+        description=String,
+        digest=String,
+        candidate_id=Integer,
+        skill_id=Integer,
+        admitted_by=Integer,
+        intents=JSON,
+        cost_class=String,
+        examples=JSON,
+        user_only=Boolean,
+        edits=JSON,
+        primary_key=["name"],
+        indexed=["candidate_id", "skill_id"],
     )
-    op.create_index("ix_entry_candidate_id", "entry", ["candidate_id"])
-    op.create_index("ix_entry_skill_id", "entry", ["skill_id"])
-    op.create_table(
+    create_table(
         "slot",
-        sa.Column("day", sa.String(), nullable=False),
-        sa.Column("position", sa.Integer(), nullable=False),
-        sa.Column("candidate_id", sa.Integer(), nullable=False),
-        sa.Column("why", sa.String(), nullable=False),
-        sa.ForeignKeyConstraint(["candidate_id"], ["candidate.id"], ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("day", "position"),
+        ForeignKeyConstraint(["candidate_id"], ["candidate.id"], ondelete="CASCADE"),
+        day=String,
+        position=Integer,
+        candidate_id=Integer,
+        why=String,
+        primary_key=["day", "position"],
+        indexed=["candidate_id"],
     )
-    op.create_index("ix_slot_candidate_id", "slot", ["candidate_id"])
     _make_append_only("decision", "verdict")
 
 
 def _make_append_only(*tables: str) -> None:
-    if op.get_bind().dialect.name == "sqlite":
+    if is_sqlite():
         for table in tables:
             for change in ("update", "delete"):
                 op.execute(

@@ -1,13 +1,17 @@
 """Collections."""
 
-import sqlalchemy as sa
-from alembic import op
+from sqlalchemy import (
+    JSON,
+    String,
+)
+
+from skilldesk.store.migration_steps import add_column, create_table
 
 revision = "0002"
 down_revision = "0001"
 
 
 def upgrade() -> None:
-    op.create_table("collectionname", sa.Column("name", sa.String(), primary_key=True))
-    op.add_column("entry", sa.Column("collections", sa.JSON(), nullable=False, server_default="[]"))
-    op.add_column("decision", sa.Column("collections", sa.JSON(), nullable=False, server_default="{}"))
+    create_table("collectionname", name=String, primary_key=["name"])
+    add_column("entry", "collections", JSON, "[]")
+    add_column("decision", "collections", JSON, "{}")

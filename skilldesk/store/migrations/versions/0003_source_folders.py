@@ -1,12 +1,17 @@
 """A source remembers its folders, and whether git may use its curator's login."""
 
-import sqlalchemy as sa
-from alembic import op
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    false,
+)
+
+from skilldesk.store.migration_steps import add_column
 
 revision = "0003"
 down_revision = "0002"
 
 
 def upgrade() -> None:
-    op.add_column("source", sa.Column("folders", sa.JSON(), nullable=False, server_default="[]"))
-    op.add_column("source", sa.Column("uses_login", sa.Boolean(), nullable=False, server_default=sa.false()))
+    add_column("source", "folders", JSON, "[]")
+    add_column("source", "uses_login", Boolean, false())

@@ -1,33 +1,46 @@
 """Check-ins and suggestions."""
 
-import sqlalchemy as sa
-from alembic import op
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    ForeignKeyConstraint,
+    Integer,
+    String,
+)
+
+from skilldesk.store.migration_steps import Time, create_table
 
 revision = "0005"
 down_revision = "0004"
 
 
 def upgrade() -> None:
-    op.create_table(
+    create_table(
         "laptop",
-        sa.Column("id", sa.String(), primary_key=True),
-        sa.Column("machine", sa.String(), nullable=False),
-        sa.Column("serial", sa.BigInteger(), nullable=False),
-        sa.Column("label", sa.String(), nullable=False),
-        sa.Column("seen", sa.DateTime(timezone=True), nullable=False),
-        sa.Column("sequence", sa.Integer(), nullable=False),
-        sa.Column("retired", sa.Boolean(), nullable=False),
-        *(sa.Column(name, sa.JSON(), nullable=False) for name in ("collections", "held", "dropped")),
+        id=String,
+        machine=String,
+        serial=BigInteger,
+        label=String,
+        seen=Time,
+        sequence=Integer,
+        retired=Boolean,
+        collections=JSON,
+        held=JSON,
+        dropped=JSON,
     )
-    op.create_table(
-        "machinepicks",
-        sa.Column("machine", sa.String(), primary_key=True),
-        sa.Column("weeks", sa.JSON(), nullable=False),
-    )
-    op.create_table(
+    create_table("machinepicks", machine=String, weeks=JSON, primary_key=["machine"])
+    create_table(
         "suggestion",
-        sa.Column("id", sa.Integer(), primary_key=True),
-        sa.Column("at", sa.DateTime(timezone=True), nullable=False, index=True),
-        sa.Column("source_id", sa.Integer(), sa.ForeignKey("source.id")),
-        *(sa.Column(name, sa.String(), nullable=False) for name in ("who", "address", "reason", "folder", "problem")),
+        ForeignKeyConstraint(["source_id"], ["source.id"]),
+        id=Integer,
+        at=Time,
+        source_id=Integer,
+        who=String,
+        address=String,
+        reason=String,
+        folder=String,
+        problem=String,
+        nullable=["source_id"],
+        indexed=["at"],
     )

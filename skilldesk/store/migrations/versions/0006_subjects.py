@@ -1,11 +1,14 @@
 """What each candidate is about."""
 
-import sqlalchemy as sa
-from alembic import op
+from sqlalchemy import (
+    String,
+)
+
+from skilldesk.store.migration_steps import add_column
 
 revision = "0006"
 down_revision = "0005"
 
 
 def upgrade() -> None:
-    op.add_column("candidate", sa.Column("subjects", sa.String(), nullable=False, server_default=""))
+    add_column("candidate", "subjects", String, "")

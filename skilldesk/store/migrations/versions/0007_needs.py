@@ -1,18 +1,23 @@
 """What a skill needs and carries."""
 
-import sqlalchemy as sa
 from alembic import op
+from sqlalchemy import (
+    JSON,
+    String,
+)
+
+from skilldesk.store.migration_steps import add_column
 
 revision = "0007"
 down_revision = "0006"
 
 
 def upgrade() -> None:
-    op.add_column("skill", sa.Column("looked_at", sa.JSON(), nullable=False, server_default="[]"))
-    for name in ("needs", "rewrites"):
-        op.add_column("candidate", sa.Column(name, sa.JSON(), nullable=False, server_default="[]"))
-    for name in ("own_digest", "plugin"):
-        op.add_column("candidate", sa.Column(name, sa.String(), nullable=False, server_default=""))
+    add_column("skill", "looked_at", JSON, "[]")
+    add_column("candidate", "needs", JSON, "[]")
+    add_column("candidate", "rewrites", JSON, "[]")
+    add_column("candidate", "own_digest", String, "")
+    add_column("candidate", "plugin", String, "")
     op.create_index("ix_candidate_own_digest", "candidate", ["own_digest"])
     # The next crawl reads these once more, to find their needs; so too a skill at a root that was skipped for its size.
     live = "SELECT skill_id FROM candidate WHERE state IN ('waiting', 'snoozed', 'admitted')"

@@ -1,16 +1,22 @@
 """Counts of requests that a waiting candidate would have served."""
 
-import sqlalchemy as sa
-from alembic import op
+from sqlalchemy import (
+    ForeignKeyConstraint,
+    Integer,
+)
+
+from skilldesk.store.migration_steps import Time, create_table
 
 revision = "0008"
 down_revision = "0007"
 
 
 def upgrade() -> None:
-    op.create_table(
+    create_table(
         "missedrequest",
-        sa.Column("id", sa.Integer(), primary_key=True),
-        sa.Column("at", sa.DateTime(timezone=True), nullable=False, index=True),
-        sa.Column("skill_id", sa.Integer(), sa.ForeignKey("skill.id", ondelete="CASCADE"), nullable=False, index=True),
+        ForeignKeyConstraint(["skill_id"], ["skill.id"], ondelete="CASCADE"),
+        id=Integer,
+        at=Time,
+        skill_id=Integer,
+        indexed=["at", "skill_id"],
     )

@@ -1,11 +1,15 @@
 """Admissions that are undone together."""
 
-import sqlalchemy as sa
-from alembic import op
+from sqlalchemy import (
+    Boolean,
+    false,
+)
+
+from skilldesk.store.migration_steps import add_column
 
 revision = "0009"
 down_revision = "0008"
 
 
 def upgrade() -> None:
-    op.add_column("decision", sa.Column("is_batched", sa.Boolean(), nullable=False, server_default=sa.false()))
+    add_column("decision", "is_batched", Boolean, false())

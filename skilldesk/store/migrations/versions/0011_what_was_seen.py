@@ -1,22 +1,32 @@
 """A decision's findings and who may read its reason, suggestions that wait for the curator, and deciders' spend."""
 
-import sqlalchemy as sa
 from alembic import op
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Integer,
+    String,
+    column,
+    false,
+    table,
+)
+
+from skilldesk.store.migration_steps import add_column, is_sqlite
 
 revision = "0011"
 down_revision = "0010"
 
 
 def upgrade() -> None:
-    op.add_column("decision", sa.Column("findings", sa.JSON(), nullable=False, server_default="[]"))
-    op.add_column("decision", sa.Column("shares_reason", sa.Boolean(), nullable=False, server_default=sa.false()))
-    op.add_column("suggestion", sa.Column("awaits_curator", sa.Boolean(), nullable=False, server_default=sa.false()))
-    op.add_column("suggestion", sa.Column("may_be_private", sa.Boolean(), nullable=False, server_default=sa.false()))
-    op.add_column("machinepicks", sa.Column("decider_usd", sa.JSON(), nullable=False, server_default="{}"))
-    op.add_column("laptop", sa.Column("committed", sa.JSON(), nullable=False, server_default="[]"))
-    op.add_column("slot", sa.Column("relevance", sa.String(), nullable=False, server_default=""))
-    op.add_column("slot", sa.Column("rejections", sa.Integer(), nullable=False, server_default="0"))
-    op.add_column("verdict", sa.Column("is_set_aside", sa.Boolean(), nullable=False, server_default=sa.false()))
+    add_column("decision", "findings", JSON, "[]")
+    add_column("decision", "shares_reason", Boolean, false())
+    add_column("suggestion", "awaits_curator", Boolean, false())
+    add_column("suggestion", "may_be_private", Boolean, false())
+    add_column("machinepicks", "decider_usd", JSON, "{}")
+    add_column("laptop", "committed", JSON, "[]")
+    add_column("slot", "relevance", String, "")
+    add_column("slot", "rejections", Integer, "0")
+    add_column("verdict", "is_set_aside", Boolean, false())
     _mark_verdicts_set_aside()
     _complete_run_reports()
     _read_skills_with_logins_again()
@@ -25,7 +35,7 @@ def upgrade() -> None:
 def _mark_verdicts_set_aside() -> None:
     """Verdicts refuse every update, so their trigger is lifted for this one."""
     mark = "UPDATE verdict SET is_set_aside = true WHERE failure LIKE 'it is set aside, since its text alone is%'"
-    if op.get_bind().dialect.name == "sqlite":
+    if is_sqlite():
         trigger = op.get_bind().exec_driver_sql("SELECT sql FROM sqlite_master WHERE name = 'verdict_no_update'")
         restore = trigger.scalar_one()
         op.execute("DROP TRIGGER verdict_no_update")
@@ -38,7 +48,7 @@ def _mark_verdicts_set_aside() -> None:
 
 def _complete_run_reports() -> None:
     """Reports from format 1 lack the judge's model, why it left some unjudged, and the list of errors."""
-    runs = sa.table("run", sa.column("id"), sa.column("report", sa.JSON))
+    runs = table("run", column("id"), column("report", JSON))
     for number, report in op.get_bind().execute(runs.select()).all():
         judge = report.get("judge")
         if not judge:
