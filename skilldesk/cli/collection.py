@@ -10,7 +10,8 @@ from skilldesk.cli.output import Json, Reason, Yes, confirm, show_json, show_row
 from skilldesk.text.display import counted
 
 app = typer.Typer()
-app.add_typer(group := typer.Typer(), name="collection")
+group = typer.Typer()
+app.add_typer(group, name="collection")
 
 
 @group.callback(invoke_without_command=True)
@@ -29,18 +30,18 @@ def collection(
     from skilldesk.registry.suggested_collections import suggested_collections
 
     if context.invoked_subcommand:
-        return None
+        return
     db = desk_or_blank().db
     rows = suggested_collections(db) if suggested else list_collections(db)
+    if suggested:
+        empty = "The profile suggests none. It takes admitted entries for what the team uses: see `skilldesk profile`."
+    else:
+        empty = "There are no collections. Make one with `skilldesk collection add NAME ENTRY…`, or see --suggested."
     if as_json:
-        return show_json(rows)
-    shown = [{"name": row.name, "size": len(row.entries), "entries": ", ".join(row.entries)} for row in rows]
-    empty = (
-        "The profile suggests none. It takes admitted entries for what the team uses: see `skilldesk profile`."
-        if suggested
-        else "There are no collections. Make one with `skilldesk collection add NAME ENTRY…`, or see --suggested."
-    )
-    return show_rows(shown, ("name", "size", "entries"), False, empty)
+        show_json(rows)
+    else:
+        shown = [{"name": row.name, "size": len(row.entries), "entries": ", ".join(row.entries)} for row in rows]
+        show_rows(shown, ("name", "size", "entries"), False, empty)
 
 
 @group.command()
@@ -55,9 +56,9 @@ def add(
     from skilldesk.registry import decide, entries, people
     from skilldesk.skills.collections import collection_name
 
-    desk, name = desk_or_blank(), collection_name(name)
-    with desk.db.read() as session:
-        seen = {entry.name: entry.digest for entry in (entries.get_entry(session, typed) for typed in names)}
+    desk = desk_or_blank()
+    name = collection_name(name)
+    seen = entries.served_digests(desk.db, names)
     confirm(f"Add {counted(len(seen), 'entry', 'entries')} to {name}?", seen, yes)
     finish(desk, decide.add_to_collection(desk, people.local_user(), name, seen, reason), as_json)
 
@@ -79,10 +80,12 @@ def remove(
 
     desk = desk_or_blank()
     (name,) = checked_collections(desk.db, [name])
-    with desk.db.read() as session:
-        members = list(dict.fromkeys(entries.get_entry(session, typed).name for typed in names or []))
-    members = members or [entry for row in list_collections(desk.db) if row.name == name for entry in row.entries]
-    question = f"Take {counted(len(members), 'entry', 'entries')} out of {name}" if names else f"Remove {name}"
+    if names:
+        members = list(entries.served_digests(desk.db, names))
+        question = f"Take {counted(len(members), 'entry', 'entries')} out of {name}"
+    else:
+        members = next(row.entries for row in list_collections(desk.db) if row.name == name)
+        question = f"Remove {name}"
     confirm(f"{question}? Laptops that have them only through it lose them at their next sync.", members, yes)
     decisions = decide.remove_from_collection(desk, people.local_user(), name, members, reason, whole=not names)
     finish(desk, decisions, as_json)

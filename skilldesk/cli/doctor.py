@@ -1,7 +1,7 @@
 """The commands doctor, backup and restore."""
 
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -28,7 +28,10 @@ def backup(file: Path, as_json: Json = False) -> None:
     from skilldesk.health.backup import back_up
 
     file = back_up(existing_desk().db, file)
-    show_json({"file": str(file)}) if as_json else show(f"Backed up to {file}.")
+    if as_json:
+        show_json({"file": str(file)})
+    else:
+        show(f"Backed up to {file}.")
     tell("It holds the key that signs exports, so keep it secret.")
 
 
@@ -40,8 +43,10 @@ def restore(file: Path, yes: Yes = False, as_json: Json = False) -> None:
     desk = open_desk()
     counts = restore(desk, file)
     _withdraw_again(desk)
-    words = f"Restored {counted(counts['decision'], 'decision')} and {counted(counts['candidate'], 'candidate')}."
-    show_json(counts) if as_json else show(words)
+    if as_json:
+        show_json(counts)
+    else:
+        show(f"Restored {counted(counts['decision'], 'decision')} and {counted(counts['candidate'], 'candidate')}.")
     tell("Repeat any other revocation made since the backup. Laptops that heard of one keep to it.")
     for command in exports_left_behind(desk):
         tell(f"Once this desk replaces the old one, have its export follow it: `{command}`.")
@@ -50,6 +55,7 @@ def restore(file: Path, yes: Yes = False, as_json: Json = False) -> None:
 
 
 def _withdraw_again(desk: "Desk") -> None:
+    """Repeat the revocations and rollbacks that this machine knows to have come after the backup."""
     from skilldesk.health.backup import lost_withdrawals
     from skilldesk.registry import decide, people
 
@@ -77,7 +83,8 @@ def doctor(as_json: Json = False) -> None:
     from skilldesk.laptop.state.record_file import read_record
     from skilldesk.settings.load import load_settings
 
-    home, checks = default_home(), []
+    home = default_home()
+    checks = []
     try:
         with working() as progress:
             settings = load_settings()
@@ -92,6 +99,8 @@ def doctor(as_json: Json = False) -> None:
                 checks += examine(desk_or_blank(), progress)
     except SkilldeskError as error:
         checks.append(Check("settings and database", "failed", str(error)))
-    rows = [asdict(check) | ({} if as_json else {"detail": f"{check.detail} {check.fix}"}) for check in checks]
-    show_rows(rows, ("name", "status", "detail"), as_json, "", whole=True)
-    raise typer.Exit(1 if any(check.status == "failed" for check in checks) else 0)
+    if not as_json:
+        checks = [replace(check, detail=f"{check.detail} {check.fix}") for check in checks]
+    show_rows(checks, ("name", "status", "detail"), as_json, "", whole=True)
+    if any(check.status == "failed" for check in checks):
+        raise typer.Exit(1)

@@ -1,16 +1,20 @@
 """The import command."""
 
-import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from skilldesk.cli.context import fetch_model, open_desk, publish
+from skilldesk.cli.decide import reason_for_alarm
 from skilldesk.cli.output import Json, Reason, Replace, ShareReason, Yes, confirm, show, show_json, tell, working
+from skilldesk.errors import SkilldeskError
 from skilldesk.progress import Count
-from skilldesk.skills.findings import Finding, Severity, alarms_among
+from skilldesk.skills.findings import Finding, Severity, Skipped, alarms_among
 from skilldesk.text.display import counted
+
+if TYPE_CHECKING:
+    from skilldesk.skills.reading.snapshot import Snapshot
 
 app = typer.Typer()
 
@@ -31,9 +35,6 @@ def import_roster(
 
     Example: skilldesk import ./our-skills
     """
-    from skilldesk.cli.describe import finding_line
-    from skilldesk.errors import SkilldeskError
-    from skilldesk.judge.rules import examine
     from skilldesk.laptop.agents.installed import installed_folders
     from skilldesk.registry import decide, people
     from skilldesk.registry.dependencies import consequences
@@ -44,33 +45,47 @@ def import_roster(
     desk = open_desk()
     limits = desk.settings.limits
     roster = read_roster(path, limits) if path else read_folders("installed", installed_folders(Path.cwd()), limits)
-    for skip in roster.skipped:
-        tell(f"Skipped {skip.path}: {skip.reason}.")
+    _tell_skipped(roster.skipped)
     if not roster.items:
         raise SkilldeskError(f"{path or 'This machine'} holds nothing to import. Check the path.")
-    findings: list[list[Finding]] = []
-    with working() as progress:
-        for item in roster.items:
-            progress(Count("Examining", len(findings), len(roster.items)))
-            findings.append(examine(item.snapshot.files, item.snapshot))
-    for item, found in zip(roster.items, findings, strict=True):
-        for finding in found:
-            if finding.severity != Severity.INFO:
-                tell(f"{item.snapshot.name}: {finding_line(finding)}")
-    if not reason and not yes and sys.stdin.isatty() and any(map(alarms_among, findings)):
-        reason = typer.prompt("There is an alarm. Why import it anyway", err=True)
-    names = ", ".join(item.snapshot.name for item in roster.items)
-    confirm(f"Import {counted(len(roster.items), 'entry', 'entries')}?", [names], yes)
+    snapshots = [item.snapshot for item in roster.items]
+    findings = _examine(snapshots)
+    if any(map(alarms_among, findings)):
+        reason = reason_for_alarm("import", reason, yes)
+    names = ", ".join(snapshot.name for snapshot in snapshots)
+    confirm(f"Import {counted(len(snapshots), 'entry', 'entries')}?", [names], yes)
     decisions, refused = decide.import_roster(
         desk, people.local_user(), roster, findings, reason, replace=replace, shares_reason=share_reason
     )
-    for skip in refused:
-        tell(f"Skipped {skip.path}: {skip.reason}.")
-    counts = {"imported": len(decisions), "unchanged": len(roster.items) - len(decisions) - len(refused)}
-    show_json(counts | {"skipped": roster.skipped + refused}) if as_json else show(
-        "{imported:,} imported, {unchanged:,} unchanged.".format(**counts)
-    )
+    _tell_skipped(refused)
+    unchanged = len(snapshots) - len(decisions) - len(refused)
+    if as_json:
+        show_json({"imported": len(decisions), "unchanged": unchanged, "skipped": roster.skipped + refused})
+    else:
+        show(f"{len(decisions):,} imported, {unchanged:,} unchanged.")
     for sentence in consequences(desk.db, decisions):
         tell(sentence)
     fetch_model(desk)
     publish(desk)
+
+
+def _tell_skipped(skipped: list[Skipped]) -> None:
+    for skip in skipped:
+        tell(f"Skipped {skip.path}: {skip.reason}.")
+
+
+def _examine(snapshots: list["Snapshot"]) -> list[list[Finding]]:
+    """Return the findings of each, having shown its alarms and warnings."""
+    from skilldesk.judge.rules import examine
+    from skilldesk.queue.details import finding_line
+
+    findings = []
+    with working() as progress:
+        for done, snapshot in enumerate(snapshots):
+            progress(Count("Examining", done, len(snapshots)))
+            findings.append(examine(snapshot.files, snapshot))
+    for snapshot, found in zip(snapshots, findings, strict=True):
+        for finding in found:
+            if finding.severity != Severity.INFO:
+                tell(f"{snapshot.name}: {finding_line(finding)}")
+    return findings

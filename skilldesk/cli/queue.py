@@ -28,22 +28,22 @@ def queue(
     desk = desk_or_blank()
     with working() as progress:
         prepare(desk, progress)
-    if not everything:
-        prepare(desk, only=[candidate.id for candidate, _ in shortlist(desk, more=more)])
-    rows = listing.search(desk.db, listing.Filter())[0] if everything else todays_rows(desk)
-    columns = ("id", "score", "judged_by", "alarms", "name", *(("state", "source", "path") if everything else ("why",)))
-    waiting = listing.waiting_count(desk.db)
-    empty = (
-        f"Today's list is done; {waiting:,} wait. `queue --more` refills it."
-        if waiting
-        else "Nothing waits. Try `skilldesk run`."
-    )
-    show_rows(rows, columns, as_json, empty)
+    columns = ["id", "score", "judged_by", "alarms", "name"]
+    empty = "Nothing waits. Try `skilldesk run`."
+    if everything:
+        rows, _ = listing.search(desk.db, listing.Filter())
+        show_rows(rows, [*columns, "state", "source", "path"], as_json, empty)
+        return
+    prepare(desk, only=[candidate.id for candidate, _ in shortlist(desk, more=more)])
+    rows = todays_rows(desk)
+    if waiting := listing.waiting_count(desk.db):
+        empty = f"Today's list is done; {waiting:,} wait. `queue --more` refills it."
+    show_rows(rows, [*columns, "why"], as_json, empty)
     with desk.db.read() as session:
-        notices = [gone.notice for gone in gone_upstream(session)]
-        notices += [INVITATION] * (bool(rows) and not load_team(session).parts)
-    for notice in [] if everything else notices:
-        tell(notice)
+        for deleted in gone_upstream(session):
+            tell(deleted.notice)
+        if rows and not load_team(session).parts:
+            tell(INVITATION)
 
 
 @app.command()
@@ -69,9 +69,8 @@ def search(
         progress("Reading new candidates")
         fill_if_short(desk)
     columns = ("id", "score", "alarms", "state", "folded", "name", "source", "description")
-    show_rows(
-        find(desk, " ".join(text), count), columns, as_json, "Nothing matches. `skilldesk want` has runs look for it."
-    )
+    rows = find(desk, " ".join(text), count)
+    show_rows(rows, columns, as_json, "Nothing matches. `skilldesk want` has runs look for it.")
 
 
 @app.command()
@@ -87,17 +86,19 @@ def updates(as_json: Json = False) -> None:
     desk = desk_or_blank()
     prepare(desk, only=update_ids(desk.db))
     with desk.db.read() as session:
-        waiting, gone, stale = waiting_updates(session), gone_upstream(session), stale_entries(session)
+        waiting = waiting_updates(session)
+        deleted = gone_upstream(session)
+        stale = stale_entries(session)
     if as_json:
         rows = [{**vars(row), "small": row.is_small} for row in waiting]
-        return show_json({"updates": rows, "deleted": gone, "stale": stale})
+        show_json({"updates": rows, "deleted": deleted, "stale": stale})
+        return
     show_rows(waiting, ("id", "entry", "summary"), False, "No updates wait.")
     if small := [update for update in waiting if update.is_small]:
         show(f"\n{combined_diff(small)}\n")
         tell(f"To admit the small changes shown: skilldesk admit {' '.join(str(update.id) for update in small)}")
-    for notice in [*(row.notice for row in gone), *(row.notice for row in stale)]:
-        tell(notice)
-    return None
+    for entry in deleted + stale:
+        tell(entry.notice)
 
 
 @app.command("show")
@@ -111,24 +112,23 @@ def show_candidate(
 
     Example: skilldesk show release-notes
     """
+    from skilldesk.cli.describe import candidate_json, candidate_lines
     from skilldesk.judge.prepare import prepare
     from skilldesk.queue.details import details_of
-    from skilldesk.skills.capabilities import reach_of, token_cost
-    from skilldesk.skills.diff import difference
-    from skilldesk.skills.files import main_file
     from skilldesk.store.content import files_of
     from skilldesk.text.secrets import masked
 
     desk = desk_or_blank()
     (number,) = candidate_numbers(desk, [named])
     prepare(desk, only=[number])
-    known = details_of(desk.db, number)
-    files = files_of(desk.db, known.candidate.digest)
+    details = details_of(desk.db, number)
+    files = files_of(desk.db, details.candidate.digest)
     if file:
-        if not (found := next((item for item in files if item.path == file), None)):
+        by_path = {item.path: item for item in files}
+        if file not in by_path:
             raise SkilldeskError(f"Candidate {number} has no file {file}. `skilldesk show {number}` lists its files.")
-        return show(masked(found.text))
-    diff = difference(files_of(desk.db, known.admitted.digest), files) if known.admitted and files else ""
+        show(masked(by_path[file].text))
+        return
     effects = None
     if preview:
         from skilldesk.registry.plan import Edits, plan_for
@@ -137,16 +137,9 @@ def show_candidate(
         fetch_model(desk)
         effects = preview_of(desk, plan_for(desk, number, Edits()))
     if as_json:
-        listed = [{"path": f.path, "size": len(f.data), "executable": f.executable, "sha256": f.sha256} for f in files]
-        main = main_file(known.candidate.kind)
-        cost = token_cost(files, main, known.candidate.name, known.candidate.description)
-        about = {**known.as_json(), "files": listed, "diff": diff, "touches": reach_of(files, main), "tokens": cost}
-        return show_json(about | ({"preview": effects} if effects else {}))
-    from skilldesk.cli.describe import candidate_lines
-    from skilldesk.registry.dependencies import needed_by
-
-    depended_on = needed_by(desk.db, known.entry.name) if known.entry else []
-    return show("\n".join(candidate_lines(known, files, diff, effects, depended_on)))
+        show_json(candidate_json(desk.db, details, files, effects))
+    else:
+        show("\n".join(candidate_lines(desk.db, details, files, effects)))
 
 
 @app.command()
@@ -167,15 +160,20 @@ def want(
     from skilldesk.profile import wants
     from skilldesk.registry.publish import local_router
 
-    desk = open_desk() if text else desk_or_blank()
+    words = " ".join(text or ())
     if (remove or met_by) and not text:
         raise typer.BadParameter("name the want, by its words or id.")
+    desk = open_desk() if text else desk_or_blank()
     if met_by:
-        wants.close_want(desk.db, " ".join(text or ()), met_by)
+        wants.close_want(desk.db, words, met_by)
+    elif remove:
+        wants.remove_want(desk.db, words)
     elif text:
-        (wants.remove_want if remove else wants.add_want)(desk.db, " ".join(text))
+        wants.add_want(desk.db, words)
     publish(desk)
     rows = wants.want_rows(desk.db, local_router(desk))
     show_rows(rows, ("id", "met_by", "may_be_met_by", "text"), as_json, "Nothing is wanted.")
-    if unsure := next((row for row in rows if row.may_be_met_by), None):
-        tell(f"If you agree, `skilldesk want {unsure.id} --met-by {unsure.may_be_met_by}` closes that one.")
+    for row in rows:
+        if row.may_be_met_by:
+            tell(f"If you agree, `skilldesk want {row.id} --met-by {row.may_be_met_by}` closes that one.")
+            break

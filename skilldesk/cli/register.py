@@ -1,12 +1,15 @@
 """The commands list, log and insights."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from skilldesk.cli.context import desk_or_blank
 from skilldesk.cli.output import MOST_LISTED, Collections, Json, show, show_json, show_rows, tell
 from skilldesk.text.display import counted, one_line
+
+if TYPE_CHECKING:
+    from skilldesk.fleet.insights import Insights
 
 app = typer.Typer()
 
@@ -32,14 +35,12 @@ def log(
     """List the decisions, oldest first."""
     from skilldesk.registry.entries import decision_log
 
-    rows = [
-        dict(
-            row,
-            when=f"{row.at:%Y-%m-%d %H:%M}",
-            action=f"{row.action} {row.undoes}" if row.undoes and not as_json else row.action,
-        )
-        for row in decision_log(desk_or_blank().db, last)
-    ]
+    rows = []
+    for decision in decision_log(desk_or_blank().db, last):
+        row = dict(decision, when=f"{decision.at:%Y-%m-%d %H:%M}")
+        if decision.undoes and not as_json:
+            row["action"] = f"{decision.action} {decision.undoes}"
+        rows.append(row)
     show_rows(rows, ("sequence", "when", "who", "action", "name", "reason"), as_json, "Nothing has been decided yet.")
 
 
@@ -54,35 +55,49 @@ def insights(as_json: Json = False) -> None:
     from skilldesk.queue.predictions import predictions
 
     desk = desk_or_blank()
-    found, predicted = insights(desk), predictions(desk.db)
+    report = insights(desk)
     if as_json:
-        return show_json({**vars(found), "predictions": predicted})
-    show(f"{counted(found.requests, 'request')} in the last {DAYS_KEPT} days; {found.unmet:,} got no entry.")
-    if found.picks:
-        show(f"\nPicks here and on laptops, by week since {found.weeks[0]}:")
-        rows = [vars(row) | {"by_week": " ".join(map(str, row.by_week))} for row in found.picks[:MOST_LISTED]]
-        show_rows(rows, ("name", "picks", "by_week"), False, "")
-        show(f"--json lists all {len(found.picks):,}.\n" if len(found.picks) > MOST_LISTED else "")
-    show(f"Never picked: {', '.join(found.unused) or 'none'}")
-    for row in found.descriptions_to_improve:
+        show_json({**vars(report), "predictions": predictions(desk.db)})
+        return
+    show(f"{counted(report.requests, 'request')} in the last {DAYS_KEPT} days; {report.unmet:,} got no entry.")
+    if report.picks:
+        _show_picks(report)
+    _show_gaps(report)
+    _show_costs(report, has_decider=desk.settings.router.decider in ("claude", "judge"))
+    for trial in report.trials[:MOST_LISTED]:
+        show(f"Trial of {one_line(trial.name)}: {trial.in_words}")
+    for entry in report.stale:
+        show(entry.notice)
+    for prediction in predictions(desk.db):
+        show(prediction.in_words)
+    if report.unmet and not desk.settings.router.log_requests:
+        tell("Set router.log_requests = true to see what the unmet requests were.")
+
+
+def _show_picks(report: "Insights") -> None:
+    show(f"\nPicks here and on laptops, by week since {report.weeks[0]}:")
+    rows = [vars(row) | {"by_week": " ".join(map(str, row.by_week))} for row in report.picks[:MOST_LISTED]]
+    show_rows(rows, ("name", "picks", "by_week"), False, "")
+    if len(report.picks) > MOST_LISTED:
+        show(f"--json lists all {len(report.picks):,}.")
+    show()
+
+
+def _show_gaps(report: "Insights") -> None:
+    show(f"Never picked: {', '.join(report.unused) or 'none'}")
+    for row in report.descriptions_to_improve:
         show(f"{row.name} was an unsure pick {row.unsure} times of {row.picks}; its description needs work.")
-    for unmet in found.unmet_requests:
+    for unmet in report.unmet_requests:
         show(f"Unmet {counted(unmet.times, 'time')}: {one_line(unmet.request)}")
-    for waiting in found.would_serve[:MOST_LISTED]:
+    for waiting in report.would_serve[:MOST_LISTED]:
         show(f"Candidate {waiting.id} ({one_line(waiting.name)}) is waiting. {waiting.in_words}")
-    for cost in found.prompt_tokens:
+
+
+def _show_costs(report: "Insights", has_decider: bool) -> None:
+    for cost in report.prompt_tokens:
         subject = f"The collection {cost.collection}" if cost.collection else "The whole register"
         show(f"{subject} ({counted(cost.entries, 'entry', 'entries')}) adds about {cost.tokens:,} tokens to a prompt.")
-    spent = found.judge_usd_by_week
-    show(f"The judge has spent ${spent[-1]:,.2f} this week, and ${sum(spent):,.2f} since {found.weeks[0]}.")
-    if any(found.decider_usd_by_week) or desk.settings.router.decider in ("claude", "judge"):
-        show(found.deciders_in_words)
-    for trial in found.trials[:MOST_LISTED]:
-        show(f"Trial of {one_line(trial.name)}: {trial.in_words}")
-    for entry in found.stale:
-        show(entry.notice)
-    for prediction in predicted:
-        show(prediction.in_words)
-    if found.unmet and not desk.settings.router.log_requests:
-        tell("Set router.log_requests = true to see what the unmet requests were.")
-    return None
+    spent = report.judge_usd_by_week
+    show(f"The judge has spent ${spent[-1]:,.2f} this week, and ${sum(spent):,.2f} since {report.weeks[0]}.")
+    if has_decider or any(report.decider_usd_by_week):
+        show(report.deciders_in_words)

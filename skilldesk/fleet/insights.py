@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, date
 
 from sqlalchemy import func
-from sqlmodel import Session, col, select
+from sqlmodel import Session, select
 
 from skilldesk.fleet import usage
 from skilldesk.fleet.laptops import served_versions
@@ -23,7 +23,10 @@ from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Entry, Pick, Spend, now
 from skilldesk.store.team_tables import MachinePicks
 
-_LEAST_PICKS, _UNSURE = 3, 0.75
+# A description needs work if at least half of at least this many picks were unsure.
+_LEAST_PICKS = 3
+_SURE_CONFIDENCE = 0.75
+_MOST_UNMET = 50
 
 
 @dataclass(frozen=True)
@@ -88,45 +91,55 @@ class Insights:
 
 def insights(desk: Desk) -> Insights:
     usage.collect(desk)
-    entries, weeks = list_entries(desk.db), recent_weeks(now().date())
+    entries = list_entries(desk.db)
+    weeks = recent_weeks(now().date())
     with desk.db.read() as session:
-        picks = session.exec(select(Pick.name, Pick.outcome, Pick.confidence, Pick.request)).all()
-        requests = session.exec(select(func.count()).where(Pick.position == 0)).one()
-        weekly, collections, spent = _weekly_picks(session), collection_names(session), _weekly_spend(session)
+        weekly = _weekly_picks(session)
+        by_week = {entry.name: [weekly[entry.name, week] for week in weeks] for entry in entries}
+        picks = [EntryPicks(name, sum(counts), counts) for name, counts in by_week.items() if any(counts)]
+        sureness = _sureness(session)
+        unmet = Counter(session.exec(select(Pick.request).where(Pick.outcome == Outcome.NONE)))
+        spent = _weekly_spend(session)
         deciders = [spent_by_week(desk.home), *session.exec(select(MachinePicks.decider_usd))]
-        waiting, trials = would_serve(session), trials_of(session)
-    sure = defaultdict(list)
-    for name, outcome, confidence, _ in picks:
-        sure[name].append(outcome == Outcome.RUN and confidence >= _UNSURE)
-    unmet = Counter(request for _, outcome, _, request in picks if outcome == Outcome.NONE)
-    rows = [(entry.name, [weekly[entry.name, week] for week in weeks]) for entry in entries]
-    return Insights(
-        requests=requests,
-        descriptions_to_improve=[
-            UnsureEntry(entry.name, len(own), own.count(False))
-            for entry in entries
-            if len(own := sure.get(entry.name, [])) >= _LEAST_PICKS and own.count(False) * 2 >= len(own)
-        ],
-        unmet=unmet.total(),
-        unmet_requests=[UnmetRequest(text, times) for text, times in unmet.most_common(51) if text],
-        would_serve=waiting,
-        unused=[name for name, counts in rows if name not in sure and not any(counts)],
-        weeks=weeks,
-        picks=sorted((EntryPicks(name, sum(n), n) for name, n in rows if any(n)), key=lambda row: -row.picks),
-        prompt_tokens=[
-            PromptCost(name, len(members := within(entries, [name] if name else [])), sum(map(listed_tokens, members)))
-            for name in ["", *collections]
-        ],
-        judge_usd_by_week=[round(spent[week], 4) for week in weeks],
-        decider_usd_by_week=[round(sum(own.get(week, 0) for own in deciders), 4) for week in weeks],
-        decider_cap_usd=desk.settings.router.decider_budget_usd,
-        trials=trials,
-        stale=[StaleEntry(entry.name, entry.stale) for entry in entries if entry.stale],
-    )
+        members = {"": entries} | {name: within(entries, [name]) for name in collection_names(session)}
+        return Insights(
+            requests=session.exec(select(func.count()).where(Pick.position == 0)).one(),
+            descriptions_to_improve=[
+                UnsureEntry(name, sureness[name].total(), sureness[name][False])
+                for name in by_week
+                if _is_often_unsure(sureness[name])
+            ],
+            unmet=unmet.total(),
+            # One more, since those whose text was not logged count as one, which is not listed.
+            unmet_requests=[UnmetRequest(text, times) for text, times in unmet.most_common(_MOST_UNMET + 1) if text],
+            would_serve=would_serve(session),
+            unused=[name for name, counts in by_week.items() if not sureness[name] and not any(counts)],
+            weeks=weeks,
+            picks=sorted(picks, key=lambda row: -row.picks),
+            prompt_tokens=[PromptCost(name, len(own), sum(map(listed_tokens, own))) for name, own in members.items()],
+            judge_usd_by_week=[round(spent[week], 4) for week in weeks],
+            decider_usd_by_week=[round(sum(own.get(week, 0) for own in deciders), 4) for week in weeks],
+            decider_cap_usd=desk.settings.router.decider_budget_usd,
+            trials=trials_of(session),
+            stale=[StaleEntry(entry.name, entry.stale) for entry in entries if entry.stale],
+        )
+
+
+def _sureness(session: Session) -> dict[str, Counter[bool]]:
+    """Count each entry's sure and unsure picks."""
+    sureness: dict[str, Counter[bool]] = defaultdict(Counter)
+    for name, outcome, confidence in session.exec(select(Pick.name, Pick.outcome, Pick.confidence)):
+        is_sure = outcome == Outcome.RUN and confidence >= _SURE_CONFIDENCE
+        sureness[name][is_sure] += 1
+    return sureness
+
+
+def _is_often_unsure(sureness: Counter[bool]) -> bool:
+    return sureness.total() >= _LEAST_PICKS and sureness[False] >= sureness[True]
 
 
 def _weekly_picks(session: Session) -> Counter[tuple[str, date]]:
-    """Under the name that each entry has now."""
+    """Count the picks by entry and week, under the name that each entry has now."""
     current = dict(session.exec(select(Entry.skill_id, Entry.name)).all())
     renamed = {version.name: current.get(version.skill_id, "") for version, _ in served_versions(session)}
     weekly = Counter[tuple[str, date]]()
@@ -140,10 +153,9 @@ def _weekly_picks(session: Session) -> Counter[tuple[str, date]]:
 
 
 def _weekly_spend(session: Session) -> defaultdict[date, float]:
-    """Without money that is only set aside."""
+    """Money that is only set aside is not counted."""
     spent = defaultdict[date, float](float)
-    for day, usd in session.exec(
-        select(Spend.day, func.sum(Spend.usd)).where(Spend.holder == "").group_by(col(Spend.day))
-    ):
+    settled = select(Spend.day, func.sum(Spend.usd)).where(Spend.holder == "").group_by(Spend.day)
+    for day, usd in session.exec(settled):
         spent[monday_of(date.fromisoformat(day))] += usd
     return spent

@@ -19,24 +19,24 @@ DAYS_KEPT = 90
 
 def collect(desk: Desk) -> None:
     """Move this machine's log into the database. Repeating it, as after a kill, adds nothing twice."""
-    log, taken = desk.home.picks, desk.home.collected_picks
+    log = desk.home.picks
+    collected = desk.home.collected_picks
     with FileLock(desk.home.picks_lock):
+        # Read once more, since a hook that had it open may have written after the last collection.
+        _store(desk.db, collected)
         if log.exists():
-            # Read once more, since a hook that had it open may have written after the last collection.
-            _store(desk.db, taken)
-            log.replace(taken)
-            _store(desk.db, taken)
+            log.replace(collected)
+            _store(desk.db, collected)
             with desk.db.write() as session:
                 session.exec(delete(Pick).where(col(Pick.at) < now() - timedelta(DAYS_KEPT)))
-        else:
-            _store(desk.db, taken)
 
 
 def _store(db: Database, file: Path) -> None:
     logged = picks.read(file)
     while batch := {pick.id: pick for pick in islice(logged, 500)}:
         with db.write() as session:
-            known = set(session.exec(select(Pick.id).where(col(Pick.id).in_(batch))))
+            for stored in session.exec(select(Pick.id).where(col(Pick.id).in_(batch)).distinct()):
+                del batch[stored]
             session.add_all(
                 Pick(
                     id=pick.id,
@@ -48,6 +48,5 @@ def _store(db: Database, file: Path) -> None:
                     request=storable(pick.request),
                 )
                 for pick in batch.values()
-                if pick.id not in known
                 for position, name in enumerate(pick.names or [""])
             )

@@ -3,7 +3,9 @@
 import shlex
 import shutil
 import zlib
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
 
 from sqlmodel import col, select
 
@@ -22,6 +24,7 @@ from skilldesk.registry import publish
 from skilldesk.registry.alarms import unaccepted_secrets
 from skilldesk.registry.dependencies import unmet_needs
 from skilldesk.registry.plan import index_entries
+from skilldesk.router.entry import IndexEntry
 from skilldesk.router.index.published import Published
 from skilldesk.router.live import NoIndex
 from skilldesk.settings.keys import secret
@@ -38,23 +41,9 @@ _RESTORE = "Restore a backup into a new home with `skilldesk restore`."
 
 
 def examine(desk: Desk, progress: Progress) -> list[Check]:
+    """Run every step. One that raises counts as a failed check, and the others still run."""
     checks: list[Check] = []
-    steps: list[Callable[[Desk], Iterator[Check]]] = [
-        _git,
-        _keys,
-        _settings,
-        _model,
-        _schema,
-        _retention,
-        _hashes,
-        _register,
-        _secrets,
-        _needs,
-        _index,
-        _export,
-        _revocations,
-    ]
-    for step in steps:
+    for step in _STEPS:
         name = step.__name__.lstrip("_")
         progress(f"Checking {name}")
         try:
@@ -65,38 +54,40 @@ def examine(desk: Desk, progress: Progress) -> list[Check]:
 
 
 def _git(_: Desk) -> Iterator[Check]:
-    path = shutil.which("git")
-    yield (Check("git", "ok", path) if path else Check("git", "failed", "It is not on the PATH.", "Install git."))
+    if path := shutil.which("git"):
+        yield Check("git", "ok", path)
+    else:
+        yield Check("git", "failed", "It is not on the PATH.", "Install git.")
 
 
 def _keys(desk: Desk) -> Iterator[Check]:
-    without = {
-        "GITHUB_TOKEN": "GitHub's limits are low and code search is off",
-        "ANTHROPIC_API_KEY": "scores come from the local judge",
-    }
-    if desk.settings.judge.backend != "anthropic":
-        del without["ANTHROPIC_API_KEY"]
-        yield Check("judge", "ok", f"{model_label(desk.settings.judge)} judges; it was not tried.")
-    if desk.settings.router.decider == "claude":
-        effects = [without.get("ANTHROPIC_API_KEY"), "Claude cannot decide"]
-        without["ANTHROPIC_API_KEY"] = " and ".join(filter(None, effects))
-    if desk.settings.router.decider.startswith("jev"):
-        without["TYPESAFE_API_KEY"] = "Jev cannot decide"
-    for name, effect in without.items():
+    judge = desk.settings.judge
+    decider = desk.settings.router.decider
+    # What each key's absence means.
+    effects = defaultdict(list, GITHUB_TOKEN=["GitHub's limits are low and code search is off"])
+    if judge.backend == "anthropic":
+        effects["ANTHROPIC_API_KEY"].append("scores come from the local judge")
+    else:
+        yield Check("judge", "ok", f"{model_label(judge)} judges; it was not tried.")
+    if decider == "claude":
+        effects["ANTHROPIC_API_KEY"].append("Claude cannot decide")
+    if decider.startswith("jev"):
+        effects["TYPESAFE_API_KEY"].append("Jev cannot decide")
+    for name, own in effects.items():
         if secret(name):
             yield Check(name, "ok", "Set; it was not tried.")
         else:
-            yield Check(name, "note", f"Not set, so {effect}.", "Set it in the environment.")
+            yield Check(name, "note", f"Not set, so {' and '.join(own)}.", "Set it in the environment.")
 
 
 def _settings(desk: Desk) -> Iterator[Check]:
-    judge, team = desk.settings.judge, desk.settings.router.server_url
+    judge = desk.settings.judge
     if judge.rubric and not judge.rubric.is_file():
         yield Check("rubric", "failed", f"There is no file at {judge.rubric}.", "Correct judge.rubric.")
     for name, command in judge.scanners.items():
         if not (command and shutil.which(command[0])):
             yield Check(name, "failed", "This scanner is not on the PATH.", f"Correct judge.scanners.{name}.")
-    if team:
+    if team := desk.settings.router.server_url:
         try:
             TeamServer(team.rstrip("/"), login_for(desk.home, team)).get("health")
             yield Check("server", "ok", f"{team} answers.")
@@ -136,38 +127,41 @@ def _retention(desk: Desk) -> Iterator[Check]:
 
 
 def _hashes(desk: Desk) -> Iterator[Check]:
-    damaged, files = [], 0
     with desk.db.read() as session:
-        for name, compressed in session.exec(select(Blob.sha256, Blob.compressed).execution_options(yield_per=20)):
-            files += 1
-            try:
-                damaged += [] if sha256(zlib.decompress(compressed)) == name else [name]
-            except zlib.error:
-                damaged.append(name)
-        revisions: dict[str, list[tuple[str, bool, str]]] = {
-            digest: [] for digest in session.exec(select(Entry.digest))
-        }
+        blobs = session.exec(select(Blob.sha256, Blob.compressed).execution_options(yield_per=20))
+        files_match = [_is_intact(*blob) for blob in blobs]
+        # Every entry is listed, so that one which has lost all its files is noticed.
+        revisions: dict[str, list[tuple[str, bool, str]]] = {}
+        for digest in session.exec(select(Entry.digest)):
+            revisions[digest] = []
         rows = select(RevisionFile.digest, RevisionFile.path, RevisionFile.executable, RevisionFile.sha256)
         for digest, path, executable, content_hash in session.exec(rows):
             revisions.setdefault(digest, []).append((path, executable, content_hash))
-    damaged += [digest for digest, listed in revisions.items() if digest_of_hashes(listed) != digest]
-    if damaged:
-        yield Check(
-            "hashes", "failed", f"{len(damaged):,} stored files or revisions do not match their hashes.", _RESTORE
-        )
+    revisions_match = [digest_of_hashes(files) == digest for digest, files in revisions.items()]
+    if damaged := (files_match + revisions_match).count(False):
+        yield Check("hashes", "failed", f"{damaged:,} stored files or revisions do not match their hashes.", _RESTORE)
     else:
-        yield Check("hashes", "ok", f"{counted(files, 'stored file')} checked.")
+        yield Check("hashes", "ok", f"{counted(len(files_match), 'stored file')} checked.")
+
+
+def _is_intact(content_hash: str, compressed: bytes) -> bool:
+    try:
+        return sha256(zlib.decompress(compressed)) == content_hash
+    except zlib.error:
+        return False
 
 
 def _register(desk: Desk) -> Iterator[Check]:
+    """Replay the decisions, which must give the register as it is stored."""
     replayed: dict[str, EntryVersion | None] = {}
     with desk.db.read() as session:
         for changes in session.exec(select(Decision.entries).order_by(col(Decision.sequence))):
             replayed |= {name: after for name, (_, after) in changes.items()}
         stored = {entry.name: EntryVersion.of(entry) for entry in session.exec(select(Entry))}
         admitted = set(session.exec(select(Candidate.id).where(Candidate.state == State.ADMITTED)))
+    served = {entry.candidate_id for entry in stored.values()}
     wrong = [name for name in sorted(replayed.keys() | stored.keys()) if replayed.get(name) != stored.get(name)]
-    wrong += [f"candidate {n}" for n in sorted(admitted ^ {entry.candidate_id for entry in stored.values()})]
+    wrong += [f"candidate {number}" for number in sorted(admitted ^ served)]
     if wrong:
         yield Check("register", "failed", f"It differs from the decisions at {', '.join(wrong[:10])}.", _RESTORE)
     else:
@@ -185,35 +179,44 @@ def _secrets(desk: Desk) -> Iterator[Check]:
 
 
 def _needs(desk: Desk) -> Iterator[Check]:
-    for need in (unmet := unmet_needs(desk.db)):
+    unmet = unmet_needs(desk.db)
+    for need in unmet:
         yield Check("needs", "note", need.sentence, f"`skilldesk admit {need.candidate}`" if need.candidate else "")
     if not unmet:
         yield Check("needs", "ok", "No entry lacks a skill, subagent or file that it requires.")
 
 
 def _index(desk: Desk) -> Iterator[Check]:
-    published = Published(desk.home)
     with desk.db.read() as session:
-        entries = {entry.name: entry for entry in index_entries(session)}
-    is_sound = True
-    for entry in entries.values():
-        folder = published.files_of(entry.digest)
-        found = on_disk(folder.parent, folder.name).items()
-        if digest_of_hashes((path.partition("/")[2], mode == "755", h) for path, (h, mode) in found) != entry.digest:
-            shutil.rmtree(folder, ignore_errors=True)
-            is_sound = False
-    try:
-        router = publish.local_router(desk)
-        is_sound &= router.index.is_intact()
-        is_sound &= bool(router.embed) == bool(load_embedder(desk.settings.router))
-        is_sound &= publish.is_current(desk) and {entry.name: entry for entry in router.entries()} == entries
-    except (NoIndex, ValueError):
-        is_sound = False
-    if is_sound:
+        entries = index_entries(session)
+    folders = {entry.digest: Published(desk.home).files_of(entry.digest) for entry in entries}
+    altered = [folder for digest, folder in folders.items() if _digest_on_disk(folder) != digest]
+    for folder in altered:
+        shutil.rmtree(folder, ignore_errors=True)
+    if not altered and _index_holds(desk, entries):
         yield Check("index", "ok", "The index and the approved files match the register.")
     else:
         publish.publish(desk, again=True)
         yield Check("index", "repaired", "The index and the approved files were rebuilt from the register.")
+
+
+def _digest_on_disk(folder: Path) -> str:
+    files = on_disk(folder.parent, folder.name).items()
+    return digest_of_hashes((path.partition("/")[2], mode == "755", hashed) for path, (hashed, mode) in files)
+
+
+def _index_holds(desk: Desk, entries: list[IndexEntry]) -> bool:
+    """Whether the index is intact and current, has vectors if there is a model, and has exactly these entries."""
+    try:
+        router = publish.local_router(desk)
+        return (
+            router.index.is_intact()
+            and bool(router.embed) == bool(load_embedder(desk.settings.router))
+            and publish.is_current(desk)
+            and sorted(router.entries(), key=lambda entry: entry.name) == entries
+        )
+    except (NoIndex, ValueError):
+        return False
 
 
 def _export(desk: Desk) -> Iterator[Check]:
@@ -233,3 +236,20 @@ def _revocations(desk: Desk) -> Iterator[Check]:
     for place in not_arrived(desk):
         # A laptop is usually up to an hour behind.
         yield Check("revocation", "note" if place.where == Where.LAPTOPS else "failed", place.detail, place.fix)
+
+
+_STEPS = (
+    _git,
+    _keys,
+    _settings,
+    _model,
+    _schema,
+    _retention,
+    _hashes,
+    _register,
+    _secrets,
+    _needs,
+    _index,
+    _export,
+    _revocations,
+)

@@ -1,20 +1,27 @@
-"""Letting go of what nobody decided on, so that the database stops growing. No decision is ever dropped."""
+"""Deleting old candidates that nobody decided on, so that the database stops growing. Decisions always stay."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from sqlalchemy import ColumnElement, delete, func
+from sqlalchemy import delete, func
 from sqlmodel import Session, col, select
 
+from skilldesk.queue.revisions import HAS_DECISION
 from skilldesk.settings.load import RetentionSettings
 from skilldesk.store import content
 from skilldesk.store.database import Database
 from skilldesk.store.queue_version import queue_changed
-from skilldesk.store.tables import Candidate, Decision, Entry, LetGo, Marker, Run, Slot, Source, Verdict
+from skilldesk.store.tables import Candidate, Entry, ExpiredCandidate, Marker, Run, Slot, Source, Verdict
 from skilldesk.store.vocabulary import Standing, State
 
 # So that the writers' lock is never held for long.
 _AT_ONCE = 500
+# Nobody has decided on the candidate, it is not on the shortlist, and its skill is not in the register.
+_UNCLAIMED = (
+    ~HAS_DECISION,
+    ~select(Slot.position).where(Slot.candidate_id == Candidate.id).exists(),
+    ~select(Entry.name).where(Entry.skill_id == Candidate.skill_id).exists(),
+)
 
 
 def is_on(session: Session, settings: RetentionSettings) -> bool:
@@ -23,14 +30,14 @@ def is_on(session: Session, settings: RetentionSettings) -> bool:
 
 
 def let_go(db: Database, settings: RetentionSettings, today: datetime) -> int:
-    """Returns how many waiting candidates went."""
+    """Delete old candidates and runs, and return how many of the candidates were waiting."""
     old = today - timedelta(settings.days)
     with db.read() as session:
         if not is_on(session, settings):
             return 0
-        undecided = select(Candidate.id).where(*_unclaimed(), col(Candidate.first_seen) < old)
-        least_promising = (
-            undecided.join(Source, col(Source.id) == Candidate.source_id)
+        undecided = select(Candidate.id).where(*_UNCLAIMED, Candidate.first_seen < old)
+        most_promising_first = (
+            undecided.join(Source)
             .where(Candidate.state == State.WAITING)
             .order_by(
                 col(Source.standing) != Standing.WATCHED,
@@ -38,7 +45,7 @@ def let_go(db: Database, settings: RetentionSettings, today: datetime) -> int:
                 col(Candidate.id).desc(),
             )
         )
-        waiting = session.exec(least_promising.offset(settings.keep_waiting)).all()
+        waiting = session.exec(most_promising_first.offset(settings.keep_waiting)).all()
         superseded = session.exec(undecided.where(Candidate.state == State.SUPERSEDED)).all()
     gone = 0
     for ids in content.batches([*waiting, *superseded], _AT_ONCE):
@@ -52,29 +59,18 @@ def let_go(db: Database, settings: RetentionSettings, today: datetime) -> int:
     return gone
 
 
-def _unclaimed() -> list[ColumnElement[bool]]:
-    """Nobody has decided on it, it is not on the shortlist, and its skill is not in the register."""
-    return [
-        ~select(Decision.sequence).where(Decision.candidate_id == Candidate.id).exists(),
-        ~select(Slot.position).where(Slot.candidate_id == Candidate.id).exists(),
-        ~select(Entry.name).where(Entry.skill_id == Candidate.skill_id).exists(),
-    ]
-
-
 def _delete(session: Session, ids: Sequence[int], today: datetime) -> int:
     # Asked again under the lock: a person may have decided meanwhile.
-    rows = session.exec(
-        select(Candidate.id, Candidate.skill_id, Candidate.digest, Candidate.state).where(
-            col(Candidate.id).in_(ids), *_unclaimed()
-        )
-    ).all()
-    waiting = [
-        LetGo(candidate_id=number, skill_id=skill, at=today)
-        for number, skill, _, state in rows
+    query = select(Candidate.id, Candidate.skill_id, Candidate.digest, Candidate.state)
+    rows = session.exec(query.where(col(Candidate.id).in_(ids), *_UNCLAIMED)).all()
+    digests = {number: digest for number, _, digest, _ in rows}
+    expired = [
+        ExpiredCandidate(candidate_id=number, skill_id=skill_id, at=today)
+        for number, skill_id, _, state in rows
         if state == State.WAITING
     ]
-    session.add_all(waiting)
-    session.exec(delete(Candidate).where(col(Candidate.id).in_([number for number, *_ in rows])))
+    session.add_all(expired)
+    session.exec(delete(Candidate).where(col(Candidate.id).in_(digests)))
     is_held = select(Candidate.id).where(Candidate.digest == Verdict.digest).exists()
-    session.exec(delete(Verdict).where(col(Verdict.digest).in_([digest for _, _, digest, _ in rows]), ~is_held))
-    return len(waiting)
+    session.exec(delete(Verdict).where(col(Verdict.digest).in_(set(digests.values())), ~is_held))
+    return len(expired)

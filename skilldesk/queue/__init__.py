@@ -1,1 +1,1 @@
-"""Candidates: their life cycle, copies, updates and freshness."""
+"""Candidates: their intake, life cycle, copies, needs, updates and freshness."""

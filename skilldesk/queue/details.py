@@ -1,12 +1,12 @@
 """Everything that is known about one candidate."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from pydantic_core import to_jsonable_python
 from sqlmodel import Session, col, select
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.queue.expired import whereabouts
+from skilldesk.queue.expired import expiry_message
 from skilldesk.queue.freshness import FreshnessFacts
 from skilldesk.queue.listing import row_of
 from skilldesk.queue.need_states import NeedState, states_of
@@ -19,19 +19,25 @@ from skilldesk.queue.trial_results import TrialResult, trials_of
 from skilldesk.queue.updates import new_findings
 from skilldesk.skills.findings import Finding, alarms_among
 from skilldesk.store.database import Database
-from skilldesk.store.tables import Candidate, Decision, Entry, Skill, Source, Verdict
-from skilldesk.store.vocabulary import OPEN_STATES, Action, SourceResult, State
-from skilldesk.text.display import Json
+from skilldesk.store.queries import find_all, find_one
+from skilldesk.store.tables import ROW_NUMBERS, Candidate, Decision, Entry, Skill, Source, Verdict
+from skilldesk.store.vocabulary import OPEN_STATES, Action, State
+from skilldesk.text.display import one_line
 
 _MOST_COPIES = 50
+# How many copies and earlier versions have their last decision noted.
+_MOST_NOTED = 3
+_VERBS = {Action.ADMIT: "admitted", Action.IMPORT: "admitted", Action.REJECT: "rejected", Action.REVOKE: "revoked"}
 
 
 @dataclass(frozen=True)
 class CandidateDetails:
     candidate: Candidate
     source: Source
+    # Whether its source no longer has the skill.
     gone: bool
     verdict: Verdict | None
+    # Why the model gave no verdict.
     unjudged: str
     # For an update: the register's entry, and the candidate that it was admitted from.
     entry: Entry | None
@@ -51,121 +57,126 @@ class CandidateDetails:
 
     @property
     def new_findings(self) -> list[Finding]:
-        return new_findings(self.admitted.findings if self.admitted else [], self.findings)
+        """Only an update has any: they are those that the admitted version lacks."""
+        return new_findings(self.admitted.findings, self.findings) if self.admitted else []
 
     @property
     def notices(self) -> list[str]:
         """What a reviewer should know before anything else."""
-        notices = []
-        others = {copy.id: (copy, source) for copy, source in self.copies}
-        latest = {decision.candidate_id: decision for decision in self.decisions}
-        for number, decision in list(latest.items())[-3:]:
-            if number == self.candidate.id or decision.action not in (
-                Action.ADMIT,
-                Action.IMPORT,
-                Action.REJECT,
-                Action.REVOKE,
-            ):
-                continue
-            verb = {Action.REJECT: "rejected", Action.REVOKE: "revoked"}.get(decision.action, "admitted")
-            reason = f": {decision.reason}" if decision.reason else "."
-            if number in others:
-                copy, source = others[number]
-                kind = "An exact" if copy.digest == self.candidate.digest else "A near"
-                notices.append(f"{kind} copy, {copy.name} from {source}, was {verb}{reason}")
-            elif verb != "admitted":
-                notices.append(f"An earlier version was {verb}{reason}")
-        original, source = self.copies[0] if self.copies else (self.candidate, "")
-        if original.id != self.candidate.id and original.licence != self.candidate.licence:
-            notices.append(f"Its likely original, in {source}, has another licence: {original.licence or 'none'}.")
-        if self.gone or self.source.result in (SourceResult.GONE, SourceResult.UNAVAILABLE):
+        notices = list(self._related_decisions())
+        if self.copies:
+            original, source = self.copies[0]
+            if original.licence != self.candidate.licence:
+                notices.append(f"Its likely original, in {source}, has another licence: {original.licence or 'none'}.")
+        if self.gone or self.source.is_gone:
             notices.append("It is no longer at its source.")
         notices += [fact.reason for fact in self.today.staleness(self.candidate)]
-        if self.source.standing == "blocked":
+        if self.source.is_blocked:
             notices.append("Its source is blocked.")
-        return notices + ([f"Claude gave no verdict: {self.unjudged}"] if self.unjudged else [])
+        if self.unjudged:
+            notices.append(f"Claude gave no verdict: {self.unjudged}")
+        return notices
+
+    def _related_decisions(self) -> Iterator[str]:
+        """Say what was last decided about its copies, and which of its earlier versions were refused."""
+        copies = {copy.id: (copy, source) for copy, source in self.copies}
+        latest = {decision.candidate_id: decision for decision in self.decisions}
+        for number, decision in list(latest.items())[-_MOST_NOTED:]:
+            verb = _VERBS.get(decision.action)
+            if not verb or number == self.candidate.id:
+                continue
+            reason = f": {decision.reason}" if decision.reason else "."
+            if number in copies:
+                copy, source = copies[number]
+                kind = "An exact" if copy.digest == self.candidate.digest else "A near"
+                yield f"{kind} copy, {copy.name} from {source}, was {verb}{reason}"
+            elif decision.action in (Action.REJECT, Action.REVOKE):
+                yield f"An earlier version was {verb}{reason}"
 
     @property
     def row(self) -> CandidateRow:
         row = row_of(self.candidate, self.source.location, self.today)
         return row.model_copy(update={"findings": self.findings, "alarms": len(alarms_among(self.findings))})
 
-    def as_json(self) -> dict[str, Json]:
-        return self.row.model_dump(mode="json") | {
-            "verdict": self.verdict.model_dump(mode="json", exclude={"id", "digest", "failure"})
-            if self.verdict
-            else None,
+    def as_json(self) -> dict[str, object]:
+        """The values may be records, which the printer of JSON converts."""
+        return {
+            **dict(self.row),
+            "verdict": self.verdict.model_dump(exclude={"id", "digest", "failure"}) if self.verdict else None,
             "unjudged": self.unjudged,
             "notices": self.notices,
             "needs": [state.as_json() for state in self.needs],
-            "trials": to_jsonable_python(self.trials),
+            "trials": self.trials,
             "plugin": plugin_name(self.candidate, self.source),
             "plugin_waiting": [mate.id for mate in self.plugin_mates],
             "updates": self.entry.name if self.entry else None,
-            "new_findings": to_jsonable_python(self.new_findings if self.admitted else []),
+            "new_findings": self.new_findings,
             "copies": [
                 {"id": copy.id, "source": source, "path": copy.path, "state": copy.state, "digest": copy.digest}
                 for copy, source in self.copies
             ],
-            "decisions": [DecisionRow.model_validate(decision).model_dump(mode="json") for decision in self.decisions],
+            "decisions": list(map(DecisionRow.model_validate, self.decisions)),
         }
 
 
+def finding_line(finding: Finding) -> str:
+    place = f"{finding.file}:{finding.line}"
+    return one_line(f"{finding.severity}: {finding.rule} at {place}. {finding.why} {finding.evidence}", 600)
+
+
 def get_candidate(session: Session, number: int) -> Candidate:
-    if 0 < number < 2**31 and (candidate := session.get(Candidate, number)):
-        return candidate
-    if 0 < number < 2**31 and (let_go := whereabouts(session, number)):
-        raise SkilldeskError(let_go)
+    if number in ROW_NUMBERS:
+        if candidate := session.get(Candidate, number):
+            return candidate
+        if message := expiry_message(session, number):
+            raise SkilldeskError(message)
     raise SkilldeskError(f"There is no candidate {number}. `skilldesk queue --all` lists them.")
 
 
 def details_of(db: Database, number: int) -> CandidateDetails:
     with db.read() as session:
         candidate = get_candidate(session, number)
-        verdicts = session.exec(
-            select(Verdict).where(Verdict.digest == candidate.digest).order_by(col(Verdict.id))
-        ).all()
-        by_claude = [verdict for verdict in verdicts if verdict.model != LOCAL]
+        source = session.get_one(Source, candidate.source_id)
+        verdicts = find_all(session, Verdict, digest=candidate.digest)
+        attempts = [verdict for verdict in verdicts if verdict.model != LOCAL]
         given = [verdict for verdict in verdicts if verdict.model == candidate.judged_by and not verdict.failure]
-        entry = session.exec(select(Entry).where(Entry.skill_id == candidate.skill_id)).first()
-        entry = entry if entry and entry.candidate_id != candidate.id else None
-        copies = _copies(session, candidate)
-        versions = session.exec(
-            select(Candidate.id, Candidate.state).where(Candidate.skill_id == candidate.skill_id)
-        ).all()
-        related = [other for other, _ in versions] + [copy.id for copy, _ in copies]
-        decisions = select(Decision).where(col(Decision.candidate_id).in_(related)).order_by(col(Decision.sequence))
+        entry = find_one(session, Entry, Entry.candidate_id != number, skill_id=candidate.skill_id)
+        copies = _copies(session, candidate, source)
+        states = dict(session.exec(select(Candidate.id, Candidate.state).filter_by(skill_id=candidate.skill_id)).all())
+        related = [*states, *(copy.id for copy, _ in copies)]
         return CandidateDetails(
             candidate=candidate,
-            source=session.get_one(Source, candidate.source_id),
+            source=source,
             gone=session.get_one(Skill, candidate.skill_id).gone,
             verdict=given[-1] if given else None,
-            unjudged=by_claude[-1].failure if by_claude and not candidate.judged_by else "",
+            unjudged=attempts[-1].failure if attempts and not candidate.judged_by else "",
             entry=entry,
             admitted=session.get(Candidate, entry.candidate_id) if entry else None,
             copies=copies,
-            decisions=list(session.exec(decisions)),
+            decisions=find_all(session, Decision, col(Decision.candidate_id).in_(related)),
             today=FreshnessFacts(session),
             trials=trials_of(session, candidate.digest),
             findings=findings_now(session, candidate),
             needs=states_of(session, candidate),
             plugin_mates=plugin_mates(session, candidate),
-            newer=next((other for other, state in versions if state in OPEN_STATES and other != number), None),
+            newer=next((other for other, state in states.items() if state in OPEN_STATES and other != number), None),
         )
 
 
-def _copies(session: Session, candidate: Candidate) -> list[tuple[Candidate, str]]:
-    rows = session.exec(
+def _copies(session: Session, candidate: Candidate, source: Source) -> list[tuple[Candidate, str]]:
+    if not candidate.copy_group:
+        return []
+    others = session.exec(
         select(Candidate, Source.location)
         .join(Source)
-        .where(Candidate.copy_group == (candidate.copy_group or "none"), Candidate.skill_id != candidate.skill_id)
+        .where(Candidate.copy_group == candidate.copy_group, Candidate.skill_id != candidate.skill_id)
+        .where(Candidate.state != State.SUPERSEDED)
         # Decided copies first, so that the limit never hides one.
-        .order_by(col(Candidate.state) == State.SUPERSEDED, col(Candidate.state) == State.WAITING, col(Candidate.id))
+        .order_by(col(Candidate.state) == State.WAITING, col(Candidate.id))
         .limit(_MOST_COPIES)
     ).all()
-    copies = [(copy, source) for copy, source in rows if copy.state != "superseded"]
-    if not copies:
+    if not others:
         return []
-    copies.append((candidate, session.get_one(Source, candidate.source_id).location))
+    copies = [*others, (candidate, source.location)]
     sources = source_facts(session, {copy.source_id for copy, _ in copies})
     return sorted(copies, key=lambda copy: originality(copy[0], sources))

@@ -56,7 +56,7 @@ def after(state: State, event: StateEvent) -> State:
 
 
 def after_crawl(state: State, *, is_upstream: bool) -> State:
-    """For each revision of a skill that has changed upstream."""
+    """Return the state of one revision after its skill has changed upstream."""
     event = StateEvent.RETURN if is_upstream else StateEvent.OUTDATE
     return after(state, event) if allows(state, event) else state
 

@@ -1,4 +1,4 @@
-"""The queue as rows."""
+"""Listing, filtering and counting the candidates."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -8,12 +8,15 @@ from sqlmodel import col, select
 
 from skilldesk.queue.changes import wake_snoozed
 from skilldesk.queue.freshness import FreshnessFacts
+from skilldesk.queue.revisions import HAS_DECISION
 from skilldesk.queue.rows import CandidateRow, DecidedCopy
 from skilldesk.store.database import Database
-from skilldesk.store.tables import Candidate, Decision, Source
+from skilldesk.store.tables import Candidate, Source
 from skilldesk.store.vocabulary import SourceKind, Standing, State
 
 _DECIDED = (State.ADMITTED, State.REJECTED, State.REVOKED)
+_MOST_WORDS = 10
+_COUNT = select(func.count()).select_from(Candidate).join(Source)
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,7 @@ class Filter:
     most_quality: int = 100
 
     def conditions(self) -> Iterator[ColumnElement[bool]]:
-        for word in self.text.replace("\0", " ").split()[:10]:
+        for word in self.text.replace("\0", " ").split()[:_MOST_WORDS]:
             columns = (Candidate.name, Candidate.description, Candidate.path, Source.location)
             yield or_(*(col(column).icontains(word, autoescape=True) for column in columns))
         if self.states:
@@ -35,64 +38,64 @@ class Filter:
             yield col(Candidate.quality) <= self.most_quality
 
 
-def row_of(candidate: Candidate, source: str, today: FreshnessFacts, why: str = "") -> CandidateRow:
-    is_judged = bool(candidate.judged_by)
+def row_of(candidate: Candidate, source: str, facts: FreshnessFacts, why: str = "") -> CandidateRow:
     derived = {
         "source": source,
         "why": why,
-        "score": today.score(candidate),
-        "quality": candidate.quality if is_judged else None,
-        "freshness": today.freshness(candidate) if is_judged else None,
-        "stale": [fact.reason for fact in today.staleness(candidate)],
+        "score": facts.score(candidate),
+        "quality": candidate.quality if candidate.judged_by else None,
+        "freshness": facts.freshness(candidate) if candidate.judged_by else None,
+        "stale": [fact.reason for fact in facts.staleness(candidate)],
         "group": candidate.copy_group or f"g{candidate.id}",
     }
     return CandidateRow.model_validate(candidate, update=derived)
 
 
 def rows_of(db: Database, chosen: Sequence[tuple[int, str]]) -> list[CandidateRow]:
-    """For ids, each with why it was chosen."""
+    """`chosen` has each candidate's id, and why it was chosen."""
+    rows = []
     with db.read() as session:
-        today = FreshnessFacts(session)
-        found = ((session.get_one(Candidate, number), why) for number, why in chosen)
-        return [row_of(row, session.get_one(Source, row.source_id).location, today, why) for row, why in found]
+        facts = FreshnessFacts(session)
+        for number, why in chosen:
+            candidate = session.get_one(Candidate, number)
+            rows.append(row_of(candidate, session.get_one(Source, candidate.source_id).location, facts, why))
+    return rows
 
 
 def search(db: Database, wanted: Filter, page: int = 0, size: int | None = None) -> tuple[list[CandidateRow], int]:
-    """One page of the matching candidates, and how many match. Pages are best first; the whole is in id order."""
+    """Return one page of the matching candidates, best first, and how many match. With no size, all come, by id."""
     wake_snoozed(db)
-    conditions = list(wanted.conditions())
-    order = [func.coalesce(Candidate.quality, 0).desc()] if size else []
-    query = select(Candidate, Source.location).join(Source).where(*conditions).order_by(*order, col(Candidate.id))
+    query = select(Candidate, Source.location).join(Source).where(*wanted.conditions())
+    decided = select(Candidate.copy_group, Candidate.id, Candidate.state).where(col(Candidate.state).in_(_DECIDED))
     with db.read() as session:
-        total = session.exec(select(func.count()).select_from(Candidate).join(Source).where(*conditions)).one()
-        today = FreshnessFacts(session)
-        rows = [row_of(*row, today) for row in session.exec(query.limit(size).offset(page * (size or 0)))]
-        decided = select(Candidate.copy_group, Candidate.id, Candidate.state).where(col(Candidate.state).in_(_DECIDED))
+        total = session.exec(_COUNT.where(*wanted.conditions())).one()
+        if size:
+            query = query.order_by(func.coalesce(Candidate.quality, 0).desc()).limit(size).offset(page * size)
+        facts = FreshnessFacts(session)
+        rows = [row_of(*row, facts) for row in session.exec(query.order_by(col(Candidate.id)))]
         by_group = {group: DecidedCopy(id=number, state=State(state)) for group, number, state in session.exec(decided)}
     for row in rows:
-        row.copy_of = None if row.state in _DECIDED else by_group.get(row.group)
+        if row.state not in _DECIDED:
+            row.copy_of = by_group.get(row.group)
     return rows, total
 
 
 def funnel(db: Database) -> dict[str, int]:
+    """Count the crawled candidates at each stage on the way to the register."""
+    stages = {
+        "Found": _COUNT,
+        "Judged": _COUNT.where(Candidate.judged_by != ""),
+        "Distinct": select(func.count(col(Candidate.copy_group).distinct())).join(Source),
+        "Reviewed": _COUNT.where(HAS_DECISION),
+        "Admitted": _COUNT.where(Candidate.state == State.ADMITTED),
+    }
+    is_crawled = Source.kind != SourceKind.IMPORT
     with db.read() as session:
-        candidates = select(func.count()).select_from(Candidate).join(Source).where(Source.kind != SourceKind.IMPORT)
-        reviewed = select(Decision.sequence).where(Decision.candidate_id == Candidate.id).exists()
-        groups = (
-            select(func.count(col(Candidate.copy_group).distinct()))
-            .join(Source)
-            .where(Source.kind != SourceKind.IMPORT)
-        )
-        return {
-            "Found": session.exec(candidates).one(),
-            "Judged": session.exec(candidates.where(Candidate.judged_by != "")).one(),
-            "Distinct": session.exec(groups).one(),
-            "Reviewed": session.exec(candidates.where(reviewed)).one(),
-            "Admitted": session.exec(candidates.where(Candidate.state == State.ADMITTED)).one(),
-        }
+        return {stage: session.exec(count.where(is_crawled)).one() for stage, count in stages.items()}
 
 
 def waiting_count(db: Database) -> int:
+    """Count what waits, except from blocked sources. Two counts by index are quicker than one with a join."""
     with db.read() as session:
         waiting = select(func.count()).where(Candidate.state == State.WAITING)
         blocked = col(Candidate.source_id).in_(select(Source.id).where(Source.standing == Standing.BLOCKED))

@@ -3,10 +3,11 @@
 from collections.abc import Collection
 
 from sqlalchemy import func
-from sqlmodel import Session, col, select
+from sqlmodel import Session, col
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.queue.originals import originality, source_facts
+from skilldesk.store.queries import find_all
 from skilldesk.store.tables import Candidate, Source
 from skilldesk.store.vocabulary import OPEN_STATES, State
 from skilldesk.text.display import one_line, storable
@@ -20,8 +21,8 @@ def candidate_number(session: Session, text: str, states: Collection[State] = OP
         return int(text)
     name = storable(text).strip()
     has_name = (col(Candidate.name) == name) | (func.lower(Candidate.name) == name.lower())
-    named = session.exec(select(Candidate).where(has_name, Candidate.state != State.SUPERSEDED)).all()
-    found = [candidate for candidate in named if candidate.state in states] or list(named)
+    named = find_all(session, Candidate, has_name, Candidate.state != State.SUPERSEDED)
+    found = [candidate for candidate in named if candidate.state in states] or named
     if not found:
         raise SkilldeskError(f"There is no candidate named {one_line(name, 80)}. `skilldesk search` finds them.")
     sources = source_facts(session, {candidate.source_id for candidate in found})
@@ -32,5 +33,6 @@ def candidate_number(session: Session, text: str, states: Collection[State] = OP
         f"{candidate.id} from {session.get_one(Source, candidate.source_id).location} ({candidate.path})"
         for candidate in found[:_MOST_OFFERED]
     )
-    more = f"; and {len(found) - _MOST_OFFERED:,} more" * (len(found) > _MOST_OFFERED)
-    raise SkilldeskError(f"{len(found):,} candidates are named {found[0].name}. Give its number: {offered}{more}.")
+    if len(found) > _MOST_OFFERED:
+        offered += f"; and {len(found) - _MOST_OFFERED:,} more"
+    raise SkilldeskError(f"{len(found):,} candidates are named {found[0].name}. Give its number: {offered}.")

@@ -8,12 +8,11 @@ from sqlmodel import Session, col, select
 
 from skilldesk.store.database import Database
 from skilldesk.store.queue_version import queue_changed
-from skilldesk.store.routing_tables import MissedRequest
-from skilldesk.store.tables import Candidate, Source, now
+from skilldesk.store.tables import Candidate, MissedRequest, Source, now
 from skilldesk.store.vocabulary import Standing, State
 from skilldesk.text.display import counted
 
-_KEPT = timedelta(90)
+_KEPT = timedelta(days=90)
 
 
 @dataclass(frozen=True)
@@ -36,13 +35,14 @@ def count_missed(db: Database, candidate_id: int) -> None:
 
 
 def would_serve(session: Session) -> list[WouldServe]:
-    """Most requests first."""
+    """List the waiting candidates that would have served requests, those with the most first."""
     rows = session.exec(
         select(Candidate.id, Candidate.name, func.count())
         .select_from(MissedRequest)
         .join(Candidate, col(Candidate.skill_id) == MissedRequest.skill_id)
-        .join(Source, col(Source.id) == Candidate.source_id)
+        .join_from(Candidate, Source)
         .where(Candidate.state == State.WAITING, Source.standing != Standing.BLOCKED, MissedRequest.at >= now() - _KEPT)
-        .group_by(col(Candidate.id), col(Candidate.name))
+        .group_by(col(Candidate.id))
+        .order_by(func.count().desc(), col(Candidate.id))
     )
-    return sorted((WouldServe(*row) for row in rows), key=lambda row: (-row.requests, row.id))
+    return [WouldServe(*row) for row in rows]

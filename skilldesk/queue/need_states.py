@@ -4,18 +4,22 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from enum import StrEnum
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session, select
 
 from skilldesk.queue.revisions import refusal_to_admit
 from skilldesk.skills.need import Need, NeedKind, Problem
+from skilldesk.store.queries import find_all, find_one
 from skilldesk.store.tables import Candidate, Entry, Skill
 from skilldesk.store.vocabulary import OPEN_STATES, REFUSED_STATES, State
 from skilldesk.text.display import Json, one_line
 
 NOT_INSTALLED = "skilldesk installs no hooks, MCP servers, commands or programs."
+_CURRENT_NEEDS = select(Candidate.needs).join(Skill).where(Skill.digest == Candidate.digest)
 
 
 class Supply(StrEnum):
+    """Whether a need is met, and if not, why."""
+
     ADMITTED = "admitted"
     CARRIED = "carried"
     WAITING = "waiting"
@@ -35,7 +39,7 @@ class NeedState:
 
     @property
     def is_unmet(self) -> bool:
-        """Of what skilldesk could supply."""
+        """Only what skilldesk could supply counts as unmet."""
         return self.need.required and self.supply not in (Supply.ADMITTED, Supply.CARRIED, Supply.NOT_INSTALLED)
 
     @property
@@ -44,20 +48,34 @@ class NeedState:
             return f"not carried, as {self.need.problem}" if self.need.problem else "not among its source's candidates"
         if self.supply == Supply.NOT_INSTALLED:
             return "not installed by skilldesk"
-        is_renamed = self.entry and self.entry.name != self.need.name
-        return f"admitted as {self.entry.name}" if self.entry and is_renamed else str(self.supply)
+        if self.entry and self.entry.name != self.need.name:
+            return f"admitted as {self.entry.name}"
+        return str(self.supply)
 
     @property
     def how(self) -> str:
-        return "requires" if self.need.required else "see also" if self.need.is_entry else "its plugin has"
+        if self.need.required:
+            return "requires"
+        return "see also" if self.need.is_entry else "its plugin has"
 
     @property
     def number(self) -> int | None:
-        return self.entry.candidate_id if self.entry else self.candidate.id if self.candidate else None
+        """The id of the candidate that meets the need, or that would."""
+        if self.entry:
+            return self.entry.candidate_id
+        return self.candidate.id if self.candidate else None
+
+    @property
+    def waiting(self) -> Candidate | None:
+        """The candidate that could be admitted to meet the need."""
+        return self.candidate if self.supply == Supply.WAITING else None
+
+    @property
+    def place(self) -> str:
+        return f"{self.need.file}:{self.need.line}"
 
     def sentence(self, holder: str, words: str = "") -> str:
-        place = f"{self.need.file}:{self.need.line}"
-        return one_line(f"{holder} requires the {self.need.label} ({place}), which is {words or self.words}.", 600)
+        return one_line(f"{holder} requires the {self.need.label} ({self.place}), which is {words or self.words}.", 600)
 
     def as_json(self) -> dict[str, Json]:
         entry = self.entry.name if self.entry else None
@@ -70,52 +88,45 @@ def state_of(session: Session, holder: Candidate, need: Need) -> NeedState:
         return NeedState(need, Supply.CARRIED if need.problem in (None, Problem.CYCLE) else Supply.MISSING)
     if not need.is_supplied:
         return NeedState(need, Supply.NOT_INSTALLED)
-    own = select(Skill).where(Skill.source_id == holder.source_id)
-    skill = session.exec(own.where(Skill.path == need.path)).first()
+    skill = find_one(session, Skill, source_id=holder.source_id, path=need.path)
     # It may have moved since.
-    skill = skill or session.exec(own.where(Skill.name == need.name, Skill.id != holder.skill_id)).first()
-    if not skill:
-        namesake = session.get(Entry, need.name)
-        return NeedState(need, Supply.ADMITTED, namesake) if namesake else NeedState(need, Supply.MISSING)
-    if entry := session.exec(select(Entry).where(Entry.skill_id == skill.id)).first():
+    skill = skill or find_one(session, Skill, Skill.id != holder.skill_id, source_id=holder.source_id, name=need.name)
+    entry = _entry_for(session, skill) if skill else session.get(Entry, need.name)
+    if entry:
         return NeedState(need, Supply.ADMITTED, entry)
-    if copy := session.exec(select(Entry).join(Candidate).where(Candidate.digest == skill.digest)).first():
-        return NeedState(need, Supply.ADMITTED, copy)
-    live = select(Candidate).where(Candidate.skill_id == skill.id, Candidate.state != State.SUPERSEDED)
-    revisions = session.exec(live.order_by(col(Candidate.id))).all()
-    if not (candidate := max(revisions, key=lambda one: (one.state in OPEN_STATES, one.id), default=None)):
+    revisions = find_all(session, Candidate, Candidate.state != State.SUPERSEDED, skill_id=skill.id) if skill else []
+    if not revisions:
         return NeedState(need, Supply.MISSING)
-    if candidate.state in REFUSED_STATES:
-        return NeedState(need, Supply(candidate.state), None, candidate)
-    refusal = refusal_to_admit(session, candidate)
-    supply = Supply.WAITING if not refusal else Supply.REVOKED if State.REVOKED in refusal else Supply.REJECTED
-    return NeedState(need, supply, None, candidate)
+    candidate = max(revisions, key=lambda revision: (revision.state in OPEN_STATES, revision.id))
+    refused = candidate if candidate.state in REFUSED_STATES else refusal_to_admit(session, candidate)
+    return NeedState(need, Supply(refused.state) if refused else Supply.WAITING, candidate=candidate)
+
+
+def _entry_for(session: Session, skill: Skill) -> Entry | None:
+    """Find the skill's own entry, or else that of an exact copy."""
+    copies = select(Entry).join(Candidate).where(Candidate.digest == skill.digest)
+    return find_one(session, Entry, skill_id=skill.id) or session.exec(copies).first()
 
 
 def states_of(session: Session, candidate: Candidate) -> list[NeedState]:
-    """What it requires comes first."""
-    needs = (need for need in candidate.needs if need.problem != Problem.CYCLE)
-    return [state_of(session, candidate, need) for need in sorted(needs, key=lambda need: not need.required)]
+    """What the candidate requires comes first."""
+    needs = sorted(candidate.needs, key=lambda need: not need.required)
+    return [state_of(session, candidate, need) for need in needs if need.problem != Problem.CYCLE]
 
 
 def in_cycle(session: Session, candidate: Candidate) -> Need | None:
-    """The need through which it comes to require itself."""
-    current = (
-        select(Candidate.needs)
-        .join(Skill)
-        .where(Skill.source_id == candidate.source_id, Skill.digest == Candidate.digest)
-    )
-    seen = set()
+    """Find the need through which the candidate comes to require itself."""
+    visited = set()
     for first in _required(candidate.needs):
-        pending = [first.path]
+        pending = [first]
         while pending:
-            if (path := pending.pop()) == candidate.path:
+            path = pending.pop().path
+            if path == candidate.path:
                 return first
-            if path not in seen:
-                seen.add(path)
-                pending += [
-                    need.path for needs in session.exec(current.where(Skill.path == path)) for need in _required(needs)
-                ]
+            if path not in visited:
+                visited.add(path)
+                sibling = _CURRENT_NEEDS.where(Skill.source_id == candidate.source_id, Skill.path == path)
+                pending += _required(session.exec(sibling).first() or [])
     return None
 
 

@@ -19,21 +19,21 @@ def plugin_name(candidate: Candidate, source: Source) -> str:
 
 
 def plugin_mates(session: Session, candidate: Candidate) -> list[Candidate]:
-    """The others of its plugin that wait."""
-    same = select(Candidate).where(Candidate.source_id == candidate.source_id, Candidate.plugin == candidate.plugin)
-    others = same.where(Candidate.state == State.WAITING, Candidate.skill_id != candidate.skill_id)
-    return list(session.exec(others.order_by(col(Candidate.path)))) if candidate.plugin else []
+    """List the other skills and subagents of its plugin that wait."""
+    if not candidate.plugin:
+        return []
+    waiting = select(Candidate).filter_by(source_id=candidate.source_id, plugin=candidate.plugin, state=State.WAITING)
+    return list(session.exec(waiting.where(Candidate.skill_id != candidate.skill_id).order_by(Candidate.path)))
 
 
 def sets_among(session: Session, ids: Sequence[int]) -> dict[int, frozenset[int]]:
-    """For each of these that shares one place on the shortlist with others of its plugin, those that wait."""
-    columns = select(Candidate.id, Candidate.source_id, Candidate.plugin).where(Candidate.plugin != "")
-    asked = [row for some in batches(ids) for row in session.exec(columns.where(col(Candidate.id).in_(some)))]
+    """Map each of these that shares one place on the shortlist with others of its plugin to those that wait."""
+    members = select(Candidate.id, Candidate.source_id, Candidate.plugin).where(Candidate.plugin != "")
+    asked = [row for batch in batches(ids) for row in session.exec(members.where(col(Candidate.id).in_(batch)))]
     waiting = defaultdict(set)
     for sources in batches(list({source for _, source, _ in asked})):
-        for number, source, plugin in session.exec(
-            columns.where(col(Candidate.source_id).in_(sources), Candidate.state == State.WAITING)
-        ):
+        in_sources = members.where(col(Candidate.source_id).in_(sources)).filter_by(state=State.WAITING)
+        for number, source, plugin in session.exec(in_sources):
             waiting[source, plugin].add(number)
     sets = {number: frozenset(waiting[source, plugin] - {number}) for number, source, plugin in asked}
     return {number: mates for number, mates in sets.items() if 0 < len(mates) < _LARGEST_SET}

@@ -1,32 +1,48 @@
 """What a skill's other revisions, and other holders of the same bytes, mean for one candidate."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
 from sqlmodel import Session, col, select
 
+from skilldesk.store.queries import find_all
 from skilldesk.store.tables import Candidate, Decision, Skill
 from skilldesk.store.vocabulary import REFUSED_STATES, State
+
+# A condition on candidates.
+HAS_DECISION = select(Decision.sequence).where(Decision.candidate_id == Candidate.id).exists()
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """The rejected or revoked candidate that keeps some bytes out of the register. As text, it ends a sentence."""
+
+    candidate_id: int
+    state: State
+
+    def __str__(self) -> str:
+        return f"was {self.state}; `skilldesk reopen {self.candidate_id}` allows it back"
 
 
 def newer_revisions(session: Session, candidate: Candidate) -> list[Candidate]:
     """What upstream has now is the newest, even if it was first seen long ago."""
     upstream = session.get_one(Skill, candidate.skill_id).digest
-    revisions = session.exec(select(Candidate).where(Candidate.skill_id == candidate.skill_id))
+    revisions = find_all(session, Candidate, skill_id=candidate.skill_id)
     own = (candidate.digest == upstream, candidate.id)
     return [other for other in revisions if (other.digest == upstream, other.id) > own]
 
 
-def refusal_of(session: Session, digest: str, besides: Collection[int] = ()) -> str:
-    """The end of a sentence on why these bytes may not enter the register, from whichever source; or ''."""
+def refusal_of(session: Session, digest: str, besides: Collection[int] = ()) -> Refusal | None:
+    """Find a candidate, from any source, that was refused with these bytes, either as found or as served."""
     refused = select(Candidate).where(col(Candidate.state).in_(REFUSED_STATES), col(Candidate.id).not_in(besides))
-    candidate = session.exec(refused.where(Candidate.digest == digest)).first()
-    if candidate := candidate or session.exec(refused.join(Decision).where(Decision.served_digest == digest)).first():
-        return f"was {candidate.state}; `skilldesk reopen {candidate.id}` allows it back"
-    return ""
+    as_found = refused.where(Candidate.digest == digest)
+    as_served = refused.join(Decision).where(Decision.served_digest == digest)
+    candidate = session.exec(as_found).first() or session.exec(as_served).first()
+    return Refusal(candidate.id, candidate.state) if candidate else None
 
 
 def refused_as_own(revisions: Sequence[Candidate], own_digest: str) -> Candidate | None:
-    """The revision, rejected or revoked, that had these same own files, whatever it carried.
+    """Find the rejected or revoked revision that had these same own files, whatever it carried.
 
     While another with them is admitted, it was only the carried files that were refused.
     """
@@ -36,12 +52,13 @@ def refused_as_own(revisions: Sequence[Candidate], own_digest: str) -> Candidate
     return next((revision for revision in alike if revision.state in REFUSED_STATES), None)
 
 
-def refusal_to_admit(session: Session, candidate: Candidate, served_digest: str = "") -> str:
-    """As `refusal_of`, for the candidate as found, as served, and without what it carries."""
-    if refusal := refusal_of(session, candidate.digest) or (served_digest and refusal_of(session, served_digest)):
-        return refusal
+def refusal_to_admit(session: Session, candidate: Candidate, served_digest: str = "") -> Refusal | None:
+    """Look for a refusal of the candidate as found, as it would be served, and without what it carries."""
+    for digest in filter(None, (candidate.digest, served_digest)):
+        if refusal := refusal_of(session, digest):
+            return refusal
     own = candidate.own_digest or candidate.digest
-    alike = select(Candidate).where((col(Candidate.own_digest) == own) | (col(Candidate.digest) == own))
-    decided = session.exec(alike.where(col(Candidate.state).in_((*REFUSED_STATES, State.ADMITTED)))).all()
+    is_alike = (Candidate.own_digest == own) | (Candidate.digest == own)
+    decided = find_all(session, Candidate, is_alike, col(Candidate.state).in_((*REFUSED_STATES, State.ADMITTED)))
     refused = refused_as_own(decided, own)
-    return refusal_of(session, refused.digest) if refused else ""
+    return Refusal(refused.id, refused.state) if refused else None

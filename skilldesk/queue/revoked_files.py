@@ -12,10 +12,9 @@ from skilldesk.skills.files import AGENT_FILE
 from skilldesk.skills.findings import Finding, Severity, gravest_first
 from skilldesk.skills.need import NeedKind
 from skilldesk.skills.needs.carrying import CARRIED
+from skilldesk.store.queries import find_all
 from skilldesk.store.tables import Candidate, RevisionFile
 from skilldesk.store.vocabulary import State
-
-RULE = "revoked-file"
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,7 @@ class SkillFiles:
 
 
 def findings_now(session: Session, candidate: Candidate) -> list[Finding]:
-    """What the rules found, and an alarm for each revoked skill whose files it carries."""
+    """Return what the rules found, and an alarm for each revoked skill whose files it carries."""
     if not candidate.own_digest:
         return candidate.findings
     alarms = list(carried_alarms(session, candidate, revoked_skills(session)))
@@ -38,28 +37,24 @@ def findings_now(session: Session, candidate: Candidate) -> list[Finding]:
 
 def revoked_skills(session: Session) -> list[SkillFiles]:
     """A file that a later, admitted version has too is no longer revoked."""
-    revoked = session.exec(select(Candidate).filter_by(state=State.REVOKED, kind=Kind.SKILL)).all()
     skills = []
-    for candidate in revoked:
+    for candidate in find_all(session, Candidate, state=State.REVOKED, kind=Kind.SKILL):
         files = files_of_skill(session, candidate)
-        admitted = select(Candidate).filter_by(skill_id=candidate.skill_id, state=State.ADMITTED)
-        for successor in session.exec(admitted).all():
-            files.hashes.difference_update(_own_hashes(session, [successor.digest]))
+        files.hashes.difference_update(_own_hashes(session, _digests(session, candidate, State.ADMITTED)))
         skills.append(files)
     return skills
 
 
 def files_of_skill(session: Session, candidate: Candidate) -> SkillFiles:
-    """With those of its earlier versions, since another skill may have been admitted while it had them."""
-    earlier = select(Candidate.digest).filter_by(skill_id=candidate.skill_id, state=State.SUPERSEDED)
-    hashes = _own_hashes(session, [candidate.digest, *session.exec(earlier)])
+    """Its earlier versions' files count too, since another skill may have been admitted while it had them."""
+    hashes = _own_hashes(session, [candidate.digest, *_digests(session, candidate, State.SUPERSEDED)])
     return SkillFiles(candidate.name, candidate.source_id, dirname(candidate.path), hashes)
 
 
 def carried_alarms(session: Session, candidate: Candidate, skills: list[SkillFiles]) -> Iterator[Finding]:
     if not skills:
         return
-    files = session.exec(select(RevisionFile).filter_by(digest=candidate.digest)).all()
+    files = find_all(session, RevisionFile, digest=candidate.digest)
     for skill in skills:
         is_named = _names_a_file_of(candidate, skill)
         # A link is served in its own place, and a subagent holds what it carries within its one file.
@@ -68,7 +63,7 @@ def carried_alarms(session: Session, candidate: Candidate, skills: list[SkillFil
             paths.append(AGENT_FILE)
         if paths:
             why = "It carries a file of a skill that was revoked."
-            yield Finding(RULE, Severity.ALARM, min(paths), evidence=skill.name, why=why)
+            yield Finding("revoked-file", Severity.ALARM, min(paths), evidence=skill.name, why=why)
 
 
 def _names_a_file_of(candidate: Candidate, skill: SkillFiles) -> bool:
@@ -76,9 +71,14 @@ def _names_a_file_of(candidate: Candidate, skill: SkillFiles) -> bool:
     return candidate.source_id == skill.source_id and any(path.startswith(f"{skill.folder}/") for path in carried)
 
 
+def _digests(session: Session, candidate: Candidate, state: State) -> list[str]:
+    """List the digests of its skill's revisions that are in this state."""
+    return list(session.exec(select(Candidate.digest).filter_by(skill_id=candidate.skill_id, state=state)))
+
+
 def _own_hashes(session: Session, digests: list[str]) -> set[str]:
     """Empty files and licences are the same in many skills, and say nothing of this one."""
-    files = session.exec(select(RevisionFile).where(col(RevisionFile.digest).in_(digests), RevisionFile.size > 0))
+    files = find_all(session, RevisionFile, col(RevisionFile.digest).in_(digests), RevisionFile.size > 0)
     own = [file for file in files if not _is_carried(file.path)]
     return {file.sha256 for file in own if not licences.FILE_NAME.fullmatch(basename(file.path))}
 

@@ -39,13 +39,15 @@ class CandidateSummary(NamedTuple):
         return self.copy_group or f"g{self.id}"
 
 
-_summaries = select_columns(*(getattr(Candidate, name) for name in CandidateSummary._fields)).join(Source)
+_SUMMARIES = select_columns(*(getattr(Candidate, name) for name in CandidateSummary._fields)).join(Source)
 
 
 def summaries(session: Session, *conditions: ColumnElement[bool], blocked: bool = False) -> Iterator[CandidateSummary]:
-    """Read a few at a time. Those from blocked sources are left out unless they are asked for."""
-    query = _summaries.where(*conditions, *([] if blocked else [col(Source.standing) != Standing.BLOCKED]))
-    return map(CandidateSummary._make, session.connection().execute(query.execution_options(yield_per=2000)))
+    """Stream the candidates that meet the conditions. Those from blocked sources come only if `blocked` is set."""
+    query = _SUMMARIES.where(*conditions).execution_options(yield_per=2000)
+    if not blocked:
+        query = query.where(col(Source.standing) != Standing.BLOCKED)
+    return map(CandidateSummary._make, session.connection().execute(query))
 
 
 class DecidedCopy(SQLModel):
@@ -76,8 +78,9 @@ class CandidateRow(SQLModel):
     group: str
     # What lowers its freshness today, besides its age.
     stale: list[str] = []
-    # Why it is on the shortlist; and in the whole queue, a copy that has been decided.
+    # Why it is on the shortlist.
     why: str = ""
+    # In the whole queue, a copy that has been decided.
     copy_of: DecidedCopy | None = None
     # In a search, how many copies and translations it stands for.
     folded: int = 0

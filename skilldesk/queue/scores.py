@@ -5,16 +5,19 @@ from datetime import datetime
 from skilldesk.store.tables import now
 from skilldesk.text.display import counted
 
+# The name of the judge that needs no model.
 LOCAL = "local"
-_AGE_FACTORS = ((180, 1.0), (365, 0.85), (730, 0.65))
-_OLDEST, _UNDATED = 0.45, 0.85
+# How much freshness is kept, by the most days since the last change.
+_KEPT_BY_AGE = {180: 1.0, 365: 0.85, 730: 0.65}
+_KEPT_IF_OLDER = 0.45
+_KEPT_IF_UNDATED = 0.85
 
 
 def freshness_today(freshness: int, last_change: datetime | None) -> int:
     if last_change is None:
-        return round(freshness * _UNDATED)
+        return round(freshness * _KEPT_IF_UNDATED)
     days = (now() - last_change).days
-    return round(freshness * next((factor for most, factor in _AGE_FACTORS if days <= most), _OLDEST))
+    return round(freshness * next((kept for most, kept in _KEPT_BY_AGE.items() if days <= most), _KEPT_IF_OLDER))
 
 
 def overall(quality: int, freshness: int) -> int:
@@ -27,5 +30,8 @@ def age_in_words(last_change: datetime | None) -> str:
     days = (now() - last_change).days
     if days < 1:
         return "changed today"
-    length, unit = (1, "day") if days < 60 else (30, "month") if days < 730 else (365, "year")
-    return f"changed {counted(days // length, unit)} ago"
+    if days < 60:
+        return f"changed {counted(days, 'day')} ago"
+    if days < 730:
+        return f"changed {days // 30} months ago"
+    return f"changed {days // 365} years ago"

@@ -1,5 +1,6 @@
 """Teammates' suggestions as the queue sees them: what they lift, and what became of them."""
 
+from collections import defaultdict
 from datetime import timedelta
 from posixpath import dirname
 
@@ -12,19 +13,24 @@ from skilldesk.settings.load import QueueSettings
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.reading.layout import ancestors
 from skilldesk.store.database import Database
+from skilldesk.store.queries import find_all
 from skilldesk.store.tables import Candidate, Decision, Skill, Source, now
 from skilldesk.store.team_tables import Suggestion
 from skilldesk.store.vocabulary import Standing, State
 from skilldesk.text.display import one_line
 
-_DAYS_LIFTED, _MOST_LISTED, _MOST_SKILLS = 30, 100, 50
+# How long a suggestion keeps its skills on the shortlist.
+_LIFTED_FOR = timedelta(days=30)
+_MOST_LISTED = 100
+_MOST_SKILLS = 50
+_MOST_REASONS = 3
 _AWAITS_CURATOR = "It is private or missing. The desk looks with its own credentials only if the curator agrees."
 
 
 def pointed_at(session: Session, source_id: int, folder: str) -> list[Candidate]:
-    """What upstream has now in a folder of a source, or else the skill that the folder is in; '' is all of it."""
+    """List what a source has now in a folder, or else the skill that the folder is in. '' is the whole source."""
     current = select(Candidate).join(Skill).where(Skill.source_id == source_id, Skill.digest == Candidate.digest)
-    found = session.exec(current.where(~col(Skill.gone)).order_by(col(Candidate.path))).all()
+    found = session.exec(current.where(~col(Skill.gone)).order_by(Candidate.path)).all()
     inside = [item for item in found if not folder or f"{item.path}/".startswith(f"{folder}/")]
     return inside or [item for item in found if item.kind == Kind.SKILL and dirname(item.path) in ancestors(folder)]
 
@@ -35,45 +41,49 @@ def _last_decisions(session: Session, source_id: int) -> dict[int | None, Decisi
 
 
 def lifted(session: Session, settings: QueueSettings) -> dict[int, str]:
-    """Oldest first, each with why. A whole repository lifts only its best, and together they take half the list."""
-    recent = select(Suggestion, Source.id).join(Source).where(col(Suggestion.at) > now() - timedelta(_DAYS_LIFTED))
-    reasons = dict[int, list[str]]()
-    for suggestion, source in session.exec(
-        recent.where(Source.standing != Standing.BLOCKED).order_by(col(Suggestion.id))
-    ).all():
-        answered = {n for n, decision in _last_decisions(session, source).items() if decision.at > suggestion.at}
-        meant = [
-            candidate
-            for candidate in pointed_at(session, source, suggestion.folder)
-            if candidate.rules and (candidate.state == State.WAITING or candidate.id in answered)
-        ]
-        for candidate in sorted(meant, key=FreshnessFacts(session).merit, reverse=True)[: settings.per_source]:
+    """Map each suggested candidate's id to why it is listed, oldest first. They take half the shortlist at most."""
+    recent = select(Suggestion, Source.id).join(Source).where(Suggestion.at > now() - _LIFTED_FOR)
+    recent = recent.where(Source.standing != Standing.BLOCKED).order_by(col(Suggestion.id))
+    reasons = defaultdict(list)
+    for suggestion, source_id in session.exec(recent).all():
+        for candidate in _best_suggested(session, suggestion, source_id)[: settings.per_source]:
             if candidate.state == State.WAITING:
-                said = f"{suggestion.who} suggested it: “{one_line(suggestion.reason, 300)}”"
-                reasons.setdefault(candidate.id, []).append(said)
-    return {number: " ".join(said[:3]) for number, said in list(reasons.items())[: max(1, settings.shortlist // 2)]}
+                reasons[candidate.id].append(f"{suggestion.who} suggested it: “{one_line(suggestion.reason, 300)}”")
+    places = max(1, settings.shortlist // 2)
+    return {number: " ".join(reasons[number][:_MOST_REASONS]) for number in list(reasons)[:places]}
+
+
+def _best_suggested(session: Session, suggestion: Suggestion, source_id: int) -> list[Candidate]:
+    """Those that were decided since the suggestion keep their places, so that no others move up."""
+    answered = {number for number, last in _last_decisions(session, source_id).items() if last.at > suggestion.at}
+    meant = [
+        candidate
+        for candidate in pointed_at(session, source_id, suggestion.folder)
+        if candidate.rules and (candidate.state == State.WAITING or candidate.id in answered)
+    ]
+    return sorted(meant, key=FreshnessFacts(session).merit, reverse=True)
 
 
 def list_suggestions(db: Database, by: str = "") -> list[SuggestionRow]:
-    """The newest first."""
+    """List one person's suggestions, or everyone's, newest first."""
     newest = select(Suggestion).order_by(col(Suggestion.id).desc()).limit(_MOST_LISTED)
+    if by:
+        newest = newest.where(Suggestion.who == one_line(by))
     with db.read() as session:
-        own = newest.where(Suggestion.who == one_line(by)) if by else newest
-        return [_row(session, suggestion) for suggestion in session.exec(own).all()]
+        return [_row(session, suggestion) for suggestion in session.exec(newest).all()]
 
 
 def suggestion_row(db: Database, number: int) -> SuggestionRow:
     with db.read() as session:
-        if not (suggestion := session.get(Suggestion, number)):
-            raise SkilldeskError(f"There is no suggestion {number}.")
-        return _row(session, suggestion)
+        if suggestion := session.get(Suggestion, number):
+            return _row(session, suggestion)
+    raise SkilldeskError(f"There is no suggestion {number}.")
 
 
 def awaiting_curator(db: Database) -> list[SuggestionRow]:
-    """The oldest first."""
+    """List the suggestions that need the curator's consent to be crawled, oldest first."""
     with db.read() as session:
-        waiting = select(Suggestion).where(col(Suggestion.awaits_curator)).order_by(col(Suggestion.id))
-        return [_row(session, suggestion) for suggestion in session.exec(waiting).all()]
+        return [_row(session, suggestion) for suggestion in find_all(session, Suggestion, awaits_curator=True)]
 
 
 def _row(session: Session, suggestion: Suggestion) -> SuggestionRow:
@@ -91,7 +101,7 @@ def _row(session: Session, suggestion: Suggestion) -> SuggestionRow:
     if suggestion.source_id is None:
         return row
     source = session.get_one(Source, suggestion.source_id)
-    if source.standing == Standing.BLOCKED:
+    if source.is_blocked:
         row.problem = "The curator has blocked its source."
     decisions = _last_decisions(session, source.id)
     reasons = {number: decision.reason for number, decision in decisions.items() if decision.shares_reason}

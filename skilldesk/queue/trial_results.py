@@ -1,7 +1,8 @@
 """What trials found: counts, an interval and a conclusion."""
 
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from math import comb
@@ -14,7 +15,11 @@ from skilldesk.text.display import counted
 
 # With fewer, winning them all could be chance.
 LEAST_TASKS = 6
-_TAIL, _STEPS, _MOST_LISTED = 0.025, 20, 50
+# The chance left out on each side of a 95% interval.
+_TAIL = 0.025
+# The interval's ends are found to one part in this many.
+_STEPS = 2**20
+_MOST_LISTED = 50
 
 
 @dataclass(frozen=True)
@@ -38,17 +43,18 @@ class TrialResult:
 
 
 def interval(wins: int, losses: int) -> tuple[float, float]:
-    """Clopper and Pearson's, which holds for a few tasks where the usual approximations do not."""
+    """Return Clopper and Pearson's interval, which holds for a few tasks where the usual approximations do not."""
     return _lowest_share(wins, losses), 1 - _lowest_share(losses, wins)
 
 
 def _lowest_share(wins: int, losses: int) -> float:
-    low, high, pairs = 0.0, 1.0, wins + losses
-    for _ in range(_STEPS):
-        share = (low + high) / 2
-        chance = sum(comb(pairs, k) * share**k * (1 - share) ** (pairs - k) for k in range(wins, pairs + 1))
-        low, high = (share, high) if chance < _TAIL else (low, share)
-    return low
+    pairs = wins + losses
+
+    def chance_of_so_many_wins(step: int) -> float:
+        share = step / _STEPS
+        return sum(comb(pairs, won) * share**won * (1 - share) ** (pairs - won) for won in range(wins, pairs + 1))
+
+    return bisect_left(range(1, _STEPS), _TAIL, key=chance_of_so_many_wins) / _STEPS
 
 
 def concluded(pairs: Sequence[AnswerPair]) -> Conclusion:
@@ -56,37 +62,45 @@ def concluded(pairs: Sequence[AnswerPair]) -> Conclusion:
         return Conclusion.CANNOT_TELL
     results = Counter(pair.result for pair in pairs)
     low, high = interval(results[PairResult.WIN], results[PairResult.LOSS])
-    return Conclusion.HELPS if low > 0.5 else Conclusion.HARMS if high < 0.5 else Conclusion.NO_DIFFERENCE
+    if low > 0.5:
+        return Conclusion.HELPS
+    return Conclusion.HARMS if high < 0.5 else Conclusion.NO_DIFFERENCE
 
 
 def result_of(trial: Trial) -> TrialResult:
-    results, origins = Counter(pair.result for pair in trial.pairs), Counter(pair.origin for pair in trial.pairs)
+    results = Counter(pair.result for pair in trial.pairs)
     wins, ties, losses = (results[result] for result in PairResult)
     low, high = (round(share, 3) for share in interval(wins, losses))
+    origins = Counter(pair.origin for pair in trial.pairs)
     extra = round(sum(pair.extra_tokens for pair in trial.pairs) / (len(trial.pairs) or 1))
-    sentences = [f"{trial.conclusion.capitalize()}, against {'the admitted version' if trial.against else 'no skill'}."]
-    if trial.pairs:
-        sentences += [
-            f"{counted(wins, 'win')}, {counted(ties, 'tie')} and {counted(losses, 'loss', 'losses')} on {trial.model}.",
-            *[f"Ties aside, it wins {low:.0%} to {high:.0%} of the time (95% interval)."] * bool(wins + losses),
-            f"A task takes {abs(extra):,} {'fewer' if extra < 0 else 'more'} tokens.",
-            f"Tasks: {', '.join(f'{count} from {origin}' for origin, count in origins.items())}.",
-            *["A publisher's own tasks flatter its skill."] * (TaskOrigin.PUBLISHER in origins),
-        ]
+
+    def sentences() -> Iterator[str]:
+        yield f"{trial.conclusion.capitalize()}, against {'the admitted version' if trial.against else 'no skill'}."
+        if trial.pairs:
+            counts = f"{counted(wins, 'win')}, {counted(ties, 'tie')} and {counted(losses, 'loss', 'losses')}"
+            yield f"{counts} on {trial.model}."
+            if wins or losses:
+                yield f"Ties aside, it wins {low:.0%} to {high:.0%} of the time (95% interval)."
+            yield f"A task takes {abs(extra):,} {'fewer' if extra < 0 else 'more'} tokens."
+            yield f"Tasks: {', '.join(f'{count} from {origin}' for origin, count in origins.items())}."
+        if TaskOrigin.PUBLISHER in origins:
+            yield "A publisher's own tasks flatter its skill."
+        yield trial.caveat
+
     return TrialResult(
-        **trial.model_dump(include={"name", "digest", "against", "model", "at", "conclusion", "cost"}),
+        **trial.model_dump(exclude={"id", "caveat", "pairs"}),
         wins=wins,
         ties=ties,
         losses=losses,
         interval=(low, high),
         extra_tokens=extra,
         tasks_from=dict(origins),
-        in_words=" ".join([*sentences, trial.caveat]).strip(),
+        in_words=" ".join(sentences()).strip(),
     )
 
 
 def stored_trials(session: Session, digest: str = "") -> Sequence[Trial]:
-    """Newest first: on this content, or on any."""
+    """List the newest trials of this content, or of any."""
     trials = select(Trial).order_by(col(Trial.id).desc()).limit(_MOST_LISTED)
     return session.exec(trials.where(Trial.digest == digest) if digest else trials).all()
 
@@ -96,8 +110,7 @@ def trials_of(session: Session, digest: str = "") -> list[TrialResult]:
 
 
 def latest_conclusions(session: Session) -> dict[str, Conclusion]:
-    """By digest, from trials against no skill that could tell."""
-    telling = select(Trial.digest, Trial.conclusion).where(
-        Trial.against == "", Trial.conclusion != Conclusion.CANNOT_TELL
-    )
-    return {digest: Conclusion(found) for digest, found in session.exec(telling.order_by(col(Trial.id)))}
+    """Map each digest to the conclusion of its last trial against no skill that could tell."""
+    trials = select(Trial.digest, Trial.conclusion).filter_by(against="").order_by(col(Trial.id))
+    rows = session.exec(trials.where(Trial.conclusion != Conclusion.CANNOT_TELL))
+    return {digest: Conclusion(found) for digest, found in rows}

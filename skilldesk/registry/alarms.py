@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session, select
 
 from skilldesk.skills.findings import Finding, alarms_among
 from skilldesk.store.database import Database
@@ -11,17 +11,17 @@ from skilldesk.text.secrets import SECRET_RULE
 
 
 def unaccepted(session: Session, candidate: Candidate, findings: Iterable[Finding]) -> list[Finding]:
-    """The alarms among these findings that no decision with a reason has recorded."""
+    """Return the alarms among these findings that no decision with a reason has recorded."""
     with_reasons = select(Decision.findings).where(Decision.candidate_id == candidate.id, Decision.reason != "")
     accepted = [finding for recorded in session.exec(with_reasons) for finding in recorded]
     return [alarm for alarm in alarms_among(findings) if alarm not in accepted]
 
 
 def unaccepted_secrets(db: Database) -> dict[str, str]:
-    """The name of each entry that serves one, with the file that holds it."""
+    """Map the name of each entry that serves an unaccepted secret to the file that holds it."""
     files = {}
     with db.read() as session:
-        alarmed = select(Entry.name, Candidate).join(Candidate).where(col(Candidate.alarms) > 0)
+        alarmed = select(Entry.name, Candidate).join(Candidate).where(Candidate.alarms > 0)
         for name, candidate in session.exec(alarmed).all():
             for alarm in unaccepted(session, candidate, candidate.findings):
                 if alarm.rule == SECRET_RULE:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session, select
 
 from skilldesk.skills.collections import known_names
 from skilldesk.store.database import Database
@@ -27,7 +27,6 @@ def checked_collections(db: Database, typed: Iterable[str]) -> list[str]:
 
 def list_collections(db: Database) -> list[CollectionRow]:
     with db.read() as session:
-        entries = session.exec(select(Entry.name, Entry.collections).order_by(col(Entry.name))).all()
-        return [
-            CollectionRow(name, [entry for entry, own in entries if name in own]) for name in collection_names(session)
-        ]
+        entries = session.exec(select(Entry.name, Entry.collections).order_by(Entry.name)).all()
+        names = collection_names(session)
+    return [CollectionRow(name, [entry for entry, own in entries if name in own]) for name in names]

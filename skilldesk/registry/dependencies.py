@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import String, cast
 from sqlmodel import Session, col, select
 
-from skilldesk.queue.need_states import Supply, state_of
+from skilldesk.queue.need_states import state_of
 from skilldesk.queue.revoked_files import carried_alarms, files_of_skill
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.need import Need, NeedKind
@@ -19,14 +19,16 @@ from skilldesk.store.vocabulary import Action
 from skilldesk.text.display import one_line
 
 # The entries that carry any file, each with its candidate.
-CARRYING = select(Entry, Candidate).join(Candidate).where(Candidate.own_digest != "").order_by(col(Entry.name))
+CARRYING = select(Entry, Candidate).join(Candidate).where(Candidate.own_digest != "").order_by(Entry.name)
 
 
-class _Holder(NamedTuple):
-    name: str
+class _EntryNeed(NamedTuple):
+    """One need, with the entry that has it."""
+
+    holder: str
     candidate_id: int
     source_id: int
-    needs: Sequence[Need]
+    need: Need
 
 
 @dataclass(frozen=True)
@@ -37,54 +39,66 @@ class UnmetNeed:
     candidate: int | None = None
 
 
-def _holders(session: Session) -> list[_Holder]:
-    columns = select(Entry.name, Candidate.id, Candidate.source_id, Candidate.needs).join_from(Entry, Candidate)
-    rows = session.exec(columns.where(cast(Candidate.needs, String) != "[]").order_by(col(Entry.name)))
-    return [_Holder(*row) for row in rows]
+def _all_needs(session: Session) -> list[_EntryNeed]:
+    query = select(Entry.name, Candidate.id, Candidate.source_id, Candidate.needs).join_from(Entry, Candidate)
+    rows = session.exec(query.where(cast(Candidate.needs, String) != "[]").order_by(Entry.name))
+    return [_EntryNeed(name, number, source_id, need) for name, number, source_id, needs in rows for need in needs]
 
 
-def _siblings(session: Session) -> Iterator[tuple[_Holder, Need, str]]:
-    """Each skill or subagent that an entry names, with the entry that an agent would find for it, or ''."""
-    if not (holders := _holders(session)):
+def _resolved(session: Session) -> Iterator[tuple[_EntryNeed, str]]:
+    """Yield each need of a skill or a subagent, with the name of the entry that an agent would find for it, or ''."""
+    needs = [row for row in _all_needs(session) if row.need.is_entry]
+    if not needs:
         return
-    columns = select(Entry.name, Skill.source_id, Skill.path, Skill.name).join_from(Entry, Skill)
-    found: dict[tuple[int, str], str] = {}
-    for name, source, path, upstream_name in session.exec(columns):
-        found |= {(source, path): name, (source, upstream_name): name, (0, name): name}
-    for holder in holders:
-        for need in (need for need in holder.needs if need.is_entry):
-            keys = ((holder.source_id, need.path), (holder.source_id, need.name), (0, need.name))
-            yield holder, need, next(filter(None, map(found.get, keys)), "")
+    entries = session.exec(select(Entry.name, Skill.source_id, Skill.path, Skill.name).join_from(Entry, Skill))
+    names = set()
+    in_source = {}
+    for name, source_id, path, upstream_name in entries:
+        names.add(name)
+        in_source[source_id, path] = name
+        in_source[source_id, upstream_name] = name
+    for row in needs:
+        sibling = in_source.get((row.source_id, row.need.path)) or in_source.get((row.source_id, row.need.name))
+        namesake = row.need.name if row.need.name in names else ""
+        yield row, sibling or namesake
 
 
 def needed_names(session: Session) -> dict[str, list[str]]:
-    """The entries that each entry requires; one that requires none is left out."""
+    """Map each entry that requires others to their names."""
     needed: dict[str, list[str]] = {}
-    for holder, need, name in _siblings(session):
-        if need.required and name not in ("", holder.name):
-            needed.setdefault(holder.name, []).append(name)
+    for row, name in _resolved(session):
+        if row.need.required and name not in ("", row.holder):
+            needed.setdefault(row.holder, []).append(name)
     return needed
 
 
+def named_skills(session: Session) -> set[str]:
+    """List the skills in the register that another entry requires or points to."""
+    return {name for row, name in _resolved(session) if name and row.need.kind == NeedKind.SKILL}
+
+
 def dependents(session: Session, entry: EntryFields) -> list[str]:
-    """The entries that require this one or carry its files. It need no longer be in the register."""
+    """List the entries that require this one or carry its files. It need no longer be in the register."""
     skill = session.get_one(Skill, entry.skill_id)
 
-    def is_it(holder: _Holder, need: Need) -> bool:
-        is_beside = holder.source_id == skill.source_id
+    def points_to_it(need: Need, is_sibling: bool) -> bool:
         if need.kind == NeedKind.FILE:
             is_inside = entry.kind == Kind.SKILL and need.path.startswith(f"{dirname(skill.path)}/")
-            return is_beside and not need.problem and is_inside
-        return need.is_entry and need.required and (need.name == entry.name or (is_beside and need.path == skill.path))
+            return is_sibling and is_inside and not need.problem
+        is_named = need.name == entry.name or (is_sibling and need.path == skill.path)
+        return is_named and need.is_entry and need.required
 
-    others = (holder for holder in _holders(session) if holder.candidate_id != entry.candidate_id)
-    return [
-        holder.name for holder in others if holder.name != entry.name and any(is_it(holder, n) for n in holder.needs)
+    names = [
+        holder
+        for holder, candidate_id, source_id, need in _all_needs(session)
+        if holder != entry.name and candidate_id != entry.candidate_id
+        if points_to_it(need, source_id == skill.source_id)
     ]
+    return list(dict.fromkeys(names))
 
 
 def carriers_of(db: Database, names: Collection[str]) -> list[Entry]:
-    """The other entries that carry files of these, which revoking these alone would leave served."""
+    """List the other entries that carry files of these, which revoking these alone would leave served."""
     with db.read() as session:
         admitted = select(Candidate).join(Entry).where(col(Entry.name).in_(names), Entry.kind == Kind.SKILL)
         skills = [files_of_skill(session, candidate) for candidate in session.exec(admitted).all()]
@@ -93,7 +107,7 @@ def carriers_of(db: Database, names: Collection[str]) -> list[Entry]:
 
 
 def needed_by(db: Database, name: str) -> list[str]:
-    """A sentence on who depends on this entry, or none."""
+    """Return one sentence on who depends on this entry, or no sentence."""
     with db.read() as session:
         entry = session.get(Entry, name)
         names = dependents(session, entry) if entry else []
@@ -101,42 +115,45 @@ def needed_by(db: Database, name: str) -> list[str]:
 
 
 def consequences(db: Database, decisions: Sequence[Decision]) -> list[str]:
-    """What a person should know once these are made: who depended on what changed, and what agents cannot list."""
-    said, changes = [], [change for decision in decisions for change in decision.entries.values()]
-    now = {after.skill_id: after for _, after in changes if after}
+    """Say who depended on what these decisions changed, and whether agents can still list every skill."""
+    sentences = []
+    changes = [change for decision in decisions for change in decision.entries.values()]
+    successors = {after.skill_id: after for _, after in changes if after}
     with db.read() as session:
-        for before in (before for before, _ in changes if before):
-            after = now.get(before.skill_id)
-            if after and (after.name, after.candidate_id) == (before.name, before.candidate_id):
-                continue
-            if names := dependents(session, before):
-                what = "has left the register" if not after else "has changed"
-                what = f"is now {after.name}" if after and after.name != before.name else what
-                said.append(one_line(f"{before.name} {what}, and is needed by {', '.join(names)}.", 1000))
+        for before in [before for before, _ in changes if before]:
+            change = _change_in_words(before, successors.get(before.skill_id))
+            names = dependents(session, before) if change else []
+            if names:
+                sentences.append(one_line(f"{before.name} {change}, and is needed by {', '.join(names)}.", 1000))
         if any(decision.action in (Action.ADMIT, Action.IMPORT) for decision in decisions):
             listed = select(Entry.name, Entry.description).filter_by(kind=Kind.SKILL, user_only=False)
-            said += past_budget(sum(listing_cost(*row) for row in session.exec(listed)), "in the register")
-    return said
+            sentences += past_budget(sum(listing_cost(*row) for row in session.exec(listed)), "in the register")
+    return sentences
+
+
+def _change_in_words(before: EntryFields, after: EntryFields | None) -> str:
+    """Return '' for a change that its dependents would not notice."""
+    if not after:
+        return "has left the register"
+    if after.name != before.name:
+        return f"is now {after.name}"
+    return "has changed" if after.candidate_id != before.candidate_id else ""
 
 
 def unmet_needs(db: Database) -> list[UnmetNeed]:
+    """List what entries require and lack, or would look for under a name that it no longer has."""
     unmet = []
     with db.read() as session:
-        lacking = [(holder, need) for holder in _holders(session) for need in holder.needs if need.problem]
-        lacking += [(holder, need) for holder, need, name in _siblings(session) if need.required and name != need.name]
-        for holder, need in lacking:
-            candidate = session.get_one(Candidate, holder.candidate_id)
+        doubtful = [row for row in _all_needs(session) if row.need.problem]
+        doubtful += [row for row, name in _resolved(session) if row.need.required and name != row.need.name]
+        for holder, candidate_id, _, need in doubtful:
+            candidate = session.get_one(Candidate, candidate_id)
             state = state_of(session, candidate, need)
+            sentence = state.sentence(holder)
             if state.is_unmet:
-                waiting = state.candidate.id if state.candidate and state.supply == Supply.WAITING else None
-                unmet.append(UnmetNeed(holder.name, state.sentence(holder.name), waiting))
+                unmet.append(UnmetNeed(holder, sentence, state.waiting.id if state.waiting else None))
             elif state.entry and state.entry.edits.renamed:
-                is_linked = any(rewrite.sibling == need.path for rewrite in candidate.rewrites)
-                advice = f" `skilldesk edit {one_line(holder.name)}` mends its links." * is_linked
-                unmet.append(UnmetNeed(holder.name, state.sentence(holder.name) + advice))
+                if any(rewrite.sibling == need.path for rewrite in candidate.rewrites):
+                    sentence += f" `skilldesk edit {one_line(holder)}` mends its links."
+                unmet.append(UnmetNeed(holder, sentence))
     return sorted(unmet, key=lambda need: need.entry)
-
-
-def named_skills(session: Session) -> set[str]:
-    """The skills in the register that another entry requires or points to."""
-    return {name for _, need, name in _siblings(session) if name and need.kind == NeedKind.SKILL}

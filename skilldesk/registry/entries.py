@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime
 
@@ -19,11 +20,24 @@ from skilldesk.skills.files import File
 from skilldesk.skills.names import is_slug
 from skilldesk.store import content
 from skilldesk.store.database import Database
-from skilldesk.store.tables import Candidate, Decision, Entry, EntryFields, EntryVersion, Pick, Skill, Source, now
+from skilldesk.store.queries import find_one
+from skilldesk.store.tables import (
+    ROW_NUMBERS,
+    Candidate,
+    Decision,
+    Entry,
+    EntryFields,
+    EntryVersion,
+    Pick,
+    Skill,
+    Source,
+    now,
+)
 from skilldesk.store.team_tables import MachinePicks
-from skilldesk.store.vocabulary import OPEN_STATES, Action, SourceResult
+from skilldesk.store.vocabulary import OPEN_STATES, Action
 from skilldesk.text.display import counted, one_line
 
+# Each action's verb, in the past tense.
 DONE = {
     Action.ADMIT: "Admitted",
     Action.IMPORT: "Imported",
@@ -36,12 +50,8 @@ DONE = {
     Action.BLOCK: "Blocked",
     Action.UNBLOCK: "Unblocked",
 }
-_NEWEST_CHANGE = (
-    select(Decision.sequence, Decision.at, Decision.who)
-    .where(col(Decision.changes_register))
-    .order_by(col(Decision.sequence).desc())
-    .limit(1)
-)
+_REGISTER_CHANGES = select(Decision.sequence, Decision.at, Decision.who).where(col(Decision.changes_register)).limit(1)
+_ROUTING_LABELS = {"name": "Name", "intents": "Intents", "cost_class": "Cost class", "examples": "Example requests"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,31 +73,32 @@ class EntryRow(RoutedEntry):
 def acknowledgement(decision: Decision) -> str:
     if decision.undoes:
         return f"Undid decision {decision.undoes}, on {one_line(decision.name)}, with decision {decision.sequence}."
-    if decision.action in (Action.COLLECTION_ADD, Action.COLLECTION_REMOVE):
-        return f"{_regrouping(decision)} (decision {decision.sequence})."
-    return f"{DONE[decision.action]} {one_line(decision.name)} (decision {decision.sequence})."
+    return f"{_what_was_done(decision)} (decision {decision.sequence})."
 
 
-def _regrouping(decision: Decision) -> str:
+def _what_was_done(decision: Decision) -> str:
+    name = one_line(decision.name)
     entries = counted(len(decision.entries), "entry", "entries")
     if decision.action == Action.COLLECTION_ADD:
-        return f"Added {entries} to {'the new collection ' if decision.collections else ''}{decision.name}"
-    return (
-        f"Removed the collection {decision.name}" if decision.collections else f"Removed {entries} from {decision.name}"
-    )
+        return f"Added {entries} to {'the new collection ' if decision.collections else ''}{name}"
+    if decision.action == Action.COLLECTION_REMOVE:
+        return f"Removed the collection {name}" if decision.collections else f"Removed {entries} from {name}"
+    return f"{DONE[decision.action]} {name}"
 
 
 def register_version(session: Session) -> tuple[int, str]:
-    """The newest decision that changed the register, and a stamp that no other database would have for it."""
-    newest = session.exec(_NEWEST_CHANGE).first()
-    return (newest[0], stamp_of(*newest[1:])) if newest else (0, "")
+    """Return the newest decision that changed the register, and a stamp that no other database would have for it."""
+    newest = session.exec(_REGISTER_CHANGES.order_by(col(Decision.sequence).desc())).first()
+    if not newest:
+        return 0, ""
+    sequence, at, who = newest
+    return sequence, stamp_of(at, who)
 
 
 def register_id(session: Session) -> str:
-    """The stamp of the first decision that changed the register."""
-    changes = select(Decision.at, Decision.who).where(col(Decision.changes_register))
-    first = session.exec(changes.order_by(col(Decision.sequence)).limit(1)).first()
-    return stamp_of(*first) if first else ""
+    """Return the stamp of the first decision that changed the register."""
+    first = session.exec(_REGISTER_CHANGES.order_by(col(Decision.sequence))).first()
+    return stamp_of(*first[1:]) if first else ""
 
 
 def stamp_of(at: datetime, who: str) -> str:
@@ -95,22 +106,30 @@ def stamp_of(at: datetime, who: str) -> str:
 
 
 def get_decision(session: Session, sequence: int) -> Decision:
-    if 0 < sequence < 2**31 and (decision := session.get(Decision, sequence)):
-        return decision
-    raise SkilldeskError(f"There is no decision {sequence}. `skilldesk log` lists them.")
+    decision = session.get(Decision, sequence) if sequence in ROW_NUMBERS else None
+    if not decision:
+        raise SkilldeskError(f"There is no decision {sequence}. `skilldesk log` lists them.")
+    return decision
 
 
 def get_entry(session: Session, name: str) -> Entry:
-    """By its name or its slug."""
-    if name.isprintable() and (
-        entry := session.get(Entry, name) or session.exec(select(Entry).where(Entry.slug == name)).first()
-    ):
-        return entry
+    """Find an entry by its name, or else by its slug."""
+    if name.isprintable():
+        entry = session.get(Entry, name) or find_one(session, Entry, slug=name)
+        if entry:
+            return entry
     raise SkilldeskError(f"{name[:200]!r} is not in the register. `skilldesk list` shows what is.")
 
 
+def served_digests(db: Database, names: Iterable[str]) -> dict[str, str]:
+    """Map the name of each entry that these names or slugs mean to its digest."""
+    with db.read() as session:
+        entries = [get_entry(session, name) for name in names]
+    return {entry.name: entry.digest for entry in entries}
+
+
 def version_after(session: Session, entry: Entry, sequence: int) -> EntryVersion:
-    """The entry as the decision with this number left it."""
+    """Return the entry as the decision with this number left it."""
     for _, after in get_decision(session, sequence).entries.values():
         if after and after.skill_id == entry.skill_id:
             return after
@@ -118,20 +137,24 @@ def version_after(session: Session, entry: Entry, sequence: int) -> EntryVersion
 
 
 def routing_changes(current: Entry | EntryRow, other: EntryFields) -> list[str]:
-    """How two versions of an entry differ, besides their files."""
-    labels = {"name": "Name", "intents": "Intents", "cost_class": "Cost class", "examples": "Example requests"}
+    """Say how two versions of an entry differ, besides their files."""
+    lines = []
+    for name, label in _ROUTING_LABELS.items():
+        old = getattr(current, name)
+        new = getattr(other, name)
+        if old != new:
+            lines.append(f"{label}: {_in_words(old)} → {_in_words(new)}")
+    return lines
 
-    def shown(value: str | list[str]) -> str:
-        return value if isinstance(value, str) else "; ".join(value) or "none"
 
-    pairs = {label: (getattr(current, name), getattr(other, name)) for name, label in labels.items()}
-    return [f"{label}: {shown(old)} → {shown(new)}" for label, (old, new) in pairs.items() if old != new]
+def _in_words(value: str | list[str]) -> str:
+    return value if isinstance(value, str) else "; ".join(value) or "none"
 
 
 def served_files(db: Database, name: str, *, by_slug: bool = False) -> tuple[Entry, list[File]]:
     """One entry's name may be another's slug; `by_slug` then means the latter."""
     with db.read() as session:
-        slugged = session.exec(select(Entry).where(Entry.slug == name)).first() if by_slug and is_slug(name) else None
+        slugged = find_one(session, Entry, slug=name) if by_slug and is_slug(name) else None
         entry = slugged or get_entry(session, name)
         return entry, content.load_revision(session, entry.digest)
 
@@ -140,17 +163,11 @@ def list_entries(db: Database) -> list[EntryRow]:
     with db.read() as session:
         waiting = select(Candidate.skill_id, Candidate.id).join(Entry, col(Entry.skill_id) == Candidate.skill_id)
         updates = dict(session.exec(waiting.where(col(Candidate.state).in_(OPEN_STATES))).all())
-        runs = select(Pick.name, func.count()).where(Pick.outcome == Outcome.RUN).group_by(col(Pick.name))
-        picks = Counter(dict(session.exec(runs).all()))
-        for counts in (counts for weeks in picks_by_machine(session).values() for counts in weeks.values()):
-            picks.update(counts)
-        needs, stale = needed_names(session), {row.entry: row.reasons for row in stale_entries(session)}
-        rows = session.exec(
-            select(Entry, Skill, Source, Decision)
-            .join(Skill, col(Skill.id) == Entry.skill_id)
-            .join(Source, col(Source.id) == Skill.source_id)
-            .join(Decision, col(Decision.sequence) == Entry.admitted_by)
-        ).all()
+        picks = _pick_counts(session)
+        needs = needed_names(session)
+        stale = {row.entry: row.reasons for row in stale_entries(session)}
+        query = select(Entry, Skill, Source, Decision).join_from(Entry, Skill).join(Source)
+        rows = session.exec(query.join(Decision, col(Decision.sequence) == Entry.admitted_by)).all()
     return [
         EntryRow(
             **entry.model_dump(include={*ROUTED_FIELDS, "candidate_id"}),
@@ -161,29 +178,40 @@ def list_entries(db: Database) -> list[EntryRow]:
             admitted_by=decision.who,
             reason=decision.reason,
             update=updates.get(entry.skill_id),
-            gone=skill.gone or source.result in (SourceResult.GONE, SourceResult.UNAVAILABLE),
-            picks=picks.get(entry.name, 0),
+            gone=skill.gone or source.is_gone,
+            picks=picks[entry.name],
             stale=stale.get(entry.name, []),
         )
         for entry, skill, source, decision in sorted(rows, key=lambda row: row[0].name)
     ]
 
 
+def _pick_counts(session: Session) -> Counter[str]:
+    """Count each entry's picks, here and on laptops."""
+    runs = select(Pick.name, func.count()).where(Pick.outcome == Outcome.RUN).group_by(Pick.name)
+    picks = Counter(dict(session.exec(runs).all()))
+    for weeks in picks_by_machine(session).values():
+        for counts in weeks.values():
+            picks.update(counts)
+    return picks
+
+
 def decision_log(db: Database, last: int | None = None) -> list[DecisionRow]:
-    """Oldest first."""
+    """List every decision, or only the last few, oldest first."""
     with db.read() as session:
         newest = session.exec(select(Decision).order_by(col(Decision.sequence).desc()).limit(last))
         return [DecisionRow.model_validate(decision) for decision in newest][::-1]
 
 
 def history(db: Database, name: str) -> list[Decision]:
-    """Every decision on any version of the entry's skill, newest first."""
+    """List every decision on any version of the entry's skill, newest first."""
     with db.read() as session:
         own = select(Decision).join(Candidate).where(Candidate.skill_id == get_entry(session, name).skill_id)
         return list(session.exec(own.order_by(col(Decision.sequence).desc())))
 
 
 def picks_by_machine(session: Session) -> dict[str, dict[date, dict[str, int]]]:
+    """Return what each laptop has reported for the recent weeks: how often each entry was picked."""
     weeks = recent_weeks(now().date())
     return {
         row.machine: {week: counts for week, counts in row.weeks.items() if week in weeks}

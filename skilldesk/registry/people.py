@@ -27,11 +27,13 @@ class Person:
             raise SkilldeskError(f"{self.name} is not a reviewer. Add the address to signin.reviewers.")
 
     def _is_among(self, listed: list[str]) -> bool:
+        """An item of the list is an address, or a domain with or without its @."""
         # ASCII only: lower-casing would turn the Kelvin sign into somebody else's k.
+        if not (self.verified and self.name.isascii() and "@" in self.name):
+            return False
         address = self.name.lower()
-        spellings = {address, address[address.rfind("@") :], address.rpartition("@")[2]}
-        is_address = self.verified and self.name.isascii() and "@" in address
-        return is_address and any(item.strip().lower() in spellings for item in listed)
+        domain = address.rpartition("@")[2]
+        return any(item.strip().lower() in (address, domain, f"@{domain}") for item in listed)
 
 
 def local_user() -> Person:

@@ -2,12 +2,14 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from posixpath import basename, dirname
+from typing import TypeVar
 
 from sqlmodel import Session, select
 
 from skilldesk.errors import Conflict, SkilldeskError
 from skilldesk.queue.details import get_candidate
-from skilldesk.queue.need_states import state_of
+from skilldesk.queue.need_states import NeedState, state_of
 from skilldesk.registry.dependencies import needed_names
 from skilldesk.router.entry import IndexEntry
 from skilldesk.router.query.intents import intent_examples
@@ -21,16 +23,19 @@ from skilldesk.skills.names import checked_name, free_slug, is_in_another_script
 from skilldesk.skills.needs.relinking import Place, relinked
 from skilldesk.store import content
 from skilldesk.store.desk import Desk
+from skilldesk.store.queries import find_one
 from skilldesk.store.records import KeptEdits
 from skilldesk.store.tables import Candidate, Entry
 from skilldesk.text.display import storable
 
+T = TypeVar("T")
+# In characters, as the Agent Skills format has it.
 _LONGEST_DESCRIPTION = 1024
 
 
 @dataclass(frozen=True)
 class Edits:
-    """None keeps what the skill's entry has now, or else what upstream says."""
+    """A reviewer's changes. None keeps what the skill's entry has now, or else what upstream says."""
 
     name: str | None = None
     description: str | None = None
@@ -41,81 +46,83 @@ class Edits:
     # Besides those that it is in.
     collections: Sequence[str] = ()
 
-    def passed_on(self) -> "Edits":
-        """What also applies to the skills that come along."""
-        return Edits(collections=self.collections)
-
 
 @dataclass(frozen=True)
 class Plan:
     entry: Entry
     upstream: list[File]
     served: list[File]
-    # The same skill's entry, which this one succeeds; and another skill's that has the name.
+    # The same skill's entry, which this one succeeds.
     previous: Entry | None
+    # Another skill's entry that has the name.
     clash: Entry | None
 
     @property
+    def displaced(self) -> list[Entry]:
+        return [entry for entry in (self.previous, self.clash) if entry]
+
+    @property
     def is_unchanged(self) -> bool:
-        ignored = {"admitted_by"}
-        return bool(
-            self.previous and self.previous.model_dump(exclude=ignored) == self.entry.model_dump(exclude=ignored)
-        )
+        if not self.previous:
+            return False
+        return self.previous.model_dump() | {"admitted_by": self.entry.admitted_by} == self.entry.model_dump()
 
 
-class _Slugs:
-    def __init__(self, session: Session, freed: Sequence[Entry | None]) -> None:
-        self._session, self._freed = session, {entry.slug for entry in freed if entry}
+@dataclass
+class _TakenSlugs:
+    """The register's slugs, less those that are about to be freed. It asks the database for one at a time."""
+
+    session: Session
+    freed: set[str]
 
     def __contains__(self, slug: object) -> bool:
-        return slug not in self._freed and bool(
-            self._session.exec(select(Entry.name).where(Entry.slug == slug)).first()
-        )
+        return slug not in self.freed and bool(find_one(self.session, Entry, slug=slug))
 
 
 def check_policy(settings: Settings, edits: Edits) -> None:
     if edits.cost_class and edits.cost_class not in list(CostClass):
         raise SkilldeskError(f"The cost class must be one of {', '.join(CostClass)}.")
-    known = intent_examples(settings.router) if edits.intents else {}
-    if unknown := [intent for intent in edits.intents or [] if intent not in known]:
-        raise SkilldeskError(f"{unknown[0]!r} is not an intent. Use {', '.join(known)}, or set router.intents.")
+    if edits.intents:
+        allowed = intent_examples(settings.router)
+        for intent in edits.intents:
+            if intent not in allowed:
+                raise SkilldeskError(f"{intent!r} is not an intent. Use {', '.join(allowed)}, or set router.intents.")
 
 
 def plan(
     session: Session, candidate: Candidate, edits: Edits, *, given_name: str = "", together: Collection[int] = ()
 ) -> Plan:
-    """`given_name` routes under that name as it stands, unless a person has renamed it, and edits no front matter.
+    """Work out the candidate's entry and the files that it would serve.
 
+    `given_name` routes under that name as it stands, unless a person has renamed it, and edits no front matter.
     `together` are the candidates that are admitted with it.
     """
     if candidate.pruned:
         raise Conflict(f"Conflict: candidate {candidate.id} has been superseded or purged. Nothing was changed.")
-    previous = session.exec(select(Entry).where(Entry.skill_id == candidate.skill_id)).first()
-    kept = previous.edits if previous else KeptEdits()
-    given_name = "" if kept.renamed else given_name
-    default_name = previous.name if previous else routed_name(candidate)
-    name = checked_name(given_name or (default_name if edits.name is None else edits.name))
-    clash = session.get(Entry, name)
-    clash = clash if clash and clash.skill_id != candidate.skill_id else None
-    slug = previous.slug if previous and previous.name == name else free_slug(name, _Slugs(session, [previous, clash]))
-    if name != default_name and not given_name:
-        kept = replace(kept, renamed=True)
-    if edits.repair is not None:
-        kept = replace(kept, repair=edits.repair)
-    if edits.description is not None:
-        kept = replace(kept, description=_checked_description(edits.description, candidate))
-    changes = {"name": slug} if kept.renamed or kept.repair else {}
-    changes |= {"description": kept.description} if kept.description else {}
+    previous = find_one(session, Entry, skill_id=candidate.skill_id)
+    defaults = previous or RoutedEntry(routed_name(candidate), "")
+    kept = _with_new_edits(previous.edits if previous else KeptEdits(), edits, candidate)
+    if given_name and not kept.renamed:
+        name = checked_name(given_name)
+    else:
+        name = checked_name(_given(edits.name, defaults.name))
+        if name != defaults.name:
+            kept = replace(kept, renamed=True)
+    clash = clash_of(session, name, candidate)
+    displaced = [entry for entry in (previous, clash) if entry]
+    if previous and previous.name == name:
+        slug = previous.slug
+    else:
+        slug = free_slug(name, _TakenSlugs(session, {entry.slug for entry in displaced}))
+
     upstream = content.load_revision(session, candidate.digest)
     linked = relinked(upstream, candidate.kind, candidate.rewrites, _places(session, candidate, together))
     main = main_of(linked, candidate.kind)
-    edited = replace(main, data=frontmatter.edit(main.data, changes, repair=kept.repair))
+    edited = _with_front_matter(main, kept, slug)
     served = [edited if file is main else file for file in linked]
     document = frontmatter.parse(edited.data)
-    was = previous or RoutedEntry(name, "")
-    examples = was.examples if edits.examples is None else edits.examples
-    inherited = [name for entry in (previous, clash) if entry for name in entry.collections]
-
+    examples = [storable(example).strip() for example in _given(edits.examples, defaults.examples)]
+    collections = set(map(collection_name, edits.collections)).union(*(entry.collections for entry in displaced))
     entry = Entry(
         name=name,
         slug=slug,
@@ -125,27 +132,56 @@ def plan(
         candidate_id=candidate.id,
         skill_id=candidate.skill_id,
         admitted_by=0,
-        intents=list(was.intents if edits.intents is None else edits.intents),
-        cost_class=was.cost_class if edits.cost_class is None else CostClass(edits.cost_class or CostClass.LIGHT),
-        examples=[text for example in examples if (text := storable(example).strip())],
+        intents=list(_given(edits.intents, defaults.intents)),
+        cost_class=CostClass(_given(edits.cost_class, defaults.cost_class) or CostClass.LIGHT),
+        examples=list(filter(None, examples)),
         user_only=is_user_only(document, next((file.data for file in served if file.path == CODEX_POLICY), b"")),
         edits=kept,
-        collections=sorted({*inherited, *map(collection_name, edits.collections)}),
+        collections=sorted(collections),
     )
     return Plan(entry, upstream, served, previous, clash)
 
 
+def clash_of(session: Session, name: str, candidate: Candidate) -> Entry | None:
+    """Find the entry of another skill that has this name."""
+    return find_one(session, Entry, Entry.skill_id != candidate.skill_id, name=name)
+
+
+def _given(value: T | None, default: T) -> T:
+    return default if value is None else value
+
+
+def _with_new_edits(kept: KeptEdits, edits: Edits, candidate: Candidate) -> KeptEdits:
+    if edits.description is not None:
+        kept = replace(kept, description=_checked_description(edits.description, candidate))
+    return replace(kept, repair=_given(edits.repair, kept.repair))
+
+
+def _with_front_matter(main: File, edits: KeptEdits, slug: str) -> File:
+    fields = {}
+    if edits.renamed or edits.repair:
+        fields["name"] = slug
+    if edits.description:
+        fields["description"] = edits.description
+    return replace(main, data=frontmatter.edit(main.data, fields, repair=edits.repair))
+
+
 def _places(session: Session, candidate: Candidate, together: Collection[int]) -> dict[str, Place]:
-    """Where each sibling that it links to is served, or will be."""
-    linked, places = {rewrite.sibling for rewrite in candidate.rewrites}, {}
-    for need in (need for need in candidate.needs if need.is_entry and need.path and need.path in linked):
-        state = state_of(session, candidate, need)
-        is_coming = bool(state.candidate and state.candidate.id in together)
-        slug = (
-            state.entry.slug if state.entry else slugify(routed_name(state.candidate) if state.candidate else need.name)
-        )
-        places[need.path] = Place(Kind(need.kind), slug, need.required or is_coming or bool(state.entry))
-    return places
+    """Map the path of each sibling that the candidate links to, to where it is served or will be."""
+    linked = {rewrite.sibling for rewrite in candidate.rewrites if rewrite.sibling}
+    return {
+        need.path: _place(state_of(session, candidate, need), together)
+        for need in candidate.needs
+        if need.is_entry and need.path in linked
+    }
+
+
+def _place(state: NeedState, together: Collection[int]) -> Place:
+    kind = Kind(state.need.kind)
+    if state.entry:
+        return Place(kind, state.entry.slug, True)
+    name = routed_name(state.candidate) if state.candidate else state.need.name
+    return Place(kind, slugify(name), state.need.required or state.number in together)
 
 
 def plan_for(desk: Desk, number: int, edits: Edits, together: Collection[int] = ()) -> Plan:
@@ -155,7 +191,8 @@ def plan_for(desk: Desk, number: int, edits: Edits, together: Collection[int] = 
 
 
 def routed_name(candidate: Candidate) -> str:
-    folder = candidate.path.rpartition("/")[0].rpartition("/")[2]
+    """Return the name that the candidate is admitted under, unless the person gives another."""
+    folder = basename(dirname(candidate.path))
     if is_in_another_script(candidate.name):
         return folder if is_slug(folder) else candidate.name
     return candidate.name if is_slug(candidate.name) else slugify(candidate.name, folder)
@@ -177,7 +214,8 @@ def _checked_description(text: str, candidate: Candidate) -> str:
 
 
 def index_entries(session: Session) -> list[IndexEntry]:
-    needs, entries = needed_names(session), sorted(session.exec(select(Entry)), key=lambda entry: entry.name)
+    needs = needed_names(session)
+    entries = sorted(session.exec(select(Entry)), key=lambda entry: entry.name)
     return [index_entry(entry, needs.get(entry.name, [])) for entry in entries]
 
 

@@ -1,25 +1,31 @@
 """Which decisions can still be undone. Nothing here writes."""
 
-from collections.abc import Collection
-from typing import Literal
+from collections.abc import Collection, Iterator
 
-from sqlalchemy import or_
 from sqlmodel import Session, col, select
 
 from skilldesk.queue.revisions import refusal_of
+from skilldesk.registry.entries import get_decision
 from skilldesk.store.database import Database
-from skilldesk.store.tables import BlockedOwner, Candidate, Decision, Entry, EntryVersion, Source
+from skilldesk.store.queries import find_all, find_one
+from skilldesk.store.tables import (
+    OWNER_PREFIX,
+    BlockedOwner,
+    Candidate,
+    Decision,
+    Entry,
+    EntryVersion,
+    Source,
+    StandingOrBlank,
+)
 from skilldesk.store.vocabulary import OPEN_STATES, Action, Standing
 
 
-def standing_of(session: Session, key: str) -> Standing | Literal[""]:
-    if key.startswith("owner:"):
-        return Standing.BLOCKED if session.get(BlockedOwner, key.removeprefix("owner:")) else ""
+def standing_of(session: Session, key: str) -> StandingOrBlank:
+    """The key is that of a source or an owner in `Decision.sources`."""
+    if key.startswith(OWNER_PREFIX):
+        return Standing.BLOCKED if session.get(BlockedOwner, key.removeprefix(OWNER_PREFIX)) else ""
     return session.get_one(Source, int(key)).standing
-
-
-def is_undone(session: Session, sequence: int) -> bool:
-    return session.exec(select(Decision.sequence).where(Decision.undoes == sequence)).first() is not None
 
 
 def only_regroups(decision: Decision) -> bool:
@@ -28,57 +34,75 @@ def only_regroups(decision: Decision) -> bool:
 
 
 def obstacle(session: Session, decision: Decision) -> str:
-    """Why it cannot be undone now, or ''."""
-    if is_undone(session, decision.sequence):
-        return "it is already undone"
+    """Say why the decision cannot be undone now, or return ''."""
+    return next(_obstacles(session, decision), "")
+
+
+def _obstacles(session: Session, decision: Decision) -> Iterator[str]:
+    if find_one(session, Decision, undoes=decision.sequence):
+        yield "it is already undone"
     for number, (before, after) in decision.candidates.items():
-        candidate = session.get(Candidate, number)
         # One that this decision only outdated may since have been pruned, and then simply stays so.
         if number != decision.candidate_id and before.state in OPEN_STATES:
             continue
+        candidate = session.get(Candidate, number)
         if not candidate or candidate.pruned:
-            return f"candidate {number} has been purged"
-        if candidate.state != after.state:
-            return f"candidate {number} is now {candidate.state}"
-    for name, (was, left) in [] if only_regroups(decision) else decision.entries.items():
-        entry = session.get(Entry, name)
-        if not (left.matches(EntryVersion.of(entry)) if entry and left else not (entry or left)):
-            return f"{name} has changed since; undo the later change first"
-        if was and (rival := rival_of(session, was, leaving=decision.entries)):
-            return f"{rival.name} has since taken that place in the register; revoke it first"
-        if was and (refusal := refusal_of(session, was.digest, besides=decision.candidates)):
-            return f"the content of {name} {refusal}"
-    if any(standing_of(session, key) != after for key, (_, after) in decision.sources.items()):
-        return "the source's standing has changed since"
-    return ""
+            yield f"candidate {number} has been purged"
+        elif candidate.state != after.state:
+            yield f"candidate {number} is now {candidate.state}"
+    if not only_regroups(decision):
+        yield from _obstacles_in_register(session, decision)
+    for key, (_, standing) in decision.sources.items():
+        if standing_of(session, key) != standing:
+            yield "the source's standing has changed since"
+
+
+def _obstacles_in_register(session: Session, decision: Decision) -> Iterator[str]:
+    for name, (before, after) in decision.entries.items():
+        if not _is_as_left(session.get(Entry, name), after):
+            yield f"{name} has changed since; undo the later change first"
+        if before:
+            if rival := rival_of(session, before, leaving=decision.entries):
+                yield f"{rival.name} has since taken that place in the register; revoke it first"
+            if refusal := refusal_of(session, before.digest, besides=decision.candidates):
+                yield f"the content of {name} {refusal}"
+
+
+def _is_as_left(entry: Entry | None, version: EntryVersion | None) -> bool:
+    if entry and version:
+        return version.matches(EntryVersion.of(entry))
+    return not entry and not version
 
 
 def rival_of(session: Session, version: EntryVersion, leaving: Collection[str]) -> Entry | None:
-    """An entry that holds the name, the slug or the skill that this version needs."""
-    same = or_(
-        col(Entry.name) == version.name, col(Entry.slug) == version.slug, col(Entry.skill_id) == version.skill_id
-    )
-    return session.exec(select(Entry).where(same, col(Entry.name).not_in(leaving))).first()
+    """Find an entry that holds the name, the slug or the skill that this version needs."""
+    is_rival = (Entry.name == version.name) | (Entry.slug == version.slug) | (Entry.skill_id == version.skill_id)
+    return find_one(session, Entry, is_rival, col(Entry.name).not_in(leaving))
 
 
 def last_undoable(db: Database, who: str) -> list[Decision]:
-    """This person's newest decision that can be undone, or what can be of their newest batch of rejections."""
-    own = (
-        select(Decision)
-        .where(Decision.who == who, Decision.action != Action.UNDO)
-        .order_by(col(Decision.sequence).desc())
-    )
+    """Find this person's newest decision that can be undone, with what can be undone of its batch."""
+    own = select(Decision).filter_by(who=who).order_by(col(Decision.sequence).desc())
+    own = own.where(Decision.action != Action.UNDO)
     with db.read() as session:
-        last = next((d for d in session.exec(own.execution_options(yield_per=20)) if not obstacle(session, d)), None)
-        if last and last.action == Action.REJECT:
-            return [d for d in session.exec(own.where(Decision.at == last.at)).all() if not obstacle(session, d)]
-        return with_its_batch(session, last) if last else []
+        for last in session.exec(own.execution_options(yield_per=20)):
+            if obstacle(session, last):
+                continue
+            if last.action == Action.REJECT:
+                rejections = session.exec(own.where(Decision.at == last.at)).all()
+                return [rejection for rejection in rejections if not obstacle(session, rejection)]
+            return _with_its_batch(session, last)
+    return []
 
 
-def with_its_batch(session: Session, decision: Decision) -> list[Decision]:
-    """An admission, with what can be undone of those that brought it or that it brought."""
+def undone_with(db: Database, sequence: int) -> list[Decision]:
+    """Return this decision, with what can be undone of the admissions that it brought or that brought it."""
+    with db.read() as session:
+        return _with_its_batch(session, get_decision(session, sequence))
+
+
+def _with_its_batch(session: Session, decision: Decision) -> list[Decision]:
     if not decision.is_batched:
         return [decision]
-    batch = select(Decision).where(Decision.at == decision.at, Decision.who == decision.who, col(Decision.is_batched))
-    members = session.exec(batch.order_by(col(Decision.sequence))).all()
-    return [one for one in members if one.sequence == decision.sequence or not obstacle(session, one)]
+    batch = find_all(session, Decision, at=decision.at, who=decision.who, is_batched=True)
+    return [member for member in batch if member is decision or not obstacle(session, member)]

@@ -12,7 +12,8 @@ T = TypeVar("T")
 
 
 class _Word(TypeDecorator[StrEnum]):
-    impl, cache_ok = AutoString, True
+    impl = AutoString
+    cache_ok = True
 
     def __init__(self, words: type[StrEnum]) -> None:
         super().__init__()
@@ -23,24 +24,27 @@ class _Word(TypeDecorator[StrEnum]):
 
 
 class _Record(TypeDecorator[T]):
-    impl, cache_ok = JSON, True
+    impl = JSON
+    cache_ok = True
 
     def __init__(self, shape: type[T]) -> None:
         super().__init__()
-        self.shape, self._adapter = shape, TypeAdapter(shape)
+        # SQLAlchemy keys its cache by the attributes that are named as the arguments are.
+        self.shape = shape
+        self._adapter = TypeAdapter(shape)
 
-    def process_bind_param(self, value: T | None, dialect: Dialect) -> JsonValue:
-        stored: JsonValue = to_jsonable_python(value)
-        return stored
+    def process_bind_param(self, value: T | None, dialect: Dialect) -> Any:
+        return to_jsonable_python(value)
 
     def process_result_value(self, value: JsonValue, dialect: Dialect) -> T | None:
         return None if value is None else self._adapter.validate_python(value)
 
 
 def word(words: type[StrEnum], default: StrEnum | None = None, *, index: bool = False) -> Any:
+    """Declare a column that holds one of an enum's words."""
     return Field(default or ..., sa_type=_Word(words), index=index)
 
 
 def record(shape: type[T]) -> Any:
-    """It starts empty. Replace the value to change it: an edit in place is not saved."""
+    """Declare a JSON column, which starts empty. Replace its value to change it: an edit in place is not saved."""
     return Field(default_factory=lambda: shape(), sa_type=_Record(shape))

@@ -1,4 +1,4 @@
-"""Files, compressed and stored once by content."""
+"""The files of revisions, compressed and stored once by content."""
 
 import zlib
 from collections import defaultdict
@@ -17,14 +17,15 @@ T = TypeVar("T")
 
 
 def batches(items: Sequence[T], size: int = 500) -> Iterator[Sequence[T]]:
+    """Split a long list, since a statement takes only so many parameters."""
     return (items[start : start + size] for start in range(0, len(items), size))
 
 
 def save_blobs(session: Session, files: Iterable[File]) -> None:
-    by_hash = {file.sha256: file for file in files}
-    for hashes in batches(list(by_hash)):
+    data = {file.sha256: file.data for file in files}
+    for hashes in batches(list(data)):
         stored = set(session.exec(select(Blob.sha256).where(col(Blob.sha256).in_(hashes))))
-        rows = [{"sha256": h, "compressed": zlib.compress(by_hash[h].data, 1)} for h in hashes if h not in stored]
+        rows = [{"sha256": new, "compressed": zlib.compress(data[new], 1)} for new in hashes if new not in stored]
         if rows:
             session.connection().execute(insert(Blob), rows)
 
@@ -32,18 +33,20 @@ def save_blobs(session: Session, files: Iterable[File]) -> None:
 def save_revisions(session: Session, revisions: Mapping[str, Sequence[File]]) -> None:
     for digests in batches(list(revisions)):
         stored = set(session.exec(select(RevisionFile.digest).where(col(RevisionFile.digest).in_(digests))))
-        new = [(digest, file) for digest in digests if digest not in stored for file in revisions[digest]]
-        save_blobs(session, (file for _, file in new))
-        rows = [
-            {"digest": digest, "path": f.path, "sha256": f.sha256, "executable": f.executable, "size": len(f.data)}
-            for digest, f in new
-        ]
+        new = [digest for digest in digests if digest not in stored]
+        save_blobs(session, (file for digest in new for file in revisions[digest]))
+        rows = [{"digest": digest, **file_facts(file)} for digest in new for file in revisions[digest]]
         if rows:
             session.connection().execute(insert(RevisionFile), rows)
 
 
+def file_facts(file: File) -> dict[str, str | int]:
+    """Return what is stored of a file besides its bytes."""
+    return {"path": file.path, "size": len(file.data), "executable": file.executable, "sha256": file.sha256}
+
+
 def load_revisions(session: Session, digests: Sequence[str]) -> dict[str, list[File]]:
-    """Checked against their digests. One whose bytes have been pruned is left out."""
+    """Each revision is checked against its digest. One whose bytes have been pruned is left out."""
     found = defaultdict(list)
     rows = select(RevisionFile.digest, RevisionFile.path, RevisionFile.executable, Blob.compressed).join(Blob)
     for digest, path, executable, compressed in session.exec(rows.where(col(RevisionFile.digest).in_(digests))):
@@ -61,16 +64,22 @@ def load_revision(session: Session, digest: str) -> list[File]:
     raise SkilldeskError("This revision's files are no longer stored: it was superseded or purged.")
 
 
+def files_of(db: Database, digest: str) -> list[File]:
+    """A superseded revision has no files once its bytes have been pruned."""
+    with db.read() as session:
+        return load_revisions(session, [digest]).get(digest, [])
+
+
 def load_main_files(session: Session, digests: Sequence[str]) -> dict[str, bytes]:
     rows = select(RevisionFile.digest, Blob.compressed).join(Blob).where(col(RevisionFile.digest).in_(digests))
     # A skill may hold an AGENT.md of its own, so SKILL.md comes last and wins.
-    mains = rows.where(col(RevisionFile.path).in_((AGENT_FILE, SKILL_FILE))).order_by(col(RevisionFile.path))
+    mains = rows.where(col(RevisionFile.path).in_((AGENT_FILE, SKILL_FILE))).order_by(RevisionFile.path)
     return {digest: _decompressed(compressed) for digest, compressed in session.exec(mains)}
 
 
 def load_blob(session: Session, sha256: str) -> bytes:
-    compressed = session.exec(select(Blob.compressed).where(Blob.sha256 == sha256)).first()
-    return _decompressed(compressed) if compressed else b""
+    blob = session.get(Blob, sha256)
+    return _decompressed(blob.compressed) if blob else b""
 
 
 def _decompressed(compressed: bytes) -> bytes:
@@ -82,9 +91,9 @@ def _decompressed(compressed: bytes) -> bytes:
 
 def drop_unused(session: Session) -> None:
     """Delete the bytes that no unpruned candidate holds and that were never served."""
-    live = select(Candidate.digest).where(~col(Candidate.pruned))
+    live = select(Candidate.digest).filter_by(pruned=False)
     _delete_others(session, RevisionFile, "digest", union(live, select(Decision.served_digest)))
-    licences = select(Candidate.licence_sha256).where(~col(Candidate.pruned))
+    licences = select(Candidate.licence_sha256).filter_by(pruned=False)
     _delete_others(session, Blob, "sha256", union(licences, select(RevisionFile.sha256)))
 
 
@@ -92,9 +101,3 @@ def _delete_others(session: Session, table: type[RevisionFile | Blob], key: str,
     # EXCEPT rather than NOT IN, which PostgreSQL runs in quadratic time on large tables.
     column = getattr(table, key)
     session.exec(delete(table).where(column.in_(select(column).except_(kept.subquery().select()))))
-
-
-def files_of(db: Database, digest: str) -> list[File]:
-    """Empty once a superseded revision's bytes have been pruned."""
-    with db.read() as session:
-        return load_revisions(session, [digest]).get(digest, [])

@@ -22,13 +22,15 @@ class Desk:
 
 
 def desk_exists(settings: Settings) -> bool:
+    """Look for the database without making it."""
     if not settings.database_url:
         try:
-            return bool(Home(settings.home).database.stat())
+            Home(settings.home).database.stat()
         except FileNotFoundError:
             return False
         except OSError as error:
             raise _unusable(settings.home, error) from None
+        return True
     engine = engine_for(settings.database_url, settings.lock_seconds)
     try:
         return bool(schema.stored_format(engine))
@@ -41,7 +43,7 @@ def _unusable(folder: Path, error: OSError) -> SkilldeskError:
 
 
 def open_desk(settings: Settings | None = None) -> Desk:
-    """An older database is backed up, and then upgraded."""
+    """Make the home and the database if they are missing. An older database is backed up, and then upgraded."""
     settings = settings or load_settings()
     home = Home(settings.home)
     db = Database(settings.database_url or home.database, settings.lock_seconds)
@@ -56,9 +58,17 @@ def open_desk(settings: Settings | None = None) -> Desk:
             home.database.touch(0o600)
     except OSError as error:
         raise _unusable(home.folder, error) from None
-    if schema.stored_format(db.engine) != (newest := schema.formats()[-1]):
-        with FileLock(home.upgrade_lock):
-            if (found := schema.stored_format(db.engine)) not in ("", newest):
-                copy_to_file(db, home.backups / f"format-{found}-{now():%Y%m%dT%H%M%S}.db")
-            schema.migrate(db.engine)
+    _upgrade(db, home)
     return Desk(settings, home, db)
+
+
+def _upgrade(db: Database, home: Home) -> None:
+    newest = schema.formats()[-1]
+    if schema.stored_format(db.engine) == newest:
+        return
+    with FileLock(home.upgrade_lock):
+        # Read again, since another process may have upgraded it meanwhile.
+        found = schema.stored_format(db.engine)
+        if found not in ("", newest):
+            copy_to_file(db, home.backups / f"format-{found}-{now():%Y%m%dT%H%M%S}.db")
+        schema.migrate(db.engine)

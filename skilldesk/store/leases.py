@@ -9,17 +9,19 @@ from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from sqlmodel import Session
+from sqlmodel import Session, update
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.store.database import Database
 from skilldesk.store.tables import Lease, now
 
+# How long a lease outlasts a holder that has died on another machine.
 _LEASE = timedelta(minutes=2)
+_RENEWAL_SECONDS = 20
 
 
 class Busy(SkilldeskError):
-    pass
+    """Another process holds the lease."""
 
 
 def new_holder() -> str:
@@ -55,7 +57,9 @@ def is_held(session: Session, name: str) -> bool:
 
 @contextmanager
 def lease(db: Database, name: str, busy: str) -> Iterator[None]:
-    holder, released = new_holder(), threading.Event()
+    """Hold the lease for the length of the block, or raise `Busy` with the message `busy`."""
+    holder = new_holder()
+    released = threading.Event()
     with db.write() as session:
         if is_held(session, name):
             raise Busy(busy)
@@ -63,11 +67,10 @@ def lease(db: Database, name: str, busy: str) -> Iterator[None]:
 
     def expire_at(time: datetime) -> None:
         with suppress(SkilldeskError), db.write() as session:
-            if (held := session.get(Lease, name)) and held.holder == holder:
-                held.expires = time
+            session.exec(update(Lease).filter_by(name=name, holder=holder).values(expires=time))
 
     def renew() -> None:
-        while not released.wait(_LEASE.seconds / 6):
+        while not released.wait(_RENEWAL_SECONDS):
             expire_at(now() + _LEASE)
 
     renewer = threading.Thread(target=renew, daemon=True)

@@ -12,10 +12,10 @@ T = TypeVar("T")
 
 
 def marker(session: Session, name: str, shape: type[T]) -> T:
-    """One that was never set has the shape's defaults."""
+    """Read a marker. One that was never set has the shape's defaults."""
     row = session.get(Marker, name)
     return TypeAdapter(shape).validate_python(row.value if row else {})
 
 
-def set_marker(session: Session, name: str, value: T) -> None:
+def set_marker(session: Session, name: str, value: object) -> None:
     session.merge(Marker(name=name, value=to_jsonable_python(value)))

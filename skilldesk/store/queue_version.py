@@ -1,7 +1,6 @@
 """A token that differs after every change to the queue, so that the shortlist knows when it is out of date."""
 
 import secrets
-from dataclasses import dataclass
 
 from sqlmodel import Session
 
@@ -10,14 +9,9 @@ from skilldesk.store.markers import marker, set_marker
 _MARKER = "queue changed"
 
 
-@dataclass(frozen=True)
-class _Version:
-    token: str = ""
-
-
 def queue_changed(session: Session) -> None:
-    set_marker(session, _MARKER, _Version(secrets.token_hex(8)))
+    set_marker(session, _MARKER, {"token": secrets.token_hex(8)})
 
 
 def queue_version(session: Session) -> str:
-    return marker(session, _MARKER, _Version).token
+    return marker(session, _MARKER, dict[str, str]).get("token", "")

@@ -1,32 +1,31 @@
 """Creating and upgrading the schema."""
 
-from contextlib import closing
-from importlib import import_module
 from pathlib import Path
 
 from sqlalchemy import Engine, MetaData, inspect
 from sqlmodel import SQLModel
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.store.database import plain_errors
+from skilldesk.store.database import is_postgres, plain_errors
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 
 
 def formats() -> list[str]:
-    """Every format that this release opens, oldest first. Read from file names: Alembic is slow to import."""
+    """List every format that this release opens, oldest first."""
+    # From the file names, since Alembic is slow to import.
     return sorted(path.name[:4] for path in (MIGRATIONS / "versions").glob("[0-9][0-9][0-9][0-9]_*.py"))
 
 
 def all_tables() -> MetaData:
-    """A table is known only once its module has been imported."""
-    for path in Path(__file__).parent.glob("*tables.py"):
-        import_module(f"skilldesk.store.{path.stem}")
+    # A table is known only once its module has been imported.
+    from skilldesk.store import tables, team_tables, trial_tables  # noqa: F401
+
     return SQLModel.metadata
 
 
 def stored_format(engine: Engine) -> str:
-    """'' for an empty database. One from a newer release is refused."""
+    """Return the database's format, or '' if it is empty. One from a newer release is refused."""
     with plain_errors(engine), engine.connect() as connection:
         if not inspect(connection).has_table("alembic_version"):
             return ""
@@ -43,8 +42,8 @@ def migrate(engine: Engine, target: str = "head") -> None:
     from alembic import command
     from alembic.config import Config
 
-    is_sqlite = engine.dialect.name == "sqlite"
-    with plain_errors(engine), closing(engine.connect().execution_options(writes=True)) as connection:
+    is_sqlite = not is_postgres(engine)
+    with plain_errors(engine), engine.connect().execution_options(writes=True) as connection:
         if is_sqlite:
             driver = connection.connection.cursor()
             # So that the file shrinks when bytes are pruned. It can be chosen only while the file is empty.

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import JsonValue, model_validator
 from sqlalchemy import BigInteger, Index, UniqueConstraint
@@ -16,6 +16,9 @@ from skilldesk.store.columns import record, word
 from skilldesk.store.records import Assessment, CandidateState, KeptEdits
 from skilldesk.store.vocabulary import Action, RunStatus, SourceKind, SourceResult, Standing, State
 
+# The ids that can be looked up. A larger one would overflow PostgreSQL's integer.
+ROW_NUMBERS = range(1, 2**31)
+
 
 def now() -> datetime:
     return datetime.now(UTC)
@@ -27,6 +30,8 @@ class Numbered(SQLModel):
 
 
 class Source(Numbered, table=True):
+    """A repository, a folder or an imported roster."""
+
     key: str = Field(unique=True)
     kind: SourceKind = word(SourceKind)
     location: str = Field(index=True)
@@ -50,6 +55,14 @@ class Source(Numbered, table=True):
     uses_login: bool = False
 
     @property
+    def is_blocked(self) -> bool:
+        return self.standing == Standing.BLOCKED
+
+    @property
+    def is_gone(self) -> bool:
+        return self.result in (SourceResult.GONE, SourceResult.UNAVAILABLE)
+
+    @property
     def repository(self) -> str:
         return self.location.removesuffix(f"#{self.ref}") if self.ref else self.location
 
@@ -71,6 +84,8 @@ class BlockedOwner(SQLModel, table=True):
 
 
 class Skill(Numbered, table=True):
+    """A skill or a subagent as its source has it now. Each of its revisions is a candidate."""
+
     __table_args__ = (UniqueConstraint("source_id", "path"),)
     source_id: int = Field(foreign_key="source.id")
     path: str
@@ -106,6 +121,8 @@ class RevisionFile(SQLModel, table=True):
 
 
 class Candidate(Numbered, table=True):
+    """One revision of a skill, with its state in the queue and what the judge found."""
+
     # Ids are in links and on people's screens, so SQLite must not reuse one after a purge.
     __table_args__ = (UniqueConstraint("skill_id", "digest"), {"sqlite_autoincrement": True})
     skill_id: int = Field(foreign_key="skill.id")
@@ -140,22 +157,32 @@ class Candidate(Numbered, table=True):
     copy_group: str = Field(default="", index=True)
     sketch: bytes = b""
     # What it is about, in the form of `queue.subjects`; empty until it has been examined.
-    subjects: str = Field(default="", sa_column_kwargs={"server_default": ""})
-    # The versions that it acts on, in the form of `queue.acted_on`.
-    acts_on: str = Field(default="", sa_column_kwargs={"server_default": ""})
+    subjects: str = ""
+    # The versions that it acts on, in the form of `queue.target_versions`.
+    acts_on: str = ""
     # "words" or "meaning", once its findings include the second reading's.
-    read_by: str = Field(default="", sa_column_kwargs={"server_default": ""})
+    read_by: str = ""
 
 
-class LetGo(SQLModel, table=True):
-    """All that retention leaves of a waiting candidate."""
+class ExpiredCandidate(SQLModel, table=True):
+    """All that retention leaves of a candidate that waited too long."""
 
+    __tablename__ = "letgo"
     candidate_id: int = Field(primary_key=True, sa_column_kwargs={"autoincrement": False})
     skill_id: int = Field(foreign_key="skill.id", ondelete="CASCADE", index=True)
     at: datetime
 
 
+class MissedRequest(Numbered, table=True):
+    """A request that got no entry, and that this waiting skill would have served. Its text is not kept here."""
+
+    at: datetime = Field(default_factory=now, index=True)
+    skill_id: int = Field(foreign_key="skill.id", ondelete="CASCADE", index=True)
+
+
 class CopyKey(SQLModel, table=True):
+    """A hash of part of a candidate's text. Candidates that share one may be copies."""
+
     key: int = Field(primary_key=True, sa_type=BigInteger)
     candidate_id: int = Field(primary_key=True, foreign_key="candidate.id", ondelete="CASCADE", index=True)
 
@@ -221,35 +248,43 @@ class CollectionName(SQLModel, table=True):
 
 # Each turns a stored `EntryVersion` into the next format. The first takes format 1.
 _UPGRADES: list[Callable[[dict[str, JsonValue]], dict[str, JsonValue]]] = []
+_ENTRY_FORMAT = len(_UPGRADES) + 1
 
 
 class EntryVersion(EntryFields):
     """An entry as a decision recorded it, read as today's schema has it. Decisions themselves are never migrated."""
 
-    format: int = len(_UPGRADES) + 1
+    format: int = _ENTRY_FORMAT
 
     @classmethod
     def of(cls, entry: Entry) -> Self:
-        return cls(**entry.model_dump(), format=len(_UPGRADES) + 1)
+        return cls(**entry.model_dump(), format=_ENTRY_FORMAT)
 
     def matches(self, other: Self) -> bool:
-        """Collections apart: they change on their own, and undo merges them."""
-        return self.model_copy(update={"collections": other.collections}) == other
+        """Compare all but the collections, which change on their own and which undo merges."""
+        return self.in_collections(other.collections) == other
+
+    def in_collections(self, names: list[str]) -> Self:
+        return self.model_copy(update={"collections": names})
 
     def as_entry(self) -> Entry:
         return Entry(**dict(self))
 
     @model_validator(mode="before")
     @classmethod
-    def _upgraded(cls, stored: dict[str, JsonValue]) -> dict[str, JsonValue]:
-        found = stored.get("format", 1)
-        for upgrade in _UPGRADES[found - 1 :] if isinstance(found, int) else []:
+    def _upgraded(cls, stored: dict[str, Any]) -> dict[str, Any]:
+        for upgrade in _UPGRADES[stored.get("format", 1) - 1 :]:
             stored = upgrade(stored)
-        return stored | {"format": len(_UPGRADES) + 1}
+        return stored | {"format": _ENTRY_FORMAT}
 
 
 EntryChange = tuple[EntryVersion | None, EntryVersion | None]
-StandingChange = tuple[Standing | Literal[""], Standing | Literal[""]]
+CandidateChange = tuple[CandidateState, CandidateState]
+# Starts the key of an owner among a decision's sources.
+OWNER_PREFIX = "owner:"
+# An owner that is not blocked has no standing.
+StandingOrBlank = Standing | Literal[""]
+StandingChange = tuple[StandingOrBlank, StandingOrBlank]
 
 
 class Decision(SQLModel, table=True):
@@ -268,9 +303,7 @@ class Decision(SQLModel, table=True):
     judged_by: str = ""
     undoes: int | None = Field(default=None, index=True)
     changes_register: bool = Field(default=False, index=True)
-    candidates: dict[int, tuple[CandidateState, CandidateState]] = record(
-        dict[int, tuple[CandidateState, CandidateState]]
-    )
+    candidates: dict[int, CandidateChange] = record(dict[int, CandidateChange])
     entries: dict[str, EntryChange] = record(dict[str, EntryChange])
     # By a source's id, or by `owner:NAME`, which is blocked or has no standing.
     sources: dict[str, StandingChange] = record(dict[str, StandingChange])
@@ -286,6 +319,8 @@ class Decision(SQLModel, table=True):
 
 
 class Slot(SQLModel, table=True):
+    """A place on a day's shortlist."""
+
     day: str = Field(primary_key=True)
     position: int = Field(primary_key=True)
     candidate_id: int = Field(foreign_key="candidate.id", ondelete="CASCADE", index=True)
@@ -331,6 +366,8 @@ class RoutingCase(Numbered, table=True):
 
 
 class IndexReport(Numbered, table=True):
+    """How the saved cases fared on the index that was built after a decision."""
+
     sequence: int
     at: datetime = Field(default_factory=now)
     figures: dict[str, int | float | None] = record(dict[str, int | float | None])
@@ -339,6 +376,8 @@ class IndexReport(Numbered, table=True):
 
 
 class Pick(SQLModel, table=True):
+    """One of the entries that the router gave for a request. A request that got none has a row with no name."""
+
     id: str = Field(primary_key=True)
     position: int = Field(primary_key=True)
     at: datetime

@@ -36,6 +36,8 @@ class SourceKind(StrEnum):
 
 
 class Standing(StrEnum):
+    """Whether a source is crawled, and why."""
+
     WATCHED = "watched"
     DISCOVERED = "discovered"
     BLOCKED = "blocked"
@@ -43,6 +45,8 @@ class Standing(StrEnum):
 
 
 class SourceResult(StrEnum):
+    """How a source's last crawl went."""
+
     NEW = "new"
     OK = "ok"
     FAILED = "failed"

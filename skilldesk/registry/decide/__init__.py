@@ -1,9 +1,12 @@
 """The only code that changes the register. Only the command line and the review app may import it."""
 
+from skilldesk.registry.decide.blocking import block
 from skilldesk.registry.decide.collections import add_to_collection, remove_from_collection
 from skilldesk.registry.decide.importing import import_roster
-from skilldesk.registry.decide.register import block, edit, revoke, roll_back, undo
-from skilldesk.registry.decide.review import Seen, admit, reject, reopen, snooze
+from skilldesk.registry.decide.register import edit, revoke, roll_back
+from skilldesk.registry.decide.reversing import undo
+from skilldesk.registry.decide.review import admit, reject, reopen, snooze
+from skilldesk.registry.proposal import Seen
 
 __all__ = [
     "Seen",

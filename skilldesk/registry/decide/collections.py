@@ -24,7 +24,8 @@ def add_to_collection(
         raise SkilldeskError("Choose at least one entry.")
     with deciding(desk, person, reason) as journal:
         journal.set_collection(name, exists=True)
-        for entry in (entry_as_seen(journal, *item) for item in seen.items()):
+        for member, digest in seen.items():
+            entry = entry_as_seen(journal, member, digest)
             journal.regroup(entry, [*entry.collections, name])
         if journal.is_blank:
             raise SkilldeskError(f"That would change nothing: {name} already holds {', '.join(seen)}.")
@@ -39,12 +40,12 @@ def remove_from_collection(
     with deciding(desk, person, reason) as journal:
         (name,) = known_names([name], collection_names(journal.session))
         held = {entry.name: entry for entry in journal.session.exec(select(Entry)) if name in entry.collections}
-        if strangers := sorted(set(members) - held.keys()):
-            raise SkilldeskError(f"{strangers[0]} is not in {name}. Nothing was changed.")
+        if strangers := set(members) - held.keys():
+            raise SkilldeskError(f"{min(strangers)} is not in {name}. Nothing was changed.")
         if whole and held.keys() - set(members):
             raise Conflict(f"Conflict: {name} has gained entries since you saw it. Nothing was changed.")
-        for entry in (held[member] for member in members):
-            journal.regroup(entry, set(entry.collections) - {name})
+        for member in members:
+            journal.regroup(held[member], set(held[member].collections) - {name})
         journal.set_collection(name, exists=not whole)
         if journal.is_blank:
             raise SkilldeskError("Choose at least one entry.")

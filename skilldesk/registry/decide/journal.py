@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from functools import cached_property
-from typing import Literal, TypeVar
+from functools import cached_property, partial
+from typing import TypeVar
 
 from sqlalchemy import func
 from sqlmodel import Session, col, select
@@ -22,22 +22,27 @@ from skilldesk.registry.withdrawals import mark_withdrawn
 from skilldesk.router.index.published import Published
 from skilldesk.skills.findings import Severity
 from skilldesk.store.desk import Desk
+from skilldesk.store.queries import find_all
 from skilldesk.store.queue_version import queue_changed
 from skilldesk.store.records import CandidateState
 from skilldesk.store.tables import (
+    OWNER_PREFIX,
     BlockedOwner,
     Candidate,
     CollectionName,
     Decision,
     Entry,
+    EntryFields,
     EntryVersion,
     Skill,
     Source,
+    StandingOrBlank,
     now,
 )
 from skilldesk.store.vocabulary import OPEN_STATES, REFUSED_STATES, Action, Standing
 from skilldesk.text.display import storable
 
+# In characters.
 _LONGEST_REASON = 2000
 Key = TypeVar("Key")
 Value = TypeVar("Value")
@@ -47,26 +52,29 @@ class Journal:
     """Collects each change with its before and after, until `record` closes them as one decision."""
 
     def __init__(self, session: Session, person: Person, reason: str, shares_reason: bool) -> None:
-        self.session, self.person, self.reason = session, person, reason
-        self._shares_reason = shares_reason
+        self.session = session
+        self.reason = reason
         self.decisions: list[Decision] = []
+        # Whether they are admissions that one undo reverses together.
         self.is_batched = False
-        # One time for all, by which a batch is known and undone together.
-        self._at = now()
-        self.sequence = (session.exec(select(func.max(col(Decision.sequence)))).one() or 0) + 1
-        self._draft = Decision(sequence=self.sequence, at=self._at, who=self.person.name, reason=self.reason)
+        self.sequence = (session.exec(select(func.max(Decision.sequence))).one() or 0) + 1
+        # They all have one time, by which a batch is known and undone together.
+        self._new_draft = partial(Decision, at=now(), who=person.name, reason=reason, shares_reason=shares_reason)
+        self._draft = self._new_draft(sequence=self.sequence)
 
     @cached_property
-    def _today(self) -> FreshnessFacts:
+    def _freshness(self) -> FreshnessFacts:
         return FreshnessFacts(self.session)
+
+    def candidate_of(self, entry: EntryFields) -> Candidate:
+        return self.session.get_one(Candidate, entry.candidate_id)
 
     def move(self, candidate: Candidate, event: StateEvent, until: datetime | None = None) -> None:
         self._set_state(candidate, CandidateState(lifecycle.after(candidate.state, event), until))
 
     def move_back(self, candidate: Candidate, before: CandidateState) -> None:
-        state = lifecycle.after_undo(
-            before.state, newer=[other.state for other in newer_revisions(self.session, candidate)]
-        )
+        newer = [revision.state for revision in newer_revisions(self.session, candidate)]
+        state = lifecycle.after_undo(before.state, newer=newer)
         self._set_state(candidate, before if state == before.state else CandidateState(state))
 
     def _set_state(self, candidate: Candidate, after: CandidateState) -> None:
@@ -74,12 +82,19 @@ class Journal:
         skill = self.session.get_one(Skill, candidate.skill_id)
         if candidate.state in REFUSED_STATES and skill.digest != candidate.digest:
             # Crawls have passed over changes to what it carries, and the next one must not.
-            skill.version = self.session.get_one(Source, candidate.source_id).fingerprint = ""
-        candidate.state, candidate.snoozed_until = after.state, after.until
+            skill.version = ""
+            self.session.get_one(Source, candidate.source_id).fingerprint = ""
+        candidate.state = after.state
+        candidate.snoozed_until = after.until
         if after.state in OPEN_STATES:
-            siblings = select(Candidate).where(Candidate.skill_id == candidate.skill_id, Candidate.id != candidate.id)
-            for other in self.session.exec(siblings.where(col(Candidate.state).in_(OPEN_STATES))).all():
-                self.move(other, StateEvent.OUTDATE)
+            for other in find_all(self.session, Candidate, col(Candidate.state).in_(OPEN_STATES), skill_id=skill.id):
+                if other is not candidate:
+                    self.move(other, StateEvent.OUTDATE)
+
+    def take_out(self, entry: Entry, event: StateEvent) -> None:
+        """Remove the entry from the register, and move its candidate on."""
+        self.move(self.candidate_of(entry), event)
+        self.remove(entry)
 
     def remove(self, entry: Entry) -> None:
         _note(self._draft.entries, entry.name, EntryVersion.of(entry), None)
@@ -93,30 +108,39 @@ class Journal:
             self.set_collection(name, exists=True)
 
     def regroup(self, entry: Entry, collections: Iterable[str]) -> None:
-        if (names := sorted(set(collections))) != entry.collections:
+        names = sorted(set(collections))
+        if names != entry.collections:
             _note(self._draft.entries, entry.name, EntryVersion.of(entry), None)
             entry.collections = names
             self.put(entry)
 
     def set_collection(self, name: str, *, exists: bool) -> None:
-        row = self.session.get(CollectionName, name)
-        if bool(row) != exists:
-            _note(self._draft.collections, name, bool(row), exists)
-            self.session.delete(row) if row else self.session.add(CollectionName(name=name))
-            self.session.flush()
+        if self._set_row(CollectionName, name, exists):
+            _note(self._draft.collections, name, not exists, exists)
+
+    def set_standing(self, key: str, standing: StandingOrBlank) -> None:
+        _note(self._draft.sources, key, standing_of(self.session, key), standing)
+        if key.startswith(OWNER_PREFIX):
+            self._set_row(BlockedOwner, key.removeprefix(OWNER_PREFIX), standing == Standing.BLOCKED)
+        else:
+            self.session.get_one(Source, int(key)).standing = Standing(standing)
+
+    def _set_row(self, table: type[CollectionName | BlockedOwner], name: str, exists: bool) -> bool:
+        """Add or delete the row that has this name, and return whether that changed anything."""
+        row = self.session.get(table, name)
+        if bool(row) == exists:
+            return False
+        if row:
+            self.session.delete(row)
+        else:
+            self.session.add(table(name=name))
+        self.session.flush()
+        return True
 
     @property
     def is_blank(self) -> bool:
+        """Whether the decision has so far changed nothing in the register."""
         return not self._draft.entries and not self._draft.collections
-
-    def set_standing(self, key: str, standing: Standing | Literal[""]) -> None:
-        _note(self._draft.sources, key, standing_of(self.session, key), standing)
-        if not key.startswith("owner:"):
-            self.session.get_one(Source, int(key)).standing = Standing(standing)
-        elif standing:
-            self.session.merge(BlockedOwner(name=key.removeprefix("owner:")))
-        elif owner := self.session.get(BlockedOwner, key.removeprefix("owner:")):
-            self.session.delete(owner)
 
     def record(
         self,
@@ -126,26 +150,33 @@ class Journal:
         served_digest: str = "",
         undoes: int | None = None,
     ) -> None:
+        """Close the changes so far as one decision."""
         decision = self._draft
-        decision.action, decision.name, decision.served_digest, decision.undoes = action, name, served_digest, undoes
+        decision.served_digest = served_digest
+        decision.undoes = undoes
+        decision.action = action
+        decision.name = name
         if candidate:
-            decision.candidate_id, decision.upstream_digest = candidate.id, candidate.digest
-            decision.score, decision.judged_by = self._today.score(candidate), candidate.judged_by
+            decision.candidate_id = candidate.id
+            decision.upstream_digest = candidate.digest
+            decision.score = self._freshness.score(candidate)
+            decision.judged_by = candidate.judged_by
             findings = findings_now(self.session, candidate)
             decision.findings = [finding for finding in findings if finding.severity != Severity.INFO]
         decision.is_batched = self.is_batched
-        decision.shares_reason = self._shares_reason
-        decision.changes_register = bool(decision.entries or decision.collections)
+        decision.changes_register = not self.is_blank
         decision.withdraws = [name for name, change in decision.entries.items() if _is_withdrawn(action, *change)]
         follow_renames(self.session, decision)
         self.session.add(decision)
         self.decisions.append(decision)
         self.sequence += 1
-        self._draft = Decision(sequence=self.sequence, at=self._at, who=self.person.name, reason=self.reason)
+        self._draft = self._new_draft(sequence=self.sequence)
 
 
 def _note(changes: dict[Key, tuple[Value, Value]], key: Key, before: Value, after: Value) -> None:
-    changes[key] = (changes[key][0] if key in changes else before, after)
+    """Note a change. What changes twice in one decision keeps its first `before`."""
+    first, _ = changes.get(key, (before, after))
+    changes[key] = (first, after)
 
 
 def _is_withdrawn(action: Action, before: EntryVersion | None, after: EntryVersion | None) -> bool:

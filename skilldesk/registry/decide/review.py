@@ -1,71 +1,54 @@
 """Decisions on candidates."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-
-from sqlmodel import col, select
 
 from skilldesk.errors import Conflict, SkilldeskError
 from skilldesk.queue.details import get_candidate
 from skilldesk.queue.lifecycle import StateEvent, allows
 from skilldesk.queue.revisions import refusal_to_admit
 from skilldesk.queue.revoked_files import findings_now
-from skilldesk.queue.rows import CandidateRow
 from skilldesk.registry.decide.journal import Journal, deciding
 from skilldesk.registry.people import Person
 from skilldesk.registry.plan import Edits, Plan, check_policy, plan
+from skilldesk.registry.proposal import Seen
 from skilldesk.skills.findings import alarms_among
 from skilldesk.store import content
 from skilldesk.store.desk import Desk
+from skilldesk.store.queries import find_all
 from skilldesk.store.tables import Candidate, Decision, Source, now
 from skilldesk.store.vocabulary import OPEN_STATES, Action, State
 
 
-@dataclass(frozen=True)
-class Seen:
-    """What the person had in front of them."""
-
-    id: int
-    digest: str
-    state: State
-    alarms: int = 0
-    # Of the edited bytes, where they were shown those too.
-    served_digest: str = ""
-    # Whether it comes as a need or as part of a plugin, and was not named.
-    is_brought: bool = False
-    # The example requests that were offered with it, in place of those in the edits.
-    examples: Sequence[str] | None = None
-
-    @classmethod
-    def of(cls, candidate: Candidate | CandidateRow) -> "Seen":
-        return cls(candidate.id, candidate.digest, candidate.state, candidate.alarms)
+def _label(candidate: Candidate) -> str:
+    return f"Candidate {candidate.id} ({candidate.name})"
 
 
 def _as_seen(journal: Journal, seen: Seen, event: StateEvent) -> Candidate:
+    """Load the candidate, provided that it is still as the person saw it and that its state allows the event."""
     candidate = get_candidate(journal.session, seen.id)
-    label = f"Candidate {candidate.id} ({candidate.name})"
     if candidate.digest != seen.digest:
-        raise Conflict(f"Conflict: {label} does not have the digest that you saw. Look at it again.")
-    if candidate.state != seen.state or not allows(candidate.state, event):
-        own = select(Decision).where(Decision.candidate_id == seen.id).order_by(col(Decision.sequence).desc())
-        last = journal.session.exec(own).first()
-        cause = f" by {last.who}, in decision {last.sequence}" if last and candidate.state != State.SUPERSEDED else ""
-        raise Conflict(f"Conflict: {label} is already {candidate.state}{cause}. Nothing was changed.")
-    return candidate
+        raise Conflict(f"Conflict: {_label(candidate)} does not have the digest that you saw. Look at it again.")
+    if candidate.state == seen.state and allows(candidate.state, event):
+        return candidate
+    cause = ""
+    decisions = find_all(journal.session, Decision, candidate_id=seen.id)
+    if decisions and candidate.state != State.SUPERSEDED:
+        cause = f" by {decisions[-1].who}, in decision {decisions[-1].sequence}"
+    raise Conflict(f"Conflict: {_label(candidate)} is already {candidate.state}{cause}. Nothing was changed.")
 
 
 def install(journal: Journal, planned: Plan, candidate: Candidate, action: Action) -> None:
-    for entry in (planned.previous, planned.clash):
-        if entry:
-            journal.move(journal.session.get_one(Candidate, entry.candidate_id), StateEvent.DISPLACE)
-            journal.remove(entry)
-    if planned.entry.digest != candidate.digest:
-        content.save_revisions(journal.session, {planned.entry.digest: planned.served})
-    planned.entry.admitted_by = planned.entry.admitted_by or journal.sequence
-    journal.put(planned.entry)
+    """Put the planned entry into the register, in place of those that it displaces, and record the decision."""
+    entry = planned.entry
+    for displaced in planned.displaced:
+        journal.take_out(displaced, StateEvent.DISPLACE)
+    if entry.digest != candidate.digest:
+        content.save_revisions(journal.session, {entry.digest: planned.served})
+    entry.admitted_by = entry.admitted_by or journal.sequence
+    journal.put(entry)
     journal.move(candidate, StateEvent.ADMIT if candidate.state in OPEN_STATES else StateEvent.SERVE_AGAIN)
-    journal.record(action, planned.entry.name, candidate, served_digest=planned.entry.digest)
+    journal.record(action, entry.name, candidate, entry.digest)
 
 
 def admit(
@@ -79,42 +62,32 @@ def admit(
     as_batch: bool = False,
     shares_reason: bool = False,
 ) -> list[Decision]:
-    """`replacing` holds the served digests of the entries that the person agreed to replace.
+    """Admit all the candidates, or none.
 
+    `replacing` holds the served digests of the entries that the person agreed to replace.
     With `as_batch`, one undo reverses them all.
     """
-    check_policy(desk.settings, edits := edits or Edits())
+    edits = edits or Edits()
+    check_policy(desk.settings, edits)
     together = {item.id for item in seen}
     with deciding(desk, person, reason, shares_reason=shares_reason) as journal:
         journal.is_batched = as_batch
 
-        def plan_of(item: Seen, candidate: Candidate) -> Plan:
-            own = edits.passed_on() if item.is_brought else edits
-            own = own if item.examples is None else replace(own, examples=item.examples)
-            return plan(journal.session, candidate, own, together=together)
+        def planned_as_seen(item: Seen) -> tuple[Candidate, Plan]:
+            candidate = _as_seen(journal, item, StateEvent.ADMIT)
+            return candidate, plan(journal.session, candidate, item.own_edits(edits), together=together)
 
-        # All before any is installed, which is how they were shown.
-        for item in (item for item in seen if item.served_digest):
-            candidate = _as_seen(journal, item, StateEvent.ADMIT)
-            if item.served_digest != plan_of(item, candidate).entry.digest:
-                raise Conflict(
-                    f"Conflict: the register has changed what {candidate.name} would be served as. Look again."
-                )
+        # All are compared before any is installed, which is how they were shown.
         for item in seen:
-            candidate = _as_seen(journal, item, StateEvent.ADMIT)
-            label, planned = f"Candidate {candidate.id} ({candidate.name})", plan_of(item, candidate)
-            if refusal := refusal_to_admit(journal.session, candidate, planned.entry.digest):
-                raise SkilldeskError(f"{label} cannot be admitted: the same content {refusal}.")
-            if not candidate.rules or candidate.alarms > item.alarms:
-                raise Conflict(f"Conflict: {label} has findings that you have not seen. Look at it again.")
-            alarms = alarms_among(findings_now(journal.session, candidate))
-            if alarms and not journal.reason:
-                rules = dict.fromkeys(alarm.rule for alarm in alarms)
-                raise SkilldeskError(
-                    f"{label} has an alarm ({', '.join(rules)}). Admitting it needs a reason (--reason)."
-                )
-            if journal.session.get_one(Source, candidate.source_id).standing == "blocked":
-                raise SkilldeskError(f"{label} comes from a blocked source. Unblock it first.")
+            if item.served_digest:
+                candidate, planned = planned_as_seen(item)
+                if planned.entry.digest != item.served_digest:
+                    raise Conflict(
+                        f"Conflict: the register has changed what {candidate.name} would be served as. Look again."
+                    )
+        for item in seen:
+            candidate, planned = planned_as_seen(item)
+            _check_admissible(journal, item, candidate, planned.entry.digest)
             if planned.clash and planned.clash.digest not in replacing:
                 raise Conflict(
                     f"The name {planned.entry.name} is already in the register, from another skill. "
@@ -122,6 +95,20 @@ def admit(
                 )
             install(journal, planned, candidate, Action.ADMIT)
     return journal.decisions
+
+
+def _check_admissible(journal: Journal, seen: Seen, candidate: Candidate, served_digest: str) -> None:
+    label = _label(candidate)
+    if refusal := refusal_to_admit(journal.session, candidate, served_digest):
+        raise SkilldeskError(f"{label} cannot be admitted: the same content {refusal}.")
+    if not candidate.rules or candidate.alarms > seen.alarms:
+        raise Conflict(f"Conflict: {label} has findings that you have not seen. Look at it again.")
+    alarms = alarms_among(findings_now(journal.session, candidate))
+    if alarms and not journal.reason:
+        rules = ", ".join(dict.fromkeys(alarm.rule for alarm in alarms))
+        raise SkilldeskError(f"{label} has an alarm ({rules}). Admitting it needs a reason (--reason).")
+    if journal.session.get_one(Source, candidate.source_id).is_blocked:
+        raise SkilldeskError(f"{label} comes from a blocked source. Unblock it first.")
 
 
 def reject(
@@ -148,9 +135,11 @@ def _move(
     *,
     shares_reason: bool = False,
 ) -> list[Decision]:
+    """Make a decision that changes only the candidates' states, by the event of the same name."""
+    event = StateEvent[action.name]
     with deciding(desk, person, reason, shares_reason=shares_reason) as journal:
         for item in seen:
-            candidate = _as_seen(journal, item, event := StateEvent[action.name])
+            candidate = _as_seen(journal, item, event)
             if candidate.pruned:
                 raise SkilldeskError(f"Candidate {candidate.id}'s files are no longer stored. Crawl its source again.")
             journal.move(candidate, event, until)
