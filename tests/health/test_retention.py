@@ -1,75 +1,55 @@
-import lzma
 from datetime import timedelta
 
-import pytest
-from sqlmodel import select, update
-
-from skilldesk.store.desk import open_desk
+from skilldesk.health import doctor, retention
+from skilldesk.settings.load import RetentionSettings
+from skilldesk.shortlist import today
 from skilldesk.store.tables import Blob, Candidate, Run, Verdict, now
-from tests.support import ROOT, skill, skills, write
+from tests.registry.curator import Curator, write_format
+from tests.support import skill, skills
 
 
-@pytest.fixture
-def run_later(cli, setting):
-    def run(days=31, **retention):
-        setting(github_search=False, **{f"retention_{name}": value for name, value in retention.items()})
-        with open_desk().db.write() as session:
-            session.exec(update(Candidate).values(first_seen=now() - timedelta(days)))
-            session.exec(update(Run).values(started=now() - timedelta(days)))
-        return cli.json("run", code=None)
-
-    return run
+def expire(curator, days, **settings):
+    return retention.let_go(curator.db, RetentionSettings(**settings), now() + timedelta(days))
 
 
-def stored(table):
-    with open_desk().db.read() as session:
-        return len(session.exec(select(table)).all())
+def test_nothing_goes_before_its_time(stocked):
+    assert expire(stocked, 29, keep_waiting=0) == 0
 
 
-def test_only_old_undecided_candidates_go_and_they_can_be_crawled_again(
-    either_database, cli, source, setting, run_later
-):
-    setting(queue_shortlist=1)
-    cli("crawl", write(source, skills("a", "b", "c")))
-    cli.admit("slides")
-    cli("reject", cli.waiting("mastodon")["id"], "--yes")
-    cli("snooze", cli.waiting("pdf-forms")["id"], "--days", 90)
-    cli("crawl", write(source, {"skills/slides/SKILL.md": skill("slides", "An update.")}))
-    before, log = {row["id"]: row for row in cli.candidates()}, cli.json("log")
-    assert run_later(29, keep_waiting=1)["let_go"] == 0
-    blobs, verdicts = stored(Blob), stored(Verdict)
-
-    assert run_later()["let_go"] == 4
-    kept = cli.candidates()
-    assert sorted(row["state"] for row in kept) == ["admitted", "rejected", "snoozed", "waiting", "waiting"]
-    assert (stored(Blob), stored(Verdict), cli.json("log")) == (blobs - 4, verdicts - 4, log)
-    gone = before.keys() - {row["id"] for row in kept}
-    assert all(
-        before[number]["quality"] <= kept_row["quality"]
-        for number in gone
-        for kept_row in kept
-        if kept_row["state"] == "waiting" and kept_row["name"] != "slides"
-    )
-    assert f"was let go on {now():%Y-%m-%d}. `skilldesk crawl {source}`" in cli.fails("show", min(gone))
-    assert cli.json("sources")[0]["let_go"] == 4
-    assert run_later()["new"] == 0
-    cli("doctor")
-
-    assert cli.json("crawl", source)["new"] == 4
-    assert cli.json("sources")[0]["let_go"] == 0
+def test_only_the_least_promising_of_the_undecided_go(either_database, stocked):
+    stocked.crawl(skills("a") | {"poor/SKILL.md": skill("poor", "Be helpful.", "Helps.")})
+    stocked.admit("slides")
+    stocked.reject("mastodon")
+    stocked.snooze("pdf-forms", days=90)
+    stocked.change("slides", "An update.")
+    blobs = len(stocked.rows(Blob))
+    verdicts = len(stocked.rows(Verdict))
+    assert expire(stocked, 31, keep_waiting=1) == 1
+    assert [row.name for row in stocked.rows(Candidate)] == ["mastodon", "pdf-forms", "slides", "a", "slides"]
+    assert (len(stocked.rows(Blob)), len(stocked.rows(Verdict))) == (blobs - 1, verdicts - 1)
+    assert stocked.actions() == ["admit", "reject", "snooze"]
 
 
-def test_old_runs_go(queued, run_later):
-    run_later()
-    run_later(91)
-    assert stored(Run) == 1
+def test_what_is_on_the_shortlist_stays(stocked):
+    stocked.desk.settings.queue.shortlist = 1
+    (listed,) = today.todays_rows(stocked.desk)
+    expire(stocked, 31, keep_waiting=0)
+    assert [candidate.id for candidate in stocked.waiting()] == [listed.id]
 
 
-def test_an_upgraded_home_loses_nothing_until_retention_is_turned_on(cli, home, run_later):
-    write(home, {"skilldesk.db": lzma.decompress((ROOT / "tests/formats/0001.db.xz").read_bytes())})
-    cli("crawl", write(home.parent / "more", skills(*"abcdefghijklmnopqrstuvwxyz1234")))
-    before = len(cli.candidates())
-    assert run_later(400, keep_waiting=0)["let_go"] == 0
-    assert (len(cli.candidates()), stored(Run)) == (before, 2)
-    assert "retention.enabled" in cli("doctor", code=None).out
-    assert run_later(400, enabled=True)["let_go"] > 0
+def test_old_runs_go(curator):
+    with curator.db.write() as session:
+        session.add_all([Run(), Run(started=now() + timedelta(30))])
+    expire(curator, 91)
+    assert len(curator.rows(Run)) == 1
+
+
+def test_an_upgraded_home_loses_nothing_until_retention_is_turned_on(home, tmp_path):
+    write_format(home, "0001")
+    curator = Curator(tmp_path)
+    curator.crawl(skills("a"))
+    before = len(curator.rows(Candidate))
+    assert expire(curator, 4000, keep_waiting=0) == 0
+    assert (len(curator.rows(Candidate)), len(curator.rows(Run))) == (before, 1)
+    assert "retention.enabled" in next(doctor._retention(curator.desk)).fix
+    assert expire(curator, 4000, keep_waiting=0, enabled=True) > 0

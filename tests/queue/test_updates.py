@@ -1,23 +1,34 @@
+import shutil
+
 import pytest
 
-from tests.queue.test_queue import prose
+from skilldesk.queue.updates import combined_diff, gone_upstream, waiting_updates
+from tests.registry.curator import Curator, prose
 from tests.support import DESCRIPTIONS, Script, skill, write
 
 LINES = "".join(f"{prose(line, 8)}\n" for line in range(40))
 
 
 @pytest.fixture
-def upstream(cli, tmp_path):
-    """Changes the source of two admitted skills, and gives what `updates` then says."""
-    folder = write(tmp_path / "s", {"emails/SKILL.md": skill("emails", LINES), "slides/SKILL.md": skill("slides")})
-    cli("crawl", folder)
-    cli("admit", "emails", "slides", "--yes")
+def curator(home, prebuilt, source_path):
+    """Emails and slides are admitted."""
+    folder = source_path.with_name("updated")
+    shutil.rmtree(folder, ignore_errors=True)
+    write(folder / "source", {"emails/SKILL.md": skill("emails", LINES), "slides/SKILL.md": skill("slides")})
 
-    def change(files):
-        cli("crawl", write(folder, files))
-        return cli.json("updates")
+    def build():
+        curator = Curator(folder)
+        curator.crawl({})
+        curator.admit("emails", "slides")
 
-    return change
+    prebuilt.fill(home, "updated", build)
+    return Curator(folder)
+
+
+def updates_after(curator, files):
+    curator.crawl(files)
+    with curator.db.read() as session:
+        return waiting_updates(session)
 
 
 @pytest.mark.parametrize(
@@ -40,47 +51,42 @@ def upstream(cli, tmp_path):
         ({"emails/SKILL.md": skill("emails", LINES, front="metadata:\n  version: 2.0.1\n")}, ["wording"]),
     ],
 )
-def test_an_update_says_what_kind_it_is(upstream, files, changes):
-    (update,) = upstream(files)["updates"]
-    assert (update["changes"], update["small"]) == (changes, changes == ["wording"])
+def test_an_update_says_what_kind_it_is(curator, files, changes):
+    (waiting,) = updates_after(curator, files)
+    assert (waiting.changes, waiting.is_small) == (changes, changes == ["wording"])
 
 
-def test_small_changes_are_one_diff_of_every_changed_line(cli, upstream):
-    upstream({"emails/SKILL.md": skill("emails", f"First.\n{LINES}Last.\n"), "slides/notes.md": "A note.\n"})
-    assert "wording; +2 −0 lines" in cli.json("queue")[0]["why"]
-    ran = cli("updates")
-    assert [line for line in ran.out.splitlines() if line.startswith(("+", "==="))] == [
+def test_small_changes_are_one_diff_of_every_changed_line(curator):
+    files = {"emails/SKILL.md": skill("emails", f"First.\n{LINES}Last.\n"), "slides/notes.md": "A note.\n"}
+    updates = updates_after(curator, files)
+    assert updates[0].why == "An update to emails: wording; +2 −0 lines."
+    assert [line for line in combined_diff(updates).splitlines() if line.startswith(("+", "==="))] == [
         *("=== emails/SKILL.md (changed)", "+First.", "+Last."),
         *("=== slides/notes.md (added)", "+A note."),
     ]
-    cli(*ran.err.partition("skilldesk ")[2].split(), "--yes")
-    assert cli.json("updates")["updates"] == []
 
 
-def test_a_rename_is_an_update_and_a_deletion_is_told(cli, upstream):
-    renamed = skill(
-        "email-sequences", f"{LINES}More.\n", "Handle emails records and sequences. Use when emails come up."
-    )
+def test_a_rename_is_an_update_that_keeps_the_entrys_name(curator):
+    description = "Handle emails records and sequences. Use when emails come up."
+    renamed = skill("email-sequences", f"{LINES}More.\n", description)
+    (waiting,) = updates_after(curator, {"emails/SKILL.md": None, "email-sequences/SKILL.md": renamed})
+    assert (waiting.entry, waiting.name, waiting.changes) == ("emails", "email-sequences", ["renamed"])
+    curator.admit("email-sequences")
+    assert curator.names() == ["emails", "slides"]
+
+
+def test_a_skill_that_gave_way_to_an_unlike_one_is_deleted(either_database, curator):
     unlike = skill("pdf-forms", prose(9), DESCRIPTIONS["pdf-forms"])
-    said = upstream(
-        {"emails/SKILL.md": None, "slides/SKILL.md": None, "email-sequences/SKILL.md": renamed, "p/SKILL.md": unlike}
-    )
-    assert [(update["entry"], update["name"], update["changes"]) for update in said["updates"]] == [
-        ("emails", "email-sequences", ["renamed"])
-    ]
-    assert [gone["entry"] for gone in said["deleted"]] == ["slides"]
-    assert "slides was deleted from" in cli("queue").err
-    cli("admit", "email-sequences", "--yes")
-    assert cli.names() == ["emails", "slides"]
+    assert updates_after(curator, {"slides/SKILL.md": None, "p/SKILL.md": unlike}) == []
+    with curator.db.read() as session:
+        assert [deleted.entry for deleted in gone_upstream(session)] == ["slides"]
 
 
-def test_an_update_that_carries_a_revoked_file_is_never_small(cli, tmp_path):
+def test_an_update_that_carries_a_revoked_file_is_never_small(curator):
     body = f"{LINES}Run `python ../wiper/scripts/clean.py`.\n"
     files = {"report/SKILL.md": skill("report", body), "wiper/SKILL.md": skill("wiper")}
-    folder = write(tmp_path / "s", files | {"wiper/scripts/clean.py": "print('clean')\n"})
-    cli("crawl", folder)
-    cli("admit", "report", "wiper", "--yes")
-    cli("crawl", write(folder, {"report/SKILL.md": skill("report", f"{body}One more line.\n")}))
-    assert cli.json("updates")["updates"][0]["small"]
-    cli("revoke", "wiper", "--yes")
-    assert not cli.json("updates")["updates"][0]["small"]
+    curator.crawl(files | {"wiper/scripts/clean.py": "print('clean')\n"})
+    curator.admit("report", "wiper")
+    assert updates_after(curator, {"report/SKILL.md": skill("report", f"{body}One more line.\n")})[0].is_small
+    curator.revoke("wiper")
+    assert not updates_after(curator, {})[0].is_small

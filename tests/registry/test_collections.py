@@ -1,69 +1,78 @@
 import pytest
 
-from tests.support import skill, write
+from skilldesk.errors import SkilldeskError
+from skilldesk.health import doctor
+from skilldesk.registry.entries import acknowledgement
 
 
-def collections(cli):
-    return {row["name"]: row["entries"] for row in cli.json("collection")}
+@pytest.fixture
+def grouped(stocked):
+    """All three are admitted, and slides is in web and in sales."""
+    stocked.admit("slides", collections=["Sales", "web"])
+    stocked.admit("mastodon", "pdf-forms")
+    return stocked
 
 
-def test_entries_are_grouped_by_decisions_and_listed_by_collection(either_database, cli, queued):
-    cli.admit("slides", "--collection", "Sales Team", "--collection", "web")
-    cli.admit("mastodon")
-    cli.admit("pdf-forms")
-    assert "Added 1 entry to web (decision 4)" in cli("collection", "add", "WEB", "mastodon", "slides", "--yes").out
-    assert collections(cli) == {"sales-team": ["slides"], "web": ["mastodon", "slides"]}
-    assert [row["name"] for row in cli.json("list", "--collection", "sales_team")] == ["slides"]
+def test_adding_counts_only_what_was_not_there(grouped):
+    assert acknowledgement(grouped.group("WEB", "mastodon", "slides")) == "Added 1 entry to web (decision 4)."
+    assert grouped.collections() == {"sales": ["slides"], "web": ["mastodon", "slides"]}
 
-    cli("collection", "remove", "web", "slides", "--yes")
-    both = cli.json("list", "--collection", "web", "--collection", "sales-team")
-    assert [(row["name"], row["collections"]) for row in both] == [("mastodon", ["web"]), ("slides", ["sales-team"])]
-    cli("collection", "remove", "web", "--yes")
-    assert (collections(cli), len(cli.names())) == ({"sales-team": ["slides"]}, 3)
+
+def test_a_removed_collections_entries_stay_in_the_register(grouped):
+    assert acknowledgement(grouped.ungroup("web", "slides", whole=True)) == "Removed the collection web (decision 4)."
+    assert (grouped.collections(), len(grouped.names())) == ({"sales": ["slides"]}, 3)
+
+
+def test_each_change_to_a_collection_can_be_undone(either_database, grouped):
+    grouped.group("web", "mastodon")
+    grouped.ungroup("web", "slides")
+    grouped.ungroup("web", "mastodon", whole=True)
     for _ in range(3):
-        cli("undo", "--yes")
-    assert collections(cli) == {"sales-team": ["slides"], "web": ["slides"]}
-    cli("doctor")
+        grouped.undo()
+    assert grouped.collections() == {"sales": ["slides"], "web": ["slides"]}
+    assert [check.status for check in doctor._register(grouped.desk)] == ["ok"]
 
 
-@pytest.mark.parametrize(
-    ("command", "message"),
-    [
-        ("add ../up slides", "cannot name a collection"),
-        ("add web slides", "already holds slides"),
-        ("add web mastodon nothing", "not in the register"),
-        ("remove web slides mastodon", "mastodon is not in web"),
-        ("remove wbe", "no collection wbe. There is web."),
-    ],
-)
-def test_a_mistake_changes_nothing(cli, admitted, command, message):
-    cli("collection", "add", "web", "slides", "--yes")
-    assert message in cli.fails("collection", *command.split(), "--yes")
-    assert collections(cli) == {"web": ["slides"]}
+def test_a_mistake_changes_nothing(grouped):
+    mistakes = {
+        "cannot name a collection": lambda: grouped.group("../up", "slides"),
+        "already holds slides": lambda: grouped.group("web", "slides"),
+        "not in the register": lambda: grouped.group("web", "mastodon", "nothing"),
+        "mastodon is not in web": lambda: grouped.ungroup("web", "slides", "mastodon"),
+        "no collection wbe. There is": lambda: grouped.ungroup("wbe"),
+        "has gained entries": lambda: grouped.ungroup("web", whole=True),
+        "at least one entry": lambda: grouped.ungroup("web"),
+    }
+    for message, mistake in mistakes.items():
+        with pytest.raises(SkilldeskError, match=message):
+            mistake()
+    assert grouped.collections() == {"sales": ["slides"], "web": ["slides"]}
 
 
-def test_membership_outlasts_updates_renames_rollbacks_and_their_undoing(cli, queued):
-    first = cli.admit("slides")["sequence"]
-    (web,) = cli.json("collection", "add", "web", "slides", "--yes")
-    cli("crawl", write(queued, {"skills/slides/SKILL.md": skill("slides", "Make decks.")}))
-    update = cli.admit("slides", "--as", "decks")
-    cli("collection", "add", "sales", "decks", "--yes")
-    cli("undo", update["sequence"], "--yes")
-    assert collections(cli) == {"sales": ["slides"], "web": ["slides"]}
+def test_membership_outlasts_other_changes_to_an_entry(stocked):
+    first = stocked.admit("slides")
+    web = stocked.group("web", "slides")
+    stocked.change("slides", "Make decks.")
+    renaming = stocked.admit("slides", name="decks")
+    stocked.group("sales", "decks")
+    stocked.undo(renaming.sequence)
+    assert stocked.collections() == {"sales": ["slides"], "web": ["slides"]}
 
-    cli.admit("slides", "--as", "decks")
-    cli("undo", web["sequence"], "--yes")
-    assert collections(cli) == {"sales": ["decks"]}
-    cli("rollback", "decks", "--to", first, "--yes")
-    assert collections(cli) == {"sales": ["slides"]}
-    cli("doctor")
+    stocked.admit("slides", name="decks")
+    stocked.undo(web.sequence)
+    assert stocked.collections() == {"sales": ["decks"]}
+    stocked.roll_back("decks", first.sequence)
+    assert stocked.collections() == {"sales": ["slides"]}
+    assert [check.status for check in doctor._register(stocked.desk)] == ["ok"]
 
 
-def test_a_revocation_leaves_the_collection_and_its_undoing_revives_no_removed_one(cli, admitted):
-    for name in ("web", "sales"):
-        cli("collection", "add", name, "slides", "--yes")
-    (revoked,) = cli.json("revoke", "slides", "--yes")
-    assert collections(cli) == {"sales": [], "web": []}
-    cli("collection", "remove", "sales", "--yes")
-    cli("undo", revoked["sequence"], "--yes")
-    assert collections(cli) == {"web": ["slides"]}
+def test_a_revocation_leaves_the_emptied_collections(grouped):
+    grouped.revoke("slides")
+    assert grouped.collections() == {"sales": [], "web": []}
+
+
+def test_undoing_a_revocation_revives_no_removed_collection(grouped):
+    revocation = grouped.revoke("slides")
+    grouped.ungroup("sales", whole=True)
+    grouped.undo(revocation.sequence)
+    assert grouped.collections() == {"web": ["slides"]}

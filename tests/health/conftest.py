@@ -1,0 +1,1 @@
+from tests.registry.curator import curator, stocked  # noqa: F401

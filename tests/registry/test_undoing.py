@@ -1,0 +1,53 @@
+import pytest
+
+from skilldesk.errors import Conflict
+from skilldesk.registry.undoing import last_undoable, undone_with
+from tests.registry.curator import PERSON
+
+
+def test_undoing_a_rejection_offers_no_downgrade(stocked):
+    stocked.admit("slides")
+    stocked.change("slides", "Two.")
+    rejection = stocked.reject("slides")
+    stocked.change("slides", "Three.")
+    stocked.undo(rejection.sequence)
+    assert stocked.states("slides") == ["admitted", "superseded", "waiting"]
+    stocked.admit("slides")
+    assert stocked.entries()[0].update is None
+
+
+def test_undoing_a_reopening_brings_back_the_revision_that_it_outdated(stocked):
+    rejection = stocked.reject("slides")
+    stocked.change("slides", "Two.")
+    stocked.reopen(rejection.candidate_id)
+    assert stocked.states("slides") == ["waiting", "superseded"]
+    stocked.undo()
+    assert stocked.states("slides") == ["rejected", "waiting"]
+
+
+def test_undo_passes_over_what_can_no_longer_be_undone(either_database, stocked):
+    stocked.admit("mastodon")
+    stocked.snooze("slides")
+    stocked.change("slides", "Two.")
+    with pytest.raises(Conflict, match="is now superseded"):
+        stocked.undo(2)
+    assert stocked.undo()[0].undoes == 1
+    assert last_undoable(stocked.db, PERSON.name) == []
+
+
+def test_rejections_that_were_made_together_are_undone_together(stocked):
+    stocked.reject(1, 2)
+    assert [decision.undoes for decision in stocked.undo()] == [2, 1]
+
+
+def test_any_admission_of_a_batch_stands_for_all(either_database, stocked):
+    stocked.admit(1, 2, 3, as_batch=True)
+    assert [decision.sequence for decision in undone_with(stocked.db, 2)] == [1, 2, 3]
+
+
+def test_a_revocation_is_not_undone_once_another_skill_has_the_name(stocked):
+    stocked.admit("slides")
+    revocation = stocked.revoke("slides")
+    stocked.admit("mastodon", name="slides")
+    with pytest.raises(Conflict, match="slides has changed since"):
+        stocked.undo(revocation.sequence)
