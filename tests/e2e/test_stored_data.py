@@ -117,14 +117,13 @@ def test_damaged_bytes_are_not_exported(cli, admitted, desk):
 
 
 def test_what_a_run_expires_comes_back_only_when_its_source_is_named(either_database, cli, queued, desk, setting):
-    setting(queue_shortlist=1, github_search=False, retention_keep_waiting=0)
+    setting(github_search=False, retention_keep_waiting=0)
     with desk.db.write() as session:
         session.exec(update(Candidate).values(first_seen=now() - timedelta(31)))
-    assert cli.json("run", code=None)["let_go"] == 4
-    expired = {1, 2} - {row["id"] for row in cli.candidates()}
-    assert f"was let go on {now():%Y-%m-%d}. `skilldesk crawl {queued}`" in cli.fails("show", min(expired))
-    assert cli.json("sources")[0]["let_go"] == 4
+    assert cli.json("run", code=None)["let_go"] == 5
+    assert f"was let go on {now():%Y-%m-%d}. `skilldesk crawl {queued}`" in cli.fails("show", 1)
+    assert cli.json("sources")[0]["let_go"] == 5
     assert cli.json("run", code=None)["new"] == 0
     cli("doctor")
-    assert cli.json("crawl", queued)["new"] == 4
+    assert cli.json("crawl", queued)["new"] == 5
     assert cli.json("sources")[0]["let_go"] == 0
