@@ -16,6 +16,7 @@ from skilldesk.home import Home
 from skilldesk.text.display import counted, one_line
 
 if TYPE_CHECKING:
+    from skilldesk.router.entry import Result
     from skilldesk.router.responder import Responder
     from skilldesk.settings.load import Settings
     from skilldesk.store.desk import Desk
@@ -67,24 +68,28 @@ def route(
     if batch:
         return
     answer = responder.route(request, context, stack)
+    # A blank desk has a home of its own, which is thrown away.
     home = responder.register.home if responder.register else Home(settings.home)
     picks.record(home, settings.router, request, answer)
-    result = answer.result
-    if as_json:
-        show_json(result.as_json())
-    else:
-        headlines = {"run": f"run {', then '.join(result.picks)}", "ask": f"ask: {result.question}", "none": "none"}
-        show(f"{headlines[result.outcome]} (confidence {result.confidence:.2f}, decided by {result.decided_by})")
-        show(result.why)
-    if desk and not result.picks:
+    _show_result(answer.result, as_json)
+    if desk and not answer.entries:
         from skilldesk.registry.unserved import UnservedRequests
 
         unserved = UnservedRequests(desk)
-        unserved.notice(result, request, context, stack)
+        unserved.notice(answer.result, request, context, stack)
         # The answer has been given, and a busy database or a full disk must not turn it into a failure.
         with suppress(SkilldeskError, OSError):
             for row in unserved.count(responder.within([]).router):
                 tell(f"Candidate {row.id} ({one_line(row.name)}) is waiting, and would have served it.")
+
+
+def _show_result(result: "Result", as_json: bool) -> None:
+    if as_json:
+        show_json(result.as_json())
+        return
+    headlines = {"run": f"run {', then '.join(result.picks)}", "ask": f"ask: {result.question}", "none": "none"}
+    show(f"{headlines[result.outcome]} (confidence {result.confidence:.2f}, decided by {result.decided_by})")
+    show(result.why)
 
 
 def _responder(settings: "Settings", desk: "Desk | None", collections: list[str]) -> "Responder":

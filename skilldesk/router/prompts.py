@@ -35,6 +35,6 @@ def is_request(prompt: str, result: Result) -> bool:
     return not is_command(prompt) or result.is_override
 
 
-def for_router(prompt: str) -> str:
+def plus_as_slash(prompt: str) -> str:
     """Agents refuse a slash command that they do not know, so `+NAME` and `+tone-down` stand for the router's."""
     return _BY_NAME.sub("/", prompt)

@@ -9,7 +9,7 @@ from pathlib import Path
 from skilldesk.router.entry import Answer, Outcome, Result
 from skilldesk.router.index.reader import Index
 from skilldesk.router.live import LiveRouter
-from skilldesk.router.prompts import for_router, is_command
+from skilldesk.router.prompts import is_command
 from skilldesk.router.route import Router
 from skilldesk.skills.collections import within
 from skilldesk.skills.files import main_file
@@ -40,7 +40,7 @@ class Responder:
         if not seconds or is_command(prompt):
             router = router.without_decider()
         while True:
-            result = router.route(for_router(prompt), context=context, stack=stack)
+            result = router.route(prompt, context=context, stack=stack)
             # A decider can take seconds, and an entry may be revoked meanwhile.
             now = self._router_now()
             revoked = [name for name in (*result.picks, *dict(result.candidates)) if not now.entry(name)]

@@ -7,6 +7,7 @@ from skilldesk.router.corpus_stats import CorpusStats, packaged_world
 from skilldesk.router.entry import OVERRIDE, IndexEntry, Outcome, Result, question
 from skilldesk.router.index.reader import Contender, Index
 from skilldesk.router.policy import Policy
+from skilldesk.router.prompts import plus_as_slash
 from skilldesk.router.query.chains import asks_in
 from skilldesk.router.query.intents import FOLLOW_UP, nearest_intent
 from skilldesk.router.query.translation import Gloss, load_gloss
@@ -77,7 +78,7 @@ class Router:
 
     def route(self, text: str, *, context: str = "", stack: Sequence[str] = ()) -> Result:
         """`context` is the request before. `stack` names the project's technologies, such as "Django 5.1"."""
-        text = self._clipped(text)
+        text = plus_as_slash(self._clipped(text))
         command, _, rest = " ".join(text.split(maxsplit=1)).partition(" ")
         if command.lower() == "/tone-down":
             return replace(self, options=replace(self.options, tone_down=True))._decide(rest, context, stack)

@@ -30,12 +30,15 @@ def _text_of(row: CandidateSummary) -> str:
     return f"{spaced_name(row.name)}: {row.description}"[:_OPENING_CHARACTERS]
 
 
+def _rounded(stored: Collection[StoredVector]) -> NDArray[np.int8]:
+    return np.frombuffer(b"".join(vector.data for vector in stored), np.int8).reshape(len(stored), -1)
+
+
 def _decoded(stored: Collection[StoredVector]) -> Vectors:
-    numbers = np.frombuffer(b"".join(vector.data for vector in stored), np.int8)
-    return np.divide(numbers.reshape(len(stored), -1), _BYTE_SCALE, dtype=np.float32)
+    return np.divide(_rounded(stored), _BYTE_SCALE, dtype=np.float32)
 
 
-def _signs(vectors: Vectors) -> NDArray[np.uint64]:
+def _signs(vectors: NDArray[np.int8 | np.float32]) -> NDArray[np.uint64]:
     """Returns one bit for each dimension: a row for each 64 dimensions, and a column for each vector."""
     padded = np.pad(vectors > 0, ((0, 0), (0, -vectors.shape[1] % 64)))
     return np.ascontiguousarray(np.packbits(padded, axis=1).view(np.uint64).T)
@@ -107,7 +110,7 @@ class CandidateVectors:
 
     def _load_new(self, store: VectorStore) -> None:
         while new := store.read_after(self._model, int(self._keys[-1]) if self._keys.size else 0):
-            signs = _signs(_decoded(new))
+            signs = _signs(_rounded(new))
             self._signs = np.hstack([self._signs, signs]) if self._keys.size else signs
             self._keys = np.append(self._keys, [vector.key for vector in new])
 

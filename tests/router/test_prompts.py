@@ -1,6 +1,6 @@
 import pytest
 
-from skilldesk.router.prompts import for_router, is_command, wants_no_note
+from skilldesk.router.prompts import plus_as_slash, is_command, wants_no_note
 
 
 @pytest.mark.parametrize("prompt", ["## Task\nx", "# Task\n\nx", "/srv/app/Dockerfile x", "/tone-down x", "+1, x"])
@@ -15,4 +15,4 @@ def test_what_is_not_for_the_model_wants_no_note(prompt):
 
 
 def test_a_plus_stands_for_a_slash():
-    assert [for_router(prompt) for prompt in (" +slides", "1 +2", "+ x")] == ["/slides", "1 +2", "+ x"]
+    assert [plus_as_slash(prompt) for prompt in (" +slides", "1 +2", "+ x")] == ["/slides", "1 +2", "+ x"]

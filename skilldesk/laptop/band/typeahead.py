@@ -6,7 +6,7 @@ from enum import StrEnum
 from skilldesk.laptop.band.keywords import best_entries, keywords_of
 from skilldesk.laptop.band.labels import LABELS
 from skilldesk.router.entry import IndexEntry, Outcome, Result
-from skilldesk.router.prompts import for_router, is_command, wants_no_note
+from skilldesk.router.prompts import plus_as_slash, is_command, wants_no_note
 from skilldesk.router.query.aliases import translated
 from skilldesk.router.route import Router
 from skilldesk.settings.routing import TypeaheadSettings
@@ -74,7 +74,7 @@ def suggest(router: Router, draft: str, options: TypeaheadSettings, details: boo
     typed = words.WORD.findall(translated(words.prose(draft)[-_LAST_CHARACTERS:], router.options.aliases).lower())
     # Chinese and Japanese have no spaces to count words by.
     is_short = len(typed) < options.least_words and len(words.stems(" ".join(typed))) < options.least_words
-    if is_short and for_router(draft) == draft:
+    if is_short and plus_as_slash(draft) == draft:
         return Suggestions([], Reason.SHORT, showable.counts)
     matches = {word: keywords.match(word, False) for word in typed[-_MOST_WORDS:]}
     if typed and draft[-1].isalnum() and len(typed[-1]) > 1:
@@ -84,7 +84,7 @@ def suggest(router: Router, draft: str, options: TypeaheadSettings, details: boo
     rows = []
     for number in best_entries(matches.values(), showable, 3 * most_rows):
         entry = router.index.entries[number]
-        matched = [word for word, match in matches.items() if match.scores[number]]
+        matched = [word for word, match in matches.items() if match.scores.item(number)]
         strength = sum(matches[word].rarity for word in matched) / total_rarity
         rows.append(Suggestion(entry.name, entry.kind, entry.description, round(strength, 2), matched))
     rows.sort(key=lambda row: -row.strength)
