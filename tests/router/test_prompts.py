@@ -1,6 +1,6 @@
 import pytest
 
-from skilldesk.router.prompts import plus_as_slash, is_command, wants_no_note
+from skilldesk.router.prompts import is_command, plus_as_slash, wants_no_note
 
 
 @pytest.mark.parametrize("prompt", ["## Task\nx", "# Task\n\nx", "/srv/app/Dockerfile x", "/tone-down x", "+1, x"])

@@ -6,7 +6,7 @@ from enum import StrEnum
 from skilldesk.laptop.band.keywords import best_entries, keywords_of
 from skilldesk.laptop.band.labels import LABELS
 from skilldesk.router.entry import IndexEntry, Outcome, Result
-from skilldesk.router.prompts import plus_as_slash, is_command, wants_no_note
+from skilldesk.router.prompts import is_command, plus_as_slash, wants_no_note
 from skilldesk.router.query.aliases import translated
 from skilldesk.router.route import Router
 from skilldesk.settings.routing import TypeaheadSettings

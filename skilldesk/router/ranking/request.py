@@ -10,11 +10,12 @@ import numpy as np
 from skilldesk.router.corpus_stats import CorpusStats
 from skilldesk.router.index.reader import Index, Keys, pair_keys, stem_keys
 from skilldesk.router.query.aliases import translated
-from skilldesk.router.query.translation import Gloss, function_words, is_english
+from skilldesk.router.query.translation import Gloss, is_english
 from skilldesk.router.query.wording import separated, spelt_out
 from skilldesk.router.ranking.network import Mode
 from skilldesk.text import words
 from skilldesk.text.embedder import Embed, Vectors
+from skilldesk.text.language import function_words
 
 _MOST_STEMS = 48
 _MOST_CHARACTERS = 4000
