@@ -9,7 +9,7 @@ from sqlmodel import Session, col, select
 from skilldesk.errors import SkilldeskError
 from skilldesk.registry.entries import register_version
 from skilldesk.router.entry import Result
-from skilldesk.router.evaluate import Case, Verdict, is_own_example, summarise, verdict
+from skilldesk.router.evaluate import Case, CaseGrade, is_own_example, summarise, verdict
 from skilldesk.router.route import Router
 from skilldesk.store.database import Database
 from skilldesk.store.tables import Decision, IndexReport, RoutingCase
@@ -110,7 +110,7 @@ def record_figures(db: Database, router: Router) -> list[str]:
         sequence, _ = register_version(session)
     routed = {number: (case, router.route(case.task)) for number, case in cases.items()}
     figures = summarise((case, result) for case, result in routed.values() if not is_own_example(router, case)).figures
-    failing = {number: pair for number, pair in routed.items() if verdict(*pair) != Verdict.RIGHT}
+    failing = {number: pair for number, pair in routed.items() if verdict(*pair) != CaseGrade.RIGHT}
     with db.write() as session:
         before = session.exec(_NEWEST_FIRST.where(IndexReport.sequence < sequence).limit(1)).first()
         broken = [failing[number] for number in before.passing if number in failing] if before else []

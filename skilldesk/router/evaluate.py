@@ -14,7 +14,7 @@ from skilldesk.skills.reading.row_files import read_rows
 from skilldesk.text.words import WORD
 
 
-class Verdict(StrEnum):
+class CaseGrade(StrEnum):
     RIGHT = "right"
     # It ran another entry than the expected one.
     WRONG = "wrong"
@@ -35,7 +35,7 @@ class FailedCase:
     task: str
     expect: list[str]
     picks: list[str]
-    failure: Verdict
+    failure: CaseGrade
 
 
 @dataclass(frozen=True)
@@ -62,13 +62,13 @@ def read_cases(path: Path, most_bytes: int) -> list[Case]:
     return cases
 
 
-def verdict(case: Case, result: Result) -> Verdict:
+def verdict(case: Case, result: Result) -> CaseGrade:
     """Asking is right when the right entry is among the options."""
     if not case.expect:
-        return Verdict.NEEDLESS if result.outcome == Outcome.RUN else Verdict.RIGHT
+        return CaseGrade.NEEDLESS if result.outcome == Outcome.RUN else CaseGrade.RIGHT
     if set(result.picks) & set(case.expect):
-        return Verdict.RIGHT
-    return Verdict.WRONG if result.outcome == Outcome.RUN else Verdict.MISSED
+        return CaseGrade.RIGHT
+    return CaseGrade.WRONG if result.outcome == Outcome.RUN else CaseGrade.MISSED
 
 
 def is_own_example(router: Router, case: Case) -> bool:
@@ -94,7 +94,7 @@ def summarise(routed: Iterable[tuple[Case, Result]]) -> Evaluation:
         for depth in (1, 3, 5):
             if any(name in case.expect for name, _ in result.candidates[:depth]):
                 counts[f"hit@{depth}"] += 1
-        if judged != Verdict.RIGHT:
+        if judged != CaseGrade.RIGHT:
             failures.append(FailedCase(case.task, case.expect, result.picks, judged))
 
     def share(counts: Counter[str], name: str) -> float | None:
@@ -104,11 +104,11 @@ def summarise(routed: Iterable[tuple[Case, Result]]) -> Evaluation:
         "cases": covered["cases"] + uncovered["cases"],
         "covered": covered["cases"],
         **{name: share(covered, name) for name in ("hit@1", "hit@3", "hit@5", "right", "wrong", "missed")},
-        "needless": share(uncovered, Verdict.NEEDLESS),
+        "needless": share(uncovered, CaseGrade.NEEDLESS),
         "asked": share(covered, Outcome.ASK),
         "asked_uncovered": share(uncovered, Outcome.ASK),
     }
-    confused = Counter((failed.expect[0], failed.picks[0]) for failed in failures if failed.failure == Verdict.WRONG)
+    confused = Counter((failed.expect[0], failed.picks[0]) for failed in failures if failed.failure == CaseGrade.WRONG)
     return Evaluation(figures, failures, [Confusion(*names, times) for names, times in confused.most_common()])
 
 

@@ -23,7 +23,7 @@ _KEPT_STEMS = 8192
 
 
 @dataclass(frozen=True)
-class WordMatch:
+class WordScores:
     rarity: float
     # By the entry's number; 0 where it does not hold the word.
     scores: Vectors
@@ -57,7 +57,7 @@ class Keywords:
             kept = self._showable = Showable(policy, with_subagents, np.array(mask), counts)
         return kept
 
-    def _match(self, word: str, is_unfinished: bool) -> WordMatch:
+    def _match(self, word: str, is_unfinished: bool) -> WordScores:
         own = words.stems(word)
         stems = own + self._completions(words.plain(word)) if is_unfinished else own
         scores = np.zeros(len(self._index.entries), np.float32)
@@ -65,7 +65,7 @@ class Keywords:
             numbers, stem_scores = self._holders(stem)
             weight = 1 if stem in own else _COMPLETION_WEIGHT
             scores[numbers] = np.maximum(scores[numbers], weight * stem_scores)
-        return WordMatch(max(map(self._index.rarity, stems[:2]), default=0), scores)
+        return WordScores(max(map(self._index.rarity, stems[:2]), default=0), scores)
 
     def _find_holders(self, stem: str) -> tuple[NDArray[np.intp], Vectors]:
         """Returns the numbers of the entries whose head holds a stem, and their scores."""
@@ -83,7 +83,7 @@ class Keywords:
 keywords_of = lru_cache(4)(Keywords)
 
 
-def best_entries(matches: Iterable[WordMatch], showable: Showable, most: int) -> list[int]:
+def best_entries(matches: Iterable[WordScores], showable: Showable, most: int) -> list[int]:
     """Returns the numbers of the entries with the highest sum of scores, best first."""
     scores = showable.mask * sum(match.scores for match in matches)
     numbers = scores.nonzero()[0]

@@ -30,7 +30,7 @@ class Reason(StrEnum):
 
 
 @dataclass(frozen=True)
-class Suggestion:
+class KeywordMatch:
     name: str
     kind: Kind
     description: str
@@ -40,8 +40,8 @@ class Suggestion:
 
 
 @dataclass(frozen=True)
-class Suggestions:
-    rows: list[Suggestion]
+class KeywordMatches:
+    rows: list[KeywordMatch]
     reason: Reason
     # How many entries of each kind could be shown.
     offered: dict[Kind, int]
@@ -56,26 +56,26 @@ class Suggestions:
             return labels[self.reason or "keywords"]
         return labels[_OUTCOME_LABELS[result.outcome]].format(by=labels.get(result.decided_by, result.decided_by))
 
-    def led_by(self, picked: list[IndexEntry]) -> list[Suggestion]:
+    def led_by(self, picked: list[IndexEntry]) -> list[KeywordMatch]:
         """Returns the rows with the router's picks first. Those need share no keyword with the draft."""
         rows = {row.name: row for row in self.rows}
-        first = [rows.pop(entry.name, Suggestion(entry.name, entry.kind, entry.description)) for entry in picked]
+        first = [rows.pop(entry.name, KeywordMatch(entry.name, entry.kind, entry.description)) for entry in picked]
         return [*first, *rows.values()][: max(len(self.rows), len(first))]
 
 
-def suggest(router: Router, draft: str, options: TypeaheadSettings, details: bool = False) -> Suggestions:
+def suggest(router: Router, draft: str, options: TypeaheadSettings, details: bool = False) -> KeywordMatches:
     draft = draft[: router.options.request_bytes]
     keywords = keywords_of(router.index)
     showable = keywords.showable(router.policy, options.subagents)
     if not draft.strip():
-        return Suggestions([], Reason.EMPTY, showable.counts)
+        return KeywordMatches([], Reason.EMPTY, showable.counts)
     if wants_no_note(draft) or is_command(draft):
-        return Suggestions([], Reason.COMMAND, showable.counts)
+        return KeywordMatches([], Reason.COMMAND, showable.counts)
     typed = words.WORD.findall(translated(words.prose(draft)[-_LAST_CHARACTERS:], router.options.aliases).lower())
     # Chinese and Japanese have no spaces to count words by.
     is_short = len(typed) < options.least_words and len(words.stems(" ".join(typed))) < options.least_words
     if is_short and plus_as_slash(draft) == draft:
-        return Suggestions([], Reason.SHORT, showable.counts)
+        return KeywordMatches([], Reason.SHORT, showable.counts)
     matches = {word: keywords.match(word, False) for word in typed[-_MOST_WORDS:]}
     if typed and draft[-1].isalnum() and len(typed[-1]) > 1:
         matches[typed[-1]] = keywords.match(typed[-1], True)
@@ -86,6 +86,6 @@ def suggest(router: Router, draft: str, options: TypeaheadSettings, details: boo
         entry = router.index.entries[number]
         matched = [word for word, match in matches.items() if match.scores.item(number)]
         strength = sum(matches[word].rarity for word in matched) / total_rarity
-        rows.append(Suggestion(entry.name, entry.kind, entry.description, round(strength, 2), matched))
+        rows.append(KeywordMatch(entry.name, entry.kind, entry.description, round(strength, 2), matched))
     rows.sort(key=lambda row: -row.strength)
-    return Suggestions(rows[:most_rows], Reason.HAS_ROWS if rows else Reason.UNMATCHED, showable.counts)
+    return KeywordMatches(rows[:most_rows], Reason.HAS_ROWS if rows else Reason.UNMATCHED, showable.counts)
