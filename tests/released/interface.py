@@ -99,7 +99,7 @@ def printed_json(run, github, claude):
     github.add("example/more", skills("more"))
     run("crawl", "example/more")
     claude.script = [message(verdict(), stop_reason="refusal")]
-    for command in ("judge --dry-run", "judge", "queue", "sources", "sources list"):
+    for command in ("judge --dry-run", "judge", "queue", "sources"):
         tour.json(command)
     tour.plain("judge --pairs", "pair")
     for name in ("slides", "risky"):

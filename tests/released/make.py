@@ -100,9 +100,9 @@ def record_stored(folder):
 
 
 def _mark_withdrawn(home, name, sequence):
+    # These are the released code's modules.
+    from skilldesk.home import Home  # noqa: I001
     from skilldesk.router.published import Published
-
-    from skilldesk.home import Home
 
     Published(Home(home)).withdraw([name], sequence)
 

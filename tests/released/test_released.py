@@ -27,11 +27,13 @@ from tests.released import interface, old_code
 from tests.support import REQUESTS, ROOT, GitRepository, Script, files_in, skill, write
 
 RELEASED = json.loads((ROOT / "tests/released/interface.json").read_text())
+# The released manual does not show these, and the changelog names them.
+UNDOCUMENTED = re.compile(r"sources list|sources (un)?block (--yes|-y)|suggest --all")
 of_every_release = pytest.mark.parametrize("stored", ["0001", "0010"], indirect=True)
 
 
 def lost(part, today):
-    return sorted(set(RELEASED[part]) - set(today))
+    return sorted(line for line in set(RELEASED[part]) - set(today) if not UNDOCUMENTED.search(line))
 
 
 def holds(today, before):
