@@ -41,10 +41,13 @@ class ManagedFolder:
         if keep_old_in:
             keep_old_in.mkdir(parents=True, exist_ok=True)
             exchange(draft.rename(keep_old_in / name), place)
-        elif draft.is_dir() or place.is_dir():
+        elif draft.is_dir():
             exchange(draft, place)
             _delete(draft)
         else:
+            # A file takes the place of a folder only if that is empty.
+            with suppress(OSError):
+                place.rmdir()
             draft.replace(place)
 
     def remove(self, name: str) -> None:

@@ -42,3 +42,10 @@ def test_no_draft_is_written_through_a_link(folder, tmp_path):
     with folder.drafting():
         folder.draft([File("c.md", b"New")])
         assert list(files_in(outside)) == ["mine"]
+
+
+def test_a_file_does_not_replace_a_folder_that_holds_something(folder):
+    with folder.drafting(), pytest.raises(IsADirectoryError):
+        folder.draft([File("a", b"New")])
+        folder.publish("a")
+    assert len(files_in(folder.path / "a")) == 2
