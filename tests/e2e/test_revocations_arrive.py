@@ -155,10 +155,10 @@ def test_with_a_shared_database_and_no_server_a_revocation_elsewhere_is_not_miss
 
 
 def test_a_full_disk_after_a_removal_is_a_message(cli, connected, monkeypatch, skills_folder):
-    def full(*_):
+    def full(*_, **__):
         raise ValueError("An IO error occurred: 'No space left on device'")
 
-    monkeypatch.setattr("skilldesk.laptop.hook.disk_index.build_index", full)
+    monkeypatch.setattr("skilldesk.laptop.hook.disk_index.write_index", full)
     connected.curator("revoke", "slides", "--yes")
     assert "No space left" in cli("resync").err and held(skills_folder) == ["pdf-forms"]
 

@@ -50,11 +50,15 @@ class Publisher:
 
     def revoke(self, *names):
         for name in names:
-            digest = self.entries.pop(name).digest
+            self.withdraw(name)
             self.register.revoked.append(Revoked(name=name, slug=name, revoked_at="", reason=""))
-            self.register.withdrawn[name] = [digest]
-            self.register.stamps[digest] = [os.urandom(8).hex()]
         self.publish()
+
+    def withdraw(self, name):
+        """Take its present version out, with the next decision."""
+        digest = self.entries.pop(name).digest
+        self.register.withdrawn[name] = [digest]
+        self.register.stamps[digest] = [os.urandom(8).hex()]
 
     def publish(self):
         """Record one more decision, and write the export."""

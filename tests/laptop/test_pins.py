@@ -87,6 +87,7 @@ def test_the_files_key_is_needed_of_a_source_that_is_new_here(cli, project, tmp_
         ({"folders": {"skill": "link/skills"}}, {"link": Link("../outside")}, "within"),
         ({"folders": {"skill": "s"}}, {".s.skilldesk": Link("../outside")}, "is a link"),
         ({"digests": {"skills/../../outside": "0" * 64}}, {}, "not valid"),
+        ({}, {"skilldesk-pins.json": Link("/dev/null")}, "not a file of pins"),
         ({"source": None}, {}, "not valid"),
     ],
 )

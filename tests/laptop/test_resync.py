@@ -14,6 +14,7 @@ from skilldesk.laptop.state.connection import Connection
 from skilldesk.laptop.state.record_file import changing, save_connection
 from skilldesk.laptop.sync.destinations import forget_destination
 from skilldesk.laptop.sync.run import SyncOptions, sync
+from skilldesk.laptop.sync.sweep import sweep
 from skilldesk.laptop.sync.wanted import Choice
 from skilldesk.skills.limits import Limits
 from tests.fakes.loopback import Loopback, Reply
@@ -220,3 +221,17 @@ def test_a_laptop_that_is_cut_off_says_so_once_a_day(team, home, days, has_faile
     assert warning() == ""
     write(home, {"last-warning": "2020-01-01"})
     assert bool(warning()) == is_told
+
+
+def test_a_repository_that_has_lost_its_pins_loses_revoked_bytes_all_the_same(team, project):
+    Path("skilldesk-pins.json").unlink()
+    team.revoke("slides")
+    resync_all()
+    assert "slides" not in held(PINNED)
+
+
+def test_a_sweep_knows_an_edited_copy_from_the_record_alone(team, personal):
+    write(personal, {".skilldesk-sync.json": None, "slides/notes.md": "Mine"})
+    team.revoke("slides")
+    sync_to("other", team.source)
+    assert sweep(default_home())[personal].removed == ["slides"]

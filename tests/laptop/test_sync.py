@@ -264,3 +264,25 @@ def test_uninstalling_leaves_what_is_the_users(synced):
     (aside,) = uninstall(synced).set_aside
     assert list(files_in(synced)) == ["mine/SKILL.md"]
     assert Path(aside.path, "notes.md").read_text() == "Mine"
+
+
+@pytest.mark.parametrize("dry_run", [True, False])
+def test_a_withdrawn_version_with_a_successor_counts_as_updated(team, synced, dry_run):
+    team.withdraw("slides")
+    team.admit("slides")
+    assert sync_to(synced, dry_run=dry_run).changes == {"updated": ["slides"]}
+
+
+def test_an_entry_with_too_many_files_is_left_out(team, folder):
+    report = sync_to(folder, team.source, limits=Limits(skill_files=1))
+    assert report.failed == ["slides is over limits.skill_files (1) and was left out."]
+    assert len(report.installed) == 4
+
+
+def test_what_cannot_be_removed_stays_in_the_folders_state(synced, monkeypatch):
+    def refuse(*_):
+        raise PermissionError(errno.EACCES, "Permission denied")
+
+    monkeypatch.setattr("skilldesk.skills.managed_folder.ManagedFolder.remove", refuse)
+    assert "could not be removed: Permission denied" in uninstall(synced).failed[0]
+    assert sync_to(synced).unchanged == 5

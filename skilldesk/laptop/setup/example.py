@@ -29,6 +29,8 @@ def routed_example(home: Home, connection: Connection, options: RouterSettings) 
     offers = Offers(home, replace(options, decider="local"))
     agents = connection.hooks_files.values() or connection.agents[:1]
     offer, *_ = [offers.best(Workplace(str(home.folder), agent), math.inf) for agent in agents]
+    # Indexing may have made files in the home.
+    home.make_private()
     entries = sorted(filter(offer.router.policy.suggests, offer.router.entries()), key=lambda entry: not entry.examples)
     example = None
     for entry in entries[:_MOST_TRIED]:
