@@ -29,9 +29,9 @@ def is_on(session: Session, settings: RetentionSettings) -> bool:
     return settings.enabled if settings.enabled is not None else not session.get(Marker, "made before retention")
 
 
-def let_go(db: Database, settings: RetentionSettings, today: datetime) -> int:
+def let_go(db: Database, settings: RetentionSettings, current_time: datetime) -> int:
     """Delete old candidates and runs, and return how many of the candidates were waiting."""
-    old = today - timedelta(settings.days)
+    old = current_time - timedelta(settings.days)
     with db.read() as session:
         if not is_on(session, settings):
             return 0
@@ -47,25 +47,25 @@ def let_go(db: Database, settings: RetentionSettings, today: datetime) -> int:
         )
         waiting = session.exec(most_promising_first.offset(settings.keep_waiting)).all()
         superseded = session.exec(undecided.where(Candidate.state == State.SUPERSEDED)).all()
-    gone = 0
+    expired = 0
     for ids in content.batches([*waiting, *superseded], _AT_ONCE):
         with db.write() as session:
-            gone += _delete(session, ids, today)
+            expired += _delete(session, ids, current_time)
     with db.write() as session:
-        session.exec(delete(Run).where(col(Run.started) < today - timedelta(settings.run_days)))
+        session.exec(delete(Run).where(col(Run.started) < current_time - timedelta(settings.run_days)))
         if waiting or superseded:
             content.drop_unused(session)
             queue_changed(session)
-    return gone
+    return expired
 
 
-def _delete(session: Session, ids: Sequence[int], today: datetime) -> int:
+def _delete(session: Session, ids: Sequence[int], current_time: datetime) -> int:
     # Asked again under the lock: a person may have decided meanwhile.
     query = select(Candidate.id, Candidate.skill_id, Candidate.digest, Candidate.state)
     rows = session.exec(query.where(col(Candidate.id).in_(ids), *_UNCLAIMED)).all()
     digests = {number: digest for number, _, digest, _ in rows}
     expired = [
-        ExpiredCandidate(candidate_id=number, skill_id=skill_id, at=today)
+        ExpiredCandidate(candidate_id=number, skill_id=skill_id, at=current_time)
         for number, skill_id, _, state in rows
         if state == State.WAITING
     ]

@@ -25,6 +25,8 @@ from skilldesk.store.vocabulary import OPEN_STATES, Action, State
 from skilldesk.text.display import one_line
 
 _MOST_COPIES = 50
+# Of a verdict.
+_UNLISTED_COLUMNS = {"id", "digest", "failure", "is_set_aside"}
 # How many copies and earlier versions have their last decision noted.
 _MOST_NOTED = 3
 _VERBS = {Action.ADMIT: "admitted", Action.IMPORT: "admitted", Action.REJECT: "rejected", Action.REVOKE: "revoked"}
@@ -102,7 +104,7 @@ class CandidateDetails:
         """The values may be records, which the printer of JSON converts."""
         return {
             **dict(self.row),
-            "verdict": self.verdict.model_dump(exclude={"id", "digest", "failure"}) if self.verdict else None,
+            "verdict": self.verdict.model_dump(exclude=_UNLISTED_COLUMNS) if self.verdict else None,
             "unjudged": self.unjudged,
             "notices": self.notices,
             "needs": [state.as_json() for state in self.needs],

@@ -10,8 +10,8 @@ from sqlmodel import Session, SQLModel, col
 
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.findings import Finding
-from skilldesk.store.tables import Candidate, Source
-from skilldesk.store.vocabulary import Action, Standing, State
+from skilldesk.store.tables import Candidate, DecisionFields, Source
+from skilldesk.store.vocabulary import Standing, State
 
 
 class CandidateSummary(NamedTuple):
@@ -86,19 +86,5 @@ class CandidateRow(SQLModel):
     folded: int = 0
 
 
-class DecisionRow(SQLModel):
-    sequence: int
-    at: datetime
-    who: str
-    action: Action
-    reason: str
-    name: str
-    candidate_id: int | None
-    upstream_digest: str
-    served_digest: str
-    score: int | None
-    judged_by: str
-    undoes: int | None
-    changes_register: bool
-    findings: list[Finding]
-    shares_reason: bool
+class DecisionRow(DecisionFields):
+    """A decision without the before and after of what it changed."""

@@ -106,7 +106,8 @@ def waiting_updates(session: Session) -> list[Update]:
 
 def combined_diff(updates: Sequence[Update]) -> str:
     """Join the diffs, with each file's path under its entry's name."""
-    return "".join(f"\n{update.diff}".replace("\n=== ", f"\n=== {update.entry}/") for update in updates).lstrip()
+    diffs = [f"\n{update.diff}".replace("\n=== ", f"\n=== {update.entry}/") for update in updates]
+    return "".join(diffs).removeprefix("\n")
 
 
 # By the two digests. The list is looked over after every decision, and comparing is most of what that costs.

@@ -287,8 +287,8 @@ StandingOrBlank = Standing | Literal[""]
 StandingChange = tuple[StandingOrBlank, StandingOrBlank]
 
 
-class Decision(SQLModel, table=True):
-    """Append-only. It holds the before and after of each candidate, entry, source and collection that it changed."""
+class DecisionFields(SQLModel):
+    """The columns of a decision that are listed."""
 
     sequence: int = Field(primary_key=True, sa_column_kwargs={"autoincrement": False})
     at: datetime = Field(default_factory=now)
@@ -303,6 +303,15 @@ class Decision(SQLModel, table=True):
     judged_by: str = ""
     undoes: int | None = Field(default=None, index=True)
     changes_register: bool = Field(default=False, index=True)
+    # The candidate's alarms and warnings at the time.
+    findings: list[Finding] = record(list[Finding])
+    # Whether teammates may read the reason.
+    shares_reason: bool = False
+
+
+class Decision(DecisionFields, table=True):
+    """Append-only. It holds the before and after of each candidate, entry, source and collection that it changed."""
+
     candidates: dict[int, CandidateChange] = record(dict[int, CandidateChange])
     entries: dict[str, EntryChange] = record(dict[str, EntryChange])
     # By a source's id, or by `owner:NAME`, which is blocked or has no standing.
@@ -312,10 +321,6 @@ class Decision(SQLModel, table=True):
     withdraws: list[str] = record(list[str])
     # Admitted with its needs or its plugin, and undone with them.
     is_batched: bool = False
-    # The candidate's alarms and warnings at the time.
-    findings: list[Finding] = record(list[Finding])
-    # Whether teammates may read the reason.
-    shares_reason: bool = False
 
 
 class Slot(SQLModel, table=True):
