@@ -1,7 +1,7 @@
 """Where a model is called, and which variable holds the key for that address."""
 
 import os
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from skilldesk.network.origins import origin_of
 from skilldesk.settings.keys import secret
@@ -12,8 +12,7 @@ OWN_KEY = "SKILLDESK_MODEL_KEY"
 _OPENAI_URL = "https://api.openai.com"
 
 
-@dataclass(frozen=True)
-class Access:
+class Access(NamedTuple):
     # None leaves it to a cloud's SDK.
     url: str | None
     key_variable: str

@@ -20,11 +20,10 @@ _STOPS = {"refusal": "it refused", "schema_enforcement_failed": "its reply did n
 
 class AnthropicApi:
     def __init__(self, settings: JudgeSettings) -> None:
-        access = access_for(settings)
         self.settings = settings
-        credentials = _CREDENTIALS.get(settings.backend, access.key_variable)
-        self.service = Service(_NAMES[settings.backend], access.key_variable, credentials)
-        self._url = access.url
+        self._url, key_variable = access_for(settings)
+        credentials = _CREDENTIALS.get(settings.backend, key_variable)
+        self.service = Service(_NAMES[settings.backend], key_variable, credentials)
 
     def body(self, prompt: Prompt) -> dict[str, Json]:
         from anthropic import transform_schema

@@ -1,9 +1,6 @@
-"""The back end that the settings name."""
+"""Whether the settings name a model, and what it is called."""
 
 from skilldesk.backends.access import access_for
-from skilldesk.backends.anthropic_api import AnthropicApi
-from skilldesk.backends.interface import Backend
-from skilldesk.backends.openai_api import OpenAiApi
 from skilldesk.settings.keys import secret
 from skilldesk.settings.load import JudgeSettings
 
@@ -11,10 +8,6 @@ from skilldesk.settings.load import JudgeSettings
 def has_model(settings: JudgeSettings) -> bool:
     """The default back end is switched on by its key, and the others by being named."""
     return settings.backend != "anthropic" or bool(secret(access_for(settings).key_variable))
-
-
-def backend_for(settings: JudgeSettings) -> Backend:
-    return OpenAiApi(settings) if settings.backend == "openai" else AnthropicApi(settings)
 
 
 def model_label(settings: JudgeSettings) -> str:

@@ -4,9 +4,11 @@ import time
 from collections.abc import Sequence
 from contextlib import ExitStack
 
-from skilldesk.backends.choice import backend_for, model_label
+from skilldesk.backends.anthropic_api import AnthropicApi
+from skilldesk.backends.choice import model_label
 from skilldesk.backends.faults import CallFailed
-from skilldesk.backends.interface import Completion, Prompt
+from skilldesk.backends.interface import Backend, Completion, Prompt
+from skilldesk.backends.openai_api import OpenAiApi
 from skilldesk.backends.prices import Prices, size_of
 from skilldesk.backends.spending import Cap, Charge, OverBudget
 from skilldesk.backends.stopping import STOPPING
@@ -20,7 +22,7 @@ class Model:
     def __init__(self, settings: JudgeSettings, tries: int = 3) -> None:
         self.name = model_label(settings)
         self.prices = Prices.of(settings)
-        self.backend = backend_for(settings)
+        self.backend: Backend = OpenAiApi(settings) if settings.backend == "openai" else AnthropicApi(settings)
         self._tries = tries
 
     def most_cost(self, prompt: Prompt) -> float:

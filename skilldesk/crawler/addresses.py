@@ -46,7 +46,7 @@ def without_credentials(text: str) -> str:
 def address_of(text: str, settings: Settings, *, on_disk: bool = True) -> Address:
     """Without `on_disk`, nothing in the answer tells what this machine holds."""
     text = text.strip()
-    home = urlsplit(settings.github.url)
+    github = urlsplit(settings.github.url)
     if not text or not text.isprintable():
         raise SkilldeskError("Name a source as owner/repo, a git URL or a folder.")
     if on_disk and "://" not in text:
@@ -64,23 +64,23 @@ def address_of(text: str, settings: Settings, *, on_disk: bool = True) -> Addres
         location, _, ref = text.partition("#")
         return Address(SourceKind.GIT, location.rstrip("/"), ref)
     host = text.partition("/")[0].lower().removeprefix("www.")
-    if "/" in text and host in (home.netloc, *_PUBLIC_HOSTS):
-        text = f"{home.scheme if host == home.netloc else 'https'}://{text}"
+    if "/" in text and host in (github.netloc, *_PUBLIC_HOSTS):
+        text = f"{github.scheme if host == github.netloc else 'https'}://{text}"
     if "://" not in text:
         missing = f"There is no folder at {text}. Name a folder, owner/repo or a git URL."
         raise SkilldeskError(missing if on_disk else "Name a GitHub owner, owner/repo or a repository's address.")
-    return _at_url(_checked_url(text), home)
+    return _at_url(_checked_url(text), github)
 
 
-def _at_url(url: SplitResult, home: SplitResult) -> Address:
-    """`home` is the address of the team's GitHub."""
+def _at_url(url: SplitResult, github: SplitResult) -> Address:
+    """`github` is the address of the team's GitHub."""
     if not url.scheme.startswith("http"):
         return Address(SourceKind.GIT, _joined(url, url.path), unquote(url.fragment))
     host = url.netloc.rpartition("@")[2].lower().removeprefix("www.")
-    if host == "raw.githubusercontent.com" and home.netloc == "github.com":
+    if host == "raw.githubusercontent.com" and github.netloc == "github.com":
         return _on_github(re.sub(r"^(/[^/]+/[^/]+)/", r"\1/raw/", url.path), "")
-    if host == home.netloc.lower():
-        return _on_github(url.path.removeprefix(home.path), url.fragment)
+    if host == github.netloc.lower():
+        return _on_github(url.path.removeprefix(github.path), url.fragment)
     return _on_another_host(url)
 
 

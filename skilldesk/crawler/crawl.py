@@ -1,7 +1,6 @@
 """Crawling one source, and the sources that a person names."""
 
 from collections.abc import Collection, Sequence
-from contextlib import closing
 from pathlib import Path
 
 from sqlalchemy import func
@@ -16,9 +15,7 @@ from skilldesk.crawler.hosts.github_api import GitHubApi
 from skilldesk.crawler.report import CrawlReport, NamedCandidate
 from skilldesk.crawler.watching import watch
 from skilldesk.errors import SkilldeskError
-from skilldesk.git.refs import head_of
 from skilldesk.git.remote import clear_leftovers
-from skilldesk.git.tree import GitTree
 from skilldesk.progress import Progress, quietly
 from skilldesk.queue.intake import prune
 from skilldesk.queue.suggested import pointed_at
@@ -97,8 +94,11 @@ def crawl_source(
 
 def record_result(db: Database, source: Source, result: SourceResult, detail: str = "", **values: str) -> None:
     with db.write() as session:
-        stored = session.get_one(Source, source.id)
-        stored.sqlmodel_update({"result": result, "detail": detail, "checked_at": now(), "new_head": "", **values})
+        set_result(session.get_one(Source, source.id), result, detail, **values)
+
+
+def set_result(source: Source, result: SourceResult, detail: str, **values: str) -> None:
+    source.sqlmodel_update({"result": result, "detail": detail, "checked_at": now(), "new_head": "", **values})
 
 
 def count_skills(session: Session, source_ids: Collection[int]) -> int:
@@ -110,8 +110,7 @@ def _confirmed_head(host: GitHost, source: Source, identified: bool) -> tuple[So
     failure = None
     head = ""
     try:
-        with host.open(source) as origin:
-            head = head_of(origin, source.ref)
+        head = host.head(source)
     except HostStopped:
         raise
     except SkilldeskError as error:
@@ -136,11 +135,8 @@ def _crawl_repository(desk: Desk, host: GitHost, source: Source, progress: Progr
         return CrawlReport(sources=1)
     if is_stored(source, head):
         return _unchanged(db, source, head)
-    listing = host.listing(source, head)
-    if listing is not None and (settled := _settled_by_listing(desk, source, head, listing)):
-        return settled
-    with host.open(source) as origin, closing(GitTree(origin, head, listing)) as tree:
-        if listing is None and (settled := _settled_by_listing(desk, source, head, tree.listing)):
+    with host.tree(source, head) as tree:
+        if settled := _settled_by_listing(desk, source, head, tree.listing):
             return settled
         # Cleared first: if this crawl is cut off and upstream then goes back, the old values would be untrue.
         old_head = _HALF_READ if source.head else ""

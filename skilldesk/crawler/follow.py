@@ -9,7 +9,7 @@ from sqlmodel import Session, col, select
 from skilldesk.crawler import sources
 from skilldesk.crawler.addresses import address_of, without_credentials
 from skilldesk.crawler.changes import needs_crawl
-from skilldesk.crawler.crawl import NO_COMMITS, count_skills, record_result
+from skilldesk.crawler.crawl import NO_COMMITS, count_skills, record_result, set_result
 from skilldesk.crawler.hosts.git_host import HostStopped, Unavailable
 from skilldesk.crawler.hosts.github_api import GitHubApi, Repository
 from skilldesk.crawler.hosts.github_names import id_of, record_repository
@@ -21,7 +21,7 @@ from skilldesk.progress import Count, Progress
 from skilldesk.store.content import batches
 from skilldesk.store.database import Database
 from skilldesk.store.desk import Desk
-from skilldesk.store.tables import Entry, Skill, Source, now
+from skilldesk.store.tables import Entry, Skill, Source
 from skilldesk.store.vocabulary import SourceResult, Standing
 
 # GraphQL takes no more in one request.
@@ -38,8 +38,8 @@ def watch_defaults(desk: Desk, github: GitHubApi, report: CrawlReport) -> bool:
         try:
             address = address_of(name, desk.settings)
             with desk.db.read() as session:
-                known = sources.find_known(session, github, address)
-                is_due = not known or _may_be_widened(session, known)
+                source = sources.find_known(session, github, address)
+                is_due = not source or _may_be_widened(session, source)
             if is_due:
                 watch(desk, github, name)
         except HostStopped as error:
@@ -49,7 +49,7 @@ def watch_defaults(desk: Desk, github: GitHubApi, report: CrawlReport) -> bool:
             report.fail(without_credentials(name), error)
             if isinstance(error, Unavailable):
                 with desk.db.write() as session:
-                    gone = known or sources.add_source(session, github, address._replace(ref=""))
+                    gone = source or sources.add_source(session, github, address._replace(ref=""))
                     session.add(gone)
                     gone.sqlmodel_update({"standing": Standing.WATCHED, "result": error.result, "detail": str(error)})
     return True
@@ -124,21 +124,17 @@ def _record_heads(github: GitHubApi, repositories: dict[int, Repository], report
             if source.standing == Standing.BLOCKED:
                 continue
             if repository.problem:
-                source.result = SourceResult.FAILED
-                source.detail = repository.problem
+                set_result(source, SourceResult.FAILED, repository.problem)
                 report.fail(source.location, repository.problem)
             elif not repository.head:
-                source.result = SourceResult.EMPTY
-                source.detail = NO_COMMITS
+                set_result(source, SourceResult.EMPTY, NO_COMMITS)
                 unchanged.append(number)
             elif needs_crawl(source, repository.head):
                 source.new_head = repository.head
                 due.append(number)
-                continue
             else:
+                set_result(source, source.result, source.detail)
                 unchanged.append(number)
-            source.checked_at = now()
-            source.new_head = ""
         report.unchanged += count_skills(session, unchanged)
     report.sources += len(unchanged)
     return due

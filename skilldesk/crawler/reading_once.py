@@ -1,7 +1,5 @@
 """Reading a suggested address without following it."""
 
-from contextlib import closing
-
 from sqlmodel import Session, select
 
 from skilldesk.crawler.addresses import Address
@@ -13,8 +11,7 @@ from skilldesk.crawler.sources import find_known
 from skilldesk.crawler.watching import locate, source_at
 from skilldesk.errors import SkilldeskError
 from skilldesk.git.faults import Throttled, Unreachable
-from skilldesk.git.refs import head_of
-from skilldesk.git.tree import GitTree
+from skilldesk.git.refs import refs_of
 from skilldesk.progress import Progress
 from skilldesk.queue.expired import read_again
 from skilldesk.skills.limits import Limits
@@ -32,7 +29,7 @@ def is_public(desk: Desk, address: Address) -> bool:
         origin.environment["HOME"] = str(origin.folder)
         origin.environment.pop("NETRC", None)
         try:
-            head_of(origin)
+            refs_of(origin, only_head=True)
         except (Throttled, Unreachable) as error:
             if address.kind == SourceKind.GITHUB:
                 raise HostStopped(str(error)) from None
@@ -50,8 +47,8 @@ def read_once(
     The source keeps its standing, its folders and its login. A login is used only if the source has one already.
     """
     with desk.db.read() as session:
-        known = find_known(session, github, address)
-    place = locate(desk, github, address, with_login=may_use_login and bool(known and known.uses_login))
+        existing = find_known(session, github, address)
+    place = locate(desk, github, address, with_login=may_use_login and bool(existing and existing.uses_login))
     with desk.db.write() as session:
         source = source_at(session, github, place)
         read_again(session, source)
@@ -63,11 +60,10 @@ def read_once(
     asked.folders = [folder] if folder else []
     asked.uses_login = place.uses_login
     host = host_of(desk, github, asked)
-    with host.open(asked) as origin:
-        if head := head_of(origin, asked.ref):
-            with closing(GitTree(origin, head, host.listing(asked, head))) as tree:
-                _check_size(tree.listing, asked, desk.settings.limits)
-                scan(desk, asked, tree, {}, progress)
+    if head := host.head(asked):
+        with host.tree(asked, head) as tree:
+            _check_size(tree.listing, asked, desk.settings.limits)
+            scan(desk, asked, tree, {}, progress)
     return source, folder
 
 

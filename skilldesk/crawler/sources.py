@@ -8,7 +8,7 @@ from sqlmodel import Session, SQLModel, col, select
 
 from skilldesk.crawler.addresses import Address, address_of, is_owner, key_of
 from skilldesk.crawler.hosts.github_api import GitHubApi
-from skilldesk.crawler.hosts.github_names import named
+from skilldesk.crawler.hosts.github_names import last_named
 from skilldesk.disk import expanded
 from skilldesk.errors import SkilldeskError
 from skilldesk.queue.changes import move_all
@@ -42,7 +42,7 @@ class SourceRow(SQLModel):
 
 def lookup(session: Session, github: GitHubApi, address: Address) -> Source | None:
     if address.kind == SourceKind.GITHUB and not address.ref:
-        return named(session, github, address.location)
+        return last_named(session, github, address.location)
     spelt = func.lower(Source.location) == f"{address.location}#{address.ref}".lower()
     same = (col(Source.key) == key_of(address)) | (spelt & (col(Source.kind) == SourceKind.GITHUB))
     return session.exec(select(Source).where(same).order_by(col(Source.id).desc())).first()

@@ -61,13 +61,13 @@ def suggest(db: Database, settings: Settings, proposal: Proposal) -> int:
     who = one_line(storable(proposal.by))
     limits = settings.suggestions
     with db.write() as session:
-        today = session.exec(select(Suggestion).where(col(Suggestion.at) > now() - timedelta(1))).all()
-        own = [row for row in today if row.who == who]
+        recent = session.exec(select(Suggestion).where(col(Suggestion.at) > now() - timedelta(1))).all()
+        own = [row for row in recent if row.who == who]
         for row in own:
             if row.address == address and not row.problem:
                 return row.id
         # A name is whatever the command line says, so the whole team has a limit too.
-        for name, count, most in (("each_a_day", len(own), limits.each_a_day), ("a_day", len(today), limits.a_day)):
+        for name, count, most in (("each_a_day", len(own), limits.each_a_day), ("a_day", len(recent), limits.a_day)):
             if count >= most:
                 raise OverLimit(f"That is over suggestions.{name} ({most}). Try again tomorrow.")
         row = Suggestion(who=who, address=address, reason=storable(proposal.reason))

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from sqlmodel import Session, col, select
 
 from skilldesk.crawler.addresses import Address, address_of, key_of
-from skilldesk.crawler.hosts.git_host import RateLimited, Unavailable
+from skilldesk.crawler.hosts.git_host import GitHost, RateLimited, Unavailable
 from skilldesk.crawler.hosts.github import host_of
 from skilldesk.crawler.hosts.github_api import GitHubApi, Repository
-from skilldesk.crawler.hosts.github_names import identify, key_of_repository, named, record_repository
+from skilldesk.crawler.hosts.github_names import identify, key_of_repository, last_named, record_repository
 from skilldesk.crawler.sources import add_source, lookup
 from skilldesk.errors import SkilldeskError
-from skilldesk.git.refs import head_of, refs_of, unabbreviated
+from skilldesk.git.refs import refs_of, unabbreviated
 from skilldesk.git.remote import Remote
 from skilldesk.git.tree import GitTree
 from skilldesk.queue.expired import read_again
@@ -100,15 +100,15 @@ def _identify(desk: Desk, github: GitHubApi, address: Address, with_login: bool)
     except RateLimited:
         # git has no such limit, and a first crawl has no earlier identity to protect.
         with desk.db.read() as session:
-            known = named(session, github, address.location)
-        if known and known.head:
+            source = last_named(session, github, address.location)
+        if source and source.head:
             raise
         return None, False
     except Unavailable as error:
         if with_login and error.result == SourceResult.GONE:
             private = Source(key="", kind=address.kind, location=address.location, uses_login=True)
-            with suppress(SkilldeskError), host_of(desk, github, private).open(private) as origin:
-                head_of(origin)
+            with suppress(SkilldeskError):
+                GitHost(desk).head(private)
                 return None, True
         raise
 
@@ -140,7 +140,7 @@ def _at_ref(session: Session, github: GitHubApi, repository: Repository, address
     source = session.exec(select(Source).where(col(Source.key).in_([key, key_of(address)]))).first()
     if not source:
         namesakes = [
-            named(session, github, repository.name),
+            last_named(session, github, repository.name),
             *session.exec(select(Source).filter_by(location=location)),
         ]
         source = Source(key=key, location=location, kind=SourceKind.GITHUB, standing=Standing.REMOVED)

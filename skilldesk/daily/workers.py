@@ -123,26 +123,20 @@ def hand_out(
 ) -> list[int]:
     """Gives each result to `take`, until that returns False. Returns the ids that no worker did, to be done here."""
     left = dict.fromkeys(ids)
-    is_wanted = True
-
-    def finish(number: int, result: Json) -> bool:
-        nonlocal is_wanted
-        del left[number]
-        if not take(result):
-            is_wanted = False
-        progress(Count(f"Workers {stage}", len(ids) - len(left), len(ids)))
-        return is_wanted
-
     # Jobs can be repeated safely, so whatever a broken queue leaves is done here.
     with suppress(*_OUTAGE):
-        asyncio.run(_hand_out(desk, stage, ids, finish))
-    return list(left) if is_wanted else []
+        asyncio.run(_hand_out(desk, stage, left, take, progress))
+    return list(left)
 
 
-async def _hand_out(desk: Desk, stage: Stage, ids: Sequence[int], finish: Callable[[int, Json], bool]) -> None:
+async def _hand_out(
+    desk: Desk, stage: Stage, left: dict[int, None], take: Callable[[Json], bool], progress: Progress
+) -> None:
+    """Removes each id from `left` as its result comes, and all of them once `take` wants no more."""
     ticket = _new_ticket(desk.db)
-    pending = iter(ids)
-    is_wanted = True
+    pending = iter(list(left))
+    total = len(left)
+    done = 0
     # procrastinate's id for the job of each source or candidate that is out.
     jobs: dict[int, int] = {}
     moved_at = time.monotonic()
@@ -156,7 +150,7 @@ async def _hand_out(desk: Desk, stage: Stage, ids: Sequence[int], finish: Callab
 
         try:
             while time.monotonic() - moved_at < _STALLED_SECONDS and not STOPPING.is_set():
-                if not is_wanted:
+                if not left:
                     await recall()
                 elif numbers := list(islice(pending, _AHEAD - len(jobs))):
                     arguments: list[JSONDict] = [{"kind": stage, "number": n, "ticket": ticket} for n in numbers]
@@ -171,7 +165,11 @@ async def _hand_out(desk: Desk, stage: Stage, ids: Sequence[int], finish: Callab
                 finished = [number for number in results if number in jobs]
                 jobs = {number: job for number, job in jobs.items() if job in status and number not in results}
                 for number in finished:
-                    is_wanted = finish(number, results[number])
+                    left.pop(number, None)
+                    if not take(results[number]):
+                        left.clear()
+                    done += 1
+                    progress(Count(f"Workers {stage}", done, total))
                 stalled = list(await manager.get_stalled_jobs(seconds_since_heartbeat=_STALLED_SECONDS))
                 for job in stalled:
                     await manager.retry_job(job)

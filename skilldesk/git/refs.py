@@ -64,11 +64,6 @@ def refs_of(origin: Remote, *, only_head: bool = False) -> Refs:
     return Refs(commits, default)
 
 
-def head_of(origin: Remote, ref: str = "") -> str:
-    """Returns the commit of a ref, or of the default branch."""
-    return refs_of(origin, only_head=not ref).commit_of(ref)
-
-
 def unabbreviated(origin: Remote, refs: Refs, ref: str) -> str:
     """Returns a short commit id in full, for which it fetches the history. Any other ref is left as it is."""
     is_named = f"refs/heads/{ref}" in refs.commits or f"refs/tags/{ref}" in refs.commits

@@ -15,7 +15,7 @@ from skilldesk.backends.stopping import STOPPING, Interrupted
 from skilldesk.judge.llm.batches import BatchJudge
 from skilldesk.judge.llm.budget import spending_today
 from skilldesk.judge.llm.model_judge import InBatch, ModelJudge, is_given_up
-from skilldesk.judge.llm.open_batches import load_batches
+from skilldesk.judge.llm.open_batches import load_batches, read_batches
 from skilldesk.judge.llm.still_open import CalledOff, require_open
 from skilldesk.judge.prepare import prepare
 from skilldesk.judge.report import Judged, JudgeReport, JudgeResult
@@ -67,7 +67,7 @@ def judge(desk: Desk, progress: Progress, dispatch: Dispatch, *, scheduled: bool
 def tend_batches(desk: Desk) -> JudgeReport | None:
     """Reads the batches that have ended between runs, and spends what they gave back of the cap on another."""
     settings = desk.settings.judge
-    if not (_in_batches(desk) and settings.backend == "anthropic" and has_model(settings)):
+    if not (read_batches(desk.db).open and settings.backend == "anthropic" and has_model(settings)):
         return None
     model_judge = ModelJudge(desk)
     report = JudgeReport()
@@ -93,11 +93,6 @@ def judge_again(desk: Desk, progress: Progress = quietly) -> JudgeReport:
     return report
 
 
-def _in_batches(desk: Desk) -> set[str]:
-    with desk.db.read() as session:
-        return load_batches(session).digests
-
-
 @contextmanager
 def _accounted(model_judge: ModelJudge, report: JudgeReport) -> Iterator[None]:
     """Adds what was spent meanwhile to the report, and closes it."""
@@ -108,7 +103,7 @@ def _accounted(model_judge: ModelJudge, report: JudgeReport) -> Iterator[None]:
     after = spending_today(desk)
     report.cost = round(report.cost + max(0, after.spent - before.spent), 6)
     report.set_aside_usd = round(max(0, after.set_aside - before.set_aside), 6)
-    report.close(len(awaiting(model_judge)), len(_in_batches(desk)))
+    report.close(len(awaiting(model_judge)), len(read_batches(desk.db).digests))
 
 
 def _judge_here(model_judge: ModelJudge, ids: Sequence[int], report: JudgeReport, progress: Progress) -> None:

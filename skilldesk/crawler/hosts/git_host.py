@@ -1,9 +1,12 @@
 """A git host that offers nothing but git. One that offers more extends it."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
 
 from skilldesk.errors import SkilldeskError
+from skilldesk.git.refs import refs_of
 from skilldesk.git.remote import Remote, open_remote
+from skilldesk.git.tree import GitTree
 from skilldesk.skills.reading.layout import Node
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Source
@@ -39,6 +42,17 @@ class GitHost:
         if source.kind == SourceKind.GITHUB:
             url = f"{settings.github.url}/{url}.git"
         return open_remote(url, self.desk.home.scratch, settings.limits, config, with_login=source.uses_login)
+
+    @contextmanager
+    def tree(self, source: Source, commit: str) -> Iterator[GitTree]:
+        """Where the host gives a listing, nothing is downloaded until a file is asked for."""
+        with self.open(source) as origin, closing(GitTree(origin, commit, self.listing(source, commit))) as tree:
+            yield tree
+
+    def head(self, source: Source) -> str:
+        """Returns the commit of the source's ref or default branch; '' for an empty repository."""
+        with self.open(source) as origin:
+            return refs_of(origin, only_head=not source.ref).commit_of(source.ref)
 
     def confirmed(self, source: Source) -> Source:
         """Returns the source as it is called now, where the host can tell that it was renamed or has gone."""

@@ -8,10 +8,10 @@ from skilldesk.store.tables import BlockedOwner, Candidate, Source, SourceName
 from skilldesk.store.vocabulary import SourceKind, Standing
 
 
-def named(session: Session, github: GitHubApi, name: str) -> Source | None:
+def last_named(session: Session, github: GitHubApi, name: str) -> Source | None:
     """Returns the GitHub source that last had this name."""
-    known = session.get(SourceName, f"{github.host}/{name.lower()}")
-    return session.get(Source, known.source_id) if known else None
+    row = session.get(SourceName, f"{github.host}/{name.lower()}")
+    return session.get(Source, row.source_id) if row else None
 
 
 def key_of_repository(github: GitHubApi, repository: Repository) -> str:
@@ -43,7 +43,7 @@ def record_repository(
     if source and source.location == repository.name and not asked_as:
         source.archived = repository.archived
         return source
-    holder = named(session, github, repository.name) or named(session, github, asked_as)
+    holder = last_named(session, github, repository.name) or last_named(session, github, asked_as)
     if not source and holder and not holder.node_id:
         source = holder
     source = source or Source(key=key, kind=SourceKind.GITHUB, location=repository.name, standing=standing)

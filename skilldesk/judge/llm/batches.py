@@ -13,7 +13,7 @@ from skilldesk.backends.spending import OverBudget
 from skilldesk.backends.stopping import require_running
 from skilldesk.judge.llm import budget
 from skilldesk.judge.llm.model_judge import ModelJudge, store_verdict
-from skilldesk.judge.llm.open_batches import Batch, Batches, close_batch, keep_batch, load_batches
+from skilldesk.judge.llm.open_batches import Batch, Batches, close_batch, keep_batch, load_batches, read_batches
 from skilldesk.judge.llm.request import JudgeRequest
 from skilldesk.judge.llm.still_open import CalledOff, is_open, require_open
 from skilldesk.judge.report import Judged, JudgeReport, JudgeResult
@@ -59,10 +59,10 @@ class BatchJudge:
 
     def collect(self) -> None:
         """Stores the verdicts of the batches that have ended."""
-        if not self._load().open:
+        if not read_batches(self._db).open:
             return
         with suppress(Busy), self._alone():
-            batches = self._load()
+            batches = read_batches(self._db)
             for batch in batches.open:
                 try:
                     results = self._service.results(batch.id) if batch.id else self._find(batch, batches)
@@ -72,10 +72,6 @@ class BatchJudge:
                     continue
                 if results is not None:
                     self._store(batch, results)
-
-    def _load(self) -> Batches:
-        with self._db.read() as session:
-            return load_batches(session)
 
     @contextmanager
     def _alone(self) -> Iterator[None]:

@@ -7,6 +7,7 @@ from sqlmodel import Session
 
 from skilldesk.backends.prices import Prices
 from skilldesk.judge.llm import budget
+from skilldesk.store.database import Database
 from skilldesk.store.markers import marker, set_marker
 
 _MARKER = "batches"
@@ -39,6 +40,11 @@ class Batches:
 
 def load_batches(session: Session) -> Batches:
     return marker(session, _MARKER, Batches)
+
+
+def read_batches(db: Database) -> Batches:
+    with db.read() as session:
+        return load_batches(session)
 
 
 def keep_batch(session: Session, batch: Batch) -> None:
