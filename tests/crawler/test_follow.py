@@ -132,6 +132,7 @@ def test_a_mirror_is_crawled_only_when_named(github, either_way, setting, holdin
     setting(limits_discovered_skills=2)
     github.add("o/mirror", git=holding(), topics=TOPICS)
     assert "limits.discovered_skills" in daily_crawl().skipped[0].reason
+    assert (daily_crawl().new, sources()["o/mirror"].result) == (0, "mirror")
     assert crawl("o/mirror").new == 5
 
 

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from skilldesk.crawler.hosts.git_host import HostStopped, RateLimited
-from skilldesk.crawler.hosts.github_api import GitHubApi
+from skilldesk.crawler.hosts.github_api import GitHubApi, ServerTrouble
 from skilldesk.store.desk import open_desk
 from tests.fakes.github import SECONDARY_LIMIT
 from tests.fakes.loopback import Reply
@@ -78,3 +78,9 @@ def test_a_fault_that_no_request_can_escape_stops_the_host(github, setting, vari
     setting(**variables)
     with pytest.raises(HostStopped, match=cause):
         GitHubApi.of(open_desk()).repository("o/r")
+
+
+def test_graphql_is_given_up_once_it_fails_on_three_in_a_row(github, api):
+    github.fail("/graphql", Reply(502))
+    with pytest.raises(ServerTrouble):
+        api.heads(["R_1", "R_2", "R_3"])

@@ -26,6 +26,8 @@ def test_a_key_later_judges_what_was_scored_locally(cli, queued, request):
 def test_the_request_can_be_seen_before_anything_is_sent(cli, claude):
     crawl_one()
     shown, cost = json.loads(cli("judge", "--show-request", 1).out), cli.json("judge", "--dry-run")
+    assert "1 to judge with" in cli("judge", "--dry-run").out
+    assert "no candidate" in cli.fails("judge", "--show-request", 9).lower()
     assert claude.requests == [] and cost["skills"] == 1 and 0 < cost["likely_usd"] < cost["at_most_usd"]
     cli("judge")
     assert claude.requests[0].json == shown

@@ -4,7 +4,7 @@ import base64
 
 import pytest
 
-from tests.crawler.crawling import TOPICS, daily_crawl
+from tests.crawler.crawling import TOPICS, daily_crawl, sources
 from tests.fakes.github import TOKEN
 from tests.fakes.loopback import Loopback, Reply
 from tests.support import files_in, skill, skills
@@ -85,6 +85,7 @@ def test_unblocking_gives_each_source_the_standing_that_it_had(cli, github):
         cli("sources", "add", f"o/{name}")
     cli("sources", "remove", "o/removed")
     cli("sources", "block", "o")
+    assert sources()["o"].kind == "owner"
     cli("sources", "unblock", "o")
     assert {row["source"]: row["standing"] for row in cli.json("sources")} == {
         "o/watched": "watched",

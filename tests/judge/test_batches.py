@@ -5,7 +5,8 @@ import json
 import pytest
 
 from skilldesk.judge.llm.budget import spending_today
-from skilldesk.judge.run import tend_batches
+from skilldesk.judge.llm.model_judge import ModelJudge
+from skilldesk.judge.run import judge_one, tend_batches
 from skilldesk.store.desk import open_desk
 from tests.crawler.crawling import candidates
 from tests.fakes.loopback import Reply
@@ -82,3 +83,8 @@ def test_a_batch_that_never_arrived_is_sent_again_on_the_same_money(batches, des
 def test_a_server_without_batches_is_asked_one_by_one(batches, desk):
     batches.answer = lambda request: api_error(404)
     assert (judge(scheduled=True).judged, spending_today(desk).set_aside) == (5, 0)
+
+
+def test_content_in_a_batch_gets_no_single_call(batches):
+    judge(scheduled=True)
+    assert judge_one(ModelJudge(open_desk()), 1).result == "skipped"

@@ -72,3 +72,7 @@ def test_references_share_the_room_before_scripts():
 def test_only_forty_of_the_files_left_out_are_named():
     selection = select_files(files({f"evals/{n}.json": "[]" for n in range(45)}), Kind.SKILL, 10_000)
     assert selection.left_out[40:] == ["and 5 more files"]
+
+
+def test_a_binary_file_is_left_out():
+    assert select_files(files({"logo.png": "\0"}), Kind.SKILL, 10_000).left_out == ["logo.png (binary)"]

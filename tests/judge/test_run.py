@@ -6,7 +6,10 @@ import pytest
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.judge.llm.budget import spending_today, spent_today
+from skilldesk.judge.llm.model_judge import ModelJudge
 from skilldesk.judge.prepare import prepare
+from skilldesk.judge.run import judge_one
+from skilldesk.store.desk import open_desk
 from skilldesk.store.tables import Candidate
 from tests.crawler.crawling import candidates, crawl, waiting
 from tests.fakes.models import KEY, FakeChatServer, api_error, chat, message, trickled, verdict
@@ -175,3 +178,9 @@ def test_the_cap_holds_on_a_server_that_counts_no_tokens(queued, server, setting
     server.usual = lambda body: chat(verdict(), usage=False)
     report = judge()
     assert report.over_budget and 0 < report.cost <= 0.05
+
+
+def test_content_that_has_a_verdict_gets_no_second_call(one, claude):
+    model_judge = ModelJudge(open_desk())
+    assert [judge_one(model_judge, 1).result for _ in range(2)] == ["judged", "judged"]
+    assert len(claude.requests) == 1
