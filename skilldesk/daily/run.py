@@ -12,6 +12,7 @@ from sqlmodel import col, select
 
 from skilldesk.backends.stopping import require_running
 from skilldesk.crawler.crawl import crawl_named
+from skilldesk.crawler.projects import refresh_projects
 from skilldesk.daily import schedule
 from skilldesk.daily.crawling import crawl_all
 from skilldesk.daily.report import RunReport, Stage, StageError
@@ -29,6 +30,7 @@ from skilldesk.queue.freshness import newly_stale
 from skilldesk.queue.suggested import awaiting_curator
 from skilldesk.registry.alarms import unaccepted_secrets
 from skilldesk.registry.publish import publish
+from skilldesk.shortlist.background_embedding import drop_deleted
 from skilldesk.shortlist.today import shortlist
 from skilldesk.store.database import Database
 from skilldesk.store.desk import Desk
@@ -78,6 +80,8 @@ def _stages(desk: Desk, progress: Progress, sources: Sequence[str], search: bool
         if sources:
             report.add(crawl_named(desk, sources, progress))
         else:
+            # First, since the search looks for what the projects lack.
+            report.notices += refresh_projects(desk, progress)
             crawl_all(desk, report, progress, search)
     with stage(Stage.JUDGE):
         report.judge = judge_anywhere(desk, progress, scheduled=True)
@@ -90,9 +94,10 @@ def _stages(desk: Desk, progress: Progress, sources: Sequence[str], search: bool
         refresh_exports(desk, progress)
     with stage(Stage.PUBLISH):
         usage.collect(desk)
-        report.notices = publish(desk, progress)
+        report.notices += publish(desk, progress)
     with stage(Stage.RETENTION):
         report.let_go = let_go(desk.db, desk.settings.retention, now())
+        drop_deleted(desk)
     _sum_up(desk, report)
     return report
 

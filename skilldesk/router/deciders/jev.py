@@ -11,7 +11,7 @@ from skilldesk.router.deciders.interface import NOT_OFFERED, DeciderChoice, Ques
 from skilldesk.router.deciders.jev_criteria import NONE_OF_THESE, criteria
 from skilldesk.router.entry import IndexEntry
 from skilldesk.settings.keys import secret
-from skilldesk.text.words import first_sentence
+from skilldesk.text.sentences import first_sentence
 
 _GATEWAYS = {
     "typesafe": ("https://api.typesafe.ai", "jev-latest"),

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from skilldesk.skills.entry import RoutedEntry
-from skilldesk.text.words import first_sentence
+from skilldesk.text.sentences import first_sentence
 
 NONE_OF_THESE = "none_of_these"
 
