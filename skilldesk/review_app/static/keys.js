@@ -53,6 +53,8 @@ if (!window.skilldeskHandlesKeys) {
   let isOpenedByPointer = false;
   // From asking for another candidate, or confirming, until the answer is drawn.
   let isMoving = false;
+  // What the page and the dialog showed at the start of that.
+  let shownBefore = {};
   // Whether the focus is where a closing dialog left it, and not where the person put it.
   let isFocusInherited = false;
   let digitTimer;
@@ -67,6 +69,18 @@ if (!window.skilldeskHandlesKeys) {
     drop(event);
     typed.add(event.key);
     say(KEYS_OFF);
+  };
+
+  const textIn = (area) => [...(area?.querySelectorAll(".desk") ?? [])].map((part) => part.textContent).join();
+  const shownNow = () => ({ page: textIn(find("[data-testid=stMain]")), dialog: textIn(dialog()) });
+  const startMoving = () => {
+    isMoving = true;
+    shownBefore = shownNow();
+  };
+  // A busy browser may take in a whole answer between two frames, and then never shows the page as running.
+  const isRedrawn = () => {
+    const shown = shownNow();
+    return shown.page !== shownBefore.page || (dialog() && shown.dialog !== shownBefore.dialog);
   };
 
   const write = (text) => {
@@ -126,7 +140,8 @@ if (!window.skilldeskHandlesKeys) {
       isOpenedByPointer = false;
     }
     yesSeen = yes || (dialog() && yesSeen);
-    if (changes.some((change) => change.type === "attributes") && isIdle()) isMoving = false;
+    const hasRun = changes.some((change) => change.type === "attributes");
+    if (isMoving && isIdle() && (hasRun || isRedrawn())) isMoving = false;
   }).observe(document.body, { childList: true, subtree: true, attributeFilter: ["data-test-script-state"] });
 
   const keepForDialog = (event) => {
@@ -173,7 +188,7 @@ if (!window.skilldeskHandlesKeys) {
       if (isCharacter(key)) typed.add(key);
       if (key === "Escape") setTimeout(() => target.blur());
     } else if (key === "Enter" || key === " ") {
-      if (key === " " && (isFocusInherited || isMidSentence(key))) return ignore(event);
+      if (isMidSentence(key) || (key === " " && isFocusInherited)) return ignore(event);
       if (event.repeat ? key === "Enter" : isFocusInherited) drop(event);
     } else if (key === "/" && !isMidSentence(key) && find(SEARCH)) {
       drop(event);
@@ -229,12 +244,12 @@ if (!window.skilldeskHandlesKeys) {
     // Otherwise the Enter that follows would untick what was just ticked.
     if (event.detail && event.target.closest("[role=dialog] [data-testid=stButtonGroup] button")) focusReason();
     if (event.target.closest("[class*=st-key-confirm-] button")) {
-      isMoving = true;
+      startMoving();
       // A refusal is written just above the form.
       event.target.scrollIntoView({ block: "nearest" });
     }
   });
-  on("skilldesk-moves", () => (isMoving = true));
+  on("skilldesk-moves", startMoving);
   // The second half of a double click must never reach a button: the page may have moved on.
   for (const type of ["pointerdown", "mousedown", "click"]) {
     on(type, (event) => {
