@@ -21,13 +21,17 @@ from skilldesk.store.desk import Desk
 
 # Days since each example last changed; the others are a fortnight old.
 _AGES = {"legacy-chat-completions": 1100, "git-helper": 420, "collection": 5, "flaky-test-triage": 3}
+# How variables' names start.
+_DROPPED_SETTINGS = ("SKILLDESK_", "ANTHROPIC_", "GITHUB_", "TYPESAFE_")
 _KEPT_SETTINGS = ("SKILLDESK_APP_PORT", "SKILLDESK_SERVER_PORT", "SKILLDESK_ROUTER_MODEL", "SKILLDESK_ROUTER_HUB")
+_REVOKED = "legacy-chat-completions"
 _ADMITTED = {
     "release-notes": Edits(collections=["releases"], examples=["what changed since the last tag?"]),
     "docker-image-slimming": Edits(collections=["releases"], examples=["our container image is 2 GB, shrink it"]),
     "incident-timeline": Edits(collections=["on-call"], examples=["write up last night's outage"]),
-    "legacy-chat-completions": Edits(),
+    _REVOKED: Edits(),
 }
+# What upstream then changes in release-notes.
 _UPDATE = {
     "security fixes, features, fixes.\n": "security fixes, deprecations, features, fixes.\n"
     "5. Run `gh release create TAG --draft --notes-file notes.md`, which reads `GH_TOKEN`.\n",
@@ -41,15 +45,16 @@ _PROJECT = {
 
 
 def enter_demo() -> Path:
-    """Point this process at the demo's home, beside the real one, and return the folder of examples to crawl."""
-    real = default_home().folder
-    home = real if real.name.endswith("-demo") and (real / "examples").is_dir() else Path(f"{real}-demo")
+    """Points this process at the demo's home, beside the real one, and returns the folder of examples to crawl."""
+    home = default_home().folder
+    if not (home.name.endswith("-demo") and (home / "examples").is_dir()):
+        home = Path(f"{home}-demo")
     for name in list(os.environ):
-        is_ours = name.startswith(("SKILLDESK_", "ANTHROPIC_", "GITHUB_", "TYPESAFE_"))
-        if is_ours and not name.startswith(_KEPT_SETTINGS):
+        if name.startswith(_DROPPED_SETTINGS) and not name.startswith(_KEPT_SETTINGS):
             del os.environ[name]
     os.environ["SKILLDESK_HOME"] = str(home)
-    if not (examples := home / "examples").exists():
+    examples = home / "examples"
+    if not examples.exists():
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         shutil.copytree(str(files("skilldesk.daily") / "examples"), examples)
         for path in examples.rglob("*"):
@@ -58,23 +63,26 @@ def enter_demo() -> Path:
     return examples
 
 
-def give_it_a_past(desk: Desk, examples: Path) -> None:
-    """Once: a profile, a few admissions, two collections, a revocation and an update that waits."""
+def seed_demo(desk: Desk, examples: Path) -> None:
+    """Gives a new demo a profile, a few admissions, two collections, a revocation and an update that waits."""
     if decision_log(desk.db, 1):
         return
-    (project := desk.home.folder / "billing-api").mkdir(exist_ok=True)
+    project = desk.home.folder / "billing-api"
+    project.mkdir(exist_ok=True)
     for name, text in _PROJECT.items():
         (project / name).write_text(text, "utf-8")
     read_project(desk, str(project))
     say(desk.db, "We write release notes. No Google Cloud.", desk.settings.queue.say_characters)
     crawl_named(desk, [str(examples)])
     prepare(desk)
-    demo, found = Person("the demo"), {row.name: Seen.of(row) for row in search(desk.db, Filter())[0]}
+    person = Person("the demo")
+    rows, _ = search(desk.db, Filter())
+    seen = {row.name: Seen.of(row) for row in rows}
     for name, edits in _ADMITTED.items():
-        decide.admit(desk, demo, [found[name]], "We do this every week", edits)
-    outdated = {"legacy-chat-completions": found["legacy-chat-completions"].digest}
-    decide.revoke(desk, demo, outdated, "The models that it names are retired")
-    text = (file := examples / "release-notes" / "SKILL.md").read_text("utf-8")
+        decide.admit(desk, person, [seen[name]], "We do this every week", edits)
+    decide.revoke(desk, person, {_REVOKED: seen[_REVOKED].digest}, "The models that it names are retired")
+    updated = examples / "release-notes/SKILL.md"
+    text = updated.read_text("utf-8")
     for old, new in _UPDATE.items():
         text = text.replace(old, new)
-    file.write_text(text, "utf-8")
+    updated.write_text(text, "utf-8")

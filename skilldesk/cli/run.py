@@ -1,7 +1,6 @@
 """The commands up, run and worker."""
 
 import threading
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -26,45 +25,47 @@ def up(
 
     Example: skilldesk up --demo
     """
-    import webbrowser
-
-    from skilldesk.cli.demo import enter_demo, give_it_a_past
+    from skilldesk.cli.demo import enter_demo, seed_demo
     from skilldesk.daily.clock import Clock
     from skilldesk.judge.run import announcement
     from skilldesk.network.origins import is_loopback
-    from skilldesk.review_app import launch
+    from skilldesk.review_app.auth.provider import sign_in_secrets
     from skilldesk.review_app.auth.secret_link import SecretLink
+    from skilldesk.review_app.browser import can_open_browser, open_browser
     from skilldesk.server.listening import Server, address, listen
 
     if demo and sources:
         raise typer.BadParameter("--demo takes no sources.")
-    if demo:
-        sources = [str(enter_demo())]
+    examples = enter_demo() if demo else None
     desk = open_desk()
-    listen_at(place := desk.settings.app, host, port)
-    secrets = launch.sign_in_secrets(desk)
-    if not secrets and not is_loopback(place.host):
+    place = desk.settings.app
+    listen_at(place, host, port)
+    sign_in = sign_in_secrets(desk)
+    if not sign_in and not is_loopback(place.host):
         raise SkilldeskError(f"The review app will not listen on {place.host} without sign-in. Fill in [signin].")
+    # So that a taken port is reported before anything starts.
     listen(place.host, place.port, "app").close()
-    if demo and sources:
-        give_it_a_past(desk, Path(sources[0]))
+    if examples:
+        sources = [str(examples)]
+        seed_demo(desk, examples)
         tell(f"The demo keeps its decisions in {desk.home.folder}. Delete that folder to start again.")
     server = Server(desk)
     tell(announcement(desk))
     page = place.url or address(place.host, place.port)
-    link = None if demo or secrets else SecretLink(desk.home, page)
+    link = None if demo or sign_in else SecretLink(desk.home, page)
     clock = Clock(desk, occasionally(), tell, sources or ())
 
     def on_listening() -> None:
         tell(f"Review at {link.url if link else page} and route at {server.url}. Ctrl-C stops both.")
-        if not secrets and launch.can_open_browser():
-            # Some browsers' commands return only when the browser is closed.
-            url = link.single_use_url() if link else page
-            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+        if not sign_in and can_open_browser():
+            open_browser(link.single_use_url() if link else page)
         clock.start()
 
     threading.Thread(target=server.run, daemon=True).start()
-    launch.run(desk, clock, secrets, link, on_listening)
+    # Last, since Streamlit takes a second to import.
+    from skilldesk.review_app.launch import run_app
+
+    run_app(desk, clock, sign_in, link, on_listening)
 
 
 @app.command()
@@ -93,18 +94,21 @@ def run(
             raise
         result = None
     if not result:
-        return show_json({"status": "not due"}) if as_json else None
-    headline, *problems = summary(result.status, report_of(result))
-    show_json({"status": result.status, **result.report}) if as_json else show(headline)
+        if as_json:
+            show_json({"status": "not due"})
+        return
+    report = report_of(result)
+    headline, *problems = summary(result.status, report)
+    if as_json:
+        show_json({"status": result.status, **result.report})
+    else:
+        show(headline)
     for problem in problems:
         tell(problem)
-    raise typer.Exit(
-        1
-        if result.status == RunStatus.FAILED
-        else 3
-        if result.status == RunStatus.PARTIAL or report_of(result).failed
-        else 0
-    )
+    if result.status == RunStatus.FAILED:
+        raise typer.Exit(1)
+    if result.status == RunStatus.PARTIAL or report.failed:
+        raise typer.Exit(3)
 
 
 @app.command()

@@ -3,19 +3,24 @@
 Pages change it with plain links, which static/links.js follows without loading the app again.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
 import streamlit as st
 
+# So that a number fits the database's integers.
+_MOST_DIGITS = 9
+
 
 @dataclass(frozen=True)
 class Link:
     text: str
+    # Without one, the text is drawn alone.
     href: str = ""
     # The key that follows it.
     key: str = ""
+    # Its CSS classes.
     tone: str = ""
     is_current: bool = False
 
@@ -29,28 +34,40 @@ class Fact:
     links: Sequence[Link] = ()
 
 
-def asked(name: str) -> str:
+def parameter(name: str) -> str:
     return st.query_params.get(name, "")
 
 
-def asked_number(name: str) -> int:
-    """0 unless it is one."""
-    return int(text) if (text := asked(name)).isdecimal() and len(text) < 10 else 0
+def number_parameter(name: str) -> int:
+    """Returns 0 if the parameter is missing or is not a number."""
+    text = parameter(name)
+    return int(text) if text.isdecimal() and len(text) <= _MOST_DIGITS else 0
 
 
 def to(page: str, **parameters: str | int) -> str:
-    """A link to a page, by its title. Empty parameters are left out."""
-    return (
-        f"./{'' if page == 'Review' else page.lower()}{_query({name: [value] for name, value in parameters.items()})}"
-    )
+    """Returns the address of the page with this title. Empty parameters are left out."""
+    path = "" if page == "Review" else page.lower()
+    return f"./{path}{_query(parameters)}"
 
 
 def here(**changes: str | int) -> str:
-    """A link to this page as it is now, but for these parameters."""
-    kept: dict[str, list[str | int]] = {name: [*st.query_params.get_all(name)] for name in st.query_params}
-    return _query(kept | {name: [value] for name, value in changes.items()}) or "?"
+    """Returns the present address with these parameters changed."""
+    return _query(st.query_params.to_dict() | changes) or "?"
 
 
-def _query(parameters: dict[str, list[str | int]]) -> str:
-    pairs = [(name, value) for name, values in parameters.items() for value in values if value]
-    return f"?{urlencode(pairs, errors='replace')}" if pairs else ""
+def _query(parameters: Mapping[str, str | int]) -> str:
+    query = urlencode({name: value for name, value in parameters.items() if value}, errors="replace")
+    return f"?{query}" if query else ""
+
+
+def line_address(candidate_id: int, path: str, line: int) -> str:
+    return to("Review", candidate=candidate_id, view="files", file=path, line=line)
+
+
+def candidate_link(text: str, candidate_id: int | None, view: str = "", *, key: str = "", tone: str = "") -> Link:
+    """Without a candidate, the text leads nowhere."""
+    return Link(text, to("Review", candidate=candidate_id, view=view) if candidate_id else "", key, tone)
+
+
+def entry_link(name: str) -> Link:
+    return Link(name, to("Register", entry=name))

@@ -13,9 +13,9 @@ from skilldesk.store.database import Database
 from skilldesk.store.markers import marker, set_marker
 from skilldesk.store.tables import now
 
-_LASTS = timedelta(days=7)
+_LIFETIME = timedelta(days=7)
 _MARKER = "logins"
-_SECONDS = 10
+_TIMEOUT_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -32,19 +32,19 @@ class Login:
     @classmethod
     def of(cls, claims: Mapping[str, object]) -> "Login":
         # Entra never sends email_verified. Its xms_edov says that the address's domain belongs to the user's tenant.
-        said = claims.get("email_verified", claims.get("xms_edov"))
+        verified = claims.get("email_verified", claims.get("xms_edov"))
         return cls(
             sha256(ascii([claims.get(name) for name in ("iss", "sub", "iat", "nonce")]).encode()),
             str(claims.get("sub")),
             str(claims.get("email") or ""),
             datetime.fromtimestamp(float(str(claims.get("iat", 0))), UTC),
-            None if said is None else _is_true(said),
+            None if verified is None else _is_true(verified),
         )
 
 
 @dataclass
-class _Known:
-    """Each sign-in's time of issue, by its id."""
+class _Remembered:
+    """The sign-ins that have ended, and those whose address the provider has confirmed: when each began, by id."""
 
     ended: dict[str, datetime] = field(default_factory=dict)
     confirmed: dict[str, datetime] = field(default_factory=dict)
@@ -54,50 +54,52 @@ def _is_true(claim: object) -> bool:
     return str(claim).lower() in ("true", "1")
 
 
-def _known(db: Database) -> _Known:
+def _remembered(db: Database) -> _Remembered:
     with db.read() as session:
-        return marker(session, _MARKER, _Known)
+        return marker(session, _MARKER, _Remembered)
+
+
+def _unexpired(logins: dict[str, datetime]) -> dict[str, datetime]:
+    return {key: issued for key, issued in logins.items() if now() - issued < _LIFETIME}
 
 
 def _remember(db: Database, login: Login, *, has_ended: bool) -> None:
     with db.write() as session:
-        known = marker(session, _MARKER, _Known)
-        (known.ended if has_ended else known.confirmed)[login.id] = login.issued
-        current = (
-            {key: issued for key, issued in logins.items() if now() - issued < _LASTS}
-            for logins in (known.ended, known.confirmed)
-        )
-        set_marker(session, _MARKER, _Known(*current))
+        stored = marker(session, _MARKER, _Remembered)
+        logins = stored.ended if has_ended else stored.confirmed
+        logins[login.id] = login.issued
+        set_marker(session, _MARKER, _Remembered(_unexpired(stored.ended), _unexpired(stored.confirmed)))
 
 
 def end(db: Database, login: Login) -> None:
-    """Recorded here, since Streamlit signs out only the tab that asked."""
+    """Records a sign-out for every tab, since Streamlit signs out only the one that asked."""
     _remember(db, login, has_ended=True)
 
 
 def is_current(db: Database, login: Login) -> bool:
-    return now() - login.issued < _LASTS and login.id not in _known(db).ended
+    return now() - login.issued < _LIFETIME and login.id not in _remembered(db).ended
 
 
 def is_verified(db: Database, login: Login, metadata_url: str, access_token: str) -> bool:
     """Okta says so only at its userinfo address. The answer is kept, since the access token soon expires."""
     if login.verified is not None:
         return login.verified
-    if login.id in _known(db).confirmed:
+    if login.id in _remembered(db).confirmed:
         return True
     if not access_token or not login.email:
         return False
     try:
-        with client(_SECONDS) as http:
+        with client(_TIMEOUT_SECONDS) as http:
             address = http.get(metadata_url).raise_for_status().json().get("userinfo_endpoint")
             if not address:
                 return False
-            said = http.get(address, auth=Bearer(address, access_token)).raise_for_status().json()
+            user = http.get(address, auth=Bearer(address, access_token)).raise_for_status().json()
     except (httpx.HTTPError, ValueError):
         raise SkilldeskError(
             "The sign-in provider did not say whether this address is verified. Sign out and try again."
         ) from None
-    if (said.get("sub"), said.get("email")) != (login.subject, login.email) or not _is_true(said.get("email_verified")):
+    is_same_person = user.get("sub") == login.subject and user.get("email") == login.email
+    if not is_same_person or not _is_true(user.get("email_verified")):
         return False
     _remember(db, login, has_ended=False)
     return True

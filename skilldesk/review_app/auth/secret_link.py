@@ -35,7 +35,7 @@ and run <code>skilldesk up</code> again, which prints the same link.</p>
 
 
 def home_secret(home: Home) -> str:
-    """Made once. Deleting its file shuts every browser out from the next start."""
+    """The secret is made once. Deleting its file shuts every browser out from the next start."""
     if not home.cookie_secret.exists() or not home.cookie_secret.read_text("ascii"):
         home.cookie_secret.touch(0o600)
         home.cookie_secret.write_text(secrets.token_hex(32), "ascii")
@@ -55,11 +55,11 @@ class SecretLink:
         return f"{self.address}/?{_PARAMETER}={self._secret}"
 
     def single_use_url(self) -> str:
-        """For a browser's command line, which other users can read for as long as the browser runs."""
+        """This one is for a browser's command line, which other users can read for as long as the browser runs."""
         self._single_use = secrets.token_hex(16)
         return f"{self.address}/?{_PARAMETER}={self._single_use}"
 
-    def is_known(self, connection: HTTPConnection) -> bool:
+    def has_cookie(self, connection: HTTPConnection) -> bool:
         return _same(connection.cookies.get(self._cookie, ""), self._secret)
 
     def redeem(self, request: HTTPConnection) -> Response:
@@ -95,12 +95,12 @@ class RequireLink:
         if scope["type"] == "lifespan":
             return self._app
         connection = HTTPConnection(scope)
-        is_known = self._link.is_known(connection)
+        has_cookie = self._link.has_cookie(connection)
         if scope["type"] == "websocket":
-            return self._app if is_known and self._is_from_own_page(connection) else WebSocketClose()
+            return self._app if has_cookie and self._is_from_own_page(connection) else WebSocketClose()
         if _PARAMETER in connection.query_params:
             return self._link.redeem(connection)
-        if is_known or scope["path"] == _HEALTH:
+        if has_cookie or scope["path"] == _HEALTH:
             return self._app
         return HTMLResponse(_HOW_TO_GET_IN, 403, {"Cache-Control": "no-store"})
 

@@ -1,15 +1,13 @@
 """Coverage: each part of the profile with what is admitted, waits or is missing, and its rivals side by side."""
 
-from functools import partial
-
 import streamlit as st
 
 from skilldesk.review_app.address import Fact, Link, here, to
+from skilldesk.review_app.dialogs.admit import admit_dialog
+from skilldesk.review_app.dialogs.dialog import decision_button
 from skilldesk.review_app.viewer import Viewer
-from skilldesk.review_app.widgets import decisions
-from skilldesk.review_app.widgets.confirming import decision_button
 from skilldesk.review_app.widgets.contents import content_facts
-from skilldesk.review_app.widgets.drawing import Columns, chosen_row, draw, draw_pager, paged
+from skilldesk.review_app.widgets.drawing import Columns, chosen_row, draw, draw_pager, first_few, requested_start
 from skilldesk.shortlist.coverage import PartCoverage, coverage
 from skilldesk.shortlist.priority import rivals
 from skilldesk.store.desk import Desk
@@ -22,9 +20,7 @@ _COLUMNS: Columns[PartCoverage] = {
     "Part": lambda part: f"{part.name} {', '.join(part.versions)}",
     "From": "where",
     "Status": lambda part: Link(part.status, tone=f"tag {_TONES[part.status]}"),
-    "Admitted": lambda part: (
-        ", ".join(part.admitted[:6]) + (f" and {len(part.admitted) - 6:,} more" * (len(part.admitted) > 6))
-    ),
+    "Admitted": lambda part: first_few(part.admitted, 6),
     "Waiting": "waiting",
 }
 
@@ -41,35 +37,31 @@ def _rivals(_desk: Desk, version: str, part: str) -> list[tuple[int, str]]:
 
 
 def tab(viewer: Viewer) -> None:
-    desk = viewer.desk
-    with desk.db.read() as session:
+    with viewer.db.read() as session:
         version = queue_version(session)
-    if not (parts := _coverage(desk, version)):
+    parts = _coverage(viewer.desk, version)
+    if not parts:
         links = [Link("Say what your team works with", here(tab="profile"))]
-        return draw("empty", "There is no profile yet", "With one, this shows what the register lacks.", links)
-    with st.container(key="coverage"):
-        left, right = st.columns([2, 3], gap="medium")
+        draw("empty", "There is no profile yet", "With one, this shows what the register lacks.", links)
+        return
+    left, right = st.container(key="coverage").columns([2, 3], gap="medium")
     with left:
-        part = chosen_row(parts, _COLUMNS, "name", 18)
+        part = chosen_row(parts, _COLUMNS, "name", 18).name
     with right:
-        _compare(viewer, part, _rivals(desk, version, part.name))
-    return None
+        draw("heading", f"Rivals for {part}")
+        if found := _rivals(viewer.desk, version, part):
+            _draw_rivals(viewer, found)
+        else:
+            draw("links", [Link("Nothing waits for it. Search the queue", to("Queue", q=part))])
 
 
-def _compare(viewer: Viewer, part: PartCoverage, found: list[tuple[int, str]]) -> None:
-    draw("heading", f"Rivals for {part.name}")
-    if not found:
-        return draw("links", [Link("Nothing waits for it. Search the queue", to("Queue", q=part.name))])
-    start = paged(len(found), _SIDE_BY_SIDE, "rival")
-    for column, (number, why) in zip(st.columns(_SIDE_BY_SIDE, border=False), found[start:], strict=False):
-        known = viewer.details(number)
+def _draw_rivals(viewer: Viewer, found: list[tuple[int, str]]) -> None:
+    start = requested_start("rival", _SIDE_BY_SIDE, len(found))
+    for column, (number, why) in zip(st.columns(_SIDE_BY_SIDE), found[start:], strict=False):
+        details = viewer.details(number)
         with column:
-            decision_button(
-                viewer,
-                "Admit this one",
-                partial(decisions.admitting, viewer, known, None),
-                key=f"rival-{number}",
-                possible=known.candidate.state == State.WAITING,
-            )
-            draw("rival", known.row, known.notices, [Fact("Why", why), *content_facts(viewer.desk.db, known)])
-    return draw_pager(start, _SIDE_BY_SIDE, len(found), lambda first: here(rival=first))
+            dialog = admit_dialog(viewer, details.candidate)
+            is_waiting = details.candidate.state == State.WAITING
+            decision_button(viewer, "Admit this one", dialog, key=f"rival-{number}", enabled=is_waiting)
+            draw("rival", details.row, details.notices, [Fact("Why", why), *content_facts(viewer.db, details)])
+    draw_pager(start, _SIDE_BY_SIDE, len(found), lambda first: here(rival=first))

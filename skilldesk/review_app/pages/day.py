@@ -1,7 +1,7 @@
 """What Review shows in place of a candidate: the wait for a first run, and the summary that ends the day."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, time
 
 import streamlit as st
@@ -14,52 +14,45 @@ from skilldesk.daily.summary import summary
 from skilldesk.queue.listing import waiting_count
 from skilldesk.registry.entries import DONE
 from skilldesk.registry.plan import index_entry
-from skilldesk.registry.undoing import last_undoable
 from skilldesk.review_app.address import Link, to
+from skilldesk.review_app.dialogs.undo import undo_last_button
 from skilldesk.review_app.pages import log
 from skilldesk.review_app.viewer import Viewer, say
-from skilldesk.review_app.widgets import decisions
-from skilldesk.review_app.widgets.confirming import decision_button
-from skilldesk.review_app.widgets.drawing import draw
+from skilldesk.review_app.widgets.controls import side_by_side
+from skilldesk.review_app.widgets.drawing import draw, first_few
 from skilldesk.shortlist.today import decided_today, shortlist, today
 from skilldesk.skills.prompt_cost import listed_tokens
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Decision, EntryVersion
+from skilldesk.store.vocabulary import RunStatus
 from skilldesk.text.display import counted
+
+_MOST_NAMED = 20
 
 
 def page(viewer: Viewer, left: int) -> None:
+    """`left` is how many candidates are still on today's list."""
     desk = viewer.desk
     decided = _todays_decisions(desk)
     if not (left or decided or decided_today(desk)):
-        return _waiting_for_a_run(viewer)
-    waiting, due = waiting_count(desk.db), viewer.time(next_run(desk, search=viewer.clock.search))
+        _wait_for_a_run(viewer)
+        return
+    waiting = waiting_count(desk.db)
+    due = viewer.time(next_run(desk, search=viewer.clock.search))
     title = f"Today so far, with {left} left" if left else "That is today's list done"
     draw("empty", title, f"{counted(waiting, 'candidate')} still waiting in all. The next run is at {due}.")
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with side_by_side():
         if not left:
-            st.button("Show me more", on_click=_more, args=(viewer,), disabled=viewer.cannot_decide or not waiting)
-        last = last_undoable(desk.db, viewer.person.name)
-        decision_button(
-            viewer,
-            "Undo",
-            lambda: decisions.undoing(viewer, last, last[0].candidate_id or 0),
-            shortcut="U",
-            possible=bool(last),
-        )
+            st.button("Show me more", on_click=_add_more, args=(viewer,), disabled=viewer.cannot_decide or not waiting)
+        undo_last_button(viewer, shows_candidate=True)
         draw("moves", [Link("Back to the list", to("Review"), "J")] if left else [])
     undone = {decision.undoes for decision in decided}
     standing = [decision for decision in decided if not decision.undoes and decision.sequence not in undone]
-    draw(
-        "totals",
-        Counter(
-            DONE.get(decision.action, decision.action.replace("-", " ")).lower() for decision in standing
-        ).most_common(),
-    )
-    draw("bullets", "What it changed", list(changes(decided)) or ["Nothing in the register."])
+    verbs = [DONE.get(decision.action, decision.action.replace("-", " ")).lower() for decision in standing]
+    draw("totals", Counter(verbs).most_common())
+    draw("bullets", "What it changed", list(register_changes(decided)) or ["Nothing in the register."])
     if standing:
         log.draw_decisions(viewer, standing[::-1])
-    return None
 
 
 def _todays_decisions(desk: Desk) -> Sequence[Decision]:
@@ -68,31 +61,37 @@ def _todays_decisions(desk: Desk) -> Sequence[Decision]:
         return session.exec(select(Decision).where(Decision.at >= midnight).order_by(col(Decision.sequence))).all()
 
 
-def changes(decided: Sequence[Decision]) -> Iterator[str]:
-    """The register after these decisions against the register before them, so that what was undone is left out."""
-    touched = [(name, change) for decision in decided for name, change in decision.entries.items()]
-    first, last = {name: old for name, (old, _) in reversed(touched)}, {name: new for name, (_, new) in touched}
-    before, after = ({entry.skill_id: entry for entry in side.values() if entry} for side in (first, last))
+def register_changes(decided: Sequence[Decision]) -> Iterator[str]:
+    """Compares the register after these decisions with the one before them, so what was undone is left out."""
+    first: dict[str, EntryVersion | None] = {}
+    last = {}
+    for decision in decided:
+        for name, (old, new) in decision.entries.items():
+            first.setdefault(name, old)
+            last[name] = new
+    # By skill, so that a renamed entry counts as changed.
+    before = {entry.skill_id: entry for entry in first.values() if entry}
+    after = {entry.skill_id: entry for entry in last.values() if entry}
     groups = {
-        "Now routed": [new for skill, new in after.items() if skill not in before],
-        "Changed": [new for skill, new in after.items() if before.get(skill, new) != new],
-        "No longer routed": [old for skill, old in before.items() if skill not in after],
+        "Now routed": [entry.name for skill, entry in after.items() if skill not in before],
+        "Changed": [entry.name for skill, entry in after.items() if before.get(skill, entry) != entry],
+        "No longer routed": [entry.name for skill, entry in before.items() if skill not in after],
     }
-    for label, entries in groups.items():
-        if names := sorted(entry.name for entry in entries):
-            yield f"{label}: {', '.join(names[:20])}{f' and {len(names) - 20:,} more' if names[20:] else ''}."
-    if growth := sum(map(_listed_tokens, after.values())) - sum(map(_listed_tokens, before.values())):
-        tokens = f"{abs(growth):,} {'more' if growth > 0 else 'fewer'} tokens"
-        yield f"An agent that holds every skill reads about {tokens} in each prompt."
-    if any(groups.values()):
+    for label, names in groups.items():
+        if names:
+            yield f"{label}: {first_few(sorted(names), _MOST_NAMED)}."
+    if growth := _tokens(after.values()) - _tokens(before.values()):
+        direction = "more" if growth > 0 else "fewer"
+        yield f"An agent that holds every skill reads about {abs(growth):,} {direction} tokens in each prompt."
+    if before != after:
         yield "Laptops follow at their next sync."
 
 
-def _listed_tokens(entry: EntryVersion) -> int:
-    return listed_tokens(index_entry(entry.as_entry()))
+def _tokens(entries: Iterable[EntryVersion]) -> int:
+    return sum(listed_tokens(index_entry(entry.as_entry())) for entry in entries)
 
 
-def _more(viewer: Viewer) -> None:
+def _add_more(viewer: Viewer) -> None:
     viewer.change(lambda: shortlist(viewer.desk, more=True), "The list is filled up again.")
     if shortlist(viewer.desk):
         st.query_params.clear()
@@ -103,18 +102,17 @@ def _more(viewer: Viewer) -> None:
 
 
 @st.fragment(run_every=2)
-def _waiting_for_a_run(viewer: Viewer) -> None:
+def _wait_for_a_run(viewer: Viewer) -> None:
     if shortlist(viewer.desk):
         st.rerun()
-    run = next(iter(recent_runs(viewer.desk.db, 1)), None)
-    if not run or run.status == "running":
+    run = next(iter(recent_runs(viewer.db, 1)), None)
+    if not run or run.status == RunStatus.RUNNING:
         doing = run.progress if run else "Starting"
         draw("empty", "Looking for skills", f"{doing}. The first candidates appear here as soon as they are scored.")
     else:
         advice = "Add a repository or a folder on the Sources page, or see how it works with “skilldesk up --demo”."
         draw("empty", "Nothing to review yet", advice)
-        lines = summary(run.status, report_of(run)) if run.report else ["It was interrupted."]
-        draw("bullets", "The last run", list(map(viewer.in_own_zone, lines)))
+        draw("bullets", "The last run", summary(run.status, report_of(run)) if run.report else ["It was interrupted."])
         draw("links", [Link("Add a source", to("Sources")), Link("See the run", to("Runs"))])
     if not has_model(viewer.desk.settings.judge):
         draw(

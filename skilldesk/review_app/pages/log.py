@@ -2,53 +2,53 @@
 
 from collections.abc import Sequence
 
-import streamlit as st
-
 from skilldesk.queue.rows import DecisionRow
 from skilldesk.registry.entries import decision_log, get_decision
 from skilldesk.registry.undoing import obstacle
-from skilldesk.review_app.address import Link, to
+from skilldesk.review_app.address import Link, candidate_link, to
+from skilldesk.review_app.dialogs.undo import undo_button
 from skilldesk.review_app.viewer import Viewer
-from skilldesk.review_app.widgets import decisions
+from skilldesk.review_app.widgets.controls import side_by_side
 from skilldesk.review_app.widgets.drawing import Columns, chosen_row, draw
 from skilldesk.skills.findings import Severity
 from skilldesk.store.tables import Decision
 
-_MOST = 1000
+_MOST_LISTED = 1000
 
 
 def page(viewer: Viewer) -> None:
-    if not (rows := decision_log(viewer.desk.db, _MOST)[::-1]):
-        return draw(
-            "empty", "Nothing has been decided yet", "Each decision is kept here.", [Link("Review", to("Review"))]
-        )
-    draw_decisions(viewer, rows)
-    return draw("soft", "“skilldesk log” lists the earlier ones.") if len(rows) == _MOST else None
+    rows = decision_log(viewer.db, _MOST_LISTED)
+    if rows:
+        draw_decisions(viewer, rows[::-1])
+    else:
+        draw("empty", "Nothing has been decided yet", "Each decision is kept here.", [Link("Review", to("Review"))])
+    if len(rows) == _MOST_LISTED:
+        draw("soft", "“skilldesk log” lists the earlier ones.")
 
 
-def _findings(decision: Decision | DecisionRow) -> str:
-    """The rules that had found something when it was made, gravest first."""
-    rules: dict[str, str] = {}
+def _rules_found(decision: Decision | DecisionRow) -> str:
+    """Names the rules that had found something when the decision was made, gravest first."""
+    labels: dict[str, str] = {}
     for finding in decision.findings:
-        rules.setdefault(
-            finding.rule, f"{finding.rule} (alarm)" if finding.severity == Severity.ALARM else finding.rule
-        )
-    return ", ".join(rules.values())
+        label = f"{finding.rule} (alarm)" if finding.severity == Severity.ALARM else finding.rule
+        labels.setdefault(finding.rule, label)
+    return ", ".join(labels.values())
 
 
 def draw_decisions(viewer: Viewer, rows: Sequence[Decision | DecisionRow]) -> None:
     columns: Columns[Decision | DecisionRow] = {
         "No.": "sequence",
-        "When": lambda d: viewer.time(d.at),
+        "When": lambda row: viewer.time(row.at),
         "Who": "who",
         "What": "action",
-        "Name": lambda d: Link(d.name, to("Review", candidate=d.candidate_id)) if d.candidate_id else d.name,
+        "Name": lambda row: candidate_link(row.name, row.candidate_id),
         "Why": viewer.reason_of,
-        "Findings": _findings,
+        "Findings": _rules_found,
     }
-    row = chosen_row(rows, columns, "sequence")
-    with viewer.desk.db.read() as session:
-        problem = obstacle(session, get_decision(session, row.sequence))
-    with st.container(horizontal=True, vertical_alignment="center"):
-        decisions.undo_button(viewer, [] if problem else [row], f"Undo decision {row.sequence}", "undo-row")
+    sequence = chosen_row(rows, columns, "sequence").sequence
+    with viewer.db.read() as session:
+        decision = get_decision(session, sequence)
+        problem = obstacle(session, decision)
+    with side_by_side():
+        undo_button(viewer, [] if problem else [decision], f"Undo decision {sequence}", key="undo-row")
         draw("soft", f"It cannot be undone: {problem}." if problem else "")

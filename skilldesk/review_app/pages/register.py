@@ -1,36 +1,34 @@
 """The Register page: what is served, and what no longer is."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import partial
 
 import streamlit as st
 from sqlmodel import col, select
 
 from skilldesk.export.tree import export_as_zip
 from skilldesk.fleet import usage
+from skilldesk.registry.dependencies import unmet_needs
 from skilldesk.registry.entries import EntryRow, list_entries
-from skilldesk.review_app.address import Link, asked, here, to
-from skilldesk.review_app.pages import entry_card, log
+from skilldesk.review_app.address import Link, candidate_link, entry_link, here, parameter, to
+from skilldesk.review_app.pages import collections_tab, entry_card, log
 from skilldesk.review_app.viewer import Viewer
-from skilldesk.review_app.widgets import collections_tab, needs
-from skilldesk.review_app.widgets.drawing import draw, draw_pager, tabs
+from skilldesk.review_app.widgets.controls import side_by_side
+from skilldesk.review_app.widgets.drawing import draw, draw_pager, open_tab, page_start, requested_position, table
 from skilldesk.store.tables import Candidate, Decision
 from skilldesk.store.vocabulary import Action, State
 
-_LISTED = 100
+_ENTRIES_A_PAGE = 100
 
 
 def page(viewer: Viewer) -> None:
-    views: dict[str, Callable[[Viewer], None]] = {
-        "Entries": _entries,
-        "Collections": collections_tab.tab,
-        "Unmet needs": needs.unmet_tab,
-        "Revoked": _revoked,
-    }
-    tabs(viewer, views)
+    views = {"Entries": _entries, "Collections": collections_tab.tab, "Unmet needs": _unmet, "Revoked": _revoked}
+    view = open_tab(views, "tab", partial(to, "Register"))
+    view(viewer)
 
 
 def matching(entries: Sequence[EntryRow], text: str) -> list[EntryRow]:
-    """An exact name first, then names that hold the words."""
+    """Returns the entries that hold every word: an exact name first, then the names that hold them."""
     words = text.lower().split()
 
     def holds(searched: str) -> bool:
@@ -43,42 +41,66 @@ def matching(entries: Sequence[EntryRow], text: str) -> list[EntryRow]:
 def _entries(viewer: Viewer) -> None:
     desk = viewer.desk
     usage.collect(desk)
-    if not (entries := list_entries(desk.db)):
+    entries = list_entries(desk.db)
+    if not entries:
         advice = "Admit a candidate, or bring in your own with “skilldesk import PATH”."
-        return draw("empty", "The register is empty", advice, [Link("Review today's list", to("Review"))])
-    with st.container(horizontal=True, vertical_alignment="center"):
+        draw("empty", "The register is empty", advice, [Link("Review today's list", to("Review"))])
+        return
+    with side_by_side():
         hint = "Search by name, description, source or path"
         text = st.text_input(
             "Search", placeholder=hint, live="300ms", key="find", bind="query-params", label_visibility="collapsed"
         )
-        needs_attention = st.toggle("Updated, vanished or stale only", key="attention", bind="query-params")
+        rows = matching(entries, text)
+        if st.toggle("Updated, vanished or stale only", key="attention", bind="query-params"):
+            rows = [entry for entry in rows if entry.update or entry.gone or entry.stale]
         st.download_button("Download the export", lambda: export_as_zip(desk), f"{desk.settings.export.name}.zip")
-    rows = [
-        entry for entry in matching(entries, text) if not needs_attention or entry.update or entry.gone or entry.stale
-    ]
     if not rows:
         links = [Link("Search the queue", to("Queue", q=text))]
-        return draw("empty", "Nothing matches", "Try fewer words, or look among the candidates.", links)
-    names = [entry.name for entry in rows]
-    if asked("entry") and asked("entry") not in (entry.name for entry in entries):
+        draw("empty", "Nothing matches", "Try fewer words, or look among the candidates.", links)
+        return
+    if parameter("entry") and parameter("entry") not in (entry.name for entry in entries):
         st.query_params.pop("entry")
-    position = names.index(asked("entry")) if asked("entry") in names else 0
-    start = position // _LISTED * _LISTED
-    with st.container(key="split"):
-        side, main = st.columns([1, 3], gap="medium")
+    _draw_list_and_card(viewer, rows)
+
+
+def _draw_list_and_card(viewer: Viewer, rows: list[EntryRow]) -> None:
+    names = [entry.name for entry in rows]
+    position = requested_position("entry", names)
+    start = page_start(position, _ENTRIES_A_PAGE)
+    side, main = st.container(key="split").columns([1, 3], gap="medium")
     with side:
-        draw("entries", rows[start : start + _LISTED], names[position], len(rows))
-        draw_pager(start, _LISTED, len(rows), lambda first: here(entry=names[first]))
+        draw("entries", rows[start : start + _ENTRIES_A_PAGE], names[position], len(rows))
+        draw_pager(start, _ENTRIES_A_PAGE, len(rows), lambda first: here(entry=names[first]))
     with main:
-        return entry_card.draw_entry(viewer, rows[position])
+        entry_card.draw_entry(viewer, rows[position])
+
+
+def _unmet(viewer: Viewer) -> None:
+    if unmet := unmet_needs(viewer.db):
+        table(
+            unmet,
+            {
+                "Entry": lambda need: entry_link(need.entry),
+                "Need": "sentence",
+                "": lambda need: candidate_link("Review it", need.candidate) if need.candidate else "",
+            },
+        )
+    else:
+        draw("empty", "Every need is met", "An entry is listed here when something that it requires is missing.")
 
 
 def _revoked(viewer: Viewer) -> None:
-    revocations = select(Decision).join(Candidate).where(Decision.action == Action.REVOKE)
-    with viewer.desk.db.read() as session:
-        standing = session.exec(revocations.where(Candidate.state == State.REVOKED).order_by(col(Decision.sequence)))
-        latest = list({decision.candidate_id: decision for decision in standing}.values())
-    if not latest:
-        return draw("empty", "Nothing is revoked", "What you revoke is listed here, and can be restored.")
-    draw("soft", "Undo a revocation to restore the entry as it was, or open it and reopen it for another review.")
-    return log.draw_decisions(viewer, latest[::-1])
+    standing = (
+        select(Decision)
+        .join(Candidate)
+        .where(Decision.action == Action.REVOKE, Candidate.state == State.REVOKED)
+        .order_by(col(Decision.sequence))
+    )
+    with viewer.db.read() as session:
+        latest = {decision.candidate_id: decision for decision in session.exec(standing)}
+    if latest:
+        draw("soft", "Undo a revocation to restore the entry as it was, or open it and reopen it for another review.")
+        log.draw_decisions(viewer, list(reversed(latest.values())))
+    else:
+        draw("empty", "Nothing is revoked", "What you revoke is listed here, and can be restored.")

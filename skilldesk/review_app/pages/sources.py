@@ -9,79 +9,77 @@ from skilldesk.crawler.hosts.github_api import GitHubApi
 from skilldesk.crawler.sources import SourceRow
 from skilldesk.crawler.watching import watch
 from skilldesk.errors import SkilldeskError
-from skilldesk.registry import decide
 from skilldesk.review_app.address import Link, to
+from skilldesk.review_app.dialogs.dialog import decision_button
+from skilldesk.review_app.dialogs.set_aside import block_dialog, unblock_dialog
 from skilldesk.review_app.viewer import Viewer
-from skilldesk.review_app.widgets import decisions
-from skilldesk.review_app.widgets.confirming import decision_button, simply
+from skilldesk.review_app.widgets.controls import change_button, change_form, side_by_side
 from skilldesk.review_app.widgets.drawing import Columns, chosen_row, draw
 from skilldesk.store.vocabulary import SourceKind, Standing
 
 _WATCHED = "It is watched. A run starts now, or after the one under way."
+_ROWS_A_PAGE = 12
+_COLUMNS: Columns[SourceRow] = {
+    "Source": "source",
+    "Standing": "standing",
+    "Skills": lambda row: (
+        Link(str(row.skills), to("Queue", q=row.source, state="any", exact="true")) if row.skills else 0
+    ),
+    "Admitted": "admitted",
+    "Last result": "result",
+    "Detail": "detail",
+}
 
 
 def page(viewer: Viewer) -> None:
-    with st.form("add source", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
-        hint = "An owner, owner/repo, or a link" + ("" if viewer.person.signed_in else "; a git URL or a folder")
+    hint = "An owner, owner/repo, or a link"
+    if not viewer.person.signed_in:
+        hint += "; a git URL or a folder"
+    with change_form(viewer, "Watch", lambda: _watch(viewer), _WATCHED):
         st.text_input("Watch a source", key="new source", placeholder=hint)
-        adding = (lambda: _watch(viewer), _WATCHED)
-        st.form_submit_button("Watch", on_click=viewer.change, args=adding, disabled=viewer.cannot_decide)
-    if not (rows := sources.list_sources(viewer.desk.db)):
-        return draw("empty", "No source yet", "Name a repository of skills above, such as anthropics/skills.")
-    words = st.text_input("Search", live="300ms", key="among", bind="query-params").lower() if rows[12:] else ""
-    if not (rows := [row for row in rows if words.strip() in f"{row.source} {row.standing} {row.result}".lower()]):
-        return draw("soft", "No source matches.")
-    columns: Columns[SourceRow] = {
-        "Source": "source",
-        "Standing": "standing",
-        "Skills": lambda row: (
-            Link(str(row.skills), to("Queue", q=row.source, state="any", exact="true")) if row.skills else 0
-        ),
-        "Admitted": "admitted",
-        "Last result": "result",
-        "Detail": lambda row: viewer.in_own_zone(row.detail),
-    }
-    row = chosen_row(rows, columns, "source")
-    with st.container(horizontal=True, vertical_alignment="center"):
-        _actions(viewer, row)
-        return draw("soft", row.source)
+    rows = sources.list_sources(viewer.db)
+    if not rows:
+        draw("empty", "No source yet", "Name a repository of skills above, such as anthropics/skills.")
+        return
+    if len(rows) > _ROWS_A_PAGE:
+        words = st.text_input("Search", live="300ms", key="among", bind="query-params").strip().lower()
+        rows = [row for row in rows if words in f"{row.source} {row.standing} {row.result}".lower()]
+    if not rows:
+        draw("soft", "No source matches.")
+        return
+    chosen = chosen_row(rows, _COLUMNS, "source", _ROWS_A_PAGE)
+    with side_by_side():
+        _draw_buttons(viewer, chosen)
+        draw("soft", chosen.source)
 
 
 def _watch(viewer: Viewer) -> None:
-    desk, text, is_remote = viewer.desk, st.session_state["new source"].strip(), viewer.person.signed_in
-    github = GitHubApi(desk.db, desk.settings.github)
-    if not is_owner(text, on_disk=not is_remote):
-        watch(desk, github, text, only_github=is_remote)
+    """Someone who has signed in is not at this machine, and may name only what is on GitHub."""
+    desk = viewer.desk
+    text = st.session_state["new source"].strip()
+    github = GitHubApi.of(desk)
+    if not is_owner(text, on_disk=not viewer.person.signed_in):
+        watch(desk, github, text, only_github=viewer.person.signed_in)
     elif not Search(desk, github).owner(text):
         raise SkilldeskError(f"No repository of skills was found for the owner {text}. Name one as {text}/REPO.")
     st.session_state["new source"] = ""
-    viewer.clock.tick(even_if_not_due=True)
+    viewer.start_run()
 
 
-def _actions(viewer: Viewer, row: SourceRow) -> None:
-    desk, number = viewer.desk, row.id or 0
+def _draw_buttons(viewer: Viewer, row: SourceRow) -> None:
+    number = row.id or 0
+    if row.standing == Standing.BLOCKED:
+        decision_button(viewer, "Unblock", unblock_dialog(viewer, number, row.source))
+        return
 
     def follow_again() -> None:
-        sources.follow_again(desk.db, number)
-        viewer.clock.tick(even_if_not_due=True)
+        sources.follow_again(viewer.db, number)
+        viewer.start_run()
 
-    if row.standing == Standing.BLOCKED:
-        pending = simply(
-            "Unblock",
-            row.source,
-            "Its candidates may be listed again. It is crawled again only if it was followed before the block.",
-            lambda why: decide.block(desk, viewer.person, number or row.source, why, blocked=False),
-        )
-        return decision_button(viewer, "Unblock", lambda: pending)
-    decision_button(viewer, "Block", lambda: decisions.blocking(viewer, number, row.source))
-    is_off = viewer.cannot_decide
+    decision_button(viewer, "Block", block_dialog(viewer, number, row.source))
     if row.standing == Standing.REMOVED:
-        label, change = "Follow again", (follow_again, _WATCHED)
-        is_off |= viewer.person.signed_in and row.kind != SourceKind.GITHUB
+        may_follow = row.kind == SourceKind.GITHUB or not viewer.person.signed_in
+        change_button(viewer, "Follow again", follow_again, _WATCHED, "once-follow", enabled=may_follow)
     else:
-        label, change = (
-            "Stop following",
-            (lambda: sources.remove(desk.db, number), f"No longer following {row.source}."),
-        )
-    st.button(label, key="once-follow", on_click=viewer.change, args=change, disabled=is_off)
-    return None
+        done = f"No longer following {row.source}."
+        change_button(viewer, "Stop following", lambda: sources.remove(viewer.db, number), done, "once-follow")

@@ -1,12 +1,13 @@
 """The Team page: what the team works with and asks for, and what reaches its laptops."""
 
-from collections.abc import Callable
+from functools import partial
 
+from skilldesk.review_app.address import to
 from skilldesk.review_app.pages import coverage_tab, laptops_tab, profile_tab, suggestions_tab, use_tab, wants_tab
 from skilldesk.review_app.viewer import Viewer
-from skilldesk.review_app.widgets.drawing import tabs
+from skilldesk.review_app.widgets.drawing import open_tab
 
-_TABS: dict[str, Callable[[Viewer], None]] = {
+_TABS = {
     "Coverage": coverage_tab.tab,
     "Profile": profile_tab.tab,
     "Wants": wants_tab.tab,
@@ -17,4 +18,5 @@ _TABS: dict[str, Callable[[Viewer], None]] = {
 
 
 def page(viewer: Viewer) -> None:
-    tabs(viewer, _TABS)
+    view = open_tab(_TABS, "tab", partial(to, "Team"))
+    view(viewer)

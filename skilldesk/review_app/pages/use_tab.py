@@ -8,72 +8,83 @@ import streamlit as st
 from skilldesk.fleet.insights import EntryPicks, Insights, insights
 from skilldesk.fleet.usage import DAYS_KEPT
 from skilldesk.queue.missed import WouldServe
-from skilldesk.review_app.address import Fact, Link, to
+from skilldesk.review_app.address import Fact, candidate_link, entry_link
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.review_app.widgets.drawing import Columns, draw, plain, table
-from skilldesk.text.display import counted
+from skilldesk.text.display import Json, counted
 
 _MOST_PLOTTED = 7
+# In each of the short lists.
+_MOST_LISTED = 5
 
 
 def tab(viewer: Viewer) -> None:
-    found = insights(viewer.desk)
+    use = insights(viewer.desk)
     left, right = st.columns([3, 2], gap="large")
     with left:
-        _picks(found)
-        if found.trials:
+        _draw_picks(use)
+        if use.trials:
             draw("heading", "Trials")
-            table(found.trials, {"Skill": "name", "Result": "in_words"}, 5)
+            table(use.trials, {"Skill": "name", "Result": "in_words"}, _MOST_LISTED)
     with right:
-        draw("heading", "Tokens that each collection adds to every prompt")
-        draw("bars", {cost.collection or "All": cost.tokens for cost in found.prompt_tokens})
-        draw("heading", f"The judge's spend: ${sum(found.judge_usd_by_week):,.2f} in {len(found.weeks)} weeks")
-        if any(found.judge_usd_by_week):
-            _weekly_bars(found.weeks, {"Spend": found.judge_usd_by_week}, "US dollars", 180)
-        if any(found.decider_usd_by_week):
-            draw("soft", found.deciders_in_words)
-        if found.requests:
-            requests = f"{counted(found.requests, 'request')} in {DAYS_KEPT} days; {found.unmet:,} got no entry."
-            unsure = [f"{row.name} is often an unsure pick." for row in found.descriptions_to_improve[:5]]
-            draw("bullets", "Routed by this desk", [requests, *unsure])
-        if found.would_serve:
-            waiting: Columns[WouldServe] = {
-                "Waiting candidate": lambda row: Link(row.name, to("Review", candidate=row.id)),
-                "Requests that it would have served": "requests",
-            }
-            table(found.would_serve, waiting, 5)
-        if found.unmet_requests:
-            table(found.unmet_requests, {"Times": "times", "Unmet request": "request"}, 5)
+        _draw_costs(use)
+        _draw_requests(use)
 
 
-def _picks(found: Insights) -> None:
+def _draw_picks(use: Insights) -> None:
     draw("heading", "Picks by week")
-    if not found.picks:
+    if not use.picks:
         draw("soft", "Nothing has been picked yet. The hook counts picks, and connected laptops report theirs.")
         return
-    series = {plain(row.name): row.by_week for row in found.picks[:_MOST_PLOTTED]}
-    if others := found.picks[_MOST_PLOTTED:]:
-        series["All others"] = [sum(week) for week in zip(*(row.by_week for row in others), strict=True)]
-    _weekly_bars(found.weeks, series, "Picks", 260)
+    series = {plain(row.name): row.by_week for row in use.picks[:_MOST_PLOTTED]}
+    if others := [row.by_week for row in use.picks[_MOST_PLOTTED:]]:
+        series["All others"] = [sum(week) for week in zip(*others, strict=True)]
+    _draw_weeks(use.weeks, series, "Picks", 260, legend={"orient": "top", "columns": 4})
     draw("soft", "A pick is the router pointing to an entry. Whether the agent then used it is not known.")
     columns: Columns[EntryPicks] = {
-        "Entry": lambda row: Link(row.name, to("Register", entry=row.name)),
+        "Entry": lambda row: entry_link(row.name),
         "This week": lambda row: row.by_week[-1],
         "Last week": lambda row: row.by_week[-2],
-        f"{len(found.weeks)} weeks": "picks",
+        f"{len(use.weeks)} weeks": "picks",
     }
-    table(found.picks, columns, 10)
-    if found.unused:
-        draw("facts", [Fact("Never picked", links=[Link(name, to("Register", entry=name)) for name in found.unused])])
+    table(use.picks, columns, 10)
+    if use.unused:
+        draw("facts", [Fact("Never picked", links=list(map(entry_link, use.unused)))])
 
 
-def _weekly_bars(weeks: Sequence[date], series: Mapping[str, Sequence[float]], unit: str, height: int) -> None:
+def _draw_costs(use: Insights) -> None:
+    draw("heading", "Tokens that each collection adds to every prompt")
+    draw("bars", {cost.collection or "All": cost.tokens for cost in use.prompt_tokens})
+    draw("heading", f"The judge's spend: ${sum(use.judge_usd_by_week):,.2f} in {len(use.weeks)} weeks")
+    if any(use.judge_usd_by_week):
+        _draw_weeks(use.weeks, {"Spend": use.judge_usd_by_week}, "US dollars", 180, legend=None)
+    if any(use.decider_usd_by_week):
+        draw("soft", use.deciders_in_words)
+
+
+def _draw_requests(use: Insights) -> None:
+    if use.requests:
+        requests = f"{counted(use.requests, 'request')} in {DAYS_KEPT} days; {use.unmet:,} got no entry."
+        unsure = [f"{row.name} is often an unsure pick." for row in use.descriptions_to_improve[:_MOST_LISTED]]
+        draw("bullets", "Routed by this desk", [requests, *unsure])
+    if use.would_serve:
+        columns: Columns[WouldServe] = {
+            "Waiting candidate": lambda row: candidate_link(row.name, row.id),
+            "Requests that it would have served": "requests",
+        }
+        table(use.would_serve, columns, _MOST_LISTED)
+    if use.unmet_requests:
+        table(use.unmet_requests, {"Times": "times", "Unmet request": "request"}, _MOST_LISTED)
+
+
+def _draw_weeks(
+    weeks: Sequence[date], series: Mapping[str, Sequence[float]], unit: str, height: int, legend: Json
+) -> None:
     points = [
         {"week": f"{week:%d %b}", "of": name, unit: value}
         for name, values in series.items()
         for week, value in zip(weeks, values, strict=True)
     ]
-    legend = {"orient": "top", "columns": 4} if unit == "Picks" else None
     encoding = {
         "x": {"field": "week", "type": "ordinal", "sort": None, "title": "Week from", "axis": {"labelAngle": -45}},
         "y": {"field": unit, "type": "quantitative"},

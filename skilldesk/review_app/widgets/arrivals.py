@@ -8,12 +8,14 @@ _MOST_SHOWN = 4
 
 
 def draw_not_arrived(viewer: Viewer) -> None:
-    places = not_arrived(viewer.desk) if viewer.is_reviewer else []
+    if not viewer.is_reviewer:
+        return
+    places = not_arrived(viewer.desk)
     for place in places[:_MOST_SHOWN]:
         # A laptop is usually up to an hour behind.
         if place.where == Where.LAPTOPS:
             draw("soft", f"{place.detail} Laptops, on the Team page, lists them.")
         else:
             draw("note", f"{place.detail} {place.fix}", "warning")
-    if places[_MOST_SHOWN:]:
-        draw("soft", f"`skilldesk doctor` lists {len(places) - _MOST_SHOWN:,} more.")
+    if others := places[_MOST_SHOWN:]:
+        draw("soft", f"`skilldesk doctor` lists {len(others):,} more.")

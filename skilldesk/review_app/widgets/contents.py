@@ -6,8 +6,7 @@ from functools import lru_cache
 
 from skilldesk.judge.rules.files import is_script
 from skilldesk.queue.details import CandidateDetails
-from skilldesk.review_app.address import Fact, Link
-from skilldesk.review_app.widgets.file_view import line_link
+from skilldesk.review_app.address import Fact, Link, line_address
 from skilldesk.review_app.widgets.repeats import Repeats
 from skilldesk.skills.capabilities import Capabilities, Sighting, TokenCost, reach_of, token_cost
 from skilldesk.skills.files import main_file
@@ -60,7 +59,7 @@ def capability_facts(db: Database, details: CandidateDetails, repeats: Repeats) 
         for seen in sorted(sightings, key=lambda seen: seen.text in familiar):
             tone = "" if seen.text in familiar else "new"
             identity = (label, seen.text, tone, reading.script_hashes.get(seen.text))
-            links[identity] = Link(seen.text, line_link(candidate.id, seen.file, seen.line), tone=tone)
+            links[identity] = Link(seen.text, line_address(candidate.id, seen.file, seen.line), tone=tone)
         if links:
             facts.append(Fact(label, *repeats.fold(candidate.name, links)))
         else:

@@ -7,17 +7,21 @@ from skilldesk.store.markers import marker, set_marker
 _MOST_KEPT = 20
 
 
-def _name(viewer: Viewer) -> str:
+def _marker_name(viewer: Viewer) -> str:
     return f"drafts of {viewer.person.name}"
 
 
 def draft(viewer: Viewer, key: str) -> Edits:
-    with viewer.desk.db.read() as session:
-        return marker(session, _name(viewer), dict[str, Edits]).get(key, Edits())
+    with viewer.db.read() as session:
+        return marker(session, _marker_name(viewer), dict[str, Edits]).get(key, Edits())
 
 
 def keep_draft(viewer: Viewer, key: str, edits: Edits) -> None:
-    if edits != draft(viewer, key):
-        with viewer.desk.db.write() as session:
-            others = [pair for pair in marker(session, _name(viewer), dict[str, Edits]).items() if pair[0] != key]
-            set_marker(session, _name(viewer), dict([*others[1 - _MOST_KEPT :], (key, edits)]))
+    if edits == draft(viewer, key):
+        return
+    with viewer.db.write() as session:
+        drafts = marker(session, _marker_name(viewer), dict[str, Edits])
+        # Taken out first, so that the newest comes last.
+        drafts.pop(key, None)
+        drafts[key] = edits
+        set_marker(session, _marker_name(viewer), dict(list(drafts.items())[-_MOST_KEPT:]))

@@ -4,6 +4,7 @@ Streamlit reads labels, captions and messages as Markdown, which can fetch image
 only our own words, numbers and slugs.
 """
 
+from collections import ChainMap
 from collections.abc import Callable, Mapping, Sequence
 from operator import attrgetter
 from typing import TypeVar
@@ -12,8 +13,7 @@ import streamlit as st
 from jinja2 import Environment, PackageLoader
 
 from skilldesk.queue.scores import age_in_words
-from skilldesk.review_app.address import Link, asked, asked_number, here, to
-from skilldesk.review_app.viewer import Viewer
+from skilldesk.review_app.address import Link, here, number_parameter, parameter, to
 from skilldesk.skills.names import slugify
 from skilldesk.text.display import counted, visible
 from skilldesk.text.secrets import masked
@@ -25,72 +25,93 @@ Columns = Mapping[str, str | Callable[[T], Cell]]
 
 
 def plain(text: str) -> str:
+    """Masks the text's secrets and spells out its invisible characters."""
     return visible(masked(text))
 
 
-def _inert(value: T) -> T | str:
-    return plain(str(value)) if type(value) is str else value
+def first_few(names: Sequence[str], most: int) -> str:
+    listed = ", ".join(names[:most])
+    return f"{listed} and {len(names) - most:,} more" if names[most:] else listed
+
+
+def _plain_if_text(value: object) -> object:
+    # A macro's own output is a subclass of str, and is left alone.
+    return plain(value) if type(value) is str else value
 
 
 def _short_source(location: str) -> str:
-    return "…/" + "/".join(location.split("/")[-2:]) if location.startswith("/") else location
+    if location.startswith("/"):
+        return "…/" + "/".join(location.split("/")[-2:])
+    return location
 
 
 _templates = Environment(
-    loader=PackageLoader("skilldesk.review_app", "static"), autoescape=True, finalize=_inert, trim_blocks=True
+    loader=PackageLoader("skilldesk.review_app", "static"), autoescape=True, finalize=_plain_if_text, trim_blocks=True
 )
 _templates.filters |= {"age": age_in_words, "counted": counted, "short_source": _short_source}
 _templates.globals |= {"to": to, "here": here}
-_MACROS = {
-    name: macro
-    for file in _templates.list_templates(["html"])
-    for name, macro in vars(_templates.get_template(file).module).items()
-}
+_MACROS = ChainMap(*(vars(_templates.get_template(file).module) for file in _templates.list_templates(["html"])))
 
 
 def draw(macro: str, *values: object) -> None:
     st.html(f"<div class='desk'>{_MACROS[macro](*values)}</div>")
 
 
-def tabs(viewer: Viewer, views: Mapping[str, Callable[[Viewer], None]]) -> None:
-    """Only the open one is worked out."""
-    slugs = {slugify(title): title for title in views}
-    chosen = slugs.get(asked("tab"), next(iter(views)))
-    draw("tabs", [Link(title, f"?tab={slug}", is_current=title == chosen) for slug, title in slugs.items()])
-    with st.container():
-        views[chosen](viewer)
+def open_tab(views: Mapping[str, T], name: str, address: Callable[..., str]) -> T:
+    """Draws a tab for each title, and returns the view of the one that the parameter `name` chooses."""
+    titles = {slugify(title): title for title in views}
+    chosen = titles.get(parameter(name), next(iter(views)))
+    draw("tabs", [Link(title, address(**{name: slug}), is_current=title == chosen) for slug, title in titles.items()])
+    return views[chosen]
 
 
-def cells_of(rows: Sequence[T], columns: Columns[T]) -> list[list[Cell]]:
+def page_start(position: int, size: int) -> int:
+    """Returns the position of the first row on the page that holds this one."""
+    return position // size * size
+
+
+def requested_start(name: str, size: int, total: int) -> int:
+    """Returns the position of the first row on the page that the parameter `name` asks for."""
+    return page_start(min(number_parameter(name), max(0, total - 1)), size)
+
+
+def requested_position(name: str, identities: list[str]) -> int:
+    """Returns the position of the row that the parameter `name` asks for, or else 0."""
+    return identities.index(parameter(name)) if parameter(name) in identities else 0
+
+
+def draw_pager(start: int, size: int, total: int, address: Callable[[int], str]) -> None:
+    """`address` takes the position of the first row to show."""
+    if total > size:
+        end = min(start + size, total)
+        before = address(start - size) if start else ""
+        after = address(end) if end < total else ""
+        draw("pager", start + 1, end, total, before, after)
+
+
+def _cells(rows: Sequence[T], columns: Columns[T]) -> list[list[Cell]]:
     readers = [attrgetter(cell) if isinstance(cell, str) else cell for cell in columns.values()]
     return [[read(row) for read in readers] for row in rows]
 
 
-def draw_pager(start: int, size: int, total: int, link: Callable[[int], str]) -> None:
-    """`link` takes the position of the first row to show."""
-    if total > size:
-        before, after = link(start - size) if start else "", link(start + size) if start + size < total else ""
-        draw("pager", start + 1, min(start + size, total), total, before, after)
+def table(rows: Sequence[T], columns: Columns[T], size: int = 25) -> None:
+    """Draws `size` rows at a time. Tables on one page need different first headings."""
+    name = f"from-{slugify(next(iter(columns)))}"
+    start = requested_start(name, size, len(rows))
+    draw("table", columns, _cells(rows[start : start + size], columns))
+    draw_pager(start, size, len(rows), lambda first: here(**{name: first}))
 
 
-def paged(total: int, size: int, parameter: str = "from") -> int:
-    """The position of the first row that the address asks for."""
-    return min(asked_number(parameter), max(0, total - 1)) // size * size
-
-
-def table(rows: Sequence[T], columns: Columns[T], most_rows: int = 25) -> None:
-    parameter = f"from-{slugify(next(iter(columns)))}"
-    start = paged(len(rows), most_rows, parameter)
-    draw("table", list(columns), cells_of(rows[start : start + most_rows], columns))
-    draw_pager(start, most_rows, len(rows), lambda first: here(**{parameter: first}))
-
-
-def chosen_row(rows: Sequence[T], columns: Columns[T], identity: str, most_rows: int = 12) -> T:
-    """A table with one row marked: the one whose field `identity` the address names, or else the first."""
+def chosen_row(rows: Sequence[T], columns: Columns[T], identity: str, size: int = 12) -> T:
+    """Draws a table, and returns its marked row: the one whose field `identity` the address names, or the first."""
     identities = [str(getattr(row, identity)) for row in rows]
-    position = identities.index(asked(identity)) if asked(identity) in identities else 0
-    start = position // most_rows * most_rows
-    links = [here(**{identity: value}) for value in identities[start : start + most_rows]]
-    draw("table", list(columns), cells_of(rows[start : start + most_rows], columns), links, position - start)
-    draw_pager(start, most_rows, len(rows), lambda first: here(**{identity: identities[first]}))
+    position = requested_position(identity, identities)
+    start = page_start(position, size)
+
+    def address(at: int) -> str:
+        return here(**{identity: identities[at]})
+
+    shown = rows[start : start + size]
+    draw("table", columns, _cells(shown, columns), [address(start + at) for at in range(len(shown))], position - start)
+    draw_pager(start, size, len(rows), address)
     return rows[position]

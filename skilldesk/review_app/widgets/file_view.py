@@ -1,21 +1,17 @@
-"""Files and diffs on the page. A long one comes in pages, and none of it is cut."""
+"""A skill's files, one at a time, with each finding under its line. A long one comes in pages, and none is cut."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-import streamlit as st
-
 from skilldesk.judge.rules.files import is_packed
-from skilldesk.review_app.address import Link, asked, asked_number, to
-from skilldesk.review_app.widgets.colouring import Piece, coloured, outline, with_changed_words
-from skilldesk.review_app.widgets.drawing import draw, plain
+from skilldesk.review_app.address import Link, number_parameter, parameter
+from skilldesk.review_app.widgets.colouring import Piece, coloured, outline
+from skilldesk.review_app.widgets.drawing import draw, page_start, plain
 from skilldesk.skills.files import File
 from skilldesk.skills.findings import Finding, Severity
 
-_LINES_A_PAGE, _MOST_LISTED = 200, 80
-_DIFF_LINES_A_PAGE = 400
-_DIFF_TONES = {"+": "added", "-": "removed", "=": "file", "@": "soft"}
+_LINES_A_PAGE = 200
+_MOST_HEADINGS = 80
 
 
 @dataclass(frozen=True)
@@ -26,84 +22,53 @@ class Line:
     findings: list[Finding] = field(default_factory=list)
 
 
-def line_link(candidate_id: int, path: str, line: int) -> str:
-    return to("Review", candidate=candidate_id, view="files", file=path, line=line)
-
-
-def _lines_of(text: str) -> list[str]:
-    """Masked and spelt out before they are cut up, since half of a secret or of a hidden text is not recognised."""
+def lines_of(text: str) -> list[str]:
+    """The text is masked before it is split, since half of a secret or of a hidden text is not recognised."""
     return plain(text).removesuffix("\n").split("\n")
 
 
 def draw_files(
-    files: Sequence[File], main: str, findings: Sequence[Finding], link_to: Callable[[str, int], str]
+    files: Sequence[File], main: str, findings: Sequence[Finding], address: Callable[[str, int], str]
 ) -> None:
-    """The file and line that the address names, with each finding under its line."""
+    """Draws the file and line that the page's address names. `address` takes a path and a line."""
     gravest = {finding.file: finding.severity for finding in reversed(findings) if finding.severity != Severity.INFO}
     files = sorted(files, key=lambda file: (file.path != main, file.path not in gravest, file.path))
-    file = next((file for file in files if file.path == asked("file")), files[0])
+    file = next((file for file in files if file.path == parameter("file")), files[0])
     # Whatever the rules read is shown, so a few planted NULs cannot take a script out of sight.
-    lines = [f"(binary, {len(file.data):,} bytes)"] if is_packed(file) else _lines_of(file.text)
-    target = min(asked_number("line"), len(lines))
-    start = max(0, target - 1) // _LINES_A_PAGE * _LINES_A_PAGE
-    wanted = range(start, min(start + _LINES_A_PAGE, len(lines)))
-    rows = [
-        Line(at + 1, pieces, "target" if at + 1 == target else "")
-        for at, pieces in zip(wanted, coloured(file.path, lines, wanted), strict=True)
-    ]
-    for finding in findings:
-        if finding.file == file.path and (at := min(max(finding.line, 1), len(lines)) - 1) in wanted:
-            rows[at - start].findings.append(finding)
+    lines = [f"(binary, {len(file.data):,} bytes)"] if is_packed(file) else lines_of(file.text)
+    rows = _rows_in_view(file.path, lines, findings)
+    before = min(rows) - 1
+    after = max(rows) + 1
 
-    def link(line: int) -> str:
-        return link_to(file.path, line) if 0 < line <= len(lines) else ""
+    def line_link(line: int) -> str:
+        return address(file.path, line) if 0 < line <= len(lines) else ""
 
-    listed = [
-        Link(
-            other.path + " (executable)" * other.executable,
-            link_to(other.path, 0),
-            tone=gravest.get(other.path, ""),
-            is_current=other is file,
-        )
-        for other in files
-    ]
+    file_links = []
+    for other in files:
+        label = f"{other.path} (executable)" if other.executable else other.path
+        file_links.append(Link(label, address(other.path, 0), "", gravest.get(other.path, ""), other is file))
     headings = outline(file.path, lines)
-    for depth in (3, 2):
-        headings = [heading for heading in headings if heading.depth <= depth or len(headings) <= _MOST_LISTED]
-    contents = [Link(h.text, link(h.line), tone=f"depth-{h.depth}") for h in headings[:_MOST_LISTED]]
-    draw("file", rows, len(lines), link(start), link(wanted.stop + 1), listed, contents)
+    for deepest in (3, 2):
+        if len(headings) > _MOST_HEADINGS:
+            headings = [heading for heading in headings if heading.depth <= deepest]
+    heading_links = [
+        Link(heading.text, line_link(heading.line), tone=f"depth-{heading.depth}")
+        for heading in headings[:_MOST_HEADINGS]
+    ]
+    draw("file", list(rows.values()), len(lines), line_link(before), line_link(after), file_links, heading_links)
 
 
-def next_finding(candidate_id: int, findings: Sequence[Finding]) -> str:
-    """A link to the one after the line in view, gravest first and round again. Information is passed over."""
-    places = list(dict.fromkeys((f.file, max(f.line, 1)) for f in findings if f.severity != Severity.INFO))
-    if not places:
-        return ""
-    now = (asked("file"), asked_number("line"))
-    return line_link(candidate_id, *places[(places.index(now) + 1) % len(places) if now in places else 0])
-
-
-def place_of(quotation: str, path: str, files: Sequence[File]) -> tuple[str, int] | None:
-    """The file and line where a quotation starts, however it was wrapped."""
-    pattern = re.compile(r"\s++".join(map(re.escape, quotation.split()[:8])))
-    for file in sorted(files, key=lambda file: file.path != path) if quotation.strip() else []:
-        if match := pattern.search(text := file.text):
-            return file.path, text.count("\n", 0, match.start()) + 1
-    return None
-
-
-def draw_diff(text: str, key: str) -> None:
-    lines = _lines_of(text)
-    pages = -(-len(lines) // _DIFF_LINES_A_PAGE)
-    page = st.pagination(pages, key=f"page-{key}") if pages > 1 else 1
-    _draw_diff_lines(lines[(page - 1) * _DIFF_LINES_A_PAGE : page * _DIFF_LINES_A_PAGE])
-
-
-def draw_whole_diff(text: str) -> None:
-    """For a dialog that admits these very lines, where a second page would never have been in view."""
-    _draw_diff_lines(_lines_of(text))
-
-
-def _draw_diff_lines(lines: list[str]) -> None:
-    marked = zip(lines, with_changed_words(lines), strict=True)
-    draw("lines", [Line(None, pieces, _DIFF_TONES.get(line[:1], "")) for line, pieces in marked])
+def _rows_in_view(path: str, lines: list[str], findings: Sequence[Finding]) -> dict[int, Line]:
+    """Returns the page that holds the requested line, by line number."""
+    target = min(number_parameter("line"), len(lines))
+    start = page_start(max(0, target - 1), _LINES_A_PAGE)
+    page = coloured(path, lines, range(start, min(start + _LINES_A_PAGE, len(lines))))
+    rows = {
+        number: Line(number, pieces, "target" if number == target else "")
+        for number, pieces in enumerate(page, start + 1)
+    }
+    for finding in findings:
+        number = min(max(finding.line, 1), len(lines))
+        if finding.file == path and number in rows:
+            rows[number].findings.append(finding)
+    return rows

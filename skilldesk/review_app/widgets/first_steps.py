@@ -1,6 +1,6 @@
 """The four steps that lead a newcomer from an empty desk to a connected laptop."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import streamlit as st
@@ -9,6 +9,7 @@ from sqlmodel import select
 from skilldesk.fleet.laptops import list_laptops
 from skilldesk.review_app.address import Link, to
 from skilldesk.review_app.viewer import Viewer
+from skilldesk.review_app.widgets.controls import side_by_side
 from skilldesk.review_app.widgets.drawing import draw
 from skilldesk.store.database import Database
 from skilldesk.store.markers import marker, set_marker
@@ -17,44 +18,46 @@ from skilldesk.store.vocabulary import Action
 
 Step = Literal["profile", "request", "hidden"]
 _MARKER = "first steps"
-# A desk with this many decisions is past them.
-_SETTLED = 40
+# A desk that has made this many decisions is past the steps.
+_SETTLED_AFTER = 40
 
 
 @dataclass
-class _Taken:
-    """Those that leave no other trace."""
+class _Recorded:
+    """The steps that leave no other trace."""
 
     steps: list[Step] = field(default_factory=list)
 
 
-def _taken(db: Database) -> list[Step]:
+def _recorded(db: Database) -> list[Step]:
     with db.read() as session:
-        return marker(session, _MARKER, _Taken).steps
+        return marker(session, _MARKER, _Recorded).steps
 
 
 def take(db: Database, step: Step) -> None:
-    if step not in (taken := _taken(db)):
+    steps = _recorded(db)
+    if step not in steps:
         with db.write() as session:
-            set_marker(session, _MARKER, _Taken([*taken, step]))
+            set_marker(session, _MARKER, _Recorded([*steps, step]))
 
 
 def draw_steps(viewer: Viewer) -> None:
-    desk, taken = viewer.desk, _taken(viewer.desk.db)
-    own = select(Decision.name).where(Decision.action == Action.ADMIT, Decision.who == viewer.person.name)
-    with desk.db.read() as session:
-        is_settled = session.get(Decision, _SETTLED) is not None
-        if "hidden" in taken or not viewer.is_reviewer or is_settled:
+    recorded = _recorded(viewer.db)
+    admissions = select(Decision.name).where(Decision.action == Action.ADMIT, Decision.who == viewer.person.name)
+    with viewer.db.read() as session:
+        is_settled = session.get(Decision, _SETTLED_AFTER) is not None
+        if is_settled or "hidden" in recorded or not viewer.is_reviewer:
             return
-        has_admitted = session.exec(own.limit(1)).first() is not None
-        has_routed = "request" in taken or session.exec(select(Pick.id).limit(1)).first() is not None
-    steps = [
-        ("Set the profile", to("Team", tab="profile"), "profile" in taken),
-        ("Admit a skill: A, then Enter", to("Review"), has_admitted),
-        ("Route a request", to("Try"), has_routed),
-        ("Connect a laptop", to("Team", tab="laptops"), bool(list_laptops(desk.db, desk.settings.fleet))),
-    ]
-    if following := next((text for text, _, is_done in steps if not is_done), None):
-        with st.container(horizontal=True, vertical_alignment="center", key="steps"):
-            draw("steps", [Link(text, href, "", "done" * is_done, text == following) for text, href, is_done in steps])
-            st.button("Hide", on_click=take, args=(desk.db, "hidden"), type="tertiary", disabled=viewer.cannot_decide)
+        has_admitted = session.exec(admissions.limit(1)).first()
+        has_routed = "request" in recorded or session.exec(select(Pick.id).limit(1)).first()
+    is_done = {
+        Link("Set the profile", to("Team", tab="profile")): "profile" in recorded,
+        Link("Admit a skill: A, then Enter", to("Review")): has_admitted,
+        Link("Route a request", to("Try")): has_routed,
+        Link("Connect a laptop", to("Team", tab="laptops")): list_laptops(viewer.db, viewer.desk.settings.fleet),
+    }
+    if left := [step for step in is_done if not is_done[step]]:
+        links = [replace(step, tone="" if step in left else "done", is_current=step is left[0]) for step in is_done]
+        with side_by_side(key="steps"):
+            draw("steps", links)
+            st.button("Hide", on_click=take, args=(viewer.db, "hidden"), type="tertiary", disabled=viewer.cannot_decide)

@@ -11,27 +11,31 @@ from skilldesk.review_app.viewer import Viewer
 from skilldesk.review_app.widgets.drawing import draw
 
 
-def view(viewer: Viewer, known: CandidateDetails) -> None:
-    _offer(viewer, known)
-    with viewer.desk.db.read() as session:
-        trials = stored_trials(session, known.candidate.digest)
+def draw_trial(viewer: Viewer, details: CandidateDetails) -> None:
+    _draw_button(viewer, details)
+    with viewer.db.read() as session:
+        trials = stored_trials(session, details.candidate.digest)
     if trials:
-        draw("trial", result_of(trials[0]), trials[0].pairs)
-        draw("bullets", "Earlier trials", [f"{viewer.time(old.at)}: {result_of(old).in_words}" for old in trials[1:]])
+        last, *earlier = trials
+        draw("trial", result_of(last), last.pairs)
+        draw("bullets", "Earlier trials", [f"{viewer.time(old.at)}: {result_of(old).in_words}" for old in earlier])
 
 
-def _offer(viewer: Viewer, known: CandidateDetails) -> None:
-    number = known.candidate.id
-    against = bool(known.admitted) and st.toggle("Against the admitted version", True, key=f"against-{number}")
+def _draw_button(viewer: Viewer, details: CandidateDetails) -> None:
+    number = details.candidate.id
+    against_admitted = False
+    if details.admitted:
+        against_admitted = st.toggle("Against the admitted version", True, key=f"against-{number}")
     try:
-        plan = plan_trial(viewer.desk, known, against_admitted=against)
+        plan = plan_trial(viewer.desk, details, against_admitted=against_admitted)
     except SkilldeskError as error:
-        return draw("soft", str(error))
+        draw("soft", str(error))
+        return
     if plan.cost.cannot_tell:
-        return draw("soft", f"A trial cannot tell. {plan.cost.cannot_tell}")
+        draw("soft", f"A trial cannot tell. {plan.cost.cannot_tell}")
+        return
     draw("soft", f"A model does the same tasks with and without it, and they are compared blind. {plan.cost.in_words}")
     if st.button("Run a trial", key=f"trial-{number}", disabled=viewer.cannot_decide):
         with st.spinner("Trying it; this takes a minute or two", show_time=True):
             viewer.change(lambda: run_trial(plan), "The trial has ended. It decides nothing.")
         st.rerun()
-    return None
