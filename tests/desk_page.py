@@ -6,18 +6,36 @@ from playwright.sync_api import expect
 
 expect.set_options(timeout=60_000)
 
-# Lets a test keep the page's messages back, which is how a slow server looks from the browser.
-HOLDABLE_SOCKET = """{
+# Notes when the page last heard from the server or spoke to it. It also lets a test keep the page's messages back,
+# which is how a slow server looks from the browser.
+WATCHED_SOCKET = """{
+  window.traffic = { at: 0, awaitsReply: false };
+  const note = (awaitsReply) => (window.traffic = { at: Date.now(), awaitsReply });
+  const noteReply = () => note(false);
   const send = WebSocket.prototype.send;
   WebSocket.prototype.send = function (data) {
-    window.held ? window.held.push(() => send.call(this, data)) : send.call(this, data);
+    const go = () => {
+      this.addEventListener("message", noteReply);
+      this.addEventListener("close", noteReply);
+      note(true);
+      send.call(this, data);
+    };
+    window.held ? window.held.push(go) : go();
   };
+  for (const type of ["keyup", "click", "input"]) addEventListener(type, () => (window.traffic.at = Date.now()), true);
 }"""
-VISIT = """address => new Promise(done => {
-  new MutationObserver(done).observe(document.querySelector("[data-testid=stApp]"), { attributes: true });
+# The page takes a few frames to act on a key or a reply.
+IS_SETTLED = """() => {
+  const isIdle = document.querySelector("[data-testid=stApp]")?.dataset.testScriptState === "notRunning";
+  const isDrawn = isIdle && !traffic.awaitsReply && !document.querySelector("[data-testid=stSkeleton]");
+  traffic.quietFrames = isDrawn ? (traffic.quietFrames ?? 0) + 1 : 0;
+  return traffic.quietFrames > 1 && Date.now() - traffic.at > 50;
+}"""
+VISIT = """address => {
   history.pushState({}, "", address);
+  traffic.awaitsReply = true;
   dispatchEvent(new PopStateEvent("popstate"));
-}).then(() => null)"""
+}"""
 READ_DOWN = """async area => {
   for (let top = 0; top < area.scrollHeight; top += area.clientHeight / 2) {
     area.scrollTo(0, top);
@@ -29,30 +47,32 @@ READ_DOWN = """async area => {
 class DeskPage:
     def __init__(self, context, url):
         self.page = context.new_page()
-        self.page.add_init_script(HOLDABLE_SOCKET)
+        self.page.add_init_script(WATCHED_SOCKET)
         self.page.goto(url)
         self.dialog = self.page.locator("[role=dialog]")
 
     def settle(self):
-        """Until Streamlit has drawn everything, its keys are not all bound."""
-        self.page.wait_for_timeout(100)
-        expect(self.page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
-        expect(self.page.get_by_test_id("stSkeleton")).to_have_count(0)
-        expect(self.page.get_by_test_id("stException")).to_have_count(0)
+        """Waits until Streamlit has drawn everything, and so has bound all its keys."""
+        self.page.wait_for_function(IS_SETTLED)
+        assert not self.page.evaluate("!!document.querySelector('[data-testid=stException]')")
 
     @contextmanager
     def server_held_up(self):
         self.page.evaluate("window.held = []")
-        yield
-        self.page.evaluate("window.held.splice(0).forEach(send => send()); window.held = null")
+        try:
+            yield
+        finally:
+            self.page.evaluate("window.held.splice(0).forEach(send => send()); window.held = null")
 
     def shows(self, text, within="#stMain"):
+        # First, since `expect` looks less and less often.
+        self.settle()
         expect(self.page.locator(within).filter(has_text=text).first).to_be_visible()
         self.settle()
 
     def views(self, name):
-        expect(self.dialog).to_have_count(0)
         self.shows(name, ".card .name")
+        expect(self.dialog).to_have_count(0)
 
     def button(self, label):
         return self.page.get_by_role("button", name=label).first
@@ -86,7 +106,7 @@ class DeskPage:
         self.settle()
 
     def visit(self, address):
-        """As a link would, without loading the app again."""
+        """Goes there as a link would, without loading the app again."""
         self.settle()
         self.page.evaluate(VISIT, address)
         self.settle()
@@ -105,14 +125,16 @@ class DeskPage:
     def says(self, notice):
         expect(self.page.locator("#notices")).to_contain_text(notice)
 
+    def await_dialog(self):
+        self.shows("Yes, ", "[role=dialog] button")
+
     def read_dialog(self):
         """Scrolls to its end, a screen at a time."""
-        expect(self.button("Yes, ")).to_be_visible()
-        self.settle()
+        self.await_dialog()
         self.page.get_by_test_id("stDialog").evaluate(READ_DOWN)
 
     def confirm(self, outcome, key="Enter", reason=""):
-        expect(self.button("Yes, ")).to_be_visible()
+        self.await_dialog()
         if reason:
             self.fill("Reason", reason)
         self.press(key)

@@ -10,9 +10,12 @@ from tests.support import eventually
 
 class SharedApp:
     def __init__(self, process, home):
-        self.url, self.home, self._process = process.url, home, process
+        self.url = process.url
+        self.home = home
+        self._process = process
         self.link = process.link
-        self._new_database, self._seen = home.with_name("new.db"), 0
+        self._new_database = home.with_name("new.db")
+        self._seen = 0
         copy_database(home / "skilldesk.db", self._new_database)
 
     def reset(self):

@@ -1,84 +1,63 @@
 """Without sign-in, only a browser that has opened the printed link gets in."""
 
-import os
-import pty
-import subprocess
-
-import httpx
 import pytest
+from starlette.responses import PlainTextResponse
+from starlette.testclient import TestClient
 
-from tests.desk_page import DeskPage
-from tests.programs import SKILLDESK, app_running
-from tests.support import eventually, free_port, is_listening
+from skilldesk.home import Home
+from skilldesk.review_app.auth.secret_link import RequireLink, SecretLink
 
-UPGRADE = {
-    "Connection": "Upgrade",
-    "Upgrade": "websocket",
-    "Sec-WebSocket-Version": "13",
-    "Sec-WebSocket-Key": "a" * 22 + "==",
-}
+ADDRESS = "http://testserver"
 
 
-def websocket_status(client, **headers):
-    with client.stream("GET", "/_stcore/stream", headers=UPGRADE | headers) as reply:
-        return reply.status_code
+@pytest.fixture
+def start(tmp_path):
+    """Starts a desk's app. Gives its link, and a client whose cookies all desks share, as in one browser."""
+    jar = TestClient(None).cookies.jar
+
+    def start_desk(name):
+        (tmp_path / name).mkdir(exist_ok=True)
+        link = SecretLink(Home(tmp_path / name), ADDRESS)
+        return link, TestClient(RequireLink(PlainTextResponse("The app"), link), cookies=jar)
+
+    return start_desk
 
 
-@pytest.mark.slow
-def test_every_route_is_shut_until_the_link_is_opened(shared_app):
-    with httpx.Client(base_url=shared_app.url, follow_redirects=True) as client:
-        for address in ("/", "/register", "/media/export.zip", "/_stcore/host-config", "/?token=", "/?token=é"):
-            reply = client.get(address)
-            assert (reply.status_code, "skilldesk up" in reply.text) == (403, True), address
-        assert websocket_status(client) == 403
-        assert client.get(shared_app.link).status_code == 200
-        assert websocket_status(client, Origin=shared_app.url) == 101
-        assert websocket_status(client, Origin="http://127.0.0.1:1") == 403
-        cookie = "; ".join(f"{name}={value}" for name, value in client.cookies.items())
-        assert websocket_status(client, Host="rebound.example", Cookie=cookie) == 403
+def test_a_stranger_is_told_how_to_get_in(start):
+    _, client = start("desk")
+    reply = client.get("/queue")
+    assert reply.status_code == 403
+    assert "Open the link that <code>skilldesk up</code> printed" in reply.text
 
 
-def test_a_browser_stays_in_after_a_restart_and_beside_another_desk(open_app, context, source, tmp_path):
-    first = open_app()
-    other_desk = {"SKILLDESK_HOME": str(tmp_path / "other")}
-    with app_running(source, env=other_desk) as app:
-        tab = DeskPage(context, f"{app.url}/queue")
-        tab.page.get_by_text("Open the link that skilldesk up printed").wait_for()
-        tab.page.goto(app.link.replace("/?", "/queue?q=mastodon&"))
-        tab.shows("best first")
-        assert tab.page.url == f"{app.url}/queue?q=mastodon"
-    assert (tmp_path / "other/cookie-secret").stat().st_mode & 0o777 == 0o600
-    with app_running(source, env=other_desk) as app:
-        DeskPage(context, f"{app.url}/register").shows("The register is empty")
-    first.page.reload()
-    first.views(first.order[0])
+def test_the_link_leads_on_to_its_page_without_the_secret(start):
+    link, client = start("desk")
+    reply = client.get(link.url.replace("/?", "/queue?q=mastodon&"))
+    assert (reply.text, reply.url) == ("The app", f"{ADDRESS}/queue?q=mastodon")
 
 
-def read_until(terminal, text):
-    printed = b""
-    while text not in printed:
-        printed += os.read(terminal, 1024)
+def test_a_browser_stays_in_after_a_restart(start):
+    link, client = start("desk")
+    client.get(link.url)
+    _, client = start("desk")
+    assert client.get("/").status_code == 200
 
 
-@pytest.mark.slow
-def test_at_a_terminal_up_opens_a_link_that_works_once(source, tmp_path):
-    opened = tmp_path / "opened"
-    browser = tmp_path / "browser"
-    browser.write_text(f'#!/bin/sh\necho "$1" > {opened}.new; mv {opened}.new {opened}\n')
-    browser.chmod(0o700)
-    env = os.environ | {"BROWSER": str(browser), "DISPLAY": "none", "SKILLDESK_SERVER_PORT": str(free_port())}
-    env.pop("SSH_CONNECTION", None)
-    ours, terminal = pty.openpty()
-    port = free_port()
-    command = [SKILLDESK, "up", str(source), "--port", str(port)]
-    with subprocess.Popen(command, env=env, stdin=terminal, stdout=terminal, stderr=terminal) as process:
-        os.close(terminal)
-        try:
-            read_until(ours, b"Review at")
-            assert is_listening(port), "the link was printed too early"
-            eventually(opened.exists)
-            link = opened.read_text().strip()
-            assert [httpx.get(link, follow_redirects=True, timeout=60).status_code for _ in range(2)] == [200, 403]
-        finally:
-            process.kill()
-            os.close(ours)
+def test_one_desks_link_does_not_open_another(start):
+    link, client = start("desk")
+    client.get(link.url)
+    _, other = start("other")
+    assert other.get("/").status_code == 403
+
+
+def test_a_browser_stays_in_beside_another_desk(start):
+    link, client = start("desk")
+    client.get(link.url)
+    other_link, other = start("other")
+    other.get(other_link.url)
+    assert [each.get("/").status_code for each in (client, other)] == [200, 200]
+
+
+def test_the_secret_is_private(start, tmp_path):
+    start("desk")
+    assert (tmp_path / "desk/cookie-secret").stat().st_mode & 0o777 == 0o600

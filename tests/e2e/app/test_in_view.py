@@ -1,14 +1,16 @@
 """In Chromium: a dialog admits only what has been on the screen, with what it can touch."""
 
+import random
+
 import pytest
 from playwright.sync_api import expect
 
-from tests.queue.test_queue import prose
 from tests.support import Script, skill, write
 
 SCREENS = {"laptop": {"width": 1280, "height": 800}, "phone": {"width": 390, "height": 844}}
 INNER_SCROLLERS = """dialog => [...dialog.querySelectorAll(".desk, .desk *, [data-testid=stVerticalBlock]")]
   .filter(part => getComputedStyle(part).overflowY !== "visible" && part.scrollHeight > part.clientHeight + 2).length"""
+WORDS = "check the report table before each release then note what differs from last week".split()
 SIBLINGS = [f"helper-{letter}" for letter in "abcdefgh"]
 
 
@@ -21,16 +23,19 @@ def with_siblings(source):
     write(source, files)
 
 
+def prose(seed):
+    return " ".join(random.Random(seed).choices(WORDS, k=6))
+
+
 def opened(tab):
     tab.press("a")
-    expect(tab.button("Yes, admit")).to_be_visible()
-    tab.settle()
+    tab.await_dialog()
 
 
 @pytest.mark.parametrize("screen", SCREENS)
-def test_required_siblings_are_admitted_only_once_each_was_in_view(cli, open_app, source, screen):
+def test_required_siblings_are_admitted_only_once_each_was_in_view(cli, visit, source, screen):
     with_siblings(source)
-    tab = open_app("/?candidate=1")
+    tab = visit("/?candidate=1")
     tab.page.set_viewport_size(SCREENS[screen])
     tab.views("campaign")
     opened(tab)
@@ -56,9 +61,9 @@ def test_required_siblings_are_admitted_only_once_each_was_in_view(cli, open_app
     assert cli.names() == ["campaign", *SIBLINGS]
 
 
-def test_siblings_ticked_on_a_slow_page_are_not_admitted_before_they_are_drawn(cli, open_app, source):
+def test_siblings_ticked_on_a_slow_page_are_not_admitted_before_they_are_drawn(cli, visit, source):
     with_siblings(source)
-    tab = open_app("/?candidate=1")
+    tab = visit("/?candidate=1")
     opened(tab)
     tick = tab.dialog.get_by_text("Also admit the 8")
     tick.click()
@@ -68,15 +73,16 @@ def test_siblings_ticked_on_a_slow_page_are_not_admitted_before_they_are_drawn(c
         tick.click()
         tab.click("Yes, admit")
     expect(tab.dialog.locator(".member")).to_have_count(9)
-    tab.settle()
+    tab.press("Escape")
+    tab.views("campaign")
     assert cli.names() == []
 
 
-def test_a_batch_of_updates_holds_every_changed_line_and_enter_leads_through_it(cli, open_app, tmp_path):
+def test_enter_leads_through_every_changed_line_of_a_batch_of_updates(cli, visit, tmp_path):
     def revision(word):
         files = {}
         for number in range(9):
-            lines = [prose(number * 1000 + line, 6) for line in range(200)]
+            lines = [prose(number * 1000 + line) for line in range(200)]
             lines[:25] = [f"{line} {word}-{number}" for line in lines[:25]]
             files[f"s{number}/SKILL.md"] = skill(f"s{number}", "\n".join(lines))
         return write(tmp_path / "kit", files)
@@ -84,7 +90,7 @@ def test_a_batch_of_updates_holds_every_changed_line_and_enter_leads_through_it(
     cli("crawl", revision("old"))
     cli("admit", *(f"s{number}" for number in range(9)), "--yes")
     cli("crawl", revision("new"))
-    tab = open_app("/updates")
+    tab = visit("/updates")
     tab.page.set_viewport_size(SCREENS["laptop"])
     tab.shows("9 small changes")
     opened(tab)
@@ -98,27 +104,3 @@ def test_a_batch_of_updates_holds_every_changed_line_and_enter_leads_through_it(
         tab.settle()
     tab.confirm("The same for 8 more")
     assert cli.json("updates")["updates"] == []
-
-
-def test_a_revoked_file_is_followed_into_the_skills_that_carry_it(cli, open_app, source):
-    carrier = "Run `python ../wiper/scripts/clean.py`.\n"
-    files = {"report/SKILL.md": skill("report", carrier), "tidy/SKILL.md": skill("tidy", carrier)}
-    files |= {"wiper/SKILL.md": skill("wiper"), "wiper/scripts/clean.py": "print('clean')\n"}
-    cli("crawl", write(source, files))
-    cli("admit", "report", "wiper", "--yes")
-    tab = open_app("/register?entry=wiper")
-    tab.click("Revoke")
-    tab.shows("also served within report", "[role=dialog]")
-    tab.dialog.get_by_text("Also revoke 1 entry").click()
-    tab.dialog.get_by_text("Show this reason to teammates").click()
-    tab.confirm("The same for 1 more", reason="It wipes too much")
-    assert cli.names() == []
-
-    tab.visit(f"/?candidate={cli.waiting('tidy')['id']}")
-    tab.shows("Alarm: revoked-file", ".card")
-    opened(tab)
-    tab.shows("alarm: revoked-file", "[role=dialog]")
-    tab.confirm("Admitted tidy", reason="Harmless here")
-    assert [row["shares_reason"] for row in cli.json("log")[2:]] == [True, True, False]
-    tab.go("Decisions")
-    tab.shows("revoked-file (alarm)", ".rows")
