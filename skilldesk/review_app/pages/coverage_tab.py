@@ -44,7 +44,7 @@ def tab(viewer: Viewer) -> None:
         links = [Link("Say what your team works with", here(tab="profile"))]
         draw("empty", "There is no profile yet", "With one, this shows what the register lacks.", links)
         return
-    left, right = st.container(key="coverage").columns([2, 3], gap="medium")
+    left, right = st.columns([2, 3], gap="medium")
     with left:
         part = chosen_row(parts, _COLUMNS, "name", 18).name
     with right:

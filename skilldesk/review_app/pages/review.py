@@ -24,7 +24,7 @@ from skilldesk.store.vocabulary import OPEN_STATES, Standing, State
 def page(viewer: Viewer) -> None:
     listed = shortlist(viewer.desk)
     ids = [candidate.id for candidate, _ in listed]
-    with st.container(horizontal=True, key="invitations"):
+    with st.container(horizontal=True):
         profile_tab.draw_invitation(viewer)
         updates.draw_reminder(viewer)
     _check_link(viewer)

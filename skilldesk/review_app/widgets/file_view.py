@@ -40,7 +40,7 @@ def draw_files(
     before = min(rows) - 1
     after = max(rows) + 1
 
-    def line_link(line: int) -> str:
+    def line_in_file(line: int) -> str:
         return address(file.path, line) if 0 < line <= len(lines) else ""
 
     file_links = []
@@ -52,10 +52,10 @@ def draw_files(
         if len(headings) > _MOST_HEADINGS:
             headings = [heading for heading in headings if heading.depth <= deepest]
     heading_links = [
-        Link(heading.text, line_link(heading.line), tone=f"depth-{heading.depth}")
+        Link(heading.text, line_in_file(heading.line), tone=f"depth-{heading.depth}")
         for heading in headings[:_MOST_HEADINGS]
     ]
-    draw("file", list(rows.values()), len(lines), line_link(before), line_link(after), file_links, heading_links)
+    draw("file", list(rows.values()), len(lines), line_in_file(before), line_in_file(after), file_links, heading_links)
 
 
 def _rows_in_view(path: str, lines: list[str], findings: Sequence[Finding]) -> dict[int, Line]:
