@@ -72,7 +72,7 @@ def seed_demo(desk: Desk, examples: Path) -> None:
     for name, text in _PROJECT.items():
         (project / name).write_text(text, "utf-8")
     read_project(desk, str(project))
-    say(desk.db, "We write release notes. No Google Cloud.", desk.settings.queue.say_characters)
+    say(desk.db, "We write release notes. No Google Cloud.")
     crawl_named(desk, [str(examples)])
     prepare(desk)
     person = Person("the demo")

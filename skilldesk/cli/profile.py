@@ -74,7 +74,7 @@ def say(
     from skilldesk.profile.stored import say
 
     desk = open_desk()
-    say(desk.db, " ".join(text), desk.settings.queue.say_characters)
+    say(desk.db, " ".join(text))
     _show(desk, as_json)
 
 

@@ -67,7 +67,7 @@ def tell_profile(desk: Desk, text: str, *, only_github: bool) -> None:
         addresses = [word.rstrip(".;") for word in words if _ADDRESS.match(word) and not _joins_names(word)]
         rest = " ".join(word for word in text.split() if not any(address in word for address in addresses))
     if not addresses or any(said.named or said.telling for said in understand(rest).statements):
-        say(desk.db, rest, desk.settings.queue.say_characters)
+        say(desk.db, rest)
     problems = []
     for address in addresses:
         try:

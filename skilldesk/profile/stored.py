@@ -17,6 +17,7 @@ from skilldesk.store.vocabulary import SourceKind
 from skilldesk.text.display import storable
 from skilldesk.text.words import WORD
 
+_MOST_CHARACTERS = 5000
 _MARKER = "profile"
 
 
@@ -77,10 +78,10 @@ def store_project(db: Database, project: Project, *, may_add: bool) -> None:
             profile.projects.append(project)
 
 
-def say(db: Database, text: str, most_characters: int) -> None:
+def say(db: Database, text: str) -> None:
     """Adds a sentence to the profile. It brings back any part that it names and that a person had taken out."""
-    if len(text) > most_characters:
-        raise SkilldeskError(f"That is over {most_characters:,} characters. Shorten it, or raise queue.say_characters.")
+    if len(text) > _MOST_CHARACTERS:
+        raise SkilldeskError(f"That is over {_MOST_CHARACTERS:,} characters. Say it in several parts.")
     text = " ".join(storable(text).split())
     if not WORD.search(text):
         raise SkilldeskError('Say what the team does or avoids, such as "we write launch emails" or "no Google Cloud".')

@@ -13,6 +13,7 @@ from skilldesk.queue.rows import CandidateRow
 from skilldesk.router.entry import IndexEntry, Outcome, Result
 from skilldesk.router.index.build import prepare
 from skilldesk.router.index.reader import Contender
+from skilldesk.router.prompts import REQUEST_BYTES
 from skilldesk.router.query.intents import FOLLOW_UP, OFF_TOPIC
 from skilldesk.router.query.translation import load_gloss
 from skilldesk.router.query.wording import what_matters
@@ -47,8 +48,7 @@ class UnservedRequests:
         if result.outcome != Outcome.NONE or result.is_override or result.intent == OFF_TOPIC:
             return
         if context or result.intent != FOLLOW_UP:
-            most = self._desk.settings.router.request_bytes
-            self._pending.append(_Request(text[:most], context[:most], stack))
+            self._pending.append(_Request(text[:REQUEST_BYTES], context[:REQUEST_BYTES], stack))
 
     def count(self, router: Router) -> list[CandidateRow]:
         """Returns the candidates that it counted a request for."""

@@ -4,6 +4,8 @@ import re
 
 from skilldesk.router.entry import Result
 
+# No more of a request is read.
+REQUEST_BYTES = 32 * 1024
 # What an agent sends itself through the same door as the user's prompts.
 _NOT_TYPED = re.compile(
     r"<(?:task-notification|system-reminder|teammate-message|cross-session-message|channel|command-|local-command-"

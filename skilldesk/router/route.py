@@ -7,7 +7,7 @@ from skilldesk.router.corpus_stats import CorpusStats, packaged_world
 from skilldesk.router.entry import OVERRIDE, IndexEntry, Outcome, Result, question
 from skilldesk.router.index.reader import Contender, Index
 from skilldesk.router.policy import Policy
-from skilldesk.router.prompts import plus_as_slash
+from skilldesk.router.prompts import REQUEST_BYTES, plus_as_slash
 from skilldesk.router.query.chains import asks_in
 from skilldesk.router.query.intents import FOLLOW_UP, nearest_intent
 from skilldesk.router.query.translation import Gloss, load_gloss
@@ -114,8 +114,7 @@ class Router:
         return weigh(request, intent, found, self.world, self.weights, self.index.is_fitted_model)
 
     def _clipped(self, text: str) -> str:
-        most = self.options.request_bytes
-        return storable(text[:most]).encode()[:most].decode(errors="ignore").strip()
+        return storable(text[:REQUEST_BYTES]).encode()[:REQUEST_BYTES].decode(errors="ignore").strip()
 
     def _override(self, text: str) -> Result | None:
         if text.lower().rstrip(".!") == "skip":

@@ -1,24 +1,33 @@
 """Every section of the settings, checked."""
 
 import json
+import sys
 from dataclasses import asdict
 from datetime import time, tzinfo
+from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, NonNegativeFloat, ValidationError, model_validator
-from pydantic_settings import BaseSettings, InitSettingsSource, SettingsConfigDict, SettingsError
 
 from skilldesk.disk import expanded
 from skilldesk.errors import SkilldeskError
 from skilldesk.home import Home, default_home
-from skilldesk.settings.routing import RouterSettings, TypeaheadSettings, file_values, router_values
+from skilldesk.settings.routing import RouterSettings, TypeaheadSettings
+from skilldesk.settings.values import REMOVED, read_values
 from skilldesk.skills.limits import Limits
 
 ANTHROPIC_URL = "https://api.anthropic.com"
-_EXPECTED = {"time_parsing": 'write it as "07:30"', "list_type": 'write it as a list, such as ["a", "b"]'}
+# By the type of pydantic's error, where its own words would not help.
+_PROBLEMS = {
+    "extra_forbidden": "there is no such setting",
+    "unexpected_keyword_argument": "there is no such setting",
+    "time_parsing": 'write it as "07:30"',
+    "list_type": 'write it as a list, such as ["a", "b"]',
+    "dict_type": "write it as a table, which is a JSON object in a variable",
+}
 
 
 def _web_address(url: str) -> str:
@@ -112,7 +121,6 @@ class DailySettings(Section):
 class QueueSettings(Section):
     shortlist: int = Field(default=25, ge=1)
     per_source: int = Field(default=3, ge=1)
-    say_characters: int = Field(default=5000, ge=1)
 
 
 class ExportSettings(Section):
@@ -160,11 +168,7 @@ class SuggestionSettings(Section):
     a_day: int = Field(default=100, ge=0)
 
 
-class Settings(BaseSettings):
-    model_config = SettingsConfigDict(
-        env_prefix="SKILLDESK_", env_nested_delimiter="_", env_nested_max_split=1, env_ignore_empty=True, extra="forbid"
-    )
-
+class Settings(Section):
     home: Folder
     database_url: str = ""
     lock_seconds: float = Field(default=30, gt=0)
@@ -184,16 +188,9 @@ class Settings(BaseSettings):
     suggestions: SuggestionSettings = SuggestionSettings()
     limits: Limits = Limits()
 
-    @classmethod
-    def settings_customise_sources(cls, settings_cls: type[BaseSettings], *_: Any, **sources: Any) -> Any:
-        # The file's values arrive as arguments, and the environment outranks them. `router_values` has read its own.
-        variables = {name: value for name, value in sources["env_settings"]().items() if name != "router"}
-        return InitSettingsSource(settings_cls, variables), sources["init_settings"]
-
     @model_validator(mode="after")
     def _check_plain_sections(self) -> Self:
         positive = {f"limits.{name}": value for name, value in asdict(self.limits).items()} | {
-            "router.request_bytes": self.router.request_bytes,
             "router.decider_seconds": self.router.decider_seconds,
             "typeahead.rows": self.typeahead.rows,
         }
@@ -203,29 +200,45 @@ class Settings(BaseSettings):
         for name in ("run_at", "ask_at"):
             if not 0 <= (getattr(self.router, name) or 0) <= 1:
                 raise ValueError(f"router.{name} must be between 0 and 1")
+        return self
+
+    @model_validator(mode="after")
+    def _make_paths_absolute(self) -> Self:
+        """Otherwise a revocation would reach a different export from each folder that a command is run in."""
         self.home = self.home.absolute()
-        # Or a revocation would reach a different export from each folder that a command is run in.
-        self.export.folder = self.export.folder and self.home / self.export.folder
-        self.judge.rubric = self.judge.rubric and self.home / self.judge.rubric
+        if self.export.folder:
+            self.export.folder = self.home / self.export.folder
+        if self.judge.rubric:
+            self.judge.rubric = self.home / self.judge.rubric
         return self
 
 
 def load_settings(home: Path | None = None) -> Settings:
     place = Home(home) if home else default_home()
-    file = place.settings
     try:
-        values = file_values(place)
-        return Settings(**{**values, "home": place.folder, "router": router_values(values)})
+        values = read_values(place)
+        for section, name in REMOVED:
+            if name in values.get(section, {}):
+                del values[section][name]
+                _say_removed(f"{section}.{name}")
+        return Settings.model_validate(values | {"home": place.folder})
     except ValidationError as error:
-        first = error.errors()[0]
-        name = ".".join(map(str, first["loc"]))
-        unknown = first["type"] in ("extra_forbidden", "unexpected_keyword_argument")
-        problem = "there is no such setting" if unknown else first["msg"].removeprefix("Value error, ")
-        problem = _EXPECTED.get(first["type"], problem)
-        raise SkilldeskError(
-            f"Bad setting{name and ' '}{name}: {problem}. Correct it in {file} or its SKILLDESK_ variable."
-        ) from None
-    except (SettingsError, json.JSONDecodeError) as error:
-        raise SkilldeskError(f"Bad SKILLDESK_ variable: {error}. Write lists and tables as JSON.") from None
+        raise SkilldeskError(f"{_problem(error)}. Correct it in {place.settings} or its SKILLDESK_ variable.") from None
+    except json.JSONDecodeError as error:
+        raise SkilldeskError(f"Bad SKILLDESK_ variable: {error}. Write a whole section as JSON.") from None
     except (ValueError, TypeError) as error:
-        raise SkilldeskError(f"{file} is not valid UTF-8 TOML: {error}. Correct the file.") from None
+        raise SkilldeskError(f"{place.settings} is not valid UTF-8 TOML: {error}. Correct the file.") from None
+
+
+@cache
+def _say_removed(setting: str) -> None:
+    """Cached, so that a process says it once."""
+    print(f"{setting} is no longer a setting, and has no effect. Delete it.", file=sys.stderr)
+
+
+def _problem(error: ValidationError) -> str:
+    first = error.errors()[0]
+    problem = _PROBLEMS.get(first["type"], first["msg"].removeprefix("Value error, "))
+    if not first["loc"]:
+        return f"Bad setting: {problem}"
+    return f"Bad setting {'.'.join(map(str, first['loc']))}: {problem}"

@@ -62,15 +62,6 @@ def test_a_wrong_token_is_named(cli, github, setting):
     assert "refused GITHUB_TOKEN" in cli.fails("crawl", "o/r")
 
 
-def test_settings_come_from_the_file_and_then_the_environment(cli, queued, home, setting):
-    write(home, {"skilldesk.toml": "\ufeff[queue]\r\nshortlist = 2\r\n"})
-    assert len(cli.json("queue")) == 2
-    setting(queue_shortlist=3)
-    assert len(cli.json("queue")) == 3
-    write(home, {"skilldesk.toml": "[router]\nrunat = 0.5"})
-    assert "router.runat: there is no such setting" in cli.fails("queue")
-
-
 def test_one_failed_source_gives_exit_code_3(cli, source):
     report = cli.json("crawl", "./missing", source, code=3)
     assert (report["new"], len(report["failed"])) == (5, 1)

@@ -23,7 +23,7 @@ def test_a_project_is_read_corrected_and_never_queued(cli, tmp_path, either_data
 
 def test_what_cannot_be_read_or_said_changes_nothing(cli, tmp_path):
     assert "no folder" in cli.fails("profile", "read", "./absent")
-    assert "say_characters" in cli.fails("profile", "say", "word " * 2000)
+    assert "5,000 characters" in cli.fails("profile", "say", "word " * 2000)
     assert "no profile" in cli("profile").err
     cli("profile", "read", "./absent", write(tmp_path / "a", DJANGO), code=3)
 

@@ -10,16 +10,16 @@ def stored(desk):
         return load_profile(session)
 
 
-@pytest.mark.parametrize(("text", "refusal"), [("word " * 21, "say_characters"), ("?!", "Say what")])
+@pytest.mark.parametrize(("text", "refusal"), [("word " * 2000, "5,000 characters"), ("?!", "Say what")])
 def test_what_cannot_be_said_changes_nothing(desk, text, refusal):
     with pytest.raises(SkilldeskError, match=refusal):
-        say(desk.db, text, 100)
+        say(desk.db, text)
     assert stored(desk) == Profile()
 
 
 def test_a_sentence_that_is_said_again_moves_to_the_end(desk):
     for text in ("No Vue", "We use Vue", "no  vue"):
-        say(desk.db, text, 100)
+        say(desk.db, text)
     assert stored(desk).sentences == ["We use Vue", "no vue"]
 
 

@@ -56,7 +56,7 @@ def test_a_technology_in_the_manifests_outlives_work_that_is_ruled_out():
 
 
 def test_a_sentence_is_removed_though_it_arrives_a_word_at_a_time(desk):
-    say(desk.db, "We use Vue.", 100)
+    say(desk.db, "We use Vue.")
     assert remove(desk.db, ["we", "use", "vue"]) == ["We use Vue."]
     assert needs(desk) == []
 

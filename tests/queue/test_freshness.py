@@ -13,7 +13,7 @@ def reasons(desk, monkeypatch):
 
     def of(acts_on, sentence=""):
         if sentence:
-            say(desk.db, sentence, 100)
+            say(desk.db, sentence)
         with desk.db.read() as session:
             facts = freshness.FreshnessFacts(session)
         return [fact.reason for fact in facts.staleness(SimpleNamespace(source_id=1, acts_on=acts_on))]

@@ -22,6 +22,7 @@ import typer.main
 import skilldesk
 from skilldesk.cli.main import app
 from skilldesk.settings.load import load_settings
+from skilldesk.settings.values import REMOVED
 from tests.programs import OFFLINE, hook, serving
 from tests.released import interface, old_code
 from tests.support import REQUESTS, ROOT, GitRepository, Script, files_in, skill, write
@@ -62,7 +63,8 @@ def test_the_public_names_are_kept(admitted):
 def test_every_setting_is_still_read(home, setting, monkeypatch, place):
     for name in OFFLINE:
         monkeypatch.delenv(name)
-    assert lost("settings", interface.settings(load_settings())) == []
+    removed = [f"{section}.{name}" for section, name in REMOVED]
+    assert lost("settings", interface.settings(load_settings())) == removed
     others = {bool: lambda on: not on, int: lambda number: number + 1, float: lambda number: number + 0.5}
     given = {
         name: others[type(default)](default) if type(default) in others else default
@@ -74,7 +76,8 @@ def test_every_setting_is_still_read(home, setting, monkeypatch, place):
     else:
         setting(**{name.replace(".", "_"): value for name, value in given.items()})
     read = interface.settings(load_settings())
-    assert {name: read[name] for name in given} == given
+    kept = {name: value for name, value in given.items() if name not in removed}
+    assert {name: read[name] for name in kept} == kept
 
 
 def test_every_json_key_route_and_mcp_tool_is_kept(cli, model, github, token, claude, setting, tmp_path):

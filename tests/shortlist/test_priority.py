@@ -15,7 +15,7 @@ def test_a_general_skill_leads_when_there_is_no_profile(varied, desk):
 
 def test_the_list_runs_from_the_teams_stack_to_what_it_ruled_out(varied, desk):
     store_project(desk.db, PROJECT, may_add=True)
-    say(desk.db, "no Google Cloud", 100)
+    say(desk.db, "no Google Cloud")
     first, second, *_, last = reasons(desk)
     assert [first, second, last] == ["ef-queries", "code-review", "gke-upgrades"]
 
@@ -28,7 +28,7 @@ def test_only_a_reason_for_the_teams_own_need_tells_what_the_register_has(varied
 
 
 def test_work_is_matched_by_meaning(varied, desk, model):
-    say(desk.db, "We are the finance team and we set budgets", 100)
+    say(desk.db, "We are the finance team and we set budgets")
     first, *others = reasons(desk)
     assert first == "variance-analysis"
     assert "token-budget" in others
@@ -40,7 +40,7 @@ def test_a_want_lifts_what_may_meet_it(varied, desk, model):
 
 
 def test_the_models_budget_goes_first_to_what_could_be_listed(varied, desk):
-    say(desk.db, "We use GKE. No Salesforce", 100)
+    say(desk.db, "We use GKE. No Salesforce")
     with desk.db.read() as session:
         names = [row.name for row in priority.by_promise(desk, session)]
     assert names[0] == "gke-upgrades"

@@ -18,7 +18,7 @@ def reject_salesforce(cli):
 def test_a_rejection_of_its_stack_takes_a_candidate_off_the_list(varied, setting, reject_salesforce):
     setting(queue_shortlist=4)
     desk = open_desk()
-    say(desk.db, "We use Salesforce", 100)
+    say(desk.db, "We use Salesforce")
     assert "soql-tuning" in reasons(desk)
     reject_salesforce()
     assert "soql-tuning" not in reasons(desk)
@@ -34,7 +34,7 @@ def test_a_candidate_that_is_listed_for_a_want_outlasts_the_rejection_of_its_sta
 def test_one_listed_as_another_stacks_is_weighed_again_only_when_its_stack_is_rejected(
     varied, desk, cli, reject_salesforce
 ):
-    say(desk.db, "We use Django", 100)
+    say(desk.db, "We use Django")
     before = [name for name in reasons(desk) if name != "code-review"]
     cli("snooze", "code-review", "--yes")
     assert list(reasons(desk)) == before

@@ -6,13 +6,14 @@ from enum import StrEnum
 from skilldesk.laptop.band.keywords import best_entries, keywords_of
 from skilldesk.laptop.band.labels import LABELS
 from skilldesk.router.entry import IndexEntry, Outcome, Result
-from skilldesk.router.prompts import is_command, plus_as_slash, wants_no_note
+from skilldesk.router.prompts import REQUEST_BYTES, is_command, plus_as_slash, wants_no_note
 from skilldesk.router.query.aliases import translated
 from skilldesk.router.route import Router
 from skilldesk.settings.routing import TypeaheadSettings
 from skilldesk.skills.entry import Kind
 from skilldesk.text import words
 
+_FEWEST_WORDS = 2
 _DETAIL_ROWS = 8
 _MOST_WORDS = 24
 _LAST_CHARACTERS = 400
@@ -64,7 +65,7 @@ class KeywordMatches:
 
 
 def suggest(router: Router, draft: str, options: TypeaheadSettings, details: bool = False) -> KeywordMatches:
-    draft = draft[: router.options.request_bytes]
+    draft = draft[:REQUEST_BYTES]
     keywords = keywords_of(router.index)
     showable = keywords.showable(router.policy, options.subagents)
     if not draft.strip():
@@ -73,7 +74,7 @@ def suggest(router: Router, draft: str, options: TypeaheadSettings, details: boo
         return KeywordMatches([], Reason.COMMAND, showable.counts)
     typed = words.WORD.findall(translated(words.prose(draft)[-_LAST_CHARACTERS:], router.options.aliases).lower())
     # Chinese and Japanese have no spaces to count words by.
-    is_short = len(typed) < options.least_words and len(words.stems(" ".join(typed))) < options.least_words
+    is_short = len(typed) < _FEWEST_WORDS and len(words.stems(" ".join(typed))) < _FEWEST_WORDS
     if is_short and plus_as_slash(draft) == draft:
         return KeywordMatches([], Reason.SHORT, showable.counts)
     matches = {word: keywords.match(word, False) for word in typed[-_MOST_WORDS:]}

@@ -20,7 +20,7 @@ from skilldesk.laptop.hook.request import Scope, Workplace
 from skilldesk.laptop.hook.transcript import previous_request
 from skilldesk.router import picks
 from skilldesk.router.entry import Answer, Result
-from skilldesk.router.prompts import wants_no_note
+from skilldesk.router.prompts import REQUEST_BYTES, wants_no_note
 from skilldesk.settings.routing import RouterSettings, read_router_settings
 
 # Under the promised 2.5 s by the time that Python takes to start and stop on a busy machine.
@@ -80,7 +80,7 @@ def improving_replies(arguments: list[str]) -> Iterator[Reply]:
     home = _home_named_by(arguments)
     event = json.loads(sys.stdin.buffer.read(_LARGEST_INPUT_BYTES))
     options = read_router_settings(home)
-    prompt = event["prompt"][: options.request_bytes]
+    prompt = event["prompt"][:REQUEST_BYTES]
     # The band marks an event once it has run the hook for it.
     if wants_no_note(prompt, event.get("source")) or event.get("skilldesk_noted"):
         return

@@ -1,6 +1,5 @@
 """Who gets the team's token: its own server, and no other."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -9,7 +8,7 @@ from skilldesk.laptop.state.record_file import read_record
 from skilldesk.network.clients import Bearer
 from skilldesk.network.origins import is_clear_text, origin_of
 from skilldesk.settings.keys import secret, tokens_origin
-from skilldesk.settings.routing import file_values, router_values
+from skilldesk.settings.values import read_values
 
 
 @dataclass(frozen=True)
@@ -50,6 +49,6 @@ def _owners(given: str, tokens: Mapping[str, str], home: Home) -> list[str]:
 
 def _servers_in_settings(home: Home) -> list[str]:
     """Return the origins of the server that the hook asks, and of this desk's own."""
-    values = file_values(home)
-    own = os.environ.get("SKILLDESK_SERVER_URL") or values.get("server", {}).get("url", "")
-    return [origin_of(url) for url in (router_values(values).get("server_url", ""), own) if url]
+    values = read_values(home)
+    urls = [values.get("router", {}).get("server_url"), values.get("server", {}).get("url")]
+    return [origin_of(url) for url in urls if url]
