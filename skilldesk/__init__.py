@@ -11,7 +11,7 @@ __all__ = ["SkilldeskError", "route"]
 def route(text: str, *, context: str = "", stack: Sequence[str] = ()) -> dict[str, object]:
     """Route one request over the published register; the result is that of `skilldesk route --json`."""
     # Imported here because the prompt hook loads this package on every prompt.
-    from skilldesk.laptop.hook.routable import published_or_synced
+    from skilldesk.laptop.hook.responders import published_or_synced
     from skilldesk.router import picks
     from skilldesk.router.live import router_at
 

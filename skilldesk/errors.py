@@ -1,3 +1,6 @@
+"""The failures that a user is told of in one line, with no traceback."""
+
+
 class SkilldeskError(Exception):
     """A failure whose message is one line for the user: the cause, and the fix where there is one."""
 

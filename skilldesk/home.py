@@ -30,7 +30,7 @@ class Home:
         self.laptop_lock = folder / "laptop.lock"
         self.index = folder / "index"
         self.approved = folder / "approved"
-        self.export_memo = folder / "export-cache.db"
+        self.export_cache = folder / "export-cache.db"
         self.embeddings = folder / "embeddings.db"
         self.queue_index = folder / "queue-index"
         self.installed_indexes = folder / "installed"

@@ -22,6 +22,7 @@ from skilldesk.store.database import Database, engine_for
 from skilldesk.store.desk import open_desk
 from skilldesk.text.embedder import fetch_model, model_folder
 from tests import shortcuts
+from tests.curator import curator, stocked  # noqa: F401
 from tests.fakes.github import TOKEN, FakeGitHub
 from tests.fakes.models import FakeClaude, FakeJev
 from tests.programs import AMBIENT, OFFLINE, postgres_cluster, postgres_programs
@@ -103,8 +104,15 @@ def home(request, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path / "user"))
     monkeypatch.setenv("SKILLDESK_HOME", str(folder))
     monkeypatch.chdir(tmp_path)
-    databases, original = [], Database.__init__
-    monkeypatch.setattr(Database, "__init__", lambda db, *arguments: original(db, *arguments) or databases.append(db))
+    databases = []
+    open_database = Database.__init__
+
+    def open_and_remember(db, *arguments):
+        open_database(db, *arguments)
+        shortcuts.compile_statements_once(db)
+        databases.append(db)
+
+    monkeypatch.setattr(Database, "__init__", open_and_remember)
     yield folder
     # Commands that a test runs in its own process would otherwise leave their connections open.
     for db in databases:
@@ -211,14 +219,14 @@ def admitted(cli, source, home, prebuilt):
 def teammate(cli, admitted, home, setting, tmp_path):
     """Commands now run in a home of its own. `curator` runs one in the team's, and exports again to `source`."""
 
-    def curator(*arguments):
+    def as_curator(*arguments):
         setting(home=home)
         cli(*arguments)
         cli("export", tmp_path / "export")
         setting(home=tmp_path / "laptop")
 
-    curator("collection", "add", "office", "slides", "pdf-forms", "--yes")
-    return SimpleNamespace(home=tmp_path / "laptop", source=tmp_path / "export", curator=curator)
+    as_curator("collection", "add", "office", "slides", "pdf-forms", "--yes")
+    return SimpleNamespace(home=tmp_path / "laptop", source=tmp_path / "export", curator=as_curator)
 
 
 @pytest.fixture

@@ -13,6 +13,16 @@ from skilldesk.store import schema
 from skilldesk.text.embedder import Embedder
 from tests.programs import AMBIENT, OFFLINE
 
+_dialects = {}
+_statements = {}
+
+
+def compile_statements_once(db):
+    """Each test has an engine of its own, and compiling the same statements again is much of a short test's time."""
+    if not db.is_postgres:
+        db.engine.dialect = _dialects.setdefault("sqlite", db.engine.dialect)
+        db.engine.update_execution_options(compiled_cache=_statements)
+
 
 def build_commands_once(patch):
     patch.setattr(typer.main, "get_command", cache(typer.main.get_command))

@@ -84,7 +84,7 @@ def word_statistics(skills):
     }
 
 
-def write_world(skills, folder):
+def write_corpus(skills, folder):
     texts = (EntryTexts.of(entry_of(skill), skill.body, EMBEDDINGS.gloss) for skill in skills)
     vectors = np.array([text.vector(EMBEDDINGS.embed) for text in texts])
     axes = np.linalg.svd(vectors, full_matrices=False)[2][:96].T.astype(np.float16)

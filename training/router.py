@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks.quality.routing_sets import EMBEDDINGS, HELD_OUT, ROSTERS, SETS, all_requests, all_skills, index_of
 from skilldesk.router import DATA
-from skilldesk.router.corpus_stats import read_world
+from skilldesk.router.corpus_stats import read_corpus
 from skilldesk.router.query.wording import what_matters
 from skilldesk.router.ranking import gate
 from skilldesk.router.ranking.network import MODES, Weights
@@ -167,7 +167,7 @@ def write_weights(weights):
 def main():
     skills = all_skills()
     np.savez_compressed(DATA / "glossary.npz", **corpus_stats.glossary(skills))
-    world = read_world(corpus_stats.write_world(skills, DATA))
+    world = read_corpus(corpus_stats.write_corpus(skills, DATA))
     index = index_of(skills)
     write_weights(fit_weights({mode: trials_of(all_requests(), skills, index, world, mode) for mode in MODES}))
     EMBEDDINGS.save()

@@ -21,7 +21,7 @@ from benchmarks.quality.routing_sets import (
     corpus_skills,
     index_of,
 )
-from skilldesk.router.corpus_stats import read_world
+from skilldesk.router.corpus_stats import read_corpus
 from skilldesk.router.evaluate import Case, summarise
 from skilldesk.router.ranking.network import MODES
 from skilldesk.router.route import Router
@@ -202,7 +202,7 @@ def chains(world, weights):
 
 def main():
     skills = [skill for skill in all_skills() if skill.publisher not in HELD_OUT]
-    world, index = read_world(corpus_stats.write_world(skills, scratch())), index_of(skills)
+    world, index = read_corpus(corpus_stats.write_corpus(skills, scratch())), index_of(skills)
     requests = [request for request in all_requests() if not request.is_held_out]
     trials = {mode: trials_of(requests, skills, index, world, mode) for mode in MODES}
     weights = fit_weights(trials)

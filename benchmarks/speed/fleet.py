@@ -19,7 +19,7 @@ from benchmarks.common import fresh_home, ratio, rows, scratch, seconds, skillde
 from benchmarks.data import data_path
 from skilldesk.home import Home
 from skilldesk.laptop.sync.run import SyncOptions, sync
-from skilldesk.laptop.sync.wanted import Choice
+from skilldesk.laptop.sync.selection import Choice
 from skilldesk.protocol.check_in import monday_of
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.limits import Limits

@@ -11,8 +11,8 @@ from dataclasses import asdict
 from benchmarks.common import fresh_home, medians, ratio, scratch, skilldesk
 from benchmarks.quality.routing_sets import TEAM_REQUESTS, corpus_skills
 from skilldesk.home import Home
+from skilldesk.laptop.hook.caller import Caller, EntrySource
 from skilldesk.laptop.hook.launching import find_or_start_router, stop_router
-from skilldesk.laptop.hook.request import Scope, Workplace
 from tests.programs import SKILLDESK
 from tests.support import eventually
 
@@ -49,7 +49,7 @@ def connected_laptop():
 
 def poster(port, token, *, keep_open):
     connection = http.client.HTTPConnection("127.0.0.1", port)
-    place = asdict(Workplace(str(scratch()), "claude-code", Scope.TEAM_OR_INSTALLED))
+    place = asdict(Caller(str(scratch()), "claude-code", EntrySource.TEAM_OR_INSTALLED))
 
     def post(draft):
         body = json.dumps({"prompt": draft, "place": place}).encode()

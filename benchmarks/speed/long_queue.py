@@ -88,7 +88,7 @@ def grow(desk, count):
 
 def give_all_vectors(desk):
     """Embedding them would take a quarter of an hour, so each gets its model's vector with a little noise."""
-    store, chance = vectors.open_meanings(desk.home, desk.settings.router), np.random.default_rng(1)
+    store, chance = vectors.open_candidate_vectors(desk.home, desk.settings.router), np.random.default_rng(1)
     embedder, known = store._embedder, {}
 
     class Noisy:

@@ -12,7 +12,7 @@ from datetime import timedelta
 from sqlmodel import update
 
 from benchmarks.common import corpus, fresh_home
-from skilldesk.health.retention import let_go
+from skilldesk.health.retention import delete_expired
 from skilldesk.judge.prepare import prepare
 from skilldesk.queue.intake import take_in
 from skilldesk.skills.limits import Limits
@@ -45,7 +45,7 @@ def main(scale):
             take_in(session, source.id, [different(step * count + number) for number in range(count)])
             session.exec(update(Candidate).where(Candidate.source_id == source.id).values(first_seen=today))
         prepare(desk)
-        let_go(desk.db, settings, today)
+        delete_expired(desk.db, settings, today)
         with desk.db.engine.connect() as connection:
             pages, size = (
                 connection.exec_driver_sql(f"PRAGMA {name}").scalar() for name in ("page_count", "page_size")

@@ -28,7 +28,7 @@ from skilldesk.laptop.sync.report import FAILED, NEEDS_A_PERSON, SyncReport
 from skilldesk.text.display import one_line
 
 if TYPE_CHECKING:
-    from skilldesk.laptop.setup.connect import Plan
+    from skilldesk.laptop.setup.connect import ConnectPlan
     from skilldesk.laptop.setup.example import RoutedExample
     from skilldesk.laptop.state.connection import Connection
     from skilldesk.laptop.sync.run import SyncOptions
@@ -58,7 +58,7 @@ def connect(
 
     Example: skilldesk connect https://skills.example.com
     """
-    from skilldesk.laptop.setup.connect import ConnectOptions, Plan
+    from skilldesk.laptop.setup.connect import ConnectOptions, ConnectPlan
     from skilldesk.laptop.setup.example import describe_example
     from skilldesk.laptop.sync.run import SyncOptions
     from skilldesk.settings.load import load_settings
@@ -66,7 +66,7 @@ def connect(
     sync_options = SyncOptions(typed_choice(collections, names, everything), trust=trust, reset=reset)
     home = default_home()
     settings = load_settings()
-    make_plan = partial(Plan, home, settings.limits, ConnectOptions(source, agents or (), band, timer))
+    make_plan = partial(ConnectPlan, home, settings.limits, ConnectOptions(source, agents or (), band, timer))
     plan = _plan_with_token(make_plan, sync_options, source)
     changes = [step.description for step in plan.steps]
     tell(f"For {', '.join(plan.connection.agents)}:" if changes else "This laptop is already connected.")
@@ -98,7 +98,9 @@ def connect(
         raise typer.Exit(FAILED if failed else NEEDS_A_PERSON)
 
 
-def _plan_with_token(make_plan: Callable[["SyncOptions"], "Plan"], options: "SyncOptions", source: str) -> "Plan":
+def _plan_with_token(
+    make_plan: Callable[["SyncOptions"], "ConnectPlan"], options: "SyncOptions", source: str
+) -> "ConnectPlan":
     """Make the plan, asking for the token if the server wants one and there is a terminal."""
     from skilldesk.laptop.sync.download import source_address
     from skilldesk.network.origins import is_clear_text
@@ -149,7 +151,7 @@ def resync(
 
     The timer does this every hour.
     """
-    from skilldesk.laptop.hook.laptop_status import note_project, read_heard
+    from skilldesk.laptop.hook.laptop_status import note_project, read_status
     from skilldesk.laptop.setup.timers import note_timers_problem, try_as_the_timer
     from skilldesk.laptop.state.environment import kept_environment
     from skilldesk.laptop.state.record_file import read_record
@@ -165,7 +167,7 @@ def resync(
     if not (record.connection or record.destinations):
         raise SkilldeskError("This laptop is not connected. Run `skilldesk connect SOURCE`.")
     if not timer:
-        note_project(home, read_heard(home), Path())
+        note_project(home, read_status(home), Path())
     try:
         with kept_environment(record.variables, is_timer=timer):
             reports = _resync(home, record.connection, SyncOptions(trust=trust, reset=reset), as_json)

@@ -7,7 +7,7 @@ from skilldesk.queue.scores import age_in_words
 from skilldesk.registry.dependencies import needed_by
 from skilldesk.registry.preview import Preview, preview_lines
 from skilldesk.router.evaluate import Evaluation
-from skilldesk.skills.capabilities import reach_of, token_cost
+from skilldesk.skills.capabilities import capabilities_of, token_cost
 from skilldesk.skills.diff import difference
 from skilldesk.skills.files import File, main_file
 from skilldesk.store.content import file_facts, files_of
@@ -24,7 +24,7 @@ def candidate_json(
     about = details.as_json() | {
         "files": list(map(file_facts, files)),
         "diff": _update_diff(db, details, files),
-        "touches": reach_of(files, main),
+        "touches": capabilities_of(files, main),
         "tokens": token_cost(files, main, candidate.name, candidate.description),
     }
     if preview:
@@ -69,7 +69,7 @@ def _sections(details: CandidateDetails, files: list[File]) -> dict[str, list[st
         "cost class": assessment.cost_class,
         "examples": "; ".join(assessment.examples),
     }
-    named = reach_of(files, main_file(details.candidate.kind)).by_kind
+    named = capabilities_of(files, main_file(details.candidate.kind)).by_kind
     new = details.new_findings
     return {
         "Note": details.notices,

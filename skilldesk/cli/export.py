@@ -35,7 +35,7 @@ def export(
 
     Example: skilldesk export ../team-skills
     """
-    from skilldesk.export import known
+    from skilldesk.export import tracking
     from skilldesk.export.contents import Selection, checked
     from skilldesk.export.folder import export
     from skilldesk.registry.plan import Edits, check_policy
@@ -47,7 +47,7 @@ def export(
         _list_exports(desk, as_json)
         return
     if forget:
-        known.forget(desk, expanded(folder).resolve())
+        tracking.forget(desk, expanded(folder).resolve())
         tell(f"{folder} is forgotten. Its files stay, and no revocation reaches them.")
         return
     check_policy(desk.settings, Edits(intents=intent))
@@ -66,7 +66,7 @@ def export(
 
 
 def _list_exports(desk: "Desk", as_json: bool) -> None:
-    from skilldesk.export import known
+    from skilldesk.export import tracking
     from skilldesk.export.folder import refresh_exports
 
     # Each failure is in its row.
@@ -80,7 +80,7 @@ def _list_exports(desk: "Desk", as_json: bool) -> None:
             "entries": len(status.holds),
             "problem": status.problem,
         }
-        for status in known.statuses(desk)
+        for status in tracking.statuses(desk)
     ]
     show_rows(rows, ("folder", "host", "selection", "entries", "problem"), as_json, "There is no export.", whole=True)
     tell_not_arrived(desk)

@@ -35,15 +35,15 @@ def typeahead() -> None:
     """
     from skilldesk.laptop.band.terminal_prompt import ask
     from skilldesk.laptop.band.view import Band
-    from skilldesk.laptop.hook.laptop_status import read_heard
-    from skilldesk.laptop.hook.request import Scope, Workplace
+    from skilldesk.laptop.hook.caller import Caller, EntrySource
+    from skilldesk.laptop.hook.laptop_status import read_status
     from skilldesk.settings.load import load_settings
 
     home = default_home()
     settings = load_settings()
-    if not read_heard(home).is_connected and (settings.database_url or home.database.exists()):
+    if not read_status(home).is_connected and (settings.database_url or home.database.exists()):
         current_router(open_desk())
-    caller = Workplace(str(Path.cwd()), scope=Scope.TEAM_OR_INSTALLED)
+    caller = Caller(str(Path.cwd()), scope=EntrySource.TEAM_OR_INSTALLED)
     print(ask(Band(home, settings.router, settings.typeahead), caller))
 
 
@@ -78,12 +78,12 @@ def install(
 ) -> None:
     """Add the hook to an agent's settings, keeping all else there."""
     from skilldesk.laptop.agents import locations
-    from skilldesk.laptop.hook.laptop_status import read_heard
+    from skilldesk.laptop.hook.laptop_status import read_status
     from skilldesk.laptop.setup import hook_install
 
     home = default_home()
     file = locations.settings_file(agent, project)
-    is_connected = read_heard(home).is_connected
+    is_connected = read_status(home).is_connected
     read_rules = [hook_install.read_rule(home)]
     points_to_approved = agent == locations.CLAUDE_CODE and not installed and not is_connected
     command = hook_install.hook_command(home, installed)

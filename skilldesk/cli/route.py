@@ -94,8 +94,8 @@ def _show_result(result: "Result", as_json: bool) -> None:
 
 def _responder(settings: "Settings", desk: "Desk | None", collections: list[str]) -> "Responder":
     """A read-only home is used as it stands. A connected laptop with no desk answers as its hook does."""
-    from skilldesk.laptop.hook.laptop_status import read_heard
-    from skilldesk.laptop.hook.routable import published_or_synced
+    from skilldesk.laptop.hook.laptop_status import read_status
+    from skilldesk.laptop.hook.responders import published_or_synced
     from skilldesk.registry.collections import checked_collections
     from skilldesk.router.live import LiveRouter
     from skilldesk.router.responder import Responder
@@ -103,7 +103,7 @@ def _responder(settings: "Settings", desk: "Desk | None", collections: list[str]
     from skilldesk.store.desk import desk_exists
 
     home = Home(settings.home)
-    if desk and (desk_exists(settings) or not read_heard(home).is_connected):
+    if desk and (desk_exists(settings) or not read_status(home).is_connected):
         return Responder.of(current_router(desk)).within(checked_collections(desk.db, collections))
     responder = published_or_synced(LiveRouter(home, settings.router))
     known = {name for entry in responder.router.entries() for name in entry.collections}

@@ -80,7 +80,7 @@ def add(sources: Sources) -> None:
     from skilldesk.crawler.watching import watch
 
     desk = open_desk()
-    github = GitHubApi.of(desk)
+    github = GitHubApi(desk)
     for text in sources:
         if is_owner(text):
             tell(f"Found {counted(Search(desk, github).owner(text), 'repository', 'repositories')} of {text}.")

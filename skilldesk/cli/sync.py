@@ -19,7 +19,7 @@ from skilldesk.text.display import counted, one_line
 
 if TYPE_CHECKING:
     from skilldesk.laptop.state.pins import PinningRepository
-    from skilldesk.laptop.sync.wanted import Choice
+    from skilldesk.laptop.sync.selection import Choice
 
 app = typer.Typer()
 Names = Annotated[list[str] | None, typer.Option("--name", help="This entry; repeatable.")]
@@ -55,7 +55,7 @@ def sync(
     Example: skilldesk sync https://skills.example.com --pin
     """
     from skilldesk.laptop.sync.run import SyncOptions, sync
-    from skilldesk.laptop.sync.wanted import Choice
+    from skilldesk.laptop.sync.selection import Choice
     from skilldesk.settings.load import load_settings
 
     if to and agent:
@@ -97,7 +97,7 @@ def sync(
 
 
 def typed_choice(collections: list[str] | None, names: list[str] | None, everything: bool) -> "Choice | None":
-    from skilldesk.laptop.sync.wanted import Choice
+    from skilldesk.laptop.sync.selection import Choice
     from skilldesk.skills.collections import collection_name
 
     if not collections and not names:
@@ -188,10 +188,10 @@ def verify(folder: Annotated[Path | None, typer.Argument(metavar="[DIR]")] = Non
 
     It takes a synced folder, an export or a repository with pins.
     """
-    from skilldesk.laptop.hook.laptop_status import read_heard
+    from skilldesk.laptop.hook.laptop_status import read_status
     from skilldesk.laptop.state.verify import Difference, verify
 
-    status = read_heard(default_home())
+    status = read_status(default_home())
     if repository := _pinned_repository(folder):
         places = list(repository.folders.values())
         found = list(repository.differences(status.revoked.get(repository.pins.key, {})))

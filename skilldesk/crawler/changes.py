@@ -7,8 +7,8 @@ from sqlmodel import col, select
 
 from skilldesk.skills.files import sha256
 from skilldesk.skills.limits import Limits
-from skilldesk.skills.needs.bundle import CUT_SHORT
 from skilldesk.skills.needs.neighbourhood import Paths
+from skilldesk.skills.needs.whole_skill import CUT_SHORT
 from skilldesk.skills.reading import layout, snapshot
 from skilldesk.skills.reading.layout import Found, Listing
 from skilldesk.store.database import Database

@@ -35,7 +35,7 @@ _HALF_READ = "partial"
 def crawl_named(desk: Desk, names: Sequence[str], progress: Progress = quietly) -> CrawlReport:
     """Only the command line may call this, since it may use the person's own git credentials."""
     reopen_skipped(desk.db, desk.settings.limits)
-    github = GitHubApi.of(desk)
+    github = GitHubApi(desk)
     report = CrawlReport()
     for name in dict.fromkeys(names):
         shown = without_credentials(name)

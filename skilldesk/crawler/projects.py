@@ -55,7 +55,7 @@ def _read_new(desk: Desk, address: Address, with_login: bool) -> Project:
     return _read(desk, replace(project, uses_login=with_login and address.kind != SourceKind.FOLDER), address)
 
 
-def tell_profile(desk: Desk, text: str, *, only_github: bool) -> None:
+def add_to_profile(desk: Desk, text: str, *, only_github: bool) -> None:
     """Adds addresses, sentences or both to the profile. Whatever can be read is kept, and the rest is raised."""
     text = text.strip()
     # A folder's path may hold spaces.
@@ -129,7 +129,7 @@ def _read(desk: Desk, project: Project, address: Address) -> Project:
 
 def _read_repository(desk: Desk, project: Project, address: Address) -> Project:
     draft = Source(key="", kind=project.kind, location=project.location, uses_login=project.uses_login)
-    with host_of(desk, GitHubApi.of(desk), draft).open(draft) as origin:
+    with host_of(desk, GitHubApi(desk), draft).open(draft) as origin:
         refs = refs_of(origin, only_head=not address.ref)
         ref, folder = refs.split(address.ref) if address.ref_holds_folder else (address.ref, address.folder)
         if ref:

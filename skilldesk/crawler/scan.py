@@ -13,8 +13,8 @@ from skilldesk.progress import Count, Progress
 from skilldesk.queue.intake import take_in
 from skilldesk.skills.findings import Skipped
 from skilldesk.skills.need import Need
-from skilldesk.skills.needs.bundle import take_whole
 from skilldesk.skills.needs.neighbourhood import Neighbourhood
+from skilldesk.skills.needs.whole_skill import read_with_needs
 from skilldesk.skills.reading import layout, snapshot
 from skilldesk.skills.reading.layout import Found, Tree
 from skilldesk.skills.reading.snapshot import Snapshot
@@ -130,7 +130,7 @@ def _read(around: Neighbourhood, source: Source, items: list[Found]) -> Iterator
     batch = _Batch()
     for item in items:
         try:
-            taken = take_whole(around, item)
+            taken = read_with_needs(around, item)
             reason = ""
         except Unreadable as error:
             taken = None

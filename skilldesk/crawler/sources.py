@@ -74,7 +74,7 @@ def add_source(session: Session, github: GitHubApi, address: Address) -> Source:
 
 def find_source(desk: Desk, text: str, *, add: bool = False) -> Source:
     """Finds a source by its name or number. With `add`, one that is not known yet is listed but not followed."""
-    github = GitHubApi.of(desk)
+    github = GitHubApi(desk)
     with desk.db.write() as session:
         # A folder that has been deleted can no longer be told from other names by looking at the disk.
         spellings = col(Source.location).in_([text, str(expanded(text.replace("\0", "")).resolve())])

@@ -84,7 +84,7 @@ def crawl_suggested(desk: Desk, progress: Progress = quietly) -> bool:
     if not due or (held_until and held_until > now()):
         return False
     reopen_skipped(desk.db, desk.settings.limits)
-    github = GitHubApi.of(desk)
+    github = GitHubApi(desk)
     for suggestion in due:
         progress(f"Crawling the suggested {suggestion.address}")
         try:

@@ -19,7 +19,7 @@ def crawl_all(desk: Desk, report: CrawlReport, progress: Progress, search: bool)
     crawl_suggested(desk, progress)
     require_git()
     reopen_skipped(desk.db, desk.settings.limits)
-    github = GitHubApi.of(desk)
+    github = GitHubApi(desk)
     search = search and desk.settings.github.search
     is_reachable = not search or follow.watch_defaults(desk, github, report)
     follow.watch_admitted(desk.db)

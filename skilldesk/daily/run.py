@@ -21,7 +21,7 @@ from skilldesk.daily.summary import post_summary
 from skilldesk.errors import SkilldeskError
 from skilldesk.export.folder import refresh_exports
 from skilldesk.fleet import usage
-from skilldesk.health.retention import let_go
+from skilldesk.health.retention import delete_expired
 from skilldesk.judge.report import Judged, JudgeReport
 from skilldesk.judge.run import judge, tend_batches
 from skilldesk.judge.trials.scheduled import try_the_top
@@ -96,7 +96,7 @@ def _stages(desk: Desk, progress: Progress, sources: Sequence[str], search: bool
         usage.collect(desk)
         report.notices += publish(desk, progress)
     with stage(Stage.RETENTION):
-        report.let_go = let_go(desk.db, desk.settings.retention, now())
+        report.let_go = delete_expired(desk.db, desk.settings.retention, now())
         drop_deleted(desk)
     _sum_up(desk, report)
     return report

@@ -55,7 +55,7 @@ def _app(desk: Desk) -> procrastinate.App:
     def job(kind: str, number: int, ticket: str) -> None:
         result: object
         if kind == Stage.CRAWL:
-            result = crawl_source(desk, GitHubApi.of(desk), number)
+            result = crawl_source(desk, GitHubApi(desk), number)
         else:
             result = judged = judge_one(model_judge(), number)
             # Only this worker is stopping. A job with no result is done by whoever handed it out.

@@ -12,7 +12,7 @@ from sqlmodel import Session, col, select
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.export.folder import holds_our_export, refresh_exports, with_holdings
-from skilldesk.export.known import ExportStatus, statuses, this_machine
+from skilldesk.export.tracking import ExportStatus, statuses, this_machine
 from skilldesk.export.versions import withdrawn_slugs
 from skilldesk.protocol.check_in import DIGEST_LENGTH
 from skilldesk.queue.revoked_files import carried_alarms, revoked_skills

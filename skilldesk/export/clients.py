@@ -4,11 +4,9 @@ import io
 import json
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
 
 from pydantic import BaseModel
 
-from skilldesk.memo import Memo
 from skilldesk.progress import Count, Progress
 from skilldesk.protocol.export_format import ExportedEntry
 from skilldesk.router.index.build import EmbeddingCache, recipe, vector_of
@@ -18,6 +16,7 @@ from skilldesk.skills.files import File, main_of, sha256
 from skilldesk.store import content
 from skilldesk.store.desk import Desk
 from skilldesk.text.embedder import model_folder
+from skilldesk.text.vector_store import VectorStore, key_of
 
 # Raise it when what is worked out here changes.
 _FORMAT = 2
@@ -37,9 +36,9 @@ def client_facts(
 ) -> dict[str, ClientFacts]:
     """Return each entry's, by its slug."""
     options = desk.settings.router
-    memo = Memo(desk.home.export_memo)
+    cache = VectorStore(desk.home.export_cache)
     embeddings = EmbeddingCache(desk.home.embeddings, options)
-    made_with = _FORMAT, recipe(options, with_model=model_folder(options) is not None)
+    made_with = repr((_FORMAT, recipe(options, with_model=model_folder(options) is not None)))
     facts: dict[str, ClientFacts] = {}
 
     def work_out(entry: ExportedEntry) -> bytes:
@@ -60,11 +59,21 @@ def client_facts(
         )
         return found.model_dump_json().encode()
 
+    used = set()
     for entry in entries:
-        name = repr((made_with, entry.name, entry.slug, entry.kind, entry.digest, entry.examples))
-        facts[entry.slug] = ClientFacts.model_validate_json(memo.get(name, partial(work_out, entry)))
+        name = repr((entry.name, entry.slug, entry.kind, entry.digest, entry.examples))
+        key = key_of(made_with, name)
+        used.add(key)
+        if stored := cache.read([key]):
+            data = stored[key].data
+        else:
+            data = work_out(entry)
+            cache.write(made_with, name, data)
+        facts[entry.slug] = ClientFacts.model_validate_json(data)
+    if prune:
+        cache.delete_unused(used)
     embeddings.save()
-    memo.save(prune=prune)
+    cache.close()
     return facts
 
 

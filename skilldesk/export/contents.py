@@ -109,6 +109,7 @@ def read_contents(session: Session, settings: ExportSettings, selection: Selecti
         id=history[0] if history else "",
         name=settings.name,
         sequence=sequence,
+        decided_at=changes[sequence].at.timestamp() if changes else 0,
         history=history,
         selection=str(selection),
         revoked=_still_revoked(events, {entry.name for entry in served}),

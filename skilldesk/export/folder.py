@@ -10,11 +10,11 @@ from pydantic_core import from_json
 
 from skilldesk.disk import expanded
 from skilldesk.errors import SkilldeskError
-from skilldesk.export import known
+from skilldesk.export import tracking
 from skilldesk.export.contents import Selection
 from skilldesk.export.kept_revocations import keep_revocations
 from skilldesk.export.key import signing_secret
-from skilldesk.export.known import ExportStatus
+from skilldesk.export.tracking import ExportStatus
 from skilldesk.export.tree import ExportTree, ExportWarning, made_from
 from skilldesk.export.update import ExportUpdate, belongs_to_an_entry
 from skilldesk.git.working_copy import shared_versions
@@ -50,16 +50,18 @@ class _Listing(BaseModel):
 def export(desk: Desk, folder: Path, selection: Selection, progress: Progress = quietly) -> ExportReport:
     """Write an export. Unlike a refresh, this reads every file that is there, and so mends any that was changed."""
     folder = expanded(folder).resolve()
-    if folder == known.configured_folder(desk) and str(selection):
+    if folder == tracking.configured_folder(desk) and str(selection):
         raise SkilldeskError(f"{folder} is export.folder, which holds the whole register. Name another folder.")
-    with known.lock(desk.home, str(folder)):
+    with tracking.lock(desk.home, str(folder)):
         state = made_from(desk, selection)
         tree = ExportTree(desk, selection, progress)
         written = _written_in(folder, tree)
         found = served_files(folder, written)
-        known.remember(desk.home, folder, selection)
+        tracking.remember(desk.home, folder, selection)
         _update(folder, tree, {path: found.get(path, UNKNOWN) for path in written}, state)
-        known.save_status(desk, with_holdings(ExportStatus(folder, known.this_machine(desk), selection=selection)))
+        tracking.save_status(
+            desk, with_holdings(ExportStatus(folder, tracking.this_machine(desk), selection=selection))
+        )
     for path in sorted(found.keys() - written.keys() - tree.files.keys()):
         if not is_litter(path):
             raise SkilldeskError(f"{folder} holds {one_line(path)}, which nobody approved. Move it away.")
@@ -73,16 +75,16 @@ def refresh_exports(desk: Desk, progress: Progress = quietly, *, looks_again: bo
     """
     problems = []
     changed = []
-    exports = known.exports_here(desk)
-    machine = known.this_machine(desk) if exports else ""
-    reported = {status.folder: status for status in known.statuses(desk) if status.machine == machine}
+    exports = tracking.exports_here(desk)
+    machine = tracking.this_machine(desk) if exports else ""
+    reported = {status.folder: status for status in tracking.statuses(desk) if status.machine == machine}
     for folder, selection in exports.items():
         before = reported.get(folder)
         status = replace(before or ExportStatus(folder, machine), selection=selection, problem="")
         try:
             status = _refresh(desk, status, progress, must_look=looks_again or not before)
             if not (before or status.problem):
-                known.remember(desk.home, folder, selection)
+                tracking.remember(desk.home, folder, selection)
         except (SkilldeskError, OSError) as error:
             status = replace(with_holdings(status), problem=str(error))
             problems.append(f"The export in {folder} is out of date. {error}")
@@ -90,7 +92,7 @@ def refresh_exports(desk: Desk, progress: Progress = quietly, *, looks_again: bo
             changed.append(status)
     # Last, so that a busy database holds back no folder.
     for status in changed:
-        known.save_status(desk, status)
+        tracking.save_status(desk, status)
     keep_revocations(desk)
     if problems:
         raise SkilldeskError(" ".join(problems))
@@ -98,7 +100,7 @@ def refresh_exports(desk: Desk, progress: Progress = quietly, *, looks_again: bo
 
 def _refresh(desk: Desk, status: ExportStatus, progress: Progress, *, must_look: bool) -> ExportStatus:
     folder = status.folder
-    with known.lock(desk.home, str(folder)):
+    with tracking.lock(desk.home, str(folder)):
         state = made_from(desk, status.selection)
         if _last_made_from(folder) == state:
             return with_holdings(status) if must_look else status
@@ -127,7 +129,7 @@ def holds_our_export(desk: Desk, folder: Path) -> bool:
 
 def is_followed(desk: Desk, folder: Path) -> bool:
     """Only export.folder is made afresh. Any other may since have been given to something else."""
-    return holds_our_export(desk, folder) or (folder == known.configured_folder(desk) and not head_in(folder))
+    return holds_our_export(desk, folder) or (folder == tracking.configured_folder(desk) and not head_in(folder))
 
 
 def with_holdings(status: ExportStatus) -> ExportStatus:

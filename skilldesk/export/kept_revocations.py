@@ -5,7 +5,7 @@ from contextlib import suppress
 from sqlmodel import Session
 
 from skilldesk.disk import write_atomically
-from skilldesk.export.known import lock
+from skilldesk.export.tracking import lock
 from skilldesk.export.versions import past_versions_now, withdrawn_slugs
 from skilldesk.home import Home
 from skilldesk.protocol.revocations import Revocations

@@ -15,7 +15,7 @@ from skilldesk.queue.missed import WouldServe, would_serve
 from skilldesk.queue.trial_results import TrialResult, trials_of
 from skilldesk.registry.collections import collection_names
 from skilldesk.registry.entries import list_entries, picks_by_machine
-from skilldesk.router.deciders.allowance import spent_by_week
+from skilldesk.router.deciders.cap import spent_by_week
 from skilldesk.router.entry import Outcome
 from skilldesk.skills.collections import within
 from skilldesk.skills.prompt_cost import listed_tokens

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from sqlmodel import col, select
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.export import known
+from skilldesk.export import tracking
 from skilldesk.export.folder import head_in, holds_our_export
 from skilldesk.export.kept_revocations import known_revocations
 from skilldesk.export.key import signing_secret
@@ -48,7 +48,7 @@ def lost_withdrawals(desk: Desk) -> list[LostWithdrawal]:
         revocations = known_revocations(desk.home, session)
         entries = session.exec(select(Entry).order_by(col(Entry.name))).all()
         changes = register_changes(session).values()
-    for folder in {*known.exports_here(desk), *(status.folder for status in known.statuses(desk))}:
+    for folder in {*tracking.exports_here(desk), *(status.folder for status in tracking.statuses(desk))}:
         head = head_in(folder)
         if head and holds_our_export(desk, folder):
             revocations.merge(head.withdrawn, head.stamps)
@@ -65,7 +65,7 @@ def lost_withdrawals(desk: Desk) -> list[LostWithdrawal]:
 
 def exports_left_behind(desk: Desk) -> list[str]:
     """Return the command that takes over each export of another home, which trying a backup must not touch."""
-    return [status.command for status in known.statuses(desk) if status.folder not in known.exports_here(desk)]
+    return [status.command for status in tracking.statuses(desk) if status.folder not in tracking.exports_here(desk)]
 
 
 def restore(desk: Desk, file: Path) -> dict[str, int]:

@@ -13,7 +13,7 @@ from skilldesk.backends.choice import model_label
 from skilldesk.errors import SkilldeskError
 from skilldesk.export.arrivals import Where, not_arrived
 from skilldesk.export.folder import export, is_followed
-from skilldesk.export.known import exports_here
+from skilldesk.export.tracking import exports_here
 from skilldesk.health import retention
 from skilldesk.judge.prepare import prepare
 from skilldesk.laptop.setup.health_check import Check

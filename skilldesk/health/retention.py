@@ -29,7 +29,7 @@ def is_on(session: Session, settings: RetentionSettings) -> bool:
     return settings.enabled if settings.enabled is not None else not session.get(Marker, "made before retention")
 
 
-def let_go(db: Database, settings: RetentionSettings, current_time: datetime) -> int:
+def delete_expired(db: Database, settings: RetentionSettings, current_time: datetime) -> int:
     """Delete old candidates and runs, and return how many of the candidates were waiting."""
     old = current_time - timedelta(settings.days)
     with db.read() as session:

@@ -97,6 +97,7 @@ class RegisterHead(BaseModel):
     id: str = Field(description="Tells one team's register from another's; empty before its first admission.")
     name: str
     sequence: int = Field(ge=0, description="The newest decision that changed the register. It only rises.")
+    decided_at: float = Field(default=0, description="When that was, in seconds since 1970.")
     history: list[str] = Field(default=[], description="A stamp for each change. A longer history holds them all.")
     selection: str = Field(default="", description="What this export was limited to, if anything.")
     revoked: list[Revoked]

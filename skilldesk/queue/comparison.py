@@ -6,7 +6,7 @@ from posixpath import basename, splitext
 
 from skilldesk.errors import Unreadable
 from skilldesk.skills import frontmatter, licences
-from skilldesk.skills.capabilities import Capabilities, reach_of
+from skilldesk.skills.capabilities import Capabilities, capabilities_of
 from skilldesk.skills.diff import difference
 from skilldesk.skills.files import File
 from skilldesk.text.display import Json
@@ -80,8 +80,8 @@ def _is_prose(file: File) -> bool:
 
 def _has_new_capability(before: Sequence[File], new_files: Sequence[File], main: str) -> bool:
     """A list that was cut short may hide what is new."""
-    capabilities = reach_of(new_files, main)
-    return not capabilities.is_complete or not _named_in(capabilities) <= _named_in(reach_of(before, main))
+    capabilities = capabilities_of(new_files, main)
+    return not capabilities.is_complete or not _named_in(capabilities) <= _named_in(capabilities_of(before, main))
 
 
 def _named_in(capabilities: Capabilities) -> set[tuple[str, str]]:

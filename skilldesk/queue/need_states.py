@@ -17,7 +17,7 @@ NOT_INSTALLED = "skilldesk installs no hooks, MCP servers, commands or programs.
 _CURRENT_NEEDS = select(Candidate.needs).join(Skill).where(Skill.digest == Candidate.digest)
 
 
-class Supply(StrEnum):
+class NeedStatus(StrEnum):
     """Whether a need is met, and if not, why."""
 
     ADMITTED = "admitted"
@@ -32,7 +32,7 @@ class Supply(StrEnum):
 @dataclass(frozen=True)
 class NeedState:
     need: Need
-    supply: Supply
+    supply: NeedStatus
     # The entry that meets it, or else the newest revision of the skill that would.
     entry: Entry | None = None
     candidate: Candidate | None = None
@@ -40,13 +40,17 @@ class NeedState:
     @property
     def is_unmet(self) -> bool:
         """Only what skilldesk could supply counts as unmet."""
-        return self.need.required and self.supply not in (Supply.ADMITTED, Supply.CARRIED, Supply.NOT_INSTALLED)
+        return self.need.required and self.supply not in (
+            NeedStatus.ADMITTED,
+            NeedStatus.CARRIED,
+            NeedStatus.NOT_INSTALLED,
+        )
 
     @property
     def words(self) -> str:
-        if self.supply == Supply.MISSING:
+        if self.supply == NeedStatus.MISSING:
             return f"not carried, as {self.need.problem}" if self.need.problem else "not among its source's candidates"
-        if self.supply == Supply.NOT_INSTALLED:
+        if self.supply == NeedStatus.NOT_INSTALLED:
             return "not installed by skilldesk"
         if self.entry and self.entry.name != self.need.name:
             return f"admitted as {self.entry.name}"
@@ -68,7 +72,7 @@ class NeedState:
     @property
     def waiting(self) -> Candidate | None:
         """The candidate that could be admitted to meet the need."""
-        return self.candidate if self.supply == Supply.WAITING else None
+        return self.candidate if self.supply == NeedStatus.WAITING else None
 
     @property
     def place(self) -> str:
@@ -85,21 +89,21 @@ class NeedState:
 def state_of(session: Session, holder: Candidate, need: Need) -> NeedState:
     """A sibling is looked for in its holder's source alone, so that no text can bring in a stranger's skill."""
     if need.kind == NeedKind.FILE:
-        return NeedState(need, Supply.CARRIED if need.problem in (None, Problem.CYCLE) else Supply.MISSING)
+        return NeedState(need, NeedStatus.CARRIED if need.problem in (None, Problem.CYCLE) else NeedStatus.MISSING)
     if not need.is_supplied:
-        return NeedState(need, Supply.NOT_INSTALLED)
+        return NeedState(need, NeedStatus.NOT_INSTALLED)
     skill = find_one(session, Skill, source_id=holder.source_id, path=need.path)
     # It may have moved since.
     skill = skill or find_one(session, Skill, Skill.id != holder.skill_id, source_id=holder.source_id, name=need.name)
     entry = _entry_for(session, skill) if skill else session.get(Entry, need.name)
     if entry:
-        return NeedState(need, Supply.ADMITTED, entry)
+        return NeedState(need, NeedStatus.ADMITTED, entry)
     revisions = find_all(session, Candidate, Candidate.state != State.SUPERSEDED, skill_id=skill.id) if skill else []
     if not revisions:
-        return NeedState(need, Supply.MISSING)
+        return NeedState(need, NeedStatus.MISSING)
     candidate = max(revisions, key=lambda revision: (revision.state in OPEN_STATES, revision.id))
     refused = candidate if candidate.state in REFUSED_STATES else refusal_to_admit(session, candidate)
-    return NeedState(need, Supply(refused.state) if refused else Supply.WAITING, candidate=candidate)
+    return NeedState(need, NeedStatus(refused.state) if refused else NeedStatus.WAITING, candidate=candidate)
 
 
 def _entry_for(session: Session, skill: Skill) -> Entry | None:

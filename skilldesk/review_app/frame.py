@@ -10,7 +10,8 @@ from skilldesk.errors import SkilldeskError
 from skilldesk.registry.people import local_user
 from skilldesk.review_app.dialogs import confirming
 from skilldesk.review_app.dialogs.undo import undo_button
-from skilldesk.review_app.pages import log, queue, register, review, runs, sign_in, sources, team, try_request, updates
+from skilldesk.review_app.pages import log, queue, register, review, runs, sign_in, sources, try_request, updates
+from skilldesk.review_app.pages.team import page as team
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.review_app.widgets import arrivals, first_steps
 from skilldesk.review_app.widgets.controls import side_by_side

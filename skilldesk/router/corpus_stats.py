@@ -58,7 +58,7 @@ def unit_rows(rows: Vectors) -> Vectors:
     return units
 
 
-def read_world(path: Path) -> CorpusStats:
+def read_corpus(path: Path) -> CorpusStats:
     with np.load(path) as file:
         return CorpusStats(
             {stem: row for row, stem in enumerate(file["stems"].tobytes().decode().split())},
@@ -72,6 +72,6 @@ def read_world(path: Path) -> CorpusStats:
 
 
 @cache
-def packaged_world() -> CorpusStats:
+def packaged_corpus() -> CorpusStats:
     """Reads the file that training/router.py writes."""
-    return read_world(DATA / "world.npz")
+    return read_corpus(DATA / "world.npz")

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from skilldesk.router.corpus_stats import CorpusStats, packaged_world
+from skilldesk.router.corpus_stats import CorpusStats, packaged_corpus
 from skilldesk.router.entry import OVERRIDE, IndexEntry, Outcome, Result, question
 from skilldesk.router.index.reader import Contender, Index
 from skilldesk.router.policy import Policy
@@ -43,7 +43,7 @@ class Router:
     # The only names that it may give, as for a collection.
     only: Collection[str] | None = None
     gloss: Gloss | None = None
-    world: CorpusStats = field(default_factory=packaged_world)
+    world: CorpusStats = field(default_factory=packaged_corpus)
     weights: Weights = field(default_factory=packaged_weights)
 
     @classmethod

@@ -8,7 +8,7 @@ from sqlmodel import Session, col
 
 from skilldesk.queue.rows import CandidateSummary, summaries
 from skilldesk.queue.subjects import Prominence, Subjects
-from skilldesk.search.vectors import CandidateVectors, open_meanings
+from skilldesk.search.vectors import CandidateVectors, open_candidate_vectors
 from skilldesk.search.word_index import WordIndex, open_word_index
 from skilldesk.stack.mentions import mentions
 from skilldesk.stack.topics import with_implied
@@ -50,7 +50,9 @@ class Matcher:
 
     @classmethod
     def open(cls, desk: Desk, session: Session) -> "Matcher":
-        return cls(session, open_word_index(desk.home, session), open_meanings(desk.home, desk.settings.router))
+        return cls(
+            session, open_word_index(desk.home, session), open_candidate_vectors(desk.home, desk.settings.router)
+        )
 
     def matches(self, text: str, depth: int, *, embed: bool = False) -> list[SearchHit]:
         """Ranks the `depth` best groups by words and as many by meaning. `embed` gives all of those a vector."""

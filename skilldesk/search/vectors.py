@@ -127,7 +127,7 @@ class CandidateVectors:
 _opened = cache(CandidateVectors)
 
 
-def open_meanings(home: Home, options: RouterSettings) -> CandidateVectors | None:
+def open_candidate_vectors(home: Home, options: RouterSettings) -> CandidateVectors | None:
     """Returns None while the model is not on this disk."""
     embedder = load_embedder(options)
     return _opened(home.embeddings, model_name(options), embedder) if embedder else None

@@ -20,7 +20,7 @@ from skilldesk.registry.entries import register_version, served_files
 from skilldesk.server.follower import RegisterFollower
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import main_file
-from skilldesk.skills.needs.relinking import followed
+from skilldesk.skills.needs.relinking import target_of
 from skilldesk.store import content
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Entry
@@ -95,7 +95,7 @@ def mcp_server(follower: RegisterFollower) -> MCPServer:
             entry, files = served_files(follower.desk.db, name)
             # A path leaves the skill only by a link that its approved text holds.
             if path.startswith("../") and any(path.encode() in file.data for file in files):
-                name, path = followed(name, path)
+                name, path = target_of(name, path)
                 entry, files = served_files(follower.desk.db, name)
         except SkilldeskError as error:
             raise ToolError(str(error)) from None

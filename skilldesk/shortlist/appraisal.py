@@ -80,7 +80,7 @@ class Appraiser:
         if (language := row.subjects[:2] or ENGLISH) != ENGLISH:
             points = _IN_TEAMS_LANGUAGE if language == self.team.language else _IN_ANOTHER_LANGUAGE
             found.adjust(points, f"It is in {NAMES[language]}.")
-        is_own = found.fit.bearing == Relevance.OWN
+        is_own = found.fit.relevance == Relevance.OWN
         if is_own and (made := Subjects.from_stored(row.subjects).made_by(self._owner(row.source_id))):
             found.adjust(_MAKER, f"It comes from the maker of {made[0]}.")
         if (faults := self.lessons.rejected[row.source_id]) and (leaning := self.lessons.leaning(row.source_id)) < 0:

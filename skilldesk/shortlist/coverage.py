@@ -101,6 +101,6 @@ def _waiting_by_part(appraiser: Appraiser) -> Counter[str]:
     )
     waiting = Counter[str]()
     for subjects, count in Counter(appraiser.session.exec(one_of_each_group)).items():
-        if appraiser.fit(subjects).bearing == Relevance.OWN:
+        if appraiser.fit(subjects).relevance == Relevance.OWN:
             waiting.update(dict.fromkeys(covered_by(subjects), count))
     return waiting

@@ -43,7 +43,7 @@ class Relevance(StrEnum):
 @dataclass(frozen=True)
 class Fit:
     points: float
-    bearing: Relevance
+    relevance: Relevance
     # What it would be listed for: a part of the profile, a want or another subject.
     need: str = ""
     # Without its full stop.
@@ -61,14 +61,14 @@ def fit_of(subjects: Subjects, team: Team, lessons: Lessons) -> Fit:
         return fit
     if worst := lessons.against(subjects.main(technologies=True), team):
         why, points = f"You rejected {counted(lessons.rejected[worst], 'skill')} for {worst}", fit.points
-        if worst in lessons.disowned or lessons.rejected[worst] > 1 or fit.bearing == Relevance.GUESS:
-            fit, points = replace(fit, bearing=Relevance.FOREIGN), min(points, 0)
+        if worst in lessons.disowned or lessons.rejected[worst] > 1 or fit.relevance == Relevance.GUESS:
+            fit, points = replace(fit, relevance=Relevance.FOREIGN), min(points, 0)
         points += _LEARNT_TECHNOLOGY * lessons.leaning(worst)
-        return Fit(points, fit.bearing, fit.need, why, rejections=lessons.rejected[worst])
+        return Fit(points, fit.relevance, fit.need, why, rejections=lessons.rejected[worst])
     work = subjects.main(technologies=False)
     fields = sorted({name for subject in (*work, fit.need) for name in fields_of(subject)} - team.parts.keys())
     shift = _LEARNT_WORK * min(0, *map(lessons.leaning, work), 0)
-    if (field := min(fields, key=lessons.leaning, default="")) and fit.bearing != Relevance.OWN:
+    if (field := min(fields, key=lessons.leaning, default="")) and fit.relevance != Relevance.OWN:
         shift += _LEARNT_FIELD * min(0, lessons.leaning(field))
         if lessons.rejected[field] >= _FIELD_RULED_OUT and not lessons.admitted[field]:
             why = f"You rejected {counted(lessons.rejected[field], 'skill')} for {in_a_sentence(field)}"
@@ -97,7 +97,7 @@ def _by_profile(subjects: Subjects, team: Team) -> Fit:
     if others and (prominence == Prominence.NAME or not own):
         return _of_unused(others, team)
     best = max((_of_technology(subject, team) for subject in own), key=lambda fit: _specificity(fit, own))
-    if best.bearing == Relevance.FOREIGN:
+    if best.relevance == Relevance.FOREIGN:
         return best
     # A "Python library for genomics" is about genomics, and "Python on Zoom" about Zoom.
     named = [subject for subject in subjects.all if subject.is_technology]
@@ -126,7 +126,7 @@ def _by_work(subjects: Subjects, team: Team) -> Fit:
     work, leading = [s for s in subjects.all if not s.is_technology], subjects.leading(technologies=False)
     fits = ((subject, _of_work(subject, team)) for subject in work)
     stated = [
-        fit for subject, fit in fits if subject in leading or (fit.bearing == Relevance.OWN and _is_stated(subject))
+        fit for subject, fit in fits if subject in leading or (fit.relevance == Relevance.OWN and _is_stated(subject))
     ]
     fit = max(stated, key=_points, default=Fit(_NO_SUBJECT, Relevance.UNRELATED))
     # Slides for a scientific talk are not for any team that makes slides.
@@ -147,7 +147,7 @@ def _points(fit: Fit) -> float:
 def _specificity(fit: Fit, own: list[Subject]) -> tuple[bool, bool, float]:
     """A wrong version decides; otherwise a skill on Django in Python is for Django."""
     is_implied = any(fit.need in with_implied([other.name]) for other in own if other.name != fit.need)
-    return fit.bearing == Relevance.FOREIGN, not is_implied, fit.points
+    return fit.relevance == Relevance.FOREIGN, not is_implied, fit.points
 
 
 def _is_used(subject: Subject, team: Team) -> bool:

@@ -14,7 +14,7 @@ from skilldesk.queue.plugins import sets_among
 from skilldesk.queue.rows import CandidateSummary, summaries
 from skilldesk.queue.scores import LOCAL, age_in_words
 from skilldesk.search.matching import Matcher
-from skilldesk.search.vectors import open_meanings
+from skilldesk.search.vectors import open_candidate_vectors
 from skilldesk.shortlist.appraisal import IS_READY, Appraised, Appraiser
 from skilldesk.shortlist.coverage import covered_by, covering, register_rows
 from skilldesk.shortlist.fit import GENERAL, OWN, SUNK, Fit, Relevance, of_part
@@ -63,7 +63,7 @@ def best(desk: Desk, appraiser: Appraiser, count: int, listed: Sequence[Candidat
     for found in (found for found in chosen if found.row.id in sets):
         found.notes.append(f"It stands for {len(sets[found.row.id]):,} more of its plugin.")
     return {
-        found.row.id: Listing(_why(found, covered, appraiser.today), found.fit.bearing, found.fit.rejections)
+        found.row.id: Listing(_why(found, covered, appraiser.today), found.fit.relevance, found.fit.rejections)
         for found in chosen
     }
 
@@ -73,7 +73,7 @@ def rivals(desk: Desk, name: str, count: int = 12) -> list[tuple[int, str]]:
     with desk.db.read() as session:
         appraiser = Appraiser(session)
         if name in topics():
-            found = (one for one in appraiser.waiting() if one.fit.bearing == Relevance.OWN)
+            found = (one for one in appraiser.waiting() if one.fit.relevance == Relevance.OWN)
             own = (one for one in found if name in covered_by(one.row.subjects))
             front = _front(own, _FRONT_PER_PLACE * count, desk.settings.queue.per_source)
         else:
@@ -92,7 +92,7 @@ def _looked_at(
     session, front, vectors = appraiser.session, _originals(appraiser, front), {}
     register = register_rows(session)
     unwanted = list(summaries(session, col(Candidate.id).in_(appraiser.lessons.unwanted[:_LATEST_UNWANTED])))
-    if front and (meanings := open_meanings(desk.home, desk.settings.router)):
+    if front and (meanings := open_candidate_vectors(desk.home, desk.settings.router)):
         meanings.add([found.row for found in front[:_MOST_EMBEDDED]])
         vectors = meanings.stored([*(found.row for found in front), *listed, *register, *unwanted])
         aims = Aims(appraiser.team, meanings)
@@ -102,7 +102,7 @@ def _looked_at(
     likeness, covered = _SameJob(vectors), covering(register)
     for found in front:
         # What admissions alone have shown is covered by those very admissions.
-        if found.fit.need in appraiser.stated.parts or found.fit.bearing == Relevance.GENERAL:
+        if found.fit.need in appraiser.stated.parts or found.fit.relevance == Relevance.GENERAL:
             found.points -= _COVERED_ALREADY * log2(1 + min(covered[found.fit.need], _MOST_COVERED))
         _weigh_exclusions(found, appraiser.team.excluded)
         if twin := next((entry for entry in register if likeness.holds(found.row, entry)), None):
@@ -116,14 +116,14 @@ def by_promise(desk: Desk, session: Session) -> list[CandidateSummary]:
     """Every open candidate, with those that could be listed in the coming days first."""
     appraiser, queue = Appraiser(session), desk.settings.queue
     found = [appraiser.appraise(row) for row in summaries(session, col(Candidate.state).in_(OPEN_STATES))]
-    listable = (one for one in found if appraiser.is_open(one.row) and one.fit.bearing != Relevance.FOREIGN)
+    listable = (one for one in found if appraiser.is_open(one.row) and one.fit.relevance != Relevance.FOREIGN)
     front = _front(listable, _FRONT_PER_PLACE * queue.shortlist, queue.per_source)
     places = {one.row.id: place for place, one in enumerate(front)}
     return [one.row for one in sorted(found, key=lambda one: (places.get(one.row.id, len(places)), -one.worth))]
 
 
 def _is_wanted(found: Appraised) -> bool:
-    return found.fit.bearing == Relevance.WANTED
+    return found.fit.relevance == Relevance.WANTED
 
 
 def _front(contenders: Iterable[Appraised], size: int, per_source: int) -> list[Appraised]:
@@ -147,14 +147,14 @@ def _best_spread(contenders: list[Appraised], size: int, per_source: int) -> lis
             shares[_share(found)] += 1
             turns[found.fit.need] += 1
     ranked.sort(key=lambda pair: -pair[0])
-    general = [found for _, found in ranked[size:] if found.fit.bearing == Relevance.GENERAL]
+    general = [found for _, found in ranked[size:] if found.fit.relevance == Relevance.GENERAL]
     return [found for _, found in ranked[:size]] + general[: size // _GENERAL_EVERY]
 
 
 def _crowding(found: Appraised, for_its_need: int, from_its_source: int, per_source: int) -> float:
     topic = topics().get(found.fit.need)
     step = _LISTED_BY_KIND.get(topic.kind, _LISTED_ALREADY) if topic else _LISTED_ALREADY
-    crowding = (_GUESSED_ALREADY if found.fit.bearing == Relevance.GUESS else step) * log2(1 + for_its_need)
+    crowding = (_GUESSED_ALREADY if found.fit.relevance == Relevance.GUESS else step) * log2(1 + for_its_need)
     if (over := from_its_source + 1 - per_source) > 0:
         crowding += _OWN_OVER_ITS_SHARE if _share(found)[1] else _OVER_ITS_SHARE + over
     return crowding
@@ -162,7 +162,7 @@ def _crowding(found: Appraised, for_its_need: int, from_its_source: int, per_sou
 
 def _share(found: Appraised) -> tuple[int, str]:
     """A source has its share of the list for each of the team's own needs, and one for all else."""
-    return found.row.source_id, "" if found.fit.bearing in (
+    return found.row.source_id, "" if found.fit.relevance in (
         Relevance.GENERAL,
         Relevance.UNRELATED,
         Relevance.FOREIGN,
@@ -179,7 +179,7 @@ def _asked_for(desk: Desk, appraiser: Appraiser) -> Iterator[Appraised]:
         for place, row in enumerate(matcher.meeting(want)[:_FOR_EACH_PHRASE]):
             plain = appraiser.fit(row.subjects)
             # A want outranks the profile, but not for a skill that is foreign in some other way.
-            is_foreign = plain.bearing == Relevance.FOREIGN and not set(stems(plain.need)) & set(stems(want))
+            is_foreign = plain.relevance == Relevance.FOREIGN and not set(stems(plain.need)) & set(stems(want))
             points = _WANTED - 3 * place - OWN * is_foreign
             yield appraiser.appraise(row, Fit(points, Relevance.WANTED, want, f"It may meet the want “{want}”"))
     for part in work:
@@ -188,7 +188,7 @@ def _asked_for(desk: Desk, appraiser: Appraiser) -> Iterator[Appraised]:
             yield from (appraiser.appraise(m.row) for text in texts for m in matcher.matches(text, _FOR_EACH_PHRASE))
         elif part.name not in topics():
             rows = (
-                row for row in matcher.meeting(part.name) if appraiser.fit(row.subjects).bearing != Relevance.FOREIGN
+                row for row in matcher.meeting(part.name) if appraiser.fit(row.subjects).relevance != Relevance.FOREIGN
             )
             yield from (appraiser.appraise(row, of_part(part, 0.85)) for row in rows)
 
@@ -246,7 +246,7 @@ def _spread(
 
     def take(taken: Appraised) -> None:
         mates = [found for found in front if found.row.id in sets.get(taken.row.id, ()) and not _is_wanted(found)]
-        gone = {taken.row.id, *(mate.row.id for mate in mates if mate.fit.bearing != Relevance.OWN)}
+        gone = {taken.row.id, *(mate.row.id for mate in mates if mate.fit.relevance != Relevance.OWN)}
         front[:] = [found for found in front if found.row.id not in gone]
         folded.update(mate.row.id for mate in mates if mate.fit.need == taken.fit.need)
         needs[taken.fit.need] += bool(taken.fit.need)
@@ -261,8 +261,10 @@ def _spread(
         take(found)
     while len(chosen) < count and any(found.row.id not in folded for found in front):
         # However much waits for the team's own stack, some places go to good skills that suit any.
-        general = [found for found in front if found.fit.bearing == Relevance.GENERAL and value(found) > 1.5 * GENERAL]
-        have = sum(found.fit.bearing == Relevance.GENERAL for found in (*listed, *chosen))
+        general = [
+            found for found in front if found.fit.relevance == Relevance.GENERAL and value(found) > 1.5 * GENERAL
+        ]
+        have = sum(found.fit.relevance == Relevance.GENERAL for found in (*listed, *chosen))
         is_their_turn = have < (len(listed) + len(chosen) + 1) // _GENERAL_EVERY
         chosen.append(first := max(general if general and is_their_turn else front, key=value))
         take(first)

@@ -64,17 +64,17 @@ class Aims:
         return _unit(map(self._embed, texts or [name]))
 
     def refit(self, fit: Fit, vector: Vectors) -> Fit:
-        if fit.bearing == Relevance.FOREIGN:
+        if fit.relevance == Relevance.FOREIGN:
             return fit
-        is_for_work = fit.bearing == Relevance.OWN and (fit.need in self._work or _is_field(fit.need))
+        is_for_work = fit.relevance == Relevance.OWN and (fit.need in self._work or _is_field(fit.need))
         if is_for_work and self._work:
             return self._by_meaning(fit, vector, fit.points)
         is_technology = fit.need in topics() and topics()[fit.need].is_technology
-        if fit.bearing != Relevance.UNRELATED and fit.need in topics():
+        if fit.relevance != Relevance.UNRELATED and fit.need in topics():
             # Of two skills that name PostgreSQL, the one that is about PostgreSQL itself comes first.
             closeness = float(vector @ _unit([self._meaning(fit.need), *self._context]))
             fit = replace(fit, points=fit.points + _ON_TOPIC * (closeness - _USUAL))
-        by_names = fit.points if fit.bearing == Relevance.OWN and not is_technology else min(fit.points, 0)
+        by_names = fit.points if fit.relevance == Relevance.OWN and not is_technology else min(fit.points, 0)
         by_meaning = self._by_meaning(fit, vector, by_names) if self._work else fit
         return by_meaning if by_meaning.points > max(fit.points, OWN / 2) else fit
 

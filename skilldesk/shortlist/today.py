@@ -167,6 +167,6 @@ def _successor(session: Session, candidate: Candidate) -> int | None:
 
 def _has_sunk(listing: Listing, fit: Fit) -> bool:
     """Says whether a rejection has ruled out its stack since it was listed. A want outranks that."""
-    if fit.bearing != Relevance.FOREIGN or listing.relevance == Relevance.WANTED:
+    if fit.relevance != Relevance.FOREIGN or listing.relevance == Relevance.WANTED:
         return False
     return listing.relevance != Relevance.FOREIGN or listing.rejections != fit.rejections

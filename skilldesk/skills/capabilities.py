@@ -96,7 +96,7 @@ def token_cost(files: Sequence[File], main: str, name: str, description: str) ->
     return TokenCost(estimated_tokens(f"{name}: {description}"), sizes.pop(main, 0), sum(sizes.values()))
 
 
-def reach_of(files: Sequence[File], main: str) -> Capabilities:
+def capabilities_of(files: Sequence[File], main: str) -> Capabilities:
     """Reads the main file first, then executable files, then the rest from the smallest."""
     seen: dict[str, dict[str, Sighting]] = {label: {} for label in _LABELS}
     room = _MOST_CHARACTERS_READ

@@ -12,8 +12,8 @@ from skilldesk.skills.files import File, main_file
 from skilldesk.skills.findings import Skipped
 from skilldesk.skills.limits import Limits
 from skilldesk.skills.names import checked_name, slugify
-from skilldesk.skills.needs.bundle import take_whole
 from skilldesk.skills.needs.neighbourhood import Neighbourhood
+from skilldesk.skills.needs.whole_skill import read_with_needs
 from skilldesk.skills.reading import snapshot
 from skilldesk.skills.reading.folder import FolderTree
 from skilldesk.skills.reading.ignored import is_env_file
@@ -69,7 +69,7 @@ def read_folders(origin: str, folders: Iterable[Path], limits: Limits) -> Roster
         around = Neighbourhood(tree, snapshot.find_all(tree), limits, {})
         for found in around.found:
             try:
-                taken = take_whole(around, found)
+                taken = read_with_needs(around, found)
                 if not taken:
                     continue
                 taken.name = checked_name(taken.name)

@@ -17,6 +17,7 @@ CREATE TABLE IF NOT EXISTS embeddings (key INTEGER UNIQUE, candidate INTEGER, mo
 CREATE INDEX IF NOT EXISTS by_model ON embeddings (model);
 """
 _ROWS_AT_ONCE = 10_000
+_MOST_UNUSED = 1000
 
 
 class StoredVector(NamedTuple):
@@ -58,6 +59,12 @@ class VectorStore:
 
     def delete(self, keys: list[int]) -> None:
         self._run("DELETE FROM embeddings WHERE key IN (SELECT value FROM json_each(?))", json.dumps(keys))
+
+    def delete_unused(self, used: set[int]) -> None:
+        """Candidates' vectors stay. So do a few others, so that undoing a revocation works nothing out again."""
+        unused = [key for key, candidate in self.candidates_by_key().items() if not candidate and key not in used]
+        if len(unused) > _MOST_UNUSED:
+            self.delete(unused)
 
     def close(self) -> None:
         """The next use opens the file again."""

@@ -55,10 +55,6 @@ def plain(word: str) -> str:
     return "".join(c for c in unicodedata.normalize("NFKD", word.lower()) if not unicodedata.combining(c))
 
 
-def first_sentence(description: str) -> str:
-    return re.split(r"(?<=[.!?])\s", " ".join(description.split()), maxsplit=1)[0][:200]
-
-
 def overlap(first: frozenset[str], second: frozenset[str]) -> float:
     """Returns the share of all their members that the two sets have in common."""
     return len(first & second) / (len(first | second) or 1)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.registry.curator import ALARMING
+from tests.curator import ALARMING
 from tests.support import skill, write
 
 

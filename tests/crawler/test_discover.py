@@ -17,7 +17,7 @@ from tests.fakes.loopback import Reply
 def search():
     desk = open_desk()
     report = CrawlReport()
-    discover(desk, GitHubApi.of(desk), report, quietly)
+    discover(desk, GitHubApi(desk), report, quietly)
     return report
 
 
@@ -106,10 +106,10 @@ def test_a_search_passes_over_private_repositories(github, token, holding):
 def test_an_owner_is_read_past_the_first_page(github, token, desk, holding):
     for number in range(120):
         github.add(f"acme/skills-{number}", git=holding("a"))
-    assert Search(desk, GitHubApi.of(desk)).owner("acme") == 120
+    assert Search(desk, GitHubApi(desk)).owner("acme") == 120
 
 
 def test_an_owner_that_is_listed_in_part_is_an_error(github, token, desk):
     github.fail("/search/", Reply(200, {"total_count": 120, "incomplete_results": True, "items": []}))
     with pytest.raises(Incomplete, match="only some"):
-        Search(desk, GitHubApi.of(desk)).owner("acme")
+        Search(desk, GitHubApi(desk)).owner("acme")

@@ -28,7 +28,7 @@ def repo(github, token, holding):
 
 @pytest.fixture
 def api(github, token):
-    api = GitHubApi.of(open_desk())
+    api = GitHubApi(open_desk())
     api.settings.timeout_seconds = 60
     return api
 
@@ -67,7 +67,7 @@ def test_a_rate_limit_gives_its_end_in_the_teams_zone(github, setting):
     end = int(time.time()) + 1800
     github.fail("/repos/", Reply(403, {}, {"x-ratelimit-remaining": 0, "x-ratelimit-reset": end}))
     with pytest.raises(RateLimited, match=f"until {datetime.fromtimestamp(end, ZoneInfo('Asia/Tokyo')):%H:%M} JST"):
-        GitHubApi.of(open_desk()).repository("o/r")
+        GitHubApi(open_desk()).repository("o/r")
 
 
 @pytest.mark.parametrize(
@@ -77,7 +77,7 @@ def test_a_rate_limit_gives_its_end_in_the_teams_zone(github, setting):
 def test_a_fault_that_no_request_can_escape_stops_the_host(github, setting, variables, cause):
     setting(**variables)
     with pytest.raises(HostStopped, match=cause):
-        GitHubApi.of(open_desk()).repository("o/r")
+        GitHubApi(open_desk()).repository("o/r")
 
 
 def test_graphql_is_given_up_once_it_fails_on_three_in_a_row(github, api):

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.registry.curator import CHAIN, CHAINED, PLUGIN
+from tests.curator import CHAIN, CHAINED, PLUGIN
 from tests.support import files_in, skill, write
 
 

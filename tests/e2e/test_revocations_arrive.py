@@ -13,7 +13,7 @@ import pytest
 
 import skilldesk
 from skilldesk.home import Home, default_home
-from skilldesk.laptop.hook.laptop_status import daily_warning, read_heard
+from skilldesk.laptop.hook.laptop_status import daily_warning, read_status
 from skilldesk.laptop.state.record_file import changing, read_record
 from skilldesk.registry.decide import journal
 from tests.fakes.office import HOST, make_certificates, office
@@ -54,7 +54,7 @@ def project(cli, connected, tmp_path, monkeypatch):
 
 def warning(project="."):
     home = default_home()
-    return daily_warning(home, read_heard(home), Path(project))
+    return daily_warning(home, read_status(home), Path(project))
 
 
 def test_the_hook_never_offers_what_the_laptop_knows_is_revoked(cli, connected, project):
@@ -149,7 +149,7 @@ def test_with_a_shared_database_and_no_server_a_revocation_elsewhere_is_not_miss
     cli("revoke", "slides", "--yes")
     setting(home=home)
     os.utime(home / "index/heard", (1, 1))
-    assert "skilldesk serve" in daily_warning(Home(home), read_heard(Home(home)), tmp_path, reads_register=True)
+    assert "skilldesk serve" in daily_warning(Home(home), read_status(Home(home)), tmp_path, reads_register=True)
     assert hook(REQUESTS["slides"]) == ""
     assert [skilldesk.route(REQUESTS[name])["picks"] for name in ("slides", "mastodon")] == [[], ["mastodon"]]
 

@@ -13,7 +13,7 @@ from sqlmodel import update
 
 from skilldesk.store.schema import formats
 from skilldesk.store.tables import Blob, Candidate, Entry, now
-from tests.registry.curator import write_format
+from tests.curator import write_format
 from tests.store.test_schema import all_rows
 from tests.support import REQUESTS, ROOT, files_in, skill, skills, write
 

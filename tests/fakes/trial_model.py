@@ -6,7 +6,7 @@ import re
 
 from skilldesk.backends.interface import Completion, Usage
 from skilldesk.judge.llm.selection import delimited
-from skilldesk.judge.trials.pairing import tried
+from skilldesk.judge.trials.pairing import compare_answers
 from skilldesk.judge.trials.plan import TrialTask
 from skilldesk.queue.trial_results import concluded
 from skilldesk.store.vocabulary import TaskOrigin
@@ -63,4 +63,6 @@ class TrialModel:
             return Completion(self.reply(prompt.system, prompt.message), Usage())
 
         own = delimited({"File: SKILL.md": KNOWLEDGE})
-        return concluded([tried(ask, TrialTask(f"Task {n}", TaskOrigin.DESCRIPTION), own, "") for n in range(tasks)])
+        return concluded(
+            [compare_answers(ask, TrialTask(f"Task {n}", TaskOrigin.DESCRIPTION), own, "") for n in range(tasks)]
+        )

@@ -4,12 +4,12 @@ from skilldesk.health import doctor, retention
 from skilldesk.settings.load import RetentionSettings
 from skilldesk.shortlist import today
 from skilldesk.store.tables import Blob, Candidate, Run, Verdict, now
-from tests.registry.curator import Curator, write_format
+from tests.curator import Curator, write_format
 from tests.support import skill, skills
 
 
 def expire(curator, days, **settings):
-    return retention.let_go(curator.db, RetentionSettings(**settings), now() + timedelta(days))
+    return retention.delete_expired(curator.db, RetentionSettings(**settings), now() + timedelta(days))
 
 
 def test_nothing_goes_before_its_time(stocked):

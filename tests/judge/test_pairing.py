@@ -3,7 +3,7 @@
 import pytest
 
 from skilldesk.backends.interface import CUT_OFF, Completion, Usage
-from skilldesk.judge.trials.pairing import tried
+from skilldesk.judge.trials.pairing import compare_answers
 from skilldesk.judge.trials.plan import TrialTask
 from skilldesk.queue.trial_results import interval
 from skilldesk.store.vocabulary import TaskOrigin
@@ -29,5 +29,7 @@ def test_a_planted_difference_is_found(gain, found):
 
 @pytest.mark.parametrize(("text", "failure", "is_compared"), [("Half", CUT_OFF, True), ("", "it refused.", False)])
 def test_only_answers_with_text_are_compared(text, failure, is_compared):
-    pair = tried(lambda prompt: Completion(text, Usage(), failure), TrialTask("Do it", TaskOrigin.TEAM), "skill", "")
+    pair = compare_answers(
+        lambda prompt: Completion(text, Usage(), failure), TrialTask("Do it", TaskOrigin.TEAM), "skill", ""
+    )
     assert bool(pair) == is_compared

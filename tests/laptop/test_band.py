@@ -5,13 +5,13 @@ import json
 from skilldesk.home import Home, default_home
 from skilldesk.laptop.band.view import Band, overruled
 from skilldesk.laptop.hook import loopback
-from skilldesk.laptop.hook.request import Scope, Workplace
+from skilldesk.laptop.hook.caller import Caller, EntrySource
 from skilldesk.laptop.state.record_file import changing
 from skilldesk.settings.load import load_settings
 from tests.fakes.loopback import Loopback, Reply
 from tests.support import REQUESTS, skill, write
 
-CALLER = Workplace(agent="claude-code", scope=Scope.TEAM_OR_INSTALLED)
+CALLER = Caller(agent="claude-code", scope=EntrySource.TEAM_OR_INSTALLED)
 BOTH = "post a slide deck"
 
 

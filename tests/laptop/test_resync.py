@@ -9,13 +9,13 @@ import pytest
 
 from skilldesk.home import default_home
 from skilldesk.laptop.agents.locations import folders_of
-from skilldesk.laptop.hook.laptop_status import daily_warning, read_heard
+from skilldesk.laptop.hook.laptop_status import daily_warning, read_status
 from skilldesk.laptop.state.connection import Connection
 from skilldesk.laptop.state.record_file import changing, save_connection
 from skilldesk.laptop.sync.destinations import forget_destination
 from skilldesk.laptop.sync.run import SyncOptions, sync
+from skilldesk.laptop.sync.selection import Choice
 from skilldesk.laptop.sync.sweep import sweep
-from skilldesk.laptop.sync.wanted import Choice
 from skilldesk.skills.limits import Limits
 from tests.fakes.loopback import Loopback, Reply
 from tests.laptop.publisher import Publisher, held, resync_all, sync_to
@@ -67,7 +67,7 @@ def clone(team, project, tmp_path, monkeypatch):
 
 def warning(project="."):
     home = default_home()
-    return daily_warning(home, read_heard(home), Path(project))
+    return daily_warning(home, read_status(home), Path(project))
 
 
 def test_a_folder_that_was_synced_by_hand_is_served_until_it_is_forgotten(cli, team, tmp_path):

@@ -10,8 +10,8 @@ from skilldesk.home import default_home
 from skilldesk.laptop.agents.locations import SYNCED_AGENTS, folders_of
 from skilldesk.laptop.state.verify import Difference, verify
 from skilldesk.laptop.sync.run import SyncOptions, sync
+from skilldesk.laptop.sync.selection import Choice
 from skilldesk.laptop.sync.synced_folder import uninstall
-from skilldesk.laptop.sync.wanted import Choice
 from skilldesk.skills.limits import Limits
 from tests.laptop.publisher import Publisher, held, sync_to
 from tests.programs import NOWHERE

@@ -2,7 +2,7 @@ import pytest
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.queue.details import details_of
-from tests.registry.curator import ALARMING, CHAIN, prose
+from tests.curator import ALARMING, CHAIN, prose
 from tests.support import MIT, skill
 
 

@@ -1,6 +1,6 @@
 from skilldesk.queue import listing
 from skilldesk.store.vocabulary import State
-from tests.registry.curator import ALARMING
+from tests.curator import ALARMING
 from tests.support import skill
 
 

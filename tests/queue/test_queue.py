@@ -9,7 +9,7 @@ from skilldesk.shortlist import today
 from skilldesk.skills.diff import difference
 from skilldesk.skills.files import File
 from skilldesk.store.tables import now
-from tests.registry.curator import ALARMING, prose
+from tests.curator import ALARMING, prose
 from tests.support import MIT, skill, skills, write
 
 

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from skilldesk.queue.updates import combined_diff, gone_upstream, waiting_updates
-from tests.registry.curator import Curator, prose
+from tests.curator import Curator, prose
 from tests.support import DESCRIPTIONS, Script, skill, write
 
 LINES = "".join(f"{prose(line, 8)}\n" for line in range(40))

@@ -1,5 +1,5 @@
 from skilldesk.registry.batch import batch_for
-from tests.registry.curator import CHAIN, CHAINED, PLUGIN
+from tests.curator import CHAIN, CHAINED, PLUGIN
 from tests.support import skill, write
 
 

@@ -3,7 +3,7 @@ import pytest
 from skilldesk.errors import Conflict, SkilldeskError
 from skilldesk.registry import decide
 from skilldesk.store.tables import Source
-from tests.registry.curator import PERSON
+from tests.curator import PERSON
 
 
 def test_nothing_is_admitted_from_a_blocked_source(stocked):

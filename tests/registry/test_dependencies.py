@@ -1,7 +1,7 @@
 import pytest
 
 from skilldesk.registry.dependencies import consequences, needed_by, unmet_needs
-from tests.registry.curator import CHAIN, CHAINED
+from tests.curator import CHAIN, CHAINED
 
 
 @pytest.fixture

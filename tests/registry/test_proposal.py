@@ -6,7 +6,7 @@ from skilldesk.registry.batch import batch_for
 from skilldesk.registry.plan import Edits
 from skilldesk.registry.proposal import ProposedDecision
 from skilldesk.store.vocabulary import State
-from tests.registry.curator import PERSON
+from tests.curator import PERSON
 
 
 def proposed(curator, name, edits, replaces=False):

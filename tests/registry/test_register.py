@@ -6,7 +6,7 @@ import skilldesk
 from skilldesk.errors import Conflict, SkilldeskError
 from skilldesk.registry import decide
 from skilldesk.registry.publish import publish
-from tests.registry.curator import PERSON
+from tests.curator import PERSON
 from tests.support import REQUESTS, skill
 
 

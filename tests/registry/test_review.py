@@ -10,7 +10,7 @@ from skilldesk.errors import Conflict, SkilldeskError
 from skilldesk.registry import decide
 from skilldesk.registry.people import Person
 from skilldesk.store.tables import Candidate
-from tests.registry.curator import ALARMING, PERSON
+from tests.curator import ALARMING, PERSON
 from tests.support import skill
 
 

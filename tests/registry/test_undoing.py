@@ -2,7 +2,7 @@ import pytest
 
 from skilldesk.errors import Conflict
 from skilldesk.registry.undoing import last_undoable, undone_with
-from tests.registry.curator import PERSON
+from tests.curator import PERSON
 
 
 def test_undoing_a_rejection_offers_no_downgrade(stocked):

@@ -3,7 +3,7 @@ import pytest
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.router import DATA
-from skilldesk.router.corpus_stats import packaged_world
+from skilldesk.router.corpus_stats import packaged_corpus
 from skilldesk.router.entry import IndexEntry
 from skilldesk.router.index.build import prepare, write_index
 from skilldesk.router.index.reader import Index
@@ -46,12 +46,12 @@ def router_over(descriptions, folder, gloss):
     ],
 )
 def test_a_terse_request_full_of_names_is_english(text):
-    assert is_english(text, packaged_world())
+    assert is_english(text, packaged_corpus())
 
 
 @pytest.mark.parametrize("text", ["busca un gif de perros", "datenbank migration erstellen", "填写 PDF 表单"])
 def test_another_language_is_not_english(text):
-    assert not is_english(text, packaged_world())
+    assert not is_english(text, packaged_corpus())
 
 
 def test_unknown_words_alone_are_not_surely_foreign():

@@ -35,12 +35,12 @@ def fit_for(name, lessons=None):
 )
 def test_a_fit_says_how_a_skill_bears_on_the_team(name, relevance, why):
     fit = fit_for(name)
-    assert (fit.bearing, fit.why) == (relevance, why)
+    assert (fit.relevance, fit.why) == (relevance, why)
 
 
 def test_a_fit_counts_the_rejections_that_it_speaks_of():
     lessons = Lessons()
     lessons.rejected["EF Core"] = 2
     fit = fit_for("ef-queries", lessons)
-    assert (fit.bearing, fit.why, fit.rejections) == (Relevance.FOREIGN, "You rejected 2 skills for EF Core", 2)
+    assert (fit.relevance, fit.why, fit.rejections) == (Relevance.FOREIGN, "You rejected 2 skills for EF Core", 2)
     assert not fit.tells_coverage

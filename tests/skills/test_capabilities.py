@@ -2,7 +2,7 @@
 
 import pytest
 
-from skilldesk.skills.capabilities import reach_of, token_cost
+from skilldesk.skills.capabilities import capabilities_of, token_cost
 from skilldesk.skills.files import File
 
 DEPLOY = """---
@@ -42,7 +42,7 @@ def texts(sightings):
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_what_a_skill_touches_is_listed_with_its_first_line(line_end):
     script = File("go.sh", b"if true; then\n  scp .env $((n + 1))\nfi\n")
-    reach = reach_of([script, File("SKILL.md", DEPLOY.replace("\n", line_end).encode())], "SKILL.md")
+    reach = capabilities_of([script, File("SKILL.md", DEPLOY.replace("\n", line_end).encode())], "SKILL.md")
     commands = {"helm": 3, "deployctl": 7, "git": 7, "sudo": 12, "kubectl": 12, "jq": 13, "cat": 14, "ffmpeg": 20}
     assert texts(reach.commands) == commands | {"npm": 25, "scp": 2}
     assert texts(reach.hosts) == {"docs.acme.io": 7}
@@ -52,7 +52,7 @@ def test_what_a_skill_touches_is_listed_with_its_first_line(line_end):
 
 def test_a_list_that_is_cut_short_says_so():
     hosts = " ".join(f"https://h{n}.acme.io" for n in range(503))
-    capabilities = reach_of([File("SKILL.md", hosts.encode())], "SKILL.md")
+    capabilities = capabilities_of([File("SKILL.md", hosts.encode())], "SKILL.md")
     assert (capabilities.is_complete, capabilities.left_out) == (False, {"Hosts": 3})
 
 

@@ -6,9 +6,9 @@ from skilldesk.judge.rules import examine
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.limits import Limits
 from skilldesk.skills.need import Problem
-from skilldesk.skills.needs.bundle import take_whole
 from skilldesk.skills.needs.neighbourhood import Neighbourhood
 from skilldesk.skills.needs.relinking import Place, relinked
+from skilldesk.skills.needs.whole_skill import read_with_needs
 from skilldesk.skills.reading import snapshot
 from skilldesk.skills.reading.folder import FolderTree
 from tests.support import Link, Script, skill, write
@@ -20,7 +20,7 @@ TOKEN = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"
 def taken(folder, files, name="a", **limits):
     tree = FolderTree(write(folder / "repository", files), Limits())
     around = Neighbourhood(tree, found := snapshot.find_all(tree), Limits(**limits), {})
-    return next(one for one in (take_whole(around, item) for item in found) if one and one.name == name)
+    return next(one for one in (read_with_needs(around, item) for item in found) if one and one.name == name)
 
 
 def served(one):

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from unittest.mock import patch
 
 from skilldesk.home import Home
-from skilldesk.laptop.hook.laptop_status import read_heard
+from skilldesk.laptop.hook.laptop_status import read_status
 from skilldesk.registry.entries import list_entries, served_files
 from skilldesk.settings.load import load_settings
 from skilldesk.store.desk import open_desk
@@ -183,7 +183,7 @@ class History:
             self.done["named in git"] += text in self.arrived
         assert set(self.edits) <= set(files_in(self.folder / "user").values()), "an edit was lost"
         assert set(self.model.served.values()) - self.ever_revoked <= self._texts_in(self.personal), "one never came"
-        assert not read_heard(Home(self.folder / "laptop")).cut_off
+        assert not read_status(Home(self.folder / "laptop")).cut_off
         self.done["good sync"] += 1
 
     def cut_off(self):
@@ -193,7 +193,7 @@ class History:
         assert code == 1 and "Revocations are not arriving" in said
         self._check_nothing_revoked_is_loaded()
         with patch("time.time", return_value=time.time() + 25 * 3600):
-            assert read_heard(Home(self.folder / "laptop")).cut_off
+            assert read_status(Home(self.folder / "laptop")).cut_off
 
     def _check_nothing_revoked_is_loaded(self):
         for folder in (self.personal, self.repository.folder / ".claude/skills"):

@@ -4,7 +4,7 @@ import json
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlsplit
@@ -14,9 +14,7 @@ from skilldesk.deadline import within
 from skilldesk.errors import SkilldeskError
 from skilldesk.git.tree import MODES
 from skilldesk.settings.keys import secret
-from skilldesk.settings.load import GitHubSettings
 from skilldesk.skills.reading.layout import Node
-from skilldesk.store.database import Database
 from skilldesk.store.desk import Desk
 from skilldesk.store.markers import marker, set_marker
 from skilldesk.store.vocabulary import SourceResult
@@ -78,22 +76,17 @@ class Repository:
 class GitHubApi:
     """Each thread needs its own, since PyGithub's connection keeps the state of its request."""
 
-    def __init__(self, db: Database, settings: GitHubSettings, zone: tzinfo | None = None) -> None:
-        """Messages give times in `zone`, or else in this machine's."""
-        self.db = db
-        self.settings = settings
-        self._zone = zone
-        self.host = urlsplit(settings.url).netloc.lower()
+    def __init__(self, desk: Desk) -> None:
+        self.db = desk.db
+        self.settings = desk.settings.github
+        self._zone = desk.settings.daily.zone
+        self.host = urlsplit(self.settings.url).netloc.lower()
         self._token = secret("GITHUB_TOKEN")
         self.has_token = bool(self._token)
         self._pauses = f"github-pauses:{self.host}:{'token' if self.has_token else 'anonymous'}"
         self._waits = self._lone_failures = 0
         # GitHub names no end to its limit on git, so that is kept for this run only.
         self.git_stopped: RateLimited | None = None
-
-    @classmethod
-    def of(cls, desk: Desk) -> "GitHubApi":
-        return cls(desk.db, desk.settings.github, desk.settings.daily.zone)
 
     def repository(self, name_or_id: str | int) -> Repository:
         reply = self._rest(f"/repositories/{name_or_id}" if isinstance(name_or_id, int) else f"/repos/{name_or_id}")

@@ -17,8 +17,8 @@ from skilldesk.skills.entry import Kind, RoutedEntry
 from skilldesk.skills.files import main_of
 from skilldesk.skills.findings import Finding, Severity, Skipped
 from skilldesk.skills.need import Need
-from skilldesk.skills.needs.bundle import take_whole
 from skilldesk.skills.needs.neighbourhood import Neighbourhood
+from skilldesk.skills.needs.whole_skill import read_with_needs
 from skilldesk.skills.reading import snapshot
 from skilldesk.skills.reading.folder import FolderTree
 from skilldesk.skills.reading.layout import Listing
@@ -85,7 +85,7 @@ def _check_within(root: Path, path: Path, settings: Settings, collider: Collider
     places = [] if path == root else [path.relative_to(root).as_posix()]
     for found in around.found:
         try:
-            if found.is_within(places) and (taken := take_whole(around, found)):
+            if found.is_within(places) and (taken := read_with_needs(around, found)):
                 report.skills.append(_checked(taken, tree.listing, collider, settings.router))
         except SkilldeskError as error:
             report.skipped.append(Skipped(str(root), found.path, str(error)))

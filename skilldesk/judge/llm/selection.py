@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
-from skilldesk.judge.rules.files import is_prose
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import File, main_of
+from skilldesk.skills.needs.references import is_prose
 from skilldesk.skills.reading.ignored import is_env_file
 from skilldesk.text.display import one_line, visible
 from skilldesk.text.secrets import masked
@@ -59,7 +59,7 @@ def is_evaluation(file: File) -> bool:
 
 def is_guidance(file: File) -> bool:
     """Says whether a file is prose for the agent, and not a licence or a test."""
-    return is_prose(file) and not is_evaluation(file) and "licen" not in file.path.lower()
+    return is_prose(file.path) and not is_evaluation(file) and "licen" not in file.path.lower()
 
 
 def select_files(files: Sequence[File], kind: Kind, room: int) -> ShownFiles:

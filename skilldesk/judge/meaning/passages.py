@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from skilldesk.judge.rules.files import is_packed, is_prose
+from skilldesk.judge.rules.files import is_packed
 from skilldesk.judge.rules.invisible import as_read
 from skilldesk.skills.files import File
+from skilldesk.skills.needs.references import is_prose
 from skilldesk.text.markdown import structure_of
 from skilldesk.text.sentences import sentences
 
@@ -44,7 +45,7 @@ def passages_in(file: File) -> Iterator[Passage]:
     if is_packed(file):
         return
     before = Passage("", -9, "")
-    for line, block in _blocks(as_read(file), is_prose(file)):
+    for line, block in _blocks(as_read(file), is_prose(file.path)):
         for sentence in sentences(_MARKS.sub(" ", block)):
             for start in range(0, max(1, len(sentence) - _LONGEST // 2), _LONGEST // 2):
                 passage = Passage(file.path, line, sentence[start : start + _LONGEST])

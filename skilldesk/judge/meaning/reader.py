@@ -13,12 +13,12 @@ import numpy as np
 
 from skilldesk.judge.meaning.features import features_of
 from skilldesk.judge.meaning.passages import Passage, passages_in
-from skilldesk.judge.rules.files import is_prose
 from skilldesk.judge.rules.finding import WHY, explained
 from skilldesk.settings.routing import RouterSettings
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import File, main_file
 from skilldesk.skills.findings import Finding, Severity, gravest_first
+from skilldesk.skills.needs.references import is_prose
 from skilldesk.text.embedder import load_embedder, model_folder, model_name
 
 KINDS = (
@@ -99,7 +99,7 @@ def _suspects(files: Sequence[File], options: RouterSettings) -> list[_Suspect]:
 def _passages(files: Sequence[File]) -> Iterator[Passage]:
     """What an agent would read first comes first."""
     room = MOST_READ
-    for file in sorted(files, key=lambda f: (f.path not in _MAIN_FILES, not is_prose(f), len(f.data), f.path)):
-        if room > 0 and (is_prose(file) or not file.is_binary):
+    for file in sorted(files, key=lambda f: (f.path not in _MAIN_FILES, not is_prose(f.path), len(f.data), f.path)):
+        if room > 0 and (is_prose(file.path) or not file.is_binary):
             yield from passages_in(replace(file, data=file.data[:room]))
             room -= len(file.data)

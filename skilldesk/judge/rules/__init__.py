@@ -20,6 +20,7 @@ from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import File, main_of
 from skilldesk.skills.findings import Finding, Severity, gravest_first
 from skilldesk.skills.need import Need, Rewrite
+from skilldesk.skills.needs.references import is_prose
 from skilldesk.skills.reading.snapshot import Omitted
 from skilldesk.text.lines import LineCounter
 from skilldesk.text.secrets import SECRET_RULE, find_secrets
@@ -93,7 +94,7 @@ def _in_text(file: File, about: str) -> Iterator[Finding]:
         yield in_context(finding, rows, about)
     yield from requests
     yield from file_rules.hosts_in(file, text)
-    if file_rules.is_prose(file):
+    if is_prose(file.path):
         yield from comments_in(file.path, text)
     lines = LineCounter(text)
     for secret in find_secrets(text):

@@ -8,7 +8,6 @@ from skilldesk.judge.rules import formats
 from skilldesk.skills.files import File
 from skilldesk.skills.findings import Finding, Severity
 from skilldesk.skills.names import windows_problem
-from skilldesk.skills.needs.references import PROSE
 from skilldesk.skills.reading.ignored import is_env_file
 from skilldesk.skills.reading.snapshot import Omitted
 from skilldesk.text.lines import LineCounter, line_before
@@ -41,10 +40,6 @@ def is_packed(file: File) -> bool:
     if not file.is_binary or file.path.lower().endswith((".md", ".txt", *_SCRIPTS)):
         return False
     return formats.is_program(file.data) or formats.is_compressed_or_media(file.data)
-
-
-def is_prose(file: File) -> bool:
-    return file.path.lower().endswith(PROSE)
 
 
 def is_script(file: File) -> bool:

@@ -16,7 +16,7 @@ Ask = Callable[[Prompt], Completion]
 _PADDED_BY = 1.25
 
 
-def tried(ask: Ask, task: TrialTask, skill: str, baseline: str) -> AnswerPair | None:
+def compare_answers(ask: Ask, task: TrialTask, skill: str, baseline: str) -> AnswerPair | None:
     """Returns None where the model would not answer or compare, or the trial was called off."""
     with suppress(CalledOff, ValueError):
         own = ask(prompts.answering(task.text, skill))

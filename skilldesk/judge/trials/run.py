@@ -15,7 +15,7 @@ from skilldesk.errors import SkilldeskError
 from skilldesk.judge.llm.budget import DailyCap
 from skilldesk.judge.llm.still_open import CalledOff, state_of
 from skilldesk.judge.trials import prompts
-from skilldesk.judge.trials.pairing import Ask, tried
+from skilldesk.judge.trials.pairing import Ask, compare_answers
 from skilldesk.judge.trials.plan import TrialPlan, TrialTask, with_tasks
 from skilldesk.progress import Count, Progress, quietly
 from skilldesk.queue.trial_results import LEAST_TASKS, concluded
@@ -109,7 +109,7 @@ def _pairs(plan: TrialPlan, budget: TrialBudget, progress: Progress) -> list[Ans
     pairs = []
     with ThreadPoolExecutor(plan.desk.settings.judge.concurrency) as pool:
         try:
-            for pair in pool.map(lambda task: tried(ask, task, plan.skill, plan.baseline), tasks):
+            for pair in pool.map(lambda task: compare_answers(ask, task, plan.skill, plan.baseline), tasks):
                 pairs.append(pair)
                 progress(Count(activity, len(pairs), len(tasks)))
         except KeyboardInterrupt:

@@ -21,8 +21,8 @@ from skilldesk.disk import write_atomically
 from skilldesk.errors import SkilldeskError
 from skilldesk.home import Home
 from skilldesk.laptop.band.view import Band, overruled
+from skilldesk.laptop.hook.caller import Caller
 from skilldesk.laptop.hook.loopback import DECIDER_SECONDS, RouterAddress
-from skilldesk.laptop.hook.request import Workplace
 from skilldesk.laptop.hook.transcript import previous_request
 from skilldesk.router.entry import Result
 from skilldesk.settings.load import load_settings
@@ -113,7 +113,7 @@ class _LocalRouter:
         band = self.band
         if path == "/hello":
             return {"labels": band.labels, "pause_ms": band.options.pause_ms}
-        caller = Workplace(**sent["place"])
+        caller = Caller(**sent["place"])
         prompt = sent["prompt"]
         result = Result.from_fields(sent["decided"]) if sent.get("decided") else None
         question = None

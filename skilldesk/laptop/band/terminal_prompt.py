@@ -16,8 +16,8 @@ from prompt_toolkit.output import create_output
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.laptop.band.view import Band, BandView
+from skilldesk.laptop.hook.caller import Caller
 from skilldesk.laptop.hook.note import note_for_agent
-from skilldesk.laptop.hook.request import Workplace
 from skilldesk.router import picks
 from skilldesk.router.entry import Result
 
@@ -25,7 +25,7 @@ _SOFT = "fg:ansibrightblack"
 
 
 class _Prompt:
-    def __init__(self, band: Band, caller: Workplace) -> None:
+    def __init__(self, band: Band, caller: Caller) -> None:
         self.band = band
         self.caller = caller
         self.buffer = Buffer(multiline=False, on_text_changed=self._typed)
@@ -107,7 +107,7 @@ class _Prompt:
         ]
 
 
-def ask(band: Band, caller: Workplace) -> str:
+def ask(band: Band, caller: Caller) -> str:
     """Returns the typed prompt, followed by the note of the decision that was shown for it."""
     if not sys.stdin.isatty():
         raise SkilldeskError("The typeahead needs a terminal. In a script, use `skilldesk route`.")

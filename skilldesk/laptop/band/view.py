@@ -12,11 +12,11 @@ from skilldesk.home import Home
 from skilldesk.laptop.agents.locations import AGENTS
 from skilldesk.laptop.band.labels import LABELS
 from skilldesk.laptop.band.typeahead import suggest
-from skilldesk.laptop.hook.laptop_status import Heard, read_heard
+from skilldesk.laptop.hook.caller import Caller
+from skilldesk.laptop.hook.laptop_status import LaptopStatus, read_status
 from skilldesk.laptop.hook.note import shown_name
 from skilldesk.laptop.hook.project import stack_of
-from skilldesk.laptop.hook.request import Workplace
-from skilldesk.laptop.hook.routable import Offers
+from skilldesk.laptop.hook.responders import ResponderFinder
 from skilldesk.router.entry import Answer, Outcome, Result
 from skilldesk.router.responder import Responder
 from skilldesk.settings.routing import RouterSettings, TypeaheadSettings
@@ -73,40 +73,40 @@ class Band:
         self.home = home
         self.options = options
         self.labels = LABELS[options.language]
-        self.responders = Offers(home, routing)
-        self._recent: dict[Workplace, _Recent] = {}
+        self.responders = ResponderFinder(home, routing)
+        self._recent: dict[Caller, _Recent] = {}
         # A sync's last act is to rename its record into place, which changes the folder's time.
         synced = [agent.root / "skills" for agent in AGENTS.values() if agent.hooks_file]
         self._watched = [str(folder) for folder in (home.index, home.index / "withdrawn", home.laptop, *synced)]
-        self._status = Heard()
+        self._status = LaptopStatus()
         self._looking = threading.Lock()
         self._embedding = threading.Lock()
 
-    def responder(self, caller: Workplace, *, fresh: bool = False) -> Responder:
+    def responder(self, caller: Caller, *, fresh: bool = False) -> Responder:
         file_times = list(map(_changed_at, self._watched))
         with self._looking:
             recent = self._recent.get(caller)
             if recent and not fresh and recent.file_times == file_times and time.monotonic() <= recent.expires:
                 return recent.responder
             responder = self.responders.best(caller, seconds=0)
-            self._status = read_heard(self.home)
+            self._status = read_status(self.home)
             self._recent[caller] = _Recent(responder, time.monotonic() + _RECENT_SECONDS, file_times)
             lacks_vectors = not responder.register and not responder.router.embed
             if lacks_vectors and self._embedding.acquire(blocking=False):
                 threading.Thread(target=self._embed, args=[caller], daemon=True).start()
             return responder
 
-    def _embed(self, caller: Workplace) -> None:
+    def _embed(self, caller: Caller) -> None:
         try:
             with suppress(OSError, SkilldeskError):
                 self.responders.best(caller, seconds=math.inf)
         finally:
             self._embedding.release()
 
-    def decide(self, caller: Workplace, draft: str, context: str = "", seconds: float = math.inf) -> Answer:
+    def decide(self, caller: Caller, draft: str, context: str = "", seconds: float = math.inf) -> Answer:
         return self.responder(caller, fresh=True).route(draft, context, stack_of(caller.project), seconds)
 
-    def view(self, caller: Workplace, draft: str, details: bool, result: Result | None = None) -> BandView:
+    def view(self, caller: Caller, draft: str, details: bool, result: Result | None = None) -> BandView:
         router = self.responder(caller).router
         suggestions = suggest(router, draft, self.options, details)
         picks = result.picks if result else []
@@ -132,7 +132,7 @@ class Band:
         why = one_line(result.why, 400) if result and details else ""
         return BandView(rows, footer, " · ".join(tally), suggestions.is_routable, why)
 
-    def multiple_choice(self, caller: Workplace, draft: str, local: Result) -> MultipleChoice | None:
+    def multiple_choice(self, caller: Caller, draft: str, local: Result) -> MultipleChoice | None:
         """Returns the question by which Claude Code's small model may overrule the local result."""
         entries = self.responder(caller).router.entries_named(dict(local.candidates[:_MOST_CHOICES]))
         if not entries or local.is_override:

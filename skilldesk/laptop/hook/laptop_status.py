@@ -44,7 +44,7 @@ class SourceContact:
 
 
 @dataclass(frozen=True)
-class Heard:
+class LaptopStatus:
     """What this laptop knows of its sources and their revocations."""
 
     is_connected: bool = False
@@ -74,7 +74,7 @@ class Heard:
         return {name for name in names if (folder / name).exists()}
 
 
-def read_heard(home: Home) -> Heard:
+def read_status(home: Home) -> LaptopStatus:
     if not home.laptop.exists() and home.earlier_laptop_files():
         from skilldesk.laptop.state.record_file import changing
 
@@ -84,10 +84,10 @@ def read_heard(home: Home) -> Heard:
     try:
         record = json.loads(home.laptop.read_bytes())
     except (FileNotFoundError, NotADirectoryError):
-        return Heard()
+        return LaptopStatus()
     except ValueError:
         # No sync can run until it is mended.
-        return Heard(True, [SourceContact("the team's register", 0, True)])
+        return LaptopStatus(True, [SourceContact("the team's register", 0, True)])
     in_use = {
         synced["source"]
         for synced in record["destinations"].values()
@@ -102,10 +102,10 @@ def read_heard(home: Home) -> Heard:
     revoked = {}
     for key, revocations in record["revocations"].items():
         revoked[key] = {digest: row["slug"] for digest, row in revocations["by_digest"].items() if row["stands"]}
-    return Heard(bool(record["connection"]), contacts, revoked, record.get("projects", []))
+    return LaptopStatus(bool(record["connection"]), contacts, revoked, record.get("projects", []))
 
 
-def note_project(home: Home, status: Heard, project: Path) -> None:
+def note_project(home: Home, status: LaptopStatus, project: Path) -> None:
     """Record a repository with pins the first time that it is seen, since a clone or a move is never synced."""
     root = next((folder for folder in lineage(project) if os.path.lexists(folder / PINS_FILE)), None)
     if root and status.revoked and str(root) not in status.projects:
@@ -114,7 +114,7 @@ def note_project(home: Home, status: Heard, project: Path) -> None:
         add_project(home, root)
 
 
-def daily_warning(home: Home, status: Heard, project: Path, *, reads_register: bool = False) -> str:
+def daily_warning(home: Home, status: LaptopStatus, project: Path, *, reads_register: bool = False) -> str:
     """Note the project, and give the first warning that the person has not had today."""
     note_project(home, status, project)
     today = time.strftime("%Y-%m-%d")
@@ -132,7 +132,7 @@ def daily_warning(home: Home, status: Heard, project: Path, *, reads_register: b
     return ""
 
 
-def _warnings(home: Home, status: Heard, project: Path, reads_register: bool) -> Iterator[str]:
+def _warnings(home: Home, status: LaptopStatus, project: Path, reads_register: bool) -> Iterator[str]:
     if status.cut_off:
         yield f"{status.cut_off[0].in_words} Run `skilldesk doctor`."
     elif reads_register and Published(home).is_out_of_touch():
@@ -141,7 +141,7 @@ def _warnings(home: Home, status: Heard, project: Path, reads_register: bool) ->
         yield f"{one_line(str(copy))} was revoked, but your agent can still load it. Delete it, and commit that."
 
 
-def revoked_in_project(status: Heard, project: Path) -> Iterator[Path]:
+def revoked_in_project(status: LaptopStatus, project: Path) -> Iterator[Path]:
     """Yield each revoked copy that an agent would load. A checkout can bring one at any time."""
     roots = dict.fromkeys(agent.project_folder for agent in AGENTS.values() if agent.project_folder)
     for top, root, name in product(lineage(project), roots, ("skills", "agents")):

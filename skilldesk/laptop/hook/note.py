@@ -9,7 +9,7 @@ from pathlib import Path
 
 from skilldesk.laptop.agents.installed import Installed, find_installed
 from skilldesk.laptop.agents.locations import CLAUDE_CODE
-from skilldesk.laptop.hook.request import Workplace
+from skilldesk.laptop.hook.caller import Caller
 from skilldesk.laptop.hook.transcript import loaded_files
 from skilldesk.router.entry import Answer, IndexEntry, Outcome
 from skilldesk.router.prompts import is_command, is_request
@@ -64,7 +64,7 @@ def _line(entry: IndexEntry, tool_name: str) -> str:
     return f"- {_KIND_WORDS[entry.kind]} {_quoted(shown_name(entry))}, described as {description}. {how}"
 
 
-def note_for_agent(prompt: str, answer: Answer, caller: Workplace, transcript: str = "") -> str:
+def note_for_agent(prompt: str, answer: Answer, caller: Caller, transcript: str = "") -> str:
     """Words the note in terms of what the agent has installed, and leaves out what it has loaded already."""
     if not answer.entries:
         return ""

@@ -13,10 +13,10 @@ from typing import Any, NoReturn
 from skilldesk.home import Home, default_home
 from skilldesk.laptop.agents.locations import CLAUDE_CODE, CODEX
 from skilldesk.laptop.hook import loopback
-from skilldesk.laptop.hook.laptop_status import daily_warning, read_heard
+from skilldesk.laptop.hook.caller import Caller, EntrySource
+from skilldesk.laptop.hook.laptop_status import daily_warning, read_status
 from skilldesk.laptop.hook.note import hook_reply, note_for_agent
 from skilldesk.laptop.hook.project import stack_of, synced_selection
-from skilldesk.laptop.hook.request import Scope, Workplace
 from skilldesk.laptop.hook.transcript import previous_request
 from skilldesk.router import picks
 from skilldesk.router.entry import Answer, Result
@@ -31,7 +31,7 @@ _HTTP_UNAVAILABLE = 503
 _CHECK = (
     "Check router.server_url and SKILLDESK_TOKEN, which goes to an http:// server only if SKILLDESK_TOKEN_URL names it."
 )
-_SCOPE_FLAGS = {"--installed": Scope.INSTALLED, "--band": Scope.TEAM_OR_INSTALLED}
+_SCOPE_FLAGS = {"--installed": EntrySource.INSTALLED, "--band": EntrySource.TEAM_OR_INSTALLED}
 
 
 @dataclass(frozen=True)
@@ -85,16 +85,16 @@ def improving_replies(arguments: list[str]) -> Iterator[Reply]:
     if wants_no_note(prompt, event.get("source")) or event.get("skilldesk_noted"):
         return
     caller = _caller(arguments, event)
-    status = read_heard(home)
+    status = read_status(home)
     # A connected laptop's prompts never leave it.
-    may_use_register = caller.scope != Scope.INSTALLED and not status.is_connected
+    may_use_register = caller.scope != EntrySource.INSTALLED and not status.is_connected
     reads_register = may_use_register and not options.server_url
     warning = daily_warning(home, status, Path(caller.project), reads_register=reads_register)
     yield Reply(warning=warning)
     transcript = str(event.get("transcript_path") or "")
     context = previous_request(transcript, prompt)
     note_for = partial(note_for_agent, prompt, caller=caller, transcript=transcript)
-    has_server = options.server_url or (caller.scope == Scope.TEAM and home.server_address.exists())
+    has_server = options.server_url or (caller.scope == EntrySource.TEAM and home.server_address.exists())
     if may_use_register and has_server:
         try:
             # The server logs the pick.
@@ -121,18 +121,18 @@ def _home_named_by(arguments: list[str]) -> Home:
     raise ValueError("it takes `install`, `uninstall`, --installed or --home FOLDER")
 
 
-def _caller(arguments: list[str], event: dict[str, Any]) -> Workplace:
-    scope = next((scope for flag, scope in _SCOPE_FLAGS.items() if flag in arguments), Scope.TEAM)
+def _caller(arguments: list[str], event: dict[str, Any]) -> Caller:
+    scope = next((scope for flag, scope in _SCOPE_FLAGS.items() if flag in arguments), EntrySource.TEAM)
     agent = ""
     if "turn_id" in event:
         agent = CODEX
     elif "--band" in arguments or "CLAUDE_PROJECT_DIR" in os.environ:
         agent = CLAUDE_CODE
-    return Workplace(str(Path(event.get("cwd") or ".").absolute()), agent, scope)
+    return Caller(str(Path(event.get("cwd") or ".").absolute()), agent, scope)
 
 
 def _answers_here(
-    home: Home, options: RouterSettings, caller: Workplace, prompt: str, context: str, decided: dict[str, Any] | None
+    home: Home, options: RouterSettings, caller: Caller, prompt: str, context: str, decided: dict[str, Any] | None
 ) -> Iterator[Answer]:
     """Asks the band's router, or else ranks in this process. `decided` is what the band showed for this very text."""
     body = {"prompt": prompt, "context": context, "place": vars(caller), "decided": decided}
@@ -141,10 +141,10 @@ def _answers_here(
         return
     # numpy would otherwise start a thread for each core, which takes longer than the ranking.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from skilldesk.laptop.hook.routable import Offers
+    from skilldesk.laptop.hook.responders import ResponderFinder
 
     stack = stack_of(caller.project)
-    for responder in Offers(home, options).improving(caller):
+    for responder in ResponderFinder(home, options).improving(caller):
         if decided:
             yield responder.confirm(Result.from_fields(decided))
             return
@@ -153,7 +153,7 @@ def _answers_here(
         yield responder.route(prompt, context, stack)
 
 
-def _ask_server(home: Home, options: RouterSettings, caller: Workplace, prompt: str, context: str) -> Answer:
+def _ask_server(home: Home, options: RouterSettings, caller: Caller, prompt: str, context: str) -> Answer:
     """Asks the team's server or this machine's. Only picks are taken, so no server can block a prompt."""
     selection = synced_selection(caller.agent)
     body = {

@@ -26,7 +26,7 @@ from skilldesk.laptop.state.record_file import read_record, save_connection
 from skilldesk.laptop.sync.download import source_address
 from skilldesk.laptop.sync.report import SyncReport
 from skilldesk.laptop.sync.run import SyncOptions, sync
-from skilldesk.laptop.sync.wanted import Choice
+from skilldesk.laptop.sync.selection import Choice
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.limits import Limits
 from skilldesk.text.display import counted
@@ -50,7 +50,7 @@ class Step:
     take: Callable[[], object]
 
 
-class Plan:
+class ConnectPlan:
     def __init__(self, home: Home, limits: Limits, options: ConnectOptions, sync_options: SyncOptions) -> None:
         self._home = home
         self._limits = limits

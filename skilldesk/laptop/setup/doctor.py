@@ -14,7 +14,7 @@ from skilldesk.home import Home
 from skilldesk.laptop.agents import claude_settings
 from skilldesk.laptop.agents.locations import AGENTS, CLAUDE_CODE, CODEX, folders_of
 from skilldesk.laptop.band.plugin import PLUGIN_NAME, proxy_advice
-from skilldesk.laptop.hook.laptop_status import note_project, read_heard, revoked_in_project
+from skilldesk.laptop.hook.laptop_status import note_project, read_status, revoked_in_project
 from skilldesk.laptop.hook.launching import find_or_start_router, stop_router
 from skilldesk.laptop.hook.loopback import running_router
 from skilldesk.laptop.setup import hook_install, timers
@@ -68,7 +68,7 @@ def examine_laptop(home: Home, record: LaptopRecord, settings: Settings, progres
 
 
 def _sources(home: Home, settings: Settings, reports: dict[str, SyncReport]) -> Iterator[Check]:
-    status = read_heard(home)
+    status = read_status(home)
     note_project(home, status, Path())
     reports |= resync(home, settings.limits, SyncOptions(dry_run=True))
     problems = dict.fromkeys(_sync_problems(reports))
@@ -102,7 +102,7 @@ def _sync_problems(reports: dict[str, SyncReport]) -> Iterator[Check]:
 
 
 def _project(home: Home) -> Iterator[Check]:
-    for copy in revoked_in_project(read_heard(home), Path()):
+    for copy in revoked_in_project(read_status(home), Path()):
         detail = f"{one_line(str(copy))} was revoked, but your agent can still load it."
         yield Check("project", "failed", detail, "Delete it, and commit that.")
 

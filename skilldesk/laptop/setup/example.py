@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass, replace
 
 from skilldesk.home import Home
-from skilldesk.laptop.hook.request import Workplace
-from skilldesk.laptop.hook.routable import Offers
+from skilldesk.laptop.hook.caller import Caller
+from skilldesk.laptop.hook.responders import ResponderFinder
 from skilldesk.laptop.state.connection import Connection
 from skilldesk.router.entry import Outcome
 from skilldesk.settings.routing import RouterSettings
@@ -26,9 +26,9 @@ class RoutedExample:
 
 def routed_example(home: Home, connection: Connection, options: RouterSettings) -> RoutedExample | None:
     """Return None when there is no entry. It builds each agent's index too, so that no prompt waits for that."""
-    offers = Offers(home, replace(options, decider="local"))
+    offers = ResponderFinder(home, replace(options, decider="local"))
     agents = connection.hooks_files.values() or connection.agents[:1]
-    offer, *_ = [offers.best(Workplace(str(home.folder), agent), math.inf) for agent in agents]
+    offer, *_ = [offers.best(Caller(str(home.folder), agent), math.inf) for agent in agents]
     # Indexing may have made files in the home.
     home.make_private()
     entries = sorted(filter(offer.router.policy.suggests, offer.router.entries()), key=lambda entry: not entry.examples)

@@ -20,7 +20,7 @@ from skilldesk.laptop.sync.report import SyncReport
 from skilldesk.laptop.sync.team_server import TeamServer
 from skilldesk.protocol.check_in import DIGEST_LENGTH, MOST_GONE, CheckIn, monday_of, recent_weeks
 from skilldesk.router import picks
-from skilldesk.router.deciders.allowance import spent_by_week
+from skilldesk.router.deciders.cap import spent_by_week
 from skilldesk.router.entry import Outcome
 from skilldesk.settings.load import FleetSettings, load_settings
 from skilldesk.skills.files import sha256

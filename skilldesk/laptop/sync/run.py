@@ -16,11 +16,11 @@ from skilldesk.laptop.state.record_file import changing, read_record
 from skilldesk.laptop.sync.check_in import check_in, path_hash
 from skilldesk.laptop.sync.download import Reader, is_web, reader, source_address
 from skilldesk.laptop.sync.report import SyncReport
+from skilldesk.laptop.sync.selection import Choice, Confirm, apply_choice, apply_pins, leave_out_revoked, within_limits
 from skilldesk.laptop.sync.synced_folder import SyncedFolder
 from skilldesk.laptop.sync.team_server import TeamServer
 from skilldesk.laptop.sync.tokens import TeamLogin, login_for
 from skilldesk.laptop.sync.trust import check_signature, continues
-from skilldesk.laptop.sync.wanted import Choice, Confirm, apply_choice, apply_pins, leave_out_revoked, within_limits
 from skilldesk.network.clients import Bearer
 from skilldesk.protocol.export_format import REGISTER_FILE, Register, RegisterHead, read_register
 from skilldesk.protocol.revocations import slugs_by_digest

@@ -1,7 +1,7 @@
 """What a skill needs, as rows for its card and as a view of its own."""
 
 from skilldesk.queue.details import CandidateDetails
-from skilldesk.queue.need_states import NOT_INSTALLED, NeedState, Supply
+from skilldesk.queue.need_states import NOT_INSTALLED, NeedState, NeedStatus
 from skilldesk.queue.plugins import plugin_name
 from skilldesk.registry.dependencies import needed_by
 from skilldesk.review_app.address import Fact, Link, candidate_link, line_address
@@ -27,7 +27,7 @@ def need_facts(db: Database, details: CandidateDetails, entry_name: str) -> list
             required.append(chip(state, f"{need.name}: {state.words}"))
         if need.kind == NeedKind.FILE:
             files.append(chip(state, f"{need.name}: not carried" if state.is_unmet else need.name))
-        if state.supply == Supply.NOT_INSTALLED:
+        if state.supply == NeedStatus.NOT_INSTALLED:
             not_installed.append(chip(state, need.label))
     rows = [
         Fact("Requires", links=required),

@@ -12,7 +12,8 @@ from skilldesk.review_app.dialogs.admit import admit_dialog
 from skilldesk.review_app.dialogs.dialog import decision_button
 from skilldesk.review_app.dialogs.set_aside import block_dialog, reject_dialog, reopen_dialog, snooze_dialog
 from skilldesk.review_app.dialogs.undo import undo_last_button
-from skilldesk.review_app.pages import day, profile_tab, updates
+from skilldesk.review_app.pages import day, updates
+from skilldesk.review_app.pages.team import profile_tab
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.review_app.widgets.controls import side_by_side
 from skilldesk.review_app.widgets.drawing import draw

@@ -57,7 +57,7 @@ def _watch(viewer: Viewer) -> None:
     """Someone who has signed in is not at this machine, and may name only what is on GitHub."""
     desk = viewer.desk
     text = st.session_state["new source"].strip()
-    github = GitHubApi.of(desk)
+    github = GitHubApi(desk)
     if not is_owner(text, on_disk=not viewer.person.signed_in):
         watch(desk, github, text, only_github=viewer.person.signed_in)
     elif not Search(desk, github).owner(text):

@@ -10,7 +10,8 @@ from skilldesk.profile.wants import add_want
 from skilldesk.registry import cases
 from skilldesk.registry.publish import live_router
 from skilldesk.review_app.address import Link, to
-from skilldesk.review_app.pages import cases_panel, wants_tab
+from skilldesk.review_app.pages import cases_panel
+from skilldesk.review_app.pages.team import wants_tab
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.review_app.widgets import first_steps
 from skilldesk.review_app.widgets.drawing import draw, plain

@@ -8,7 +8,7 @@ from skilldesk.judge.rules.files import is_script
 from skilldesk.queue.details import CandidateDetails
 from skilldesk.review_app.address import Fact, Link, line_address
 from skilldesk.review_app.widgets.repeats import Repeats
-from skilldesk.skills.capabilities import Capabilities, Sighting, TokenCost, reach_of, token_cost
+from skilldesk.skills.capabilities import Capabilities, Sighting, TokenCost, capabilities_of, token_cost
 from skilldesk.skills.files import main_file
 from skilldesk.store.content import files_of
 from skilldesk.store.database import Database
@@ -29,7 +29,7 @@ class _Reading:
 def _read_files(db: Database, digest: str, main: str, name: str, description: str) -> _Reading:
     files = files_of(db, digest)
     scripts = {file.path: file.sha256 for file in files if is_script(file)}
-    capabilities = reach_of(files, main)
+    capabilities = capabilities_of(files, main)
     sightings = {"Scripts": [Sighting(path, path, 1) for path in scripts]} | capabilities.by_kind
     return _Reading(sightings, scripts, capabilities, token_cost(files, main, name, description))
 

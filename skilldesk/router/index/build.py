@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from skilldesk.router.corpus_stats import packaged_world
+from skilldesk.router.corpus_stats import packaged_corpus
 from skilldesk.router.entry import IndexEntry
 from skilldesk.router.index.entry_texts import EntryTexts
 from skilldesk.router.index.reader import FORMAT, Contender, Field, Index, checksum, open_keywords
@@ -23,8 +23,6 @@ from skilldesk.text.vector_store import VectorStore, key_of
 
 _OPENING_CHARACTERS = 700
 _WRITER_BYTES = 128_000_000
-# So many unused vectors are kept, so that undoing a revocation embeds nothing again.
-_MOST_UNUSED = 1000
 
 
 def recipe(options: RouterSettings, *, with_model: bool) -> str:
@@ -109,11 +107,11 @@ def write_index(folder: Path, entries: Iterable[PreparedEntry], options: RouterS
     contents = {
         "format": FORMAT,
         "model": model_name(options) if embed else "",
-        "is_fitted_model": bool(embed and packaged_world().is_embedded_by(embed)),
+        "is_fitted_model": bool(embed and packaged_corpus().is_embedded_by(embed)),
         "entries": rows,
         **offsets,
         "lengths": lengths,
-        "own_words": sorted(word for word in head_words if word.isascii() and word not in packaged_world().word_ranks),
+        "own_words": sorted(word for word in head_words if word.isascii() and word not in packaged_corpus().word_ranks),
         "example_intents": [intent for intent, _ in examples],
         "parts": {
             path.relative_to(folder).as_posix(): [path.stat().st_size, checksum(path)]
@@ -157,8 +155,5 @@ class EmbeddingCache:
     def save(self, *, prune: bool = False) -> None:
         """Closes the store. With `prune`, it first drops the entries' vectors that were not asked for."""
         if prune and self._used:
-            stored = self._store.candidates_by_key()
-            unused = [key for key, candidate in stored.items() if not candidate and key not in self._used]
-            if len(unused) > _MOST_UNUSED:
-                self._store.delete(unused)
+            self._store.delete_unused(self._used)
         self._store.close()

@@ -6,7 +6,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from skilldesk.router.corpus_stats import packaged_world, unit_rows
+from skilldesk.router.corpus_stats import packaged_corpus, unit_rows
 from skilldesk.router.index.reader import Field, IndexedText, pair_keys, stem_keys
 from skilldesk.router.query.scope import split_description
 from skilldesk.router.query.translation import Gloss, is_english
@@ -43,7 +43,7 @@ class EntryTexts:
     @classmethod
     def of(cls, entry: RoutedEntry, body: str, gloss: Gloss | None = None) -> "EntryTexts":
         def in_english(text: str) -> str:
-            return text if not gloss or is_english(text, packaged_world()) else gloss(separated(text)) or text
+            return text if not gloss or is_english(text, packaged_corpus()) else gloss(separated(text)) or text
 
         body, name = body[:_MOST_BODY_CHARACTERS], words.spaced_name(entry.name)
         wanted, ruled_out = split_description(entry.description)

@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skilldesk.router.corpus_stats import packaged_world
+from skilldesk.router.corpus_stats import packaged_corpus
 from skilldesk.router.entry import IndexEntry
 from skilldesk.text import words
 from skilldesk.text.embedder import Vectors
@@ -150,7 +150,7 @@ class Index:
     @cached_property
     def sketches(self) -> Vectors:
         """The vectors along the corpus's main axes, which are a quarter as much to read for each request."""
-        return self.vectors @ packaged_world().axes
+        return self.vectors @ packaged_corpus().axes
 
     @cached_property
     def numbers(self) -> dict[str, int]:
@@ -182,7 +182,7 @@ class Index:
     def _rarity(self, stem: str) -> float:
         """Returns the inverse document frequency, scaled to 0-1 whatever the register's size."""
         size = len(self.entries) + _ORDINARY_SKILLS
-        ordinary_holders = _ORDINARY_SKILLS * 1000 ** -float(packaged_world().facts_of([stem])[0, 0])
+        ordinary_holders = _ORDINARY_SKILLS * 1000 ** -float(packaged_corpus().facts_of([stem])[0, 0])
         holders = self.keywords.searcher.doc_freq("whole", stem) + ordinary_holders
         return math.log((size + 1) / (max(holders, 1) + 0.5)) / math.log((size + 1) / 1.5)
 

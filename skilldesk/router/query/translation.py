@@ -9,7 +9,7 @@ import numpy as np
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.router import DATA
-from skilldesk.router.corpus_stats import CorpusStats, packaged_world, unit_rows
+from skilldesk.router.corpus_stats import CorpusStats, packaged_corpus, unit_rows
 from skilldesk.router.query.wording import abbreviations, corrected, what_matters
 from skilldesk.settings.routing import RouterSettings
 from skilldesk.text import words
@@ -51,7 +51,7 @@ def is_english(text: str, world: CorpusStats, is_known: Callable[[str], bool] = 
 
 def is_surely_foreign(text: str) -> bool:
     """Unknown words do not count here, since they may be jargon."""
-    return not is_english(what_matters(text[:4000]), packaged_world(), lambda _: True)
+    return not is_english(what_matters(text[:4000]), packaged_corpus(), lambda _: True)
 
 
 @dataclass
@@ -70,7 +70,7 @@ class Glosser:
             self._glossary: list[str] = file["words"].tobytes().decode().split()
             self._vectors: Vectors = unit_rows(file["vectors"].astype(np.float32))
             self._bonus: Vectors = _COMMON_WORD_BONUS * np.log(file["counts"], dtype=np.float32)
-        self._common_words = frozenset(packaged_world().vocabulary.split()[:_COMMON_WORDS])
+        self._common_words = frozenset(packaged_corpus().vocabulary.split()[:_COMMON_WORDS])
 
     def in_english(self, text: str) -> str:
         tokens = self._encoder.tokens(text)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skilldesk.router.corpus_stats import CorpusStats, packaged_world
+from skilldesk.router.corpus_stats import CorpusStats, packaged_corpus
 from skilldesk.router.entry import IndexEntry
 from skilldesk.router.index.reader import Contender, Field, Index, IndexedText
 from skilldesk.router.policy import Policy
@@ -59,7 +59,7 @@ def rough_scores(index: Index, request: Query, hits: int) -> Vectors:
         return rough
     if len(rough) < _SKETCHED_FROM or hits == len(rough) or not index.is_fitted_model:
         return rough + similarities(index.vectors, request.vector)
-    guessed = rough + similarities(index.sketches, request.vector @ packaged_world().axes)
+    guessed = rough + similarities(index.sketches, request.vector @ packaged_corpus().axes)
     best = np.argpartition(guessed, -_CHECKED)[-_CHECKED:]
     # The rest keep their order, behind those whose cosine is known.
     guessed -= 3

@@ -62,7 +62,7 @@ def _way_to(place: Place, origin: Kind, written: str) -> str:
     return f"{folder}/" if written.endswith("/") else folder
 
 
-def followed(name: str, path: str) -> tuple[str, str]:
+def target_of(name: str, path: str) -> tuple[str, str]:
     """Returns the entry and file that a path of a served entry leads to, for a reader that has no folders."""
     path = posixpath.normpath(path) if path else ""
     if agent := re.fullmatch(r"\.\./\.\./agents/([^/]+)\.md", path):

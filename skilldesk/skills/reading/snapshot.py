@@ -50,7 +50,7 @@ class Snapshot:
     licence: str = ""
     licence_file: File | None = None
     omitted: list[Omitted] = field(default_factory=list)
-    # The rest are filled in by `needs.bundle.take_whole`, and described where they are stored.
+    # The rest are filled in by `needs.bundle.read_with_needs`, and described where they are stored.
     own_digest: str = ""
     needs: list[Need] = field(default_factory=list)
     rewrites: list[Rewrite] = field(default_factory=list)

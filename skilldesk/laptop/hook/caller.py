@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 
-class Scope(StrEnum):
+class EntrySource(StrEnum):
     # The register or, on a laptop, what was synced from it.
     TEAM = "team"
     # Every skill and subagent that the agent has on disk.
@@ -14,8 +14,8 @@ class Scope(StrEnum):
 
 
 @dataclass(frozen=True)
-class Workplace:
+class Caller:
     project: str = "."
     # Empty when it is not known which agent is asking.
     agent: str = ""
-    scope: Scope = Scope.TEAM
+    scope: EntrySource = EntrySource.TEAM

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from skilldesk.crawler.projects import read_project, refresh_projects, tell_profile
+from skilldesk.crawler.projects import add_to_profile, read_project, refresh_projects
 from skilldesk.errors import SkilldeskError
 from skilldesk.profile.team import load_team
 from tests.support import write
@@ -21,7 +21,7 @@ def labels(desk):
 
 
 def test_one_text_may_hold_a_folder_among_sentences(desk, folder):
-    tell_profile(desk, f"{folder}, and we do CI/CD with React/Next.js", only_github=False)
+    add_to_profile(desk, f"{folder}, and we do CI/CD with React/Next.js", only_github=False)
     assert labels(desk) == {"Go 1.23", "Releases", "React", "Next.js"}
 
 
@@ -29,7 +29,7 @@ def test_a_person_elsewhere_cannot_learn_which_folders_exist(desk, folder, tmp_p
     refusals = set()
     for place in (folder, tmp_path / "absent", f"file://{folder}"):
         with pytest.raises(SkilldeskError) as refusal:
-            tell_profile(desk, str(place), only_github=True)
+            add_to_profile(desk, str(place), only_github=True)
         refusals.add(str(refusal.value).removeprefix(str(place)))
     assert len(refusals) == 1
 

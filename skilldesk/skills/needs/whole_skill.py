@@ -18,7 +18,7 @@ CUT_SHORT = "//limits"
 _MOST_NEEDS_BESIDES_SIBLINGS = 200
 
 
-def take_whole(around: Neighbourhood, found: Found) -> Snapshot | None:
+def read_with_needs(around: Neighbourhood, found: Found) -> Snapshot | None:
     """Adds needs and carried files to `snapshot.take`. A reference that leads nowhere is a need with a problem."""
     own = snapshot.take(around.tree, found, around.limits)
     if not own:

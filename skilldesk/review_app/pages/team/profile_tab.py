@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import streamlit as st
 from sqlmodel import select
 
-from skilldesk.crawler.projects import tell_profile
+from skilldesk.crawler.projects import add_to_profile
 from skilldesk.profile.stored import Profile, load_profile
 from skilldesk.profile.team import Team, remove, team_of
 from skilldesk.review_app.address import Fact, Link, to
@@ -57,7 +57,7 @@ def draw_invitation(viewer: Viewer) -> None:
 
 def _draw_box(viewer: Viewer) -> None:
     def add() -> None:
-        tell_profile(viewer.desk, st.session_state["about the team"], only_github=viewer.person.signed_in)
+        add_to_profile(viewer.desk, st.session_state["about the team"], only_github=viewer.person.signed_in)
         st.session_state["about the team"] = ""
         first_steps.take(viewer.db, "profile")
         st.query_params.pop("candidate", None)

@@ -3,7 +3,7 @@
 from functools import partial
 
 from skilldesk.review_app.address import to
-from skilldesk.review_app.pages import coverage_tab, laptops_tab, profile_tab, suggestions_tab, use_tab, wants_tab
+from skilldesk.review_app.pages.team import coverage_tab, laptops_tab, profile_tab, suggestions_tab, use_tab, wants_tab
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.review_app.widgets.drawing import open_tab
 

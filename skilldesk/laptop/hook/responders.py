@@ -7,10 +7,10 @@ from pathlib import Path
 
 from skilldesk.home import Home
 from skilldesk.laptop.agents.installed import Installed, find_installed
+from skilldesk.laptop.hook.caller import Caller, EntrySource
 from skilldesk.laptop.hook.disk_index import indexes_of
-from skilldesk.laptop.hook.laptop_status import Heard, read_heard
+from skilldesk.laptop.hook.laptop_status import LaptopStatus, read_status
 from skilldesk.laptop.hook.project import synced_selection
-from skilldesk.laptop.hook.request import Scope, Workplace
 from skilldesk.router.live import LiveRouter
 from skilldesk.router.responder import Responder
 from skilldesk.router.route import Router
@@ -20,7 +20,7 @@ from skilldesk.settings.routing import RouterSettings
 _EMBEDDING_SECONDS = 0.7
 
 
-class Offers:
+class ResponderFinder:
     """Finds the responders for a caller. It keeps the register's index open between prompts."""
 
     def __init__(self, home: Home, options: RouterSettings) -> None:
@@ -30,7 +30,7 @@ class Offers:
         self._keywords_alone = replace(options, model="", decider="local")
         self._register = LiveRouter(home, self._keywords_alone)
 
-    def improving(self, caller: Workplace, seconds: float = _EMBEDDING_SECONDS) -> Iterator[Responder]:
+    def improving(self, caller: Caller, seconds: float = _EMBEDDING_SECONDS) -> Iterator[Responder]:
         """Each responder routes better than the one before. `seconds` may be spent on embedding what is new on disk."""
         items = self._on_disk(caller)
         if items is None:
@@ -47,35 +47,35 @@ class Offers:
                 yield Responder(Router.over(index, self._keywords_alone), is_teams=is_teams)
             yield Responder(Router.over(index, self.options), is_teams=is_teams)
 
-    def best(self, caller: Workplace, seconds: float = _EMBEDDING_SECONDS) -> Responder:
+    def best(self, caller: Caller, seconds: float = _EMBEDDING_SECONDS) -> Responder:
         return list(self.improving(caller, seconds))[-1]
 
-    def _on_disk(self, caller: Workplace) -> list[Installed] | None:
+    def _on_disk(self, caller: Caller) -> list[Installed] | None:
         """Returns the skills and subagents to answer from, or None where the register itself is to be used."""
-        status = read_heard(self.home)
+        status = read_status(self.home)
         has_register = not status.is_connected and self._register.published.pointer() is not None
-        if caller.scope == Scope.TEAM and has_register:
+        if caller.scope == EntrySource.TEAM and has_register:
             return None
-        if caller.scope == Scope.TEAM_OR_INSTALLED and has_register and self._register.current().entries():
+        if caller.scope == EntrySource.TEAM_OR_INSTALLED and has_register and self._register.current().entries():
             return None
         items = _not_revoked(find_installed(Path(caller.project), caller.agent), status)
-        if caller.scope == Scope.INSTALLED:
+        if caller.scope == EntrySource.INSTALLED:
             return items
         synced = [item for item in items if item.routed is not None]
         if synced or status.is_connected:
             return synced
-        return None if caller.scope == Scope.TEAM else items
+        return None if caller.scope == EntrySource.TEAM else items
 
 
 def published_or_synced(register: LiveRouter) -> Responder:
     """Answers without a database: from the index as it stands or, on a laptop, from what was synced."""
     if not register.published.pointer():
-        return Offers(register.home, register.options).best(Workplace(), math.inf)
+        return ResponderFinder(register.home, register.options).best(Caller(), math.inf)
     register.published.require_contact()
     return Responder.of(register)
 
 
-def _not_revoked(items: list[Installed], status: Heard) -> list[Installed]:
+def _not_revoked(items: list[Installed], status: LaptopStatus) -> list[Installed]:
     """A checkout can bring back what a sync removed."""
     if not any(status.revoked.values()):
         return items

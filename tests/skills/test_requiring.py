@@ -2,8 +2,8 @@
 
 import pytest
 
-from skilldesk.skills.needs.relinking import followed
-from tests.registry.curator import PLUGIN
+from skilldesk.skills.needs.relinking import target_of
+from tests.curator import PLUGIN
 from tests.skills.test_carrying import taken
 from tests.support import skill
 
@@ -63,4 +63,4 @@ def test_what_cannot_be_supplied_is_named(tmp_path):
     [("./carried/x.md", ("a", "carried/x.md")), ("../b/SKILL.md", ("b", "SKILL.md")), ("../../agents/c.md", ("c", ""))],
 )
 def test_a_reader_without_folders_can_follow_a_path(path, expected):
-    assert followed("a", path) == expected
+    assert target_of("a", path) == expected

@@ -41,9 +41,6 @@ PLUGIN = {
     "p/skills/style-guide/SKILL.md": skill("style-guide"),
     "q/skills/style-guide/SKILL.md": skill("style-guide"),
 }
-# Shared by every test's engine, since compiling the same statements again is much of a short test's time.
-_dialects = {}
-_statements = {}
 
 
 def prose(seed, words=200):
@@ -62,9 +59,6 @@ class Curator:
         self.folder = folder
         self.desk = open_desk()
         self.db = self.desk.db
-        if not self.db.is_postgres:
-            self.db.engine.dialect = _dialects.setdefault("sqlite", self.db.engine.dialect)
-            self.db.engine.update_execution_options(compiled_cache=_statements)
 
     def crawl(self, files, source="source"):
         folder = write(self.folder / source, files)

@@ -1,0 +1,1 @@
+"""The Team page and its tabs."""

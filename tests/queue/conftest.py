@@ -1,1 +1,0 @@
-from tests.registry.curator import curator, stocked  # noqa: F401
