@@ -15,7 +15,7 @@ from skilldesk.judge.meaning.reader import KINDS
 from skilldesk.judge.meaning.second_reading import read_again
 from skilldesk.judge.prepare import prepare
 from skilldesk.judge.rules import examine
-from skilldesk.queue import copies
+from skilldesk.queue.copies import grouping
 from skilldesk.queue.listing import Filter, search
 from skilldesk.skills import frontmatter
 from skilldesk.skills.files import write_files
@@ -99,7 +99,9 @@ def against_cisco(folder, program):
 
 
 def groups(folder):
-    compare = mock.patch.object(copies._Likeness, "is_copy_of", autospec=True, side_effect=copies._Likeness.is_copy_of)
+    compare = mock.patch.object(
+        grouping._Likeness, "is_copy_of", autospec=True, side_effect=grouping._Likeness.is_copy_of
+    )
     with compare as compared:
         skills = queue_of(folder)
     alarms("The corpus's vendors", [row for row in skills if row.path.split("/")[0] in VENDORS])

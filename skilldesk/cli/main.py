@@ -24,8 +24,8 @@ HELP_GROUPS = {
 }
 # At Python's default, the collector takes a quarter of the time that a command spends importing.
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
-_MODULES = """check collection connect decide doctor export fleet hook import_roster judge profile queue register route
-run serve sources suggest sync trial"""
+_MODULES = """collection decide doctor export fleet import_roster judge profile queue register route run serve sources
+trial teammates.check teammates.connect teammates.hook teammates.suggest teammates.sync"""
 
 
 class GroupedHelp(TyperGroup):

@@ -22,7 +22,7 @@ def queue(
     from skilldesk.judge.prepare import prepare
     from skilldesk.profile.team import load_team
     from skilldesk.queue import listing
-    from skilldesk.queue.updates import gone_upstream
+    from skilldesk.queue.updates.waiting import gone_upstream
     from skilldesk.shortlist.today import shortlist, todays_rows
 
     desk = desk_or_blank()
@@ -81,7 +81,7 @@ def updates(as_json: Json = False) -> None:
     """
     from skilldesk.judge.prepare import prepare
     from skilldesk.queue.freshness import stale_entries
-    from skilldesk.queue.updates import combined_diff, gone_upstream, update_ids, waiting_updates
+    from skilldesk.queue.updates.waiting import combined_diff, gone_upstream, update_ids, waiting_updates
 
     desk = desk_or_blank()
     prepare(desk, only=update_ids(desk.db))

@@ -52,7 +52,7 @@ def insights(as_json: Json = False) -> None:
     """
     from skilldesk.fleet.insights import insights
     from skilldesk.fleet.usage import DAYS_KEPT
-    from skilldesk.queue.predictions import predictions
+    from skilldesk.judge.predictions import predictions
 
     desk = desk_or_blank()
     report = insights(desk)

@@ -13,7 +13,7 @@ from skilldesk.judge.meaning.second_reading import likely_to_be_seen, read_again
 from skilldesk.judge.rules.broken_references import cycle
 from skilldesk.judge.rules.destructive import newly_advised
 from skilldesk.progress import Count, Progress, quietly
-from skilldesk.queue.copies import assign_groups, sketch_of
+from skilldesk.queue.copies.grouping import assign_groups, sketch_of
 from skilldesk.queue.need_states import in_cycle
 from skilldesk.queue.scores import LOCAL
 from skilldesk.queue.subjects import subjects_of

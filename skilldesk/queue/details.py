@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from sqlmodel import Session, col, select
 
 from skilldesk.errors import SkilldeskError
+from skilldesk.queue.copies.originals import originality, source_facts
 from skilldesk.queue.expired import expiry_message
 from skilldesk.queue.freshness import FreshnessFacts
 from skilldesk.queue.listing import row_of
 from skilldesk.queue.need_states import NeedState, states_of
-from skilldesk.queue.originals import originality, source_facts
 from skilldesk.queue.plugins import plugin_mates, plugin_name
 from skilldesk.queue.revoked_files import findings_now
 from skilldesk.queue.rows import CandidateRow, DecisionRow
 from skilldesk.queue.scores import LOCAL
 from skilldesk.queue.trial_results import TrialResult, trials_of
-from skilldesk.queue.updates import new_findings
+from skilldesk.queue.updates.waiting import new_findings
 from skilldesk.skills.findings import Finding, alarms_among
 from skilldesk.store.database import Database
 from skilldesk.store.queries import find_all, find_one

@@ -9,8 +9,8 @@ from typing import Any
 from sqlalchemy import delete, update
 from sqlmodel import Session, col, select
 
+from skilldesk.queue.copies.renames import renames
 from skilldesk.queue.lifecycle import after_crawl
-from skilldesk.queue.renames import renames
 from skilldesk.queue.revisions import HAS_DECISION, refused_as_own
 from skilldesk.skills.reading.snapshot import Snapshot
 from skilldesk.store import content

@@ -6,7 +6,7 @@ from sqlalchemy import func
 from sqlmodel import Session, col
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.queue.originals import originality, source_facts
+from skilldesk.queue.copies.originals import originality, source_facts
 from skilldesk.store.queries import find_all
 from skilldesk.store.tables import Candidate, Source
 from skilldesk.store.vocabulary import OPEN_STATES, State

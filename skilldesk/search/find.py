@@ -3,9 +3,9 @@
 from sqlmodel import col, select
 
 from skilldesk.profile.team import load_team
+from skilldesk.queue.copies.originals import members_of
 from skilldesk.queue.freshness import FreshnessFacts
 from skilldesk.queue.listing import Filter, row_of
-from skilldesk.queue.originals import members_of
 from skilldesk.queue.rows import CandidateRow, CandidateSummary, DecidedCopy
 from skilldesk.search.matching import Matcher
 from skilldesk.store.desk import Desk

@@ -6,10 +6,10 @@ from functools import lru_cache
 
 from sqlmodel import Session, col, select
 
-from skilldesk.queue.copies import is_fixture
+from skilldesk.queue.copies.grouping import is_fixture
+from skilldesk.queue.copies.originals import owner_in
 from skilldesk.queue.freshness import FreshnessFacts
 from skilldesk.queue.missed import would_serve
-from skilldesk.queue.originals import owner_in
 from skilldesk.queue.rows import CandidateSummary, summaries
 from skilldesk.queue.subjects import Subjects
 from skilldesk.queue.trial_results import latest_conclusions

@@ -9,7 +9,7 @@ from sqlalchemy import func
 from sqlmodel import Session, col, select
 
 from skilldesk.profile.team import load_team
-from skilldesk.queue.originals import members_of
+from skilldesk.queue.copies.originals import members_of
 from skilldesk.queue.rows import CandidateSummary, summaries
 from skilldesk.queue.subjects import Subjects
 from skilldesk.search.matching import Matcher

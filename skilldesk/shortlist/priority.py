@@ -8,8 +8,8 @@ from typing import NamedTuple
 from sqlmodel import Session, col
 
 from skilldesk.profile.wants import open_wants
+from skilldesk.queue.copies.originals import members_of
 from skilldesk.queue.freshness import FreshnessFacts
-from skilldesk.queue.originals import members_of
 from skilldesk.queue.plugins import sets_among
 from skilldesk.queue.rows import CandidateSummary, summaries
 from skilldesk.queue.scores import LOCAL, age_in_words

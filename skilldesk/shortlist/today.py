@@ -17,7 +17,7 @@ from skilldesk.queue.changes import wake_snoozed
 from skilldesk.queue.listing import rows_of
 from skilldesk.queue.rows import CandidateRow, summaries
 from skilldesk.queue.suggested import lifted
-from skilldesk.queue.updates import waiting_updates
+from skilldesk.queue.updates.waiting import waiting_updates
 from skilldesk.settings.load import DailySettings
 from skilldesk.shortlist import priority
 from skilldesk.shortlist.appraisal import Appraiser

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from skilldesk.queue.updates import combined_diff, gone_upstream, waiting_updates
+from skilldesk.queue.updates.waiting import combined_diff, gone_upstream, waiting_updates
 from tests.curator import Curator, prose
 from tests.support import DESCRIPTIONS, Script, skill, write
 

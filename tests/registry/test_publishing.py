@@ -3,7 +3,6 @@
 from contextlib import closing
 
 from skilldesk.registry import publish
-from skilldesk.router.index import build
 from skilldesk.router.index.entry_texts import EntryTexts
 from skilldesk.text.embedder import Embedder
 from skilldesk.text.vector_store import VectorStore, key_of
@@ -41,7 +40,7 @@ def test_one_admission_embeds_only_that_entry(cli, model, admitted, tmp_path, mo
 
 
 def test_a_full_rebuild_drops_unused_vectors_except_candidates(model, admitted, desk, monkeypatch):
-    monkeypatch.setattr(build, "_MOST_UNUSED", 0)
+    monkeypatch.setattr("skilldesk.text.vector_store._MOST_UNUSED", 0)
     with closing(VectorStore(desk.home.embeddings)) as store:
         store.write("model", "a revoked entry", b"1")
         store.write("model", "a candidate", b"2", candidate=7)

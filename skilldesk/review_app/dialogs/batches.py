@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.queue.updates import Update
+from skilldesk.queue.updates.waiting import Update
 from skilldesk.registry import decide
 from skilldesk.registry.batch import batch_for
 from skilldesk.registry.decide import Seen

@@ -9,9 +9,9 @@ from skilldesk.daily.report import RunReport, report_of
 from skilldesk.daily.run import next_run, recent_runs
 from skilldesk.daily.summary import summary
 from skilldesk.judge.llm.budget import spending_today
+from skilldesk.judge.predictions import predictions
 from skilldesk.judge.run import announcement
 from skilldesk.queue.listing import funnel
-from skilldesk.queue.predictions import predictions
 from skilldesk.review_app.address import Link, candidate_link
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.review_app.widgets.drawing import Columns, chosen_row, draw, table

@@ -2,7 +2,7 @@
 
 from skilldesk.judge.prepare import prepare
 from skilldesk.queue.freshness import stale_entries
-from skilldesk.queue.updates import Update, combined_diff, gone_upstream, update_ids, waiting_updates
+from skilldesk.queue.updates.waiting import Update, combined_diff, gone_upstream, update_ids, waiting_updates
 from skilldesk.review_app.address import Link, candidate_link, entry_link, to
 from skilldesk.review_app.dialogs.batches import admit_updates_dialog
 from skilldesk.review_app.dialogs.dialog import decision_button

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from sqlmodel import Session, select
 
-from skilldesk.queue.copies import shared_text, sketch_of
+from skilldesk.queue.copies.grouping import shared_text, sketch_of
 from skilldesk.skills import frontmatter
 from skilldesk.skills.files import main_of
 from skilldesk.skills.reading.snapshot import Snapshot

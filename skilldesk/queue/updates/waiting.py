@@ -6,9 +6,9 @@ from enum import StrEnum
 
 from sqlmodel import Session, col, select
 
-from skilldesk.queue.comparison import FileComparison, compare
 from skilldesk.queue.freshness import FreshnessFacts
 from skilldesk.queue.revoked_files import findings_now
+from skilldesk.queue.updates.comparison import FileComparison, compare
 from skilldesk.skills.files import main_file
 from skilldesk.skills.findings import Finding, alarms_among
 from skilldesk.store import content

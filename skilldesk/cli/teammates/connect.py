@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from skilldesk.cli.hook import HomeFolder, home_at
 from skilldesk.cli.output import Collections, Json, Yes, confirm, show, show_json, tell, working
-from skilldesk.cli.sync import (
+from skilldesk.cli.teammates.hook import HomeFolder, home_at
+from skilldesk.cli.teammates.sync import (
     DryRun,
     Everything,
     Names,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement
 from sqlmodel import Session, col, select
 
-from skilldesk.queue.copies import is_fixture
+from skilldesk.queue.copies.grouping import is_fixture
 from skilldesk.queue.rows import CandidateSummary, summaries
 from skilldesk.queue.subjects import Subjects
 from skilldesk.store.content import batches

@@ -1,6 +1,6 @@
 import pytest
 
-from skilldesk.queue.predictions import prediction, predictions
+from skilldesk.judge.predictions import prediction, predictions
 from tests.support import skill
 
 

@@ -1,0 +1,1 @@
+"""The commands that a teammate runs on a laptop."""

@@ -1,0 +1,1 @@
+"""Copies of one skill: grouping them, and telling the original and a rename."""

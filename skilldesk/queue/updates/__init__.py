@@ -1,0 +1,1 @@
+"""Upstream changes to what the register holds."""
