@@ -104,6 +104,8 @@ def home(request, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path / "user"))
     monkeypatch.setenv("SKILLDESK_HOME", str(folder))
     monkeypatch.chdir(tmp_path)
+    # Streamlit's AppTest leaves its script here, and a forked process would run it.
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
     databases = []
     open_database = Database.__init__
 

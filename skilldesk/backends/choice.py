@@ -6,7 +6,7 @@ from skilldesk.settings.load import JudgeSettings
 
 
 def has_model(settings: JudgeSettings) -> bool:
-    """The default back end is switched on by its key, and the others by being named."""
+    """Anthropic is the default, so it counts only with a key. Any other back end counts once it is selected."""
     return settings.backend != "anthropic" or bool(secret(access_for(settings).key_variable))
 
 

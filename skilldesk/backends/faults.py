@@ -8,7 +8,7 @@ from skilldesk.network.clients import cause_of
 from skilldesk.settings.keys import secret
 from skilldesk.text.display import one_line, storable
 
-# Only these words tell it from other errors: Anthropic sends them with HTTP 400, and OpenAI with 429.
+# Only its words identify an account that is out of credit: Anthropic sends them with HTTP 400, and OpenAI with 429.
 _NO_CREDIT = re.compile(r"credit balance is too low|API usage limits|insufficient_quota", re.IGNORECASE)
 
 
@@ -20,7 +20,7 @@ class CallFailed(SkilldeskError):
     cause: str
     detail: str = ""
     advice: str = ""
-    may_pass: bool = False
+    is_retryable: bool = False
     may_be_charged: bool = False
     # For how many seconds the service asked to be left alone.
     wait: float | None = None
@@ -49,12 +49,12 @@ class TooLate(CallFailed):
 
 class BrokenOff(CallFailed):
     def __init__(self, error: Exception) -> None:
-        super().__init__("No whole reply came", type(error).__name__, may_pass=True, may_be_charged=True)
+        super().__init__("No whole reply came", type(error).__name__, is_retryable=True, may_be_charged=True)
 
 
 def unreachable(model: str, address: str, error: Exception) -> ServiceUnusable:
     advice = "Check the network and judge.api_url."
-    return ServiceUnusable(f"Cannot reach {model} at {address}", cause_of(error), advice, may_pass=True)
+    return ServiceUnusable(f"Cannot reach {model} at {address}", cause_of(error), advice, is_retryable=True)
 
 
 @dataclass(frozen=True)
@@ -84,4 +84,4 @@ class Service:
         cause = f"{self.name} answered HTTP {status}"
         if status < 500 and status not in (408, 409, 429):
             return TurnedDown(cause, detail)
-        return CallFailed(cause, detail, may_pass=True, wait=int(retry_after) if retry_after.isdecimal() else None)
+        return CallFailed(cause, detail, is_retryable=True, wait=int(retry_after) if retry_after.isdecimal() else None)

@@ -44,7 +44,7 @@ class Model:
                 raise
             except CallFailed as failure:
                 failures.append(failure)
-                if not failure.may_pass or len(failures) == self._tries:
+                if not failure.is_retryable or len(failures) == self._tries:
                     raise
                 wait = 2 ** len(failures) / 4 if failure.wait is None else failure.wait
                 STOPPING.wait(min(wait, _LONGEST_WAIT_SECONDS))

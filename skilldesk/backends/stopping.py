@@ -7,7 +7,7 @@ from functools import partial
 
 from skilldesk.backends.faults import ServiceUnusable
 
-# Only the main thread gets Ctrl-C, and Python waits for the threads that judge before it exits.
+# Only the main thread gets Ctrl-C, so the threads that judge check this flag.
 STOPPING = threading.Event()
 
 

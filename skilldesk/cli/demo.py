@@ -21,7 +21,7 @@ from skilldesk.store.desk import Desk
 
 # Days since each example last changed; the others are a fortnight old.
 _AGES = {"legacy-chat-completions": 1100, "git-helper": 420, "collection": 5, "flaky-test-triage": 3}
-# How variables' names start.
+# The prefixes of the environment variables that the demo drops, and of those among them that it keeps.
 _DROPPED_SETTINGS = ("SKILLDESK_", "ANTHROPIC_", "GITHUB_", "TYPESAFE_")
 _KEPT_SETTINGS = ("SKILLDESK_APP_PORT", "SKILLDESK_SERVER_PORT", "SKILLDESK_ROUTER_MODEL", "SKILLDESK_ROUTER_HUB")
 _REVOKED = "legacy-chat-completions"

@@ -27,7 +27,9 @@ def serve(host: Host = None, port: Port = None) -> None:
 
 @app.command()
 def mcp(
-    http: Annotated[bool, typer.Option("--http", help="Streamable HTTP at /mcp, instead of stdio.")] = False,
+    http: Annotated[
+        bool, typer.Option("--http", help="Run the whole server, with MCP at /mcp, instead of stdio.")
+    ] = False,
     host: Host = None,
     port: Port = None,
 ) -> None:

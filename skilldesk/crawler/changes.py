@@ -18,7 +18,7 @@ from skilldesk.store.vocabulary import SourceResult
 from skilldesk.text.display import storable
 
 _LIMITS_MARKER = "limits last used"
-# These keep a skill, some of its files or a mirror out for good. A source that fails on another is tried every run.
+# What one of these skips stays skipped until it is raised. A source that fails on another limit is tried every run.
 _LIMITS_THAT_SKIP = (
     "skill_md_bytes",
     "front_matter_bytes",
@@ -40,7 +40,7 @@ def needs_crawl(source: Source, head: str) -> bool:
 
 
 def reopen_skipped(db: Database, limits: Limits) -> None:
-    """Has whatever was skipped or cut short read again, if a limit is higher than at the last crawl."""
+    """Marks whatever was skipped or cut short for reading again, if a limit is higher than at the last crawl."""
     current = {name: getattr(limits, name) for name in _LIMITS_THAT_SKIP}
     with db.write() as session:
         last = marker(session, _LIMITS_MARKER, dict[str, int])
@@ -53,6 +53,16 @@ def reopen_skipped(db: Database, limits: Limits) -> None:
             session.exec(update(Source).where(col(Source.id).in_(sources)).values(fingerprint=""))
             session.exec(update(table).where(affected).values(version=""))
         session.exec(update(Source).filter_by(result=SourceResult.MIRROR).values(fingerprint=""))
+
+
+def note_lower_limits(db: Database, limits: Limits) -> None:
+    """A process that has not been restarted still skips by the old limits, which must not use up the reopening."""
+    with db.read() as session:
+        last = marker(session, _LIMITS_MARKER, dict[str, int])
+    lowest = {name: min(value, getattr(limits, name)) for name, value in last.items()}
+    if lowest != last:
+        with db.write() as session:
+            set_marker(session, _LIMITS_MARKER, lowest)
 
 
 def stored_path(path: str) -> str:

@@ -8,7 +8,7 @@ from sqlmodel import Session, col, select
 
 from skilldesk.crawler import scan
 from skilldesk.crawler.addresses import without_credentials
-from skilldesk.crawler.changes import LastCrawl, is_stored, reopen_skipped
+from skilldesk.crawler.changes import LastCrawl, is_stored, note_lower_limits, reopen_skipped
 from skilldesk.crawler.hosts.git_host import GitHost, HostStopped, Unavailable
 from skilldesk.crawler.hosts.github import host_of
 from skilldesk.crawler.hosts.github_api import GitHubApi
@@ -71,6 +71,7 @@ def crawl_source(
     # A run lists its sources before it starts on them, and a person may have stopped one since.
     if source.standing in (Standing.REMOVED, Standing.BLOCKED):
         return report
+    note_lower_limits(desk.db, desk.settings.limits)
     is_folder = source.kind == SourceKind.FOLDER
     try:
         if not is_folder:

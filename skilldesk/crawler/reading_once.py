@@ -1,8 +1,9 @@
-"""Reading a suggested address without following it."""
+"""Reading a suggested address once, without adding it to the daily crawl."""
 
 from sqlmodel import Session, select
 
 from skilldesk.crawler.addresses import Address
+from skilldesk.crawler.changes import note_lower_limits
 from skilldesk.crawler.hosts.git_host import GitHost, HostStopped
 from skilldesk.crawler.hosts.github import host_of
 from skilldesk.crawler.hosts.github_api import GitHubApi
@@ -23,7 +24,7 @@ from skilldesk.store.vocabulary import SourceKind, Standing
 
 
 def is_public(desk: Desk, address: Address) -> bool:
-    """Asks with no credentials, so that the desk itself cannot tell a private repository from a missing one."""
+    """Asks anonymously, so that a private repository and a missing one look alike."""
     with GitHost(desk).open(Source(key="", kind=address.kind, location=address.location)) as origin:
         # git would otherwise sign in with the .netrc of whoever runs the desk.
         origin.environment["HOME"] = str(origin.folder)
@@ -52,8 +53,9 @@ def read_once(
     with desk.db.write() as session:
         source = source_at(session, github, place)
         read_again(session, source)
-        # Its skills will no longer be those of the commit that it last recorded.
+        # This reading stores a newer commit's skills, so the next crawl must not skip the source as unchanged.
         source.fingerprint = ""
+    note_lower_limits(desk.db, desk.settings.limits)
     folder = place.address.folder
     # A copy that is never stored.
     asked = Source(**source.model_dump())

@@ -9,7 +9,7 @@ from skilldesk.crawler.addresses import Address, address_of, key_of
 from skilldesk.crawler.hosts.git_host import GitHost, RateLimited, Unavailable
 from skilldesk.crawler.hosts.github import host_of
 from skilldesk.crawler.hosts.github_api import GitHubApi, Repository
-from skilldesk.crawler.hosts.github_names import identify, key_of_repository, last_named, record_repository
+from skilldesk.crawler.hosts.github_names import key_of_repository, last_named, record_repository, set_identity
 from skilldesk.crawler.sources import add_source, lookup
 from skilldesk.errors import SkilldeskError
 from skilldesk.git.refs import refs_of, unabbreviated
@@ -145,7 +145,7 @@ def _at_ref(session: Session, github: GitHubApi, repository: Repository, address
         ]
         source = Source(key=key, location=location, kind=SourceKind.GITHUB, standing=Standing.REMOVED)
         source.took_name = any(other and other.node_id not in ("", repository.node_id) for other in namesakes)
-    identify(source, key, location, repository)
+    set_identity(source, key, location, repository)
     session.add(source)
     session.flush()
     return source

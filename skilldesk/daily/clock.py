@@ -20,12 +20,13 @@ from skilldesk.shortlist.background_embedding import fill_vectors, newest_candid
 from skilldesk.store.desk import Desk
 from skilldesk.store.leases import Busy
 from skilldesk.store.tables import now
+from skilldesk.store.vocabulary import RunStatus
 
 # How long a tick may spend on vectors.
 _SPARE_SECONDS = 20
 # How long a run needs to take back the jobs that it has handed to workers.
 _RECALL_SECONDS = 2
-# How often a run that was asked for tries for the lease.
+# How often a run that was asked for tries again, while another has the lease or the database fails.
 _RETRY_SECONDS = 5
 
 
@@ -95,14 +96,20 @@ class Clock:
             self._tell(judged.in_words)
 
     def _run_as_asked(self, asked_at: datetime, sources: Sequence[str] = ()) -> None:
-        """Any run that started after the asking will do, unless sources were named."""
+        """Tries until there has been a run. Without sources, any whole run that started after the asking will do."""
         while not STOPPING.is_set():
-            if not sources and any(run.started > asked_at for run in recent_runs(self._desk.db, 1)):
-                return
-            with suppress(Busy):
-                self._run(sources)
+            with self._telling_faults(), suppress(Busy):
+                if sources or not self._has_run_since(asked_at):
+                    self._run(sources)
                 return
             STOPPING.wait(_RETRY_SECONDS)
+
+    def _has_run_since(self, moment: datetime) -> bool:
+        for run in recent_runs(self._desk.db, 1):
+            is_whole = run.status != RunStatus.INTERRUPTED and (run.daily or not self.search)
+            if is_whole and run.started > moment:
+                return True
+        return False
 
     def _run(self, sources: Sequence[str] = (), *, if_due: bool = False) -> None:
         if run := run_daily(self._desk, self._progress, sources, search=self.search, if_due=if_due):
@@ -111,7 +118,11 @@ class Clock:
 
     def _embed(self) -> None:
         """Gives candidates their vectors in spare time. It holds up no run."""
-        with self._embedding:
+        if not self._embedding.acquire(blocking=False):
+            return
+        try:
             newest = newest_candidate(self._desk.db)
             if newest != self._embedded_to and not fill_vectors(self._desk, _SPARE_SECONDS):
                 self._embedded_to = newest
+        finally:
+            self._embedding.release()

@@ -169,9 +169,11 @@ def spread_of(db: Database, settings: FleetSettings, name: str) -> Spread:
     if not skills:
         raise SkilldeskError(f"{name[:200]!r} has never been in the register. `skilldesk log` shows what has.")
     history = [(version, at) for version, at in history if version.skill_id in skills]
-    possessions = {
-        (version.name, version.digest[:DIGEST_LENGTH]): _possession(version, served) for version, _ in history
-    }
+    possessions = {}
+    for version, _ in history:
+        # A clone that was never synced by hand knows only slugs.
+        for label in (version.name, version.slug):
+            possessions[label, version.digest[:DIGEST_LENGTH]] = _possession(version, served)
     names = {version.name for version, _ in history}
     picked = {
         machine: sum(counts.get(name, 0) for counts in weeks.values() for name in names)

@@ -6,6 +6,10 @@ from pathlib import Path
 
 from skilldesk.skills.files import File
 
+# A stranger's repository may hold a bare one, with a configuration of its own.
+_SAFE = ("-c", "safe.bareRepository=explicit", "-c", "protocol.allow=never")
+_SECONDS = 60
+
 
 def committed_files(folder: Path, path: str) -> list[File]:
     """Returns the files in HEAD at or under the path, which starts at the folder."""
@@ -38,7 +42,9 @@ def _git(folder: Path, *arguments: str) -> bytes:
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     environment["GIT_NO_LAZY_FETCH"] = "1"
     try:
-        ran = subprocess.run(["git", *arguments], cwd=folder, env=environment, capture_output=True)
-    except OSError:
+        ran = subprocess.run(
+            ["git", *_SAFE, *arguments], cwd=folder, env=environment, capture_output=True, timeout=_SECONDS
+        )
+    except (OSError, subprocess.TimeoutExpired):
         return b""
     return b"" if ran.returncode else ran.stdout

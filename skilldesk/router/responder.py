@@ -22,6 +22,7 @@ class Responder:
     router: Router
     # It is asked again for withdrawals once a result is in. None for what is installed.
     register: LiveRouter | None = None
+    # Whether every entry comes from the team's register, and none from the user's own skills.
     is_teams: bool = True
 
     @classmethod
@@ -34,7 +35,7 @@ class Responder:
         return replace(self, router=replace(self.router, only=only))
 
     def route(self, prompt: str, context: str = "", stack: Sequence[str] = (), seconds: float = math.inf) -> Answer:
-        """A decider gets no longer than `seconds`. With none, or about an agent's own command, it is not asked."""
+        """A remote decider gets up to `seconds`. It is skipped if that is 0, or the prompt is an agent's command."""
         options = self.router.options
         router = replace(self.router, options=replace(options, decider_seconds=min(seconds, options.decider_seconds)))
         if not seconds or is_command(prompt):
@@ -69,7 +70,7 @@ class Responder:
 
 @lru_cache(32)
 def names_within(index: Index, collections: tuple[str, ...], slugs: tuple[str, ...]) -> frozenset[str] | None:
-    """Returns None for every entry."""
+    """Returns None where nothing is filtered out."""
     if not collections and not slugs:
         return None
     return frozenset(entry.name for entry in within(index.entries, collections, slugs))

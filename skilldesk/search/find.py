@@ -14,7 +14,7 @@ from skilldesk.store.vocabulary import REFUSED_STATES, State
 from skilldesk.text.display import storable
 
 _MOST_CHARACTERS = 1000
-# A filter may leave few of the best groups, so the search goes deeper, but not past this many.
+# A filter may leave few of the best groups, so the search goes deeper until it has looked at this many.
 _MOST_GROUPS = 2000
 
 
@@ -22,8 +22,7 @@ def find(desk: Desk, text: str, count: int = 20, wanted: Filter | None = None) -
     """Returns the best first. A group of copies is one row: the admitted one, or else the likely original."""
     with desk.db.read() as session:
         groups = _best_groups(Matcher.open(desk, session), storable(text[:_MOST_CHARACTERS]), count, wanted or Filter())
-        # The first of the group, unless one is admitted.
-        leaders = {min(group, key=lambda row: row.state != State.ADMITTED).id: group for group in groups}
+        leaders = {_admitted_or_first(group).id: group for group in groups}
         query = select(Candidate, Source.location).join(Source).where(col(Candidate.id).in_(list(leaders)))
         freshness = FreshnessFacts(session)
         rows = {candidate.id: row_of(candidate, source, freshness) for candidate, source in session.exec(query)}
@@ -32,6 +31,10 @@ def find(desk: Desk, text: str, count: int = 20, wanted: Filter | None = None) -
         if refused := [row for row in group if row.state in REFUSED_STATES and row.id != number]:
             rows[number].copy_of = DecidedCopy(id=refused[0].id, state=refused[0].state)
     return [rows[number] for number in leaders]
+
+
+def _admitted_or_first(group: list[CandidateSummary]) -> CandidateSummary:
+    return next((row for row in group if row.state == State.ADMITTED), group[0])
 
 
 def _best_groups(matcher: Matcher, text: str, count: int, wanted: Filter) -> list[list[CandidateSummary]]:

@@ -46,7 +46,7 @@ class SearchHit:
 class Matcher:
     session: Session
     words: WordIndex
-    meanings: CandidateVectors | None
+    vectors: CandidateVectors | None
 
     @classmethod
     def open(cls, desk: Desk, session: Session) -> "Matcher":
@@ -57,7 +57,7 @@ class Matcher:
     def matches(self, text: str, depth: int, *, embed: bool = False) -> list[SearchHit]:
         """Ranks the `depth` best groups by words and as many by meaning. `embed` gives all of those a vector."""
         word_scores = self.words.search(text, depth)
-        near = self.meanings.nearest(self.meanings.of_text(text), depth) if self.meanings else []
+        near = self.vectors.nearest(self.vectors.of_text(text), depth) if self.vectors else []
         rows: list[CandidateSummary] = []
         for ids in batches(list({*word_scores, *near})):
             rows += summaries(self.session, col(Candidate.id).in_(ids), blocked=True)
@@ -78,12 +78,12 @@ class Matcher:
         return list(best_of_group.values())
 
     def _cosines(self, text: str, rows: list[CandidateSummary], embed: bool) -> dict[int, float]:
-        if not self.meanings:
+        if not self.vectors:
             return {}
         if embed:
-            self.meanings.add(rows)
-        own = self.meanings.of_text(text)
-        return {number: float(vector @ own) for number, vector in self.meanings.stored(rows).items()}
+            self.vectors.add(rows)
+        own = self.vectors.of_text(text)
+        return {number: float(vector @ own) for number, vector in self.vectors.stored(rows).items()}
 
     def meeting(self, want: str) -> list[CandidateSummary]:
         """Returns one of each group that may meet a want, best first.

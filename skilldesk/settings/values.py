@@ -49,8 +49,17 @@ def read_values(home: Home) -> dict[str, Any]:
             values[name] = text
         elif section in SECTIONS:
             given = {setting: _list_table_or_text(text)} if setting else json.loads(text)
-            values[section] = values.get(section, {}) | given
+            values[section] = _merged(values.get(section, {}), given)
     return values
+
+
+def _merged(section: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    """A variable adds to a table of the file, such as `judge.scanners`, and replaces any other value."""
+    merged = section | given
+    for name, value in given.items():
+        if isinstance(value, dict) and isinstance(section.get(name), dict):
+            merged[name] = section[name] | value
+    return merged
 
 
 def _list_table_or_text(text: str) -> object:

@@ -19,17 +19,18 @@ from skilldesk.store.vocabulary import State
 
 _MOST_EMBEDDINGS_A_SECOND = 300
 _ROWS_AT_ONCE = 2000
-# So few candidates take seconds to embed, which is better spent than a search that misses them.
+# A queue this short is embedded before a search, since that takes only seconds and the search then misses nothing.
 _SHORT_QUEUE = 3000
 
 
 def fill_vectors(desk: Desk, seconds: float) -> bool:
-    """Embeds for so long, the likeliest to be listed first. Returns whether any are left."""
+    """Embeds for up to `seconds`, starting with those likeliest to be listed. Returns whether any are left."""
+    # Format 0010 kept vectors in files of their own.
     for earlier_store in desk.home.queue_index.glob("*.vectors*"):
         earlier_store.unlink(missing_ok=True)
     most = 1 + int(_MOST_EMBEDDINGS_A_SECOND * seconds)
     with desk.db.read() as session:
-        vectors = Matcher.open(desk, session).meanings
+        vectors = Matcher.open(desk, session).vectors
         if not vectors:
             return True
         appraiser = Appraiser(session)
@@ -61,5 +62,5 @@ def drop_deleted(desk: Desk) -> None:
         # The keyword index starts again once a third of what it holds has been deleted.
         if matcher.words.keywords.searcher.num_docs > 1.5 * len(ids):
             open_word_index(desk.home, session, afresh=True)
-        if matcher.meanings:
-            matcher.meanings.keep_only(ids)
+        if matcher.vectors:
+            matcher.vectors.keep_only(ids)

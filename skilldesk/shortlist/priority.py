@@ -183,7 +183,7 @@ def _asked_for(desk: Desk, appraiser: Appraiser) -> Iterator[Appraised]:
             points = _WANTED - 3 * place - OWN * is_foreign
             yield appraiser.appraise(row, Fit(points, Relevance.WANTED, want, f"It may meet the want “{want}”"))
     for part in work:
-        if matcher.meanings:
+        if matcher.vectors:
             texts = part.said_as[:5] or [topics()[part.name].about]
             yield from (appraiser.appraise(m.row) for text in texts for m in matcher.matches(text, _FOR_EACH_PHRASE))
         elif part.name not in topics():

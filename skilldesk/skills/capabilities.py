@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from skilldesk.skills.files import File
 from skilldesk.text.display import estimated_tokens
 from skilldesk.text.lines import LineCounter
-from skilldesk.text.markdown import structure_of
 from skilldesk.text.secrets import masked
 
 _MOST_CHARACTERS_READ = 2_000_000
@@ -26,6 +25,10 @@ _BUILT_INS = set(
 )
 # After one of these, the next word is a command too.
 _PREFIXES = {"if", "then", "elif", "else", "while", "until", "do", "time", "exec", "env", "sudo", "xargs", "$", "!"}
+# Not the Markdown parser: after one nested fence it takes later code for prose, and an agent reads the raw text.
+_FENCED = re.compile(
+    r"^[ \t]{0,12}(`{3,}+|~{3,}+) ?(?P<language>[\w-]*+)[^\n`]*+\n(?P<code>.*?)(?:^[ \t]{0,12}\1|\Z)", re.M | re.S
+)
 # Here documents, comments, quoted strings, continued lines and arithmetic.
 _NOT_COMMANDS = re.compile(
     r"""<<-? ?['"]?(\w++)['"]?.*?(?:^\s{0,12}\1$|\Z)|(?<!\S)#[^\n]*|"[^"]{0,2000}+"|'[^']{0,2000}+'|\\\n|\(\([^\n]*""",
@@ -132,12 +135,12 @@ def _commands(path: str, text: str) -> Iterator[_Mention]:
         yield from _in_shell(text, 0, is_surely_shell=True)
     elif path.lower().endswith(".md"):
         prose_start = 0
-        for block in structure_of(text).code_blocks:
-            yield from _in_inline_code(text, prose_start, block.offsets.start)
-            prose_start = block.offsets.stop
-            if not block.language or block.language in _SHELLS:
-                code = block.code_offsets
-                yield from _in_shell(text[code.start : code.stop], code.start, is_surely_shell=bool(block.language))
+        for block in _FENCED.finditer(text):
+            yield from _in_inline_code(text, prose_start, block.start())
+            prose_start = block.end()
+            language = block["language"].lower()
+            if not language or language in _SHELLS:
+                yield from _in_shell(block["code"], block.start("code"), is_surely_shell=bool(language))
         yield from _in_inline_code(text, prose_start, len(text))
 
 

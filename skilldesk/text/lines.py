@@ -14,7 +14,10 @@ class LineCounter:
         self._line = 1
 
     def at(self, offset: int) -> int:
-        self._line += self._text.count("\n", self._offset, offset) - self._text.count("\n", offset, self._offset)
+        if offset >= self._offset:
+            self._line += self._text.count("\n", self._offset, offset)
+        else:
+            self._line -= self._text.count("\n", offset, self._offset)
         self._offset = offset
         return self._line
 

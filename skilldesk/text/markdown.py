@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.rules_block import StateBlock
 
+# Later lines count as prose. The parser needs over a kilobyte for each heading.
+_MOST_LINES = 20_000
 _LANGUAGE = re.compile(r"[\w+#-]*")
 _PASTED = re.compile(r"(`{3,}+)(.*?)(?:\1|\Z)|^[ \t]*+(~{3,}+)(.*?)(?:\3|\Z)", re.DOTALL | re.MULTILINE)
 
@@ -57,10 +59,11 @@ class Message(NamedTuple):
 @lru_cache(maxsize=4)
 def structure_of(text: str) -> Structure:
     """Parsing takes a tenth of a second a megabyte, so the last few results are kept."""
-    line_starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
+    lines = text.split("\n", _MOST_LINES)[:_MOST_LINES]
+    line_starts = [0, *accumulate(len(line) + 1 for line in lines)]
     structure = Structure([], [])
     # The parser would end a line at a lone carriage return, and nothing else here does.
-    tokens = _parser().parse(text.replace("\r", " ") + "\n")
+    tokens = _parser().parse("\n".join(lines).replace("\r", " ") + "\n")
     for number, token in enumerate(tokens):
         first, stop = token.map or (0, 0)
         if token.type == "heading_open":

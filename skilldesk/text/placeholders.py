@@ -20,6 +20,7 @@ _STOCK_WORDS = (
 # Documentation's passwords nearly always say what they are, or what to do with them.
 _SELF_DESCRIBING = re.compile("pass|pwd|secret|token|key|credential|change|replace|here", re.IGNORECASE)
 _SHORTEST_PASSPHRASE = 14
+_LONG_PART = 16
 _DOTTED = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+")
 # Such as settings, AUTH0, S3 and k8s.
 _SIMPLE_NAME = re.compile(r"[A-Z]?[a-z]*\d{0,4}[a-z]*|[A-Z]*\d{0,4}[A-Z]*")
@@ -78,4 +79,11 @@ def _is_dotted_name(text: str) -> bool:
     """Whether it reads as `settings.AUTH0_API_KEY` does. Some tokens hold dots too, but between random parts."""
     if not _DOTTED.fullmatch(text):
         return False
-    return all(_SIMPLE_NAME.fullmatch(part) or _is_mostly_words(part) for part in re.split("[._]", text))
+    return all(_is_name(part) for part in re.split("[._]", text))
+
+
+def _is_name(part: str) -> bool:
+    # A long random part can spell words by chance.
+    if len(part) >= _LONG_PART and is_real_token(part):
+        return False
+    return bool(_SIMPLE_NAME.fullmatch(part)) or _is_mostly_words(part)

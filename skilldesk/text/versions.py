@@ -1,10 +1,11 @@
 """Reading and comparing the version numbers in prose, in manifests and in a program's output."""
 
 import re
-import unicodedata
 from collections.abc import Collection
 
 from packaging.version import Version
+
+from skilldesk.text.display import normalised
 
 # The numbers of a version, such as (3, 12). Unlike a Version, (3,) stands for every 3.x and not for 3.0.
 Release = tuple[int, ...]
@@ -15,7 +16,7 @@ _NUMBERS = re.compile(r"[0-9]{1,4}(?:\.[0-9]{1,4}){0,3}")
 def release_in(text: str) -> Release:
     """Returns the first version in a text such as "^19.0.0" or "net8.0", or () if there is none."""
     # Chinese and Japanese text may have full-width digits.
-    found = _NUMBERS.search(unicodedata.normalize("NFKC", text))
+    found = _NUMBERS.search(normalised("NFKC", text))
     return Version(found[0]).release if found else ()
 
 

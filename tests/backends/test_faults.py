@@ -6,7 +6,7 @@ SERVICE = Service("It", "SKILLDESK_MODEL_KEY", "the key")
 
 
 @pytest.mark.parametrize(
-    ("status", "body", "kind", "may_pass"),
+    ("status", "body", "kind", "is_retryable"),
     [
         (400, "too odd", TurnedDown, False),
         (400, "Your credit balance is too low", ServiceUnusable, False),
@@ -18,9 +18,9 @@ SERVICE = Service("It", "SKILLDESK_MODEL_KEY", "the key")
         (529, "", CallFailed, True),
     ],
 )
-def test_a_services_error_becomes_a_kind_of_fault(status, body, kind, may_pass):
+def test_a_services_error_becomes_a_kind_of_fault(status, body, kind, is_retryable):
     fault = SERVICE.fault(status, body)
-    assert (type(fault), fault.may_pass) == (kind, may_pass)
+    assert (type(fault), fault.is_retryable) == (kind, is_retryable)
 
 
 def test_the_cause_holds_none_of_the_services_words():

@@ -16,7 +16,7 @@ from skilldesk.store.desk import open_desk
 # Input is free and a token of output costs a dollar, so a call may cost $10, and does cost $4.
 PROMPT = Prompt("", "", None, 10)
 ANSWER = Completion("Yes.", Usage(output=4))
-BUSY = CallFailed("It is busy", may_pass=True, wait=0)
+BUSY = CallFailed("It is busy", is_retryable=True, wait=0)
 
 
 class Scripted:
@@ -71,7 +71,7 @@ def test_a_call_of_unknown_cost_keeps_its_money_set_aside(cap):
 
 def test_a_retry_that_the_cap_prevents_gives_the_fault():
     with pytest.raises(CallFailed, match="cut"):
-        model_giving(CallFailed("It was cut", may_pass=True, may_be_charged=True, wait=0)).complete(
+        model_giving(CallFailed("It was cut", is_retryable=True, may_be_charged=True, wait=0)).complete(
             PROMPT, TrialBudget(15)
         )
 

@@ -3,11 +3,16 @@ from dataclasses import replace
 import pytest
 
 from skilldesk.crawler.changes import LastCrawl, needs_crawl, reopen_skipped, stored_path
+from skilldesk.crawler.crawl import crawl_source
+from skilldesk.crawler.hosts.github_api import GitHubApi
 from skilldesk.skills.needs.neighbourhood import Paths
 from skilldesk.skills.reading import layout
 from skilldesk.skills.reading.layout import Node
+from skilldesk.store.desk import open_desk
 from skilldesk.store.tables import Skill, Source
 from skilldesk.store.vocabulary import SourceKind, SourceResult, Standing
+from tests.crawler.crawling import crawl
+from tests.support import skill, write
 
 LISTING = {"a/SKILL.md": Node("file", "1", 10), "README.md": Node("file", "2", 10)}
 
@@ -69,3 +74,14 @@ def test_a_mirror_is_reopened_only_by_raising_a_limit_that_skips(desk, limit, st
 
 def test_long_paths_are_stored_apart():
     assert stored_path("x" * 3000 + "a") != stored_path("x" * 3000 + "b")
+
+
+def test_a_process_with_the_old_limit_does_not_use_up_the_reopening(tmp_path, setting):
+    folder = write(tmp_path / "kit", {"a/SKILL.md": skill("a"), "a/1": "1", "a/2": "2"})
+    setting(limits_skill_files=2)
+    crawl(folder)
+    not_restarted = open_desk()
+    setting(limits_skill_files=10)
+    reopen_skipped(not_restarted.db, open_desk().settings.limits)
+    crawl_source(not_restarted, GitHubApi(not_restarted), 1)
+    assert crawl(folder).new == 1

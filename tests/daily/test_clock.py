@@ -7,7 +7,7 @@ import pytest
 from skilldesk.daily.clock import Clock
 from skilldesk.daily.report import RunReport
 from skilldesk.daily.run import recent_runs
-from skilldesk.errors import SkilldeskError
+from skilldesk.errors import DatabaseFailed, SkilldeskError
 from skilldesk.progress import quietly
 from skilldesk.store.leases import lease
 from skilldesk.store.tables import Run, now
@@ -69,3 +69,31 @@ def test_a_fault_does_not_stop_the_clock(clock, desk, told, monkeypatch):
     assert told == ["The disk is full."]
     finish(started_by(clock.tick))
     assert [run.status for run in recent_runs(desk.db)] == ["done", "interrupted"]
+
+
+def test_named_sources_are_tried_again_after_a_fault(clock, desk, told, monkeypatch):
+    asked = []
+
+    def run_daily(desk, progress, sources, **options):
+        asked.append(sources)
+        if len(asked) == 1:
+            raise DatabaseFailed("It is locked.")
+
+    monkeypatch.setattr("skilldesk.daily.clock.run_daily", run_daily)
+    monkeypatch.setattr("skilldesk.daily.clock.BackgroundScheduler.start", lambda scheduler: None)
+    finish(started_by(Clock(desk, quietly, told.append, ["acme/kit"]).start))
+    assert asked == [["acme/kit"], ["acme/kit"]]
+
+
+def test_a_tick_does_not_wait_behind_a_slow_embedding(clock, desk, queued, monkeypatch):
+    started = threading.Event()
+    may_end = threading.Event()
+    monkeypatch.setattr("skilldesk.daily.clock.fill_vectors", lambda *_: started.set() or may_end.wait())
+    slow = started_by(clock.tick)
+    started.wait(60)
+    later = started_by(clock.tick)
+    finish(later)
+    waiting = [thread for thread in later if thread.is_alive()]
+    may_end.set()
+    finish(slow)
+    assert waiting == []

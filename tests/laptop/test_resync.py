@@ -235,3 +235,46 @@ def test_a_sweep_knows_an_edited_copy_from_the_record_alone(team, personal):
     team.revoke("slides")
     sync_to("other", team.source)
     assert sweep(default_home())[personal].removed == ["slides"]
+
+
+def change_pins(**changes):
+    pins = json.loads(Path("skilldesk-pins.json").read_text())
+    Path("skilldesk-pins.json").write_text(json.dumps(pins | changes))
+
+
+def test_a_pinned_folder_that_has_become_a_link_is_not_written_through(clone, personal):
+    change_pins(folders={"agent": ".claude/agents", "skill": ".claude/skills"})
+    warning()
+    resync_all()
+    shutil.rmtree(PINNED)
+    PINNED.symlink_to(personal)
+    change_pins(folders={"agent": ".claude/agents"}, collections=[], entries=["nothing"])
+    resync_all()
+    resync_all()
+    assert held(personal) == ["pdf-forms"]
+
+
+@pytest.mark.parametrize("installed", [{"x": []}, {"x": [{"x/SKILL.md": []}]}])
+def test_a_clones_bad_state_holds_back_no_other_repository(team, project, clone, tmp_path, installed):
+    project.run("clone", "-q", ".", "../second")
+    write(PINNED, {".skilldesk-sync.json": json.dumps({"installed": installed})})
+    warning()
+    warning(tmp_path / "second")
+    resync_all()
+    assert "slides" not in held(tmp_path / "second" / PINNED)
+
+
+@pytest.mark.parametrize("state", [{"sequence": 999}, {"id": "another"}])
+def test_a_clones_state_cannot_make_the_source_count_as_failing(clone, state):
+    write(PINNED, {".skilldesk-sync.json": json.dumps(state)})
+    warning()
+    assert resync_all()[str(clone / PINNED)].failed == []
+    assert "slides" not in held(PINNED)
+    assert not any(contact.is_failing for contact in read_status(default_home()).contacts)
+
+
+def test_work_that_pins_alone_call_revoked_never_expires(clone):
+    write(PINNED / "slides", {"SKILL.md": "Mine"})
+    warning()
+    (kept,) = resync_all()[str(clone / PINNED)].set_aside
+    assert "kept-" in str(kept)

@@ -22,6 +22,12 @@ def test_a_variable_overrides_only_its_own_setting(home, setting):
     assert load_settings().queue.model_dump() == {"shortlist": 3, "per_source": 1}
 
 
+def test_a_table_in_a_variable_adds_to_the_files(home, setting):
+    write(home, {"skilldesk.toml": '[judge.scanners]\na = ["x"]'})
+    setting(judge_scanners={"b": ["y"]})
+    assert load_settings().judge.scanners == {"a": ["x"], "b": ["y"]}
+
+
 def test_a_variable_may_hold_a_whole_section(setting):
     setting(queue={"shortlist": 2, "per_source": 1}, queue_shortlist=3)
     assert load_settings().queue.model_dump() == {"shortlist": 3, "per_source": 1}

@@ -59,3 +59,9 @@ def test_a_list_that_is_cut_short_says_so():
 def test_tokens_are_counted_by_when_they_are_read():
     files = [File("SKILL.md", b"x" * 400), File("notes.md", b"y" * 80), File("logo.png", b"\0" * 900)]
     assert vars(token_cost(files, "SKILL.md", "ab", "cdef")) == {"every_prompt": 2, "when_used": 100, "other_files": 20}
+
+
+def test_commands_after_a_nested_fence_are_found():
+    text = "```markdown\n# T\n```bash\nmake\n```\n```\n\nRun `rm -rf build`.\n\n```bash\nshred notes\n```\n"
+    found = capabilities_of([File("SKILL.md", text.encode())], "SKILL.md")
+    assert [command.text for command in found.commands] == ["rm", "shred"]

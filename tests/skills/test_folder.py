@@ -1,5 +1,7 @@
 """Skills and folders as their authors keep them."""
 
+import os
+
 import pytest
 
 from skilldesk.skills.limits import Limits
@@ -24,3 +26,13 @@ def test_a_skill_that_is_itself_ignored_answers_to_its_own_rules(tmp_path, patte
     write(tmp_path / "r/.claude/skills", WORKING | {"a/.gitignore": "*.log"})
     own = {path.partition("a/")[2] for path in served(tmp_path / "r" / named) if "a/" in path}
     assert own == {"SKILL.md", ".gitignore", "out/x"}
+
+
+def test_a_folder_that_cannot_be_listed_is_named_beside_the_others(tmp_path, monkeypatch):
+    monkeypatch.chdir(write(tmp_path / "s", {"a/SKILL.md": skill("a")}))
+    for _ in range(18):
+        os.mkdir("x" * 250)  # noqa: PTH102 (the whole path is too long)
+        os.chdir("x" * 250)
+    tree = FolderTree(tmp_path / "s", Limits())
+    assert "a/SKILL.md" in tree.listing
+    assert list(tree.unlisted.values()) == ["the folder cannot be read: File name too long"]

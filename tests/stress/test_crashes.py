@@ -44,6 +44,8 @@ def limited(limits, *arguments):
 @pytest.mark.slow
 def test_a_disk_that_takes_no_more_gives_a_message_and_loses_nothing(cli, admitted, tmp_path):
     cli("export", "out")
+    # Forgotten, so that it falls behind and the next export has something large to write.
+    cli("export", "out", "--forget")
     cli("import", write(tmp_path, {"long/SKILL.md": skill("long", "word " * 5000)}) / "long", "--yes")
     exported, log = files_in(tmp_path / "out/skills"), cli.json("log")
     write(admitted, {"skills/big/SKILL.md": skill("big"), "skills/big/noise": os.urandom(500_000)})

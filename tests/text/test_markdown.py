@@ -47,3 +47,7 @@ def test_nested_quotations_are_read_in_linear_time():
 
 def test_a_message_may_open_a_fence_within_a_line():
     assert split_message("why: ```py\nKeyError``` and ```this") == ("why: \n and \n", ["py\nKeyError", "this"])
+
+
+def test_only_the_first_20000_lines_are_parsed():
+    assert len(structure_of("x\n" * 19_999 + "# Last\n# Past it\n").headings) == 1

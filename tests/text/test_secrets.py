@@ -54,6 +54,7 @@ SECRETS = [
     ("Authorization: Basic {}", RANDOM),
     ("git clone https://{}@git.acme.io/shop", RANDOM),
     ("whsec_{}", RANDOM),
+    ('API_TOKEN="{}"', "hvs.Kovat7Quimb3Zelop9Wunix2"),
     ("mysql -u root -p{}", "Tg6yHn43uJmK"),
     ("mysqldump -u root \\\n  -p'{}' shop", "Tg6yHn43uJmK"),
     ("postgres://app:{}@db/x", "CorrectHorseBatteryStaple"),

@@ -30,3 +30,8 @@ def test_a_version_fits(named, used):
 @pytest.mark.parametrize(("named", "used"), [(["18"], "19"), (["10+"], "9"), (["2.7"], "3.12"), (["3.1"], "3.12")])
 def test_another_version_does_not_fit(named, used):
     assert not version_fits(named, used)
+
+
+def test_a_long_run_of_combining_marks_is_read_to_its_end():
+    # Ordering them all at once takes hours.
+    assert release_in("\u0315" * 500_000 + "\u0316" * 500_000 + " 19") == (19,)

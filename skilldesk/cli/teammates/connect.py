@@ -77,7 +77,7 @@ def connect(
         confirm("Go ahead?", [], yes or not changes)
         plan.carry_out()
         tell_problems(*sweep_other_folders())
-        example = _index_and_route(home, plan.connection, settings.router)
+        example = _build_index_and_try_example(home, plan.connection, settings.router)
         for report in plan.syncs.values():
             for row in report.set_aside:
                 tell(f"{row.name} was edited here; that copy is in {row.path}.")
@@ -115,11 +115,13 @@ def _plan_with_token(
         tell("This address is http://, so others on the network can read the token.")
     token = typer.prompt(f"The token for {one_line(source)}", hide_input=True, err=True).strip()
     if not (token.isascii() and token.isprintable()):
-        raise SkilldeskError("That holds a character that no token has. Copy it again.")
+        raise SkilldeskError("The token has an invalid character. Copy it again.")
     return make_plan(replace(options, token=token))
 
 
-def _index_and_route(home: Home, connection: "Connection", options: "RouterSettings") -> "RoutedExample | None":
+def _build_index_and_try_example(
+    home: Home, connection: "Connection", options: "RouterSettings"
+) -> "RoutedExample | None":
     from skilldesk.laptop.setup.example import routed_example
     from skilldesk.text.embedder import fetch_model
 
@@ -203,7 +205,7 @@ def _resync(home: Home, connection: "Connection | None", options: "SyncOptions",
     if connection:
         renew_band(home, connection)
         if any(report.changes for report in reports.values()):
-            _index_and_route(home, connection, settings.router)
+            _build_index_and_try_example(home, connection, settings.router)
     return list(reports.values())
 
 

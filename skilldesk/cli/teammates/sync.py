@@ -43,7 +43,7 @@ def sync(
     update: Annotated[bool, typer.Option("--update", help="Move this repository's pins to the newest.")] = False,
     trust: Trust = "",
     dry_run: DryRun = False,
-    check: Annotated[bool, typer.Option("--check", help="The same, and exit 1 if there are any.")] = False,
+    check: Annotated[bool, typer.Option("--check", help="Like --dry-run, but exit 1 if anything differs.")] = False,
     reset: Reset = False,
     yes: Yes = False,
     as_json: Json = False,
@@ -79,7 +79,7 @@ def sync(
     try:
         report = sync(default_home(), source, folders, load_settings().limits, options)
     except SkilldeskError:
-        # A revocation may have arrived all the same, and a checkout may have brought back an earlier one.
+        # Sweep even after a failure: a revocation may have arrived, or git may have restored a revoked skill.
         if not dry_run:
             tell_problems(*sweep_other_folders())
         raise
@@ -108,7 +108,7 @@ def typed_choice(collections: list[str] | None, names: list[str] | None, everyth
 
 
 def _ask(yes: bool, question: str, lines: Sequence[str]) -> None:
-    """Say why, even when there is no need to ask or no way to."""
+    """Always print the reasons, and then confirm."""
     for line in lines:
         tell(line)
     confirm(question, [], yes)

@@ -23,7 +23,7 @@ def id_of(source: Source) -> int:
     return int(source.key.partition("#")[0].rpartition(":")[2])
 
 
-def identify(source: Source, key: str, location: str, repository: Repository) -> None:
+def set_identity(source: Source, key: str, location: str, repository: Repository) -> None:
     source.key = key
     source.location = location
     source.node_id = repository.node_id
@@ -43,15 +43,17 @@ def record_repository(
     if source and source.location == repository.name and not asked_as:
         source.archived = repository.archived
         return source
-    holder = last_named(session, github, repository.name) or last_named(session, github, asked_as)
-    if not source and holder and not holder.node_id:
-        source = holder
+    earlier = last_named(session, github, repository.name) or last_named(session, github, asked_as)
+    # A source that was added by name alone, before its id was known, is this repository.
+    if not source and earlier and not earlier.node_id:
+        source = earlier
     source = source or Source(key=key, kind=SourceKind.GITHUB, location=repository.name, standing=standing)
-    if holder and holder is not source and not source.took_name:
+    if earlier and earlier is not source and not source.took_name:
+        # The name belonged to another repository, whose good standing a stranger may be after.
         source.took_name = True
-        # They are examined again, and so get the alarm.
+        # Clearing `rules` has its candidates examined again, which raises the alarm `name-taken-over`.
         session.exec(update(Candidate).filter_by(source_id=source.id).values(rules=""))
-    identify(source, key, repository.name, repository)
+    set_identity(source, key, repository.name, repository)
     if session.get(BlockedOwner, repository.name.partition("/")[0].lower()):
         source.standing = Standing.BLOCKED
     session.add(source)

@@ -25,7 +25,7 @@ class Installed:
     # "NAME:" for a plugin's.
     prefix: str
     is_off: bool
-    # None unless sync put it there.
+    # The fields by which it is routed, as sync recorded them. None if sync did not install it.
     routed: dict[str, Any] | None
 
     @property
@@ -61,7 +61,7 @@ def installed_folders(project: Path) -> list[Path]:
 
 
 def find_installed(project: Path, agent: str = "") -> list[Installed]:
-    """Return what one agent has, or all of them. On a clash of names the earlier wins, as in Claude Code."""
+    """Return what one agent has, or all of them. They are in Claude Code's order of precedence, namesakes included."""
     projects = lineage(project)
     folders = _entry_folders(projects, agent)
     readers = {CLAUDE_CODE: claude_settings.switched_off, CODEX: _switched_off_in_codex}

@@ -28,7 +28,7 @@ class SyncState(BaseModel):
     # A hash of the folder's path at that time, by which a move is noticed.
     path_hash: str = ""
     # For each name, the versions that sync may have left there, the newest last.
-    installed: dict[NameOnDisk, list[Hashes]] = {}
+    installed: dict[NameOnDisk, Annotated[list[Hashes], Field(min_length=1)]] = {}
     entries: dict[NameOnDisk, ExportedEntry] = {}
 
 

@@ -9,6 +9,8 @@ from contextlib import suppress
 from datetime import UTC, date, datetime
 from pathlib import Path
 
+from pydantic import ValidationError
+
 from skilldesk.errors import SkilldeskError
 from skilldesk.home import Home
 from skilldesk.laptop.agents.locations import AGENTS
@@ -66,7 +68,7 @@ def check_in(home: Home, server: TeamServer, folders: list[Path], report: SyncRe
             machine=identity.machine,
             serial=identity.serial,
             label=own_label(settings)[:_LONGEST_LABEL] + _place_in_words(folders[0], report),
-            sequence=report.sequence,
+            sequence=min(state.sequence for state in states),
             collections=states[0].collections,
             held=held,
             committed=[digest[:DIGEST_LENGTH] for digest in report.committed_digests],
@@ -75,7 +77,7 @@ def check_in(home: Home, server: TeamServer, folders: list[Path], report: SyncRe
             decider_usd=spent_by_week(home),
         )
         server.post("check-in", message)
-    except (SkilldeskError, OSError) as error:
+    except (SkilldeskError, OSError, ValidationError) as error:
         report.notices.append(f"The server was not told of this sync: {error}")
 
 

@@ -1,5 +1,6 @@
 """Which folders and repositories the hourly sync serves."""
 
+import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from skilldesk.laptop.state.pins import Pins, pinned_folder, pinned_repository
 from skilldesk.laptop.state.record import Destination, LaptopRecord
 from skilldesk.laptop.state.record_file import changing
 from skilldesk.laptop.sync.download import source_address
+from skilldesk.skills.entry import Kind
 
 
 def adopt_projects(home: Home) -> None:
@@ -50,9 +52,16 @@ def current_pins(record: LaptopRecord, destination: Destination) -> Pins | None:
     return None
 
 
+def own_folders(destination: Destination) -> dict[Kind, Path]:
+    """Leave out a repository's folder that a pull has made into a link, since that may lead anywhere."""
+    if not destination.is_pinned:
+        return destination.folders
+    return {kind: folder for kind, folder in destination.folders.items() if os.path.realpath(folder) == str(folder)}
+
+
 def is_served(destination: Destination, pins: Pins | None) -> bool:
     """Whether it is still what was synced. Its path may since have been given a new purpose."""
-    return bool(pins) if destination.is_pinned else destination.exists
+    return bool(pins and own_folders(destination)) if destination.is_pinned else destination.exists
 
 
 def forget_destination(home: Home, folder: Path) -> None:

@@ -5,13 +5,13 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from skilldesk.errors import NotArriving, SkilldeskError
+from skilldesk.errors import NotArriving
 from skilldesk.home import Home
 from skilldesk.laptop.agents.locations import folders_of
 from skilldesk.laptop.state.environment import kept_proxies, without
 from skilldesk.laptop.state.record import Destination, LaptopRecord
 from skilldesk.laptop.state.record_file import read_record
-from skilldesk.laptop.sync.destinations import adopt_projects, current_pins, is_served
+from skilldesk.laptop.sync.destinations import adopt_projects, current_pins, is_served, own_folders
 from skilldesk.laptop.sync.report import SyncReport
 from skilldesk.laptop.sync.run import SyncOptions, sync
 from skilldesk.laptop.sync.sweep import sweep
@@ -51,8 +51,8 @@ def _sync(
     # With no proxy and no TLS, whoever runs this network could pose as the server.
     proxies = [] if is_clear_text(destination.source) else kept_proxies(record.variables)
     try:
-        return _retry_without(proxies, partial(sync, home, named, destination.folders, limits, options))
-    except (SkilldeskError, OSError) as error:
+        return _retry_without(proxies, partial(sync, home, named, own_folders(destination), limits, options))
+    except Exception as error:  # Nothing in one repository, which may be a stranger's, may stop the others.
         return SyncReport(destination.source, destination.is_pinned, failed=[str(error)])
 
 

@@ -1,5 +1,6 @@
 """Finding revoked bytes in a folder, under whatever name and whoever put them there."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from itertools import islice
 from pathlib import Path
@@ -23,9 +24,12 @@ def revoked_copies(folder: Path, revoked: Collection[str]) -> set[str]:
 
 def committed_copies(folder: Path, revoked: Mapping[str, str], leaving: Collection[str]) -> dict[str, set[str]]:
     """Return the revoked digests in git's last commit, by name. `leaving` were just found on disk."""
+    digests_by_slug = defaultdict(set)
+    for digest, slug in revoked.items():
+        digests_by_slug[slug].add(digest)
     copies = {}
     for name in committed_names(folder):
-        namesakes = {digest for digest, slug in revoked.items() if slug == name.removesuffix(".md")}
+        namesakes = digests_by_slug[name.removesuffix(".md")]
         if name in leaving or namesakes:
             files = committed_files(folder, name)
             hashes = {file.path: [file.sha256, "755" if file.executable else "644"] for file in files}

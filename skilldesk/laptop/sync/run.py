@@ -87,7 +87,9 @@ class _Sync:
         if export.takes_check_ins and self.is_named and not self.options.dry_run:
             folders = [target.folder for target in self.targets.values()]
             check_in(self.home, TeamServer(self.source, login), folders, self.report, last_path_hash)
-        if not is_continued:
+        if not is_continued and self.options.only_revocations:
+            self.report.notices.append("Its state is ahead of the source, so only new revocations were taken.")
+        elif not is_continued:
             removed = f" Removed, as revoked: {', '.join(self.report.removed)}." if self.report.removed else ""
             raise SkilldeskError(
                 f"{self.source} lacks decisions that this laptop has seen: it is older, or its history has forked. "
@@ -130,9 +132,11 @@ class _Sync:
     def _accept(self, data: bytes, head: RegisterHead, token: str) -> None:
         """Record the register's revocations, unless it is not the one that these folders trust."""
         reset = self.options.reset
+        # A repository's state may be a stranger's, and must not make a sound source count as failing.
+        believes_state = not (reset or self.options.only_revocations)
         for target in self.targets.values():
             check_signature(data, head, self._trusted_key(head, target.state))
-            if not reset and target.state.id not in ("", head.id):
+            if believes_state and target.state.id not in ("", head.id):
                 raise NotArriving(
                     f"{target.folder} was filled from another register. "
                     f"Check the source; to switch, {self._how_to_reset()}."
@@ -169,7 +173,8 @@ class _Sync:
         for kind, target in self.targets.items():
             self._take_over(kind, target)
             target.withdraw(revoked)
-        self._note_outcome(is_good=is_continued and not self.report.failed)
+        if is_continued or not self.options.only_revocations:
+            self._note_outcome(is_good=is_continued and not self.report.failed)
         if not is_continued:
             self._save_states()
             return False

@@ -2,11 +2,10 @@
 
 from pathlib import Path
 
-from skilldesk.errors import SkilldeskError
 from skilldesk.home import Home
 from skilldesk.laptop.state.record import Destination, LaptopRecord
 from skilldesk.laptop.state.record_file import read_record
-from skilldesk.laptop.sync.destinations import current_pins, is_served
+from skilldesk.laptop.sync.destinations import current_pins, is_served, own_folders
 from skilldesk.laptop.sync.report import SyncReport
 from skilldesk.laptop.sync.revoked_copies import revoked_copies
 from skilldesk.laptop.sync.synced_folder import SyncedFolder
@@ -19,10 +18,10 @@ def sweep(home: Home, *, dry_run: bool = False) -> dict[Path, SyncReport]:
     reports = {}
     for first, destination in record.destinations.items():
         report = SyncReport(destination.source, destination.is_pinned)
-        for kind, folder in destination.folders.items():
+        for kind, folder in own_folders(destination).items():
             try:
                 _sweep_folder(SyncedFolder(folder, report, dry_run=dry_run), kind, destination, record)
-            except (SkilldeskError, OSError) as error:
+            except Exception as error:  # Nothing in one repository may stop the others.
                 report.failed.append(f"Cannot look for what was revoked in {folder}: {error}")
         if report.removed or report.committed or report.failed:
             reports[first] = report

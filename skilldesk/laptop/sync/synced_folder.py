@@ -64,10 +64,11 @@ class SyncedFolder:
             yield
             return
         # The folder may be in a stranger's repository.
-        for place in (self._private, self._set_aside):
+        lock = self._private / "lock"
+        for place in (self._private, self._set_aside, lock):
             if place.is_symlink():
                 raise SkilldeskError(f"{place} is a link, and sync writes through none. Delete it.")
-        with FileLock(self._private / "lock"), self._files.drafting():
+        with FileLock(lock), self._files.drafting():
             with suppress(OSError), (self._private / ".gitignore").open("x") as ignored:
                 ignored.write("*\n")
             self.state = self._stored_state()
@@ -112,7 +113,9 @@ class SyncedFolder:
 
     def _take_out(self, name: str) -> None:
         if self._is_edited(name):
-            keep_in = self._for_edits if name in self.state.installed else self._for_own_copies
+            # A name that only the pins claim has an empty version, and may be the user's own work.
+            was_installed = any(self.state.installed.get(name, []))
+            keep_in = self._for_edits if was_installed else self._for_own_copies
             kept = keep_in / name if self._dry_run else self._files.set_aside(name, keep_in)
             self._report.set_aside.append(SetAside(name, str(kept)))
         elif not self._dry_run:

@@ -107,7 +107,10 @@ def _choose_repair(edits: Edits, plan_with: Callable[[Edits], Plan]) -> Edits:
 
 def _choose_examples(db: Database, candidate_id: int, name: str, edits: Edits) -> Edits:
     # Kept from when the dialog opened, so that a verdict which arrives meanwhile adds none unseen.
-    offered = st.session_state.setdefault(f"examples-{current_dialog().token}", offered_examples(db, candidate_id))
+    key = f"examples-{current_dialog().token}"
+    if key not in st.session_state:
+        st.session_state[key] = offered_examples(db, candidate_id)
+    offered = st.session_state[key]
     if edits.examples is None and offered:
         draw("bullets", "Example requests, from the judge and the publisher", offered)
         edits = replace(edits, examples=offered if st.checkbox("Route by these too", value=True) else [])

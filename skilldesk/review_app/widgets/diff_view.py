@@ -21,7 +21,7 @@ def draw_diff(text: str, key: str) -> None:
 
 
 def draw_unpaged_diff(text: str) -> None:
-    """This is for a dialog that admits these very lines, where a second page would never have been in view."""
+    """Draws every line at once, so that a dialog admits no line that was on another page."""
     if text:
         _draw_lines(lines_of(text))
 

@@ -1,4 +1,4 @@
-"""Entries as the options of a Jev Choice."""
+"""Entries as the options of a multiple-choice question to Jev, TypeSafe's model."""
 
 from collections.abc import Iterable
 

@@ -50,6 +50,8 @@ class FolderTree:
         """Lists a folder's files, and returns the folders in it that must be listed too."""
         prefix, is_in_skill, is_ignored = folder
         entries = self._entries_in(prefix)
+        if not entries:
+            return []
         main = next(filter(is_skill_file, entries), "")
         # A skill that is itself ignored, as installed ones often are, answers only to its own rules.
         stands_alone = bool(main) and not is_in_skill and (is_ignored or prefix + main in self._ignored)

@@ -1,15 +1,7 @@
 """A decision's findings and who may read its reason, suggestions that wait for the curator, and deciders' spend."""
 
 from alembic import op
-from sqlalchemy import (
-    JSON,
-    Boolean,
-    Integer,
-    String,
-    column,
-    false,
-    table,
-)
+from sqlalchemy import JSON, Boolean, Integer, String, column, false, table
 
 from skilldesk.store.migration_steps import add_column, is_sqlite
 
@@ -27,6 +19,8 @@ def upgrade() -> None:
     add_column("slot", "relevance", String, "")
     add_column("slot", "rejections", Integer, "0")
     add_column("verdict", "is_set_aside", Boolean, false())
+    # What a retired laptop holds is now shown, and forgetting one empties that.
+    op.execute("UPDATE laptop SET held = '{}' WHERE retired")
     _mark_verdicts_set_aside()
     _complete_run_reports()
     _read_skills_with_logins_again()
