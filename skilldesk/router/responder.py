@@ -3,15 +3,12 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from pathlib import Path
 
 from skilldesk.router.entry import Answer, Outcome, Result
-from skilldesk.router.index.reader import Index
 from skilldesk.router.live import LiveRouter
 from skilldesk.router.prompts import is_command
 from skilldesk.router.route import Router
-from skilldesk.skills.collections import within
 from skilldesk.skills.files import main_file
 
 
@@ -31,7 +28,7 @@ class Responder:
 
     def within(self, collections: Iterable[str], slugs: Iterable[str] = ()) -> "Responder":
         """Narrows it to these collections and entries, with what they need. With neither, it has every entry."""
-        only = names_within(self.router.index, tuple(collections), tuple(slugs))
+        only = self.router.index.names_within(tuple(collections), tuple(slugs))
         return replace(self, router=replace(self.router, only=only))
 
     def route(self, prompt: str, context: str = "", stack: Sequence[str] = (), seconds: float = math.inf) -> Answer:
@@ -66,11 +63,3 @@ class Responder:
 
     def _router_now(self) -> Router:
         return replace(self.register.current(), only=self.router.only) if self.register else self.router
-
-
-@lru_cache(32)
-def names_within(index: Index, collections: tuple[str, ...], slugs: tuple[str, ...]) -> frozenset[str] | None:
-    """Returns None where nothing is filtered out."""
-    if not collections and not slugs:
-        return None
-    return frozenset(entry.name for entry in within(index.entries, collections, slugs))

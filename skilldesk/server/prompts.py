@@ -15,7 +15,7 @@ from skilldesk.network.origins import host_of, is_loopback
 from skilldesk.registry.collections import checked_collections
 from skilldesk.router.entry import Answer, Outcome
 from skilldesk.router.prompts import wants_no_note
-from skilldesk.router.responder import Responder, names_within
+from skilldesk.router.responder import Responder
 from skilldesk.server.follower import RegisterFollower
 from skilldesk.skills.files import main_file
 
@@ -67,7 +67,7 @@ def responder_within(follower: RegisterFollower, selected: Selected, in_query: l
     responder = follower.responder()
     collections = selected.collections + in_query
     # The database is asked only about a name that no entry has as it is written.
-    if not all(names_within(responder.router.index, (name,), ()) for name in collections):
+    if not all(responder.router.index.names_within((name,), ()) for name in collections):
         try:
             collections = checked_collections(follower.desk.db, collections)
         except DatabaseFailed:

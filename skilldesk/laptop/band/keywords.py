@@ -9,6 +9,7 @@ from itertools import compress
 import numpy as np
 from numpy.typing import NDArray
 
+from skilldesk.router.index.caching import cached_method
 from skilldesk.router.index.reader import Index
 from skilldesk.router.policy import Policy
 from skilldesk.skills.entry import Kind
@@ -44,8 +45,8 @@ class Keywords:
     def __init__(self, index: Index) -> None:
         self._index = index
         self._showable: Showable | None = None
-        self.match = lru_cache(_KEPT_WORDS)(self._match)
-        self._holders = lru_cache(_KEPT_STEMS)(self._find_holders)
+        self.match = cached_method(self, Keywords._match, _KEPT_WORDS)
+        self._holders = cached_method(self, Keywords._find_holders, _KEPT_STEMS)
 
     def showable(self, policy: Policy, with_subagents: bool) -> Showable:
         kept = self._showable

@@ -9,7 +9,7 @@ import tempfile
 import zlib
 from collections.abc import Iterable
 from enum import IntEnum
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +18,8 @@ from numpy.typing import NDArray
 
 from skilldesk.router.corpus_stats import packaged_corpus
 from skilldesk.router.entry import IndexEntry
+from skilldesk.router.index.caching import cached_method
+from skilldesk.skills.collections import within
 from skilldesk.text import words
 from skilldesk.text.embedder import Vectors
 from skilldesk.text.keyword_index import KeywordIndex
@@ -140,8 +142,9 @@ class Index:
             or len(self._texts) != self._text_offsets[-1]
         ):
             raise ValueError("its parts disagree")
-        self.rarity = lru_cache(50_000)(self._rarity)
-        self.contender = lru_cache(4096)(self._contender)
+        self.rarity = cached_method(self, Index._rarity, 50_000)
+        self.contender = cached_method(self, Index._contender, 4096)
+        self.names_within = cached_method(self, Index._names_within, 32)
 
     def is_intact(self) -> bool:
         """Reads every byte, which opening does not."""
@@ -164,6 +167,12 @@ class Index:
             return Contender(self.entries[number], text, None, None)
         parts = self._part_vectors[_share(self._part_offsets, number)]
         return Contender(self.entries[number], text, self.vectors[number], parts.reshape(-1, self.vectors.shape[1]))
+
+    def _names_within(self, collections: tuple[str, ...], slugs: tuple[str, ...]) -> frozenset[str] | None:
+        """Returns None where nothing is filtered out."""
+        if not collections and not slugs:
+            return None
+        return frozenset(entry.name for entry in within(self.entries, collections, slugs))
 
     def holds(self, word: str, field: str = "whole") -> bool:
         return any(self.keywords.searcher.doc_freq(field, stem) for stem in words.stems(word))
