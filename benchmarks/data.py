@@ -7,6 +7,7 @@ import argparse
 import json
 import os
 import shutil
+import stat
 import subprocess
 import tarfile
 import tempfile
@@ -15,6 +16,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 DATA = Path(os.environ.get("BENCHMARK_DATA") or user_cache_path("skilldesk-benchmarks"))
+PARTS = ("corpus", "routing", "whole")
 # Each repository's commit and licence, and which of its files are in the corpus.
 CORPUS = json.loads((Path(__file__).with_name("cases") / "corpus.json").read_text("utf-8"))
 # A folder's skills are as old as its files, and age is part of a score.
@@ -65,14 +67,24 @@ def download_missing(github):
             download(f"{github}/{name}", commit, target)
 
 
+def copy_writable(source, target):
+    """shutil.copytree would copy a read-only folder's mode, and a second run could not write there."""
+    for file in source.rglob("*"):
+        if file.is_file():
+            copy = target / file.relative_to(source)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, copy)
+            copy.chmod(file.stat().st_mode | stat.S_IWUSR)
+
+
 def copy_from(folder):
     """The folder holds any of `corpus/` or `corpus.tar.xz`, `routing/` and `whole/`."""
-    parts = [part for part in ("corpus", "routing", "whole") if (folder / part).is_dir()]
+    parts = [part for part in PARTS if (folder / part).is_dir()]
     archive = folder / "corpus.tar.xz"
     if not parts and not archive.exists():
         raise SystemExit(f"{folder} holds none of corpus/, corpus.tar.xz, routing/ and whole/.")
     for part in parts:
-        shutil.copytree(folder / part, DATA / part, dirs_exist_ok=True)
+        copy_writable(folder / part, DATA / part)
     if archive.exists():
         with tarfile.open(archive) as opened:
             opened.extractall(DATA, filter="data")
@@ -102,6 +114,9 @@ def main():
     else:
         download_missing(arguments.github)
     print(f"The data is in {DATA}.")
+    for part in PARTS:
+        if not (DATA / part).is_dir():
+            print(f"It has no {part}/, which some benchmarks need.")
 
 
 if __name__ == "__main__":

@@ -25,3 +25,12 @@ def test_missing_data_names_the_command_that_gets_it(tmp_path, monkeypatch):
     monkeypatch.setattr(data, "DATA", tmp_path / "data")
     with pytest.raises(SystemExit, match="benchmarks.data"):
         data.data_path("corpus")
+
+
+def test_a_copy_of_read_only_data_can_be_written_again(tmp_path, monkeypatch):
+    monkeypatch.setattr(data, "DATA", tmp_path / "data")
+    given = write(tmp_path / "given", {"routing/cases.jsonl": "{}"})
+    (given / "routing/cases.jsonl").chmod(0o444)
+    (given / "routing").chmod(0o555)
+    data.copy_from(given)
+    assert all(path.stat().st_mode & 0o200 for path in data.DATA.rglob("*"))
