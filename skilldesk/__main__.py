@@ -6,7 +6,7 @@ import sys
 def main() -> None:
     arguments = sys.argv[1:]
     # Typer exits with 2 on a bad flag, which would block the user's prompt, and is slow to load.
-    if arguments[:1] == ["hook"] and arguments[1:2] not in (["install"], ["uninstall"], ["--help"]):
+    if arguments[:1] == ["hook"] and arguments[1:2] not in (["install"], ["uninstall"], ["--help"], ["-h"]):
         from skilldesk.laptop.hook.run import run_hook
 
         run_hook(arguments[1:])

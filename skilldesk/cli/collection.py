@@ -12,6 +12,7 @@ from skilldesk.text.display import counted
 app = typer.Typer()
 group = typer.Typer()
 app.add_typer(group, name="collection")
+CollectionName = Annotated[str, typer.Argument(help="The collection.")]
 
 
 @group.callback(invoke_without_command=True)
@@ -46,8 +47,8 @@ def collection(
 
 @group.command()
 def add(
-    name: str,
-    names: Annotated[list[str], typer.Argument(metavar="ENTRY")],
+    name: CollectionName,
+    names: Annotated[list[str], typer.Argument(metavar="ENTRY", help="Entries to put in it.")],
     reason: Reason = "",
     yes: Yes = False,
     as_json: Json = False,
@@ -65,8 +66,8 @@ def add(
 
 @group.command()
 def remove(
-    name: str,
-    names: Annotated[list[str] | None, typer.Argument(metavar="[ENTRY]")] = None,
+    name: CollectionName,
+    names: Annotated[list[str] | None, typer.Argument(metavar="ENTRY", help="Entries to take out of it.")] = None,
     reason: Reason = "",
     yes: Yes = False,
     as_json: Json = False,

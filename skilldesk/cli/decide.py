@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from skilldesk.cli.context import candidate_numbers, desk_or_blank, fetch_model, publish, tell_not_arrived
-from skilldesk.cli.output import Json, Reason, Replace, ShareReason, Yes, confirm, show, show_json, tell
+from skilldesk.cli.output import EntryName, Json, Reason, Replace, ShareReason, Yes, confirm, show, show_json, tell
 from skilldesk.errors import SkilldeskError
 from skilldesk.store.vocabulary import OPEN_STATES, REFUSED_STATES, State
 from skilldesk.text.display import counted
@@ -19,17 +19,23 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 Ids = Annotated[list[str], typer.Argument(metavar="ID", help="A number from `queue` or `search`, or a name.")]
-Digest = Annotated[str, typer.Option(help="Decide only if the digest starts with this.", show_default=False)]
+Digest = Annotated[
+    str, typer.Option(metavar="START", help="Decide only if the digest starts with this.", show_default=False)
+]
 Name = Annotated[str | None, typer.Option("--as", metavar="NAME", help="Route it under this name.")]
-Description = Annotated[str | None, typer.Option(help="Serve it with this description.")]
+Description = Annotated[str | None, typer.Option(metavar="TEXT", help="Serve it with this description.")]
 Repair = Annotated[
     bool | None, typer.Option("--repair/--no-repair", help="Fix front matter that strict clients refuse.")
 ]
-Intents = Annotated[list[str] | None, typer.Option("--intent", help="Route to it only for this intent; repeatable.")]
-Cost = Annotated[str | None, typer.Option("--cost-class", help="light, medium, heavy or premium.")]
+Intents = Annotated[
+    list[str] | None, typer.Option("--intent", metavar="NAME", help="Route to it only for this intent; repeatable.")
+]
+Cost = Annotated[str | None, typer.Option("--cost-class", metavar="CLASS", help="light, medium, heavy or premium.")]
 WithNeeds = Annotated[bool, typer.Option("--with-needs", help="And the skills that they require.")]
 WithPlugin = Annotated[bool, typer.Option("--with-plugin", help="And the rest of their plugins.")]
-Examples = Annotated[list[str] | None, typer.Option("--example", help="A request that it is for; repeatable.")]
+Examples = Annotated[
+    list[str] | None, typer.Option("--example", metavar="TEXT", help="A request that it is for; repeatable.")
+]
 Cases = Annotated[
     list[int] | None,
     typer.Option(
@@ -176,7 +182,7 @@ def reject(
 @app.command()
 def snooze(
     ids: Ids,
-    days: Annotated[int, typer.Option(min=1, max=3650)] = 7,
+    days: Annotated[int, typer.Option(metavar="N", min=1, max=3650, help="For how long.")] = 7,
     reason: Reason = "",
     yes: Yes = False,
     as_json: Json = False,
@@ -200,7 +206,7 @@ def reopen(ids: Ids, reason: Reason = "", yes: Yes = False, as_json: Json = Fals
 
 @app.command()
 def revoke(
-    names: Annotated[list[str], typer.Argument(metavar="NAME")],
+    names: Annotated[list[str], typer.Argument(metavar="NAME", help="Entries of the register.")],
     reason: Reason = "",
     share_reason: ShareReason = False,
     with_carriers: Annotated[bool, typer.Option("--with-carriers", help="And entries that carry their files.")] = False,
@@ -230,7 +236,7 @@ def revoke(
 
 @app.command()
 def edit(
-    entry_name: Annotated[str, typer.Argument(metavar="NAME")],
+    entry_name: EntryName,
     name: Name = None,
     description: Description = None,
     repair: Repair = None,
@@ -275,7 +281,7 @@ def edit(
 
 @app.command()
 def rollback(
-    name: str,
+    name: EntryName,
     to: Annotated[int, typer.Option(metavar="DECISION", help="The decision that admitted the version.")],
     reason: Reason = "",
     yes: Yes = False,

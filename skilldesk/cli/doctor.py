@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -20,7 +20,7 @@ app = typer.Typer()
 
 
 @app.command()
-def backup(file: Path, as_json: Json = False) -> None:
+def backup(file: Annotated[Path, typer.Argument(help="The file to write.")], as_json: Json = False) -> None:
     """Write a consistent copy of the database.
 
     It is safe while everything runs.
@@ -36,7 +36,9 @@ def backup(file: Path, as_json: Json = False) -> None:
 
 
 @app.command()
-def restore(file: Path, yes: Yes = False, as_json: Json = False) -> None:
+def restore(
+    file: Annotated[Path, typer.Argument(help="A file that `backup` wrote.")], yes: Yes = False, as_json: Json = False
+) -> None:
     """Bring a backup into an empty SQLite or PostgreSQL database."""
     from skilldesk.health.backup import exports_left_behind, restore
 

@@ -20,10 +20,12 @@ app = typer.Typer()
 
 @app.command()
 def export(
-    folder: Annotated[Path | None, typer.Argument(metavar="[DIR]")] = None,
-    kind: Annotated[list[str] | None, typer.Option(help="Only this kind; repeatable.")] = None,
-    intent: Annotated[list[str] | None, typer.Option(help="Only entries that declare this; repeatable.")] = None,
-    name: Annotated[list[str] | None, typer.Option(help="Only this entry; repeatable.")] = None,
+    folder: Annotated[Path | None, typer.Argument(metavar="DIR", help="The folder to write.")] = None,
+    kind: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only this kind; repeatable.")] = None,
+    intent: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Only entries that declare this; repeatable.")
+    ] = None,
+    name: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only this entry; repeatable.")] = None,
     collections: Collections = None,
     listing: Annotated[bool, typer.Option("--list", help="Every export, and any revocation that it lacks.")] = False,
     forget: Annotated[bool, typer.Option("--forget", help="Stop keeping DIR up to date.")] = False,

@@ -47,7 +47,7 @@ def import_roster(
     roster = read_roster(path, limits) if path else read_folders("installed", installed_folders(Path.cwd()), limits)
     _tell_skipped(roster.skipped)
     if not roster.items:
-        raise SkilldeskError(f"{path or 'This machine'} holds nothing to import. Check the path.")
+        raise SkilldeskError(f"{path} holds nothing to import. Check the path." if path else "No skill is installed.")
     snapshots = [item.snapshot for item in roster.items]
     findings = _examine(snapshots)
     if any(map(alarms_among, findings)):

@@ -23,7 +23,7 @@ def judge(
     pairs: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Test the judge on gutted copies of these skills.")
     ] = None,
-    sample: Annotated[int, typer.Option(min=1, help="How many skills --pairs takes.")] = 50,
+    sample: Annotated[int, typer.Option(min=1, metavar="N", help="How many skills --pairs takes.")] = 50,
     again: Annotated[bool, typer.Option("--again", help="Renew older verdicts on today's shortlist.")] = False,
     as_json: Json = False,
 ) -> None:

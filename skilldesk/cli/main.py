@@ -41,7 +41,13 @@ class GroupedHelp(TyperGroup):
                 formatter.write_dl(rows)
 
 
-app = typer.Typer(cls=GroupedHelp, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(
+    cls=GroupedHelp,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
 for module in _MODULES.split():
     app.add_typer(import_module(f"skilldesk.cli.{module}").app)
 

@@ -5,7 +5,6 @@ import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Annotated, TypeVar
 
 import typer
@@ -15,15 +14,15 @@ from skilldesk.text.display import one_line, visible
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask for confirmation.")]
-Reason = Annotated[str, typer.Option(help="Why; kept with the decision.", show_default=False)]
+Reason = Annotated[str, typer.Option(metavar="TEXT", help="Why; kept with the decision.", show_default=False)]
 ShareReason = Annotated[bool, typer.Option("--share-reason", help="Show the reason to teammates.")]
 Collections = Annotated[
     list[str] | None, typer.Option("--collection", metavar="NAME", help="Only this collection; repeatable.")
 ]
-Host = Annotated[str | None, typer.Option(help="The address to listen on.")]
-Port = Annotated[int | None, typer.Option(min=1, max=65535, help="The port to listen on.")]
+Host = Annotated[str | None, typer.Option(metavar="ADDRESS", help="The address to listen on.")]
+Port = Annotated[int | None, typer.Option(min=1, max=65535, metavar="N", help="The port to listen on.")]
 Replace = Annotated[bool, typer.Option("--replace", help="Replace an entry that has the same name.")]
-FolderArgument = Annotated[Path, typer.Argument(metavar="DIR")]
+EntryName = Annotated[str, typer.Argument(metavar="NAME", help="An entry of the register.")]
 # A record, or JSON that may hold records.
 Shown = TypeVar("Shown")
 MOST_LISTED = 20
@@ -45,7 +44,7 @@ def show_json(value: Shown) -> None:
 
 
 def show_rows(rows: Sequence[Shown], columns: Sequence[str], as_json: bool, empty: str, *, whole: bool = False) -> None:
-    """The last column takes what room the terminal has left."""
+    """In a terminal a long line loses its end, so that the first columns, which name the row, are always whole."""
     if as_json:
         return show_json(rows)
     if not rows:
@@ -54,17 +53,17 @@ def show_rows(rows: Sequence[Shown], columns: Sequence[str], as_json: bool, empt
     from rich.table import Column, Table
     from rich.text import Text
 
-    fits = sys.stdout.isatty() and not whole
-    console = Console(width=None if fits else 4000, color_system=None)
-    headings = (
-        Column(name.replace("_", " ").upper(), no_wrap=True, ratio=name == columns[-1] or None) for name in columns
-    )
-    table = Table(*headings, box=None, pad_edge=False, expand=fits)
+    headings = (Column(name.replace("_", " ").upper(), no_wrap=True) for name in columns)
+    table = Table(*headings, box=None, pad_edge=False)
     for row in rows:
         values = (row.get(name) if isinstance(row, dict) else getattr(row, name) for name in columns)
         table.add_row(*(Text(one_line("" if value is None else str(value), 400)) for value in values))
-    for line in console.render_lines(table, pad=False):
-        print("".join(segment.text for segment in line).rstrip())
+    room = Console().width
+    for segments in Console(width=4000).render_lines(table, pad=False):
+        line = Text("".join(segment.text for segment in segments).rstrip())
+        if sys.stdout.isatty() and not whole:
+            line.truncate(room, overflow="ellipsis")
+        print(line.plain)
     return None
 
 

@@ -49,7 +49,7 @@ def queue(
 @app.command()
 def search(
     text: Annotated[list[str], typer.Argument(help="A name, some words, or what the skill should do.")],
-    count: Annotated[int, typer.Option("--limit", min=1, max=500, help="How many to list.")] = 20,
+    count: Annotated[int, typer.Option("--limit", min=1, max=500, metavar="N", help="How many to list.")] = 20,
     as_json: Json = False,
 ) -> None:
     """Find candidates by words and meaning.

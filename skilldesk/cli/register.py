@@ -29,7 +29,7 @@ def list_register(collections: Collections = None, as_json: Json = False) -> Non
 
 @app.command()
 def log(
-    last: Annotated[int | None, typer.Option(min=1, max=2**31, help="Only the newest this many.")] = None,
+    last: Annotated[int | None, typer.Option(min=1, max=2**31, metavar="N", help="Only the newest this many.")] = None,
     as_json: Json = False,
 ) -> None:
     """List the decisions, oldest first."""

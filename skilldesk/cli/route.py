@@ -32,7 +32,9 @@ app.add_typer(cases_app, name="cases")
 def route(
     text: Annotated[list[str] | None, typer.Argument(help="The request.")] = None,
     batch: Annotated[Path | None, typer.Option(metavar="FILE", help='Rows of {"task"}; - reads stdin.')] = None,
-    context: Annotated[str, typer.Option(help="The request before, for a follow-up.", show_default=False)] = "",
+    context: Annotated[
+        str, typer.Option(metavar="TEXT", help="The request before, for a follow-up.", show_default=False)
+    ] = "",
     stack: Annotated[
         list[str] | None, typer.Option(metavar="TEXT", help='What the project uses, such as "Django 5.1"; repeatable.')
     ] = None,
@@ -163,7 +165,9 @@ def _minimum(text: str) -> tuple[str, float]:
 @app.command("eval")
 def evaluate(
     cases: Annotated[Path | None, typer.Argument(help='Rows of {"task", "expect"}; by default, the team\'s.')] = None,
-    least: Annotated[list[str] | None, typer.Option("--min", help="Fail under this hit@1, or FIGURE=SHARE.")] = None,
+    least: Annotated[
+        list[str] | None, typer.Option("--min", metavar="SHARE", help="Fail under this hit@1, or FIGURE=SHARE.")
+    ] = None,
     fit: Annotated[bool, typer.Option("--fit", help="Also find the thresholds that suit these cases.")] = False,
     as_json: Json = False,
 ) -> None:
@@ -218,7 +222,7 @@ def cases(context: typer.Context, as_json: Json = False) -> None:
 
 
 @cases_app.command()
-def add(file: Path) -> None:
+def add(file: Annotated[Path, typer.Argument(help='Rows of {"task", "expect"}.')]) -> None:
     """Keep the cases in a JSON Lines, JSON or CSV file."""
     from skilldesk.registry.cases import keep_cases, record_figures
     from skilldesk.router.evaluate import read_cases, unknown_names
@@ -234,7 +238,7 @@ def add(file: Path) -> None:
 
 
 @cases_app.command()
-def remove(number: Annotated[int, typer.Argument(metavar="ID")]) -> None:
+def remove(number: Annotated[int, typer.Argument(metavar="ID", help="A number from `cases`.")]) -> None:
     """Forget a case."""
     from skilldesk.registry.cases import forget_case
 

@@ -8,7 +8,7 @@ from sqlmodel import Session, col
 from skilldesk.errors import SkilldeskError
 from skilldesk.queue.copies.originals import originality, source_facts
 from skilldesk.store.queries import find_all
-from skilldesk.store.tables import Candidate, Source
+from skilldesk.store.tables import Candidate, Entry, Source
 from skilldesk.store.vocabulary import OPEN_STATES, State
 from skilldesk.text.display import one_line, storable
 
@@ -24,6 +24,9 @@ def candidate_number(session: Session, text: str, states: Collection[State] = OP
     named = find_all(session, Candidate, has_name, Candidate.state != State.SUPERSEDED)
     found = [candidate for candidate in named if candidate.state in states] or named
     if not found:
+        # An entry may have been admitted under another name.
+        if renamed := find_all(session, Entry, Entry.name == name):
+            return renamed[0].candidate_id
         raise SkilldeskError(f"There is no candidate named {one_line(name, 80)}. `skilldesk search` finds them.")
     sources = source_facts(session, {candidate.source_id for candidate in found})
     found.sort(key=lambda candidate: originality(candidate, sources))

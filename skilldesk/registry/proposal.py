@@ -107,7 +107,7 @@ class ProposedDecision:
         for displaced in plan.displaced:
             self.lines += needed_by(self.desk.db, displaced.name)
         if entry.collections:
-            self.lines.append(f"Collections: {', '.join(entry.collections)}")
+            self.lines.append(f"Collections of {entry.name}: {', '.join(entry.collections)}")
         if needs_repair(plan) and not (entry.edits.repair or entry.edits.renamed):
             self.advice.append(f"Strict clients may refuse or rename {entry.name}; --repair fixes its front matter.")
 

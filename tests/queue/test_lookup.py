@@ -32,3 +32,8 @@ def test_a_name_prefers_the_states_that_are_asked_for(stocked):
     assert number(stocked, "slides") == 3
     stocked.change("slides", "Better.")
     assert (number(stocked, "slides"), number(stocked, "slides", [State.REJECTED])) == (4, 3)
+
+
+def test_a_name_that_was_given_at_admission_means_that_entrys_candidate(stocked):
+    stocked.admit("slides", name="decks")
+    assert number(stocked, "decks") == 3

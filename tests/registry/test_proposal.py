@@ -24,7 +24,7 @@ def test_another_digest_than_was_given_is_a_conflict(stocked):
 def test_an_admission_is_bound_to_the_edited_bytes_that_were_shown(stocked):
     edits = Edits(description="Makes decks.", collections=["web"])
     proposal = proposed(stocked, "slides", edits)
-    assert {'+description: "Makes decks."', "Collections: web"} <= set(proposal.lines)
+    assert {'+description: "Makes decks."', "Collections of slides: web"} <= set(proposal.lines)
     with pytest.raises(Conflict):
         decide.admit(stocked.desk, PERSON, proposal.seen, edits=Edits(description="Something else."))
     decide.admit(stocked.desk, PERSON, proposal.seen, edits=edits)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from skilldesk.cli.output import Json, show, show_json, tell
+from skilldesk.cli.output import Json, show, show_json, tell, working
 from skilldesk.errors import SkilldeskError
 from skilldesk.home import Home
 from skilldesk.skills.entry import RoutedEntry
@@ -56,7 +56,8 @@ def check(
         tell(str(error))
         source = ""
         entries = []
-    report = check(path, settings, Collider(entries, settings.router))
+    with working() as progress:
+        report = check(path, settings, Collider(entries, settings.router), progress)
     report.register = source
     if sarif:
         show_json(as_sarif(report))

@@ -43,7 +43,9 @@ def connect(
     collections: Collections = None,
     names: Names = None,
     everything: Everything = False,
-    agents: Annotated[list[str] | None, typer.Option("--agent", help="Only this agent; repeatable.")] = None,
+    agents: Annotated[
+        list[str] | None, typer.Option("--agent", metavar="NAME", help="Only this agent; repeatable.")
+    ] = None,
     trust: Trust = "",
     band: Annotated[bool, typer.Option(help="The band above Claude Code's prompt box.")] = True,
     timer: Annotated[bool, typer.Option(help="The hourly sync.")] = True,

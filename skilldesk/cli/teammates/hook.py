@@ -18,7 +18,7 @@ hook_app = typer.Typer(
     "With --installed it routes over what is on disk, with no register."
 )
 app.add_typer(hook_app, name="hook")
-AgentName = Annotated[str, typer.Option(help="claude-code or codex.")]
+AgentName = Annotated[str, typer.Option(metavar="NAME", help="claude-code or codex.")]
 Project = Annotated[bool, typer.Option("--project", help="This folder's settings, instead of the user's.")]
 HomeFolder = Annotated[Path | None, typer.Option("--home", metavar="DIR", help="In place of SKILLDESK_HOME.")]
 

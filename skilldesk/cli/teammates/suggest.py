@@ -21,7 +21,7 @@ def _number_option(help_text: str) -> object:
 @app.command()
 def suggest(
     source: Annotated[str | None, typer.Argument(help="owner/repo, or the address of a skill's folder.")] = None,
-    reason: Annotated[str, typer.Option(help="Why the team should have it.", show_default=False)] = "",
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why the team should have it.", show_default=False)] = "",
     server: Annotated[
         str, typer.Option(metavar="URL", help="By default, the one that you sync from.", show_default=False)
     ] = "",

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from skilldesk.laptop.sync.selection import Choice
 
 app = typer.Typer()
-Names = Annotated[list[str] | None, typer.Option("--name", help="This entry; repeatable.")]
+Names = Annotated[list[str] | None, typer.Option("--name", metavar="NAME", help="This entry; repeatable.")]
 Everything = Annotated[bool, typer.Option("--all", help="Every entry, whatever was chosen before.")]
 Trust = Annotated[str, typer.Option(metavar="KEY", help="Accept only this key, from now on.", show_default=False)]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the changes, and make none.")]
@@ -35,7 +35,9 @@ def sync(
         str, typer.Argument(help="An export's folder, URL or git URL; by default, the last.", show_default=False)
     ] = "",
     to: Annotated[Path | None, typer.Option(metavar="DIR", help="Install skills as DIR/SLUG.")] = None,
-    agent: Annotated[str | None, typer.Option(help="claude-code, codex, cursor, copilot or gemini.")] = None,
+    agent: Annotated[
+        str | None, typer.Option(metavar="NAME", help="claude-code, codex, cursor, copilot or gemini.")
+    ] = None,
     collections: Collections = None,
     names: Names = None,
     everything: Everything = False,
@@ -161,8 +163,10 @@ def change_lines(report: SyncReport, *, dry_run: bool = False) -> Iterator[str]:
             yield f"{would}{change}: {name}"
     for row in report.set_aside:
         yield f"{row.name} was edited or put here by hand; that copy {would or 'is '}set aside in {row.path}"
-    if report.sequence or not report.failed:
+    if report.unchanged:
         yield f"{report.unchanged:,} unchanged, at sequence {report.sequence}."
+    elif report.sequence or not report.failed:
+        yield f"At sequence {report.sequence}."
 
 
 def tell_problems(*reports: SyncReport) -> None:
@@ -183,7 +187,10 @@ def tell_problems(*reports: SyncReport) -> None:
 
 
 @app.command()
-def verify(folder: Annotated[Path | None, typer.Argument(metavar="[DIR]")] = None, as_json: Json = False) -> None:
+def verify(
+    folder: Annotated[Path | None, typer.Argument(metavar="DIR", help="The folder to check.")] = None,
+    as_json: Json = False,
+) -> None:
     """Check installed files against the approved hashes.
 
     It takes a synced folder, an export or a repository with pins.

@@ -8,6 +8,7 @@ from pathlib import Path
 from skilldesk.errors import SkilldeskError
 from skilldesk.judge import local, rules
 from skilldesk.judge.meaning.reader import with_second_reading
+from skilldesk.progress import Count, Progress, quietly
 from skilldesk.queue.scores import overall
 from skilldesk.router.collisions import Collider, Collision
 from skilldesk.settings.load import Settings
@@ -64,7 +65,7 @@ def _root_of(folder: Path) -> Path:
     return folder.parent if folder.name == "agents" else folder
 
 
-def check(path: Path, settings: Settings, collider: Collider) -> CheckReport:
+def check(path: Path, settings: Settings, collider: Collider, progress: Progress = quietly) -> CheckReport:
     """`path` is a skill's folder, one of its files, a subagent's file, or a folder of any of these."""
     if not os.path.exists(path):  # noqa: PTH110  Path's raises for too long a name.
         raise SkilldeskError(f"There is nothing at {path}. Name a skill's folder, or a repository's.")
@@ -72,20 +73,22 @@ def check(path: Path, settings: Settings, collider: Collider) -> CheckReport:
     folder = path if path.is_dir() else path.parent
     # If its repository ignores it, it is read by itself.
     for root in dict.fromkeys([_root_of(folder), folder]):
-        report = _check_within(root, path, settings, collider)
+        report = _check_within(root, path, settings, collider, progress)
         if report.skills or report.skipped:
             return report
     raise SkilldeskError(f"There is no skill or subagent in {path}. A skill is a folder with a SKILL.md.")
 
 
-def _check_within(root: Path, path: Path, settings: Settings, collider: Collider) -> CheckReport:
+def _check_within(root: Path, path: Path, settings: Settings, collider: Collider, progress: Progress) -> CheckReport:
     report = CheckReport(root)
     tree = FolderTree(root, settings.limits)
     around = Neighbourhood(tree, snapshot.find_all(tree), settings.limits, {})
     places = [] if path == root else [path.relative_to(root).as_posix()]
-    for found in around.found:
+    chosen = [found for found in around.found if found.is_within(places)]
+    for done, found in enumerate(chosen):
+        progress(Count("Checking skills", done, len(chosen)))
         try:
-            if found.is_within(places) and (taken := read_with_needs(around, found)):
+            if taken := read_with_needs(around, found):
                 report.skills.append(_checked(taken, tree.listing, collider, settings.router))
         except SkilldeskError as error:
             report.skipped.append(Skipped(str(root), found.path, str(error)))

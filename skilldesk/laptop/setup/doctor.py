@@ -171,7 +171,8 @@ def _timer(home: Home, connection: Connection, reports: dict[str, SyncReport], r
         return
     timer = timers.timer_for(connection.scheduler, home, connection.timer_name)
     if outdated(timer.files) or not timer.is_on():
-        yield Check("timer", "failed", f"{connection.scheduler} does not run the hourly sync.", reconnect)
+        detail = f"The hourly sync in {connection.scheduler} is missing, switched off or out of date."
+        yield Check("timer", "failed", detail, reconnect)
     elif connection.timer_problem:
         fails_here = any(report.failed for report in reports.values())
         fix = _MEND_SOURCE if fails_here else "Run `skilldesk resync`, which tries it again."
