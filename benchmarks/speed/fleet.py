@@ -32,7 +32,7 @@ HERMES = data_path("routing/hermes")
 def register(**variables):
     """The names in the one collection."""
     fresh_home(**variables)
-    skilldesk("import", HERMES / "roster.jsonl", "--yes")
+    skilldesk("import", HERMES / "roster.jsonl", "--yes", "--reason", "Trial")
     names = [entry["name"] for entry in skilldesk("list")[:COLLECTED]]
     skilldesk("collection", "add", "web", *names, "--yes")
     return names

@@ -32,7 +32,7 @@ def register_of(size):
         row | {"name": row["name"] + str(number // len(ROSTER) or "").translate(marks)}
         for number, row in zip(range(size), cycle(ROSTER))
     ]
-    for command, lines in ((["import", "--yes"], roster), (["cases", "add"], CASES)):
+    for command, lines in ((["import", "--yes", "--reason", "Trial"], roster), (["cases", "add"], CASES)):
         (file := scratch() / "rows.jsonl").write_text("\n".join(map(json.dumps, lines)))
         subprocess.run([SKILLDESK, *command, file], check=True, capture_output=True)
     return variables

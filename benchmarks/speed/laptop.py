@@ -39,7 +39,7 @@ def connected_laptop():
     skills = list({skill.name: skill for skill in corpus_skills() if skill.description}.values())[:ENTRIES]
     rows = (json.dumps({"name": s.name, "description": s.description, "body": s.body}) for s in skills)
     (roster := scratch() / "roster.jsonl").write_text("\n".join(rows))
-    skilldesk("import", roster, "--yes")
+    skilldesk("import", roster, "--yes", "--reason", "Trial")
     skilldesk("export", export := scratch())
     home = Home(fresh_home(CLAUDE_CONFIG_DIR=str(scratch())))
     skilldesk("connect", export, "--agent", "claude-code", "--no-timer", "--yes")

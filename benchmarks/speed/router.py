@@ -50,7 +50,7 @@ def large_register(size=10_000):
 
 if __name__ == "__main__":
     fresh_home()
-    skilldesk("import", ROUTING / "hermes/roster.jsonl", "--yes")
+    skilldesk("import", ROUTING / "hermes/roster.jsonl", "--yes", "--reason", "Trial")
     hook("The hook alone", "1.2×")
     with serving():
         hook("The hook with a server", "0.4×")
