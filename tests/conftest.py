@@ -24,7 +24,9 @@ from skilldesk.text.embedder import fetch_model, model_folder
 from tests import shortcuts
 from tests.curator import curator, stocked  # noqa: F401
 from tests.fakes.github import TOKEN, FakeGitHub
-from tests.fakes.models import FakeClaude, FakeJev
+from tests.fakes.loopback import Loopback, Reply
+from tests.fakes.models import FakeChatServer, FakeClaude, FakeJev
+from tests.fakes.office import office
 from tests.programs import AMBIENT, OFFLINE, postgres_cluster, postgres_programs
 from tests.shared_app import shared_app_running
 from tests.support import ROOT, skills, write
@@ -276,6 +278,21 @@ def github(tmp_path, setting):
 
 
 @pytest.fixture
+def no_network_settings(monkeypatch):
+    for name in list(os.environ):
+        if name.lower().endswith(("_proxy", "_ca_bundle")) or name.startswith("SSL_CERT_"):
+            monkeypatch.delenv(name)
+    # The product adds to it.
+    monkeypatch.setenv("no_proxy", "")
+
+
+@pytest.fixture
+def network(tmp_path):
+    with Loopback(lambda request: Reply(body=b"hello")) as site, office(tmp_path, site.url) as proxy:
+        yield proxy
+
+
+@pytest.fixture
 def token(setting):
     setting(GITHUB_TOKEN=TOKEN)
 
@@ -284,6 +301,13 @@ def token(setting):
 def claude(setting):
     with FakeClaude() as fake:
         setting(**fake.environment)
+        yield fake
+
+
+@pytest.fixture
+def chat_server(setting):
+    with FakeChatServer() as fake:
+        setting(**fake.settings)
         yield fake
 
 

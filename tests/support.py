@@ -127,3 +127,7 @@ def eventually(check, seconds=60):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.05)
     return value
+
+
+def listed(cli, *options):
+    return [row["name"] for row in cli.json("queue", *options)]

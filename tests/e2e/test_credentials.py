@@ -1,30 +1,14 @@
 """Each key goes to its own service, and never through a proxy to loopback."""
 
-import os
-
 import pytest
 
 from skilldesk.backends.access import access_for
 from skilldesk.settings.load import JudgeSettings
 from tests.fakes.loopback import Loopback, Reply
-from tests.fakes.office import office
 from tests.programs import NOWHERE
 from tests.support import REQUESTS, skills
 
-
-@pytest.fixture(autouse=True)
-def _no_network_settings(monkeypatch):
-    for name in list(os.environ):
-        if name.lower().endswith(("_proxy", "_ca_bundle")) or name.startswith("SSL_CERT_"):
-            monkeypatch.delenv(name)
-    # The product adds to it.
-    monkeypatch.setenv("no_proxy", "")
-
-
-@pytest.fixture
-def network(tmp_path):
-    with Loopback(lambda request: Reply(body=b"hello")) as site, office(tmp_path, site.url) as proxy:
-        yield proxy
+pytestmark = pytest.mark.usefixtures("no_network_settings")
 
 
 def test_nothing_for_loopback_reaches_a_proxy(cli, github, token, claude, jev, network, setting):

@@ -9,7 +9,7 @@ import pytest
 from skilldesk.queue import scores
 from skilldesk.store.tables import now
 from tests.fakes.loopback import Loopback
-from tests.fakes.models import NO_CREDIT, FakeChatServer, api_error, chat, message, verdict
+from tests.fakes.models import NO_CREDIT, api_error, chat, message, verdict
 from tests.judge.judging import MODEL, crawl_one, judge
 from tests.programs import SKILLDESK, running
 from tests.support import REQUESTS, ROOT, eventually
@@ -122,17 +122,10 @@ def test_the_decider_stops_at_its_cap(cli, admitted, claude, setting):
     assert len(claude.requests) * 0.00035 < 0.002
 
 
-@pytest.fixture
-def server(setting):
-    with FakeChatServer() as fake:
-        setting(**fake.settings)
-        yield fake
-
-
-def test_the_judges_back_end_can_decide_a_route(cli, admitted, server, setting):
+def test_the_judges_back_end_can_decide_a_route(cli, admitted, chat_server, setting):
     setting(router_decider="judge", router_decider_seconds=60)
     ranking = {"intent": "", "ranking": [{"name": "mastodon", "reason": "Posts."}], "outcome": "run", "confidence": 0.9}
-    server.usual = lambda body: chat(json.dumps(ranking))
+    chat_server.usual = lambda body: chat(json.dumps(ranking))
     result = cli.json("route", "post my slide deck")
     assert result["picks"] == ["mastodon"] and result["decided_by"].startswith("openai:")
 

@@ -1,12 +1,12 @@
 """A repository keeps the versions that it pins, through a desk's updates and revocations."""
 
-import shutil
 from datetime import timedelta
 from pathlib import Path
 
 import pytest
 
 from skilldesk.registry.decide import journal
+from tests.laptop.publisher import as_a_clone
 from tests.support import GitRepository, skill, write
 
 SKILLS = Path(".claude/skills")
@@ -31,13 +31,6 @@ def held():
 
 def publish_update(cli, source, body="Newer."):
     cli("import", write(source, {"skills/slides/SKILL.md": skill("slides", body)}), "--yes")
-
-
-def as_a_clone(*, with_skills=False):
-    for name in (".skills.skilldesk", ".agents.skilldesk", *(() if with_skills else ("skills/slides", "agents"))):
-        shutil.rmtree(Path(".claude", name))
-    for state in Path(".claude").glob("*/.skilldesk-sync.json"):
-        state.unlink()
 
 
 def test_pinned_versions_are_installed_until_someone_updates(cli, project, source, monkeypatch):

@@ -17,7 +17,7 @@ from skilldesk.laptop.hook.laptop_status import daily_warning, read_status
 from skilldesk.laptop.state.record_file import changing, read_record
 from skilldesk.registry.decide import journal
 from tests.fakes.office import HOST, make_certificates, office
-from tests.laptop.publisher import Publisher, held
+from tests.laptop.publisher import Publisher, held, warning
 from tests.programs import SKILLDESK, hook, serving
 from tests.support import REQUESTS, GitRepository, files_in, skill, write
 
@@ -50,11 +50,6 @@ def project(cli, connected, tmp_path, monkeypatch):
     cli("sync", connected.source, "--pin")
     repository.run("add", "-A")
     return repository.commit_index()
-
-
-def warning(project="."):
-    home = default_home()
-    return daily_warning(home, read_status(home), Path(project))
 
 
 def test_the_hook_never_offers_what_the_laptop_knows_is_revoked(cli, connected, project):

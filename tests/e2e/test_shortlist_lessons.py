@@ -3,11 +3,7 @@
 import pytest
 
 from tests.shortlist.varied import prose, varied  # noqa: F401
-from tests.support import skill, write
-
-
-def listed(cli, *options):
-    return [row["name"] for row in cli.json("queue", *options)]
+from tests.support import listed, skill, write
 
 
 @pytest.mark.usefixtures("varied")

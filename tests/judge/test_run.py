@@ -12,7 +12,7 @@ from skilldesk.judge.run import judge_one
 from skilldesk.store.desk import open_desk
 from skilldesk.store.tables import Candidate
 from tests.crawler.crawling import candidates, crawl, waiting
-from tests.fakes.models import KEY, FakeChatServer, api_error, chat, message, trickled, verdict
+from tests.fakes.models import KEY, api_error, chat, message, trickled, verdict
 from tests.judge.judging import MODEL, crawl_one, judge, verdicts
 from tests.programs import NOWHERE
 from tests.support import skill, skills, write
@@ -24,13 +24,6 @@ VERTEX = {"CLOUDSDK_AUTH_ACCESS_TOKEN": KEY, "CLOUD_ML_REGION": "global", "ANTHR
 @pytest.fixture
 def one():
     crawl_one()
-
-
-@pytest.fixture
-def server(setting):
-    with FakeChatServer() as fake:
-        setting(**fake.settings)
-        yield fake
 
 
 def test_a_verdict_records_what_it_cost(one, claude):
@@ -168,14 +161,14 @@ def test_claude_on_a_cloud_is_named_on_its_verdicts(one, claude, setting, backen
     assert ("format" in claude.requests[0].json["output_config"]) == (backend == "vertex")
 
 
-def test_a_chat_server_judges(one, server):
+def test_a_chat_server_judges(one, chat_server):
     assert judge().cost == 0.002
     assert (waiting("slides").judged_by, waiting("slides").quality) == ("openai:qwen3", 75)
 
 
-def test_the_cap_holds_on_a_server_that_counts_no_tokens(queued, server, setting):
+def test_the_cap_holds_on_a_server_that_counts_no_tokens(queued, chat_server, setting):
     setting(judge_daily_budget_usd=0.05)
-    server.usual = lambda body: chat(verdict(), usage=False)
+    chat_server.usual = lambda body: chat(verdict(), usage=False)
     report = judge()
     assert report.over_budget and 0 < report.cost <= 0.05
 

@@ -2,9 +2,11 @@
 
 import json
 import os
+import shutil
 from pathlib import Path
 
 from skilldesk.home import default_home
+from skilldesk.laptop.hook.laptop_status import daily_warning, read_status
 from skilldesk.laptop.sync.resync import resync
 from skilldesk.laptop.sync.run import SyncOptions, sync
 from skilldesk.protocol.export_format import ExportedEntry, ExportedFile, Register, Revoked
@@ -109,3 +111,15 @@ def resync_all(**options):
 
 def held(folder):
     return sorted(path.name for path in Path(folder).glob("[!.]*") if path.name != "skilldesk-band")
+
+
+def warning(project="."):
+    home = default_home()
+    return daily_warning(home, read_status(home), Path(project))
+
+
+def as_a_clone(*, with_skills=False):
+    for name in (".skills.skilldesk", ".agents.skilldesk", *(() if with_skills else ("skills/slides", "agents"))):
+        shutil.rmtree(Path(".claude", name))
+    for state in Path(".claude").glob("*/.skilldesk-sync.json"):
+        state.unlink()

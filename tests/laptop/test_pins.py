@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.fakes.loopback import Loopback, Reply
-from tests.laptop.publisher import Publisher, held
+from tests.laptop.publisher import Publisher, as_a_clone, held
 from tests.support import GitRepository, Link, files_in, skill, write
 
 SKILLS = Path(".claude/skills")
@@ -21,13 +21,6 @@ def project(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(write(repository.folder, {".claude/skills/ours/SKILL.md": skill("ours")}))
     cli("sync", Publisher(tmp_path / "out").source, "--pin", "--name", "slides", "--name", "helper")
     return repository
-
-
-def as_a_clone(*, with_skills=False):
-    for name in (".skills.skilldesk", ".agents.skilldesk", *(() if with_skills else ("skills/slides", "agents"))):
-        shutil.rmtree(Path(".claude", name))
-    for state in Path(".claude").glob("*/.skilldesk-sync.json"):
-        state.unlink()
 
 
 def change_pins(**changes):

@@ -9,7 +9,7 @@ import pytest
 
 from skilldesk.home import default_home
 from skilldesk.laptop.agents.locations import folders_of
-from skilldesk.laptop.hook.laptop_status import daily_warning, read_status
+from skilldesk.laptop.hook.laptop_status import read_status
 from skilldesk.laptop.state.connection import Connection
 from skilldesk.laptop.state.record_file import changing, save_connection
 from skilldesk.laptop.sync.destinations import forget_destination
@@ -18,7 +18,7 @@ from skilldesk.laptop.sync.selection import Choice
 from skilldesk.laptop.sync.sweep import sweep
 from skilldesk.skills.limits import Limits
 from tests.fakes.loopback import Loopback, Reply
-from tests.laptop.publisher import Publisher, held, resync_all, sync_to
+from tests.laptop.publisher import Publisher, held, resync_all, sync_to, warning
 from tests.programs import NOWHERE
 from tests.support import GitRepository, Link, files_in, skill, write
 
@@ -63,11 +63,6 @@ def clone(team, project, tmp_path, monkeypatch):
     resync_all()
     monkeypatch.chdir(tmp_path / "clone")
     return tmp_path / "clone"
-
-
-def warning(project="."):
-    home = default_home()
-    return daily_warning(home, read_status(home), Path(project))
 
 
 def test_a_folder_that_was_synced_by_hand_is_served_until_it_is_forgotten(cli, team, tmp_path):

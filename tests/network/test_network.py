@@ -1,6 +1,5 @@
 """Certificates, proxies, and who gets which credential."""
 
-import os
 import ssl
 
 import httpx
@@ -10,22 +9,9 @@ from skilldesk.network import certificates
 from skilldesk.network.clients import Bearer, cause_of, client, sdk_client
 from skilldesk.network.proxies import proxy_for
 from tests.fakes.loopback import Loopback, Reply
-from tests.fakes.office import HOST, LOGIN, office
+from tests.fakes.office import HOST, LOGIN
 
-
-@pytest.fixture(autouse=True)
-def _no_network_settings(monkeypatch):
-    for name in list(os.environ):
-        if name.lower().endswith(("_proxy", "_ca_bundle")) or name.startswith("SSL_CERT_"):
-            monkeypatch.delenv(name)
-    # The product adds to it.
-    monkeypatch.setenv("no_proxy", "")
-
-
-@pytest.fixture
-def network(tmp_path):
-    with Loopback(lambda request: Reply(body=b"hello")) as site, office(tmp_path, site.url) as proxy:
-        yield proxy
+pytestmark = pytest.mark.usefixtures("no_network_settings")
 
 
 def failure(url):

@@ -17,10 +17,6 @@ def distinct(*names):
     return {f"{name}/SKILL.md": skill(name, prose(name), prose(name * 2, 10)) for name in names}
 
 
-def listed(cli, *options):
-    return [row["name"] for row in cli.json("queue", *options)]
-
-
 def shortlisted(curator, more=False):
     return today.todays_rows(curator.desk, more=more)
 
