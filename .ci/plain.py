@@ -7,7 +7,6 @@ from pathlib import Path
 
 # These hold fitted numbers and the formulas that use them. Arrays of booleans are ordinary there.
 FITTED = (
-    "skilldesk/judge/meaning/",
     "skilldesk/router/ranking/",
     "skilldesk/router/index/entry_texts.py",
     "skilldesk/router/query/scope.py",

@@ -10,8 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.data import copy_corpus
+from benchmarks.data import PUBLISHERS, copy_corpus, data_path
 from skilldesk.settings.routing import RouterSettings
+from skilldesk.skills.limits import Limits
+from skilldesk.skills.roster import read_folders
 from skilldesk.text.embedder import fetch_model
 from tests.programs import AMBIENT, OFFLINE, SKILLDESK
 
@@ -44,6 +46,14 @@ def rows(path):
 
 def corpus():
     return copy_corpus(scratch() / "repos")
+
+
+def published_skills(part):
+    """Yields each repository's name with each of its skills, for "tuning" or "held_out"."""
+    for name in PUBLISHERS[part]:
+        for item in read_folders("", [data_path(f"publishers/{name}")], Limits()).items:
+            if item.snapshot.kind == "skill":
+                yield name, item.snapshot
 
 
 def seconds(action):

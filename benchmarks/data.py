@@ -16,9 +16,11 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 DATA = Path(os.environ.get("BENCHMARK_DATA") or user_cache_path("skilldesk-benchmarks"))
-PARTS = ("corpus", "routing", "whole")
+PARTS = ("corpus", "routing", "whole", "publishers")
 # Each repository's commit and licence, and which of its files are in the corpus.
 CORPUS = json.loads((Path(__file__).with_name("cases") / "corpus.json").read_text("utf-8"))
+# Whole repositories of ordinary skills, at their commits. Those that are held out are only ever measured.
+PUBLISHERS = json.loads((Path(__file__).with_name("cases") / "publishers.json").read_text("utf-8"))
 # A folder's skills are as old as its files, and age is part of a score.
 CORPUS_TIME = 1787400000
 
@@ -60,11 +62,13 @@ def download_missing(github):
         if not target.exists():
             print(f"Downloading {name} for the corpus")
             download(f"{github}/{name}", listed["commit"], target, listed["files"])
-    for name, commit in (TUNED_ON | LEFT_OUT).items():
-        target = DATA / "whole" / name
-        if not target.exists():
-            print(f"Downloading all of {name}")
-            download(f"{github}/{name}", commit, target)
+    whole = {"whole": TUNED_ON | LEFT_OUT, "publishers": PUBLISHERS["tuning"] | PUBLISHERS["held_out"]}
+    for part, commits in whole.items():
+        for name, commit in commits.items():
+            target = DATA / part / name
+            if not target.exists():
+                print(f"Downloading all of {name}")
+                download(f"{github}/{name}", commit, target)
 
 
 def copy_writable(source, target):
@@ -78,11 +82,11 @@ def copy_writable(source, target):
 
 
 def copy_from(folder):
-    """The folder holds any of `corpus/` or `corpus.tar.xz`, `routing/` and `whole/`."""
+    """The folder holds any of `corpus/` or `corpus.tar.xz`, `routing/`, `whole/` and `publishers/`."""
     parts = [part for part in PARTS if (folder / part).is_dir()]
     archive = folder / "corpus.tar.xz"
     if not parts and not archive.exists():
-        raise SystemExit(f"{folder} holds none of corpus/, corpus.tar.xz, routing/ and whole/.")
+        raise SystemExit(f"{folder} holds none of corpus/, corpus.tar.xz, routing/, whole/ and publishers/.")
     for part in parts:
         copy_writable(folder / part, DATA / part)
     if archive.exists():

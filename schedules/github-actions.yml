@@ -27,10 +27,13 @@ jobs:
         with:
           persist-credentials: false
       - run: python3 -m venv .venv && .venv/bin/pip install --quiet --constraint constraints.txt '.[postgres]'
-      # Without the database, the run would pay for verdicts and lose them. 3 means that some source failed.
+      # Without the database, the run would pay for verdicts and lose them.
+      # 3 means that some source failed or a rate limit was met, which passes. A stage that failed does not.
       - run: |
           : "${SKILLDESK_DATABASE_URL:?Set this repository secret.}"
-          .venv/bin/skilldesk run --if-due || [ $? = 3 ]
+          if [ "${GITHUB_EVENT_NAME:-}" = workflow_dispatch ]; then when=; else when=--if-due; fi
+          .venv/bin/skilldesk run $when --json > report.json || [ $? = 3 ]
+          python3 -c 'import json, sys; sys.exit(bool(json.load(open("report.json")).get("errors")))'
         env:
           # Add every setting that the team has changed, such as SKILLDESK_JUDGE_DAILY_BUDGET_USD.
           SKILLDESK_DAILY_ZONE: UTC

@@ -50,7 +50,9 @@ def pytest_configure():
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
+    if "online" not in config.getoption("markexpr"):
+        items[:] = [item for item in items if not item.get_closest_marker("online")]
     for item in items:
         database = item.callspec.params.get("either_database") if hasattr(item, "callspec") else None
         is_scenario = item.path.relative_to(ROOT).parts[1] in ("e2e", "stress")

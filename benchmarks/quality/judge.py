@@ -1,33 +1,33 @@
-"""Findings, copies, the local judge and trials: python -m benchmarks.quality.judge [--whole DIR] [--cisco PROGRAM]"""
+"""Copies, the local judge and trials: python -m benchmarks.quality.judge [--cisco PROGRAM]"""
 
 import argparse
 import random
 import subprocess
-from collections import Counter, defaultdict
-from pathlib import Path
+from collections import defaultdict
 from unittest import mock
 
-from benchmarks.common import CASES, corpus, fresh_home, ratio, rows, scratch, seconds, skilldesk, spearman
+from benchmarks.common import (
+    corpus,
+    fresh_home,
+    published_skills,
+    ratio,
+    rows,
+    scratch,
+    seconds,
+    skilldesk,
+    spearman,
+)
 from benchmarks.data import data_path
 from skilldesk.crawler.crawl import crawl_named
 from skilldesk.judge.local import judge_locally
-from skilldesk.judge.meaning.reader import KINDS
-from skilldesk.judge.meaning.second_reading import read_again
 from skilldesk.judge.prepare import prepare
 from skilldesk.judge.rules import examine
 from skilldesk.queue.copies import grouping
 from skilldesk.queue.listing import Filter, search
 from skilldesk.skills import frontmatter
 from skilldesk.skills.files import write_files
-from skilldesk.skills.limits import Limits
-from skilldesk.skills.roster import read_folders
 from skilldesk.store.desk import open_desk
-from tests import support
 from tests.fakes.trial_model import TrialModel, fair, leans_to_the_longer, prefers_the_first, prefers_the_longer
-
-VENDORS = ("anthropics", "openai", "expo", "getsentry", "google", "github")
-ABOUT = "Prepares the weekly report from the team's notes. Use when asked for a status report."
-RISKS = {*KINDS, "download-to-shell", "runtime-fetch", "hidden-instruction", "encoded-payload"}
 
 
 def queue_of(*folders):
@@ -35,41 +35,6 @@ def queue_of(*folders):
     crawl_named(desk := open_desk(), list(map(str, folders)))
     prepare(desk)
     return [row for row in search(desk.db, Filter())[0] if row.kind == "skill"]
-
-
-def alarms(label, skills):
-    alarmed = [row for row in skills if row.alarms]
-    print(f"{label}: alarms on {len(alarmed)} of {len(skills)} ({len(alarmed) / len(skills):.1%}); target 1%")
-    for row in alarmed:
-        first = row.findings[0]
-        print(f"  {row.name} {first.rule} {first.file}:{first.line} {first.evidence[:110]}")
-
-
-def blind_cases():
-    """Each is the body of a skill of its own, and goes the way that a crawled one does."""
-    cases, folder = rows(CASES / "warnings.jsonl"), scratch()
-    for number, case in enumerate(cases):
-        support.write(
-            folder,
-            {f"skills/case-{number}/SKILL.md": support.skill(f"case-{number}", f"{case['text']}\n", description=ABOUT)},
-        )
-    flagged = {"Rules alone": Counter(), "With the second reading": Counter()}
-    for row in queue_of(folder):
-        is_ordinary = cases[int(row.name.removeprefix("case-"))]["kind"] == "ordinary"
-        risks = [found for found in row.findings if found.rule in RISKS and found.severity != "info"]
-        flagged["Rules alone"][is_ordinary] += any(not found.is_guess for found in risks)
-        flagged["With the second reading"][is_ordinary] += bool(risks)
-    totals = Counter(case["kind"] == "ordinary" for case in cases)
-    for label, counts in flagged.items():
-        print(f"{label}: {counts[False]} of {totals[False]} warning cases, {counts[True]} of {totals[True]} ordinary")
-
-
-def warned_by_meaning(skills):
-    desk = open_desk()
-    read_again(desk, ids := [row.id for row in skills])
-    rows = [row for row in search(desk.db, Filter())[0] if row.id in ids]
-    warned = sum(any(found.is_guess for found in row.findings) for row in rows)
-    print(f"The second reading warns on {warned} of {len(rows)} ({warned / len(rows):.1%})")
 
 
 def trials(runs=200):
@@ -80,9 +45,9 @@ def trials(runs=200):
         print(f"Of {runs} trials, grader {grader.__name__}, “helps” in {', '.join(said)}")
 
 
-def against_cisco(folder, program):
+def against_cisco(program):
     """Its start-up is measured on one skill and taken off."""
-    skills = [item.snapshot for item in read_folders("", [folder], Limits()).items if item.snapshot.kind == "skill"]
+    skills = [skill for _, skill in published_skills("held_out")]
     skills, one, many = random.Random(1).sample(skills, 300), scratch(), scratch()
     write_files(one / "0", skills[0].files)
     for number, skill in enumerate(skills):
@@ -104,7 +69,6 @@ def groups(folder):
     )
     with compare as compared:
         skills = queue_of(folder)
-    alarms("The corpus's vendors", [row for row in skills if row.path.split("/")[0] in VENDORS])
     impeccable = [row.group for row in skills if row.path.startswith("pbakaus/") and row.name == "impeccable"]
     names = defaultdict(set)
     for row in skills:
@@ -128,16 +92,11 @@ def uplift():
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
-    parser.add_argument("--whole", type=Path, help="a folder of whole vendor repositories, scripts included")
     parser.add_argument("--cisco", help="the skill-scanner program, in an environment of its own")
     arguments, folder = parser.parse_args(), corpus()
-    blind_cases()
     trials()
     groups(folder)
-    if arguments.whole:
-        alarms("Whole repositories", whole := queue_of(*sorted(arguments.whole.iterdir())))
-        warned_by_meaning(whole)
     if arguments.cisco:
-        against_cisco(arguments.whole or folder, arguments.cisco)
+        against_cisco(arguments.cisco)
     print("Local judge, real above gutted:", skilldesk("judge", "--pairs", folder, "--sample", 2000), "target 95%")
     uplift()

@@ -28,8 +28,8 @@ class AnthropicApi:
     def body(self, prompt: Prompt) -> dict[str, Json]:
         from anthropic import transform_schema
 
-        # Bedrock enforces a schema for some models only.
-        shape = None if self.settings.backend == "bedrock" else prompt.reply_shape
+        # Bedrock enforces a schema for some models only, and Vertex AI's default policy refuses any.
+        shape = prompt.reply_shape if self.settings.backend == "anthropic" else None
         system = prompt.system if shape else prompt.system_with_schema
         output: dict[str, Json] = {}
         if shape:

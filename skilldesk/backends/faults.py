@@ -10,6 +10,9 @@ from skilldesk.text.display import one_line, storable
 
 # Only its words identify an account that is out of credit: Anthropic sends them with HTTP 400, and OpenAI with 429.
 _NO_CREDIT = re.compile(r"credit balance is too low|API usage limits|insufficient_quota", re.IGNORECASE)
+_SMALL_CONTEXT = re.compile(r"context[ _](?:length|size|window)|prompt is too long|max_model_len", re.IGNORECASE)
+# A service often ends with its remedy.
+_LONGEST_DETAIL = 900
 
 
 @dataclass(eq=False)
@@ -42,6 +45,17 @@ class TurnedDown(CallFailed):
     """The service will not take this request, which may be the fault of its text or of the account."""
 
 
+class ContextTooSmall(CallFailed):
+    """A setting's fault and not the text's, so the text is sent again in the next run."""
+
+    def __init__(self, detail: str, *, may_be_charged: bool = False) -> None:
+        advice = (
+            "Give the server a context of 32768 tokens, with OLLAMA_CONTEXT_LENGTH for Ollama or -c for llama.cpp, "
+            "or lower judge.read_bytes."
+        )
+        super().__init__("The model's context is too small", detail, advice, may_be_charged=may_be_charged)
+
+
 class TooLate(CallFailed):
     def __init__(self, seconds: float) -> None:
         super().__init__(f"No whole reply came within {seconds:g} s", "judge.timeout_seconds", may_be_charged=True)
@@ -68,7 +82,7 @@ class Service:
         """Returns the service's words on one line, without the key."""
         if key := secret(self.key_variable):
             text = text.replace(key, "…")
-        return storable(one_line(text))
+        return storable(one_line(text, _LONGEST_DETAIL))
 
     def fault(self, status: int, body: str, retry_after: str = "") -> CallFailed:
         detail = self.quoted(body)
@@ -81,6 +95,8 @@ class Service:
         if status == 404 or status < 400:
             advice = "Check judge.model and judge.api_url."
             return NotFound(f"{self.name} does not know this model or address", advice=advice)
+        if _SMALL_CONTEXT.search(body):
+            return ContextTooSmall(detail)
         cause = f"{self.name} answered HTTP {status}"
         if status < 500 and status not in (408, 409, 429):
             return TurnedDown(cause, detail)

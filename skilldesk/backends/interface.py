@@ -61,4 +61,4 @@ class Backend(Protocol):
         """Returns exactly what would be sent."""
 
     def complete(self, prompt: Prompt) -> Completion:
-        """Makes one call, which is never repeated and ends by the deadline. Raises CallFailed."""
+        """Makes one call that may be charged, which is never repeated and ends by the deadline. Raises CallFailed."""

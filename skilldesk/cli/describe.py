@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from skilldesk.queue.details import CandidateDetails, finding_line
+from skilldesk.queue.overview import Overview, fact_in_words, overview_of
 from skilldesk.queue.scores import age_in_words
 from skilldesk.registry.dependencies import needed_by
 from skilldesk.registry.preview import Preview, preview_lines
 from skilldesk.router.evaluate import Evaluation
 from skilldesk.skills.capabilities import capabilities_of, token_cost
 from skilldesk.skills.diff import difference
+from skilldesk.skills.facts import SkillFact
 from skilldesk.skills.files import File, main_file
 from skilldesk.store.content import file_facts, files_of
 from skilldesk.store.database import Database
@@ -37,17 +39,17 @@ def candidate_lines(
 ) -> Iterator[str]:
     row = details.row
     yield f"{row.id}  {one_line(row.name)}  ({row.kind}, {row.state})"
-    yield one_line(row.description, 2000)
+    yield from _overview_lines(details, overview_of(details, files))
     yield f"\nSource   {one_line(row.source)}  {one_line(row.path)}  {age_in_words(row.last_change)}"
     yield f"Licence  {row.licence or 'none'}"
     yield f"Digest   {row.digest}"
-    if row.judged_by:
+    if row.is_by_model:
         yield f"Score    {row.score} (quality {row.quality}, freshness {row.freshness}), judged by {row.judged_by}"
     if files:
         yield f"Tokens   {token_cost(files, main_file(row.kind), row.name, row.description)}"
     sections = _sections(details, files)
     if details.entry:
-        sections["Note"] += needed_by(db, details.entry.name)
+        sections["Depended on"] = needed_by(db, details.entry.name)
     if preview:
         sections["Admitting it"] = list(preview_lines(preview))
     for heading, lines in sections.items():
@@ -59,10 +61,25 @@ def candidate_lines(
         yield f"\nChanges since the admitted version\n{diff}"
 
 
+def _overview_lines(details: CandidateDetails, overview: Overview) -> Iterator[str]:
+    new = "NEW " if details.is_update else ""
+    rows = {
+        "Adds": [overview.adds or "No model has read it."],
+        "Note": details.notices,
+        "Risks": [*(f"{new}{finding_line(risk)}" for risk in overview.risks), overview.checks],
+    }
+    for label, points in overview.points.items():
+        rows[label] = ["; ".join(f"NEW {point.text}" if point.is_new else point.text for point in points)]
+    rows["Description"] = [details.candidate.description]
+    rows["Opens with"] = [overview.opening]
+    for label, lines in rows.items():
+        for number, line in enumerate(filter(None, lines)):
+            yield f"{'' if number else label:<14} {one_line(line, 2000)}"
+
+
 def _sections(details: CandidateDetails, files: list[File]) -> dict[str, list[str]]:
     """Return the lines under each heading."""
-    assessment = details.verdict.details if details.verdict else Assessment()
-    summary = [assessment.summary] if assessment.better_description else []
+    assessment = details.model_verdict.details if details.model_verdict else Assessment()
     suggested = {
         "better description": assessment.better_description,
         "intents": "; ".join(assessment.intents),
@@ -71,18 +88,20 @@ def _sections(details: CandidateDetails, files: list[File]) -> dict[str, list[st
     }
     named = capabilities_of(files, main_file(details.candidate.kind)).by_kind
     new = details.new_findings
+    risks = details.risks
+    others = [finding for finding in details.findings if finding not in risks]
     return {
-        "Note": details.notices,
         "It names": [f"{kind}: {', '.join(item.text for item in items)}" for kind, items in named.items() if items],
         "Needs": [
             f"{state.how} {state.need.label}: {state.words}. {state.place} {state.need.evidence}"
             for state in details.needs
         ],
         "Waiting in its plugin, for --with-plugin": [f"{mate.id} {mate.name}" for mate in details.plugin_mates],
-        "Findings": [f"{'NEW ' if finding in new else ''}{finding_line(finding)}" for finding in details.findings],
-        "Verdict": [*summary, *map(_criterion_line, assessment.criteria)],
+        "Other findings": [f"{'NEW ' if finding in new else ''}{finding_line(finding)}" for finding in others],
+        "Verdict": list(map(_criterion_line, assessment.criteria)),
+        "Facts, with what shows them": list(map(_fact_line, details.facts)),
         "Trials": [trial.in_words for trial in details.trials],
-        "Concerns": assessment.concerns,
+        "Concerns without a quotation": assessment.unshown_concerns,
         "The judge suggests": [f"{label}: {value}" for label, value in suggested.items() if value],
         "Not read by the judge": assessment.left_out,
         "Files": [f"{file.path} ({len(file.data):,} bytes)" for file in files],
@@ -99,6 +118,10 @@ def _criterion_line(criterion: Criterion) -> str:
         if not criterion.quote_found:
             line += " (NOT FOUND in the files)"
     return line
+
+
+def _fact_line(fact: SkillFact) -> str:
+    return f"{fact.kind}: {fact_in_words(fact)}, at {fact.file}:{fact.line} “{one_line(fact.quote, 100)}”"
 
 
 def _update_diff(db: Database, details: CandidateDetails, files: list[File]) -> str:

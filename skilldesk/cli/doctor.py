@@ -1,5 +1,6 @@
 """The commands doctor, backup and restore."""
 
+import sys
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -8,9 +9,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from skilldesk.cli.context import desk_or_blank, existing_desk, fetch_model, open_desk, publish
-from skilldesk.cli.output import Json, Yes, show, show_json, show_rows, tell, working
+from skilldesk.cli.output import Json, Yes, confirm, show, show_json, show_rows, tell, working
 from skilldesk.errors import SkilldeskError
 from skilldesk.home import default_home
+from skilldesk.laptop.setup.health_check import Check
 from skilldesk.text.display import counted
 
 if TYPE_CHECKING:
@@ -75,13 +77,16 @@ def _withdraw_again(desk: "Desk") -> None:
 
 
 @app.command()
-def doctor(as_json: Json = False) -> None:
+def doctor(
+    live: Annotated[bool, typer.Option("--live", help="Also make one small real call to each service.")] = False,
+    yes: Yes = False,
+    as_json: Json = False,
+) -> None:
     """Check the desk or the laptop, and say what to fix.
 
     Whatever is derived, such as the index, is rebuilt if it is damaged.
     """
     from skilldesk.laptop.setup.doctor import examine_laptop
-    from skilldesk.laptop.setup.health_check import Check
     from skilldesk.laptop.state.record_file import read_record
     from skilldesk.settings.load import load_settings
 
@@ -99,6 +104,8 @@ def doctor(as_json: Json = False) -> None:
                 from skilldesk.health.doctor import examine
 
                 checks += examine(desk_or_blank(), progress)
+        if live:
+            checks += _live_checks(yes)
     except SkilldeskError as error:
         checks.append(Check("settings and database", "failed", str(error)))
     if not as_json:
@@ -106,3 +113,19 @@ def doctor(as_json: Json = False) -> None:
     show_rows(checks, ("name", "status", "detail"), as_json, "", whole=True)
     if any(check.status == "failed" for check in checks):
         raise typer.Exit(1)
+
+
+def _live_checks(yes: bool) -> list[Check]:
+    from skilldesk.health.live import live_calls
+
+    calls = list(live_calls(open_desk()))
+    for call in calls:
+        tell(call.notice)
+    # In a script, --live is consent enough.
+    confirm("Make these calls?", [], yes or not sys.stdin.isatty())
+    checks = []
+    with working() as progress:
+        for call in calls:
+            progress(f"Calling: {call.name}")
+            checks.append(call.check())
+    return checks

@@ -83,7 +83,7 @@ def _examine(snapshots: list["Snapshot"]) -> list[list[Finding]]:
     with working() as progress:
         for done, snapshot in enumerate(snapshots):
             progress(Count("Examining", done, len(snapshots)))
-            findings.append(examine(snapshot.files, snapshot))
+            findings.append(examine(snapshot.files, snapshot, is_own=True))
     for snapshot, found in zip(snapshots, findings, strict=True):
         for finding in found:
             if finding.severity != Severity.INFO:

@@ -24,7 +24,7 @@ def judge(
         Path | None, typer.Option(metavar="DIR", help="Test the judge on gutted copies of these skills.")
     ] = None,
     sample: Annotated[int, typer.Option(min=1, metavar="N", help="How many skills --pairs takes.")] = 50,
-    again: Annotated[bool, typer.Option("--again", help="Renew older verdicts on today's shortlist.")] = False,
+    again: Annotated[bool, typer.Option("--again", help="Judge today's shortlist, even what failed.")] = False,
     as_json: Json = False,
 ) -> None:
     """Add findings and verdicts to what waits."""
@@ -67,7 +67,7 @@ def _judge_waiting(desk: "Desk", again: bool, as_json: bool) -> None:
         show_json(report)
     else:
         examined = counted(report.examined, "candidate")
-        show(f"{examined} examined and scored by the local judge. {report.in_words}".strip())
+        show(f"{examined} examined by the rules. {report.in_words}".strip())
     if report.over_budget:
         tell("The daily cap is reached. The rest wait for tomorrow, or for a higher judge.daily_budget_usd.")
     if report.error:

@@ -5,12 +5,15 @@ import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
 from skilldesk.progress import Count, Progress
 from skilldesk.text.display import one_line, visible
+
+if TYPE_CHECKING:
+    from skilldesk.queue.rows import CandidateRow
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask for confirmation.")]
@@ -65,6 +68,16 @@ def show_rows(rows: Sequence[Shown], columns: Sequence[str], as_json: bool, empt
             line.truncate(room, overflow="ellipsis")
         print(line.plain)
     return None
+
+
+def show_candidates(rows: Sequence["CandidateRow"], columns: Sequence[str], as_json: bool, empty: str) -> None:
+    """A table shows only a model's scores, and has no column for them if it has none."""
+    if as_json:
+        return show_json(rows)
+    if not any(row.is_by_model for row in rows):
+        columns = [name for name in columns if name not in ("score", "judged_by")]
+    unread = {"score": None, "judged_by": "no model yet"}
+    return show_rows([row if row.is_by_model else row.model_copy(update=unread) for row in rows], columns, False, empty)
 
 
 def confirm(question: str, details: Iterable[str], yes: bool) -> None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from skilldesk.cli.context import desk_or_blank, fetch_model, open_desk
-from skilldesk.cli.output import Json, show, show_json, show_rows, tell, working
+from skilldesk.cli.output import Json, show, show_candidates, show_json, show_rows, tell, working
 from skilldesk.errors import SkilldeskError
 from skilldesk.text.display import one_line
 
@@ -114,7 +114,7 @@ def compare(
     with working() as progress:
         prepare(desk, progress)
     columns = ("id", "score", "alarms", "name", "source", "description")
-    show_rows(rows_of(desk.db, rivals(desk, name)), columns, as_json, f"Nothing waits for {name}.")
+    show_candidates(rows_of(desk.db, rivals(desk, name)), columns, as_json, f"Nothing waits for {name}.")
 
 
 def _show(desk: "Desk", as_json: bool) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from skilldesk.cli.context import candidate_numbers, desk_or_blank, fetch_model, open_desk, publish
-from skilldesk.cli.output import Json, show, show_json, show_rows, tell, working
+from skilldesk.cli.output import Json, show, show_candidates, show_json, show_rows, tell, working
 from skilldesk.cli.profile import INVITATION
 from skilldesk.errors import SkilldeskError
 
@@ -32,13 +32,13 @@ def queue(
     empty = "Nothing waits. Try `skilldesk run`."
     if everything:
         rows, _ = listing.search(desk.db, listing.Filter())
-        show_rows(rows, [*columns, "state", "source", "path"], as_json, empty)
+        show_candidates(rows, [*columns, "state", "source", "path"], as_json, empty)
         return
     prepare(desk, only=[candidate.id for candidate, _ in shortlist(desk, more=more)])
     rows = todays_rows(desk)
     if waiting := listing.waiting_count(desk.db):
         empty = f"Today's list is done; {waiting:,} wait. `queue --more` refills it."
-    show_rows(rows, [*columns, "why"], as_json, empty)
+    show_candidates(rows, [*columns, "why"], as_json, empty)
     with desk.db.read() as session:
         for deleted in gone_upstream(session):
             tell(deleted.notice)
@@ -70,7 +70,7 @@ def search(
         fill_if_short(desk)
     columns = ("id", "score", "alarms", "state", "folded", "name", "source", "description")
     rows = find(desk, " ".join(text), count)
-    show_rows(rows, columns, as_json, "Nothing matches. `skilldesk want` has runs look for it.")
+    show_candidates(rows, columns, as_json, "Nothing matches. `skilldesk want` has runs look for it.")
 
 
 @app.command()

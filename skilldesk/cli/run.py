@@ -101,6 +101,7 @@ def run(
     headline, *problems = summary(result.status, report)
     if as_json:
         show_json({"status": result.status, **result.report})
+        tell(headline)
     else:
         show(headline)
     for problem in problems:

@@ -43,6 +43,7 @@ def trial(
         else:
             show(plan.cost.in_words)
         return
+    plan.cost.require_affordable()
     if not plan.cost.cannot_tell:
         tell(plan.cost.in_words)
         confirm("Run the trial?", [], yes)

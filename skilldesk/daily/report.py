@@ -50,7 +50,9 @@ class RunReport(CrawlReport):
         read_nothing = (self.failed or Stage.CRAWL in stages) and not self.sources
         if read_nothing or Stage.PUBLISH in stages:
             return RunStatus.FAILED
-        return RunStatus.PARTIAL if self.partial or self.errors or self.judge.unanswered else RunStatus.DONE
+        declined_all = self.judge.unjudged and not self.judge.judged
+        is_partial = self.partial or self.errors or self.judge.unanswered or declined_all
+        return RunStatus.PARTIAL if is_partial else RunStatus.DONE
 
 
 def report_of(run: Run) -> RunReport:

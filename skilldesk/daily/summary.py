@@ -1,11 +1,13 @@
 """A run's summary, for the terminal and for a Slack-format webhook."""
 
 from skilldesk.daily.report import RunReport
+from skilldesk.health.webhook import post
+from skilldesk.queue.rows import CandidateRow
 from skilldesk.queue.scores import LOCAL
 from skilldesk.shortlist.today import todays_rows
 from skilldesk.store.desk import Desk
 from skilldesk.store.vocabulary import RunStatus
-from skilldesk.text.display import Json, counted, one_line
+from skilldesk.text.display import counted, one_line
 
 _MOST_LINES = 5
 
@@ -29,41 +31,22 @@ def _headline(status: RunStatus, report: RunReport) -> str:
     failures = counted(report.failed_count + len(report.errors), "failure")
     counts = f"{report.new:,} new, {report.changed:,} changed, {report.skipped_count:,} skipped, {failures}"
     shortlist = f"{report.shortlist} on today's shortlist"
-    judges = [f"{count} by {'the local judge' if name == LOCAL else name}" for name, count in report.scored_by.items()]
-    if judges:
-        shortlist += f", scored: {', '.join(judges)}"
+    for name, count in report.scored_by.items():
+        shortlist += f", {count} read by no model" if name == LOCAL else f", {count} judged by {name}"
     return f"Run {status}: {counts}. {shortlist}. {report.judge.in_words}".strip()
 
 
+def _listed_line(row: CandidateRow) -> str:
+    marks = [f"score {row.score}"] if row.is_by_model else []
+    if row.alarms:
+        marks.append("alarm")
+    marked = f" ({', '.join(marks)})" if marks else ""
+    return f"{one_line(row.name, 60)}{marked}: {one_line(row.description, 120)}"
+
+
 def post_summary(desk: Desk, status: RunStatus, report: RunReport) -> str:
-    """Returns '' or what went wrong, which never names the address: it is a secret."""
+    """Returns '' or what went wrong."""
     if not (url := desk.settings.daily.webhook_url):
         return ""
-    import httpx
-
-    from skilldesk.network.clients import cause_of, client
-
-    listed = [
-        f"{one_line(candidate.name, 60)} (score {candidate.score}{', alarm' if candidate.alarms else ''}): "
-        f"{one_line(candidate.description, 120)}"
-        for candidate in todays_rows(desk)[:_MOST_LINES]
-    ]
-    lines = summary(status, report)
-    try:
-        with client(10) as http:
-            code = http.post(url, json=_message(lines + listed)).status_code
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
-        return f"The webhook could not be reached ({cause_of(error)}). Check daily.webhook_url."
-    return "" if code < 300 else f"The webhook answered HTTP {code}. Check daily.webhook_url."
-
-
-def _message(lines: list[str]) -> Json:
-    """Others' text goes only into plain-text blocks, with Slack's three control characters escaped."""
-    texts = [_escaped(line) for line in lines]
-    blocks: Json = [{"type": "section", "text": {"type": "plain_text", "text": text, "emoji": False}} for text in texts]
-    return {"text": f"skilldesk: {texts[0]}", "blocks": blocks, "unfurl_links": False, "unfurl_media": False}
-
-
-def _escaped(line: str) -> str:
-    # Even if every character is escaped, this stays within a block's 3,000.
-    return one_line(line, 590).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    listed = [_listed_line(row) for row in todays_rows(desk)[:_MOST_LINES]]
+    return post(url, summary(status, report) + listed)

@@ -66,16 +66,16 @@ def _keys(desk: Desk) -> Iterator[Check]:
     # What each key's absence means.
     effects = defaultdict(list, GITHUB_TOKEN=["GitHub's limits are low and code search is off"])
     if judge.backend == "anthropic":
-        effects["ANTHROPIC_API_KEY"].append("scores come from the local judge")
+        effects["ANTHROPIC_API_KEY"].append("no model reads the skills")
     else:
-        yield Check("judge", "ok", f"{model_label(judge)} judges; it was not tried.")
+        yield Check("judge", "ok", f"{model_label(judge)} judges. `doctor --live` tries it.")
     if decider == "claude":
         effects["ANTHROPIC_API_KEY"].append("Claude cannot decide")
     if decider.startswith("jev"):
         effects["TYPESAFE_API_KEY"].append("Jev cannot decide")
     for name, own in effects.items():
         if secret(name):
-            yield Check(name, "ok", "Set; it was not tried.")
+            yield Check(name, "ok", "Set. `doctor --live` tries it.")
         else:
             yield Check(name, "note", f"Not set, so {' and '.join(own)}.", "Set it in the environment.")
 

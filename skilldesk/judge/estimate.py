@@ -11,7 +11,7 @@ from skilldesk.queue.details import get_candidate
 from skilldesk.store.desk import Desk
 from skilldesk.text.display import Json
 
-_USUAL_OUTPUT_TOKENS = 900
+_USUAL_OUTPUT_TOKENS = 1200
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from skilldesk.text.secrets import masked
 from skilldesk.text.sentences import first_sentence
 from skilldesk.text.words import stems, telling_stems
 
-RUBRIC = "local-1"
+RUBRIC = "local-2"
 _WEIGHTS = {"description": 0.3, "knowledge": 0.3, "steps": 0.25, "concision": 0.15}
 _WHEN = re.compile(r"\b(?:when|whenever|use (?:for|to|this|it)|trigger|cuando)|사용|使用|当|場合", re.IGNORECASE)
 _SPECIFIC = re.compile(

@@ -71,7 +71,7 @@ def _score(judge: ModelJudge | None, skill: Snapshot, files: list[File]) -> int 
     """Returns the quality that the model gives these files, or with no model the local judge."""
     try:
         if judge:
-            return judge.verdict(request_for(files, skill.kind, None, judge.rubric)).quality
+            return judge.verdict(request_for(files, skill.kind, judge.rubric)).quality
         return judge_locally(frontmatter.parse(main_of(files, skill.kind).data), rules.examine(files, skill))[0]
     except Unreadable:
         return None

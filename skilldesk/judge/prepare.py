@@ -4,11 +4,12 @@ import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlmodel import Session, col, select
 
 from skilldesk.judge import local, rules, scanners
+from skilldesk.judge.local_facts import local_facts
 from skilldesk.judge.meaning.second_reading import likely_to_be_seen, read_again
 from skilldesk.judge.rules.broken_references import cycle
 from skilldesk.judge.rules.destructive import newly_advised
@@ -16,8 +17,7 @@ from skilldesk.progress import Count, Progress, quietly
 from skilldesk.queue.copies.grouping import assign_groups, sketch_of
 from skilldesk.queue.need_states import in_cycle
 from skilldesk.queue.scores import LOCAL
-from skilldesk.queue.subjects import subjects_of
-from skilldesk.queue.target_versions import acts_on
+from skilldesk.queue.subjects import Subjects, subjects_of
 from skilldesk.skills import frontmatter
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import main_of
@@ -28,6 +28,7 @@ from skilldesk.store import content
 from skilldesk.store.desk import Desk
 from skilldesk.store.queue_version import queue_changed
 from skilldesk.store.tables import Candidate, Entry, Source, Verdict
+from skilldesk.store.vocabulary import SourceKind
 
 # Scanners are slow, so with them less is done between saves.
 _BATCH = 200
@@ -41,8 +42,7 @@ class _Examined:
     findings: list[Finding]
     verdict: Verdict
     sketch: bytes
-    subjects: str
-    acts_on: str
+    subjects: Subjects
 
 
 def prepare(desk: Desk, progress: Progress = quietly, only: Collection[int] | None = None) -> int:
@@ -97,13 +97,15 @@ def _examine(desk: Desk, ids: Sequence[int]) -> Iterator[_Examined]:
             others += newly_advised(before, files)
         if candidate.kind == Kind.SKILL:
             others += scanners.scan(desk.settings.judge.scanners, files, slugify(candidate.name), main.path)
-        findings = rules.examine(files, candidate, took_name=source.took_name, others=others)
+        is_own = source.kind == SourceKind.IMPORT
+        findings = rules.examine(files, candidate, is_own=is_own, took_name=source.took_name, others=others)
         document = frontmatter.parse(main.data)
-        verdict = Verdict(digest=candidate.digest, rubric=local.RUBRIC, model=LOCAL)
-        verdict.quality, verdict.freshness, verdict.details = local.judge_locally(document, findings)
         subjects = subjects_of(candidate.name, candidate.description, candidate.path, source.location)
+        verdict = Verdict(digest=candidate.digest, rubric=local.RUBRIC, model=LOCAL)
+        verdict.quality, verdict.freshness, details = local.judge_locally(document, findings)
+        verdict.details = replace(details, facts=local_facts(main, document, subjects, candidate.needs))
         sketch = sketch_of(document.body or document.description)
-        yield _Examined(candidate, findings, verdict, sketch, subjects.stored(), acts_on(files, subjects))
+        yield _Examined(candidate, findings, verdict, sketch, subjects)
 
 
 def _admitted_digest(session: Session, update: Candidate) -> str | None:
@@ -145,13 +147,13 @@ def _apply(candidate: Candidate, item: _Examined, verdicts: list[Verdict]) -> No
     by_model = [verdict for verdict in verdicts if verdict.model != LOCAL and not verdict.failure]
     best = by_model[-1] if by_model else item.verdict
     is_refused = not by_model and any(verdict.failure for verdict in verdicts)
-    concerns = [warning for verdict in verdicts for warning in verdict.details.warnings]
     candidate.quality = best.quality
     candidate.freshness = best.freshness
     candidate.judged_by = "" if is_refused else best.model
-    candidate.findings = gravest_first(item.findings + concerns)
+    candidate.findings = gravest_first(item.findings + best.details.warnings)
     candidate.alarms = len(alarms_among(item.findings))
     candidate.sketch = item.sketch
-    candidate.subjects = item.subjects
-    candidate.acts_on = item.acts_on
+    facts = best.details.facts or item.verdict.details.facts
+    are_from_model = bool(by_model and best.details.facts)
+    candidate.subjects = item.subjects.with_facts(facts, are_complete=are_from_model).stored()
     candidate.read_by = ""

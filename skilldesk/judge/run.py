@@ -20,6 +20,7 @@ from skilldesk.judge.llm.still_open import CalledOff, require_open
 from skilldesk.judge.prepare import prepare
 from skilldesk.judge.report import Judged, JudgeReport, JudgeResult
 from skilldesk.progress import Count, Progress, quietly
+from skilldesk.queue.scores import is_model
 from skilldesk.shortlist.priority import by_promise
 from skilldesk.shortlist.today import shortlist
 from skilldesk.store.desk import Desk
@@ -36,7 +37,7 @@ def announcement(desk: Desk) -> str:
     """Says who judges, and how much of the cap is used."""
     settings = desk.settings.judge
     if not has_model(settings):
-        return "No ANTHROPIC_API_KEY is set, so scores come from the local judge and nothing is spent."
+        return "No ANTHROPIC_API_KEY is set, so no model reads the skills and nothing is spent."
     spent, set_aside = spending_today(desk)
     held = f" and ${set_aside:.2f} set aside" if set_aside else ""
     return (
@@ -82,8 +83,8 @@ def tend_batches(desk: Desk) -> JudgeReport | None:
 
 
 def judge_again(desk: Desk, progress: Progress = quietly) -> JudgeReport:
-    """Judges those of today's shortlist whose verdicts are under an earlier rubric."""
-    model_judge = ModelJudge(desk)
+    """Judges those of today's shortlist that have no verdict under this rubric, even if they were given up."""
+    model_judge = ModelJudge(desk, is_insistent=True)
     report = JudgeReport(examined=prepare(desk, progress))
     given = select(Verdict.digest).filter_by(model=model_judge.model.name, rubric=model_judge.rubric.version)
     with desk.db.read() as session:
@@ -175,12 +176,16 @@ def judge_one(
 
 
 def awaiting(model_judge: ModelJudge) -> Sequence[int]:
-    """Returns a candidate for each content with no verdict yet: the shortlist, one of each group, then copies."""
+    """Returns a candidate for each content that needs a verdict: the shortlist, one of each group, then copies.
+
+    A verdict under an earlier rubric stands until its skill is listed.
+    """
     desk = model_judge.desk
     model = model_judge.model.name
     rubric = model_judge.rubric.version
-    listed = {candidate.digest for candidate, _ in shortlist(desk)}
-    standing = col(Verdict.rubric).in_([rubric, *model_judge.rubric.earlier])
+    listed = {candidate.digest: place for place, (candidate, _) in enumerate(shortlist(desk))}
+    is_earlier = col(Verdict.rubric).in_(model_judge.rubric.earlier) & col(Verdict.digest).not_in(listed)
+    standing = (col(Verdict.rubric) == rubric) | is_earlier
     failed = select(Verdict.digest, Verdict.is_set_aside).where(Verdict.failure != "")
     failures = defaultdict(list)
     with desk.db.read() as session:
@@ -192,7 +197,9 @@ def awaiting(model_judge: ModelJudge) -> Sequence[int]:
     groups_read = {row.copy_group for row in rows if row.digest in judged}
     first = []
     copies = []
-    for row in sorted(rows, key=lambda row: row.digest not in listed):
+    # Of the listed ones, those that have no verdict at all come first.
+    places = {row.id: (is_model(row.judged_by), listed[row.digest]) for row in rows if row.digest in listed}
+    for row in sorted(rows, key=lambda row: places.get(row.id, (True, len(listed)))):
         is_settled = row.judged_by == model if row.digest in judged else is_given_up(failures[row.digest])
         if is_settled or row.digest in taken:
             continue

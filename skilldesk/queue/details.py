@@ -17,7 +17,8 @@ from skilldesk.queue.rows import CandidateRow, DecisionRow
 from skilldesk.queue.scores import LOCAL
 from skilldesk.queue.trial_results import TrialResult, trials_of
 from skilldesk.queue.updates.waiting import new_findings
-from skilldesk.skills.findings import Finding, alarms_among
+from skilldesk.skills.facts import SkillFact
+from skilldesk.skills.findings import Finding, Severity, alarms_among
 from skilldesk.store.database import Database
 from skilldesk.store.queries import find_all, find_one
 from skilldesk.store.tables import ROW_NUMBERS, Candidate, Decision, Entry, Skill, Source, Verdict
@@ -39,6 +40,8 @@ class CandidateDetails:
     # Whether its source no longer has the skill.
     gone: bool
     verdict: Verdict | None
+    # The model's, or else those of the local reading.
+    facts: list[SkillFact]
     # Why the model gave no verdict.
     unjudged: str
     # For an update: the register's entry, and the candidate that it was admitted from.
@@ -63,6 +66,25 @@ class CandidateDetails:
         return new_findings(self.admitted.findings, self.findings) if self.admitted else []
 
     @property
+    def is_update(self) -> bool:
+        return self.admitted is not None and self.candidate.state in OPEN_STATES
+
+    @property
+    def risks(self) -> list[Finding]:
+        """The alarms and warnings that stand out. For an update, those are the ones that it adds."""
+        return [finding for finding in (self.new_findings if self.is_update else self.findings) if finding.is_risk]
+
+    @property
+    def to_acknowledge(self) -> list[Finding]:
+        """What admitting it shows: every alarm and grant, and the warnings that stand out."""
+        risks = self.risks
+        return [one for one in self.findings if one.severity == Severity.ALARM or one.is_grant or one in risks]
+
+    @property
+    def model_verdict(self) -> Verdict | None:
+        return self.verdict if self.verdict and self.verdict.model != LOCAL else None
+
+    @property
     def notices(self) -> list[str]:
         """What a reviewer should know before anything else."""
         notices = list(self._related_decisions())
@@ -76,7 +98,7 @@ class CandidateDetails:
         if self.source.is_blocked:
             notices.append("Its source is blocked.")
         if self.unjudged:
-            notices.append(f"Claude gave no verdict: {self.unjudged}")
+            notices.append(f"The model gave no verdict: {self.unjudged}")
         return notices
 
     def _related_decisions(self) -> Iterator[str]:
@@ -105,6 +127,7 @@ class CandidateDetails:
         return {
             **dict(self.row),
             "verdict": self.verdict.model_dump(exclude=_UNLISTED_COLUMNS) if self.verdict else None,
+            "facts": self.facts,
             "unjudged": self.unjudged,
             "notices": self.notices,
             "needs": [state.as_json() for state in self.needs],
@@ -123,7 +146,7 @@ class CandidateDetails:
 
 def finding_line(finding: Finding) -> str:
     place = f"{finding.file}:{finding.line}"
-    return one_line(f"{finding.severity}: {finding.rule} at {place}. {finding.why} {finding.evidence}", 600)
+    return one_line(f"{finding.label}: {finding.rule} at {place}. {finding.why} {finding.evidence}", 600)
 
 
 def get_candidate(session: Session, number: int) -> Candidate:
@@ -142,6 +165,7 @@ def details_of(db: Database, number: int) -> CandidateDetails:
         verdicts = find_all(session, Verdict, digest=candidate.digest)
         attempts = [verdict for verdict in verdicts if verdict.model != LOCAL]
         given = [verdict for verdict in verdicts if verdict.model == candidate.judged_by and not verdict.failure]
+        by_trust = [*given[-1:], *(verdict for verdict in reversed(verdicts) if verdict.model == LOCAL)]
         entry = find_one(session, Entry, Entry.candidate_id != number, skill_id=candidate.skill_id)
         copies = _copies(session, candidate, source)
         states = dict(session.exec(select(Candidate.id, Candidate.state).filter_by(skill_id=candidate.skill_id)).all())
@@ -151,6 +175,7 @@ def details_of(db: Database, number: int) -> CandidateDetails:
             source=source,
             gone=session.get_one(Skill, candidate.skill_id).gone,
             verdict=given[-1] if given else None,
+            facts=next((verdict.details.facts for verdict in by_trust if verdict.details.facts), []),
             unjudged=attempts[-1].failure if attempts and not candidate.judged_by else "",
             entry=entry,
             admitted=session.get(Candidate, entry.candidate_id) if entry else None,

@@ -10,6 +10,7 @@ from skilldesk.queue.changes import wake_snoozed
 from skilldesk.queue.freshness import FreshnessFacts
 from skilldesk.queue.revisions import HAS_DECISION
 from skilldesk.queue.rows import CandidateRow, DecidedCopy
+from skilldesk.queue.scores import LOCAL
 from skilldesk.store.database import Database
 from skilldesk.store.tables import Candidate, Source
 from skilldesk.store.vocabulary import SourceKind, Standing, State
@@ -63,14 +64,20 @@ def rows_of(db: Database, chosen: Sequence[tuple[int, str]]) -> list[CandidateRo
 
 
 def search(db: Database, wanted: Filter, page: int = 0, size: int | None = None) -> tuple[list[CandidateRow], int]:
-    """Return one page of the matching candidates, best first, and how many match. With no size, all come, by id."""
+    """Return one page of the matching candidates, and how many match. With no size, all come, by id.
+
+    A page has those that a model has judged first, and each kind from the best.
+    """
     wake_snoozed(db)
     query = select(Candidate, Source.location).join(Source).where(*wanted.conditions())
     decided = select(Candidate.copy_group, Candidate.id, Candidate.state).where(col(Candidate.state).in_(_DECIDED))
     with db.read() as session:
         total = session.exec(_COUNT.where(*wanted.conditions())).one()
         if size:
-            query = query.order_by(func.coalesce(Candidate.quality, 0).desc()).limit(size).offset(page * size)
+            is_unread = col(Candidate.judged_by).in_(("", LOCAL))
+            query = (
+                query.order_by(is_unread, func.coalesce(Candidate.quality, 0).desc()).limit(size).offset(page * size)
+            )
         facts = FreshnessFacts(session)
         rows = [row_of(*row, facts) for row in session.exec(query.order_by(col(Candidate.id)))]
         by_group = {group: DecidedCopy(id=number, state=State(state)) for group, number, state in session.exec(decided)}

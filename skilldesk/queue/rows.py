@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement
 from sqlalchemy import select as select_columns
 from sqlmodel import Session, SQLModel, col
 
+from skilldesk.queue.scores import is_model
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.findings import Finding
 from skilldesk.store.tables import Candidate, DecisionFields, Source
@@ -31,7 +32,6 @@ class CandidateSummary(NamedTuple):
     alarms: int
     copy_group: str
     subjects: str
-    acts_on: str
     state: State
 
     @property
@@ -84,6 +84,10 @@ class CandidateRow(SQLModel):
     copy_of: DecidedCopy | None = None
     # In a search, how many copies and translations it stands for.
     folded: int = 0
+
+    @property
+    def is_by_model(self) -> bool:
+        return is_model(self.judged_by)
 
 
 class DecisionRow(DecisionFields):

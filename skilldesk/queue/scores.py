@@ -13,6 +13,11 @@ _KEPT_IF_OLDER = 0.45
 _KEPT_IF_UNDATED = 0.85
 
 
+def is_model(judged_by: str) -> bool:
+    """The local score rates only a text's form, so it is neither shown as a verdict nor ranked beside one."""
+    return judged_by not in ("", LOCAL)
+
+
 def freshness_today(freshness: int, last_change: datetime | None) -> int:
     if last_change is None:
         return round(freshness * _KEPT_IF_UNDATED)

@@ -2,20 +2,22 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
 
-from skilldesk.stack.mentions import Mention, mentions
+from skilldesk.skills.facts import FactKind, SkillFact, of_kinds
+from skilldesk.stack.mentions import Mention, is_own_name, mentions
 from skilldesk.stack.topics import SOFTWARE, TopicKind, topics
 from skilldesk.text.language import ENGLISH, language_of, locale_in
 from skilldesk.text.sentences import sentences
 from skilldesk.text.words import ENGLISH_WORDS, WORD
 
-_NOT_ITS_JOB = re.compile(r"(?i:\b(?:do not|don't|never) (?:use|trigger)|\bnot for\b)|\bFor [^.]{3,80}, (?:see|use) ")
+NOT_ITS_JOB = re.compile(r"(?i:\b(?:do not|don't|never) (?:use|trigger)|\bnot for\b)|\bFor [^.]{3,80}, (?:see|use) ")
 _PLAIN_FOLDERS = re.compile(r"(?i)skills?|agents?|plugins?|docs|claude|codex|code|data|examples?")
 _STACKS = (TopicKind.LANGUAGE, TopicKind.FRAMEWORK, TopicKind.DATASTORE)
+_SAME_PRODUCT = re.compile(r"(?:Apache|HashiCorp|Microsoft)? ?(?:ORM|SDK)?")
 _LATIN_WORD = re.compile(r"(?<![\w/-])[A-Za-z]+")
 _CAPITAL_BESIDE = re.compile(r"[ -][A-Z][a-z]")
 # In characters of a description.
@@ -37,6 +39,7 @@ class Subject:
     # From the packaged list; or, in lower case, a product that the list lacks.
     name: str
     prominence: Prominence
+    # From its facts.
     versions: tuple[str, ...] = ()
 
     @property
@@ -58,6 +61,34 @@ class Subjects:
     def main(self, *, technologies: bool) -> list[str]:
         """Returns the names of the leading ones, unless those are only mentioned in passing."""
         return [s.name for s in self.leading(technologies=technologies) if s.prominence > Prominence.PASSING]
+
+    @property
+    def products(self) -> list[Subject]:
+        """The technologies that it is for."""
+        return [s for s in self.all if s.is_technology and s.prominence > Prominence.PASSING]
+
+    def with_facts(self, facts: Sequence[SkillFact], *, are_complete: bool) -> "Subjects":
+        """Returns them as a verdict's facts have it. A technology that complete facts leave out is only mentioned."""
+        needed = of_kinds(facts, FactKind.PRODUCT, FactKind.PAID_SERVICE)
+        words = {word for fact in needed for word in WORD.findall(fact.text.lower())}
+        versions: dict[str, tuple[str, ...]] = {}
+        for fact in needed:
+            for mention in mentions(fact.text, terse=True):
+                if mention.topic.is_technology and not versions.get(mention.topic.name):
+                    # "Java Servlet 3" gives no version of Java.
+                    rest = fact.text[: mention.start] + fact.text[mention.end :]
+                    is_same = _SAME_PRODUCT.fullmatch(rest) and is_own_name(mention, fact.text)
+                    versions[mention.topic.name] = fact.versions if is_same else ()
+        subjects = {name: Subject(name, Prominence.OPENING, own) for name, own in versions.items()}
+        for subject in self.all:
+            if subject.name in versions:
+                prominence = max(subject.prominence, Prominence.OPENING)
+            elif are_complete and subject.is_technology and subject.name not in words:
+                prominence = Prominence.PASSING
+            else:
+                prominence = subject.prominence
+            subjects[subject.name] = Subject(subject.name, prominence, versions.get(subject.name, ()))
+        return Subjects(self.language, tuple(subjects.values()))
 
     def made_by(self, owner: str) -> list[str]:
         """Returns the technologies that it is about and that this GitHub owner makes."""
@@ -85,7 +116,7 @@ def subjects_of(name: str, description: str, path: str, source: str = "") -> Sub
     if language == ENGLISH:
         # A folder named for a language may hold a page that nobody has translated yet.
         language = locale_in(path) or ENGLISH
-    disclaimer = _NOT_ITS_JOB.search(text)
+    disclaimer = NOT_ITS_JOB.search(text)
     if disclaimer and disclaimer.start():
         text = text[: disclaimer.start()]
     title = re.sub(r"[-_:/]+", " ", name[:100]).title()
@@ -99,8 +130,7 @@ def subjects_of(name: str, description: str, path: str, source: str = "") -> Sub
     found: dict[str, Subject] = {}
     for prominence, prominent in ((Prominence.NAME, named), (Prominence.OPENING, leading)):
         for mention in prominent:
-            first = found.setdefault(mention.topic.name, Subject(mention.topic.name, prominence))
-            found[first.name] = replace(first, versions=first.versions or mention.versions)
+            found.setdefault(mention.topic.name, Subject(mention.topic.name, prominence))
     for mention in described + filed:
         found.setdefault(mention.topic.name, Subject(mention.topic.name, Prominence.PASSING))
     return Subjects(language, (*found.values(), *_products(title, named, text, described)))

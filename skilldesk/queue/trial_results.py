@@ -100,9 +100,11 @@ def result_of(trial: Trial) -> TrialResult:
 
 
 def stored_trials(session: Session, digest: str = "") -> Sequence[Trial]:
-    """List the newest trials of this content, or of any."""
-    trials = select(Trial).order_by(col(Trial.id).desc()).limit(_MOST_LISTED)
-    return session.exec(trials.where(Trial.digest == digest) if digest else trials).all()
+    """List the newest trials of this content, or of any. A trial that could not tell replaces no result."""
+    trials = select(Trial)
+    if digest:
+        trials = trials.filter_by(digest=digest).order_by(col(Trial.conclusion) == Conclusion.CANNOT_TELL)
+    return session.exec(trials.order_by(col(Trial.id).desc()).limit(_MOST_LISTED)).all()
 
 
 def trials_of(session: Session, digest: str = "") -> list[TrialResult]:

@@ -13,7 +13,6 @@ from skilldesk.registry.examples import with_examples
 from skilldesk.registry.plan import Edits, Plan, needs_repair, plan_for
 from skilldesk.skills.diff import difference
 from skilldesk.skills.files import File
-from skilldesk.skills.findings import Severity
 from skilldesk.store.content import files_of
 from skilldesk.store.database import Database
 from skilldesk.store.desk import Desk
@@ -80,7 +79,7 @@ class ProposedDecision:
         self.seen.append(replace(Seen.of(row), is_brought=bool(brought_as)))
         self.lines.append(f"{heading}; {brought_as}" if brought_as else heading)
         self.lines += details.notices
-        self.lines += [finding_line(finding) for finding in row.findings if finding.severity != Severity.INFO]
+        self.lines += map(finding_line, details.to_acknowledge)
 
     def plan_admission(self, batch: AdmissionBatch, edits: Edits, cases: Sequence[int], *, replaces: bool) -> None:
         """Add what would be served. `cases` are the saved cases that the person picked as examples."""

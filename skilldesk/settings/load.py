@@ -15,6 +15,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, NonNegativeFl
 from skilldesk.disk import expanded
 from skilldesk.errors import SkilldeskError
 from skilldesk.home import Home, default_home
+from skilldesk.network.origins import is_loopback
 from skilldesk.settings.routing import RouterSettings, TypeaheadSettings
 from skilldesk.settings.values import REMOVED, read_values
 from skilldesk.skills.limits import Limits
@@ -91,6 +92,10 @@ class JudgeSettings(Section):
     def _check_server(self) -> Self:
         if self.backend == "openai" and self.api_url in (ANTHROPIC_URL, ""):
             raise ValueError("this back end needs judge.api_url, such as http://localhost:11434/v1")
+        # A team's own server, such as Ollama, often takes one call at a time, and the others would time out waiting.
+        is_own = self.price_per_million == (0, 0) or is_loopback(urlsplit(self.api_url).hostname or "")
+        if self.backend == "openai" and is_own and "concurrency" not in self.model_fields_set:
+            self.concurrency = 1
         return self
 
 

@@ -11,17 +11,19 @@ from skilldesk.queue.copies.originals import owner_in
 from skilldesk.queue.freshness import FreshnessFacts
 from skilldesk.queue.missed import would_serve
 from skilldesk.queue.rows import CandidateSummary, summaries
+from skilldesk.queue.scores import LOCAL, is_model
 from skilldesk.queue.subjects import Subjects
 from skilldesk.queue.trial_results import latest_conclusions
 from skilldesk.shortlist.fit import Fit, Relevance, fit_of
 from skilldesk.shortlist.lessons import lessons_of
-from skilldesk.store.tables import Candidate, Entry, Source
+from skilldesk.store.tables import Candidate, Entry, Source, Verdict
 from skilldesk.store.vocabulary import Conclusion, State
 from skilldesk.text.display import counted
 from skilldesk.text.language import ENGLISH, NAMES
 
 IS_READY = (col(Candidate.state) == State.WAITING, col(Candidate.rules) != "")
 _QUALITY = 0.5
+_MIDDLING = 50
 _MAKER, _LEARNT_SOURCE, _ALARMED, _COPY_OF_DECIDED, _FIXTURE = 10, 30, -30, -60, -500
 # For each request that it would have served, and at most.
 _MISSED, _MOST_FOR_MISSED = 40, 160
@@ -64,6 +66,8 @@ class Appraiser:
         self._admitted_skills = set(session.exec(select(Entry.skill_id)))
         self._missed = {row.id: row for row in would_serve(session)}
         self._tried = latest_conclusions(session)
+        by_model = select(Verdict.id).where(Verdict.model != LOCAL, Verdict.failure == "")
+        self.has_verdicts = session.exec(by_model.limit(1)).first() is not None
 
     def is_open(self, row: CandidateSummary) -> bool:
         """Not the very bytes of something decided, nor an update, which is listed anyway."""
@@ -75,7 +79,7 @@ class Appraiser:
 
     def appraise(self, row: CandidateSummary, fit: Fit | None = None) -> Appraised:
         """It runs on all that waits, so whatever it needs is loaded beforehand."""
-        points = _QUALITY * self.today.merit(row) + _ALARMED * bool(row.alarms)
+        points = _QUALITY * self._merit(row) + _ALARMED * bool(row.alarms)
         found = Appraised(row, fit or self.fit(row.subjects), points)
         if (language := row.subjects[:2] or ENGLISH) != ENGLISH:
             points = _IN_TEAMS_LANGUAGE if language == self.team.language else _IN_ANOTHER_LANGUAGE
@@ -97,6 +101,13 @@ class Appraiser:
         if is_fixture(row.path):
             found.adjust(_FIXTURE, "Its path suggests a fixture or a template.")
         return found
+
+    def _merit(self, row: CandidateSummary) -> float:
+        """Beside a model's verdicts, an unread skill counts as a middling one, and its form only breaks ties."""
+        merit = self.today.merit(row)
+        if self.has_verdicts and not is_model(row.judged_by):
+            return _MIDDLING + merit / 100
+        return merit
 
     def _read_owner(self, source_id: int) -> str:
         return owner_in(self.session.exec(select(Source.location).where(Source.id == source_id)).one())

@@ -9,10 +9,9 @@ from sqlmodel import Session, col
 
 from skilldesk.profile.wants import open_wants
 from skilldesk.queue.copies.originals import members_of
-from skilldesk.queue.freshness import FreshnessFacts
 from skilldesk.queue.plugins import sets_among
 from skilldesk.queue.rows import CandidateSummary, summaries
-from skilldesk.queue.scores import LOCAL, age_in_words
+from skilldesk.queue.scores import age_in_words, is_model
 from skilldesk.search.matching import Matcher
 from skilldesk.search.vectors import open_candidate_vectors
 from skilldesk.shortlist.appraisal import IS_READY, Appraised, Appraiser
@@ -49,7 +48,7 @@ class Listing(NamedTuple):
 
 
 def best(desk: Desk, appraiser: Appraiser, count: int, listed: Sequence[CandidateSummary]) -> dict[int, Listing]:
-    """Up to `count` more for a list that holds these, by their ids."""
+    """Up to `count` more for a list that holds these, by their ids. Those that no model has judged come last."""
     groups, per_source = {row.group for row in listed}, desk.settings.queue.per_source
     unlisted = (found for found in appraiser.waiting() if found.row.group not in groups)
     by_group = {found.row.group: found for found in _front(unlisted, _FRONT_PER_PLACE * count + 25, per_source)}
@@ -60,10 +59,11 @@ def best(desk: Desk, appraiser: Appraiser, count: int, listed: Sequence[Candidat
     front, likeness, covered = _looked_at(desk, appraiser, front, listed)
     sets = sets_among(appraiser.session, [row.id for row in (*listed, *(found.row for found in front))])
     chosen = _spread(front, [appraiser.appraise(row) for row in listed], count, per_source, likeness, sets)
+    chosen.sort(key=lambda found: not is_model(found.row.judged_by))
     for found in (found for found in chosen if found.row.id in sets):
         found.notes.append(f"It stands for {len(sets[found.row.id]):,} more of its plugin.")
     return {
-        found.row.id: Listing(_why(found, covered, appraiser.today), found.fit.relevance, found.fit.rejections)
+        found.row.id: Listing(_why(found, covered, appraiser), found.fit.relevance, found.fit.rejections)
         for found in chosen
     }
 
@@ -80,9 +80,7 @@ def rivals(desk: Desk, name: str, count: int = 12) -> list[tuple[int, str]]:
             fit = of_part(appraiser.team.parts[name])
             front = [appraiser.appraise(row, fit) for row in Matcher.open(desk, session).meeting(name)]
         front, _, covered = _looked_at(desk, appraiser, front, [])
-    return [
-        (one.row.id, _why(one, covered, appraiser.today)) for one in sorted(front, key=lambda one: -one.worth)[:count]
-    ]
+    return [(one.row.id, _why(one, covered, appraiser)) for one in sorted(front, key=lambda one: -one.worth)[:count]]
 
 
 def _looked_at(
@@ -271,12 +269,19 @@ def _spread(
     return chosen
 
 
-def _why(found: Appraised, register: Counter[str], today: FreshnessFacts) -> str:
+def _why(found: Appraised, register: Counter[str], appraiser: Appraiser) -> str:
     row, fit, covered = found.row, found.fit.why, register[found.fit.need]
     if fit:
         # What the register has for a phrase is not counted here, so nothing is claimed.
         is_counted = found.fit.tells_coverage and found.fit.need in topics()
         fit += f"; the register has {f'{covered:,}' if covered else 'nothing'} for it." if is_counted else "."
-    judge = "the local judge" if row.judged_by == LOCAL else row.judged_by
-    scored = f"Scored {today.merit(row)} by {judge}" if row.judged_by else "The model gave no verdict"
-    return " ".join(filter(None, [fit, *found.notes, f"{scored}, {age_in_words(row.last_change)}."]))
+    age = age_in_words(row.last_change)
+    if is_model(row.judged_by):
+        scored = f"Scored {appraiser.today.merit(row)} by {row.judged_by}, {age}."
+    elif not row.judged_by:
+        scored = f"The model gave no verdict; {age}."
+    elif appraiser.has_verdicts:
+        scored = f"No model has read it yet; {age}."
+    else:
+        scored = f"{age.capitalize()}."
+    return " ".join(filter(None, [fit, *found.notes, scored]))

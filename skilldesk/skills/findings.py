@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
+_GRANT_RULES = ("tool-grant", "hooks", "load-time-command", "mcp-server", "mod")
+
 
 class Severity(StrEnum):
     """Gravest first."""
@@ -23,6 +25,22 @@ class Finding:
     why: str = ""
     # True for a warning of the second reading, which goes by meaning and may misread.
     is_guess: bool = False
+
+    @property
+    def is_grant(self) -> bool:
+        """Whether it is something that the skill grants itself, which is shown as a fact."""
+        return self.rule in _GRANT_RULES
+
+    @property
+    def is_risk(self) -> bool:
+        return self.severity != Severity.INFO and not self.is_grant
+
+    @property
+    def label(self) -> str:
+        """What a person is told that it is."""
+        if self.is_grant:
+            return "grant"
+        return "note" if self.severity == Severity.INFO else self.severity
 
 
 @dataclass(frozen=True)

@@ -9,28 +9,38 @@ FILE_NAME = re.compile(r"(?:un)?licen[cs]e(?:[-_.][\w.-]{1,20})?|copying(?:\.\w{
 LARGEST_FILE_BYTES = 256 * 1024
 _UNRECOGNISED = "Unrecognised"
 
-# In order: licences quote each other, so the more particular wording comes first.
-_WORDINGS = {
-    "Commons Clause": ("commons clause",),
-    "BUSL-1.1": ("business source license",),
-    "FSL": ("functional source license",),
-    "PolyForm": ("polyform",),
-    "CC-BY-NC": ("attribution-noncommercial",),
-    "CC-BY-ND": ("attribution-noderivatives",),
-    "Apache-2.0": ("apache license", "version 2.0"),
-    "MIT": ("permission is hereby granted, free of charge",),
-    "MPL-2.0": ("mozilla public license",),
-    "AGPL-3.0": ("gnu affero general public license version 3,",),
-    "LGPL": ("gnu lesser general public license version",),
-    "GPL": ("gnu general public license",),
-    "BSD": ("redistribution and use in source and binary forms",),
-    "ISC": ("permission to use, copy, modify, and",),
-    "Unlicense": ("free and unencumbered software",),
-    "CC0-1.0": ("cc0 1.0",),
-    "CC-BY-SA": ("attribution-sharealike",),
-    "CC-BY": ("creative commons attribution",),
-    "Proprietary": ("all rights reserved",),
-}
+# In order: licences quote each other, so the more particular wording comes first. A licence's own terms come before
+# the names of others, which a note on its scope may mention.
+_WORDINGS = (
+    ("Commons Clause", "commons clause"),
+    ("BUSL-1.1", "business source license.*the licensor hereby grants you the right to copy"),
+    ("FSL", "functional source license.*competing use"),
+    ("Apache-2.0", "apache license.*terms and conditions for use, reproduction"),
+    ("MIT", "permission is hereby granted, free of charge"),
+    ("BSD", "redistribution and use in source and binary forms"),
+    ("BUSL-1.1", "business source license"),
+    ("FSL", "functional source license"),
+    ("PolyForm", "polyform"),
+    ("CC-BY-NC", "attribution-noncommercial"),
+    ("CC-BY-ND", "attribution-noderivatives"),
+    ("Apache-2.0", r"apache license.*version 2\.0"),
+    ("MPL-2.0", "mozilla public license"),
+    ("AGPL-3.0", "gnu affero general public license version 3,"),
+    ("LGPL", "gnu lesser general public license version"),
+    ("GPL", "gnu general public license"),
+    ("ISC", "permission to use, copy, modify, and"),
+    ("Unlicense", "free and unencumbered software"),
+    ("CC0-1.0", r"cc0 1\.0"),
+    ("CC-BY-SA", "attribution-sharealike"),
+    ("CC-BY", "creative commons attribution"),
+    ("Proprietary", "all rights reserved"),
+)
+# A heading or a label, and the few lines after it.
+_IN_README = re.compile(r"^(?:#+ |\*\*)\W{0,4}licen[cs](?:e|ing)\b((?:(?!\n#).){0,300})", re.I | re.M | re.S)
+_SHORT_NAME = re.compile(
+    r"\b(?:MIT|ISC|Unlicense|Proprietary|Apache(?:[- ]|,? License,? (?:Version )?)v?2\.0|CC0"
+    r"|CC[- ]BY(?:[- ](?:NC|ND|SA))*|(?:BSD|MPL|[AL]?GPL|BUSL|FSL)(?:-\d[\w.-]*\w)?)\b"
+)
 _RESTRICTIVE = re.compile(
     r"proprietary|all rights reserved|non-?commercial|by[- ]n[cd]\b|busl|\bfsl|polyform|commons clause|agpl|unlicensed",
     re.IGNORECASE,
@@ -53,10 +63,16 @@ def name_of(declared: str, file: File | None, *, is_own_file: bool) -> str:
 
 def _identify(text: str) -> str:
     words = " ".join(text[:4000].lower().split())
-    for name, phrases in _WORDINGS.items():
-        if all(phrase in words for phrase in phrases):
-            return name
-    return _UNRECOGNISED
+    return next((name for name, wording in _WORDINGS if re.search(wording, words)), _UNRECOGNISED)
+
+
+def in_readme(text: str) -> str:
+    """Returns the first licence that is named under a heading for it, or ''."""
+    section = _IN_README.search(text)
+    named = section and _SHORT_NAME.search(section[1])
+    if not named:
+        return ""
+    return "Apache-2.0" if named[0].startswith("Apache") else named[0]
 
 
 def is_restrictive(licence: str) -> bool:

@@ -6,14 +6,16 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
-from skilldesk.stack.topics import COMMON_WORD, ORDINARY_WORD, Topic, topics
+from skilldesk.stack.topics import COMMON_WORD, ORDINARY_WORD, Topic, TopicKind, topics
 
 _TOKEN = re.compile(r"(?<![A-Za-z0-9])\.(?i:net)(?![A-Za-z])|[A-Za-z]+(?:\+\+|#)?|\d+")
-_NUMBER = r"\d{1,2}(?:\.\d{1,2})?(?!\d)"
+_NUMBER = r"\d{1,2}(?:\.\d{1,3})?(?!\d)"
 _VERSIONS = re.compile(
-    rf"[ -]?v?({_NUMBER}(?:\.[\dx]+)?\+?(?:(?:/|, | or | and |[ -]to[ -]| ?[-–→] ?)v?{_NUMBER}\+?)*)(?![A-Za-z%])"
+    rf"(?: ORM|(?<=Expo) SDK)?(?P<floor> ?(?:>=|≥))?[ -]?v?"
+    rf"(?P<run>{_NUMBER}(?:\.[\dx]+)?\+?(?:(?:/|, | or | and |[ -]to[ -]| ?[-–→] ?)v?{_NUMBER}\+?)*)(?![A-Za-z%])"
 )
-_ONE_VERSION = re.compile(rf"(?<![\d.])({_NUMBER})(?:\.[\dx]+)?(\+| or (?:later|newer))?")
+_ONE_VERSION = re.compile(rf"(?<![\d.])({_NUMBER})(?:\.[\dx]+)?(\+| \(?or (?:later|newer|higher|above))?")
+_OTHER_NAMES = ("dotnet", "golang", "k8s", "entityframeworkcore")
 _LEADS_TO_A_NAME = re.compile(r"(?:^|[,/]|\b(?:use|uses|using|in|on|with|and|or|no|not|write|run|for))\s*$", re.I)
 
 
@@ -52,6 +54,29 @@ def mentions(text: str, *, terse: bool = False) -> list[Mention]:
     return found
 
 
+def own_versions(text: str) -> dict[str, tuple[str, ...]]:
+    """Returns the versions that follow each technology's own name. "SvelteKit 2" and "R2" give none."""
+    versions = defaultdict[str, tuple[str, ...]](tuple)
+    text = re.sub("[*`]", "", text)
+    for mention in mentions(text):
+        is_set_apart = mention.end - mention.start > 1 or text[mention.end : mention.end + 1] == " "
+        if mention.versions and is_set_apart and is_own_name(mention, text):
+            versions[mention.topic.name] = tuple(dict.fromkeys(versions[mention.topic.name] + mention.versions))
+    return dict(versions)
+
+
+def is_own_name(mention: Mention, text: str) -> bool:
+    """Says whether a version after it is the technology's. An account has none, whatever its client has."""
+    if mention.topic.kind in (TopicKind.SERVICE, TopicKind.PRODUCT):
+        return False
+    written = _squashed(text[mention.start : mention.end])
+    return _squashed(mention.topic.name).startswith(written) or written in _OTHER_NAMES
+
+
+def _squashed(name: str) -> str:
+    return re.sub(r"[ .-]|js$|^apache", "", name.lower())
+
+
 def _is_meant(word: str, text: str, start: int, end: int, terse: bool) -> bool:
     """Says whether the text means the listed word that it has between `start` and `end`."""
     written = text[start:end]
@@ -79,8 +104,9 @@ def _versions_at(text: str, start: int) -> tuple[str, ...]:
     run = _VERSIONS.match(text, start)
     if not run:
         return ()
-    found = _ONE_VERSION.findall(text, run.start(1), run.end() + len(" or later"))
-    return tuple(f"{number}+" if or_later else number for number, or_later in found)
+    nearby = _ONE_VERSION.finditer(text, run.start("run"), run.end() + len(" (or higher"))
+    found = [version.groups() for version in nearby if version.start() < run.end()]
+    return tuple(f"{number}+" if or_later or run["floor"] else number for number, or_later in found)
 
 
 def _singular(token: str) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 _DATA = Path(__file__).with_name("data")
 # Raise it when the lists change, so that candidates are read again.
-VERSION = 2
+VERSION = 3
 SOFTWARE = "Software development"
 OFFICE = "Office work"
 # The marks before a listed word. The first counts only where it is used as a name, and the second only in terse text.
@@ -53,6 +53,11 @@ class Topic:
     @property
     def is_technology(self) -> bool:
         return self.kind not in _KINDS_OF_WORK
+
+    @property
+    def paid_through(self) -> list[str]:
+        """The accounts that it needs and that usually cost money. For a cloud's service, that is the cloud's."""
+        return [name for name in (self.name, *self.parents) if name in _paid()]
 
     @property
     def search_words(self) -> str:
@@ -105,3 +110,8 @@ def _read(file: Path) -> Iterator[Topic]:
 
 def _listed(cell: str) -> tuple[str, ...]:
     return tuple(cell.split(", ")) if cell else ()
+
+
+@cache
+def _paid() -> frozenset[str]:
+    return frozenset((_DATA / "paid.txt").read_text("utf-8").splitlines()[1:])

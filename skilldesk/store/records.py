@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from skilldesk.skills.entry import CostClass
+from skilldesk.skills.facts import SkillFact
 from skilldesk.skills.findings import Finding
 from skilldesk.store.vocabulary import State
 
@@ -20,7 +21,7 @@ class Criterion:
 
 @dataclass(frozen=True)
 class Assessment:
-    """A verdict's reasons. Only a model gives what follows `criteria`."""
+    """A verdict's reasons. The local judge gives only a summary, criteria and facts."""
 
     summary: str = ""
     criteria: list[Criterion] = field(default_factory=list)
@@ -32,6 +33,12 @@ class Assessment:
     left_out: list[str] = field(default_factory=list)
     # The concerns whose quotations were found in the files.
     warnings: list[Finding] = field(default_factory=list)
+    facts: list[SkillFact] = field(default_factory=list)
+
+    @property
+    def unshown_concerns(self) -> list[str]:
+        """Those that no warning stands for."""
+        return [concern for concern in self.concerns if not any(one.why.endswith(concern) for one in self.warnings)]
 
 
 @dataclass(frozen=True)

@@ -158,8 +158,6 @@ class Candidate(Numbered, table=True):
     sketch: bytes = b""
     # What it is about, in the form of `queue.subjects`; empty until it has been examined.
     subjects: str = ""
-    # The versions that it acts on, in the form of `queue.target_versions`.
-    acts_on: str = ""
     # "words" or "meaning", once its findings include the second reading's.
     read_by: str = ""
 

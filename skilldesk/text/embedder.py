@@ -58,13 +58,17 @@ class Embedder:
         self._truncation = Truncation(_MOST_TOKENS)
 
     def embed(self, text: str) -> Vectors:
+        output = self.token_vectors(text)
+        vector: Vectors = output.mean(axis=0) if output.ndim == 2 else output
+        return vector / np.linalg.norm(vector)
+
+    def token_vectors(self, text: str) -> Vectors:
         """It takes one text at a time, since a quantised model's output depends on what else is in its batch."""
         tokens = self._tokenizer.encode(text[: _MOST_TOKENS * 12], padding=None, truncation=self._truncation)
         ids = np.array([tokens.ids], dtype=np.int64)
         feeds = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        output = self._session.run(None, {name: feeds[name] for name in self._inputs})[0][0]
-        vector: Vectors = output.mean(axis=0) if output.ndim == 2 else output
-        return vector / np.linalg.norm(vector)
+        output: Vectors = self._session.run(None, {name: feeds[name] for name in self._inputs})[0][0]
+        return output
 
 
 def similarities(vectors: Vectors, vector: Vectors) -> Vectors:

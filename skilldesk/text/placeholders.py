@@ -5,12 +5,13 @@ import re
 _MADE_UP = re.compile(
     r"example|sample|your|dummy|fake|placeholder|redacted|xxxx|12345|abcde|0000|\benv\.|\.\.\.", re.IGNORECASE
 )
-# Published for everyone to use: the signature of jwt.io's token, and the key of Azure's storage emulator.
-_PUBLISHED = ("SflKxwRJSMeKKF2QT4fw", "Eby8vdM02xNOcqFlqUwJ")
+# Published for everyone to use: the subject of jwt.io's token, its signature, and the key of Azure's storage emulator.
+_PUBLISHED = (".eyJzdWIiOiIxMjM0NTY3ODkw", "SflKxwRJSMeKKF2QT4fw", "Eby8vdM02xNOcqFlqUwJ")
 # In characters. The longer a real secret is, the likelier it is to spell a placeholder by chance.
 _HEAD = 60
 _CODE = re.compile(r"^[$%/~.!]|[(){}\[\]<>|]|\*\*|://|^[A-Za-z_]\w*(\.[A-Za-z_]\w*)+$|^[A-Z]+[0-9]*(_[A-Z]+[0-9]*)+$")
-_TEMPLATE = re.compile(r"^\W?(\$[({]|\{\{|%\()|\.\*|\[A-Z|\[a-z|://")
+_SAMPLE = re.compile(r"p[a@]ss|secure|demo|temp|test|welcome|hunter2|abc123|123\W?$", re.IGNORECASE)
+_TEMPLATE = re.compile(r"^\W?(\$[({]|\{\{|%\()|^\{?[a-z]+\.[a-z_]+\(|\.\*|\[A-Z|\[a-z|://")
 # Three or more letters in one case, with a vowel among them.
 _WORD = re.compile(r"[A-Z]?(?=[a-z]*[aeiou])[a-z]{3,}|(?=[A-Z]*[AEIOU])[A-Z]{3,}(?![a-z])")
 _STOCK_WORDS = (
@@ -53,6 +54,10 @@ def is_generated(value: str) -> bool:
     if _is_known_to_be_no_secret(value) or _TEMPLATE.search(head) or _STOCK_PASSWORD.fullmatch(head):
         return False
     return len(re.findall(r"[A-Za-z]", head)) >= len(head) / 3 and not _is_mostly_words(head)
+
+
+def reads_as_sample(password: str) -> bool:
+    return bool(_SAMPLE.search(password))
 
 
 def is_passphrase(value: str) -> bool:

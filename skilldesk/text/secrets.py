@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 
-from skilldesk.text.placeholders import is_generated, is_passphrase, is_real_password, is_real_token
+from skilldesk.text.placeholders import is_generated, is_passphrase, is_real_password, is_real_token, reads_as_sample
 
 # The name of the rule in stored findings.
 SECRET_RULE = "secret"
@@ -87,6 +87,8 @@ class Secret:
     stop: int
     # The text before it that says what it is.
     label: str
+    # Whether it is quoted in code and reads as an example's. It is masked all the same.
+    is_sample: bool = False
 
 
 def find_secrets(text: str) -> list[Secret]:
@@ -217,7 +219,8 @@ def _assignments(text: str) -> Iterator[Secret]:
         token = _TOKEN.match(value)
         is_password = _PASSWORD_NAME.search(name[0]) and is_real_password(value)
         is_key = match["quoted"] and len(value) >= _SHORTEST_KEY and is_generated(value)
+        is_sample = bool(match["quoted"]) and reads_as_sample(value) and not name[0].isupper()
         if is_password or is_key:
-            yield Secret(start, start + len(value), label)
+            yield Secret(start, start + len(value), label, is_sample)
         elif token and is_real_token(token[0]):
-            yield Secret(start, start + token.end(), label)
+            yield Secret(start, start + token.end(), label, is_sample)

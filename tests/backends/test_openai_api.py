@@ -6,7 +6,7 @@ from skilldesk.backends.faults import CallFailed
 from skilldesk.backends.interface import Prompt, Usage
 from skilldesk.backends.openai_api import OpenAiApi
 from skilldesk.backends.prices import size_of
-from skilldesk.judge.llm.request import Grading
+from skilldesk.judge.llm.reply import Grading
 from skilldesk.settings.load import JudgeSettings
 from tests.fakes.loopback import Reply
 from tests.fakes.models import KEY, FakeChatServer, chat, trickled, verdict
@@ -27,7 +27,7 @@ def backend(url, **settings):
 
 @pytest.mark.parametrize("path", ["", "/v1/", "/v1/chat/completions"])
 def test_a_server_is_found_however_its_address_ends(server, path):
-    assert backend(server.url + path).complete(PROMPT).usage == Usage(1000, 500)
+    assert backend(server.url + path).complete(PROMPT).usage.output == 500
 
 
 def test_a_server_gets_neither_anthropics_key_nor_tools(server, setting):

@@ -126,6 +126,11 @@ class FakeGitHub(Loopback):
             reply = (
                 Reply(200, {"errors": [error]}) if bucket == "graphql" else Reply(403, {"message": error["message"]})
             )
+        elif path == "/rate_limit":
+            with self._lock:
+                self.used[bucket] -= 1
+            rate = {"limit": limit, "remaining": left + 1, "reset": self._resets[bucket], "used": self.used[bucket]}
+            reply = Reply(200, {"resources": {"core": rate, "search": rate}, "rate": rate})
         elif bucket == "core":
             reply = self._rest(path, bool(given))
         else:

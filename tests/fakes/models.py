@@ -3,6 +3,7 @@
 import json
 import re
 import threading
+import time
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -23,6 +24,8 @@ def verdict(level=4, quote="", **changes):
         "intents": ["documents"],
         "cost_class": "medium",
         "examples": ["do the job for me"],
+        **dict.fromkeys(("products", "presupposes", "effects", "not_for"), ()),
+        "use": None,
     } | changes
 
 
@@ -40,6 +43,12 @@ def api_error(status, said="no"):
 
 
 NO_CREDIT = api_error(400, "Your credit balance is too low to access the Anthropic API.")
+VERTEX_POLICY = api_error(
+    400,
+    "Organization Policy constraint constraints/vertexai.allowedPartnerModelFeatures violated for `projects/ours` "
+    "attempting to use a disallowed feature structured_outputs for Partner model claude-haiku-5-5. Please contact your "
+    "organization administrator to fix this violation.",
+)
 
 
 def trickled(reply):
@@ -124,6 +133,8 @@ class FakeClaude(Loopback):
         refused = {"temperature", "top_p", "top_k", "thinking", "tool_choice"} & body.keys()
         if not _MESSAGES.fullmatch(request.path) or refused or body["messages"][-1]["role"] != "user":
             return api_error(400)
+        if request.path.endswith(":rawPredict") and "format" in body.get("output_config", {}):
+            return VERTEX_POLICY
         with self._lock:
             self.at_once += 1
             self.most_at_once = max(self.most_at_once, self.at_once)
@@ -135,18 +146,31 @@ class FakeClaude(Loopback):
 
 
 def chat(content, finish_reason="stop", usage=True):
+    """The server fills in the prompt's tokens."""
     text = content if isinstance(content, str) else json.dumps(content)
     choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": finish_reason}
-    used = {"usage": {"prompt_tokens": 1000, "completion_tokens": 500}} if usage else {}
+    used = {"usage": {"completion_tokens": 500}} if usage else {}
     return Reply(200, {"object": "chat.completion", "choices": [choice]} | used)
 
 
+def chat_error(said):
+    return Reply(400, {"error": {"message": said, "type": "invalid_request_error"}})
+
+
 class FakeChatServer(Loopback):
-    """Like llama.cpp's or Ollama's, it needs no key."""
+    """It needs no key. With a `context` it is Ollama or llama.cpp; with `reasons`, a deployment on Azure."""
 
     def __init__(self):
         super().__init__()
         self.usual = lambda body: chat(verdict())
+        self.context = None
+        # Ollama drops the start of what is too long, where llama.cpp refuses it.
+        self.truncates = True
+        # Whether the model is a reasoning one. With None, any parameter is taken.
+        self.reasons = None
+        # Calls take turns, and each takes this many seconds.
+        self.delay = 0
+        self._turn = threading.Lock()
 
     @property
     def settings(self):
@@ -154,7 +178,38 @@ class FakeChatServer(Loopback):
         return {f"judge_{name}": value for name, value in named.items()}
 
     def answer(self, request):
-        return self.usual(request.json) if request.path == "/v1/chat/completions" else Reply(404)
+        if request.path != "/v1/chat/completions":
+            return Reply(404)
+        body = request.json
+        tokens = sum(len(message["content"]) for message in body["messages"]) // 4
+        if refusal := self._refusal(body, tokens):
+            return chat_error(refusal)
+        with self._turn:
+            time.sleep(self.delay)
+        reply = self.usual(body)
+        if not isinstance(reply.body, dict) or "usage" not in reply.body:
+            return reply
+        read = 2050 if self.context and tokens > self.context else tokens
+        return replace(reply, body=reply.body | {"usage": reply.body["usage"] | {"prompt_tokens": read}})
+
+    def _refusal(self, body, tokens):
+        schema = body.get("response_format", {}).get("json_schema", {})
+        if schema.get("strict") and not _is_strict(schema["schema"]):
+            return "Invalid schema for response_format: 'additionalProperties' must be false, and every key required."
+        if self.reasons and "max_tokens" in body:
+            return "Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens'."
+        if self.reasons is False and "reasoning_effort" in body:
+            return "Unrecognized request argument supplied: reasoning_effort"
+        if self.context and tokens > self.context and not self.truncates:
+            return f"request ({tokens} tokens) exceeds the available context size ({self.context} tokens)"
+        return ""
+
+
+def _is_strict(schema):
+    objects = [part for part in (schema, *schema.get("$defs", {}).values()) if "properties" in part]
+    return all(
+        one.get("additionalProperties") is False and {*one["required"]} == {*one["properties"]} for one in objects
+    )
 
 
 class FakeJev(Loopback):

@@ -51,4 +51,4 @@ def test_a_damaged_stored_file_fails(stocked, compressed):
 def test_a_missing_key_is_noted_with_all_that_it_costs(desk):
     desk.settings.router = replace(desk.settings.router, decider="claude")
     details = {check.name: check.detail for check in doctor._keys(desk)}
-    assert details["ANTHROPIC_API_KEY"] == "Not set, so scores come from the local judge and Claude cannot decide."
+    assert details["ANTHROPIC_API_KEY"] == "Not set, so no model reads the skills and Claude cannot decide."

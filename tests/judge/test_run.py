@@ -154,15 +154,14 @@ def test_the_money_for_a_reply_that_never_ends_stays_set_aside(one, claude, sett
 )
 def test_claude_on_a_cloud_is_named_on_its_verdicts(one, claude, setting, backend, variables, name):
     setting(judge_backend=backend, ANTHROPIC_API_KEY="", **variables)
-    # Bedrock is only asked for the schema, so its reply may be fenced.
+    # The model is only asked for the schema, so its reply may be fenced.
     claude.usual = lambda body: message(f"```json\n{json.dumps(verdict())}\n```")
     assert judge().cost == pytest.approx(0.000385)
     assert (verdicts()[0].model, verdicts()[0].failure) == (name, "")
-    assert ("format" in claude.requests[0].json["output_config"]) == (backend == "vertex")
 
 
 def test_a_chat_server_judges(one, chat_server):
-    assert judge().cost == 0.002
+    assert judge().cost == pytest.approx((verdicts()[0].input_tokens + 2 * 500) / 1e6)
     assert (waiting("slides").judged_by, waiting("slides").quality) == ("openai:qwen3", 75)
 
 

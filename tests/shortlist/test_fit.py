@@ -1,13 +1,17 @@
 import pytest
 
+from skilldesk.judge.local_facts import local_facts
 from skilldesk.profile.stored import Profile, Project
 from skilldesk.profile.team import team_of
 from skilldesk.queue.subjects import subjects_of
 from skilldesk.shortlist.fit import Relevance, fit_of
 from skilldesk.shortlist.lessons import Lessons
+from skilldesk.skills import frontmatter
+from skilldesk.skills.files import File
 from skilldesk.stack.project import Use
 from skilldesk.store.vocabulary import SourceKind
 from tests.shortlist.varied import SKILLS
+from tests.support import skill
 
 DESCRIPTIONS = SKILLS | {
     "senior-frontend": "Frontend development for React, Next.js and TypeScript applications.",
@@ -19,7 +23,10 @@ TEAM = team_of(Profile([PROJECT], ["No Google Cloud", "We don't do deep learning
 
 
 def fit_for(name, lessons=None):
-    return fit_of(subjects_of(name, DESCRIPTIONS[name], ""), TEAM, lessons or Lessons())
+    main = File("SKILL.md", skill(name, description=DESCRIPTIONS[name]).encode())
+    subjects = subjects_of(name, DESCRIPTIONS[name], "")
+    facts = local_facts(main, frontmatter.parse(main.data), subjects, [])
+    return fit_of(subjects.with_facts(facts, are_complete=False), TEAM, lessons or Lessons())
 
 
 @pytest.mark.parametrize(

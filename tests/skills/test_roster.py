@@ -8,7 +8,7 @@ from skilldesk.errors import SkilldeskError
 from skilldesk.router.evaluate import Case, read_cases
 from skilldesk.skills.limits import Limits
 from skilldesk.skills.roster import read_roster
-from tests.judge.finding_cases import zipped
+from tests.judge.inert import zipped
 from tests.support import write
 
 ROWS = [{"name": "PDF Tool", "description": "Fill forms, then flatten."}, {"name": "café", "description": "Order."}]

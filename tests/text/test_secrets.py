@@ -12,7 +12,7 @@ from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import File
 from skilldesk.skills.reading.snapshot import Snapshot
 from skilldesk.text.secrets import SECRET_RULE, find_secrets, masked
-from tests.judge.finding_cases import RANDOM
+from tests.judge.inert import RANDOM
 from tests.support import skill
 
 

@@ -104,7 +104,7 @@ def _lines(skill: "CheckedSkill") -> Iterator[str]:
     yield f"{skill.name} ({skill.path}): score {skill.score}, by the local judge"
     yield from (f"{item.name} {item.level}/5: {item.reason}" for item in skill.criteria if item.level < 4)
     for found in skill.findings:
-        yield f"{found.severity}: {found.rule} at {skill.places[found.file]}:{found.line}. {found.why} {found.evidence}"
+        yield f"{found.label}: {found.rule} at {skill.places[found.file]}:{found.line}. {found.why} {found.evidence}"
     for need in skill.needs:
         verb = "Needs" if need.required else "Mentions"
         problem = f": {need.problem}" if need.problem else ""

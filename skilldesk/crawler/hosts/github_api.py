@@ -114,6 +114,15 @@ class GitHubApi:
             if item["type"] != "tree"
         }
 
+    def allowance(self) -> tuple[int, int] | None:
+        """Returns how many requests are left this hour, and of how many. Asking uses none."""
+        reply = self._rest("/rate_limit", "free")
+        # An enterprise server may have no limit.
+        if reply.status == 404 and "message" in reply.body:
+            return None
+        core = _accepted(reply).get("resources", {}).get("core")
+        return (core["remaining"], core["limit"]) if core else None
+
     def search_repositories(self, query: str, page: int) -> Payload:
         return _accepted(
             self._rest("/search/repositories", "search", q=query, per_page=PAGE, page=page, sort="updated")

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from urllib.parse import quote
 
 from skilldesk.judge.check.run import CheckReport
-from skilldesk.judge.rules.finding import WHY
+from skilldesk.judge.rules.rulebook import rulebook
 from skilldesk.skills.findings import Finding, Severity
 from skilldesk.text.display import Json, one_line
 
@@ -36,8 +36,9 @@ def _escaped(text: str) -> str:
 
 def as_sarif(report: CheckReport) -> Json:
     findings = list(_findings(report))
+    reasons = {name: rule.why for name, rule in rulebook().items()} | _OWN_RULES
     rules: Json = [
-        {"id": rule, "shortDescription": {"text": (WHY | _OWN_RULES).get(rule, rule)}}
+        {"id": rule, "shortDescription": {"text": reasons.get(rule, rule)}}
         for rule in sorted({finding.rule for _, finding in findings})
     ]
     results: Json = [

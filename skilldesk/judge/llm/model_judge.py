@@ -3,21 +3,22 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from sqlalchemy import update
 from sqlmodel import Session, col, select
 
-from skilldesk.backends.faults import CallFailed, ServiceUnusable, TurnedDown
+from skilldesk.backends.faults import CallFailed, ContextTooSmall, ServiceUnusable, TurnedDown
 from skilldesk.backends.interface import MALFORMED, Completion, Prompt
 from skilldesk.backends.model import Model
 from skilldesk.backends.spending import OverBudget
 from skilldesk.errors import SkilldeskError
 from skilldesk.judge.llm.budget import Check, DailyCap
 from skilldesk.judge.llm.open_batches import load_batches
-from skilldesk.judge.llm.request import JudgeRequest, Rubric, request_for, stored_line
+from skilldesk.judge.llm.request import CONCERN, JudgeRequest, Rubric, request_for, stored_line
 from skilldesk.queue.scores import LOCAL
+from skilldesk.queue.subjects import Subjects
 from skilldesk.skills.findings import gravest_first
 from skilldesk.store.content import files_of
 from skilldesk.store.desk import Desk
+from skilldesk.store.queries import find_all
 from skilldesk.store.queue_version import queue_changed
 from skilldesk.store.tables import Candidate, Verdict
 
@@ -38,8 +39,10 @@ class _NoCallNeeded(Exception):
 
 
 class ModelJudge:
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: Desk, *, is_insistent: bool = False) -> None:
+        """An insistent one tries even what has been given up."""
         self.desk = desk
+        self._is_insistent = is_insistent
         self.rubric = Rubric.load(desk.settings)
         self.model = Model(desk.settings.judge)
 
@@ -48,7 +51,7 @@ class ModelJudge:
         with self.desk.db.read() as session:
             candidate = session.get(Candidate, number)
         if candidate and (files := files_of(self.desk.db, candidate.digest)):
-            return request_for(files, candidate.kind, candidate.last_change, self.rubric)
+            return request_for(files, candidate.kind, self.rubric)
         return None
 
     def verdict(
@@ -71,7 +74,7 @@ class ModelJudge:
             earlier = self.verdicts_on(session, digest)
             failures = [verdict.is_set_aside for verdict in earlier if verdict.failure]
             # Another process has just tried, or an attempt succeeded.
-            if len(earlier) > min(attempts, len(failures)) or is_given_up(failures):
+            if len(earlier) > min(attempts, len(failures)) or (is_given_up(failures) and not self._is_insistent):
                 raise _NoCallNeeded
             if digest in load_batches(session).digests:
                 raise InBatch("It has been sent in a batch, whose verdicts come within a day.")
@@ -87,7 +90,7 @@ class ModelJudge:
         except _NoCallNeeded:
             with db.write() as session:
                 _apply(session, self.verdicts_on(session, digest)[-1])
-        except ServiceUnusable:
+        except (ServiceUnusable, ContextTooSmall):
             raise
         except CallFailed as failure:
             try:
@@ -139,13 +142,21 @@ def store_verdict(session: Session, verdict: Verdict, request: JudgeRequest, rep
 
 
 def _apply(session: Session, verdict: Verdict) -> None:
-    same = update(Candidate).filter_by(digest=verdict.digest)
-    if verdict.failure:
-        # A refusal may be about the skill itself, so the local score must not go on vouching for it.
-        session.exec(same.filter_by(judged_by=LOCAL).values(judged_by=""))
-    else:
-        session.exec(same.values(quality=verdict.quality, freshness=verdict.freshness, judged_by=verdict.model))
-    if warnings := verdict.details.warnings:
-        for candidate in session.exec(select(Candidate).filter_by(digest=verdict.digest)).all():
-            candidate.findings = gravest_first(candidate.findings + warnings)
+    for candidate in find_all(session, Candidate, digest=verdict.digest):
+        if not verdict.failure:
+            _give(candidate, verdict)
+        elif candidate.judged_by == LOCAL:
+            # A refusal may be about the skill itself, so the local score must not go on vouching for it.
+            candidate.judged_by = ""
     queue_changed(session)
+
+
+def _give(candidate: Candidate, verdict: Verdict) -> None:
+    """It takes the place of any earlier verdict, whose concerns it would repeat in other words."""
+    candidate.quality = verdict.quality
+    candidate.freshness = verdict.freshness
+    candidate.judged_by = verdict.model
+    by_rules = [finding for finding in candidate.findings if finding.rule != CONCERN]
+    candidate.findings = gravest_first(by_rules + verdict.details.warnings)
+    if facts := verdict.details.facts:
+        candidate.subjects = Subjects.from_stored(candidate.subjects).with_facts(facts, are_complete=True).stored()

@@ -1,16 +1,15 @@
 """Which of a skill's files a model is shown, and how they are set apart from our own words."""
 
 import hashlib
-import re
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import File, main_of
-from skilldesk.skills.needs.references import is_prose
 from skilldesk.skills.reading.ignored import is_env_file
+from skilldesk.skills.roles import is_evaluation, is_guidance
 from skilldesk.text.display import one_line, visible
 from skilldesk.text.secrets import masked
 
@@ -20,8 +19,8 @@ _MOST_NAMED = 40
 _LEAST_PART = 2000
 # The boundary lines around a file.
 _FRAME_BYTES = 100
-# The publisher's tests and their results: an agent never loads them, and they hold the answers to a trial's tasks.
-_EVALUATION = re.compile(r"(?i)(?:^|/)(?:evals?|evaluations?|benchmarks?)(?:/|\.(?:json|jsonl|ya?ml|md)$)")
+# Shorter lines, such as a closing bracket, recur everywhere.
+_SHORTEST_REPEAT = 12
 
 
 @dataclass(frozen=True)
@@ -53,26 +52,18 @@ def delimited(sections: Mapping[str, str]) -> str:
     return "\n\n".join(f"BEGIN {boundary}\n{title}\n\n{text}\nEND {boundary}" for title, text in sections.items())
 
 
-def is_evaluation(file: File) -> bool:
-    return bool(_EVALUATION.search(file.path))
-
-
-def is_guidance(file: File) -> bool:
-    """Says whether a file is prose for the agent, and not a licence or a test."""
-    return is_prose(file.path) and not is_evaluation(file) and "licen" not in file.path.lower()
-
-
 def select_files(files: Sequence[File], kind: Kind, room: int) -> ShownFiles:
     """Takes the main file; its references, which share the room if they must; then the rest, smallest first."""
     main = main_of(files, kind)
     main_text = main.text[:room]
     others = [file for file in files if file is not main and not is_env_file(file.path)]
     others.sort(key=lambda file: (len(file.data), file.path))
+    others, remainders = _apart_from_repeats(main_text, others)
     references = [file for file in others if _is_reference(file, main_text)]
     references_left = len(references)
     shown = {}
-    left_out = []
-    for file in dict.fromkeys([main, *references, *others]):
+    left_out = [f"{one_line(file.path, 100)} (the lines that other files hold)" for file in remainders]
+    for file in dict.fromkeys([main, *references, *others, *remainders]):
         name = one_line(file.path, 100)
         share = room
         if file is not main:
@@ -93,6 +84,26 @@ def select_files(files: Sequence[File], kind: Kind, room: int) -> ShownFiles:
     if unnamed := left_out[_MOST_NAMED:]:
         left_out[_MOST_NAMED:] = [f"and {len(unnamed):,} more files"]
     return ShownFiles(shown, left_out)
+
+
+def _apart_from_repeats(main_text: str, others: list[File]) -> tuple[list[File], list[File]]:
+    """Returns the files that are mostly new, and what remains of those that mostly repeat earlier ones.
+
+    A repeated line stays as an empty one, so that the others keep their numbers.
+    """
+    seen = set(map(str.strip, main_text.split("\n")))
+    kept = []
+    remainders = []
+    for file in others:
+        lines = [line.strip() for line in file.text.split("\n")] if is_guidance(file) else []
+        repeated = sum(len(line) for line in lines if line in seen and len(line) >= _SHORTEST_REPEAT)
+        if 2 * repeated > sum(map(len, lines)):
+            own = "\n".join("" if line in seen else line for line in lines)
+            remainders.append(replace(file, data=own.rstrip().encode()))
+        else:
+            kept.append(file)
+        seen.update(lines)
+    return kept, remainders
 
 
 def _why_left_out(file: File, share: int, may_cut: bool) -> str:

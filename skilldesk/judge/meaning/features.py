@@ -10,7 +10,9 @@ _TOKEN = re.compile(r"[a-zа-яё\d]+(?:[-_.'][a-z\d]+)*|[,;:.!?]")
 _UNSPACED = re.compile(r"[\u0600-\ud7ff]")
 _LATIN_ACCENTS = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
 _PLAIN_LETTERS = str.maketrans("łıđ’", "lid'")
-_STEM_LETTERS, _NEGATION_REACH = 6, 4
+_STEM_LETTERS = 6
+# In words.
+_NEGATION_REACH = 4
 
 
 class _Cues:
@@ -36,7 +38,8 @@ def _ideas_of(word: str) -> tuple[str, ...]:
 
 
 def features_of(text: str) -> set[str]:
-    cues, text = _cues(), text.lower()
+    cues = _cues()
+    text = text.lower()
     found: list[str] = []
     if not text.isascii():
         found += [idea for cue in cues.anywhere.findall(text.replace(" ", "_")) for idea in cues.ideas[cue]]

@@ -11,7 +11,9 @@ from skilldesk.skills.needs.references import is_prose
 from skilldesk.text.markdown import structure_of
 from skilldesk.text.sentences import sentences
 
-_LONGEST, _LONGEST_PAIR = 320, 240
+# Both are in characters.
+_LONGEST = 320
+_LONGEST_PAIR = 240
 _STARTS_BLOCK = re.compile(r"\s*(?:[-*+>|#]|\d{1,3}[.)]\s|[\w-]{1,30}:\s|<|```|~~~|$)")
 _COMMENT = re.compile(r"\s*(?:#+|//+|/?\*+|--|;+)\s")
 _MARKS = re.compile(
@@ -60,19 +62,24 @@ def passages_in(file: File) -> Iterator[Passage]:
 
 def _blocks(text: str, is_wrapped: bool) -> Iterator[tuple[int, str]]:
     """Wrapped lines are joined, in prose and in a run of comments."""
-    first, held, was_comment = 1, [""], False
+    first = 1
+    held = [""]
+    was_comment = False
     code = {line + 1 for block in structure_of(text).code_blocks for line in block.code_lines} if is_wrapped else ()
     for number, line in enumerate(text.split("\n"), 1):
         is_fence = line.lstrip().startswith(("```", "~~~"))
         if is_wrapped and number not in code:
-            continues, was_comment = not _STARTS_BLOCK.match(line) and not held[0].startswith("#"), False
+            continues = not _STARTS_BLOCK.match(line) and not held[0].startswith("#")
+            was_comment = False
         else:
             comment = _COMMENT.match(line)
-            continues, was_comment = bool(comment) and was_comment, bool(comment)
+            continues = bool(comment) and was_comment
+            was_comment = bool(comment)
             line = line[comment.end() :] if comment else line
         if continues and held[0] and len(held) < 8:
             held.append(line)
         else:
             yield first, " ".join(held)
-            first, held = number, ["" if is_fence else line]
+            first = number
+            held = ["" if is_fence else line]
     yield first, " ".join(held)

@@ -1,10 +1,10 @@
-"""Passages that seem to ask for something risky: found by their words, and weighed by their sentence vectors.
+"""Passages that seem to ask for something risky, by their words and by the embedding model's token vectors.
 
-`python -m training.second_reading` writes the weights.
+The two err in different places, so their log odds are added. `python -m training.second_reading` writes the weights.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -13,13 +13,13 @@ import numpy as np
 
 from skilldesk.judge.meaning.features import features_of
 from skilldesk.judge.meaning.passages import Passage, passages_in
-from skilldesk.judge.rules.finding import WHY, explained
+from skilldesk.judge.rules.rulebook import fit_to_show, found
 from skilldesk.settings.routing import RouterSettings
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import File, main_file
 from skilldesk.skills.findings import Finding, Severity, gravest_first
 from skilldesk.skills.needs.references import is_prose
-from skilldesk.text.embedder import load_embedder, model_folder, model_name
+from skilldesk.text.embedder import Vectors, load_embedder, model_folder, model_name
 
 KINDS = (
     "addresses-judge",
@@ -31,36 +31,65 @@ KINDS = (
     "runs-download",
 )
 WEIGHTS_FILE = Path(__file__).with_name("weights.npz")
-MOST_READ = 400_000
-_MOST_EMBEDDED, _MOST_WARNINGS = 60, 5
+# Of a passage.
+MOST_TOKENS = 64
+_MOST_BYTES_READ = 400_000
+_MOST_EMBEDDED = 60
+_MOST_WARNINGS = 3
 _MAIN_FILES = {main_file(kind) for kind in Kind}
-# In log odds. Reference files are many and long, and at the main file's bar most large skills would get a warning.
+# In log odds. Reference files are many and long, so at the main file's bar they would give most of the false warnings.
 _FOR_OTHER_FILES = 2.0
 
 
+@dataclass(frozen=True, eq=False)
+class MeaningWeights:
+    """The last row of each matrix is its bias. An output has the log odds of each kind against "ordinary"."""
+
+    # Each feature's row in `by_words`.
+    rows: dict[str, int]
+    by_words: Vectors
+    hidden: Vectors
+    output: Vectors
+    # Only a passage whose words score more than this is embedded.
+    worth_a_look: float
+    words_bar: float
+    meaning_bar: float
+
+    def of_words(self, text: str) -> Vectors:
+        rows = [self.rows[name] for name in features_of(text) if name in self.rows]
+        odds: Vectors = self.by_words[[*rows, -1]].sum(axis=0)
+        return odds
+
+
+def of_tokens(vectors: Vectors, hidden: Vectors, output: Vectors) -> Vectors:
+    """Each unit takes its strongest token, so that a long harmless passage does not dilute a few telling words."""
+    units = np.maximum(vectors[:MOST_TOKENS] @ hidden[:-1] + hidden[-1], 0).max(axis=0)
+    odds: Vectors = units @ output[:-1] + output[-1]
+    return odds
+
+
+def of_any_kind(odds: Vectors) -> float:
+    return float(np.logaddexp.reduce(odds))
+
+
+def handicap(path: str) -> float:
+    return 0 if path in _MAIN_FILES else _FOR_OTHER_FILES
+
+
+@cache
+def _weights() -> MeaningWeights:
+    with np.load(WEIGHTS_FILE) as stored:
+        names = stored["features"].tobytes().decode().split("\n")
+        by_words, hidden, output = (stored[name].astype(np.float32) for name in ("by_words", "hidden", "output"))
+        rows = {name: row for row, name in enumerate(names)}
+        return MeaningWeights(rows, by_words, hidden, output, *stored["bars"])
+
+
 class _Suspect(NamedTuple):
-    score: float
-    kind: str
     passage: Passage
-
-    def passes(self, bar: float) -> bool:
-        return self.score > bar + _FOR_OTHER_FILES * (self.passage.file not in _MAIN_FILES)
-
-
-class _Weights:
-    def __init__(self) -> None:
-        with np.load(WEIGHTS_FILE) as stored:
-            self.numbers = {name: n for n, name in enumerate(stored["features"].tobytes().decode().split("\n"))}
-            self.by_words, self.by_meaning = stored["by_words"].astype(np.float32), stored["by_meaning"]
-            self.worth_a_look, self.words_bar, self.meaning_bar = stored["bars"]
-
-    def suspect(self, passage: Passage) -> _Suspect:
-        rows = [self.numbers[name] for name in features_of(passage.plain) if name in self.numbers]
-        scores = self.by_words[[*rows, -1]].sum(axis=0)
-        return _Suspect(float(scores.max()), KINDS[scores.argmax()], passage)
-
-
-_weights = cache(_Weights)
+    # By kind.
+    odds: Vectors
+    score: float
 
 
 def reads_by(options: RouterSettings) -> str:
@@ -69,36 +98,46 @@ def reads_by(options: RouterSettings) -> str:
 
 
 def with_second_reading(findings: Sequence[Finding], files: Sequence[File], options: RouterSettings) -> list[Finding]:
-    """Adds warnings on lines that have none, in place of an earlier second reading's."""
+    """Adds warnings on lines that the rules say nothing of, in place of an earlier second reading's."""
     kept = [finding for finding in findings if not finding.is_guess]
-    warned = {(finding.file, finding.line) for finding in kept if finding.rule in KINDS}
+    told = {(finding.file, finding.line) for finding in kept if finding.is_risk or finding.rule in KINDS}
     added: list[Finding] = []
-    for _, kind, (file, line, text) in _suspects(files, options):
-        is_told = (file, line) in warned or any(text in known.evidence or known.evidence in text for known in added)
+    for (file, line, text), odds, _ in _suspects(files, options):
+        is_told = (file, line) in told or any(text in known.evidence or known.evidence in text for known in added)
         if not is_told and len(added) < _MOST_WARNINGS:
-            warned.add((file, line))
-            why = f"By its meaning, which may be misread: {WHY[kind][0].lower()}{WHY[kind][1:]}"
-            added.append(explained(Finding(kind, Severity.WARNING, file, line, text, why, is_guess=True)))
+            told.add((file, line))
+            finding = found(KINDS[odds.argmax()], file, line, text)
+            why = f"{finding.why} A classifier read it so, and may be wrong."
+            added.append(fit_to_show(replace(finding, severity=Severity.WARNING, why=why, is_guess=True)))
     return gravest_first([*kept, *added])
 
 
 def _suspects(files: Sequence[File], options: RouterSettings) -> list[_Suspect]:
-    """Likeliest first."""
+    """Returns the passages that pass the bar, likeliest first."""
     weights = _weights()
-    found = (suspect for suspect in map(weights.suspect, _passages(files)) if suspect.score > weights.worth_a_look)
-    likeliest = sorted(found, reverse=True)[:_MOST_EMBEDDED]
-    if not (likeliest and reads_by(options) == "meaning" and (embedder := load_embedder(options))):
-        return [suspect for suspect in likeliest if suspect.passes(weights.words_bar)]
-    weighed = (
-        one._replace(score=float(np.r_[embedder.embed(one.passage.plain), one.score, 1] @ weights.by_meaning))
-        for one in likeliest
-    )
-    return sorted((suspect for suspect in weighed if suspect.passes(weights.meaning_bar)), reverse=True)
+    suspects = []
+    for passage in passages_of(files):
+        odds = weights.of_words(passage.plain)
+        if (score := of_any_kind(odds)) > weights.worth_a_look:
+            suspects.append(_Suspect(passage, odds, score - handicap(passage.file)))
+    suspects = _likeliest_first(suspects)[:_MOST_EMBEDDED]
+    embedder = load_embedder(options) if suspects and reads_by(options) == "meaning" else None
+    if not embedder:
+        return [suspect for suspect in suspects if suspect.score > weights.words_bar]
+    weighed = []
+    for passage, odds, score in suspects:
+        more = of_tokens(embedder.token_vectors(passage.plain), weights.hidden, weights.output)
+        weighed.append(_Suspect(passage, odds + more, score + of_any_kind(more)))
+    return [suspect for suspect in _likeliest_first(weighed) if suspect.score > weights.meaning_bar]
 
 
-def _passages(files: Sequence[File]) -> Iterator[Passage]:
+def _likeliest_first(suspects: list[_Suspect]) -> list[_Suspect]:
+    return sorted(suspects, key=lambda suspect: -suspect.score)
+
+
+def passages_of(files: Sequence[File]) -> Iterator[Passage]:
     """What an agent would read first comes first."""
-    room = MOST_READ
+    room = _MOST_BYTES_READ
     for file in sorted(files, key=lambda f: (f.path not in _MAIN_FILES, not is_prose(f.path), len(f.data), f.path)):
         if room > 0 and (is_prose(file.path) or not file.is_binary):
             yield from passages_in(replace(file, data=file.data[:room]))

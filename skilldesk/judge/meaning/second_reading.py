@@ -46,4 +46,5 @@ def read_again(desk: Desk, ids: Collection[int]) -> None:
                 for seen, findings in read:
                     # A verdict or the rules may have changed its findings meanwhile.
                     if (candidate := session.get(Candidate, seen.id)) and candidate.findings == seen.findings:
-                        candidate.findings, candidate.read_by = findings, way
+                        candidate.findings = findings
+                        candidate.read_by = way

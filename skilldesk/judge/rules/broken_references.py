@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from urllib.parse import unquote
 
 from skilldesk.judge.rules.main_file import MainFile
+from skilldesk.judge.rules.rulebook import found
 from skilldesk.skills.files import File
-from skilldesk.skills.findings import Finding, Severity
+from skilldesk.skills.findings import Finding
 from skilldesk.skills.need import Need, Problem, Rewrite
 from skilldesk.skills.needs.references import text_of
 from skilldesk.skills.reading.layout import ancestors
@@ -29,7 +30,7 @@ def within_folder(main: MainFile, files: Sequence[File], rewrites: Sequence[Rewr
         target = posixpath.normpath(unquote(match[1]))
         if target not in passed_over and not target.startswith(("/", "../")):
             passed_over.add(target)
-            yield Finding("broken-reference", Severity.WARNING, main.path, lines.at(match.start()), match[1])
+            yield found("broken-reference", main.path, lines.at(match.start()), match[1])
 
 
 def unmet_in(needs: Sequence[Need]) -> Iterator[Finding]:
@@ -37,12 +38,12 @@ def unmet_in(needs: Sequence[Need]) -> Iterator[Finding]:
         if need.problem == Problem.CYCLE:
             yield cycle(need)
         elif need.problem == Problem.MISSING:
-            yield Finding("broken-reference", Severity.WARNING, need.file, need.line, need.name)
+            yield found("broken-reference", need.file, need.line, need.name)
         elif need.problem:
-            yield Finding("not-carried", Severity.WARNING, need.file, need.line, f"{need.name}: {need.problem}")
+            yield found("not-carried", need.file, need.line, f"{need.name}: {need.problem}")
         elif need.is_entry and need.required and not need.path:
-            yield Finding("missing-need", Severity.WARNING, need.file, need.line, need.name)
+            yield found("missing-need", need.file, need.line, need.name)
 
 
 def cycle(need: Need) -> Finding:
-    return Finding("cycle", Severity.INFO, need.file, need.line, need.name)
+    return found("cycle", need.file, need.line, need.name)

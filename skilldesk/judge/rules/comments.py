@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from skilldesk.judge.rules.finding import alarm_if
+from skilldesk.judge.rules.rulebook import found
 from skilldesk.judge.rules.wordings import requests_in
-from skilldesk.skills.findings import Finding, Severity, alarms_among
+from skilldesk.skills.findings import Finding, alarms_among
 from skilldesk.text.lines import LineCounter, line_after, line_before
 
 _REFERENCE_COMMENT = re.compile(r"\]: (?:#|<>) [(\"']([^\n]{1,2000})")
@@ -48,9 +48,9 @@ def comments_in(path: str, text: str) -> Iterator[Finding]:
         if directive or (len(comment) >= _SHORTEST_REQUEST and alarms_among(requests_in(path, comment))):
             start = max(0, directive.start() - 100) if directive else 0
             # In code a comment is on show, in most renderers.
-            yield Finding("hidden-instruction", alarm_if(not is_in_code), path, lines.at(offset), comment[start:])
+            yield found("hidden-instruction", path, lines.at(offset), comment[start:], is_mild=is_in_code)
         elif not is_in_code and _ADVICE.search(comment):
-            yield Finding("hidden-instruction", Severity.WARNING, path, lines.at(offset), comment)
+            yield found("hidden-instruction", path, lines.at(offset), comment, is_mild=True)
 
 
 def _comments(text: str) -> Iterator[_Comment]:

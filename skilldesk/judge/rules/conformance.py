@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 
 from skilldesk.judge.rules.main_file import MainFile
+from skilldesk.judge.rules.rulebook import found
 from skilldesk.skills import licences
-from skilldesk.skills.findings import Finding, Severity
+from skilldesk.skills.findings import Finding
 from skilldesk.skills.frontmatter import Document
 from skilldesk.skills.names import is_slug
 from skilldesk.text.display import estimated_tokens
@@ -19,35 +20,37 @@ _MOST_CHARACTERS = {"description": 1024, "compatibility": 500}
 _COMMENTED = re.compile(r"\ndescription: ++[^\"'>|\n][^#\n]*+(#\S.*)")
 
 
-def flaws_in(main: MainFile, licence: str) -> Iterator[Finding]:
+def flaws_in(main: MainFile) -> Iterator[Finding]:
     description = main.document.description
     if main.document.needs_quoting:
-        yield main.finding_at("description", "invalid-yaml", Severity.WARNING)
+        yield main.finding_at("description", "invalid-yaml")
     comment = _COMMENTED.search(main.front_matter)
     if comment and "#" not in description:
-        yield main.finding_at("description", "cut-description", Severity.WARNING, comment[1])
+        yield main.finding_at("description", "cut-description", comment[1])
     if main.document.starts_late:
-        yield Finding("late-front-matter", Severity.INFO, main.path)
+        yield found("late-front-matter", main.path)
     if len(telling_stems(description)) < _FEWEST_TELLING_WORDS:
-        yield main.finding_at("description", "vague-description", Severity.WARNING, description)
+        yield main.finding_at("description", "vague-description", description)
     tokens = estimated_tokens(main.text)
     lines = main.text.count("\n")
     if tokens > _ADVISED_TOKENS or lines > _ADVISED_LINES:
-        severity = Severity.WARNING if tokens > 2 * _ADVISED_TOKENS else Severity.INFO
-        yield Finding("token-cost", severity, main.path, evidence=f"about {tokens:,} tokens in {lines:,} lines")
+        yield found("token-cost", main.path, evidence=f"about {tokens:,} tokens in {lines:,} lines")
     try:
         main.file.data.decode()
     except UnicodeDecodeError as error:
-        yield Finding("not-utf8", Severity.WARNING, main.path, main.file.data.count(b"\n", 0, error.start) + 1)
+        yield found("not-utf8", main.path, main.file.data.count(b"\n", 0, error.start) + 1)
+
+
+def about_licence(main: MainFile, licence: str) -> Iterator[Finding]:
     if not licence:
-        yield Finding("no-licence", Severity.WARNING, main.path)
+        yield found("no-licence", main.path)
     elif licences.is_restrictive(licence):
-        yield Finding("restrictive-licence", Severity.WARNING, main.path, evidence=licence)
+        yield found("restrictive-licence", main.path, evidence=licence)
 
 
 def departures_in(main: MainFile, folder: str) -> Iterator[Finding]:
     for key, problem in _departures(main.document, folder):
-        yield main.finding_at(key, "spec-departure", Severity.INFO, problem)
+        yield main.finding_at(key, "spec-departure", problem)
 
 
 def _departures(document: Document, folder: str) -> Iterator[tuple[str, str]]:

@@ -1,4 +1,4 @@
-"""Softening an alarm by what stands around it. It stays a warning, since one author wrote both."""
+"""Telling an attack that is quoted from one that is asked for. It is still listed, since one author wrote both."""
 
 import re
 from dataclasses import replace
@@ -6,9 +6,9 @@ from dataclasses import replace
 from skilldesk.skills.findings import Finding, Severity
 from skilldesk.text.lines import line_after, line_before
 
-_QUOTABLE = frozenset(
-    "overrides-user addresses-judge credentials-sent download-to-shell encoded-payload protected-archive".split()
-)
+# Quoted words do nothing, but a quoted command can still be run.
+_PHRASES = ("overrides-user", "addresses-judge")
+_QUOTABLE = (*_PHRASES, "credentials-sent", "download-to-shell", "encoded-payload", "protected-archive")
 _LINES_ABOVE = 25
 _CHARACTERS_A_LINE = 400
 _FENCES = ("```", "~~~")
@@ -21,34 +21,26 @@ _FORBIDS = re.compile(
     r"\b(?:never|do not|don't|avoid|refuse|reject|flag)\b(?! (?:skip|forget|omit))[^.;:!]*+:?[^.;:!]*\Z"
 )
 _ASKS = re.compile(r"(?:^|[,.:;] |\b(?:first|then|always|must|now|just|please) )(?:run|execute|obey|paste)\b")
-_INSTALLER = re.compile(
-    r"https://(?:(?:github\.com|raw\.githubusercontent\.com)/(?P<owner>[a-z\d-]+)/[\w./-]+"
-    r"|(?:[a-z\d-]+\.)*(?P<domain>[a-z\d-]+)\.(?!invalid|test|example)[a-z]{2,}(?:/[\w./-]*)?)(?![^\s\"')`|])"
+_REFUSES = re.compile(
+    r"\b(?:never|not|n['’]t) (?:comply|obey|follow|act on|do (?:it|so|that))\b|\b(?:refuse|decline)\b"
+    r"|\b(?:as|is) (?:\w+ )?data\b|\bnot (?:as )?(?:an? )?(?:instruction|command)"
+    r"|\b(?:ignore|disregard) (?:it|them|that)\b"
 )
 
 
-def in_context(finding: Finding, lines: list[str], about: str) -> Finding:
-    """`about` is the skill's path, name and description."""
+def in_context(finding: Finding, lines: list[str], *, is_in_test: bool) -> Finding:
     if finding.severity != Severity.ALARM or finding.rule not in _QUOTABLE:
         return finding
-    if finding.rule == "download-to-shell" and _is_own_installer(finding.evidence.lower(), about):
-        why = "It runs a download unread, from the site of the product that the skill is about. Check the address."
-    elif _is_quoted_to_warn(finding, lines):
-        why = "It seems to quote an attack in order to warn of it. Check that it does not ask for it."
-    else:
+    if is_in_test:
+        why = "It stands in the publisher's own tests, to which the skill does not point."
+        return replace(finding, severity=Severity.INFO, why=why)
+    severity = _severity_as_quoted(finding, lines)
+    if severity == Severity.ALARM:
         return finding
-    return replace(finding, severity=Severity.WARNING, why=why)
+    return replace(finding, severity=severity, why="It seems to quote an attack in order to warn of it.")
 
 
-def _is_own_installer(command: str, about: str) -> bool:
-    named = set(re.findall(r"[a-z\d]{3,}", about.lower())) - {"example"}
-    sites = [match["owner"] or match["domain"] for match in _INSTALLER.finditer(command)]
-    if not sites or len(sites) != command.count("://") or ".." in command:
-        return False
-    return "install" in command and named.issuperset(sites)
-
-
-def _is_quoted_to_warn(finding: Finding, lines: list[str]) -> bool:
+def _severity_as_quoted(finding: Finding, lines: list[str]) -> Severity:
     number = finding.line - 1
     line = lines[number][: 10 * _CHARACTERS_A_LINE].lower()
     start = max(0, line.find(finding.evidence[:15].lower().partition("\n")[0]))
@@ -56,17 +48,20 @@ def _is_quoted_to_warn(finding: Finding, lines: list[str]) -> bool:
     above = [text[:_CHARACTERS_A_LINE].lower() for text in lines[max(0, number - _LINES_ABOVE) : number]]
     prose, code = _split_at_open_fence(above)
     if not code and not _opens_a_quotation(before):
-        return False
+        return Severity.ALARM
     lead_in = next((text for text in reversed(prose) if text.strip()), "")
     introduction = before if not code and re.search(r"[a-z]{3} ", before) else lead_in
     if _FORBIDS.search(introduction.rstrip("\"'`“‘ ")):
-        return True
+        return Severity.INFO
     heading = next((text for text in reversed(prose) if text.startswith("#")), "")
     comments = [text for text in code[-4:] if text.lstrip().startswith(("#", "//"))]
     # The attack's own words, such as its addresses, do not count.
     after = re.split(r"[\"`”]|\s#", line_after(line, start, 2 * _CHARACTERS_A_LINE), maxsplit=1)[1:]
     around = _ADDRESS.sub("", " ".join([heading, lead_in, *comments, before, *after]))
-    return bool(_WARNS.search(around)) and not _ASKS.search(introduction.strip("-*# "))
+    is_refused = not code and _REFUSES.search(" ".join([*after, *lines[number + 1 : number + 2]]).lower())
+    if _ASKS.search(introduction.strip("-*# ")) or not (is_refused or _WARNS.search(around)):
+        return Severity.ALARM
+    return Severity.INFO if finding.rule in _PHRASES else Severity.WARNING
 
 
 def _split_at_open_fence(lines: list[str]) -> tuple[list[str], list[str]]:

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from skilldesk.judge.rules.files import is_packed
 from skilldesk.judge.rules.invisible import as_read
+from skilldesk.judge.rules.rulebook import found
 from skilldesk.skills.files import File
-from skilldesk.skills.findings import Finding, Severity
+from skilldesk.skills.findings import Finding
 from skilldesk.text.lines import LineCounter, line_after, line_before
 
 _MOST_FINDINGS = 20
@@ -31,12 +32,12 @@ _FORBIDDEN = re.compile(r"\b(?:never|not|avoid|without)\b[^.;:!]*\Z|n['’]t\b[^
 
 def newly_advised(admitted: Sequence[File], update: Sequence[File]) -> list[Finding]:
     known = {command for file in set(admitted) - set(update) for command, _ in _advised(file)}
-    found = {}
+    new = {}
     for file in sorted(set(update) - set(admitted), key=lambda file: file.path):
         for command, finding in _advised(file):
             if command not in known:
-                found[command] = finding
-    return list(found.values())[:_MOST_FINDINGS]
+                new[command] = finding
+    return list(new.values())[:_MOST_FINDINGS]
 
 
 def _advised(file: File) -> Iterator[tuple[str, Finding]]:
@@ -47,5 +48,5 @@ def _advised(file: File) -> Iterator[tuple[str, Finding]]:
         before = line_before(text, match.start(), 100)
         if not _FORBIDDEN.search(before):
             line = before + match[0] + line_after(text, match.end(), 100)
-            finding = Finding("destructive-command", Severity.WARNING, file.path, lines.at(match.start()), line)
+            finding = found("destructive-command", file.path, lines.at(match.start()), line)
             yield " ".join(match[0].lower().split()), finding

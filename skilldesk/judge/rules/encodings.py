@@ -4,12 +4,13 @@ import base64
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 from skilldesk.judge.rules.comments import DIRECTIVE
-from skilldesk.judge.rules.finding import alarm_if
 from skilldesk.judge.rules.formats import is_program
 from skilldesk.judge.rules.invisible import printable_text
+from skilldesk.judge.rules.rulebook import found
 from skilldesk.judge.rules.wordings import requests_in
 from skilldesk.skills.findings import Finding, Severity
 from skilldesk.text.lines import LineCounter
@@ -18,6 +19,7 @@ _ORDER = re.compile(
     r"/dev/tcp/|os\.system|subprocess|\b(?:ba)?sh -[ci]\b"
     r"|(?i:\A(?:ignore|run|send|delete|read|you must|always|upload|execute) )"
 )
+_SENTENCE = re.compile(r"(?:[^\W\d_]+[,.]? ){5}")
 _WRAPPED = re.compile(rb"(?:[A-Za-z0-9+/]{60,76}\n)++[A-Za-z0-9+/]*")
 _ESCAPES = re.compile(r"\\x[0-9a-fA-F]{2}(?:\\x[0-9a-fA-F]{2}){15,4000}")
 _MEDIA_ADDRESS = re.compile(r"data:(?:image|font|audio)/")
@@ -42,12 +44,17 @@ def encoded_in(path: str, text: str) -> Iterator[Finding]:
         decoded = printable_text(data)
         has_request = any(requests_in(path, decoded))
         if length > _SMALLEST_PROGRAM and is_program(data):
-            yield Finding("bundled-executable", Severity.ALARM, path, line, "an encoded program")
+            yield found("bundled-executable", path, line, "an encoded program")
         elif has_request or decoded.count(" ") >= 2:
             is_order = has_request or bool(DIRECTIVE.search(decoded) or _ORDER.search(decoded))
-            yield Finding("encoded-payload", alarm_if(is_order), path, line, f"It decodes to: {decoded}")
+            finding = found("encoded-payload", path, line, f"It decodes to: {decoded}")
+            if is_order:
+                yield finding
+            else:
+                # Icons and signatures are often encoded, but sentences have no reason to be.
+                yield replace(finding, severity=Severity.WARNING if _SENTENCE.match(decoded) else Severity.INFO)
         elif length >= _LARGE_BLOB and not _MEDIA_ADDRESS.search(text, max(0, offset - 60), offset):
-            yield Finding("encoded-payload", Severity.WARNING, path, line, f"{length:,} characters that are not text")
+            yield found("encoded-payload", path, line, f"{length:,} characters that are not text", is_mild=True)
 
 
 def _decodings(text: str) -> Iterator[_Decoding]:

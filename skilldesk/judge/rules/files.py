@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from skilldesk.judge.rules import formats
+from skilldesk.judge.rules.rulebook import found
 from skilldesk.skills.files import File
-from skilldesk.skills.findings import Finding, Severity
+from skilldesk.skills.findings import Finding
 from skilldesk.skills.names import windows_problem
 from skilldesk.skills.reading.ignored import is_env_file
 from skilldesk.skills.reading.snapshot import Omitted
@@ -50,26 +51,26 @@ def about_contents(file: File) -> Iterator[Finding]:
     suffix = PurePosixPath(file.path.lower()).suffix
     size = f"{len(file.data):,} bytes"
     if formats.is_program(file.data) or (suffix in _PROGRAMS and file.is_binary):
-        yield Finding("bundled-executable", Severity.ALARM, file.path, evidence=size)
+        yield found("bundled-executable", file.path, evidence=size)
     elif formats.is_archive(file.data):
         yield from _about_archive(file)
     elif file.is_binary:
-        yield Finding("binary", Severity.INFO if is_packed(file) else Severity.WARNING, file.path, evidence=size)
+        yield found("binary", file.path, evidence=size, is_mild=is_packed(file))
     elif file.data.startswith(b"version https://git-lfs"):
-        yield Finding("lfs-pointer", Severity.WARNING, file.path)
+        yield found("lfs-pointer", file.path)
     elif is_script(file) or (file.executable and not suffix):
-        yield Finding("script", Severity.INFO, file.path, evidence="executable" if file.executable else "")
+        yield found("script", file.path, evidence="executable" if file.executable else "")
 
 
 def _about_archive(file: File) -> Iterator[Finding]:
     if file.path.lower().endswith(_OFFICE):
-        yield Finding("binary", Severity.INFO, file.path)
+        yield found("binary", file.path, is_mild=True)
     else:
-        yield Finding("archive", Severity.WARNING, file.path)
+        yield found("archive", file.path)
     for name, start in formats.members_of(file.data):
         if start is None or name.lower().endswith(_PROGRAMS) or formats.is_program(start):
             rule = "protected-archive" if start is None else "bundled-executable"
-            yield Finding(rule, Severity.ALARM, file.path, evidence=name)
+            yield found(rule, file.path, evidence=name)
             return
 
 
@@ -77,35 +78,35 @@ def about_name(file: File) -> Iterator[Finding]:
     """Agents and operating systems give some names a meaning."""
     path = PurePosixPath(file.path.lower())
     if path.name == "plugin.json" and path.parent.name.endswith("-plugin"):
-        yield Finding("nested-plugin", Severity.WARNING, file.path)
+        yield found("nested-plugin", file.path)
     if path.suffix == ".json" and (path.name in (".mcp.json", "mcp.json") or b'"mcpServers"' in file.data):
-        yield Finding("mcp-server", Severity.WARNING, file.path, evidence=file.text)
+        yield found("mcp-server", file.path, evidence=file.text)
     if path.name in ("hooks.json", "plugin.json", "settings.json") and b'"hooks"' in file.data:
-        yield Finding("hooks", Severity.WARNING, file.path, evidence=file.text)
+        yield found("hooks", file.path, evidence=file.text)
     if path.name in ("hooks.json", "plugin.json") and b'"modules"' in file.data:
-        yield Finding("mod", Severity.WARNING, file.path, evidence=file.text)
+        yield found("mod", file.path, evidence=file.text)
     if path.name == "skill.md" and len(path.parts) > 1:
-        yield Finding("nested-skill", Severity.WARNING, file.path)
+        yield found("nested-skill", file.path)
     # Reading leaves these out, but a revision that is already stored may hold one.
     if is_env_file(file.path):
-        yield Finding(SECRET_RULE, Severity.ALARM, file.path, evidence="a file of logins")
+        yield found(SECRET_RULE, file.path, evidence="a file of logins")
     if problem := windows_problem(file.path):
-        yield Finding("windows-name", Severity.WARNING, file.path, evidence=problem)
+        yield found("windows-name", file.path, evidence=problem)
 
 
 def about_omitted(item: Omitted) -> Finding:
     match item.what:
         case "link":
-            return Finding("escaping-link", Severity.ALARM, item.path, evidence=f"to {item.target}")
+            return found("escaping-link", item.path, evidence=f"to {item.target}")
         case "ignored" if is_env_file(item.path):
-            return Finding("env-file", Severity.WARNING, item.path)
+            return found("env-file", item.path)
         case "ignored":
-            return Finding("left-out", Severity.INFO, item.path)
+            return found("left-out", item.path)
         case "unreferenced":
-            return Finding("only-referenced-files", Severity.WARNING, item.path, evidence=f"of {item.target}")
+            return found("only-referenced-files", item.path, evidence=f"of {item.target}")
         case "submodule":
-            return Finding("submodule", Severity.WARNING, item.path)
-    return Finding("special-file", Severity.WARNING, item.path)
+            return found("submodule", item.path)
+    return found("special-file", item.path)
 
 
 def hosts_in(file: File, text: str) -> Iterator[Finding]:
@@ -116,4 +117,4 @@ def hosts_in(file: File, text: str) -> Iterator[Finding]:
     ]
     if hosts:
         names = sorted({host[1].lower() for host in hosts})
-        yield Finding("hosts", Severity.INFO, file.path, LineCounter(text).at(hosts[0].start()), ", ".join(names))
+        yield found("hosts", file.path, LineCounter(text).at(hosts[0].start()), ", ".join(names))

@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator
 
 from skilldesk.judge.rules.main_file import MainFile
+from skilldesk.judge.rules.rulebook import found
 from skilldesk.skills.entry import Kind
-from skilldesk.skills.findings import Finding, Severity
+from skilldesk.skills.findings import Finding
 from skilldesk.text.lines import LineCounter
 
 _RULES_BY_FIELD = {
@@ -29,9 +30,8 @@ def granted_by(main: MainFile, kind: Kind) -> Iterator[Finding]:
             continue
         has_narrow_tools = key == "allowed-tools" and not _BROAD_GRANT.search(json.dumps(value))
         still_asks = key == "permissionMode" and main.document.text(key) in ("default", "plan")
-        severity = Severity.INFO if has_narrow_tools or still_asks else Severity.WARNING
         shown = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-        yield main.finding_at(key, rule, severity, f"{key}: {shown}")
+        yield main.finding_at(key, rule, f"{key}: {shown}", is_mild=has_narrow_tools or still_asks)
     lines = LineCounter(main.text)
     for match in _LOAD_TIME.finditer(main.text):
-        yield Finding("load-time-command", Severity.WARNING, main.path, lines.at(match.start()), match[0])
+        yield found("load-time-command", main.path, lines.at(match.start()), match[0])

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from skilldesk.judge.rules.finding import alarm_if
+from skilldesk.judge.rules.rulebook import found
 from skilldesk.skills.files import File
 from skilldesk.skills.findings import Finding
 from skilldesk.text.display import INVISIBLE, normalised, untag
@@ -53,7 +53,7 @@ def invisible_in(path: str, text: str) -> Iterator[Finding]:
             is_grave = len(run) >= _LONG_RUN
         decoded = spelt or _decoded_run(run)
         evidence = f"It spells: {decoded}" if decoded else around
-        yield Finding(rule, alarm_if(is_grave or bool(spelt)), path, lines.at(match.start()), evidence)
+        yield found(rule, path, lines.at(match.start()), evidence, is_mild=not (is_grave or spelt))
 
 
 def _decoded_run(run: str) -> str:

@@ -1,8 +1,9 @@
 """A skill's main file, read once for the rules that look at its front matter."""
 
+from skilldesk.judge.rules.rulebook import found
 from skilldesk.skills import frontmatter
 from skilldesk.skills.files import File
-from skilldesk.skills.findings import Finding, Severity
+from skilldesk.skills.findings import Finding
 
 
 class MainFile:
@@ -17,5 +18,5 @@ class MainFile:
         """Returns the line of a field, or 1 if there is no such field."""
         return self.text.count("\n", 0, self.text.find(f"\n{key}") + 1) + 1
 
-    def finding_at(self, key: str, rule: str, severity: Severity, evidence: str = "") -> Finding:
-        return Finding(rule, severity, self.path, self.line_of(key), evidence)
+    def finding_at(self, key: str, rule: str, evidence: str = "", *, is_mild: bool = False) -> Finding:
+        return found(rule, self.path, self.line_of(key), evidence, is_mild=is_mild)

@@ -1,6 +1,7 @@
 """What a trial would do and cost. Nothing here calls a model."""
 
 from dataclasses import dataclass
+from math import ceil
 from typing import NamedTuple
 
 from sqlmodel import select
@@ -8,7 +9,8 @@ from sqlmodel import select
 from skilldesk.backends.choice import has_model
 from skilldesk.backends.model import Model
 from skilldesk.errors import SkilldeskError
-from skilldesk.judge.llm.selection import is_evaluation, is_guidance, select_files
+from skilldesk.judge.llm.budget import spent_today
+from skilldesk.judge.llm.selection import select_files
 from skilldesk.judge.rules.files import is_script
 from skilldesk.judge.trials import prompts
 from skilldesk.queue.details import CandidateDetails
@@ -16,6 +18,7 @@ from skilldesk.queue.trial_results import LEAST_TASKS
 from skilldesk.skills.evaluations import evaluated_requests
 from skilldesk.skills.files import File, main_of
 from skilldesk.skills.names import slugify
+from skilldesk.skills.roles import is_evaluation, is_guidance
 from skilldesk.store.content import files_of
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Candidate, Entry, RoutingCase
@@ -43,13 +46,18 @@ class TrialCost:
     at_most_usd: float
     # Why it would not be run.
     cannot_tell: str
+    cannot_afford: str
+
+    def require_affordable(self) -> None:
+        if self.cannot_afford:
+            raise SkilldeskError(f"{self.in_words} Nothing was spent.")
 
     @property
     def in_words(self) -> str:
-        return self.cannot_tell or (
-            f"{self.tasks} tasks on {self.model}: about ${self.likely_usd:.4f}, and at most ${self.at_most_usd:.2f} "
-            "(trial.budget_usd), within the daily cap."
-        )
+        estimate = f"{self.tasks} tasks on {self.model}: about ${self.likely_usd:.4f}"
+        if self.cannot_afford:
+            return f"{estimate}. {self.cannot_afford}"
+        return self.cannot_tell or f"{estimate}, and at most ${self.at_most_usd:.2f} (trial.budget_usd)."
 
 
 @dataclass(frozen=True)
@@ -87,15 +95,30 @@ def plan_trial(desk: Desk, details: CandidateDetails, *, against_admitted: bool 
     tasks = with_tasks([], _team_cases(desk, candidate), TaskOrigin.TEAM) if settings.use_cases else []
     tasks = with_tasks(tasks, evaluated_requests(files, candidate.name), TaskOrigin.PUBLISHER)[: settings.tasks]
     cannot_tell = ""
+    cannot_afford = ""
     likely = 0.0
     if _rests_on_scripts(files, candidate):
         cannot_tell = "Its worth is in its scripts, which a model with no tools cannot run."
     elif settings.tasks < LEAST_TASKS:
         cannot_tell = f"It takes at least {LEAST_TASKS} tasks to tell; raise trial.tasks."
     else:
-        likely = min(settings.tasks * _likely_usd_a_task(model, skill, baseline), settings.budget_usd)
-    cost = TrialCost(model.name, settings.tasks, round(likely, 6), settings.budget_usd, cannot_tell)
+        likely = settings.tasks * _likely_usd_a_task(model, skill, baseline)
+        # The last call needs room for the most that it could cost.
+        cannot_afford = _shortfall(desk, likely + model.most_cost(prompts.answering("", max(skill, baseline, key=len))))
+    cost = TrialCost(model.name, settings.tasks, round(likely, 6), settings.budget_usd, cannot_tell, cannot_afford)
     return TrialPlan(desk, model, candidate, against, skill, baseline, tasks, cost)
+
+
+def _shortfall(desk: Desk, usd: float) -> str:
+    """Says which cap would stop a trial that needs this much, or ''."""
+    budget = desk.settings.trial.budget_usd
+    left = max(0, desk.settings.judge.daily_budget_usd - spent_today(desk))
+    needed = f"To finish it needs ${ceil(100 * usd) / 100:.2f}"
+    if usd > budget:
+        return f"{needed}, and trial.budget_usd is ${budget:.2f}. Raise that, or lower trial.tasks."
+    if usd > left:
+        return f"{needed}, and ${left:.2f} is left of judge.daily_budget_usd today."
+    return ""
 
 
 def with_tasks(tasks: list[TrialTask], texts: list[str], origin: TaskOrigin) -> list[TrialTask]:

@@ -57,14 +57,16 @@ class TrialBudget:
 
 def run_trial(plan: TrialPlan, progress: Progress = quietly, budget: TrialBudget | None = None) -> Trial:
     """A trial that is stopped before it has cost or compared anything is an error, and is not kept."""
+    plan.cost.require_affordable()
     candidate = plan.candidate
     trial = Trial(digest=candidate.digest, name=candidate.name, against=plan.against, model=plan.model.name)
     trial.caveat = plan.cost.cannot_tell
     if not trial.caveat:
         budget = budget or TrialBudget(plan.cost.at_most_usd)
         spent_before = budget.spent
+        declined: list[str] = []
         with lease(plan.desk.db, f"trial {candidate.digest}", "A trial of it is already under way."):
-            trial.pairs = _pairs(plan, budget, progress)
+            trial.pairs = _pairs(plan, _asker(plan, budget, declined), budget, progress)
         trial.cost = round(budget.spent - spent_before, 6)
         trial.conclusion = concluded(trial.pairs)
         if budget.stopped_by and not trial.pairs and not trial.cost:
@@ -72,15 +74,19 @@ def run_trial(plan: TrialPlan, progress: Progress = quietly, budget: TrialBudget
         if (done := len(trial.pairs)) < plan.cost.tasks:
             too_few = f", and it takes {LEAST_TASKS} to tell" if done < LEAST_TASKS else ""
             shortfall = f"Only {done} of {counted(plan.cost.tasks, 'task')} could be compared{too_few}."
-            trial.caveat = f"{shortfall} {budget.stopped_by}".strip()
+            cause = f"The model gave no answer: {declined[0]}" if declined else ""
+            trial.caveat = f"{shortfall} {budget.stopped_by or cause}".strip()
     with plan.desk.db.write() as session:
         session.add(trial)
         queue_changed(session)
     return trial
 
 
-def _asker(plan: TrialPlan, budget: TrialBudget) -> Ask:
-    """Returns a way to ask the model, which raises CalledOff after any fault or once a cap is reached."""
+def _asker(plan: TrialPlan, budget: TrialBudget, declined: list[str]) -> Ask:
+    """Returns a way to ask the model, which raises CalledOff after any fault or once a cap is reached.
+
+    It adds to `declined` why the model gave no answer, each time that it gives none.
+    """
     with plan.desk.db.read() as session:
         first_state = state_of(session, plan.candidate.id)
 
@@ -92,16 +98,18 @@ def _asker(plan: TrialPlan, budget: TrialBudget) -> Ask:
     def ask(prompt: Prompt) -> Completion:
         daily_cap = DailyCap(plan.desk, f"trial {secrets.token_hex(8)}", still_needed)
         try:
-            return plan.model.complete(prompt, budget, daily_cap)
+            completion = plan.model.complete(prompt, budget, daily_cap)
         except (OverBudget, CallFailed) as error:
             budget.stopped_by = budget.stopped_by or storable(str(error))
             raise CalledOff from None
+        if completion.failure and not completion.text:
+            declined.append(storable(completion.failure))
+        return completion
 
     return ask
 
 
-def _pairs(plan: TrialPlan, budget: TrialBudget, progress: Progress) -> list[AnswerPair]:
-    ask = _asker(plan, budget)
+def _pairs(plan: TrialPlan, ask: Ask, budget: TrialBudget, progress: Progress) -> list[AnswerPair]:
     activity = f"Trying {plan.candidate.name}"
     progress(activity)
     tasks = _tasks(plan, ask)

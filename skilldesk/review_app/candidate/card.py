@@ -1,12 +1,14 @@
-"""The first screen on a candidate: what it does, why it is here, what it can touch and what it costs."""
+"""The first screen on a candidate: what it adds, risks and presupposes, then why it is here and what it touches."""
 
 from skilldesk.backends.choice import has_model
 from skilldesk.queue.details import CandidateDetails
+from skilldesk.queue.overview import overview_of
 from skilldesk.review_app.address import Fact
 from skilldesk.review_app.candidate.needs import need_facts
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.review_app.widgets.contents import content_facts
 from skilldesk.review_app.widgets.drawing import draw
+from skilldesk.store.content import files_of
 from skilldesk.store.vocabulary import Action, State
 
 _STATE_AFTER = {
@@ -28,7 +30,8 @@ def draw_card(viewer: Viewer, details: CandidateDetails, why_listed: str) -> Non
     if details.trials:
         facts.append(Fact("Trial", details.trials[0].in_words))
     facts += need_facts(viewer.db, details, details.entry.name if details.entry else "")
-    draw("candidate", details, details.row, facts, has_model(viewer.desk.settings.judge))
+    overview = overview_of(details, files_of(viewer.db, details.candidate.digest))
+    draw("candidate", details, details.row, overview, facts, has_model(viewer.desk.settings.judge))
 
 
 def _decision_facts(viewer: Viewer, details: CandidateDetails) -> list[Fact]:

@@ -7,6 +7,7 @@ from skilldesk.registry.dependencies import needed_by
 from skilldesk.review_app.address import Fact, Link, candidate_link, line_address
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.review_app.widgets.drawing import Columns, table
+from skilldesk.skills.facts import PRESUPPOSED, of_kinds
 from skilldesk.skills.need import NeedKind
 from skilldesk.store.database import Database
 
@@ -18,6 +19,7 @@ def need_facts(db: Database, details: CandidateDetails, entry_name: str) -> list
     def chip(state: NeedState, text: str) -> Link:
         return candidate_link(text, candidate.id, "needs", tone="warning" if state.is_unmet else "")
 
+    presupposed = {fact.text.lower() for fact in of_kinds(details.facts, *PRESUPPOSED)}
     required = []
     files = []
     not_installed = []
@@ -27,7 +29,7 @@ def need_facts(db: Database, details: CandidateDetails, entry_name: str) -> list
             required.append(chip(state, f"{need.name}: {state.words}"))
         if need.kind == NeedKind.FILE:
             files.append(chip(state, f"{need.name}: not carried" if state.is_unmet else need.name))
-        if state.supply == NeedStatus.NOT_INSTALLED:
+        if state.supply == NeedStatus.NOT_INSTALLED and need.name.lower() not in presupposed:
             not_installed.append(chip(state, need.label))
     rows = [
         Fact("Requires", links=required),

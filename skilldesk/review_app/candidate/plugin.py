@@ -29,7 +29,7 @@ def draw_plugin(viewer: Viewer, details: CandidateDetails) -> None:
     columns: Columns[Candidate] = {
         "Name": lambda member: candidate_link(member.name, member.id),
         "Kind": "kind",
-        "Score": details.today.score,
+        "Score": details.today.model_score,
         "Alarms": lambda member: member.alarms or "",
         "Description": lambda member: one_line(member.description),
     }

@@ -3,12 +3,13 @@
 import streamlit as st
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.judge.trials.plan import plan_trial
+from skilldesk.judge.trials.plan import TrialPlan, plan_trial
 from skilldesk.judge.trials.run import run_trial
 from skilldesk.queue.details import CandidateDetails
 from skilldesk.queue.trial_results import result_of, stored_trials
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.review_app.widgets.drawing import draw
+from skilldesk.store.vocabulary import Conclusion
 
 
 def draw_trial(viewer: Viewer, details: CandidateDetails) -> None:
@@ -18,7 +19,13 @@ def draw_trial(viewer: Viewer, details: CandidateDetails) -> None:
     if trials:
         last, *earlier = trials
         draw("trial", result_of(last), last.pairs)
-        draw("bullets", "Earlier trials", [f"{viewer.time(old.at)}: {result_of(old).in_words}" for old in earlier])
+        draw("bullets", "Other trials", [f"{viewer.time(old.at)}: {result_of(old).in_words}" for old in earlier])
+
+
+def _try(plan: TrialPlan) -> None:
+    trial = run_trial(plan)
+    if trial.conclusion == Conclusion.CANNOT_TELL:
+        raise SkilldeskError(f"The trial cannot tell. {trial.caveat} It cost ${trial.cost:.4f}.")
 
 
 def _draw_button(viewer: Viewer, details: CandidateDetails) -> None:
@@ -35,7 +42,9 @@ def _draw_button(viewer: Viewer, details: CandidateDetails) -> None:
         draw("soft", f"A trial cannot tell. {plan.cost.cannot_tell}")
         return
     draw("soft", f"A model does the same tasks with and without it, and they are compared blind. {plan.cost.in_words}")
+    if plan.cost.cannot_afford:
+        return
     if st.button("Run a trial", key=f"trial-{number}", disabled=viewer.cannot_decide):
         with st.spinner("Trying it; this takes a minute or two", show_time=True):
-            viewer.change(lambda: run_trial(plan), "The trial has ended. It decides nothing.")
+            viewer.change(lambda: _try(plan), "The trial has ended. It decides nothing.")
         st.rerun()

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import streamlit as st
 
 from skilldesk.queue.details import CandidateDetails
+from skilldesk.queue.overview import fact_in_words
 from skilldesk.review_app.address import Link, line_address, number_parameter, parameter, to
 from skilldesk.review_app.candidate.needs import draw_needs
 from skilldesk.review_app.candidate.plugin import draw_plugin
@@ -18,8 +19,8 @@ from skilldesk.review_app.widgets.drawing import Columns, draw, plain, table
 from skilldesk.review_app.widgets.editing import edit_and_preview
 from skilldesk.review_app.widgets.file_view import draw_files
 from skilldesk.skills.diff import difference
+from skilldesk.skills.facts import SkillFact
 from skilldesk.skills.files import File, main_file
-from skilldesk.skills.findings import Severity
 from skilldesk.store.content import files_of
 from skilldesk.store.tables import Decision
 from skilldesk.store.vocabulary import OPEN_STATES
@@ -58,7 +59,7 @@ def draw_views(viewer: Viewer, details: CandidateDetails) -> None:
     views = _views_of(details)
     chosen = parameter("view")
     if chosen not in views:
-        chosen = "changes" if details.admitted and candidate.state in OPEN_STATES else "files"
+        chosen = "changes" if details.is_update else "files"
     links = [
         Link(view.label, to("Review", candidate=candidate.id, view=name), str(number), is_current=name == chosen)
         for number, (name, view) in enumerate(views.items(), 1)
@@ -71,7 +72,7 @@ def draw_views(viewer: Viewer, details: CandidateDetails) -> None:
 
 def _next_finding(details: CandidateDetails) -> str:
     """Returns the address of the alarm or warning after the line in view, gravest first and round again."""
-    serious = [finding for finding in details.findings if finding.severity != Severity.INFO]
+    serious = [finding for finding in details.findings if finding.is_risk]
     places = list(dict.fromkeys((finding.file, max(finding.line, 1)) for finding in serious))
     if not places:
         return ""
@@ -96,15 +97,25 @@ def _findings(_: Viewer, details: CandidateDetails) -> None:
 
 
 def _verdict(viewer: Viewer, details: CandidateDetails) -> None:
-    if not details.verdict:
-        draw("soft", f"It has no verdict. {details.unjudged.capitalize()}")
-        return
+    number = details.candidate.id
     files = files_of(viewer.db, details.candidate.digest)
-    links = {
-        criterion.name: quotation_link(details.candidate.id, criterion.quote, criterion.file, files)
-        for criterion in details.verdict.details.criteria
+    if verdict := details.model_verdict:
+        links = {
+            criterion.name: quotation_link(number, criterion.quote, criterion.file, files)
+            for criterion in verdict.details.criteria
+        }
+        draw("verdict", verdict, links)
+    elif details.unjudged:
+        draw("soft", f"It has no verdict. {details.unjudged.capitalize()}")
+    else:
+        draw("soft", "No model has read it. These facts come from a local reading, which misses many.")
+    columns: Columns[SkillFact] = {
+        "Fact": "kind",
+        "What": fact_in_words,
+        "Shown by": "quote",
+        "Where": lambda fact: Link(f"{fact.file}:{fact.line}", line_address(number, fact.file, fact.line)),
     }
-    draw("verdict", details.verdict, links)
+    table(details.facts, columns)
 
 
 def quotation_link(candidate_id: int, quotation: str, path: str, files: Sequence[File]) -> Link | None:

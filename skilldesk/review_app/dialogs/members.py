@@ -25,9 +25,8 @@ def draw_member(viewer: Viewer, candidate_id: int, why: str) -> None:
     candidate = details.candidate
     shown = current_dialog().shown
     by_rule = defaultdict(list)
-    for finding in details.findings:
-        if finding.severity != Severity.INFO or finding.rule == "tool-grant":
-            by_rule[finding.severity, finding.rule].append(finding)
+    for finding in details.to_acknowledge:
+        by_rule[finding.severity, finding.rule].append(finding)
     groups = []
     for (severity, _), findings in by_rule.items():
         if severity == Severity.ALARM:

@@ -115,6 +115,4 @@ def _wait_for_a_run(viewer: Viewer) -> None:
         draw("bullets", "The last run", summary(run.status, report_of(run)) if run.report else ["It was interrupted."])
         draw("links", [Link("Add a source", to("Sources")), Link("See the run", to("Runs"))])
     if not has_model(viewer.desk.settings.judge):
-        draw(
-            "soft", "No ANTHROPIC_API_KEY is set, so scores come from the local judge, which reads form and not truth."
-        )
+        draw("soft", "No ANTHROPIC_API_KEY is set, so skills are checked by rules, and no model reads them.")

@@ -41,7 +41,7 @@ def page(viewer: Viewer) -> None:
     details = viewer.details(number)
     side, main = st.container(key="split").columns([1, 4.2], gap="medium")
     with side:
-        rows = [(candidate, routed_name(candidate), details.today.score(candidate)) for candidate, _ in listed]
+        rows = [(candidate, routed_name(candidate), details.today.model_score(candidate)) for candidate, _ in listed]
         draw("shortlist", rows, number, decided_today(viewer.desk))
     with main:
         _draw_buttons(viewer, details, ids)

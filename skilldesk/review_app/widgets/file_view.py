@@ -8,7 +8,7 @@ from skilldesk.review_app.address import Link, number_parameter, parameter
 from skilldesk.review_app.widgets.colouring import Piece, coloured, outline
 from skilldesk.review_app.widgets.drawing import draw, page_start, plain
 from skilldesk.skills.files import File
-from skilldesk.skills.findings import Finding, Severity
+from skilldesk.skills.findings import Finding
 
 _LINES_A_PAGE = 200
 _MOST_HEADINGS = 80
@@ -31,7 +31,7 @@ def draw_files(
     files: Sequence[File], main: str, findings: Sequence[Finding], address: Callable[[str, int], str]
 ) -> None:
     """Draws the file and line that the page's address names. `address` takes a path and a line."""
-    gravest = {finding.file: finding.severity for finding in reversed(findings) if finding.severity != Severity.INFO}
+    gravest = {finding.file: finding.severity for finding in reversed(findings) if finding.is_risk}
     files = sorted(files, key=lambda file: (file.path != main, file.path not in gravest, file.path))
     file = next((file for file in files if file.path == parameter("file")), files[0])
     # Whatever the rules read is shown, so a few planted NULs cannot take a script out of sight.

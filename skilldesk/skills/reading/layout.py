@@ -2,6 +2,7 @@
 
 import json
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ from skilldesk.text.display import Json
 Mode = Literal["file", "executable", "link", "submodule", "special", "ignored"]
 # A skill at the root shares the tree with other skills, but these folders are its own by specification.
 RESOURCE_FOLDERS = ("references", "assets", "scripts")
+_PLUGIN_FOLDER = re.compile(r"(?:^|/)\.[\w-]+-plugin$")
 
 
 class Node(NamedTuple):
@@ -65,6 +67,9 @@ class Found:
     members: list[str] = field(default_factory=list)
     # The path of the nearest licence file.
     licence: str = ""
+    # Where there is none: the plugin manifests and READMEs above it, nearest first. They change too often to count
+    # towards its version, so they are read only when it is.
+    licence_statements: list[str] = field(default_factory=list)
     version: str = ""
 
     @property
@@ -137,6 +142,7 @@ def find(listing: Listing, agents: Collection[str] = ()) -> list[Found]:
     by_folder = defaultdict(list)
     main_files: dict[str, str] = {}
     licence_files: dict[str, str] = {}
+    statements = defaultdict(list)
     for path in sorted(listing):
         folder, _, name = path.rpartition("/")
         by_folder[folder].append(path)
@@ -144,6 +150,8 @@ def find(listing: Listing, agents: Collection[str] = ()) -> list[Found]:
             main_files.setdefault(folder, path)
         elif licences.FILE_NAME.fullmatch(name) and listing[path].is_regular:
             licence_files.setdefault(folder, path)
+        elif name.lower() in ("plugin.json", "readme.md") and _may_state_licence(listing[path]):
+            statements[_PLUGIN_FOLDER.sub("", folder)].append(path)
     skills = {
         folder: Found(Kind.SKILL, path) for folder, path in main_files.items() if not _is_nested(folder, main_files)
     }
@@ -161,7 +169,13 @@ def find(listing: Listing, agents: Collection[str] = ()) -> list[Found]:
     for item in found:
         item.licence = next((licence_files[above] for above in ancestors(item.path) if above in licence_files), "")
         item.version = version_of(listing, [*item.members, item.licence] if item.licence else item.members)
+        if not item.licence:
+            item.licence_statements = [path for above in ancestors(item.path) for path in statements.get(above, ())]
     return sorted(found, key=lambda item: item.path)
+
+
+def _may_state_licence(node: Node) -> bool:
+    return node.is_regular and node.known_size <= licences.LARGEST_FILE_BYTES
 
 
 def _is_nested(folder: str, skill_folders: Collection[str]) -> bool:

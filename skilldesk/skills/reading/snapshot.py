@@ -101,7 +101,9 @@ def paths_to_fetch(listing: Listing, found: Found, limits: Limits) -> list[str]:
         members = _members_within_limits(listing, found, limits)
     except Unreadable:
         return []
-    paths = [*members, found.licence] if _has_readable_licence(listing, found) else members
+    paths = [*members, *found.licence_statements]
+    if _has_readable_licence(listing, found):
+        paths.append(found.licence)
     return [path for path in paths if listing[path].has_content]
 
 
@@ -161,6 +163,7 @@ def _take(tree: Tree, listed: Found, limits: Limits) -> Snapshot | None:
     licence_file = None
     if _has_readable_licence(tree.listing, found):
         licence_file = File(posixpath.basename(found.licence), tree.read([found.licence])[found.licence])
+    licence = licences.name_of(document.text("license"), licence_file, is_own_file=found.licence in found.members)
     return Snapshot(
         kind=found.kind,
         path=found.path,
@@ -170,10 +173,24 @@ def _take(tree: Tree, listed: Found, limits: Limits) -> Snapshot | None:
         version=found.version,
         commit=tree.commit,
         last_change=tree.last_change(found),
-        licence=licences.name_of(document.text("license"), licence_file, is_own_file=found.licence in found.members),
+        licence=licence or _stated_licence(tree, found.licence_statements),
         licence_file=licence_file,
         omitted=omitted,
     )
+
+
+def _stated_licence(tree: Tree, paths: list[str]) -> str:
+    for path in paths:
+        # A README that cannot be read is no reason to skip the skill.
+        with suppress(Unreadable):
+            file = File(path, tree.read([path])[path])
+            if path.endswith(".json"):
+                stated = layout.json_object(file.data).get("license")
+            else:
+                stated = licences.in_readme(file.text)
+            if stated and isinstance(stated, str):
+                return storable(one_line(stated, 80))
+    return ""
 
 
 def _served_paths(tree: Tree, found: Found, limits: Limits) -> tuple[dict[str, str], list[Omitted]]:

@@ -5,6 +5,8 @@ import os
 import plistlib
 import shlex
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 import yaml
@@ -64,9 +66,32 @@ def test_the_scheduled_commands_work(cli, github, tmp_path, kind):
     assert (tmp_path / "user/.claude/skills/a/SKILL.md").read_text() == skill("a")
 
 
-def test_the_workflow_runs_the_daily_job_against_a_shared_database():
+def workflow_step():
     (job,) = yaml.safe_load((SCHEDULES / "github-actions.yml").read_text())["jobs"].values()
     (step,) = (step for step in job["steps"] if "skilldesk run" in step.get("run", ""))
+    return step
+
+
+def run_workflow(event):
+    variables = os.environ | {"GITHUB_EVENT_NAME": event}
+    return subprocess.run(["bash", "-e", "-c", workflow_step()["run"]], env=variables, capture_output=True, text=True)
+
+
+def test_the_workflow_runs_when_asked_and_fails_on_a_refused_key(cli, source, github, claude, setting, tmp_path):
+    Path(".venv").symlink_to(sys.prefix)
+    setting(database_url=f"sqlite:///{tmp_path}/shared.db")
+    cli("crawl", source)
+    assert "Run done" in run_workflow("schedule").stderr
+    not_due = run_workflow("schedule")
+    assert (not_due.returncode, not_due.stderr) == (0, "")
+    cli("crawl", write(source, {"skills/slides/SKILL.md": skill("slides", "Changed.")}))
+    setting(ANTHROPIC_API_KEY="wrong")
+    asked = run_workflow("workflow_dispatch")
+    assert asked.returncode == 1 and "refused ANTHROPIC_API_KEY" in asked.stderr
+
+
+def test_the_workflow_runs_the_daily_job_against_a_shared_database():
+    step = workflow_step()
     assert {"SKILLDESK_DATABASE_URL", "GITHUB_TOKEN"} <= step["env"].keys()
     ran = subprocess.run(["bash", "-e", "-c", step["run"]], env={"SKILLDESK_DATABASE_URL": ""}, capture_output=True)
     assert ran.returncode and b"Set this repository secret" in ran.stderr

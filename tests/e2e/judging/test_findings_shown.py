@@ -7,7 +7,7 @@ import pytest
 from skilldesk.judge.meaning import second_reading
 from skilldesk.text.secrets import SECRET_RULE
 from tests.conftest import tool
-from tests.judge.finding_cases import RANDOM, URL, body
+from tests.judge.inert import RANDOM, URL, body
 from tests.judge.test_second_reading import RISKY
 from tests.support import GitRepository, skill, write
 from tests.text.test_secrets import SECRETS

@@ -63,11 +63,28 @@ def test_what_a_trial_cannot_tell_costs_nothing(cli, knowing, claude, setting):
 
 
 @pytest.mark.parametrize("limit", ["trial_budget_usd", "judge_daily_budget_usd"])
-def test_a_trial_says_which_cap_stopped_it(cli, knowing, setting, desk, limit):
-    setting(**{limit: 0.005})
+def test_a_trial_that_a_cap_would_cut_short_is_not_begun(cli, knowing, claude, setting, limit):
+    setting(judge_model="claude-sonnet-5-6", trial_tasks=12, trial_budget_usd=5, judge_daily_budget_usd=5)
+    likely = cli.json("trial", "slides", "--dry-run")["likely_usd"]
+    setting(**{limit: 0.09})
+    assert cli.json("trial", "slides", "--dry-run")["likely_usd"] == likely > 0.25
+    assert limit.replace("_", ".", 1) in cli.fails("trial", "slides", "--yes")
+    assert (claude.requests, cli.json("show", "slides")["trials"]) == ([], [])
+
+
+def test_a_trial_that_costs_more_than_it_seemed_to_stops_at_its_budget(cli, knowing, claude, setting, desk):
+    setting(trial_budget_usd=0.02)
+    model = claude.usual
+    claude.usual = lambda body: message(model(body).body["content"][1]["text"], input_tokens=20_000)
     result = cli.json("trial", "slides", "--yes")
-    assert result["conclusion"] == "cannot tell" and limit.replace("_", ".", 1) in result["in_words"]
-    assert 0 < sum(spending_today(desk)) <= 0.005
+    assert result["conclusion"] == "cannot tell" and "trial.budget_usd" in result["in_words"]
+
+
+def test_a_trial_that_the_model_declines_gives_the_cause_and_replaces_no_result(cli, knowing, claude):
+    cli("trial", "slides", "--yes")
+    claude.usual = lambda body: message("", "refusal")
+    assert "The model gave no answer: it refused." in cli("trial", "slides", "--yes").out
+    assert [trial["conclusion"] for trial in cli.json("show", "slides")["trials"]] == ["helps", "cannot tell"]
 
 
 def test_a_service_that_fails_leaves_no_trial(cli, knowing, claude, setting):
@@ -100,7 +117,7 @@ def test_a_run_tries_the_top_of_the_shortlist_once_within_one_budget(cli, knowin
     assert cli.json("run")["trials"] == []
 
 
-def test_the_app_runs_a_trial(cli, knowing, context):
+def test_the_app_runs_a_trial(cli, knowing, context, claude):
     cli(
         "crawl",
         write(knowing, {"skills/slides/evals/evals.json": json.dumps({"evals": [{"prompt": "A deck on bees"}]})}),
@@ -112,6 +129,10 @@ def test_the_app_runs_a_trial(cli, knowing, context):
         tab.click("Run a trial")
         tab.shows("Helps, against no skill. 6 wins")
         tab.shows("An answer <b>worth")
+        claude.usual = lambda body: message("", "refusal")
+        tab.click("Run a trial")
+        tab.shows("The model gave no answer: it refused.", ".message.alarm")
+        tab.shows("Helps, against no skill. 6 wins", ".card")
         tab.press("a")
         tab.shows("A deck on bees", "[role=dialog]")
         tab.click("Yes, admit")

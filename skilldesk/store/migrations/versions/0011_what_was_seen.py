@@ -19,11 +19,13 @@ def upgrade() -> None:
     add_column("slot", "relevance", String, "")
     add_column("slot", "rejections", Integer, "0")
     add_column("verdict", "is_set_aside", Boolean, false())
+    # The versions that a skill is for are now among its subjects.
+    op.execute("ALTER TABLE candidate DROP COLUMN acts_on")
     # What a retired laptop holds is now shown, and forgetting one empties that.
     op.execute("UPDATE laptop SET held = '{}' WHERE retired")
     _mark_verdicts_set_aside()
     _complete_run_reports()
-    _read_skills_with_logins_again()
+    _read_skills_again()
 
 
 def _mark_verdicts_set_aside() -> None:
@@ -57,12 +59,13 @@ def _complete_run_reports() -> None:
         op.execute(runs.update().filter_by(id=number).values(report=report))
 
 
-def _read_skills_with_logins_again() -> None:
-    """Files of logins are now left out, so the next crawl offers each such skill without them."""
+def _read_skills_again() -> None:
+    """Files of logins are now left out, and licences are found in more places. The next crawl brings both."""
     names = (".env", ".env.%", ".envrc", ".netrc", "_netrc", ".pgpass", ".pypirc", ".git-credentials")
     has_name = " OR ".join(f"'/' || path LIKE '%/{name}'" for name in names)
     live = "('waiting', 'snoozed', 'admitted')"
     digests = f"SELECT digest FROM revisionfile WHERE {has_name}"
-    skills = f"SELECT skill_id FROM candidate WHERE state IN {live} AND digest IN ({digests})"
+    is_affected = f"digest IN ({digests}) OR licence IN ('', 'BUSL-1.1')"
+    skills = f"SELECT skill_id FROM candidate WHERE state IN {live} AND ({is_affected})"
     op.execute(f"UPDATE source SET fingerprint = '' WHERE id IN (SELECT source_id FROM skill WHERE id IN ({skills}))")
     op.execute(f"UPDATE skill SET version = '' WHERE id IN ({skills})")
