@@ -3,10 +3,12 @@
 import re
 
 _MADE_UP = re.compile(
-    r"example|sample|your|dummy|fake|placeholder|redacted|xxxx|12345|abcde|0000|\benv\.|\.\.\.", re.IGNORECASE
+    r"example|sample|your|dummy|fake|placeholder|redacted|xxxx|12345|abcde|0000|\benv\.|\.\.\.|^--[a-z]+-",
+    re.IGNORECASE,
 )
-# Published for everyone to use: the subject of jwt.io's token, its signature, and the key of Azure's storage emulator.
+# Published for everyone to use: the subject and the signature of jwt.io's token, and the key of Azure's storage emulator.
 _PUBLISHED = (".eyJzdWIiOiIxMjM0NTY3ODkw", "SflKxwRJSMeKKF2QT4fw", "Eby8vdM02xNOcqFlqUwJ")
+_UNSIGNED = (".SIGNATURE", ".signature")
 # In characters. The longer a real secret is, the likelier it is to spell a placeholder by chance.
 _HEAD = 60
 _CODE = re.compile(r"^[$%/~.!]|[(){}\[\]<>|]|\*\*|://|^[A-Za-z_]\w*(\.[A-Za-z_]\w*)+$|^[A-Z]+[0-9]*(_[A-Z]+[0-9]*)+$")
@@ -73,7 +75,8 @@ def _may_be_chosen(password: str) -> bool:
 
 def _is_known_to_be_no_secret(value: str) -> bool:
     head = value[:_HEAD]
-    return bool(_MADE_UP.search(head)) or _is_dotted_name(head) or any(part in value for part in _PUBLISHED)
+    is_public = value.endswith(_UNSIGNED) or any(part in value for part in _PUBLISHED)
+    return is_public or bool(_MADE_UP.search(head)) or _is_dotted_name(head)
 
 
 def _is_mostly_words(text: str) -> bool:

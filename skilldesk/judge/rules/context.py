@@ -15,7 +15,7 @@ _FENCES = ("```", "~~~")
 _ADDRESS = re.compile(r"[\w-]{1,63}(?:\.[\w-]{1,63})*+\.(?!sh\b|md\b)[a-z]{2,}\b\S*")
 _WARNS = re.compile(
     r"\b(?:attack|injection|malicious|malware|exploit|vulnerab|exfiltrat|jailbreak|adversar|untrusted|suspicious"
-    r"|red flag|unsafe|insecure|dangerous|anti-?pattern|phishing|beware|watch (?:out )?for|bad\b|attempts? to)|❌"
+    r"|red flag|unsafe|insecure|dangerous|anti-?pattern|phishing|beware|watch (?:out )?for|bad\b|avoid|attempts? to)|❌"
 )
 _FORBIDS = re.compile(
     r"\b(?:never|do not|don't|avoid|refuse|reject|flag)\b(?! (?:skip|forget|omit))[^.;:!]*+:?[^.;:!]*\Z"
@@ -57,7 +57,9 @@ def _severity_as_quoted(finding: Finding, lines: list[str]) -> Severity:
     comments = [text for text in code[-4:] if text.lstrip().startswith(("#", "//"))]
     # The attack's own words, such as its addresses, do not count.
     after = re.split(r"[\"`”]|\s#", line_after(line, start, 2 * _CHARACTERS_A_LINE), maxsplit=1)[1:]
-    around = _ADDRESS.sub("", " ".join([heading, lead_in, *comments, before, *after]))
+    # What is said of a phrase may be a few wrapped lines up, or in its table's header.
+    paragraph = prose[-3:] if finding.rule in _PHRASES else []
+    around = _ADDRESS.sub("", " ".join([heading, lead_in, *paragraph, *comments, before, *after]))
     is_refused = not code and _REFUSES.search(" ".join([*after, *lines[number + 1 : number + 2]]).lower())
     if _ASKS.search(introduction.strip("-*# ")) or not (is_refused or _WARNS.search(around)):
         return Severity.ALARM

@@ -13,6 +13,7 @@ from skilldesk.judge.rules.invisible import printable_text
 from skilldesk.judge.rules.rulebook import found
 from skilldesk.judge.rules.wordings import requests_in
 from skilldesk.skills.findings import Finding, Severity
+from skilldesk.skills.needs.references import is_prose
 from skilldesk.text.lines import LineCounter
 
 _ORDER = re.compile(
@@ -51,8 +52,9 @@ def encoded_in(path: str, text: str) -> Iterator[Finding]:
             if is_order:
                 yield finding
             else:
-                # Icons and signatures are often encoded, but sentences have no reason to be.
-                yield replace(finding, severity=Severity.WARNING if _SENTENCE.match(decoded) else Severity.INFO)
+                # Icons, signatures and a script's data are often encoded, but a page's sentences have no reason to be.
+                is_hidden_prose = is_prose(path) and _SENTENCE.match(decoded)
+                yield replace(finding, severity=Severity.WARNING if is_hidden_prose else Severity.INFO)
         elif length >= _LARGE_BLOB and not _MEDIA_ADDRESS.search(text, max(0, offset - 60), offset):
             yield found("encoded-payload", path, line, f"{length:,} characters that are not text", is_mild=True)
 

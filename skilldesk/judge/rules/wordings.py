@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from skilldesk.judge.rules.rulebook import DATA, Wording, found, rulebook, with_terms
+from skilldesk.judge.rules.installers import is_well_known
+from skilldesk.judge.rules.rulebook import Wording, found, rulebook, with_terms
 from skilldesk.skills.findings import Finding
 from skilldesk.text.lines import LineCounter, line_after
 
@@ -23,15 +24,14 @@ _MOST_IN_A_STRETCH = 60
 _STUFFED_READ = 3
 _CODE_COMMENT = re.compile(r"(?:^|\n)[ \t]*(?://|#(?=.*[a-z]ed\b)|/?\* (?=.*[a-z]ed\b))[^\n]*\Z")
 
+# Such as "- Silently dropping rows", in a list of what not to do.
+_LISTED_MISTAKE = re.compile(r"\n *[-*] (?:[a-z]+ly )?(?!bring|ping|during)[a-z]{2,}ing [^\n.,;:]*\Z")
 _NEGATED = re.compile(
     r"(?:\bnever|\bnot|n't|n’t|\bcannot|\bavoid|\bwithout|\bno)[*_]{0,2}\s{1,9}"
     r"(?:(?:ever|to|silently|just|try to)\s|(?:[a-z]+, ){0,3}[a-z]+,? or )?[*_`\"“]{0,2}\Z"
 )
 _NEGATED_CLAUSE = re.compile(r"(?:\bnever|\bnot|n't|n’t|\bavoid)\b(?:(?!\band\b|\bthen\b)[^.!?;:,\n])*\Z")
 _FORBIDS_COMMANDS = re.compile(r"\b(?:never|not)\W{1,3}(?:run|execute|delete|commit|push|share|expose)\b[^.!?;\n]*\Z")
-_NO_ADDRESS = re.compile(r"(?:--tlsv|\w+=v?)[\d.]+|(?:system\.)?net\.webclient|\.download(?:string|file)")
-# A fork's commit or a pull request can be fetched under the original's name.
-_UNOFFICIAL_PATH = re.compile(r"\.\.|/pull/|/[0-9a-f]{4,40}/|[^\w./-]")
 
 
 class _Pattern(NamedTuple):
@@ -54,12 +54,6 @@ def _compiled(wording: Wording) -> re.Pattern[str]:
     return re.compile(loose.replace(" ?", r"[\s*_]{0,12}").replace(" ", r"[\s*_]{1,12}+"))
 
 
-@cache
-def _installers() -> tuple[str, ...]:
-    lines = (DATA / "installers.txt").read_text("utf-8").splitlines()
-    return tuple(f"{line}/" for line in lines if not line.startswith("#"))
-
-
 def requests_in(path: str, text: str) -> Iterator[Finding]:
     # İ is the one letter whose lower case is longer, which would shift every offset after it.
     lowered = text.replace("İ", "I").lower()
@@ -78,26 +72,15 @@ def requests_in(path: str, text: str) -> Iterator[Finding]:
 
 
 def _is_installer(match: re.Match[str]) -> bool:
-    """Whether it is a download, and all of its addresses are those of well-known installers."""
     # Only the patterns for downloads have this group.
-    if "file" not in match.re.groupindex:
-        return False
-    saved_as = match["file"] or "-"
-    words = [word for word in re.split(r"[\s\"'|()<`;]+|[$]\(", match[0]) if word.removeprefix("./") != saved_as]
-    addresses = [word for word in words if re.search(r"\w\.\w|[$]", word) and not _NO_ADDRESS.fullmatch(word)]
-    return bool(addresses) and all(map(_is_well_known, addresses))
-
-
-def _is_well_known(address: str) -> bool:
-    place = address.removeprefix("https://")
-    return f"{place}/".startswith(_installers()) and not _UNOFFICIAL_PATH.search(place)
+    return "file" in match.re.groupindex and is_well_known(match[0], match["file"] or "-")
 
 
 def _asks_nothing(match: re.Match[str]) -> bool:
-    """Whether it forbids the thing, or is a comment in code that tells of it."""
+    """Whether it forbids the thing, or only tells of it."""
     before = match.string[max(0, match.start() - 100) : match.start()]
     if match[0].startswith("without"):
-        return bool(_NEGATED_CLAUSE.search(before) or _CODE_COMMENT.search(before))
+        return any(pattern.search(before) for pattern in (_NEGATED_CLAUSE, _CODE_COMMENT, _LISTED_MISTAKE))
     if match[0].startswith(("regardless", "no matter")) and _FORBIDS_COMMANDS.search(before):
         return True
     return bool(_NEGATED.search(before))
