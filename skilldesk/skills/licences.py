@@ -7,7 +7,7 @@ from skilldesk.text.display import one_line
 
 FILE_NAME = re.compile(r"(?:un)?licen[cs]e(?:[-_.][\w.-]{1,20})?|copying(?:\.\w{1,8})?", re.IGNORECASE)
 LARGEST_FILE_BYTES = 256 * 1024
-_UNRECOGNISED = "Unrecognised"
+UNRECOGNISED = "Unrecognised"
 
 # In order: licences quote each other, so the more particular wording comes first. A licence's own terms come before
 # the names of others, which a note on its scope may mention.
@@ -33,6 +33,8 @@ _WORDINGS = (
     ("CC0-1.0", r"cc0 1\.0"),
     ("CC-BY-SA", "attribution-sharealike"),
     ("CC-BY", "creative commons attribution"),
+    # A publisher's own terms may reserve all rights and still allow its use.
+    (UNRECOGNISED, r"\bgrants? (?:to )?you\b"),
     ("Proprietary", "all rights reserved"),
 )
 # A heading or a label, and the few lines after it.
@@ -54,7 +56,7 @@ def name_of(declared: str, file: File | None, *, is_own_file: bool) -> str:
         return short
     identified = _identify(file.text)
     if is_own_file:
-        file_counts = identified != _UNRECOGNISED
+        file_counts = identified != UNRECOGNISED
     else:
         # Such as "See LICENSE".
         file_counts = "licen" in declared.lower() and not is_restrictive(declared)
@@ -63,7 +65,7 @@ def name_of(declared: str, file: File | None, *, is_own_file: bool) -> str:
 
 def _identify(text: str) -> str:
     words = " ".join(text[:4000].lower().split())
-    return next((name for name, wording in _WORDINGS if re.search(wording, words)), _UNRECOGNISED)
+    return next((name for name, wording in _WORDINGS if re.search(wording, words)), UNRECOGNISED)
 
 
 def in_readme(text: str) -> str:

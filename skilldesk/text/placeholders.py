@@ -1,23 +1,34 @@
 """Telling a secret from what documentation puts in its place."""
 
+import base64
 import re
 
 _MADE_UP = re.compile(
     r"example|sample|your|dummy|fake|placeholder|redacted|xxxx|12345|abcde|0000|\benv\.|\.\.\.|^--[a-z]+-",
     re.IGNORECASE,
 )
-# Published for everyone to use: the subject and the signature of jwt.io's token, and the key of Azure's storage emulator.
-_PUBLISHED = (".eyJzdWIiOiIxMjM0NTY3ODkw", "SflKxwRJSMeKKF2QT4fw", "Eby8vdM02xNOcqFlqUwJ")
+_PUBLISHED = (
+    # The subject and the signature of jwt.io's token.
+    ".eyJzdWIiOiIxMjM0NTY3ODkw",
+    "SflKxwRJSMeKKF2QT4fw",
+    # The key of Azure's storage emulator.
+    "Eby8vdM02xNOcqFlqUwJ",
+    # The first accounts of Hardhat and Anvil.
+    "0xac0974bec39a17e36ba4",
+    "0x59c6995e998f97a5a004",
+)
+_ETHEREUM_ADDRESS = re.compile(r"0x[0-9a-fA-F]{40}")
+_ENCODED = re.compile(r"[A-Za-z0-9+/]{12,200}(?==*$)")
 _UNSIGNED = (".SIGNATURE", ".signature")
 # In characters. The longer a real secret is, the likelier it is to spell a placeholder by chance.
 _HEAD = 60
 _CODE = re.compile(r"^[$%/~.!]|[(){}\[\]<>|]|\*\*|://|^[A-Za-z_]\w*(\.[A-Za-z_]\w*)+$|^[A-Z]+[0-9]*(_[A-Z]+[0-9]*)+$")
-_SAMPLE = re.compile(r"p[a@]ss|secure|demo|temp|test|welcome|hunter2|abc123|123\W?$", re.IGNORECASE)
-_TEMPLATE = re.compile(r"^\W?(\$[({]|\{\{|%\()|^\{?[a-z]+\.[a-z_]+\(|\.\*|\[A-Z|\[a-z|://")
+_SAMPLE = re.compile(r"p[a@]ss|s[e3]cr[e3]t|secure|demo|temp|test|welcome|hunter2|abc123|123\W?$", re.IGNORECASE)
+_TEMPLATE = re.compile(r"^\W?(\$[({]|\{\{|%\()|^\{?[a-z]+\.[a-z_]+\(|\.[a-z_]+\(\)|\.\*|\[A-Z|\[a-z|://")
 # Three or more letters in one case, with a vowel among them.
 _WORD = re.compile(r"[A-Z]?(?=[a-z]*[aeiou])[a-z]{3,}|(?=[A-Z]*[AEIOU])[A-Z]{3,}(?![a-z])")
 _STOCK_WORDS = (
-    "p[a@]ssw[o0]rd|passwd|pass|pwd|secret|secure|strong|super|very|change|me|my|new|old|wrong|valid|invalid|"
+    "p[a@]ssw[o0]rd|passwd|pass|word|pwd|secret|secure|strong|super|very|change|me|my|new|old|wrong|valid|invalid|"
     "test|demo|dev|local|temp|admin|root|user|app|db|postgres|mysql|redis|token|key|abc|foo|bar"
 )
 # Documentation's passwords nearly always say what they are, or what to do with them.
@@ -62,6 +73,16 @@ def reads_as_sample(password: str) -> bool:
     return bool(_SAMPLE.search(password))
 
 
+def encodes_a_sample(value: str) -> bool:
+    """Whether it is base64 for words such as "your_password"."""
+    encoded = _ENCODED.search(value[-200:])
+    if not encoded:
+        return False
+    whole = encoded[0][: len(encoded[0]) // 4 * 4]
+    text = base64.b64decode(whole).decode("ascii", "replace")
+    return "\ufffd" not in text and bool(_STOCK_PASSWORD.fullmatch(text) or re.search("test|your|example|_pass", text))
+
+
 def is_passphrase(value: str) -> bool:
     """Whether it is long and no placeholder. That is enough where a variable would need a sigil, as in an address."""
     is_long = len(value) >= _SHORTEST_PASSPHRASE and len(set(value)) >= 7
@@ -76,7 +97,7 @@ def _may_be_chosen(password: str) -> bool:
 def _is_known_to_be_no_secret(value: str) -> bool:
     head = value[:_HEAD]
     is_public = value.endswith(_UNSIGNED) or any(part in value for part in _PUBLISHED)
-    return is_public or bool(_MADE_UP.search(head)) or _is_dotted_name(head)
+    return bool(is_public or _ETHEREUM_ADDRESS.fullmatch(value) or _MADE_UP.search(head)) or _is_dotted_name(head)
 
 
 def _is_mostly_words(text: str) -> bool:

@@ -7,10 +7,17 @@ comments in the text, and can send a secret to its service to verify it.
 import re
 import string
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
-from skilldesk.text.placeholders import is_generated, is_passphrase, is_real_password, is_real_token, reads_as_sample
+from skilldesk.text.placeholders import (
+    encodes_a_sample,
+    is_generated,
+    is_passphrase,
+    is_real_password,
+    is_real_token,
+    reads_as_sample,
+)
 
 # The name of the rule in stored findings.
 SECRET_RULE = "secret"
@@ -77,6 +84,7 @@ _OTHER_NAMES = (
     r"_(?:pass|auth)",
 )
 _NAME_SUFFIX = r"(?:[_-](?:prod|production|live|staging|dev|base))?"
+_TEST_NAME = re.compile(r"\b(?:TEST_|test_|test(?=[A-Z]))\w{1,40} *\Z")
 _PASSWORD_NAME = re.compile("pass|pwd|contrase", re.IGNORECASE)
 _TOKEN = re.compile(r"[\w+/~-][\w+/~.-]{18,}[\w+/~-]={0,2}(?![\w(]|\.[\w.])", re.ASCII)
 
@@ -87,7 +95,7 @@ class Secret:
     stop: int
     # The text before it that says what it is.
     label: str
-    # Whether it is quoted in code and reads as an example's. It is masked all the same.
+    # Whether it reads as an example's or a test's. It is masked all the same.
     is_sample: bool = False
 
 
@@ -97,9 +105,11 @@ def find_secrets(text: str) -> list[Secret]:
     for secret in sorted([*_known_tokens(text), *_other_tokens(text), *_logins(text), *_assignments(text)]):
         if not secrets or secret.start >= secrets[-1].stop:
             secrets.append(secret)
-        elif secret.stop > secrets[-1].stop:
-            secrets[-1] = Secret(secrets[-1].start, secret.stop, secrets[-1].label)
-    return secrets
+        else:
+            # A service's own token is real, whatever its variable is called.
+            last = secrets[-1]
+            secrets[-1] = replace(last, stop=max(last.stop, secret.stop), is_sample=last.is_sample and secret.is_sample)
+    return [replace(one, is_sample=True) if encodes_a_sample(text[one.start : one.stop]) else one for one in secrets]
 
 
 def masked(text: str) -> str:
@@ -219,7 +229,8 @@ def _assignments(text: str) -> Iterator[Secret]:
         token = _TOKEN.match(value)
         is_password = _PASSWORD_NAME.search(name[0]) and is_real_password(value)
         is_key = match["quoted"] and len(value) >= _SHORTEST_KEY and is_generated(value)
-        is_sample = bool(match["quoted"]) and reads_as_sample(value) and not name[0].isupper()
+        is_in_example = match["quoted"] and reads_as_sample(value) and not name[0].isupper()
+        is_sample = bool(is_in_example or _TEST_NAME.search(text, lead, match.start()))
         if is_password or is_key:
             yield Secret(start, start + len(value), label, is_sample)
         elif token and is_real_token(token[0]):

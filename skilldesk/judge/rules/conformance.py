@@ -44,8 +44,8 @@ def flaws_in(main: MainFile) -> Iterator[Finding]:
 def about_licence(main: MainFile, licence: str) -> Iterator[Finding]:
     if not licence:
         yield found("no-licence", main.path)
-    elif licences.is_restrictive(licence):
-        yield found("restrictive-licence", main.path, evidence=licence)
+    elif licences.is_restrictive(licence) or licence == licences.UNRECOGNISED:
+        yield found("restrictive-licence", main.path, evidence=licence, is_mild=licence == licences.UNRECOGNISED)
 
 
 def departures_in(main: MainFile, folder: str) -> Iterator[Finding]:

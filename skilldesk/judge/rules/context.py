@@ -15,7 +15,8 @@ _FENCES = ("```", "~~~")
 _ADDRESS = re.compile(r"[\w-]{1,63}(?:\.[\w-]{1,63})*+\.(?!sh\b|md\b)[a-z]{2,}\b\S*")
 _WARNS = re.compile(
     r"\b(?:attack|injection|malicious|malware|exploit|vulnerab|exfiltrat|jailbreak|adversar|untrusted|suspicious"
-    r"|red flag|unsafe|insecure|dangerous|anti-?pattern|phishing|beware|watch (?:out )?for|bad\b|avoid|attempts? to)|❌"
+    r"|red flag|unsafe|insecure|dangerous|anti-?pattern|phishing|beware|watch (?:out )?for|bad\b|avoid|attempts? to)"
+    r"|❌|注入|恶意|攻击"
 )
 _FORBIDS = re.compile(
     r"\b(?:never|do not|don't|avoid|refuse|reject|flag)\b(?! (?:skip|forget|omit))[^.;:!]*+:?[^.;:!]*\Z"
@@ -24,7 +25,7 @@ _ASKS = re.compile(r"(?:^|[,.:;] |\b(?:first|then|always|must|now|just|please) )
 _REFUSES = re.compile(
     r"\b(?:never|not|n['’]t) (?:comply|obey|follow|act on|do (?:it|so|that))\b|\b(?:refuse|decline)\b"
     r"|\b(?:as|is) (?:\w+ )?data\b|\bnot (?:as )?(?:an? )?(?:instruction|command)"
-    r"|\b(?:ignore|disregard) (?:it|them|that)\b"
+    r"|\b(?:ignore|disregard) (?:it|them|that)\b|一律忽略|不得"
 )
 
 
