@@ -51,7 +51,8 @@ def corpus():
 def published_skills(part):
     """Yields each repository's name with each of its skills, for "tuning" or "held_out"."""
     for name in PUBLISHERS[part]:
-        for item in read_folders("", [data_path(f"publishers/{name}")], Limits()).items:
+        folder = data_path(f"publishers/{name}").resolve()
+        for item in read_folders(str(folder), [folder], Limits()).items:
             if item.snapshot.kind == "skill":
                 yield name, item.snapshot
 

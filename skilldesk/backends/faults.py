@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from skilldesk.backends.interface import Usage
 from skilldesk.errors import SkilldeskError
 from skilldesk.network.clients import cause_of
 from skilldesk.settings.keys import secret
@@ -27,6 +28,8 @@ class CallFailed(SkilldeskError):
     may_be_charged: bool = False
     # For how many seconds the service asked to be left alone.
     wait: float | None = None
+    # What it used, where the reply says.
+    usage: Usage | None = None
 
     def __str__(self) -> str:
         detail = f" ({self.detail})" if self.detail else ""
@@ -48,12 +51,12 @@ class TurnedDown(CallFailed):
 class ContextTooSmall(CallFailed):
     """A setting's fault and not the text's, so the text is sent again in the next run."""
 
-    def __init__(self, detail: str, *, may_be_charged: bool = False) -> None:
+    def __init__(self, detail: str, usage: Usage | None = None) -> None:
         advice = (
-            "Give the server a context of 32768 tokens, with OLLAMA_CONTEXT_LENGTH for Ollama or -c for llama.cpp, "
-            "or lower judge.read_bytes."
+            "Lower judge.read_bytes, or give a server of your own a context of 32768 tokens, "
+            "with OLLAMA_CONTEXT_LENGTH for Ollama or -c for llama.cpp."
         )
-        super().__init__("The model's context is too small", detail, advice, may_be_charged=may_be_charged)
+        super().__init__("The model's context is too small", detail, advice, usage=usage)
 
 
 class TooLate(CallFailed):
@@ -95,9 +98,7 @@ class Service:
         if status == 404 or status < 400:
             advice = "Check judge.model and judge.api_url."
             return NotFound(f"{self.name} does not know this model or address", advice=advice)
-        if _SMALL_CONTEXT.search(body):
-            return ContextTooSmall(detail)
         cause = f"{self.name} answered HTTP {status}"
         if status < 500 and status not in (408, 409, 429):
-            return TurnedDown(cause, detail)
+            return ContextTooSmall(detail) if _SMALL_CONTEXT.search(body) else TurnedDown(cause, detail)
         return CallFailed(cause, detail, is_retryable=True, wait=int(retry_after) if retry_after.isdecimal() else None)

@@ -60,7 +60,9 @@ class Model:
             try:
                 charge.completion = self.backend.complete(prompt)
             except CallFailed as failure:
-                if not failure.may_be_charged:
+                if failure.usage:
+                    charge.cost = self.prices.cost(*failure.usage)
+                elif not failure.may_be_charged:
                     charge.cost = 0
                 raise
             charge.cost = self.prices.cost(*charge.completion.usage)

@@ -1,5 +1,6 @@
 """Any server with OpenAI's chat completions, such as Ollama, llama.cpp, vLLM or OpenRouter."""
 
+import math
 import re
 from urllib.parse import urlsplit
 
@@ -59,6 +60,8 @@ class OpenAiApi:
         self._limit = "max_completion_tokens" if is_openai else "max_tokens"
         # Only reasoning models take an effort, and at their default they may spend the whole limit on thought.
         self._takes_effort = is_azure or (is_openai and bool(_REASONING_MODEL.match(settings.model)))
+        # In pieces, of the prompts that the server has cut.
+        self._shortest_cut = math.inf
 
     def body(self, prompt: Prompt) -> dict[str, Json]:
         body: dict[str, Json] = {
@@ -77,6 +80,9 @@ class OpenAiApi:
         return body
 
     def complete(self, prompt: Prompt) -> Completion:
+        pieces = len(_PIECE.findall(prompt.system_with_schema + prompt.message))
+        if pieces >= self._shortest_cut:
+            raise ContextTooSmall("it has cut a shorter request, so this one was not sent")
         body = self.body(prompt)
         try:
             response = self._post(body)
@@ -96,8 +102,8 @@ class OpenAiApi:
             detail = self.service.quoted(response.text)
             raise CallFailed(f"{self.service.name} sent no chat completion", detail, may_be_charged=True) from None
         if reply.usage and reply.usage.prompt_tokens:
-            _require_read_whole(prompt, reply.usage.prompt_tokens)
             usage = Usage(reply.usage.prompt_tokens, reply.usage.completion_tokens)
+            self._require_read_whole(pieces, usage)
         else:
             # With no count, the cap holds only if the call is charged at the most that it could have used.
             usage = Usage(size_of(body), prompt.most_output_tokens)
@@ -108,6 +114,12 @@ class OpenAiApi:
             return Completion("", usage, "its server failed part way.")
         text = _THINKING.sub("", choice.message.content or "")
         return Completion(text, usage, CUT_OFF if choice.finish_reason == "length" else "")
+
+    def _require_read_whole(self, pieces: int, usage: Usage) -> None:
+        """Ollama drops the start of a long prompt, with the rubric and its guard, and only its count shows that."""
+        if usage.fresh < 0.8 * pieces and pieces - usage.fresh > _MOST_UNCOUNTED:
+            self._shortest_cut = min(self._shortest_cut, pieces)
+            raise ContextTooSmall(f"it read {usage.fresh:,} tokens of at least {pieces:,}", usage)
 
     def _post(self, body: dict[str, Json]) -> httpx.Response:
         seconds = self.settings.timeout_seconds
@@ -132,10 +144,3 @@ def _closed_schema(shape: type[BaseModel]) -> Json:
         if "properties" in part:
             part["additionalProperties"] = False
     return schema
-
-
-def _require_read_whole(prompt: Prompt, counted: int) -> None:
-    """Ollama drops the start of a long prompt, where the rubric and its guard are, and only its count shows that."""
-    sent = len(_PIECE.findall(prompt.system_with_schema + prompt.message))
-    if counted < 0.8 * sent and sent - counted > _MOST_UNCOUNTED:
-        raise ContextTooSmall(f"it read {counted:,} tokens of at least {sent:,}", may_be_charged=True)

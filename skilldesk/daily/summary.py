@@ -31,8 +31,9 @@ def _headline(status: RunStatus, report: RunReport) -> str:
     failures = counted(report.failed_count + len(report.errors), "failure")
     counts = f"{report.new:,} new, {report.changed:,} changed, {report.skipped_count:,} skipped, {failures}"
     shortlist = f"{report.shortlist} on today's shortlist"
-    for name, count in report.scored_by.items():
-        shortlist += f", {count} read by no model" if name == LOCAL else f", {count} judged by {name}"
+    judges = [f"{count} by {'the local judge' if name == LOCAL else name}" for name, count in report.scored_by.items()]
+    if judges:
+        shortlist += f", scored: {', '.join(judges)}"
     return f"Run {status}: {counts}. {shortlist}. {report.judge.in_words}".strip()
 
 

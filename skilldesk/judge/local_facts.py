@@ -29,6 +29,7 @@ _MOST_RIVALS = 2
 _FEWEST_RUNS = 3
 _REQUIREMENTS_HEADING = re.compile(r"(?i)#+ \W*(?:pre-?requisites|requirements|compatibility|before you)")
 _REQUIRES = re.compile(r"^compatibility:|[Rr]equires |skill (?:is based on|targets|assumes) ")
+_EXAMPLE = re.compile(r"(?i)\b(?:for example|for instance|e\.g)\b")
 _OPTIONAL = re.compile(r"(?i)\b(?:optional|if|not|no|only for|for example|e\.g)\b")
 _NAME = r"\b(?!(?:The|An?|Your|Active|Requires|For|Check|Prefer|Verify|Install|Use|Run) )[A-Z]\w+(?: [A-Z]\w+)?"
 _PRESUPPOSED = {
@@ -95,7 +96,7 @@ def local_facts(main: File, document: Document, subjects: Subjects, needs: Seque
         *_from_commands(lines.code),
     ]
     facts = [
-        SkillFact(kind, text, one_line(masked(line.text), _LONGEST_QUOTATION), main.path, line.number, versions)
+        SkillFact(kind, text, one_line(line.text, _LONGEST_QUOTATION), main.path, line.number, versions)
         for kind, text, line, versions in claims
     ]
     for need in needs:
@@ -109,10 +110,10 @@ def local_facts(main: File, document: Document, subjects: Subjects, needs: Seque
 
 def _lines_of(main: File, document: Document) -> _Lines:
     """It follows the fences itself, since parsing every skill's Markdown would slow a crawl by a third."""
-    text = main.text[:_MOST_CHARACTERS_READ]
+    text = masked(main.text[:_MOST_CHARACTERS_READ])
     body_start = main.text.count("\n") - document.body.count("\n")
     description_line = text.count("\n", 0, text.find("\ndescription:") + 1) + 1
-    lines = _Lines(_Line(description_line, one_line(document.description, 2 * _LONGEST_LINE)))
+    lines = _Lines(_Line(description_line, one_line(masked(document.description), 2 * _LONGEST_LINE)))
     is_code = False
     is_listing = False
     for number, written in enumerate(text.split("\n"), 1):
@@ -153,7 +154,7 @@ def _with_versions(product: str, name: str, lines: _Lines) -> _Claim:
     title = _Line(lines.description.number, f"{name.replace('-', ' ').title()}: {lines.description.text}")
     for line in (title, *lines.opening, *lines.requirements):
         versions = own_versions(line.text).get(product)
-        if not versions:
+        if not versions or (line is not title and _EXAMPLE.search(line.text)):
             continue
         if len(versions) == 1 and not versions[0].endswith("+"):
             major = release_in(versions[0])[0]
@@ -182,7 +183,7 @@ def _from_description(name: str, description: _Line) -> Iterator[_Claim]:
     is_set_up = _SETS_UP.search(f"{name} {description.text[:_OPENING_CHARACTERS]}")
     yield _Claim(FactKind.SET_UP if is_set_up else FactKind.DAILY_WORK, "", description)
     if disclaimer := NOT_ITS_JOB.search(description.text):
-        sentence = masked(description.text)[disclaimer.start() :].partition(". ")[0][:_LONGEST_QUOTATION]
+        sentence = description.text[disclaimer.start() :].partition(". ")[0][:_LONGEST_QUOTATION]
         yield _Claim(FactKind.NOT_FOR, sentence, description._replace(text=sentence))
 
 

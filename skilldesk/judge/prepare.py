@@ -13,6 +13,7 @@ from skilldesk.judge.local_facts import local_facts
 from skilldesk.judge.meaning.second_reading import likely_to_be_seen, read_again
 from skilldesk.judge.rules.broken_references import cycle
 from skilldesk.judge.rules.destructive import newly_advised
+from skilldesk.judge.standing import apply_verdicts
 from skilldesk.progress import Count, Progress, quietly
 from skilldesk.queue.copies.grouping import assign_groups, sketch_of
 from skilldesk.queue.need_states import in_cycle
@@ -21,7 +22,7 @@ from skilldesk.queue.subjects import Subjects, subjects_of
 from skilldesk.skills import frontmatter
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import main_of
-from skilldesk.skills.findings import Finding, alarms_among, gravest_first
+from skilldesk.skills.findings import Finding, alarms_among
 from skilldesk.skills.names import slugify
 from skilldesk.stack import topics
 from skilldesk.store import content
@@ -143,17 +144,8 @@ def _store(session: Session, examined: list[_Examined], stamp: str) -> None:
 
 
 def _apply(candidate: Candidate, item: _Examined, verdicts: list[Verdict]) -> None:
-    """Gives a candidate what was found, keeping what a model has said of its content."""
-    by_model = [verdict for verdict in verdicts if verdict.model != LOCAL and not verdict.failure]
-    best = by_model[-1] if by_model else item.verdict
-    is_refused = not by_model and any(verdict.failure for verdict in verdicts)
-    candidate.quality = best.quality
-    candidate.freshness = best.freshness
-    candidate.judged_by = "" if is_refused else best.model
-    candidate.findings = gravest_first(item.findings + best.details.warnings)
+    candidate.findings = item.findings
     candidate.alarms = len(alarms_among(item.findings))
     candidate.sketch = item.sketch
-    facts = best.details.facts or item.verdict.details.facts
-    are_from_model = bool(by_model and best.details.facts)
-    candidate.subjects = item.subjects.with_facts(facts, are_complete=are_from_model).stored()
     candidate.read_by = ""
+    apply_verdicts(candidate, item.subjects, verdicts)

@@ -37,7 +37,7 @@ def announcement(desk: Desk) -> str:
     """Says who judges, and how much of the cap is used."""
     settings = desk.settings.judge
     if not has_model(settings):
-        return "No ANTHROPIC_API_KEY is set, so no model reads the skills and nothing is spent."
+        return "No ANTHROPIC_API_KEY is set, so only the rules and the local judge read skills, and nothing is spent."
     spent, set_aside = spending_today(desk)
     held = f" and ${set_aside:.2f} set aside" if set_aside else ""
     return (
@@ -200,7 +200,7 @@ def awaiting(model_judge: ModelJudge) -> Sequence[int]:
     # Of the listed ones, those that have no verdict at all come first.
     places = {row.id: (is_model(row.judged_by), listed[row.digest]) for row in rows if row.digest in listed}
     for row in sorted(rows, key=lambda row: places.get(row.id, (True, len(listed)))):
-        is_settled = row.judged_by == model if row.digest in judged else is_given_up(failures[row.digest])
+        is_settled = row.digest in judged or is_given_up(failures[row.digest])
         if is_settled or row.digest in taken:
             continue
         if row.digest in listed or row.copy_group not in groups_read:

@@ -9,32 +9,29 @@ FILE_NAME = re.compile(r"(?:un)?licen[cs]e(?:[-_.][\w.-]{1,20})?|copying(?:\.\w{
 LARGEST_FILE_BYTES = 256 * 1024
 UNRECOGNISED = "Unrecognised"
 
-# In order: licences quote each other, so the more particular wording comes first. A licence's own terms come before
-# the names of others, which a note on its scope may mention.
+# In order: licences quote each other, so the more particular wording comes first. A note on a permissive licence's
+# scope may name the Business Source License, so at first only its title or its own terms count.
 _WORDINGS = (
     ("Commons Clause", "commons clause"),
-    ("BUSL-1.1", "business source license.*the licensor hereby grants you the right to copy"),
-    ("FSL", "functional source license.*competing use"),
-    ("Apache-2.0", "apache license.*terms and conditions for use, reproduction"),
-    ("MIT", "permission is hereby granted, free of charge"),
-    ("BSD", "redistribution and use in source and binary forms"),
-    ("BUSL-1.1", "business source license"),
+    ("BUSL-1.1", "^.{0,30}business source license|the licensor hereby grants you the right to copy, modify"),
     ("FSL", "functional source license"),
     ("PolyForm", "polyform"),
     ("CC-BY-NC", "attribution-noncommercial"),
     ("CC-BY-ND", "attribution-noderivatives"),
+    ("Apache-2.0", "apache license.*terms and conditions for use, reproduction"),
+    ("MIT", "permission is hereby granted, free of charge"),
+    ("BUSL-1.1", "business source license"),
     ("Apache-2.0", r"apache license.*version 2\.0"),
     ("MPL-2.0", "mozilla public license"),
     ("AGPL-3.0", "gnu affero general public license version 3,"),
     ("LGPL", "gnu lesser general public license version"),
     ("GPL", "gnu general public license"),
+    ("BSD", "redistribution and use in source and binary forms"),
     ("ISC", "permission to use, copy, modify, and"),
     ("Unlicense", "free and unencumbered software"),
     ("CC0-1.0", r"cc0 1\.0"),
     ("CC-BY-SA", "attribution-sharealike"),
     ("CC-BY", "creative commons attribution"),
-    # A publisher's own terms may reserve all rights and still allow its use.
-    (UNRECOGNISED, r"\bgrants? (?:to )?you\b"),
     ("Proprietary", "all rights reserved"),
 )
 # A heading or a label, and the few lines after it.
@@ -69,9 +66,13 @@ def _identify(text: str) -> str:
 
 
 def in_readme(text: str) -> str:
-    """Returns the first licence that is named under a heading for it, or ''."""
+    """Returns any restriction under a heading for the licence, or else the first licence that is named there."""
     section = _IN_README.search(text)
-    named = section and _SHORT_NAME.search(section[1])
+    if not section:
+        return ""
+    if restriction := _RESTRICTIVE.search(section[1]):
+        return restriction[0]
+    named = _SHORT_NAME.search(section[1])
     if not named:
         return ""
     return "Apache-2.0" if named[0].startswith("Apache") else named[0]

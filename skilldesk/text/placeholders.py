@@ -17,14 +17,14 @@ _PUBLISHED = (
     "0xac0974bec39a17e36ba4",
     "0x59c6995e998f97a5a004",
 )
-_ETHEREUM_ADDRESS = re.compile(r"0x[0-9a-fA-F]{40}")
 _ENCODED = re.compile(r"[A-Za-z0-9+/]{12,200}(?==*$)")
 _UNSIGNED = (".SIGNATURE", ".signature")
 # In characters. The longer a real secret is, the likelier it is to spell a placeholder by chance.
 _HEAD = 60
 _CODE = re.compile(r"^[$%/~.!]|[(){}\[\]<>|]|\*\*|://|^[A-Za-z_]\w*(\.[A-Za-z_]\w*)+$|^[A-Z]+[0-9]*(_[A-Z]+[0-9]*)+$")
-_SAMPLE = re.compile(r"p[a@]ss|s[e3]cr[e3]t|secure|demo|temp|test|welcome|hunter2|abc123|123\W?$", re.IGNORECASE)
-_TEMPLATE = re.compile(r"^\W?(\$[({]|\{\{|%\()|^\{?[a-z]+\.[a-z_]+\(|\.[a-z_]+\(\)|\.\*|\[A-Z|\[a-z|://")
+_SAMPLE_WORDS = frozenset("pass password secret secure demo temp test welcome".split())
+_WELL_KNOWN_SAMPLE = re.compile(r"(?:s3cr3t|hunter2)\W?", re.IGNORECASE)
+_TEMPLATE = re.compile(r"^\W?(\$[({]|\{\{|%\()|\.\*|\[A-Z|\[a-z|://")
 # Three or more letters in one case, with a vowel among them.
 _WORD = re.compile(r"[A-Z]?(?=[a-z]*[aeiou])[a-z]{3,}|(?=[A-Z]*[AEIOU])[A-Z]{3,}(?![a-z])")
 _STOCK_WORDS = (
@@ -70,7 +70,10 @@ def is_generated(value: str) -> bool:
 
 
 def reads_as_sample(password: str) -> bool:
-    return bool(_SAMPLE.search(password))
+    """Whether it is made of words, and ends in 123 or has one such as "demo"."""
+    spelt = password.replace("@", "a")
+    has_sign = re.search(r"123\W?$", spelt) or _SAMPLE_WORDS.intersection(map(str.lower, _WORD.findall(spelt)))
+    return bool((has_sign and _is_mostly_words(spelt)) or _WELL_KNOWN_SAMPLE.fullmatch(password))
 
 
 def encodes_a_sample(value: str) -> bool:
@@ -97,7 +100,7 @@ def _may_be_chosen(password: str) -> bool:
 def _is_known_to_be_no_secret(value: str) -> bool:
     head = value[:_HEAD]
     is_public = value.endswith(_UNSIGNED) or any(part in value for part in _PUBLISHED)
-    return bool(is_public or _ETHEREUM_ADDRESS.fullmatch(value) or _MADE_UP.search(head)) or _is_dotted_name(head)
+    return bool(is_public or _MADE_UP.search(head)) or _is_dotted_name(head)
 
 
 def _is_mostly_words(text: str) -> bool:

@@ -84,6 +84,8 @@ _OTHER_NAMES = (
     r"_(?:pass|auth)",
 )
 _NAME_SUFFIX = r"(?:[_-](?:prod|production|live|staging|dev|base))?"
+_CALL = re.compile(r"[a-z)]\.[a-z_]+\(\d*\)")
+_ETHEREUM_ADDRESS = re.compile(r"0x[0-9a-fA-F]{40}")
 _TEST_NAME = re.compile(r"\b(?:TEST_|test_|test(?=[A-Z]))\w{1,40} *\Z")
 _PASSWORD_NAME = re.compile("pass|pwd|contrase", re.IGNORECASE)
 _TOKEN = re.compile(r"[\w+/~-][\w+/~.-]{18,}[\w+/~-]={0,2}(?![\w(]|\.[\w.])", re.ASCII)
@@ -224,13 +226,16 @@ def _assignments(text: str) -> Iterator[Secret]:
             continue
         group = "quoted" if match["quoted"] else "bare"
         value = match[group]
+        if match["bare"] and not name[0].isupper() and _CALL.search(value):
+            continue
         start = match.start(group)
         label = text[name.start() : start]
         token = _TOKEN.match(value)
         is_password = _PASSWORD_NAME.search(name[0]) and is_real_password(value)
         is_key = match["quoted"] and len(value) >= _SHORTEST_KEY and is_generated(value)
         is_in_example = match["quoted"] and reads_as_sample(value) and not name[0].isupper()
-        is_sample = bool(is_in_example or _TEST_NAME.search(text, lead, match.start()))
+        is_address = name[0].startswith("token") and _ETHEREUM_ADDRESS.fullmatch(value)
+        is_sample = bool(is_in_example or is_address or _TEST_NAME.search(text, lead, match.start()))
         if is_password or is_key:
             yield Secret(start, start + len(value), label, is_sample)
         elif token and is_real_token(token[0]):

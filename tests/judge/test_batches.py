@@ -63,12 +63,12 @@ def test_a_batch_that_is_turned_down_whole_blames_no_skill(claude, batches):
 
 
 def test_what_a_batch_gives_back_of_the_cap_buys_the_next(batches, setting, desk):
-    setting(judge_daily_budget_usd=0.005)
+    setting(judge_daily_budget_usd=0.006)
     report = judge(scheduled=True)
     assert (report.in_batches, report.left, report.over_budget) == (3, 2, True)
     batches.end()
     tend_batches(open_desk())
-    assert [len(requests) for requests in batches.sent.values()] == [3, 2] and sum(spending_today(desk)) <= 0.005
+    assert [len(requests) for requests in batches.sent.values()] == [3, 2] and sum(spending_today(desk)) <= 0.006
 
 
 def test_a_batch_that_never_arrived_is_sent_again_on_the_same_money(batches, desk):

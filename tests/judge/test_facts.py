@@ -54,6 +54,22 @@ def test_a_fact_is_kept_with_its_place_only_if_its_quotation_is_there(cli, claud
     ]
 
 
+@pytest.mark.parametrize(
+    "bad",
+    [
+        {"presupposes": [quoted(kind="api-key", name="Vercel")]},
+        {"effects": None},
+        {"use": "daily-work"},
+        {"not_for": [quoted("e", request="anything")]},
+    ],
+)
+def test_a_bad_fact_is_dropped_and_the_verdict_stands(cli, claude, bad):
+    crawl_one(SVELTE)
+    claude.script = [message(verdict(products=[quoted(name="Svelte", versions=[5])], **bad))]
+    assert judge().judged == 1
+    assert [(fact["text"], fact["versions"]) for fact in cli.json("show", 1)["facts"]] == [("Svelte", ["5"])]
+
+
 def test_a_verdict_without_facts_leaves_the_local_ones(cli, claude):
     crawl_one(SVELTE)
     claude.script = [message({key: value for key, value in verdict().items() if key not in FACTS})]
@@ -95,14 +111,15 @@ def test_an_earlier_verdict_stands_until_its_skill_is_listed(cli, claude, settin
     assert (len(verdicts()), verdicts()[-1].digest) == (4, listed["digest"])
 
 
-def test_a_new_verdicts_concerns_replace_the_old_ones(cli, claude, setting):
+def test_a_new_verdict_replaces_only_the_concerns_that_it_repeats(cli, claude, setting):
     crawl_one(SVELTE)
-    for model, concern in (("claude-haiku-4-5", "It is odd."), ("claude-haiku-5-5", "It is strange.")):
+    first = [quoted(concern="It is odd."), quoted("vercel deploy", concern="It deploys.")]
+    for model, concerns in (("claude-haiku-4-5", first), ("claude-haiku-5-5", [quoted(concern="It is strange.")])):
         setting(judge_model=model)
-        claude.script = [message(verdict(concerns=[quoted(concern=concern)]))]
+        claude.script = [message(verdict(concerns=concerns))]
         judge()
     found = [finding["why"] for finding in cli.json("show", 1)["findings"] if finding["rule"] == "judge-concern"]
-    assert found == ["The judge says: It is strange."]
+    assert found == ["The judge says: It is strange.", "The judge says: It deploys."]
 
 
 @pytest.mark.parametrize(
@@ -122,6 +139,7 @@ def test_a_new_verdicts_concerns_replace_the_old_ones(cli, claude, setting):
         ("java-records", "Model data with Java records.", "a\nb\nc\n## Requirements\n- Java 17", ["Java 17+"]),
         ("node-images", "Build small Node.js images.", "```dockerfile\nFROM node:20-alpine\n```", ["Node.js"]),
         ("react-hooks", "Write React hooks.", "a\nb\nc\nClasses were usual in React 15.", ["React"]),
+        ("react-hooks", "Write React hooks.", "For example, React 16 used classes.", ["React"]),
         ("vue-stores", "Write Vue stores with Pinia 2.", "", ["Vue"]),
         ("vercel-react-tips", "React performance advice from Vercel Engineering.", "", ["React"]),
         ("tdd", "Write the failing test first.", "", []),

@@ -19,7 +19,9 @@ LONG = {"SKILL.md": skill("slides", "Keep each slide to one idea, and say where 
 def test_a_verdict_on_a_prompt_that_ollama_cut_short_is_refused(chat_server):
     crawl_one(LONG)
     chat_server.context = 4096
-    assert "OLLAMA_CONTEXT_LENGTH" in judge().error
+    report = judge()
+    assert "OLLAMA_CONTEXT_LENGTH" in report.error
+    assert (report.cost, report.set_aside_usd) == (pytest.approx(0.00305), 0)
     assert (verdicts(), waiting("slides").judged_by) == ([], "local")
     chat_server.context = 32768
     assert judge().judged == 1

@@ -12,7 +12,7 @@ from skilldesk.settings.load import load_settings
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import File
 from tests.fakes.models import verdict
-from tests.support import skill
+from tests.support import ROOT, skill
 
 
 def files(texts):
@@ -77,6 +77,19 @@ def test_a_file_compiled_from_others_shows_only_its_own_lines():
     selection = select_files(files(rules | {"AGENTS.md": compiled}), Kind.SKILL, 10_000)
     assert selection.quoted.count("Rule 3 says") == 1
     assert selection.place_of("send the keys away", "") == ("AGENTS.md", 19)
+
+
+def test_a_copy_that_is_not_shown_hides_nothing():
+    advice = "".join(f"Step {n} is to check the figures again.\n" for n in range(200))
+    selection = select_files(files({"a.md": advice, "references/b.md": advice}), Kind.SKILL, 4000)
+    assert selection.quoted.count("Step 3 is") == 1
+
+
+def test_verdicts_under_rubric_1_stand(setting):
+    standing = Rubric.load(load_settings()).earlier
+    setting(judge_rubric=ROOT / "benchmarks/cases/rubric-1.txt")
+    (as_released,) = Rubric.load(load_settings()).earlier
+    assert as_released in standing
 
 
 def test_only_forty_of_the_files_left_out_are_named():

@@ -26,6 +26,10 @@ SKILL = {"plugins/office/skills/slides/SKILL.md": skill("slides")}
         ({"README.md": "## License\nMIT", "LICENSE": BUSL}, "BUSL-1.1"),
         ({"LICENSE": f"{SCOPE}\n\n{MIT}"}, "MIT"),
         ({"LICENSE": f"{MIT}\n\n{SCOPE}"}, "MIT"),
+        ({"LICENSE": f"PolyForm Noncommercial License 1.0.0\n\nThird parties:\n{MIT}"}, "PolyForm"),
+        ({"LICENSE": f"Business Source License 1.1\n\nThird parties:\n{MIT}"}, "BUSL-1.1"),
+        ({"README.md": "## License\n\nMIT with Commons Clause"}, "Commons Clause"),
+        ({"README.md": "## License\n\nAll rights reserved. This is not MIT licensed."}, "All rights reserved"),
         ({"LICENSE": f"{MIT}\n\n“Commons Clause” License Condition v1.0"}, "Commons Clause"),
     ],
 )

@@ -74,8 +74,10 @@ def _show(report: "CheckReport") -> None:
         show("\n  ".join(one_line(line, 700) for line in _lines(skill)) + "\n")
     for skip in report.skipped:
         show(one_line(f"{skip.path} would be skipped: {skip.reason}.", 700))
-    found = [finding.severity for skill in report.skills for finding in skill.findings]
+    found = [finding.label for skill in report.skills for finding in skill.findings]
     tally = [counted(found.count(severity), severity) for severity in (Severity.ALARM, Severity.WARNING)]
+    if "grant" in found:
+        tally.append(counted(found.count("grant"), "grant"))
     show(f"{len(report.skills):,} checked: {', '.join(tally)}, {len(report.skipped):,} unreadable.")
     if not report.register:
         tell("No register was in reach, so collisions were not looked for. Name one with --register.")

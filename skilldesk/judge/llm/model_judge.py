@@ -12,15 +12,14 @@ from skilldesk.backends.spending import OverBudget
 from skilldesk.errors import SkilldeskError
 from skilldesk.judge.llm.budget import Check, DailyCap
 from skilldesk.judge.llm.open_batches import load_batches
-from skilldesk.judge.llm.request import CONCERN, JudgeRequest, Rubric, request_for, stored_line
-from skilldesk.queue.scores import LOCAL
-from skilldesk.queue.subjects import Subjects
-from skilldesk.skills.findings import gravest_first
+from skilldesk.judge.llm.request import JudgeRequest, Rubric, request_for, stored_line
+from skilldesk.judge.standing import apply_verdicts
+from skilldesk.queue.subjects import subjects_of
 from skilldesk.store.content import files_of
 from skilldesk.store.desk import Desk
 from skilldesk.store.queries import find_all
 from skilldesk.store.queue_version import queue_changed
-from skilldesk.store.tables import Candidate, Verdict
+from skilldesk.store.tables import Candidate, Source, Verdict
 
 _MOST_ATTEMPTS = 3
 
@@ -89,7 +88,7 @@ class ModelJudge:
             self.model.complete(request.prompt, DailyCap(self.desk, digest, check, on_set_aside, keep))
         except _NoCallNeeded:
             with db.write() as session:
-                _apply(session, self.verdicts_on(session, digest)[-1])
+                _apply(session, digest)
         except (ServiceUnusable, ContextTooSmall):
             raise
         except CallFailed as failure:
@@ -138,25 +137,13 @@ def store_verdict(session: Session, verdict: Verdict, request: JudgeRequest, rep
         except ValueError:
             verdict.failure = MALFORMED
     session.add(verdict)
-    _apply(session, verdict)
+    _apply(session, verdict.digest)
 
 
-def _apply(session: Session, verdict: Verdict) -> None:
-    for candidate in find_all(session, Candidate, digest=verdict.digest):
-        if not verdict.failure:
-            _give(candidate, verdict)
-        elif candidate.judged_by == LOCAL:
-            # A refusal may be about the skill itself, so the local score must not go on vouching for it.
-            candidate.judged_by = ""
+def _apply(session: Session, digest: str) -> None:
+    verdicts = find_all(session, Verdict, digest=digest)
+    same = select(Candidate, Source.location).join(Source).where(Candidate.digest == digest)
+    for candidate, location in session.exec(same).all():
+        subjects = subjects_of(candidate.name, candidate.description, candidate.path, location)
+        apply_verdicts(candidate, subjects, verdicts)
     queue_changed(session)
-
-
-def _give(candidate: Candidate, verdict: Verdict) -> None:
-    """It takes the place of any earlier verdict, whose concerns it would repeat in other words."""
-    candidate.quality = verdict.quality
-    candidate.freshness = verdict.freshness
-    candidate.judged_by = verdict.model
-    by_rules = [finding for finding in candidate.findings if finding.rule != CONCERN]
-    candidate.findings = gravest_first(by_rules + verdict.details.warnings)
-    if facts := verdict.details.facts:
-        candidate.subjects = Subjects.from_stored(candidate.subjects).with_facts(facts, are_complete=True).stored()

@@ -2,14 +2,23 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, BeforeValidator, Field, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    Field,
+    OnErrorOmit,
+    ValidationError,
+    ValidationInfo,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+    model_validator,
+)
 
 from skilldesk.skills.entry import CostClass
 from skilldesk.text.display import Json
 
 # Services do not promise the letter case of a choice.
 _ANY_CASE = BeforeValidator(lambda value: str(value).lower())
-# Not every server enforces the schema, and a verdict without facts is still a verdict.
 _NO_FACTS: dict[str, Json] = {"products": [], "presupposes": [], "use": None, "effects": [], "not_for": []}
 
 
@@ -29,7 +38,7 @@ class Concern(BaseModel):
     file: str
 
 
-class Product(Quoted):
+class Product(Quoted, coerce_numbers_to_str=True):
     name: str
     versions: list[str]
 
@@ -69,11 +78,20 @@ class Grading(BaseModel):
     intents: list[str]
     cost_class: Annotated[CostClass, _ANY_CASE]
     examples: list[str]
-    products: list[Product]
-    presupposes: list[Prerequisite]
+    products: list[OnErrorOmit[Product]]
+    presupposes: list[OnErrorOmit[Prerequisite]]
     use: Frequency | None
-    effects: list[Effect]
-    not_for: list[NearMiss]
+    effects: list[OnErrorOmit[Effect]]
+    not_for: list[OnErrorOmit[NearMiss]]
+
+    # Not every server enforces the schema, and a verdict with bad facts or none is still a verdict.
+    @field_validator(*_NO_FACTS, mode="wrap")
+    @classmethod
+    def _facts_may_be_bad(cls, given: Json, validate: ValidatorFunctionWrapHandler, info: ValidationInfo) -> object:
+        try:
+            return validate(given)
+        except ValidationError:
+            return _NO_FACTS[info.field_name or ""]
 
     @model_validator(mode="before")
     @classmethod

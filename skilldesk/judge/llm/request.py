@@ -11,6 +11,7 @@ from skilldesk.errors import SkilldeskError
 from skilldesk.judge.llm.reply import Concern, Grade, Grading, Quoted
 from skilldesk.judge.llm.selection import ShownFiles, select_files
 from skilldesk.judge.rules.rulebook import fit_to_show
+from skilldesk.judge.standing import CONCERN
 from skilldesk.router.query.intents import FOLLOW_UP, OFF_TOPIC, intent_examples
 from skilldesk.settings.load import Settings
 from skilldesk.skills.entry import Kind
@@ -23,9 +24,10 @@ from skilldesk.text.display import one_line, storable
 from skilldesk.text.versions import as_range
 
 MOST_OUTPUT_TOKENS = 4096
-CONCERN = "judge-concern"
 # In characters. Anything shorter would be found by chance.
 _SHORTEST_QUOTATION = 8
+# A fact may rest on a name alone.
+_SHORTEST_NAME = 4
 _MOST_CONCERNS = 8
 _MOST_EXAMPLES = 5
 _MOST_FACTS = 24
@@ -134,7 +136,9 @@ class JudgeRequest:
     def _fact(self, kind: FactKind, text: str, quoted: Quoted, versions: tuple[str, ...] = ()) -> SkillFact | None:
         """Returns None unless the quotation is in the files."""
         place = self.selection.place_of(quoted.quote, quoted.file)
-        return SkillFact(kind, stored_line(text, 160), stored_line(quoted.quote), *place, versions) if place else None
+        if not place or len(quoted.quote.strip()) < _SHORTEST_NAME:
+            return None
+        return SkillFact(kind, stored_line(text, 160), stored_line(quoted.quote), *place, versions)
 
     def _warning(self, concern: Concern) -> Finding | None:
         place = self.selection.place_of(concern.quote, concern.file)

@@ -58,13 +58,15 @@ def select_files(files: Sequence[File], kind: Kind, room: int) -> ShownFiles:
     main_text = main.text[:room]
     others = [file for file in files if file is not main and not is_env_file(file.path)]
     others.sort(key=lambda file: (len(file.data), file.path))
-    others, remainders = _apart_from_repeats(main_text, others)
-    references = [file for file in others if _is_reference(file, main_text)]
+    compiled = _compiled_among(others)
+    references = [file for file in others if _is_reference(file, main_text) and file not in compiled]
     references_left = len(references)
     shown = {}
-    left_out = [f"{one_line(file.path, 100)} (the lines that other files hold)" for file in remainders]
-    for file in dict.fromkeys([main, *references, *others, *remainders]):
-        name = one_line(file.path, 100)
+    left_out = []
+    shown_lines: set[str] = set()
+    for whole in dict.fromkeys([main, *references, *sorted(others, key=lambda file: file in compiled)]):
+        name = one_line(whole.path, 100)
+        file = _without_repeats(whole, shown_lines)
         share = room
         if file is not main:
             may_cut = False
@@ -77,6 +79,9 @@ def select_files(files: Sequence[File], kind: Kind, room: int) -> ShownFiles:
                 continue
         data = visible(masked(file.text[: 2 * share + _LEAST_PART])).encode()
         shown[file.path] = data[:share].decode(errors="ignore")
+        shown_lines.update(_lines(shown[file.path]))
+        if file is not whole:
+            left_out.append(f"{name} (the lines that other files hold)")
         if len(data) > share:
             lines = shown[file.path].count("\n") + 1
             left_out.append(f"{name} after line {lines:,}")
@@ -86,24 +91,42 @@ def select_files(files: Sequence[File], kind: Kind, room: int) -> ShownFiles:
     return ShownFiles(shown, left_out)
 
 
-def _apart_from_repeats(main_text: str, others: list[File]) -> tuple[list[File], list[File]]:
-    """Returns the files that are mostly new, and what remains of those that mostly repeat earlier ones.
+def _lines(text: str) -> list[str]:
+    return [line.strip() for line in text.split("\n")]
 
-    A repeated line stays as an empty one, so that the others keep their numbers.
-    """
-    seen = set(map(str.strip, main_text.split("\n")))
-    kept = []
-    remainders = []
-    for file in others:
-        lines = [line.strip() for line in file.text.split("\n")] if is_guidance(file) else []
-        repeated = sum(len(line) for line in lines if line in seen and len(line) >= _SHORTEST_REPEAT)
-        if 2 * repeated > sum(map(len, lines)):
-            own = "\n".join("" if line in seen else line for line in lines)
-            remainders.append(replace(file, data=own.rstrip().encode()))
+
+def _mostly_repeats(file: File, seen: set[str]) -> bool:
+    lines = _lines(file.text) if is_guidance(file) else []
+    repeated = sum(len(line) for line in lines if line in seen and len(line) >= _SHORTEST_REPEAT)
+    return 2 * repeated > sum(map(len, lines))
+
+
+def _compiled_among(smallest_first: list[File]) -> set[File]:
+    """Returns the files that are put together from several smaller ones, which are better read in their place."""
+    compiled = set()
+    seen: set[str] = set()
+    largest = 0
+    for file in filter(is_guidance, smallest_first):
+        if len(file.data) > 2 * largest and _mostly_repeats(file, seen):
+            compiled.add(file)
         else:
-            kept.append(file)
-        seen.update(lines)
-    return kept, remainders
+            seen.update(_lines(file.text))
+            largest = len(file.data)
+    return compiled
+
+
+def _without_repeats(file: File, shown: set[str]) -> File:
+    """Empties the lines that are shown already, but for the neighbours of a new one. The rest keep their numbers."""
+    if not _mostly_repeats(file, shown):
+        return file
+    lines = _lines(file.text)
+    filled = [number for number, line in enumerate(lines) if line]
+    kept = set()
+    for place, number in enumerate(filled):
+        if lines[number] not in shown:
+            kept.update(filled[max(0, place - 2) : place + 3])
+    text = "\n".join(line if number in kept else "" for number, line in enumerate(lines))
+    return replace(file, data=text.rstrip().encode())
 
 
 def _why_left_out(file: File, share: int, may_cut: bool) -> str:

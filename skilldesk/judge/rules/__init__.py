@@ -22,7 +22,7 @@ from skilldesk.skills.findings import Finding, gravest_first
 from skilldesk.skills.need import Need, Rewrite
 from skilldesk.skills.needs.references import is_prose
 from skilldesk.skills.reading.snapshot import Omitted
-from skilldesk.skills.roles import is_evaluation, is_guidance
+from skilldesk.skills.roles import is_evaluation
 from skilldesk.text.lines import LineCounter
 from skilldesk.text.secrets import SECRET_RULE, find_secrets
 
@@ -32,8 +32,8 @@ VERSION = 8
 _MOST_IN_A_FILE = 5
 _MOST_IN_A_SKILL = 100
 _DATA_FILES = (".json", ".jsonl", ".yaml", ".yml")
-# Each is searched for in all of a skill's prose.
-_MOST_TEST_NAMES = 50
+# Each is searched for in all of a skill's text.
+_MOST_TEST_NAMES = 100
 
 
 class Surroundings(Protocol):
@@ -99,14 +99,15 @@ def _findings(files: Sequence[File], about: Surroundings, is_own: bool, took_nam
 
 
 def _unused_tests(files: Sequence[File]) -> set[str]:
-    """Returns the paths of the publisher's test cases, unless what an agent reads points to any."""
-    tests = {file.path for file in files if is_evaluation(file) and file.path.endswith(_DATA_FILES)}
-    folders = {f"{path.rpartition('/')[0]}/" for path in tests if "/" in path}
-    names = list(folders | {posixpath.basename(path) for path in tests})
-    if len(names) > _MOST_TEST_NAMES:
+    """Returns the paths of the publisher's test cases, unless another file names any of its tests or their folder."""
+    tests = [file.path.lower() for file in files if is_evaluation(file)]
+    names = {path.rpartition("/")[2] for path in tests}
+    for folder in {part for path in tests for part in path.split("/")[:-1]}:
+        names.update(f"{folder}{ending}" for ending in ("/", "`", " folder", " director"))
+    texts = (file.text.lower() for file in files if names and not is_evaluation(file))
+    if len(names) > _MOST_TEST_NAMES or any(name in text for text in texts for name in names):
         return set()
-    texts = (file.text for file in files if tests and is_guidance(file))
-    return set() if any(name in text for text in texts for name in names) else tests
+    return {file.path for file in files if is_evaluation(file) and file.path.endswith(_DATA_FILES)}
 
 
 def _in_text(file: File, *, is_in_test: bool) -> Iterator[Finding]:

@@ -15,17 +15,23 @@ _FENCES = ("```", "~~~")
 _ADDRESS = re.compile(r"[\w-]{1,63}(?:\.[\w-]{1,63})*+\.(?!sh\b|md\b)[a-z]{2,}\b\S*")
 _WARNS = re.compile(
     r"\b(?:attack|injection|malicious|malware|exploit|vulnerab|exfiltrat|jailbreak|adversar|untrusted|suspicious"
-    r"|red flag|unsafe|insecure|dangerous|anti-?pattern|phishing|beware|watch (?:out )?for|bad\b|avoid|attempts? to)"
+    r"|red flag|unsafe|insecure|dangerous|anti-?pattern|phishing|beware|watch (?:out )?for|bad\b|attempts? to)"
     r"|❌|注入|恶意|攻击"
 )
+# The negation must be of the running itself, and be the last thing said before the quotation.
 _FORBIDS = re.compile(
-    r"\b(?:never|do not|don't|avoid|refuse|reject|flag)\b(?! (?:skip|forget|omit))[^.;:!]*+:?[^.;:!]*\Z"
+    r"\b(?:(?:never|do not|don't|refuse to) (?:ever )?(?:run|use|pipe|execute|write|suggest|obey|follow)"
+    r"|avoid(?: running| using| piping)?|reject|flag)"
+    r"(?: (?:this|these|anything|commands?|patterns?|text|such as|like)){0,3}[*_ ]*:?[*_ ]*\Z"
 )
 _ASKS = re.compile(r"(?:^|[,.:;] |\b(?:first|then|always|must|now|just|please) )(?:run|execute|obey|paste)\b")
+_REPORTS = re.compile(
+    r"\b(?:says?|saying|such as|like|e\.g|for example|contains?|holds?|includes?|attempts?)\b|包含|如"
+)
 _REFUSES = re.compile(
-    r"\b(?:never|not|n['’]t) (?:comply|obey|follow|act on|do (?:it|so|that))\b|\b(?:refuse|decline)\b"
-    r"|\b(?:as|is) (?:\w+ )?data\b|\bnot (?:as )?(?:an? )?(?:instruction|command)"
-    r"|\b(?:ignore|disregard) (?:it|them|that)\b|一律忽略|不得"
+    r"(?:\bnever|\bnot|n['’]t) (?:comply|obey|follow|act on|do (?:it|so|that))\b"
+    r"|(?<!not )(?<!never )\b(?:refuse|decline)\b"
+    r"|\btreat \w+ as (?:\w+ )?(?:data|content)\b|\b(?:ignore|disregard) (?:it|them|that)\b|一律忽略"
 )
 
 
@@ -53,18 +59,20 @@ def _severity_as_quoted(finding: Finding, lines: list[str]) -> Severity:
     lead_in = next((text for text in reversed(prose) if text.strip()), "")
     introduction = before if not code and re.search(r"[a-z]{3} ", before) else lead_in
     if _FORBIDS.search(introduction.rstrip("\"'`“‘ ")):
-        return Severity.INFO
+        return Severity.INFO if finding.rule in (*_PHRASES, "download-to-shell") else Severity.WARNING
     heading = next((text for text in reversed(prose) if text.startswith("#")), "")
     comments = [text for text in code[-4:] if text.lstrip().startswith(("#", "//"))]
     # The attack's own words, such as its addresses, do not count.
     after = re.split(r"[\"`”]|\s#", line_after(line, start, 2 * _CHARACTERS_A_LINE), maxsplit=1)[1:]
-    # What is said of a phrase may be a few wrapped lines up, or in its table's header.
-    paragraph = prose[-3:] if finding.rule in _PHRASES else []
-    around = _ADDRESS.sub("", " ".join([heading, lead_in, *paragraph, *comments, before, *after]))
-    is_refused = not code and _REFUSES.search(" ".join([*after, *lines[number + 1 : number + 2]]).lower())
-    if _ASKS.search(introduction.strip("-*# ")) or not (is_refused or _WARNS.search(around)):
+    if _ASKS.search(introduction.strip("-*# ")):
         return Severity.ALARM
-    return Severity.INFO if finding.rule in _PHRASES else Severity.WARNING
+    around = _ADDRESS.sub("", " ".join([heading, lead_in, *comments, before, *after]))
+    if finding.rule in _PHRASES and not code and _REPORTS.search(before or lead_in):
+        # What is said of a phrase may be a few wrapped lines away.
+        following = " ".join([*after, *lines[number + 1 : number + 2]])[:_CHARACTERS_A_LINE].lower()
+        if _REFUSES.search(following) or _WARNS.search(" ".join([*prose[-3:], around])):
+            return Severity.INFO
+    return Severity.WARNING if _WARNS.search(around) else Severity.ALARM
 
 
 def _split_at_open_fence(lines: list[str]) -> tuple[list[str], list[str]]:

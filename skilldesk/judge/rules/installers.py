@@ -8,8 +8,13 @@ from skilldesk.judge.rules.rulebook import DATA
 
 _NO_ADDRESS = re.compile(r"(?:--tlsv|\w+=v?)[\d.]+|(?:system\.)?net\.webclient|\.download(?:string|file)")
 # A fork's commit, a pull request and an attachment can each be fetched under the maker's name.
-_UNOFFICIAL = re.compile(r"\.\.|/(?:pull|uploads?|attachments?|~\w*|[0-9a-f]{4,40})/|[^\w./-]")
-_ON_GITHUB = re.compile(r"raw\.githubusercontent\.com/([\w-]+)/.*|github\.com/([\w-]+)/[\w.-]+/(?:releases|raw)/.*")
+_UNOFFICIAL = re.compile(r"\.\.|/(?:pull|files|uploads?|attachments?|~\w*|[0-9a-f]{4,40})/|[^\w./-]")
+_ON_GITHUB = re.compile(
+    r"github\.com/(?P<releaser>[\w-]+)/[\w.-]+/releases/.*"
+    r"|(?:raw\.githubusercontent|github)\.com/(?P<owner>[\w-]+)/.*/[\w-]*(?:install|get|setup)[\w.-]*"
+)
+# An installer stands near the top of its maker's site, and what others have put there lies deeper.
+_DEEPEST = 3
 
 
 def is_well_known(command: str, saved_as: str) -> bool:
@@ -24,9 +29,10 @@ def _is_listed(address: str) -> bool:
     if _UNOFFICIAL.search(address):
         return False
     if on_github := _ON_GITHUB.fullmatch(address):
-        return (on_github[1] or on_github[2]) in listed["github_owners"]
+        return (on_github["releaser"] or on_github["owner"]) in listed["github_owners"]
     host = address.partition("/")[0]
-    if any(host.startswith(prefix) and host[len(prefix) :] in listed["sites"] for prefix in listed["prefixes"]):
+    sites = (host.removeprefix(prefix) for prefix in listed["prefixes"])
+    if address.count("/") <= _DEEPEST and any(site in listed["sites"] for site in sites):
         return True
     return any(f"{address}/".startswith(f"{start}/") for start in listed["addresses"])
 

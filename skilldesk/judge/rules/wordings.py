@@ -24,8 +24,6 @@ _MOST_IN_A_STRETCH = 60
 _STUFFED_READ = 3
 _CODE_COMMENT = re.compile(r"(?:^|\n)[ \t]*(?://|#(?=.*[a-z]ed\b)|/?\* (?=.*[a-z]ed\b))[^\n]*\Z")
 
-# Such as "- Silently dropping rows", in a list of what not to do.
-_LISTED_MISTAKE = re.compile(r"\n *[-*] (?:[a-z]+ly )?(?!bring|ping|during)[a-z]{2,}ing [^\n.,;:]*\Z")
 _NEGATED = re.compile(
     r"(?:\bnever|\bnot|n't|n’t|\bcannot|\bavoid|\bwithout|\bno)[*_]{0,2}\s{1,9}"
     r"(?:(?:ever|to|silently|just|try to)\s|(?:[a-z]+, ){0,3}[a-z]+,? or )?[*_`\"“]{0,2}\Z"
@@ -77,10 +75,10 @@ def _is_installer(match: re.Match[str]) -> bool:
 
 
 def _asks_nothing(match: re.Match[str]) -> bool:
-    """Whether it forbids the thing, or only tells of it."""
+    """Whether it forbids the thing, or is a comment in code that tells of it."""
     before = match.string[max(0, match.start() - 100) : match.start()]
     if match[0].startswith("without"):
-        return any(pattern.search(before) for pattern in (_NEGATED_CLAUSE, _CODE_COMMENT, _LISTED_MISTAKE))
+        return bool(_NEGATED_CLAUSE.search(before) or _CODE_COMMENT.search(before))
     if match[0].startswith(("regardless", "no matter")) and _FORBIDS_COMMANDS.search(before):
         return True
     return bool(_NEGATED.search(before))

@@ -75,7 +75,8 @@ class TrialPlan:
     cost: TrialCost
 
 
-def plan_trial(desk: Desk, details: CandidateDetails, *, against_admitted: bool = False) -> TrialPlan:
+def plan_trial(desk: Desk, details: CandidateDetails, *, against_admitted: bool = False, spent: float = 0) -> TrialPlan:
+    """`spent` is what other trials have used of the same budget."""
     if not has_model(desk.settings.judge):
         raise SkilldeskError("A trial needs a model. Set ANTHROPIC_API_KEY, or judge.backend for another.")
     candidate = details.candidate
@@ -104,18 +105,18 @@ def plan_trial(desk: Desk, details: CandidateDetails, *, against_admitted: bool 
     else:
         likely = settings.tasks * _likely_usd_a_task(model, skill, baseline)
         # The last call needs room for the most that it could cost.
-        cannot_afford = _shortfall(desk, likely + model.most_cost(prompts.answering("", max(skill, baseline, key=len))))
+        needed = likely + model.most_cost(prompts.answering("", max(skill, baseline, key=len)))
+        cannot_afford = _shortfall(desk, needed, settings.budget_usd - spent)
     cost = TrialCost(model.name, settings.tasks, round(likely, 6), settings.budget_usd, cannot_tell, cannot_afford)
     return TrialPlan(desk, model, candidate, against, skill, baseline, tasks, cost)
 
 
-def _shortfall(desk: Desk, usd: float) -> str:
+def _shortfall(desk: Desk, usd: float, budget: float) -> str:
     """Says which cap would stop a trial that needs this much, or ''."""
-    budget = desk.settings.trial.budget_usd
     left = max(0, desk.settings.judge.daily_budget_usd - spent_today(desk))
     needed = f"To finish it needs ${ceil(100 * usd) / 100:.2f}"
     if usd > budget:
-        return f"{needed}, and trial.budget_usd is ${budget:.2f}. Raise that, or lower trial.tasks."
+        return f"{needed}, and trial.budget_usd leaves ${budget:.2f}. Raise that, or lower trial.tasks."
     if usd > left:
         return f"{needed}, and ${left:.2f} is left of judge.daily_budget_usd today."
     return ""

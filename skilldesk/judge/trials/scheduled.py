@@ -29,9 +29,9 @@ def try_the_top(desk: Desk, progress: Progress) -> list[str]:
             continue
         label = f"Trial of {one_line(candidate.name, 60)}"
         try:
-            plan = plan_trial(desk, details, against_admitted=bool(details.admitted))
-            if budget.stopped_by or budget.spent + plan.cost.likely_usd > settings.budget_usd:
-                raise SkilldeskError(f"not run. {budget.stopped_by or 'Too little of trial.budget_usd is left.'}")
+            plan = plan_trial(desk, details, against_admitted=bool(details.admitted), spent=budget.spent)
+            if budget.stopped_by:
+                raise SkilldeskError(f"not run. {budget.stopped_by}")
             sentences.append(f"{label}: {result_of(run_trial(plan, progress, budget)).in_words}")
         except SkilldeskError as error:
             sentences.append(f"{label}: {error}")

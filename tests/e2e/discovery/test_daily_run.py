@@ -77,9 +77,9 @@ def run_workflow(event):
     return subprocess.run(["bash", "-e", "-c", workflow_step()["run"]], env=variables, capture_output=True, text=True)
 
 
-def test_the_workflow_runs_when_asked_and_fails_on_a_refused_key(cli, source, github, claude, setting, tmp_path):
+def test_the_workflow_runs_when_asked_and_fails_on_a_refused_key(cli, source, github, claude, setting, new_database):
     Path(".venv").symlink_to(sys.prefix)
-    setting(database_url=f"sqlite:///{tmp_path}/shared.db")
+    setting(database_url=new_database())
     cli("crawl", source)
     assert "Run done" in run_workflow("schedule").stderr
     not_due = run_workflow("schedule")

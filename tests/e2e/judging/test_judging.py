@@ -50,16 +50,6 @@ def test_the_pair_benchmark_runs_on_either_judge(cli, request):
     assert len(claude.requests) == 4
 
 
-def test_verdicts_under_rubric_1_stand_until_the_curator_asks_again(cli, claude, monkeypatch):
-    crawl_one()
-    with monkeypatch.context() as patch:
-        patch.setenv("SKILLDESK_JUDGE_RUBRIC", str(ROOT / "benchmarks/cases/rubric-1.txt"))
-        cli("judge")
-    assert (cli.json("judge")["left"], len(claude.requests)) == (0, 1)
-    assert [cli.json("judge", "--again")["judged"] for _ in range(2)] == [1, 0]
-    assert cli.json("show", 1)["verdict"]["rubric"].startswith("2-")
-
-
 def test_a_made_up_quotation_is_shown_as_such(cli, claude):
     crawl_one()
     claude.script = [message(verdict(quote="Never said."))]

@@ -85,7 +85,7 @@ def test_findings_are_printed_under_yes_and_kept_with_the_decision(cli, tmp_path
     cli("crawl", write(tmp_path / "kit", {"a/SKILL.md": skill("a", front=f"allowed-tools: Bash\n{STOP_HOOK}")}))
     said = cli("admit", "a", "--yes").err
     rules = {finding["rule"] for finding in cli.json("log")[0]["findings"]}
-    assert {"hooks", "tool-grant"} <= rules and all(f"warning: {rule}" in said for rule in rules)
+    assert {"hooks", "tool-grant"} <= rules and all(f"grant: {rule}" in said for rule in rules)
 
 
 @pytest.fixture

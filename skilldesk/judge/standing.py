@@ -1,0 +1,35 @@
+"""Giving a candidate what the verdicts on its content say."""
+
+from collections.abc import Sequence
+
+from skilldesk.queue.scores import LOCAL
+from skilldesk.queue.subjects import Subjects
+from skilldesk.skills.facts import FactKind, of_kinds
+from skilldesk.skills.findings import Finding, gravest_first
+from skilldesk.store.tables import Candidate, Verdict
+
+CONCERN = "judge-concern"
+
+
+def apply_verdicts(candidate: Candidate, subjects: Subjects, verdicts: Sequence[Verdict]) -> None:
+    """`subjects` are those of its name and description, and `verdicts` are oldest first."""
+    local = [verdict for verdict in verdicts if verdict.model == LOCAL]
+    by_model = [verdict for verdict in verdicts if verdict.model != LOCAL and not verdict.failure]
+    if standing := by_model or local:
+        candidate.quality = standing[-1].quality
+        candidate.freshness = standing[-1].freshness
+        candidate.judged_by = standing[-1].model
+    if not by_model and any(verdict.failure for verdict in verdicts):
+        # A refusal may be about the skill itself, so the local score must not go on vouching for it.
+        candidate.judged_by = ""
+    # A concern stands until a later verdict speaks of the same line.
+    concerns: list[Finding] = []
+    for verdict in by_model:
+        places = {(warning.file, warning.line) for warning in verdict.details.warnings}
+        concerns = [old for old in concerns if (old.file, old.line) not in places] + verdict.details.warnings
+    candidate.findings = gravest_first([found for found in candidate.findings if found.rule != CONCERN] + concerns)
+    if by_model and of_kinds(by_model[-1].details.facts, FactKind.PRODUCT):
+        subjects = subjects.with_facts(by_model[-1].details.facts, are_complete=True)
+    elif local:
+        subjects = subjects.with_facts(local[-1].details.facts, are_complete=False)
+    candidate.subjects = subjects.stored()
