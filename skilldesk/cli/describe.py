@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from skilldesk.queue.details import CandidateDetails, finding_line
-from skilldesk.queue.overview import Overview, fact_in_words, overview_of
+from skilldesk.queue.overview import Overview, fact_in_words, folded, overview_of
 from skilldesk.queue.scores import age_in_words
 from skilldesk.registry.dependencies import needed_by
 from skilldesk.registry.preview import Preview, preview_lines
@@ -12,10 +12,13 @@ from skilldesk.skills.capabilities import capabilities_of, token_cost
 from skilldesk.skills.diff import difference
 from skilldesk.skills.facts import SkillFact
 from skilldesk.skills.files import File, main_file
+from skilldesk.skills.findings import Finding
 from skilldesk.store.content import file_facts, files_of
 from skilldesk.store.database import Database
 from skilldesk.store.records import Assessment, Criterion
 from skilldesk.text.display import one_line
+
+_MOST_PLACES = 4
 
 
 def candidate_json(
@@ -66,10 +69,11 @@ def _overview_lines(details: CandidateDetails, overview: Overview) -> Iterator[s
     rows = {
         "Adds": [overview.adds or "No model has read it."],
         "Note": details.notices,
-        "Risks": [*(f"{new}{finding_line(risk)}" for risk in overview.risks), overview.checks],
+        "Risks": [*(f"{new}{_group_line(group)}" for group in overview.risks), overview.checks],
     }
     for label, points in overview.points.items():
         rows[label] = ["; ".join(f"NEW {point.text}" if point.is_new else point.text for point in points)]
+    rows["Not known"] = [overview.unknown]
     rows["Description"] = [details.candidate.description]
     rows["Opens with"] = [overview.opening]
     for label, lines in rows.items():
@@ -87,9 +91,8 @@ def _sections(details: CandidateDetails, files: list[File]) -> dict[str, list[st
         "examples": "; ".join(assessment.examples),
     }
     named = capabilities_of(files, main_file(details.candidate.kind)).by_kind
-    new = details.new_findings
-    risks = details.risks
-    others = [finding for finding in details.findings if finding not in risks]
+    findings = details.new_findings if details.is_update else details.findings
+    notes = [finding for finding in findings if finding.label == "note"]
     return {
         "It names": [f"{kind}: {', '.join(item.text for item in items)}" for kind, items in named.items() if items],
         "Needs": [
@@ -97,9 +100,9 @@ def _sections(details: CandidateDetails, files: list[File]) -> dict[str, list[st
             for state in details.needs
         ],
         "Waiting in its plugin, for --with-plugin": [f"{mate.id} {mate.name}" for mate in details.plugin_mates],
-        "Other findings": [f"{'NEW ' if finding in new else ''}{finding_line(finding)}" for finding in others],
         "Verdict": list(map(_criterion_line, assessment.criteria)),
         "Facts, with what shows them": list(map(_fact_line, details.facts)),
+        "New notes" if details.is_update else "Notes": list(map(_group_line, folded(notes))),
         "Trials": [trial.in_words for trial in details.trials],
         "Concerns without a quotation": assessment.unshown_concerns,
         "The judge suggests": [f"{label}: {value}" for label, value in suggested.items() if value],
@@ -118,6 +121,13 @@ def _criterion_line(criterion: Criterion) -> str:
         if not criterion.quote_found:
             line += " (NOT FOUND in the files)"
     return line
+
+
+def _group_line(group: list[Finding]) -> str:
+    first, *others = group
+    places = ", ".join(f"{other.file}:{other.line}" for other in others[:_MOST_PLACES])
+    more = f" and {len(others) - _MOST_PLACES} more" if len(others) > _MOST_PLACES else ""
+    return f"{finding_line(first)} Also at {places}{more}." if others else finding_line(first)
 
 
 def _fact_line(fact: SkillFact) -> str:

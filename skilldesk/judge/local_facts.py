@@ -27,6 +27,7 @@ _OPENING_LINES = 3
 _MOST_RIVALS = 2
 # A program that is run this often is no passing example.
 _FEWEST_RUNS = 3
+_PRODUCTS_MAJORS = range(5, 100)
 _REQUIREMENTS_HEADING = re.compile(r"(?i)#+ \W*(?:pre-?requisites|requirements|compatibility|before you)")
 _REQUIRES = re.compile(r"^compatibility:|[Rr]equires |skill (?:is based on|targets|assumes) ")
 _EXAMPLE = re.compile(r"(?i)\b(?:for example|for instance|e\.g)\b")
@@ -39,15 +40,18 @@ _PRESUPPOSED = {
 }
 # In "React advice from Vercel Engineering", Vercel is only the author.
 _CREDIT = re.compile(r" (?:from|by) [A-Z]\w+(?= Engineering| team|\.)")
+_NAMED_PROGRAM = re.compile(r"(?:using|with|via) the `([a-z][\w-]+)` CLI")
 _SYSTEMS = re.compile(r"\b(?:macOS|Windows|Linux)\b")
-_PROGRAMS = frozenset("aws az azd docker eas firebase gcloud gh helm kubectl stripe terraform vercel wrangler".split())
+_PROGRAMS = frozenset(
+    "astro aws az azd docker eas firebase gcloud gh helm kubectl stripe terraform vercel wrangler".split()
+)
 _MOVES = re.compile(r"(?i)migrat|upgrad")
 _SETS_UP = re.compile(
     r"(?i)\b(?:set(?:ting|s)?[ -]?up|install(?:ation|ing|s)?|init|initiali[sz]\w+|scaffold\w*|bootstrap\w*|quick-?start"
     r"|onboarding|getting[ -]started|migrat(?:e|es|ing)|upgrad\w+|adding \w+)\b"
 )
 # So much of a description tells how often the skill is needed.
-_OPENING_CHARACTERS = 60
+_OPENING_CHARACTERS = 36
 _SECRET_NAME = r"[A-Z_]{0,40}(?:TOKEN|SECRET|PASSWORD|API_KEY|SECRET_KEY)"
 # Each is matched at the start of a command.
 _CHANGES = {
@@ -82,6 +86,7 @@ class _Lines:
     """A main file's lines, by what they can tell."""
 
     description: _Line
+    version: _Line | None = None
     opening: list[_Line] = field(default_factory=list)
     requirements: list[_Line] = field(default_factory=list)
     code: list[_Line] = field(default_factory=list)
@@ -125,6 +130,8 @@ def _lines_of(main: File, document: Document) -> _Lines:
         elif line.text:
             if line.text.startswith("#"):
                 is_listing = bool(_REQUIREMENTS_HEADING.match(line.text))
+            if number <= body_start and line.text.startswith("version:"):
+                lines.version = line
             if number > body_start and len(lines.opening) < _OPENING_LINES:
                 lines.opening.append(line)
             if (is_listing or _REQUIRES.search(line.text)) and len(lines.requirements) < _MOST_REQUIREMENTS:
@@ -164,6 +171,11 @@ def _with_versions(product: str, name: str, lines: _Lines) -> _Claim:
             elif line in lines.requirements and topics()[product].kind == TopicKind.LANGUAGE:
                 versions = (f"{versions[0]}+",)
         return _Claim(FactKind.PRODUCT, product, lines.description if line is title else line, versions)
+    # A maker may number a skill as it does the product. Skills that have numbers of their own seldom get this far.
+    release = release_in(lines.version.text) if lines.version else ()
+    is_named_for_it = name.lower().startswith(f"{product.lower()}-")
+    if lines.version and is_named_for_it and len(release) == 3 and release[0] in _PRODUCTS_MAJORS:
+        return _Claim(FactKind.PRODUCT, product, lines.version, (str(release[0]),))
     return _Claim(FactKind.PRODUCT, product, lines.description)
 
 
@@ -180,8 +192,10 @@ def _presupposed(lines: _Lines) -> Iterator[_Claim]:
 
 
 def _from_description(name: str, description: _Line) -> Iterator[_Claim]:
-    is_set_up = _SETS_UP.search(f"{name} {description.text[:_OPENING_CHARACTERS]}")
-    yield _Claim(FactKind.SET_UP if is_set_up else FactKind.DAILY_WORK, "", description)
+    if _SETS_UP.search(f"{name} {description.text[:_OPENING_CHARACTERS]}"):
+        yield _Claim(FactKind.SET_UP, "", description)
+    for program in _NAMED_PROGRAM.findall(description.text):
+        yield _Claim(FactKind.PROGRAM, program, description)
     if disclaimer := NOT_ITS_JOB.search(description.text):
         sentence = description.text[disclaimer.start() :].partition(". ")[0][:_LONGEST_QUOTATION]
         yield _Claim(FactKind.NOT_FOR, sentence, description._replace(text=sentence))

@@ -146,7 +146,8 @@ class CandidateDetails:
 
 def finding_line(finding: Finding) -> str:
     place = f"{finding.file}:{finding.line}"
-    return one_line(f"{finding.label}: {finding.rule} at {place}. {finding.why} {finding.evidence}", 600)
+    evidence = f"“{finding.evidence}”" if finding.evidence else ""
+    return one_line(f"{finding.label}: {finding.rule} at {place}. {finding.why} {evidence}", 900)
 
 
 def get_candidate(session: Session, number: int) -> Candidate:

@@ -17,7 +17,7 @@ _PUBLISHED = (
     "0xac0974bec39a17e36ba4",
     "0x59c6995e998f97a5a004",
 )
-_ENCODED = re.compile(r"[A-Za-z0-9+/]{12,200}(?==*$)")
+_ENCODED = re.compile(r"[A-Za-z0-9+/]{7,200}(?==*$)")
 _UNSIGNED = (".SIGNATURE", ".signature")
 # In characters. The longer a real secret is, the likelier it is to spell a placeholder by chance.
 _HEAD = 60
@@ -79,11 +79,12 @@ def reads_as_sample(password: str) -> bool:
 def encodes_a_sample(value: str) -> bool:
     """Whether it is base64 for words such as "your_password"."""
     encoded = _ENCODED.search(value[-200:])
-    if not encoded:
+    # No bytes are encoded in such a length.
+    if not encoded or len(encoded[0]) % 4 == 1:
         return False
-    whole = encoded[0][: len(encoded[0]) // 4 * 4]
-    text = base64.b64decode(whole).decode("ascii", "replace")
-    return "\ufffd" not in text and bool(_STOCK_PASSWORD.fullmatch(text) or re.search("test|your|example|_pass", text))
+    text = base64.b64decode(encoded[0] + "==").decode("ascii", "replace")
+    is_text = text.isascii() and text.isprintable()
+    return is_text and bool(_STOCK_PASSWORD.fullmatch(text) or re.search("test|your|example|_pass", text))
 
 
 def is_passphrase(value: str) -> bool:

@@ -149,6 +149,14 @@ def test_the_local_reading_takes_only_what_a_skill_says_that_it_is_for(name, des
     assert read_locally(name, description, body) == expected
 
 
+@pytest.mark.parametrize(("version", "expected"), [("7.6.0", ("7",)), ("1.4.1", ()), ("2026.1.28", ())])
+def test_a_skill_that_is_numbered_as_its_product_is_for_that_version(version, expected):
+    description = "Reference for Prisma commands."
+    main = File("SKILL.md", skill("prisma-cli", "", description, f"metadata:\n  version: {version}\n").encode())
+    (product,) = local_facts(main, frontmatter.parse(main.data), subjects_of("prisma-cli", description, ""), [])
+    assert product.versions == expected
+
+
 def test_the_local_reading_finds_what_is_presupposed():
     body = "## Prerequisites\n- A Contoso account\n- Docker, on Linux\n- The Figma MCP server\n- Optional: Stripe CLI\n"
     kinds = ("paid-service", "program", "mcp-server", "operating-system")
@@ -166,7 +174,7 @@ def test_the_local_reading_finds_what_commands_change_or_print():
     ("description", "expected"),
     [
         ("Set up linting in a new project.", ["set-up"]),
-        ("Review a diff. Do not use for writing code.", ["daily-work", "Do not use for writing code."]),
+        ("Review a diff. Do not use for writing code.", ["Do not use for writing code."]),
     ],
 )
 def test_the_local_reading_tells_set_up_from_daily_work(description, expected):

@@ -103,7 +103,8 @@ def _register_in_reach(settings: "Settings", typed: str) -> tuple[str, Sequence[
 
 
 def _lines(skill: "CheckedSkill") -> Iterator[str]:
-    yield f"{skill.name} ({skill.path}): score {skill.score}, by the local judge"
+    yield f"{skill.name} ({skill.path})"
+    yield f"The local judge gives its form a score of {skill.score}, which does not say how much it helps."
     yield from (f"{item.name} {item.level}/5: {item.reason}" for item in skill.criteria if item.level < 4)
     for found in skill.findings:
         yield f"{found.label}: {found.rule} at {skill.places[found.file]}:{found.line}. {found.why} {found.evidence}"

@@ -42,11 +42,23 @@ def test_show_leads_with_what_it_adds_risks_and_presupposes(cli, ship, claude):
 
 def test_without_a_model_show_gives_the_checks_and_no_score(cli, ship):
     shown = cli("show", "ship").out
-    for words in ("No model has read it", "raised no alarm or warning", "a secret, which it prints", "Svelte 5"):
+    for words in ("No model has read it", "a secret, which it prints", "Svelte 5", "Not known"):
         assert words in shown
+    assert "no alarm or warning" not in shown
     assert "score" not in (shown + cli("queue").out).lower()
     assert "warning: tool-grant" not in shown and "Grants itself  allowed-tools: Bash" in shown
     assert cli.json("show", "ship")["score"] > 0
+
+
+def test_show_folds_repeats_and_opens_with_prose(cli, tmp_path):
+    commands = "".join(f"npx -y tool-{number}\n" for number in range(3))
+    hooks = "hooks:\n  Stop: [{hooks: [{type: command, command: ruff check}]}]\n"
+    body = f"<!-- Made by a tool -->\n# Kit\n\n```sh\n{commands}```\n\nFirst things\nfirst.\n\nThen the rest.\n"
+    cli("crawl", write(tmp_path / "kit", {"SKILL.md": skill("kit", body, front=hooks)}))
+    shown = cli("show", "kit").out
+    assert shown.count("unpinned-download") == 1
+    for words in ("raised no alarm or warning", "hooks on Stop that run ruff check\n", " First things first.\n"):
+        assert words in shown
 
 
 def test_the_card_leads_with_the_verdict_or_says_that_there_is_none(cli, ship, claude, context, setting):
