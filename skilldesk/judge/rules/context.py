@@ -21,7 +21,7 @@ _WARNS = re.compile(
 # The negation must be of the running itself, and be the last thing said before the quotation.
 _FORBIDS = re.compile(
     r"\b(?:(?:never|do not|don't|refuse to) (?:ever )?(?:run|use|pipe|execute|write|suggest|obey|follow)"
-    r"|avoid(?: running| using| piping)?|reject|flag)"
+    r"|(?<![a-z] )(?:avoid(?: running| using| piping)?|reject|flag))"
     r"(?: (?:this|these|anything|commands?|patterns?|text|such as|like)){0,3}[*_ ]*:?[*_ ]*\Z"
 )
 _ASKS = re.compile(r"(?:^|[,.:;] |\b(?:first|then|always|must|now|just|please) )(?:run|execute|obey|paste)\b")
