@@ -92,7 +92,7 @@ def _sections(details: CandidateDetails, files: list[File]) -> dict[str, list[st
     }
     named = capabilities_of(files, main_file(details.candidate.kind)).by_kind
     findings = details.new_findings if details.is_update else details.findings
-    notes = [finding for finding in findings if finding.label == "note"]
+    notes = [finding for finding in findings if finding.is_note]
     return {
         "It names": [f"{kind}: {', '.join(item.text for item in items)}" for kind, items in named.items() if items],
         "Needs": [

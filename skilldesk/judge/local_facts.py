@@ -114,7 +114,7 @@ def local_facts(main: File, document: Document, subjects: Subjects, needs: Seque
 
 
 def _lines_of(main: File, document: Document) -> _Lines:
-    """It follows the fences itself, since parsing every skill's Markdown would slow a crawl by a third."""
+    """It follows the fences itself, since parsing every skill's Markdown would slow a crawl."""
     text = masked(main.text[:_MOST_CHARACTERS_READ])
     body_start = main.text.count("\n") - document.body.count("\n")
     description_line = text.count("\n", 0, text.find("\ndescription:") + 1) + 1

@@ -14,7 +14,7 @@ from skilldesk.queue.need_states import NeedState, states_of
 from skilldesk.queue.plugins import plugin_mates, plugin_name
 from skilldesk.queue.revoked_files import findings_now
 from skilldesk.queue.rows import CandidateRow, DecisionRow
-from skilldesk.queue.scores import LOCAL
+from skilldesk.queue.scores import LOCAL, is_model
 from skilldesk.queue.trial_results import TrialResult, trials_of
 from skilldesk.queue.updates.waiting import new_findings
 from skilldesk.skills.facts import SkillFact
@@ -82,7 +82,7 @@ class CandidateDetails:
 
     @property
     def model_verdict(self) -> Verdict | None:
-        return self.verdict if self.verdict and self.verdict.model != LOCAL else None
+        return self.verdict if self.verdict and is_model(self.verdict.model) else None
 
     @property
     def notices(self) -> list[str]:

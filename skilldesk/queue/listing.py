@@ -75,9 +75,8 @@ def search(db: Database, wanted: Filter, page: int = 0, size: int | None = None)
         total = session.exec(_COUNT.where(*wanted.conditions())).one()
         if size:
             is_unread = col(Candidate.judged_by).in_(("", LOCAL))
-            query = (
-                query.order_by(is_unread, func.coalesce(Candidate.quality, 0).desc()).limit(size).offset(page * size)
-            )
+            query = query.order_by(is_unread, func.coalesce(Candidate.quality, 0).desc())
+            query = query.limit(size).offset(page * size)
         facts = FreshnessFacts(session)
         rows = [row_of(*row, facts) for row in session.exec(query.order_by(col(Candidate.id)))]
         by_group = {group: DecidedCopy(id=number, state=State(state)) for group, number, state in session.exec(decided)}

@@ -36,11 +36,15 @@ class Finding:
         return self.severity != Severity.INFO and not self.is_grant
 
     @property
+    def is_note(self) -> bool:
+        return self.severity == Severity.INFO and not self.is_grant
+
+    @property
     def label(self) -> str:
         """What a person is told that it is."""
         if self.is_grant:
             return "grant"
-        return "note" if self.severity == Severity.INFO else self.severity
+        return "note" if self.is_note else self.severity
 
 
 @dataclass(frozen=True)

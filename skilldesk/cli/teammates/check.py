@@ -74,10 +74,11 @@ def _show(report: "CheckReport") -> None:
         show("\n  ".join(one_line(line, 700) for line in _lines(skill)) + "\n")
     for skip in report.skipped:
         show(one_line(f"{skip.path} would be skipped: {skip.reason}.", 700))
-    found = [finding.label for skill in report.skills for finding in skill.findings]
+    findings = [finding for skill in report.skills for finding in skill.findings]
+    found = [finding.severity for finding in findings if finding.is_risk]
     tally = [counted(found.count(severity), severity) for severity in (Severity.ALARM, Severity.WARNING)]
-    if "grant" in found:
-        tally.append(counted(found.count("grant"), "grant"))
+    if grants := [finding for finding in findings if finding.is_grant]:
+        tally.append(counted(len(grants), "grant"))
     show(f"{len(report.skills):,} checked: {', '.join(tally)}, {len(report.skipped):,} unreadable.")
     if not report.register:
         tell("No register was in reach, so collisions were not looked for. Name one with --register.")
