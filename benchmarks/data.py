@@ -16,7 +16,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 DATA = Path(os.environ.get("BENCHMARK_DATA") or user_cache_path("skilldesk-benchmarks"))
-PARTS = ("corpus", "routing", "whole", "publishers", "pool", "applications", "tracker")
+PARTS = ("corpus", "routing", "whole", "publishers", "pool", "applications", "tracker", "conversations")
 # Each repository's commit and licence, and which of its files are in the corpus.
 CORPUS = json.loads((Path(__file__).with_name("cases") / "corpus.json").read_text("utf-8"))
 # Whole repositories of ordinary skills, at their commits. Those that are held out are only ever measured.
@@ -24,6 +24,8 @@ PUBLISHERS = json.loads((Path(__file__).with_name("cases") / "publishers.json").
 # The repositories that real projects install from, and real applications with a model's labels for skills of those.
 POOL = json.loads((Path(__file__).with_name("cases") / "pool.json").read_text("utf-8"))
 APPLICATIONS = json.loads((Path(__file__).with_name("cases") / "applications.json").read_text("utf-8"))
+# Teams that publish their conversations with Claude Code, with the commits of those and of their code.
+CONVERSATIONS = json.loads((Path(__file__).with_name("cases") / "conversations.json").read_text("utf-8"))
 # A folder's skills are as old as its files, and age is part of a score.
 CORPUS_TIME = 1787400000
 
@@ -69,9 +71,11 @@ def download_missing(github):
         if not target.exists():
             print(f"Downloading {name} for the corpus")
             download(f"{github}/{name}", listed["commit"], target, listed["files"])
-    if not (DATA / "tracker").exists():
-        print(f"Downloading the history of {TRACKER}")
-        subprocess.run(["git", "clone", "--quiet", "--bare", f"{github}/{TRACKER}", DATA / "tracker"], check=True)
+    histories = {TRACKER: DATA / "tracker"} | {name: DATA / "conversations" / name for name in CONVERSATIONS}
+    for name, target in histories.items():
+        if not target.exists():
+            print(f"Downloading the history of {name}")
+            subprocess.run(["git", "clone", "--quiet", "--bare", f"{github}/{name}", target], check=True)
     whole = {
         "whole": TUNED_ON | LEFT_OUT,
         "publishers": PUBLISHERS["tuning"] | PUBLISHERS["held_out"],
