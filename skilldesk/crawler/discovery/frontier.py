@@ -24,11 +24,11 @@ _IS_KNOWN = _IS_DISCOVERED & (col(Source.result) != SourceResult.NEW) & ~_HAS_EN
 # Of a run's reads: the least for newcomers of which nothing is known, and the most for one owner.
 _FOR_NEWCOMERS = 0.25
 _FOR_AN_OWNER = 0.02
-# Of a run's looks: the least for those that have been due longest.
-_FOR_THE_LONGEST_DUE = 0.2
-# Added to a known repository's promise.
+# Of a run's looks: the least for those that have been due longest, and for good ones with no known push.
+_FOR_THE_LONGEST_DUE = 0.1
+_FOR_THE_GOOD = 0.2
+# Added to the promise of a known repository that has yielded something good.
 _GOOD = 3
-_PUSHED = 2
 _EXPIRES_AFTER = timedelta(days=14)
 _LARGEST_BACKLOG = 20_000
 
@@ -41,12 +41,10 @@ def always_polled(session: Session) -> list[Source]:
 
 
 def unread_to_read(session: Session, promises: Promises, count: int) -> list[Source]:
-    """Returns the best first. An owner gets more than its share only of the room that nobody else needs."""
+    """Returns the best first."""
     unread = _best_unread(session, promises)
-    fair = _within_share(unread, ceil(count * _FOR_AN_OWNER))
-    newcomers = [source for source in fair if not promises.evidence_for(source)]
-    chosen = _first(count, newcomers[: int(count * _FOR_NEWCOMERS)], fair, unread)
-    return [source for source in unread if source.id in chosen]
+    newcomers = [source for source in _within_share(unread, count) if not promises.evidence_for(source)]
+    return _chosen(count, unread, reserved=newcomers[: int(count * _FOR_NEWCOMERS)])
 
 
 def _best_unread(session: Session, promises: Promises) -> list[Source]:
@@ -54,18 +52,21 @@ def _best_unread(session: Session, promises: Promises) -> list[Source]:
     return sorted(as_found, key=promises.of, reverse=True)
 
 
-def _within_share(sources: Iterable[Source], share: int) -> list[Source]:
+def _within_share(sources: Iterable[Source], count: int) -> list[Source]:
     taken = Counter[str]()
     kept = []
     for source in sources:
         taken[owner_in(source.location)] += 1
-        if taken[owner_in(source.location)] <= share:
+        if taken[owner_in(source.location)] <= ceil(count * _FOR_AN_OWNER):
             kept.append(source)
     return kept
 
 
-def _first(count: int, *lists: Sequence[Source]) -> set[int]:
-    return set(list(dict.fromkeys(source.id for sources in lists for source in sources))[:count])
+def _chosen(count: int, ranked: Sequence[Source], reserved: Sequence[Source]) -> list[Source]:
+    """Keeps the order of `ranked`. An owner gets more than its share only of the room that nobody else needs."""
+    in_turn = dict.fromkeys(source.id for source in (*reserved, *_within_share(ranked, count), *ranked))
+    chosen = set(list(in_turn)[:count])
+    return [source for source in ranked if source.id in chosen]
 
 
 def known_to_poll(session: Session, promises: Promises, count: int) -> list[Source]:
@@ -79,18 +80,16 @@ def known_to_poll(session: Session, promises: Promises, count: int) -> list[Sour
     pushed = {source.id: source for source in session.exec(newest_first.limit(_LARGEST_BACKLOG))}
     good = [one for ids in batches(list(promises.good)) for one in session.exec(known.where(col(Source.id).in_(ids)))]
 
-    def worth(source: Source) -> tuple[float, timedelta]:
-        points = promises.of(source)
-        if source.id in promises.good:
-            points += _GOOD
-        if source.id in pushed:
-            points += _PUSHED
-        return points, now() - (source.checked_at or source.first_seen)
+    def worth(source: Source) -> float:
+        return promises.of(source) + (_GOOD if source.id in promises.good else 0)
 
-    ranked = sorted({one.id: one for one in (*due, *pushed.values(), *good)}.values(), key=worth, reverse=True)
-    fair = _within_share(ranked, ceil(count * _FOR_AN_OWNER))
-    chosen = _first(count, due[: int(count * _FOR_THE_LONGEST_DUE)], fair, ranked)
-    return [source for source in ranked if source.id in chosen]
+    # A known push comes before the chance of one.
+    listed = {source.id: source for source in (*due, *pushed.values(), *good)}.values()
+    ranked = sorted(listed, key=lambda source: (source.id in pushed, worth(source)), reverse=True)
+    quiet = [source for source in good if source.id not in pushed]
+    quiet.sort(key=lambda source: source.checked_at or source.first_seen)
+    reserved = [*due[: int(count * _FOR_THE_LONGEST_DUE)], *quiet[: int(count * _FOR_THE_GOOD)]]
+    return sorted(_chosen(count, ranked, reserved), key=worth, reverse=True)
 
 
 def trim_backlog(db: Database, promises: Promises) -> Backlog:
