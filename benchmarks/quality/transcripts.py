@@ -16,9 +16,7 @@ _NOT_TYPED = re.compile(
     r"\s*(?:<(?!system_instruction)[a-z_-]+[ >]|\[Request interrupted|This session is being continued"
     r"|Implement the following plan|Operation stopped by hook|Caveat:|Unknown (?:skill|slash))"
 )
-_ONLY_A_WRAPPER = re.compile(
-    r"(?:\s*<system_instruction>(?:(?!</system_instruction>).)*</system_instruction>)+\s*", re.S
-)
+_WRAPPER = re.compile(r"<system_instruction>.*?</system_instruction>", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -68,6 +66,6 @@ def conversations_of(team):
         if role == "assistant":
             agent_said[conversation] = text
         else:
-            is_typed = not (_NOT_TYPED.match(text) or _ONLY_A_WRAPPER.fullmatch(text))
+            is_typed = not _NOT_TYPED.match(text) and bool(_WRAPPER.sub("", text).strip())
             turns[conversation].append(Turn(text, is_typed, agent_said.pop(conversation, "")))
     return list(turns.values())
