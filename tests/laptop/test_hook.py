@@ -85,8 +85,19 @@ def test_a_follow_up_is_routed_with_the_request_before(admitted, note):
 
 def test_a_skill_that_the_model_still_has_is_not_noted_again(note, tmp_path):
     write(tmp_path, {"user/.claude/skills/deck/SKILL.md": skill("slides")})
-    assert note(SLIDES, "--installed", transcript_path=recorded(said(note(SLIDES, "--installed"))))
+    assert note(SLIDES, "--installed", transcript_path=recorded(said(SLIDES)))
     assert note(SLIDES, "--installed", transcript_path=recorded(called("Skill", skill="deck"))) == ""
+
+
+@pytest.mark.parametrize("was_loaded", [False, True])
+def test_after_compaction_only_a_note_that_was_followed_is_repeated(note, tmp_path, was_loaded):
+    write(tmp_path, {"user/.claude/skills/deck/SKILL.md": skill("slides")})
+    rows = [{"type": "attachment", "attachment": {"content": [note(SLIDES, "--installed")]}}]
+    if was_loaded:
+        rows.append(called("Skill", skill="deck"))
+    transcript = recorded(*rows, {"subtype": "compact_boundary"})
+    assert bool(note(SLIDES, "--installed", transcript_path=transcript)) == was_loaded
+    assert note("+deck", "--installed", transcript_path=transcript)
 
 
 def test_an_index_of_another_format_serves_nothing_until_it_is_rebuilt(admitted, desk, note, home):

@@ -10,7 +10,7 @@ from pathlib import Path
 from skilldesk.laptop.agents.installed import Installed, find_installed
 from skilldesk.laptop.agents.locations import CLAUDE_CODE
 from skilldesk.laptop.hook.caller import Caller
-from skilldesk.laptop.hook.transcript import loaded_files
+from skilldesk.laptop.hook.transcript import has_note, loaded_files
 from skilldesk.router.entry import Answer, IndexEntry, Outcome
 from skilldesk.router.prompts import is_command, is_request
 from skilldesk.skills.entry import Kind
@@ -41,7 +41,7 @@ def note(prompt: str, answer: Answer, tool_names: Mapping[str, str]) -> str:
         basis = f"confidence {result.confidence:.2f}, {basis}"
     if result.outcome == Outcome.ASK:
         opening = f"skilldesk found close options for this request ({basis}):"
-        closing = "Ask the user which they want, or ignore this note if none fits."
+        closing = "Choose the one that fits, without asking the user. Ignore this note if neither does."
     else:
         opening = f"skilldesk picked{', in this order,' if len(lines) > 1 else ''} for this request ({basis}):"
         closing = "If you use it, tell the user that skilldesk picked it. Ignore this note if it does not fit."
@@ -61,11 +61,15 @@ def _line(entry: IndexEntry, tool_name: str) -> str:
     else:
         how = f"To load it, read {path}; its other files are beside that."
     description = _quoted(one_line(entry.description, 160))
-    return f"- {_KIND_WORDS[entry.kind]} {_quoted(shown_name(entry))}, described as {description}. {how}"
+    return f"{_naming(entry)} {description}. {how}"
+
+
+def _naming(entry: IndexEntry) -> str:
+    return f"- {_KIND_WORDS[entry.kind]} {_quoted(shown_name(entry))}, described as"
 
 
 def note_for_agent(prompt: str, answer: Answer, caller: Caller, transcript: str = "") -> str:
-    """Words the note in terms of what the agent has installed, and leaves out what it has loaded already."""
+    """Words the note in terms of what the agent has installed, and leaves out what it has loaded or passed over."""
     if not answer.entries:
         return ""
     installed = find_installed(Path(caller.project), caller.agent or CLAUDE_CODE)
@@ -85,12 +89,19 @@ def note_for_agent(prompt: str, answer: Answer, caller: Caller, transcript: str 
             tool_names[entry.name] = entry.slug if copy.file == entry.path else copy.prefix + copy.name
         entries.append(replace(entry, path=copy.file))
     skills = {tool_names.get(entry.name, entry.slug): entry.path for entry in entries if entry.kind != Kind.AGENT}
-    loaded = loaded_files(transcript, skills) if skills and not is_named else set()
-    entries = [entry for entry in entries if entry.path not in loaded]
-    # With one of the options loaded, the question has been answered.
-    if answer.result.outcome == Outcome.ASK and (loaded or len(entries) < 2):
+    if not is_named:
+        settled = loaded_files(transcript, skills) | _ignored_files(transcript, entries, skills)
+        entries = [entry for entry in entries if entry.path not in settled]
+    # With one of the options gone, there is no choice left.
+    if answer.result.outcome == Outcome.ASK and len(entries) < len(answer.entries):
         return ""
     return note(prompt, replace(answer, entries=entries), tool_names)
+
+
+def _ignored_files(transcript: str, entries: list[IndexEntry], skills: Mapping[str, str]) -> set[str]:
+    """One that was loaded after its note, and lost when the conversation was compacted, may be offered again."""
+    noted = {entry.path for entry in entries if has_note(transcript, _naming(entry))}
+    return noted - loaded_files(transcript, skills, ever=True) if noted else noted
 
 
 def _is_copy(item: Installed, entry: IndexEntry) -> bool:

@@ -48,13 +48,19 @@ def _as_typed(text: str) -> str:
     return arguments[1] if arguments else text
 
 
-def loaded_files(file: str, skills: Mapping[str, str]) -> set[str]:
-    """Returns the main files whose text the model still has. `skills` gives them by the names that the agent uses."""
+def has_note(file: str, words: str) -> bool:
+    """Each agent records a hook's note in a row of its own kind, so all of a row is searched."""
+    rows = _rows(file, [b"skill_relevance"])
+    return any(_in_json(words) in json.dumps(row, ensure_ascii=False) for row in rows)
+
+
+def loaded_files(file: str, skills: Mapping[str, str], *, ever: bool = False) -> set[str]:
+    """Returns the main files whose text the model still has, or ever had. `skills` has them by the agent's names."""
     clues = [*skills, *(Path(path).parent.name for path in skills.values()), "compact", "is_error"]
     loaded = set()
     failed_calls: set[str] = set()
     for row in _rows(file, [_in_json(clue).encode(errors="replace") for clue in clues]):
-        if row.get("subtype") == "compact_boundary" or row.get("type") == "compacted":
+        if not ever and (row.get("subtype") == "compact_boundary" or row.get("type") == "compacted"):
             break
         message = _message(row)
         blocks = [message, *_blocks(message)]
