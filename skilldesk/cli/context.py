@@ -13,6 +13,7 @@ from skilldesk.store.vocabulary import OPEN_STATES, State
 
 if TYPE_CHECKING:
     from skilldesk.router.live import LiveRouter
+    from skilldesk.router.responder import Responder
     from skilldesk.settings.load import AppSettings, ServerSettings
     from skilldesk.store.desk import Desk
 
@@ -47,6 +48,30 @@ def desk_or_blank() -> "Desk":
         settings.export.folder = None
         atexit.register(shutil.rmtree, settings.home, ignore_errors=True)
     return open_desk(settings)
+
+
+def is_laptop(desk: "Desk") -> bool:
+    """Whether this machine is connected to a team's register, and has none of its own."""
+    from skilldesk.home import default_home
+    from skilldesk.laptop.hook.laptop_status import read_status
+    from skilldesk.store.queries import find_one
+    from skilldesk.store.tables import Entry
+
+    with desk.db.read() as session:
+        return read_status(default_home()).is_connected and not find_one(session, Entry)
+
+
+def without_database(collections: list[str]) -> "Responder":
+    from skilldesk.home import Home
+    from skilldesk.laptop.hook.responders import published_or_synced
+    from skilldesk.router.live import LiveRouter
+    from skilldesk.settings.load import load_settings
+    from skilldesk.skills.collections import known_names
+
+    settings = load_settings()
+    responder = published_or_synced(LiveRouter(Home(settings.home), settings.router))
+    known = {name for entry in responder.router.entries() for name in entry.collections}
+    return responder.within(known_names(collections, known))
 
 
 def candidate_numbers(desk: "Desk", texts: Iterable[str], states: Collection[State] = OPEN_STATES) -> list[int]:

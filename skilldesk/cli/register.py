@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from skilldesk.cli.context import desk_or_blank
+from skilldesk.cli.context import desk_or_blank, is_laptop, without_database
 from skilldesk.cli.output import MOST_LISTED, Collections, Json, show, show_json, show_rows, tell
 from skilldesk.text.display import counted, one_line
 
@@ -16,13 +16,17 @@ app = typer.Typer()
 
 @app.command("list")
 def list_register(collections: Collections = None, as_json: Json = False) -> None:
-    """List the register's entries."""
+    """List the register's entries, or a laptop's."""
     from skilldesk.registry.collections import checked_collections
     from skilldesk.registry.entries import list_entries
     from skilldesk.skills.collections import within
 
-    db = desk_or_blank().db
-    rows = within(list_entries(db), checked_collections(db, collections or []))
+    desk = desk_or_blank()
+    if is_laptop(desk):
+        synced = without_database(collections or []).router.entries()
+        show_rows(synced, ("name", "kind", "description"), as_json, "Nothing is synced. Try `skilldesk resync`.")
+        return
+    rows = within(list_entries(desk.db), checked_collections(desk.db, collections or []))
     empty = f"The {'collection' if collections else 'register'} is empty. Admit something from `skilldesk queue`."
     show_rows(rows, ("name", "kind", "description"), as_json, empty)
 
@@ -51,8 +55,8 @@ def insights(as_json: Json = False) -> None:
     It gives picks by entry and week, unused entries, unmet requests, tokens in every prompt, and spending.
     """
     from skilldesk.fleet.insights import insights
-    from skilldesk.fleet.usage import DAYS_KEPT
     from skilldesk.judge.predictions import predictions
+    from skilldesk.router.picks import DAYS_KEPT
 
     desk = desk_or_blank()
     report = insights(desk)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from skilldesk.cli.context import current_router, desk_or_blank, open_desk
+from skilldesk.cli.context import current_router, desk_or_blank, is_laptop, open_desk, without_database
 from skilldesk.cli.output import Collections, Json, show, show_json, show_rows, tell
 from skilldesk.errors import SkilldeskError
 from skilldesk.home import Home
@@ -17,8 +17,6 @@ from skilldesk.text.display import counted, one_line
 
 if TYPE_CHECKING:
     from skilldesk.router.entry import Result
-    from skilldesk.router.responder import Responder
-    from skilldesk.settings.load import Settings
     from skilldesk.store.desk import Desk
 
 _FETCHING = "Fetching the model for other languages, once. The default is 480 MB."
@@ -45,7 +43,10 @@ def route(
 
     Example: skilldesk route "write the release notes for v2"
     """
+    from skilldesk.laptop.hook.project import stack_of
+    from skilldesk.registry.collections import checked_collections
     from skilldesk.router import picks
+    from skilldesk.router.responder import Responder
     from skilldesk.settings.load import load_settings
     from skilldesk.skills.reading.row_files import read_rows
 
@@ -64,7 +65,13 @@ def route(
     desk = None if is_read_only else desk_or_blank()
     if desk:
         _fetch_languages_for(desk, [request, *(task for task, *_ in tasks)])
-    responder = _responder(settings, desk, collections or [])
+    if desk and is_laptop(desk):
+        desk = None
+        stack = stack or stack_of(os.curdir)
+    if desk:
+        responder = Responder.of(current_router(desk)).within(checked_collections(desk.db, collections or []))
+    else:
+        responder = without_database(collections or [])
     for task, own_context, own_stack in tasks:
         print(json.dumps(responder.route(task, own_context or context, own_stack or stack).result.as_json()))
     if batch:
@@ -92,24 +99,6 @@ def _show_result(result: "Result", as_json: bool) -> None:
     headlines = {"run": f"run {', then '.join(result.picks)}", "ask": f"ask: {result.question}", "none": "none"}
     show(f"{headlines[result.outcome]} (confidence {result.confidence:.2f}, decided by {result.decided_by})")
     show(result.why)
-
-
-def _responder(settings: "Settings", desk: "Desk | None", collections: list[str]) -> "Responder":
-    """A read-only home is used as it stands. A connected laptop with no desk answers as its hook does."""
-    from skilldesk.laptop.hook.laptop_status import read_status
-    from skilldesk.laptop.hook.responders import published_or_synced
-    from skilldesk.registry.collections import checked_collections
-    from skilldesk.router.live import LiveRouter
-    from skilldesk.router.responder import Responder
-    from skilldesk.skills.collections import known_names
-    from skilldesk.store.desk import desk_exists
-
-    home = Home(settings.home)
-    if desk and (desk_exists(settings) or not read_status(home).is_connected):
-        return Responder.of(current_router(desk)).within(checked_collections(desk.db, collections))
-    responder = published_or_synced(LiveRouter(home, settings.router))
-    known = {name for entry in responder.router.entries() for name in entry.collections}
-    return responder.within(known_names(collections, known))
 
 
 def _fetch_languages_for(desk: "Desk", requests: Iterable[str]) -> None:

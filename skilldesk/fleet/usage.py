@@ -14,8 +14,6 @@ from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Pick, now
 from skilldesk.text.display import storable
 
-DAYS_KEPT = 90
-
 
 def collect(desk: Desk) -> None:
     """Move this machine's log into the database. Repeating it, as after a kill, adds nothing twice."""
@@ -28,7 +26,7 @@ def collect(desk: Desk) -> None:
             log.replace(collected)
             _store(desk.db, collected)
             with desk.db.write() as session:
-                session.exec(delete(Pick).where(col(Pick.at) < now() - timedelta(DAYS_KEPT)))
+                session.exec(delete(Pick).where(col(Pick.at) < now() - timedelta(picks.DAYS_KEPT)))
 
 
 def _store(db: Database, file: Path) -> None:

@@ -5,15 +5,17 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
+from skilldesk.disk import write_atomically
 from skilldesk.home import Home
 from skilldesk.router.entry import Answer
 from skilldesk.router.prompts import is_request
 from skilldesk.settings.routing import RouterSettings
 
+DAYS_KEPT = 90
 _MOST_REQUEST_CHARACTERS = 2000
 
 
@@ -35,6 +37,17 @@ def read(log: Path) -> Iterator[LoggedPick]:
                 yield LoggedPick(row["id"], at, row["outcome"], row["names"], row["confidence"], row["request"])
 
 
+def drop_old(log: Path) -> None:
+    """A desk moves its log into the database, but a laptop has only this. It is rewritten at most once a day."""
+    start = datetime.now(UTC) - timedelta(DAYS_KEPT)
+    with suppress(OSError):
+        oldest = next(read(log), None)
+        if oldest and oldest.at < start:
+            kept = (pick for pick in read(log) if pick.at >= start + timedelta(1))
+            lines = (json.dumps(pick._asdict() | {"at": pick.at.timestamp()}) + "\n" for pick in kept)
+            write_atomically(log, "".join(lines).encode(), 0o600)
+
+
 def record(home: Home, options: RouterSettings, prompt: str, answer: Answer) -> None:
     """Only the team's entries are named, and an agent's own commands are left out."""
     result = answer.result
@@ -49,6 +62,7 @@ def record(home: Home, options: RouterSettings, prompt: str, answer: Answer) -> 
         "confidence": round(result.confidence, 3),
         "request": prompt[:_MOST_REQUEST_CHARACTERS] if options.log_requests else "",
     }
+    drop_old(home.picks)
     # A full disk must not cost the user their answer.
     with suppress(OSError), os.fdopen(os.open(home.picks, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "w") as log:
         log.write(json.dumps(line) + "\n")

@@ -47,6 +47,9 @@ def connect(
         list[str] | None, typer.Option("--agent", metavar="NAME", help="Only this agent; repeatable.")
     ] = None,
     trust: Trust = "",
+    hook: Annotated[
+        bool | None, typer.Option("--hook/--no-hook", help="Routing notes, the band's too. It is remembered.")
+    ] = None,
     band: Annotated[bool, typer.Option(help="The band above Claude Code's prompt box.")] = True,
     timer: Annotated[bool, typer.Option(help="The hourly sync.")] = True,
     dry_run: DryRun = False,
@@ -68,7 +71,7 @@ def connect(
     sync_options = SyncOptions(typed_choice(collections, names, everything), trust=trust, reset=reset)
     home = default_home()
     settings = load_settings()
-    make_plan = partial(ConnectPlan, home, settings.limits, ConnectOptions(source, agents or (), band, timer))
+    make_plan = partial(ConnectPlan, home, settings.limits, ConnectOptions(source, agents or (), band, timer, hook))
     plan = _plan_with_token(make_plan, sync_options, source)
     changes = [step.description for step in plan.steps]
     tell(f"For {', '.join(plan.connection.agents)}:" if changes else "This laptop is already connected.")
@@ -193,8 +196,10 @@ def resync(
 def _resync(home: Home, connection: "Connection | None", options: "SyncOptions", as_json: bool) -> list[SyncReport]:
     from skilldesk.laptop.setup.written_files import renew_band
     from skilldesk.laptop.sync.resync import resync
+    from skilldesk.router import picks
     from skilldesk.settings.load import load_settings
 
+    picks.drop_old(home.picks)
     settings = load_settings(home.folder)
     reports = resync(home, settings.limits, options)
     if as_json:

@@ -17,6 +17,7 @@ from prompt_toolkit.output import create_output
 from skilldesk.errors import SkilldeskError
 from skilldesk.laptop.band.view import Band, BandView
 from skilldesk.laptop.hook.caller import Caller
+from skilldesk.laptop.hook.laptop_status import read_status
 from skilldesk.laptop.hook.note import note_for_agent
 from skilldesk.router import picks
 from skilldesk.router.entry import Result
@@ -113,7 +114,7 @@ def ask(band: Band, caller: Caller) -> str:
         raise SkilldeskError("The typeahead needs a terminal. In a script, use `skilldesk route`.")
     prompt = _Prompt(band, caller)
     text = prompt.app.run()
-    if not prompt.result:
+    if not prompt.result or not read_status(band.home).gives_notes:
         return text
     answer = band.responder(caller, fresh=True).confirm(prompt.result)
     picks.record(band.home, band.responders.options, text, answer)

@@ -54,6 +54,7 @@ class LaptopStatus:
     revoked: dict[str, dict[str, str]] = field(default_factory=dict)
     # The repositories with pins that the hourly sync has been told of.
     projects: list[str] = field(default_factory=list)
+    gives_notes: bool = True
 
     @property
     def cut_off(self) -> list[SourceContact]:
@@ -102,7 +103,9 @@ def read_status(home: Home) -> LaptopStatus:
     revoked = {}
     for key, revocations in record["revocations"].items():
         revoked[key] = {digest: row["slug"] for digest, row in revocations["by_digest"].items() if row["stands"]}
-    return LaptopStatus(bool(record["connection"]), contacts, revoked, record.get("projects", []))
+    connection = record["connection"] or {}
+    gives_notes = connection.get("gives_notes", True)
+    return LaptopStatus(bool(connection), contacts, revoked, record.get("projects", []), gives_notes)
 
 
 def note_project(home: Home, status: LaptopStatus, project: Path) -> None:

@@ -69,7 +69,9 @@ class ResponderFinder:
 
 def published_or_synced(register: LiveRouter) -> Responder:
     """Answers without a database: from the index as it stands or, on a laptop, from what was synced."""
-    if not register.published.pointer():
+    if not register.published.pointer() or (
+        read_status(register.home).is_connected and not register.current().entries()
+    ):
         return ResponderFinder(register.home, register.options).best(Caller(), math.inf)
     register.published.require_contact()
     return Responder.of(register)

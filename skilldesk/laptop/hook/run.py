@@ -91,6 +91,8 @@ def improving_replies(arguments: list[str]) -> Iterator[Reply]:
     reads_register = may_use_register and not options.server_url
     warning = daily_warning(home, status, Path(caller.project), reads_register=reads_register)
     yield Reply(warning=warning)
+    if not status.gives_notes:
+        return
     transcript = str(event.get("transcript_path") or "")
     context = previous_request(transcript, prompt)
     note_for = partial(note_for_agent, prompt, caller=caller, transcript=transcript)

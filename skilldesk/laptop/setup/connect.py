@@ -42,6 +42,8 @@ class ConnectOptions:
     agents: Sequence[str]
     band: bool
     timer: bool
+    # None leaves it as it was.
+    notes: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,7 @@ class ConnectPlan:
         note_new_folders(self.connection, [home.folder])
         self._plan_syncs(sync_options)
         self._plan_hooks()
+        self._plan_notes(options.notes)
         self._plan_band(options.band)
         self._plan_timer(options.timer)
 
@@ -146,6 +149,15 @@ class ConnectPlan:
                 self.steps.append(Step(f"Add the hook to {file}.", partial(self._add_hook, file)))
                 if agent == CODEX:
                     self.left_to_do.append(TRUST_IN_CODEX)
+
+    def _plan_notes(self, is_asked_for: bool | None) -> None:
+        if is_asked_for is None or is_asked_for == self.connection.gives_notes:
+            return
+        self.connection.gives_notes = is_asked_for
+        description = "Give no routing notes. The hook only warns when revocations are not arriving."
+        if is_asked_for:
+            description = "Give routing notes again."
+        self.steps.append(Step(description, partial(save_connection, self._home, self.connection)))
 
     def _add_hook(self, file: Path) -> None:
         # Read again, as the agent may have written to it while the plan was on show.

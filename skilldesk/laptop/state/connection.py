@@ -21,6 +21,8 @@ class Connection(BaseModel):
     source: str
     agents: list[str] = []
     has_band: bool = False
+    # Without notes, the hook stays to warn that revocations are not arriving.
+    gives_notes: bool = True
     scheduler: str = ""
     timer_name: str = TIMER_NAME
     # Why the timer's last sync failed. A sync by hand, which may have another environment, leaves it.

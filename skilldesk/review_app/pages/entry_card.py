@@ -4,7 +4,6 @@ from functools import partial
 
 import streamlit as st
 
-from skilldesk.fleet import usage
 from skilldesk.registry.entries import EntryRow, history, routing_changes
 from skilldesk.review_app.address import Fact, Link, candidate_link, here, to
 from skilldesk.review_app.candidate.needs import need_facts
@@ -16,6 +15,7 @@ from skilldesk.review_app.widgets.controls import fields_side_by_side, side_by_s
 from skilldesk.review_app.widgets.drawing import draw, open_tab
 from skilldesk.review_app.widgets.editing import edit_and_preview
 from skilldesk.review_app.widgets.file_view import draw_files
+from skilldesk.router.picks import DAYS_KEPT
 from skilldesk.skills.files import main_file
 from skilldesk.store.content import files_of
 from skilldesk.store.vocabulary import Action
@@ -45,7 +45,7 @@ def _facts(viewer: Viewer, entry: EntryRow) -> list[Fact]:
         Fact("Collections", "" if collections else "None", collections),
         Fact("Laptops", links=[Link("Who holds it", to("Team", tab="laptops", entry=entry.name))]),
         Fact("Licence", details.candidate.licence or "None"),
-        Fact("Picked", f"{counted(entry.picks, 'time')} in the last {usage.DAYS_KEPT} days"),
+        Fact("Picked", f"{counted(entry.picks, 'time')} in the last {DAYS_KEPT} days"),
         *need_facts(viewer.db, details, entry.name),
     ]
     if entry.examples:

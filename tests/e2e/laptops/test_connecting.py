@@ -6,9 +6,12 @@ import shlex
 import shutil
 import socket
 import subprocess
+import time
 
 import pytest
 
+from skilldesk.registry.publish import publish
+from skilldesk.store.desk import open_desk
 from tests.laptop.publisher import Publisher
 from tests.programs import SKILLDESK, hook, serving
 from tests.support import REQUESTS, Link, files_in, skill, write
@@ -138,3 +141,46 @@ def test_disconnecting_keeps_what_the_user_did_before_and_since(cli, team, user)
         user / ".agents/skills/slides"
     ).is_dir()
     assert b"My notes" in files_in(user / ".claude").values()
+
+
+def test_no_hook_stops_the_notes_until_they_are_asked_for_again(cli, teammate, user):
+    cli("connect", teammate.source, "--no-hook", "--yes")
+    assert cli.json("connect", teammate.source)["changes"] == []
+    assert hook(REQUESTS["slides"]) == hook(REQUESTS["slides"], "--band") == ""
+    cli("connect", teammate.source, "--hook", "--yes")
+    assert '"slides"' in hook(REQUESTS["slides"])
+
+
+def test_a_laptop_with_no_hook_is_still_warned_when_it_is_cut_off(cli, teammate, user):
+    cli("connect", teammate.source, "--no-hook", "--yes")
+    record = json.loads((teammate.home / "laptop.json").read_text())
+    for source in record["sources"].values():
+        source["last_good_sync"] -= 4 * 86_400
+    (teammate.home / "laptop.json").write_text(json.dumps(record))
+    assert "skilldesk" in (user / ".claude/settings.json").read_text()
+    ran = subprocess.run(
+        [SKILLDESK, "hook"], input=json.dumps({"prompt": REQUESTS["slides"]}), text=True, stdout=subprocess.PIPE
+    )
+    assert list(json.loads(ran.stdout)) == ["systemMessage"]
+
+
+@pytest.mark.parametrize("has_empty_desk", [False, True])
+def test_route_and_list_answer_from_what_was_synced(cli, teammate, user, has_empty_desk):
+    if has_empty_desk:
+        publish(open_desk())
+    cli("connect", teammate.source, "--collection", "office", "--yes")
+    assert [row["name"] for row in cli.json("list")] == ["pdf-forms", "slides"]
+    assert cli.json("route", REQUESTS["slides"])["picks"] == ["slides"]
+    assert (teammate.home / "skilldesk.db").exists() == has_empty_desk
+
+
+@pytest.mark.parametrize("command", [("resync",), ("route", "hello")])
+def test_picks_are_kept_for_ninety_days(cli, teammate, user, command):
+    cli("connect", teammate.source, "--yes")
+    pick = {"id": "a", "outcome": "none", "names": [], "confidence": 1}
+    rows = [pick | {"at": time.time() - days * 86_400, "request": f"{days} days"} for days in (91, 88)]
+    log = teammate.home / "picks.jsonl"
+    log.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    cli(*command)
+    assert "91 days" not in log.read_text()
+    assert "88 days" in log.read_text()

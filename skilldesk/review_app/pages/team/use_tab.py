@@ -6,11 +6,11 @@ from datetime import date
 import streamlit as st
 
 from skilldesk.fleet.insights import EntryPicks, Insights, insights
-from skilldesk.fleet.usage import DAYS_KEPT
 from skilldesk.queue.missed import WouldServe
 from skilldesk.review_app.address import Fact, candidate_link, entry_link
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.review_app.widgets.drawing import Columns, draw, plain, table
+from skilldesk.router.picks import DAYS_KEPT
 from skilldesk.text.display import Json, counted
 
 _MOST_PLOTTED = 7
