@@ -12,9 +12,9 @@ from benchmarks.common import CASES, corpus, fresh_home, rows, scratch, skilldes
 from benchmarks.data import APPLICATIONS, CORPUS_TIME, DATA, POOL, data_path
 from skilldesk.profile.stored import Profile, Project
 from skilldesk.queue.rows import summaries
-from skilldesk.queue.subjects import repository_in
 from skilldesk.shortlist.priority import Ranker
 from skilldesk.shortlist.spread import ListSoFar
+from skilldesk.skills.subjects import repository_in
 from skilldesk.stack.project import read_folder
 from skilldesk.store.desk import open_desk
 from skilldesk.store.tables import Source

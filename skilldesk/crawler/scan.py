@@ -12,7 +12,6 @@ from skilldesk.crawler.report import CrawlReport
 from skilldesk.errors import Unreadable
 from skilldesk.progress import Count, Progress
 from skilldesk.queue.intake import take_in
-from skilldesk.queue.subjects import repository_in
 from skilldesk.skills.findings import Skipped
 from skilldesk.skills.need import Need
 from skilldesk.skills.needs.neighbourhood import Neighbourhood
@@ -21,6 +20,7 @@ from skilldesk.skills.reading import layout, snapshot
 from skilldesk.skills.reading.layout import Found, Tree
 from skilldesk.skills.reading.marketplaces import listed_plugins
 from skilldesk.skills.reading.snapshot import Snapshot
+from skilldesk.skills.subjects import repository_in
 from skilldesk.store.content import batches
 from skilldesk.store.database import Database
 from skilldesk.store.desk import Desk

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from skilldesk.queue.subjects import CREDIT, NOT_ITS_JOB, Prominence, Subjects
 from skilldesk.skills.facts import FactKind, SkillFact
 from skilldesk.skills.files import File
 from skilldesk.skills.frontmatter import Document
 from skilldesk.skills.need import Need, NeedKind
+from skilldesk.skills.subjects import CREDIT, NOT_ITS_JOB, Prominence, Subjects
 from skilldesk.stack.mentions import mentions, own_versions
 from skilldesk.stack.topics import TopicKind, topics
 from skilldesk.text.display import one_line

@@ -18,12 +18,12 @@ from skilldesk.progress import Count, Progress, quietly
 from skilldesk.queue.copies.grouping import assign_groups, sketch_of
 from skilldesk.queue.need_states import in_cycle
 from skilldesk.queue.scores import LOCAL
-from skilldesk.queue.subjects import Subjects, subjects_of
 from skilldesk.skills import frontmatter
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import main_of
 from skilldesk.skills.findings import Finding, alarms_among
 from skilldesk.skills.names import slugify
+from skilldesk.skills.subjects import Subjects, subjects_of
 from skilldesk.stack import topics
 from skilldesk.store import content
 from skilldesk.store.desk import Desk

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from skilldesk.queue.scores import LOCAL
-from skilldesk.queue.subjects import Subjects
 from skilldesk.skills.facts import FactKind, of_kinds
 from skilldesk.skills.findings import Finding, gravest_first
+from skilldesk.skills.subjects import Subjects
 from skilldesk.store.tables import Candidate, Verdict
 
 CONCERN = "judge-concern"

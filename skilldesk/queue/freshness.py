@@ -9,7 +9,7 @@ from sqlmodel import Session, col, select
 from skilldesk.profile.team import load_team
 from skilldesk.queue.rows import CandidateSummary
 from skilldesk.queue.scores import freshness_today, is_model, overall
-from skilldesk.queue.subjects import Subject, Subjects
+from skilldesk.skills.subjects import Subject, Subjects
 from skilldesk.stack.releases import end_of_life
 from skilldesk.store.database import Database
 from skilldesk.store.markers import marker, set_marker

@@ -7,9 +7,9 @@ from itertools import zip_longest
 from sqlmodel import Session, col
 
 from skilldesk.queue.rows import CandidateSummary, summaries
-from skilldesk.queue.subjects import Prominence, Subjects
 from skilldesk.search.vectors import CandidateVectors, open_candidate_vectors
 from skilldesk.search.word_index import WordIndex, open_word_index
+from skilldesk.skills.subjects import Prominence, Subjects
 from skilldesk.stack.mentions import mentions
 from skilldesk.stack.topics import with_implied
 from skilldesk.store.content import batches

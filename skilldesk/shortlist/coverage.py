@@ -13,10 +13,10 @@ from skilldesk.profile.team import MAIN_SHARE, Team, load_team
 from skilldesk.queue.copies.originals import members_of
 from skilldesk.queue.in_use import skills_in_use
 from skilldesk.queue.rows import CandidateSummary, summaries
-from skilldesk.queue.subjects import Subjects
 from skilldesk.search.matching import Matcher
 from skilldesk.shortlist.contenders import IS_READY
 from skilldesk.shortlist.fit import obstacle_for
+from skilldesk.skills.subjects import Subjects
 from skilldesk.stack.topics import topics, with_implied
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Candidate, Entry, Source

@@ -11,11 +11,11 @@ from skilldesk.queue.freshness import FreshnessFacts
 from skilldesk.queue.missed import WouldServe
 from skilldesk.queue.rows import CandidateSummary
 from skilldesk.queue.scores import age_in_words, is_model
-from skilldesk.queue.subjects import Prominence, Subjects
 from skilldesk.shortlist.adoption import ANY, Adopted, Adoption
 from skilldesk.shortlist.fit import Fit, FitKind, fit_of, in_a_sentence, obstacle_for, others_among
 from skilldesk.shortlist.lessons import Lessons
 from skilldesk.shortlist.weights import Feature, Weights
+from skilldesk.skills.subjects import Prominence, Subjects
 from skilldesk.stack.mentions import mentions
 from skilldesk.stack.topics import SOFTWARE, TopicKind, topics, with_implied
 from skilldesk.store.tables import now

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from skilldesk.profile.team import Part, Team
-from skilldesk.queue.subjects import Prominence, Subject, Subjects
+from skilldesk.skills.subjects import Prominence, Subject, Subjects
 from skilldesk.stack.topics import OFFICE, SOFTWARE, TopicKind, fields_of, topics, with_implied
 from skilldesk.text.display import counted
 from skilldesk.text.language import ENGLISH, NAMES

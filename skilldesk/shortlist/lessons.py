@@ -8,7 +8,7 @@ from sqlmodel import Session, col, select
 
 from skilldesk.profile.team import MAIN_SHARE, Part, Team, implied_by
 from skilldesk.queue.rows import CandidateSummary, summaries
-from skilldesk.queue.subjects import Prominence, Subjects
+from skilldesk.skills.subjects import Prominence, Subjects
 from skilldesk.stack.topics import OFFICE, SOFTWARE, TopicKind, fields_of, topics, with_implied
 from skilldesk.store.content import batches
 from skilldesk.store.tables import Candidate, Decision

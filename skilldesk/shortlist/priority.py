@@ -16,7 +16,6 @@ from skilldesk.queue.freshness import FreshnessFacts
 from skilldesk.queue.missed import would_serve
 from skilldesk.queue.rows import CandidateSummary, summaries
 from skilldesk.queue.scores import LOCAL, is_model
-from skilldesk.queue.subjects import Subjects
 from skilldesk.queue.trial_results import latest_conclusions
 from skilldesk.search.matching import Matcher
 from skilldesk.search.vectors import open_candidate_vectors
@@ -29,6 +28,7 @@ from skilldesk.shortlist.lessons import lessons_of
 from skilldesk.shortlist.meaning import Meanings, work_of
 from skilldesk.shortlist.spread import ListSoFar
 from skilldesk.shortlist.weights import Feature, packaged_weights
+from skilldesk.skills.subjects import Subjects
 from skilldesk.stack.topics import topics, with_implied
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Candidate, Verdict

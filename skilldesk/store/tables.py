@@ -166,7 +166,7 @@ class Candidate(Numbered, table=True):
     judged_by: str = ""
     copy_group: str = Field(default="", index=True)
     sketch: bytes = b""
-    # What it is about, in the form of `queue.subjects`; empty until it has been examined.
+    # What it is about, in the form of `skills.subjects`; empty until it has been examined.
     subjects: str = ""
     # Its chief subject, and its rank there for any team. The shortlist looks only at the first few under each.
     filed_under: str = ""

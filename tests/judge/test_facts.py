@@ -6,10 +6,10 @@ import pytest
 
 from skilldesk.judge.llm import request
 from skilldesk.judge.local_facts import local_facts
-from skilldesk.queue.subjects import subjects_of
 from skilldesk.skills import frontmatter
 from skilldesk.skills.facts import SkillFact
 from skilldesk.skills.files import File
+from skilldesk.skills.subjects import subjects_of
 from tests.fakes.models import message, verdict
 from tests.judge.judging import crawl_one, judge, verdicts
 from tests.support import skill, skills, write

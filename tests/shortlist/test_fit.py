@@ -3,12 +3,12 @@ import pytest
 from skilldesk.judge.local_facts import local_facts
 from skilldesk.profile.stored import Profile, Project
 from skilldesk.profile.team import team_of
-from skilldesk.queue.subjects import subjects_of
 from skilldesk.shortlist.fit import FitKind, fit_of, obstacle_for
 from skilldesk.shortlist.lessons import Rejection, stock_reason
 from skilldesk.skills import frontmatter
 from skilldesk.skills.facts import FactKind, SkillFact
 from skilldesk.skills.files import File
+from skilldesk.skills.subjects import subjects_of
 from skilldesk.stack.project import Use
 from skilldesk.store.vocabulary import SourceKind
 from tests.shortlist.varied import SKILLS

@@ -12,9 +12,9 @@ from skilldesk.crawler.owners import owner_in
 from skilldesk.profile.team import load_team
 from skilldesk.profile.wants import open_wants
 from skilldesk.queue.copies.originals import source_facts
-from skilldesk.queue.subjects import Subjects, subjects_of
 from skilldesk.shortlist.adoption import current_adoption
 from skilldesk.shortlist.fit import FitKind, fit_of, obstacle_for
+from skilldesk.skills.subjects import Subjects, subjects_of
 from skilldesk.store.content import batches
 from skilldesk.store.tables import Candidate, Source, now
 from skilldesk.store.vocabulary import REFUSED_STATES, SourceResult, State

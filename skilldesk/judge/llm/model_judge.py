@@ -14,7 +14,7 @@ from skilldesk.judge.llm.budget import Check, DailyCap
 from skilldesk.judge.llm.open_batches import load_batches
 from skilldesk.judge.llm.request import JudgeRequest, Rubric, request_for, stored_line
 from skilldesk.judge.standing import apply_verdicts
-from skilldesk.queue.subjects import subjects_of
+from skilldesk.skills.subjects import subjects_of
 from skilldesk.store.content import files_of
 from skilldesk.store.desk import Desk
 from skilldesk.store.queries import find_all

@@ -10,7 +10,7 @@ from sqlmodel import Session, col, select
 
 from skilldesk.queue.copies.grouping import is_fixture
 from skilldesk.queue.rows import CandidateSummary, summaries
-from skilldesk.queue.subjects import Subjects, repository_in
+from skilldesk.skills.subjects import Subjects, repository_in
 from skilldesk.store.content import batches
 from skilldesk.store.tables import Candidate, Skill, Source, SourceName
 from skilldesk.store.vocabulary import Standing

@@ -1,6 +1,6 @@
 import pytest
 
-from skilldesk.queue.subjects import Subjects, subjects_of
+from skilldesk.skills.subjects import Subjects, subjects_of
 
 
 @pytest.mark.parametrize(
