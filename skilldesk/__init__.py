@@ -16,7 +16,7 @@ def route(text: str, *, context: str = "", stack: Sequence[str] = ()) -> dict[st
     from skilldesk.router.live import router_at
 
     router = router_at(default_home().folder)
-    if router.published.is_out_of_touch():
+    if router.published.is_out_of_touch() or router.needs_rebuilding():
         from skilldesk.registry.publish import publish
         from skilldesk.store.desk import open_desk
 

@@ -27,7 +27,7 @@ from tests.fakes.github import TOKEN, FakeGitHub
 from tests.fakes.loopback import Loopback, Reply
 from tests.fakes.models import FakeChatServer, FakeClaude, FakeJev
 from tests.fakes.office import office
-from tests.programs import AMBIENT, OFFLINE, postgres_cluster, postgres_programs
+from tests.programs import AMBIENT, OFFLINE, postgres_cluster, postgres_programs, stop_routers
 from tests.shared_app import shared_app_running
 from tests.support import ROOT, skills, write
 from tests.terminal import opened_terminal
@@ -120,6 +120,7 @@ def home(request, tmp_path, monkeypatch):
 
     monkeypatch.setattr(Database, "__init__", open_and_remember)
     yield folder
+    stop_routers(tmp_path)
     # Commands that a test runs in its own process would otherwise leave their connections open.
     for db in databases:
         db.engine.dispose()

@@ -57,6 +57,12 @@ def running(command, port=None, env=None):
             process.wait()
 
 
+def stop_routers(folder):
+    """The hook of a connected laptop starts one, which would stay for half an hour."""
+    if any(folder.glob("*/router.log")):
+        subprocess.run(["pkill", "-f", f"local-router --home {re.escape(str(folder))}/"])
+
+
 @contextmanager
 def serving(env=None):
     port = free_port()

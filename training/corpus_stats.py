@@ -1,4 +1,4 @@
-"""The world's skills as numbers: statistics of their words, their vectors, and a glossary for other languages."""
+"""Public skills as numbers: their words' statistics, their vectors' axes, and a glossary for other languages."""
 
 import math
 import re
@@ -55,7 +55,7 @@ def _everyday_words():
 
 def word_statistics(skills):
     skills = _english(skills)
-    stems = {skill: EntryTexts.of(entry_of(skill), skill.body).stems for skill in skills}
+    stems = {skill: EntryTexts.of(entry_of(skill), skill.document).stems for skill in skills}
     whole = _shared(skills, lambda skill: stems[skill][Field.WHOLE], 2)
     whole = {stem: count for stem, count in whole.items() if stem.isascii()}
     in_head = Counter(stem for skill in skills for stem in set(stems[skill][Field.HEAD]))
@@ -85,10 +85,10 @@ def word_statistics(skills):
 
 
 def write_corpus(skills, folder):
-    texts = (EntryTexts.of(entry_of(skill), skill.body, EMBEDDINGS.gloss) for skill in skills)
+    texts = (EntryTexts.of(entry_of(skill), skill.document, EMBEDDINGS.gloss) for skill in skills)
     vectors = np.array([text.vector(EMBEDDINGS.embed) for text in texts])
     axes = np.linalg.svd(vectors, full_matrices=False)[2][:96].T.astype(np.float16)
-    arrays = word_statistics(skills) | {"probe": EMBEDDINGS.embed(PROBE), "vectors": _coarse(vectors, 15), "axes": axes}
+    arrays = word_statistics(skills) | {"probe": EMBEDDINGS.embed(PROBE), "axes": axes}
     np.savez_compressed(folder / "world.npz", **arrays)
     return folder / "world.npz"
 

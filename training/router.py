@@ -1,30 +1,47 @@
-"""Fit the router on every publisher's skills and requests: python -m training.router
+"""Fit the router on real conversations, and on every publisher's skills and requests: python -m training.router
 
-It writes the three .npz files in skilldesk/router/data. benchmarks.quality.routing fits again without what it measures.
+It writes the weights in skilldesk/router/data. The benchmarks fit again without what they measure.
 """
 
+import json
 import random
 import zlib
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.optimize import minimize
+from sklearn.linear_model import LogisticRegression
 
+from benchmarks.data import CONVERSATIONS
+from benchmarks.quality.prompt_sets import labelled_skills, prompts_of
 from benchmarks.quality.routing_sets import EMBEDDINGS, HELD_OUT, ROSTERS, SETS, all_requests, all_skills, index_of
 from skilldesk.router import DATA
 from skilldesk.router.corpus_stats import read_corpus
-from skilldesk.router.query.wording import what_matters
 from skilldesk.router.ranking import gate
-from skilldesk.router.ranking.network import MODES, Weights
 from skilldesk.router.ranking.rank import READ_CLOSELY, compare, rough_scores
 from skilldesk.router.ranking.request import read_request
+from skilldesk.router.ranking.scoring import is_off_stack, technologies_at_hand
+from skilldesk.router.ranking.weights import MODES, Weights
 from training import corpus_stats
-from training.networks import fit_chances, fit_ranking, logistic
+from training.jobs import fit_jobs, write_jobs
 
-SET_WEIGHTS = {"teams": 3, "hermes": 0.7, "nvidia": 1.2, "toole": 1, "typed": 0.3, "short": 0.3, "plain": 0.2}
+SET_WEIGHTS = {
+    "real": 4,
+    "teams": 3,
+    "hermes": 0.7,
+    "nvidia": 1.2,
+    "toole": 1,
+    "typed": 0.5,
+    "short": 0.5,
+    "plain": 0.2,
+}
+# In use, most requests are not covered. A publisher's own are the easiest to mistake for those of a sibling skill.
+UNCOVERED_WEIGHTS = {"nvidia": 3, "hermes": 2}
 SIZES = (4, 12, 40, 100, 1000)
 # What running a borderline skill is worth, where a right one is worth 1.
 BORDERLINE = 0.4
+RANKED_BY = ("cosine", "whole", "telling_head", "telling_whole", "pairs", "telling_pairs", "covered", "ruled_out")
 
 
 @dataclass
@@ -33,17 +50,15 @@ class Trial:
 
     request: object
     query: object
-    size: int
     is_covered: bool
-    # For each contender: its signals, its vector, and what running it is worth.
-    rows: np.ndarray
-    vectors: list
+    comparison: object
+    # What running each contender is worth.
     worth: np.ndarray
-    # The world's skills that stand as rivals.
-    rivals: np.ndarray
 
 
 def set_of(request):
+    if request.team in CONVERSATIONS:
+        return "real"
     return request.team if request.team in SETS else "teams"
 
 
@@ -58,7 +73,9 @@ def pools_for(requests, skills):
         by_team[request.team] |= request.expect | request.borderline
     of_team = {team: sorted(labels & set(corpus)) for team, labels in by_team.items()}
     for request in requests:
-        if request.team in SETS:
+        if request.team in CONVERSATIONS:
+            yield request, [[skill.label for skill in labelled_skills().values()]]
+        elif request.team in SETS:
             roster = by_publisher[SETS[request.team][0]]
             # Skills of one family share the start of their names.
             family = [label for label in roster if any(label[:11] == own[:11] for own in request.expect)]
@@ -73,103 +90,141 @@ def registers(request, pools, chance):
     for size in SIZES:
         near, wide = chance.choice(pools), pools[-1]
         drawn = [*chance.sample(near, min(size + 5, len(near))), *chance.sample(wide, min(size, len(wide)))]
+        # Most real prompts want nothing, and the fit must see how few do.
+        if set_of(request) == "real":
+            yield list(dict.fromkeys(drawn))[:size]
+            continue
         others = [label for label in dict.fromkeys(drawn) if label not in request.expect][:size]
         if request.expect:
-            yield size, [chance.choice(sorted(request.expect)), *others[: size - 1]]
+            yield [chance.choice(sorted(request.expect)), *others[: size - 1]]
         # The shared sets name one right skill where a whole roster may hold several.
         if not request.expect or set_of(request) == "teams" or size <= 40:
-            yield size, others
+            yield others
 
 
-def trials_of(requests, skills, index, world, mode):
-    """`world` must hold a vector for each of `skills`, in their order. `index` may hold other skills too."""
-    chance, trials = random.Random(1), []
+def trials_of(requests, skills, world, mode):
+    """The real prompts are added to the requests."""
+    index = index_of([*skills, *labelled_skills().values()])
+    requests = [*requests, *(prompt for team in CONVERSATIONS for prompt in prompts_of(team))]
+    chance = random.Random(1)
     numbers = {entry.slug: number for number, entry in enumerate(index.entries)}
-    publishers = np.array([skill.publisher for skill in skills])
-    without = {publisher: world.vectors[publishers != publisher] for publisher in set(publishers)}
+    # Whoever has only keywords has seldom fetched the model for other languages.
+    embed, gloss = (EMBEDDINGS.embed, EMBEDDINGS.gloss) if mode == "model" else (None, None)
+    trials = []
     for request, pools in pools_for(requests, skills):
-        # Whoever has only keywords has seldom fetched the model for other languages.
-        embed, gloss = (EMBEDDINGS.embed, EMBEDDINGS.gloss) if mode == "model" else (None, None)
-        query = read_request(what_matters(f"{request.context} {request.task}"), index, world, {}, embed, gloss)
+        is_real = set_of(request) == "real"
+        # The written follow-ups were labelled as one request with what came before.
+        text = request.task if is_real else f"{request.context} {request.task}".strip()
+        query = read_request(text, index, world, {}, embed, gloss)
+        query = replace(query, is_in_conversation=is_real and bool(request.context))
         if query.mode != mode:
             continue
         rough = rough_scores(index, query, len(index.entries))
-        for size, labels in registers(request, pools, chance):
+        at_hand = technologies_at_hand(replace(query, stack=request.stack))
+        for labels in registers(request, pools, chance):
             places = np.array([numbers[label] for label in labels])
             best = places[np.argsort(-rough[places], kind="stable")[:READ_CLOSELY]].tolist()
-            if found := [index.contender(number) for number in best if mode == "model" or rough[number] > 0]:
-                named = [contender.entry.slug for contender in found]
-                worth = [
-                    1 if label in request.expect else BORDERLINE * (label in request.borderline) for label in named
-                ]
-                # A register's publishers are seldom among the world's.
-                rivals = without[named[0].partition(":")[0]] if chance.random() < 0.75 else world.vectors
-                in_project = replace(query, stack=request.stack if chance.random() < 0.5 else ())
-                rows, vectors = compare(in_project, found, world).rows, [contender.vector for contender in found]
-                is_covered = labels[0] in request.expect
-                trials.append(Trial(request, in_project, size, is_covered, rows, vectors, np.array(worth), rivals))
+            found = [index.contender(number) for number in best if mode == "model" or rough[number] > 0]
+            if is_real:
+                found = [contender for contender in found if not is_off_stack(contender, at_hand)]
+            if not found:
+                continue
+            named = [contender.entry.slug for contender in found]
+            worth = [1 if label in request.expect else BORDERLINE * (label in request.borderline) for label in named]
+            is_covered = not request.expect.isdisjoint(labels)
+            trials.append(Trial(request, query, is_covered, compare(query, found), np.array(worth)))
     return trials
 
 
 def trial_weights(trials):
     sizes = Counter(set_of(trial.request) for trial in trials)
     shares = np.array([SET_WEIGHTS[set_of(trial.request)] / sizes[set_of(trial.request)] for trial in trials])
-    return shares * [1.5 if trial.is_covered else 1 for trial in trials]
+    for place, trial in enumerate(trials):
+        if not trial.is_covered:
+            shares[place] *= UNCOVERED_WEIGHTS.get(set_of(trial.request), 1)
+    return shares / shares.sum()
 
 
-def fit_need(trials):
-    vectors = {trial.request: trial.query.vector for trial in trials}
-    # A team's request that the corpus happens not to cover may still want a skill.
-    requests = [request for request in vectors if request.expect or request.team in SETS or request.style == "plain"]
-    kinds = [(set_of(request), bool(request.expect)) for request in requests]
-    counts = Counter(kinds)
-    weights = [SET_WEIGHTS[kind[0]] / counts[kind] ** 0.5 for kind in kinds]
-    return logistic([vectors[request] for request in requests], [is_covered for _, is_covered in kinds], weights, 1)
+def fit_ranking(trials):
+    """Maximises the share that a softmax gives to the right entries. Borderline ones are left out."""
+    trials = [trial for trial in trials if set_of(trial.request) != "real" and 1 in trial.worth]
+    names = [name for name in RANKED_BY if name in trials[0].comparison.signals]
+    signals = np.zeros((len(trials), READ_CLOSELY, len(names)))
+    worth = np.full((len(trials), READ_CLOSELY), -1.0)
+    for number, trial in enumerate(trials):
+        signals[number, : len(trial.worth)] = np.transpose([trial.comparison.signals[name] for name in names])
+        worth[number, : len(trial.worth)] = trial.worth
+    spread = signals[worth >= 0].std(axis=0)
+    weights = trial_weights(trials)
+
+    def loss_and_slope(fit):
+        odds = np.exp(signals @ (fit / spread)) * np.isin(worth, (0, 1))
+        shares = odds / odds.sum(axis=1, keepdims=True)
+        right = shares * (worth == 1)
+        error = shares - right / right.sum(axis=1, keepdims=True)
+        loss = -weights @ np.log(right.sum(axis=1)) + 0.001 * fit @ fit
+        return loss, np.einsum("i,ij,ijk->k", weights, error, signals) / spread + 0.002 * fit
+
+    return dict(zip(names, minimize(loss_and_slope, np.zeros(len(names)), jac=True).x / spread, strict=True))
 
 
-def gate_rows(trials, rank, need_of):
-    rows, labels = [], []
+def gate_rows(trials, ranking, teams):
+    """The gate must see a prompt's job as it will in use: from a fit that never saw its team."""
+    jobs = {}
+    rows = []
+    labels = []
     for trial in trials:
-        scores = rank(trial.rows)[:, 0]
+        query = trial.query
+        if trial.request not in jobs:
+            others = tuple(team for team in teams if team != trial.request.team)
+            jobs[trial.request] = fit_jobs(others).chances(query.wording, query.vector)
+        scores = sum(weight * trial.comparison.signals[name] for name, weight in ranking.items())
         order = np.argsort(-scores)
-        signals = gate.signals(trial.query, scores[order], trial.vectors[order[0]], trial.rivals, need_of(trial))
-        rows.append(np.append(trial.rows[order[0]], list(signals.values())))
+        rows.append(gate.signals(query, jobs[trial.request], trial.comparison, scores))
         worth = trial.worth[order]
-        labels.append([worth[0], worth[:3].max(), max(worth.max(), trial.is_covered)])
-    return np.array(rows, np.float32), np.array(labels)
+        labels.append(gate.Confidence(worth[0], worth[:2].max(), max(worth.max(), trial.is_covered)))
+    return rows, labels
+
+
+def fit_chance(rows, chances, weights, names):
+    """A row counts as right and as wrong, each by its chance."""
+    signals = np.array([[row[name] for name in names] for row in rows], float)
+    mean = signals.mean(axis=0)
+    spread = signals.std(axis=0) + 1e-3
+    doubled = np.tile((signals - mean) / spread, (2, 1))
+    fit = LogisticRegression(C=1000, max_iter=300)
+    fit.fit(doubled, np.repeat([1, 0], len(rows)), np.concatenate([weights * chances, weights * (1 - chances)]))
+    slopes = fit.coef_[0] / spread
+    return dict(zip(names, slopes, strict=True)) | {"bias": fit.intercept_[0] - slopes @ mean}
 
 
 def fold_of(request, folds):
     return zlib.crc32(request.task.encode()) % folds
 
 
-def fit_weights(trials_by_mode):
-    with_model = trials_by_mode["model"]
-    # The gate must see the need signal as it will be in use: from a fit that never saw the request.
-    needs = [fit_need([trial for trial in with_model if fold_of(trial.request, 7) != fold]) for fold in range(7)]
-    ranks, gates = {}, {}
+def fit_weights(trials_by_mode, teams=tuple(CONVERSATIONS)):
+    """Of the real prompts, it sees only those of `teams`."""
+    tables = {}
     for mode, trials in trials_by_mode.items():
-        if mode == "keywords":
-            trials = [replace(trial, vectors=[None] * len(trial.rows)) for trial in trials]
-        weights = trial_weights(trials)
-        ranks[mode] = fit_ranking([trial.rows for trial in trials], [trial.worth for trial in trials], weights)
-        rows, labels = gate_rows(trials, ranks[mode], lambda trial: needs[fold_of(trial.request, 7)])
-        gates[mode] = fit_chances(rows, labels, weights)
-    return Weights(ranks, gates, fit_need(with_model))
+        trials = [trial for trial in trials if set_of(trial.request) != "real" or trial.request.team in teams]
+        tables[mode] = {"rank": fit_ranking(trials)}
+        rows, labels = gate_rows(trials, tables[mode]["rank"], teams)
+        names = [name for name in rows[0] if name != "bias"]
+        for part, chances in zip(gate.Confidence._fields, np.transpose(labels), strict=True):
+            tables[mode][part] = fit_chance(rows, chances, trial_weights(trials), names)
+    return Weights(json.loads(json.dumps(tables), parse_float=lambda text: round(float(text), 3)), fit_jobs(teams))
 
 
-def write_weights(weights):
-    networks = {f"{job}.{mode}": getattr(weights, job)[mode] for job in ("rank", "gate") for mode in MODES}
-    parts = {f"{name}.{part}": array for name, network in networks.items() for part, array in vars(network).items()}
-    np.savez(DATA / "weights.npz", need=weights.need, **parts)
+def write_weights(weights, folder):
+    (folder / "weights.json").write_text(json.dumps(weights.tables, indent=1) + "\n", "utf-8")
+    write_jobs(weights.jobs, folder)
 
 
 def main():
     skills = all_skills()
     np.savez_compressed(DATA / "glossary.npz", **corpus_stats.glossary(skills))
     world = read_corpus(corpus_stats.write_corpus(skills, DATA))
-    index = index_of(skills)
-    write_weights(fit_weights({mode: trials_of(all_requests(), skills, index, world, mode) for mode in MODES}))
+    write_weights(fit_weights({mode: trials_of(all_requests(), skills, world, mode) for mode in MODES}), DATA)
     EMBEDDINGS.save()
 
 

@@ -23,7 +23,7 @@ from benchmarks.quality.routing_sets import (
 )
 from skilldesk.router.corpus_stats import read_corpus
 from skilldesk.router.evaluate import Case, summarise
-from skilldesk.router.ranking.network import MODES
+from skilldesk.router.ranking.weights import MODES
 from skilldesk.router.route import Router
 from skilldesk.text import words
 from training import corpus_stats
@@ -202,9 +202,9 @@ def chains(world, weights):
 
 def main():
     skills = [skill for skill in all_skills() if skill.publisher not in HELD_OUT]
-    world, index = read_corpus(corpus_stats.write_corpus(skills, scratch())), index_of(skills)
+    world = read_corpus(corpus_stats.write_corpus(skills, scratch()))
     requests = [request for request in all_requests() if not request.is_held_out]
-    trials = {mode: trials_of(requests, skills, index, world, mode) for mode in MODES}
+    trials = {mode: trials_of(requests, skills, world, mode) for mode in MODES}
     weights = fit_weights(trials)
     routed = route_held_out(world, weights)
     table("Held-out publishers", groups_of(routed))

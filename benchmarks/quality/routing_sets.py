@@ -59,6 +59,10 @@ class Skill:
     def label(self):
         return f"{self.publisher}:{self.name}"
 
+    @property
+    def document(self):
+        return frontmatter.Document({}, self.body)
+
 
 @dataclass(frozen=True, eq=False)
 class LabelledRequest:
@@ -68,15 +72,13 @@ class LabelledRequest:
     borderline: frozenset = frozenset()
     # The team that it was written for, or the set that it is from.
     team: str = ""
+    # For a real prompt, its job.
     style: str = ""
     language: str = "en"
     context: str = ""
     # For a request with two asks, what is right for each.
     steps: list = field(default_factory=list)
-
-    @property
-    def stack(self):
-        return tuple(filter(None, STACKS.get(self.team, "").split(", ")))
+    stack: tuple = ()
 
     @property
     def is_untuned(self):
@@ -117,7 +119,10 @@ SETS = {
     ]
 }
 TEAM_REQUESTS = [
-    LabelledRequest(**row | {"expect": frozenset(row["expect"]), "borderline": frozenset(row["borderline"])})
+    LabelledRequest(
+        **row | {"expect": frozenset(row["expect"]), "borderline": frozenset(row["borderline"])},
+        stack=tuple(filter(None, STACKS.get(row["team"], "").split(", "))),
+    )
     for row in rows(CASES / "teams.jsonl") + rows(CASES / "untuned.jsonl")
 ]
 
@@ -153,7 +158,7 @@ def entry_of(skill):
 @cache
 def prepared(skill, with_model):
     embed, gloss = (EMBEDDINGS.embed, EMBEDDINGS.gloss) if with_model else (None, None)
-    return prepare(entry_of(skill), skill.body, embed, gloss)
+    return prepare(entry_of(skill), skill.document, embed, gloss)
 
 
 def index_of(skills, *, with_model=True):

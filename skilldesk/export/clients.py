@@ -49,7 +49,7 @@ def client_facts(
         document = frontmatter.parse(main.data)
         is_installed = entry.kind in (Kind.SKILL, Kind.AGENT)
         dropped = list(_why_dropped(entry, document))
-        vector = vector_of(entry, document.body, embeddings.embed).tolist() if embeddings.embed else []
+        vector = vector_of(entry, document, embeddings.embed).tolist() if embeddings.embed else []
         found = ClientFacts(
             zip_sha256=sha256(zipped(files)),
             suits_a_plugin=is_installed and not _is_broken(document),

@@ -10,6 +10,7 @@ from sqlmodel import Session, select
 from skilldesk.errors import Conflict, SkilldeskError
 from skilldesk.queue.details import get_candidate
 from skilldesk.queue.need_states import NeedState, state_of
+from skilldesk.queue.scores import LOCAL
 from skilldesk.registry.dependencies import needed_names
 from skilldesk.router.entry import IndexEntry
 from skilldesk.router.query.intents import intent_examples
@@ -17,15 +18,16 @@ from skilldesk.settings.load import Settings
 from skilldesk.skills import frontmatter
 from skilldesk.skills.collections import collection_name
 from skilldesk.skills.entry import ROUTED_FIELDS, CostClass, Kind, RoutedEntry
+from skilldesk.skills.facts import FactKind, of_kinds
 from skilldesk.skills.files import File, digest_of, main_of
 from skilldesk.skills.invocation import CODEX_POLICY, is_user_only
 from skilldesk.skills.names import checked_name, free_slug, is_in_another_script, is_slug, slugify
 from skilldesk.skills.needs.relinking import Place, relinked
 from skilldesk.store import content
 from skilldesk.store.desk import Desk
-from skilldesk.store.queries import find_one
+from skilldesk.store.queries import find_all, find_one
 from skilldesk.store.records import KeptEdits
-from skilldesk.store.tables import Candidate, Entry
+from skilldesk.store.tables import Candidate, Entry, Verdict
 from skilldesk.text.display import storable
 
 T = TypeVar("T")
@@ -135,11 +137,20 @@ def plan(
         intents=list(_given(edits.intents, defaults.intents)),
         cost_class=CostClass(_given(edits.cost_class, defaults.cost_class) or CostClass.LIGHT),
         examples=list(filter(None, examples)),
+        not_for=_near_misses(session, candidate),
         user_only=is_user_only(document, next((file.data for file in served if file.path == CODEX_POLICY), b"")),
         edits=kept,
         collections=sorted(collections),
     )
     return Plan(entry, upstream, served, previous, clash)
+
+
+def _near_misses(session: Session, candidate: Candidate) -> list[str]:
+    """The local judge only quotes what the description rules out, which the router reads for itself."""
+    verdicts = find_all(
+        session, Verdict, Verdict.model != LOCAL, digest=candidate.digest, model=candidate.judged_by, failure=""
+    )
+    return [fact.text for verdict in verdicts[-1:] for fact in of_kinds(verdict.details.facts, FactKind.NOT_FOR)]
 
 
 def clash_of(session: Session, name: str, candidate: Candidate) -> Entry | None:

@@ -11,6 +11,7 @@ from skilldesk.profile.wants import open_wants
 from skilldesk.registry.cases import stored_cases
 from skilldesk.registry.plan import Plan, index_entry
 from skilldesk.registry.publish import live_router
+from skilldesk.router.corpus_stats import unit_rows
 from skilldesk.router.entry import Outcome, Result
 from skilldesk.router.evaluate import Case, is_own_example, verdict
 from skilldesk.router.index.build import prepare
@@ -64,8 +65,8 @@ class Preview:
 def preview(desk: Desk, plan: Plan) -> Preview:
     before = _local_router(desk)
     entry = index_entry(plan.entry)
-    body = frontmatter.parse(main_of(plan.served, plan.entry.kind).data).body
-    newcomer = prepare(entry, body, before.embed, before.gloss).contender
+    document = frontmatter.parse(main_of(plan.served, plan.entry.kind).data)
+    newcomer = prepare(entry, document, before.embed, before.gloss).contender
     leaving = {old.name for old in (plan.previous, plan.clash) if old}
     others = replace(before, withdrawn={*before.withdrawn, *leaving})
     after = replace(others, extra=newcomer)
@@ -116,13 +117,13 @@ def _add_changed_cases(found: Preview, cases: Iterable[Case], before: Router, af
 
 
 def _lookalikes(router: Router, newcomer: IndexedEntry) -> list[Lookalike]:
-    own = Description(newcomer.entry.description, newcomer.vector)
+    own = Description(newcomer.entry.description, None if newcomer.vector is None else unit_rows(newcomer.vector))
     found = []
     for match in router.read(f"{newcomer.entry.name}: {own.text}").matches[:5]:
         name = match.entry.name
         other = Description(match.entry.description)
         if own.vector is not None:
-            other.vector = router.index.vectors[router.index.numbers[name]]
+            other.vector = unit_rows(router.index.vectors[router.index.numbers[name]])
         if own.is_confusable_with(other):
             found.append(Lookalike(name, other.text, round(own.likeness(other), 2)))
     return sorted(found, key=lambda row: -row.likeness)

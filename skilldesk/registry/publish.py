@@ -172,5 +172,5 @@ def _prepared(
         if not prepared:
             with db.read() as session:
                 main = content.load_main_files(session, [entry.digest])[entry.digest]
-            prepared = prepare(entry, frontmatter.parse(main).body, embeddings.embed, embeddings.gloss)
+            prepared = prepare(entry, frontmatter.parse(main), embeddings.embed, embeddings.gloss)
         yield prepared

@@ -16,7 +16,6 @@ from skilldesk.router.index.reader import IndexedEntry
 from skilldesk.router.prompts import REQUEST_BYTES
 from skilldesk.router.query.intents import FOLLOW_UP, OFF_TOPIC
 from skilldesk.router.query.translation import load_gloss
-from skilldesk.router.query.wording import what_matters
 from skilldesk.router.route import CONTEXT_CHARACTERS, Router
 from skilldesk.search.find import find
 from skilldesk.skills import frontmatter
@@ -61,7 +60,7 @@ class UnservedRequests:
 
     def _candidate_for(self, router: Router, request: _Request) -> CandidateRow | None:
         """Of the best that a search finds, returns the one that the router would be surest to run once admitted."""
-        in_english = router.read(what_matters(f"{request.text} {request.context[-CONTEXT_CHARACTERS:]}")).request.text
+        in_english = router.read(f"{request.text} {request.context[-CONTEXT_CHARACTERS:]}").request.text
         if not in_english:
             return None
         best = None
@@ -81,4 +80,4 @@ class UnservedRequests:
         with self._desk.db.read() as session:
             document = frontmatter.parse(content.load_main_files(session, [digest])[digest])
         entry = IndexEntry(name, description, user_only=document.user_only)
-        return prepare(entry, document.body, embed, load_gloss(self._desk.settings.router)).contender
+        return prepare(entry, document, embed, load_gloss(self._desk.settings.router)).contender

@@ -1,4 +1,4 @@
-"""Word statistics and vectors of a large corpus of public skills, which stand in for a small register's rivals."""
+"""Word statistics of a large corpus of public skills, which a small register cannot give."""
 
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -34,10 +34,9 @@ class CorpusStats:
     # English words, commonest in skills first. The first `skill_words` are those that a typo may stand for.
     vocabulary: str
     skill_words: int
-    vectors: Vectors
-    # The vector of PROBE, which tells their model from another under whatever name it was stored.
+    # The vector of PROBE, which tells the default model from another under whatever name it was stored.
     probe: Vectors
-    # The directions in which they differ most, as columns.
+    # The directions in which its vectors of skills differ most, as columns.
     axes: Vectors
 
     def is_embedded_by(self, embed: Embed) -> bool:
@@ -65,7 +64,6 @@ def read_corpus(path: Path) -> CorpusStats:
             file["facts"].astype(np.float32),
             file["vocabulary"].tobytes().decode(),
             int(file["skill_words"]),
-            unit_rows(file["vectors"].astype(np.float32)),
             file["probe"],
             file["axes"].astype(np.float32),
         )

@@ -8,7 +8,6 @@ from itertools import product
 from pathlib import Path
 
 from skilldesk.router.entry import Outcome, Result
-from skilldesk.router.query.wording import what_matters
 from skilldesk.router.route import ASK_AT, RUN_AT, Router, outcome_of
 from skilldesk.skills.reading.row_files import read_rows
 from skilldesk.text.words import WORD
@@ -114,18 +113,18 @@ def summarise(routed: Iterable[tuple[Case, Result]]) -> Evaluation:
 
 def fit_thresholds(router: Router, cases: Sequence[Case]) -> dict[str, float]:
     """Returns the thresholds with the best pay-off, and of equally good ones those nearest to the defaults."""
-    readings = [(case, router.read(what_matters(case.task))) for case in cases]
+    readings = [(case, router.read(case.task)) for case in cases]
 
     def pay_off(thresholds: tuple[float, float]) -> tuple[float, float]:
         run_at, ask_at = thresholds
         total = 0.0
         for case, reading in readings:
             is_right = [match.entry.name in case.expect for match in reading.matches]
-            outcome = outcome_of(reading.confidence, len(is_right), run_at, ask_at)
+            outcome = outcome_of(reading, run_at, ask_at)
             if outcome == Outcome.RUN:
                 total += 1 if is_right[0] else -2
             elif outcome == Outcome.ASK:
-                total += 0.5 if any(is_right[:3]) else -0.75
+                total += 0.5 if any(is_right[:2]) else -0.75
         return total, -abs(run_at - RUN_AT) - abs(ask_at - ASK_AT)
 
     steps = [percent / 100 for percent in range(20, 100, 5)]

@@ -43,6 +43,14 @@ class LiveRouter:
                     if self.published.pointer() == pointer:
                         raise NoIndex(f"The index is damaged ({error}). `skilldesk doctor` rebuilds it.") from error
 
+    def needs_rebuilding(self) -> bool:
+        """As after an upgrade."""
+        try:
+            self.current()
+        except NoIndex:
+            return self.published.pointer() is not None
+        return False
+
 
 @cache
 def router_at(folder: Path) -> LiveRouter:

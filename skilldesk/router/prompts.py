@@ -10,7 +10,7 @@ REQUEST_BYTES = 32 * 1024
 _NOT_TYPED = re.compile(
     r"<(?:task-notification|system-reminder|teammate-message|cross-session-message|channel|command-|local-command-"
     r"|bash-|skill>|environment_context|user_instructions|turn_aborted|subagent_notification)"
-    r"|\[Request interrupted|# AGENTS\.md instructions"
+    r"|\[Request interrupted|# AGENTS\.md instructions|Implement the following plan:"
 )
 # A shell line, or a one-line memo. A heading with more under it is a request.
 _NOT_FOR_THE_MODEL = re.compile(r"!|#(?!#)[^\n]*\Z")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from skilldesk.router.entry import Answer, Outcome, Result
 from skilldesk.router.live import LiveRouter
-from skilldesk.router.prompts import is_command
+from skilldesk.router.prompts import is_command, is_request, wants_no_note
 from skilldesk.router.route import Router
 from skilldesk.skills.files import main_file
 
@@ -33,12 +33,16 @@ class Responder:
 
     def route(self, prompt: str, context: str = "", stack: Sequence[str] = (), seconds: float = math.inf) -> Answer:
         """A remote decider gets up to `seconds`. It is skipped if that is 0, or the prompt is an agent's command."""
+        if wants_no_note(prompt):
+            return self._none("It is not a request to the model.")
         options = self.router.options
         router = replace(self.router, options=replace(options, decider_seconds=min(seconds, options.decider_seconds)))
         if not seconds or is_command(prompt):
             router = router.without_decider()
         while True:
             result = router.route(prompt, context=context, stack=stack)
+            if not is_request(prompt, result):
+                return self._none("It is one of the agent's own commands.")
             # A decider can take seconds, and an entry may be revoked meanwhile.
             now = self._router_now()
             revoked = [name for name in (*result.picks, *dict(result.candidates)) if not now.entry(name)]
@@ -60,6 +64,9 @@ class Responder:
             else:
                 return Answer(replace(result, outcome=Outcome.NONE, picks=[]), [], self.is_teams)
         return Answer(result, entries, self.is_teams)
+
+    def _none(self, why: str) -> Answer:
+        return Answer(Result(Outcome.NONE, [], 1.0, [], self.router.decided_by, why), [], self.is_teams)
 
     def _router_now(self) -> Router:
         return replace(self.register.current(), only=self.router.only) if self.register else self.router

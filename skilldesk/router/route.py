@@ -6,27 +6,29 @@ from dataclasses import dataclass, field, replace
 from skilldesk.router.corpus_stats import CorpusStats, packaged_corpus
 from skilldesk.router.entry import OVERRIDE, IndexEntry, Outcome, Result, question
 from skilldesk.router.index.reader import Index, IndexedEntry
+from skilldesk.router.jobs.kinds import IN_WORDS
 from skilldesk.router.policy import Policy
 from skilldesk.router.prompts import REQUEST_BYTES, plus_as_slash
+from skilldesk.router.query.asking import asked_in, leans_on_context, without_wrappers
 from skilldesk.router.query.chains import asks_in
-from skilldesk.router.query.intents import FOLLOW_UP, nearest_intent
+from skilldesk.router.query.intents import nearest_intent
 from skilldesk.router.query.translation import Gloss, load_gloss
 from skilldesk.router.query.wording import what_matters
-from skilldesk.router.ranking.gate import Confidence, raised
-from skilldesk.router.ranking.network import Weights, packaged_weights
+from skilldesk.router.ranking.gate import raised
+from skilldesk.router.ranking.near_misses import is_near_miss
 from skilldesk.router.ranking.rank import contenders, matched_words
 from skilldesk.router.ranking.request import Language, read_request
-from skilldesk.router.ranking.scoring import Reading, weigh
+from skilldesk.router.ranking.scoring import Reading, is_tie, weigh
+from skilldesk.router.ranking.weights import Weights, packaged_weights
 from skilldesk.settings.routing import RouterSettings
 from skilldesk.text.display import one_line, storable
 from skilldesk.text.embedder import Embed, load_embedder, model_name, similarities
+from skilldesk.text.words import WORD
 
 # The default chance that the first entry is right, from which it is run.
 RUN_AT = 0.6
-# The default chance that one of the first three is right, from which the user is asked.
-ASK_AT = 0.4
-# A third option is offered if it is within so much of the first, in log odds.
-_THIRD_OPTION_WITHIN = 3.0
+# The default chance that one of the first two is right, from which a tie between them is a question.
+ASK_AT = 0.75
 CONTEXT_CHARACTERS = 600
 _MOST_TECHNOLOGIES = 200
 _UNREAD = "The request's language cannot be read until `skilldesk languages` has fetched the model for it."
@@ -78,40 +80,54 @@ class Router:
 
     def route(self, text: str, *, context: str = "", stack: Sequence[str] = ()) -> Result:
         """`context` is the request before. `stack` names the project's technologies, such as "Django 5.1"."""
-        text = plus_as_slash(self._clipped(text))
+        text = plus_as_slash(without_wrappers(self._clipped(text)))
         command, _, rest = " ".join(text.split(maxsplit=1)).partition(" ")
         if command.lower() == "/tone-down":
             return replace(self, options=replace(self.options, tone_down=True))._decide(rest, context, stack)
         return self._override(text) or self._decide(text, context, stack)
 
     def _decide(self, text: str, context: str, stack: Sequence[str]) -> Result:
-        text = what_matters(text)
-        context = self._clipped(context)
         stack = tuple(name[:100] for name in stack[:_MOST_TECHNOLOGIES])
-        reading = self.read(text, stack)
-        if context and text and (reading.intent == FOLLOW_UP or reading.confidence.first < self._run_at):
-            text = f"{what_matters(context)[-CONTEXT_CHARACTERS:]} {text}"
-            reading = self.read(text, stack)
-        result = self._chain(text, reading) or self._result(reading)
+        text, invoked, refused = asked_in(text, self.index.numbers)
+        router = replace(self, withdrawn={*self.withdrawn, *refused}) if refused else self
+        if entries := list(filter(router.policy.suggests, router.entries_named(dict.fromkeys(invoked)))):
+            return _by_name(entries, self.decided_by)
+        context = without_wrappers(self._clipped(context))
+        if context and text.isascii() and len(WORD.findall(text)) == 1 and not leans_on_context(text):
+            return Result(Outcome.NONE, [], 1.0, [], self.decided_by, "One word only carries a conversation on.")
+        reading = router.read(text, stack, bool(context))
+        if context and leans_on_context(text) and reading.confidence.first < self._run_at:
+            before = asked_in(context, self.index.numbers).text
+            text = f"{what_matters(before)[-CONTEXT_CHARACTERS:]} {text}"
+            reading = router.read(text, stack, is_in_conversation=True)
+        result = router._chain(reading) or router._result(reading)
         if self.options.decider == "local" or not reading.matches:
             return result
         from skilldesk.router.deciders import consult
 
-        return consult(self.index, self.policy, text, reading.matches, result, self.options.tone_down)
+        return consult(self.index, router.policy, what_matters(text), reading.matches, result, self.options.tone_down)
 
-    def read(self, text: str, stack: tuple[str, ...] = ()) -> Reading:
+    def read(self, text: str, stack: tuple[str, ...] = (), is_in_conversation: bool = False) -> Reading:
         request = read_request(text, self.index, self.world, self.options.aliases, self.embed, self.gloss)
-        request = replace(request, stack=stack)
+        request = replace(request, stack=stack, is_in_conversation=is_in_conversation)
         intent = ""
         if request.vector is not None:
             nearness = similarities(self.index.example_vectors, request.vector).tolist()
             intent = nearest_intent(self.index.example_intents, nearness)
         policy = replace(self.policy, intent=intent)
-        found = contenders(self.index, request, policy)
+        # Another model's vectors can order entries, but no chance was fitted on them.
+        mode = request.mode if self.index.is_fitted_model else "keywords"
+        jobs = self.weights.jobs.chances(request.wording, request.vector if mode == "model" else None)
+        found = contenders(self.index, request, policy, max(jobs, key=jobs.__getitem__))
         # The entry that it would replace is withdrawn, under what may be the same name.
         if self.extra and replace(policy, withdrawn=()).suggests(self.extra.entry):
             found.append(self.extra)
-        return weigh(request, intent, found, self.world, self.weights, self.index.is_fitted_model)
+        while True:
+            reading = weigh(request, intent, jobs, found, self.weights, mode)
+            best = next((one for one in found if reading.matches and one.entry is reading.matches[0].entry), None)
+            if not best or not is_near_miss(request, best, self.embed):
+                return reading
+            found = [contender for contender in found if contender is not best]
 
     def _clipped(self, text: str) -> str:
         return storable(text[:REQUEST_BYTES]).encode()[:REQUEST_BYTES].decode(errors="ignore").strip()
@@ -131,7 +147,7 @@ class Router:
         if not self.policy.affords(entry):
             why = f"{entry.name} is {entry.cost_class}, which router.tier and router.opt_in do not allow."
             return Result(Outcome.NONE, [], 1.0, [], OVERRIDE, why)
-        return Result(Outcome.RUN, [entry.name], 1.0, [(entry.name, 1.0)], OVERRIDE, "It was asked for by name.")
+        return _by_name([entry], OVERRIDE)
 
     @property
     def _run_at(self) -> float:
@@ -143,15 +159,14 @@ class Router:
 
     def _result(self, reading: Reading) -> Result:
         matches = reading.matches
-        names = [match.entry.name for match in matches if not match.is_contradicted]
-        outcome = outcome_of(reading.confidence, len(names), self._run_at, self._threshold(self.options.ask_at, ASK_AT))
+        names = [match.entry.name for match in matches]
+        outcome = outcome_of(reading, self._run_at, self._threshold(self.options.ask_at, ASK_AT))
         if outcome == Outcome.RUN:
             picks = names[:1]
             confidence = reading.confidence.first
         elif outcome == Outcome.ASK:
-            has_third = len(names) > 2 and matches[0].score - matches[2].score < _THIRD_OPTION_WITHIN
-            picks = names[: 3 if has_third else 2]
-            confidence = reading.confidence.top_three
+            picks = names[:2]
+            confidence = reading.confidence.either
         else:
             picks = []
             confidence = 1 - reading.confidence.any_entry
@@ -166,14 +181,14 @@ class Router:
             question(picks) if outcome == Outcome.ASK else "",
         )
 
-    def _chain(self, text: str, reading: Reading) -> Result | None:
+    def _chain(self, reading: Reading) -> Result | None:
         """Runs several entries if the request has separate asks, each of which would run another when sent alone."""
-        asks = asks_in(text)
+        asks = asks_in(reading.request.gist)
         if len(asks) < 2 or not reading.matches:
             return None
         steps: dict[str, Reading] = {}
         for ask in asks:
-            step = self.read(ask, reading.request.stack)
+            step = self.read(ask, reading.request.stack, reading.request.is_in_conversation)
             if step.matches and step.confidence.first >= self._run_at:
                 steps.setdefault(step.matches[0].entry.name, step)
         # Where the whole request points to an entry that no part does, its parts are steps of one job.
@@ -189,10 +204,17 @@ class Router:
         )
 
 
-def outcome_of(confidence: Confidence, choices: int, run_at: float, ask_at: float) -> Outcome:
-    if choices and confidence.first >= run_at:
+def _by_name(entries: list[IndexEntry], decided_by: str) -> Result:
+    names = [entry.name for entry in entries]
+    return Result(Outcome.RUN, names, 1.0, [(name, 1.0) for name in names], decided_by, "It was asked for by name.")
+
+
+def outcome_of(reading: Reading, run_at: float, ask_at: float) -> Outcome:
+    if not reading.matches or reading.matches[0].is_contradicted:
+        return Outcome.NONE
+    if reading.confidence.first >= run_at:
         return Outcome.RUN
-    if choices > 1 and confidence.top_three >= ask_at:
+    if is_tie(reading.matches) and reading.confidence.either >= ask_at:
         return Outcome.ASK
     return Outcome.NONE
 
@@ -207,10 +229,14 @@ def _why(reading: Reading, outcome: Outcome) -> str:
     if not reading.matches:
         return " ".join([*notes, "No entry matches."])
     best, *others = reading.matches
+    if reading.is_by_job and outcome == Outcome.RUN:
+        return " ".join([*notes, f"It {IN_WORDS[reading.job]}, and {best.entry.name} is for that."])
+    if outcome == Outcome.NONE and reading.job in IN_WORDS:
+        notes.append(f"It most likely {IN_WORDS[reading.job]}.")
     matched = ", ".join(matched_words(request.text, reading.matched_stems)[:8])
     nearest = f"Nothing fits well; the nearest, {best.entry.name}," if outcome == Outcome.NONE else best.entry.name
     how = f"matched {one_line(matched)}" if matched else "is close in meaning but shares no word"
     notes.append(f"{nearest} {how}. Runner-up: {others[0].entry.name if others else 'none'}.")
     if contradicted := [match.entry.name for match in reading.matches if match.is_contradicted]:
-        notes.append(f"For another version: {', '.join(contradicted[:3])}.")
+        notes.append(f"For another stack or version: {', '.join(contradicted[:3])}.")
     return " ".join(notes)

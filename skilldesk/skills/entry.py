@@ -32,6 +32,8 @@ class RoutedEntry:
     intents: list[str] = field(default_factory=list)
     cost_class: CostClass = CostClass.LIGHT
     examples: list[str] = field(default_factory=list)
+    # Requests that sound like its job and should not trigger it, from its verdict.
+    not_for: list[str] = field(default_factory=list)
     user_only: bool = False
     collections: list[str] = field(default_factory=list)
     # The names of the entries that it requires. It has no column, since it changes with the others.

@@ -32,14 +32,17 @@ class NoFrontMatter(Unreadable):
     """The file makes no claim to be a skill or a subagent."""
 
 
+_LONGEST_WHEN_TO_USE = 1500
+
+
 @dataclass(frozen=True)
 class Document:
     fields: dict[str, Json]
     body: str
     # Whether a strict parser refuses or misreads a value.
-    needs_quoting: bool
+    needs_quoting: bool = False
     # Whether the first line is anything but exactly three dashes.
-    starts_late: bool
+    starts_late: bool = False
 
     def text(self, key: str) -> str:
         value = self.fields.get(key, "")
@@ -52,6 +55,13 @@ class Document:
     @property
     def description(self) -> str:
         return self.text("description")
+
+    @property
+    def when_to_use(self) -> str:
+        """Claude Code shows it to the model after the description. Some write it as a list."""
+        given = self.fields.get("when_to_use") or self.fields.get("when-to-use") or []
+        parts = given if isinstance(given, list) else [given]
+        return storable(" ".join(part for part in parts if isinstance(part, str)))[:_LONGEST_WHEN_TO_USE]
 
     @property
     def user_only(self) -> bool:

@@ -168,11 +168,16 @@ def repository_in(location: str) -> str:
 
 
 def subjects_of(name: str, description: str, path: str, source: str = "") -> Subjects:
-    text = " ".join(description[:_LONGEST_READ].split())
-    language = language_of(text)
+    language = language_of(" ".join(description[:_LONGEST_READ].split()))
     if language == ENGLISH:
         # A folder named for a language may hold a page that nobody has translated yet.
         language = locale_in(path) or ENGLISH
+    return replace(subjects_in(name, description, path, source), language=language)
+
+
+def subjects_in(name: str, description: str, path: str = "", source: str = "") -> Subjects:
+    """Takes the text for English, since telling its language can take most of a second."""
+    text = " ".join(description[:_LONGEST_READ].split())
     disclaimer = NOT_ITS_JOB.search(text)
     if disclaimer and disclaimer.start():
         text = text[: disclaimer.start()]
@@ -192,7 +197,7 @@ def subjects_of(name: str, description: str, path: str, source: str = "") -> Sub
             found.setdefault(mention.topic.name, Subject(mention.topic.name, prominence))
     for mention in described + filed:
         found.setdefault(mention.topic.name, Subject(mention.topic.name, Prominence.PASSING))
-    return Subjects(language, (*found.values(), *_products(title, named, text, described)), owner)
+    return Subjects(ENGLISH, (*found.values(), *_products(title, named, text, described)), owner)
 
 
 def _sure_mentions(title: str, text: str, owner: str) -> tuple[list[Mention], list[Mention]]:

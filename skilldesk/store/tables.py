@@ -242,6 +242,7 @@ class EntryFields(SQLModel):
     intents: list[str] = record(list[str])
     cost_class: CostClass = word(CostClass, CostClass.LIGHT)
     examples: list[str] = record(list[str])
+    not_for: list[str] = record(list[str])
     user_only: bool = False
     edits: KeptEdits = record(KeptEdits)
     collections: list[str] = record(list[str])

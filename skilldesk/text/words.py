@@ -23,6 +23,9 @@ _ANALYZER = (
     .filter(Filter.stemmer("english"))
     .build()
 )
+_EVERY_WORD = (
+    TextAnalyzerBuilder(Tokenizer.simple()).filter(Filter.lowercase()).filter(Filter.stemmer("english")).build()
+)
 _URL = re.compile(r"\b(?:https?://|www\.)\S+", re.IGNORECASE)
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 # These scripts have no spaces between words, so overlapping pairs of characters stand in for them.
@@ -34,6 +37,11 @@ def stems(text: str) -> list[str]:
     if not text.isascii():
         text = _UNSPACED.sub(lambda run: f" {' '.join(_pairs(run[0]))} ", text)
     return _ANALYZER.analyze(text)
+
+
+def every_stem(text: str) -> list[str]:
+    """Keeps the common words too, which say nothing of a subject and much of what is asked."""
+    return _EVERY_WORD.analyze(text)
 
 
 def _pairs(run: str) -> list[str]:

@@ -181,6 +181,10 @@ def test_its_hook_line_works_before_any_other_command_has_run(cli, model, stored
     assert "mastodon" in hook(REQUESTS["mastodon"], command=command)
 
 
+def test_the_python_call_works_before_any_command_has_run(model, stored):
+    assert skilldesk.route(REQUESTS["slides"])["picks"] == ["slides"]
+
+
 @of_every_release
 def test_its_hook_line_is_replaced_and_removed(cli, stored, home, tmp_path):
     settings = Path("hooks.json").read_text().replace("HOME", str(home))

@@ -11,6 +11,7 @@ from skilldesk.router.index.reader import Index
 from skilldesk.router.route import Router
 from skilldesk.settings.load import load_settings
 from skilldesk.settings.routing import RouterSettings
+from skilldesk.skills.frontmatter import Document
 from skilldesk.text.embedder import load_embedder
 from tests.support import DESCRIPTIONS
 
@@ -22,7 +23,9 @@ def index_of(entries, *, with_model=True):
     folder = Path(mkdtemp(dir=_SCRATCH.name))
     embedder = load_embedder(RouterSettings()) if with_model else None
     embed = embedder and embedder.embed
-    write_index(folder, [prepare(entry, entry.description, embed) for entry in entries], RouterSettings(), embed)
+    write_index(
+        folder, [prepare(entry, Document({}, entry.description), embed) for entry in entries], RouterSettings(), embed
+    )
     return Index(folder)
 
 

@@ -10,6 +10,7 @@ from skilldesk.router.index.reader import Index
 from skilldesk.router.query.translation import fetch_language_model, is_english, is_surely_foreign, load_gloss
 from skilldesk.router.route import Router
 from skilldesk.settings.routing import RouterSettings
+from skilldesk.skills.frontmatter import Document
 from tests.support import DESCRIPTIONS
 from tests.text.tiny_bert import PIECES, random_weights, write_model
 
@@ -31,7 +32,10 @@ def options(tmp_path_factory):
 
 
 def router_over(descriptions, folder, gloss):
-    entries = [prepare(IndexEntry(name, description), "", None, gloss) for name, description in descriptions.items()]
+    entries = [
+        prepare(IndexEntry(name, description), Document({}, ""), None, gloss)
+        for name, description in descriptions.items()
+    ]
     write_index(folder / "index", entries, RouterSettings(), None)
     return Router(Index(folder / "index"), RouterSettings(), gloss=gloss)
 

@@ -20,8 +20,10 @@ from skilldesk.router.entry import IndexEntry
 from skilldesk.router.index.build import EmbeddingCache, prepare, recipe, write_index
 from skilldesk.router.index.reader import DAMAGE_ERRORS, Index
 from skilldesk.settings.routing import RouterSettings
+from skilldesk.skills import frontmatter
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import sha256
+from skilldesk.skills.frontmatter import Document
 from skilldesk.skills.limits import Limits
 from skilldesk.text.display import one_line
 from skilldesk.text.embedder import Embed, Vectors
@@ -86,11 +88,13 @@ def _kept(folder: Path) -> Index | None:
         return None
 
 
-def _build(folder: Path, entries: list[tuple[IndexEntry, str]], options: RouterSettings, embed: Embed | None) -> Index:
+def _build(
+    folder: Path, entries: list[tuple[IndexEntry, Document]], options: RouterSettings, embed: Embed | None
+) -> Index:
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         draft = Path(scratch, "index")
-        write_index(draft, (prepare(entry, body, embed) for entry, body in entries), options, embed)
+        write_index(draft, (prepare(entry, document, embed) for entry, document in entries), options, embed)
         with suppress(OSError):  # Another prompt built the same index first.
             draft.rename(folder)
     with suppress(OSError):
@@ -101,16 +105,15 @@ def _build(folder: Path, entries: list[tuple[IndexEntry, str]], options: RouterS
     return _opened(folder)
 
 
-def _read_entries(items: list[Installed]) -> list[tuple[IndexEntry, str]]:
-    """Returns each entry with its body. An entry's slug is the name that its agent calls it by."""
+def _read_entries(items: list[Installed]) -> list[tuple[IndexEntry, Document]]:
+    """Returns each entry with its main file. An entry's slug is the name that its agent calls it by."""
     # Imported here because a prompt whose index is kept need not wait for them.
     from pydantic import TypeAdapter
 
-    from skilldesk.skills import frontmatter
     from skilldesk.skills.invocation import CODEX_POLICY, is_user_only
 
     validate = TypeAdapter(IndexEntry).validate_python
-    found: dict[str, tuple[IndexEntry, str]] = {}
+    found: dict[str, tuple[IndexEntry, Document]] = {}
     slugs_seen = set()
     hashes_seen = set()
     for item in items:
@@ -131,7 +134,7 @@ def _read_entries(items: list[Installed]) -> list[tuple[IndexEntry, str]]:
                 entry = replace(entry, user_only=True)
             if entry.name in found:
                 entry = replace(entry, name=slug)
-            found.setdefault(entry.name, (entry, document.body))
+            found.setdefault(entry.name, (entry, document))
             slugs_seen.add((item.kind, slug))
             hashes_seen.add(sha256(data))
     return list(found.values())

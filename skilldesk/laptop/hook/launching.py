@@ -13,12 +13,10 @@ PROGRAM = [sys.executable, "-P", "-m", "skilldesk"]
 _START_SECONDS = 25
 
 
-def find_or_start_router(home: Home) -> RouterAddress:
-    if address := running_router(home):
-        return address
+def start_router(home: Home) -> "subprocess.Popen[bytes]":
     home.folder.mkdir(parents=True, exist_ok=True)
     with home.router_log.open("wb") as log:
-        router = subprocess.Popen(
+        return subprocess.Popen(
             [*PROGRAM, "local-router", "--home", str(home.folder), "--foreground"],
             cwd=home.folder,
             stdin=subprocess.DEVNULL,
@@ -27,6 +25,12 @@ def find_or_start_router(home: Home) -> RouterAddress:
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
+
+
+def find_or_start_router(home: Home) -> RouterAddress:
+    if address := running_router(home):
+        return address
+    router = start_router(home)
     deadline = time.monotonic() + _START_SECONDS
     # It exits with 0 when another has started first.
     while not router.poll() and time.monotonic() < deadline:

@@ -11,10 +11,12 @@ from skilldesk.laptop.hook.caller import Caller, EntrySource
 from skilldesk.laptop.hook.disk_index import indexes_of
 from skilldesk.laptop.hook.laptop_status import LaptopStatus, read_status
 from skilldesk.laptop.hook.project import synced_selection
-from skilldesk.router.live import LiveRouter
+from skilldesk.router.index.reader import OtherFormat
+from skilldesk.router.live import LiveRouter, NoIndex
 from skilldesk.router.responder import Responder
 from skilldesk.router.route import Router
 from skilldesk.settings.routing import RouterSettings
+from skilldesk.skills.files import main_file
 
 # Embedding what is installed is spread over prompts, with keywords until it is done.
 _EMBEDDING_SECONDS = 0.7
@@ -54,6 +56,8 @@ class ResponderFinder:
         """Returns the skills and subagents to answer from, or None where the register itself is to be used."""
         status = read_status(self.home)
         has_register = not status.is_connected and self._register.published.pointer() is not None
+        if has_register and caller.scope != EntrySource.INSTALLED and (approved := self._approved_after_an_upgrade()):
+            return approved
         if caller.scope == EntrySource.TEAM and has_register:
             return None
         if caller.scope == EntrySource.TEAM_OR_INSTALLED and has_register and self._register.current().entries():
@@ -65,6 +69,24 @@ class ResponderFinder:
         if synced or status.is_connected:
             return synced
         return None if caller.scope == EntrySource.TEAM else items
+
+    def _approved_after_an_upgrade(self) -> list[Installed]:
+        """Only a command can rebuild the register's index. Until one has, its files are indexed as a laptop's are."""
+        published = self._register.published
+        try:
+            self._register.current()
+        except NoIndex as error:
+            if not isinstance(error.__cause__, OtherFormat):
+                raise
+            published.require_contact()
+            _, withdrawn = published.state()
+            rows = [row for row in error.__cause__.entries if row["name"] not in withdrawn]
+            files = [published.files_of(row["digest"]) / main_file(row["kind"]) for row in rows]
+            return [
+                Installed(row["kind"], str(file), row["slug"], "", "", False, row)
+                for row, file in zip(rows, files, strict=True)
+            ]
+        return []
 
 
 def published_or_synced(register: LiveRouter) -> Responder:

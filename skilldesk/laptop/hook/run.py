@@ -44,6 +44,8 @@ class Reply:
     warning: str = ""
     # Only the reply that is sent counts as a pick.
     log: Callable[[], None] = lambda: None
+    # The home whose router is to be started for the next prompt, once this one no longer needs the processor.
+    cold_home: Home | None = None
 
 
 def run_hook(arguments: list[str]) -> NoReturn:
@@ -73,6 +75,10 @@ def _send(reply: Reply) -> None:
     if output:
         os.write(1, json.dumps(output).encode())
     reply.log()
+    if reply.cold_home:
+        from skilldesk.laptop.hook.launching import start_router
+
+        start_router(reply.cold_home)
 
 
 def improving_replies(arguments: list[str]) -> Iterator[Reply]:
@@ -108,8 +114,15 @@ def improving_replies(arguments: list[str]) -> Iterator[Reply]:
             # A server that cannot vouch for its index knows better than this process, which would read the same one.
             if isinstance(error, loopback.Refused) and error.code == _HTTP_UNAVAILABLE:
                 return
-    for answer in _answers_here(home, options, caller, prompt, context, event.get("skilldesk_decided")):
-        yield Reply(note_for(answer), warning, partial(picks.record, home, options, prompt, answer))
+    decided = event.get("skilldesk_decided")
+    body = {"prompt": prompt, "context": context, "place": vars(caller), "decided": decided}
+    log = partial(picks.record, home, options, prompt)
+    if sent := loopback.ask_local_router(home, "/pick", body):
+        answer = Answer.from_fields(sent)
+        yield Reply(note_for(answer), warning, partial(log, answer))
+        return
+    for answer in _answers_here(home, options, caller, prompt, context, decided):
+        yield Reply(note_for(answer), warning, partial(log, answer), home if status.is_connected else None)
 
 
 def _home_named_by(arguments: list[str]) -> Home:
@@ -136,11 +149,7 @@ def _caller(arguments: list[str], event: dict[str, Any]) -> Caller:
 def _answers_here(
     home: Home, options: RouterSettings, caller: Caller, prompt: str, context: str, decided: dict[str, Any] | None
 ) -> Iterator[Answer]:
-    """Asks the band's router, or else ranks in this process. `decided` is what the band showed for this very text."""
-    body = {"prompt": prompt, "context": context, "place": vars(caller), "decided": decided}
-    if sent := loopback.ask_local_router(home, "/pick", body):
-        yield Answer.from_fields(sent)
-        return
+    """Ranks in this process. `decided` is what the band showed for this very text."""
     # numpy would otherwise start a thread for each core, which takes longer than the ranking.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from skilldesk.laptop.hook.responders import ResponderFinder

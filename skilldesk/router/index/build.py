@@ -9,14 +9,17 @@ from pathlib import Path
 
 import numpy as np
 
-from skilldesk.router.corpus_stats import packaged_corpus
+from skilldesk.router.corpus_stats import packaged_corpus, unit_rows
 from skilldesk.router.entry import IndexEntry
 from skilldesk.router.index.entry_texts import EntryTexts
-from skilldesk.router.index.reader import FORMAT, Field, Index, IndexedEntry, checksum, open_keywords
+from skilldesk.router.index.reader import FORMAT, Field, Index, IndexedEntry, Purpose, checksum, open_keywords
+from skilldesk.router.jobs.serving import job_served
 from skilldesk.router.query.intents import intent_examples
 from skilldesk.router.query.translation import Gloss, language_folder, load_gloss
 from skilldesk.settings.routing import RouterSettings
 from skilldesk.skills.entry import RoutedEntry
+from skilldesk.skills.frontmatter import Document
+from skilldesk.skills.subjects import subjects_in
 from skilldesk.text import words
 from skilldesk.text.embedder import Embed, Vectors, load_embedder, model_name
 from skilldesk.text.vector_store import VectorStore, key_of
@@ -46,12 +49,14 @@ class PreparedEntry:
     opening: str
 
 
-def prepare(entry: IndexEntry, body: str, embed: Embed | None, gloss: Gloss | None = None) -> PreparedEntry:
+def prepare(entry: IndexEntry, document: Document, embed: Embed | None, gloss: Gloss | None = None) -> PreparedEntry:
     """Without `embed`, the entry is matched by keywords alone."""
-    texts = EntryTexts.of(entry, body, gloss)
-    vectors = (texts.vector(embed), texts.parts(embed)) if embed else (None, None)
-    contender = IndexedEntry(entry, texts.indexed(), *vectors)
-    return PreparedEntry(contender, " ".join(texts.stems[Field.WHOLE]), body[:_OPENING_CHARACTERS])
+    texts = EntryTexts.of(entry, document, gloss)
+    subjects = subjects_in(entry.name, texts.wanted)
+    job = job_served(entry.name, texts.wanted) or ""
+    purpose = Purpose([subject.name for subject in subjects.technologies], job)
+    contender = IndexedEntry(entry, texts.indexed(), purpose, texts.vector(embed) if embed else None)
+    return PreparedEntry(contender, " ".join(texts.stems[Field.WHOLE]), document.body[:_OPENING_CHARACTERS])
 
 
 def prepared_before(index: Index, entry: IndexEntry) -> PreparedEntry | None:
@@ -66,8 +71,8 @@ def prepared_before(index: Index, entry: IndexEntry) -> PreparedEntry | None:
     return PreparedEntry(contender, index.stems_of(number), index.opening(entry.name))
 
 
-def vector_of(entry: RoutedEntry, body: str, embed: Embed) -> Vectors:
-    return EntryTexts.of(entry, body).vector(embed)
+def vector_of(entry: RoutedEntry, document: Document, embed: Embed) -> Vectors:
+    return unit_rows(EntryTexts.of(entry, document).vector(embed))
 
 
 def write_index(folder: Path, entries: Iterable[PreparedEntry], options: RouterSettings, embed: Embed | None) -> None:
@@ -75,19 +80,20 @@ def write_index(folder: Path, entries: Iterable[PreparedEntry], options: RouterS
     rows = []
     vectors = []
     lengths = []
+    purposes = []
     head_words: set[str] = set()
-    offsets = {name: [0] for name in ("offsets", "stem_offsets", "term_offsets", "part_offsets")}
+    offsets = {name: [0] for name in ("offsets", "stem_offsets", "term_offsets")}
 
     def note_size(name: str, size: int) -> None:
         offsets[name].append(offsets[name][-1] + size)
 
     with ExitStack() as stack:
         add_keywords = stack.enter_context(open_keywords(folder / "keywords").adding(_WRITER_BYTES))
-        texts, stems, terms, counts, parts = (
-            stack.enter_context((folder / name).open("wb")) for name in ("words", "stems", "terms", "counts", "parts")
+        texts, stems, terms, counts = (
+            stack.enter_context((folder / name).open("wb")) for name in ("words", "stems", "terms", "counts")
         )
         for number, prepared in enumerate(entries):
-            entry, text, vector, part_vectors = prepared.contender
+            entry, text, purpose, vector = prepared.contender
             rows.append(vars(entry))
             lengths.append(text.lengths)
             head_words.update(words.WORD.findall(f"{entry.name} {entry.description}".lower()))
@@ -97,10 +103,8 @@ def write_index(folder: Path, entries: Iterable[PreparedEntry], options: RouterS
             terms.write(text.terms.tobytes())
             counts.write(text.counts.tobytes())
             note_size("term_offsets", len(text.terms))
-            if part_vectors is not None:
-                vectors.append(vector)
-                parts.write(part_vectors.tobytes())
-                note_size("part_offsets", part_vectors.size)
+            purposes.append(purpose)
+            vectors.append(vector)
     examples = [(intent, text) for intent, requests in intent_examples(options).items() for text in requests]
     if embed:
         np.save(folder / "vectors.npy", np.array(vectors + [embed(text) for _, text in examples], np.float32))
@@ -111,6 +115,7 @@ def write_index(folder: Path, entries: Iterable[PreparedEntry], options: RouterS
         "entries": rows,
         **offsets,
         "lengths": lengths,
+        "purposes": purposes,
         "own_words": sorted(word for word in head_words if word.isascii() and word not in packaged_corpus().word_ranks),
         "example_intents": [intent for intent, _ in examples],
         "parts": {

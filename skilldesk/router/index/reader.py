@@ -7,11 +7,12 @@ import mmap
 import os
 import tempfile
 import zlib
+from collections import defaultdict
 from collections.abc import Iterable
 from enum import IntEnum
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,13 +27,19 @@ from skilldesk.text.keyword_index import KeywordIndex
 
 Keys = NDArray[np.uint32]
 Counts = NDArray[np.uint8]
-FORMAT = 2
+FORMAT = 3
 # What opening a damaged index may raise.
 DAMAGE_ERRORS = (OSError, ValueError, KeyError, TypeError, EOFError)
 # tantivy panics on a damaged file. These large arrays can do no such harm, so only their size is checked.
-_ARRAY_FILES = ("stems", "terms", "counts", "parts", "vectors.npy")
+_ARRAY_FILES = ("stems", "terms", "counts", "vectors.npy")
 # Word rarity starts from this many ordinary skills, so that a register of three behaves.
 _ORDINARY_SKILLS = 30
+
+
+class OtherFormat(ValueError):
+    def __init__(self, entries: list[dict[str, Any]]) -> None:
+        super().__init__("it was built by another release")
+        self.entries = entries
 
 
 def open_keywords(folder: Path) -> KeywordIndex:
@@ -56,13 +63,10 @@ def pair_keys(firsts: Keys, seconds: Keys) -> Keys:
 class Field(IntEnum):
     """Where in an entry a word stands."""
 
-    NAME = 0
     # The name, what the description says that it is for, and the examples.
-    HEAD = 1
-    # The body's opening, its headings, and what it says of when to use it.
-    OUTLINE = 2
-    WHOLE = 3
-    RULED_OUT = 4
+    HEAD = 0
+    WHOLE = 1
+    RULED_OUT = 2
 
 
 class IndexedText(NamedTuple):
@@ -76,14 +80,20 @@ class IndexedText(NamedTuple):
     lengths: list[int]
 
 
+class Purpose(NamedTuple):
+    """What an entry is for, as far as a project or a job can rule it in or out."""
+
+    technologies: list[str]
+    job: str
+
+
 class IndexedEntry(NamedTuple):
-    """An entry with all that a close reading needs. Without the model it has no vectors."""
+    """An entry with all that a close reading needs. Without the model it has no vector."""
 
     entry: IndexEntry
     text: IndexedText
+    purpose: Purpose
     vector: Vectors | None
-    # The vectors of its name, of what it rules out, and of each of its sentences and examples.
-    parts: Vectors | None
 
 
 def _mapped(path: Path) -> mmap.mmap | bytes:
@@ -107,7 +117,7 @@ class Index:
     def __init__(self, folder: Path) -> None:
         contents = json.loads((folder / "contents.json").read_bytes())
         if contents["format"] != FORMAT:
-            raise ValueError("it was built by another release")
+            raise OtherFormat(contents["entries"])
         self._checksums: dict[Path, str] = {}
         for name, (size, recorded) in contents["parts"].items():
             path = folder / name
@@ -128,8 +138,7 @@ class Index:
         self._terms = np.frombuffer(_mapped(folder / "terms"), np.uint32)
         self._counts = np.frombuffer(_mapped(folder / "counts"), np.uint8).reshape(-1, len(Field))
         self._term_offsets: list[int] = contents["term_offsets"]
-        self._part_vectors = np.frombuffer(_mapped(folder / "parts"), np.float32)
-        self._part_offsets: list[int] = contents["part_offsets"]
+        self._purposes = [Purpose(*row) for row in contents["purposes"]]
         self.keywords = _read_keywords(folder / "keywords")
         size = len(self.entries)
         vectors = np.zeros((size, 0), np.float32)
@@ -159,14 +168,20 @@ class Index:
     def numbers(self) -> dict[str, int]:
         return {entry.name: number for number, entry in enumerate(self.entries)}
 
+    @cached_property
+    def serving(self) -> dict[str, list[int]]:
+        """The numbers of the entries that serve each everyday job."""
+        numbers = defaultdict(list)
+        for number, purpose in enumerate(self._purposes):
+            numbers[purpose.job].append(number)
+        return dict(numbers)
+
     def _contender(self, number: int) -> IndexedEntry:
         head, _ = self._head_and_opening(number)
         terms = _share(self._term_offsets, number)
         text = IndexedText(head, self._terms[terms], self._counts[terms], self._lengths[number])
-        if not self.model:
-            return IndexedEntry(self.entries[number], text, None, None)
-        parts = self._part_vectors[_share(self._part_offsets, number)]
-        return IndexedEntry(self.entries[number], text, self.vectors[number], parts.reshape(-1, self.vectors.shape[1]))
+        vector = self.vectors[number] if self.model else None
+        return IndexedEntry(self.entries[number], text, self._purposes[number], vector)
 
     def _names_within(self, collections: tuple[str, ...], slugs: tuple[str, ...]) -> frozenset[str] | None:
         """Returns None where nothing is filtered out."""

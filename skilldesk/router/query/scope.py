@@ -1,4 +1,4 @@
-"""What a description rules out, and the versions that an entry is for."""
+"""What a description rules out, and the technologies and versions that an entry is for."""
 
 import re
 from collections.abc import Iterable
@@ -6,6 +6,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from skilldesk.router.query.wording import abbreviations, separated
+from skilldesk.stack.mentions import mentions
+from skilldesk.stack.topics import with_implied
 from skilldesk.text.sentences import sentences
 from skilldesk.text.versions import Release, release_in
 
@@ -88,3 +90,13 @@ def _suits_project(own: Span, in_use: Span) -> bool:
 
 def stack_versions(stack: Iterable[str]) -> dict[str, Span]:
     return versions_in("; ".join(re.sub(r"\s*[@=:^~><]+\s*", " ", technology) for technology in stack))
+
+
+def technologies_in(text: str) -> set[str]:
+    """Returns those that a request names, with what they imply."""
+    return with_implied(mention.topic.name for mention in mentions(text, terse=True) if mention.topic.is_technology)
+
+
+@lru_cache(64)
+def stack_technologies(stack: tuple[str, ...]) -> set[str]:
+    return technologies_in(", ".join(stack))

@@ -3,16 +3,15 @@
 import math
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from skilldesk.router.corpus_stats import CorpusStats, packaged_corpus
+from skilldesk.router.corpus_stats import packaged_corpus
 from skilldesk.router.entry import IndexEntry
 from skilldesk.router.index.reader import Field, Index, IndexedEntry, IndexedText
+from skilldesk.router.jobs.kinds import Job
 from skilldesk.router.policy import Policy
-from skilldesk.router.query.wording import separated, spelt_out
 from skilldesk.router.ranking.request import Query
 from skilldesk.text import words
 from skilldesk.text.embedder import Vectors, similarities
@@ -22,8 +21,8 @@ _KEYWORD_HITS = 50
 _SKETCHED_FROM, _CHECKED = 2500, 150
 _MOST_KEYWORDS = 12
 # BM25's saturation, over the usual length of each Field. Length weighs in full, so listing every word gains nothing.
-_PER_STEM = np.array([0, 1.2 / 45, 0.9 / 150, 2.4 / 900, 0], np.float32)
-_LEAST_SATURATION = np.array([0.01, 0.3, 0.5, 0.5, 0.01], np.float32)
+_PER_STEM = np.array([1.2 / 45, 2.4 / 900, 0], np.float32)
+_LEAST_SATURATION = np.array([0.3, 0.5, 0.01], np.float32)
 
 
 class Comparison(NamedTuple):
@@ -34,17 +33,13 @@ class Comparison(NamedTuple):
     # Whether each contender holds each of the request's stems.
     held: Vectors
 
-    @property
-    def rows(self) -> Vectors:
-        return np.array(list(self.signals.values()), np.float32).T
-
 
 @dataclass(frozen=True)
 class Match:
     entry: IndexEntry
-    # Log odds that it is right, against nothing being right.
+    # A lead of 1 makes it about three times as likely to be right as another.
     score: float
-    # It is for another version than the request's or the project's.
+    # It is for another version than the request's or the project's, or for a stack that neither has.
     is_contradicted: bool
 
 
@@ -67,16 +62,19 @@ def rough_scores(index: Index, request: Query, hits: int) -> Vectors:
     return guessed
 
 
-def contenders(index: Index, request: Query, policy: Policy) -> list[IndexedEntry]:
+def contenders(index: Index, request: Query, policy: Policy, job: Job) -> list[IndexedEntry]:
+    """Returns the best by a quick pass, and then the best of those that serve the job."""
     # A collection's entries need not be among the whole register's best.
     rough = rough_scores(index, request, _KEYWORD_HITS if policy.only is None else len(index.entries))
-    best: list[IndexedEntry] = []
+    best: list[int] = []
     for number in _best_first(rough):
         if len(best) == READ_CLOSELY or (request.vector is None and rough[number] <= 0):
             break
         if policy.suggests(index.entries[number]):
-            best.append(index.contender(number))
-    return best
+            best.append(number)
+    serving = [number for number in index.serving.get(job, ()) if policy.suggests(index.entries[number])]
+    serving.sort(key=lambda number: -rough[number])
+    return list(map(index.contender, dict.fromkeys(best + serving[:READ_CLOSELY])))
 
 
 def _best_first(scores: Vectors) -> Iterator[int]:
@@ -89,51 +87,36 @@ def _best_first(scores: Vectors) -> Iterator[int]:
 
 # OpenBLAS now and then raises this flag on finite numbers, from the unused lanes of a short row.
 @np.errstate(invalid="ignore")
-def compare(request: Query, rivals: list[IndexedEntry], world: CorpusStats) -> Comparison:
+def compare(request: Query, rivals: list[IndexedEntry]) -> Comparison:
     """Signals that grow with neither the request nor the register."""
     counts = _counts([rival.text for rival in rivals], request)
     lengths = np.array([rival.text.lengths for rival in rivals], np.float32)
     weights = counts / (counts + np.maximum(lengths * _PER_STEM, _LEAST_SATURATION)[:, None])
     size = len(request.stems)
-    name, head, outline, whole, ruled_out = weights[:, :size].transpose(2, 0, 1)
-    pairs = weights[:, size:]
-    rarity, subject, proper = request.facts.T
+    head, whole, ruled_out = weights[:, :size].transpose(2, 0, 1)
+    pairs = weights[:, size:, Field.WHOLE]
+    rarity, subject, _ = request.facts.T
     pair_rarity = np.array([rarity[first] + rarity[second] for first, second in request.pairs], np.float32) / 2
-    topical, names = rarity * np.sqrt(subject), rarity * proper
+    topical = rarity * np.sqrt(subject)
+    topical_share = topical / (topical.sum() + 0.1)
     # A word or phrase that all the rivals share, such as their product's name, cannot tell them apart.
     telling = np.log((READ_CLOSELY + 1) / (weights.sum(axis=0) + 0.5)) / 3
-    scale, total = 1 / math.sqrt(size + 1), 1 / (topical.sum() + 0.1)
+    scale = 1 / math.sqrt(size + 1)
     has_body = lengths[:, Field.WHOLE] > 3 * lengths[:, Field.HEAD]
-    not_in_head, absent = head == 0, whole == 0
     signals = {
-        "name": name @ topical * scale,
         "head": head @ topical * scale,
-        "outline": outline @ topical * scale,
         "whole": whole @ np.sqrt(rarity) * scale,
-        "whole_topical": whole @ topical * scale,
         "telling_head": head @ (telling[:size, Field.HEAD] * rarity) * scale,
         "telling_whole": whole @ (telling[:size, Field.WHOLE] * rarity) * scale,
-        "head_pairs": pairs[..., Field.HEAD] @ pair_rarity * scale,
-        "pairs": pairs[..., Field.WHOLE] @ pair_rarity * scale,
-        "telling_pairs": np.sqrt(pairs[..., Field.WHOLE]) @ telling[size:, Field.WHOLE] * scale,
-        "ruled_out": (ruled_out * not_in_head) @ topical * total,
-        "covered_by_head": ~not_in_head @ topical * total,
-        "covered": np.sqrt(whole) @ topical * total * has_body,
-        "best_in_head": (head * topical).max(axis=1, initial=0),
-        "best_in_whole": (whole * topical).max(axis=1, initial=0),
-        "worst_absent": (absent * topical).max(axis=1, initial=0) * has_body,
-        "name_not_in_head": (not_in_head * names).max(axis=1, initial=0),
-        "name_absent": (absent * names).max(axis=1, initial=0),
+        "pairs": pairs @ pair_rarity * scale,
+        "telling_pairs": np.sqrt(pairs) @ telling[size:, Field.WHOLE] * scale,
+        "ruled_out": (ruled_out * (head == 0)) @ topical_share,
+        "covered": np.sqrt(whole) @ topical_share * has_body,
         "has_body": has_body,
-        "head_length": np.log1p(lengths[:, Field.HEAD]),
     }
-    asked, in_use = set(request.stems), _stack_stems(request.stack, world)
-    of_names = np.array([_name_signals(rival.entry.name, asked, in_use, world) for rival in rivals], np.float32).T
-    signals |= dict(zip(("name_covered", "subject_unasked", "name_unasked", "in_stack"), of_names, strict=True))
-    signals["off_stack"] = signals["name_unasked"] * bool(in_use)
     if request.vector is not None:
-        signals |= _meaning_signals(request.vector, rivals)
-    return Comparison(signals, ~absent)
+        signals["cosine"] = np.array([rival.vector for rival in rivals]) @ request.vector
+    return Comparison(signals, whole > 0)
 
 
 def _counts(texts: list[IndexedText], request: Query) -> Vectors:
@@ -142,50 +125,6 @@ def _counts(texts: list[IndexedText], request: Query) -> Vectors:
     is_held = np.array([text.terms.take(places) for text, places in found]) == request.keys
     counts: Vectors = np.array([text.counts.take(places, 0) for text, places in found], np.float32) * is_held[..., None]
     return counts
-
-
-def _name_signals(name: str, asked: Container[str], in_use: Container[str], world: CorpusStats) -> tuple[float, ...]:
-    """How much of an entry's name the request says.
-
-    Then, of the rest: the weightiest subject, the weightiest proper name, and the weightiest that the project uses.
-    """
-    total, said, subject, proper, used = 0.05, 0.0, 0.0, 0.0, 0.0
-    for stem, as_subject, as_name in _name_stems(name, world):
-        total += as_subject
-        if stem in asked:
-            said += as_subject
-        elif stem in in_use:
-            used = max(used, as_name)
-        else:
-            subject, proper = max(subject, as_subject), max(proper, as_name)
-    return said / total, subject, proper, used
-
-
-@lru_cache(64)
-def _stack_stems(stack: tuple[str, ...], world: CorpusStats) -> frozenset[str]:
-    return frozenset(stem for name in stack for stem, *_ in _name_stems(name, world) if not stem.isdigit())
-
-
-@lru_cache(4096)
-def _name_stems(name: str, world: CorpusStats) -> list[tuple[str, float, float]]:
-    stems = words.stems(spelt_out(words.spaced_name(separated(name)), world, (), None))
-    facts = world.facts_of(stems).tolist()
-    return [
-        (stem, rarity * subject**0.5, rarity * proper)
-        for stem, (rarity, subject, proper) in zip(stems, facts, strict=True)
-    ]
-
-
-def _meaning_signals(vector: Vectors, rivals: list[IndexedEntry]) -> dict[str, Vectors]:
-    cosines = np.array([rival.vector for rival in rivals]) @ vector
-    parts = [(rival.parts @ vector).tolist() for rival in rivals if rival.parts is not None]
-    name, ruled_out, nearest = np.array([(own[0], own[1], max(own[2:])) for own in parts], np.float32).T
-    return {
-        "cosine": cosines,
-        "name_cosine": name,
-        "nearest_part": nearest,
-        "nearer_ruled_out": np.maximum(ruled_out - cosines + 0.1, 0) * (ruled_out != 0),
-    }
 
 
 def matched_words(text: str, stems: Container[str]) -> list[str]:

@@ -11,8 +11,8 @@ from skilldesk.router.corpus_stats import CorpusStats
 from skilldesk.router.index.reader import Index, Keys, pair_keys, stem_keys
 from skilldesk.router.query.aliases import translated
 from skilldesk.router.query.translation import Gloss, is_english
-from skilldesk.router.query.wording import separated, spelt_out
-from skilldesk.router.ranking.network import Mode
+from skilldesk.router.query.wording import separated, spelt_out, what_matters
+from skilldesk.router.ranking.weights import Mode
 from skilldesk.text import words
 from skilldesk.text.embedder import Embed, Vectors
 from skilldesk.text.language import function_words
@@ -32,6 +32,8 @@ class Language(Enum):
 @dataclass(frozen=True)
 class Query:
     as_typed: str
+    # Without what it pastes, but for the faults and names in that.
+    gist: str
     # In English, with short forms spelt out and typos mended.
     text: str
     language: Language
@@ -45,6 +47,13 @@ class Query:
     vector: Vectors | None
     # The technologies of the project that it is made in, where the caller knows them.
     stack: tuple[str, ...] = ()
+    # Whether a request came before it.
+    is_in_conversation: bool = False
+
+    @property
+    def wording(self) -> str:
+        """How it is put. A pasted error reads the same in any language."""
+        return f"{self.text} {self.as_typed}" if self.language is Language.GLOSSED else self.as_typed
 
     @property
     def mode(self) -> Mode:
@@ -54,8 +63,11 @@ class Query:
 def read_request(
     text: str, index: Index, world: CorpusStats, aliases: Mapping[str, str], embed: Embed | None, gloss: Gloss | None
 ) -> Query:
-    as_typed = text[:_MOST_CHARACTERS]
-    text, language, as_written = separated(as_typed), Language.ENGLISH, ""
+    as_typed = text
+    gist = what_matters(text)[:_MOST_CHARACTERS]
+    text = separated(gist)
+    language = Language.ENGLISH
+    as_written = ""
     if is_english(text, world, index.holds):
         text = spelt_out(translated(text, aliases, spanish=False), world, index.own_words, index.holds)
     else:
@@ -78,7 +90,7 @@ def read_request(
     keys = stem_keys(stems)
     keys = np.append(keys, pair_keys(keys[[first for first, _ in pairs]], keys[[second for _, second in pairs]]))
     vector = embed(text) if embed and text and language is not Language.UNREAD else None
-    return Query(as_typed, text, language, stems, facts, pairs, keys, vector)
+    return Query(as_typed, gist, text, language, stems, facts, pairs, keys, vector)
 
 
 def _is_telling(word: str, index: Index, aliases: Mapping[str, str]) -> bool:

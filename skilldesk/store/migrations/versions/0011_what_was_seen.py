@@ -24,6 +24,7 @@ def upgrade() -> None:
     add_column("source", "about", String, "")
     for name in ("pushed_at", "changed_at", "due_at"):
         op.add_column("source", Column(name, Time))
+    add_column("entry", "not_for", JSON, "[]")
     add_column("verdict", "is_set_aside", Boolean, false())
     # The versions that a skill is for are now among its subjects.
     op.execute("ALTER TABLE candidate DROP COLUMN acts_on")
