@@ -74,7 +74,8 @@ def weigh(
     if gate_mode == "model":
         # The same one each time, so that a note that was passed over does not come back under another name.
         serving.sort(key=lambda contender: -weights.jobs.affinity(job, contender.vector))
-    return _led_by(reading, serving[0].entry, jobs[job])
+    general = (contender for contender in serving if not contender.purpose.technologies)
+    return _led_by(reading, next(general, serving[0]).entry, jobs[job])
 
 
 def _confidence(log_odds: list[Vectors], matches: list[Match], least_for_any: float) -> gate.Confidence:
