@@ -1,5 +1,6 @@
 """The `skilldesk` program. The prompt hook is started without the command line's parser."""
 
+import gc
 import sys
 
 
@@ -7,6 +8,8 @@ def main() -> None:
     arguments = sys.argv[1:]
     # Typer exits with 2 on a bad flag, which would block the user's prompt, and is slow to load.
     if arguments[:1] == ["hook"] and arguments[1:2] not in (["install"], ["uninstall"], ["--help"], ["-h"]):
+        # It ends within seconds, and collecting would only slow its imports.
+        gc.disable()
         from skilldesk.laptop.hook.run import run_hook
 
         run_hook(arguments[1:])

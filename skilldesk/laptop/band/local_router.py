@@ -1,4 +1,4 @@
-"""The router that stays warm for the band and the hook. It leaves when idle, or when its file is deleted."""
+"""The router that stays warm for the band and a laptop's hook. It leaves when idle, or when its file is deleted."""
 
 import hmac
 import json

@@ -15,7 +15,7 @@ from skilldesk.laptop.band.typeahead import suggest
 from skilldesk.laptop.hook.caller import Caller
 from skilldesk.laptop.hook.laptop_status import LaptopStatus, read_status
 from skilldesk.laptop.hook.note import shown_name
-from skilldesk.laptop.hook.project import stack_of
+from skilldesk.laptop.hook.project import recent_stack_of
 from skilldesk.laptop.hook.responders import ResponderFinder
 from skilldesk.router.entry import Answer, Outcome, Result
 from skilldesk.router.responder import Responder
@@ -104,7 +104,7 @@ class Band:
             self._embedding.release()
 
     def decide(self, caller: Caller, draft: str, context: str = "", seconds: float = math.inf) -> Answer:
-        return self.responder(caller, fresh=True).route(draft, context, stack_of(caller.project), seconds)
+        return self.responder(caller, fresh=True).route(draft, context, recent_stack_of(caller.project), seconds)
 
     def view(self, caller: Caller, draft: str, details: bool, result: Result | None = None) -> BandView:
         router = self.responder(caller).router

@@ -1,5 +1,8 @@
 """What a request is routed in the light of: the project's stack, and this laptop's choice of collections."""
 
+import os
+import time
+from functools import lru_cache
 from pathlib import Path
 
 from skilldesk.laptop.agents.installed import lineage
@@ -24,6 +27,21 @@ def stack_of(project: str) -> list[str]:
         if folder == top or any(use.version for use in uses):
             return [f"{use.technology} {use.version}".strip() for use in uses]
     return []
+
+
+def recent_stack_of(project: str) -> list[str]:
+    """For a router that stays up. A change at the project's top is seen at once, and any other within a minute."""
+    try:
+        with os.scandir(project) as children:
+            changed_at = tuple(child.stat(follow_symlinks=False).st_mtime_ns for child in children)
+    except OSError:
+        return stack_of(project)
+    return _kept_stack(project, changed_at, int(time.monotonic()) // 60)
+
+
+@lru_cache(16)
+def _kept_stack(project: str, changed_at: tuple[int, ...], minute: int) -> list[str]:
+    return stack_of(project)
 
 
 def synced_selection(asking_agent: str) -> Synced:
