@@ -21,13 +21,13 @@ from skilldesk.router.corpus_stats import read_corpus
 from skilldesk.router.ranking import gate
 from skilldesk.router.ranking.rank import READ_CLOSELY, compare, rough_scores
 from skilldesk.router.ranking.request import read_request
-from skilldesk.router.ranking.scoring import is_off_stack, technologies_at_hand
+from skilldesk.router.ranking.suiting import Surroundings
 from skilldesk.router.ranking.weights import MODES, Weights
 from training import corpus_stats
 from training.jobs import fit_jobs, write_jobs
 
 SET_WEIGHTS = {
-    "real": 4,
+    "real": 8,
     "teams": 3,
     "hermes": 0.7,
     "nvidia": 1.2,
@@ -36,12 +36,25 @@ SET_WEIGHTS = {
     "short": 0.5,
     "plain": 0.2,
 }
-# In use, most requests are not covered. A publisher's own are the easiest to mistake for those of a sibling skill.
-UNCOVERED_WEIGHTS = {"nvidia": 3, "hermes": 2}
+# A small register covers few requests, and a large one most. A publisher's own requests are the easiest to mistake for
+# those of a sibling skill.
+UNCOVERED_BY_A_SMALL_ONE = {"nvidia": 3, "hermes": 2}
+COVERED_BY_A_LARGE_ONE = 2.5
 SIZES = (4, 12, 40, 100, 1000)
 # What running a borderline skill is worth, where a right one is worth 1.
 BORDERLINE = 0.4
-RANKED_BY = ("cosine", "whole", "telling_head", "telling_whole", "pairs", "telling_pairs", "covered", "ruled_out")
+RANKED_BY = (
+    "cosine",
+    "has_body",
+    "whole",
+    "whole_topical",
+    "telling_head",
+    "telling_whole",
+    "pairs",
+    "telling_pairs",
+    "covered",
+    "ruled_out",
+)
 
 
 @dataclass
@@ -50,6 +63,7 @@ class Trial:
 
     request: object
     query: object
+    size: int
     is_covered: bool
     comparison: object
     # What running each contender is worth.
@@ -116,23 +130,24 @@ def trials_of(requests, skills, world, mode):
         # The written follow-ups were labelled as one request with what came before.
         text = request.task if is_real else f"{request.context} {request.task}".strip()
         query = read_request(text, index, world, {}, embed, gloss)
-        query = replace(query, is_in_conversation=is_real and bool(request.context))
+        if is_real:
+            query = replace(query, stack=request.stack, is_in_conversation=bool(request.context))
         if query.mode != mode:
             continue
         rough = rough_scores(index, query, len(index.entries))
-        at_hand = technologies_at_hand(replace(query, stack=request.stack))
+        surroundings = Surroundings(query)
         for labels in registers(request, pools, chance):
             places = np.array([numbers[label] for label in labels])
             best = places[np.argsort(-rough[places], kind="stable")[:READ_CLOSELY]].tolist()
             found = [index.contender(number) for number in best if mode == "model" or rough[number] > 0]
             if is_real:
-                found = [contender for contender in found if not is_off_stack(contender, at_hand)]
+                found = [contender for contender in found if surroundings.fit(contender) >= 0]
             if not found:
                 continue
             named = [contender.entry.slug for contender in found]
             worth = [1 if label in request.expect else BORDERLINE * (label in request.borderline) for label in named]
             is_covered = not request.expect.isdisjoint(labels)
-            trials.append(Trial(request, query, is_covered, compare(query, found), np.array(worth)))
+            trials.append(Trial(request, query, len(labels), is_covered, compare(query, found), np.array(worth)))
     return trials
 
 
@@ -140,8 +155,10 @@ def trial_weights(trials):
     sizes = Counter(set_of(trial.request) for trial in trials)
     shares = np.array([SET_WEIGHTS[set_of(trial.request)] / sizes[set_of(trial.request)] for trial in trials])
     for place, trial in enumerate(trials):
-        if not trial.is_covered:
-            shares[place] *= UNCOVERED_WEIGHTS.get(set_of(trial.request), 1)
+        if trial.size <= READ_CLOSELY and not trial.is_covered:
+            shares[place] *= UNCOVERED_BY_A_SMALL_ONE.get(set_of(trial.request), 1)
+        elif trial.size > READ_CLOSELY and trial.is_covered and set_of(trial.request) != "real":
+            shares[place] *= COVERED_BY_A_LARGE_ONE
     return shares / shares.sum()
 
 
@@ -177,7 +194,7 @@ def gate_rows(trials, ranking, teams):
         query = trial.query
         if trial.request not in jobs:
             others = tuple(team for team in teams if team != trial.request.team)
-            jobs[trial.request] = fit_jobs(others).chances(query.wording, query.vector)
+            jobs[trial.request] = fit_jobs(others).chances(query.wording, query.vector, is_at_work=query.is_at_work)
         scores = sum(weight * trial.comparison.signals[name] for name, weight in ranking.items())
         order = np.argsort(-scores)
         rows.append(gate.signals(query, jobs[trial.request], trial.comparison, scores))

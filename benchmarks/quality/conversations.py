@@ -71,26 +71,37 @@ def install(files):
 
 
 def notes_of(team):
-    """Yields each typed turn with its note. No note is put into the transcript, so none is held back as a repeat."""
+    """Yields each typed turn's conversation, the turn and its note. The transcript gets no note, so repeats show."""
     transcript = scratch() / "transcript.jsonl"
-    for turns in conversations_of(team):
+    for number, turns in enumerate(conversations_of(team)):
         with transcript.open("w", encoding="utf-8") as file:
             for turn in turns:
                 if turn.is_typed:
                     event = {"prompt": turn.text, "cwd": str(project_of(team)), "transcript_path": str(transcript)}
                     with patch.object(sys, "stdin", io.TextIOWrapper(io.BytesIO(json.dumps(event).encode()))):
-                        yield turn, "".join(reply.note for reply in list(run.improving_replies(["--installed"]))[-1:])
+                        yield (
+                            number,
+                            turn,
+                            "".join(reply.note for reply in list(run.improving_replies(["--installed"]))[-1:]),
+                        )
                 print(json.dumps({"type": "user", "message": {"content": turn.text}}), file=file, flush=True)
 
 
 def counts_of(team, names):
     counts = Counter()
-    for turn, note in notes_of(team):
+    noted = defaultdict(set)
+    for conversation, turn, note in notes_of(team):
         labels = LABELS[turn.hash]
         picks = set(_NAMED_IN_A_NOTE.findall(note))
+        is_right = bool(picks) and picks <= {*labels["wanted"], *labels["fine"]}
+        if picks - noted[conversation]:
+            counts["first notes"] += 1
+            counts["first notes right"] += is_right
+        noted[conversation] |= picks
+        counts["served by then"] += not noted[conversation].isdisjoint(labels["wanted"])
         counts["prompts"] += 1
         counts["notes"] += bool(picks)
-        counts["right"] += bool(picks) and picks <= {*labels["wanted"], *labels["fine"]}
+        counts["right"] += is_right
         counts["questions"] += "close options" in note
         counts["wanting"] += not names.isdisjoint(labels["wanted"])
         counts["served"] += not picks.isdisjoint(labels["wanted"])
@@ -103,7 +114,9 @@ def show(label, counts):
 
     print(
         f"{label:34} notes {share('notes', 'prompts')}; right {share('right', 'notes')}; "
-        f"served {share('served', 'wanting')}; questions {counts['questions']}",
+        f"served {share('served', 'wanting')}; questions {counts['questions']}. "
+        f"Without repeats: right {share('first notes right', 'first notes')}; "
+        f"served {share('served by then', 'wanting')}",
         flush=True,
     )
 

@@ -3,10 +3,12 @@
 import random
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from benchmarks.common import rows, scratch
+from benchmarks.data import data_path
 from benchmarks.quality.routing_sets import (
     EMBEDDINGS,
     HELD_OUT,
@@ -25,6 +27,11 @@ from skilldesk.router.corpus_stats import read_corpus
 from skilldesk.router.evaluate import Case, summarise
 from skilldesk.router.ranking.weights import MODES
 from skilldesk.router.route import Router
+from skilldesk.skills.evaluations import evaluated_requests
+from skilldesk.skills.files import main_of
+from skilldesk.skills.frontmatter import parse
+from skilldesk.skills.limits import Limits
+from skilldesk.skills.roster import read_folders
 from skilldesk.text import words
 from training import corpus_stats
 from training.router import fit_weights, fold_of, trials_of
@@ -35,6 +42,7 @@ FIGURES = ("hit@1", "right", "wrong", "asked", "needless", "asked_uncovered")
 FAMILIES = (("coreyhaines31", "google", "expo"), ("K-Dense-AI", "getsentry", "expo"))
 # For each size, how many registers are drawn from each family.
 DRAWS = {5: 20, 12: 14, 40: 5, 100: 1}
+EVALUATING = ("samber/cc-skills-golang", "coreyhaines31/marketingskills", "adobe/skills", "clerk/skills")
 TERSE = ("terse", "misspelt", "abbreviated")
 
 
@@ -53,7 +61,10 @@ def router_of(skills, world, weights, *, with_model=True):
 
 def held_out_registers():
     """Each with its nominal size and its requests. Names do not repeat within one."""
-    chance, requests = random.Random(1), [r for r in TEAM_REQUESTS if r.is_held_out and r.style != "two"]
+    chance, requests = (
+        random.Random(1),
+        [r for r in TEAM_REQUESTS if r.is_held_out and r.style != "two" and not r.context],
+    )
     held_out = [skill for skill in corpus_skills() if skill.publisher in HELD_OUT]
     for family in FAMILIES:
         pool = [skill for skill in held_out if skill.publisher.startswith(family)]
@@ -83,7 +94,7 @@ def route_held_out(world, weights, **options):
     for size, skills, requests in held_out_registers():
         router = router_of(skills, world, weights, **options)
         for request, case in cases_for(skills, requests):
-            routed.append(Routed(size, request, case, router.route(case.task, context=request.context)))
+            routed.append(Routed(size, request, case, router.route(case.task)))
     return routed
 
 
@@ -112,7 +123,7 @@ def embedding_alone():
     for size, skills, requests in held_out_registers():
         vectors = np.array([EMBEDDINGS.embed(f"{skill.name}: {skill.description}") for skill in skills])
         for request, case in cases_for(skills, requests):
-            cosines = vectors @ EMBEDDINGS.embed(f"{request.context} {case.task}".strip())
+            cosines = vectors @ EMBEDDINGS.embed(case.task)
             nearest.append(Routed(size, request, case, (cosines.max(), skills[cosines.argmax()].name in case.expect)))
     print("\nThe embedding alone")
     for name, routed in groups_of(nearest).items():
@@ -183,6 +194,27 @@ def stuffing(world, weights):
         print(f"{name}: a stuffed entry is first in {np.mean([first.startswith('stuffed') for first in firsts]):.1%}")
 
 
+def publishers_own(router_for):
+    """Publishers' evaluations, which nothing is fitted or tuned on, before twelve of the same publisher's skills."""
+    chance = random.Random(1)
+    routed = defaultdict(list)
+    for publisher in EVALUATING:
+        folder = data_path(f"pool/{publisher}").resolve()
+        found = [item.snapshot for item in read_folders(publisher, [folder], Limits()).items]
+        skills = {
+            one.name: Skill(publisher, one.name, one.description, parse(main_of(one.files, one.kind).data).body)
+            for one in found
+        }
+        requests = [(one.name, task) for one in found for task in evaluated_requests(one.files, one.name)[:3]]
+        for _ in range(5):
+            register = chance.sample(sorted(skills), 12)
+            router = router_for([skills[name] for name in register])
+            for name, task in requests:
+                case = Case(task, [name] if name in register else [])
+                routed[publisher].append(Routed(12, None, case, router.route(task)))
+    return routed | {"All": [row for rows in routed.values() for row in rows]}
+
+
 def chains(world, weights):
     router, cases = router_of(ROSTERS["toole"], world, weights), rows(ROUTING / "toole/multi.jsonl")
     for half, label in enumerate(("that chains were tuned on", "that they were not")):
@@ -214,6 +246,7 @@ def main():
     embedding_alone()
     table("Example requests", dict(with_examples(world, weights)))
     table("Public sets", public_sets(world, trials["model"]))
+    table("Publishers' own requests", publishers_own(partial(router_of, world=world, weights=weights)))
     chains(world, weights)
     stuffing(world, weights)
     EMBEDDINGS.save()

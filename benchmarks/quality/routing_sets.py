@@ -34,18 +34,6 @@ HELD_OUT = {
 # Their requests were labelled against the held-out publishers alone. No signal or threshold was chosen on them.
 UNTUNED_TEAMS = ("growth", "platform", "mobile", "lab")
 
-# What the engineering teams' manifests would show.
-STACKS = {
-    "eng-a": ".NET 8, C#, ASP.NET Core, Entity Framework Core, xUnit, MSTest, Blazor, Azure, Bicep",
-    "eng-b": "Python 3.12, Django, FastAPI, Flask, Celery, pytest, SQLAlchemy, pandas, PostgreSQL, Sentry",
-    "eng-c": "TypeScript, JavaScript, React, Next.js, Vue, Tailwind CSS, Playwright, Vite, Turborepo",
-    "eng-d": "React Native, React, Expo, TypeScript, Swift, SwiftUI, iOS, Kotlin, Android, Flutter",
-    "eng-e": "Google Cloud, GKE, BigQuery, Firebase, Cloud Run, Terraform, Python",
-    "eng-f": "Terraform, Kubernetes, Helm, Docker, GitHub Actions, Prometheus, Grafana, AWS, Ansible",
-    "eng-g": "Java, Spring Boot, JUnit, Go, Rust, PHP, Laravel, PostgreSQL, Redis, Kafka",
-    "eng-h": "TypeScript, JavaScript, Node.js, GitHub Actions",
-}
-
 
 @dataclass(frozen=True)
 class Skill:
@@ -121,7 +109,6 @@ SETS = {
 TEAM_REQUESTS = [
     LabelledRequest(
         **row | {"expect": frozenset(row["expect"]), "borderline": frozenset(row["borderline"])},
-        stack=tuple(filter(None, STACKS.get(row["team"], "").split(", "))),
     )
     for row in rows(CASES / "teams.jsonl") + rows(CASES / "untuned.jsonl")
 ]

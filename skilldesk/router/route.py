@@ -117,7 +117,8 @@ class Router:
         policy = replace(self.policy, intent=intent)
         # Another model's vectors can order entries, but no chance was fitted on them.
         mode = request.mode if self.index.is_fitted_model else "keywords"
-        jobs = self.weights.jobs.chances(request.wording, request.vector if mode == "model" else None)
+        vector = request.vector if mode == "model" else None
+        jobs = self.weights.jobs.chances(request.wording, vector, is_at_work=request.is_at_work)
         found = contenders(self.index, request, policy, max(jobs, key=jobs.__getitem__))
         # The entry that it would replace is withdrawn, under what may be the same name.
         if self.extra and replace(policy, withdrawn=()).suggests(self.extra.entry):

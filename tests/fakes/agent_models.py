@@ -24,12 +24,13 @@ class ObedientModel(Loopback):
         self.turns, self.obeyed = [], 0
         # For a request that offers no tools.
         self.small_answer = "ok"
+        self.follows_notes = True
 
     def _new_note(self, body):
         self.turns.append(text := texts_in(body))
         notes = re.findall(r"<skill_relevance>.*?</skill_relevance>", text, re.DOTALL)
         is_new, self.obeyed = len(notes) > self.obeyed, len(notes)
-        return notes[-1] if is_new else ""
+        return notes[-1] if is_new and self.follows_notes else ""
 
     def answer(self, request):
         if request.path.endswith("/v1/messages"):

@@ -6,6 +6,7 @@ import pytest
 
 from skilldesk.judge.llm import request
 from skilldesk.judge.local_facts import local_facts
+from skilldesk.laptop.agents.installed import find_installed
 from skilldesk.skills import frontmatter
 from skilldesk.skills.facts import SkillFact
 from skilldesk.skills.files import File
@@ -52,6 +53,17 @@ def test_a_fact_is_kept_with_its_place_only_if_its_quotation_is_there(cli, claud
         ("changes", "the live site", [], 6),
         ("not-for", "fix my React state", [], 5),
     ]
+
+
+def test_a_request_that_should_not_trigger_it_goes_with_the_entry_to_laptops(cli, claude, tmp_path):
+    crawl_one(SVELTE)
+    claude.script = [message(verdict(**FACTS))]
+    judge()
+    cli("admit", 1, "--yes")
+    cli("export", "out")
+    cli("sync", "out", "--agent", "claude-code", "--yes")
+    (installed,) = find_installed(tmp_path)
+    assert installed.routed["not_for"] == ["fix my React state"]
 
 
 @pytest.mark.parametrize(

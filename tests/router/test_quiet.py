@@ -24,7 +24,7 @@ DESCRIPTIONS = {
     "launch": "Plan a product launch: the announcement, its draft and the channels.",
     "claude-api": "Build applications with the Claude API: Opus, Sonnet, Haiku and choosing a model.",
     "deploy-staging": "Deploy the current branch to the staging environment.",
-    "release-notes": "Write the release notes for a version from its merged pull requests.",
+    "release-notes": "Write the release notes for a version from its merged changes.",
     "django-migrations": "Write and squash Django database migrations, such as adding a column to a table.",
 }
 
@@ -70,6 +70,8 @@ def test_the_prompt_before_counts_only_for_one_that_leans_on_it(prompt):
         "don't use the release-notes skill",
         "write the release notes for this version without the release-notes skill",
         "what does deploy-staging do?",
+        "there is a typo in deploy-staging",
+        "I use the release-notes skill a lot",
         "I renamed the release-notes skill yesterday",
     ],
 )

@@ -58,3 +58,8 @@ def test_the_library_answers_as_the_command_does(cli, admitted):
 def test_the_library_raises_where_there_is_nothing_to_route_over():
     with pytest.raises(skilldesk.SkilldeskError, match="no index"):
         skilldesk.route(SLIDES)
+
+
+@pytest.mark.parametrize("prompt", ["!{}", "# {}", "/compact {}", "<task-notification>{}"])
+def test_what_the_hook_passes_over_gets_nothing_anywhere(responder, prompt):
+    assert responder.route(prompt.format(REQUESTS["slides"])).result.picks == []

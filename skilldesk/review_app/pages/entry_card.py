@@ -50,6 +50,8 @@ def _facts(viewer: Viewer, entry: EntryRow) -> list[Fact]:
     ]
     if entry.examples:
         facts.append(Fact("Try", links=[Link(example, to("Try", request=example)) for example in entry.examples]))
+    if entry.not_for:
+        facts.append(Fact("Not for", links=[Link(request, to("Try", request=request)) for request in entry.not_for]))
     return facts
 
 

@@ -15,10 +15,12 @@ class Job(StrEnum):
     COMMIT = "commit"
     PULL_REQUEST = "pr"
     CONFLICTS = "conflicts"
-    # No entry serves these three in general.
+    # No entry serves these in general.
     TASK = "task"
     QUESTION = "question"
     CONTINUE = "continue"
+    # Not software work at all.
+    OTHER = "other"
 
 
 IN_WORDS = {

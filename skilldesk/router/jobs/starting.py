@@ -63,11 +63,14 @@ class JobWeights:
     # A row for each dimension of the default model's vectors.
     by_meaning: Vectors
 
-    def chances(self, text: str, vector: Vectors | None) -> dict[Job, float]:
+    def chances(self, text: str, vector: Vectors | None, *, is_at_work: bool) -> dict[Job, float]:
+        """At work, "it is not working" is about the software, though elsewhere it may be about a boiler."""
         known = self.by_wording
         log_odds = np.sum([value * known[name] for name, value in wording_signals(text).items() if name in known], 0)
         if vector is not None:
             log_odds += vector @ self.by_meaning
+        if is_at_work:
+            log_odds[list(Job).index(Job.OTHER)] = -np.inf
         odds = np.exp(log_odds - log_odds.max())
         return dict(zip(Job, (odds / odds.sum()).tolist(), strict=True))
 

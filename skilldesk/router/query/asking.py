@@ -14,9 +14,12 @@ _REFUSAL = re.compile(
     r"|\b(?:without|instead of|rather than|skip(?:ping)?) (?:using |running )?(?:the )?\S+ skill\b"
 )
 _NAMED = re.compile(r"(?<![\w./@-])[`\"']?([\w-]{2,64})[`\"']?(?![\w/-]|\.\w)( (?:skill|subagent)\b)?")
-_USE = re.compile(r"(?i)\b(?:use|using|run|load|invoke|apply|follow|try|with|via) (?:the |your |our |a )?\Z")
+_USE = re.compile(
+    r"(?i)(?<!\bi )(?<!\bwe )(?<!tried to )(?<!n['’]t )(?<!not )"
+    r"\b(?:use|using|run|load|invoke|apply|follow|try) (?:the |your |our |a )?\Z"
+)
 # What follows is a thing to be done or set up, which an entry may well be named for.
-_WORK = re.compile(r"(?i)(?:\A|\b(?:an?|some|do|need|want|start|set ?up|install|configure|enable|add|for|on|to) )\Z")
+_WORK = re.compile(r"(?i)(?:\A|\b(?:an?|some|do|need|want|start|set ?up|install|configure|enable|add) )\Z")
 _ASKS_ABOUT = re.compile(r"(?i)(?:what|which|why|who|when|where|how (?:does|is)|is|are|does|did|should|explain)\b")
 _LEANS = re.compile(r"(?i)\b(?:again|same|another|one more|one for|the other|do (?:it|that)|redo|what about)\b")
 _MOST_LEANING_WORDS = 12
@@ -43,7 +46,7 @@ def asked_in(prompt: str, names: Container[str]) -> Asked:
     invoked = []
 
     def unless_only_mentioned(found: re.Match[str]) -> str:
-        before = text[max(0, found.start() - 20) : found.start()]
+        before = text[max(0, found.start() - 30) : found.start()]
         if not _is_name(found, names):
             return found[0]
         if is_question:

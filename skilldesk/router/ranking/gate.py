@@ -24,7 +24,6 @@ class Confidence(NamedTuple):
 
 
 def signals(request: Query, jobs: dict[Job, float], comparison: Comparison, scores: Vectors) -> dict[str, float]:
-    """None grows with the register, so that one of five entries is judged as a large one is."""
     best = scores.argmax()
     behind = np.sort(scores[best] - scores)
     odds = np.exp(-behind)
@@ -34,12 +33,14 @@ def signals(request: Query, jobs: dict[Job, float], comparison: Comparison, scor
         "lead": float(behind[1:].min(initial=_LONGEST_LEAD)),
         "share_of_two": math.log(odds[:2].sum() / odds.sum()),
         **{name: float(comparison.signals[name][best]) for name in ("head", "telling_head", "has_body")},
+        # A register too small to fill the list of contenders more often lacks the right entry for a first request.
+        "contenders": 0 if request.is_in_conversation else math.log(len(scores)),
         "length": math.log1p(min(len(request.stems), _MOST_WORDS)),
         "glossed": request.language is Language.GLOSSED,
         "in_conversation": request.is_in_conversation,
+        "in_project": bool(request.stack),
         "continues": jobs[Job.CONTINUE],
         "question": jobs[Job.QUESTION],
-        "git_job": sum(jobs[job] for job in (Job.COMMIT, Job.PULL_REQUEST, Job.CONFLICTS)),
     }
 
 

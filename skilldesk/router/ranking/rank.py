@@ -106,6 +106,7 @@ def compare(request: Query, rivals: list[IndexedEntry]) -> Comparison:
     signals = {
         "head": head @ topical * scale,
         "whole": whole @ np.sqrt(rarity) * scale,
+        "whole_topical": whole @ topical * scale,
         "telling_head": head @ (telling[:size, Field.HEAD] * rarity) * scale,
         "telling_whole": whole @ (telling[:size, Field.WHOLE] * rarity) * scale,
         "pairs": pairs @ pair_rarity * scale,

@@ -56,6 +56,10 @@ class Query:
         return f"{self.text} {self.as_typed}" if self.language is Language.GLOSSED else self.as_typed
 
     @property
+    def is_at_work(self) -> bool:
+        return bool(self.stack) or self.is_in_conversation
+
+    @property
     def mode(self) -> Mode:
         return "keywords" if self.vector is None else "model"
 

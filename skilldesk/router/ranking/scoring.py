@@ -1,33 +1,32 @@
 """One request weighed against its contenders: their order, and how sure that is."""
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from skilldesk.router.entry import IndexEntry
 from skilldesk.router.index.reader import IndexedEntry
 from skilldesk.router.jobs.kinds import Job
-from skilldesk.router.query import scope
+from skilldesk.router.jobs.starting import JobWeights
 from skilldesk.router.ranking import gate
 from skilldesk.router.ranking.rank import Match, compare
 from skilldesk.router.ranking.request import Language, Query
+from skilldesk.router.ranking.suiting import Surroundings
 from skilldesk.router.ranking.weights import Mode, Weights
-from skilldesk.stack.topics import TopicKind, topics
 from skilldesk.text.embedder import Vectors
 
 # Too few of the labelled requests name a version to fit these on.
 _FOR_FIT = {-1: -20.0, 0: 0.0, 1: 1.0}
 # A lead of about two to one.
 _DEAD_HEAT = 0.8
-# From this chance, the entry that a first request's words match comes before one that serves its job in general.
+# From these chances, the entry that the words match comes before one that serves the job in general. Outside a project
+# and a conversation, a request is less often one of a programmer's everyday jobs.
 _SURE = 0.6
+_PLAUSIBLE = 0.35
 # How often an entry serves a request that shares no word with any, and one that could not be read.
 _UNMATCHED = 0.1
 _UNREADABLE = 0.5
-# A project's files show all of these that it uses. They need not show a product, such as Jira.
-_SEEN_IN_A_STACK = (TopicKind.LANGUAGE, TopicKind.FRAMEWORK, TopicKind.LIBRARY, TopicKind.DATASTORE, TopicKind.PLATFORM)
-# Any project may be there.
-_ALWAYS_AT_HAND = {"GitHub"}
+_ABOUT_GIT = re.compile(r" (?:git|github|gitlab|commit|branch|pull) ")
 
 
 @dataclass(frozen=True)
@@ -53,8 +52,8 @@ def weigh(
         unmatched = _UNMATCHED if request.vector is None else 0
         return Reading(request, intent, job, [], gate.Confidence(0, 0, max(least, unmatched)))
     comparison = compare(request, found)
-    at_hand = technologies_at_hand(request)
-    fits = _fits(request, found, at_hand)
+    surroundings = Surroundings(request)
+    fits = list(map(surroundings.fit, found))
     for_fit = np.array([_FOR_FIT[fit] for fit in fits], np.float32)
     scores = weights.total(request.mode, "rank", comparison.signals) + for_fit
     order = sorted(range(len(found)), key=lambda place: (-scores[place], found[place].entry.name))
@@ -62,20 +61,25 @@ def weigh(
     signals = gate.signals(request, jobs, comparison, weights.total(gate_mode, "rank", comparison.signals) + for_fit)
     log_odds = [weights.total(gate_mode, part, signals) for part in gate.Confidence._fields]
     confidence = _confidence(log_odds, matches, least)
-    # "Revert the last commit" only speaks of committing.
-    if request.is_in_conversation and found[order[0]].purpose.job and job in (Job.CONTINUE, Job.QUESTION):
+    if _is_beside_the_point(found[order[0]], request, job, jobs[job]):
         confidence = confidence._replace(first=0, either=0)
     stems = frozenset(stem for stem, is_held in zip(request.stems, comparison.held[order[0]], strict=True) if is_held)
     reading = Reading(request, intent, job, matches, confidence, stems)
-    is_settled = confidence.first >= _SURE and not request.is_in_conversation
-    serving = [found[place] for place in order if fits[place] >= 0 and _serves(found[place], job, at_hand)]
-    if is_settled or not serving or jobs[job] <= max(confidence.first, 0.5):
-        return reading
-    if gate_mode == "model":
-        # The same one each time, so that a note that was passed over does not come back under another name.
-        serving.sort(key=lambda contender: -weights.jobs.affinity(job, contender.vector))
-    general = (contender for contender in serving if not contender.purpose.technologies)
-    return _led_by(reading, next(general, serving[0]).entry, jobs[job])
+    is_settled = confidence.first >= (_SURE if request.is_at_work else _PLAUSIBLE)
+    serving = [contender for contender in found if surroundings.is_served_by(contender, job)]
+    if serving and not is_settled and jobs[job] > max(confidence.first, 0.5):
+        return _led_by(reading, serving, jobs[job], weights.jobs, gate_mode)
+    return reading
+
+
+def _is_beside_the_point(best: IndexedEntry, request: Query, job: Job, chance: float) -> bool:
+    # "Revert the last commit" only speaks of committing.
+    if job in (Job.CONTINUE, Job.QUESTION):
+        return request.is_in_conversation and bool(best.purpose.job)
+    # "Launch a draft PR" is not about a launch.
+    if job in (Job.COMMIT, Job.PULL_REQUEST):
+        return chance >= _SURE and not _ABOUT_GIT.search(best.text.head)
+    return False
 
 
 def _confidence(log_odds: list[Vectors], matches: list[Match], least_for_any: float) -> gate.Confidence:
@@ -89,40 +93,19 @@ def _confidence(log_odds: list[Vectors], matches: list[Match], least_for_any: fl
     return gate.Confidence(first, either, max(either, any_entry, least_for_any))
 
 
-def technologies_at_hand(request: Query) -> set[str]:
-    return scope.technologies_in(request.gist) | scope.stack_technologies(request.stack) | _ALWAYS_AT_HAND
-
-
 def is_tie(matches: list[Match]) -> bool:
     return len(matches) > 1 and matches[0].score - matches[1].score < _DEAD_HEAT
 
 
-def _serves(contender: IndexedEntry, job: Job, at_hand: set[str]) -> bool:
-    """Nothing in the request points to it, so its technology must be known to be there."""
-    technologies, own_job = contender.purpose
-    return own_job == job and (not technologies or not at_hand.isdisjoint(technologies))
+def _led_by(reading: Reading, serving: list[IndexedEntry], chance: float, jobs: JobWeights, mode: Mode) -> Reading:
+    """Any of them would do, so they are no tie. The choice is the same each time, or a note would come back renamed."""
 
+    def preference(contender: IndexedEntry) -> tuple[bool, float]:
+        affinity = jobs.affinity(reading.job, contender.vector if mode == "model" else None)
+        return not contender.purpose.technologies, affinity
 
-def _led_by(reading: Reading, entry: IndexEntry, chance: float) -> Reading:
-    """Any entry that serves the job would do, so several of them are no tie."""
-    others = [other for other in reading.matches if other.entry is not entry]
+    entry = max(sorted(serving, key=lambda contender: contender.entry.name), key=preference).entry
     leader = Match(entry, reading.matches[0].score + 2 * _DEAD_HEAT, is_contradicted=False)
+    others = [other for other in reading.matches if other.entry is not entry]
     confidence = gate.Confidence(chance, chance, max(chance, reading.confidence.any_entry))
     return replace(reading, matches=[leader, *others], confidence=confidence, is_by_job=True)
-
-
-def _fits(request: Query, found: list[IndexedEntry], at_hand: set[str]) -> list[int]:
-    """Returns -1 for each entry that is for another stack or version, and 1 for each that is for this very version."""
-    own = [scope.entry_versions(contender.entry.name, contender.entry.description) for contender in found]
-    asked = scope.versions_in(request.gist) if any(own) else {}
-    in_use = scope.stack_versions(request.stack) if any(own) else {}
-    return [
-        -1 if request.stack and is_off_stack(contender, at_hand) else scope.version_fit(versions, asked, in_use)
-        for contender, versions in zip(found, own, strict=True)
-    ]
-
-
-def is_off_stack(contender: IndexedEntry, at_hand: set[str]) -> bool:
-    technologies = contender.purpose.technologies
-    is_for_a_stack = any(name in topics() and topics()[name].kind in _SEEN_IN_A_STACK for name in technologies)
-    return is_for_a_stack and at_hand.isdisjoint(technologies)

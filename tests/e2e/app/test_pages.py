@@ -190,6 +190,13 @@ def test_a_page_of_search_results_is_rejected_as_one_decision_to_undo(cli, headl
     assert names_in(cli, "rejected") == []
 
 
+def test_try_takes_a_plus_and_a_name_as_the_hook_does(cli, queued):
+    cli.admit("slides")
+    page = HeadlessPage("/try")
+    page.fill("Request", f"+slides {REQUESTS['mastodon']}")
+    page.shows("Run slides")
+
+
 def test_a_saved_case_names_the_decision_that_broke_it(cli, queued):
     cli.admit("slides")
     page = HeadlessPage("/try")

@@ -10,11 +10,13 @@ import time
 
 import pytest
 
+from skilldesk.home import Home
+from skilldesk.laptop.hook.loopback import running_router
 from skilldesk.registry.publish import publish
 from skilldesk.store.desk import open_desk
 from tests.laptop.publisher import Publisher
 from tests.programs import SKILLDESK, hook, serving
-from tests.support import REQUESTS, Link, files_in, skill, write
+from tests.support import REQUESTS, Link, eventually, files_in, skill, write
 
 SETTINGS = '\ufeff{\r\n\t"model": "é",  "hooks": {"Stop": []}\r\n}'
 
@@ -184,3 +186,18 @@ def test_picks_are_kept_for_ninety_days(cli, teammate, user, command):
     cli(*command)
     assert "91 days" not in log.read_text()
     assert "88 days" in log.read_text()
+
+
+def test_the_hook_starts_a_router_that_sees_the_project_change(cli, teammate, user, tmp_path, monkeypatch):
+    def note():
+        return hook("add a column to the orders table with a schema migration that avoids table locks")
+
+    monkeypatch.chdir(write(tmp_path / "shop", {"README.md": ""}))
+    cli("connect", teammate.source, "--yes")
+    assert '"pg-migrate"' in note()
+    eventually(lambda: running_router(Home(teammate.home)))
+    assert '"pg-migrate"' in note()
+    write(tmp_path / "shop", {"go.mod": "module shop\n\ngo 1.25\n"})
+    assert note() == ""
+    cli("disconnect", "--yes")
+    assert not running_router(Home(teammate.home))

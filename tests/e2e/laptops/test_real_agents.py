@@ -82,6 +82,20 @@ def test_codex_loads_a_connected_skill_once_and_not_after_its_revocation(cli, te
     assert "<skill_relevance>" not in sent and "slides/SKILL.md" not in sent and "pdf-forms" in sent
 
 
+def test_neither_agent_hears_again_of_a_skill_that_it_passed_over(cli, teammate, llm, user, tmp_path):
+    tool("node_modules/@openai/codex")
+    write(user, {".codex/config.toml": clients.codex_settings(llm.url)})
+    cli("connect", teammate.source, "--agent", "claude-code", "--agent", "codex", "--yes")
+    llm.follows_notes = False
+    project = tmp_path / "project"
+    for resuming in ([], ["--continue"]):
+        clients.claude_code(user, "-p", *resuming, SLIDES, model=llm.url, project=project)
+        assert llm.turns[-1].count("<skill_relevance>") == 1 and ITS_TEXT not in llm.turns[-1]
+    for resuming in ([], ["resume", "--last"]):
+        clients.codex(user, "--dangerously-bypass-hook-trust", *resuming, SLIDES, project=project)
+        assert llm.turns[-1].count("<skill_relevance>") == 1 and ITS_TEXT not in llm.turns[-1]
+
+
 def test_the_marketplaces_band_is_valid_typed_and_works_in_a_terminal(
     cli, admitted, llm, user, terminal, tmp_path, home
 ):
