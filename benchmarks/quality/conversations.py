@@ -18,7 +18,7 @@ from benchmarks.quality.routing_sets import OPTIONS, all_requests, all_skills
 from benchmarks.quality.transcripts import conversations_of
 from skilldesk.home import default_home
 from skilldesk.laptop.agents.locations import CLAUDE_CODE
-from skilldesk.laptop.hook import run
+from skilldesk.laptop.hook import replies, run
 from skilldesk.laptop.hook.caller import Caller, EntrySource
 from skilldesk.laptop.hook.responders import ResponderFinder
 from skilldesk.router.corpus_stats import packaged_corpus
@@ -136,7 +136,7 @@ def main():
     cached_models = str(model_folder(OPTIONS).parents[2])
     fresh_home(HF_HUB_CACHE=cached_models, HOME=str(scratch()))
     os.environ["CLAUDE_PROJECT_DIR"] = os.environ["HOME"]
-    run.stack_of = cache(run.stack_of)
+    replies.stack_of = cache(replies.stack_of)
     by_team = defaultdict(Counter)
     for label, files in registers().items():
         install(files)

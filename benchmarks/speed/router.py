@@ -65,11 +65,12 @@ def on_a_laptop():
 
 
 def indexing(size=1000):
-    """Both are whole programs, so each pays for loading the model."""
+    """Both are whole programs, so each pays for loading the model. The one for other languages is left out."""
     skills = list({skill.name: skill for skill in corpus_skills() if skill.name and skill.description}.values())[:size]
     roster = scratch() / "roster.jsonl"
     roster.write_text("".join(json.dumps({key: vars(skill)[key] for key in FIELDS}) + "\n" for skill in skills))
     with patch.dict(os.environ, SKILLDESK_HOME=str(home := scratch())):
+        (home / "skilldesk.toml").write_text('[router]\nlanguage_model = ""\n')
         importing = cost([SKILLDESK, "import", roster, "--yes", "--reason", "Trial"])
         for cache in ("index", "embeddings.db"):
             (home / cache).rename(scratch() / cache)

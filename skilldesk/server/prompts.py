@@ -10,7 +10,8 @@ from pydantic import BaseModel, Field
 from skilldesk.errors import DatabaseFailed, SkilldeskError
 from skilldesk.laptop.band.typeahead import suggest
 from skilldesk.laptop.hook.loopback import DECIDER_SECONDS
-from skilldesk.laptop.hook.note import hook_reply, note
+from skilldesk.laptop.hook.note import note
+from skilldesk.laptop.hook.reply import hook_reply
 from skilldesk.network.origins import host_of, is_loopback
 from skilldesk.registry.collections import checked_collections
 from skilldesk.router.entry import Answer, Outcome

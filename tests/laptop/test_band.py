@@ -77,5 +77,5 @@ def test_no_prompt_goes_to_something_else_that_has_the_routers_port(home):
         write(
             home, {"router.json": json.dumps({"port": int(other.url.rpartition(":")[2]), "token": "t", "proof": "p"})}
         )
-        assert loopback.ask_local_router(Home(home), "/pick", {"prompt": "private"}) is None
+        assert loopback.ask_local_router(Home(home), "/hook", {"prompt": "private"}) is None
     assert [request.body for request in other.requests] == [b"{}"]

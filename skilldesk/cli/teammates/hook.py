@@ -65,7 +65,7 @@ def local_router(folder: HomeFolder = None, foreground: bool = False, as_json: J
     if advice and not address.socket:
         raise SkilldeskError(advice)
     if as_json:
-        show_json(vars(address) | (ask_local_router(home, "/hello", {}) or {}))
+        show_json(address._asdict() | (ask_local_router(home, "/hello", {}) or {}))
     else:
         show(f"The local router is on port {address.port}.")
 

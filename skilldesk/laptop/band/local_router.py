@@ -22,9 +22,12 @@ from skilldesk.errors import SkilldeskError
 from skilldesk.home import Home
 from skilldesk.laptop.band.view import Band, overruled
 from skilldesk.laptop.hook.caller import Caller
+from skilldesk.laptop.hook.laptop_status import read_status
 from skilldesk.laptop.hook.loopback import DECIDER_SECONDS, RouterAddress
+from skilldesk.laptop.hook.replies import replies_to
+from skilldesk.laptop.hook.reply import Reply
 from skilldesk.laptop.hook.transcript import previous_request
-from skilldesk.router.entry import Result
+from skilldesk.router.entry import Answer, Result
 from skilldesk.settings.load import load_settings
 from skilldesk.text.display import one_line
 from skilldesk.text.embedder import load_embedder
@@ -108,20 +111,18 @@ class _LocalRouter:
             yield
 
     def reply(self, path: str, sent: dict[str, Any]) -> dict[str, object]:
-        """The band's plugin calls /typeahead and /decide, and the hook calls /pick."""
+        """The band's plugin calls /typeahead and /decide, and the hook calls /hook."""
         self.asked_at = time.monotonic()
         band = self.band
         if path == "/hello":
             return {"labels": band.labels, "pause_ms": band.options.pause_ms}
+        if path == "/hook":
+            return self._for_the_hook(sent["flags"], sent["event"])
         caller = Caller(**sent["place"])
         prompt = sent["prompt"]
         result = Result.from_fields(sent["decided"]) if sent.get("decided") else None
         question = None
         match path:
-            case "/pick" if result:
-                return vars(band.responder(caller, fresh=True).confirm(result))
-            case "/pick":
-                return vars(band.decide(caller, prompt, sent["context"], DECIDER_SECONDS))
             case "/typeahead":
                 return {"view": band.view(caller, prompt, bool(sent.get("details")), result)}
             case "/decide" if result:
@@ -135,24 +136,46 @@ class _LocalRouter:
         view = band.view(caller, prompt, bool(sent.get("details")), result)
         return {"view": view, "decided": result, "ballot": question}
 
+    def _for_the_hook(self, flags: list[str], event: dict[str, Any]) -> dict[str, object]:
+        home = self.band.home
+        has_server = self.band.responders.options.server_url or home.server_address.exists()
+        # Only the hook has the token for a server.
+        if has_server and not read_status(home).is_connected:
+            return {}
+        reply = [Reply(), *replies_to(home, flags, event, self._answer)][-1]
+        if reply.log:
+            reply.log()
+        return {"note": reply.note, "warning": reply.warning}
+
+    def _answer(self, caller: Caller, prompt: str, context: str, decided: Result | None) -> Answer:
+        if decided:
+            return self.band.responder(caller, fresh=True).confirm(decided)
+        return self.band.decide(caller, prompt, context, DECIDER_SECONDS)
+
 
 def run_local_router(home: Home) -> None:
     """Returns at once if another is running."""
     # The one before may be on its way out.
     with suppress(Timeout), FileLock(home.router_lock, timeout=4 * _LOOK_SECONDS):
-        settings = _contents(home.settings)
+        started_with = _settings_and_program(home)
         router = _LocalRouter(home)
         with router.listening():
-            address = json.dumps(vars(router.address)).encode()
+            address = json.dumps(router.address._asdict()).encode()
             write_atomically(home.router_address, address, 0o600)
             try:
                 while time.monotonic() - router.asked_at < _IDLE_SECONDS:
-                    # With other settings it leaves too, and the band starts another.
-                    if _contents(home.router_address) != address or _contents(home.settings) != settings:
+                    # With other settings or after an upgrade it leaves too, and the next prompt starts another.
+                    if _contents(home.router_address) != address or _settings_and_program(home) != started_with:
                         break
                     time.sleep(_LOOK_SECONDS)
             finally:
                 home.router_address.unlink(missing_ok=True)
+
+
+def _settings_and_program(home: Home) -> tuple[bytes, float]:
+    with suppress(OSError):
+        return _contents(home.settings), Path(__file__).stat().st_ctime
+    return b"", 0
 
 
 def _contents(file: Path) -> bytes:

@@ -5,8 +5,7 @@ import os
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from skilldesk.home import Home
 
@@ -17,9 +16,8 @@ DECIDER_SECONDS = SERVER_SECONDS - 0.2
 _HELLO_SECONDS = 0.5
 
 
-@dataclass(frozen=True)
-class RouterAddress:
-    """Where the band's router listens. It is kept in a file that only this user can read."""
+class RouterAddress(NamedTuple):
+    """Where the warm router listens. It is kept in a file that only this user can read."""
 
     port: int
     # The caller shows the token and the router the proof, as anyone on the machine can reach a port or take it.
@@ -71,7 +69,8 @@ def _post(host: str, port: int, path: str, body: Mapping[str, object], token: st
         f"Content-Length: {len(data)}\r\n"
         f"Authorization: Bearer {token}\r\n\r\n"
     )
-    with socket.create_connection((host, port), seconds) as connection:
+    # As text, the name would load a codec.
+    with socket.create_connection((host.encode(), port), seconds) as connection:  # type: ignore[arg-type]
         connection.sendall(head.encode() + data)
         headers, _, reply = connection.makefile("rb").read(1024**2).partition(b"\r\n\r\n")
     status = int(headers.split()[1])

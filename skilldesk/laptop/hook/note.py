@@ -111,7 +111,3 @@ def _is_copy(item: Installed, entry: IndexEntry) -> bool:
         is_namesake = (item.kind, item.name) == (entry.kind, entry.slug)
         return is_namesake and (item.routed is not None or filecmp.cmp(item.file, entry.path, shallow=False))
     return False
-
-
-def hook_reply(text: str) -> dict[str, object]:
-    return {"hookSpecificOutput": {"hookEventName": "UserPromptSubmit", "additionalContext": text}} if text else {}

@@ -6,17 +6,19 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from skilldesk.router.corpus_stats import packaged_corpus, unit_rows
+from skilldesk.router.corpus_stats import unit_rows
 from skilldesk.router.index.reader import Field, IndexedText, pair_keys, stem_keys
 from skilldesk.router.query.scope import split_description
-from skilldesk.router.query.translation import Gloss, is_english
+from skilldesk.router.query.translation import Gloss, is_surely_foreign
 from skilldesk.router.query.wording import abbreviations, separated
 from skilldesk.skills.entry import RoutedEntry
 from skilldesk.skills.frontmatter import Document
 from skilldesk.text import words
 from skilldesk.text.embedder import Embed, Vectors
 
-_OPENING_CHARACTERS = 300
+# Embedding is most of an index's cost, so the longer the description, the less of the body's opening is read.
+_EMBEDDED_CHARACTERS = 380
+_SHORTEST_OPENING = 100
 _MOST_BODY_CHARACTERS = 60_000
 _MOST_EXAMPLES = 12
 # The share of an entry's vector that comes from its body's opening.
@@ -39,7 +41,7 @@ class EntryTexts:
     @classmethod
     def of(cls, entry: RoutedEntry, document: Document, gloss: Gloss | None = None) -> "EntryTexts":
         def in_english(text: str) -> str:
-            return text if not gloss or is_english(text, packaged_corpus()) else gloss(separated(text)) or text
+            return text if not gloss or not is_surely_foreign(text) else gloss(separated(text)) or text
 
         body = document.body[:_MOST_BODY_CHARACTERS]
         name = words.spaced_name(entry.name)
@@ -47,7 +49,7 @@ class EntryTexts:
         written = [wanted, *entry.examples]
         english = list(map(in_english, written))
         others = [text for text, glossed in zip(written, english, strict=True) if text != glossed]
-        opening = _opening(body)
+        opening = _opening(body, max(_SHORTEST_OPENING, _EMBEDDED_CHARACTERS - len(wanted)))
         if english[0] != wanted:
             name = in_english(name)
             opening = in_english(opening)
@@ -84,9 +86,9 @@ class EntryTexts:
         return (1 - _OPENING_SHARE) * vector + _OPENING_SHARE * embed(self.opening)
 
 
-def _opening(markdown: str) -> str:
-    start = markdown[: 10 * _OPENING_CHARACTERS]
-    return " ".join(_MARKUP.sub(" ", words.prose(start)).split())[:_OPENING_CHARACTERS]
+def _opening(markdown: str, length: int) -> str:
+    start = markdown[: 10 * length]
+    return " ".join(_MARKUP.sub(" ", words.prose(start)).split())[:length]
 
 
 @cache

@@ -24,7 +24,7 @@ def test_the_installed_line_is_not_misled_by_the_projects_own_folders(cli, admit
 
 
 def test_it_starts_without_any_heavy_library():
-    script = "import sys, skilldesk.laptop.hook.run; print(*sys.modules)"
+    script = "import sys, skilldesk.laptop.hook.run, skilldesk.laptop.hook.replies; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], check=True, capture_output=True, text=True).stdout.split()
     assert not {"numpy", "pydantic", "tantivy", "typer", "httpx", "sqlite3", "http.client"}.intersection(loaded)
 
