@@ -76,7 +76,7 @@ def mcp_server(follower: RegisterFollower) -> MCPServer:
     def find_skill(task: str, context: str = "") -> dict[str, Any]:
         """Find the team's approved skill for a task.
 
-        The outcome is "run" (read the picks, in order), "ask" (let the user choose among them) or "none".
+        The outcome is "run" (read the picks, in order), "ask" (choose the one that fits) or "none".
         Pass the previous request as context when the task is a follow-up.
         """
         try:

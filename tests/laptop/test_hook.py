@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from skilldesk.home import Home
 from skilldesk.laptop.hook.run import Reply, improving_replies
-from skilldesk.registry.publish import live_router
-from skilldesk.router.live import NoIndex
+from skilldesk.router.index.published import Published
 from skilldesk.router.route import Router
 from tests.laptop.test_transcript import called, recorded, said
 from tests.support import REQUESTS, skill, write
@@ -100,13 +100,12 @@ def test_after_compaction_only_a_note_that_was_followed_is_repeated(note, tmp_pa
     assert note("+deck", "--installed", transcript_path=transcript)
 
 
-def test_an_index_of_another_format_serves_nothing_until_it_is_rebuilt(admitted, desk, note, home):
+def test_an_index_of_another_format_is_answered_from_the_approved_files(admitted, note, home):
     contents = next(home.glob("index/builds/*/contents.json"))
     contents.write_text(json.dumps(json.loads(contents.read_text()) | {"format": 1}))
-    with pytest.raises(NoIndex):
-        note(SLIDES)
-    live_router(desk)
-    assert '"slides"' in note(SLIDES)
+    assert str(home / "approved") in note(SLIDES)
+    Published(Home(home)).withdraw(["slides"], 99)
+    assert note(SLIDES) == ""
 
 
 def test_the_router_is_given_the_projects_stack(admitted, note, tmp_path, monkeypatch):
