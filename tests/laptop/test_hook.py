@@ -97,7 +97,7 @@ def test_after_compaction_only_a_note_that_was_followed_is_repeated(note, tmp_pa
         rows.append(called("Skill", skill="deck"))
     transcript = recorded(*rows, {"subtype": "compact_boundary"})
     assert bool(note(SLIDES, "--installed", transcript_path=transcript)) == was_loaded
-    assert note("+deck", "--installed", transcript_path=transcript)
+    assert note("use the slides skill", "--installed", transcript_path=transcript)
 
 
 def test_an_index_of_another_format_is_answered_from_the_approved_files(admitted, note, home):

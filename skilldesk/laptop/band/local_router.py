@@ -23,7 +23,7 @@ from skilldesk.home import Home
 from skilldesk.laptop.band.view import Band, overruled
 from skilldesk.laptop.hook.caller import Caller
 from skilldesk.laptop.hook.laptop_status import read_status
-from skilldesk.laptop.hook.loopback import DECIDER_SECONDS, RouterAddress
+from skilldesk.laptop.hook.loopback import DECIDER_SECONDS, RouterAddress, routing_variables
 from skilldesk.laptop.hook.replies import replies_to
 from skilldesk.laptop.hook.reply import Reply
 from skilldesk.laptop.hook.transcript import previous_request
@@ -112,12 +112,12 @@ class _LocalRouter:
 
     def reply(self, path: str, sent: dict[str, Any]) -> dict[str, object]:
         """The band's plugin calls /typeahead and /decide, and the hook calls /hook."""
-        self.asked_at = time.monotonic()
         band = self.band
         if path == "/hello":
             return {"labels": band.labels, "pause_ms": band.options.pause_ms}
         if path == "/hook":
-            return self._for_the_hook(sent["flags"], sent["event"])
+            return self._for_the_hook(sent)
+        self.asked_at = time.monotonic()
         caller = Caller(**sent["place"])
         prompt = sent["prompt"]
         result = Result.from_fields(sent["decided"]) if sent.get("decided") else None
@@ -136,16 +136,22 @@ class _LocalRouter:
         view = band.view(caller, prompt, bool(sent.get("details")), result)
         return {"view": view, "decided": result, "ballot": question}
 
-    def _for_the_hook(self, flags: list[str], event: dict[str, Any]) -> dict[str, object]:
+    def _for_the_hook(self, sent: dict[str, Any]) -> dict[str, object]:
+        """Without a note in the reply, the hook does the work itself."""
         home = self.band.home
         has_server = self.band.responders.options.server_url or home.server_address.exists()
         # Only the hook has the token for a server.
-        if has_server and not read_status(home).is_connected:
+        if sent["variables"] != routing_variables() or (has_server and not read_status(home).is_connected):
             return {}
-        reply = [Reply(), *replies_to(home, flags, event, self._answer)][-1]
-        if reply.log:
+        self.asked_at = time.monotonic()
+        reply = Reply()
+        for reply in replies_to(home, sent["flags"], sent["event"], self._answer):
+            # A warning is given once a day, so only the process that prints it may count it as given.
+            if reply.warning:
+                return {}
+        if reply.log and time.time() < sent["given_up_at"]:
             reply.log()
-        return {"note": reply.note, "warning": reply.warning}
+        return {"note": reply.note}
 
     def _answer(self, caller: Caller, prompt: str, context: str, decided: Result | None) -> Answer:
         if decided:

@@ -117,8 +117,10 @@ def note_project(home: Home, status: LaptopStatus, project: Path) -> None:
         add_project(home, root)
 
 
-def daily_warning(home: Home, status: LaptopStatus, project: Path, *, reads_register: bool = False) -> str:
-    """Note the project, and give the first warning that the person has not had today."""
+def daily_warning(
+    home: Home, status: LaptopStatus, project: Path, *, reads_register: bool = False, is_shown: bool = True
+) -> str:
+    """Note the project, and give the first warning that the person has not had today. One that is shown is kept."""
     note_project(home, status, project)
     today = time.strftime("%Y-%m-%d")
     given = [today]
@@ -129,8 +131,9 @@ def daily_warning(home: Home, status: LaptopStatus, project: Path, *, reads_regi
             given = lines
     for warning in _warnings(home, status, project, reads_register):
         if warning not in given:
-            with suppress(OSError):
-                home.last_warning.write_text("\n".join([*given, warning]), "utf-8")
+            if is_shown:
+                with suppress(OSError):
+                    home.last_warning.write_text("\n".join([*given, warning]), "utf-8")
             return f"skilldesk: {warning}"
     return ""
 

@@ -48,6 +48,12 @@ def ask_local_router(home: Home, path: str, body: Mapping[str, object]) -> dict[
     return None
 
 
+def routing_variables() -> dict[str, str]:
+    """The warm router answers only for a hook that has the same as its own."""
+    starts = ("SKILLDESK_ROUTER", "CLAUDE_CONFIG_DIR", "CODEX_HOME")
+    return {name: value for name, value in os.environ.items() if name == "HOME" or name.startswith(starts)}
+
+
 def ask_server(home: Home, path: str, body: Mapping[str, object]) -> dict[str, Any]:
     """Asks the server that `skilldesk serve` runs on this home."""
     server = json.loads(home.server_address.read_bytes())

@@ -44,8 +44,9 @@ def replies_to(home: Home, flags: list[str], event: dict[str, Any], warm: Answer
     # A connected laptop's prompts never leave it.
     may_use_register = caller.scope != EntrySource.INSTALLED and not status.is_connected
     reads_register = may_use_register and not options.server_url
-    warning = daily_warning(home, status, Path(caller.project), reads_register=reads_register)
-    yield Reply(warning=warning)
+    warning = daily_warning(home, status, Path(caller.project), reads_register=reads_register, is_shown=not warm)
+    cold_home = home if status.is_connected and status.gives_notes else None
+    yield Reply(warning=warning, cold_home=cold_home)
     if not status.gives_notes:
         return
     transcript = event["transcript_path"]
@@ -70,7 +71,7 @@ def replies_to(home: Home, flags: list[str], event: dict[str, Any], warm: Answer
         return
     for answer in _answers_here(home, options, caller, prompt, context, decided):
         log = partial(picks.record, home, options, prompt, answer)
-        yield Reply(note_for(answer), warning, log, home if status.is_connected else None)
+        yield Reply(note_for(answer), warning, log, cold_home)
 
 
 def _caller(flags: list[str], event: dict[str, Any]) -> Caller:

@@ -11,11 +11,14 @@ from skilldesk.laptop.hook.caller import Caller, EntrySource
 from skilldesk.laptop.hook.disk_index import indexes_of
 from skilldesk.laptop.hook.laptop_status import LaptopStatus, read_status
 from skilldesk.laptop.hook.project import synced_selection
+from skilldesk.router.entry import IndexEntry
+from skilldesk.router.index.published import Published
 from skilldesk.router.index.reader import OtherFormat
 from skilldesk.router.live import LiveRouter, NoIndex
 from skilldesk.router.responder import Responder
 from skilldesk.router.route import Router
 from skilldesk.settings.routing import RouterSettings
+from skilldesk.skills.collections import within
 from skilldesk.skills.files import main_file
 
 # Embedding what is installed is spread over prompts, with keywords until it is done.
@@ -56,7 +59,11 @@ class ResponderFinder:
         """Returns the skills and subagents to answer from, or None where the register itself is to be used."""
         status = read_status(self.home)
         has_register = not status.is_connected and self._register.published.pointer() is not None
-        if has_register and caller.scope != EntrySource.INSTALLED and (approved := self._approved_after_an_upgrade()):
+        if (
+            has_register
+            and caller.scope != EntrySource.INSTALLED
+            and (approved := self._approved_after_an_upgrade(caller))
+        ):
             return approved
         if caller.scope == EntrySource.TEAM and has_register:
             return None
@@ -70,7 +77,7 @@ class ResponderFinder:
             return synced
         return None if caller.scope == EntrySource.TEAM else items
 
-    def _approved_after_an_upgrade(self) -> list[Installed]:
+    def _approved_after_an_upgrade(self, caller: Caller) -> list[Installed]:
         """Only a command can rebuild the register's index. Until one has, its files are indexed as a laptop's are."""
         published = self._register.published
         try:
@@ -80,13 +87,17 @@ class ResponderFinder:
                 raise
             published.require_contact()
             _, withdrawn = published.state()
-            rows = [row for row in error.__cause__.entries if row["name"] not in withdrawn]
-            files = [published.files_of(row["digest"]) / main_file(row["kind"]) for row in rows]
+            selection = synced_selection(caller.agent)
+            entries = [IndexEntry(**row) for row in error.__cause__.entries if row["name"] not in withdrawn]
             return [
-                Installed(row["kind"], str(file), row["slug"], "", "", False, row)
-                for row, file in zip(rows, files, strict=True)
+                _as_installed(entry, published) for entry in within(entries, selection.collections, selection.chosen)
             ]
         return []
+
+
+def _as_installed(entry: IndexEntry, published: Published) -> Installed:
+    file = published.files_of(entry.digest) / main_file(entry.kind)
+    return Installed(entry.kind, str(file), entry.slug, agent="", prefix="", is_off=False, routed=vars(entry))
 
 
 def published_or_synced(register: LiveRouter) -> Responder:

@@ -4,6 +4,7 @@ import json
 import os
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NoReturn
@@ -18,7 +19,6 @@ _LARGEST_INPUT_BYTES = 16 * 1024**2
 _LONGEST_NOTE = 10_000
 # More than is ever read of a prompt, and less than a router takes in a request.
 _LONGEST_PROMPT = 64_000
-_SCOPE_FLAGS = ("--installed", "--band")
 
 
 def run_hook(arguments: list[str]) -> NoReturn:
@@ -66,18 +66,21 @@ def improving_replies(arguments: list[str]) -> Iterator[Reply]:
         "transcript_path": str(Path(str(event.get("transcript_path") or "")).absolute()),
         "is_in_claude_code": "CLAUDE_PROJECT_DIR" in os.environ,
     }
-    sent = loopback.ask_local_router(home, "/hook", {"flags": arguments, "event": event})
+    given_up_at = time.time() + loopback.SERVER_SECONDS
+    body = {"flags": arguments, "event": event, "variables": loopback.routing_variables(), "given_up_at": given_up_at}
+    sent = loopback.ask_local_router(home, "/hook", body)
     if sent and "note" in sent:
-        yield Reply(sent["note"], sent["warning"])
+        yield Reply(sent["note"])
         return
     # Loading this takes longer than all that a warm router does.
     from skilldesk.laptop.hook.replies import replies_to
 
-    yield from replies_to(home, arguments, event)
+    for reply in replies_to(home, arguments, event):
+        yield reply._replace(cold_home=None) if sent else reply
 
 
 def _home_named_by(arguments: list[str]) -> Home:
-    match [argument for argument in arguments if argument not in _SCOPE_FLAGS]:
+    match [argument for argument in arguments if argument not in ("--installed", "--band")]:
         case []:
             return default_home()
         case ["--home", folder]:

@@ -1,5 +1,8 @@
 """The band's router as a program, and the typeahead in a real terminal."""
 
+import json
+import subprocess
+import sys
 from pathlib import Path
 
 import httpx
@@ -29,10 +32,14 @@ def test_the_local_router_serves_the_hook_until_its_settings_change(cli, admitte
             chosen = {"decided": local["decided"], "chosen": local["ballot"]["labels"][-1]}
             assert local["decided"]["picks"] == ["slides"]
             assert http.post("/decide", json=draft | chosen).json()["decided"]["picks"] == []
-        # By itself, this hook would now have nothing to say.
-        setting(router_never=["slides"])
-        assert '"slides"' in hook(REQUESTS["slides"])
+        event = json.dumps({"prompt": REQUESTS["slides"]})
+        command = [sys.executable, "-X", "importtime", "-m", "skilldesk", "hook"]
+        ran = subprocess.run(command, input=event, text=True, capture_output=True)
+        assert "slides" in ran.stdout and "hook.replies" not in ran.stderr
         assert len((home / "picks.jsonl").read_text().splitlines()) == 1
+        # It does not answer for a hook with other settings.
+        setting(router_never=["slides"])
+        assert hook(REQUESTS["slides"]) == ""
         write(home, {"skilldesk.toml": "[typeahead]\nrows = 1"})
         eventually(lambda: not is_listening(router["port"]))
     finally:

@@ -153,8 +153,11 @@ def test_no_hook_stops_the_notes_until_they_are_asked_for_again(cli, teammate, u
     assert '"slides"' in hook(REQUESTS["slides"])
 
 
-def test_a_laptop_with_no_hook_is_still_warned_when_it_is_cut_off(cli, teammate, user):
+@pytest.mark.parametrize("is_warm", [False, True])
+def test_a_laptop_with_no_hook_is_still_warned_when_it_is_cut_off(cli, teammate, user, is_warm):
     cli("connect", teammate.source, "--no-hook", "--yes")
+    if is_warm:
+        cli("local-router")
     record = json.loads((teammate.home / "laptop.json").read_text())
     for source in record["sources"].values():
         source["last_good_sync"] -= 4 * 86_400
@@ -201,3 +204,12 @@ def test_the_hook_starts_a_router_that_sees_the_project_change(cli, teammate, us
     assert note() == ""
     cli("disconnect", "--yes")
     assert not running_router(Home(teammate.home))
+
+
+def test_the_warm_router_drops_a_revoked_entry_at_once(cli, teammate, user):
+    cli("connect", teammate.source, "--yes")
+    cli("local-router")
+    assert '"slides"' in hook(REQUESTS["slides"])
+    teammate.curator("revoke", "slides", "--yes")
+    cli("resync")
+    assert hook(REQUESTS["slides"]) == ""
