@@ -5,10 +5,13 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from skilldesk.crawler.discovery.frontier import known_to_poll
+from skilldesk.crawler.discovery.promise import Promises
 from skilldesk.daily.summary import backlog_lines
 from skilldesk.profile.stored import say
 from skilldesk.profile.wants import add_want
 from skilldesk.store.desk import open_desk
+from skilldesk.store.tables import Source
 from tests.crawler.crawling import TOPICS, daily_crawl, names, sources
 from tests.e2e.app.headless import HeadlessPage
 from tests.fakes.loopback import Reply
@@ -144,6 +147,18 @@ def test_a_quiet_repository_is_polled_ever_more_rarely_unless_it_is_relied_on(cl
         assert [name for name in ("good", "admitted", "watched") if not github.count(f"/{name}.git/")] == []
         looks += [day] if github.count("/quiet.git/") else []
     assert looks == [10, 20, 30, 40, 50, 70, 90, 120]
+
+
+def test_a_known_push_is_looked_at_before_a_good_repository_that_has_none(desk):
+    with desk.db.write() as session:
+        for name, pushed_at in (("good/skills", ago(days=9)), ("pushed/skills", ago(hours=1))):
+            times = {"pushed_at": pushed_at, "checked_at": ago(days=1), "due_at": ago(days=-9)}
+            found = {"standing": "discovered", "result": "ok", "fingerprint": "read"}
+            session.add(Source(key=name, kind="github", location=name, **found, **times))
+        session.flush()
+        promises = Promises(session)
+        promises.good[1] = "good/skills"
+        assert [source.location for source in known_to_poll(session, promises, 1)] == ["pushed/skills"]
 
 
 def test_a_push_that_a_search_shows_brings_the_look_forward_even_past_a_failure(github, days_later):
