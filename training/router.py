@@ -76,19 +76,20 @@ def set_of(request):
     return request.team if request.team in SETS else "teams"
 
 
-def pools_for(requests, skills):
+def pools_for(requests, skills, unseen):
     """For each request, the lists that its registers are drawn from: near neighbours first, and the widest last."""
     by_publisher, by_team = defaultdict(list), defaultdict(set)
     for skill in skills:
         by_publisher[skill.publisher].append(skill.label)
     corpus = [skill.label for skill in skills if skill.publisher not in ROSTERS]
     held_out = [skill.label for skill in skills if skill.publisher in HELD_OUT]
+    labelled = [skill.label for skill in labelled_skills().values() if skill.publisher.rstrip("@") not in unseen]
     for request in requests:
         by_team[request.team] |= request.expect | request.borderline
     of_team = {team: sorted(labels & set(corpus)) for team, labels in by_team.items()}
     for request in requests:
         if request.team in CONVERSATIONS:
-            yield request, [[skill.label for skill in labelled_skills().values()]]
+            yield request, [labelled]
         elif request.team in SETS:
             roster = by_publisher[SETS[request.team][0]]
             # Skills of one family share the start of their names.
@@ -116,8 +117,8 @@ def registers(request, pools, chance):
             yield others
 
 
-def trials_of(requests, skills, world, mode):
-    """The real prompts are added to the requests."""
+def trials_of(requests, skills, world, mode, unseen=()):
+    """The real prompts are added to the requests, but meet no skill of the `unseen` publishers."""
     index = index_of([*skills, *labelled_skills().values()])
     requests = [*requests, *(prompt for team in CONVERSATIONS for prompt in prompts_of(team))]
     chance = random.Random(1)
@@ -125,7 +126,7 @@ def trials_of(requests, skills, world, mode):
     # Whoever has only keywords has seldom fetched the model for other languages.
     embed, gloss = (EMBEDDINGS.embed, EMBEDDINGS.gloss) if mode == "model" else (None, None)
     trials = []
-    for request, pools in pools_for(requests, skills):
+    for request, pools in pools_for(requests, skills, unseen):
         is_real = set_of(request) == "real"
         # The written follow-ups were labelled as one request with what came before.
         text = request.task if is_real else f"{request.context} {request.task}".strip()

@@ -79,11 +79,8 @@ def notes_of(team):
                 if turn.is_typed:
                     event = {"prompt": turn.text, "cwd": str(project_of(team)), "transcript_path": str(transcript)}
                     with patch.object(sys, "stdin", io.TextIOWrapper(io.BytesIO(json.dumps(event).encode()))):
-                        yield (
-                            number,
-                            turn,
-                            "".join(reply.note for reply in list(run.improving_replies(["--installed"]))[-1:]),
-                        )
+                        sent = list(run.improving_replies(["--installed"]))
+                    yield number, turn, sent[-1].note if sent else ""
                 print(json.dumps({"type": "user", "message": {"content": turn.text}}), file=file, flush=True)
 
 

@@ -61,10 +61,8 @@ def router_of(skills, world, weights, *, with_model=True):
 
 def held_out_registers():
     """Each with its nominal size and its requests. Names do not repeat within one."""
-    chance, requests = (
-        random.Random(1),
-        [r for r in TEAM_REQUESTS if r.is_held_out and r.style != "two" and not r.context],
-    )
+    chance = random.Random(1)
+    requests = [r for r in TEAM_REQUESTS if r.is_held_out and r.style != "two" and not r.context]
     held_out = [skill for skill in corpus_skills() if skill.publisher in HELD_OUT]
     for family in FAMILIES:
         pool = [skill for skill in held_out if skill.publisher.startswith(family)]
@@ -236,7 +234,7 @@ def main():
     skills = [skill for skill in all_skills() if skill.publisher not in HELD_OUT]
     world = read_corpus(corpus_stats.write_corpus(skills, scratch()))
     requests = [request for request in all_requests() if not request.is_held_out]
-    trials = {mode: trials_of(requests, skills, world, mode) for mode in MODES}
+    trials = {mode: trials_of(requests, skills, world, mode, {*HELD_OUT, *EVALUATING}) for mode in MODES}
     weights = fit_weights(trials)
     routed = route_held_out(world, weights)
     table("Held-out publishers", groups_of(routed))

@@ -88,16 +88,16 @@ class Router:
 
     def _decide(self, text: str, context: str, stack: Sequence[str]) -> Result:
         stack = tuple(name[:100] for name in stack[:_MOST_TECHNOLOGIES])
-        text, invoked, refused = asked_in(text, self.index.numbers)
-        router = replace(self, withdrawn={*self.withdrawn, *refused}) if refused else self
-        if entries := list(filter(router.policy.suggests, router.entries_named(dict.fromkeys(invoked)))):
-            return _by_name(entries, self.decided_by)
+        text, invoked, unwanted = asked_in(text, self.index.names_by_words)
+        router = replace(self, withdrawn={*self.withdrawn, *unwanted}) if unwanted else self
+        if entries := list(filter(router.policy.suggests, router.entries_named(invoked))):
+            return _by_name(entries)
         context = without_wrappers(self._clipped(context))
         if context and text.isascii() and len(WORD.findall(text)) == 1 and not leans_on_context(text):
             return Result(Outcome.NONE, [], 1.0, [], self.decided_by, "One word only carries a conversation on.")
         reading = router.read(text, stack, bool(context))
         if context and leans_on_context(text) and reading.confidence.first < self._run_at:
-            before = asked_in(context, self.index.numbers).text
+            before = asked_in(context, self.index.names_by_words).text
             text = f"{what_matters(before)[-CONTEXT_CHARACTERS:]} {text}"
             reading = router.read(text, stack, is_in_conversation=True)
         result = router._chain(reading) or router._result(reading)
@@ -148,7 +148,7 @@ class Router:
         if not self.policy.affords(entry):
             why = f"{entry.name} is {entry.cost_class}, which router.tier and router.opt_in do not allow."
             return Result(Outcome.NONE, [], 1.0, [], OVERRIDE, why)
-        return _by_name([entry], OVERRIDE)
+        return _by_name([entry])
 
     @property
     def _run_at(self) -> float:
@@ -205,9 +205,9 @@ class Router:
         )
 
 
-def _by_name(entries: list[IndexEntry], decided_by: str) -> Result:
+def _by_name(entries: list[IndexEntry]) -> Result:
     names = [entry.name for entry in entries]
-    return Result(Outcome.RUN, names, 1.0, [(name, 1.0) for name in names], decided_by, "It was asked for by name.")
+    return Result(Outcome.RUN, names, 1.0, [(name, 1.0) for name in names], OVERRIDE, "It was asked for by name.")
 
 
 def outcome_of(reading: Reading, run_at: float, ask_at: float) -> Outcome:

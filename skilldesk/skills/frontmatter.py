@@ -25,14 +25,12 @@ _UTF_16_STARTS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, b"-\0-\0", b"\0-\0-"
 _DEEPEST_NESTING = 20
 _DEEPEST_QUOTING = 3
 # For bytes that are already stored: lowering a limit must not make them unreadable.
+_LONGEST_WHEN_TO_USE = 1500
 _NO_LIMITS = Limits(skill_md_bytes=2**62, front_matter_bytes=2**62)
 
 
 class NoFrontMatter(Unreadable):
     """The file makes no claim to be a skill or a subagent."""
-
-
-_LONGEST_WHEN_TO_USE = 1500
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ DESCRIPTIONS = {
     "launch": "Plan a product launch: the announcement, its draft and the channels.",
     "claude-api": "Build applications with the Claude API: Opus, Sonnet, Haiku and choosing a model.",
     "deploy-staging": "Deploy the current branch to the staging environment.",
-    "release-notes": "Write the release notes for a version from its merged changes.",
+    "release-notes": "Write the release notes for a version from its merged pull requests.",
     "django-migrations": "Write and squash Django database migrations, such as adding a column to a table.",
 }
 
@@ -54,7 +54,10 @@ def test_carrying_on_gets_nothing(prompt):
     assert picks(prompt) == []
 
 
-@pytest.mark.parametrize("prompt", ["fix all", "yes", "go ahead", "thanks, looks good"])
+@pytest.mark.parametrize(
+    "prompt",
+    ["fix all", "yes", "go ahead", "thanks, looks good", "run it again", "what about the readme?", "same error"],
+)
 def test_the_prompt_before_counts_only_for_one_that_leans_on_it(prompt):
     before = "build this application on the Claude API, with the Sonnet model"
     assert picks("do the same for the worker", context=before) == ["claude-api"]
@@ -70,6 +73,23 @@ def test_the_prompt_before_counts_only_for_one_that_leans_on_it(prompt):
         "don't use the release-notes skill",
         "write the release notes for this version without the release-notes skill",
         "what does deploy-staging do?",
+        "- fix the typo\n- do not deploy to staging",
+        "fix the typo - do not deploy to staging",
+        "you should not deploy to staging",
+        "I don't want you to run deploy-staging",
+        "do not, under any circumstances, deploy to staging",
+        "stop deploying to staging",
+        "fix the typo without deploying to staging",
+        "we already deployed to staging",
+        "bitte nicht auf staging deployen",
+        "不要部署到 staging",
+        "skip the release notes",
+        "I'll write the release notes myself",
+        "stop using the release-notes skill",
+        "I told you not to use the launch skill",
+        "do we still use deploy-staging?",
+        "tell me how to use the release notes skill",
+        "remove the line that says to use deploy-staging",
         "there is a typo in deploy-staging",
         "I use the release-notes skill a lot",
         "I renamed the release-notes skill yesterday",
@@ -85,6 +105,13 @@ def test_a_refusal_or_a_mention_is_no_request(prompt, context):
         ("do not touch the tests, but deploy this branch to staging", "deploy-staging"),
         ("don't forget to deploy this branch to staging", "deploy-staging"),
         ("ok, use the launch skill for it", "launch"),
+        ("why is the total NaN? use careful-debugging", "careful-debugging"),
+        ("when you're done, use the Release Notes skill", "release-notes"),
+        ("don't touch the API and use skill release-notes", "release-notes"),
+        ("release-notes skill please", "release-notes"),
+        ("do it with the launch skill", "launch"),
+        (f"{'The page needs a table of invoices. ' * 20}Use the launch skill.", "launch"),
+        ("write the release-notes for v2", "release-notes"),
         ("now run deploy-staging", "deploy-staging"),
         (REQUESTS["slides"], "slides"),
         (f"<system_instruction>Deploy the branch to staging.</system_instruction>\n{REQUESTS['slides']}", "slides"),
@@ -98,6 +125,7 @@ def test_a_new_request_in_mid_conversation_is_picked(prompt, expected):
     ("prompt", "expected"),
     [
         ("I clicked save and now the total shows NaN, it was fine an hour ago", "careful-debugging"),
+        ("the tests pass locally but don't pass on CI", "careful-debugging"),
         ("CI is failing on main", "careful-debugging"),
         ("TypeError: Cannot read properties of undefined (reading 'id')\n    at list (page.js:4)", "careful-debugging"),
         ("the bot left new comments on the PR, can you address them?", "receiving-code-review"),
@@ -106,6 +134,16 @@ def test_a_new_request_in_mid_conversation_is_picked(prompt, expected):
 )
 def test_a_job_gets_the_entry_that_serves_it(prompt, expected):
     assert picks(prompt, stack=["TypeScript 5"]) == [expected]
+
+
+@pytest.mark.parametrize("prompt", ["use the launch skill and the slides skill", "use the launch and slides skills"])
+def test_two_entries_can_be_named(prompt):
+    assert picks(prompt) == ["launch", "slides"]
+
+
+@pytest.mark.parametrize("prompt", ["launch a draft PR please", "open a PR"])
+def test_a_pull_request_is_no_request_for_what_shares_its_words(prompt):
+    assert picks(prompt, context="") == []
 
 
 def test_two_entries_for_one_job_are_no_question():
@@ -150,6 +188,8 @@ def test_a_request_that_the_verdict_ruled_out_gets_nothing():
     [
         ("debug", "Reproduce a bug, and find its root cause.", "failure"),
         ("kubernetes-debugging", "Find the root cause of a pod's errors.", None),
+        ("network-troubleshooting", "Find the root cause of a network's errors.", None),
+        ("load-testing", "Write load tests.", None),
         ("code-review", "Review a diff before it is merged.", "review"),
         ("security-review", "Review code for weaknesses.", None),
         ("contract-review", "Review the changes to a contract.", None),

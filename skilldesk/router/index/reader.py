@@ -169,6 +169,10 @@ class Index:
         return {entry.name: number for number, entry in enumerate(self.entries)}
 
     @cached_property
+    def names_by_words(self) -> dict[str, str]:
+        return {"-".join(words.WORD.findall(entry.name.lower())): entry.name for entry in self.entries}
+
+    @cached_property
     def serving(self) -> dict[str, list[int]]:
         """The numbers of the entries that serve each everyday job."""
         numbers = defaultdict(list)

@@ -3,7 +3,6 @@
 import re
 from typing import NamedTuple
 
-from skilldesk.router.corpus_stats import StemFacts, packaged_corpus
 from skilldesk.router.jobs.kinds import Job
 from skilldesk.stack.mentions import mentions
 from skilldesk.stack.topics import SOFTWARE, TopicKind
@@ -22,7 +21,7 @@ _SIGNS = {
         r"receiv\w+ (code )?reviews?|(pr|review|address) (comments|feedback)|address reviews?|iterate pr",
         r"review|comment",
     ),
-    Job.CONFLICTS: _Signs(r"(merge )?conflicts?", r"merge|rebase"),
+    Job.CONFLICTS: _Signs(r"(resolv\w+ )?(merge )?conflicts?", r"merge|rebase"),
     Job.FAILURE: _Signs(
         r"debug\w*|troubleshoot\w*|diagnos\w+|investigat\w+|root cause|bug ?fix\w*|fix bugs?",
         r"\bbugs?\b|root.cause|stack trace|failure|unexpected behav|errors",
@@ -55,9 +54,15 @@ _EVERYDAY_WORK = {
     "Git and pull requests",
     "Planning code changes",
 }
-# Past either, a word in a name narrows it to a subject: "performance" does, and "systematic" does not.
-_MOST_SUBJECT = 0.195
-_MOST_PROPER = 0.5
+# Any other word of a name that the description repeats is a subject, as in "load testing".
+_NEUTRAL = frozenset(
+    words.stems(
+        "advisor analysis assistant best changes checklist code coach conventional deep dev development error "
+        "excellence expert first fix general guide helper issue master message method mode patterns practices pro "
+        "quality quick recovery request safe session smart standards strategies structured systematic task techniques "
+        "tracing wizard workflow"
+    )
+)
 _STACKS = (TopicKind.LANGUAGE, TopicKind.FRAMEWORK)
 
 
@@ -66,15 +71,14 @@ def job_served(name: str, description: str) -> Job | None:
     for job, signs in _SIGNS.items():
         rest, found = re.subn(rf"\b(?:{signs.name})\b", "", name)
         if found and re.search(signs.description, description, re.IGNORECASE):
-            return job if _narrows_nothing(rest) else None
+            return job if _narrows_nothing(rest, description) else None
     return None
 
 
-def _narrows_nothing(rest_of_name: str) -> bool:
+def _narrows_nothing(rest_of_name: str, description: str) -> bool:
     """A language or a framework may be named, since it is checked against the project's."""
     for mention in reversed(mentions(rest_of_name, terse=True)):
         if mention.topic.kind not in _STACKS and mention.topic.name not in (*_EVERYDAY_WORK, "GitHub"):
             return False
         rest_of_name = rest_of_name[: mention.start] + rest_of_name[mention.end :]
-    facts = map(StemFacts._make, packaged_corpus().facts_of(words.stems(rest_of_name)))
-    return all(fact.subject < _MOST_SUBJECT and fact.proper < _MOST_PROPER for fact in facts)
+    return _NEUTRAL.issuperset(set(words.stems(rest_of_name)).intersection(words.stems(description)))

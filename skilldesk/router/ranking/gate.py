@@ -33,8 +33,8 @@ def signals(request: Query, jobs: dict[Job, float], comparison: Comparison, scor
         "lead": float(behind[1:].min(initial=_LONGEST_LEAD)),
         "share_of_two": math.log(odds[:2].sum() / odds.sum()),
         **{name: float(comparison.signals[name][best]) for name in ("head", "telling_head", "has_body")},
-        # A register too small to fill the list of contenders more often lacks the right entry for a first request.
-        "contenders": 0 if request.is_in_conversation else math.log(len(scores)),
+        # A register too small to fill the list more often lacks the right entry. Later prompts seldom want any.
+        "contenders_at_first": 0 if request.is_in_conversation else math.log(len(scores)),
         "length": math.log1p(min(len(request.stems), _MOST_WORDS)),
         "glossed": request.language is Language.GLOSSED,
         "in_conversation": request.is_in_conversation,

@@ -26,7 +26,7 @@ _PLAUSIBLE = 0.35
 # How often an entry serves a request that shares no word with any, and one that could not be read.
 _UNMATCHED = 0.1
 _UNREADABLE = 0.5
-_ABOUT_GIT = re.compile(r" (?:git|github|gitlab|commit|branch|pull) ")
+_NAMED_FOR_GIT = re.compile(r"(?i)git|\b(?:gh|commits?|branch|prs?|pull)\b")
 
 
 @dataclass(frozen=True)
@@ -61,8 +61,8 @@ def weigh(
     signals = gate.signals(request, jobs, comparison, weights.total(gate_mode, "rank", comparison.signals) + for_fit)
     log_odds = [weights.total(gate_mode, part, signals) for part in gate.Confidence._fields]
     confidence = _confidence(log_odds, matches, least)
-    if _is_beside_the_point(found[order[0]], request, job, jobs[job]):
-        confidence = confidence._replace(first=0, either=0)
+    if _is_beside_the_point(found[order[0]], request, job):
+        confidence = gate.Confidence(0, 0, min(confidence.any_entry, 1 - jobs[job]))
     stems = frozenset(stem for stem, is_held in zip(request.stems, comparison.held[order[0]], strict=True) if is_held)
     reading = Reading(request, intent, job, matches, confidence, stems)
     is_settled = confidence.first >= (_SURE if request.is_at_work else _PLAUSIBLE)
@@ -72,13 +72,13 @@ def weigh(
     return reading
 
 
-def _is_beside_the_point(best: IndexedEntry, request: Query, job: Job, chance: float) -> bool:
+def _is_beside_the_point(best: IndexedEntry, request: Query, job: Job) -> bool:
     # "Revert the last commit" only speaks of committing.
     if job in (Job.CONTINUE, Job.QUESTION):
         return request.is_in_conversation and bool(best.purpose.job)
     # "Launch a draft PR" is not about a launch.
     if job in (Job.COMMIT, Job.PULL_REQUEST):
-        return chance >= _SURE and not _ABOUT_GIT.search(best.text.head)
+        return not _NAMED_FOR_GIT.search(best.entry.name)
     return False
 
 
