@@ -38,7 +38,7 @@ SET_WEIGHTS = {
 }
 # A small register covers few requests, and a large one most. A publisher's own requests are the easiest to mistake for
 # those of a sibling skill.
-UNCOVERED_BY_A_SMALL_ONE = {"nvidia": 3, "hermes": 2}
+UNCOVERED_BY_A_SMALL_ONE = {"nvidia": 5, "hermes": 3}
 COVERED_BY_A_LARGE_ONE = 2.5
 SIZES = (4, 12, 40, 100, 1000)
 # What running a borderline skill is worth, where a right one is worth 1.
