@@ -21,7 +21,7 @@ from skilldesk.router.corpus_stats import read_corpus
 from skilldesk.router.ranking import gate
 from skilldesk.router.ranking.rank import READ_CLOSELY, compare, rough_scores
 from skilldesk.router.ranking.request import read_request
-from skilldesk.router.ranking.suiting import Surroundings
+from skilldesk.router.ranking.suiting import RequestStack
 from skilldesk.router.ranking.weights import MODES, Weights
 from training import corpus_stats
 from training.jobs import fit_jobs, write_jobs
@@ -136,13 +136,13 @@ def trials_of(requests, skills, world, mode, unseen=()):
         if query.mode != mode:
             continue
         rough = rough_scores(index, query, len(index.entries))
-        surroundings = Surroundings(query)
+        request_stack = RequestStack(query)
         for labels in registers(request, pools, chance):
             places = np.array([numbers[label] for label in labels])
             best = places[np.argsort(-rough[places], kind="stable")[:READ_CLOSELY]].tolist()
             found = [index.contender(number) for number in best if mode == "model" or rough[number] > 0]
             if is_real:
-                found = [contender for contender in found if surroundings.fit(contender) >= 0]
+                found = [contender for contender in found if request_stack.fit(contender) >= 0]
             if not found:
                 continue
             named = [contender.entry.slug for contender in found]

@@ -11,7 +11,7 @@ from skilldesk.router.jobs.starting import JobWeights
 from skilldesk.router.ranking import gate
 from skilldesk.router.ranking.rank import Match, compare
 from skilldesk.router.ranking.request import Language, Query
-from skilldesk.router.ranking.suiting import Surroundings
+from skilldesk.router.ranking.suiting import RequestStack
 from skilldesk.router.ranking.weights import Mode, Weights
 from skilldesk.text.embedder import Vectors
 
@@ -52,8 +52,8 @@ def weigh(
         unmatched = _UNMATCHED if request.vector is None else 0
         return Reading(request, intent, job, [], gate.Confidence(0, 0, max(least, unmatched)))
     comparison = compare(request, found)
-    surroundings = Surroundings(request)
-    fits = list(map(surroundings.fit, found))
+    request_stack = RequestStack(request)
+    fits = list(map(request_stack.fit, found))
     for_fit = np.array([_FOR_FIT[fit] for fit in fits], np.float32)
     scores = weights.total(request.mode, "rank", comparison.signals) + for_fit
     order = sorted(range(len(found)), key=lambda place: (-scores[place], found[place].entry.name))
@@ -66,7 +66,7 @@ def weigh(
     stems = frozenset(stem for stem, is_held in zip(request.stems, comparison.held[order[0]], strict=True) if is_held)
     reading = Reading(request, intent, job, matches, confidence, stems)
     is_settled = confidence.first >= (_SURE if request.is_at_work else _PLAUSIBLE)
-    serving = [contender for contender in found if surroundings.is_served_by(contender, job)]
+    serving = [contender for contender in found if request_stack.is_served_by(contender, job)]
     if serving and not is_settled and jobs[job] > max(confidence.first, 0.5):
         return _led_by(reading, serving, jobs[job], weights.jobs, gate_mode)
     return reading

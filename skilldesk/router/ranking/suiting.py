@@ -12,7 +12,7 @@ _SEEN_IN_A_STACK = (TopicKind.LANGUAGE, TopicKind.FRAMEWORK, TopicKind.LIBRARY, 
 _ALWAYS_AT_HAND = {"GitHub"}
 
 
-class Surroundings:
+class RequestStack:
     """What a request names, and what its project uses."""
 
     def __init__(self, request: Query) -> None:
