@@ -17,7 +17,6 @@ from skilldesk.text.embedder import model_folder
 from skilldesk.text.multilingual import MultilingualEncoder
 
 OTHER_LANGUAGES = ("NomaDamas/k-skill", "khalilbenaz/claude-skills-collection")
-_WITHIN_SENTENCE = re.compile(r"\b[a-z]+,? (?=([A-Za-z][A-Za-z0-9]+))")
 
 
 def _packed(texts):
@@ -59,17 +58,10 @@ def word_statistics(skills):
     whole = _shared(skills, lambda skill: stems[skill][Field.WHOLE], 2)
     whole = {stem: count for stem, count in whole.items() if stem.isascii()}
     in_head = Counter(stem for skill in skills for stem in set(stems[skill][Field.HEAD]))
-    written, as_name = Counter(), Counter()
-    for skill in skills:
-        for word in set(_WITHIN_SENTENCE.findall(f"{skill.description} {words.prose(skill.body)}")):
-            for stem in words.stems(word):
-                written[stem] += 1
-                as_name[stem] += not word.islower()
     facts = [
         (
             math.log((len(skills) + 1) / count) / math.log(len(skills) + 1),
             (in_head[stem] + 0.3) / (count + 2),
-            (as_name[stem] + 0.3) / (written[stem] + 1),
         )
         for stem, count in whole.items()
     ]

@@ -18,12 +18,10 @@ class StemFacts(NamedTuple):
     rarity: float
     # How surely a skill that holds the word is about it: high for "terraform", low for "quickly".
     subject: float
-    # How often it is written as a name is.
-    proper: float
 
 
 # A word that the corpus does not hold is more often a name than not.
-UNKNOWN = StemFacts(1.0, 0.5, 0.6)
+UNKNOWN = StemFacts(1.0, 0.5)
 PROBE = "review this pull request"
 
 

@@ -95,7 +95,7 @@ def compare(request: Query, rivals: list[IndexedEntry]) -> Comparison:
     size = len(request.stems)
     head, whole, ruled_out = weights[:, :size].transpose(2, 0, 1)
     pairs = weights[:, size:, Field.WHOLE]
-    rarity, subject, _ = request.facts.T
+    rarity, subject = request.facts.T
     pair_rarity = np.array([rarity[first] + rarity[second] for first, second in request.pairs], np.float32) / 2
     topical = rarity * np.sqrt(subject)
     topical_share = topical / (topical.sum() + 0.1)
