@@ -193,7 +193,7 @@ def stuffing(world, weights):
 
 
 def publishers_own(router_for):
-    """Publishers' evaluations, which nothing is fitted or tuned on, before twelve of the same publisher's skills."""
+    """Publishers' evaluations, which nothing is fitted on, before twelve of the same publisher's skills."""
     chance = random.Random(1)
     routed = defaultdict(list)
     for publisher in EVALUATING:

@@ -49,7 +49,7 @@ def hook(label, target):
         subprocess.run([sys.executable, "-P", bare_embedding.__file__, MODEL, task], check=True)
 
     times = medians([ours, bare], TASKS["hermes"][:40])
-    assert sum(map(bool, notes)) > 25, "the hook gave no notes"
+    assert sum(map(bool, notes)) > 30, "the hook gave no notes"
     ratio(label, *times, target)
 
 
