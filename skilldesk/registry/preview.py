@@ -11,7 +11,6 @@ from skilldesk.profile.wants import open_wants
 from skilldesk.registry.cases import stored_cases
 from skilldesk.registry.plan import Plan, index_entry
 from skilldesk.registry.publish import live_router
-from skilldesk.router.corpus_stats import unit_rows
 from skilldesk.router.entry import Outcome, Result
 from skilldesk.router.evaluate import Case, is_own_example, verdict
 from skilldesk.router.index.build import prepare
@@ -24,7 +23,6 @@ from skilldesk.skills.prompt_cost import LISTING_BUDGET, listing_cost
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Entry
 from skilldesk.text.display import one_line
-from skilldesk.text.likeness import Description
 
 
 class ChangedCase(BaseModel):
@@ -117,13 +115,11 @@ def _add_changed_cases(found: Preview, cases: Iterable[Case], before: Router, af
 
 
 def _lookalikes(router: Router, newcomer: IndexedEntry) -> list[Lookalike]:
-    own = Description(newcomer.entry.description, None if newcomer.vector is None else unit_rows(newcomer.vector))
+    own = newcomer.description
     found = []
     for match in router.read(f"{newcomer.entry.name}: {own.text}").matches[:5]:
         name = match.entry.name
-        other = Description(match.entry.description)
-        if own.vector is not None:
-            other.vector = unit_rows(router.index.vectors[router.index.numbers[name]])
+        other = router.index.contender(router.index.numbers[name]).description
         if own.is_confusable_with(other):
             found.append(Lookalike(name, other.text, round(own.likeness(other), 2)))
     return sorted(found, key=lambda row: -row.likeness)

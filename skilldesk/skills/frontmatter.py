@@ -24,8 +24,8 @@ _SPEAKERS = ("Context:", "user:", "User:", "assistant:", "Assistant:")
 _UTF_16_STARTS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, b"-\0-\0", b"\0-\0-")
 _DEEPEST_NESTING = 20
 _DEEPEST_QUOTING = 3
-# For bytes that are already stored: lowering a limit must not make them unreadable.
 _LONGEST_WHEN_TO_USE = 1500
+# For bytes that are already stored: lowering a limit must not make them unreadable.
 _NO_LIMITS = Limits(skill_md_bytes=2**62, front_matter_bytes=2**62)
 
 

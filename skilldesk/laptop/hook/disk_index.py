@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache, lru_cache, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.home import Home
@@ -20,13 +21,14 @@ from skilldesk.router.entry import IndexEntry
 from skilldesk.router.index.build import EmbeddingCache, prepare, recipe, write_index
 from skilldesk.router.index.reader import DAMAGE_ERRORS, Index
 from skilldesk.settings.routing import RouterSettings
-from skilldesk.skills import frontmatter
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import sha256
-from skilldesk.skills.frontmatter import Document
 from skilldesk.skills.limits import Limits
 from skilldesk.text.display import one_line
 from skilldesk.text.embedder import Embed, Vectors
+
+if TYPE_CHECKING:
+    from skilldesk.skills.frontmatter import Document
 
 _KEPT_INDEXES = 8
 
@@ -89,7 +91,7 @@ def _kept(folder: Path) -> Index | None:
 
 
 def _build(
-    folder: Path, entries: list[tuple[IndexEntry, Document]], options: RouterSettings, embed: Embed | None
+    folder: Path, entries: list[tuple[IndexEntry, "Document"]], options: RouterSettings, embed: Embed | None
 ) -> Index:
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
@@ -105,11 +107,12 @@ def _build(
     return _opened(folder)
 
 
-def _read_entries(items: list[Installed]) -> list[tuple[IndexEntry, Document]]:
+def _read_entries(items: list[Installed]) -> list[tuple[IndexEntry, "Document"]]:
     """Returns each entry with its main file. An entry's slug is the name that its agent calls it by."""
     # Imported here because a prompt whose index is kept need not wait for them.
     from pydantic import TypeAdapter
 
+    from skilldesk.skills import frontmatter
     from skilldesk.skills.invocation import CODEX_POLICY, is_user_only
 
     validate = TypeAdapter(IndexEntry).validate_python

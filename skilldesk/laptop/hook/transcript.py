@@ -56,6 +56,8 @@ def has_note(file: str, words: str) -> bool:
 
 def loaded_files(file: str, skills: Mapping[str, str], *, ever: bool = False) -> set[str]:
     """Returns the main files whose text the model still has, or ever had. `skills` has them by the agent's names."""
+    if not skills:
+        return set()
     clues = [*skills, *(Path(path).parent.name for path in skills.values()), "compact", "is_error"]
     loaded = set()
     failed_calls: set[str] = set()

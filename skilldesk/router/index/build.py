@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -18,11 +19,13 @@ from skilldesk.router.query.intents import intent_examples
 from skilldesk.router.query.translation import Gloss, language_folder, load_gloss
 from skilldesk.settings.routing import RouterSettings
 from skilldesk.skills.entry import RoutedEntry
-from skilldesk.skills.frontmatter import Document
 from skilldesk.skills.subjects import subjects_in
 from skilldesk.text import words
 from skilldesk.text.embedder import Embed, Vectors, load_embedder, model_name
 from skilldesk.text.vector_store import VectorStore, key_of
+
+if TYPE_CHECKING:
+    from skilldesk.skills.frontmatter import Document
 
 _OPENING_CHARACTERS = 700
 _WRITER_BYTES = 128_000_000
@@ -49,7 +52,7 @@ class PreparedEntry:
     opening: str
 
 
-def prepare(entry: IndexEntry, document: Document, embed: Embed | None, gloss: Gloss | None = None) -> PreparedEntry:
+def prepare(entry: IndexEntry, document: "Document", embed: Embed | None, gloss: Gloss | None = None) -> PreparedEntry:
     """Without `embed`, the entry is matched by keywords alone."""
     texts = EntryTexts.of(entry, document, gloss)
     subjects = subjects_in(entry.name, texts.wanted)
@@ -71,7 +74,7 @@ def prepared_before(index: Index, entry: IndexEntry) -> PreparedEntry | None:
     return PreparedEntry(contender, index.stems_of(number), index.opening(entry.name))
 
 
-def vector_of(entry: RoutedEntry, document: Document, embed: Embed) -> Vectors:
+def vector_of(entry: RoutedEntry, document: "Document", embed: Embed) -> Vectors:
     return unit_rows(EntryTexts.of(entry, document).vector(embed))
 
 

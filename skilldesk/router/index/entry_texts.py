@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cache, cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,9 +13,11 @@ from skilldesk.router.query.scope import split_description
 from skilldesk.router.query.translation import Gloss, is_surely_foreign
 from skilldesk.router.query.wording import abbreviations, separated
 from skilldesk.skills.entry import RoutedEntry
-from skilldesk.skills.frontmatter import Document
 from skilldesk.text import words
 from skilldesk.text.embedder import Embed, Vectors
+
+if TYPE_CHECKING:
+    from skilldesk.skills.frontmatter import Document
 
 # Embedding is most of an index's cost, so the longer the description, the less of the body's opening is read.
 _EMBEDDED_CHARACTERS = 380
@@ -39,7 +42,7 @@ class EntryTexts:
     as_written: str
 
     @classmethod
-    def of(cls, entry: RoutedEntry, document: Document, gloss: Gloss | None = None) -> "EntryTexts":
+    def of(cls, entry: RoutedEntry, document: "Document", gloss: Gloss | None = None) -> "EntryTexts":
         def in_english(text: str) -> str:
             return text if not gloss or not is_surely_foreign(text) else gloss(separated(text)) or text
 

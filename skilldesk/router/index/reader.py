@@ -17,13 +17,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skilldesk.router.corpus_stats import packaged_corpus
+from skilldesk.router.corpus_stats import packaged_corpus, unit_rows
 from skilldesk.router.entry import IndexEntry
 from skilldesk.router.index.caching import cached_method
 from skilldesk.skills.collections import within
 from skilldesk.text import words
 from skilldesk.text.embedder import Vectors
 from skilldesk.text.keyword_index import KeywordIndex
+from skilldesk.text.likeness import Description
 
 Keys = NDArray[np.uint32]
 Counts = NDArray[np.uint8]
@@ -94,6 +95,10 @@ class IndexedEntry(NamedTuple):
     text: IndexedText
     purpose: Purpose
     vector: Vectors | None
+
+    @property
+    def description(self) -> Description:
+        return Description(self.entry.description, None if self.vector is None else unit_rows(self.vector))
 
 
 def _mapped(path: Path) -> mmap.mmap | bytes:

@@ -2,7 +2,6 @@
 
 from functools import lru_cache
 
-from skilldesk.router.corpus_stats import unit_rows
 from skilldesk.router.index.reader import IndexedEntry
 from skilldesk.router.ranking.request import Query
 from skilldesk.text.embedder import Embed
@@ -12,7 +11,7 @@ from skilldesk.text.likeness import Description
 def is_near_miss(request: Query, contender: IndexedEntry, embed: Embed | None) -> bool:
     """It must be nearer to one of those than to the entry itself, since they are written to sound like its job."""
     asked = Description(request.gist, request.vector)
-    own = Description(contender.entry.description, None if contender.vector is None else unit_rows(contender.vector))
+    own = contender.description
     near_misses = (_described(text, embed) for text in contender.entry.not_for)
     return any(asked.asks_the_same_as(other) and asked.likeness(other) > asked.likeness(own) for other in near_misses)
 

@@ -1,5 +1,7 @@
 """Whether an entry suits the technologies and versions of a request and its project."""
 
+from functools import cached_property
+
 from skilldesk.router.index.reader import IndexedEntry
 from skilldesk.router.jobs.kinds import Job
 from skilldesk.router.query import scope
@@ -28,7 +30,12 @@ class RequestStack:
         own = scope.entry_versions(contender.entry.name, contender.entry.description)
         if not own:
             return 0
-        return scope.version_fit(own, scope.versions_in(self._request.gist), scope.stack_versions(self._request.stack))
+        return scope.version_fit(own, *self._versions)
+
+    @cached_property
+    def _versions(self) -> tuple[dict[str, scope.Span], dict[str, scope.Span]]:
+        """The request's, and the project's."""
+        return scope.versions_in(self._request.gist), scope.stack_versions(self._request.stack)
 
     def is_served_by(self, contender: IndexedEntry, job: Job) -> bool:
         """Nothing in the request points to the entry, so its technology must be known to be there."""
