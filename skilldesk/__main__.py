@@ -1,4 +1,4 @@
-"""The `skilldesk` program. The prompt hook is started without the command line's parser."""
+"""The `skilldesk` program. The hooks are started without the command line's parser."""
 
 import gc
 import sys
@@ -10,6 +10,11 @@ def main() -> None:
     if arguments[:1] == ["hook"] and arguments[1:2] not in (["install"], ["uninstall"], ["--help"], ["-h"]):
         # It ends within seconds, and collecting would only slow its imports.
         gc.disable()
+        if "--load" in arguments:
+            from skilldesk.laptop.hook.load import run_load_hook
+
+            run_load_hook(arguments[1:])
+
         from skilldesk.laptop.hook.run import run_hook
 
         run_hook(arguments[1:])

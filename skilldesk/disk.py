@@ -7,6 +7,8 @@ from pathlib import Path
 # As the C library names them. macOS calls the first RENAME_SWAP.
 _RENAME_EXCHANGE = 2
 _AT_FDCWD = -100
+# subprocess's CREATE_NO_WINDOW. Without it, each program that the hourly sync starts on Windows opens a window.
+NO_WINDOW = 0x08000000 if sys.platform == "win32" else 0
 
 
 def write_atomically(path: Path, data: bytes, mode: int = 0o644) -> None:

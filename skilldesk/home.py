@@ -20,6 +20,11 @@ class Home:
         self.decider_spend = folder / "decider-spend.json"
         # All that this machine knows as a laptop.
         self.laptop = folder / "laptop.json"
+        # Which of the team's entries its agents loaded, in a file for each week.
+        self.uses = folder / "uses"
+        # Plugins for a Claude Code that takes nothing else, and the synced entries among them.
+        self.marketplace = folder / "marketplace"
+        self.plugin_copy = self.marketplace / "entries"
         # The desk's exports and revocations, kept here too so that restoring an older database loses neither.
         self.exports = folder / "exports.json"
         self.machine_id = folder / "machine-id"
@@ -27,6 +32,7 @@ class Home:
         # The rest is made again when it is missing.
         self.sources = folder / "sources"
         self.last_warning = folder / "last-warning"
+        self.last_sync_started = folder / "last-sync-started"
         self.laptop_lock = folder / "laptop.lock"
         self.index = folder / "index"
         self.approved = folder / "approved"

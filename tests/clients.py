@@ -28,19 +28,19 @@ def environment(folder, model=NOWHERE):
     }
 
 
-def _run(command, folder, model=NOWHERE, project=None):
+def _run(command, folder, model=NOWHERE, project=None, variables=None):
     folder.mkdir(exist_ok=True)
     ran = subprocess.run(
         command,
         cwd=project or folder,
-        env=environment(folder, model),
+        env=environment(folder, model) | (variables or {}),
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
         timeout=300,
     )
     assert ran.returncode == 0, ran.stdout + ran.stderr
-    return ran.stdout
+    return ran.stdout + ran.stderr
 
 
 def skills_client(folder, *arguments):
@@ -80,3 +80,26 @@ model_providers.loopback = {{ name = "loopback", base_url = "{model}/v1", wire_a
 def codex(folder, *arguments, **where):
     program = next(MODULES.glob("@openai/codex-*/vendor/*/bin/codex"))
     return _run([program, "exec", "--skip-git-repo-check", *arguments], folder, **where)
+
+
+GEMINI_SETTINGS = {
+    "privacy": {"usageStatisticsEnabled": False},
+    "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+    "security": {"auth": {"selectedType": "gemini-api-key"}},
+}
+
+
+def gemini(folder, *arguments, model=NOWHERE, variables=None, **where):
+    """Its settings must hold `GEMINI_SETTINGS`."""
+    own = {"GEMINI_API_KEY": "dummy", "GOOGLE_GEMINI_BASE_URL": model, "GEMINI_CLI_TRUST_WORKSPACE": "true"}
+    command = [MODULES / "node22/bin/node", MODULES / "@google/gemini-cli/bundle/gemini.js", *arguments]
+    return _run(command, folder, variables=own | (variables or {}), **where)
+
+
+def copilot(folder, *arguments, variables=None, **where):
+    own = {"COPILOT_OFFLINE": "true", "COPILOT_AUTO_UPDATE": "false"} | (variables or {})
+    return _run([next(MODULES.glob("@github/copilot-*/copilot")), *arguments], folder, variables=own, **where)
+
+
+def codex_plugin(folder, *arguments):
+    return _run([next(MODULES.glob("@openai/codex-*/vendor/*/bin/codex")), "plugin", *arguments], folder)

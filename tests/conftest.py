@@ -16,6 +16,7 @@ from huggingface_hub.constants import HF_HUB_CACHE
 
 from skilldesk.cli.main import run
 from skilldesk.errors import SkilldeskError
+from skilldesk.laptop.agents import claude_policy
 from skilldesk.settings.routing import RouterSettings
 from skilldesk.store import schema
 from skilldesk.store.database import Database, engine_for
@@ -105,7 +106,10 @@ def home(request, tmp_path, monkeypatch):
         app.reset()
         folder = app.home
     (tmp_path / "user").mkdir()
-    monkeypatch.setenv("HOME", str(tmp_path / "user"))
+    # Windows takes the user's home from the second.
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / "user"))
+    monkeypatch.setattr(claude_policy, "_SYSTEM_FOLDER", tmp_path / "etc")
     monkeypatch.setenv("SKILLDESK_HOME", str(folder))
     monkeypatch.chdir(tmp_path)
     # Streamlit's AppTest leaves its script here, and a forked process would run it.

@@ -18,7 +18,7 @@ from tests.support import ROOT, eventually, free_port, is_listening
 
 SKILLDESK = str(Path(sys.executable).with_name("skilldesk"))
 AMBIENT = ("SKILLDESK_", "ANTHROPIC_", "GITHUB_", "GH_", "TYPESAFE_", "CLAUDE", "CODEX_", "GIT_", "OPENAI_", "PG")
-AMBIENT += ("AWS_", "CLOUDSDK_", "CLOUD_ML_", "GOOGLE_")
+AMBIENT += ("AWS_", "CLOUDSDK_", "CLOUD_ML_", "GOOGLE_", "GEMINI_", "COPILOT_")
 _BASE_URLS = "GITHUB_URL GITHUB_API_URL JUDGE_API_URL ROUTER_CLAUDE_URL ROUTER_JEV_URL ROUTER_HUB_URL"
 
 # Held but never listened on, so that whatever is aimed at it is refused at once.
@@ -59,7 +59,7 @@ def running(command, port=None, env=None):
 
 def stop_routers(folder):
     """The hook of a connected laptop starts one, which would stay for half an hour."""
-    if any(folder.glob("*/router.log")):
+    if any(folder.glob("*/router.log")) and shutil.which("pkill"):
         subprocess.run(["pkill", "-f", f"local-router --home {re.escape(str(folder))}/"])
 
 

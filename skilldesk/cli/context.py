@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING
 
 from skilldesk.cli.output import tell, working
 from skilldesk.errors import SkilldeskError
-from skilldesk.store.vocabulary import OPEN_STATES, State
+from skilldesk.installation import has_desk, require_routing
 
 if TYPE_CHECKING:
     from skilldesk.router.live import LiveRouter
     from skilldesk.router.responder import Responder
     from skilldesk.settings.load import AppSettings, ServerSettings
     from skilldesk.store.desk import Desk
+    from skilldesk.store.vocabulary import State
 
 
 def open_desk() -> "Desk":
@@ -50,18 +51,33 @@ def desk_or_blank() -> "Desk":
     return open_desk(settings)
 
 
-def is_laptop(desk: "Desk") -> bool:
-    """Whether this machine is connected to a team's register, and has none of its own."""
+def desk_if_any() -> "Desk | None":
+    """Return None, and make none, if there is no desk here."""
+    if not has_desk():
+        return None
+    from skilldesk.settings.load import load_settings
+    from skilldesk.store.desk import desk_exists
+
+    return open_desk() if desk_exists(load_settings()) else None
+
+
+def desk_unless_laptop() -> "Desk | None":
+    """Return None on the client, and on a machine that is connected to a team's register and has none of its own."""
+    if not has_desk():
+        return None
     from skilldesk.home import default_home
     from skilldesk.laptop.hook.laptop_status import read_status
     from skilldesk.store.queries import find_one
     from skilldesk.store.tables import Entry
 
+    desk = desk_or_blank()
     with desk.db.read() as session:
-        return read_status(default_home()).is_connected and not find_one(session, Entry)
+        is_laptop = read_status(default_home()).is_connected and not find_one(session, Entry)
+    return None if is_laptop else desk
 
 
 def without_database(collections: list[str]) -> "Responder":
+    require_routing("Routing")
     from skilldesk.home import Home
     from skilldesk.laptop.hook.responders import published_or_synced
     from skilldesk.router.live import LiveRouter
@@ -74,12 +90,13 @@ def without_database(collections: list[str]) -> "Responder":
     return responder.within(known_names(collections, known))
 
 
-def candidate_numbers(desk: "Desk", texts: Iterable[str], states: Collection[State] = OPEN_STATES) -> list[int]:
-    """Wherever a candidate's number is taken, so is its name."""
+def candidate_numbers(desk: "Desk", texts: Iterable[str], states: "Collection[State]" = ()) -> list[int]:
+    """Wherever a candidate's number is taken, so is its name. With no states, the open ones are meant."""
     from skilldesk.queue.lookup import candidate_number
+    from skilldesk.store.vocabulary import OPEN_STATES
 
     with desk.db.read() as session:
-        return list(dict.fromkeys(candidate_number(session, text, states) for text in texts))
+        return list(dict.fromkeys(candidate_number(session, text, states or OPEN_STATES) for text in texts))
 
 
 def fetch_model(desk: "Desk") -> None:

@@ -13,20 +13,22 @@ from typer.core import TyperGroup
 
 from skilldesk.cli.output import tell
 from skilldesk.errors import SkilldeskError
+from skilldesk.installation import has_desk, require_desk
 
 HELP_GROUPS = {
     "Start here": "up doctor",
     "Curators, to review": "queue search show updates trial profile want",
     "Curators, to decide": "admit reject snooze reopen revoke edit rollback undo import collection",
-    "Curators, to follow the register": "list log export fleet insights",
+    "Curators, to follow the register": "list log export policy fleet insights",
     "Teammates": "connect resync disconnect sync verify hook typeahead suggest check",
     "Anyone who tunes routing": "route cases eval languages",
     "Operators": "run crawl sources judge serve mcp worker key backup restore",
 }
 # At Python's default, the collector takes a quarter of the time that a command spends importing.
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
-_MODULES = """collection decide doctor export fleet import_roster judge profile queue register route run serve sources
-trial teammates.check teammates.connect teammates.hook teammates.suggest teammates.sync"""
+_LAPTOP_MODULES = "connect doctor hook listing policy route suggest sync"
+_DESK_MODULES = """backup cases check collection decide export fleet import_roster judge profile queue register run
+serve sources trial"""
 
 
 class GroupedHelp(TyperGroup):
@@ -35,11 +37,18 @@ class GroupedHelp(TyperGroup):
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         for heading, names in HELP_GROUPS.items():
             rows = []
-            for name in names.split():
+            for name in filter(self.commands.__contains__, names.split()):
                 summary = (self.commands[name].help or "").partition("\n")[0]
                 rows.append((f"{name:10}", summary))
-            with formatter.section(heading):
-                formatter.write_dl(rows)
+            if rows:
+                with formatter.section(heading):
+                    formatter.write_dl(rows)
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        is_known = any(cmd_name in names.split() for names in HELP_GROUPS.values())
+        if is_known and cmd_name not in self.commands:
+            require_desk(f"`skilldesk {cmd_name}`")
+        return super().get_command(ctx, cmd_name)
 
 
 app = typer.Typer(
@@ -49,15 +58,19 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in _MODULES.split():
-    app.add_typer(import_module(f"skilldesk.cli.{module}").app)
+for module in _LAPTOP_MODULES.split():
+    app.add_typer(import_module(f"skilldesk.cli.teammates.{module}").app)
+if has_desk():
+    for module in _DESK_MODULES.split():
+        app.add_typer(import_module(f"skilldesk.cli.{module}").app)
 
 
 def _print_version(wanted: bool) -> None:
     if wanted:
         from importlib.metadata import version
 
-        print(f"skilldesk {version('skilldesk')}")
+        distribution = "skilldesk" if has_desk() else "skilldesk-client"
+        print(distribution, version(distribution))
         raise typer.Exit
 
 
@@ -67,7 +80,7 @@ def skilldesk(
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    """A team's front desk for agent skills. Start with `skilldesk up`, or `skilldesk up --demo`."""
+    """A team's front desk for agent skills. A curator starts with `skilldesk up`, and a teammate with `connect`."""
     from skilldesk.network.proxies import exempt_this_machine
 
     exempt_this_machine()
@@ -77,6 +90,10 @@ def run() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     # Python would otherwise look for garbage on its way out.
     atexit.register(gc.freeze)
+    # Windows runs the hourly sync with pythonw, which has no streams.
+    for stream, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, stream) is None:
+            setattr(sys, stream, open(os.devnull, mode, encoding="utf-8"))  # noqa: SIM115, PTH123
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")

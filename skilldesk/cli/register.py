@@ -1,34 +1,17 @@
-"""The commands list, log and insights."""
+"""The commands log and insights."""
 
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from skilldesk.cli.context import desk_or_blank, is_laptop, without_database
-from skilldesk.cli.output import MOST_LISTED, Collections, Json, show, show_json, show_rows, tell
+from skilldesk.cli.context import desk_or_blank
+from skilldesk.cli.output import MOST_LISTED, Json, show, show_json, show_rows, tell
 from skilldesk.text.display import counted, one_line
 
 if TYPE_CHECKING:
     from skilldesk.fleet.insights import Insights
 
 app = typer.Typer()
-
-
-@app.command("list")
-def list_register(collections: Collections = None, as_json: Json = False) -> None:
-    """List the register's entries, or a laptop's."""
-    from skilldesk.registry.collections import checked_collections
-    from skilldesk.registry.entries import list_entries
-    from skilldesk.skills.collections import within
-
-    desk = desk_or_blank()
-    if is_laptop(desk):
-        synced = without_database(collections or []).router.entries()
-        show_rows(synced, ("name", "kind", "description"), as_json, "Nothing is synced. Try `skilldesk resync`.")
-        return
-    rows = within(list_entries(desk.db), checked_collections(desk.db, collections or []))
-    empty = f"The {'collection' if collections else 'register'} is empty. Admit something from `skilldesk queue`."
-    show_rows(rows, ("name", "kind", "description"), as_json, empty)
 
 
 @app.command()
@@ -52,7 +35,7 @@ def log(
 def insights(as_json: Json = False) -> None:
     """Show how the register is used, and what it costs.
 
-    It gives picks by entry and week, unused entries, unmet requests, tokens in every prompt, and spending.
+    It gives use and picks by entry and week, what to retire, unmet requests, tokens in every prompt, and spending.
     """
     from skilldesk.fleet.insights import insights
     from skilldesk.judge.predictions import predictions
@@ -63,6 +46,7 @@ def insights(as_json: Json = False) -> None:
     if as_json:
         show_json({**vars(report), "predictions": predictions(desk.db)})
         return
+    _show_use(report)
     show(f"{counted(report.requests, 'request')} in the last {DAYS_KEPT} days; {report.unmet:,} got no entry.")
     if report.picks:
         _show_picks(report)
@@ -78,8 +62,24 @@ def insights(as_json: Json = False) -> None:
         tell("Set router.log_requests = true to see what the unmet requests were.")
 
 
+def _show_use(report: "Insights") -> None:
+    from skilldesk.fleet.real_use import WHAT_IS_COUNTED
+
+    if report.used:
+        show(f"Loaded by agents, by week since {report.weeks[0]}:")
+        rows = [vars(row) | {"by_week": " ".join(map(str, row.by_week))} for row in report.used[:MOST_LISTED]]
+        show_rows(rows, ("name", "uses", "laptops", "by_week"), False, "")
+    else:
+        show("No laptop has reported that an agent loaded an entry.")
+    if len(report.used) > MOST_LISTED:
+        show(f"--json lists all {len(report.used):,}.")
+    for row in report.to_retire:
+        show(f"Consider retiring {one_line(row.name)}. {row.in_words}")
+    show(f"{WHAT_IS_COUNTED}\n")
+
+
 def _show_picks(report: "Insights") -> None:
-    show(f"\nPicks here and on laptops, by week since {report.weeks[0]}:")
+    show(f"\nThe router's picks here and on laptops, by week since {report.weeks[0]}:")
     rows = [vars(row) | {"by_week": " ".join(map(str, row.by_week))} for row in report.picks[:MOST_LISTED]]
     show_rows(rows, ("name", "picks", "by_week"), False, "")
     if len(report.picks) > MOST_LISTED:

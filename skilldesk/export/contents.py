@@ -13,6 +13,7 @@ from sqlmodel import Session, col
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.export.events import EventKind, RegisterEvent, events_of
+from skilldesk.export.renames import former_collections, renamed_slugs
 from skilldesk.export.versions import RegisterChange, past_versions, register_changes
 from skilldesk.protocol.export_format import ExportedEntry, ExportedFile, Register, Revoked
 from skilldesk.registry.collections import collection_names
@@ -110,6 +111,8 @@ def read_contents(session: Session, settings: ExportSettings, selection: Selecti
     pinnable = _without_secrets(session, [version for version in recent if version.skill_id in skills])
     earlier, _ = _exported(session, pinnable, changes, needs)
     history = list(dict.fromkeys(change.stamp for change in changes.values()))
+    current = {entry.skill_id: entry.slug for entry in chosen if entry.slug in slugs}
+    former = former_collections(changes.values())
     register = Register(
         id=history[0] if history else "",
         name=settings.name,
@@ -121,6 +124,8 @@ def read_contents(session: Session, settings: ExportSettings, selection: Selecti
         withdrawn=_naming_only({version.slug for version in versions if may_name(version)}, past.withdrawn),
         stamps=past.stamps,
         collections=collections,
+        renamed=renamed_slugs(versions, current, {entry.slug for entry in served}),
+        former_collections={} if selection.collections else former,
         entries=list(map(without_other_collections, entries)),
         earlier=[without_other_collections(replace(entry, licence_file="")) for entry in earlier],
     )

@@ -2,15 +2,17 @@
 
 import shlex
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from email.utils import format_datetime
 from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from skilldesk.export.clients import ClientFacts
+from skilldesk.export.connect_line import ConnectLine
 from skilldesk.export.contents import Contents
 from skilldesk.protocol.export_format import ExportedEntry, Register
+from skilldesk.protocol.plugins import WEB_MARKETPLACE, plugin_name
 from skilldesk.skills.collections import with_needs
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import File
@@ -18,46 +20,58 @@ from skilldesk.text.display import Json, visible
 
 CATALOGUE = "index.html"
 PAGES = (CATALOGUE, "changelog.html")
+# Stand for the export's address and for a source to sync from, which the page fills in if the desk does not know them.
+_HERE = "EXPORT_URL"
+_SOURCE = "SOURCE"
 
 
 @dataclass(frozen=True)
 class InstallCommand:
-    """A command that installs something. The page puts its own address or folder between `start` and `end`."""
-
     label: str
-    start: str
-    end: str
-    # Claude Code reads a marketplace from a folder, and not over HTTP.
+    line: str
+    # It works only where the page is opened from a folder.
     needs_folder: bool = False
 
 
-def _commands_for_collection(register: Register, collection: str) -> list[InstallCommand]:
-    chosen = f" --collection {collection}" if collection else ""
-    trust = f" --trust {shlex.quote(register.key)}"
-    plugin = f"{register.name}-{collection}" if collection else register.name
-    return [
-        InstallCommand(
-            "Set this laptop up: every agent, routing and an hourly sync", "skilldesk connect", chosen + trust
-        ),
-        InstallCommand(
-            "Only copy the files for Claude Code", "skilldesk sync", f" --agent claude-code{chosen or ' --all'}"
-        ),
-        InstallCommand(
+@dataclass(frozen=True)
+class _Commands:
+    register: Register
+    signing_secret: str
+    url: str
+
+    @property
+    def _source(self) -> str:
+        return shlex.quote(self.url) if self.url else _SOURCE
+
+    def for_collection(self, collection: str) -> Iterator[InstallCommand]:
+        connect = ConnectLine(self.signing_secret, collection)
+        ways = {
+            "Set this laptop up, with only uv: every agent, routing and an hourly sync": connect,
+            "The same in PowerShell": replace(connect, is_for_powershell=True),
+            "The same without routing, at a fifth of the size": replace(connect, has_routing=False),
+        }
+        yield from (InstallCommand(label, way.text(self.url or _HERE, self._source)) for label, way in ways.items())
+        chosen = f"--collection {collection}" if collection else "--all"
+        yield InstallCommand(
+            "Only copy the files for Claude Code", f"skilldesk sync {self._source} --agent claude-code {chosen}"
+        )
+        is_on_the_web = self.url.startswith("https://")
+        marketplace = shlex.quote(f"{self.url}/{WEB_MARKETPLACE}") if is_on_the_web else _SOURCE
+        plugin = f"{plugin_name(self.register.name, collection)}@{self.register.name}"
+        yield InstallCommand(
             "As a Claude Code plugin, which revocations do not reach until you update it",
-            "claude plugin marketplace add",
-            f" && claude plugin install {plugin}@{register.name}",
-            needs_folder=True,
-        ),
-    ]
+            f"claude plugin marketplace add {marketplace} && claude plugin install {plugin}",
+            needs_folder=not is_on_the_web,
+        )
 
-
-def _commands_for_entry(entry: ExportedEntry, for_the_client: list[str]) -> Iterator[InstallCommand]:
-    if entry.kind in (Kind.SKILL, Kind.AGENT):
-        label = "With skilldesk, in place of your present choice; repeat --name for more"
-        yield InstallCommand(label, "skilldesk sync", f" --agent claude-code --name {entry.slug}")
-    if entry.slug in for_the_client:
-        skills = "".join(f" --skill {slug}" for slug in for_the_client)
-        yield InstallCommand("With the skills client, which revocations do not reach", "npx skills add", skills)
+    def for_entry(self, entry: ExportedEntry, for_the_client: list[str]) -> Iterator[InstallCommand]:
+        if entry.kind in (Kind.SKILL, Kind.AGENT):
+            label = "With skilldesk, in place of your present choice; repeat --name for more"
+            yield InstallCommand(label, f"skilldesk sync {self._source} --agent claude-code --name {entry.slug}")
+        if entry.slug in for_the_client:
+            skills = "".join(f" --skill {slug}" for slug in for_the_client)
+            label = "With the skills client, which revocations do not reach"
+            yield InstallCommand(label, f"npx skills add {self._source}{skills}")
 
 
 def _spelt_out(value: Json) -> Json:
@@ -73,7 +87,6 @@ _templates = Environment(
     keep_trailing_newline=True,
 )
 _templates.filters |= {"rfc822": format_datetime, "urlpath": quote, "visible": visible, "quoted": shlex.quote}
-_templates.globals |= {"commands_for_collection": _commands_for_collection, "commands_for_entry": _commands_for_entry}
 
 
 def pages(contents: Contents, url: str) -> Iterator[File]:
@@ -83,7 +96,7 @@ def pages(contents: Contents, url: str) -> Iterator[File]:
         yield File(path, text.encode())
 
 
-def catalogue(register: Register, facts: Mapping[str, ClientFacts], url: str) -> bytes:
+def catalogue(register: Register, facts: Mapping[str, ClientFacts], url: str, signing_secret: str) -> bytes:
     """Render it apart from the other pages, since only an entry's bytes tell which installers would take it."""
     sections = {}
     for name in register.collections:
@@ -94,4 +107,7 @@ def catalogue(register: Register, facts: Mapping[str, ClientFacts], url: str) ->
     # That client knows nothing of what a skill requires.
     for_the_client = {name: sorted(listed[one] for one in with_needs([name], needs) if one in listed) for name in needs}
     template = _templates.get_template(CATALOGUE)
-    return template.render(register=register, sections=sections, for_the_client=for_the_client, url=url).encode()
+    commands = _Commands(register, signing_secret, url)
+    return template.render(
+        register=register, sections=sections, for_the_client=for_the_client, commands=commands
+    ).encode()

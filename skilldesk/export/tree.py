@@ -4,26 +4,26 @@ Each is known by its hash first, so that a folder writes only what changed and a
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from pydantic_core import to_json
-
 from skilldesk.disk import expanded
 from skilldesk.errors import SkilldeskError
+from skilldesk.export import marketplace
+from skilldesk.export.client_wheel import CLIENT_FOLDER, client_digest, client_path, client_wheel
 from skilldesk.export.clients import ClientFacts, client_facts, zipped
 from skilldesk.export.contents import Selection, read_contents
 from skilldesk.export.key import signing_secret
+from skilldesk.export.listed import Listed, as_json, made
 from skilldesk.export.pages import CATALOGUE, catalogue, pages
-from skilldesk.laptop.band.plugin import PLUGIN_NAME, PLUGIN_SUMMARY, plugin_files
 from skilldesk.progress import Progress, quietly
 from skilldesk.protocol.export_format import EARLIER_FOLDER, REGISTER_FILE, ExportedEntry, json_schema
+from skilldesk.protocol.plugins import WEB_MARKETPLACE
 from skilldesk.protocol.signature import public_key, signed
 from skilldesk.registry.entries import register_version
 from skilldesk.router.deciders.jev_criteria import criteria
 from skilldesk.settings.routing import RouterSettings
-from skilldesk.skills.collections import within
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import File, sha256
 from skilldesk.store import content
@@ -32,19 +32,9 @@ from skilldesk.text.display import Json
 from skilldesk.text.embedder import model_folder, model_name
 
 # Raise it when the same register would give other files, so that exports are written again.
-_FORMAT = 3
+_FORMAT = 4
 WELL_KNOWN = ".well-known/agent-skills"
 _ROSTER_FIELDS = ("name", "slug", "kind", "description", "intents", "cost_class", "examples")
-
-
-@dataclass(frozen=True, slots=True)
-class Listed:
-    """A file of the export. Its bytes are here, or are the zip of a revision, or else are stored under its hash."""
-
-    sha256: str
-    mode: str = "644"
-    data: bytes | None = None
-    zip_of: str = ""
 
 
 @dataclass(frozen=True)
@@ -53,14 +43,6 @@ class ExportWarning:
 
     name: str
     warning: str
-
-
-def _made(data: bytes) -> Listed:
-    return Listed(sha256(data), data=data)
-
-
-def _json(value: Json) -> Listed:
-    return _made(to_json(value, indent=2) + b"\n")
 
 
 def _shown_model(options: RouterSettings) -> str:
@@ -77,19 +59,22 @@ def made_from(desk: Desk, selection: Selection) -> list[Json]:
     model = _shown_model(settings.router) if model_folder(settings.router) else ""
     limits = [sorted(values) for values in vars(selection).values()]
     key = public_key(signing_secret(desk.db))
-    return [_FORMAT, *register, settings.export.name, settings.export.url, model, *limits, key]
+    return [_FORMAT, *register, settings.export.name, settings.export.url, model, *limits, key, client_digest()]
 
 
 def is_slow_to_list(path: str) -> bool:
     """Whether it depends on every entry's bytes, and so on the model."""
-    return path in ("", CATALOGUE) or path.startswith(("plugins/", ".claude-plugin/", ".well-known/", "routers/"))
+    is_a_listing = path in ("", CATALOGUE, WEB_MARKETPLACE, marketplace.GEMINI_EXTENSION)
+    return is_a_listing or path.startswith(("plugins/", ".claude-plugin/", ".well-known/", "routers/"))
 
 
 class ExportTree:
-    def __init__(self, desk: Desk, selection: Selection, progress: Progress = quietly) -> None:
+    def __init__(self, desk: Desk, selection: Selection, progress: Progress = quietly, *, url: str = "") -> None:
+        """`url` is where it is served, if that is not export.url."""
+        self._url = url or desk.settings.export.url
         self._desk = desk
         self._progress = progress
-        secret = signing_secret(desk.db)
+        self._secret = secret = signing_secret(desk.db)
         with desk.db.read() as session:
             self._contents = read_contents(session, desk.settings.export, selection)
         self.register = register = self._contents.register
@@ -97,7 +82,7 @@ class ExportTree:
         document = register.model_dump_json(indent=2, exclude={"signature"}).encode() + b"\n"
         self.signed_register = signed(document, secret)
         # What sync reads. Listing it takes no model and no skill's bytes, so neither can hold a revocation back.
-        self.for_sync = {REGISTER_FILE: _made(self.signed_register)}
+        self.for_sync = {REGISTER_FILE: made(self.signed_register)}
         for entry in register.entries:
             self.for_sync |= self._placed(entry)
         for entry in register.earlier:
@@ -105,11 +90,12 @@ class ExportTree:
 
     @cached_property
     def files(self) -> dict[str, Listed]:
-        listing = {CATALOGUE: _made(catalogue(self.register, self._facts, self._desk.settings.export.url))}
+        listing = {CATALOGUE: made(catalogue(self.register, self._facts, self._url, self._secret))}
         return (
             self.for_sync
             | dict(self._for_installers())
-            | dict(self._for_claude_code())
+            | dict(self._for_plugins())
+            | self._client
             | dict(self._for_routers())
             | self._for_people
             | listing
@@ -118,6 +104,8 @@ class ExportTree:
     def find(self, path: str) -> Listed | None:
         if is_slow_to_list(path):
             return self.files.get(path)
+        if path.startswith(f"{CLIENT_FOLDER}/"):
+            return self._client.get(path)
         if path in self.for_sync or "/" in path:
             return self.for_sync.get(path)
         return self._for_people.get(path)
@@ -128,7 +116,7 @@ class ExportTree:
         return [ExportWarning(entry.name, text) for entry in entries for text in self._facts[entry.slug].warnings]
 
     def read(self, path: str, listed: Listed) -> File:
-        data = listed.data
+        data = self._zipped(listed.members) if listed.members else listed.data
         if data is None:
             with self._desk.db.read() as session:
                 if listed.zip_of:
@@ -142,6 +130,10 @@ class ExportTree:
     @cached_property
     def _facts(self) -> dict[str, ClientFacts]:
         return client_facts(self._desk, self.register.entries, self._progress, prune=not self.register.selection)
+
+    @cached_property
+    def _client(self) -> dict[str, Listed]:
+        return {client_path(self._secret): made(client_wheel().data)}
 
     def _placed(self, entry: ExportedEntry) -> dict[str, Listed]:
         placed = {path: Listed(file.sha256, file.mode) for path, file in entry.located()}
@@ -158,36 +150,21 @@ class ExportTree:
                 row = {"name": entry.slug, "type": "archive", "description": entry.description}
                 rows.append(row | {"url": f"{entry.slug}.zip", "digest": f"sha256:{archive.sha256}"})
         schema = "https://schemas.agentskills.io/discovery/0.2.0/schema.json"
-        yield f"{WELL_KNOWN}/index.json", _json({"$schema": schema, "skills": rows})
+        yield f"{WELL_KNOWN}/index.json", as_json({"$schema": schema, "skills": rows})
 
-    def _for_claude_code(self) -> Iterator[tuple[str, Listed]]:
-        """Yield a marketplace with a plugin for the whole register, one for each collection, and the band."""
+    def _for_plugins(self) -> Iterator[tuple[str, Listed]]:
         register = self.register
-        approved = "Skills and subagents that the team has approved"
-        marketplace = {"name": register.name, "description": f"{approved}."}
-        plugins = [marketplace]
-        yield from self._plugin(marketplace, within(register.entries, []))
-        for collection in register.collections:
-            about = {"name": f"{register.name}-{collection}", "description": f"{approved} for {collection}."}
-            plugins.append(about)
-            yield from self._plugin(about, within(register.entries, [collection]))
-        plugins.append({"name": PLUGIN_NAME, "description": PLUGIN_SUMMARY})
-        for file in plugin_files():
-            yield f"plugins/{PLUGIN_NAME}/{file.path}", _made(file.data)
-        plugins = [about | {"source": f"./plugins/{about['name']}"} for about in plugins]
-        manifest: Json = {**marketplace, "owner": {"name": register.name}, "plugins": plugins}
-        yield ".claude-plugin/marketplace.json", _json(manifest)
+        suited = [entry for entry in register.entries if self._facts[entry.slug].suits_a_plugin]
+        plugins = marketplace.plugins_of(register, {entry.slug: self._placed(entry) for entry in suited})
+        yield from marketplace.for_git(register, plugins)
+        if self._url:
+            yield from marketplace.for_http(register, plugins, self._url, self._archive)
 
-    def _plugin(self, about: dict[str, str], members: list[ExportedEntry]) -> Iterator[tuple[str, Listed]]:
-        folder = f"plugins/{about['name']}"
-        entries = [entry for entry in members if self._facts[entry.slug].suits_a_plugin]
-        for entry in entries:
-            for path, listed in self._placed(entry).items():
-                yield f"{folder}/{path}", listed
-        content_hash = sha256(json.dumps([(entry.slug, entry.digest) for entry in entries]).encode())
-        release = f"1.0.{int(content_hash[:12], 16)}"
-        manifest: Json = {**about, "version": release, "author": {"name": self.register.name}}
-        yield f"{folder}/.claude-plugin/plugin.json", _json(manifest)
+    def _archive(self, members: Mapping[str, Listed]) -> Listed:
+        return Listed(sha256(self._zipped(members)), members=members)
+
+    def _zipped(self, members: Mapping[str, Listed]) -> bytes:
+        return zipped(self.read(path, listed) for path, listed in members.items())
 
     def _for_routers(self) -> Iterator[tuple[str, Listed]]:
         entries = self.register.entries
@@ -200,17 +177,17 @@ class ExportTree:
             if vector := self._facts[entry.slug].vector:
                 # A line each, which git stores as a small change.
                 vectors.append(f"\n{json.dumps(entry.name)}: {vector}")
-        yield "routers/roster.jsonl", _made("".join(roster).encode())
+        yield "routers/roster.jsonl", made("".join(roster).encode())
         model = json.dumps(_shown_model(self._desk.settings.router) if vectors else None)
-        yield "routers/vectors.json", _made(f'{{"model": {model}, "vectors": {{{",".join(vectors)}}}}}\n'.encode())
-        yield "routers/jev-criteria.json", _json(criteria(entry for entry in entries if not entry.user_only))
+        yield "routers/vectors.json", made(f'{{"model": {model}, "vectors": {{{",".join(vectors)}}}}}\n'.encode())
+        yield "routers/jev-criteria.json", as_json(criteria(entry for entry in entries if not entry.user_only))
 
     @cached_property
     def _for_people(self) -> dict[str, Listed]:
-        files = {page.path: _made(page.data) for page in pages(self._contents, self._desk.settings.export.url)}
+        files = {page.path: made(page.data) for page in pages(self._contents, self._url)}
         # git would otherwise change line ends, and GitHub Pages would hide .well-known and render Markdown.
-        files |= {".gitattributes": _made(b"* -text\n"), ".nojekyll": _made(b"")}
-        return files | {"register.schema.json": _json(json_schema())}
+        files |= {".gitattributes": made(b"* -text\n"), ".nojekyll": made(b"")}
+        return files | {"register.schema.json": as_json(json_schema())}
 
 
 def export_as_zip(desk: Desk) -> bytes:

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from skilldesk.disk import write_atomically
 from skilldesk.errors import SkilldeskError
-from skilldesk.export.tree import WELL_KNOWN, ExportTree, Listed
+from skilldesk.export.listed import Listed
+from skilldesk.export.tree import WELL_KNOWN, ExportTree
 from skilldesk.protocol.export_format import EARLIER_FOLDER, REGISTER_FILE
 from skilldesk.protocol.export_record import RECORD_FILE, ExportRecord
 from skilldesk.skills.files import path_problem
@@ -22,6 +23,7 @@ _ENTRYS_PIECE = re.compile(
     rf"(?:(?:plugins/[^/]+/)?(?:skills|agents|tools|docs|licences)|{re.escape(WELL_KNOWN)})/"
     r"(?P<slug>[a-z0-9-]+)(?:\.md|\.txt|\.zip|(?=/))"
 )
+_PLUGINS_ARCHIVE = re.compile(r"plugins/[^/]+\.zip")
 
 
 def _by_piece(files: Hashes) -> dict[str, Hashes]:
@@ -71,6 +73,9 @@ class ExportUpdate:
             is_dropped_version = piece.startswith(f"{EARLIER_FOLDER}/") and piece not in current
             if is_dropped_version or (found and found["slug"] not in staying):
                 gone.append(piece)
+        if gone:
+            # Any of them may hold what is withdrawn. They are written again with the rest.
+            gone += filter(_PLUGINS_ARCHIVE.fullmatch, self._written)
         self._each(self._remove, gone)
         # Laptops then learn of it whatever else fails. Otherwise it comes last, after the files that it lists.
         if gone:

@@ -27,6 +27,8 @@ class RegisterChange:
     shares_reason: bool
     undoes: int | None
     entries: Mapping[str, EntryChange]
+    # By name, whether each that it touched existed before, and after.
+    collections: Mapping[str, tuple[bool, bool]]
 
     @property
     def stamp(self) -> str:

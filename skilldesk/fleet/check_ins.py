@@ -1,5 +1,7 @@
 """Keeping what laptops say. They are believed, but can harm nothing except their own rows."""
 
+from collections.abc import Mapping
+from datetime import date
 from itertools import islice
 
 from sqlalchemy import func
@@ -15,6 +17,7 @@ from skilldesk.text.display import one_line, storable
 
 # More than one check-in can name, so only a laptop that invents names ever loses any.
 _MOST_NAMES = 50_000
+_Weekly = Mapping[date, Mapping[str, int]]
 
 
 def public_id(secret: str) -> str:
@@ -45,21 +48,29 @@ def take_check_in(db: Database, check_in: CheckIn, most_laptops: int) -> bool:
         session.add(laptop)
         if check_in.gone:
             session.exec(update(Laptop).where(col(Laptop.id).in_(map(public_id, check_in.gone))).values(retired=True))
-        if check_in.picks or check_in.decider_usd:
+        if check_in.picks or check_in.uses or check_in.decider_usd:
             _keep_picks(session, laptop, check_in)
     return True
 
 
 def _keep_picks(session: Session, laptop: Laptop, check_in: CheckIn) -> None:
     row = session.get(MachinePicks, laptop.machine) or MachinePicks(machine=laptop.machine)
-    weeks = {}
-    for week in recent_weeks(now().date()):
-        counts = dict(row.weeks.get(week, {}))
-        for name, times in check_in.picks.get(week, {}).items():
-            if name in laptop.held or name in laptop.dropped:
-                counts[name] = max(times, counts.get(name, 0))
-        if counts:
-            weeks[week] = dict(islice(counts.items(), _MOST_NAMES))
-    row.weeks = weeks
+    had = laptop.held.keys() | laptop.dropped.keys()
+    picks = {week: {name: counts[name] for name in counts.keys() & had} for week, counts in check_in.picks.items()}
+    row.weeks = _highest(row.weeks, picks)
+    row.uses = _highest(row.uses, check_in.uses)
+    row.first_use = row.first_use or min(row.uses, default=None)
     row.decider_usd = check_in.decider_usd
     session.add(row)
+
+
+def _highest(kept: _Weekly, reported: _Weekly) -> dict[date, dict[str, int]]:
+    """Each of a machine's folders reports the same totals."""
+    weeks = {}
+    for week in recent_weeks(now().date()):
+        counts = dict(kept.get(week, {}))
+        for name, times in sorted(reported.get(week, {}).items()):
+            counts[storable(name)] = max(times, counts.get(name, 0))
+        if counts:
+            weeks[week] = dict(islice(counts.items(), _MOST_NAMES))
+    return weeks

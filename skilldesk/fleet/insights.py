@@ -1,4 +1,4 @@
-"""What the register is worth: what was picked, here and on laptops, and what it costs. A pick is not a use."""
+"""What the register is worth: what was used, what the router picked, and what it costs."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
@@ -9,13 +9,14 @@ from sqlmodel import Session, select
 
 from skilldesk.fleet import usage
 from skilldesk.fleet.laptops import served_versions
+from skilldesk.fleet.real_use import EntryUse, RetirementProposal, real_use
 from skilldesk.protocol.check_in import monday_of, recent_weeks
 from skilldesk.queue.freshness import StaleEntry
 from skilldesk.queue.missed import WouldServe, would_serve
 from skilldesk.queue.trial_results import TrialResult, trials_of
 from skilldesk.registry.collections import collection_names
 from skilldesk.registry.entries import list_entries, picks_by_machine
-from skilldesk.router.deciders.cap import spent_by_week
+from skilldesk.router.decider_cap import spent_by_week
 from skilldesk.router.entry import Outcome
 from skilldesk.skills.collections import within
 from skilldesk.skills.prompt_cost import listed_tokens
@@ -61,7 +62,7 @@ class PromptCost:
 
 @dataclass(frozen=True)
 class Insights:
-    # These five count only what the desk itself routed: laptops tell nothing but their picks.
+    # These five count only what the desk itself routed: laptops tell nothing but counts.
     requests: int
     descriptions_to_improve: list[UnsureEntry]
     unmet: int
@@ -70,6 +71,8 @@ class Insights:
     unused: list[str]
     # Their Mondays, oldest first.
     weeks: list[date]
+    used: list[EntryUse]
+    to_retire: list[RetirementProposal]
     picks: list[EntryPicks]
     prompt_tokens: list[PromptCost]
     judge_usd_by_week: list[float]
@@ -97,6 +100,7 @@ def insights(desk: Desk) -> Insights:
         weekly = _weekly_picks(session)
         by_week = {entry.name: [weekly[entry.name, week] for week in weeks] for entry in entries}
         picks = [EntryPicks(name, sum(counts), counts) for name, counts in by_week.items() if any(counts)]
+        use = real_use(session, weeks)
         sureness = _sureness(session)
         unmet = Counter(session.exec(select(Pick.request).where(Pick.outcome == Outcome.NONE)))
         spent = _weekly_spend(session)
@@ -115,6 +119,8 @@ def insights(desk: Desk) -> Insights:
             would_serve=would_serve(session),
             unused=[name for name, counts in by_week.items() if not sureness[name] and not any(counts)],
             weeks=weeks,
+            used=use.used,
+            to_retire=use.to_retire,
             picks=sorted(picks, key=lambda row: -row.picks),
             prompt_tokens=[PromptCost(name, len(own), sum(map(listed_tokens, own))) for name, own in members.items()],
             judge_usd_by_week=[round(spent[week], 4) for week in weeks],

@@ -11,6 +11,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from skilldesk.disk import NO_WINDOW
 from skilldesk.errors import SkilldeskError
 from skilldesk.git.environment import environment_for
 from skilldesk.git.faults import UntrustedCertificate, fault_in
@@ -81,7 +82,13 @@ class Remote:
             stdin.write("".join(f"{line}\n" for line in lines).encode())
             stdin.seek(0)
             process = subprocess.Popen(
-                ["git", *arguments], stdin=stdin, stdout=stdout, stderr=stderr, env=environment, start_new_session=True
+                ["git", *arguments],
+                stdin=stdin,
+                stdout=stdout,
+                stderr=stderr,
+                env=environment,
+                start_new_session=True,
+                creationflags=NO_WINDOW,
             )
             try:
                 self._supervise(process, stdout.fileno(), most_output)

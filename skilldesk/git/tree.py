@@ -4,6 +4,7 @@ import subprocess
 from collections.abc import Collection, Iterable
 from functools import cached_property
 
+from skilldesk.disk import NO_WINDOW
 from skilldesk.errors import SkilldeskError
 from skilldesk.git.remote import Remote, TooMuchOutput
 from skilldesk.skills.entry import Kind
@@ -82,6 +83,7 @@ class GitTree:
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             env=self._origin.environment,
+            creationflags=NO_WINDOW,
         )
         assert self._reader.stdin and self._reader.stdout
         contents = {}

@@ -2,12 +2,14 @@
 
 import os
 import subprocess
+from collections.abc import Collection
 from pathlib import Path
 
+from skilldesk.disk import NO_WINDOW
 from skilldesk.skills.files import File
 
 # A stranger's repository may hold a bare one, with a configuration of its own.
-_SAFE = ("-c", "safe.bareRepository=explicit", "-c", "protocol.allow=never")
+_SAFE = ("-c", "safe.bareRepository=explicit", "-c", "protocol.allow=never", "-c", "core.fsmonitor=false")
 _SECONDS = 60
 
 
@@ -36,14 +38,38 @@ def shared_versions(folder: Path, path: str) -> set[bytes]:
     return {_git(folder, "cat-file", "blob", f"{revision}:./{path}") for revision in revisions} - {b""}
 
 
-def _git(folder: Path, *arguments: str) -> bytes:
+def ignoring_rules(folder: Path, paths: Collection[str]) -> dict[str, str]:
+    """Returns the rule that keeps each of these paths out of a commit, for those that have one."""
+    given = os.fsencode("".join(f"{path}\0" for path in paths))
+    fields = os.fsdecode(_git(folder, "check-ignore", "--verbose", "--stdin", "-z", given=given)).split("\0")
+    rules = {}
+    for start in range(0, len(fields) - 1, 4):
+        file, line, pattern, path = fields[start : start + 4]
+        if not pattern.startswith("!"):
+            rules[path] = f"`{pattern}` in {file}, line {line}"
+    return rules
+
+
+def origin_url(folder: Path) -> str:
+    """Returns where the repository whose top is this folder pushes to, or ''."""
+    is_top = (folder / ".git").exists()
+    return os.fsdecode(_git(folder, "remote", "get-url", "origin")).strip() if is_top else ""
+
+
+def _git(folder: Path, *arguments: str, given: bytes = b"") -> bytes:
     """Returns nothing after any failure, since most folders are in no repository and a laptop need not have git."""
     # A git hook that runs us sets GIT_DIR, which would name its repository in place of the folder's.
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     environment["GIT_NO_LAZY_FETCH"] = "1"
     try:
         ran = subprocess.run(
-            ["git", *_SAFE, *arguments], cwd=folder, env=environment, capture_output=True, timeout=_SECONDS
+            ["git", *_SAFE, *arguments],
+            cwd=folder,
+            env=environment,
+            input=given,
+            capture_output=True,
+            timeout=_SECONDS,
+            creationflags=NO_WINDOW,
         )
     except (OSError, subprocess.TimeoutExpired):
         return b""

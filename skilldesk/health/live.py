@@ -15,8 +15,8 @@ from skilldesk.health.webhook import post
 from skilldesk.judge.llm.budget import DailyCap
 from skilldesk.judge.llm.request import Rubric, request_for
 from skilldesk.laptop.setup.health_check import Check
+from skilldesk.router.decider_cap import DeciderCap
 from skilldesk.router.deciders import language_model
-from skilldesk.router.deciders.cap import DeciderCap
 from skilldesk.router.deciders.interface import Question
 from skilldesk.router.entry import IndexEntry
 from skilldesk.settings.load import JudgeSettings

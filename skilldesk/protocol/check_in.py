@@ -11,7 +11,7 @@ INVITATION = "skilldesk-check-in"
 HAS_NO_TOKEN = "skilldesk-has-no-token"
 # How many hex digits of a digest are sent.
 DIGEST_LENGTH = 16
-# For how many weeks picks and spending are reported.
+# For how many weeks picks, uses and spending are reported.
 WEEKS = 13
 # How many folders that are no longer synced one check-in may name.
 MOST_GONE = 100
@@ -34,6 +34,9 @@ class CheckIn(BaseModel):
     held: dict[Name, ShortDigest] = Field(description="Each entry's name, and the start of its digest.")
     committed: list[ShortDigest] = Field(default=[], description="What is revoked, but still in git's last commit.")
     picks: dict[date, dict[Name, Count]] = Field(default={}, max_length=WEEKS + 1, description="By each week's Monday.")
+    uses: dict[date, dict[Name, Count]] = Field(
+        default={}, max_length=WEEKS + 1, description="How often an agent loaded each slug, by each week's Monday."
+    )
     decider_usd: dict[date, Dollars] = Field(default={}, max_length=WEEKS + 1, description="By each week's Monday.")
     gone: list[RandomId] = Field(default=[], max_length=MOST_GONE, description="Its folders that are no longer synced.")
 

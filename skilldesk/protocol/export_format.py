@@ -100,6 +100,7 @@ class RegisterHead(BaseModel):
     decided_at: float = Field(default=0, description="When that was, in seconds since 1970.")
     history: list[str] = Field(default=[], description="A stamp for each change. A longer history holds them all.")
     selection: str = Field(default="", description="What this export was limited to, if anything.")
+    collections: list[str] = []
     revoked: list[Revoked]
     withdrawn: dict[str, list[str]] = Field(
         default={}, description="By slug, the digests that may not be kept. Those outside the selection have no slug."
@@ -112,7 +113,10 @@ class RegisterHead(BaseModel):
 class Register(RegisterHead):
     """A skilldesk register. Readers should ignore keys that they do not know."""
 
-    collections: list[str] = []
+    renamed: dict[str, str] = Field(default={}, description="By a slug that an entry once had, the one that it has.")
+    former_collections: dict[str, str | None] = Field(
+        default={}, description="By each collection that is gone, the one that took its place, if any did."
+    )
     entries: list[ExportedEntry]
     earlier: list[ExportedEntry] = Field(
         default=[], description=f"Approved versions that a pin may need. Their files are {EARLIER_FOLDER}/SHA256."

@@ -3,8 +3,7 @@
 import os
 import shutil
 import tempfile
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -21,13 +20,12 @@ from skilldesk.registry.dependencies import named_skills
 from skilldesk.registry.entries import register_version
 from skilldesk.registry.plan import index_entries
 from skilldesk.router.entry import IndexEntry
+from skilldesk.router.fetching import try_fetching
 from skilldesk.router.index.build import EmbeddingCache, PreparedEntry, prepare, prepared_before, recipe, write_index
 from skilldesk.router.index.published import Pointer, Published
 from skilldesk.router.index.reader import DAMAGE_ERRORS, Index
 from skilldesk.router.live import LiveRouter, NoIndex
-from skilldesk.router.query.translation import fetch_language_model
 from skilldesk.router.route import Router
-from skilldesk.settings.routing import RouterSettings
 from skilldesk.skills import frontmatter
 from skilldesk.skills.files import write_files
 from skilldesk.store import content
@@ -35,34 +33,13 @@ from skilldesk.store.database import Database
 from skilldesk.store.desk import Desk
 from skilldesk.text.embedder import fetch_model, model_folder
 
-# A download that takes longer than this to fail is not tried again for a while.
-_SLOW_FAILURE_SECONDS = 2
-_RETRY_SECONDS = 600
 _ENTRIES_BETWEEN_REPORTS = 50
 
 
 def obtain_model(desk: Desk) -> str:
     """Fetches the embedding model if it is missing. Returns '' or why routing must do without it."""
-    return "" if model_folder(desk.settings.router) else _fetched(desk, fetch_model)
-
-
-def obtain_language_model(desk: Desk) -> str:
-    return _fetched(desk, fetch_language_model)
-
-
-def _fetched(desk: Desk, fetch: Callable[[RouterSettings], None]) -> str:
-    failure = desk.home.model_failure
-    # Where the network hangs, every command would otherwise wait for the same time-out.
-    if failure.exists() and time.time() - failure.stat().st_mtime < _RETRY_SECONDS:
-        return failure.read_text("utf-8")
-    started = time.monotonic()
-    try:
-        fetch(desk.settings.router)
-    except SkilldeskError as error:
-        if time.monotonic() - started > _SLOW_FAILURE_SECONDS:
-            failure.write_text(str(error), "utf-8")
-        return str(error)
-    return ""
+    options = desk.settings.router
+    return "" if model_folder(options) else try_fetching(desk.home, options, fetch_model)
 
 
 def _due(desk: Desk, session: Session) -> Pointer:

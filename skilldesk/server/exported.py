@@ -30,7 +30,7 @@ class _CurrentExport:
         with self._lock:
             state = made_from(self._desk, Selection())
             if state != self._made_from:
-                self._tree = ExportTree(self._desk, Selection())
+                self._tree = ExportTree(self._desk, Selection(), url=self._desk.settings.server.url)
                 self._made_from = state
             return self._tree
 
@@ -47,7 +47,9 @@ def _response(tree: ExportTree, path: str, known_tags: str) -> Response:
     if headers["ETag"] in known_tags:
         return Response(status_code=304, headers=headers)
     media_type = "text/plain" if path.endswith((".md", ".txt")) else "application/octet-stream"
-    if "/" not in path or path.startswith((".well-known/", "routers/")):
+    if path.startswith("plugins/") and path.endswith(".zip"):
+        media_type = "application/zip"
+    elif "/" not in path or path.startswith((".well-known/", "routers/")):
         media_type = mimetypes.guess_type(path)[0] or media_type
     return Response(tree.read(path, listed).data, media_type=media_type, headers=headers)
 

@@ -6,6 +6,7 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from skilldesk.export.client_wheel import CLIENT_FOLDER
 from skilldesk.network.origins import host_of, is_loopback
 from skilldesk.protocol.check_in import HAS_NO_TOKEN
 
@@ -14,6 +15,11 @@ _LARGEST_BODY_BYTES = 1024**2
 
 def _refusal(status: int, detail: str, headers: dict[str, str]) -> JSONResponse:
     return JSONResponse({"detail": detail}, status, {"Connection": "close"} | headers)
+
+
+def _is_for_the_client(scope: Scope) -> bool:
+    """The wheel's address is its credential, and nothing else is served from that folder."""
+    return bool(scope["method"] in ("GET", "HEAD") and scope["path"].startswith(f"/{CLIENT_FOLDER}/"))
 
 
 class Guard:
@@ -28,7 +34,7 @@ class Guard:
             await self.app(scope, receive, send)
             return
         headers = Headers(scope=scope)
-        if refusal := self._refusal_for(headers):
+        if refusal := self._refusal_for(headers, _is_for_the_client(scope)):
             await refusal(scope, receive, send)
             return
         body = await _read_body(headers, receive)
@@ -44,11 +50,12 @@ class Guard:
 
         await self.app(scope, replay, send)
 
-    def _refusal_for(self, headers: Headers) -> JSONResponse | None:
+    def _refusal_for(self, headers: Headers, is_open: bool) -> JSONResponse | None:
         host = headers.get("host", "")
         origin = headers.get("origin")
         scheme, _, given = headers.get("authorization", "").partition(" ")
-        if self.token and not (scheme.lower() == "bearer" and hmac.compare_digest(given.encode(), self.token.encode())):
+        has_token = scheme.lower() == "bearer" and hmac.compare_digest(given.encode(), self.token.encode())
+        if self.token and not (has_token or is_open):
             return _refusal(401, "Send the server's SKILLDESK_TOKEN as a bearer token.", {"WWW-Authenticate": "Bearer"})
         if not self.token and not is_loopback(host_of(f"//{host}")):
             detail = "Without SKILLDESK_TOKEN the server answers only to a loopback Host. Set it, and restart."

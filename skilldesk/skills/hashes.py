@@ -16,9 +16,21 @@ UNKNOWN = ["", ""]
 BYTECODE = re.compile(r"(?:^|/)__pycache__/[^/]+\.pyc$")
 _FILE_MANAGERS = re.compile(r"(?:^|/)(?:\.DS_Store|\._[^/]+|Thumbs\.db|desktop\.ini)$")
 
+# What a skill keeps in its own folder once it is used: the user's settings, and the packages that its scripts need.
+_SETTINGS = re.compile(
+    r"/(?:\.env(?:\.[^/]+|rc)?|[^/]+\.local\.(?:json|toml|ya?ml|md)"
+    r"|\.?(?:config|settings|credentials|secrets|token)\.(?:json|toml|ya?ml|ini))$"
+)
+PACKAGES = re.compile(r"/(?:node_modules|\.?venv)/")
+
 
 def is_litter(path: str) -> bool:
     return bool(BYTECODE.search(path) or _FILE_MANAGERS.search(path))
+
+
+def is_users_own(path: str) -> bool:
+    """Whether a file that was added to a skill is to stay with it, and is no edit."""
+    return bool(_SETTINGS.search(path) or PACKAGES.search(path))
 
 
 def digest_from(version: Hashes) -> str:
@@ -45,8 +57,10 @@ def on_disk(folder: Path, name: str) -> Hashes:
     return found
 
 
-def without_litter(found: Hashes) -> Hashes:
-    return {path: value for path, value in found.items() if not is_litter(path)}
+def likely_versions(found: Hashes) -> list[Hashes]:
+    """Return it with and without what was probably added since, as a skill may have been approved with such files."""
+    without_litter = {path: value for path, value in found.items() if not is_litter(path)}
+    return [found, without_litter, {path: value for path, value in without_litter.items() if not is_users_own(path)}]
 
 
 def digests_at(path: Path) -> set[str]:
@@ -56,5 +70,4 @@ def digests_at(path: Path) -> set[str]:
 
 
 def digests_of(found: Hashes) -> set[str]:
-    """Return its digest with its litter and without, since a skill may have been approved with some."""
-    return {digest_from(found), digest_from(without_litter(found))}
+    return set(map(digest_from, likely_versions(found)))

@@ -5,8 +5,6 @@ import unicodedata
 import zlib
 from collections.abc import Container
 
-from anyascii import anyascii
-
 from skilldesk.errors import SkilldeskError
 from skilldesk.text.display import normalised
 
@@ -32,6 +30,9 @@ def slugify(*choices: str) -> str:
 def _romanised(character: str) -> str:
     if character.isascii() or unicodedata.category(character)[0] not in "LMN":
         return character
+    # The client makes no slugs, and does without it.
+    from anyascii import anyascii
+
     spelt = re.sub(r"\W", "", anyascii(character))
     # Chinese has no spaces, and its syllables read better apart.
     return f" {spelt} " if unicodedata.name(character, "").startswith("CJK") else spelt

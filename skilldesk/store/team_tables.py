@@ -32,6 +32,9 @@ class Laptop(SQLModel, table=True):
 class MachinePicks(SQLModel, table=True):
     machine: str = Field(primary_key=True)
     weeks: dict[date, dict[str, int]] = record(dict[date, dict[str, int]])
+    # How often its agents loaded each slug, by each week's Monday; and the first week in which they loaded any.
+    uses: dict[date, dict[str, int]] = record(dict[date, dict[str, int]])
+    first_use: date | None = None
     # What its decider spent, by each week's Monday.
     decider_usd: dict[date, float] = record(dict[date, float])
 

@@ -9,7 +9,7 @@ from skilldesk.backends.spending import OverBudget, fits
 from skilldesk.home import Home
 from skilldesk.judge.llm.budget import DailyCap
 from skilldesk.judge.trials.run import TrialBudget
-from skilldesk.router.deciders.cap import DeciderCap
+from skilldesk.router.decider_cap import DeciderCap
 from skilldesk.settings.load import JudgeSettings
 from skilldesk.store.desk import open_desk
 

@@ -1,4 +1,4 @@
-"""Models for the real Claude Code and Codex to talk to. Each does what a skilldesk note says, and otherwise says ok."""
+"""Models for the real agents to talk to. Each does what a skilldesk note says, and otherwise says ok."""
 
 import json
 import re
@@ -25,9 +25,16 @@ class ObedientModel(Loopback):
         # For a request that offers no tools.
         self.small_answer = "ok"
         self.follows_notes = True
+        # A skill that it loads at its next turn, or for Codex a file that it reads; and what happens just before that.
+        self.wants = ""
+        self.meanwhile = lambda: None
 
     def _new_note(self, body):
         self.turns.append(text := texts_in(body))
+        if wanted := self.wants:
+            self.wants = ""
+            self.meanwhile()
+            return f'read "{wanted}"' if "/" in wanted else f'Skill tool, as "{wanted}"'
         notes = re.findall(r"<skill_relevance>.*?</skill_relevance>", text, re.DOTALL)
         is_new, self.obeyed = len(notes) > self.obeyed, len(notes)
         return notes[-1] if is_new and self.follows_notes else ""
@@ -35,6 +42,8 @@ class ObedientModel(Loopback):
     def answer(self, request):
         if request.path.endswith("/v1/messages"):
             return self._to_claude_code(request.json)
+        if ":streamGenerateContent" in request.path:
+            return self._to_gemini(request.json)
         return self._to_codex(request.json) if request.path.endswith("/v1/responses") else Reply(404)
 
     def _to_claude_code(self, body):
@@ -65,6 +74,13 @@ class ObedientModel(Loopback):
                 {"type": "message_stop"},
             ]
         )
+
+    def _to_gemini(self, body):
+        part = {"text": "ok"}
+        if skill := re.search(r'Skill tool, as "(.*?)"', self._new_note(body)):
+            part = {"functionCall": {"name": "activate_skill", "args": {"name": skill[1]}}}
+        reply = {"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}
+        return Reply(200, f"data: {json.dumps(reply)}\n\n".encode(), {"Content-Type": "text/event-stream"})
 
     def _to_codex(self, body):
         item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "ok"}]}

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from skilldesk.skills.files import sha256
 from tests.fakes.loopback import Loopback, Reply
-from tests.laptop.publisher import Publisher, as_a_clone, held
+from tests.laptop.publisher import Publisher, as_a_clone, held, warning
 from tests.support import GitRepository, Link, files_in, skill, write
 
 SKILLS = Path(".claude/skills")
@@ -90,3 +91,64 @@ def test_a_strangers_file_reaches_nothing_outside_its_repository(cli, project, t
     write(project.folder, links)
     assert cause in cli.fails("sync", "--yes")
     assert list(files_in(outside)) == ["staging/mine"]
+
+
+def clone_of(project, place, monkeypatch):
+    project.run("add", "-A")
+    project.commit_index()
+    project.run("clone", "-q", ".", place)
+    monkeypatch.chdir(place)
+    monkeypatch.setenv("SKILLDESK_HOME", str(place.with_name("teammate")))
+
+
+def test_a_source_within_the_repository_works_in_a_clone(cli, tmp_path, monkeypatch):
+    project = GitRepository(tmp_path / "project")
+    Publisher(project.folder / "team-skills")
+    monkeypatch.chdir(write(project.folder, {".gitignore": ".claude/", "docs/index.md": ""}) / "docs")
+    cli("sync", "../team-skills", "--pin")
+    cli("sync", "--update")
+    assert json.loads((project.folder / PINS).read_text())["source"] == "team-skills"
+    clone_of(project, tmp_path / "clone", monkeypatch)
+    shutil.rmtree(project.folder)
+    cli("sync", "--yes")
+    assert "slides" in held(SKILLS)
+
+
+def test_what_git_ignores_is_named_with_its_rule_before_and_after_the_commit(cli, tmp_path, monkeypatch):
+    team = Publisher(tmp_path / "out")
+    team.admit("tool", {"scripts/lib/parse.py": "pass"})
+    project = GitRepository(tmp_path / "project")
+    monkeypatch.chdir(write(project.folder, {".gitignore": "*.log\nlib/\n"}))
+    lost = ".claude/skills/tool/scripts/lib/parse.py"
+    assert f"git ignores {lost}, by `lib/` in .gitignore, line 2" in cli("sync", team.source, "--pin").err
+    clone_of(project, tmp_path / "clone", monkeypatch)
+    assert cli("verify", code=1).out == f"missing: {lost} (git ignores it, by `lib/` in .gitignore, line 2)\n"
+
+
+def test_a_lost_execute_bit_and_changed_line_ends_are_named(cli, project):
+    as_a_clone(with_skills=True)
+    (SKILLS / "slides/run.sh").chmod(0o644)
+    (SKILLS / "slides/SKILL.md").write_bytes(skill("slides").replace("\n", "\r\n").encode())
+    causes = {Path(row["path"]).name: row["cause"] for row in cli.json("verify", code=1)["problems"]}
+    assert "execute bit" in causes["run.sh"] and "line ends" in causes["SKILL.md"]
+
+
+def test_a_list_of_files_that_does_not_give_the_pinned_digest_is_not_believed(cli, project):
+    as_a_clone(with_skills=True)
+    write(SKILLS, {"slides/SKILL.md": "Planted", "slides/run.sh": None})
+    change_pins(files={"skills/slides": {"slides/SKILL.md": f"{sha256(b'Planted')} 644"}})
+    assert cli("verify", code=1).out == "changed: .claude/skills/slides\n"
+
+
+def test_a_pin_that_the_users_own_version_overrides_is_said(cli, tmp_path, monkeypatch, setting):
+    setting(router_model="")
+    team = Publisher(tmp_path / "out")
+    monkeypatch.chdir(GitRepository(tmp_path / "project").folder)
+    cli("sync", team.source, "--pin")
+    team.admit("slides", {"notes.md": "The second version"})
+    said = "pins another version of slides"
+    assert said in cli("connect", team.source, "--agent", "claude-code", "--no-timer", "--no-band", "--yes").err
+    assert said in cli("verify").err and said in cli("doctor").out and said in warning()
+    assert cli("verify").err.count("pins another") == 1
+    cli("sync", "--update")
+    assert cli("verify").err == ""

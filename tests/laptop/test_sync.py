@@ -110,11 +110,11 @@ def test_a_bad_export_changes_nothing(team, folder, damage, cause):
     assert held(folder) == ["mine"]
 
 
-def test_each_agent_has_its_own_folder(team, tmp_path):
+def test_agents_that_read_one_folder_get_one_copy(team, tmp_path):
     for agent in SYNCED_AGENTS:
         sync(default_home(), team.source, folders_of(agent), Limits(), SyncOptions())
     folders = sorted(path.parts[-3] for path in (tmp_path / "user").glob("*/skills/slides"))
-    assert folders == [".agents", ".claude", ".copilot", ".cursor", ".gemini"]
+    assert folders == [".agents", ".claude"]
     assert (tmp_path / "user/.claude/agents/helper.md").read_text() == skill("helper")
 
 
@@ -286,3 +286,28 @@ def test_what_cannot_be_removed_stays_in_the_folders_state(synced, monkeypatch):
     monkeypatch.setattr("skilldesk.skills.managed_folder.ManagedFolder.remove", refuse)
     assert "could not be removed: Permission denied" in uninstall(synced).failed[0]
     assert sync_to(synced).unchanged == 5
+
+
+OWN = {"slides/.env": "KEY=mine", "slides/scripts/config.json": "{}", "slides/node_modules/left/index.js": "1"}
+
+
+def test_the_users_settings_and_packages_in_a_skill_stay_through_syncs_and_updates(cli, team, synced):
+    write(synced, OWN)
+    assert not sync_to(synced).changes
+    team.admit("slides", {"notes.md": "New"})
+    report = sync_to(synced)
+    assert (report.updated, report.set_aside) == (["slides"], [])
+    assert {path: (synced / path).read_text() for path in OWN} == OWN
+    cli("verify", synced)
+
+
+@pytest.mark.parametrize("is_revoked", [False, True])
+def test_the_users_settings_are_set_aside_when_they_cannot_stay(team, synced, is_revoked):
+    write(synced, OWN)
+    if is_revoked:
+        team.revoke("slides")
+    else:
+        team.admit("slides", {"scripts/config.json": "The team's"})
+    (aside,) = sync_to(synced).set_aside
+    assert Path(aside.path, "scripts/config.json").read_text() == "{}"
+    assert (synced / "slides/.env").exists() != is_revoked

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 from dataclasses import replace
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -24,6 +25,8 @@ from skilldesk.cli.teammates.sync import (
 )
 from skilldesk.errors import SkilldeskError, TokenRefused
 from skilldesk.home import Home, default_home
+from skilldesk.installation import has_routing
+from skilldesk.laptop.agents.overridden import overridden_pins
 from skilldesk.laptop.sync.report import FAILED, NEEDS_A_PERSON, SyncReport
 from skilldesk.text.display import one_line
 
@@ -83,24 +86,38 @@ def connect(
         plan.carry_out()
         tell_problems(*sweep_other_folders())
         example = _build_index_and_try_example(home, plan.connection, settings.router)
-        for report in plan.syncs.values():
-            for row in report.set_aside:
-                tell(f"{row.name} was edited here; that copy is in {row.path}.")
+        for row in plan.set_aside:
+            tell(f"{row.name} had changes or files of your own; that copy is in {row.path}.")
+        _tell_overridden_pins(home)
     in_the_way = sorted({name for report in plan.syncs.values() for name in report.in_the_way})
-    to_do = [f"Move your own {name} away, if you want the team's." for name in in_the_way] + plan.left_to_do
+    to_do = [f"Move your own {name} away, if you want the team's." for name in in_the_way]
+    to_do += plan.obstacles + plan.left_to_do
     failed = list(dict.fromkeys(plan.failed + [line for report in plan.syncs.values() for line in report.failed]))
     for line in failed:
         tell(line)
     if as_json:
         planned = {"source": plan.connection.source, "agents": plan.syncs, "changes": changes, "dry_run": dry_run}
         show_json(planned | {"left_to_do": to_do, "failed": failed, "example": example})
-    elif not dry_run:
-        show("Connected only in part." if failed else f"Connected to {plan.connection.source}.")
+    elif dry_run:
+        for line in plan.obstacles:
+            tell(line)
+    else:
+        show("Connected only in part." if failed or plan.obstacles else f"Connected to {plan.connection.source}.")
         for line in to_do:
             show(f"Left for you: {line}")
         show(describe_example(example))
-    if failed or in_the_way:
+    if failed or in_the_way or plan.obstacles:
         raise typer.Exit(FAILED if failed else NEEDS_A_PERSON)
+
+
+def _tell_overridden_pins(home: Home) -> None:
+    from skilldesk.laptop.state.pins import repository_root
+    from skilldesk.laptop.state.record_file import read_record
+
+    pinned = [folder for folder, destination in read_record(home).destinations.items() if destination.is_pinned]
+    for root in dict.fromkeys(map(repository_root, [Path(), *pinned])):
+        for line in overridden_pins(root):
+            tell(line)
 
 
 def _plan_with_token(
@@ -127,6 +144,8 @@ def _plan_with_token(
 def _build_index_and_try_example(
     home: Home, connection: "Connection", options: "RouterSettings"
 ) -> "RoutedExample | None":
+    if not has_routing():
+        return None
     from skilldesk.laptop.setup.example import routed_example
     from skilldesk.text.embedder import fetch_model
 
@@ -159,6 +178,7 @@ def resync(
     The timer does this every hour.
     """
     from skilldesk.laptop.hook.laptop_status import note_project, read_status
+    from skilldesk.laptop.setup.mending import mend
     from skilldesk.laptop.setup.timers import note_timers_problem, try_as_the_timer
     from skilldesk.laptop.state.environment import kept_environment
     from skilldesk.laptop.state.record_file import read_record
@@ -178,28 +198,37 @@ def resync(
     try:
         with kept_environment(record.variables, is_timer=timer):
             reports = _resync(home, record.connection, SyncOptions(trust=trust, reset=reset), as_json)
+            if mend(home, is_timer=timer):
+                tell(
+                    "skilldesk has moved, and the hooks and the timer now run it from here. In Codex, trust them again."
+                )
     except (SkilldeskError, OSError) as error:
         if timer:
             note_timers_problem(home, str(error))
         raise
     failure = next((line for report in reports for line in report.failed), "")
+    connection = read_record(home).connection
     if timer:
         note_timers_problem(home, failure)
-    elif not failure and record.connection and record.connection.timer_problem:
+    elif not failure and connection and connection.timer_problem:
         # This shell may have what the timer lacks, so only the timer's own run can clear its error.
-        problem = try_as_the_timer(home)
+        problem = try_as_the_timer(connection, home)
         if problem:
             tell(f"The hourly sync still fails. {problem} `skilldesk connect` gives it this shell's settings.")
     raise typer.Exit(FAILED if failure else max((report.exit_code for report in reports), default=0))
 
 
 def _resync(home: Home, connection: "Connection | None", options: "SyncOptions", as_json: bool) -> list[SyncReport]:
-    from skilldesk.laptop.setup.written_files import renew_band
+    from skilldesk.laptop.agents.claude_policy import managed_settings
+    from skilldesk.laptop.hook.uses import drop_uses_before
+    from skilldesk.laptop.setup import claude_code
     from skilldesk.laptop.sync.resync import resync
+    from skilldesk.protocol.check_in import recent_weeks
     from skilldesk.router import picks
     from skilldesk.settings.load import load_settings
 
     picks.drop_old(home.picks)
+    drop_uses_before(home, recent_weeks(datetime.now(UTC).date())[0].isoformat())
     settings = load_settings(home.folder)
     reports = resync(home, settings.limits, options)
     if as_json:
@@ -210,7 +239,8 @@ def _resync(home: Home, connection: "Connection | None", options: "SyncOptions",
                 show("\n".join([f"{name}:", *lines]))
         tell_problems(*reports.values())
     if connection:
-        renew_band(home, connection)
+        if claude_code.has_changed(managed_settings(), home, connection):
+            tell(f"{claude_code.CHANGED} Run `skilldesk connect {connection.source}` again.")
         if any(report.changes for report in reports.values()):
             _build_index_and_try_example(home, connection, settings.router)
     return list(reports.values())

@@ -5,10 +5,11 @@ from typing import Annotated
 
 import typer
 
-from skilldesk.cli.context import current_router, open_desk
+from skilldesk.cli.context import current_router, desk_if_any
 from skilldesk.cli.output import Json, show, show_json, tell
 from skilldesk.errors import SkilldeskError
 from skilldesk.home import Home, default_home
+from skilldesk.installation import has_routing, require_routing, require_typeahead
 
 app = typer.Typer()
 
@@ -33,6 +34,7 @@ def typeahead() -> None:
 
     Enter prints the prompt, for piping to an agent.
     """
+    require_typeahead()
     from skilldesk.laptop.band.terminal_prompt import ask
     from skilldesk.laptop.band.view import Band
     from skilldesk.laptop.hook.caller import Caller, EntrySource
@@ -41,8 +43,8 @@ def typeahead() -> None:
 
     home = default_home()
     settings = load_settings()
-    if not read_status(home).is_connected and (settings.database_url or home.database.exists()):
-        current_router(open_desk())
+    if not read_status(home).is_connected and (desk := desk_if_any()):
+        current_router(desk)
     caller = Caller(str(Path.cwd()), scope=EntrySource.TEAM_OR_INSTALLED)
     print(ask(Band(home, settings.router, settings.typeahead), caller))
 
@@ -50,6 +52,7 @@ def typeahead() -> None:
 @app.command(hidden=True)
 def local_router(folder: HomeFolder = None, foreground: bool = False, as_json: Json = False) -> None:
     """Find or start the router that the band asks."""
+    require_routing("The band")
     from skilldesk.laptop.band.plugin import proxy_advice
     from skilldesk.laptop.hook.launching import find_or_start_router
     from skilldesk.laptop.hook.loopback import ask_local_router
@@ -78,16 +81,19 @@ def install(
 ) -> None:
     """Add the hook to an agent's settings, keeping all else there."""
     from skilldesk.laptop.agents import locations
+    from skilldesk.laptop.hook.definitions import PROMPT_EVENT, prompt_hook
     from skilldesk.laptop.hook.laptop_status import read_status
-    from skilldesk.laptop.setup import hook_install
+    from skilldesk.laptop.hook.launching import lasting_program
+    from skilldesk.laptop.setup.agent_settings import OurSettings, hook_command, read_rule, set_ours
 
     home = default_home()
     file = locations.settings_file(agent, project)
     is_connected = read_status(home).is_connected
-    read_rules = [hook_install.read_rule(home)]
     points_to_approved = agent == locations.CLAUDE_CODE and not installed and not is_connected
-    command = hook_install.hook_command(home, installed)
-    hook_install.set_hook(file, command, read_rules if points_to_approved else [], read_rules)
+    command = hook_command(home, lasting_program())
+    if installed:
+        command.append("--installed")
+    set_ours(file, OurSettings(prompt_hook(agent, command), [PROMPT_EVENT], {read_rule(home): points_to_approved}))
     # The hook itself never downloads. Connecting has fetched the model.
     if not is_connected:
         _prepare_routing(has_register=not installed)
@@ -99,14 +105,17 @@ def install(
 
 def _prepare_routing(*, has_register: bool) -> None:
     from skilldesk.settings.load import load_settings
-    from skilldesk.store.desk import desk_exists
-    from skilldesk.text.embedder import fetch_model
 
     settings = load_settings()
-    if has_register and desk_exists(settings):
-        current_router(open_desk())
+    if has_register and (desk := desk_if_any()):
+        current_router(desk)
+        return
+    if settings.router.server_url and not has_routing():
         return
     try:
+        require_routing("A note from the hook")
+        from skilldesk.text.embedder import fetch_model
+
         fetch_model(settings.router)
     except SkilldeskError as error:
         tell(str(error))
@@ -116,8 +125,8 @@ def _prepare_routing(*, has_register: bool) -> None:
 def uninstall(agent: AgentName = "claude-code", project: Project = False) -> None:
     """Take the hook out of an agent's settings."""
     from skilldesk.laptop.agents import locations
-    from skilldesk.laptop.setup import hook_install
+    from skilldesk.laptop.setup.agent_settings import OurSettings, read_rule, set_ours
 
     file = locations.settings_file(agent, project)
-    was_there = hook_install.set_hook(file, "", forget=[hook_install.read_rule(default_home())])
+    was_there = set_ours(file, OurSettings(hooks={}, rules={read_rule(default_home()): False}))
     tell(f"The hook is out of {file}." if was_there else f"There was no hook in {file}.")

@@ -7,6 +7,7 @@ import typer
 from skilldesk.cli.context import open_desk
 from skilldesk.cli.output import Json, Yes, confirm, show, show_json, show_rows
 from skilldesk.errors import SkilldeskError
+from skilldesk.installation import require_desk
 
 if TYPE_CHECKING:
     from skilldesk.protocol.suggestion import Proposal, SuggestionRow
@@ -39,6 +40,8 @@ def suggest(
     """
     if [source is not None, waiting, allow is not None, decline is not None].count(True) > 1:
         raise typer.BadParameter("Give only one of a source, --waiting, --allow and --decline.")
+    if waiting or allow or decline:
+        require_desk("Answering suggestions")
     if waiting:
         from skilldesk.queue.suggested import awaiting_curator
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -12,13 +12,16 @@ import typer
 from skilldesk.cli.output import Collections, Json, Yes, confirm, show, show_json, tell
 from skilldesk.errors import SkilldeskError
 from skilldesk.home import default_home
-from skilldesk.laptop.agents.locations import CLAUDE_CODE, folders_of
+from skilldesk.laptop.agents.locations import CLAUDE_CODE, folders_of, project_folders
+from skilldesk.laptop.agents.overridden import overridden_pins
+from skilldesk.laptop.agents.synced import PINS_FILE
 from skilldesk.laptop.sync.report import FAILED, SyncReport
 from skilldesk.skills.entry import Kind
 from skilldesk.text.display import counted, one_line
 
 if TYPE_CHECKING:
     from skilldesk.laptop.state.pins import PinningRepository
+    from skilldesk.laptop.state.verify import Difference
     from skilldesk.laptop.sync.selection import Choice
 
 app = typer.Typer()
@@ -66,6 +69,9 @@ def sync(
     dry_run = dry_run or check
     pins = None
     repository = _repository_to_pin(source, to, agent) if pin else _pinned_repository(to, agent)
+    if pin and source and repository and repository.is_relative:
+        # As the pins will give it from now on.
+        source = os.path.normpath(Path(source).absolute())
     if repository:
         pins = repository.pins
         folders = repository.folders
@@ -86,7 +92,10 @@ def sync(
             tell_problems(*sweep_other_folders())
         raise
     if repository and choice and not (dry_run or report.failed):
-        report.notices.append(f"Commit {repository.write_pins(report.source)}.")
+        repository = repository.with_new_pins(report.source)
+        report.notices += [f"Commit {repository.root / PINS_FILE}.", *repository.left_out_by_git()]
+    if repository:
+        report.notices += overridden_pins(repository.root)
     others = [] if dry_run else sweep_other_folders()
     if as_json:
         show_json(asdict(report) | {"dry_run": dry_run})
@@ -126,21 +135,26 @@ def _pinned_repository(folder: Path | None, agent: str | None = None) -> "Pinnin
 
 
 def _repository_to_pin(source: str, to: Path | None, agent: str | None) -> "PinningRepository":
-    from skilldesk.laptop.state.pins import PinningRepository, Pins, pinned_repository, repository_root
+    from skilldesk.laptop.state.pins import (
+        PinningRepository,
+        Pins,
+        is_relative_path,
+        pinned_repository,
+        repository_root,
+    )
 
     root = repository_root(Path())
+    paths = project_folders(agent or CLAUDE_CODE)
     if to:
         paths = {Kind.SKILL: Path(os.path.relpath(to.resolve(), root))}
-    else:
-        paths = folders_of(agent or CLAUDE_CODE, project=True)
     folders = {kind: path.as_posix() for kind, path in paths.items()}
     if repository := pinned_repository(root):
         if (to or agent) and repository.pins.folders != folders:
             raise typer.BadParameter("The pins name other folders. Delete those and the pins first.")
-        return repository
+        return replace(repository, is_relative=is_relative_path(source)) if source else repository
     if not source:
         raise typer.BadParameter("Name the source to pin.")
-    return PinningRepository(root, Pins(source=source, folders=folders))
+    return PinningRepository(root, Pins(source=source, folders=folders), is_relative_path(source))
 
 
 def sweep_other_folders() -> list[SyncReport]:
@@ -162,7 +176,7 @@ def change_lines(report: SyncReport, *, dry_run: bool = False) -> Iterator[str]:
         for name in names:
             yield f"{would}{change}: {name}"
     for row in report.set_aside:
-        yield f"{row.name} was edited or put here by hand; that copy {would or 'is '}set aside in {row.path}"
+        yield f"{row.name} had changes or files of your own; that copy {would or 'is '}set aside in {row.path}"
     if report.unchanged:
         yield f"{report.unchanged:,} unchanged, at sequence {report.sequence}."
     elif report.sequence or not report.failed:
@@ -207,18 +221,26 @@ def verify(
         found = verify(places[0])
     for place in places:
         found += [Difference(name, "revoked") for name in sorted(status.revoked_in(place))]
-    problems = [row for row in found if row.problem != "litter"]
+    problems = [row for row in found if row.matters]
+    notices = [*overridden_pins(repository.root), *repository.left_out_by_git()] if repository else []
     litter = [row.path for row in found if row.problem == "litter"]
     if as_json:
-        show_json({"ok": not problems, "problems": problems, "litter": litter})
+        result = {"ok": not problems, "problems": problems, "litter": litter}
+        show_json(result | {"notices": notices} if notices else result)
     else:
-        lines = [f"{row.problem}: {one_line(row.path, 1000)}" for row in problems]
-        show("\n".join(lines) or "Every file is as approved.")
+        show("\n".join(map(_in_words, problems)) or "Every file is as approved.")
+        for notice in notices:
+            tell(notice)
         if litter:
             tell(f"Passed over {counted(len(litter), 'file')} of litter, such as {litter[0]}. Sync deletes bytecode.")
     kinds = {row.problem for row in problems}
     if repository and "revoked" in kinds:
         tell("What is pinned here was revoked. Run `skilldesk sync --update`, and commit.")
-    elif repository and "missing" in kinds:
+    elif repository and any(row.problem == "missing" and not row.cause for row in problems):
         tell("`skilldesk sync` installs what is missing. If it was revoked, run `skilldesk sync --update`, and commit.")
     raise typer.Exit(FAILED if problems else 0)
+
+
+def _in_words(row: "Difference") -> str:
+    cause = f" ({row.cause})" if row.cause else ""
+    return one_line(f"{row.problem}: {row.path}{cause}", 1000)

@@ -1,12 +1,12 @@
 """What Claude Code's own settings switch off and bring in."""
 
-import json
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from skilldesk.laptop.agents.claude_policy import managed_settings, read_json
 from skilldesk.laptop.agents.locations import AGENTS, CLAUDE_CODE
 
 _MISSHAPEN = (KeyError, TypeError, AttributeError, ValueError)
@@ -27,39 +27,51 @@ def switched_off(projects: list[Path]) -> set[str]:
 
 
 def has_hooks_off() -> bool:
-    return bool(_read(AGENTS[CLAUDE_CODE].own / "settings.json").get("disableAllHooks"))
+    return bool(read_json(AGENTS[CLAUDE_CODE].own / "settings.json").get("disableAllHooks"))
 
 
 def is_enabled(plugin: str) -> bool:
     return bool(_setting("enabledPlugins", []).get(plugin, True))
 
 
+def plugins_from(marketplace: str) -> list[str]:
+    """Return those that a policy or the user has switched on."""
+    switches = _setting("enabledPlugins", []).items()
+    return sorted(key.partition("@")[0] for key, is_on in switches if is_on and key.endswith(f"@{marketplace}"))
+
+
 def plugins(projects: list[Path]) -> Iterator[Plugin]:
     folder = AGENTS[CLAUDE_CODE].own / "plugins"
     enabled = _setting("enabledPlugins", projects)
-    marketplaces = _read(folder / "known_marketplaces.json")
+    # One that the settings declare is not among the known ones until Claude Code has started.
+    marketplaces = _setting("extraKnownMarketplaces", []) | read_json(folder / "known_marketplaces.json")
     with suppress(*_MISSHAPEN):
-        for key, installs in _read(folder / "installed_plugins.json")["plugins"].items():
-            if not enabled.get(key, True):
-                continue
+        installed = read_json(folder / "installed_plugins.json").get("plugins", {})
+        for key in dict.fromkeys([*installed, *enabled]):
             name, _, marketplace = key.partition("@")
+            # A plugin that lies within its marketplace may be loaded without being installed.
+            installs = installed.get(key, [{}]) if enabled.get(key, True) else []
             for install in installs:
                 only_in = install.get("projectPath")
-                if not only_in or projects[0].is_relative_to(Path(only_in).resolve()):
-                    yield _plugin(name, Path(install["installPath"]), marketplaces.get(marketplace, {}))
+                is_here = not only_in or projects[0].is_relative_to(Path(only_in).resolve())
+                if is_here and (plugin := _plugin(name, install.get("installPath"), marketplaces.get(marketplace, {}))):
+                    yield plugin
 
 
-def _plugin(name: str, root: Path, marketplace: dict[str, Any]) -> Plugin:
+def _plugin(name: str, installed_at: str | None, marketplace: dict[str, Any]) -> Plugin | None:
+    root = Path(installed_at) if installed_at else None
     listing: dict[str, Any] = {}
     with suppress(*_MISSHAPEN, StopIteration):
-        place = Path(marketplace["installLocation"])
-        listings = _read(place / ".claude-plugin/marketplace.json")["plugins"]
+        place = Path(marketplace.get("installLocation") or marketplace["source"]["path"])
+        listings = read_json(place / ".claude-plugin/marketplace.json")["plugins"]
         listing = next(row for row in listings if row["name"] == name)
-        # Claude Code keeps a copy of such a plugin too, but loads the marketplace's own files.
-        if marketplace["source"]["source"] == "directory":
+        # Claude Code may keep a copy of such a plugin too, but loads the marketplace's own files.
+        if marketplace["source"]["source"] == "directory" or not root:
             root = place / listing["source"]
+    if not root:
+        return None
     # Plugins that share one folder each list their own skills.
-    places = _paths(listing) or ["skills", *_paths(_read(root / ".claude-plugin/plugin.json"))]
+    places = _paths(listing) or ["skills", *_paths(read_json(root / ".claude-plugin/plugin.json"))]
     return Plugin(name, [root / place for place in places], root / "agents")
 
 
@@ -73,16 +85,8 @@ def _setting(key: str, projects: list[Path]) -> dict[str, Any]:
     for folder in reversed(projects):
         files += [folder / ".claude/settings.json", folder / ".claude/settings.local.json"]
     merged: dict[str, Any] = {}
-    for file in files:
-        layer = _read(file).get(key)
+    for settings in (*map(read_json, files), managed_settings().values):
+        layer = settings.get(key)
         if isinstance(layer, dict):
             merged |= layer
     return merged
-
-
-def _read(file: Path) -> dict[str, Any]:
-    with suppress(OSError, ValueError):
-        values = json.loads(file.read_bytes()) if file.is_file() else {}
-        if isinstance(values, dict):
-            return values
-    return {}

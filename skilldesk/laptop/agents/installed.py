@@ -9,7 +9,7 @@ from typing import Any
 
 from skilldesk.disk import expanded
 from skilldesk.laptop.agents import claude_settings
-from skilldesk.laptop.agents.locations import AGENTS, CLAUDE_CODE, CODEX
+from skilldesk.laptop.agents.locations import AGENTS, CLAUDE_CODE, CODEX, folders_in, roots_read_by
 from skilldesk.laptop.agents.synced import read_synced
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import SKILL_FILE
@@ -63,7 +63,16 @@ def installed_folders(project: Path) -> list[Path]:
 def find_installed(project: Path, agent: str = "") -> list[Installed]:
     """Return what one agent has, or all of them. They are in Claude Code's order of precedence, namesakes included."""
     projects = lineage(project)
-    folders = _entry_folders(projects, agent)
+    return _found_in(_entry_folders(projects, agent), projects, agent)
+
+
+def find_in_plugin_copy(root: Path) -> list[Installed]:
+    """Return what was synced for a Claude Code that gets the team's entries as a plugin."""
+    folders = [_EntryFolder(path, kind, CLAUDE_CODE) for kind, path in folders_in(root, CLAUDE_CODE).items()]
+    return _found_in(folders, [], CLAUDE_CODE)
+
+
+def _found_in(folders: list[_EntryFolder], projects: list[Path], agent: str) -> list[Installed]:
     readers = {CLAUDE_CODE: claude_settings.switched_off, CODEX: _switched_off_in_codex}
     switched_off = {name: readers[name](projects) for name in readers.keys() & {folder.agent for folder in folders}}
     found = []
@@ -87,7 +96,7 @@ def find_installed(project: Path, agent: str = "") -> list[Installed]:
 
 def _entry_folders(projects: list[Path], only: str) -> list[_EntryFolder]:
     agents = {name: agent for name, agent in AGENTS.items() if only in ("", name)}
-    roots = [(name, root) for name, agent in agents.items() for root in (agent.root, agent.own)]
+    roots = [(name, root) for name in agents for root in roots_read_by(name)]
     for top in projects:
         roots += [(name, top / agent.project_folder) for name, agent in agents.items() if agent.project_folder]
     folders = []
@@ -98,7 +107,11 @@ def _entry_folders(projects: list[Path], only: str) -> list[_EntryFolder]:
             prefix = f"{plugin.name}:"
             folders += [_EntryFolder(path, Kind.SKILL, CLAUDE_CODE, prefix) for path in plugin.skills]
             folders.append(_EntryFolder(plugin.agents, Kind.AGENT, CLAUDE_CODE, prefix))
-    return [folder for folder in dict.fromkeys(folders) if os.path.isdir(folder.path)]  # noqa: PTH112 (never raises)
+    # A folder that several agents read counts for the first.
+    distinct: dict[tuple[Path, str], _EntryFolder] = {}
+    for folder in folders:
+        distinct.setdefault((folder.path, folder.prefix), folder)
+    return [folder for folder in distinct.values() if os.path.isdir(folder.path)]  # noqa: PTH112 (never raises)
 
 
 def _skills(folder: Path, *, with_categories: bool) -> Iterator[tuple[str, str]]:

@@ -2,11 +2,11 @@
 
 import json
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from urllib.request import getproxies_environment
 
 from skilldesk.home import Home
-from skilldesk.laptop.hook.launching import PROGRAM
 from skilldesk.skills.files import File, digest_of
 
 PLUGIN_NAME = "skilldesk-band"
@@ -16,12 +16,12 @@ _MANIFEST = ".claude-plugin/plugin.json"
 _LAUNCH = "hooks/launch.ts"
 
 
-def plugin_files(home: Home | None = None) -> list[File]:
-    """With a home, the plugin runs this Python on it. For a marketplace, it runs the `skilldesk` on the PATH."""
+def plugin_files(home: Home | None = None, program: Sequence[str] = ()) -> list[File]:
+    """With a home, the plugin runs `program` on it. For a marketplace, it runs the `skilldesk` on the PATH."""
     paths = [_MANIFEST, *sorted(f"hooks/{file.name}" for file in (PLUGIN_FOLDER / "hooks").iterdir())]
     files = {path: (PLUGIN_FOLDER / path).read_bytes() for path in paths}
     if home:
-        values = {"program": PROGRAM, "home": ["--home", str(home.folder)]}
+        values = {"program": list(program), "home": ["--home", str(home.folder)]}
         lines = (f"export const {name}: string[] = {json.dumps(value)}\n" for name, value in values.items())
         files[_LAUNCH] = "".join(lines).encode()
     # Claude Code updates a plugin only when its version differs.

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.home import Home
-from skilldesk.laptop.agents.locations import AGENTS
+from skilldesk.laptop.agents.locations import NOTED_AGENTS, root_for
 from skilldesk.laptop.band.labels import LABELS
 from skilldesk.laptop.band.typeahead import suggest
 from skilldesk.laptop.hook.caller import Caller
@@ -76,7 +76,7 @@ class Band:
         self.responders = ResponderFinder(home, routing)
         self._recent: dict[Caller, _Recent] = {}
         # A sync's last act is to rename its record into place, which changes the folder's time.
-        synced = [agent.root / "skills" for agent in AGENTS.values() if agent.hooks_file]
+        synced = [root / "skills" for root in (*map(root_for, NOTED_AGENTS), self.home.plugin_copy)]
         self._watched = [str(folder) for folder in (home.index, home.index / "withdrawn", home.laptop, *synced)]
         self._status = LaptopStatus()
         self._looking = threading.Lock()

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from skilldesk.home import Home
 from skilldesk.laptop.agents.installed import lineage
-from skilldesk.laptop.agents.locations import AGENTS
+from skilldesk.laptop.agents.locations import AGENTS, Delivery
+from skilldesk.laptop.agents.overridden import overridden_pins
 from skilldesk.laptop.agents.synced import PINS_FILE, is_in_use, read_synced
 from skilldesk.router.index.published import OUT_OF_TOUCH, Published
 from skilldesk.skills.hashes import digests_at
@@ -55,6 +56,9 @@ class LaptopStatus:
     # The repositories with pins that the hourly sync has been told of.
     projects: list[str] = field(default_factory=list)
     gives_notes: bool = True
+    # How Claude Code gets the team's entries, and the hooks.
+    skills_by: Delivery = Delivery.FILES
+    hooks_by: Delivery = Delivery.FILES
 
     @property
     def cut_off(self) -> list[SourceContact]:
@@ -104,8 +108,16 @@ def read_status(home: Home) -> LaptopStatus:
     for key, revocations in record["revocations"].items():
         revoked[key] = {digest: row["slug"] for digest, row in revocations["by_digest"].items() if row["stands"]}
     connection = record["connection"] or {}
-    gives_notes = connection.get("gives_notes", True)
-    return LaptopStatus(bool(connection), contacts, revoked, record.get("projects", []), gives_notes)
+    claude = connection.get("claude", {})
+    return LaptopStatus(
+        is_connected=bool(connection),
+        contacts=contacts,
+        revoked=revoked,
+        projects=record.get("projects", []),
+        gives_notes=connection.get("gives_notes", True),
+        skills_by=Delivery(claude.get("skills", Delivery.FILES)),
+        hooks_by=Delivery(claude.get("hooks", Delivery.FILES)),
+    )
 
 
 def note_project(home: Home, status: LaptopStatus, project: Path) -> None:
@@ -145,6 +157,7 @@ def _warnings(home: Home, status: LaptopStatus, project: Path, reads_register: b
         yield OUT_OF_TOUCH
     for copy in islice(revoked_in_project(status, project), 1):
         yield f"{one_line(str(copy))} was revoked, but your agent can still load it. Delete it, and commit that."
+    yield from overridden_pins(lineage(project)[-1])
 
 
 def revoked_in_project(status: LaptopStatus, project: Path) -> Iterator[Path]:

@@ -86,7 +86,8 @@ def note_for_agent(prompt: str, answer: Answer, caller: Caller, transcript: str 
         if is_expanded or (copy.is_off and not is_named):
             continue
         if copy.agent == CLAUDE_CODE and not copy.is_off:
-            tool_names[entry.name] = entry.slug if copy.file == entry.path else copy.prefix + copy.name
+            name = entry.slug.removeprefix(copy.prefix) if copy.file == entry.path else copy.name
+            tool_names[entry.name] = copy.prefix + name
         entries.append(replace(entry, path=copy.file))
     skills = {tool_names.get(entry.name, entry.slug): entry.path for entry in entries if entry.kind != Kind.AGENT}
     if not is_named:

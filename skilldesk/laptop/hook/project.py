@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from skilldesk.laptop.agents.installed import lineage
-from skilldesk.laptop.agents.locations import AGENTS
+from skilldesk.laptop.agents.locations import SYNCED_AGENTS, root_for
 from skilldesk.laptop.agents.synced import Synced, read_synced
 
 # A prompt is waiting, so only the shallowest files are read. They say nearly all.
@@ -46,9 +46,9 @@ def _kept_stack(project: str, changed_at: tuple[int, ...], minute: int) -> list[
 
 def synced_selection(asking_agent: str) -> Synced:
     """Returns what the agent's folder was synced with. If it is not known who asks, the first synced folder counts."""
-    for name, agent in AGENTS.items():
+    for name in SYNCED_AGENTS:
         if asking_agent in ("", name):
-            synced = read_synced(agent.root / "skills")
+            synced = read_synced(root_for(name) / "skills")
             if synced != Synced():
                 return synced
     return Synced()

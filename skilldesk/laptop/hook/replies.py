@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from skilldesk.home import Home
-from skilldesk.laptop.agents.locations import CLAUDE_CODE, CODEX
+from skilldesk.installation import has_routing
+from skilldesk.laptop.agents.locations import CLAUDE_CODE, CODEX, Delivery
 from skilldesk.laptop.hook import loopback
 from skilldesk.laptop.hook.caller import Caller, EntrySource
 from skilldesk.laptop.hook.laptop_status import daily_warning, read_status
@@ -41,11 +42,14 @@ def replies_to(home: Home, flags: list[str], event: dict[str, Any], warm: Answer
         return
     caller = _caller(flags, event)
     status = read_status(home)
+    # The marketplace's hook speaks only where `connect` could put in none of its own.
+    if "--plugin" in flags and status.hooks_by != Delivery.TEAMS_PLUGIN:
+        return
     # A connected laptop's prompts never leave it.
     may_use_register = caller.scope != EntrySource.INSTALLED and not status.is_connected
     reads_register = may_use_register and not options.server_url
     warning = daily_warning(home, status, Path(caller.project), reads_register=reads_register, is_shown=not warm)
-    cold_home = home if status.is_connected and status.gives_notes else None
+    cold_home = home if status.is_connected and status.gives_notes and has_routing() else None
     yield Reply(warning=warning, cold_home=cold_home)
     if not status.gives_notes:
         return
@@ -64,6 +68,8 @@ def replies_to(home: Home, flags: list[str], event: dict[str, Any], warm: Answer
             # A server that cannot vouch for its index knows better than this process, which would read the same one.
             if isinstance(error, loopback.Refused) and error.code == _HTTP_UNAVAILABLE:
                 return
+    if not has_routing():
+        return
     decided = Result.from_fields(event["skilldesk_decided"]) if event.get("skilldesk_decided") else None
     if warm:
         answer = warm(caller, prompt, context, decided)

@@ -6,7 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from skilldesk.home import Home
-from skilldesk.laptop.agents.installed import Installed, find_installed
+from skilldesk.laptop.agents.installed import Installed, find_in_plugin_copy, find_installed
+from skilldesk.laptop.agents.locations import CLAUDE_CODE, Delivery
 from skilldesk.laptop.hook.caller import Caller, EntrySource
 from skilldesk.laptop.hook.disk_index import indexes_of
 from skilldesk.laptop.hook.laptop_status import LaptopStatus, read_status
@@ -72,6 +73,9 @@ class ResponderFinder:
         items = _not_revoked(find_installed(Path(caller.project), caller.agent), status)
         if caller.scope == EntrySource.INSTALLED:
             return items
+        if status.skills_by != Delivery.FILES and caller.agent in ("", CLAUDE_CODE):
+            in_plugin = _not_revoked(find_in_plugin_copy(self.home.plugin_copy), status)
+            items = in_plugin + [item for item in items if not item.prefix]
         synced = [item for item in items if item.routed is not None]
         if synced or status.is_connected:
             return synced

@@ -6,11 +6,12 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
-from skilldesk.home import Home, default_home
 from skilldesk.laptop.hook import loopback
+from skilldesk.laptop.hook.arguments import home_named_by
 from skilldesk.laptop.hook.reply import Reply, hook_reply
 
 # Under the promised 2.5 s by the time that Python takes to start and stop on a busy machine.
@@ -57,8 +58,14 @@ def _send(reply: Reply) -> None:
 
 def improving_replies(arguments: list[str]) -> Iterator[Reply]:
     """Reads the event on stdin. Each reply is better than the one before, and the last to come in time is sent."""
-    home = _home_named_by(arguments)
+    home = home_named_by(arguments)
     event = json.loads(sys.stdin.buffer.read(_LARGEST_INPUT_BYTES))
+    # That is how a person calls a skill in Codex.
+    if "turn_id" in event and "$" in event["prompt"]:
+        from skilldesk.laptop.hook.load import reply_to
+
+        with suppress(OSError, ValueError, KeyError):
+            reply_to(home, json.loads(home.laptop.read_bytes()), event)
     # The warm router has another folder and another environment.
     event |= {
         "prompt": event["prompt"][:_LONGEST_PROMPT],
@@ -77,14 +84,3 @@ def improving_replies(arguments: list[str]) -> Iterator[Reply]:
 
     for reply in replies_to(home, arguments, event):
         yield reply._replace(cold_home=None) if sent else reply
-
-
-def _home_named_by(arguments: list[str]) -> Home:
-    match [argument for argument in arguments if argument not in ("--installed", "--band")]:
-        case []:
-            return default_home()
-        case ["--home", folder]:
-            # A decider finds its settings and its spending there.
-            os.environ["SKILLDESK_HOME"] = folder
-            return Home(Path(folder))
-    raise ValueError("it takes `install`, `uninstall`, --installed or --home FOLDER")

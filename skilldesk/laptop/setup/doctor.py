@@ -11,17 +11,22 @@ from pathlib import Path
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.home import Home
+from skilldesk.installation import has_routing
 from skilldesk.laptop.agents import claude_settings
-from skilldesk.laptop.agents.locations import AGENTS, CLAUDE_CODE, CODEX, folders_of
+from skilldesk.laptop.agents.claude_policy import managed_settings
+from skilldesk.laptop.agents.installed import lineage
+from skilldesk.laptop.agents.locations import AGENTS, CLAUDE_CODE, CODEX, Delivery
+from skilldesk.laptop.agents.overridden import overridden_pins
 from skilldesk.laptop.band.plugin import PLUGIN_NAME, proxy_advice
 from skilldesk.laptop.hook.laptop_status import note_project, read_status, revoked_in_project
-from skilldesk.laptop.hook.launching import find_or_start_router, stop_router
+from skilldesk.laptop.hook.launching import PROGRAM, find_or_start_router, stop_router
 from skilldesk.laptop.hook.loopback import running_router
-from skilldesk.laptop.setup import hook_install, timers
+from skilldesk.laptop.setup import claude_code, timers
+from skilldesk.laptop.setup.agent_settings import CannotEdit
 from skilldesk.laptop.setup.connect import TRUST_IN_CODEX
 from skilldesk.laptop.setup.example import describe_example, routed_example
 from skilldesk.laptop.setup.health_check import Check
-from skilldesk.laptop.setup.written_files import band_folder, outdated, outdated_band_files
+from skilldesk.laptop.setup.written_files import outdated, outdated_band_files, outdated_settings
 from skilldesk.laptop.state.connection import Connection
 from skilldesk.laptop.state.environment import kept_environment
 from skilldesk.laptop.state.folder_state import read_state
@@ -35,7 +40,6 @@ from skilldesk.progress import Progress
 from skilldesk.settings.load import Settings
 from skilldesk.skills.entry import Kind
 from skilldesk.text.display import counted, one_line
-from skilldesk.text.embedder import fetch_model
 from skilldesk.text.versions import release_in
 
 # The first release of Claude Code that can draw the band.
@@ -50,10 +54,13 @@ def examine_laptop(home: Home, record: LaptopRecord, settings: Settings, progres
     parts = {"source": _sources(home, settings, reports), "project": _project(home), "edits": _set_aside(record)}
     if connection := record.connection:
         reconnect = f"Run `skilldesk connect {shlex.quote(connection.source)}`."
+        connection.program = connection.program or PROGRAM
+        if CLAUDE_CODE in connection.agents:
+            parts["policy"] = _policy(home, connection, reconnect)
         parts["folders"] = _folders(connection, reconnect)
         parts["hooks"] = _hooks(home, connection, reconnect)
-        if connection.has_band:
-            parts["band"] = _band(home, reconnect)
+        if connection.has_band and connection.claude.band != Delivery.TEAMS_PLUGIN:
+            parts["band"] = _band(home, connection, reconnect)
         parts["timer"] = _timer(home, connection, reports, reconnect)
         parts["routing"] = _routing(home, connection, settings)
     checks: list[Check] = []
@@ -105,6 +112,20 @@ def _project(home: Home) -> Iterator[Check]:
     for copy in revoked_in_project(read_status(home), Path()):
         detail = f"{one_line(str(copy))} was revoked, but your agent can still load it."
         yield Check("project", "failed", detail, "Delete it, and commit that.")
+    for detail in overridden_pins(lineage(Path())[-1]):
+        yield Check("pins", "note", detail)
+
+
+def _policy(home: Home, connection: Connection, reconnect: str) -> Iterator[Check]:
+    policy = managed_settings()
+    if claude_code.has_changed(policy, home, connection):
+        yield Check("policy", "failed", claude_code.CHANGED, reconnect)
+    elif obstacles := list(claude_code.obstacles(policy, connection.claude)):
+        yield from (Check("policy", "failed", obstacle) for obstacle in obstacles)
+    elif outdated(claude_code.marketplace_files(home, connection)):
+        yield Check("policy", "failed", f"The plugins in {home.marketplace} are missing or out of date.", reconnect)
+    elif connection.claude.skills != Delivery.FILES:
+        yield Check("policy", "ok", "Claude Code gets the team's entries as a plugin.")
 
 
 def _set_aside(record: LaptopRecord) -> Iterator[Check]:
@@ -116,13 +137,12 @@ def _set_aside(record: LaptopRecord) -> Iterator[Check]:
 
 
 def _folders(connection: Connection, reconnect: str) -> Iterator[Check]:
-    for agent in connection.agents:
+    for agent, folders in connection.folders.items():
         name = f"{agent} skills"
-        folders = folders_of(agent)
         state = read_state(folders[Kind.SKILL])
         if not state.synced_at:
             yield Check(name, "failed", f"{folders[Kind.SKILL]} has not been synced.", reconnect)
-        elif wrong := [row for folder in folders.values() for row in verify(folder) if row.problem != "litter"]:
+        elif wrong := [row for folder in folders.values() for row in verify(folder) if row.matters]:
             yield Check(name, "failed", f"{one_line(wrong[0].path)} is {wrong[0].problem}.", _RESYNC)
         else:
             count = sum(len(read_state(folder).installed) for folder in folders.values())
@@ -134,8 +154,15 @@ def _folders(connection: Connection, reconnect: str) -> Iterator[Check]:
 def _hooks(home: Home, connection: Connection, reconnect: str) -> Iterator[Check]:
     for file, agent in connection.hooks_files.items():
         name = f"{agent} hook"
-        if hook_install.with_our_hook(file, home):
+        try:
+            is_outdated = outdated_settings(home, connection, file)
+        except CannotEdit as error:
+            yield Check(name, "failed", str(error), f"Mend it. {reconnect}")
+            continue
+        if is_outdated:
             yield Check(name, "failed", f"It is not in {file}, or names another installation.", reconnect)
+        elif agent == CLAUDE_CODE and connection.claude.hooks != Delivery.FILES:
+            continue
         elif agent == CLAUDE_CODE and claude_settings.has_hooks_off():
             yield Check(name, "failed", f"{file} switches all hooks off.", "Take disableAllHooks out of it.")
         elif agent == CODEX and not _codex_trusts(file):
@@ -144,9 +171,13 @@ def _hooks(home: Home, connection: Connection, reconnect: str) -> Iterator[Check
             yield Check(name, "ok", f"It is in {file}.")
 
 
-def _band(home: Home, reconnect: str) -> Iterator[Check]:
-    if outdated_band_files(home):
-        yield Check("band", "failed", f"{band_folder()} is missing or out of date.", reconnect)
+def _band(home: Home, connection: Connection, reconnect: str) -> Iterator[Check]:
+    if not has_routing():
+        yield Check("band", "failed", "This client has no routing, so the band cannot work.", reconnect)
+        return
+    folder = claude_code.band_folder(home, connection)
+    if outdated_band_files(home, connection):
+        yield Check("band", "failed", f"{folder} is missing or out of date.", reconnect)
     elif not claude_settings.is_enabled(f"{PLUGIN_NAME}@skills-dir"):
         yield Check("band", "note", "It is switched off in Claude Code.", "Switch it on with /plugin.")
     elif sys.platform == "win32" and proxy_advice():
@@ -155,7 +186,7 @@ def _band(home: Home, reconnect: str) -> Iterator[Check]:
         detail = f"It needs Claude Code {_FIRST_WITH_BAND}; the hook does not."
         yield Check("band", "note", detail, "Run `claude update`.")
     else:
-        yield Check("band", "ok", f"It is in {band_folder()}.")
+        yield Check("band", "ok", f"It is in {folder}.")
     if running_router(home):
         yield Check("local router", "ok", "It is running.")
     else:
@@ -166,11 +197,10 @@ def _band(home: Home, reconnect: str) -> Iterator[Check]:
 
 def _timer(home: Home, connection: Connection, reports: dict[str, SyncReport], reconnect: str) -> Iterator[Check]:
     if not connection.scheduler:
-        fix = f"Have this run every hour: {shlex.join(timers.resync_command(home))}"
+        fix = f"Have this run every hour: {shlex.join(timers.resync_command(connection, home))}"
         yield Check("timer", "note", "None was installed.", fix)
         return
-    timer = timers.timer_for(connection.scheduler, home, connection.timer_name)
-    if outdated(timer.files) or not timer.is_on():
+    if not timers.timer_for(connection, home).is_current():
         detail = f"The hourly sync in {connection.scheduler} is missing, switched off or out of date."
         yield Check("timer", "failed", detail, reconnect)
     elif connection.timer_problem:
@@ -182,6 +212,11 @@ def _timer(home: Home, connection: Connection, reports: dict[str, SyncReport], r
 
 
 def _routing(home: Home, connection: Connection, settings: Settings) -> Iterator[Check]:
+    if not has_routing():
+        yield Check("routing", "note", describe_example(None))
+        return
+    from skilldesk.text.embedder import fetch_model
+
     try:
         fetch_model(settings.router)
     except SkilldeskError as error:

@@ -4,8 +4,9 @@ import math
 from dataclasses import dataclass, replace
 
 from skilldesk.home import Home
+from skilldesk.installation import HOW_TO_GET_ROUTING, has_routing
+from skilldesk.laptop.agents.locations import NOTED_AGENTS
 from skilldesk.laptop.hook.caller import Caller
-from skilldesk.laptop.hook.responders import ResponderFinder
 from skilldesk.laptop.state.connection import Connection
 from skilldesk.router.entry import Outcome
 from skilldesk.settings.routing import RouterSettings
@@ -26,8 +27,11 @@ class RoutedExample:
 
 def routed_example(home: Home, connection: Connection, options: RouterSettings) -> RoutedExample | None:
     """Return None when there is no entry. It builds each agent's index too, so that no prompt waits for that."""
+    # A client without routing cannot import it.
+    from skilldesk.laptop.hook.responders import ResponderFinder
+
     offers = ResponderFinder(home, replace(options, decider="local"))
-    agents = connection.hooks_files.values() or connection.agents[:1]
+    agents = [agent for agent in connection.agents if agent in NOTED_AGENTS] or connection.agents[:1]
     offer, *_ = [offers.best(Caller(str(home.folder), agent), math.inf) for agent in agents]
     # Indexing may have made files in the home.
     home.make_private()
@@ -43,6 +47,8 @@ def routed_example(home: Home, connection: Connection, options: RouterSettings) 
 
 
 def describe_example(example: RoutedExample | None) -> str:
+    if not has_routing():
+        return f"This client has no routing, so it adds no notes to prompts. {HOW_TO_GET_ROUTING}"
     if not example:
         return "There is nothing to route to yet."
     separator = " or " if example.outcome == Outcome.ASK else ", then "

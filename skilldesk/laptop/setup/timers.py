@@ -12,21 +12,41 @@ from abc import ABC, abstractmethod
 from contextlib import suppress
 from pathlib import Path
 
+from skilldesk.disk import NO_WINDOW
 from skilldesk.errors import SkilldeskError
 from skilldesk.home import Home
-from skilldesk.laptop.hook.launching import PROGRAM
-from skilldesk.laptop.state.connection import TIMER_NAME
+from skilldesk.laptop.state.connection import TIMER_NAME, Connection
 from skilldesk.laptop.state.environment import schedulers_environment
 from skilldesk.laptop.state.record_file import changing
 
 _TIMEOUT_SECONDS = 30
 _SYSTEMD_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "%": "%%", "$": "$$", "\n": "\\n"})
 
+_TASK = """<?xml version="1.0" encoding="UTF-16"?>
+<Task version="1.2" xmlns="http://schemas.microsoft.com/windows/2004/02/mit/task">
+  <Triggers>
+    <TimeTrigger>
+      <StartBoundary>2026-01-01T00:{minute:02}:00</StartBoundary>
+      <Repetition><Interval>PT1H</Interval></Repetition>
+    </TimeTrigger>
+  </Triggers>
+  <Settings>
+    <DisallowStartIfOnBatteries>false</DisallowStartIfOnBatteries>
+    <StopIfGoingOnBatteries>false</StopIfGoingOnBatteries>
+    <StartWhenAvailable>true</StartWhenAvailable>
+    <ExecutionTimeLimit>PT50M</ExecutionTimeLimit>
+  </Settings>
+  <Actions>
+    <Exec><Command>{program}</Command><Arguments>{arguments}</Arguments></Exec>
+  </Actions>
+</Task>
+"""
+
 
 class Timer(ABC):
-    def __init__(self, home: Home, name: str) -> None:
+    def __init__(self, home: Home, name: str, command: list[str]) -> None:
         self.name = name
-        self.command = resync_command(home)
+        self.command = command
         self.home = str(home.folder)
         # So that a team's laptops do not all ask at once.
         self.minute = zlib.crc32(bytes(home.folder)) % 60
@@ -40,6 +60,9 @@ class Timer(ABC):
         """Return what the scheduler has under this timer's name, for whichever home, or ''."""
         file = next(iter(self.files))
         return file.read_text("utf-8", "replace") if file.exists() else ""
+
+    def is_current(self) -> bool:
+        return all(file.exists() and file.read_bytes() == data for file, data in self.files.items()) and self.is_on()
 
     @abstractmethod
     def spelt_home(self) -> str:
@@ -148,6 +171,18 @@ class _Launchd(Timer):
 
 
 class _TaskScheduler(Timer):
+    @property
+    def files(self) -> dict[Path, bytes]:
+        """schtasks has no flags for these settings. By default a task waits for mains power, and skips a missed run."""
+        # python.exe would open a window every hour.
+        program = self.command[0].replace("python.exe", "pythonw.exe")
+        task = _TASK.format(
+            minute=self.minute,
+            program=html.escape(f'"{program}"', quote=False),
+            arguments=html.escape(subprocess.list2cmdline(self.command[1:]), quote=False),
+        )
+        return {Path(self.home, "hourly-task.xml"): task.encode("utf-16")}
+
     def definition(self) -> str:
         with suppress(SkilldeskError):
             return _run("schtasks", "/Query", "/TN", self.name, "/XML")
@@ -160,9 +195,7 @@ class _TaskScheduler(Timer):
         return bool(self.definition())
 
     def switch_on(self) -> None:
-        # python.exe would open a window every hour.
-        line = subprocess.list2cmdline([self.command[0].replace("python.exe", "pythonw.exe"), *self.command[1:]])
-        _run("schtasks", "/Create", "/F", "/TN", self.name, "/SC", "HOURLY", "/ST", f"00:{self.minute:02}", "/TR", line)
+        _run("schtasks", "/Create", "/F", "/TN", self.name, "/XML", *map(str, self.files))
 
     def switch_off(self) -> None:
         _succeeds("schtasks", "/Delete", "/F", "/TN", self.name)
@@ -176,8 +209,8 @@ _TIMERS: dict[str, type[Timer]] = {
 }
 
 
-def resync_command(home: Home) -> list[str]:
-    return [*PROGRAM, "resync", "--timer", "--home", str(home.folder)]
+def resync_command(connection: Connection, home: Home) -> list[str]:
+    return [*connection.program, "resync", "--timer", "--home", str(home.folder)]
 
 
 def available_scheduler(platform: str = sys.platform) -> str:
@@ -188,23 +221,23 @@ def available_scheduler(platform: str = sys.platform) -> str:
     return "cron" if shutil.which("crontab") else ""
 
 
-def timer_for(scheduler: str, home: Home, name: str) -> Timer:
-    return _TIMERS[scheduler](home, name)
+def timer_for(connection: Connection, home: Home) -> Timer:
+    return _TIMERS[connection.scheduler](home, connection.timer_name, resync_command(connection, home))
 
 
-def free_name(scheduler: str, home: Home) -> str:
+def free_name(connection: Connection, home: Home) -> str:
     """Return the usual name, unless another home's timer has it."""
-    timer = timer_for(scheduler, home, TIMER_NAME)
+    timer = timer_for(connection.model_copy(update={"timer_name": TIMER_NAME}), home)
     definition = timer.definition()
     if definition and timer.spelt_home() not in definition:
         return f"{TIMER_NAME}-{zlib.crc32(bytes(home.folder)):08x}"
     return TIMER_NAME
 
 
-def try_as_the_timer(home: Home) -> str:
+def try_as_the_timer(connection: Connection, home: Home) -> str:
     """Run its command once, with no more than a scheduler gives it. Return its last line if it fails, or ''."""
     ran = subprocess.run(
-        resync_command(home),
+        resync_command(connection, home),
         env=schedulers_environment(),
         cwd=Path.home(),
         stdin=subprocess.DEVNULL,
@@ -224,7 +257,13 @@ def note_timers_problem(home: Home, problem: str) -> None:
 def _run(*command: str, text: str = "") -> str:
     try:
         ran = subprocess.run(
-            command, input=text, capture_output=True, text=True, errors="surrogateescape", timeout=_TIMEOUT_SECONDS
+            command,
+            input=text,
+            capture_output=True,
+            text=True,
+            errors="surrogateescape",
+            timeout=_TIMEOUT_SECONDS,
+            creationflags=NO_WINDOW,
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise SkilldeskError(f"{command[0]} could not be run ({type(error).__name__}).") from None

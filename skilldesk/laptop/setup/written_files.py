@@ -4,31 +4,32 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from skilldesk.home import Home
-from skilldesk.laptop.agents.locations import AGENTS, CLAUDE_CODE
-from skilldesk.laptop.band.plugin import PLUGIN_NAME, plugin_files
-from skilldesk.laptop.hook.launching import stop_router
-from skilldesk.laptop.setup import hook_install
+from skilldesk.laptop.agents.locations import CLAUDE_CODE, Delivery
+from skilldesk.laptop.band.plugin import plugin_files
+from skilldesk.laptop.hook.definitions import all_hooks
+from skilldesk.laptop.setup.agent_settings import NOTHING, OurSettings, hook_command, rewrite, set_ours, with_ours
+from skilldesk.laptop.setup.claude_code import band_folder, own_plugins
 from skilldesk.laptop.state.connection import Connection, Written
 from skilldesk.laptop.state.record_file import save_connection
 from skilldesk.skills.files import sha256
 
 
-def band_folder() -> Path:
-    """Claude Code loads a plugin that is among the user's skills."""
-    return AGENTS[CLAUDE_CODE].own / "skills" / PLUGIN_NAME
+def outdated_band_files(home: Home, connection: Connection) -> dict[Path, bytes]:
+    folder = band_folder(home, connection)
+    if not folder:
+        return {}
+    return outdated({folder / file.path: file.data for file in plugin_files(home, connection.program)})
 
 
-def outdated_band_files(home: Home) -> dict[Path, bytes]:
-    return outdated({band_folder() / file.path: file.data for file in plugin_files(home)})
-
-
-def renew_band(home: Home, connection: Connection) -> None:
-    """After an upgrade the band must match the router. One that the user has deleted stays so."""
-    if not connection.has_band or not band_folder().is_dir():
-        return
-    if files := outdated_band_files(home):
-        write_reversibly(home, connection, files)
-        stop_router(home)
+def outdated_settings(home: Home, connection: Connection, file: Path) -> dict[Path, bytes]:
+    """`file` is one of the connection's files of hooks."""
+    agent = connection.hooks_files[file]
+    ours = OurSettings(all_hooks(agent, hook_command(home, connection.program)))
+    if agent == CLAUDE_CODE:
+        hooks = ours.hooks if connection.claude.hooks == Delivery.FILES else {}
+        ours = OurSettings(hooks, plugins=list(own_plugins(home, connection)), marketplace=home.marketplace)
+    data = with_ours(file, ours)
+    return {file: data} if data else {}
 
 
 def outdated(files: Mapping[Path, bytes]) -> dict[Path, bytes]:
@@ -47,7 +48,7 @@ def write_reversibly(home: Home, connection: Connection, files: Mapping[Path, by
     note_new_folders(connection, [path.parent for path in files])
     save_connection(home, connection)
     for path, data in files.items():
-        hook_install.rewrite(path, data)
+        rewrite(path, data)
 
 
 def _users_own(path: Path, connection: Connection) -> bytes | None:
@@ -58,7 +59,7 @@ def _users_own(path: Path, connection: Connection) -> bytes | None:
         return present
     if earlier.sha256 != sha256(present) and path in connection.hooks_files:
         # The user has changed their settings since. Their changes stay, without our hook.
-        return hook_install.with_hook(path, "") or present
+        return with_ours(path, NOTHING) or present
     return earlier.before
 
 
@@ -73,14 +74,14 @@ def put_back(files: Mapping[Path, Written]) -> None:
         if written.before is None:
             path.resolve().unlink(missing_ok=True)
         else:
-            hook_install.rewrite(path, written.before)
+            rewrite(path, written.before)
 
 
 def put_back_settings(file: Path, written: Written) -> None:
-    """If the user has changed them since, only our hook is taken out."""
+    """If the user has changed them since, only what is ours is taken out."""
     if not file.exists():
         return
     if sha256(file.read_bytes()) == written.sha256:
         put_back({file: written})
     else:
-        hook_install.set_hook(file, "")
+        set_ours(file, NOTHING)

@@ -4,7 +4,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
 
-from skilldesk.laptop.agents.locations import AGENTS, settings_file
+from skilldesk.laptop.agents.locations import AGENTS, Delivery, folders_in, root_for
+from skilldesk.skills.entry import Kind
 
 TIMER_NAME = "skilldesk-resync"
 
@@ -17,9 +18,26 @@ class Written(BaseModel):
     sha256: str
 
 
+class ClaudeSetup(BaseModel):
+    """How each part reaches Claude Code. A company's policy may leave no way but a plugin."""
+
+    skills: Delivery = Delivery.FILES
+    hooks: Delivery = Delivery.FILES
+    band: Delivery = Delivery.FILES
+    # The register's name, which is that of its marketplace and of its plugin.
+    register_name: str = ""
+    # The plugins of entries from that marketplace that are switched on.
+    teams_plugins: list[str] = []
+
+
 class Connection(BaseModel):
     source: str
     agents: list[str] = []
+    # By agent, the folder that holds its `skills`. Agents that read the same one share it.
+    roots: dict[str, Path] = {}
+    claude: ClaudeSetup = ClaudeSetup()
+    # What the hooks, the band and the timer run.
+    program: list[str] = []
     has_band: bool = False
     # Without notes, the hook stays to warn that revocations are not arriving.
     gives_notes: bool = True
@@ -37,4 +55,16 @@ class Connection(BaseModel):
     @property
     def hooks_files(self) -> dict[Path, str]:
         """The agent whose hooks each file holds."""
-        return {settings_file(agent, project=False): agent for agent in self.agents if AGENTS[agent].hooks_file}
+        hooked = [name for name in self.agents if AGENTS[name].hooks_file]
+        return {AGENTS[name].own / AGENTS[name].hooks_file: name for name in hooked}
+
+    def root_of(self, agent: str) -> Path:
+        return self.roots.get(agent) or root_for(agent)
+
+    @property
+    def folders(self) -> dict[str, dict[Kind, Path]]:
+        """What there is to sync, each under the first agent that reads it."""
+        firsts: dict[Path, str] = {}
+        for agent in filter(self.agents.__contains__, AGENTS):
+            firsts.setdefault(self.root_of(agent), agent)
+        return {agent: folders_in(root, agent) for root, agent in firsts.items()}

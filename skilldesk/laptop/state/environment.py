@@ -8,7 +8,7 @@ from pathlib import Path
 
 from skilldesk.laptop.agents.locations import AGENTS
 
-_AGENTS = [agent.variable for agent in AGENTS.values() if agent.variable]
+_AGENTS = [name for agent in AGENTS.values() for name in (agent.variable, agent.home_variable) if name]
 # These lead to a running program, and may be others after the next login.
 _SESSION = ("SSH_AUTH_SOCK", "DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR")
 _FILES = re.compile(r"SSL_CERT_(FILE|DIR)|(CURL|REQUESTS)_CA_BUNDLE|GIT_SSL_(CAINFO|CAPATH|CERT|KEY)")
@@ -21,7 +21,9 @@ _SETTINGS = re.compile(
     r"|SKILLDESK_(FLEET|LIMITS|ROUTER|TYPEAHEAD)(_\w+)?"
 )
 # All that every scheduler is sure to set. Python and Windows need the rest to start at all.
-_FROM_A_SCHEDULER = re.compile(r"HOME|USER\w*|LOGNAME|PYTHON(PATH|HOME)|SYSTEM\w+|\w*APPDATA|TE?MP|COMSPEC|PATHEXT")
+_FROM_A_SCHEDULER = re.compile(
+    r"HOME|USER\w*|LOGNAME|PYTHON(PATH|HOME)|SYSTEM\w+|HOME(DRIVE|PATH)|\w*APPDATA|TE?MP|COMSPEC|PATHEXT"
+)
 
 
 def variables_to_keep() -> dict[str, str]:

@@ -8,7 +8,8 @@ from pydantic import BaseModel, Field
 
 from skilldesk.laptop.agents.synced import is_in_use
 from skilldesk.laptop.state.connection import Connection
-from skilldesk.protocol.export_format import RegisterHead
+from skilldesk.protocol.export_format import RegisterHead, Revoked
+from skilldesk.protocol.plugins import plugin_name
 from skilldesk.protocol.revocations import Revocations
 from skilldesk.skills.entry import Kind
 
@@ -31,8 +32,18 @@ class CheckIns(BaseModel):
     folders: dict[Path, ReportedFolder] = {}
 
 
+class RevokedEntry(BaseModel):
+    reason: str = ""
+    # When this laptop took it out, in seconds since 1970; 0 if it never had it.
+    removed_at: float = 0
+
+
 class KnownSource(BaseModel):
     key: str = ""
+    # The register's name, every plugin that its marketplace has had, and by slug the entries that it has revoked.
+    name: str = ""
+    plugins: list[str] = []
+    revoked: dict[str, RevokedEntry] = {}
     # Whether a command has named it. One that only a file has named never gets a token.
     named: bool = False
     token: str = ""
@@ -107,6 +118,17 @@ class LaptopRecord(BaseModel):
         known.key = head.key
         known.named = is_named
         known.token = token or known.token
+        known.name = head.name
+        plugins = [plugin_name(head.name, collection) for collection in ("", *head.collections)]
+        known.plugins = sorted({*known.plugins, *plugins})
+        known.revoked = {row.slug: self._noted(row, source) for row in head.revoked}
+
+    def _noted(self, row: Revoked, source: str) -> RevokedEntry:
+        removed_at = self.source(source).revoked.get(row.slug, RevokedEntry()).removed_at
+        held = (names for synced in self.destinations.values() for names in synced.digests.values())
+        if not removed_at and any(row.slug in names or f"{row.slug}.md" in names for names in held):
+            removed_at = time.time()
+        return RevokedEntry(reason=row.reason, removed_at=removed_at)
 
     def note_outcome(self, source: str, *, is_good: bool) -> None:
         known = self.source(source)

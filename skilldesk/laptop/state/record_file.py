@@ -10,8 +10,10 @@ from skilldesk.disk import write_atomically
 from skilldesk.errors import SkilldeskError
 from skilldesk.home import Home
 from skilldesk.laptop.state.connection import Connection
+from skilldesk.laptop.state.folder_state import read_state
 from skilldesk.laptop.state.record import LaptopRecord
 from skilldesk.laptop.state.upgrade import upgraded_record
+from skilldesk.protocol.export_format import ExportedEntry
 
 
 def read_record(home: Home) -> LaptopRecord:
@@ -48,3 +50,12 @@ def add_project(home: Home, root: Path) -> None:
     with suppress(OSError, SkilldeskError), changing(home) as record:
         if root not in record.projects:
             record.projects.append(root)
+
+
+def synced_entries(record: LaptopRecord) -> list[ExportedEntry]:
+    """Return each entry that a synced folder has, once."""
+    entries: dict[str, ExportedEntry] = {}
+    for destination in record.destinations.values():
+        for folder in destination.folders.values():
+            entries |= {name: entry for name, entry in read_state(folder).entries.items() if (folder / name).exists()}
+    return [entries[name] for name in sorted(entries)]

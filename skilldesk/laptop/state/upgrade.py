@@ -7,7 +7,7 @@ from pathlib import Path
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.home import Home
-from skilldesk.laptop.agents.locations import SYNCED_AGENTS, folders_of
+from skilldesk.laptop.agents.locations import SYNCED_AGENTS, folders_in, root_for
 from skilldesk.laptop.state.connection import Connection
 from skilldesk.laptop.state.environment import kept_environment
 from skilldesk.laptop.state.folder_state import read_state
@@ -36,7 +36,7 @@ def upgraded_record(home: Home) -> LaptopRecord:
     # Nothing listed the synced folders, but those synced with a server have checked in, and each agent has its own.
     places = [{Kind.SKILL: folder} for known in record.sources.values() for folder in known.check_ins.folders]
     with kept_environment(record.variables):
-        places += map(folders_of, SYNCED_AGENTS)
+        places += [folders_in(root_for(agent), agent) for agent in SYNCED_AGENTS]
     for folders in places:
         with suppress(*_UNREADABLE):
             _add_destination(record, folders)

@@ -11,7 +11,7 @@ from skilldesk.laptop.state.folder_state import read_state
 from skilldesk.protocol.export_format import REGISTER_FILE, Register, read_register
 from skilldesk.protocol.export_record import served_files, written_files
 from skilldesk.protocol.signature import is_signed_by
-from skilldesk.skills.hashes import UNKNOWN, Hashes, is_litter, on_disk
+from skilldesk.skills.hashes import UNKNOWN, Hashes, is_litter, is_users_own, on_disk
 
 # Of a file's hash and mode. Windows has no execute bit, so there only the hash counts.
 _COMPARED = slice(1 if sys.platform == "win32" else 2)
@@ -21,7 +21,13 @@ _COMPARED = slice(1 if sys.platform == "win32" else 2)
 class Difference:
     path: str
     # Litter is what Python and file managers leave behind. It is nobody's edit.
-    problem: Literal["added", "missing", "changed", "revoked", "litter"]
+    # Nor are the user's own settings and packages.
+    problem: Literal["added", "missing", "changed", "revoked", "litter", "own"]
+    cause: str = ""
+
+    @property
+    def matters(self) -> bool:
+        return self.problem not in ("litter", "own")
 
 
 def differences(approved: Hashes, found: Hashes) -> list[Difference]:
@@ -30,14 +36,20 @@ def differences(approved: Hashes, found: Hashes) -> list[Difference]:
         if path not in found:
             rows.append(Difference(path, "missing"))
         elif path not in approved:
-            rows.append(Difference(path, "litter" if is_litter(path) else "added"))
+            rows.append(_addition(path))
         elif approved[path][_COMPARED] != found[path][_COMPARED]:
             rows.append(Difference(path, "changed"))
     return rows
 
 
+def _addition(path: str) -> Difference:
+    if is_users_own(path):
+        return Difference(path, "own")
+    return Difference(path, "litter" if is_litter(path) else "added")
+
+
 def matches(approved: Hashes, found: Hashes) -> bool:
-    return all(row.problem == "litter" for row in differences(approved, found))
+    return not any(row.matters for row in differences(approved, found))
 
 
 def verify(folder: Path) -> list[Difference]:
@@ -55,4 +67,6 @@ def verify(folder: Path) -> list[Difference]:
         approved |= {path: [file.sha256, file.mode] for path, file in entry.located()}
     if not is_signed_by(data, register.key):
         approved[REGISTER_FILE] = UNKNOWN
-    return differences(approved, served_files(folder, approved))
+    # Whatever is in an export is served, so nothing there is anyone's own.
+    rows = differences(approved, served_files(folder, approved))
+    return [Difference(row.path, "added") if row.problem == "own" else row for row in rows]

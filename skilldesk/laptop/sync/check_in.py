@@ -13,8 +13,9 @@ from pydantic import ValidationError
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.home import Home
-from skilldesk.laptop.agents.locations import AGENTS
+from skilldesk.laptop.agents.locations import CLAUDE_CODE, SYNCED_AGENTS, root_for
 from skilldesk.laptop.agents.synced import STATE_FILE
+from skilldesk.laptop.hook.uses import uses_in_week
 from skilldesk.laptop.state.folder_state import SyncState, read_state
 from skilldesk.laptop.state.record import CheckIns, KnownSource, LaptopRecord, ReportedFolder
 from skilldesk.laptop.state.record_file import changing, read_record
@@ -22,7 +23,7 @@ from skilldesk.laptop.sync.report import SyncReport
 from skilldesk.laptop.sync.team_server import TeamServer
 from skilldesk.protocol.check_in import DIGEST_LENGTH, MOST_GONE, CheckIn, monday_of, recent_weeks
 from skilldesk.router import picks
-from skilldesk.router.deciders.cap import spent_by_week
+from skilldesk.router.decider_cap import spent_by_week
 from skilldesk.router.entry import Outcome
 from skilldesk.settings.load import FleetSettings, load_settings
 from skilldesk.skills.files import sha256
@@ -67,12 +68,13 @@ def check_in(home: Home, server: TeamServer, folders: list[Path], report: SyncRe
             folder=reported.id,
             machine=identity.machine,
             serial=identity.serial,
-            label=own_label(settings)[:_LONGEST_LABEL] + _place_in_words(folders[0], report),
+            label=own_label(settings)[:_LONGEST_LABEL] + _place_in_words(home, folders[0], report),
             sequence=min(state.sequence for state in states),
             collections=states[0].collections,
             held=held,
             committed=[digest[:DIGEST_LENGTH] for digest in report.committed_digests],
             picks=_picks_by_week(home, picked),
+            uses=uses_by_week(home, states[0].key),
             gone=list(_no_longer_synced(record, identity))[-MOST_GONE:],
             decider_usd=spent_by_week(home),
         )
@@ -99,10 +101,11 @@ def _reported_folder(identity: CheckIns, folder: Path, last_path_hash: str) -> R
     return identity.folders.setdefault(folder, ReportedFolder())
 
 
-def _place_in_words(folder: Path, report: SyncReport) -> str:
+def _place_in_words(home: Home, folder: Path, report: SyncReport) -> str:
     if report.is_pinned:
         return " (a repository)"
-    return next((f" ({name})" for name, agent in AGENTS.items() if folder.parent == agent.root.resolve()), "")
+    agents = {root_for(name).resolve(): name for name in SYNCED_AGENTS} | {home.plugin_copy.resolve(): CLAUDE_CODE}
+    return f" ({agents[folder.parent]})" if folder.parent in agents else ""
 
 
 def _no_longer_synced(record: LaptopRecord, identity: CheckIns) -> Iterator[str]:
@@ -120,3 +123,9 @@ def _picks_by_week(home: Home, names: Collection[str]) -> dict[date, dict[str, i
         if pick.outcome == Outcome.RUN:
             weeks[monday_of(pick.at.date())].update(name for name in pick.names if name in names)
     return {week: weeks[week] for week in recent_weeks(datetime.now(UTC).date()) if weeks[week]}
+
+
+def uses_by_week(home: Home, key: str) -> dict[date, dict[str, int]]:
+    """Count the loads of the entries of the register that has this key."""
+    weeks = {week: uses_in_week(home, key, week.isoformat()) for week in recent_weeks(datetime.now(UTC).date())}
+    return {week: dict(counts) for week, counts in weeks.items() if counts}

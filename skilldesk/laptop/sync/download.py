@@ -29,7 +29,7 @@ _TIMEOUT_SECONDS = 30
 # A download that is slower, once the timeout has passed, is given up.
 _LEAST_BYTES_A_SECOND = 5000
 _GIT = re.compile(
-    r"(?:ssh|git|git\+\w+)://\w|\w[\w.-]*@\w[\w.-]*:|file://.*#"
+    r"(?:ssh|git|git\+\w+)://\w|git\+file://|\w[\w.-]*@\w[\w.-]*:|file://.*#"
     r"|https?://(?:[^#]*(?:\.git/?(?:#|$)|/_git/)|(?:github\.com|gitlab\.com|bitbucket\.org|codeberg\.org)/(?!.*/raw/))",
     re.IGNORECASE,
 )
@@ -38,6 +38,16 @@ _GIT = re.compile(
 def is_web(source: str) -> bool:
     """Whether it is a server or a static site."""
     return source.lower().startswith(("http://", "https://")) and not _GIT.match(source)
+
+
+def git_place(source: str) -> tuple[str, str] | None:
+    """Return a git source's URL, and what follows its #."""
+    if _GIT.match(source):
+        url, _, place = source.removeprefix("git+").partition("#")
+        return url, place
+    if Path(source, "HEAD").is_file() and not Path(source, REGISTER_FILE).exists():
+        return Path(source).as_uri(), ""
+    return None
 
 
 def source_address(typed: str) -> str:
@@ -71,14 +81,11 @@ def reader(source: str, home: Home, login: TeamLogin, limits: Limits) -> Iterato
         with client(_TIMEOUT_SECONDS, login.bearer) as http:
             yield _WebReader(source, http, login, cache)
         return
-    if _GIT.match(source):
-        url, _, place = source.removeprefix("git+").partition("#")
-    elif Path(source, "HEAD").is_file() and not Path(source, REGISTER_FILE).exists():
-        url = Path(source).as_uri()
-        place = ""
-    else:
+    in_git = git_place(source)
+    if not in_git:
         yield _FolderReader(Path(source))
         return
+    url, place = in_git
     with (
         open_remote(url, Path(tempfile.gettempdir()), limits, {}, with_login=True) as remote,
         closing(_GitReader(remote, place, cache)) as export,

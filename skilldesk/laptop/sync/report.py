@@ -17,6 +17,9 @@ class SetAside:
 class SyncReport:
     source: str = ""
     is_pinned: bool = False
+    # The register's own name, and those of its collections.
+    register_name: str = ""
+    offered: list[str] = field(default_factory=list)
     sequence: int = 0
     installed: list[str] = field(default_factory=list)
     updated: list[str] = field(default_factory=list)

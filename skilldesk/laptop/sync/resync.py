@@ -7,7 +7,6 @@ from functools import partial
 
 from skilldesk.errors import NotArriving
 from skilldesk.home import Home
-from skilldesk.laptop.agents.locations import folders_of
 from skilldesk.laptop.state.environment import kept_proxies, without
 from skilldesk.laptop.state.record import Destination, LaptopRecord
 from skilldesk.laptop.state.record_file import read_record
@@ -26,8 +25,8 @@ def resync(home: Home, limits: Limits, options: SyncOptions) -> dict[str, SyncRe
     reports = {}
     agents_by_folder = {}
     if connection := record.connection:
-        for agent in connection.agents:
-            destination = Destination(source=connection.source, folders=folders_of(agent))
+        for agent, folders in connection.folders.items():
+            destination = Destination(source=connection.source, folders=folders)
             agents_by_folder[destination.first_folder.resolve()] = agent
             reports[agent] = _sync(home, record, connection.source, destination, limits, options)
     for folder, destination in record.destinations.items():

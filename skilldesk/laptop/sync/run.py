@@ -141,6 +141,8 @@ class _Sync:
                     f"{target.folder} was filled from another register. "
                     f"Check the source; to switch, {self._how_to_reset()}."
                 )
+        self.report.register_name = head.name
+        self.report.offered = head.collections
         self.report.has_new_token = token not in ("", self.record.source(self.source).token)
         self._change_record(
             lambda record: record.accept(self.source, head, is_named=self.is_named, token=token, reset=reset)

@@ -44,8 +44,8 @@ def apply_choice(
 ) -> list[ExportedEntry]:
     """Return the chosen entries, remove the others from the folders, and have the folders remember the choice."""
     before = next(iter(targets.values())).state
-    remembered = Choice(before.collections, before.chosen)
-    choice = _checked(typed, register, remembered) if typed else remembered
+    remembered = _following_renames(Choice(before.collections, before.chosen), register)
+    choice = _checked(_following_renames(typed, register), register, remembered) if typed else remembered
     gone = set(choice.collections) - set(register.collections)
     gone |= set(choice.entries) - {entry.slug for entry in register.entries}
     report.notices += [f"{name} was chosen, but is no longer in the register." for name in sorted(gone)]
@@ -56,7 +56,8 @@ def apply_choice(
         for kind, target in targets.items()
     }
     revoked = {row.slug for row in register.revoked}
-    deselected = sorted(name for names in leaving.values() for name in names if name.removesuffix(".md") not in revoked)
+    explained = revoked | register.renamed.keys()
+    deselected = sorted(name for names in leaving.values() for name in names if _slug(name) not in explained)
     if deselected and (choice != remembered or register.selection != before.selection):
         lines = [f"Removed, as revoked: {', '.join(report.removed)}."] if report.removed else []
         lines.append(f"The selection has changed, and leaves out what was not revoked: {', '.join(deselected)}.")
@@ -81,7 +82,7 @@ def apply_pins(
         name = place.partition("/")[2]
         if entry := versions.get((place, digest)):
             entries.append(entry)
-        elif digest in revoked or name.removesuffix(".md") in revoked_slugs:
+        elif digest in revoked or _slug(name) in revoked_slugs:
             withdrawn.add(name)
             report.notices.append(f"{name} is pinned, but that version was revoked. Run `skilldesk sync --update`.")
         else:
@@ -103,6 +104,16 @@ def within_limits(entries: list[ExportedEntry], limits: Limits, report: SyncRepo
         else:
             fitting.append(entry)
     return fitting
+
+
+def _slug(name_on_disk: str) -> str:
+    return name_on_disk.removesuffix(".md")
+
+
+def _following_renames(choice: Choice, register: Register) -> Choice:
+    collections = {register.former_collections.get(name) or name for name in choice.collections}
+    entries = {register.renamed.get(name, name) for name in choice.entries}
+    return Choice(sorted(collections), sorted(entries))
 
 
 def _checked(typed: Choice, register: Register, remembered: Choice) -> Choice:

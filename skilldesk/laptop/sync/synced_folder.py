@@ -21,7 +21,7 @@ from skilldesk.laptop.sync.report import SetAside, SyncReport
 from skilldesk.laptop.sync.revoked_copies import committed_copies, revoked_copies
 from skilldesk.protocol.export_format import EARLIER_FOLDER, REGISTER_FILE, ExportedEntry, ExportedFile
 from skilldesk.skills.files import File
-from skilldesk.skills.hashes import BYTECODE, digest_from, on_disk
+from skilldesk.skills.hashes import BYTECODE, digest_from, is_users_own, on_disk
 from skilldesk.skills.managed_folder import ManagedFolder
 
 SET_ASIDE_DAYS = 90
@@ -112,7 +112,7 @@ class SyncedFolder:
             self.state.entries.pop(name, None)
 
     def _take_out(self, name: str) -> None:
-        if self._is_edited(name):
+        if self._is_edited(name) or self._own_files(name):
             # A name that only the pins claim has an empty version, and may be the user's own work.
             was_installed = any(self.state.installed.get(name, []))
             keep_in = self._for_edits if was_installed else self._for_own_copies
@@ -124,6 +124,11 @@ class SyncedFolder:
     def _is_edited(self, name: str) -> bool:
         found = on_disk(self.folder, name)
         return bool(found) and not any(matches(version, found) for version in self.state.installed.get(name, []))
+
+    def _own_files(self, name: str) -> list[str]:
+        """Return the user's settings and packages in a skill's folder."""
+        approved = {path for version in self.state.installed.get(name, []) for path in version}
+        return [path for path in on_disk(self.folder, name) if path not in approved and is_users_own(path)]
 
     def outdated(self, entries: Iterable[ExportedEntry]) -> list[ExportedEntry]:
         """Return those that must be fetched. The others are reported as unchanged, or as having their name taken."""
@@ -146,7 +151,7 @@ class SyncedFolder:
     def _delete_bytecode(self, litter: Iterable[str]) -> None:
         """Python would run it in place of the approved script."""
         for path in litter:
-            if BYTECODE.search(path) and not self._dry_run:
+            if BYTECODE.search(path) and not is_users_own(path) and not self._dry_run:
                 (self.folder / path).unlink()
                 with suppress(OSError):
                     (self.folder / path).parent.rmdir()
@@ -176,6 +181,12 @@ class SyncedFolder:
         """Put fetched entries in place. Meanwhile the state has both versions, so that a kill makes neither an edit."""
         edited = {entry.name_on_disk for entry in entries if self._is_edited(entry.name_on_disk)}
         for entry in entries:
+            own_files = self._own_files(entry.name_on_disk)
+            # Where the new version has a file of that name, the user's goes aside with the old.
+            if not entry.hashes.keys().isdisjoint(own_files):
+                edited.add(entry.name_on_disk)
+            if not self._dry_run:
+                self._files.keep(path for path in own_files if path not in entry.hashes)
             self.state.installed.setdefault(entry.name_on_disk, []).append(entry.hashes)
         if entries:
             self.save()

@@ -1,7 +1,9 @@
 """The team's server: which it is, which token it may have, and telling it or asking it something."""
 
+import tempfile
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 import httpx
 from pydantic import BaseModel
@@ -9,9 +11,11 @@ from pydantic import BaseModel
 from skilldesk.errors import SkilldeskError
 from skilldesk.home import Home
 from skilldesk.laptop.state.record_file import read_record
-from skilldesk.laptop.sync.download import is_web, source_address
+from skilldesk.laptop.sync.download import is_web, reader, source_address
 from skilldesk.laptop.sync.tokens import TeamLogin, login_for
 from skilldesk.network.clients import cause_of, client
+from skilldesk.protocol.export_format import REGISTER_FILE, Register, read_register
+from skilldesk.settings.keys import secret
 from skilldesk.settings.load import Settings
 from skilldesk.text.display import one_line
 
@@ -63,3 +67,17 @@ def team_source(settings: Settings, typed: str = "") -> str:
 def find_server(settings: Settings, typed: str = "") -> TeamServer | None:
     source = team_source(settings, typed)
     return TeamServer(source, login_for(Home(settings.home), source)) if is_web(source) else None
+
+
+def has_token_for(settings: Settings, source: str) -> bool:
+    """Whether this machine has a token that the source may want."""
+    is_own_server = source == settings.server.url and secret("SKILLDESK_TOKEN")
+    return bool(is_own_server or read_record(Home(settings.home)).source(source).token)
+
+
+def read_team_register(settings: Settings, source: str) -> Register:
+    """Its signature is not checked, so nothing may be installed from it."""
+    limits = settings.limits
+    login = login_for(Home(settings.home), source)
+    with tempfile.TemporaryDirectory() as scratch, reader(source, Home(Path(scratch)), login, limits) as export:
+        return read_register(export.read(REGISTER_FILE, limits.table_bytes), Register)

@@ -5,6 +5,7 @@ from pkgutil import resolve_name
 
 from skilldesk.deadline import within
 from skilldesk.errors import SkilldeskError
+from skilldesk.installation import require_desk
 from skilldesk.router.deciders.interface import NOT_OFFERED, Decider, DeciderChoice, Question
 from skilldesk.router.entry import IndexEntry, Outcome, Result, question
 from skilldesk.router.index.reader import Index
@@ -29,13 +30,14 @@ def consult(index: Index, policy: Policy, text: str, matches: list[Match], local
     """Returns the decider's result. Whatever goes wrong, the local result stands and says why."""
     options = policy.options
     label, function = _DECIDERS[options.decider]
-    decider: Decider = resolve_name(f"{__name__}.{function}")
     is_jev = options.decider in ("jev", "jev-two-pass")
     offered = [match.entry for match in matches[:_MOST_OFFERED]]
     if is_jev and options.jev_whole_register:
         offered = list(filter(replace(policy, intent=local.intent).suggests, index.entries))
     asked = Question(text, offered, list(intent_examples(options)), index.opening, options)
     try:
+        require_desk("It")
+        decider: Decider = resolve_name(f"{__name__}.{function}")
         # A back end keeps the deadline itself, and starts it once its SDK has loaded.
         choice = within(options.decider_seconds, lambda: decider(asked)) if is_jev else decider(asked)
         if set(choice.names) - {entry.name for entry in offered}:

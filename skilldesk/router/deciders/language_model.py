@@ -13,7 +13,7 @@ from skilldesk.backends.model import Model
 from skilldesk.backends.prices import DEAREST, listed_price
 from skilldesk.errors import SkilldeskError
 from skilldesk.home import default_home
-from skilldesk.router.deciders.cap import DeciderCap
+from skilldesk.router.decider_cap import DeciderCap
 from skilldesk.router.deciders.interface import DeciderChoice, Question
 from skilldesk.settings.load import JudgeSettings, load_settings
 from skilldesk.settings.routing import RouterSettings

@@ -9,6 +9,7 @@ from pathlib import Path
 import feedparser
 import pytest
 
+from tests.bare_machine import BareMachine
 from tests.clients import claude_code, skills_client
 from tests.conftest import tool
 from tests.programs import serving
@@ -44,6 +45,8 @@ def test_every_line_works_as_shown(out, context, tmp_path):
 
     def installs(line, laptop):
         (laptop / ".claude").mkdir(parents=True)
+        if line.startswith("W="):
+            return installed_by(line, laptop)
         for program, *words in map(shlex.split, line.split(" && ")):
             if program == "claude":
                 claude_code(laptop, *words)
@@ -52,23 +55,28 @@ def test_every_line_works_as_shown(out, context, tmp_path):
             else:
                 own = {"HOME": str(laptop), "SKILLDESK_HOME": str(laptop / "desk")}
                 command = [Path(sys.executable).with_name(program), *words, "--yes"]
-                extra = ["--no-timer", "--no-band"] if words[0] == "connect" else []
-                subprocess.run(command + extra, env=os.environ | own, cwd=laptop, check=True)
+                subprocess.run(command, env=os.environ | own, cwd=laptop, check=True)
         found = [laptop / ".claude/skills", *laptop.glob(".claude/plugins/cache/*/*/*/skills")]
         return {path.name for folder in found for path in folder.glob("[!.]*")}
 
+    def installed_by(line, laptop):
+        BareMachine(laptop).shell(f"{line} --no-timer --no-band --yes")
+        return {path.name for path in laptop.glob(".claude/skills/[!.]*")}
+
     def lines(within):
-        return page.locator(f"{within} .way:not([hidden]) code").all_text_contents()
+        ways = page.locator(f"{within} .way:not([hidden])").filter(has_not_text="PowerShell")
+        return ways.locator("code").all_text_contents()
 
     page.goto((out / "index.html").as_uri())
     assert [line.split()[0] for line in lines("#entry-odd")] == ["skilldesk"]
     tried = [installs(line, tmp_path / f"a{n}") for n, line in enumerate(lines("#collection-office > details"))]
-    assert tried == [office] * 3
+    assert tried == [office] * 4
     assert installs(lines("#entry-slides")[1], tmp_path / "b") == {"slides"}
     with serving() as server:
         page.goto(server.url)
         assert not any("claude plugin" in line for line in lines("main"))
         tried = [installs(line, tmp_path / f"c{n}") for n, line in enumerate(lines("#entry-slides"))]
+        assert installs(lines("#collection-office > details")[1], tmp_path / "d") == office
     assert tried == [{"slides"}] * 2
     assert files_in(tmp_path / "c0/.claude/skills/slides") == files_in(out / "skills/slides")
 

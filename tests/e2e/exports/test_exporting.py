@@ -158,6 +158,6 @@ def test_the_marketplace_has_a_plugin_for_each_collection_even_an_emptied_one(cl
     cli("export", out)
     plugins = {row["name"]: out / row["source"] for row in read(out / ".claude-plugin/marketplace.json")["plugins"]}
     assert {name: len(list(folder.glob("skills/*"))) for name, folder in plugins.items()} == {
-        "team-skills": 4, "team-skills-office": 2, "team-skills-social": 0, "skilldesk-band": 0
+        "team-skills": 4, "team-skills-office": 2, "team-skills-social": 0, "skilldesk-guard": 0, "skilldesk-band": 0
     }  # fmt: skip
     assert all(read(folder / ".claude-plugin/plugin.json")["name"] == name for name, folder in plugins.items())

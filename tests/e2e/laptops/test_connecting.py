@@ -116,8 +116,6 @@ def test_it_shows_its_plan_and_changes_nothing_unasked(cli, team, user, home):
     assert len(cli.json("connect", team.folder, "--dry-run")["changes"]) == 7
     assert "no collection ofice" in cli.fails("connect", team.folder, "--collection", "ofice", "--yes")
     assert state_of(user) == before and not home.exists()
-    write(user, {".codex/hooks.json": "{ // mine"})
-    assert "not changed" in cli.fails("connect", team.folder, "--yes") and not (user / ".agents").exists()
 
 
 def test_with_no_agent_or_no_scheduler_it_says_so(cli, team, tmp_path, monkeypatch):

@@ -10,19 +10,11 @@ from skilldesk.home import default_home
 from skilldesk.laptop.hook.launching import stop_router
 from tests import clients
 from tests.conftest import tool
-from tests.fakes.agent_models import ObedientModel
 from tests.programs import NOWHERE, SKILLDESK
 from tests.support import REQUESTS, ROOT, eventually, write
 
 pytestmark = pytest.mark.slow
 SLIDES, ITS_TEXT = REQUESTS["slides"], "Run `slides --check`"
-
-
-@pytest.fixture
-def llm():
-    tool("node_modules/@anthropic-ai/claude-code")
-    with ObedientModel() as fake:
-        yield fake
 
 
 @pytest.fixture

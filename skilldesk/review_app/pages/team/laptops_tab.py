@@ -1,10 +1,14 @@
 """The fleet: who is current, who has gone quiet, and who holds an entry."""
 
+import json
 import shlex
 import socket
+from pathlib import Path
 
 import streamlit as st
 
+from skilldesk.export.address import export_address
+from skilldesk.export.connect_line import ConnectLine
 from skilldesk.export.key import signing_secret
 from skilldesk.fleet.laptops import (
     Holder,
@@ -17,8 +21,9 @@ from skilldesk.fleet.laptops import (
     served_versions,
     spread_of,
 )
+from skilldesk.laptop.setup.required_plugins import required_plugins
+from skilldesk.laptop.sync.team_server import has_token_for
 from skilldesk.network.origins import is_loopback
-from skilldesk.protocol.signature import public_key
 from skilldesk.review_app.address import Link
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.review_app.widgets.drawing import Columns, chosen_row, draw, plain, table
@@ -52,6 +57,7 @@ def tab(viewer: Viewer) -> None:
     else:
         draw("empty", "No laptop has checked in", "Each appears here once it has synced with this desk's server.")
     _line_to_connect(viewer)
+    _policy(viewer)
 
 
 def _line_to_connect(viewer: Viewer) -> None:
@@ -59,15 +65,30 @@ def _line_to_connect(viewer: Viewer) -> None:
     host = socket.gethostname() if server.host in ("0.0.0.0", "::") else server.host
     in_url = f"[{host}]" if ":" in host else host
     url = server.url or f"http://{in_url}:{server.port}"
-    key = public_key(signing_secret(viewer.desk.db))
     draw("heading", "Connect a laptop")
-    draw("soft", "This installs the register for each agent there, routes requests and syncs hourly. It asks first.")
-    st.code(shlex.join(["skilldesk", "connect", url, "--trust", key]), None, wrap_lines=True)
+    draw(
+        "soft", "It needs only uv. This installs the client, and then the register for each agent there. It asks first."
+    )
+    st.code(ConnectLine(signing_secret(viewer.desk.db)).text(url, shlex.quote(url)), None, wrap_lines=True)
     note = "“skilldesk disconnect” undoes it."
     if not server.url and is_loopback(host):
         note += " For now only this machine can reach that address; docs/team.md says how to serve a team."
     draw("soft", note)
     draw("links", [Link("Open the catalogue", f"{url}/")])
+
+
+def _policy(viewer: Viewer) -> None:
+    settings = viewer.desk.settings
+    with st.expander("Require the plugins in a managed company"):
+        source = export_address(viewer.desk)
+        if not source or Path(source).is_absolute():
+            draw("soft", "First give the server an https:// address in server.url, or keep an export in a git clone.")
+            return
+        draw(
+            "soft", "These are managed settings for Claude Code. “skilldesk policy --collection NAME” gives a group's."
+        )
+        required = required_plugins(source, settings.export.name, [], has_token=has_token_for(settings, source))
+        st.code(json.dumps(required, indent=2), "json", wrap_lines=True)
 
 
 def _everyone(viewer: Viewer, laptops: list[LaptopRow]) -> None:

@@ -1,4 +1,4 @@
-"""What the register is worth: picks, tokens and the judge's spend."""
+"""What the register is worth: use, picks, tokens and the judge's spend."""
 
 from collections.abc import Mapping, Sequence
 from datetime import date
@@ -6,6 +6,7 @@ from datetime import date
 import streamlit as st
 
 from skilldesk.fleet.insights import EntryPicks, Insights, insights
+from skilldesk.fleet.real_use import WHAT_IS_COUNTED, EntryUse, RetirementProposal
 from skilldesk.queue.missed import WouldServe
 from skilldesk.review_app.address import Fact, candidate_link, entry_link
 from skilldesk.review_app.viewer import Viewer
@@ -22,6 +23,7 @@ def tab(viewer: Viewer) -> None:
     use = insights(viewer.desk)
     left, right = st.columns([3, 2], gap="large")
     with left:
+        _draw_use(use)
         _draw_picks(use)
         if use.trials:
             draw("heading", "Trials")
@@ -31,16 +33,34 @@ def tab(viewer: Viewer) -> None:
         _draw_requests(use)
 
 
+def _draw_use(use: Insights) -> None:
+    draw("heading", "Loaded by agents")
+    if use.used:
+        series = {plain(row.name): row.by_week for row in use.used[:_MOST_PLOTTED]}
+        if others := [row.by_week for row in use.used[_MOST_PLOTTED:]]:
+            series["All others"] = [sum(week) for week in zip(*others, strict=True)]
+        _draw_weeks(use.weeks, series, "Uses", 260, legend={"orient": "top", "columns": 4})
+        columns: Columns[EntryUse] = {
+            "Entry": lambda row: entry_link(row.name),
+            "This week": lambda row: row.by_week[-1],
+            f"{len(use.weeks)} weeks": "uses",
+            "Laptops": "laptops",
+        }
+        table(use.used, columns, 10)
+    else:
+        draw("soft", "No laptop has reported that an agent loaded an entry.")
+    draw("soft", WHAT_IS_COUNTED)
+    if use.to_retire:
+        draw("heading", "Consider retiring")
+        proposals: Columns[RetirementProposal] = {"Entry": lambda row: entry_link(row.name), "Why": "in_words"}
+        table(use.to_retire, proposals, 10)
+
+
 def _draw_picks(use: Insights) -> None:
-    draw("heading", "Picks by week")
+    draw("heading", "The router's picks")
     if not use.picks:
         draw("soft", "Nothing has been picked yet. The hook counts picks, and connected laptops report theirs.")
         return
-    series = {plain(row.name): row.by_week for row in use.picks[:_MOST_PLOTTED]}
-    if others := [row.by_week for row in use.picks[_MOST_PLOTTED:]]:
-        series["All others"] = [sum(week) for week in zip(*others, strict=True)]
-    _draw_weeks(use.weeks, series, "Picks", 260, legend={"orient": "top", "columns": 4})
-    draw("soft", "A pick is the router pointing to an entry. Whether the agent then used it is not known.")
     columns: Columns[EntryPicks] = {
         "Entry": lambda row: entry_link(row.name),
         "This week": lambda row: row.by_week[-1],

@@ -1,7 +1,7 @@
-"""A decision's findings and who may read its reason, suggestions that wait for the curator, and deciders' spend."""
+"""A decision's findings and who may read its reason, suggestions that wait, deciders' spend, and use."""
 
 from alembic import op
-from sqlalchemy import JSON, Boolean, Column, ForeignKeyConstraint, Integer, String, column, false, table
+from sqlalchemy import JSON, Boolean, Column, Date, ForeignKeyConstraint, Integer, String, column, false, table
 
 from skilldesk.store.migration_steps import Time, add_column, create_table, is_sqlite
 
@@ -15,6 +15,8 @@ def upgrade() -> None:
     add_column("suggestion", "awaits_curator", Boolean, false())
     add_column("suggestion", "may_be_private", Boolean, false())
     add_column("machinepicks", "decider_usd", JSON, "{}")
+    add_column("machinepicks", "uses", JSON, "{}")
+    op.add_column("machinepicks", Column("first_use", Date))
     add_column("laptop", "committed", JSON, "[]")
     _give_groups_their_lists()
     add_column("candidate", "filed_under", String, "")

@@ -1,6 +1,5 @@
 """The command check."""
 
-import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -86,17 +85,11 @@ def _show(report: "CheckReport") -> None:
 
 def _register_in_reach(settings: "Settings", typed: str) -> tuple[str, Sequence[RoutedEntry]]:
     """Returns the source and entries of the register that is named or synced from, or else of this machine's own."""
-    from skilldesk.laptop.sync.download import reader
-    from skilldesk.laptop.sync.team_server import team_source
-    from skilldesk.laptop.sync.tokens import login_for
-    from skilldesk.protocol.export_format import REGISTER_FILE, Register, read_register
+    from skilldesk.laptop.sync.team_server import read_team_register, team_source
     from skilldesk.router.live import LiveRouter, NoIndex
 
     if source := team_source(settings, typed):
-        limits = settings.limits
-        login = login_for(Home(settings.home), source)
-        with tempfile.TemporaryDirectory() as scratch, reader(source, Home(Path(scratch)), login, limits) as export:
-            return source, read_register(export.read(REGISTER_FILE, limits.table_bytes), Register).entries
+        return source, read_team_register(settings, source).entries
     try:
         return str(settings.home), LiveRouter(Home(settings.home), settings.router).current().entries()
     except NoIndex:

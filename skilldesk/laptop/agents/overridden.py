@@ -1,0 +1,36 @@
+"""Pins that have no effect, because Claude Code prefers the user's own skill to a project's."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from skilldesk.laptop.agents.locations import CLAUDE_CODE, project_folders, root_for
+from skilldesk.laptop.agents.synced import PINS_FILE, read_synced
+from skilldesk.skills.entry import Kind
+from skilldesk.skills.hashes import digests_at
+from skilldesk.text.display import one_line
+
+
+def overridden_pins(repository: Path) -> Iterator[str]:
+    """Yield a sentence for each. The file is read without pydantic, for which the prompt hook cannot wait."""
+    personal = root_for(CLAUDE_CODE) / "skills"
+    pinned = _pinned_for_claude_code(repository / PINS_FILE)
+    synced = read_synced(personal).routed if pinned else {}
+    for path in sorted(personal.glob("*")) if pinned else ():
+        if digest := pinned.get(f"skills/{path.name}"):
+            known = synced.get(path.name, {}).get("digest")
+            if digest not in ({known} if known else digests_at(path)):
+                yield (
+                    f"{one_line(str(repository))} pins another version of {one_line(path.name)} than the one in "
+                    f"{personal}, which Claude Code loads in its place. Move the pin with `skilldesk sync --update`, "
+                    "or leave that skill out of this laptop's own."
+                )
+
+
+def _pinned_for_claude_code(file: Path) -> dict[str, str]:
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        pins = json.loads(file.read_bytes()) if file.is_file() else {}
+        if Path(pins["folders"][Kind.SKILL]) == project_folders(CLAUDE_CODE)[Kind.SKILL]:
+            return {place: str(digest) for place, digest in dict(pins["digests"]).items()}
+    return {}
