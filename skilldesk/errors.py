@@ -21,8 +21,20 @@ class OverLimit(SkilldeskError):
     """Someone has sent more than a setting allows."""
 
 
+class NotAllowed(SkilldeskError):
+    """Someone has asked for what is another's."""
+
+
 class TokenRefused(SkilldeskError):
     """A server wants a token, or another."""
+
+    def __init__(self, message: str, body: bytes = b"") -> None:
+        super().__init__(message)
+        self.body = body
+
+
+class Removed(SkilldeskError):
+    """The team has ended this person's access, in a notice that its key has signed."""
 
 
 class NotArriving(SkilldeskError):

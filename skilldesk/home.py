@@ -20,7 +20,7 @@ class Home:
         self.decider_spend = folder / "decider-spend.json"
         # All that this machine knows as a laptop.
         self.laptop = folder / "laptop.json"
-        # Which of the team's entries its agents loaded, in a file for each week.
+        # Which of the team's entries its agents loaded, in a file for each day.
         self.uses = folder / "uses"
         # Plugins for a Claude Code that takes nothing else, and the synced entries among them.
         self.marketplace = folder / "marketplace"
@@ -29,10 +29,13 @@ class Home:
         self.exports = folder / "exports.json"
         self.machine_id = folder / "machine-id"
         self.revocations = folder / "revocations.json"
+        # The newest link of the decisions' chain that this home has seen.
+        self.anchor = folder / "anchor.json"
         # The rest is made again when it is missing.
         self.sources = folder / "sources"
         self.last_warning = folder / "last-warning"
         self.last_sync_started = folder / "last-sync-started"
+        self.conversations = folder / "conversations"
         self.laptop_lock = folder / "laptop.lock"
         self.index = folder / "index"
         self.approved = folder / "approved"

@@ -13,6 +13,16 @@ def has_desk() -> bool:
     return (PACKAGE / "store").is_dir()
 
 
+def distribution() -> str:
+    return "skilldesk" if has_desk() else "skilldesk-client"
+
+
+def client_version() -> str:
+    from importlib.metadata import version
+
+    return version(distribution())
+
+
 def has_routing() -> bool:
     return find_spec("tantivy") is not None
 

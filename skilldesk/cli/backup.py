@@ -42,12 +42,16 @@ def restore(
 
     desk = open_desk()
     counts = restore(desk, file)
+    # The history is now shorter, on purpose.
+    desk.home.anchor.unlink(missing_ok=True)
     _withdraw_again(desk)
     if as_json:
         show_json(counts)
     else:
         show(f"Restored {counted(counts['decision'], 'decision')} and {counted(counts['candidate'], 'candidate')}.")
     tell("Repeat any other revocation made since the backup. Laptops that heard of one keep to it.")
+    if counts["person"]:
+        tell("Remove again anyone who has left since the backup, or their token works once more.")
     for command in exports_left_behind(desk):
         tell(f"Once this desk replaces the old one, have its export follow it: `{command}`.")
     fetch_model(desk)
@@ -65,8 +69,10 @@ def _withdraw_again(desk: "Desk") -> None:
         if lost.fallback:
             # If that version cannot be served again, nothing of the entry is.
             with suppress(SkilldeskError):
-                decide.roll_back(desk, person, lost.name, lost.digest, lost.fallback, reason)
-                tell(f"Rolled {lost.name} back again, as it was after the backup.")
-                continue
+                (decision,) = decide.roll_back(desk, person, lost.name, lost.digest, lost.fallback, reason)
+                # It may only have been proposed, and that would leave the withdrawn version served.
+                if decision.changes_register:
+                    tell(f"Rolled {lost.name} back again, as it was after the backup.")
+                    continue
         decide.revoke(desk, person, {lost.name: lost.digest}, reason)
         tell(f"Revoked {lost.name} again, as it was after the backup.")

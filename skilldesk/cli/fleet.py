@@ -41,7 +41,8 @@ def fleet(
     shown = []
     for row in rows:
         last_sync = f"{row.last_sync.astimezone(zone):%Y-%m-%d %H:%M}"
-        shown.append(vars(row) | {"last_sync": last_sync, "collections": ", ".join(row.collections)})
-    columns = ("holds", "digest", "picks") if spread else ("entries", "id", "collections")
+        about = {"owner": row.token_in_words, "agents": ", ".join(row.agents), "client": row.client_version}
+        shown.append(vars(row) | {"last_sync": last_sync, "collections": ", ".join(row.collections)} | about)
+    columns = ("holds", "digest", "picks") if spread else ("agents", "client", "entries", "id", "collections")
     empty = "A laptop appears here once it has synced with `skilldesk serve` or `up`."
-    show_rows(shown, ("label", "status", "last_sync", *columns), False, empty)
+    show_rows(shown, ("label", "owner", "status", "last_sync", *columns), False, empty)

@@ -59,10 +59,14 @@ def import_roster(
     )
     _tell_skipped(refused)
     unchanged = len(snapshots) - len(decisions) - len(refused)
+    counts = {"imported": len(decisions), "unchanged": unchanged}
+    if held := [decision for decision in decisions if decision.proposed.cause]:
+        counts |= {"imported": 0, "proposed": len(decisions)}
+        tell(f"The import waits for a second approver. {held[0].proposed.cause}")
     if as_json:
-        show_json({"imported": len(decisions), "unchanged": unchanged, "skipped": roster.skipped + refused})
+        show_json({**counts, "skipped": roster.skipped + refused})
     else:
-        show(f"{len(decisions):,} imported, {unchanged:,} unchanged.")
+        show(", ".join(f"{count:,} {word}" for word, count in counts.items()) + ".")
     for sentence in consequences(desk.db, decisions):
         tell(sentence)
     fetch_model(desk)

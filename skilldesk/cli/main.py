@@ -13,13 +13,13 @@ from typer.core import TyperGroup
 
 from skilldesk.cli.output import tell
 from skilldesk.errors import SkilldeskError
-from skilldesk.installation import has_desk, require_desk
+from skilldesk.installation import client_version, distribution, has_desk, require_desk
 
 HELP_GROUPS = {
     "Start here": "up doctor",
     "Curators, to review": "queue search show updates trial profile want",
     "Curators, to decide": "admit reject snooze reopen revoke edit rollback undo import collection",
-    "Curators, to follow the register": "list log export policy fleet insights",
+    "Curators, to follow the register": "list log export policy fleet people audit insights",
     "Teammates": "connect resync disconnect sync verify hook typeahead suggest check",
     "Anyone who tunes routing": "route cases eval languages",
     "Operators": "run crawl sources judge serve mcp worker key backup restore",
@@ -27,8 +27,8 @@ HELP_GROUPS = {
 # At Python's default, the collector takes a quarter of the time that a command spends importing.
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _LAPTOP_MODULES = "connect doctor hook listing policy route suggest sync"
-_DESK_MODULES = """backup cases check collection decide export fleet import_roster judge profile queue register run
-serve sources trial"""
+_DESK_MODULES = """audit backup cases check collection decide export fleet import_roster judge people profile queue
+register run serve sources trial"""
 
 
 class GroupedHelp(TyperGroup):
@@ -67,10 +67,7 @@ if has_desk():
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
-        distribution = "skilldesk" if has_desk() else "skilldesk-client"
-        print(distribution, version(distribution))
+        print(distribution(), client_version())
         raise typer.Exit
 
 
@@ -80,7 +77,7 @@ def skilldesk(
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    """A team's front desk for agent skills. A curator starts with `skilldesk up`, and a teammate with `connect`."""
+    """A team's front desk for agent skills. A teammate starts with `connect`, and a curator at the desk with `up`."""
     from skilldesk.network.proxies import exempt_this_machine
 
     exempt_this_machine()

@@ -28,7 +28,12 @@ def log(
         if decision.undoes and not as_json:
             row["action"] = f"{decision.action} {decision.undoes}"
         rows.append(row)
-    show_rows(rows, ("sequence", "when", "who", "action", "name", "reason"), as_json, "Nothing has been decided yet.")
+    show_rows(
+        rows,
+        ("sequence", "when", "who", "known_by", "action", "name", "reason"),
+        as_json,
+        "Nothing has been decided yet.",
+    )
 
 
 @app.command()
@@ -39,7 +44,6 @@ def insights(as_json: Json = False) -> None:
     """
     from skilldesk.fleet.insights import insights
     from skilldesk.judge.predictions import predictions
-    from skilldesk.router.picks import DAYS_KEPT
 
     desk = desk_or_blank()
     report = insights(desk)
@@ -47,7 +51,7 @@ def insights(as_json: Json = False) -> None:
         show_json({**vars(report), "predictions": predictions(desk.db)})
         return
     _show_use(report)
-    show(f"{counted(report.requests, 'request')} in the last {DAYS_KEPT} days; {report.unmet:,} got no entry.")
+    show(report.requests_in_words)
     if report.picks:
         _show_picks(report)
     _show_gaps(report)

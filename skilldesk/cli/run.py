@@ -29,6 +29,7 @@ def up(
     from skilldesk.daily.clock import Clock
     from skilldesk.judge.run import announcement
     from skilldesk.network.origins import is_loopback
+    from skilldesk.registry.approvals import announce_rule
     from skilldesk.review_app.auth.provider import sign_in_secrets
     from skilldesk.review_app.auth.secret_link import SecretLink
     from skilldesk.review_app.browser import can_open_browser, open_browser
@@ -43,6 +44,8 @@ def up(
     sign_in = sign_in_secrets(desk)
     if not sign_in and not is_loopback(place.host):
         raise SkilldeskError(f"The review app will not listen on {place.host} without sign-in. Fill in [signin].")
+    if desk.settings.approval.second != "never" and not sign_in:
+        raise SkilldeskError("A second approver must sign in. Fill in [signin], or take approval.second out.")
     # So that a taken port is reported before anything starts.
     listen(place.host, place.port, "app").close()
     if examples:
@@ -50,6 +53,9 @@ def up(
         seed_demo(desk, examples)
         tell(f"The demo keeps its decisions in {desk.home.folder}. Delete that folder to start again.")
     server = Server(desk)
+    # Only the app that approvals are given in may ease the rule.
+    if sign_in:
+        announce_rule(desk)
     tell(announcement(desk))
     page = place.url or address(place.host, place.port)
     link = None if demo or sign_in else SecretLink(desk.home, page)
@@ -61,7 +67,8 @@ def up(
             open_browser(link.single_use_url() if link else page)
         clock.start()
 
-    threading.Thread(target=server.run, daemon=True).start()
+    # One person's own requests would only bury what the terminal is there to say.
+    threading.Thread(target=server.run, kwargs={"logs_requests": server.is_for_a_team}, daemon=True).start()
     # Last, since Streamlit takes a second to import.
     from skilldesk.review_app.launch import run_app
 

@@ -55,22 +55,23 @@ def web_address(text: str, settings: Settings) -> str:
     return text
 
 
-def suggest(db: Database, settings: Settings, proposal: Proposal) -> int:
+def suggest(db: Database, settings: Settings, proposal: Proposal, *, is_verified: bool = False) -> int:
     """Returns its number. One that is sent again, as after a lost reply, keeps the first's."""
     address = web_address(proposal.source, settings)
     who = one_line(storable(proposal.by))
+    reason = storable(proposal.reason)
     limits = settings.suggestions
     with db.write() as session:
         recent = session.exec(select(Suggestion).where(col(Suggestion.at) > now() - timedelta(1))).all()
         own = [row for row in recent if row.who == who]
         for row in own:
-            if row.address == address and not row.problem:
+            if (row.address, row.reason) == (address, reason) and not row.problem:
                 return row.id
-        # A name is whatever the command line says, so the whole team has a limit too.
+        # Without a token of their own a person can give any name, so the whole team has a limit too.
         for name, count, most in (("each_a_day", len(own), limits.each_a_day), ("a_day", len(recent), limits.a_day)):
             if count >= most:
                 raise OverLimit(f"That is over suggestions.{name} ({most}). Try again tomorrow.")
-        row = Suggestion(who=who, address=address, reason=storable(proposal.reason))
+        row = Suggestion(who=who, is_verified=is_verified, address=address, reason=reason)
         session.add(row)
         session.flush()
         return row.id

@@ -4,6 +4,7 @@ import re
 
 from skilldesk.export import tracking
 from skilldesk.git.working_copy import origin_url
+from skilldesk.laptop.state.pins import is_relative_path
 from skilldesk.laptop.sync.download import is_web
 from skilldesk.store.desk import Desk
 
@@ -14,7 +15,12 @@ def export_address(desk: Desk) -> str:
         if url.startswith("https://"):
             return url
     folders = [folder for folder, selection in tracking.exports_here(desk).items() if not str(selection)]
-    for url in filter(None, map(origin_url, folders)):
+    for folder in folders:
+        url = origin_url(folder)
+        if not url:
+            continue
+        if is_relative_path(url):
+            return str((folder / url).resolve())
         # A password in it would be given to everyone.
         url = re.sub(r"^(https?://)[^/]*@", r"\1", url)
         # Without this start, it would be taken for a site.

@@ -19,7 +19,7 @@ from skilldesk.queue.revoked_files import carried_alarms, revoked_skills
 from skilldesk.registry.alarms import unaccepted
 from skilldesk.registry.dependencies import CARRYING
 from skilldesk.store.desk import Desk
-from skilldesk.store.team_tables import Laptop
+from skilldesk.store.team_tables import LaptopFolder
 from skilldesk.text.display import counted, one_line
 
 
@@ -92,13 +92,32 @@ def _in_entries(session: Session) -> Iterator[NotArrived]:
             yield NotArrived(Where.ENTRY, detail, fix)
 
 
-def _on_laptops(session: Session, withdrawn: Mapping[str, str]) -> Iterator[NotArrived]:
+@dataclass(frozen=True)
+class RevokedInFolder:
+    """The slugs that a laptop's folder holds though they are withdrawn, and those that its last commit has."""
+
+    machine: str
+    held: set[str]
+    committed: set[str]
+
+
+def revoked_in_folders(session: Session, withdrawn: Mapping[str, str]) -> list[RevokedInFolder]:
     names = {digest[:DIGEST_LENGTH]: name for digest, name in withdrawn.items()}
-    holding = Counter[str]()
-    uncommitted = Counter[str]()
-    for held, committed in session.exec(select(Laptop.held, Laptop.committed).where(~col(Laptop.retired))):
-        holding.update({names[digest] for digest in held.values() if digest in names})
-        uncommitted.update({names[digest] for digest in committed if digest in names})
+    synced = select(LaptopFolder.machine, LaptopFolder.held, LaptopFolder.committed).where(~col(LaptopFolder.retired))
+    return [
+        RevokedInFolder(
+            machine,
+            {names[digest] for digest in held.values() if digest in names},
+            {names[digest] for digest in committed if digest in names},
+        )
+        for machine, held, committed in session.exec(synced)
+    ]
+
+
+def _on_laptops(session: Session, withdrawn: Mapping[str, str]) -> Iterator[NotArrived]:
+    folders = revoked_in_folders(session, withdrawn)
+    holding = Counter(name for _, name in {(folder.machine, name) for folder in folders for name in folder.held})
+    uncommitted = Counter(name for folder in folders for name in folder.committed)
     for name in sorted(holding | uncommitted):
         fix = f"`skilldesk fleet {shlex.quote(name)}` lists them."
         if holding[name]:

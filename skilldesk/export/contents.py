@@ -15,7 +15,7 @@ from skilldesk.errors import SkilldeskError
 from skilldesk.export.events import EventKind, RegisterEvent, events_of
 from skilldesk.export.renames import former_collections, renamed_slugs
 from skilldesk.export.versions import RegisterChange, past_versions, register_changes
-from skilldesk.protocol.export_format import ExportedEntry, ExportedFile, Register, Revoked
+from skilldesk.protocol.export_format import LINK_LENGTH, ExportedEntry, ExportedFile, Register, Revoked
 from skilldesk.registry.collections import collection_names
 from skilldesk.registry.dependencies import needed_names
 from skilldesk.registry.entries import get_entry
@@ -23,7 +23,7 @@ from skilldesk.settings.load import ExportSettings
 from skilldesk.skills.collections import known_names, with_needs, within
 from skilldesk.skills.entry import ROUTED_FIELDS, Kind
 from skilldesk.store.content import batches
-from skilldesk.store.tables import Candidate, Entry, EntryFields, EntryVersion, RevisionFile, Source
+from skilldesk.store.tables import Candidate, DecisionLink, Entry, EntryFields, EntryVersion, RevisionFile, Source
 from skilldesk.store.vocabulary import SourceKind
 from skilldesk.text.secrets import SECRET_RULE
 
@@ -112,6 +112,7 @@ def read_contents(session: Session, settings: ExportSettings, selection: Selecti
     earlier, _ = _exported(session, pinnable, changes, needs)
     history = list(dict.fromkeys(change.stamp for change in changes.values()))
     current = {entry.skill_id: entry.slug for entry in chosen if entry.slug in slugs}
+    links = {link.sequence: link.sha256 for link in session.scalars(select(DecisionLink))}
     former = former_collections(changes.values())
     register = Register(
         id=history[0] if history else "",
@@ -119,6 +120,8 @@ def read_contents(session: Session, settings: ExportSettings, selection: Selecti
         sequence=sequence,
         decided_at=changes[sequence].at.timestamp() if changes else 0,
         history=history,
+        anchor=links.get(sequence, ""),
+        links=[links.get(number, "")[:LINK_LENGTH] for number in changes],
         selection=str(selection),
         revoked=_still_revoked(events, {entry.name for entry in served}),
         withdrawn=_naming_only({version.slug for version in versions if may_name(version)}, past.withdrawn),

@@ -24,6 +24,7 @@ from skilldesk.protocol.export_record import RECORD_FILE, served_files, written_
 from skilldesk.protocol.signature import public_key
 from skilldesk.registry.entries import register_id
 from skilldesk.skills.hashes import UNKNOWN, Hashes, is_litter, on_disk
+from skilldesk.store.anchors import keep_anchor
 from skilldesk.store.desk import Desk
 from skilldesk.text.display import Json, one_line
 
@@ -94,6 +95,7 @@ def refresh_exports(desk: Desk, progress: Progress = quietly, *, looks_again: bo
     for status in changed:
         tracking.save_status(desk, status)
     keep_revocations(desk)
+    keep_anchor(desk)
     if problems:
         raise SkilldeskError(" ".join(problems))
 

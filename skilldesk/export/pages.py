@@ -38,6 +38,8 @@ class _Commands:
     register: Register
     signing_secret: str
     url: str
+    # Whether the server asks for a token, which only skilldesk's own commands can give.
+    is_closed: bool
 
     @property
     def _source(self) -> str:
@@ -55,6 +57,8 @@ class _Commands:
         yield InstallCommand(
             "Only copy the files for Claude Code", f"skilldesk sync {self._source} --agent claude-code {chosen}"
         )
+        if self.is_closed:
+            return
         is_on_the_web = self.url.startswith("https://")
         marketplace = shlex.quote(f"{self.url}/{WEB_MARKETPLACE}") if is_on_the_web else _SOURCE
         plugin = f"{plugin_name(self.register.name, collection)}@{self.register.name}"
@@ -68,7 +72,7 @@ class _Commands:
         if entry.kind in (Kind.SKILL, Kind.AGENT):
             label = "With skilldesk, in place of your present choice; repeat --name for more"
             yield InstallCommand(label, f"skilldesk sync {self._source} --agent claude-code --name {entry.slug}")
-        if entry.slug in for_the_client:
+        if entry.slug in for_the_client and not self.is_closed:
             skills = "".join(f" --skill {slug}" for slug in for_the_client)
             label = "With the skills client, which revocations do not reach"
             yield InstallCommand(label, f"npx skills add {self._source}{skills}")
@@ -96,7 +100,9 @@ def pages(contents: Contents, url: str) -> Iterator[File]:
         yield File(path, text.encode())
 
 
-def catalogue(register: Register, facts: Mapping[str, ClientFacts], url: str, signing_secret: str) -> bytes:
+def catalogue(
+    register: Register, facts: Mapping[str, ClientFacts], url: str, signing_secret: str, *, is_closed: bool
+) -> bytes:
     """Render it apart from the other pages, since only an entry's bytes tell which installers would take it."""
     sections = {}
     for name in register.collections:
@@ -107,7 +113,13 @@ def catalogue(register: Register, facts: Mapping[str, ClientFacts], url: str, si
     # That client knows nothing of what a skill requires.
     for_the_client = {name: sorted(listed[one] for one in with_needs([name], needs) if one in listed) for name in needs}
     template = _templates.get_template(CATALOGUE)
-    commands = _Commands(register, signing_secret, url)
+    commands = _Commands(register, signing_secret, url, is_closed)
     return template.render(
         register=register, sections=sections, for_the_client=for_the_client, commands=commands
     ).encode()
+
+
+def sign_in_form(wanted: str, app_url: str, problem: str) -> str:
+    """It is shown to anyone, so it does not even name the register."""
+    template = _templates.get_template("sign_in.html")
+    return template.render(register={"name": "skilldesk"}, wanted=wanted, app_url=app_url, problem=problem)

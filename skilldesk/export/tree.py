@@ -90,7 +90,7 @@ class ExportTree:
 
     @cached_property
     def files(self) -> dict[str, Listed]:
-        listing = {CATALOGUE: made(catalogue(self.register, self._facts, self._url, self._secret))}
+        listing = {CATALOGUE: made(catalogue(self.register, self._facts, self._url, self._secret, is_closed=False))}
         return (
             self.for_sync
             | dict(self._for_installers())
@@ -100,6 +100,11 @@ class ExportTree:
             | self._for_people
             | listing
         )
+
+    @cached_property
+    def closed_catalogue(self) -> Listed:
+        """For a server that asks for a token."""
+        return made(catalogue(self.register, self._facts, self._url, self._secret, is_closed=True))
 
     def find(self, path: str) -> Listed | None:
         if is_slow_to_list(path):

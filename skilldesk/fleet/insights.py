@@ -1,28 +1,30 @@
 """What the register is worth: what was used, what the router picked, and what it costs."""
 
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import UTC, date
+from datetime import date, tzinfo
 
 from sqlalchemy import func
 from sqlmodel import Session, select
 
 from skilldesk.fleet import usage
-from skilldesk.fleet.laptops import served_versions
 from skilldesk.fleet.real_use import EntryUse, RetirementProposal, real_use
 from skilldesk.protocol.check_in import monday_of, recent_weeks
 from skilldesk.queue.freshness import StaleEntry
 from skilldesk.queue.missed import WouldServe, would_serve
 from skilldesk.queue.trial_results import TrialResult, trials_of
 from skilldesk.registry.collections import collection_names
-from skilldesk.registry.entries import list_entries, picks_by_machine
+from skilldesk.registry.entries import last_names, list_entries, picks_by_machine
 from skilldesk.router.decider_cap import spent_by_week
 from skilldesk.router.entry import Outcome
+from skilldesk.router.picks import DAYS_KEPT
 from skilldesk.skills.collections import within
 from skilldesk.skills.prompt_cost import listed_tokens
 from skilldesk.store.desk import Desk
-from skilldesk.store.tables import Entry, Pick, Spend, now
+from skilldesk.store.tables import Pick, Spend, now
 from skilldesk.store.team_tables import MachinePicks
+from skilldesk.text.display import counted
 
 # A description needs work if at least half of at least this many picks were unsure.
 _LEAST_PICKS = 3
@@ -62,9 +64,10 @@ class PromptCost:
 
 @dataclass(frozen=True)
 class Insights:
-    # These five count only what the desk itself routed: laptops tell nothing but counts.
+    # These six count only what the desk itself routed: laptops tell nothing but counts.
     requests: int
     descriptions_to_improve: list[UnsureEntry]
+    asked: int
     unmet: int
     unmet_requests: list[UnmetRequest]
     would_serve: list[WouldServe]
@@ -84,6 +87,14 @@ class Insights:
     stale: list[StaleEntry]
 
     @property
+    def requests_in_words(self) -> str:
+        picked = self.requests - self.asked - self.unmet
+        return (
+            f"{counted(self.requests, 'request')} in the last {DAYS_KEPT} days: {picked:,} got a pick, "
+            f"{self.asked:,} got a question and {self.unmet:,} got no entry."
+        )
+
+    @property
     def deciders_in_words(self) -> str:
         spent = self.decider_usd_by_week
         return (
@@ -95,13 +106,17 @@ class Insights:
 def insights(desk: Desk) -> Insights:
     usage.collect(desk)
     entries = list_entries(desk.db)
-    weeks = recent_weeks(now().date())
+    zone = desk.settings.daily.timezone
+    weeks = recent_weeks(now().astimezone(zone).date())
     with desk.db.read() as session:
-        weekly = _weekly_picks(session)
-        by_week = {entry.name: [weekly[entry.name, week] for week in weeks] for entry in entries}
+        names = last_names(session)
+        weekly = _weekly_picks(session, names, zone)
+        served = [entry.name for entry in entries]
+        # An entry that has left the register keeps its history.
+        by_week = {name: [weekly[name, week] for week in weeks] for name in (*served, *names.values())}
         picks = [EntryPicks(name, sum(counts), counts) for name, counts in by_week.items() if any(counts)]
         use = real_use(session, weeks)
-        sureness = _sureness(session)
+        sureness = _sureness(session, names)
         unmet = Counter(session.exec(select(Pick.request).where(Pick.outcome == Outcome.NONE)))
         spent = _weekly_spend(session)
         deciders = [spent_by_week(desk.home), *session.exec(select(MachinePicks.decider_usd))]
@@ -110,14 +125,15 @@ def insights(desk: Desk) -> Insights:
             requests=session.exec(select(func.count()).where(Pick.position == 0)).one(),
             descriptions_to_improve=[
                 UnsureEntry(name, sureness[name].total(), sureness[name][False])
-                for name in by_week
+                for name in served
                 if _is_often_unsure(sureness[name])
             ],
+            asked=session.exec(select(func.count()).where(Pick.position == 0, Pick.outcome == Outcome.ASK)).one(),
             unmet=unmet.total(),
             # One more, since those whose text was not logged count as one, which is not listed.
             unmet_requests=[UnmetRequest(text, times) for text, times in unmet.most_common(_MOST_UNMET + 1) if text],
             would_serve=would_serve(session),
-            unused=[name for name, counts in by_week.items() if not sureness[name] and not any(counts)],
+            unused=[name for name in served if not any(by_week[name])],
             weeks=weeks,
             used=use.used,
             to_retire=use.to_retire,
@@ -131,12 +147,12 @@ def insights(desk: Desk) -> Insights:
         )
 
 
-def _sureness(session: Session) -> dict[str, Counter[bool]]:
+def _sureness(session: Session, names: Mapping[str, str]) -> dict[str, Counter[bool]]:
     """Count each entry's sure and unsure picks."""
     sureness: dict[str, Counter[bool]] = defaultdict(Counter)
     for name, outcome, confidence in session.exec(select(Pick.name, Pick.outcome, Pick.confidence)):
         is_sure = outcome == Outcome.RUN and confidence >= _SURE_CONFIDENCE
-        sureness[name][is_sure] += 1
+        sureness[names.get(name, name)][is_sure] += 1
     return sureness
 
 
@@ -144,13 +160,11 @@ def _is_often_unsure(sureness: Counter[bool]) -> bool:
     return sureness.total() >= _LEAST_PICKS and sureness[False] >= sureness[True]
 
 
-def _weekly_picks(session: Session) -> Counter[tuple[str, date]]:
+def _weekly_picks(session: Session, renamed: Mapping[str, str], zone: tzinfo) -> Counter[tuple[str, date]]:
     """Count the picks by entry and week, under the name that each entry has now."""
-    current = dict(session.exec(select(Entry.skill_id, Entry.name)).all())
-    renamed = {version.name: current.get(version.skill_id, "") for version, _ in served_versions(session)}
     weekly = Counter[tuple[str, date]]()
     for name, at in session.exec(select(Pick.name, Pick.at).where(Pick.outcome == Outcome.RUN)):
-        weekly[renamed.get(name, name), monday_of(at.astimezone(UTC).date())] += 1
+        weekly[renamed.get(name, name), monday_of(at.astimezone(zone).date())] += 1
     for weeks in picks_by_machine(session).values():
         for week, counts in weeks.items():
             for name, times in counts.items():

@@ -1,21 +1,21 @@
 """What the laptops last said: who is current, and who holds an entry."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
 from enum import StrEnum
 
-from sqlalchemy import String, cast
 from sqlmodel import Session, col, select, update
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.protocol.check_in import DIGEST_LENGTH
-from skilldesk.registry.entries import picks_by_machine, register_version
+from skilldesk.laptop.agents.locations import AGENTS
+from skilldesk.protocol.check_in import DIGEST_LENGTH, label_parts
+from skilldesk.registry.entries import picks_by_machine, register_version, served_versions
 from skilldesk.settings.load import FleetSettings
 from skilldesk.store.database import Database
-from skilldesk.store.tables import Decision, Entry, EntryVersion, now
-from skilldesk.store.team_tables import Laptop
+from skilldesk.store.tables import Entry, EntryVersion, now
+from skilldesk.store.team_tables import LaptopFolder
 from skilldesk.text.display import counted
 
 _MOST_NAMED = 5
@@ -36,6 +36,7 @@ class Possession(StrEnum):
     COMMITTED = "removal not committed"
     # Its folder was moved or deleted while it held the entry.
     UNKNOWN = "not seen"
+    FORGOTTEN = "forgotten while holding it"
     EARLIER = "earlier version"
     SERVED = "served version"
     GONE = "gone"
@@ -45,15 +46,24 @@ class Possession(StrEnum):
 class LaptopRow:
     id: str
     label: str
+    # Whose own token it uses, if any.
+    owner: str
+    has_shared_token: bool
+    agents: list[str]
+    client_version: str
     status: SyncStatus
     last_sync: datetime
     sequence: int
     collections: list[str]
     entries: int
 
+    @property
+    def token_in_words(self) -> str:
+        return "shared token" if self.has_shared_token else self.owner
+
 
 @dataclass(frozen=True)
-class Holder(LaptopRow):
+class HoldingLaptop(LaptopRow):
     holds: Possession
     digest: str
     picks: int
@@ -70,13 +80,13 @@ class Spread:
     holding: int
     gone: int
     picks: int
-    laptops: list[Holder]
+    laptops: list[HoldingLaptop]
 
     def in_words(self, zone: tzinfo) -> str:
         if not self.laptops:
             return f"No laptop that checks in has had {self.name}."
         if not self.revoked_at:
-            earlier = len(self._with(Possession.EARLIER))
+            earlier = len(self._with(Possession.EARLIER) + self._with(Possession.REVOKED))
             return (
                 f"{self.name} is on {counted(self.holding, 'laptop')}, {earlier:,} with an earlier version, "
                 f"and was picked {counted(self.picks, 'time')} there."
@@ -93,9 +103,11 @@ class Spread:
             parts.append(f"its removal is not committed yet on {_named(uncommitted)}")
         if vanished := self._with(Possession.UNKNOWN):
             parts.append(f"{_named(vanished)} held it in a folder that has since been moved or deleted")
+        if forgotten := self._with(Possession.FORGOTTEN):
+            parts.append(f"{_named(forgotten)} still held it when forgotten")
         return "; ".join(parts) + "."
 
-    def _with(self, possession: Possession) -> list[Holder]:
+    def _with(self, possession: Possession) -> list[HoldingLaptop]:
         return [laptop for laptop in self.laptops if laptop.holds == possession]
 
 
@@ -105,56 +117,71 @@ def _named(laptops: Sequence[LaptopRow]) -> str:
     return f"{labels} and {len(others):,} more" if others else labels
 
 
-def _laptops(session: Session, settings: FleetSettings) -> list[tuple[Laptop, LaptopRow]]:
+def _laptops(session: Session, settings: FleetSettings) -> list[tuple[list[LaptopFolder], LaptopRow]]:
+    """Return each machine's folders, and what they say of it."""
     newest, _ = register_version(session)
     quiet_since = now() - timedelta(hours=settings.quiet_hours)
-    laptops = []
-    for laptop in session.exec(select(Laptop).order_by(col(Laptop.label), col(Laptop.id))):
-        # One that is ahead saw a history that a restore has lost, and is no more current than one behind.
-        status = SyncStatus.CURRENT if laptop.sequence == newest else SyncStatus.BEHIND
-        if laptop.retired or laptop.seen < quiet_since:
-            status = SyncStatus.QUIET
-        row = LaptopRow(
-            laptop.id, laptop.label, status, laptop.seen, laptop.sequence, laptop.collections, len(laptop.held)
-        )
-        laptops.append((laptop, row))
-    return laptops
+    machines = defaultdict(list)
+    for folder in session.exec(select(LaptopFolder).order_by(col(LaptopFolder.seen))):
+        machines[folder.machine].append(folder)
+    laptops = [(folders, _row(folders, newest, quiet_since)) for folders in machines.values()]
+    return sorted(laptops, key=lambda laptop: (laptop[1].label, laptop[1].id))
+
+
+def _row(folders: list[LaptopFolder], newest: int, quiet_since: datetime) -> LaptopRow:
+    synced = [folder for folder in folders if not folder.retired] or folders
+    last = synced[-1]
+    # One that is ahead saw a history that a restore has lost, and is no more current than one behind.
+    status = SyncStatus.CURRENT if all(folder.sequence == newest for folder in synced) else SyncStatus.BEHIND
+    if last.retired or last.seen < quiet_since:
+        status = SyncStatus.QUIET
+    # An earlier client names its agent only in its label.
+    agents = {agent for folder in synced for agent in folder.agents or [label_parts(folder.label)[1]]}
+    return LaptopRow(
+        id=last.machine,
+        label=label_parts(last.label)[0],
+        owner=last.owner,
+        has_shared_token=last.has_shared_token,
+        agents=sorted(agents & AGENTS.keys()),
+        client_version=last.client_version,
+        status=status,
+        last_sync=last.seen,
+        sequence=min(folder.sequence for folder in synced),
+        collections=sorted({name for folder in synced for name in folder.collections}),
+        entries=len({name for folder in synced for name in folder.held}),
+    )
 
 
 def list_laptops(db: Database, settings: FleetSettings) -> list[LaptopRow]:
     """Return those that are still synced, with those that need attention first."""
     with db.read() as session:
-        rows = [row for laptop, row in _laptops(session, settings) if not laptop.retired]
+        rows = [row for folders, row in _laptops(session, settings) if not all(folder.retired for folder in folders)]
     return sorted(rows, key=lambda row: list(SyncStatus).index(row.status))
 
 
 def fleet_in_words(rows: Sequence[LaptopRow]) -> str:
     counts = Counter(row.status for row in rows)
     parts = [f"{counts[status]:,} {status}" for status in reversed(SyncStatus)]
-    return f"{counted(len(rows), 'laptop')}: {', '.join(parts)}."
+    words = f"{counted(len(rows), 'laptop')}: {', '.join(parts)}."
+    if sharing := [row for row in rows if row.has_shared_token]:
+        words += f" Still on the shared token: {_named(sharing)}."
+    return words
 
 
 def forget_laptop(db: Database, label_or_id: str) -> int:
-    """Return how many went. One that checks in again comes back."""
-    is_meant = (col(Laptop.label) == label_or_id) | (col(Laptop.id) == label_or_id)
-    # A folder that has vanished is still shown for what it held.
-    is_shown = ~col(Laptop.retired) | (cast(Laptop.held, String) != "{}")
-    retire = update(Laptop).where(is_meant, is_shown).values(retired=True, held={})
+    """Return how many went. One that checks in again comes back. What it held is kept, since it may hold it still."""
+    machines = set()
     with db.write() as session:
-        count = session.exec(retire).rowcount if label_or_id.isprintable() else 0
-    if not count:
+        folders = session.exec(select(LaptopFolder).where(~col(LaptopFolder.is_forgotten))).all()
+        for folder in folders:
+            is_shown = not folder.retired or folder.held
+            if is_shown and label_or_id in (folder.machine, folder.label, label_parts(folder.label)[0]):
+                machines.add(folder.machine)
+        is_meant = col(LaptopFolder.machine).in_(machines)
+        session.exec(update(LaptopFolder).where(is_meant).values(retired=True, is_forgotten=True))
+    if not machines:
         raise SkilldeskError(f"No laptop is called {label_or_id[:200]!r}. `skilldesk fleet` lists them.")
-    return count
-
-
-def served_versions(session: Session) -> list[tuple[EntryVersion, datetime]]:
-    """Return every entry as each decision found or left it, with that decision's time, oldest first."""
-    decisions = select(Decision.entries, Decision.at).where(col(Decision.changes_register))
-    versions = []
-    for changes, at in session.exec(decisions.order_by(col(Decision.sequence))):
-        versions += [(before, at) for before, _ in changes.values() if before]
-        versions += [(after, at) for _, after in changes.values() if after]
-    return versions
+    return len(machines)
 
 
 def spread_of(db: Database, settings: FleetSettings, name: str) -> Spread:
@@ -180,10 +207,10 @@ def spread_of(db: Database, settings: FleetSettings, name: str) -> Spread:
         for machine, weeks in picks.items()
     }
     holders = []
-    for laptop, row in laptops:
-        if found := _found_on(laptop, possessions):
+    for folders, row in laptops:
+        if found := {key: value for folder in folders for key, value in _found_in(folder, possessions).items()}:
             holds = min(found, key=list(Possession).index)
-            holders.append(Holder(**vars(row), holds=holds, digest=found[holds], picks=picked.get(laptop.machine, 0)))
+            holders.append(HoldingLaptop(**vars(row), holds=holds, digest=found[holds], picks=picked.get(row.id, 0)))
     holders.sort(key=lambda holder: list(Possession).index(holder.holds))
     gone = [holder.holds for holder in holders].count(Possession.GONE)
     entry = min(served, key=lambda entry: name not in (entry.name, entry.slug), default=None)
@@ -206,19 +233,18 @@ def _possession(version: EntryVersion, served: Sequence[Entry]) -> Possession:
     return Possession.REVOKED
 
 
-def _found_on(laptop: Laptop, possessions: Mapping[tuple[str, str], Possession]) -> dict[Possession, str]:
-    """Return all that a laptop has of these names and digests, each with the digest."""
+def _found_in(folder: LaptopFolder, possessions: Mapping[tuple[str, str], Possession]) -> dict[Possession, str]:
+    """Return all that a folder has of these names and digests, each with the digest."""
     found = {}
     for (name, digest), possession in possessions.items():
-        is_held = laptop.held.get(name) == digest
+        is_held = folder.held.get(name) == digest
         is_revoked = possession == Possession.REVOKED
-        if laptop.retired:
-            if is_held and is_revoked:
-                found[Possession.UNKNOWN] = digest
-        elif is_held:
+        if is_held and not folder.retired:
             found[possession] = digest
-        elif is_revoked and digest in laptop.committed:
+        elif is_held and is_revoked:
+            found[Possession.FORGOTTEN if folder.is_forgotten else Possession.UNKNOWN] = digest
+        elif is_revoked and digest in folder.committed and not folder.retired:
             found[Possession.COMMITTED] = digest
-        elif laptop.dropped.get(name) == digest:
+        elif not is_held and folder.dropped.get(name) == digest:
             found[Possession.GONE] = ""
     return found

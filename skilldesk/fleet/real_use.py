@@ -7,12 +7,12 @@ from datetime import date, datetime, timedelta
 
 from sqlmodel import Session, col, select
 
-from skilldesk.fleet.laptops import served_versions
 from skilldesk.registry.dependencies import needed_names
+from skilldesk.registry.entries import last_names, served_versions
 from skilldesk.skills.collections import with_needs
 from skilldesk.skills.entry import Kind
 from skilldesk.store.tables import Entry, EntryVersion, now
-from skilldesk.store.team_tables import Laptop, MachinePicks
+from skilldesk.store.team_tables import LaptopFolder, MachinePicks
 from skilldesk.text.display import counted
 
 # An entry is proposed only after a laptop that counts use has had this long to use it.
@@ -56,10 +56,7 @@ class RealUse:
 def real_use(session: Session, weeks: Sequence[date]) -> RealUse:
     entries = session.exec(select(Entry).order_by(Entry.name)).all()
     history = served_versions(session)
-    current = {entry.skill_id: entry.name for entry in entries}
-    # By each name and slug that an entry has had, the name that it has.
-    names = {label: current.get(version.skill_id) for version, _ in history for label in (version.name, version.slug)}
-    names |= {entry.slug: entry.name for entry in entries}
+    names = last_names(session)
     machines = session.exec(select(MachinePicks).where(col(MachinePicks.first_use).is_not(None))).all()
     used = _used(machines, names, weeks)
     in_use = with_needs([row.name for row in used], needed_names(session))
@@ -76,7 +73,7 @@ def real_use(session: Session, weeks: Sequence[date]) -> RealUse:
     return RealUse(used, to_retire)
 
 
-def _used(machines: Sequence[MachinePicks], names: Mapping[str, str | None], weeks: Sequence[date]) -> list[EntryUse]:
+def _used(machines: Sequence[MachinePicks], names: Mapping[str, str], weeks: Sequence[date]) -> list[EntryUse]:
     weekly = Counter[tuple[str, date]]()
     laptops = Counter[str]()
     for machine in machines:
@@ -107,10 +104,12 @@ def _admitted_since(history: Sequence[tuple[EntryVersion, datetime]], since: dat
     return {skill for (skill, _), at in first_seen.items() if at > since}
 
 
-def _holders(session: Session, names: Mapping[str, str | None], since: datetime) -> dict[str, set[str]]:
+def _holders(session: Session, names: Mapping[str, str], since: datetime) -> dict[str, set[str]]:
     """Return the machines that hold each entry, leaving out those that have not been heard from."""
     holders: dict[str, set[str]] = {}
-    active = select(Laptop.machine, Laptop.held).where(~col(Laptop.retired), Laptop.seen > since)
+    active = select(LaptopFolder.machine, LaptopFolder.held).where(
+        ~col(LaptopFolder.retired), LaptopFolder.seen > since
+    )
     for machine, held in session.exec(active):
         for name in filter(None, map(names.get, held)):
             holders.setdefault(name, set()).add(machine)

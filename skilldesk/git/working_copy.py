@@ -50,6 +50,11 @@ def ignoring_rules(folder: Path, paths: Collection[str]) -> dict[str, str]:
     return rules
 
 
+def tracked_files(folder: Path, name: str) -> set[str]:
+    """Returns the paths at or under the name that git has in its index."""
+    return set(os.fsdecode(_git(folder, "ls-files", "-z", "--", name)).split("\0")[:-1])
+
+
 def origin_url(folder: Path) -> str:
     """Returns where the repository whose top is this folder pushes to, or ''."""
     is_top = (folder / ".git").exists()

@@ -12,7 +12,7 @@ from sqlmodel import col, select
 from skilldesk.backends.choice import model_label
 from skilldesk.errors import SkilldeskError
 from skilldesk.export.arrivals import Where, not_arrived
-from skilldesk.export.folder import export, is_followed
+from skilldesk.export.folder import export, head_in, holds_our_export, is_followed
 from skilldesk.export.tracking import exports_here
 from skilldesk.health import retention
 from skilldesk.judge.prepare import prepare
@@ -22,6 +22,7 @@ from skilldesk.laptop.sync.tokens import login_for
 from skilldesk.progress import Progress
 from skilldesk.registry import publish
 from skilldesk.registry.alarms import unaccepted_secrets
+from skilldesk.registry.approvals import rule_in_force, waiting_proposals
 from skilldesk.registry.dependencies import unmet_needs
 from skilldesk.registry.plan import index_entries
 from skilldesk.router.entry import IndexEntry
@@ -30,7 +31,8 @@ from skilldesk.router.live import NoIndex
 from skilldesk.settings.keys import secret
 from skilldesk.skills.files import digest_of_hashes, sha256
 from skilldesk.skills.hashes import on_disk
-from skilldesk.store import schema
+from skilldesk.store import chain, schema
+from skilldesk.store.anchors import Anchor, kept_anchor
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Blob, Candidate, Decision, Entry, EntryVersion, RevisionFile
 from skilldesk.store.vocabulary import State
@@ -89,7 +91,7 @@ def _settings(desk: Desk) -> Iterator[Check]:
             yield Check(name, "failed", "This scanner is not on the PATH.", f"Correct judge.scanners.{name}.")
     if team := desk.settings.router.server_url:
         try:
-            TeamServer(team.rstrip("/"), login_for(desk.home, team)).get("health")
+            TeamServer(team.rstrip("/"), login_for(desk.home, team)).get("entries")
             yield Check("server", "ok", f"{team} answers.")
         except SkilldeskError as error:
             yield Check("server", "failed", str(error), "Check router.server_url.")
@@ -166,6 +168,32 @@ def _register(desk: Desk) -> Iterator[Check]:
         yield Check("register", "failed", f"It differs from the decisions at {', '.join(wrong[:10])}.", _RESTORE)
     else:
         yield Check("register", "ok", f"{counted(len(stored), 'entry', 'entries')}, as the decisions say.")
+
+
+def _history(desk: Desk) -> Iterator[Check]:
+    """The chain shows a changed decision. Only a link that was kept elsewhere shows that the chain was made again."""
+    anchors = {desk.home.anchor: kept_anchor(desk.home)}
+    for folder in exports_here(desk):
+        if (head := head_in(folder)) and holds_our_export(desk, folder):
+            anchors[folder] = Anchor(sequence=head.sequence, link=head.anchor)
+    with desk.db.read() as session:
+        broken = chain.first_break(session.connection())
+        lost = {place: anchor for place, anchor in anchors.items() if not anchor.holds(session)}
+    if broken is not None:
+        yield Check("history", "failed", f"Decision {broken} was changed, removed or added by hand.", _RESTORE)
+    for place, anchor in lost.items():
+        detail = f"The decisions up to {anchor.sequence} are not those that {place} recorded."
+        yield Check("history", "failed", detail, f"If you replaced the database yourself, delete {desk.home.anchor}.")
+    if broken is None and not lost:
+        yield Check("history", "ok", "No decision has been changed since it was made.")
+
+
+def _approval(desk: Desk) -> Iterator[Check]:
+    with desk.db.read() as session:
+        rule = rule_in_force(session, desk.settings.approval)
+        waiting = counted(len(waiting_proposals(session)), "proposal")
+    if rule != "never":
+        yield Check("approval", "ok", f"approval.second is “{rule}”, with {waiting} waiting.")
 
 
 def _secrets(desk: Desk) -> Iterator[Check]:
@@ -247,6 +275,8 @@ _STEPS = (
     _retention,
     _hashes,
     _register,
+    _history,
+    _approval,
     _secrets,
     _needs,
     _index,

@@ -1,6 +1,7 @@
 """What a laptop tells its server after a sync. It holds no prompt, path or file."""
 
-from datetime import date, timedelta
+import re
+from datetime import UTC, date, datetime, timedelta
 from typing import Annotated
 
 from pydantic import BaseModel, Field
@@ -9,6 +10,8 @@ from pydantic import BaseModel, Field
 INVITATION = "skilldesk-check-in"
 # A server that has no token sends this header when it turns another machine away.
 HAS_NO_TOKEN = "skilldesk-has-no-token"
+# With its register, a server names the time zone in which the team's weeks begin.
+ZONE = "skilldesk-zone"
 # How many hex digits of a digest are sent.
 DIGEST_LENGTH = 16
 # For how many weeks picks, uses and spending are reported.
@@ -18,6 +21,7 @@ MOST_GONE = 100
 RandomId = Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 ShortDigest = Annotated[str, Field(pattern=rf"^[0-9a-f]{{{DIGEST_LENGTH}}}$")]
+Word = Annotated[str, Field(pattern=r"^[a-z-]{1,40}$")]
 Dollars = Annotated[float, Field(ge=0, le=10**6)]
 Count = Annotated[int, Field(ge=0, le=10**6)]
 
@@ -29,6 +33,8 @@ class CheckIn(BaseModel):
     machine: RandomId = Field(description="Shared by one user's folders, which have one log of picks.")
     serial: int = Field(ge=0, lt=2**62, description="Rises with each check-in. A lower or equal one is ignored.")
     label: str = Field(min_length=1, max_length=200)
+    agents: list[Word] = Field(default=[], max_length=20, description="Those that read the folder.")
+    client_version: Annotated[str, Field(pattern=r"^[\w.+-]{0,40}$")] = ""
     sequence: int = Field(ge=0, lt=2**31, description="Of the register that it last synced.")
     collections: list[Name] = Field(default=[], max_length=1000)
     held: dict[Name, ShortDigest] = Field(description="Each entry's name, and the start of its digest.")
@@ -41,8 +47,27 @@ class CheckIn(BaseModel):
     gone: list[RandomId] = Field(default=[], max_length=MOST_GONE, description="Its folders that are no longer synced.")
 
 
+class Departure(BaseModel):
+    """The laptop has taken the team's entries out of these folders, and will not check in for them again."""
+
+    machine: RandomId
+    folders: list[RandomId] = Field(max_length=10_000)
+
+
+def label_parts(label: str) -> tuple[str, str]:
+    """Return the laptop's own label, and what a check-in adds about its folder: an agent's name, or "a repository"."""
+    found = re.fullmatch(r"(.+) \((a repository|claude-code|codex|cursor|copilot|gemini)\)", label)
+    return (found[1], found[2]) if found else (label, "")
+
+
 def monday_of(day: date) -> date:
     return day - timedelta(day.weekday())
+
+
+def weeks_anywhere() -> list[date]:
+    """Return the recent weeks of every time zone, in which today may be yesterday or tomorrow."""
+    today = datetime.now(UTC).date()
+    return sorted({*recent_weeks(today - timedelta(1)), *recent_weeks(today + timedelta(1))})
 
 
 def recent_weeks(today: date) -> list[date]:

@@ -15,6 +15,8 @@ from skilldesk.text.display import Json, one_line
 REGISTER_FILE = "register.json"
 # Holds the files of earlier versions, each named by its hash, so that no installer takes one for a skill.
 EARLIER_FOLDER = "earlier"
+# How many hex digits of each earlier anchor a register lists.
+LINK_LENGTH = 16
 Hash = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 _FOLDERS = {Kind.SKILL: "skills", Kind.AGENT: "agents", Kind.MCP_TOOL: "tools", Kind.DOC: "docs"}
 
@@ -99,6 +101,8 @@ class RegisterHead(BaseModel):
     sequence: int = Field(ge=0, description="The newest decision that changed the register. It only rises.")
     decided_at: float = Field(default=0, description="When that was, in seconds since 1970.")
     history: list[str] = Field(default=[], description="A stamp for each change. A longer history holds them all.")
+    anchor: str = Field(default="", description="The hash of every decision up to `sequence`, as a chain.")
+    links: list[str] = Field(default=[], description="The start of the anchor that each change had, oldest first.")
     selection: str = Field(default="", description="What this export was limited to, if anything.")
     collections: list[str] = []
     revoked: list[Revoked]

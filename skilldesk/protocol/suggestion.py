@@ -33,6 +33,8 @@ class SuggestionRow(BaseModel):
     id: int
     at: datetime
     by: str
+    # Whether the name is from a sign-in or a person's own token.
+    is_verified: bool = False
     source: str
     reason: str
     crawled: bool

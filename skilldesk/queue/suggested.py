@@ -40,6 +40,19 @@ def _last_decisions(session: Session, source_id: int) -> dict[int | None, Decisi
     return {decision.candidate_id: decision for decision in session.exec(own)}
 
 
+def _rejections_since(session: Session, suggestion: Suggestion) -> dict[int, Candidate]:
+    """By skill, the revision whose rejection answered the suggestion. That stands when upstream changes."""
+    rejected = select(Candidate).join(Decision).where(Candidate.source_id == suggestion.source_id)
+    rejected = rejected.where(Candidate.state == State.REJECTED, Decision.at > suggestion.at)
+    return {candidate.skill_id: candidate for candidate in session.exec(rejected.order_by(col(Decision.sequence)))}
+
+
+def _meant(session: Session, suggestion: Suggestion, source_id: int) -> list[Candidate]:
+    rejected = _rejections_since(session, suggestion)
+    current = pointed_at(session, source_id, suggestion.folder)
+    return [rejected.get(item.skill_id, item) if item.state == State.WAITING else item for item in current]
+
+
 def lifted(session: Session, settings: QueueSettings) -> dict[int, str]:
     """Map each suggested candidate's id to why it is listed, oldest first. They take half the shortlist at most."""
     recent = select(Suggestion, Source.id).join(Source).where(Suggestion.at > now() - _LIFTED_FOR)
@@ -58,7 +71,7 @@ def _best_suggested(session: Session, suggestion: Suggestion, source_id: int) ->
     answered = {number for number, last in _last_decisions(session, source_id).items() if last.at > suggestion.at}
     meant = [
         candidate
-        for candidate in pointed_at(session, source_id, suggestion.folder)
+        for candidate in _meant(session, suggestion, source_id)
         if candidate.rules and (candidate.state == State.WAITING or candidate.id in answered)
     ]
     return sorted(meant, key=FreshnessFacts(session).merit, reverse=True)
@@ -91,6 +104,7 @@ def _row(session: Session, suggestion: Suggestion) -> SuggestionRow:
         id=suggestion.id,
         at=suggestion.at,
         by=suggestion.who,
+        is_verified=suggestion.is_verified,
         source=suggestion.address,
         reason=suggestion.reason,
         crawled=suggestion.source_id is not None,
@@ -105,7 +119,7 @@ def _row(session: Session, suggestion: Suggestion) -> SuggestionRow:
         row.problem = "The curator has blocked its source."
     decisions = _last_decisions(session, source.id)
     reasons = {number: decision.reason for number, decision in decisions.items() if decision.shares_reason}
-    found = sorted(pointed_at(session, source.id, suggestion.folder), key=lambda item: item.state == State.WAITING)
+    found = sorted(_meant(session, suggestion, source.id), key=lambda item: item.state == State.WAITING)
     row.skills = [
         SuggestedSkill(id=item.id, name=item.name, state=item.state, reason=reasons.get(item.id, ""))
         for item in found[:_MOST_SKILLS]

@@ -10,7 +10,7 @@ from sqlalchemy import func
 from sqlmodel import Session, col, select
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.protocol.check_in import recent_weeks
+from skilldesk.protocol.check_in import weeks_anywhere
 from skilldesk.queue.freshness import stale_entries
 from skilldesk.queue.rows import DecisionRow
 from skilldesk.registry.dependencies import needed_names
@@ -31,7 +31,6 @@ from skilldesk.store.tables import (
     Pick,
     Skill,
     Source,
-    now,
 )
 from skilldesk.store.team_tables import MachinePicks
 from skilldesk.store.vocabulary import OPEN_STATES, Action
@@ -47,6 +46,7 @@ DONE = {
     Action.REOPEN: "Reopened",
     Action.EDIT: "Edited",
     Action.ROLLBACK: "Rolled back",
+    Action.PROPOSE: "Proposed",
     Action.BLOCK: "Blocked",
     Action.UNBLOCK: "Unblocked",
 }
@@ -71,6 +71,9 @@ class EntryRow(RoutedEntry):
 
 
 def acknowledgement(decision: Decision) -> str:
+    if decision.action == Action.PROPOSE:
+        waits = f"{one_line(decision.name)} waits for a second approver (decision {decision.sequence})."
+        return " ".join(filter(None, [waits, decision.proposed.cause, "Until then the register is as it was."]))
     if decision.undoes:
         return f"Undid decision {decision.undoes}, on {one_line(decision.name)}, with decision {decision.sequence}."
     return f"{_what_was_done(decision)} (decision {decision.sequence})."
@@ -186,6 +189,24 @@ def list_entries(db: Database) -> list[EntryRow]:
     ]
 
 
+def served_versions(session: Session) -> list[tuple[EntryVersion, datetime]]:
+    """Return every entry as each decision found or left it, with that decision's time, oldest first."""
+    decisions = select(Decision.entries, Decision.at).where(col(Decision.changes_register))
+    versions = []
+    for changes, at in session.exec(decisions.order_by(col(Decision.sequence))):
+        versions += [(before, at) for before, _ in changes.values() if before]
+        versions += [(after, at) for _, after in changes.values() if after]
+    return versions
+
+
+def last_names(session: Session) -> dict[str, str]:
+    """Map each name and slug that an entry has had to the name that it has, or had when it left the register."""
+    versions = [version for version, _ in served_versions(session)]
+    latest = {version.skill_id: version.name for version in versions}
+    slugs = {version.slug: latest[version.skill_id] for version in versions}
+    return slugs | {version.name: latest[version.skill_id] for version in versions}
+
+
 def _pick_counts(session: Session) -> Counter[str]:
     """Count each entry's picks, here and on laptops."""
     runs = select(Pick.name, func.count()).where(Pick.outcome == Outcome.RUN).group_by(Pick.name)
@@ -193,7 +214,11 @@ def _pick_counts(session: Session) -> Counter[str]:
     for weeks in picks_by_machine(session).values():
         for counts in weeks.values():
             picks.update(counts)
-    return picks
+    names = last_names(session) if picks else {}
+    by_last_name = Counter[str]()
+    for name, times in picks.items():
+        by_last_name[names.get(name, name)] += times
+    return by_last_name
 
 
 def decision_log(db: Database, last: int | None = None) -> list[DecisionRow]:
@@ -212,7 +237,7 @@ def history(db: Database, name: str) -> list[Decision]:
 
 def picks_by_machine(session: Session) -> dict[str, dict[date, dict[str, int]]]:
     """Return what each laptop has reported for the recent weeks: how often each entry was picked."""
-    weeks = recent_weeks(now().date())
+    weeks = weeks_anywhere()
     return {
         row.machine: {week: counts for week, counts in row.weeks.items() if week in weeks}
         for row in session.exec(select(MachinePicks))

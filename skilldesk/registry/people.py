@@ -1,13 +1,16 @@
 """Who is deciding, and whether they may."""
 
-import getpass
 import os
 import sys
 from dataclasses import dataclass
 from typing import Literal
 
+from sqlmodel import Session
+
 from skilldesk.errors import SkilldeskError
 from skilldesk.settings.load import SignInSettings
+from skilldesk.store.team_tables import Teammate
+from skilldesk.store.vocabulary import KnownBy
 
 
 @dataclass(frozen=True)
@@ -17,12 +20,18 @@ class Person:
     signed_in: bool = False
     verified: bool = False
 
+    @property
+    def known_by(self) -> KnownBy:
+        return KnownBy.SIGN_IN if self.signed_in else KnownBy.LOCAL_ACCOUNT
+
     def role(self, settings: SignInSettings) -> Literal["reviewer", "viewer", ""]:
         if not self.signed_in or self._is_among(settings.reviewers):
             return "reviewer"
         return "viewer" if self._is_among(settings.viewers) else ""
 
-    def must_be_reviewer(self, settings: SignInSettings) -> None:
+    def must_be_reviewer(self, settings: SignInSettings, session: Session) -> None:
+        if self.signed_in and is_removed(session, self.name):
+            raise SkilldeskError(f"{self.name} has been removed from this desk.")
         if self.role(settings) != "reviewer":
             raise SkilldeskError(f"{self.name} is not a reviewer. Add the address to signin.reviewers.")
 
@@ -36,10 +45,18 @@ class Person:
         return any(item.strip().lower() in (address, domain, f"@{domain}") for item in listed)
 
 
+def is_removed(session: Session, address: str) -> bool:
+    teammate = session.get(Teammate, address.lower())
+    return bool(teammate and teammate.removed_at)
+
+
 def local_user() -> Person:
+    """Ask the system, since anyone can set USER."""
+    if sys.platform == "win32":
+        return Person(os.getlogin())
+    import pwd
+
     try:
-        return Person(getpass.getuser())
-    except (KeyError, OSError):  # A container's user often has no name.
-        if sys.platform == "win32":
-            return Person("unknown")
+        return Person(pwd.getpwuid(os.getuid()).pw_name)
+    except KeyError:  # A container's user often has no name.
         return Person(f"uid {os.getuid()}")

@@ -41,6 +41,8 @@ def obstacle(session: Session, decision: Decision) -> str:
 def _obstacles(session: Session, decision: Decision) -> Iterator[str]:
     if find_one(session, Decision, undoes=decision.sequence):
         yield "it is already undone"
+    if decision.action == Action.PROPOSE and find_one(session, Decision, seconds=decision.sequence):
+        yield "it has been approved; undo the approval"
     for number, (before, after) in decision.candidates.items():
         # One that this decision only outdated may since have been pruned, and then simply stays so.
         if number != decision.candidate_id and before.state in OPEN_STATES:
@@ -59,7 +61,7 @@ def _obstacles(session: Session, decision: Decision) -> Iterator[str]:
 
 def _obstacles_in_register(session: Session, decision: Decision) -> Iterator[str]:
     for name, (before, after) in decision.entries.items():
-        if not _is_as_left(session.get(Entry, name), after):
+        if not is_as_recorded(session.get(Entry, name), after):
             yield f"{name} has changed since; undo the later change first"
         if before:
             if rival := rival_of(session, before, leaving=decision.entries):
@@ -68,7 +70,7 @@ def _obstacles_in_register(session: Session, decision: Decision) -> Iterator[str
                 yield f"the content of {name} {refusal}"
 
 
-def _is_as_left(entry: Entry | None, version: EntryVersion | None) -> bool:
+def is_as_recorded(entry: Entry | None, version: EntryVersion | None) -> bool:
     if entry and version:
         return version.matches(EntryVersion.of(entry))
     return not entry and not version
@@ -102,7 +104,7 @@ def undone_with(db: Database, sequence: int) -> list[Decision]:
 
 
 def _with_its_batch(session: Session, decision: Decision) -> list[Decision]:
-    if not decision.is_batched:
+    if not (decision.is_batched or decision.action == Action.PROPOSE):
         return [decision]
-    batch = find_all(session, Decision, at=decision.at, who=decision.who, is_batched=True)
+    batch = find_all(session, Decision, at=decision.at, who=decision.who, is_batched=decision.is_batched)
     return [member for member in batch if member is decision or not obstacle(session, member)]

@@ -10,7 +10,20 @@ from skilldesk.errors import SkilldeskError
 from skilldesk.registry.people import local_user
 from skilldesk.review_app.dialogs import confirming
 from skilldesk.review_app.dialogs.undo import undo_button
-from skilldesk.review_app.pages import log, queue, register, review, runs, sign_in, sources, try_request, updates
+from skilldesk.review_app.pages import (
+    approvals,
+    audit,
+    log,
+    people,
+    queue,
+    register,
+    review,
+    runs,
+    sign_in,
+    sources,
+    try_request,
+    updates,
+)
 from skilldesk.review_app.pages.team import page as team
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.review_app.widgets import arrivals, first_steps
@@ -24,10 +37,13 @@ _MENUS = {
     "": {"Review": review.page, "Queue": queue.page, "Register": register.page, "Team": team.page},
     "More": {
         "Updates": updates.page,
+        "Approvals": approvals.page,
         "Try": try_request.page,
         "Sources": sources.page,
         "Runs": runs.page,
         "Decisions": log.page,
+        "Audit": audit.page,
+        "People": people.page,
     },
 }
 

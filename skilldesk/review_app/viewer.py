@@ -10,7 +10,7 @@ from skilldesk.daily.clock import Clock
 from skilldesk.errors import Conflict, SkilldeskError
 from skilldesk.queue.details import CandidateDetails, details_of
 from skilldesk.queue.rows import DecisionRow
-from skilldesk.registry.people import Person
+from skilldesk.registry.people import Person, is_removed
 from skilldesk.review_app.auth.logins import Login, is_current
 from skilldesk.store.database import Database
 from skilldesk.store.desk import Desk
@@ -67,12 +67,16 @@ class Viewer:
         """Callbacks and dialogs need this, since they run without the frame's check."""
         if self.login and not is_current(self.db, self.login):
             raise Conflict("You have signed out, so nothing was changed.")
+        with self.db.read() as session:
+            if self.person.signed_in and is_removed(session, self.person.name):
+                raise Conflict("You have been removed from this desk, so nothing was changed.")
 
     def change(self, action: Callable[[], object], done: str) -> None:
         """Makes a change that is not a decision, such as adding a want, and says how it went."""
         try:
             self.must_be_signed_in()
-            self.person.must_be_reviewer(self.desk.settings.signin)
+            with self.db.read() as session:
+                self.person.must_be_reviewer(self.desk.settings.signin, session)
             action()
         except SkilldeskError as error:
             say(str(error), "alarm")

@@ -7,10 +7,11 @@ from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, HTTPException, Request, Response
 
 from skilldesk.export.contents import Selection
-from skilldesk.export.pages import PAGES
+from skilldesk.export.pages import CATALOGUE, PAGES
 from skilldesk.export.tree import ExportTree, is_slow_to_list, made_from
-from skilldesk.protocol.check_in import INVITATION
+from skilldesk.protocol.check_in import INVITATION, ZONE
 from skilldesk.protocol.export_format import REGISTER_FILE
+from skilldesk.server.doorkeeper import Visitor
 from skilldesk.server.prompt_priority import PromptPriority
 from skilldesk.store.desk import Desk
 from skilldesk.text.display import Json
@@ -35,16 +36,19 @@ class _CurrentExport:
             return self._tree
 
 
-def _response(tree: ExportTree, path: str, known_tags: str) -> Response:
-    listed = tree.find(path)
+def _response(tree: ExportTree, path: str, request: Request, zone: str) -> Response:
+    visitor: Visitor | None = request.state.visitor
+    is_closed = visitor is not None and visitor.subject != ""
+    listed = tree.closed_catalogue if path == CATALOGUE and is_closed else tree.find(path)
     if not listed:
         raise HTTPException(404)
-    headers = {"Cache-Control": "no-cache", "ETag": f'"{listed.sha256}"'}
+    headers = {"Cache-Control": "private, no-cache", "ETag": f'"{listed.sha256}"'}
     if path not in PAGES:
         headers |= INERT
     if path == REGISTER_FILE:
         headers[INVITATION] = "1"
-    if headers["ETag"] in known_tags:
+        headers[ZONE] = zone
+    if headers["ETag"] in request.headers.get("if-none-match", ""):
         return Response(status_code=304, headers=headers)
     media_type = "text/plain" if path.endswith((".md", ".txt")) else "application/octet-stream"
     if path.startswith("plugins/") and path.endswith(".zip"):
@@ -57,6 +61,7 @@ def _response(tree: ExportTree, path: str, known_tags: str) -> Response:
 def export_routes(desk: Desk, priority: PromptPriority) -> APIRouter:
     routes = APIRouter()
     export = _CurrentExport(desk)
+    zone = str(desk.settings.daily.timezone)
     # One thread each, so that a crowd of laptops leaves room for prompts, and the model never holds up a laptop.
     quick = CapacityLimiter(1)
     slow = CapacityLimiter(1)
@@ -67,7 +72,7 @@ def export_routes(desk: Desk, priority: PromptPriority) -> APIRouter:
 
         def respond() -> Response:
             priority.wait_for_prompts()
-            return _response(export.tree(), path or "index.html", request.headers.get("if-none-match", ""))
+            return _response(export.tree(), path or CATALOGUE, request, zone)
 
         return await to_thread.run_sync(respond, limiter=slow if is_slow_to_list(path) else quick)
 

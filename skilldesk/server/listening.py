@@ -5,12 +5,15 @@ import os
 import socket
 
 import uvicorn
+from starlette.types import ASGIApp
 
 from skilldesk.daily.suggested import read_suggestions
 from skilldesk.disk import write_atomically
 from skilldesk.errors import SkilldeskError
+from skilldesk.fleet.people import has_people
 from skilldesk.network.origins import is_loopback
 from skilldesk.server.follower import RegisterFollower
+from skilldesk.server.request_log import logging_requests
 from skilldesk.server.routes import http_app
 from skilldesk.settings.keys import secret
 from skilldesk.store.desk import Desk
@@ -42,21 +45,26 @@ class Server:
         self._token = secret("SKILLDESK_TOKEN")
         host = desk.settings.server.host
         port = desk.settings.server.port
-        if not self._token and not is_loopback(host):
-            raise SkilldeskError(f"Serving on {host} needs a bearer token. Set SKILLDESK_TOKEN.")
+        with desk.db.read() as session:
+            self.is_for_a_team = bool(self._token or desk.settings.signin.metadata_url or has_people(session))
+        if not self.is_for_a_team and not is_loopback(host):
+            raise SkilldeskError(
+                f"Serving on {host} needs a bearer token. Set SKILLDESK_TOKEN, or run `skilldesk people add ADDRESS`."
+            )
         self._socket = listen(host, port, "server")
         # Inherited by connections. asyncio does not set it on this kind of socket, and replies would wait 40 ms.
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.url = address(host, port)
         self._for_hooks = {"pid": os.getpid(), "host": _LOOPBACK_OF.get(host, host), "port": port}
 
-    def run(self) -> None:
+    def run(self, *, logs_requests: bool = True) -> None:
         follower = RegisterFollower(self.desk)
         follower.start()
         follower.repeat(lambda: read_suggestions(self.desk), seconds=2)
-        config = uvicorn.Config(
-            http_app(follower, self._token), log_level="error", backlog=_BACKLOG, timeout_graceful_shutdown=2
-        )
+        app: ASGIApp = http_app(follower, self._token)
+        if logs_requests:
+            app = logging_requests(app)
+        config = uvicorn.Config(app, log_level="error", backlog=_BACKLOG, timeout_graceful_shutdown=2)
         write_atomically(self.desk.home.server_address, json.dumps(self._for_hooks).encode())
         try:
             uvicorn.Server(config).run([self._socket])

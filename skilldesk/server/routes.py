@@ -7,22 +7,30 @@ from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from mcp.server.transport_security import TransportSecuritySettings
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from skilldesk.errors import DatabaseFailed, OverLimit, SkilldeskError
+from skilldesk.errors import DatabaseFailed, NotAllowed, OverLimit, SkilldeskError
 from skilldesk.registry.entries import served_files
 from skilldesk.router.index.published import Published
+from skilldesk.server.browsers import browser_routes
+from skilldesk.server.doorkeeper import Doorkeeper
 from skilldesk.server.exported import INERT, export_routes
 from skilldesk.server.follower import RegisterFollower
 from skilldesk.server.guard import Guard
 from skilldesk.server.mcp import mcp_server
+from skilldesk.server.metrics import metrics_of
 from skilldesk.server.prompt_priority import PromptPriority
 from skilldesk.server.prompts import Collections, Selected, prompt_routes, responder_within
 from skilldesk.server.teammates import teammates_routes
 from skilldesk.skills.entry import ROUTED_FIELDS
 
+_STATUSES = {OverLimit: 429, NotAllowed: 403}
+
 
 def http_app(follower: RegisterFollower, token: str) -> FastAPI:
     desk = follower.desk
+    doorkeeper = Doorkeeper(desk, token)
+    metrics = metrics_of(desk)
     mcp = mcp_server(follower)
     # Guard checks Host and Origin for every route, this one included.
     unchecked = TransportSecuritySettings(enable_dns_rebinding_protection=False)
@@ -37,14 +45,15 @@ def http_app(follower: RegisterFollower, token: str) -> FastAPI:
     )
     priority = PromptPriority()
     app.add_middleware(priority.middleware)
-    app.add_middleware(Guard, token=token)
+    app.add_middleware(Guard, doorkeeper=doorkeeper)
     app.router.routes.extend(mcp_app.routes)
+    app.include_router(browser_routes(doorkeeper))
     app.include_router(teammates_routes(desk, priority))
     app.include_router(prompt_routes(follower))
 
     @app.exception_handler(SkilldeskError)
     def refused(_: Request, error: SkilldeskError) -> Response:
-        return JSONResponse({"detail": str(error)}, 429 if isinstance(error, OverLimit) else 503)
+        return JSONResponse({"detail": str(error)}, _STATUSES.get(type(error), 503))
 
     @app.exception_handler(RequestValidationError)
     def invalid(_: Request, error: RequestValidationError) -> Response:
@@ -54,7 +63,15 @@ def http_app(follower: RegisterFollower, token: str) -> FastAPI:
         return JSONResponse({"detail": f"{'.'.join(map(str, first['loc']))}: {first['msg']}. See /openapi.json."}, 422)
 
     @app.get("/health")
-    def health() -> dict[str, Any]:
+    def health(request: Request) -> dict[str, Any]:
+        """It needs no token, and without one gives only the status."""
+        visitor = request.state.visitor
+        if not visitor or visitor.is_removed:
+            try:
+                follower.responder()
+            except SkilldeskError:
+                raise HTTPException(503) from None
+            return {"status": "ok"}
         router = follower.responder().router
         pointer = Published(desk.home).pointer()
         return {
@@ -63,6 +80,10 @@ def http_app(follower: RegisterFollower, token: str) -> FastAPI:
             "sequence": pointer.sequence if pointer else None,
             "decided_by": router.decided_by,
         }
+
+    @app.get("/metrics")
+    def prometheus_metrics() -> Response:
+        return Response(generate_latest(metrics), media_type=CONTENT_TYPE_LATEST)
 
     @app.get("/entries")
     def entries(named: Collections) -> list[dict[str, Any]]:

@@ -167,6 +167,10 @@ class SignInSettings(Section):
     viewers: list[str] = []
 
 
+class ApprovalSettings(Section):
+    second: Literal["never", "risky", "always"] = "never"
+
+
 class RetentionSettings(Section):
     enabled: bool | None = None
     days: int = Field(default=30, ge=1, le=36_500)
@@ -202,6 +206,7 @@ class Settings(Section):
     server: ServerSettings = ServerSettings()
     app: AppSettings = AppSettings()
     signin: SignInSettings = SignInSettings()
+    approval: ApprovalSettings = ApprovalSettings()
     retention: RetentionSettings = RetentionSettings()
     fleet: FleetSettings = FleetSettings()
     suggestions: SuggestionSettings = SuggestionSettings()

@@ -12,6 +12,7 @@ from skilldesk.home import Home
 
 SECTIONS = (
     "app",
+    "approval",
     "daily",
     "export",
     "fleet",

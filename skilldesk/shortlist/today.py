@@ -35,7 +35,7 @@ from skilldesk.store.tables import Candidate, Decision, Slot, Source, now
 from skilldesk.store.vocabulary import Action, Standing, State
 
 _MARKER = "shortlist picked"
-_REVIEWS = (Action.ADMIT, Action.REJECT, Action.SNOOZE, Action.BLOCK)
+_REVIEWS = (Action.ADMIT, Action.PROPOSE, Action.REJECT, Action.SNOOZE, Action.BLOCK)
 # How often a list is picked before giving way to people who keep deciding meanwhile.
 _ATTEMPTS = 3
 

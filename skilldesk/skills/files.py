@@ -14,6 +14,22 @@ from skilldesk.skills.entry import Kind
 SKILL_FILE = "SKILL.md"
 # A subagent is a single file. Storing it under one name keeps its digest when it is moved.
 AGENT_FILE = "AGENT.md"
+SCRIPT_ENDINGS = (
+    ".sh",
+    ".bash",
+    ".zsh",
+    ".py",
+    ".js",
+    ".mjs",
+    ".cjs",
+    ".ts",
+    ".rb",
+    ".pl",
+    ".ps1",
+    ".bat",
+    ".cmd",
+    ".php",
+)
 
 
 def main_file(kind: Kind) -> str:
@@ -43,6 +59,10 @@ class File:
         # Control characters are counted, so that one planted NUL cannot take a text file out of the reviewer's sight.
         head = self.data[:8192]
         return b"\0" in head and sum(map(head.count, range(9))) > len(head) / 100
+
+
+def is_script(file: File) -> bool:
+    return file.path.lower().endswith(SCRIPT_ENDINGS) or file.data.startswith(b"#!")
 
 
 def main_of(files: Iterable[File], kind: Kind) -> File:

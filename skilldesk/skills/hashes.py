@@ -21,7 +21,7 @@ _SETTINGS = re.compile(
     r"/(?:\.env(?:\.[^/]+|rc)?|[^/]+\.local\.(?:json|toml|ya?ml|md)"
     r"|\.?(?:config|settings|credentials|secrets|token)\.(?:json|toml|ya?ml|ini))$"
 )
-PACKAGES = re.compile(r"/(?:node_modules|\.?venv)/")
+_PACKAGES = re.compile(r"/(?:node_modules|\.?venv)/")
 
 
 def is_litter(path: str) -> bool:
@@ -30,7 +30,7 @@ def is_litter(path: str) -> bool:
 
 def is_users_own(path: str) -> bool:
     """Whether a file that was added to a skill is to stay with it, and is no edit."""
-    return bool(_SETTINGS.search(path) or PACKAGES.search(path))
+    return bool(_SETTINGS.search(path) or _PACKAGES.search(path))
 
 
 def digest_from(version: Hashes) -> str:

@@ -33,16 +33,12 @@ class ManagedFolder:
         """Write files out of sight. Their paths start at the folder."""
         write_files(self.drafts / "new", files)
 
-    def keep(self, paths: Iterable[str]) -> None:
-        """Copy files that are in place into the draft that will replace their folder."""
-        for path in paths:
-            draft = self.drafts / "new" / path
-            draft.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy2(self.path / path, draft, follow_symlinks=False)
+    def draft_of(self, name: str) -> Path:
+        return self.drafts / "new" / name
 
     def publish(self, name: str, keep_old_in: Path | None = None) -> None:
         """Put a drafted file or folder in place of whatever has its name."""
-        draft = self.drafts / "new" / name
+        draft = self.draft_of(name)
         place = self.path / name
         place.parent.mkdir(parents=True, exist_ok=True)
         if keep_old_in:

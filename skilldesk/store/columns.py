@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from pydantic import JsonValue, TypeAdapter
 from pydantic_core import to_jsonable_python
 from sqlalchemy import JSON, Dialect, TypeDecorator
+from sqlalchemy.types import TypeEngine
 from sqlmodel import AutoString, Field
 
 T = TypeVar("T")
@@ -38,6 +39,10 @@ class _Record(TypeDecorator[T]):
 
     def process_result_value(self, value: JsonValue, dialect: Dialect) -> T | None:
         return None if value is None else self._adapter.validate_python(value)
+
+
+def as_stored(kind: TypeEngine[Any]) -> TypeEngine[Any]:
+    return JSON() if isinstance(kind, _Record) else kind
 
 
 def word(words: type[StrEnum], default: StrEnum | None = None, *, index: bool = False) -> Any:

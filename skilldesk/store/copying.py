@@ -3,8 +3,9 @@
 import tempfile
 from pathlib import Path
 
-from sqlalchemy import Connection, MetaData, Table, func, select, text
+from sqlalchemy import Connection, MetaData, Table, column, func, select, table, text
 
+from skilldesk.store.columns import as_stored
 from skilldesk.store.database import Database, engine_for, is_postgres, plain_errors
 from skilldesk.store.schema import migrate, stored_format
 
@@ -38,20 +39,23 @@ def copy_rows(tables: MetaData, source: Connection, target: Connection) -> dict[
     """Copy every table but the leases, and return how many rows each has."""
     if is_postgres(source):
         source.exec_driver_sql("SET LOCAL TIME ZONE 'UTC'")
-    counts = {table.name: _copy_table(table, source, target) for table in tables.sorted_tables if table.name != "lease"}
+    counts = {each.name: _copy_table(each, source, target) for each in tables.sorted_tables if each.name != "lease"}
     _carry_candidate_numbers(source, target)
     return counts
 
 
-def _copy_table(table: Table, source: Connection, target: Connection) -> int:
+def _copy_table(declared: Table, source: Connection, target: Connection) -> int:
+    # Read as a record, an old value would gain today's fields, and the decisions' chain would no longer match.
+    types = {each.name: as_stored(each.type) for each in declared.columns}
+    stored = table(declared.name, *(column(name, kind) for name, kind in types.items()))
     count = 0
-    rows = source.execute(select(table).execution_options(yield_per=20 if table.name == "blob" else 1000))
+    rows = source.execute(select(stored).execution_options(yield_per=20 if stored.name == "blob" else 1000))
     for batch in rows.mappings().partitions():
-        target.execute(table.insert(), list(map(dict, batch)))
+        target.execute(stored.insert(), list(map(dict, batch)))
         count += len(batch)
-    numbered = table.autoincrement_column
+    numbered = declared.autoincrement_column
     if is_postgres(target) and numbered is not None:
-        sequence = func.pg_get_serial_sequence(table.name, numbered.name)
+        sequence = func.pg_get_serial_sequence(declared.name, numbered.name)
         target.execute(select(func.setval(sequence, func.coalesce(func.max(numbered), 0) + 1, False)))
     return count
 

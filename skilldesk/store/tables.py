@@ -1,6 +1,7 @@
 """The database's tables. A change here needs a migration."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Literal, Self
 
@@ -14,7 +15,7 @@ from skilldesk.skills.need import Need, Rewrite
 from skilldesk.skills.reading.snapshot import Omitted
 from skilldesk.store.columns import record, word
 from skilldesk.store.records import Assessment, CandidateState, KeptEdits
-from skilldesk.store.vocabulary import Action, RunStatus, SourceKind, SourceResult, Standing, State
+from skilldesk.store.vocabulary import Action, KnownBy, RunStatus, SourceKind, SourceResult, Standing, State
 
 # The ids that can be looked up. A larger one would overflow PostgreSQL's integer.
 ROW_NUMBERS = range(1, 2**31)
@@ -305,6 +306,7 @@ class DecisionFields(SQLModel):
     sequence: int = Field(primary_key=True, sa_column_kwargs={"autoincrement": False})
     at: datetime = Field(default_factory=now)
     who: str
+    known_by: KnownBy = word(KnownBy, KnownBy.UNVERIFIED)
     action: Action = word(Action)
     reason: str = ""
     name: str = ""
@@ -319,6 +321,20 @@ class DecisionFields(SQLModel):
     findings: list[Finding] = record(list[Finding])
     # Whether teammates may read the reason.
     shares_reason: bool = False
+    # The proposal that it carries out, as the second of two approvals.
+    seconds: int | None = None
+
+
+@dataclass(frozen=True)
+class ProposedChange:
+    """What a proposal would do. The fields are those of the decision that it would be."""
+
+    action: Action = Action.PROPOSE
+    undoes: int | None = None
+    candidates: dict[int, CandidateChange] = field(default_factory=dict)
+    entries: dict[str, EntryChange] = field(default_factory=dict)
+    # Why it needs two.
+    cause: str = ""
 
 
 class Decision(DecisionFields, table=True):
@@ -333,6 +349,14 @@ class Decision(DecisionFields, table=True):
     withdraws: list[str] = record(list[str])
     # Admitted with its needs or its plugin, and undone with them.
     is_batched: bool = False
+    proposed: ProposedChange = record(ProposedChange)
+
+
+class DecisionLink(SQLModel, table=True):
+    """The hash of a decision and of the link before it. `store/chain.py` makes and checks them."""
+
+    sequence: int = Field(primary_key=True, sa_column_kwargs={"autoincrement": False})
+    sha256: str
 
 
 class Slot(SQLModel, table=True):

@@ -2,31 +2,85 @@
 
 from datetime import date, datetime
 
-from sqlalchemy import BigInteger
+from sqlalchemy import BigInteger, UniqueConstraint
 from sqlmodel import Field, SQLModel
 
 from skilldesk.store.columns import record
 from skilldesk.store.tables import Numbered, now
 
 
-class Laptop(SQLModel, table=True):
-    """One synced folder, as its last check-in described it."""
+class Teammate(SQLModel, table=True):
+    """A person who has had a token, or has been cut off."""
 
+    __tablename__ = "person"
+    # In lower case.
+    address: str = Field(primary_key=True)
+    removed_at: datetime | None = None
+    removed_by: str = ""
+
+
+class PersonalToken(SQLModel, table=True):
+    """One that has ended is kept, so that its laptop can be told why."""
+
+    sha256: str = Field(primary_key=True)
+    address: str = Field(foreign_key="person.address", index=True)
+    made_at: datetime = Field(default_factory=now)
+    made_by: str
+    ended_at: datetime | None = None
+
+
+class LaptopFolder(SQLModel, table=True):
+    """One synced folder, as its last check-in described it. A laptop is all those of one machine."""
+
+    __tablename__ = "laptop"
     # Hashes of what it sent, so that reading the fleet does not let anyone speak for it.
     id: str = Field(primary_key=True)
-    machine: str = ""
+    machine: str = Field(default="", index=True)
     serial: int = Field(default=0, sa_type=BigInteger)
     label: str = ""
+    # Whose token it came with; empty for SKILLDESK_TOKEN, or for none.
+    owner: str = ""
+    has_shared_token: bool = False
+    agents: list[str] = record(list[str])
+    client_version: str = ""
     seen: datetime = Field(default_factory=now)
     sequence: int = 0
     # No longer synced. The row stays, or an old check-in could be replayed.
     retired: bool = False
+    # Retired by the curator, which says nothing of what it holds.
+    is_forgotten: bool = False
     collections: list[str] = record(list[str])
     held: dict[str, str] = record(dict[str, str])
     # What it once held and no longer does, which is the proof that a revocation arrived.
     dropped: dict[str, str] = record(dict[str, str])
     # The start of each revoked digest that its repository's last commit still has.
     committed: list[str] = record(list[str])
+
+
+class Holder(Numbered, table=True):
+    """A machine in one owner's hands. Like a version, it has a number so that a holding can be small."""
+
+    __table_args__ = (UniqueConstraint("machine", "owner"),)
+    machine: str
+    owner: str
+    label: str
+
+
+class HeldVersion(Numbered, table=True):
+    __table_args__ = (UniqueConstraint("name", "digest"),)
+    name: str
+    # Its start, as a check-in gives it.
+    digest: str
+
+
+class Holding(SQLModel, table=True):
+    """From the first check-in that had a version to the first that did not, in seconds since 1970."""
+
+    __table_args__ = {"sqlite_with_rowid": False}
+    holder_id: int = Field(primary_key=True)
+    version_id: int = Field(primary_key=True)
+    since: int = Field(primary_key=True, sa_type=BigInteger)
+    until: int | None = Field(default=None, sa_type=BigInteger)
 
 
 class MachinePicks(SQLModel, table=True):
@@ -42,6 +96,7 @@ class MachinePicks(SQLModel, table=True):
 class Suggestion(Numbered, table=True):
     at: datetime = Field(default_factory=now, index=True)
     who: str
+    is_verified: bool = False
     address: str
     reason: str
     # Set once it has been crawled: where its skills are, or why there are none.

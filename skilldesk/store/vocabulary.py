@@ -26,6 +26,17 @@ class Action(StrEnum):
     UNBLOCK = "unblock"
     COLLECTION_ADD = "collection-add"
     COLLECTION_REMOVE = "collection-remove"
+    # A decision that waits for a second approver, and has changed nothing.
+    PROPOSE = "propose"
+
+
+class KnownBy(StrEnum):
+    """How it is known who made a decision."""
+
+    SIGN_IN = "signed in"
+    LOCAL_ACCOUNT = "local account"
+    # The name was whatever the environment said.
+    UNVERIFIED = "unverified"
 
 
 class SourceKind(StrEnum):

@@ -4,6 +4,7 @@ import pytest
 
 from skilldesk.export.contents import Selection, read_contents
 from tests.laptop.publisher import held
+from tests.support import write
 
 
 @pytest.fixture
@@ -46,8 +47,10 @@ def test_any_other_collection_that_goes_has_no_successor_until_it_is_back(groupe
 
 def test_a_laptop_follows_an_entry_and_a_collection_that_it_chose(cli, teammate, tmp_path):
     cli("sync", teammate.source, "--to", "mine", "--name", "mastodon", "--collection", "office")
+    write(tmp_path, {"mine/mastodon/.env": "KEY=mine"})
     teammate.curator("edit", "mastodon", "--as", "toots", "--yes")
     teammate.curator("collection", "add", "papers", "slides", "pdf-forms", "--yes")
     teammate.curator("collection", "remove", "office", "--yes")
     assert cli("resync").err == ""
     assert held(tmp_path / "mine") == ["pdf-forms", "slides", "toots"]
+    assert (tmp_path / "mine/toots/.env").read_text() == "KEY=mine"

@@ -36,11 +36,11 @@ def _certificate(name, key, issuer, issuers_key, extension):
     return signed.public_bytes(serialization.Encoding.PEM)
 
 
-def make_certificates(folder):
-    """Returns the authority's file, and a context that serves HOST with a certificate from it."""
+def make_certificates(folder, name=HOST):
+    """Returns the authority's file, and a context that serves that name with a certificate from it."""
     authority, host = ec.generate_private_key(ec.SECP256R1()), ec.generate_private_key(ec.SECP256R1())
     root = _certificate("Office", authority, "Office", authority, x509.BasicConstraints(True, None))
-    leaf = _certificate(HOST, host, "Office", authority, x509.SubjectAlternativeName([x509.DNSName(HOST)]))
+    leaf = _certificate(name, host, "Office", authority, x509.SubjectAlternativeName([x509.DNSName(name)]))
     form = (serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
     (folder / "office.pem").write_bytes(root)
     (folder / "host.pem").write_bytes(leaf + host.private_bytes(*form))

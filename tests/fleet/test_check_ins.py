@@ -1,7 +1,7 @@
 import pytest
 
 from skilldesk.errors import OverLimit
-from skilldesk.fleet.check_ins import take_check_in
+from skilldesk.fleet.check_ins import Sender, take_check_in
 from skilldesk.fleet.laptops import Possession, forget_laptop, list_laptops, spread_of
 from skilldesk.protocol.check_in import CheckIn, monday_of
 from skilldesk.registry.entries import list_entries
@@ -16,12 +16,12 @@ def holding(admitted, desk):
     held = {entry.name: entry.digest[:16] for entry in list_entries(desk.db) if entry.name == "slides"}
     picks = {monday_of(now().date()): {"slides": 3}}
     first = CheckIn(folder=FOLDER, machine="b" * 32, serial=1, label="ana", sequence=1, held=held, picks=picks)
-    assert take_check_in(desk.db, first, 10)
+    assert take_check_in(desk.db, first, 10, Sender())
     return first
 
 
 def send(desk, earlier, most_laptops=10, **changes):
-    return take_check_in(desk.db, earlier.model_copy(update=changes), most_laptops)
+    return take_check_in(desk.db, earlier.model_copy(update=changes), most_laptops, Sender())
 
 
 def spread(desk):
@@ -53,10 +53,20 @@ def test_a_removal_that_is_not_committed_is_not_counted_as_gone(holding, cli, de
     assert spread(desk).gone == 0
 
 
-def test_a_vanished_holder_is_shown_until_it_is_forgotten(holding, cli, desk):
+def test_a_holder_that_vanished_or_was_forgotten_is_never_counted_as_clear(holding, cli, desk):
     send(desk, holding, folder="f" * 32, label="other", held={}, gone=[FOLDER])
     cli("revoke", "slides", "--yes")
     assert [row.label for row in list_laptops(desk.db, desk.settings.fleet)] == ["other"]
     assert [laptop.holds for laptop in spread(desk).laptops] == [Possession.UNKNOWN]
     assert forget_laptop(desk.db, "ana") == 1
-    assert spread(desk).laptops == []
+    assert list_laptops(desk.db, desk.settings.fleet) == []
+    assert [laptop.holds for laptop in spread(desk).laptops] == [Possession.FORGOTTEN]
+    assert spread(desk).gone == 0
+
+
+def test_a_machines_folders_are_one_laptop_whose_picks_count_once(holding, desk):
+    send(desk, holding, folder="c" * 32, label="ana (codex)")
+    send(desk, holding, folder="d" * 32, agents=["claude-code", "cursor"], client_version="1.2")
+    (laptop,) = list_laptops(desk.db, desk.settings.fleet)
+    assert (laptop.label, laptop.agents, laptop.client_version) == ("ana", ["claude-code", "codex", "cursor"], "1.2")
+    assert spread(desk).picks == 3

@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 
 from skilldesk.fleet import real_use as real_use_module
-from skilldesk.fleet.check_ins import take_check_in
+from skilldesk.fleet.check_ins import Sender, take_check_in
 from skilldesk.fleet.real_use import real_use
 from skilldesk.protocol.check_in import CheckIn, monday_of, recent_weeks
 from skilldesk.store.tables import now
@@ -26,7 +26,7 @@ def a_month_on(monkeypatch):
 def check_in(team, laptop, uses, folder=""):
     held = {entry.name: entry.digest[:16] for entry in team.entries()}
     ids = {"folder": (folder or laptop) * 32, "machine": laptop * 32}
-    take_check_in(team.db, CheckIn(**ids, serial=1, label=laptop, sequence=1, held=held, uses=uses), 10)
+    take_check_in(team.db, CheckIn(**ids, serial=1, label=laptop, sequence=1, held=held, uses=uses), 10, Sender())
 
 
 def use(team):

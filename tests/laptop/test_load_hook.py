@@ -1,10 +1,9 @@
 """The hook that refuses a revoked entry, counts loads and starts a sync that is due."""
 
 import json
+import os
 import subprocess
 import time
-from datetime import UTC, datetime
-from pathlib import Path
 
 import pytest
 
@@ -32,9 +31,9 @@ def typing(name, **others):
 
 
 def begun(seconds_ago):
-    start = datetime.fromtimestamp(time.time() - seconds_ago, UTC).isoformat()
-    Path("transcript.jsonl").write_text(f'{{"type":"route"}}\n{{"timestamp":"{start}"}}\n')
-    return {"transcript_path": "transcript.jsonl"}
+    reply({"hook_event_name": "SessionStart", "source": "startup", "session_id": "one"})
+    os.utime(default_home().conversations / "one", (0, time.time() - seconds_ago))
+    return {"session_id": "one"}
 
 
 def reply(event):
@@ -87,6 +86,22 @@ def test_a_namesake_that_is_built_in_or_in_another_plugin_is_not_refused(team):
     assert reply(loading("slides", **begun(-1))) == {}
     assert reply(typing("slides", command_source="bundled")) == {}
     assert reply(loading("team-of-others:slides")) == {}
+
+
+def test_the_users_own_command_of_that_name_is_not_refused(team, tmp_path):
+    revoke(team, "slides")
+    write(tmp_path, {"user/.claude/commands/slides.md": "My own."})
+    assert reply(loading("slides", **begun(3600))) == reply(typing("slides")) == {}
+
+
+@pytest.mark.parametrize("has_own_copy", [False, True])
+def test_another_teams_revocation_refuses_nothing_here(cli, team, tmp_path, has_own_copy):
+    other = Publisher(tmp_path / "other")
+    cli("sync", other.source, "--to", "elsewhere")
+    if not has_own_copy:
+        cli("sync", "--agent", "claude-code", "--name", "mastodon", "--yes")
+    revoke(other, "slides")
+    assert reply(loading("slides", **begun(3600))) == {}
 
 
 def test_a_name_that_this_laptop_never_had_is_not_refused(cli, team):

@@ -152,3 +152,13 @@ def test_a_pin_that_the_users_own_version_overrides_is_said(cli, tmp_path, monke
     assert cli("verify").err.count("pins another") == 1
     cli("sync", "--update")
     assert cli("verify").err == ""
+
+
+@pytest.mark.parametrize("path", ["slides/node_modules/left/index.js", "slides/config.json"])
+def test_settings_and_packages_are_the_users_own_only_until_they_are_committed(cli, project, path):
+    write(SKILLS, {path: "{}"})
+    assert "your own settings" in cli("verify").err
+    cli("sync", "--check")
+    project.run("add", "-A")
+    assert cli("verify", code=1).out == f"added: {SKILLS / path}\n"
+    cli("sync", "--check", code=1)

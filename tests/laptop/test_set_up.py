@@ -3,19 +3,21 @@
 import json
 import os
 import shutil
+import subprocess
 import sys
+from functools import partial
 
 import pytest
 
 from skilldesk.cli.main import run
 from skilldesk.home import default_home
 from skilldesk.laptop.agents import claude_policy
-from skilldesk.laptop.hook.definitions import all_hooks
+from skilldesk.laptop.hook.definitions import all_hooks, hooks_for_a_marketplace
 from skilldesk.laptop.hook.launching import PROGRAM
 from skilldesk.laptop.setup.agent_settings import NOTHING, OurSettings, set_ours
 from skilldesk.laptop.state.record_file import read_record
 from tests.laptop.publisher import Publisher, held
-from tests.support import GitRepository, write
+from tests.support import GitRepository, Script, write
 
 ONLY_PLUGINS = {"strictPluginOnlyCustomization": True}
 LISTED = {"strictKnownMarketplaces": [{"source": "github", "repo": "acme/plugins"}]}
@@ -31,7 +33,7 @@ def team(tmp_path, setting):
 
 @pytest.fixture
 def user(tmp_path, monkeypatch):
-    monkeypatch.setattr(shutil, "which", lambda name: None)
+    monkeypatch.setattr(shutil, "which", lambda name, path=None: None)
     return write(tmp_path / "user", {".claude/settings.json": "{}"})
 
 
@@ -118,10 +120,36 @@ def test_a_connection_with_a_copy_for_each_agent_is_left_with_one_for_each_folde
     for agent in ("gemini", "copilot", "codex"):
         cli("sync", team.source, "--agent", agent, "--collection", "office")
     assert len(list(user.glob("*/skills/slides"))) == 3
+    write(user, {".gemini/skills/slides/.env": "KEY=mine"})
     connect(cli, team, "--agent", "gemini", "--agent", "copilot", "--agent", "codex")
     cli("resync")
     assert [path.parts[-3] for path in user.glob("*/skills/slides")] == [".agents"]
     assert held(user / ".agents/skills") == ["pdf-forms", "slides"]
+    assert (user / ".agents/skills/slides/.env").read_text() == "KEY=mine"
+
+
+def test_a_folder_that_another_team_fills_is_not_shared(cli, team, user, tmp_path):
+    cli("sync", Publisher(tmp_path / "other").source, "--agent", "codex", "--name", "mastodon")
+    connect(cli, team, "--agent", "gemini")
+    assert held(user / ".agents/skills") == ["mastodon"]
+    assert "slides" in held(user / ".gemini/skills")
+
+
+def test_taking_the_prompt_hook_out_leaves_the_one_that_refuses(cli, team, user):
+    connect(cli, team)
+    cli("hook", "uninstall")
+    events = json.loads((user / ".claude/settings.json").read_text())["hooks"]
+    assert "PreToolUse" in events and "UserPromptSubmit" not in events
+
+
+def test_the_teams_guard_finds_the_client_where_uv_puts_it_or_is_said_to_lack_it(cli, team, user, managed):
+    managed(ONLY_PLUGINS | LISTED | REQUIRED)
+    assert "on your PATH" in connect(cli, team)["left_to_do"][0]
+    line = hooks_for_a_marketplace()["PreToolUse"]["hooks"][0]["command"]
+    run_guard = partial(subprocess.check_output, line, shell=True, env={"HOME": str(user), "PATH": os.defpath})
+    assert run_guard() == b""
+    write(user, {".local/bin/skilldesk": Script('#!/bin/sh\necho "$@"')})
+    assert run_guard() == b"hook --load\n"
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the stand-in for systemd")

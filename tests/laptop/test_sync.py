@@ -110,11 +110,11 @@ def test_a_bad_export_changes_nothing(team, folder, damage, cause):
     assert held(folder) == ["mine"]
 
 
-def test_agents_that_read_one_folder_get_one_copy(team, tmp_path):
+def test_each_agent_has_its_own_folder(team, tmp_path):
     for agent in SYNCED_AGENTS:
         sync(default_home(), team.source, folders_of(agent), Limits(), SyncOptions())
     folders = sorted(path.parts[-3] for path in (tmp_path / "user").glob("*/skills/slides"))
-    assert folders == [".agents", ".claude"]
+    assert folders == [".agents", ".claude", ".copilot", ".cursor", ".gemini"]
     assert (tmp_path / "user/.claude/agents/helper.md").read_text() == skill("helper")
 
 
@@ -311,3 +311,8 @@ def test_the_users_settings_are_set_aside_when_they_cannot_stay(team, synced, is
     (aside,) = sync_to(synced).set_aside
     assert Path(aside.path, "scripts/config.json").read_text() == "{}"
     assert (synced / "slides/.env").exists() != is_revoked
+
+
+def test_an_agent_that_would_see_skills_twice_is_named(cli, team):
+    assert cli("sync", team.source, "--agent", "gemini").err == ""
+    assert "gemini reads both" in cli("sync", team.source, "--agent", "codex").err

@@ -248,7 +248,7 @@ def test_a_laptop_that_the_last_release_connected_keeps_all_that_it_knew(
     cli("disconnect", "--yes")
     assert not (tmp_path / "user/.claude").exists() and not (tmp_path / "systemctl.on").exists()
     monkeypatch.setenv("SKILLDESK_HOME", str(home))
-    assert [row["holds"] for row in cli.json("fleet", "slides")["laptops"]] == ["gone", "gone"]
+    assert [row["holds"] for row in cli.json("fleet", "slides")["laptops"]] == ["gone"]
 
 
 @pytest.mark.slow

@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Callable
 from dataclasses import replace
-from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -23,7 +22,7 @@ from skilldesk.cli.teammates.sync import (
     tell_problems,
     typed_choice,
 )
-from skilldesk.errors import SkilldeskError, TokenRefused
+from skilldesk.errors import Removed, SkilldeskError, TokenRefused
 from skilldesk.home import Home, default_home
 from skilldesk.installation import has_routing
 from skilldesk.laptop.agents.overridden import overridden_pins
@@ -130,7 +129,8 @@ def _plan_with_token(
     try:
         return make_plan(options)
     except SkilldeskError as error:
-        if not isinstance(error.__cause__, TokenRefused) or not sys.stdin.isatty():
+        wants_a_token = isinstance(error, Removed) or isinstance(error.__cause__, TokenRefused)
+        if not wants_a_token or not sys.stdin.isatty():
             raise
     source = source_address(source)
     if is_clear_text(source):
@@ -220,15 +220,14 @@ def resync(
 
 def _resync(home: Home, connection: "Connection | None", options: "SyncOptions", as_json: bool) -> list[SyncReport]:
     from skilldesk.laptop.agents.claude_policy import managed_settings
-    from skilldesk.laptop.hook.uses import drop_uses_before
+    from skilldesk.laptop.hook.uses import drop_old_uses
     from skilldesk.laptop.setup import claude_code
     from skilldesk.laptop.sync.resync import resync
-    from skilldesk.protocol.check_in import recent_weeks
     from skilldesk.router import picks
     from skilldesk.settings.load import load_settings
 
     picks.drop_old(home.picks)
-    drop_uses_before(home, recent_weeks(datetime.now(UTC).date())[0].isoformat())
+    drop_old_uses(home)
     settings = load_settings(home.folder)
     reports = resync(home, settings.limits, options)
     if as_json:

@@ -125,8 +125,9 @@ def _prepare_routing(*, has_register: bool) -> None:
 def uninstall(agent: AgentName = "claude-code", project: Project = False) -> None:
     """Take the hook out of an agent's settings."""
     from skilldesk.laptop.agents import locations
+    from skilldesk.laptop.hook.definitions import PROMPT_EVENT
     from skilldesk.laptop.setup.agent_settings import OurSettings, read_rule, set_ours
 
     file = locations.settings_file(agent, project)
-    was_there = set_ours(file, OurSettings(hooks={}, rules={read_rule(default_home()): False}))
+    was_there = set_ours(file, OurSettings({}, [PROMPT_EVENT], {read_rule(default_home()): False}))
     tell(f"The hook is out of {file}." if was_there else f"There was no hook in {file}.")

@@ -13,7 +13,7 @@ from skilldesk.cli.output import Collections, Json, Yes, confirm, show, show_jso
 from skilldesk.errors import SkilldeskError
 from skilldesk.home import default_home
 from skilldesk.laptop.agents.locations import CLAUDE_CODE, folders_of, project_folders
-from skilldesk.laptop.agents.overridden import overridden_pins
+from skilldesk.laptop.agents.overridden import overridden_pins, seen_twice
 from skilldesk.laptop.agents.synced import PINS_FILE
 from skilldesk.laptop.sync.report import FAILED, SyncReport
 from skilldesk.skills.entry import Kind
@@ -96,6 +96,8 @@ def sync(
         report.notices += [f"Commit {repository.root / PINS_FILE}.", *repository.left_out_by_git()]
     if repository:
         report.notices += overridden_pins(repository.root)
+    if agent and not repository:
+        report.notices += seen_twice()
     others = [] if dry_run else sweep_other_folders()
     if as_json:
         show_json(asdict(report) | {"dry_run": dry_run})
@@ -233,6 +235,8 @@ def verify(
             tell(notice)
         if litter:
             tell(f"Passed over {counted(len(litter), 'file')} of litter, such as {litter[0]}. Sync deletes bytecode.")
+        if own := [row.path for row in found if row.problem == "own"]:
+            tell(f"Passed over {counted(len(own), 'file')} of your own settings and packages, such as {own[0]}.")
     kinds = {row.problem for row in problems}
     if repository and "revoked" in kinds:
         tell("What is pinned here was revoked. Run `skilldesk sync --update`, and commit.")

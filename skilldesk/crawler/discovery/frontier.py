@@ -92,6 +92,10 @@ def known_to_poll(session: Session, promises: Promises, count: int) -> list[Sour
     return sorted(_chosen(count, ranked, reserved), key=worth, reverse=True)
 
 
+def unread_count(session: Session) -> int:
+    return session.exec(select(func.count()).where(_IS_UNREAD)).one()
+
+
 def trim_backlog(db: Database, promises: Promises) -> Backlog:
     """Forgets the unread that have waited too long, and the least promising past a limit."""
     with db.read() as session:

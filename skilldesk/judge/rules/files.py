@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from skilldesk.judge.rules import formats
 from skilldesk.judge.rules.rulebook import found
-from skilldesk.skills.files import File
+from skilldesk.skills.files import SCRIPT_ENDINGS, File, is_script
 from skilldesk.skills.findings import Finding
 from skilldesk.skills.names import windows_problem
 from skilldesk.skills.reading.ignored import is_env_file
@@ -31,20 +31,15 @@ _PROGRAMS = (
     ".apk",
 )
 _OFFICE = (".docx", ".xlsx", ".pptx", ".odt", ".ods", ".odp")
-_SCRIPTS = (".sh", ".bash", ".zsh", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".ps1", ".bat", ".cmd", ".php")
 _HOST = re.compile(r"://(?:[^\s/@\"']{1,80}@)?((?:[a-zA-Z0-9-]{1,63}\.){1,6}[a-zA-Z0-9]{1,24})")
 _CONTACTS = re.compile(r"curl|wget|fetch|git clone|requests\.|Invoke-")
 
 
 def is_packed(file: File) -> bool:
     """Whether it is binary in a known format. An agent may read anything else as text, whatever bytes it holds."""
-    if not file.is_binary or file.path.lower().endswith((".md", ".txt", *_SCRIPTS)):
+    if not file.is_binary or file.path.lower().endswith((".md", ".txt", *SCRIPT_ENDINGS)):
         return False
     return formats.is_program(file.data) or formats.is_compressed_or_media(file.data)
-
-
-def is_script(file: File) -> bool:
-    return file.path.lower().endswith(_SCRIPTS) or file.data.startswith(b"#!")
 
 
 def about_contents(file: File) -> Iterator[Finding]:

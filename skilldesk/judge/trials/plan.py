@@ -11,12 +11,11 @@ from skilldesk.backends.model import Model
 from skilldesk.errors import SkilldeskError
 from skilldesk.judge.llm.budget import spent_today
 from skilldesk.judge.llm.selection import select_files
-from skilldesk.judge.rules.files import is_script
 from skilldesk.judge.trials import prompts
 from skilldesk.queue.details import CandidateDetails
 from skilldesk.queue.trial_results import LEAST_TASKS
 from skilldesk.skills.evaluations import evaluated_requests
-from skilldesk.skills.files import File, main_of
+from skilldesk.skills.files import File, is_script, main_of
 from skilldesk.skills.names import slugify
 from skilldesk.skills.roles import is_evaluation, is_guidance
 from skilldesk.store.content import files_of

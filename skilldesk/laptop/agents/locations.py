@@ -7,7 +7,6 @@ from enum import StrEnum
 from pathlib import Path
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.laptop.agents.synced import STATE_FILE
 from skilldesk.skills.entry import Kind
 
 
@@ -86,19 +85,9 @@ def root_for(name: str, filled: Collection[Path] = ()) -> Path:
     return next((root for root in roots if root in filled), roots[0])
 
 
-def synced_roots() -> set[Path]:
-    """Return those of Claude Code and Codex that sync has filled, which other agents may read too."""
-    return set(filter(_is_synced, (roots_read_by(name)[0] for name in (CLAUDE_CODE, CODEX))))
-
-
-def _is_synced(root: Path) -> bool:
-    return (root / "skills" / STATE_FILE).exists()
-
-
 def folders_of(name: str) -> dict[Kind, Path]:
-    """Return where `sync --agent` puts each kind of entry. A folder that it has filled before stays in use."""
-    own = root_for(name)
-    return folders_in(own if _is_synced(own) else root_for(name, synced_roots()), name)
+    """Return where `sync --agent` puts each kind of entry."""
+    return folders_in(root_for(name), name)
 
 
 def folders_in(root: Path, name: str) -> dict[Kind, Path]:

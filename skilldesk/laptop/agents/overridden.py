@@ -1,11 +1,18 @@
-"""Pins that have no effect, because Claude Code prefers the user's own skill to a project's."""
+"""Copies that an agent passes over or warns of, because it finds another first."""
 
 import json
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from skilldesk.laptop.agents.locations import CLAUDE_CODE, project_folders, root_for
+from skilldesk.laptop.agents.locations import (
+    AGENTS,
+    CLAUDE_CODE,
+    SYNCED_AGENTS,
+    project_folders,
+    root_for,
+    roots_read_by,
+)
 from skilldesk.laptop.agents.synced import PINS_FILE, read_synced
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.hashes import digests_at
@@ -34,3 +41,12 @@ def _pinned_for_claude_code(file: Path) -> dict[str, str]:
         if Path(pins["folders"][Kind.SKILL]) == project_folders(CLAUDE_CODE)[Kind.SKILL]:
             return {place: str(digest) for place, digest in dict(pins["digests"]).items()}
     return {}
+
+
+def seen_twice() -> Iterator[str]:
+    """Yield a sentence for each agent whose own synced folder repeats another that it reads."""
+    for name in filter(lambda name: AGENTS[name].own.is_dir(), SYNCED_AGENTS):
+        own, *others = (root / "skills" for root in roots_read_by(name))
+        for other in others:
+            if read_synced(own).routed.keys() & read_synced(other).routed.keys():
+                yield f"{name} reads both {own} and {other}, so it sees skills twice. Run `skilldesk connect`."

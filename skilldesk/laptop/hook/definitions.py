@@ -34,9 +34,11 @@ def all_hooks(agent: str, command: Sequence[str], platform: str = sys.platform) 
 
 
 def hooks_for_a_marketplace() -> Hooks:
-    """They run the `skilldesk` on the PATH, and do nothing without one. sh and PowerShell read these lines alike."""
-    noting = _shell_handler("skilldesk hook --plugin; exit 0")
-    loading = _shell_handler("skilldesk hook --load; exit 0")
+    """They run the `skilldesk` on the PATH or where uv puts it, and do nothing without one."""
+    # PowerShell passes over the first statement, and runs the others as sh does.
+    start = 'export PATH="${PATH}:${HOME}/.local/bin"; skilldesk hook'
+    noting = _shell_handler(f"{start} --plugin; exit 0")
+    loading = _shell_handler(f"{start} --load; exit 0")
     hooks: Hooks = {PROMPT_EVENT: {"hooks": [noting]}}
     return hooks | _load_hooks(CLAUDE_CODE, loading)
 

@@ -56,6 +56,8 @@ class LaptopStatus:
     # The repositories with pins that the hourly sync has been told of.
     projects: list[str] = field(default_factory=list)
     gives_notes: bool = True
+    # What a team said when it removed this laptop's owner.
+    removals: list[str] = field(default_factory=list)
     # How Claude Code gets the team's entries, and the hooks.
     skills_by: Delivery = Delivery.FILES
     hooks_by: Delivery = Delivery.FILES
@@ -115,6 +117,7 @@ def read_status(home: Home) -> LaptopStatus:
         revoked=revoked,
         projects=record.get("projects", []),
         gives_notes=connection.get("gives_notes", True),
+        removals=[known["removal"] for known in record["sources"].values() if known.get("removal")],
         skills_by=Delivery(claude.get("skills", Delivery.FILES)),
         hooks_by=Delivery(claude.get("hooks", Delivery.FILES)),
     )
@@ -151,6 +154,7 @@ def daily_warning(
 
 
 def _warnings(home: Home, status: LaptopStatus, project: Path, reads_register: bool) -> Iterator[str]:
+    yield from status.removals
     if status.cut_off:
         yield f"{status.cut_off[0].in_words} Run `skilldesk doctor`."
     elif reads_register and Published(home).is_out_of_touch():

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 
 from skilldesk.home import Home
 from skilldesk.laptop.hook.arguments import home_named_by
-from skilldesk.laptop.hook.uses import record_use
+from skilldesk.laptop.hook.uses import conversation_file, record_use
 
 # typing takes a third as long to import as Python does to start.
 TYPE_CHECKING = False
@@ -38,15 +38,19 @@ def run_load_hook(arguments: list[str]) -> "NoReturn":
 
 def reply_to(home: Home, record: "dict[str, Any]", event: "dict[str, Any]") -> dict[str, object]:
     """`record` is the laptop's, as JSON."""
+    if event["hook_event_name"] == "SessionStart" and event.get("source") in ("startup", "resume"):
+        home.conversations.mkdir(mode=0o700, exist_ok=True)
+        conversation_file(home, event["session_id"]).touch()
     for called, kind in _loaded(event):
         plugin, _, slug = called.rpartition(":")
+        key = _register_of(record, plugin, slug, kind)
         # What Codex does with a file that it names is not known, so it is never stopped.
-        if "turn_id" not in event and _was_ever_revoked(record, slug):
+        if "turn_id" not in event and _may_be_revoked(record, slug, is_synced=bool(key and not plugin)):
             from skilldesk.laptop.hook.refusal import refusal
 
-            if reply := refusal(record, event, plugin, slug, kind):
+            if reply := refusal(home, record, event, called, kind):
                 return reply
-        if key := _register_of(record, plugin, slug, kind):
+        if key:
             record_use(home, key, slug, _occasion(event))
     return {}
 
@@ -69,9 +73,12 @@ def _loaded(event: "dict[str, Any]") -> Iterator[tuple[str, str]]:
             yield from ((name, "skill") for name in re.findall(r"(?<!\w)\$([a-z0-9-]+)", event["prompt"]))
 
 
-def _was_ever_revoked(record: "dict[str, Any]", slug: str) -> bool:
-    registers = record["revocations"].values()
-    return any(row["slug"] == slug for revocations in registers for row in revocations["by_digest"].values())
+def _may_be_revoked(record: "dict[str, Any]", slug: str, *, is_synced: bool) -> bool:
+    """Where only another version was withdrawn and sync has put the served one in place, nothing need be looked at."""
+    if any(slug in known.get("revoked", ()) for known in record["sources"].values()):
+        return True
+    rows = (row for revocations in record["revocations"].values() for row in revocations["by_digest"].values())
+    return not is_synced and any(row["slug"] == slug and row["stands"] for row in rows)
 
 
 def _register_of(record: "dict[str, Any]", plugin: str, slug: str, kind: str) -> str:

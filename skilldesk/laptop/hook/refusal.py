@@ -1,62 +1,64 @@
 """Whether what an agent is about to load was revoked. A namesake, or a version that is served, is never refused."""
 
-import re
 import time
-from datetime import datetime
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from skilldesk.laptop.agents.installed import find_installed
-from skilldesk.laptop.agents.locations import CLAUDE_CODE, GEMINI
-from skilldesk.skills.hashes import digests_at
+from skilldesk.home import Home
+from skilldesk.laptop.agents.installed import find_installed, lineage
+from skilldesk.laptop.agents.locations import AGENTS, CLAUDE_CODE, GEMINI, roots_read_by
+from skilldesk.laptop.hook.laptop_status import read_status
+from skilldesk.laptop.hook.uses import conversation_file
 from skilldesk.text.display import one_line
 
-# A conversation's first line with a time is within this many bytes of its transcript's start.
-_TRANSCRIPT_HEAD_BYTES = 64 * 1024
-# One that has no transcript yet is taken to be this old.
-_NEW_CONVERSATION_SECONDS = 120
+# A conversation whose start was not seen is taken to be this old.
+_UNSEEN_START_SECONDS = 120
 
 
-def refusal(record: dict[str, Any], event: dict[str, Any], plugin: str, slug: str, kind: str) -> dict[str, object]:
+def refusal(home: Home, record: dict[str, Any], event: dict[str, Any], called: str, kind: str) -> dict[str, object]:
     """Returns the hook's reply, which is empty unless it refuses."""
-    sources = [known for known in record["sources"].values() if slug in known.get("revoked", ())]
-    if plugin:
-        sources = [known for known in sources if plugin in known["plugins"]]
+    plugin, _, slug = called.rpartition(":")
+    sources = [known for known in record["sources"].values() if not plugin or plugin in known.get("plugins", ())]
+    revocations = [known["revoked"][slug] for known in sources if slug in known.get("revoked", ())]
     agent = GEMINI if event["hook_event_name"] == "BeforeTool" else CLAUDE_CODE
+    project = Path(event.get("cwd") or ".")
     copies = [
         item
-        for item in find_installed(Path(event.get("cwd") or "."), agent)
+        for item in find_installed(project, agent)
         if (item.kind, item.name) == (kind, slug) and (not plugin or item.prefix == f"{plugin}:")
     ]
-    if plugin and sources:
+    roots = list(_roots(home, agent, project))
+    if plugin and revocations:
         is_revoked = True
     elif copies:
         # The first is the one that the agent would load.
-        digests = digests_at(copies[0].place) | {(copies[0].routed or {}).get("digest")}
-        is_revoked = not digests.isdisjoint(_revoked_digests(record))
+        is_revoked = copies[0].place.name in read_status(home).revoked_in(copies[0].place.parent)
+    elif any((root / "commands" / f"{slug}.md").exists() for root in roots):
+        is_revoked = False
     else:
-        # The agent may have it in memory, or may have a skill of its own by that name.
-        is_revoked = any(known["revoked"][slug]["removed_at"] > _start_of(event) for known in sources)
+        # It is gone from the disk. An agent that was started before it went still has it in memory.
+        started_at = _start_of(home, event)
+        folders = {(root / f"{kind}s").resolve() for root in roots}
+        is_revoked = any(
+            row["removed_at"] > started_at and folders.intersection(map(Path, row["removed_from"]))
+            for row in revocations
+        )
     if not is_revoked:
         return {}
-    reason = next((known["revoked"][slug]["reason"] for known in sources), "")
-    return _reply(event["hook_event_name"], slug, reason)
+    return _reply(event["hook_event_name"], slug, next((row["reason"] for row in revocations), ""))
 
 
-def _revoked_digests(record: dict[str, Any]) -> set[str]:
-    registers = record["revocations"].values()
-    return {digest for revocations in registers for digest, row in revocations["by_digest"].items() if row["stands"]}
+def _roots(home: Home, agent: str, project: Path) -> Iterator[Path]:
+    yield from roots_read_by(agent)
+    yield from (top / AGENTS[agent].project_folder for top in lineage(project))
+    if agent == CLAUDE_CODE:
+        yield home.plugin_copy
 
 
-def _start_of(event: dict[str, Any]) -> float:
-    """Returns when the conversation began, in seconds since 1970."""
-    transcript = Path(event.get("transcript_path") or "")
-    if transcript.is_file():
-        with transcript.open("rb") as file:
-            found = re.search(rb'"(?:timestamp|startTime)": ?"([^"]+)"', file.read(_TRANSCRIPT_HEAD_BYTES))
-        if found:
-            return datetime.fromisoformat(found[1].decode()).timestamp()
-    return time.time() - _NEW_CONVERSATION_SECONDS
+def _start_of(home: Home, event: dict[str, Any]) -> float:
+    marker = conversation_file(home, event.get("session_id"))
+    return marker.stat().st_mtime if marker.is_file() else time.time() - _UNSEEN_START_SECONDS
 
 
 def _reply(event_name: str, slug: str, reason: str) -> dict[str, object]:

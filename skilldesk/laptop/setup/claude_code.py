@@ -1,6 +1,8 @@
 """Setting Claude Code up within its policy: by files where that allows them, and otherwise by plugins."""
 
 import json
+import os
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -59,6 +61,13 @@ def obstacles(policy: ManagedSettings, setup: ClaudeSetup) -> Iterator[str]:
         yield f"Claude Code's policy switches all hooks off, {lost}"
     elif setup.hooks == Delivery.TEAMS_PLUGIN and GUARD_PLUGIN not in plugins_from(setup.register_name):
         yield f"Claude Code's policy runs none of your own hooks, {lost} {_ASK}"
+
+
+def guard_advice(setup: ClaudeSetup) -> Iterator[str]:
+    """The team's guard looks for the client on the PATH, and where uv puts it."""
+    places = os.pathsep.join([os.environ.get("PATH", ""), str(Path.home() / ".local/bin")])
+    if setup.hooks == Delivery.TEAMS_PLUGIN and not shutil.which("skilldesk", path=places):
+        yield "Put `skilldesk` on your PATH. Until then the team's plugin cannot refuse a revoked skill, or count use."
 
 
 def band_folder(home: Home, connection: Connection) -> Path | None:

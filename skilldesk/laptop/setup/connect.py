@@ -11,7 +11,7 @@ from skilldesk.errors import SkilldeskError
 from skilldesk.home import Home
 from skilldesk.installation import has_routing
 from skilldesk.laptop.agents.claude_policy import managed_settings
-from skilldesk.laptop.agents.locations import AGENTS, CLAUDE_CODE, CODEX, SYNCED_AGENTS, folders_in
+from skilldesk.laptop.agents.locations import AGENTS, CLAUDE_CODE, CODEX, SYNCED_AGENTS, Delivery, folders_in
 from skilldesk.laptop.agents.synced import STATE_FILE
 from skilldesk.laptop.hook.launching import lasting_program
 from skilldesk.laptop.setup import claude_code, timers
@@ -29,11 +29,14 @@ from skilldesk.laptop.state.connection import TIMER_NAME, Connection
 from skilldesk.laptop.state.environment import agents_variables, kept_environment, lasting_variables, variables_to_keep
 from skilldesk.laptop.state.folder_state import SyncState, read_state
 from skilldesk.laptop.state.record_file import changing, read_record, save_connection
+from skilldesk.laptop.sync.check_in import tell_departure
 from skilldesk.laptop.sync.download import source_address
 from skilldesk.laptop.sync.report import SetAside, SyncReport
 from skilldesk.laptop.sync.run import SyncOptions, sync
 from skilldesk.laptop.sync.selection import Choice
 from skilldesk.laptop.sync.synced_folder import uninstall
+from skilldesk.laptop.sync.team_server import TeamServer
+from skilldesk.laptop.sync.tokens import login_for
 from skilldesk.protocol.plugins import plugin_name
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.limits import Limits
@@ -136,6 +139,7 @@ class ConnectPlan:
         policy = managed_settings()
         setup = self.connection.claude = claude_code.setup_for(policy, self._home, report.register_name)
         self.obstacles += claude_code.obstacles(policy, setup)
+        self.left_to_do += claude_code.guard_advice(setup)
         if setup.register_name in setup.teams_plugins:
             return Choice()
         held = [name for name in report.offered if plugin_name(setup.register_name, name) in setup.teams_plugins]
@@ -159,19 +163,21 @@ class ConnectPlan:
             if agent == CLAUDE_CODE and required:
                 choice = required
             self._plan_sync(agent, state, replace(options, choice=choice))
-        for folder in left:
+        for folder, successor in left.items():
             description = f"Remove the synced entries from {folder}, whose agent now gets them in another way."
-            self.steps.append(Step(description, partial(self._leave, folder)))
+            self.steps.append(Step(description, partial(self._leave, folder, successor)))
 
-    def _leave(self, folder: Path) -> None:
+    def _leave(self, folder: Path, successor: Path) -> None:
         if any(report.failed for report in self.syncs.values()) or self.failed:
             raise SkilldeskError("they stay until the new copy is whole.")
-        report = uninstall(folder)
+        report = uninstall(folder, successor)
         self.set_aside += report.set_aside
         if report.failed:
             raise SkilldeskError(report.failed[0])
         with changing(self._home) as record:
             record.destinations.pop(folder.resolve(), None)
+        source = self.connection.source
+        tell_departure(self._home, TeamServer(source, login_for(self._home, source)), [folder.resolve()])
 
     def _plan_sync(self, agent: str, state: SyncState, options: SyncOptions) -> None:
         warnings: list[str] = []
@@ -216,9 +222,9 @@ class ConnectPlan:
             try:
                 is_outdated = outdated_settings(self._home, self.connection, file)
             except CannotEdit as error:
-                self.obstacles.append(
-                    f"{error} {agent} has no hooks of skilldesk's until you mend it and connect again."
-                )
+                has_plugin = agent == CLAUDE_CODE and self.connection.claude.skills == Delivery.OWN_PLUGIN
+                lacks = "neither the team's skills nor the hooks" if has_plugin else "no hooks"
+                self.obstacles.append(f"{error} Until you mend it and connect again, {agent} gets {lacks}.")
                 continue
             if is_outdated:
                 self.steps.append(Step(f"Set skilldesk up in {file}.", partial(self._edit_settings, file)))

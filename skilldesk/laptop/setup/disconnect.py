@@ -19,7 +19,10 @@ from skilldesk.laptop.setup.written_files import put_back, put_back_settings
 from skilldesk.laptop.state.connection import Connection
 from skilldesk.laptop.state.folder_state import read_state
 from skilldesk.laptop.state.record_file import changing
+from skilldesk.laptop.sync.check_in import tell_departure
 from skilldesk.laptop.sync.synced_folder import uninstall
+from skilldesk.laptop.sync.team_server import TeamServer
+from skilldesk.laptop.sync.tokens import login_for
 from skilldesk.skills.entry import Kind
 from skilldesk.text.display import counted
 
@@ -68,6 +71,9 @@ def _uninstall(folder: Path, tell: Callable[[str], None]) -> None:
 
 def _forget(home: Home, connection: Connection) -> None:
     stop_router(home)
+    synced = [folders[Kind.SKILL] for folders in connection.folders.values()]
+    emptied = [folder.resolve() for folder in synced if folder not in connection.synced_before]
+    tell_departure(home, TeamServer(connection.source, login_for(home, connection.source)), emptied)
     band = band_folder(home, connection)
     if band and band in connection.made_folders:
         # Claude Code writes its API's types there.
@@ -75,10 +81,9 @@ def _forget(home: Home, connection: Connection) -> None:
     with changing(home) as record:
         record.connection = None
         record.source(connection.source).token = ""
-        for folders in connection.folders.values():
-            folder = folders[Kind.SKILL]
-            if folder not in connection.synced_before:
-                record.destinations.pop(folder.resolve(), None)
+        record.source(connection.source).removal = ""
+        for folder in emptied:
+            record.destinations.pop(folder, None)
     # What was revoked must stay so if this laptop is connected again.
     is_in_use = (
         record.destinations or record.revoked_by(connection.source) or any(home.plugin_copy.glob(".*/set-aside"))

@@ -120,7 +120,7 @@ def _policy(home: Home, connection: Connection, reconnect: str) -> Iterator[Chec
     policy = managed_settings()
     if claude_code.has_changed(policy, home, connection):
         yield Check("policy", "failed", claude_code.CHANGED, reconnect)
-    elif obstacles := list(claude_code.obstacles(policy, connection.claude)):
+    elif obstacles := [*claude_code.obstacles(policy, connection.claude), *claude_code.guard_advice(connection.claude)]:
         yield from (Check("policy", "failed", obstacle) for obstacle in obstacles)
     elif outdated(claude_code.marketplace_files(home, connection)):
         yield Check("policy", "failed", f"The plugins in {home.marketplace} are missing or out of date.", reconnect)

@@ -4,14 +4,16 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from skilldesk.home import Home
-from skilldesk.laptop.agents.locations import CLAUDE_CODE, CODEX, Delivery, folders_in, root_for, synced_roots
+from skilldesk.laptop.agents.locations import CLAUDE_CODE, CODEX, Delivery, folders_in, root_for
 from skilldesk.laptop.state.connection import Connection
 from skilldesk.laptop.state.folder_state import read_state
 
 
 def choose_roots(home: Home, connection: Connection) -> dict[str, Path]:
     roots = {}
-    filled = synced_roots()
+    # Those that were synced by hand from the same source can be shared too.
+    shareable = map(root_for, (CLAUDE_CODE, CODEX))
+    filled = {root for root in shareable if read_state(root / "skills").source == connection.source}
     if connection.claude.skills != Delivery.FILES:
         roots[CLAUDE_CODE] = home.plugin_copy
         filled.discard(root_for(CLAUDE_CODE))
@@ -22,9 +24,9 @@ def choose_roots(home: Home, connection: Connection) -> dict[str, Path]:
     return roots
 
 
-def folders_to_leave(connection: Connection, earlier: Mapping[str, Path]) -> list[Path]:
-    """Return those with a copy that an agent would see as well, or that no agent reads any more."""
-    leaving = []
+def folders_to_leave(connection: Connection, earlier: Mapping[str, Path]) -> dict[Path, Path]:
+    """Map each that an agent would see as well, or that no agent reads any more, to the one that takes its place."""
+    leaving = {}
     for agent in connection.agents:
         for root in dict.fromkeys([root_for(agent), earlier.get(agent)]):
             if not root or root in connection.roots.values():
@@ -32,5 +34,5 @@ def folders_to_leave(connection: Connection, earlier: Mapping[str, Path]) -> lis
             for folder in folders_in(root, agent).values():
                 source = read_state(folder).source
                 if source and (root == earlier.get(agent) or source == connection.source):
-                    leaving.append(folder)
-    return list(dict.fromkeys(leaving))
+                    leaving[folder] = connection.roots[agent] / folder.name
+    return leaving

@@ -20,6 +20,7 @@ class SyncState(BaseModel):
     # The newest state of the register that this folder has seen.
     sequence: int = 0
     stamp: str = ""
+    link: str = ""
     # What was chosen here, and what the export was limited to. With none of them, it holds everything.
     collections: list[str] = []
     chosen: list[str] = []

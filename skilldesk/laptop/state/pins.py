@@ -14,11 +14,11 @@ from skilldesk.errors import SkilldeskError
 from skilldesk.git.working_copy import ignoring_rules
 from skilldesk.laptop.agents.synced import PINS_FILE, STATE_FILE
 from skilldesk.laptop.state.folder_state import read_state
-from skilldesk.laptop.state.verify import Difference, differences
+from skilldesk.laptop.state.verify import Difference, differences, own_files
 from skilldesk.protocol.export_format import Hash, first_problem
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import SKILL_FILE, folded, sha256
-from skilldesk.skills.hashes import BYTECODE, PACKAGES, UNKNOWN, Hashes, digest_from, likely_versions, on_disk
+from skilldesk.skills.hashes import BYTECODE, UNKNOWN, Hashes, digest_from, likely_versions, on_disk
 from skilldesk.text.display import one_line
 
 _LARGEST_BYTES = 16 * 1024**2
@@ -142,7 +142,7 @@ class PinningRepository:
                 if not found and digest in revoked:
                     rows = [Difference(name, "revoked")]
                 elif synced := [version for version in installed.get(name, []) if digest_from(version) == digest]:
-                    rows = differences(synced[0], found)
+                    rows = differences(synced[0], found, own_files(folder, found, is_in_a_repository=True))
                 else:
                     approved = self.pins.version_of(kind, name) or pinned_version(found, digest)
                     rows = _differences_in_a_clone(folder, name, approved, found)
@@ -158,12 +158,12 @@ def _differences_in_a_clone(folder: Path, name: str, approved: Hashes | None, fo
         return [Difference(name, "changed" if found else "missing")]
     rules = ignoring_rules(folder, approved.keys() - found.keys())
     rows = []
-    for row in differences(approved, found):
+    for row in differences(approved, found, own_files(folder, found, is_in_a_repository=True)):
         if row.path in rules:
             row = replace(row, cause=f"git ignores it, by {rules[row.path]}")
         elif row.problem == "changed":
             row = replace(row, cause=_what_git_changed(folder / row.path, approved[row.path], found[row.path]))
-        elif not row.matters and (BYTECODE.search(row.path) or PACKAGES.search(row.path)):
+        elif row.problem == "litter" and BYTECODE.search(row.path):
             # It was committed, and it can run.
             row = replace(row, problem="added")
         rows.append(row)

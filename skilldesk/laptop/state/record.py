@@ -25,7 +25,7 @@ class ReportedFolder(BaseModel):
 
 
 class CheckIns(BaseModel):
-    """Each server gets its own ids, so that none can speak for this machine to another."""
+    """Each register gets its own ids, so that no team's server can speak for this machine to another's."""
 
     machine: str = Field(default_factory=_random_id)
     serial: int = 0
@@ -34,7 +34,8 @@ class CheckIns(BaseModel):
 
 class RevokedEntry(BaseModel):
     reason: str = ""
-    # When this laptop took it out, in seconds since 1970; 0 if it never had it.
+    # The folders that this laptop took it out of, and when, in seconds since 1970.
+    removed_from: list[Path] = []
     removed_at: float = 0
 
 
@@ -50,6 +51,8 @@ class KnownSource(BaseModel):
     # When its revocations last arrived, in seconds since 1970; and whether they have failed to since.
     last_good_sync: float = 0
     is_failing: bool = False
+    # What the team's signed notice said, while this laptop is cut off by one.
+    removal: str = ""
     check_ins: CheckIns = Field(default_factory=CheckIns)
 
 
@@ -119,16 +122,22 @@ class LaptopRecord(BaseModel):
         known.named = is_named
         known.token = token or known.token
         known.name = head.name
+        known.removal = ""
         plugins = [plugin_name(head.name, collection) for collection in ("", *head.collections)]
         known.plugins = sorted({*known.plugins, *plugins})
         known.revoked = {row.slug: self._noted(row, source) for row in head.revoked}
 
     def _noted(self, row: Revoked, source: str) -> RevokedEntry:
-        removed_at = self.source(source).revoked.get(row.slug, RevokedEntry()).removed_at
-        held = (names for synced in self.destinations.values() for names in synced.digests.values())
-        if not removed_at and any(row.slug in names or f"{row.slug}.md" in names for names in held):
-            removed_at = time.time()
-        return RevokedEntry(reason=row.reason, removed_at=removed_at)
+        noted = self.source(source).revoked.get(row.slug)
+        if noted and noted.removed_from:
+            return noted.model_copy(update={"reason": row.reason})
+        folders = [
+            synced.folders[kind]
+            for synced in self.destinations.values()
+            for kind, names in synced.digests.items()
+            if synced.source == source and {row.slug, f"{row.slug}.md"} & names.keys()
+        ]
+        return RevokedEntry(reason=row.reason, removed_from=folders, removed_at=time.time() if folders else 0)
 
     def note_outcome(self, source: str, *, is_good: bool) -> None:
         known = self.source(source)

@@ -20,7 +20,7 @@ from skilldesk.git.tree import GitTree
 from skilldesk.home import Home
 from skilldesk.laptop.sync.tokens import TeamLogin
 from skilldesk.network.clients import cause_of, client
-from skilldesk.protocol.check_in import HAS_NO_TOKEN, INVITATION
+from skilldesk.protocol.check_in import HAS_NO_TOKEN, INVITATION, ZONE
 from skilldesk.protocol.export_format import REGISTER_FILE
 from skilldesk.skills.files import sha256
 from skilldesk.skills.limits import Limits
@@ -28,6 +28,7 @@ from skilldesk.skills.limits import Limits
 _TIMEOUT_SECONDS = 30
 # A download that is slower, once the timeout has passed, is given up.
 _LEAST_BYTES_A_SECOND = 5000
+_LONGEST_REFUSAL = 4096
 _GIT = re.compile(
     r"(?:ssh|git|git\+\w+)://\w|git\+file://|\w[\w.-]*@\w[\w.-]*:|file://.*#"
     r"|https?://(?:[^#]*(?:\.git/?(?:#|$)|/_git/)|(?:github\.com|gitlab\.com|bitbucket\.org|codeberg\.org)/(?!.*/raw/))",
@@ -65,6 +66,8 @@ def source_address(typed: str) -> str:
 
 class Reader(Protocol):
     takes_check_ins: bool = False
+    # The time zone of the team's weeks, as its server names it.
+    zone: str = ""
 
     def read(self, path: str, most: int) -> bytes:
         """Return the file's bytes; or, if it is longer than `most`, something that is too."""
@@ -147,6 +150,7 @@ class _WebReader(Reader):
                 "GET", f"{self._source}/{quote(path)}", headers=headers, follow_redirects=True
             ) as reply:
                 self.takes_check_ins |= INVITATION in reply.headers
+                self.zone = reply.headers.get(ZONE, self.zone)
                 if tag and reply.status_code == 304:
                     return cached
                 self._check_status(reply, path)
@@ -166,7 +170,8 @@ class _WebReader(Reader):
             )
         problem = f"{self._source} answered HTTP {reply.status_code} for {path}."
         if reply.status_code in (401, 403):
-            raise TokenRefused(f"{problem} {self._login.advice}")
+            body = _body(reply, _LONGEST_REFUSAL, time.monotonic())
+            raise TokenRefused(f"{problem} {self._login.advice}", body)
         if reply.is_server_error:
             raise SkilldeskError(f"{problem} Try again later.")
         if reply.status_code != 200:

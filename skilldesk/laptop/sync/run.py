@@ -6,15 +6,17 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from skilldesk.errors import NotArriving, SkilldeskError
+from skilldesk.errors import NotArriving, SkilldeskError, TokenRefused
 from skilldesk.home import Home
 from skilldesk.laptop.agents.synced import PINS_FILE, STATE_FILE
 from skilldesk.laptop.state.folder_state import SyncState
 from skilldesk.laptop.state.pins import Pins
 from skilldesk.laptop.state.record import Destination, LaptopRecord
 from skilldesk.laptop.state.record_file import changing, read_record
-from skilldesk.laptop.sync.check_in import check_in, path_hash
+from skilldesk.laptop.sync.check_in import check_in
 from skilldesk.laptop.sync.download import Reader, is_web, reader, source_address
+from skilldesk.laptop.sync.identity import path_hash
+from skilldesk.laptop.sync.removal import act_on_a_notice
 from skilldesk.laptop.sync.report import SyncReport
 from skilldesk.laptop.sync.selection import Choice, Confirm, apply_choice, apply_pins, leave_out_revoked, within_limits
 from skilldesk.laptop.sync.synced_folder import SyncedFolder
@@ -86,13 +88,14 @@ class _Sync:
             raise
         if export.takes_check_ins and self.is_named and not self.options.dry_run:
             folders = [target.folder for target in self.targets.values()]
-            check_in(self.home, TeamServer(self.source, login), folders, self.report, last_path_hash)
+            check_in(self.home, TeamServer(self.source, login), folders, self.report, last_path_hash, export.zone)
         if not is_continued and self.options.only_revocations:
             self.report.notices.append("Its state is ahead of the source, so only new revocations were taken.")
         elif not is_continued:
             removed = f" Removed, as revoked: {', '.join(self.report.removed)}." if self.report.removed else ""
             raise SkilldeskError(
-                f"{self.source} lacks decisions that this laptop has seen: it is older, or its history has forked. "
+                f"{self.source} lacks decisions that this laptop has seen: it is older, or its history has forked or "
+                "been rewritten. "
                 f"Nothing was installed.{removed} If the desk was restored from a backup, {self._how_to_reset()}."
             )
         return self.report
@@ -123,6 +126,8 @@ class _Sync:
                 raise SkilldeskError(f"{REGISTER_FILE} is larger than limits.table_bytes ({most:,}).")
             return export, data, read_register(data, RegisterHead)
         except (SkilldeskError, OSError) as error:
+            if isinstance(error, TokenRefused):
+                act_on_a_notice(self.home, TeamServer(self.source, login), error, dry_run=self.options.dry_run)
             pins = self.options.pins
             if self.source in self.record.sources or self.first.state.installed or (pins and pins.digests):
                 raise NotArriving(str(error)) from error
@@ -224,7 +229,7 @@ class _Sync:
         for target, entries in outdated.items():
             target.fetch(entries, export, current)
         for target, entries in outdated.items():
-            target.install(entries)
+            target.install(entries, register.renamed)
 
     def _note_register(self, head: RegisterHead) -> None:
         self.report.sequence = head.sequence
@@ -235,6 +240,7 @@ class _Sync:
             state.id = head.id
             state.sequence = head.sequence
             state.stamp = head.history[-1] if head.history else ""
+            state.link = head.links[-1] if head.links else ""
             state.synced_at = f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"
             state.path_hash = path_hash(target.folder)
 

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Container, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -15,13 +16,13 @@ from skilldesk.errors import SkilldeskError
 from skilldesk.laptop.agents.synced import STATE_FILE
 from skilldesk.laptop.state.folder_state import SyncState, read_state
 from skilldesk.laptop.state.pins import pinned_version
-from skilldesk.laptop.state.verify import matches
+from skilldesk.laptop.state.verify import matches, own_files
 from skilldesk.laptop.sync.download import Reader
 from skilldesk.laptop.sync.report import SetAside, SyncReport
 from skilldesk.laptop.sync.revoked_copies import committed_copies, revoked_copies
 from skilldesk.protocol.export_format import EARLIER_FOLDER, REGISTER_FILE, ExportedEntry, ExportedFile
 from skilldesk.skills.files import File
-from skilldesk.skills.hashes import BYTECODE, digest_from, is_users_own, on_disk
+from skilldesk.skills.hashes import BYTECODE, digest_from, on_disk
 from skilldesk.skills.managed_folder import ManagedFolder
 
 SET_ASIDE_DAYS = 90
@@ -37,6 +38,15 @@ def _timestamp(days_from_now: int = 0) -> str:
     return f"{datetime.now(UTC) + timedelta(days_from_now):%Y%m%dT%H%M%S.%f}"
 
 
+@dataclass(frozen=True)
+class _LeftBehind:
+    """The user's own files in an entry that this sync has set aside."""
+
+    entry: ExportedEntry
+    place: Path
+    paths: list[str]
+
+
 class SyncedFolder:
     def __init__(self, folder: Path, report: SyncReport, *, dry_run: bool = False) -> None:
         self.folder = expanded(folder).resolve()
@@ -50,6 +60,7 @@ class SyncedFolder:
         # What sync did not install may be its author's only copy, so it never expires.
         self._for_own_copies = self._set_aside / f"kept-{_timestamp()}"
         self._adopted: dict[str, str] = {}
+        self._left_behind: list[_LeftBehind] = []
 
     def _stored_state(self) -> SyncState:
         """Take a damaged state for a lost one, since it must not hold a revocation back."""
@@ -112,23 +123,34 @@ class SyncedFolder:
             self.state.entries.pop(name, None)
 
     def _take_out(self, name: str) -> None:
-        if self._is_edited(name) or self._own_files(name):
+        own = self._own_files(name)
+        if own or self._is_edited(name):
             # A name that only the pins claim has an empty version, and may be the user's own work.
             was_installed = any(self.state.installed.get(name, []))
-            keep_in = self._for_edits if was_installed else self._for_own_copies
+            keep_in = self._for_edits if was_installed and not own else self._for_own_copies
             kept = keep_in / name if self._dry_run else self._files.set_aside(name, keep_in)
             self._report.set_aside.append(SetAside(name, str(kept)))
+            if own and name in self.state.entries and kept.is_dir():
+                self._left_behind.append(_LeftBehind(self.state.entries[name], kept, own))
         elif not self._dry_run:
             self._files.remove(name)
 
     def _is_edited(self, name: str) -> bool:
         found = on_disk(self.folder, name)
-        return bool(found) and not any(matches(version, found) for version in self.state.installed.get(name, []))
+        own = self._own_among(found)
+        return bool(found) and not any(matches(version, found, own) for version in self.state.installed.get(name, []))
+
+    def _own_among(self, found: Iterable[str]) -> set[str]:
+        return own_files(self.folder, found, is_in_a_repository=self._report.is_pinned)
 
     def _own_files(self, name: str) -> list[str]:
         """Return the user's settings and packages in a skill's folder."""
         approved = {path for version in self.state.installed.get(name, []) for path in version}
-        return [path for path in on_disk(self.folder, name) if path not in approved and is_users_own(path)]
+        return sorted(self._own_among(on_disk(self.folder, name)) - approved)
+
+    def hand_own_files_to(self, other: Path) -> None:
+        for name in self.state.installed.keys() & read_state(other).installed.keys():
+            copy_own_files(self.folder / name, self._own_files(name), other / name)
 
     def outdated(self, entries: Iterable[ExportedEntry]) -> list[ExportedEntry]:
         """Return those that must be fetched. The others are reported as unchanged, or as having their name taken."""
@@ -136,14 +158,15 @@ class SyncedFolder:
         for entry in entries:
             name = entry.name_on_disk
             found = on_disk(self.folder, name)
+            own = self._own_among(found)
             if self._dry_run and name in self._report.removed:
                 outdated.append(entry)
             elif name not in self.state.installed and os.path.lexists(self.folder / name):
                 self._report.in_the_way.append(name)
-            elif matches(entry.hashes, found):
+            elif matches(entry.hashes, found, own):
                 self._report.unchanged += 1
                 self._note_installed(entry)
-                self._delete_bytecode(found.keys() - entry.hashes.keys())
+                self._delete_bytecode(found.keys() - entry.hashes.keys() - own)
             else:
                 outdated.append(entry)
         return outdated
@@ -151,7 +174,7 @@ class SyncedFolder:
     def _delete_bytecode(self, litter: Iterable[str]) -> None:
         """Python would run it in place of the approved script."""
         for path in litter:
-            if BYTECODE.search(path) and not is_users_own(path) and not self._dry_run:
+            if BYTECODE.search(path) and not self._dry_run:
                 (self.folder / path).unlink()
                 with suppress(OSError):
                     (self.folder / path).parent.rmdir()
@@ -177,22 +200,30 @@ class SyncedFolder:
         with ThreadPoolExecutor(_DOWNLOADS_AT_ONCE) as pool:
             list(pool.map(fetch_file, places, files))
 
-    def install(self, entries: list[ExportedEntry]) -> None:
+    def install(self, entries: list[ExportedEntry], renamed: Mapping[str, str]) -> None:
         """Put fetched entries in place. Meanwhile the state has both versions, so that a kill makes neither an edit."""
         edited = {entry.name_on_disk for entry in entries if self._is_edited(entry.name_on_disk)}
         for entry in entries:
-            own_files = self._own_files(entry.name_on_disk)
             # Where the new version has a file of that name, the user's goes aside with the old.
-            if not entry.hashes.keys().isdisjoint(own_files):
+            if not entry.hashes.keys().isdisjoint(self._own_files(entry.name_on_disk)):
                 edited.add(entry.name_on_disk)
             if not self._dry_run:
-                self._files.keep(path for path in own_files if path not in entry.hashes)
+                self._draft_own_files(entry, renamed)
             self.state.installed.setdefault(entry.name_on_disk, []).append(entry.hashes)
         if entries:
             self.save()
         for entry in entries:
             self._put_in_place(entry.name_on_disk, entry.name_on_disk in edited)
             self._note_installed(entry)
+
+    def _draft_own_files(self, entry: ExportedEntry, renamed: Mapping[str, str]) -> None:
+        """They follow the same skill through a rename or a rollback. Another that takes its name must not get them."""
+        name = entry.name_on_disk
+        copy_own_files(self.folder / name, self._own_files(name), self._files.draft_of(name))
+        for left in self._left_behind:
+            is_same_skill = (left.entry.source, left.entry.path) == (entry.source, entry.path)
+            if is_same_skill and renamed.get(left.entry.slug, left.entry.slug) == entry.slug:
+                copy_own_files(left.place, left.paths, self._files.draft_of(name))
 
     def _put_in_place(self, name: str, is_edited: bool) -> None:
         report = self._report
@@ -216,11 +247,22 @@ class SyncedFolder:
             write_atomically(self.folder / STATE_FILE, self.state.model_dump_json().encode())
 
 
-def uninstall(folder: Path) -> SyncReport:
-    """Remove all that sync put there. What was edited is set aside."""
+def copy_own_files(old: Path, paths: Iterable[str], new: Path) -> None:
+    """`old` and `new` are a skill's folders, and each path starts with the old one's name. Nothing is overwritten."""
+    for path in paths:
+        within = path.partition("/")[2]
+        if not os.path.lexists(new / within):
+            (new / within).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(old / within, new / within, follow_symlinks=False)
+
+
+def uninstall(folder: Path, successor: Path | None = None) -> SyncReport:
+    """Remove all that sync put there. What was edited is set aside, and the successor gets the user's own files."""
     report = SyncReport()
     target = SyncedFolder(folder, report)
     with target.locked():
+        if successor:
+            target.hand_own_files_to(successor)
         target.remove(target.state.installed)
         if report.failed:
             target.save()

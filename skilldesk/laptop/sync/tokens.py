@@ -7,6 +7,7 @@ from skilldesk.home import Home
 from skilldesk.laptop.state.record_file import read_record
 from skilldesk.network.clients import Bearer
 from skilldesk.network.origins import is_clear_text, origin_of
+from skilldesk.protocol.tokens import PERSONAL_PREFIX
 from skilldesk.settings.keys import secret, tokens_origin
 from skilldesk.settings.values import read_values
 
@@ -15,7 +16,7 @@ from skilldesk.settings.values import read_values
 class TeamLogin:
     bearer: Bearer
     # What to do if the server refuses it.
-    advice: str = "Set SKILLDESK_TOKEN to the server's, and name its address in the command."
+    advice: str = "Set SKILLDESK_TOKEN to your token, and name its address in the command."
 
 
 def login_for(home: Home, url: str, typed: str = "") -> TeamLogin:
@@ -32,6 +33,9 @@ def login_for(home: Home, url: str, typed: str = "") -> TeamLogin:
     override = f"To send it, set SKILLDESK_TOKEN_URL={origin}."
     if owners and origin not in owners:
         return TeamLogin(Bearer(url, stored), f"SKILLDESK_TOKEN is for {owners[0]}, so it was not sent. {override}")
+    # A person's own token takes the place of the shared one, which the server would go on accepting.
+    if stored and given.startswith(PERSONAL_PREFIX) and set(owners) == {origin}:
+        return TeamLogin(Bearer(url, given, when_asked=stored))
     if is_clear_text(url) and not stored:
         return TeamLogin(Bearer(url, ""), f"SKILLDESK_TOKEN was not sent, since http:// shows it to others. {override}")
     return TeamLogin(Bearer(url, stored, when_asked=given))

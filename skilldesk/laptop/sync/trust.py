@@ -23,5 +23,6 @@ def check_signature(data: bytes, head: RegisterHead, trusted: str) -> None:
 
 
 def continues(head: RegisterHead, seen: SyncState) -> bool:
-    """Whether it holds every decision that the folder has seen. One that is older or has forked does not."""
-    return head.sequence >= seen.sequence and seen.stamp in ("", *head.history)
+    """Whether it holds every decision that the folder has seen. An older, forked or rewritten one does not."""
+    is_same_chain = seen.link in ("", *head.links)
+    return head.sequence >= seen.sequence and seen.stamp in ("", *head.history) and is_same_chain

@@ -6,12 +6,14 @@ from skilldesk.registry.decide.importing import import_roster
 from skilldesk.registry.decide.register import edit, revoke, roll_back
 from skilldesk.registry.decide.reversing import undo
 from skilldesk.registry.decide.review import admit, reject, reopen, snooze
+from skilldesk.registry.decide.seconding import approve
 from skilldesk.registry.proposal import Seen
 
 __all__ = [
     "Seen",
     "add_to_collection",
     "admit",
+    "approve",
     "block",
     "edit",
     "import_roster",

@@ -16,11 +16,14 @@ from skilldesk.queue.lifecycle import StateEvent
 from skilldesk.queue.revisions import newer_revisions
 from skilldesk.queue.revoked_files import findings_now
 from skilldesk.registry.cases import follow_renames
+from skilldesk.registry.decide.holding_back import hold_for_a_second_approver
 from skilldesk.registry.people import Person
 from skilldesk.registry.undoing import standing_of
 from skilldesk.registry.withdrawals import mark_withdrawn
 from skilldesk.router.index.published import Published
 from skilldesk.skills.findings import Severity
+from skilldesk.store import chain
+from skilldesk.store.anchors import keep_anchor
 from skilldesk.store.desk import Desk
 from skilldesk.store.queries import find_all
 from skilldesk.store.queue_version import queue_changed
@@ -31,6 +34,7 @@ from skilldesk.store.tables import (
     Candidate,
     CollectionName,
     Decision,
+    DecisionLink,
     Entry,
     EntryFields,
     EntryVersion,
@@ -57,9 +61,13 @@ class Journal:
         self.decisions: list[Decision] = []
         # Whether they are admissions that one undo reverses together.
         self.is_batched = False
-        self.sequence = (session.exec(select(func.max(Decision.sequence))).one() or 0) + 1
+        # The link of a decision that was deleted by hand stays as the sign of it, and must not stop a revocation.
+        newest = (session.exec(select(func.max(kind.sequence))).one() or 0 for kind in (Decision, DecisionLink))
+        self.sequence = max(newest) + 1
         # They all have one time, by which a batch is known and undone together.
-        self._new_draft = partial(Decision, at=now(), who=person.name, reason=reason, shares_reason=shares_reason)
+        self._new_draft = partial(
+            Decision, at=now(), who=person.name, known_by=person.known_by, reason=reason, shares_reason=shares_reason
+        )
         self._draft = self._new_draft(sequence=self.sequence)
 
     @cached_property
@@ -70,14 +78,14 @@ class Journal:
         return self.session.get_one(Candidate, entry.candidate_id)
 
     def move(self, candidate: Candidate, event: StateEvent, until: datetime | None = None) -> None:
-        self._set_state(candidate, CandidateState(lifecycle.after(candidate.state, event), until))
+        self.set_state(candidate, CandidateState(lifecycle.after(candidate.state, event), until))
 
     def move_back(self, candidate: Candidate, before: CandidateState) -> None:
         newer = [revision.state for revision in newer_revisions(self.session, candidate)]
         state = lifecycle.after_undo(before.state, newer=newer)
-        self._set_state(candidate, before if state == before.state else CandidateState(state))
+        self.set_state(candidate, before if state == before.state else CandidateState(state))
 
-    def _set_state(self, candidate: Candidate, after: CandidateState) -> None:
+    def set_state(self, candidate: Candidate, after: CandidateState) -> None:
         _note(self._draft.candidates, candidate.id, CandidateState(candidate.state, candidate.snoozed_until), after)
         skill = self.session.get_one(Skill, candidate.skill_id)
         if candidate.state in REFUSED_STATES and skill.digest != candidate.digest:
@@ -166,8 +174,6 @@ class Journal:
         decision.is_batched = self.is_batched
         decision.changes_register = not self.is_blank
         decision.withdraws = [name for name, change in decision.entries.items() if _is_withdrawn(action, *change)]
-        follow_renames(self.session, decision)
-        self.session.add(decision)
         self.decisions.append(decision)
         self.sequence += 1
         self._draft = self._new_draft(sequence=self.sequence)
@@ -190,13 +196,20 @@ def _is_withdrawn(action: Action, before: EntryVersion | None, after: EntryVersi
 @contextmanager
 def deciding(desk: Desk, person: Person, reason: str, *, shares_reason: bool = False) -> Iterator[Journal]:
     """Every decision passes through here. All that is recorded inside commits together, or not at all."""
-    person.must_be_reviewer(desk.settings.signin)
     if len(reason) > _LONGEST_REASON:
         raise SkilldeskError(f"A reason may be at most {_LONGEST_REASON:,} characters. Shorten it.")
     with desk.db.write() as session:
+        person.must_be_reviewer(desk.settings.signin, session)
         journal = Journal(session, person, storable(reason).strip(), shares_reason)
+        first = journal.sequence
         yield journal
+        hold_for_a_second_approver(session, desk.settings.approval, person, journal.decisions)
+        for decision in journal.decisions:
+            follow_renames(session, decision)
+            session.add(decision)
         queue_changed(session)
         session.flush()
+        chain.extend(session.connection(), first)
         # Before the commit: a kill between the two then withholds an entry instead of serving a revoked one.
         mark_withdrawn(Published(desk.home), journal.decisions)
+    keep_anchor(desk)

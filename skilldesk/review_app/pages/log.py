@@ -39,7 +39,7 @@ def draw_decisions(viewer: Viewer, rows: Sequence[Decision | DecisionRow]) -> No
     columns: Columns[Decision | DecisionRow] = {
         "No.": "sequence",
         "When": lambda row: viewer.time(row.at),
-        "Who": "who",
+        "Who": lambda row: f"{row.who} ({row.known_by})",
         "What": "action",
         "Name": lambda row: candidate_link(row.name, row.candidate_id),
         "Why": viewer.reason_of,

@@ -14,7 +14,7 @@ from skilldesk.review_app.dialogs.admit import admit_dialog
 from skilldesk.review_app.dialogs.dialog import decision_button
 from skilldesk.review_app.dialogs.set_aside import block_dialog, reject_dialog, reopen_dialog, snooze_dialog
 from skilldesk.review_app.dialogs.undo import undo_last_button
-from skilldesk.review_app.pages import day, updates
+from skilldesk.review_app.pages import approvals, day, updates
 from skilldesk.review_app.pages.team import profile_tab
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.review_app.widgets.controls import side_by_side
@@ -31,6 +31,7 @@ def page(viewer: Viewer) -> None:
     with st.container(horizontal=True):
         profile_tab.draw_invitation(viewer)
         updates.draw_reminder(viewer)
+        approvals.draw_reminder(viewer)
     _check_link(viewer)
     number = number_parameter("candidate") or next(iter(ids), 0)
     if parameter("view") == "summary" or not number:

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 import streamlit as st
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.registry.people import Person
+from skilldesk.registry.people import Person, is_removed
 from skilldesk.review_app.auth import logins
 from skilldesk.review_app.auth.logins import Login
 from skilldesk.review_app.auth.round_trip import last_problem
@@ -27,9 +27,11 @@ def require_sign_in(desk: Desk) -> tuple[Person, Login]:
         is_verified = False
         cause = f"could not be checked. {error}"
     person = Person(login.email or "This account", signed_in=True, verified=is_verified)
-    if not person.role(signin):
+    with desk.db.read() as session:
+        has_left = is_removed(session, person.name)
+    if has_left or not person.role(signin):
         if is_verified:
-            cause = "is in neither signin.reviewers nor signin.viewers."
+            cause = "has been removed." if has_left else "is in neither signin.reviewers nor signin.viewers."
         draw("empty", "No access", f"{person.name} {cause}")
         sign_out_button(desk, login)
         st.stop()

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from skilldesk.fleet.check_ins import take_check_in
+from skilldesk.fleet.check_ins import Sender, take_check_in
 from skilldesk.protocol.check_in import CheckIn, monday_of
 from skilldesk.registry import cases
 from skilldesk.registry.publish import local_router
@@ -331,7 +331,7 @@ def test_check_ins_show_whether_a_revocation_has_arrived(cli, queued, desk):
         said = CheckIn(
             folder=identity, machine=identity, serial=serial, label=label, sequence=1, held=held, picks=picks
         )
-        take_check_in(desk.db, said, 10)
+        take_check_in(desk.db, said, 10, Sender())
 
     cli.admit("pg-migrate")
     for label in ("ana", "<b>bo</b>"):

@@ -75,7 +75,7 @@ def test_without_the_token_only_the_wheels_own_address_is_served(admitted, cli, 
     others = ["client/", f"client/0/{client_wheel().path}", "client/%2e%2e/register.json", "register.json"]
     with serving({"SKILLDESK_TOKEN": "s3cret"}) as server:
         assert httpx.get(f"{server.url}/{path}").content == client_wheel().data
-        assert [httpx.get(f"{server.url}/{other}").status_code for other in others] == [404, 404, 404, 401]
+        assert [httpx.get(f"{server.url}/{other}").status_code for other in others] == [401] * len(others)
 
 
 def test_without_routing_it_connects_syncs_pins_and_verifies_in_60_mb(small, tmp_path):

@@ -6,10 +6,10 @@ import httpx
 import pytest
 from sqlmodel import update
 
-from skilldesk.fleet.check_ins import take_check_in
+from skilldesk.fleet.check_ins import Sender, take_check_in
 from skilldesk.protocol.check_in import CheckIn, monday_of
 from skilldesk.store.tables import now
-from skilldesk.store.team_tables import Laptop
+from skilldesk.store.team_tables import LaptopFolder
 from tests.fakes.loopback import Loopback, Reply
 from tests.programs import serving
 from tests.support import skill, write
@@ -24,7 +24,7 @@ def say(cli, admitted, desk):
         identity = label.encode().hex().ljust(32, "0")
         fields = {"folder": identity, "machine": identity, "label": label, "held": held, "serial": time.time_ns()}
         said = CheckIn(**fields | {"sequence": cli.json("log")[-1]["sequence"]} | others)
-        assert take_check_in(desk.db, said, 10)
+        assert take_check_in(desk.db, said, 10, Sender())
         return said
 
     return check_in
@@ -51,7 +51,7 @@ def test_a_revocation_is_followed_until_it_is_gone(either_database, cli, admitte
     assert "never been in the register" in cli.fails("fleet", "private")
 
     with desk.db.write() as session:
-        session.exec(update(Laptop).where(Laptop.label == "cy").values(seen=now() - timedelta(4)))
+        session.exec(update(LaptopFolder).where(LaptopFolder.label == "cy").values(seen=now() - timedelta(4)))
     statuses = [(row["label"], row["status"]) for row in cli.json("fleet")]
     assert statuses == [("cy", "quiet"), ("bo", "behind"), ("ana", "current"), ("di", "current")]
     assert [row["label"] for row in cli.json("fleet", "--forget", "cy")] == ["bo", "ana", "di"]
@@ -86,16 +86,18 @@ def test_real_folders_check_in_with_a_server_and_with_nothing_else(cli, admitted
         on("bo", "sync", server.url, "--to", "spare")
         on("shy", "sync", server.url, "--to", "shy-skills", fleet_check_in=False)
         on("dry", "sync", server.url, "--to", "dry-skills", "--dry-run")
-        assert [(row["label"], row["entries"]) for row in cli.json("fleet")] == [("ana", 5), ("bo", 5), ("bo", 5)]
+        assert [(row["label"], row["entries"]) for row in cli.json("fleet")] == [("ana", 5), ("bo", 5)]
         (tmp_path / "spare").rename("elsewhere")
         on("bo", "sync", "--to", "bo-skills")
         cli("revoke", "slides", "--yes")
         on("ana", "sync", "--to", "ana-skills")
         spread = cli.json("fleet", "slides")
         holds = [(row["label"], row["holds"], row["picks"]) for row in spread["laptops"]]
-        assert holds == [("bo", "revoked version", 0), ("bo", "not seen", 0), ("ana", "gone", 1)]
-        cli("fleet", "--forget", spread["laptops"][1]["id"])
-        assert len(cli.json("fleet", "slides")["laptops"]) == 2
+        assert holds == [("bo", "revoked version", 0), ("ana", "gone", 1)]
+        on("bo", "sync", "--to", "bo-skills")
+        assert [row["holds"] for row in cli.json("fleet", "slides")["laptops"]] == ["not seen", "gone"]
+        cli("fleet", "--forget", "bo")
+        assert "gone from 1 of 2; bo still held it when forgotten" in cli("fleet", "slides").out
 
         for body, status in ((b"{", 422), (b'{"folder": "../x"}', 422), (b" " * 2**21, 413)):
             sent = httpx.post(f"{server.url}/check-in", content=body, headers={"Content-Type": "application/json"})

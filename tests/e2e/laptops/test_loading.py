@@ -83,6 +83,15 @@ def test_claude_code_is_refused_a_skill_that_is_revoked_during_its_conversation(
     assert ITS_TEXT not in claude_code("hello", loads=NAME)
 
 
+def test_claude_codes_own_skill_loads_once_the_teams_namesake_is_revoked(cli, team, claude_code):
+    team.at_the_desk("edit", NAME, "--as", "simplify", "--yes")
+    cli("connect", team.url, "--agent", "claude-code", "--yes")
+    team.at_the_desk("revoke", "simplify", "--yes")
+    cli("resync")
+    sent = claude_code("hello", loads="simplify")
+    assert "Launching skill: simplify" in sent and "has revoked" not in sent
+
+
 def test_a_revoked_skill_that_a_checkout_brings_back_is_refused_with_the_reason(cli, team, claude_code, user, tmp_path):
     cli("connect", team.url, "--agent", "claude-code", "--yes")
     copy = {f".claude/skills/{NAME}/SKILL.md": (user / f".claude/skills/{NAME}/SKILL.md").read_bytes()}
@@ -109,7 +118,7 @@ def test_the_policys_plugin_arrives_over_git_is_counted_and_is_refused_once_revo
     llm.meanwhile = team.revoke
     sent = claude_code("hello", policy, loads=called)
     assert REASON in sent and ITS_TEXT not in sent
-    assert team.uses() == {}
+    assert team.uses() == {NAME: 1}
 
 
 def test_with_nothing_installed_an_update_takes_a_revoked_skill_away(team, claude_code, user, tmp_path):

@@ -235,15 +235,15 @@ def test_the_desk_follows_a_repository_until_its_removal_is_committed(
         moved = GitRepository(project.commit_index().folder.rename(tmp_path / "moved"))
         teammate.curator("revoke", "slides", "--yes")
         cli("resync", "--timer")
-        assert "gone from 1 of 2" in on_the_desk("fleet", "slides")
+        assert "gone from 0 of 1" in on_the_desk("fleet", "slides")
         assert "has since been moved or deleted" in on_the_desk("fleet", "slides")
         warning(moved.folder)
         cli("resync", "--timer", code=3)
-        assert "gone from 1 of 2; its removal is not committed yet" in on_the_desk("fleet", "slides")
+        assert "gone from 0 of 1; its removal is not committed yet" in on_the_desk("fleet", "slides")
         assert "slides is not committed yet in 1 repository" in on_the_desk("doctor")
         moved.run("commit", "-qam", "Remove it")
         cli("resync", "--timer")
-        assert "gone from 2 of 2." in on_the_desk("fleet", "slides")
+        assert "gone from 1 of 1." in on_the_desk("fleet", "slides")
 
 
 def test_git_keeps_the_certificate_that_its_own_settings_name(cli, team, github, setting, tmp_path):

@@ -1,31 +1,27 @@
 """The fleet: who is current, who has gone quiet, and who holds an entry."""
 
 import json
-import shlex
-import socket
 from pathlib import Path
 
 import streamlit as st
 
 from skilldesk.export.address import export_address
-from skilldesk.export.connect_line import ConnectLine
-from skilldesk.export.key import signing_secret
 from skilldesk.fleet.laptops import (
-    Holder,
+    HoldingLaptop,
     LaptopRow,
     Possession,
     SyncStatus,
     fleet_in_words,
     forget_laptop,
     list_laptops,
-    served_versions,
     spread_of,
 )
 from skilldesk.laptop.setup.required_plugins import required_plugins
 from skilldesk.laptop.sync.team_server import has_token_for
-from skilldesk.network.origins import is_loopback
-from skilldesk.review_app.address import Link
+from skilldesk.registry.entries import served_versions
+from skilldesk.review_app.address import Link, parameter
 from skilldesk.review_app.viewer import Viewer
+from skilldesk.review_app.widgets.connecting import draw_line_to_connect
 from skilldesk.review_app.widgets.drawing import Columns, chosen_row, draw, plain, table
 
 _TONES = {
@@ -35,6 +31,7 @@ _TONES = {
     Possession.REVOKED: "alarm",
     Possession.COMMITTED: "alarm",
     Possession.UNKNOWN: "warning",
+    Possession.FORGOTTEN: "warning",
     Possession.EARLIER: "warning",
 }
 
@@ -56,25 +53,8 @@ def tab(viewer: Viewer) -> None:
             _everyone(viewer, laptops)
     else:
         draw("empty", "No laptop has checked in", "Each appears here once it has synced with this desk's server.")
-    _line_to_connect(viewer)
+    draw_line_to_connect(viewer)
     _policy(viewer)
-
-
-def _line_to_connect(viewer: Viewer) -> None:
-    server = viewer.desk.settings.server
-    host = socket.gethostname() if server.host in ("0.0.0.0", "::") else server.host
-    in_url = f"[{host}]" if ":" in host else host
-    url = server.url or f"http://{in_url}:{server.port}"
-    draw("heading", "Connect a laptop")
-    draw(
-        "soft", "It needs only uv. This installs the client, and then the register for each agent there. It asks first."
-    )
-    st.code(ConnectLine(signing_secret(viewer.desk.db)).text(url, shlex.quote(url)), None, wrap_lines=True)
-    note = "“skilldesk disconnect” undoes it."
-    if not server.url and is_loopback(host):
-        note += " For now only this machine can reach that address; docs/team.md says how to serve a team."
-    draw("soft", note)
-    draw("links", [Link("Open the catalogue", f"{url}/")])
 
 
 def _policy(viewer: Viewer) -> None:
@@ -95,14 +75,19 @@ def _everyone(viewer: Viewer, laptops: list[LaptopRow]) -> None:
     draw("heading", fleet_in_words(laptops))
     columns: Columns[LaptopRow] = {
         "Laptop": "label",
+        "Owner": lambda row: row.token_in_words or "–",
         "Status": lambda row: _tag(row.status),
         "Last sync": lambda row: viewer.time(row.last_sync),
+        "Agents": lambda row: ", ".join(row.agents) or "–",
+        "Client": lambda row: row.client_version or "–",
         "Entries": "entries",
         "Collections": lambda row: ", ".join(row.collections) or "–",
     }
     laptop = chosen_row(laptops, columns, "id", 25)
     forgetting = (lambda: forget_laptop(viewer.desk.db, laptop.id), f"Forgot {laptop.label}, until it syncs again.")
-    st.button("Forget the marked laptop", on_click=viewer.change, args=forgetting, disabled=viewer.cannot_decide)
+    # Only one that the person has chosen. The mark falls on another as soon as this one is gone.
+    is_off = viewer.cannot_decide or parameter("id") != laptop.id
+    st.button("Forget the marked laptop", "once-forget", on_click=viewer.change, args=forgetting, disabled=is_off)
 
 
 def _holders(viewer: Viewer, name: str) -> None:
@@ -112,8 +97,9 @@ def _holders(viewer: Viewer, name: str) -> None:
     if spread.revoked_at:
         tone = "alarm" if spread.holding else "good"
     draw("note", spread.in_words(desk.settings.daily.timezone), tone)
-    columns: Columns[Holder] = {
+    columns: Columns[HoldingLaptop] = {
         "Laptop": "label",
+        "Owner": lambda row: row.token_in_words or "–",
         "Holds": lambda row: _tag(row.holds),
         "Digest": lambda row: row.digest[:12],
         "Last sync": lambda row: viewer.time(row.last_sync),

@@ -39,7 +39,8 @@ def _send(viewer: Viewer) -> None:
         viewer.must_be_signed_in()
         if not (source and reason):
             raise SkilldeskError("Give an address and a reason.")
-        suggest(viewer.db, viewer.desk.settings, Proposal(source=source, reason=reason, by=viewer.person.name))
+        proposal = Proposal(source=source, reason=reason, by=viewer.person.name.lower())
+        suggest(viewer.db, viewer.desk.settings, proposal, is_verified=True)
     except SkilldeskError as error:
         say(str(error), "alarm")
     else:
@@ -55,7 +56,7 @@ def _draw_suggestions(viewer: Viewer, rows: list[SuggestionRow]) -> None:
             _ask_consent(viewer, row)
     columns: Columns[SuggestionRow] = {
         "When": lambda row: viewer.time(row.at),
-        "Who": "by",
+        "Who": lambda row: row.by if row.is_verified else f"{row.by} (own word)",
         "Address": "source",
         "Why": "reason",
         "What became of it": lambda row: candidate_link(row.outcome, row.skills[0].id if row.skills else None),

@@ -11,8 +11,7 @@ from skilldesk.queue.missed import WouldServe
 from skilldesk.review_app.address import Fact, candidate_link, entry_link
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.review_app.widgets.drawing import Columns, draw, plain, table
-from skilldesk.router.picks import DAYS_KEPT
-from skilldesk.text.display import Json, counted
+from skilldesk.text.display import Json
 
 _MOST_PLOTTED = 7
 # In each of the short lists.
@@ -84,9 +83,8 @@ def _draw_costs(use: Insights) -> None:
 
 def _draw_requests(use: Insights) -> None:
     if use.requests:
-        requests = f"{counted(use.requests, 'request')} in {DAYS_KEPT} days; {use.unmet:,} got no entry."
         unsure = [f"{row.name} is often an unsure pick." for row in use.descriptions_to_improve[:_MOST_LISTED]]
-        draw("bullets", "Routed by this desk", [requests, *unsure])
+        draw("bullets", "Routed by this desk", [use.requests_in_words, *unsure])
     if use.would_serve:
         columns: Columns[WouldServe] = {
             "Waiting candidate": lambda row: candidate_link(row.name, row.id),

@@ -30,8 +30,6 @@ def upgrade() -> None:
     add_column("verdict", "is_set_aside", Boolean, false())
     # The versions that a skill is for are now among its subjects.
     op.execute("ALTER TABLE candidate DROP COLUMN acts_on")
-    # What a retired laptop holds is now shown, and forgetting one empties that.
-    op.execute("UPDATE laptop SET held = '{}' WHERE retired")
     _mark_verdicts_set_aside()
     _complete_run_reports()
     _read_skills_again()

@@ -1,0 +1,97 @@
+"""The command audit."""
+
+import sys
+from datetime import date, datetime
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from skilldesk.cli.context import desk_or_blank
+from skilldesk.cli.output import Json, show, show_json, show_rows
+
+if TYPE_CHECKING:
+    from skilldesk.fleet.audit import Audit
+    from skilldesk.store.desk import Desk
+
+app = typer.Typer()
+_MOST_SHOWN = 200
+
+
+def _day(text: str) -> date:
+    try:
+        return date.fromisoformat(text.strip().replace("/", "-"))
+    except ValueError:
+        raise typer.BadParameter("Write the day as YYYY-MM-DD, such as 2026-12-22.") from None
+
+
+def _day_option(help_text: str) -> object:
+    return typer.Option(metavar="DAY", parser=_day, help=help_text, show_default=False)
+
+
+@app.command()
+def audit(
+    entry: Annotated[str, typer.Argument(help="An entry, by any name that it has had.", show_default=False)] = "",
+    person: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="What they decided and held.", show_default=False)
+    ] = "",
+    on: Annotated[date | None, _day_option("Only this day, in daily.zone.")] = None,
+    since: Annotated[date | None, _day_option("From this day on.")] = None,
+    until: Annotated[date | None, _day_option("Up to and including this day.")] = None,
+    waiting: Annotated[bool, typer.Option("--waiting", help="List what waits for a second approver.")] = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Show who approved what, and who held it when.
+
+    Example: skilldesk audit pdf-forms --on 2026-12-22
+    """
+    from skilldesk.fleet import audit as audits
+
+    if (on and (since or until)) or (as_csv and (as_json or waiting)):
+        raise typer.BadParameter("Give either --on or a period, and --csv without --json or --waiting.")
+    desk = desk_or_blank()
+    if waiting:
+        _show_waiting(desk, as_json)
+        return
+    found = audits.audit(desk, audits.AuditQuestion(entry, person, on or since, on or until))
+    if as_json:
+        show_json(found)
+    elif as_csv:
+        sys.stdout.buffer.write(audits.as_csv(found).encode())
+    else:
+        _show_tables(desk, found, shows_evidence=bool(entry))
+
+
+def _show_waiting(desk: "Desk", as_json: bool) -> None:
+    from skilldesk.registry.approvals import waiting_proposals
+
+    with desk.db.read() as session:
+        rows = [
+            {"decision": one.first.sequence, "proposed_by": one.first.who, "entries": one.names, "why": one.cause}
+            for one in waiting_proposals(session)
+        ]
+    show_rows(rows, ("decision", "proposed_by", "entries", "why"), as_json, "Nothing waits for a second approver.")
+
+
+def _show_tables(desk: "Desk", found: "Audit", *, shows_evidence: bool) -> None:
+    def local(moment: datetime | None) -> str:
+        return f"{moment.astimezone(desk.settings.daily.timezone):%Y-%m-%d %H:%M}" if moment else ""
+
+    decisions = found.decisions[-_MOST_SHOWN:]
+    rows = [vars(row) | {"at": local(row.at), "digest": row.digest[:12]} for row in decisions]
+    columns = ("sequence", "at", "action", "entry", "digest", "person", "known_by", "proposed_by", "reason")
+    show_rows(rows, columns, False, "No decision matches.", whole=True)
+    for row in decisions if shows_evidence else ():
+        if row.upstream_digest:
+            show(f"\nDecision {row.sequence} was made on {row.evidence}")
+            for finding in row.findings:
+                show(f"  {finding}")
+    show()
+    rows = [
+        vars(row) | {name: local(getattr(row, name)) for name in ("since", "until", "last_sync")}
+        for row in found.holdings[:_MOST_SHOWN]
+    ]
+    held = ("entry", "digest", "laptop", "person", "since", "until", "last_sync")
+    show_rows(rows, held, False, "No laptop that checks in held it.", whole=True)
+    if max(len(found.decisions), len(found.holdings)) > _MOST_SHOWN:
+        show(f"A table shows {_MOST_SHOWN} rows. --csv and --json give all.")

@@ -1,0 +1,68 @@
+"""The command people."""
+
+from typing import Annotated
+
+import typer
+
+from skilldesk.cli.context import desk_or_blank, existing_desk
+from skilldesk.cli.output import Json, Yes, confirm, show, show_json, show_rows, tell
+from skilldesk.text.display import counted
+
+app = typer.Typer()
+people_app = typer.Typer(invoke_without_command=True)
+app.add_typer(people_app, name="people")
+Address = Annotated[str, typer.Argument(help="The person's email address.")]
+
+
+@people_app.callback()
+def people(context: typer.Context, as_json: Json = False) -> None:
+    """List, add or remove the people who have a token.
+
+    Example: skilldesk people add ana@example.com
+    """
+    if context.invoked_subcommand:
+        return
+    from skilldesk.fleet.people import list_people
+
+    desk = desk_or_blank()
+    rows = list_people(desk)
+    if as_json:
+        show_json(rows)
+        return
+    zone = desk.settings.daily.timezone
+    shown = [vars(row) | {"last_sync": row.last_sync and f"{row.last_sync.astimezone(zone):%F %H:%M}"} for row in rows]
+    empty = "Nobody has a token of their own. Try `skilldesk people add ADDRESS`."
+    show_rows(shown, ("address", "role", "tokens", "laptops", "last_sync"), False, empty)
+
+
+@people_app.command()
+def add(address: Address, yes: Yes = False, as_json: Json = False) -> None:
+    """Print a new token for a person, this once."""
+    from skilldesk.fleet.people import checked_address, issue_token
+    from skilldesk.registry.people import local_user
+
+    token = issue_token(existing_desk(), local_user(), address)
+    if as_json:
+        show_json({"address": checked_address(address), "token": token})
+    else:
+        show(token)
+    tell("It is not shown again. `connect` asks for it, or takes it as SKILLDESK_TOKEN.")
+
+
+@people_app.command()
+def remove(address: Address, yes: Yes = False, as_json: Json = False) -> None:
+    """Cut a person off, and have their laptops remove the team's skills."""
+    from skilldesk.fleet.laptops import list_laptops
+    from skilldesk.fleet.people import checked_address, remove_person
+    from skilldesk.registry.people import local_user
+
+    desk = existing_desk()
+    address = checked_address(address)
+    confirm(f"Remove {address}?", ["Their tokens and their sign-in stop working."], yes)
+    ended = remove_person(desk, local_user(), address)
+    if as_json:
+        show_json({"address": address, "tokens_ended": ended})
+    else:
+        show(f"Removed {address}, and ended {counted(ended, 'token')}. Their laptops empty at their next sync.")
+    if any(laptop.has_shared_token for laptop in list_laptops(desk.db, desk.settings.fleet)):
+        tell("Some laptops still use the shared token, which this does not end. `skilldesk fleet` names them.")

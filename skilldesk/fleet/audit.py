@@ -1,0 +1,215 @@
+"""Who decided what and on which evidence, and which laptops held which version when."""
+
+import csv
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
+
+from pydantic_core import to_jsonable_python
+from sqlalchemy import func, or_
+from sqlalchemy import select as select_columns
+from sqlalchemy.orm import aliased
+from sqlmodel import Session, col, select
+
+from skilldesk.errors import OverLimit, SkilldeskError
+from skilldesk.protocol.check_in import DIGEST_LENGTH
+from skilldesk.queue.details import finding_line
+from skilldesk.registry.entries import served_versions
+from skilldesk.store.desk import Desk
+from skilldesk.store.tables import Candidate, Decision, DecisionLink, Source
+from skilldesk.store.team_tables import HeldVersion, Holder, Holding, LaptopFolder
+from skilldesk.store.vocabulary import KnownBy
+from skilldesk.text.display import counted, one_line, storable, visible
+
+_MOST_HOLDINGS = 200_000
+# A spreadsheet takes a cell that starts with one of these for a formula.
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+@dataclass(frozen=True)
+class AuditQuestion:
+    """What is left empty limits nothing. Both days are included."""
+
+    entry: str = ""
+    person: str = ""
+    first_day: date | None = None
+    last_day: date | None = None
+
+
+@dataclass(frozen=True)
+class AuditedDecision:
+    sequence: int
+    at: datetime
+    action: str
+    entry: str
+    person: str
+    known_by: str
+    # Who gave the first of two approvals.
+    proposed_by: str
+    reason: str
+    # These say what the person was shown: the bytes, where they were from, and the evidence of the time.
+    digest: str
+    upstream_digest: str
+    source: str
+    commit: str
+    score: int | None
+    judged_by: str
+    findings: list[str]
+    link: str
+
+    @property
+    def evidence(self) -> str:
+        commit = f" at {self.commit[:12]}" if self.commit else ""
+        score = f"a score of {self.score} from {self.judged_by}" if self.score is not None else "no score"
+        # Findings were not recorded while names were not checked.
+        found = "" if self.known_by == KnownBy.UNVERIFIED else f", and {counted(len(self.findings), 'finding')}"
+        return one_line(f"{self.upstream_digest[:12]} from {self.source}{commit}, with {score}{found}.", 1000)
+
+
+@dataclass(frozen=True)
+class AuditedHolding:
+    entry: str
+    digest: str
+    laptop: str
+    person: str
+    since: datetime
+    # None while no check-in has said that it is gone.
+    until: datetime | None
+    last_sync: datetime
+
+
+@dataclass(frozen=True)
+class Audit:
+    decisions: list[AuditedDecision]
+    holdings: list[AuditedHolding]
+
+
+@dataclass(frozen=True)
+class _Subject:
+    """The skills that a name has meant, with every name and digest under which a laptop may have had them."""
+
+    skills: set[int]
+    versions: set[tuple[str, str]]
+
+
+def audit(desk: Desk, question: AuditQuestion) -> Audit:
+    if question.first_day and question.last_day and question.first_day > question.last_day:
+        raise SkilldeskError("The period ends before it starts.")
+    zone = desk.settings.daily.timezone
+    start = _midnight(question.first_day or date(1970, 1, 2), zone)
+    end = _midnight(question.last_day or date(9000, 1, 1), zone) + timedelta(1)
+    person = storable(question.person).strip().lower()
+    with desk.db.read() as session:
+        subject = _subject(session, storable(question.entry).strip()) if question.entry else None
+        return Audit(
+            list(_decisions(session, subject, person, start, end)),
+            _holdings(session, subject, person, start, end),
+        )
+
+
+def _midnight(day: date, zone: tzinfo) -> datetime:
+    return datetime.combine(min(day, date(9000, 1, 1)), time(), zone)
+
+
+def _subject(session: Session, name: str) -> _Subject:
+    history = [version for version, _ in served_versions(session)]
+    skills = {version.skill_id for version in history if name in (version.name, version.slug)}
+    skills |= set(session.exec(select(Candidate.skill_id).join(Decision).where(Decision.name == name)))
+    if not skills:
+        raise SkilldeskError(f"Nothing called {name[:200]!r} has been decided on. `skilldesk log` shows what has.")
+    own = [version for version in history if version.skill_id in skills]
+    return _Subject(skills, {(label, one.digest[:DIGEST_LENGTH]) for one in own for label in (one.name, one.slug)})
+
+
+def _decisions(
+    session: Session, subject: _Subject | None, person: str, start: datetime, end: datetime
+) -> Iterator[AuditedDecision]:
+    proposal = aliased(Decision)
+    about = (col(Candidate.skill_id), col(Candidate.commit), col(Source.location), col(DecisionLink.sha256))
+    query = (
+        select_columns(Decision, col(proposal.who), *about)
+        .outerjoin(proposal, col(proposal.sequence) == Decision.seconds)
+        .outerjoin(Candidate, col(Candidate.id) == Decision.candidate_id)
+        .outerjoin(Source, col(Source.id) == Candidate.source_id)
+        .outerjoin(DecisionLink, col(DecisionLink.sequence) == Decision.sequence)
+        .where(col(Decision.at) >= start, col(Decision.at) < end)
+        .order_by(col(Decision.sequence))
+    )
+    if person:
+        query = query.where(or_(func.lower(Decision.who) == person, func.lower(proposal.who) == person))
+    for decision, proposer, skill, commit, source, link in session.execute(query):
+        touched = {version.skill_id for change in decision.entries.values() for version in change if version}
+        if not subject or subject.skills & {skill, *touched}:
+            yield AuditedDecision(
+                sequence=decision.sequence,
+                at=decision.at,
+                action=decision.action,
+                entry=decision.name,
+                person=decision.who,
+                known_by=decision.known_by,
+                proposed_by=proposer or "",
+                reason=decision.reason,
+                digest=decision.served_digest,
+                upstream_digest=decision.upstream_digest,
+                source=source or "",
+                commit=commit or "",
+                score=decision.score,
+                judged_by=decision.judged_by,
+                findings=list(map(finding_line, decision.findings)),
+                link=link or "",
+            )
+
+
+def _holdings(
+    session: Session, subject: _Subject | None, person: str, start: datetime, end: datetime
+) -> list[AuditedHolding]:
+    columns = (HeldVersion.name, HeldVersion.digest, Holder.label, Holder.owner, Holder.machine)
+    query = (
+        select_columns(*map(col, columns), col(Holding.since), col(Holding.until))
+        .join_from(Holding, Holder, col(Holder.id) == Holding.holder_id)
+        .join(HeldVersion, col(HeldVersion.id) == Holding.version_id)
+        .where(col(Holding.since) < int(end.timestamp()))
+        .where(or_(col(Holding.until).is_(None), col(Holding.until) >= int(start.timestamp())))
+    )
+    if subject:
+        query = query.where(col(HeldVersion.digest).in_({digest for _, digest in subject.versions}))
+    if person:
+        # A laptop that had no token of its own is known only by its label.
+        query = query.where(or_(col(Holder.owner) == person, func.lower(Holder.label) == person))
+    rows = session.execute(query.limit(_MOST_HOLDINGS + 1)).all()
+    if len(rows) > _MOST_HOLDINGS:
+        raise OverLimit(f"That is over {_MOST_HOLDINGS:,} holdings. Name an entry, a person or a shorter period.")
+    last_syncs = select(LaptopFolder.machine, func.max(LaptopFolder.seen)).group_by(LaptopFolder.machine)
+    seen = dict(session.exec(last_syncs).all())
+    holdings = [
+        AuditedHolding(name, digest, label, owner, _moment(since), until and _moment(until), seen[machine])
+        for name, digest, label, owner, machine, since, until in rows
+        if machine in seen and (not subject or (name, digest) in subject.versions)
+    ]
+    return sorted(holdings, key=lambda row: (row.entry, row.laptop, row.since))
+
+
+def _moment(seconds: int) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC)
+
+
+def as_csv(found: Audit) -> str:
+    """One table, whose first column says which kind of record each row is."""
+    names = dict.fromkeys(column.name for kind in (AuditedDecision, AuditedHolding) for column in fields(kind))
+    text = io.StringIO()
+    writer = csv.DictWriter(text, ["record", *names], quoting=csv.QUOTE_ALL)
+    writer.writeheader()
+    for record, rows in (("decision", found.decisions), ("holding", found.holdings)):
+        for row in rows:
+            writer.writerow(
+                {"record": record} | {name: _cell(value) for name, value in to_jsonable_python(row).items()}
+            )
+    return text.getvalue()
+
+
+def _cell(value: str | int | list[str] | None) -> str:
+    if value is None:
+        return ""
+    text = visible("\n".join(value) if isinstance(value, list) else str(value))
+    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text

@@ -1,0 +1,112 @@
+"""The team's people: giving each their own tokens, and cutting one off."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import func
+from sqlmodel import Session, col, select, update
+
+from skilldesk.errors import OverLimit, SkilldeskError
+from skilldesk.protocol.tokens import new_token, token_hash
+from skilldesk.registry.people import Person
+from skilldesk.store.database import Database
+from skilldesk.store.desk import Desk
+from skilldesk.store.tables import now
+from skilldesk.store.team_tables import LaptopFolder, PersonalToken, Teammate
+
+_MOST_TOKENS = 50
+_ADDRESS = re.compile(r"[!-?A-~]{1,64}@[a-z0-9][a-z0-9.-]{0,189}")
+
+
+@dataclass(frozen=True)
+class PersonRow:
+    address: str
+    # reviewer or viewer, as [signin] has it; otherwise teammate, or removed.
+    role: str
+    tokens: int
+    laptops: int
+    last_sync: datetime | None
+    removed_at: datetime | None
+    removed_by: str
+
+
+def checked_address(typed: str) -> str:
+    address = typed.strip()
+    if not (address.isascii() and _ADDRESS.fullmatch(address.lower())):
+        raise SkilldeskError(f"{typed[:80]!r} is not an email address, such as ana@example.com.")
+    return address.lower()
+
+
+def issue_token(desk: Desk, issuer: Person, typed: str) -> str:
+    """Return a new token, which is stored only as its hash. A reviewer may issue anyone's, and others their own."""
+    address = checked_address(typed)
+    token = new_token()
+    with desk.db.write() as session:
+        teammate = session.get(Teammate, address) or Teammate(address=address)
+        is_own = issuer.signed_in and issuer.name.lower() == address and issuer.role(desk.settings.signin)
+        if teammate.removed_at or not is_own:
+            issuer.must_be_reviewer(desk.settings.signin, session)
+        live = select(func.count()).where(PersonalToken.address == address, col(PersonalToken.ended_at).is_(None))
+        if session.exec(live).one() >= _MOST_TOKENS:
+            raise OverLimit(
+                f"{address} has {_MOST_TOKENS} tokens. Remove the person, which ends them all, and add them."
+            )
+        teammate.removed_at = None
+        teammate.removed_by = ""
+        session.add(teammate)
+        session.flush()
+        session.add(PersonalToken(sha256=token_hash(token), address=address, made_by=issuer.name))
+    return token
+
+
+def remove_person(desk: Desk, remover: Person, typed: str) -> int:
+    """Return how many tokens ended. Someone who only signs in can be removed too, and then gets none."""
+    address = checked_address(typed)
+    with desk.db.write() as session:
+        remover.must_be_reviewer(desk.settings.signin, session)
+        teammate = session.get(Teammate, address)
+        if not teammate and not _signing_in(address).role(desk.settings.signin):
+            raise SkilldeskError(f"Nobody has the address {address}. `skilldesk people` lists them.")
+        teammate = teammate or Teammate(address=address)
+        if teammate.removed_at:
+            raise SkilldeskError(f"{address} has been removed already.")
+        teammate.removed_at = now()
+        teammate.removed_by = remover.name
+        session.add(teammate)
+        is_live = (col(PersonalToken.address) == address) & col(PersonalToken.ended_at).is_(None)
+        return int(session.exec(update(PersonalToken).where(is_live).values(ended_at=now())).rowcount)
+
+
+def _signing_in(address: str) -> Person:
+    return Person(address, signed_in=True, verified=True)
+
+
+def list_people(desk: Desk) -> list[PersonRow]:
+    with desk.db.read() as session:
+        live = select(PersonalToken.address, func.count()).where(col(PersonalToken.ended_at).is_(None))
+        tokens = dict(session.exec(live.group_by(PersonalToken.address)).all())
+        synced = select(
+            LaptopFolder.owner, func.count(col(LaptopFolder.machine).distinct()), func.max(LaptopFolder.seen)
+        )
+        synced = synced.where(~col(LaptopFolder.retired)).group_by(LaptopFolder.owner)
+        laptops = {owner: (count, seen) for owner, count, seen in session.exec(synced)}
+        teammates = session.exec(select(Teammate).order_by(Teammate.address)).all()
+    rows = []
+    for teammate in teammates:
+        address = teammate.address
+        role = "removed" if teammate.removed_at else _signing_in(address).role(desk.settings.signin) or "teammate"
+        count, seen = laptops.get(address, (0, None))
+        rows.append(
+            PersonRow(address, role, tokens.get(address, 0), count, seen, teammate.removed_at, teammate.removed_by)
+        )
+    return rows
+
+
+def find_token(db: Database, hashed: str) -> PersonalToken | None:
+    with db.read() as session:
+        return session.get(PersonalToken, hashed)
+
+
+def has_people(session: Session) -> bool:
+    return session.exec(select(Teammate.address).limit(1)).first() is not None

@@ -1,0 +1,41 @@
+"""What a laptop does when its team has removed its owner."""
+
+from skilldesk.errors import Removed, TokenRefused
+from skilldesk.home import Home
+from skilldesk.laptop.state.record_file import changing, read_record
+from skilldesk.laptop.sync.check_in import tell_departure
+from skilldesk.laptop.sync.destinations import own_folders
+from skilldesk.laptop.sync.synced_folder import uninstall
+from skilldesk.laptop.sync.team_server import TeamServer
+from skilldesk.protocol.tokens import removal_in
+from skilldesk.text.display import one_line
+
+
+def act_on_a_notice(home: Home, server: TeamServer, refusal: TokenRefused, *, dry_run: bool) -> None:
+    """Raise `Removed` if the refusal is a signed notice. A bare one changes nothing, since any proxy can send that."""
+    record = read_record(home)
+    known = record.source(server.url)
+    # An old token that is still in a shell must not undo a laptop that has a good one.
+    notice = one_line(removal_in(refusal.body, known.key, known.token))
+    if not notice:
+        return
+    message = f"{notice} Its skills are removed from this laptop. `skilldesk disconnect` undoes the rest."
+    if dry_run:
+        raise Removed(message)
+    emptied = []
+    for first, destination in record.destinations.items():
+        if record.source(destination.source).key == known.key:
+            reports = [uninstall(folder) for folder in own_folders(destination).values() if folder.is_dir()]
+            problems = [line for report in reports for line in report.failed]
+            kept = [
+                f"Your own files in {row.name} are in {row.path}." for report in reports for row in report.set_aside
+            ]
+            message = " ".join([message, *problems, *kept])
+            if not problems:
+                emptied.append(first)
+    tell_departure(home, server, emptied)
+    with changing(home) as record:
+        record.source(server.url).removal = message
+        for first in emptied:
+            record.destinations.pop(first, None)
+    raise Removed(message)

@@ -1,0 +1,124 @@
+"""What needs a second approver, and which proposals wait for one. Nothing here decides."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from itertools import groupby
+
+from sqlalchemy.orm import aliased
+from sqlmodel import Session, col, select
+
+from skilldesk.queue.revoked_files import findings_now
+from skilldesk.registry.people import Person, is_removed
+from skilldesk.registry.undoing import is_as_recorded
+from skilldesk.settings.load import ApprovalSettings
+from skilldesk.skills.files import is_script
+from skilldesk.skills.findings import Severity, alarms_among
+from skilldesk.store import content
+from skilldesk.store.desk import Desk
+from skilldesk.store.markers import marker, set_marker
+from skilldesk.store.tables import Candidate, Decision, Entry, EntryChange, EntryVersion
+from skilldesk.store.vocabulary import OPEN_STATES, Action, KnownBy, State
+
+_MARKER = "second approver"
+_STRICTNESS = ("never", "risky", "always")
+
+
+@dataclass(frozen=True)
+class WaitingProposal:
+    """All that one person proposed at one time, which is approved together or not at all."""
+
+    parts: list[Decision]
+
+    @property
+    def first(self) -> Decision:
+        return self.parts[0]
+
+    @property
+    def names(self) -> str:
+        return ", ".join(part.name for part in self.parts)
+
+    @property
+    def cause(self) -> str:
+        return next(part.proposed.cause for part in self.parts if part.proposed.cause)
+
+
+def announce_rule(desk: Desk) -> None:
+    """Bind every machine that shares the database to this one's setting, whatever their own say."""
+    with desk.db.write() as session:
+        set_marker(session, _MARKER, desk.settings.approval)
+
+
+def rule_in_force(session: Session, own: ApprovalSettings) -> str:
+    return max(own.second, marker(session, _MARKER, ApprovalSettings).second, key=_STRICTNESS.index)
+
+
+def new_versions(entries: Mapping[str, EntryChange]) -> list[EntryVersion]:
+    """Return those whose bytes the same skill was not serving before."""
+    before = {(old.skill_id, old.digest) for old, _ in entries.values() if old}
+    return [new for _, new in entries.values() if new and (new.skill_id, new.digest) not in before]
+
+
+def why_two_are_needed(session: Session, rule: str, decision: Decision) -> str:
+    """Return '' if one person may decide this."""
+    versions = new_versions(decision.entries)
+    if not versions or rule == "never":
+        return ""
+    for version in versions:
+        if risk := _risk_of(session, version):
+            return f"{version.name} has {risk}."
+    return "Every admission needs two." if rule == "always" else ""
+
+
+def _risk_of(session: Session, version: EntryVersion) -> str:
+    findings = findings_now(session, session.get_one(Candidate, version.candidate_id))
+    if alarms_among(findings):
+        return "an alarm"
+    # A narrow grant of tools is only a note.
+    if grants := [finding.rule for finding in findings if finding.is_grant and finding.severity != Severity.INFO]:
+        return f"a hook or a broad grant ({grants[0]})"
+    has_script = any(is_script(file) or file.executable for file in content.load_revision(session, version.digest))
+    return "a script" if has_script else ""
+
+
+def open_proposals(session: Session, candidate_ids: Iterable[int | None] | None = None) -> list[Decision]:
+    """Return them oldest first. Any later decision on its candidate ends one, as does its maker's removal."""
+    later = aliased(Decision)
+    is_ended = select(later.sequence).where(
+        later.candidate_id == Decision.candidate_id, later.sequence > Decision.sequence, later.action != Action.PROPOSE
+    )
+    query = select(Decision).where(Decision.action == Action.PROPOSE, ~is_ended.exists())
+    if candidate_ids is not None:
+        query = query.where(col(Decision.candidate_id).in_(list(candidate_ids)))
+    proposals = session.exec(query.order_by(col(Decision.sequence))).all()
+    return [one for one in proposals if one.known_by != KnownBy.SIGN_IN or not is_removed(session, one.who)]
+
+
+def waiting_proposals(session: Session) -> list[WaitingProposal]:
+    """Leave out those that can no longer be carried out, as when upstream has moved on."""
+    waiting = []
+    for _, own in groupby(open_proposals(session), key=lambda proposal: (proposal.at, proposal.who)):
+        parts = list(own)
+        if any(part.proposed.cause for part in parts) and all(is_current(session, part) for part in parts):
+            waiting.append(WaitingProposal(parts))
+    return waiting
+
+
+def is_current(session: Session, proposal: Decision) -> bool:
+    """Whether the candidates and the entries that it would change are still as it found them."""
+    for number, (before, _) in proposal.proposed.candidates.items():
+        # One that it would only outdate does not matter.
+        if number == proposal.candidate_id or before.state not in OPEN_STATES:
+            candidate = session.get(Candidate, number)
+            if not candidate or candidate.pruned or not _is_alike(candidate.state, before.state):
+                return False
+    entries = proposal.proposed.entries
+    return all(is_as_recorded(session.get(Entry, name), before) for name, (before, _) in entries.items())
+
+
+def _is_alike(state: State, other: State) -> bool:
+    """A snooze may have ended."""
+    return state == other or {state, other} == set(OPEN_STATES)
+
+
+def may_second(person: Person, proposal: Decision) -> bool:
+    return person.signed_in and person.name.lower() != proposal.who.lower()

@@ -1,0 +1,74 @@
+"""The second approval, which carries a proposal out."""
+
+from collections.abc import Collection
+
+from skilldesk.errors import Conflict, SkilldeskError
+from skilldesk.queue.revisions import refusal_of
+from skilldesk.registry.approvals import is_current, may_second, new_versions, open_proposals
+from skilldesk.registry.decide.journal import Journal, deciding
+from skilldesk.registry.entries import get_decision
+from skilldesk.registry.people import Person
+from skilldesk.registry.undoing import rival_of
+from skilldesk.store.desk import Desk
+from skilldesk.store.tables import Candidate, Decision, Entry, Source
+
+
+def approve(desk: Desk, person: Person, sequences: Collection[int], reason: str = "") -> list[Decision]:
+    """Do what these proposals would. With no reason of the approver's own, it is the proposer's."""
+    with desk.db.read() as session:
+        proposals = [get_decision(session, sequence) for sequence in sorted(sequences)]
+    first = proposals[0]
+    if not all(may_second(person, proposal) for proposal in proposals):
+        raise SkilldeskError(f"A reviewer other than {first.who} must sign in and approve this.")
+    with deciding(desk, person, reason or first.reason, shares_reason=first.shares_reason and not reason) as journal:
+        still_open = {one.sequence for one in open_proposals(journal.session)}
+        for proposal in proposals:
+            if proposal.sequence not in still_open or not is_current(journal.session, proposal):
+                raise Conflict(f"Conflict: {proposal.name} has been decided or has changed since it was proposed.")
+            _check_still_admissible(journal, proposal)
+            _carry_out(journal, proposal)
+    return journal.decisions
+
+
+def _check_still_admissible(journal: Journal, proposal: Decision) -> None:
+    session = journal.session
+    change = proposal.proposed
+    for version in new_versions(change.entries):
+        candidate = journal.candidate_of(version)
+        for digest in (version.digest, candidate.digest):
+            if refusal := refusal_of(session, digest, besides=change.candidates):
+                raise Conflict(f"Conflict: the content of {version.name} {refusal}.")
+        if rival := rival_of(session, version, leaving=change.entries):
+            raise Conflict(f"Conflict: {rival.name} has since taken that place in the register.")
+        if session.get_one(Source, candidate.source_id).is_blocked:
+            raise Conflict(f"Conflict: the source of {version.name} is blocked.")
+
+
+def _carry_out(journal: Journal, proposal: Decision) -> None:
+    session = journal.session
+    change = proposal.proposed
+    # By skill, the collections that it has joined and left since.
+    joined: dict[int, set[str]] = {}
+    left: dict[int, set[str]] = {}
+    for name, (before, _) in change.entries.items():
+        if before:
+            entry = session.get_one(Entry, name)
+            joined[entry.skill_id] = set(entry.collections) - set(before.collections)
+            left[entry.skill_id] = set(before.collections) - set(entry.collections)
+            journal.remove(entry)
+    for _, after in change.entries.values():
+        if after:
+            names = (
+                set(after.collections).union(joined.get(after.skill_id, ())).difference(left.get(after.skill_id, ()))
+            )
+            entry = after.in_collections(sorted(names)).as_entry()
+            if entry.admitted_by == proposal.sequence:
+                entry.admitted_by = journal.sequence
+            journal.put(entry)
+    for number, (before_state, after_state) in change.candidates.items():
+        candidate = session.get(Candidate, number)
+        if candidate and (number == proposal.candidate_id or candidate.state == before_state.state):
+            journal.set_state(candidate, after_state)
+    journal.is_batched = proposal.is_batched
+    subject = session.get(Candidate, proposal.candidate_id)
+    journal.record(change.action, proposal.name, subject, proposal.served_digest, change.undoes)

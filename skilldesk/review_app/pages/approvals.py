@@ -1,0 +1,68 @@
+"""The Approvals page: what one reviewer has proposed, and another must approve."""
+
+from functools import partial
+
+from skilldesk.judge.prepare import prepare
+from skilldesk.registry import decide
+from skilldesk.registry.approvals import WaitingProposal, may_second, new_versions, waiting_proposals
+from skilldesk.review_app.address import Link, candidate_link, to
+from skilldesk.review_app.dialogs.dialog import Decide, Dialog, decision_button
+from skilldesk.review_app.dialogs.members import draw_member
+from skilldesk.review_app.dialogs.undo import undo_button
+from skilldesk.review_app.viewer import Viewer
+from skilldesk.review_app.widgets.controls import side_by_side
+from skilldesk.review_app.widgets.diff_view import draw_unpaged_diff
+from skilldesk.review_app.widgets.drawing import draw, first_few
+from skilldesk.skills.diff import difference
+from skilldesk.store.content import files_of
+from skilldesk.text.display import counted
+
+_MOST_LISTED = 50
+_MOST_NAMED = 12
+
+
+def page(viewer: Viewer) -> None:
+    with viewer.db.read() as session:
+        waiting = waiting_proposals(session)
+    if not waiting:
+        draw("empty", "Nothing waits for a second approver", "The setting approval.second says what needs two people.")
+    for proposal in waiting[:_MOST_LISTED]:
+        _draw_proposal(viewer, proposal)
+    if len(waiting) > _MOST_LISTED:
+        draw("soft", f"{len(waiting) - _MOST_LISTED:,} more wait behind these.")
+
+
+def draw_reminder(viewer: Viewer) -> None:
+    with viewer.db.read() as session:
+        waiting = waiting_proposals(session)
+    if waiting:
+        draw("links", [Link(f"{counted(len(waiting), 'proposal')} for a second approver", to("Approvals"))])
+
+
+def _draw_proposal(viewer: Viewer, proposal: WaitingProposal) -> None:
+    first = proposal.first
+    by = f"{first.who} ({first.known_by}) proposed to {first.proposed.action} it on {viewer.time(first.at)}."
+    reason = f" Their reason: {viewer.reason_of(first)}" if viewer.reason_of(first) else ""
+    draw("subject", first_few([part.name for part in proposal.parts], _MOST_NAMED), f"{by} {proposal.cause}{reason}")
+    can_approve = may_second(viewer.person, first)
+    dialog = Dialog("Approve", partial(_body, viewer, proposal), admits=True)
+    with side_by_side():
+        decision_button(viewer, "Approve", dialog, key=f"approve-{first.sequence}", is_main=True, enabled=can_approve)
+        undo_button(viewer, proposal.parts, "Decline" if can_approve else "Withdraw", key=f"decline-{first.sequence}")
+        draw("links", [candidate_link(f"Read {part.name}", part.candidate_id, "files") for part in proposal.parts[:3]])
+
+
+def _body(viewer: Viewer, proposal: WaitingProposal) -> Decide:
+    for part in proposal.parts:
+        served = {before.skill_id: before for before, _ in part.proposed.entries.values() if before}
+        for version in new_versions(part.proposed.entries):
+            prepare(viewer.desk, only=[version.candidate_id])
+            draw_member(viewer, version.candidate_id, f"as {version.name}, digest {version.digest[:12]}")
+            earlier = served.pop(version.skill_id, None)
+            # An update is shown against what is served, and anything else against upstream, for the proposer's edits.
+            base = earlier.digest if earlier else viewer.details(version.candidate_id).candidate.digest
+            draw_unpaged_diff(difference(files_of(viewer.db, base), files_of(viewer.db, version.digest)))
+            draw("routing", version)
+        for replaced in served.values():
+            draw("note", f"This takes {replaced.name} out of the register.", "warning")
+    return partial(decide.approve, viewer.desk, viewer.person, [part.sequence for part in proposal.parts])

@@ -1,0 +1,215 @@
+"""With approval.second, no way into the register serves new bytes on one person's word."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from threading import Barrier
+
+import pytest
+
+from skilldesk.errors import Conflict, SkilldeskError
+from skilldesk.fleet.people import remove_person
+from skilldesk.health.doctor import examine
+from skilldesk.progress import quietly
+from skilldesk.registry import decide
+from skilldesk.registry.approvals import announce_rule, waiting_proposals
+from skilldesk.registry.people import Person
+from skilldesk.store.tables import Decision
+from tests.curator import ALARMING, CHAIN, CHAINED, PERSON, Curator
+from tests.support import Script, skill, skills, write
+
+ANA, BO, CY = (Person(f"{name}@example.com", signed_in=True, verified=True) for name in ("ana", "bo", "cy"))
+
+
+def require(curator, rule):
+    curator.desk.settings.approval.second = rule
+    curator.desk.settings.signin.reviewers = ["example.com"]
+    return curator
+
+
+@pytest.fixture
+def team(stocked):
+    return require(stocked, "always")
+
+
+def waiting(team):
+    with team.db.read() as session:
+        return waiting_proposals(session)
+
+
+def approve(team, person=BO):
+    (proposal,) = waiting(team)
+    return decide.approve(team.desk, person, [part.sequence for part in proposal.parts])
+
+
+def served(team):
+    return {entry.name: (entry.digest, entry.collections) for entry in team.entries()}
+
+
+def failures(team):
+    return [check for check in examine(team.desk, quietly) if check.status == "failed"]
+
+
+def test_nothing_is_served_until_another_signed_in_reviewer_approves(team):
+    (proposal,) = decide.admit(team.desk, ANA, team.seen("slides"), "Useful")
+    assert (team.names(), team.states("slides")) == ([], ["waiting"])
+    viewer = Person("di@elsewhere.example", signed_in=True, verified=True)
+    for person in (ANA, Person("ANA@example.com", True, True), PERSON, viewer):
+        with pytest.raises(SkilldeskError):
+            approve(team, person)
+        with pytest.raises(SkilldeskError):
+            decide.admit(team.desk, person, team.seen("slides"))
+    (approval,) = approve(team)
+    assert (approval.action, approval.who, approval.seconds) == ("admit", BO.name, proposal.sequence)
+    assert (team.names(), team.entry("slides").admitted_by, waiting(team)) == (["slides"], approval.sequence, [])
+    assert failures(team) == []
+
+
+def test_a_second_admission_counts_only_for_the_same_bytes(team):
+    team.admit("slides", description="Make decks.")
+    decide.admit(team.desk, BO, team.seen("slides"))
+    assert team.names() == []
+    decide.admit(team.desk, ANA, team.seen("slides"))
+    assert "Make decks." not in team.served("slides")
+    assert waiting(team) == []
+
+
+def an_update(team):
+    team.change("slides", "Newer.")
+    return lambda: team.admit("slides", collections=["new"])
+
+
+def an_edit(team):
+    return lambda: team.edit("slides", name="decks")
+
+
+def a_replacement(team):
+    team.crawl({"slides/SKILL.md": skill("slides", "Another's.")}, "other")
+    return lambda: team.admit("slides", replacing=[team.entry("slides").digest])
+
+
+def an_import(team):
+    return lambda: team.import_from(write(team.folder / "own", skills("pg-migrate", "docker-slim")))
+
+
+def a_batch(team):
+    team.crawl(CHAIN, "chain")
+    return lambda: team.admit(*CHAINED, as_batch=True)
+
+
+def a_rollback(team):
+    first = team.entry("slides").admitted_by
+    an_update(team)()
+    return lambda: team.roll_back("slides", first)
+
+
+def an_undone_revocation(team):
+    team.revoke("slides")
+    return team.undo
+
+
+@pytest.mark.parametrize(
+    "way", [an_update, an_edit, a_replacement, an_import, a_batch, a_rollback, an_undone_revocation]
+)
+def test_every_way_in_waits_and_then_does_what_one_person_would_have_done(curator, way):
+    curator.crawl(skills("slides"))
+    curator.admit("slides", collections=["office"])
+    act = way(curator)
+    before = served(curator), curator.collections()
+    require(curator, "always")
+    act()
+    assert (served(curator), curator.collections()) == before
+    assert failures(curator) == []
+    proposed = [after for part in waiting(curator)[0].parts for _, after in part.proposed.entries.values() if after]
+    approve(curator)
+    assert proposed and all(served(curator)[one.name] == (one.digest, one.collections) for one in proposed)
+    assert failures(curator) == []
+
+
+def test_revoking_and_regrouping_need_nobody_else(team):
+    team.admit("slides")
+    approve(team)
+    team.group("office", "slides")
+    team.edit("slides", examples=["make a deck"])
+    assert waiting(team) == [] and team.collections() == {"office": ["slides"]}
+    team.revoke("slides")
+    assert team.names() == []
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"SKILL.md": skill("one")}, ""),
+        ({"SKILL.md": skill("one", front="allowed-tools: Read\n")}, ""),
+        ({"SKILL.md": skill("one", ALARMING)}, "an alarm"),
+        ({"SKILL.md": skill("one"), "scripts/run.py": "pass"}, "a script"),
+        ({"SKILL.md": skill("one"), "bin/run": Script("echo")}, "a script"),
+        ({"SKILL.md": skill("one", front="hooks:\n  Stop: [x]\n")}, "a hook"),
+        ({"SKILL.md": skill("one", front="allowed-tools: Bash\n")}, "a broad grant"),
+    ],
+)
+def test_only_what_is_risky_needs_two_if_that_is_the_rule(curator, files, cause):
+    require(curator, "risky").crawl({f"one/{path}": content for path, content in files.items()})
+    curator.admit("one", reason="Read it")
+    assert curator.names() == ([] if cause else ["one"])
+    assert [cause in proposal.cause for proposal in waiting(curator)] == ([True] if cause else [])
+
+
+@pytest.mark.parametrize(
+    "overtake",
+    [
+        lambda team: team.change("slides", "Newer."),
+        lambda team: (team.reject("slides"), team.reopen("slides")),
+        lambda team: decide.undo(team.desk, CY, [1]),
+        lambda team: remove_person(team.desk, CY, ANA.name),
+    ],
+)
+def test_a_proposal_that_has_been_overtaken_cannot_be_approved(team, overtake):
+    (proposal,) = decide.admit(team.desk, ANA, team.seen("slides"))
+    overtake(team)
+    assert waiting(team) == []
+    with pytest.raises(Conflict):
+        decide.approve(team.desk, BO, [proposal.sequence])
+    decide.admit(team.desk, BO, team.seen("slides"))
+    assert team.names() == []
+
+
+def test_a_machine_without_the_setting_is_bound_by_the_apps(team, cli):
+    announce_rule(team.desk)
+    assert "waits for a second approver" in cli("admit", "slides", "--yes").out
+    assert cli.json("import", write(team.folder / "own", skills("pg-migrate")), "--yes")["imported"] == 0
+    assert cli.names() == []
+    assert [row["entries"] for row in cli.json("audit", "--waiting")] == ["slides", "pg-migrate"]
+
+
+def race(*actions):
+    start = Barrier(len(actions))
+
+    def run(action):
+        start.wait()
+        with suppress(Conflict):
+            action()
+
+    with ThreadPoolExecutor(len(actions)) as pool:
+        list(pool.map(run, actions))
+
+
+def test_reviewers_who_race_admit_once_and_only_as_a_pair(either_database, tmp_path):
+    team = require(Curator(tmp_path), "always")
+    names = [f"skill-{number}" for number in range(12)]
+    team.crawl(skills(*names))
+    for name in names[:4]:
+        seen = team.seen(name)
+        race(*(lambda who=who, seen=seen: decide.admit(team.desk, who, seen) for who in (ANA, ANA)))
+    assert team.names() == []
+    for proposal in waiting(team):
+        numbers = [proposal.first.sequence]
+        race(*(lambda who=who, numbers=numbers: decide.approve(team.desk, who, numbers) for who in (BO, CY)))
+    for name in names[4:]:
+        seen = team.seen(name)
+        race(*(lambda who=who, seen=seen: decide.admit(team.desk, who, seen) for who in (ANA, BO)))
+    decisions = {decision.sequence: decision for decision in team.rows(Decision)}
+    admissions = [decision for decision in decisions.values() if decision.action == "admit"]
+    assert sorted(decision.name for decision in admissions) == sorted(names) == team.names()
+    assert all(decisions[decision.seconds].who != decision.who for decision in admissions)
+    assert len(decisions) == 2 * len(names)
+    assert failures(team) == []
