@@ -1,4 +1,4 @@
-"""A fleet against one server: python -m benchmarks.speed.fleet [sqlite|postgres|disks]..."""
+"""A fleet against one server: python -m benchmarks.speed.fleet [sqlite|postgres|disks|holdings]..."""
 
 import json
 import secrets
@@ -7,7 +7,8 @@ import sys
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import closing
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+from functools import partial
 from http.client import HTTPConnection
 from itertools import cycle
 from pathlib import Path
@@ -17,15 +18,21 @@ import httpx
 
 from benchmarks.common import fresh_home, ratio, rows, scratch, seconds, skilldesk
 from benchmarks.data import data_path
+from skilldesk.fleet.check_ins import Sender, take_check_in
+from skilldesk.fleet.people import issue_token
 from skilldesk.home import Home
 from skilldesk.laptop.sync.run import SyncOptions, sync
 from skilldesk.laptop.sync.selection import Choice
-from skilldesk.protocol.check_in import monday_of
+from skilldesk.protocol.check_in import CheckIn, monday_of
+from skilldesk.registry.people import local_user
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.limits import Limits
+from skilldesk.store.desk import open_desk
 from tests.programs import postgres_cluster, serving
 
 LAPTOPS, AT_ONCE, COLLECTED = 1000, 45, 10
+SIMULATED = 10
+UPDATES_A_DAY = 3
 HERMES = data_path("routing/hermes")
 
 
@@ -38,7 +45,7 @@ def register(**variables):
     return names
 
 
-def call(connection, path, body=None, **headers):
+def call_with(connection, path, body=None, **headers):
     sent = body and json.dumps(body)
     connection.request("POST" if body else "GET", path, sent, {"Content-Type": "application/json"} | headers)
     reply = connection.getresponse()
@@ -52,6 +59,7 @@ def crowd(host, laptops):
     parsed = {}
 
     def simulate(laptop):
+        call = partial(call_with, Authorization=f"Bearer {laptop['token']}")
         with closing(HTTPConnection(host, timeout=120)) as connection:
             reply, data = call(connection, "/register.json", **{"If-None-Match": laptop["tag"]})
             if reply.status == 200:
@@ -63,7 +71,7 @@ def crowd(host, laptops):
                         call(connection, f"/skills/{entry['slug']}/{file['path']}")
                 laptop |= {"held": {e["name"]: e["digest"][:16] for e in wanted}, "sequence": found["sequence"]}
             picks = {str(monday_of(datetime.now(UTC).date())): dict.fromkeys(laptop["held"], 2)}
-            _, answer = call(connection, "/check-in", laptop | {"serial": time.time_ns(), "picks": picks})
+            _, answer = call(connection, "/check-in", laptop | {"serial": time.time_ns(), "picks": picks, "token": ""})
             assert json.loads(answer) == {"taken": True}
         return laptop
 
@@ -75,6 +83,10 @@ def thousand(label, **variables):
     names, tasks = register(**variables), cycle(row["task"] for row in rows(HERMES / "typed.jsonl"))
     ids = [secrets.token_hex(16) for _ in range(LAPTOPS)]
     laptops = [{"folder": own, "machine": own, "label": own[:8], "tag": "", "held": {}} for own in ids]
+    desk = open_desk()
+    for laptop in laptops:
+        laptop["token"] = issue_token(desk, local_user(), f"{laptop['label']}@example.com")
+    call = partial(call_with, Authorization=f"Bearer {issue_token(desk, local_user(), 'asker@example.com')}")
     with ProcessPoolExecutor(1) as others, serving() as server:
         host = server.url.removeprefix("http://")
 
@@ -124,8 +136,42 @@ def disks():
     print(f"The fleet agrees with {agreeing} of 30 disks; {sum(found.values())} still hold it")
 
 
+def a_year_of_holdings(label, **variables):
+    """Every laptop holds every entry, and each working day three of them are updated.
+
+    Some laptops check in for the whole year, and their rows are then copied for the others.
+    """
+    register(**variables)
+    desk = open_desk()
+    held = {entry["name"]: entry["digest"][:16] for entry in skilldesk("list")}
+    names = cycle(held)
+    start = datetime.now(UTC) - timedelta(365)
+    for day in (day for day in range(365) if day % 7 < 5):
+        held = held | {next(names): secrets.token_hex(8) for _ in range(UPDATES_A_DAY)}
+        for number in range(SIMULATED):
+            ids = dict.fromkeys(("folder", "machine"), f"{number:032x}")
+            said = CheckIn(**ids, serial=day, label=str(number), sequence=day, held=held)
+            with patch("skilldesk.fleet.check_ins.now", return_value=start + timedelta(day)):
+                take_check_in(desk.db, said, LAPTOPS, Sender(f"{number}@example.com"))
+    with desk.db.write() as session:
+        connection = session.connection()
+        # In the order of time, as they would have come, since that decides how full the pages are.
+        copies = " UNION ALL ".join(f"SELECT {number} AS step" for number in range(SIMULATED, LAPTOPS, SIMULATED))
+        connection.exec_driver_sql(
+            "INSERT INTO holding SELECT holder_id + step, version_id, since, until "
+            f"FROM holding, ({copies}) AS copies ORDER BY since, step"
+        )
+        count = connection.exec_driver_sql("SELECT count(*) FROM holding").scalar()
+    with desk.db.read() as session:
+        whole = "SELECT pg_database_size(current_database())"
+        if not desk.db.is_postgres:
+            whole = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+        size = session.connection().exec_driver_sql(whole).scalar()
+    print(f"{label}, with a year of {count:,} holdings of {LAPTOPS:,} laptops: {size / 1e6:.0f} MB; target 200 MB")
+
+
 if __name__ == "__main__":
-    wanted = sys.argv[1:] or ["sqlite", "postgres", "disks"]
+    wanted = sys.argv[1:] or ["sqlite", "postgres", "disks", "holdings"]
     if "sqlite" in wanted:
         thousand("SQLite")
     if "postgres" in wanted:
@@ -133,3 +179,7 @@ if __name__ == "__main__":
             thousand("PostgreSQL", SKILLDESK_DATABASE_URL=new_database())
     if "disks" in wanted:
         disks()
+    if "holdings" in wanted:
+        a_year_of_holdings("SQLite")
+        with postgres_cluster() as new_database:
+            a_year_of_holdings("PostgreSQL", SKILLDESK_DATABASE_URL=new_database())
