@@ -93,5 +93,10 @@ def _show_tables(desk: "Desk", found: "Audit", *, shows_evidence: bool) -> None:
     ]
     held = ("entry", "digest", "laptop", "person", "since", "until", "last_sync")
     show_rows(rows, held, False, "No laptop that checks in held it.", whole=True)
-    if max(len(found.decisions), len(found.holdings)) > _MOST_SHOWN:
+    if found.tokens:
+        show()
+        rows = [vars(row) | {"since": local(row.since), "until": local(row.until)} for row in found.tokens]
+        show("Tokens:")
+        show_rows(rows[-_MOST_SHOWN:], ("person", "since", "issued_by", "until", "ended_by"), False, "", whole=True)
+    if max(len(found.decisions), len(found.holdings), len(found.tokens)) > _MOST_SHOWN:
         show(f"A table shows {_MOST_SHOWN} rows. --csv and --json give all.")

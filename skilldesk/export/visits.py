@@ -9,17 +9,18 @@ COOKIE_SECONDS = 7 * 24 * 3600
 SIGN_IN_PATH = "/sign-in"
 
 
-def _serializer(signing_secret: str) -> URLSafeTimedSerializer:
-    return URLSafeTimedSerializer(signing_secret, salt="a visit to the catalogue")
+def _serializer(signing_secret: str, seconds: int) -> URLSafeTimedSerializer:
+    """Its lifetime is in the salt, so that a link cannot serve as a cookie, nor a cookie renew itself as a link."""
+    return URLSafeTimedSerializer(signing_secret, salt=f"a visit of {seconds} seconds")
 
 
-def pass_for(subject: str, signing_secret: str) -> str:
-    return _serializer(signing_secret).dumps(subject)
+def pass_for(subject: str, signing_secret: str, seconds: int) -> str:
+    return _serializer(signing_secret, seconds).dumps(subject)
 
 
 def subject_of(given: str, signing_secret: str, seconds: int) -> str:
     """Return '' unless it is ours, and no older than that."""
     try:
-        return str(_serializer(signing_secret).loads(given, max_age=seconds))
+        return str(_serializer(signing_secret, seconds).loads(given, max_age=seconds))
     except BadData:
         return ""

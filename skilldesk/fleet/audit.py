@@ -18,7 +18,7 @@ from skilldesk.queue.details import finding_line
 from skilldesk.registry.entries import served_versions
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Candidate, Decision, DecisionLink, Source
-from skilldesk.store.team_tables import HeldVersion, Holder, Holding, LaptopFolder
+from skilldesk.store.team_tables import HeldVersion, Holder, Holding, LaptopFolder, PersonalToken
 from skilldesk.store.vocabulary import KnownBy
 from skilldesk.text.display import counted, one_line, storable, visible
 
@@ -80,9 +80,20 @@ class AuditedHolding:
 
 
 @dataclass(frozen=True)
+class AuditedToken:
+    person: str
+    since: datetime
+    issued_by: str
+    until: datetime | None
+    ended_by: str
+
+
+@dataclass(frozen=True)
 class Audit:
     decisions: list[AuditedDecision]
     holdings: list[AuditedHolding]
+    # A question about an entry has none.
+    tokens: list[AuditedToken]
 
 
 @dataclass(frozen=True)
@@ -105,6 +116,7 @@ def audit(desk: Desk, question: AuditQuestion) -> Audit:
         return Audit(
             list(_decisions(session, subject, person, start, end)),
             _holdings(session, subject, person, start, end),
+            [] if subject else _tokens(session, person, start, end),
         )
 
 
@@ -190,17 +202,28 @@ def _holdings(
     return sorted(holdings, key=lambda row: (row.entry, row.laptop, row.since))
 
 
+def _tokens(session: Session, person: str, start: datetime, end: datetime) -> list[AuditedToken]:
+    ended_at = col(PersonalToken.ended_at)
+    query = select(PersonalToken).where(col(PersonalToken.made_at) < end, or_(ended_at.is_(None), ended_at >= start))
+    return [
+        AuditedToken(token.address, token.made_at, token.made_by, token.ended_at, token.ended_by)
+        for token in session.exec(query.order_by(col(PersonalToken.made_at)))
+        if person in ("", token.address, token.made_by.lower())
+    ]
+
+
 def _moment(seconds: int) -> datetime:
     return datetime.fromtimestamp(seconds, UTC)
 
 
 def as_csv(found: Audit) -> str:
     """One table, whose first column says which kind of record each row is."""
-    names = dict.fromkeys(column.name for kind in (AuditedDecision, AuditedHolding) for column in fields(kind))
+    kinds = (AuditedDecision, AuditedHolding, AuditedToken)
+    names = dict.fromkeys(column.name for kind in kinds for column in fields(kind))
     text = io.StringIO()
     writer = csv.DictWriter(text, ["record", *names], quoting=csv.QUOTE_ALL)
     writer.writeheader()
-    for record, rows in (("decision", found.decisions), ("holding", found.holdings)):
+    for record, rows in (("decision", found.decisions), ("holding", found.holdings), ("token", found.tokens)):
         for row in rows:
             writer.writerow(
                 {"record": record} | {name: _cell(value) for name, value in to_jsonable_python(row).items()}

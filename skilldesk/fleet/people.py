@@ -27,7 +27,7 @@ class PersonRow:
     tokens: int
     laptops: int
     last_sync: datetime | None
-    removed_at: datetime | None
+    # Empty unless they are removed now.
     removed_by: str
 
 
@@ -45,15 +45,14 @@ def issue_token(desk: Desk, issuer: Person, typed: str) -> str:
     with desk.db.write() as session:
         teammate = session.get(Teammate, address) or Teammate(address=address)
         is_own = issuer.signed_in and issuer.name.lower() == address and issuer.role(desk.settings.signin)
-        if teammate.removed_at or not is_own:
+        if teammate.is_removed or not is_own:
             issuer.must_be_reviewer(desk.settings.signin, session)
         live = select(func.count()).where(PersonalToken.address == address, col(PersonalToken.ended_at).is_(None))
         if session.exec(live).one() >= _MOST_TOKENS:
             raise OverLimit(
                 f"{address} has {_MOST_TOKENS} tokens. Remove the person, which ends them all, and add them."
             )
-        teammate.removed_at = None
-        teammate.removed_by = ""
+        teammate.is_removed = False
         session.add(teammate)
         session.flush()
         session.add(PersonalToken(sha256=token_hash(token), address=address, made_by=issuer.name))
@@ -69,13 +68,24 @@ def remove_person(desk: Desk, remover: Person, typed: str) -> int:
         if not teammate and not _signing_in(address).role(desk.settings.signin):
             raise SkilldeskError(f"Nobody has the address {address}. `skilldesk people` lists them.")
         teammate = teammate or Teammate(address=address)
-        if teammate.removed_at:
+        if teammate.is_removed:
             raise SkilldeskError(f"{address} has been removed already.")
+        teammate.is_removed = True
         teammate.removed_at = now()
         teammate.removed_by = remover.name
         session.add(teammate)
         is_live = (col(PersonalToken.address) == address) & col(PersonalToken.ended_at).is_(None)
-        return int(session.exec(update(PersonalToken).where(is_live).values(ended_at=now())).rowcount)
+        ending = update(PersonalToken).where(is_live).values(ended_at=now(), ended_by=remover.name)
+        return int(session.exec(ending).rowcount)
+
+
+def issued_to_others(db: Database, address: str) -> str:
+    """Warn of the tokens that a person has seen, and that their own removal does not end."""
+    query = select(PersonalToken.address).where(func.lower(PersonalToken.made_by) == address).distinct()
+    query = query.where(PersonalToken.address != address, col(PersonalToken.ended_at).is_(None))
+    with db.read() as session:
+        owners = ", ".join(sorted(session.exec(query)))
+    return owners and f"{address} issued tokens to {owners}. Those go on working until their owners are removed."
 
 
 def _signing_in(address: str) -> Person:
@@ -95,11 +105,10 @@ def list_people(desk: Desk) -> list[PersonRow]:
     rows = []
     for teammate in teammates:
         address = teammate.address
-        role = "removed" if teammate.removed_at else _signing_in(address).role(desk.settings.signin) or "teammate"
+        role = "removed" if teammate.is_removed else _signing_in(address).role(desk.settings.signin) or "teammate"
         count, seen = laptops.get(address, (0, None))
-        rows.append(
-            PersonRow(address, role, tokens.get(address, 0), count, seen, teammate.removed_at, teammate.removed_by)
-        )
+        removed_by = teammate.removed_by if teammate.is_removed else ""
+        rows.append(PersonRow(address, role, tokens.get(address, 0), count, seen, removed_by))
     return rows
 
 

@@ -1,6 +1,6 @@
 """What needs a second approver, and which proposals wait for one. Nothing here decides."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -8,7 +8,7 @@ from sqlalchemy.orm import aliased
 from sqlmodel import Session, col, select
 
 from skilldesk.queue.revoked_files import findings_now
-from skilldesk.registry.people import Person, is_removed
+from skilldesk.registry.people import Person
 from skilldesk.registry.undoing import is_as_recorded
 from skilldesk.settings.load import ApprovalSettings
 from skilldesk.skills.files import is_script
@@ -17,6 +17,7 @@ from skilldesk.store import content
 from skilldesk.store.desk import Desk
 from skilldesk.store.markers import marker, set_marker
 from skilldesk.store.tables import Candidate, Decision, Entry, EntryChange, EntryVersion
+from skilldesk.store.team_tables import Teammate
 from skilldesk.store.vocabulary import OPEN_STATES, Action, KnownBy, State
 
 _MARKER = "second approver"
@@ -43,9 +44,10 @@ class WaitingProposal:
 
 
 def announce_rule(desk: Desk) -> None:
-    """Bind every machine that shares the database to this one's setting, whatever their own say."""
-    with desk.db.write() as session:
-        set_marker(session, _MARKER, desk.settings.approval)
+    """Bind every machine that shares the database to this one's setting. A default eases nothing."""
+    if "second" in desk.settings.approval.model_fields_set:
+        with desk.db.write() as session:
+            set_marker(session, _MARKER, desk.settings.approval)
 
 
 def rule_in_force(session: Session, own: ApprovalSettings) -> str:
@@ -76,34 +78,42 @@ def _risk_of(session: Session, version: EntryVersion) -> str:
     # A narrow grant of tools is only a note.
     if grants := [finding.rule for finding in findings if finding.is_grant and finding.severity != Severity.INFO]:
         return f"a hook or a broad grant ({grants[0]})"
-    has_script = any(is_script(file) or file.executable for file in content.load_revision(session, version.digest))
-    return "a script" if has_script else ""
+    if any(is_script(file) or file.executable for file in content.load_revision(session, version.digest)):
+        return "a script"
+    return "an edited description, which the rules have not read" if version.edits.description else ""
 
 
-def open_proposals(session: Session, candidate_ids: Iterable[int | None] | None = None) -> list[Decision]:
-    """Return them oldest first. Any later decision on its candidate ends one, as does its maker's removal."""
+def waiting_proposals(session: Session) -> list[WaitingProposal]:
+    """Return them oldest first. Any later decision on one of its candidates ends a proposal."""
     later = aliased(Decision)
     is_ended = select(later.sequence).where(
         later.candidate_id == Decision.candidate_id, later.sequence > Decision.sequence, later.action != Action.PROPOSE
     )
-    query = select(Decision).where(Decision.action == Action.PROPOSE, ~is_ended.exists())
-    if candidate_ids is not None:
-        query = query.where(col(Decision.candidate_id).in_(list(candidate_ids)))
-    proposals = session.exec(query.order_by(col(Decision.sequence))).all()
-    return [one for one in proposals if one.known_by != KnownBy.SIGN_IN or not is_removed(session, one.who)]
+    ended = select(Decision.at).where(Decision.action == Action.PROPOSE, is_ended.exists()).correlate(None)
+    query = select(Decision).where(Decision.action == Action.PROPOSE, col(Decision.at).not_in(ended))
+    together = groupby(session.exec(query.order_by(col(Decision.sequence))).all(), key=lambda part: part.at)
+    proposals = [WaitingProposal(list(parts)) for _, parts in together]
+    return [
+        proposal
+        for proposal in proposals
+        if not _has_lost_its_maker(session, proposal.first)
+        and all(_is_current(session, part) and not _has_a_new_alarm(session, part) for part in proposal.parts)
+    ]
 
 
-def waiting_proposals(session: Session) -> list[WaitingProposal]:
-    """Leave out those that can no longer be carried out, as when upstream has moved on."""
-    waiting = []
-    for _, own in groupby(open_proposals(session), key=lambda proposal: (proposal.at, proposal.who)):
-        parts = list(own)
-        if any(part.proposed.cause for part in parts) and all(is_current(session, part) for part in parts):
-            waiting.append(WaitingProposal(parts))
-    return waiting
+def _has_lost_its_maker(session: Session, proposal: Decision) -> bool:
+    """Letting them back in does not revive it, since the account may have been in other hands."""
+    maker = session.get(Teammate, proposal.who.lower()) if proposal.known_by == KnownBy.SIGN_IN else None
+    return bool(maker and maker.removed_at and maker.removed_at > proposal.at)
 
 
-def is_current(session: Session, proposal: Decision) -> bool:
+def _has_a_new_alarm(session: Session, proposal: Decision) -> bool:
+    candidate = session.get(Candidate, proposal.candidate_id)
+    alarms = alarms_among(findings_now(session, candidate)) if candidate else []
+    return any(alarm not in proposal.findings for alarm in alarms)
+
+
+def _is_current(session: Session, proposal: Decision) -> bool:
     """Whether the candidates and the entries that it would change are still as it found them."""
     for number, (before, _) in proposal.proposed.candidates.items():
         # One that it would only outdate does not matter.

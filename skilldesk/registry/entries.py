@@ -73,7 +73,10 @@ class EntryRow(RoutedEntry):
 def acknowledgement(decision: Decision) -> str:
     if decision.action == Action.PROPOSE:
         waits = f"{one_line(decision.name)} waits for a second approver (decision {decision.sequence})."
-        return " ".join(filter(None, [waits, decision.proposed.cause, "Until then the register is as it was."]))
+        meanwhile = "Until then the register is as it was."
+        if decision.proposed.action in (Action.UNDO, Action.ROLLBACK):
+            meanwhile += " To stop serving an entry at once, revoke it."
+        return " ".join(filter(None, [waits, decision.proposed.cause, meanwhile]))
     if decision.undoes:
         return f"Undid decision {decision.undoes}, on {one_line(decision.name)}, with decision {decision.sequence}."
     return f"{_what_was_done(decision)} (decision {decision.sequence})."

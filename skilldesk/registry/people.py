@@ -47,7 +47,7 @@ class Person:
 
 def is_removed(session: Session, address: str) -> bool:
     teammate = session.get(Teammate, address.lower())
-    return bool(teammate and teammate.removed_at)
+    return bool(teammate and teammate.is_removed)
 
 
 def local_user() -> Person:

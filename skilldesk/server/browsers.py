@@ -31,7 +31,7 @@ def browser_routes(doorkeeper: Doorkeeper) -> APIRouter:
         if not visitor or visitor.is_removed:
             return sign_in_page(desk, wanted, problem)
         response = RedirectResponse(wanted if wanted in _PAGES else "/", 303)
-        cookie = pass_for(visitor.subject, await to_thread.run_sync(signing_secret, desk.db))
+        cookie = pass_for(visitor.subject, await to_thread.run_sync(signing_secret, desk.db), COOKIE_SECONDS)
         is_secure = request.url.scheme == "https" or desk.settings.server.url.startswith("https://")
         response.set_cookie(COOKIE, cookie, COOKIE_SECONDS, secure=is_secure, httponly=True, samesite="lax")
         return response

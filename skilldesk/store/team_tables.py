@@ -15,6 +15,8 @@ class Teammate(SQLModel, table=True):
     __tablename__ = "person"
     # In lower case.
     address: str = Field(primary_key=True)
+    is_removed: bool = False
+    # These stay when the person is let back in.
     removed_at: datetime | None = None
     removed_by: str = ""
 
@@ -27,6 +29,7 @@ class PersonalToken(SQLModel, table=True):
     made_at: datetime = Field(default_factory=now)
     made_by: str
     ended_at: datetime | None = None
+    ended_by: str = ""
 
 
 class LaptopFolder(SQLModel, table=True):

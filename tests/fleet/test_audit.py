@@ -1,7 +1,10 @@
 import csv
 import io
+import json
 import os
 import pwd
+import sqlite3
+from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -10,7 +13,9 @@ from sqlalchemy import text
 
 from skilldesk.fleet import check_ins
 from skilldesk.fleet.check_ins import Sender, take_check_in
+from skilldesk.fleet.people import issue_token
 from skilldesk.protocol.check_in import CheckIn
+from skilldesk.registry.people import Person
 from skilldesk.store import chain
 from skilldesk.store.desk import open_desk
 from tests.curator import ALARMING, write_format
@@ -88,6 +93,36 @@ def test_earlier_decisions_are_unverified_and_are_chained(cli, home):
     assert {row["known_by"] for row in cli.json("audit")["decisions"]} == {"unverified"}
     cli("revoke", cli.names()[0], "--yes")
     assert history(cli) == ["ok"]
+
+
+def test_what_a_laptop_held_in_the_last_release_is_known_from_its_last_check_in(cli, home):
+    write_format(home, "0010")
+    with closing(sqlite3.connect(home / "skilldesk.db")) as database, database:
+        held = json.dumps(dict(database.execute("SELECT name, substr(digest, 1, 16) FROM entry LIMIT 1")))
+        for agent in ("codex", "cursor"):
+            row = (agent, f"ana@x1 ({agent})", held)
+            database.execute(
+                "INSERT INTO laptop VALUES (?, 'm', 1, ?, '2026-03-02 09:00:00', 1, 0, '[]', ?, '{}')", row
+            )
+    assert [(row["label"], row["agents"]) for row in cli.json("fleet")] == [("ana@x1", ["codex", "cursor"])]
+    assert holders(cli, "--on", "2026-03-03") == [("ana@x1", "", *json.loads(held).values())]
+    assert holders(cli, "--on", "2026-03-01") == []
+
+
+def test_it_says_who_issued_and_ended_each_token_and_what_a_leaver_issued(cli, admitted, desk):
+    desk.settings.signin.reviewers = ["example.com"]
+    for address in ("ana@example.com", "ghost@example.com"):
+        issue_token(desk, Person("Ana@example.com", signed_in=True, verified=True), address)
+    assert "issued tokens to ghost@example.com" in cli("people", "remove", "ana@example.com", "--yes").err
+    cli("people", "add", "ana@example.com")
+    tokens = cli.json("audit", "--person", "ana@example.com")["tokens"]
+    assert [(row["person"], row["issued_by"], row["ended_by"]) for row in tokens] == [
+        ("ana@example.com", "Ana@example.com", ACCOUNT),
+        ("ghost@example.com", "Ana@example.com", ""),
+        ("ana@example.com", ACCOUNT, ""),
+    ]
+    assert cli.json("audit", "--until", "2020-01-01")["tokens"] == []
+    assert "ghost@example.com" in cli("audit").out and "ghost@example.com" in cli("audit", "--csv").out
 
 
 def history(cli):

@@ -5,15 +5,18 @@ from contextlib import suppress
 from threading import Barrier
 
 import pytest
+from sqlmodel import update
 
 from skilldesk.errors import Conflict, SkilldeskError
-from skilldesk.fleet.people import remove_person
+from skilldesk.fleet.people import issue_token, remove_person
 from skilldesk.health.doctor import examine
 from skilldesk.progress import quietly
 from skilldesk.registry import decide
 from skilldesk.registry.approvals import announce_rule, waiting_proposals
 from skilldesk.registry.people import Person
-from skilldesk.store.tables import Decision
+from skilldesk.skills.findings import Finding, Severity
+from skilldesk.store.desk import open_desk
+from skilldesk.store.tables import Candidate, Decision
 from tests.curator import ALARMING, CHAIN, CHAINED, PERSON, Curator
 from tests.support import Script, skill, skills, write
 
@@ -154,6 +157,11 @@ def test_only_what_is_risky_needs_two_if_that_is_the_rule(curator, files, cause)
     assert [cause in proposal.cause for proposal in waiting(curator)] == ([True] if cause else [])
 
 
+def an_alarm_is_found(team):
+    with team.db.write() as session:
+        session.exec(update(Candidate).values(findings=[Finding("new-rule", Severity.ALARM, "SKILL.md")]))
+
+
 @pytest.mark.parametrize(
     "overtake",
     [
@@ -161,6 +169,8 @@ def test_only_what_is_risky_needs_two_if_that_is_the_rule(curator, files, cause)
         lambda team: (team.reject("slides"), team.reopen("slides")),
         lambda team: decide.undo(team.desk, CY, [1]),
         lambda team: remove_person(team.desk, CY, ANA.name),
+        lambda team: (remove_person(team.desk, CY, ANA.name), issue_token(team.desk, CY, ANA.name)),
+        an_alarm_is_found,
     ],
 )
 def test_a_proposal_that_has_been_overtaken_cannot_be_approved(team, overtake):
@@ -169,16 +179,41 @@ def test_a_proposal_that_has_been_overtaken_cannot_be_approved(team, overtake):
     assert waiting(team) == []
     with pytest.raises(Conflict):
         decide.approve(team.desk, BO, [proposal.sequence])
-    decide.admit(team.desk, BO, team.seen("slides"))
+    decide.admit(team.desk, BO, team.seen("slides"), "Read it")
     assert team.names() == []
+
+
+def test_a_proposal_is_approved_whole_and_lapses_whole(team):
+    team.crawl(CHAIN, "chain")
+    first, second, _ = CHAINED
+    decide.admit(team.desk, ANA, team.seen(*CHAINED))
+    sequences = [part.sequence for part in waiting(team)[0].parts]
+    with pytest.raises(Conflict, match="Approvals"):
+        decide.admit(team.desk, BO, team.seen(first))
+    with pytest.raises(Conflict):
+        decide.approve(team.desk, BO, sequences[:1])
+    team.reject(second)
+    assert waiting(team) == []
+    decide.admit(team.desk, ANA, team.seen(first))
+    assert [proposal.names for proposal in waiting(team)] == [first]
+
+
+def test_an_edited_description_is_risky_and_the_proposers_reason_is_marked_as_theirs(stocked):
+    require(stocked, "risky").admit("slides", description=ALARMING, reason="Clearer")
+    assert stocked.names() == []
+    assert [decision.reason for decision in approve(stocked)] == ["As proposed: Clearer"]
 
 
 def test_a_machine_without_the_setting_is_bound_by_the_apps(team, cli):
     announce_rule(team.desk)
+    announce_rule(open_desk())
     assert "waits for a second approver" in cli("admit", "slides", "--yes").out
     assert cli.json("import", write(team.folder / "own", skills("pg-migrate")), "--yes")["imported"] == 0
     assert cli.names() == []
     assert [row["entries"] for row in cli.json("audit", "--waiting")] == ["slides", "pg-migrate"]
+    announce_rule(require(team, "never").desk)
+    cli("admit", "slides", "--yes")
+    assert cli.names() == ["slides"]
 
 
 def race(*actions):

@@ -6,8 +6,8 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from skilldesk.export.key import signing_secret
-from skilldesk.export.visits import SIGNED_IN, pass_for
-from skilldesk.server import access
+from skilldesk.export.visits import COOKIE_SECONDS, LINK_SECONDS, SIGNED_IN, pass_for
+from skilldesk.server import doorkeeper
 from tests.server.test_routes import client_of
 
 ANA = "ana@example.com"
@@ -17,7 +17,7 @@ CLOSED = ("/", "/changelog.html", "/feed.xml", "/register.json", "/metrics", "/m
 
 @pytest.fixture
 def http(follower, monkeypatch):
-    monkeypatch.setattr(access, "_BELIEVED_SECONDS", 0)
+    monkeypatch.setattr(doorkeeper, "_BELIEVED_SECONDS", 0)
     return client_of(follower, "shared")
 
 
@@ -45,7 +45,7 @@ def test_nothing_is_open_but_health_which_tells_only_that(http, token):
 
 
 def test_a_server_on_loopback_closes_once_somebody_has_a_token(cli, follower, monkeypatch):
-    monkeypatch.setattr(access, "_BELIEVED_SECONDS", 0)
+    monkeypatch.setattr(doorkeeper, "_BELIEVED_SECONDS", 0)
     http = client_of(follower)
     assert http.get("/entries").status_code == 200
     token = cli.json("people", "add", ANA)["token"]
@@ -86,13 +86,14 @@ def test_a_feed_reader_can_give_its_token_as_a_password(http, token):
 
 
 def test_the_apps_link_lets_in_only_someone_who_may_still_sign_in(cli, http, follower):
-    def opens(address, secret):
+    def opens(address, secret, seconds=LINK_SECONDS):
         http.cookies.clear()
-        return http.get("/sign-in", params={"visit": pass_for(SIGNED_IN + address, secret)}).status_code == 200
+        visit = pass_for(SIGNED_IN + address, secret, seconds)
+        return http.get("/sign-in", params={"visit": visit}).status_code == 200
 
     follower.desk.settings.signin.viewers = ["example.com"]
     secret = signing_secret(follower.desk.db)
-    assert opens(ANA, secret)
+    assert opens(ANA, secret) and not opens(ANA, secret, COOKIE_SECONDS)
     assert not opens(ANA, "another secret") and not opens("ana@elsewhere.example", secret)
     cli("people", "add", ANA)
     cli("people", "remove", ANA, "--yes")

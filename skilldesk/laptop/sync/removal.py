@@ -4,7 +4,6 @@ from skilldesk.errors import Removed, TokenRefused
 from skilldesk.home import Home
 from skilldesk.laptop.state.record_file import changing, read_record
 from skilldesk.laptop.sync.check_in import tell_departure
-from skilldesk.laptop.sync.destinations import own_folders
 from skilldesk.laptop.sync.synced_folder import uninstall
 from skilldesk.laptop.sync.team_server import TeamServer
 from skilldesk.protocol.tokens import removal_in
@@ -24,8 +23,12 @@ def act_on_a_notice(home: Home, server: TeamServer, refusal: TokenRefused, *, dr
         raise Removed(message)
     emptied = []
     for first, destination in record.destinations.items():
-        if record.source(destination.source).key == known.key:
-            reports = [uninstall(folder) for folder in own_folders(destination).values() if folder.is_dir()]
+        is_this_teams = record.source(destination.source).key == known.key
+        if is_this_teams and destination.is_pinned:
+            # Committing their removal would take them from everyone.
+            message += f" The pinned skills in {first} belong to that repository, and are left."
+        elif is_this_teams:
+            reports = [uninstall(folder) for folder in destination.folders.values() if folder.is_dir()]
             problems = [line for report in reports for line in report.failed]
             kept = [
                 f"Your own files in {row.name} are in {row.path}." for report in reports for row in report.set_aside

@@ -25,7 +25,9 @@ def login_for(home: Home, url: str, typed: str = "") -> TeamLogin:
     tokens = {source: known.token for source, known in read_record(home).sources.items() if known.token}
     stored = tokens.get(url, "")
     given = secret("SKILLDESK_TOKEN")
-    if typed or not given:
+    # A shared token that is still in a shell must not let a laptop back in once its owner has been removed.
+    is_a_step_back = stored.startswith(PERSONAL_PREFIX) and not given.startswith(PERSONAL_PREFIX)
+    if typed or not given or is_a_step_back:
         return TeamLogin(Bearer(url, typed or stored))
     if tokens_origin() == origin:
         return TeamLogin(Bearer(url, given))

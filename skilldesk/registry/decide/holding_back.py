@@ -5,45 +5,68 @@ from collections.abc import Mapping, Sequence
 from sqlmodel import Session
 
 from skilldesk.errors import Conflict
-from skilldesk.registry.approvals import may_second, new_versions, open_proposals, rule_in_force, why_two_are_needed
+from skilldesk.registry.approvals import (
+    WaitingProposal,
+    may_second,
+    new_versions,
+    rule_in_force,
+    waiting_proposals,
+    why_two_are_needed,
+)
 from skilldesk.registry.people import Person
 from skilldesk.settings.load import ApprovalSettings
 from skilldesk.store.tables import Candidate, CollectionName, Decision, Entry, EntryChange, ProposedChange
 from skilldesk.store.vocabulary import Action
 
 
-def hold_for_a_second_approver(
-    session: Session, settings: ApprovalSettings, person: Person, decisions: Sequence[Decision]
-) -> None:
-    """They go through if another person has proposed the same bytes. Otherwise all are held, as they came together."""
-    rule = rule_in_force(session, settings)
-    causes = [why_two_are_needed(session, rule, decision) for decision in decisions]
-    proposals = [_same_proposal(session, decision) for decision in decisions]
-    if all(
-        proposal and may_second(person, proposal) for proposal, cause in zip(proposals, causes, strict=True) if cause
-    ):
-        for decision, proposal in zip(decisions, proposals, strict=True):
-            if proposal and may_second(person, proposal):
-                decision.seconds = proposal.sequence
-        return
-    if waiting := next(filter(None, proposals), None):
-        raise Conflict(
-            f"{waiting.name} is proposed already, by {waiting.who} in decision {waiting.sequence}. "
-            "Another reviewer must sign in and approve it. Nothing was changed."
-        )
-    for decision, cause in reversed(list(zip(decisions, causes, strict=True))):
-        _take_back(session, decision)
-        _make_a_proposal(decision, cause)
+class SecondApproval:
+    """It reads what waits before any decision is made, since one that carries a proposal out also overtakes it."""
+
+    def __init__(self, session: Session, settings: ApprovalSettings) -> None:
+        self._session = session
+        self._rule = rule_in_force(session, settings)
+        self._waiting = waiting_proposals(session) if self._rule != "never" else []
+
+    def enforce(self, person: Person, decisions: Sequence[Decision]) -> None:
+        """They go through if another person has proposed the same bytes. Otherwise all are held together."""
+        for proposal in self._waiting:
+            if may_second(person, proposal.first):
+                _second(proposal, decisions)
+        causes = [why_two_are_needed(self._session, self._rule, decision) for decision in decisions]
+        if all(decision.seconds for decision, cause in zip(decisions, causes, strict=True) if cause):
+            return
+        for proposal in self._waiting:
+            if any(_is_same(part, decision) for part in proposal.parts for decision in decisions):
+                raise Conflict(
+                    f"{proposal.first.who} has proposed {proposal.names} already, in decision "
+                    f"{proposal.first.sequence}. Another reviewer must approve that on the Approvals page."
+                )
+        for decision, cause in reversed(list(zip(decisions, causes, strict=True))):
+            _take_back(self._session, decision)
+            _make_a_proposal(decision, cause)
 
 
-def _same_proposal(session: Session, decision: Decision) -> Decision | None:
-    digests = {version.digest for version in new_versions(decision.entries)}
-    for proposal in open_proposals(session, [decision.candidate_id]) if digests else ():
-        is_same = digests == {version.digest for version in new_versions(proposal.proposed.entries)}
-        # One that found another version in the register showed its maker another change.
-        if is_same and _replaced(proposal.proposed.entries) == _replaced(decision.entries):
-            return proposal
-    return None
+def _second(proposal: WaitingProposal, decisions: Sequence[Decision]) -> None:
+    """Mark the decisions that repeat a proposal, if together they repeat all its new bytes."""
+    parts = [part for part in proposal.parts if new_versions(part.proposed.entries)]
+    repeats = [(part, decision) for part in parts for decision in decisions if _is_same(part, decision)]
+    if len(repeats) == len(parts):
+        for part, decision in repeats:
+            decision.seconds = part.sequence
+
+
+def _is_same(part: Decision, decision: Decision) -> bool:
+    """One that found another version in the register showed its maker another change."""
+    proposed = part.proposed.entries
+    return (
+        part.candidate_id == decision.candidate_id
+        and _brought(proposed) == _brought(decision.entries)
+        and _replaced(proposed) == _replaced(decision.entries)
+    )
+
+
+def _brought(entries: Mapping[str, EntryChange]) -> set[str]:
+    return {version.digest for version in new_versions(entries)}
 
 
 def _replaced(entries: Mapping[str, EntryChange]) -> set[str]:

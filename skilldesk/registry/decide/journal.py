@@ -16,7 +16,7 @@ from skilldesk.queue.lifecycle import StateEvent
 from skilldesk.queue.revisions import newer_revisions
 from skilldesk.queue.revoked_files import findings_now
 from skilldesk.registry.cases import follow_renames
-from skilldesk.registry.decide.holding_back import hold_for_a_second_approver
+from skilldesk.registry.decide.holding_back import SecondApproval
 from skilldesk.registry.people import Person
 from skilldesk.registry.undoing import standing_of
 from skilldesk.registry.withdrawals import mark_withdrawn
@@ -202,8 +202,9 @@ def deciding(desk: Desk, person: Person, reason: str, *, shares_reason: bool = F
         person.must_be_reviewer(desk.settings.signin, session)
         journal = Journal(session, person, storable(reason).strip(), shares_reason)
         first = journal.sequence
+        second_approval = SecondApproval(session, desk.settings.approval)
         yield journal
-        hold_for_a_second_approver(session, desk.settings.approval, person, journal.decisions)
+        second_approval.enforce(person, journal.decisions)
         for decision in journal.decisions:
             follow_renames(session, decision)
             session.add(decision)

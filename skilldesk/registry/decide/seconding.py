@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from skilldesk.errors import Conflict, SkilldeskError
 from skilldesk.queue.revisions import refusal_of
-from skilldesk.registry.approvals import is_current, may_second, new_versions, open_proposals
+from skilldesk.registry.approvals import may_second, new_versions, waiting_proposals
 from skilldesk.registry.decide.journal import Journal, deciding
 from skilldesk.registry.entries import get_decision
 from skilldesk.registry.people import Person
@@ -14,17 +14,18 @@ from skilldesk.store.tables import Candidate, Decision, Entry, Source
 
 
 def approve(desk: Desk, person: Person, sequences: Collection[int], reason: str = "") -> list[Decision]:
-    """Do what these proposals would. With no reason of the approver's own, it is the proposer's."""
+    """Do what these proposals would. With no reason of the approver's own, the proposer's is quoted."""
     with desk.db.read() as session:
         proposals = [get_decision(session, sequence) for sequence in sorted(sequences)]
     first = proposals[0]
     if not all(may_second(person, proposal) for proposal in proposals):
         raise SkilldeskError(f"A reviewer other than {first.who} must sign in and approve this.")
-    with deciding(desk, person, reason or first.reason, shares_reason=first.shares_reason and not reason) as journal:
-        still_open = {one.sequence for one in open_proposals(journal.session)}
+    quoted = first.reason and f"As proposed: {first.reason}"
+    with deciding(desk, person, reason or quoted, shares_reason=first.shares_reason and not reason) as journal:
+        waiting = [[part.sequence for part in one.parts] for one in waiting_proposals(journal.session)]
+        if sorted(sequences) not in waiting:
+            raise Conflict(f"Conflict: {first.name} has been decided or has changed since it was proposed.")
         for proposal in proposals:
-            if proposal.sequence not in still_open or not is_current(journal.session, proposal):
-                raise Conflict(f"Conflict: {proposal.name} has been decided or has changed since it was proposed.")
             _check_still_admissible(journal, proposal)
             _carry_out(journal, proposal)
     return journal.decisions
@@ -72,3 +73,4 @@ def _carry_out(journal: Journal, proposal: Decision) -> None:
     journal.is_batched = proposal.is_batched
     subject = session.get(Candidate, proposal.candidate_id)
     journal.record(change.action, proposal.name, subject, proposal.served_digest, change.undoes)
+    journal.decisions[-1].seconds = proposal.sequence

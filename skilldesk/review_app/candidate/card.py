@@ -3,7 +3,7 @@
 from skilldesk.backends.choice import has_model
 from skilldesk.queue.details import CandidateDetails
 from skilldesk.queue.overview import overview_of
-from skilldesk.registry.approvals import open_proposals
+from skilldesk.registry.approvals import waiting_proposals
 from skilldesk.review_app.address import Fact, Link, to
 from skilldesk.review_app.candidate.needs import need_facts
 from skilldesk.review_app.viewer import Viewer
@@ -39,8 +39,8 @@ def _decision_facts(viewer: Viewer, details: CandidateDetails) -> list[Fact]:
     """Says who put the candidate in its present state, if a person did."""
     candidate = details.candidate
     with viewer.db.read() as session:
-        proposals = open_proposals(session, [candidate.id])
-    if proposals:
+        parts = [part for proposal in waiting_proposals(session) for part in proposal.parts]
+    if proposals := [part for part in parts if part.candidate_id == candidate.id]:
         return [Fact("Proposed", f"By {proposals[-1].who}.", [Link("It waits for a second approver", to("Approvals"))])]
     for decision in reversed(details.decisions):
         if decision.candidate_id == candidate.id and _STATE_AFTER.get(decision.action) == candidate.state:

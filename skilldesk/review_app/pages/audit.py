@@ -5,7 +5,7 @@ from datetime import date
 import streamlit as st
 from pydantic_core import to_json
 
-from skilldesk.fleet.audit import AuditedDecision, AuditedHolding, AuditQuestion, as_csv, audit
+from skilldesk.fleet.audit import AuditedDecision, AuditedHolding, AuditedToken, AuditQuestion, as_csv, audit
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.review_app.widgets.controls import fields_side_by_side, side_by_side
 from skilldesk.review_app.widgets.drawing import Columns, chosen_row, draw, table
@@ -44,6 +44,18 @@ def page(viewer: Viewer) -> None:
         table(found.holdings, columns)
     else:
         draw("soft", "No laptop that checks in held it.")
+    if found.tokens:
+        _draw_tokens(viewer, found.tokens[::-1])
+
+
+def _draw_tokens(viewer: Viewer, tokens: list[AuditedToken]) -> None:
+    draw("heading", "Tokens")
+    columns: Columns[AuditedToken] = {
+        "Token of": "person",
+        "Issued": lambda row: f"{viewer.time(row.since)}, by {row.issued_by}",
+        "Ended": lambda row: f"{viewer.time(row.until)}, by {row.ended_by}" if row.until else "–",
+    }
+    table(tokens, columns)
 
 
 def _day(label: str) -> date | None:

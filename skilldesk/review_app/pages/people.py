@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.fleet.people import PersonRow, issue_token, list_people, remove_person
+from skilldesk.fleet.people import PersonRow, issue_token, issued_to_others, list_people, remove_person
 from skilldesk.review_app.address import parameter
 from skilldesk.review_app.viewer import Viewer, say
 from skilldesk.review_app.widgets.connecting import draw_line_to_connect
@@ -53,7 +53,7 @@ def _draw_everyone(viewer: Viewer) -> None:
         return
     columns: Columns[PersonRow] = {
         "Address": "address",
-        "Role": lambda row: f"removed by {row.removed_by}" if row.removed_at else row.role,
+        "Role": lambda row: f"removed by {row.removed_by}" if row.removed_by else row.role,
         "Tokens": "tokens",
         "Laptops": "laptops",
         "Last sync": lambda row: viewer.time(row.last_sync) if row.last_sync else "–",
@@ -61,8 +61,10 @@ def _draw_everyone(viewer: Viewer) -> None:
     person = chosen_row(people, columns, "address", 25)
     if parameter("address") != person.address:
         draw("soft", "Choose a person to remove them.")
-    elif not person.removed_at:
+    elif not person.removed_by:
         with side_by_side():
             remove = partial(remove_person, viewer.desk, viewer.person, person.address)
             change_button(viewer, "Remove the marked person", remove, f"Removed {person.address}.", "once-remove")
             draw("soft", "Their tokens and their sign-in stop working, and their laptops remove the team's skills.")
+    if person.removed_by and (warning := issued_to_others(viewer.db, person.address)):
+        draw("note", warning, "warning")

@@ -3,6 +3,9 @@
 import pytest
 from playwright.sync_api import expect
 
+from skilldesk.fleet.check_ins import Sender, take_check_in
+from skilldesk.protocol.check_in import CheckIn
+from skilldesk.store.desk import open_desk
 from tests.support import skill, write
 
 SENTENCE = "we have 2 like it in the team"
@@ -183,6 +186,18 @@ def test_enter_after_a_click_on_a_choice_confirms_it(visit):
     tab.press("s")
     tab.dialog.get_by_text("A month").click()
     tab.confirm("Snoozed")
+
+
+@pytest.mark.parametrize("delay", [0, 300])
+def test_a_double_click_forgets_one_laptop(cli, visit, delay):
+    for label in "abc":
+        said = CheckIn(folder=label * 32, machine=label * 32, serial=1, label=label, sequence=0, held={})
+        take_check_in(open_desk().db, said, 10, Sender())
+    tab = visit(f"/team?tab=laptops&id={cli.json('fleet')[1]['id']}")
+    tab.button("Forget the marked laptop").dblclick(delay=delay)
+    tab.shows("Forgot b", ".message")
+    expect(tab.button("Forget the marked laptop")).to_be_disabled()
+    assert [row["label"] for row in cli.json("fleet")] == ["a", "c"]
 
 
 def test_a_double_click_removes_one_want(cli, visit):

@@ -12,7 +12,7 @@ from skilldesk.store.desk import open_desk
 from tests.crawler.test_suggestions import suggested, told
 from tests.fakes.github import TOKEN
 from tests.programs import serving
-from tests.support import eventually, skills
+from tests.support import eventually, skill, skills
 
 
 @pytest.fixture
@@ -89,3 +89,16 @@ def test_the_curator_agrees_in_the_app(github, open_app):
     tab.click("Read it")
     tab.shows("will be read", ".message")
     assert not list_suggestions(open_desk().db)[0].awaits_curator
+
+
+def test_an_answer_stands_when_upstream_changes_and_a_new_reason_arrives(cli, github):
+    repository = github.add("acme/kit", skills("payroll"))
+    suggested("acme/kit")
+    cli("reject", "payroll", "--reason", "We have one", "--share-reason", "--yes")
+    repository.git.commit({"skills/payroll/SKILL.md": skill("payroll", "One more line.")})
+    cli("crawl", "acme/kit")
+    desk = open_desk()
+    suggest(desk.db, desk.settings, Proposal(source="acme/kit", reason="Ours is broken", by="bo"))
+    read_suggestions(desk)
+    answers = {row.reason: [(one.state, one.reason) for one in row.skills] for row in list_suggestions(desk.db)}
+    assert answers == {"Look": [("rejected", "We have one")], "Ours is broken": [("waiting", "")]}

@@ -71,6 +71,21 @@ def test_insights_add_up_picks_by_week_and_the_tokens_of_each_collection(cli, sa
     assert "The collection sales (1 entry) adds about" in cli("insights").out
 
 
+def test_picks_outlast_a_revocation_and_every_request_is_accounted_for(cli, admitted, home):
+    pick = {"at": time.time(), "confidence": 1, "request": ""}
+    logged = {"run": ["slides"], "ask": ["mastodon", "pdf-forms"], "none": []}
+    lines = [
+        json.dumps(pick | {"id": outcome, "outcome": outcome, "names": names}) + "\n"
+        for outcome, names in logged.items()
+    ]
+    write(home, {"picks.jsonl": "".join(lines)})
+    cli("revoke", "slides", "--yes")
+    found = cli.json("insights")
+    assert [(row["name"], sum(row["by_week"])) for row in found["picks"]] == [("slides", 1)]
+    assert sorted(found["unused"]) == sorted(cli.names())
+    assert "3 requests in the last 90 days: 1 got a pick, 1 got a question and 1 got no entry" in cli("insights").out
+
+
 def test_real_folders_check_in_with_a_server_and_with_nothing_else(cli, admitted, home, tmp_path, setting):
     def on(laptop, *arguments, **settings):
         setting(home=tmp_path / laptop, **{"fleet_label": laptop, "fleet_check_in": True} | settings)

@@ -13,7 +13,7 @@ from skilldesk.protocol.tokens import token_hash
 from tests.fakes.loopback import Loopback, Reply
 from tests.laptop.publisher import held, warning
 from tests.programs import serving
-from tests.support import eventually, write
+from tests.support import GitRepository, eventually, write
 
 ANA = "ana@example.com"
 ZONE = "Pacific/Auckland"
@@ -61,11 +61,27 @@ def test_a_laptop_moves_from_the_shared_token_to_its_own_and_never_back(team):
     assert (row["has_shared_token"], row["client_version"]) == (True, "0.1.0")
     assert row["agents"] == ["claude-code", "codex", "gemini"]
     token = team.add()
-    team.connect(token)
+    team.laptop("resync", token=token)
     team.laptop("resync", token="shared")
     assert [(row["owner"], row["has_shared_token"]) for row in team.desk("fleet")] == [(ANA, False)]
     log = team.server.output()
     assert f"{ANA} POST /check-in 200" in log and token not in log and "shared " not in log
+    team.remove(token)
+    assert "ended the access" in team.laptop("resync", token="shared", code=1).err
+    assert team.desk("fleet") == []
+
+
+def test_a_leavers_laptop_leaves_what_a_repository_has_committed(team, tmp_path, monkeypatch):
+    token = team.add()
+    team.connect(token)
+    project = GitRepository(tmp_path / "project")
+    monkeypatch.chdir(project.folder)
+    team.laptop("sync", team.server.url, "--pin")
+    pinned = held(".claude/skills")
+    team.remove(token)
+    assert "are left" in team.laptop("resync", "--timer", code=1).err
+    assert held(tmp_path / "user/.claude/skills") == []
+    assert "slides" in pinned and held(".claude/skills") == pinned
 
 
 def test_a_leavers_laptop_empties_itself_says_why_and_can_come_back(team, tmp_path):

@@ -35,7 +35,13 @@ def upgrade() -> None:
     chain.extend(op.get_bind(), 0)
 
     create_table(
-        "person", primary_key=["address"], nullable=["removed_at"], address=String, removed_at=Time, removed_by=String
+        "person",
+        primary_key=["address"],
+        nullable=["removed_at"],
+        address=String,
+        removed_at=Time,
+        removed_by=String,
+        is_removed=Boolean,
     )
     create_table(
         "personaltoken",
@@ -48,6 +54,7 @@ def upgrade() -> None:
         made_at=Time,
         made_by=String,
         ended_at=Time,
+        ended_by=String,
     )
     add_column("suggestion", "is_verified", Boolean, false())
 
