@@ -1,13 +1,14 @@
 """The command audit."""
 
+import re
 import sys
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from skilldesk.cli.context import desk_or_blank
-from skilldesk.cli.output import Json, show, show_json, show_rows
+from skilldesk.cli.output import Json, show, show_json, show_rows, tell
 
 if TYPE_CHECKING:
     from skilldesk.fleet.audit import Audit
@@ -19,7 +20,7 @@ _MOST_SHOWN = 200
 
 def _day(text: str) -> date:
     try:
-        return date.fromisoformat(text.strip().replace("/", "-"))
+        return datetime.strptime(re.sub("[/.]", "-", text.strip()), "%Y-%m-%d").replace(tzinfo=UTC).date()
     except ValueError:
         raise typer.BadParameter("Write the day as YYYY-MM-DD, such as 2026-12-22.") from None
 
@@ -47,8 +48,10 @@ def audit(
     """
     from skilldesk.fleet import audit as audits
 
-    if (on and (since or until)) or (as_csv and (as_json or waiting)):
-        raise typer.BadParameter("Give either --on or a period, and --csv without --json or --waiting.")
+    if on and (since or until):
+        raise typer.BadParameter("Give either --on, or --since and --until.")
+    if as_csv and (as_json or waiting):
+        raise typer.BadParameter("--csv does not go with --json or --waiting.")
     desk = desk_or_blank()
     if waiting:
         _show_waiting(desk, as_json)
@@ -60,6 +63,8 @@ def audit(
         sys.stdout.buffer.write(audits.as_csv(found).encode())
     else:
         _show_tables(desk, found, shows_evidence=bool(entry))
+    if found.warning:
+        tell(found.warning)
 
 
 def _show_waiting(desk: "Desk", as_json: bool) -> None:
@@ -78,7 +83,9 @@ def _show_tables(desk: "Desk", found: "Audit", *, shows_evidence: bool) -> None:
         return f"{moment.astimezone(desk.settings.daily.timezone):%Y-%m-%d %H:%M}" if moment else ""
 
     decisions = found.decisions[-_MOST_SHOWN:]
-    rows = [vars(row) | {"at": local(row.at), "digest": row.digest[:12]} for row in decisions]
+    rows = [
+        vars(row) | {"at": local(row.at), "action": row.action_in_words, "digest": row.digest[:12]} for row in decisions
+    ]
     columns = ("sequence", "at", "action", "entry", "digest", "person", "known_by", "proposed_by", "reason")
     show_rows(rows, columns, False, "No decision matches.", whole=True)
     for row in decisions if shows_evidence else ():

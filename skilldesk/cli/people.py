@@ -36,12 +36,19 @@ def people(context: typer.Context, as_json: Json = False) -> None:
 
 
 @people_app.command()
-def add(address: Address, yes: Yes = False, as_json: Json = False) -> None:
+def add(
+    address: Address,
+    replace: Annotated[bool, typer.Option("--replace", help="End their other tokens, as when one is lost.")] = False,
+    yes: Yes = False,
+    as_json: Json = False,
+) -> None:
     """Print a new token for a person, this once."""
     from skilldesk.fleet.people import checked_address, issue_token
     from skilldesk.registry.people import local_user
 
-    token = issue_token(existing_desk(), local_user(), address)
+    if replace:
+        confirm(f"End the other tokens of {address}?", ["Each of their laptops then needs the new one."], yes)
+    token = issue_token(existing_desk(), local_user(), address, ends_others=replace)
     if as_json:
         show_json({"address": checked_address(address), "token": token})
     else:

@@ -13,12 +13,14 @@ from sqlalchemy.orm import aliased
 from sqlmodel import Session, col, select
 
 from skilldesk.errors import OverLimit, SkilldeskError
+from skilldesk.fleet.people import did_you_mean
 from skilldesk.protocol.check_in import DIGEST_LENGTH
 from skilldesk.queue.details import finding_line
 from skilldesk.registry.entries import served_versions
+from skilldesk.store.chain import first_break
 from skilldesk.store.desk import Desk
-from skilldesk.store.tables import Candidate, Decision, DecisionLink, Source
-from skilldesk.store.team_tables import HeldVersion, Holder, Holding, LaptopFolder, PersonalToken
+from skilldesk.store.tables import Candidate, Decision, DecisionLink, Source, now
+from skilldesk.store.team_tables import HeldVersion, Holder, Holding, LaptopFolder, PersonalToken, Teammate
 from skilldesk.store.vocabulary import KnownBy
 from skilldesk.text.display import counted, one_line, storable, visible
 
@@ -47,6 +49,7 @@ class AuditedDecision:
     known_by: str
     # Who gave the first of two approvals.
     proposed_by: str
+    undoes: int | None
     reason: str
     # These say what the person was shown: the bytes, where they were from, and the evidence of the time.
     digest: str
@@ -59,12 +62,17 @@ class AuditedDecision:
     link: str
 
     @property
+    def action_in_words(self) -> str:
+        return f"{self.action} {self.undoes}" if self.undoes else self.action
+
+    @property
     def evidence(self) -> str:
         commit = f" at {self.commit[:12]}" if self.commit else ""
         score = f"a score of {self.score} from {self.judged_by}" if self.score is not None else "no score"
         # Findings were not recorded while names were not checked.
         found = "" if self.known_by == KnownBy.UNVERIFIED else f", and {counted(len(self.findings), 'finding')}"
-        return one_line(f"{self.upstream_digest[:12]} from {self.source}{commit}, with {score}{found}.", 1000)
+        edited = f", edited into {self.digest[:12]}" if self.digest not in ("", self.upstream_digest) else ""
+        return one_line(f"{self.upstream_digest[:12]} from {self.source}{commit}{edited}, with {score}{found}.", 1000)
 
 
 @dataclass(frozen=True)
@@ -94,6 +102,8 @@ class Audit:
     holdings: list[AuditedHolding]
     # A question about an entry has none.
     tokens: list[AuditedToken]
+    # Empty while the decisions match their chain.
+    warning: str
 
 
 @dataclass(frozen=True)
@@ -108,16 +118,34 @@ def audit(desk: Desk, question: AuditQuestion) -> Audit:
     if question.first_day and question.last_day and question.first_day > question.last_day:
         raise SkilldeskError("The period ends before it starts.")
     zone = desk.settings.daily.timezone
+    if question.first_day and question.first_day > now().astimezone(zone).date():
+        raise SkilldeskError(f"{question.first_day} has not come yet.")
     start = _midnight(question.first_day or date(1970, 1, 2), zone)
     end = _midnight(question.last_day or date(9000, 1, 1), zone) + timedelta(1)
     person = storable(question.person).strip().lower()
     with desk.db.read() as session:
-        subject = _subject(session, storable(question.entry).strip()) if question.entry else None
+        subject = _subject(session, storable(question.entry).strip().lower()) if question.entry else None
+        if person:
+            _check_known(session, person)
         return Audit(
             list(_decisions(session, subject, person, start, end)),
             _holdings(session, subject, person, start, end),
             [] if subject else _tokens(session, person, start, end),
+            _warning(session),
         )
+
+
+def _warning(session: Session) -> str:
+    broken = first_break(session.connection())
+    return "" if broken is None else f"Decision {broken} was changed, removed or added by hand. Run `skilldesk doctor`."
+
+
+def _check_known(session: Session, person: str) -> None:
+    """An empty answer for a mistyped name would read as a clean one."""
+    columns = (Decision.who, Holder.label, Holder.owner, Teammate.address, PersonalToken.made_by)
+    known = {name.lower() for column in columns for name in session.exec(select(column).distinct())}
+    if person not in known:
+        raise SkilldeskError(f"Nothing is recorded of anyone called {person[:200]!r}.{did_you_mean(person, known)}")
 
 
 def _midnight(day: date, zone: tzinfo) -> datetime:
@@ -126,8 +154,8 @@ def _midnight(day: date, zone: tzinfo) -> datetime:
 
 def _subject(session: Session, name: str) -> _Subject:
     history = [version for version, _ in served_versions(session)]
-    skills = {version.skill_id for version in history if name in (version.name, version.slug)}
-    skills |= set(session.exec(select(Candidate.skill_id).join(Decision).where(Decision.name == name)))
+    skills = {version.skill_id for version in history if name in (version.name.lower(), version.slug)}
+    skills |= set(session.exec(select(Candidate.skill_id).join(Decision).where(func.lower(Decision.name) == name)))
     if not skills:
         raise SkilldeskError(f"Nothing called {name[:200]!r} has been decided on. `skilldesk log` shows what has.")
     own = [version for version in history if version.skill_id in skills]
@@ -161,6 +189,7 @@ def _decisions(
                 person=decision.who,
                 known_by=decision.known_by,
                 proposed_by=proposer or "",
+                undoes=decision.undoes,
                 reason=decision.reason,
                 digest=decision.served_digest,
                 upstream_digest=decision.upstream_digest,

@@ -15,7 +15,7 @@ from skilldesk.registry.entries import picks_by_machine, register_version, serve
 from skilldesk.settings.load import FleetSettings
 from skilldesk.store.database import Database
 from skilldesk.store.tables import Entry, EntryVersion, now
-from skilldesk.store.team_tables import LaptopFolder
+from skilldesk.store.team_tables import LaptopFolder, Teammate
 from skilldesk.text.display import counted
 
 _MOST_NAMED = 5
@@ -48,6 +48,7 @@ class LaptopRow:
     label: str
     # Whose own token it uses, if any.
     owner: str
+    is_owner_removed: bool
     has_shared_token: bool
     agents: list[str]
     client_version: str
@@ -59,6 +60,8 @@ class LaptopRow:
 
     @property
     def token_in_words(self) -> str:
+        if self.is_owner_removed:
+            return f"{self.owner} (removed)"
         return "shared token" if self.has_shared_token else self.owner
 
 
@@ -124,11 +127,12 @@ def _laptops(session: Session, settings: FleetSettings) -> list[tuple[list[Lapto
     machines = defaultdict(list)
     for folder in session.exec(select(LaptopFolder).order_by(col(LaptopFolder.seen))):
         machines[folder.machine].append(folder)
-    laptops = [(folders, _row(folders, newest, quiet_since)) for folders in machines.values()]
+    removed = set(session.exec(select(Teammate.address).where(Teammate.is_removed)))
+    laptops = [(folders, _row(folders, newest, quiet_since, removed)) for folders in machines.values()]
     return sorted(laptops, key=lambda laptop: (laptop[1].label, laptop[1].id))
 
 
-def _row(folders: list[LaptopFolder], newest: int, quiet_since: datetime) -> LaptopRow:
+def _row(folders: list[LaptopFolder], newest: int, quiet_since: datetime, removed: set[str]) -> LaptopRow:
     synced = [folder for folder in folders if not folder.retired] or folders
     last = synced[-1]
     # One that is ahead saw a history that a restore has lost, and is no more current than one behind.
@@ -141,6 +145,7 @@ def _row(folders: list[LaptopFolder], newest: int, quiet_since: datetime) -> Lap
         id=last.machine,
         label=label_parts(last.label)[0],
         owner=last.owner,
+        is_owner_removed=last.owner in removed,
         has_shared_token=last.has_shared_token,
         agents=sorted(agents & AGENTS.keys()),
         client_version=last.client_version,
@@ -165,6 +170,8 @@ def fleet_in_words(rows: Sequence[LaptopRow]) -> str:
     words = f"{counted(len(rows), 'laptop')}: {', '.join(parts)}."
     if sharing := [row for row in rows if row.has_shared_token]:
         words += f" Still on the shared token: {_named(sharing)}."
+    if leavers := [row for row in rows if row.is_owner_removed]:
+        words += f" Not emptied since their owners were removed: {_named(leavers)}."
     return words
 
 

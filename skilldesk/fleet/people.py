@@ -1,8 +1,10 @@
 """The team's people: giving each their own tokens, and cutting one off."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
+from difflib import get_close_matches
 
 from sqlalchemy import func
 from sqlmodel import Session, col, select, update
@@ -38,7 +40,7 @@ def checked_address(typed: str) -> str:
     return address.lower()
 
 
-def issue_token(desk: Desk, issuer: Person, typed: str) -> str:
+def issue_token(desk: Desk, issuer: Person, typed: str, *, ends_others: bool = False) -> str:
     """Return a new token, which is stored only as its hash. A reviewer may issue anyone's, and others their own."""
     address = checked_address(typed)
     token = new_token()
@@ -47,11 +49,11 @@ def issue_token(desk: Desk, issuer: Person, typed: str) -> str:
         is_own = issuer.signed_in and issuer.name.lower() == address and issuer.role(desk.settings.signin)
         if teammate.is_removed or not is_own:
             issuer.must_be_reviewer(desk.settings.signin, session)
+        if ends_others:
+            _end_tokens(session, address, issuer)
         live = select(func.count()).where(PersonalToken.address == address, col(PersonalToken.ended_at).is_(None))
         if session.exec(live).one() >= _MOST_TOKENS:
-            raise OverLimit(
-                f"{address} has {_MOST_TOKENS} tokens. Remove the person, which ends them all, and add them."
-            )
+            raise OverLimit(f"{address} has {_MOST_TOKENS} tokens. Make one that replaces them.")
         teammate.is_removed = False
         session.add(teammate)
         session.flush()
@@ -60,13 +62,17 @@ def issue_token(desk: Desk, issuer: Person, typed: str) -> str:
 
 
 def remove_person(desk: Desk, remover: Person, typed: str) -> int:
-    """Return how many tokens ended. Someone who only signs in can be removed too, and then gets none."""
+    """Return how many tokens ended. Someone whom [signin] names can be removed too, and then gets none."""
     address = checked_address(typed)
     with desk.db.write() as session:
         remover.must_be_reviewer(desk.settings.signin, session)
         teammate = session.get(Teammate, address)
-        if not teammate and not _signing_in(address).role(desk.settings.signin):
-            raise SkilldeskError(f"Nobody has the address {address}. `skilldesk people` lists them.")
+        signin = desk.settings.signin
+        known = [*session.exec(select(Teammate.address)), *map(str.lower, [*signin.reviewers, *signin.viewers])]
+        # A whole domain may sign in, so a mistyped address would otherwise seem to have been removed.
+        if address not in known:
+            advice = "To shut out someone who has only signed in, add them first."
+            raise SkilldeskError(f"Nobody has the address {address}.{did_you_mean(address, known)} {advice}")
         teammate = teammate or Teammate(address=address)
         if teammate.is_removed:
             raise SkilldeskError(f"{address} has been removed already.")
@@ -74,9 +80,18 @@ def remove_person(desk: Desk, remover: Person, typed: str) -> int:
         teammate.removed_at = now()
         teammate.removed_by = remover.name
         session.add(teammate)
-        is_live = (col(PersonalToken.address) == address) & col(PersonalToken.ended_at).is_(None)
-        ending = update(PersonalToken).where(is_live).values(ended_at=now(), ended_by=remover.name)
-        return int(session.exec(ending).rowcount)
+        return _end_tokens(session, address, remover)
+
+
+def _end_tokens(session: Session, address: str, ender: Person) -> int:
+    is_live = (col(PersonalToken.address) == address) & col(PersonalToken.ended_at).is_(None)
+    ending = update(PersonalToken).where(is_live).values(ended_at=now(), ended_by=ender.name)
+    return int(session.exec(ending).rowcount)
+
+
+def did_you_mean(typed: str, known: Collection[str]) -> str:
+    near = [name for name in known if name.startswith(f"{typed}@")] or get_close_matches(typed, known, 1, 0.9)
+    return f" Did you mean {near[0]}?" if near else ""
 
 
 def issued_to_others(db: Database, address: str) -> str:

@@ -29,6 +29,7 @@ from skilldesk.router.entry import IndexEntry
 from skilldesk.router.index.published import Published
 from skilldesk.router.live import NoIndex
 from skilldesk.settings.keys import secret
+from skilldesk.settings.load import ApprovalSettings
 from skilldesk.skills.files import digest_of_hashes, sha256
 from skilldesk.skills.hashes import on_disk
 from skilldesk.store import chain, schema
@@ -192,7 +193,11 @@ def _approval(desk: Desk) -> Iterator[Check]:
     with desk.db.read() as session:
         rule = rule_in_force(session, desk.settings.approval)
         waiting = counted(len(waiting_proposals(session)), "proposal")
-    if rule != "never":
+        is_announced = rule_in_force(session, ApprovalSettings()) != "never"
+    if rule != "never" and not (is_announced or desk.settings.signin.metadata_url):
+        detail = "A second approver must sign in, and there is no sign-in, so nothing can be approved."
+        yield Check("approval", "failed", detail, "Fill in [signin], or take approval.second out.")
+    elif rule != "never":
         yield Check("approval", "ok", f"approval.second is “{rule}”, with {waiting} waiting.")
 
 

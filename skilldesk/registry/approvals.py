@@ -21,6 +21,7 @@ from skilldesk.store.team_tables import Teammate
 from skilldesk.store.vocabulary import OPEN_STATES, Action, KnownBy, State
 
 _MARKER = "second approver"
+_MOST_CAUSES = 5
 _STRICTNESS = ("never", "risky", "always")
 
 
@@ -40,7 +41,20 @@ class WaitingProposal:
 
     @property
     def cause(self) -> str:
-        return next(part.proposed.cause for part in self.parts if part.proposed.cause)
+        causes = dict.fromkeys(part.proposed.cause for part in self.parts if part.proposed.cause)
+        return " ".join(list(causes)[:_MOST_CAUSES])
+
+    @property
+    def aim(self) -> str:
+        """What its first part would do, as a verb."""
+        change = self.first.proposed
+        if change.action == Action.UNDO:
+            return "bring back"
+        if change.action == Action.ROLLBACK:
+            return "roll back"
+        served = {before.skill_id for before, _ in change.entries.values() if before}
+        is_update = any(version.skill_id in served for version in new_versions(change.entries))
+        return "update" if is_update and change.action != Action.EDIT else change.action
 
 
 def announce_rule(desk: Desk) -> None:
@@ -68,7 +82,7 @@ def why_two_are_needed(session: Session, rule: str, decision: Decision) -> str:
     for version in versions:
         if risk := _risk_of(session, version):
             return f"{version.name} has {risk}."
-    return "Every admission needs two." if rule == "always" else ""
+    return "Every change to what is served needs two." if rule == "always" else ""
 
 
 def _risk_of(session: Session, version: EntryVersion) -> str:

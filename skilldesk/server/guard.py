@@ -90,7 +90,7 @@ class Guard:
         ):
             return sign_in_page(self.doorkeeper.desk, path)
         if visitor:
-            detail = f"The team has ended the access of {visitor.address}."
+            detail = f"The team has ended the access of {visitor.address} with this token."
             notice = RemovalNotice(detail=detail, token_sha256=visitor.subject).signed_with(await self._secret())
             return Response(notice, 401, _ASKS_FOR_A_TOKEN, "application/json")
         if await self.doorkeeper.anyone():

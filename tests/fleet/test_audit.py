@@ -55,11 +55,12 @@ def test_it_says_who_held_which_version_on_a_day(cli, say, admitted, setting):
     ana, bo = ("a", "ana@example.com"), ("b", "bo@example.com")
     setting(daily_zone="UTC")
     assert holders(cli, "decks", "--on", "2026-03-01") == []
-    assert holders(cli, "decks", "--on", "2026-03-04") == [(*ana, first), (*bo, first)]
+    assert holders(cli, "Decks", "--on", "2026/3/4") == [(*ana, first), (*bo, first)]
     assert holders(cli, "slides", "--on", "2026-03-06") == [(*ana, second), (*ana, first), (*bo, first)]
     assert holders(cli, "--person", "Ana@example.com", "--since", "2026-03-08") == [(*ana, second)]
     setting(daily_zone="Europe/Berlin")
     assert holders(cli, "decks", "--until", "2026-03-04") == [(*ana, first)]
+    assert "has not come yet" in cli.fails("audit", "--on", "2999-01-01")
     assert "YYYY-MM-DD" in cli("audit", "--on", "3/4/26", code=2).err
 
 
@@ -78,7 +79,7 @@ def test_a_decision_has_the_real_account_and_what_was_shown(cli, source, setting
     assert (row["person"], row["known_by"], row["source"]) == (ACCOUNT, "local account", str(source))
     assert any("example.invalid" in finding for finding in row["findings"])
     assert "example.invalid" in cli("audit", "slides").out
-    assert cli.json("audit", "--person", "someone")["decisions"] == []
+    assert "Nothing is recorded" in cli.fails("audit", "--person", "someone")
 
 
 @pytest.mark.parametrize("reason", ["=cmd|' /C calc'!A0", "+1", "-1", "@SUM(A1)", 'a "quote",\nand a line'])
@@ -157,6 +158,7 @@ def test_a_rewritten_history_shows_and_goes_on_showing(either_database, cli, que
     assert history(cli) == ["ok"]
     tamper(statement, relinks=relinks)
     assert "failed" in history(cli)
+    assert relinks or "by hand" in cli("audit").err
     cli("revoke", "slides", "--yes")
     assert "failed" in history(cli)
 

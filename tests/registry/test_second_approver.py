@@ -25,7 +25,8 @@ ANA, BO, CY = (Person(f"{name}@example.com", signed_in=True, verified=True) for 
 
 def require(curator, rule):
     curator.desk.settings.approval.second = rule
-    curator.desk.settings.signin.reviewers = ["example.com"]
+    curator.desk.settings.signin.reviewers = [person.name for person in (ANA, BO, CY)]
+    curator.desk.settings.signin.metadata_url = "http://127.0.0.1:9"
     return curator
 
 
@@ -202,6 +203,11 @@ def test_an_edited_description_is_risky_and_the_proposers_reason_is_marked_as_th
     require(stocked, "risky").admit("slides", description=ALARMING, reason="Clearer")
     assert stocked.names() == []
     assert [decision.reason for decision in approve(stocked)] == ["As proposed: Clearer"]
+
+
+def test_doctor_says_when_nobody_could_approve(cli, admitted, setting):
+    setting(approval_second="always")
+    assert "nothing can be approved" in cli("doctor", code=1).out
 
 
 def test_a_machine_without_the_setting_is_bound_by_the_apps(team, cli):

@@ -64,9 +64,15 @@ def test_removing_a_person_cuts_off_only_them_and_no_token_is_stored(cli, http, 
     assert not any(token.encode() in file.read_bytes() for file in home.glob("skilldesk.db*"))
 
 
-def test_bad_addresses_and_strangers_are_refused(cli, token):
+def test_a_lost_token_is_ended_by_one_that_replaces_it(cli, http, token):
+    new = cli.json("people", "add", ANA, "--replace", "--yes")["token"]
+    assert [http.get("/entries", headers=bearer(one)).status_code for one in (token, new)] == [401, 200]
+
+
+def test_bad_addresses_and_strangers_are_refused(cli, token, setting):
+    setting(signin_viewers=["example.com"])
     assert "not an email address" in cli.fails("people", "add", "ana")
-    assert "Nobody has" in cli.fails("people", "remove", "anna@example.com", "--yes")
+    assert f"Did you mean {ANA}?" in cli.fails("people", "remove", "anna@example.com", "--yes")
     assert [(row["address"], row["tokens"]) for row in cli.json("people")] == [(ANA, 1)]
 
 

@@ -16,7 +16,7 @@ from skilldesk.settings.values import read_values
 class TeamLogin:
     bearer: Bearer
     # What to do if the server refuses it.
-    advice: str = "Set SKILLDESK_TOKEN to your token, and name its address in the command."
+    advice: str = "Check that SKILLDESK_TOKEN is your token, and name the server's address in the command."
 
 
 def login_for(home: Home, url: str, typed: str = "") -> TeamLogin:
@@ -37,7 +37,7 @@ def login_for(home: Home, url: str, typed: str = "") -> TeamLogin:
         return TeamLogin(Bearer(url, stored), f"SKILLDESK_TOKEN is for {owners[0]}, so it was not sent. {override}")
     # A person's own token takes the place of the shared one, which the server would go on accepting.
     if stored and given.startswith(PERSONAL_PREFIX) and set(owners) == {origin}:
-        return TeamLogin(Bearer(url, given, when_asked=stored))
+        return TeamLogin(Bearer(url, given, when_asked=stored if stored.startswith(PERSONAL_PREFIX) else ""))
     if is_clear_text(url) and not stored:
         return TeamLogin(Bearer(url, ""), f"SKILLDESK_TOKEN was not sent, since http:// shows it to others. {override}")
     return TeamLogin(Bearer(url, stored, when_asked=given))

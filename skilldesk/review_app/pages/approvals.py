@@ -6,9 +6,8 @@ from skilldesk.judge.prepare import prepare
 from skilldesk.registry import decide
 from skilldesk.registry.approvals import WaitingProposal, may_second, new_versions, waiting_proposals
 from skilldesk.review_app.address import Link, candidate_link, to
-from skilldesk.review_app.dialogs.dialog import Decide, Dialog, decision_button
+from skilldesk.review_app.dialogs.dialog import Decide, Dialog, decision_button, simple_dialog
 from skilldesk.review_app.dialogs.members import draw_member
-from skilldesk.review_app.dialogs.undo import undo_button
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.review_app.widgets.controls import side_by_side
 from skilldesk.review_app.widgets.diff_view import draw_unpaged_diff
@@ -41,14 +40,17 @@ def draw_reminder(viewer: Viewer) -> None:
 
 def _draw_proposal(viewer: Viewer, proposal: WaitingProposal) -> None:
     first = proposal.first
-    by = f"{first.who} ({first.known_by}) proposed to {first.proposed.action} it on {viewer.time(first.at)}."
+    by = f"{first.who} ({first.known_by}) proposed this on {viewer.time(first.at)}."
     reason = f" Their reason: {viewer.reason_of(first)}" if viewer.reason_of(first) else ""
-    draw("subject", first_few([part.name for part in proposal.parts], _MOST_NAMED), f"{by} {proposal.cause}{reason}")
+    subject = f"{proposal.aim.capitalize()} {first_few([part.name for part in proposal.parts], _MOST_NAMED)}"
+    draw("subject", subject, f"{by} {proposal.cause}{reason}")
     can_approve = may_second(viewer.person, first)
     dialog = Dialog("Approve", partial(_body, viewer, proposal), admits=True)
+    undo = partial(decide.undo, viewer.desk, viewer.person, [part.sequence for part in proposal.parts])
+    ending = simple_dialog("Decline" if can_approve else "Withdraw", subject, "The register stays as it is.", undo)
     with side_by_side():
         decision_button(viewer, "Approve", dialog, key=f"approve-{first.sequence}", is_main=True, enabled=can_approve)
-        undo_button(viewer, proposal.parts, "Decline" if can_approve else "Withdraw", key=f"decline-{first.sequence}")
+        decision_button(viewer, ending.verb, ending, key=f"decline-{first.sequence}")
         draw("links", [candidate_link(f"Read {part.name}", part.candidate_id, "files") for part in proposal.parts[:3]])
 
 

@@ -23,6 +23,8 @@ def page(viewer: Viewer) -> None:
         first_day = _day("From")
         last_day = _day("To")
     found = audit(viewer.desk, AuditQuestion(entry, person, first_day, last_day))
+    if found.warning:
+        draw("note", found.warning, "alarm")
     with side_by_side():
         st.download_button("Download CSV", lambda: as_csv(found).encode("utf-8-sig"), "audit.csv", "text/csv")
         st.download_button("Download JSON", lambda: to_json(found), "audit.json", "application/json")
@@ -66,7 +68,7 @@ def _draw_decisions(viewer: Viewer, decisions: list[AuditedDecision]) -> None:
     columns: Columns[AuditedDecision] = {
         "No.": "sequence",
         "When": lambda row: viewer.time(row.at),
-        "What": "action",
+        "What": "action_in_words",
         "Entry": "entry",
         "Who": lambda row: f"{row.person} ({row.known_by})",
         "Proposed by": "proposed_by",

@@ -79,6 +79,13 @@ def test_two_approve_a_third_gets_a_token_and_syncs_and_is_then_removed(cli, hos
     expect(ana.button("Approve")).to_be_disabled()
     assert cli.names() == []
     bo = hosted.sign_in("bo", "/approvals")
+    bo.click("Decline")
+    bo.confirm("Undid")
+    assert cli.json("audit", "--waiting") == []
+    ana.page.goto(f"{hosted.app}/?candidate=4")
+    ana.click("Admit")
+    ana.confirm("waits for a second approver")
+    bo.page.reload()
     bo.click("Approve")
     bo.confirm("Admitted")
     (name,) = cli.names()
@@ -90,8 +97,14 @@ def test_two_approve_a_third_gets_a_token_and_syncs_and_is_then_removed(cli, hos
     ]
 
     cy = hosted.sign_in("cy", "/people")
+    shown = cy.page.locator("code", has_text=re.compile("^skilldesk_"))
     cy.click("Make me a token")
-    token = cy.page.locator("code", has_text=re.compile("^skilldesk_")).inner_text()
+    lost = shown.inner_text()
+    cy.page.get_by_text("End my other tokens").click()
+    expect(shown).to_have_count(0)
+    cy.click("Make me a token")
+    token = shown.inner_text()
+    assert token != lost and [row["tokens"] for row in cli.json("people")] == [1]
     assert "Everyone" not in cy.page.inner_text("#stMain")
     cy.page.goto(cy.page.get_by_role("link", name="Open the catalogue").get_attribute("href"))
     expect(cy.page.locator("article h3")).to_have_text([name])
@@ -113,6 +126,7 @@ def test_two_approve_a_third_gets_a_token_and_syncs_and_is_then_removed(cli, hos
 
     bo.page.goto(f"{hosted.app}/people?address=cy@example.com")
     bo.click("Remove the marked person")
+    bo.click("Yes, remove")
     bo.shows("removed by bo@example.com")
     eventually(lambda: stranger.reload().status == 401)
     assert "ended the access" in cli.fails("sync", "--to", "skills")

@@ -61,12 +61,14 @@ def test_a_laptop_moves_from_the_shared_token_to_its_own_and_never_back(team):
     assert (row["has_shared_token"], row["client_version"]) == (True, "0.1.0")
     assert row["agents"] == ["claude-code", "codex", "gemini"]
     token = team.add()
+    assert "SKILLDESK_TOKEN" in team.laptop("resync", token=token[:-1], code=1).err
     team.laptop("resync", token=token)
     team.laptop("resync", token="shared")
     assert [(row["owner"], row["has_shared_token"]) for row in team.desk("fleet")] == [(ANA, False)]
     log = team.server.output()
     assert f"{ANA} POST /check-in 200" in log and token not in log and "shared " not in log
     team.remove(token)
+    assert team.desk("fleet")[0]["is_owner_removed"]
     assert "ended the access" in team.laptop("resync", token="shared", code=1).err
     assert team.desk("fleet") == []
 

@@ -22,6 +22,7 @@ from skilldesk.registry.entries import served_versions
 from skilldesk.review_app.address import Link, parameter
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.review_app.widgets.connecting import draw_line_to_connect
+from skilldesk.review_app.widgets.controls import change_button, side_by_side
 from skilldesk.review_app.widgets.drawing import Columns, chosen_row, draw, plain, table
 
 _TONES = {
@@ -86,8 +87,11 @@ def _everyone(viewer: Viewer, laptops: list[LaptopRow]) -> None:
     laptop = chosen_row(laptops, columns, "id", 25)
     forgetting = (lambda: forget_laptop(viewer.desk.db, laptop.id), f"Forgot {laptop.label}, until it syncs again.")
     # Only one that the person has chosen. The mark falls on another as soon as this one is gone.
-    is_off = viewer.cannot_decide or parameter("id") != laptop.id
-    st.button("Forget the marked laptop", "once-forget", on_click=viewer.change, args=forgetting, disabled=is_off)
+    is_chosen = parameter("id") == laptop.id
+    with side_by_side():
+        change_button(viewer, "Forget the marked laptop", *forgetting, "once-forget", enabled=is_chosen)
+        if not is_chosen:
+            draw("soft", "Click its name first.")
 
 
 def _holders(viewer: Viewer, name: str) -> None:
