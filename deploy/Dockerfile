@@ -1,5 +1,5 @@
 # From the repository's top: docker build --file deploy/Dockerfile --tag skilldesk .
-# Its steps have been run by hand on Debian, but the image has not been built.
+# Its install, start and health check have been run by hand, but the image has not been built.
 FROM python:3.11-slim-bookworm
 
 RUN apt-get update \
