@@ -79,9 +79,7 @@ def _show_waiting(desk: "Desk", as_json: bool) -> None:
 
 
 def _show_tables(desk: "Desk", found: "Audit", *, shows_evidence: bool) -> None:
-    def local(moment: datetime | None) -> str:
-        return f"{moment.astimezone(desk.settings.daily.timezone):%Y-%m-%d %H:%M}" if moment else ""
-
+    local = desk.settings.daily.local_time
     decisions = found.decisions[-_MOST_SHOWN:]
     rows = [
         vars(row) | {"at": local(row.at), "action": row.action_in_words, "digest": row.digest[:12]} for row in decisions

@@ -33,14 +33,13 @@ def fleet(
     if as_json:
         show_json(spread or rows)
         return
-    zone = desk.settings.daily.timezone
     if spread:
-        show(spread.in_words(zone))
+        show(spread.in_words(desk.settings.daily.timezone))
     elif rows:
         show(fleet_in_words(rows))
     shown = []
     for row in rows:
-        last_sync = f"{row.last_sync.astimezone(zone):%Y-%m-%d %H:%M}"
+        last_sync = desk.settings.daily.local_time(row.last_sync)
         about = {"owner": row.token_in_words, "agents": ", ".join(row.agents), "client": row.client_version}
         shown.append(vars(row) | {"last_sync": last_sync, "collections": ", ".join(row.collections)} | about)
     columns = ("holds", "digest", "picks") if spread else ("agents", "client", "entries", "id", "collections")

@@ -29,8 +29,7 @@ def people(context: typer.Context, as_json: Json = False) -> None:
     if as_json:
         show_json(rows)
         return
-    zone = desk.settings.daily.timezone
-    shown = [vars(row) | {"last_sync": row.last_sync and f"{row.last_sync.astimezone(zone):%F %H:%M}"} for row in rows]
+    shown = [vars(row) | {"last_sync": row.last_sync and desk.settings.daily.local_time(row.last_sync)} for row in rows]
     empty = "Nobody has a token of their own. Try `skilldesk people add ADDRESS`."
     show_rows(shown, ("address", "role", "tokens", "laptops", "last_sync"), False, empty)
 

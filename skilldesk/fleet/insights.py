@@ -15,7 +15,7 @@ from skilldesk.queue.freshness import StaleEntry
 from skilldesk.queue.missed import WouldServe, would_serve
 from skilldesk.queue.trial_results import TrialResult, trials_of
 from skilldesk.registry.collections import collection_names
-from skilldesk.registry.entries import last_names, list_entries, picks_by_machine
+from skilldesk.registry.entries import last_names, list_entries, picks_by_machine, served_versions
 from skilldesk.router.decider_cap import spent_by_week
 from skilldesk.router.entry import Outcome
 from skilldesk.router.picks import DAYS_KEPT
@@ -109,13 +109,14 @@ def insights(desk: Desk) -> Insights:
     zone = desk.settings.daily.timezone
     weeks = recent_weeks(now().astimezone(zone).date())
     with desk.db.read() as session:
-        names = last_names(session)
+        history = served_versions(session)
+        names = last_names(history)
         weekly = _weekly_picks(session, names, zone)
         served = [entry.name for entry in entries]
         # An entry that has left the register keeps its history.
         by_week = {name: [weekly[name, week] for week in weeks] for name in (*served, *names.values())}
         picks = [EntryPicks(name, sum(counts), counts) for name, counts in by_week.items() if any(counts)]
-        use = real_use(session, weeks)
+        use = real_use(session, weeks, history)
         sureness = _sureness(session, names)
         unmet = Counter(session.exec(select(Pick.request).where(Pick.outcome == Outcome.NONE)))
         spent = _weekly_spend(session)

@@ -11,7 +11,7 @@ from sqlmodel import Session, col, select, update
 
 from skilldesk.errors import OverLimit, SkilldeskError
 from skilldesk.protocol.tokens import new_token, token_hash
-from skilldesk.registry.people import Person
+from skilldesk.registry.people import Person, role_of
 from skilldesk.store.database import Database
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import now
@@ -103,10 +103,6 @@ def issued_to_others(db: Database, address: str) -> str:
     return owners and f"{address} issued tokens to {owners}. Those go on working until their owners are removed."
 
 
-def _signing_in(address: str) -> Person:
-    return Person(address, signed_in=True, verified=True)
-
-
 def list_people(desk: Desk) -> list[PersonRow]:
     with desk.db.read() as session:
         live = select(PersonalToken.address, func.count()).where(col(PersonalToken.ended_at).is_(None))
@@ -120,7 +116,7 @@ def list_people(desk: Desk) -> list[PersonRow]:
     rows = []
     for teammate in teammates:
         address = teammate.address
-        role = "removed" if teammate.is_removed else _signing_in(address).role(desk.settings.signin) or "teammate"
+        role = "removed" if teammate.is_removed else role_of(address, desk.settings.signin) or "teammate"
         count, seen = laptops.get(address, (0, None))
         removed_by = teammate.removed_by if teammate.is_removed else ""
         rows.append(PersonRow(address, role, tokens.get(address, 0), count, seen, removed_by))

@@ -8,7 +8,7 @@ from datetime import date, datetime, timedelta
 from sqlmodel import Session, col, select
 
 from skilldesk.registry.dependencies import needed_names
-from skilldesk.registry.entries import last_names, served_versions
+from skilldesk.registry.entries import last_names
 from skilldesk.skills.collections import with_needs
 from skilldesk.skills.entry import Kind
 from skilldesk.store.tables import Entry, EntryVersion, now
@@ -53,10 +53,10 @@ class RealUse:
     to_retire: list[RetirementProposal]
 
 
-def real_use(session: Session, weeks: Sequence[date]) -> RealUse:
+def real_use(session: Session, weeks: Sequence[date], history: Sequence[tuple[EntryVersion, datetime]]) -> RealUse:
+    """`history` is what `served_versions` returns."""
     entries = session.exec(select(Entry).order_by(Entry.name)).all()
-    history = served_versions(session)
-    names = last_names(session)
+    names = last_names(history)
     machines = session.exec(select(MachinePicks).where(col(MachinePicks.first_use).is_not(None))).all()
     used = _used(machines, names, weeks)
     in_use = with_needs([row.name for row in used], needed_names(session))

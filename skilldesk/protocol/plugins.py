@@ -1,4 +1,4 @@
-"""The names of a register's plugins, and the managed settings that require them."""
+"""The names of a register's plugins."""
 
 GUARD_PLUGIN = "skilldesk-guard"
 # The marketplace for HTTP, whose plugins are archives.

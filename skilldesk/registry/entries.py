@@ -202,9 +202,9 @@ def served_versions(session: Session) -> list[tuple[EntryVersion, datetime]]:
     return versions
 
 
-def last_names(session: Session) -> dict[str, str]:
+def last_names(history: Iterable[tuple[EntryVersion, datetime]]) -> dict[str, str]:
     """Map each name and slug that an entry has had to the name that it has, or had when it left the register."""
-    versions = [version for version, _ in served_versions(session)]
+    versions = [version for version, _ in history]
     latest = {version.skill_id: version.name for version in versions}
     slugs = {version.slug: latest[version.skill_id] for version in versions}
     return slugs | {version.name: latest[version.skill_id] for version in versions}
@@ -217,7 +217,7 @@ def _pick_counts(session: Session) -> Counter[str]:
     for weeks in picks_by_machine(session).values():
         for counts in weeks.values():
             picks.update(counts)
-    names = last_names(session) if picks else {}
+    names = last_names(served_versions(session)) if picks else {}
     by_last_name = Counter[str]()
     for name, times in picks.items():
         by_last_name[names.get(name, name)] += times

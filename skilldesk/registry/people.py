@@ -45,6 +45,11 @@ class Person:
         return any(item.strip().lower() in (address, domain, f"@{domain}") for item in listed)
 
 
+def role_of(address: str, settings: SignInSettings) -> str:
+    """Return the role that the address has once it has signed in."""
+    return Person(address, signed_in=True, verified=True).role(settings)
+
+
 def is_removed(session: Session, address: str) -> bool:
     teammate = session.get(Teammate, address.lower())
     return bool(teammate and teammate.is_removed)

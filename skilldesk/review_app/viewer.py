@@ -58,7 +58,7 @@ class Viewer:
         """Writes a moment in the team's time zone."""
         if isinstance(moment, str):
             moment = datetime.fromisoformat(moment)
-        return f"{moment.astimezone(self.desk.settings.daily.timezone):%Y-%m-%d %H:%M}"
+        return self.desk.settings.daily.local_time(moment)
 
     def start_run(self) -> None:
         self.clock.tick(even_if_not_due=True)

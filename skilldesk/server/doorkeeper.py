@@ -12,7 +12,7 @@ from skilldesk.fleet.check_ins import Sender
 from skilldesk.fleet.people import find_token, has_people
 from skilldesk.network.origins import is_loopback
 from skilldesk.protocol.tokens import token_hash
-from skilldesk.registry.people import Person, is_removed
+from skilldesk.registry.people import is_removed, role_of
 from skilldesk.store.desk import Desk
 
 # For this long, what the database said is believed. A removal must take effect within five seconds.
@@ -74,7 +74,7 @@ class Doorkeeper:
                 return None if has_people(session) else Visitor()
         if subject.startswith(SIGNED_IN):
             address = subject.removeprefix(SIGNED_IN)
-            has_role = Person(address, signed_in=True, verified=True).role(self.desk.settings.signin)
+            has_role = role_of(address, self.desk.settings.signin)
             with self.desk.db.read() as session:
                 return Visitor(address, subject=subject) if has_role and not is_removed(session, address) else None
         token = find_token(self.desk.db, subject)

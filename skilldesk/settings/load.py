@@ -3,7 +3,7 @@
 import json
 import sys
 from dataclasses import asdict
-from datetime import time, tzinfo
+from datetime import datetime, time, tzinfo
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -135,6 +135,9 @@ class DailySettings(Section):
             raise SkilldeskError(
                 "This machine's time zone has no name that can be looked up. Set daily.zone, such as Europe/Berlin."
             ) from None
+
+    def local_time(self, moment: datetime | None) -> str:
+        return f"{moment.astimezone(self.timezone):%Y-%m-%d %H:%M}" if moment else ""
 
 
 class QueueSettings(Section):

@@ -6,6 +6,7 @@ from skilldesk.fleet import real_use as real_use_module
 from skilldesk.fleet.check_ins import Sender, take_check_in
 from skilldesk.fleet.real_use import real_use
 from skilldesk.protocol.check_in import CheckIn, monday_of, recent_weeks
+from skilldesk.registry.entries import served_versions
 from skilldesk.store.tables import now
 from tests.curator import CHAIN, CHAINED
 
@@ -31,7 +32,7 @@ def check_in(team, laptop, uses, folder=""):
 
 def use(team):
     with team.db.read() as session:
-        return real_use(session, recent_weeks(now().date()))
+        return real_use(session, recent_weeks(now().date()), served_versions(session))
 
 
 def test_use_is_summed_over_laptops_once_for_each_and_follows_a_rename(team):

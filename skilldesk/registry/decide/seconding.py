@@ -59,9 +59,8 @@ def _carry_out(journal: Journal, proposal: Decision) -> None:
             journal.remove(entry)
     for _, after in change.entries.values():
         if after:
-            names = (
-                set(after.collections).union(joined.get(after.skill_id, ())).difference(left.get(after.skill_id, ()))
-            )
+            names = set(after.collections) | joined.get(after.skill_id, set())
+            names -= left.get(after.skill_id, set())
             entry = after.in_collections(sorted(names)).as_entry()
             if entry.admitted_by == proposal.sequence:
                 entry.admitted_by = journal.sequence
