@@ -3,6 +3,10 @@
 import shutil
 from contextlib import contextmanager
 
+from filelock import FileLock
+
+from skilldesk.home import Home
+from skilldesk.router.index.published import Published
 from tests.programs import app_running
 from tests.shortcuts import copy_database
 from tests.support import eventually
@@ -19,12 +23,19 @@ class SharedApp:
         copy_database(home / "skilldesk.db", self._new_database)
 
     def reset(self):
-        # Page by page and not as a file, since the app has it open.
-        copy_database(self._new_database, self.home / "skilldesk.db")
-        for folder in ("index", "approved", "served"):
-            shutil.rmtree(self.home / folder, ignore_errors=True)
-        for log in self.home.glob("picks*.jsonl"):
-            log.unlink()
+        home = Home(self.home)
+        published = Published(home)
+        # The app may still be indexing what the last test admitted, and must not lose those rows halfway.
+        with FileLock(published.lock):
+            # Page by page and not as a file, since the app has it open.
+            copy_database(self._new_database, home.database)
+            (published.folder / "current.json").unlink(missing_ok=True)
+            for mark in published.marks():
+                mark.file.unlink(missing_ok=True)
+            for folder in (*published.builds.glob("*"), published.approved):
+                shutil.rmtree(folder, ignore_errors=True)
+        for file in (home.picks, home.collected_picks, home.anchor, home.revocations):
+            file.unlink(missing_ok=True)
         self._seen = len(self._process.output())
 
     def output(self):

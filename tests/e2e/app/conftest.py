@@ -45,6 +45,11 @@ class SharedWindow:
         self._tab.visit(address)
         return self._tab
 
+    def finish_drawing(self):
+        """A page that is half drawn when the next test empties the database would fail in that test."""
+        if self._tab:
+            self._tab.settle()
+
 
 @pytest.fixture(scope="package")
 def shared_window(browser, shared_app):
@@ -65,6 +70,7 @@ def visit(shared_window, shared_app, cli, source):
 
     shared_window.outside_requests.clear()
     yield go
+    shared_window.finish_drawing()
     assert shared_window.outside_requests == []
     assert "Traceback" not in shared_app.output()
 
