@@ -29,7 +29,9 @@ def up(
     from skilldesk.daily.clock import Clock
     from skilldesk.judge.run import announcement
     from skilldesk.network.origins import is_loopback
-    from skilldesk.registry.approvals import announce_rule
+    from skilldesk.registry import decide
+    from skilldesk.registry.entries import acknowledgement
+    from skilldesk.registry.people import local_user
     from skilldesk.review_app.auth.provider import sign_in_secrets
     from skilldesk.review_app.auth.secret_link import SecretLink
     from skilldesk.review_app.browser import can_open_browser, open_browser
@@ -55,7 +57,8 @@ def up(
     server = Server(desk)
     # Only the app that approvals are given in may ease the rule.
     if sign_in:
-        announce_rule(desk)
+        for decision in decide.record_rule(desk, local_user()):
+            tell(acknowledgement(decision))
     tell(announcement(desk))
     page = place.url or address(place.host, place.port)
     link = None if demo or sign_in else SecretLink(desk.home, page)

@@ -22,14 +22,13 @@ from skilldesk.laptop.sync.tokens import login_for
 from skilldesk.progress import Progress
 from skilldesk.registry import publish
 from skilldesk.registry.alarms import unaccepted_secrets
-from skilldesk.registry.approvals import rule_in_force, waiting_proposals
+from skilldesk.registry.approvals import recorded_rule, rule_in_force, waiting_proposals
 from skilldesk.registry.dependencies import unmet_needs
 from skilldesk.registry.plan import index_entries
 from skilldesk.router.entry import IndexEntry
 from skilldesk.router.index.published import Published
 from skilldesk.router.live import NoIndex
 from skilldesk.settings.keys import secret
-from skilldesk.settings.load import ApprovalSettings
 from skilldesk.skills.files import digest_of_hashes, sha256
 from skilldesk.skills.hashes import on_disk
 from skilldesk.store import chain, schema
@@ -193,8 +192,8 @@ def _approval(desk: Desk) -> Iterator[Check]:
     with desk.db.read() as session:
         rule = rule_in_force(session, desk.settings.approval)
         waiting = counted(len(waiting_proposals(session)), "proposal")
-        is_announced = rule_in_force(session, ApprovalSettings()) != "never"
-    if rule != "never" and not (is_announced or desk.settings.signin.metadata_url):
+        is_recorded = recorded_rule(session) != "never"
+    if rule != "never" and not (is_recorded or desk.settings.signin.metadata_url):
         detail = "A second approver must sign in, and there is no sign-in, so nothing can be approved."
         yield Check("approval", "failed", detail, "Fill in [signin], or take approval.second out.")
     elif rule != "never":

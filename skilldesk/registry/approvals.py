@@ -14,13 +14,10 @@ from skilldesk.settings.load import ApprovalSettings
 from skilldesk.skills.files import is_script
 from skilldesk.skills.findings import Severity, alarms_among
 from skilldesk.store import content
-from skilldesk.store.desk import Desk
-from skilldesk.store.markers import marker, set_marker
 from skilldesk.store.tables import Candidate, Decision, Entry, EntryChange, EntryVersion
 from skilldesk.store.team_tables import Teammate
 from skilldesk.store.vocabulary import OPEN_STATES, Action, KnownBy, State
 
-_MARKER = "second approver"
 _MOST_CAUSES = 5
 _STRICTNESS = ("never", "risky", "always")
 
@@ -57,15 +54,13 @@ class WaitingProposal:
         return "update" if is_update and change.action != Action.EDIT else change.action
 
 
-def announce_rule(desk: Desk) -> None:
-    """Bind every machine that shares the database to this one's setting. A default eases nothing."""
-    if "second" in desk.settings.approval.model_fields_set:
-        with desk.db.write() as session:
-            set_marker(session, _MARKER, desk.settings.approval)
+def recorded_rule(session: Session) -> str:
+    rules = select(Decision.name).where(Decision.action == Action.APPROVAL_RULE)
+    return session.exec(rules.order_by(col(Decision.sequence).desc()).limit(1)).first() or "never"
 
 
 def rule_in_force(session: Session, own: ApprovalSettings) -> str:
-    return max(own.second, marker(session, _MARKER, ApprovalSettings).second, key=_STRICTNESS.index)
+    return max(own.second, recorded_rule(session), key=_STRICTNESS.index)
 
 
 def new_versions(entries: Mapping[str, EntryChange]) -> list[EntryVersion]:

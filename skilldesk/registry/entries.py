@@ -89,6 +89,8 @@ def _what_was_done(decision: Decision) -> str:
         return f"Added {entries} to {'the new collection ' if decision.collections else ''}{name}"
     if decision.action == Action.COLLECTION_REMOVE:
         return f"Removed the collection {name}" if decision.collections else f"Removed {entries} from {name}"
+    if decision.action == Action.APPROVAL_RULE:
+        return f"Set approval.second to {name}"
     return f"{DONE[decision.action]} {name}"
 
 

@@ -41,6 +41,8 @@ def obstacle(session: Session, decision: Decision) -> str:
 def _obstacles(session: Session, decision: Decision) -> Iterator[str]:
     if find_one(session, Decision, undoes=decision.sequence):
         yield "it is already undone"
+    if decision.action == Action.APPROVAL_RULE:
+        yield "only the setting approval.second changes that"
     if decision.action == Action.PROPOSE and find_one(session, Decision, seconds=decision.sequence):
         yield "it has been approved; undo the approval"
     for number, (before, after) in decision.candidates.items():

@@ -307,7 +307,7 @@ class DecisionFields(SQLModel):
     at: datetime = Field(default_factory=now)
     who: str
     known_by: KnownBy = word(KnownBy, KnownBy.UNVERIFIED)
-    action: Action = word(Action)
+    action: Action = word(Action, index=True)
     reason: str = ""
     name: str = ""
     candidate_id: int | None = Field(default=None, foreign_key="candidate.id", index=True)

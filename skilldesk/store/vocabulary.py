@@ -28,6 +28,8 @@ class Action(StrEnum):
     COLLECTION_REMOVE = "collection-remove"
     # A decision that waits for a second approver, and has changed nothing.
     PROPOSE = "propose"
+    # A change of what needs a second approver. Its name is the new rule.
+    APPROVAL_RULE = "approval-rule"
 
 
 class KnownBy(StrEnum):

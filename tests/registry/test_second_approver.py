@@ -12,7 +12,7 @@ from skilldesk.fleet.people import issue_token, remove_person
 from skilldesk.health.doctor import examine
 from skilldesk.progress import quietly
 from skilldesk.registry import decide
-from skilldesk.registry.approvals import announce_rule, waiting_proposals
+from skilldesk.registry.approvals import waiting_proposals
 from skilldesk.registry.people import Person
 from skilldesk.skills.findings import Finding, Severity
 from skilldesk.store.desk import open_desk
@@ -211,15 +211,26 @@ def test_doctor_says_when_nobody_could_approve(cli, admitted, setting):
 
 
 def test_a_machine_without_the_setting_is_bound_by_the_apps(team, cli):
-    announce_rule(team.desk)
-    announce_rule(open_desk())
+    decide.record_rule(team.desk, PERSON)
+    decide.record_rule(open_desk(), PERSON)
     assert "waits for a second approver" in cli("admit", "slides", "--yes").out
     assert cli.json("import", write(team.folder / "own", skills("pg-migrate")), "--yes")["imported"] == 0
     assert cli.names() == []
     assert [row["entries"] for row in cli.json("audit", "--waiting")] == ["slides", "pg-migrate"]
-    announce_rule(require(team, "never").desk)
+    decide.record_rule(require(team, "never").desk, PERSON)
     cli("admit", "slides", "--yes")
     assert cli.names() == ["slides"]
+
+
+def test_each_change_of_the_rule_is_in_the_audit_and_cannot_be_undone(stocked, cli):
+    for rule in ("never", "always", "always", "risky"):
+        decide.record_rule(require(stocked, rule).desk, PERSON)
+    rows = [(row["action"], row["entry"], row["person"], row["reason"]) for row in cli.json("audit")["decisions"]]
+    assert rows == [
+        ("approval-rule", "always", "curator", "approval.second was never"),
+        ("approval-rule", "risky", "curator", "approval.second was always"),
+    ]
+    assert "only the setting" in cli("undo", "2", "--yes", code=1).err
 
 
 def race(*actions):

@@ -1,5 +1,6 @@
 """The only code that changes the register. Only the command line and the review app may import it."""
 
+from skilldesk.registry.decide.approval_rule import record_rule
 from skilldesk.registry.decide.blocking import block
 from skilldesk.registry.decide.collections import add_to_collection, remove_from_collection
 from skilldesk.registry.decide.importing import import_roster
@@ -17,6 +18,7 @@ __all__ = [
     "block",
     "edit",
     "import_roster",
+    "record_rule",
     "reject",
     "remove_from_collection",
     "reopen",

@@ -30,6 +30,7 @@ def upgrade() -> None:
     add_column("decision", "known_by", String, "unverified")
     add_column("decision", "proposed", JSON, "{}")
     op.add_column("decision", Column("seconds", Integer))
+    op.create_index("ix_decision_action", "decision", ["action"])
     number = Column("sequence", Integer, nullable=False, autoincrement=False)
     create_table("decisionlink", number, primary_key=["sequence"], sha256=String)
     chain.extend(op.get_bind(), 0)
