@@ -68,14 +68,17 @@ def audit(
 
 
 def _show_waiting(desk: "Desk", as_json: bool) -> None:
-    from skilldesk.registry.approvals import waiting_proposals
+    from skilldesk.registry.approvals import lapsed_proposals, waiting_proposals
 
     with desk.db.read() as session:
         rows = [
             {"decision": one.first.sequence, "proposed_by": one.first.who, "entries": one.names, "why": one.cause}
             for one in waiting_proposals(session)
         ]
+        lapsed = lapsed_proposals(session)
     show_rows(rows, ("decision", "proposed_by", "entries", "why"), as_json, "Nothing waits for a second approver.")
+    for one in lapsed:
+        tell(f"{one.in_words} Propose {one.names} again, or dismiss this with `skilldesk undo {one.first.sequence}`.")
 
 
 def _show_tables(desk: "Desk", found: "Audit", *, shows_evidence: bool) -> None:

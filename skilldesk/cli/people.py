@@ -60,6 +60,7 @@ def remove(address: Address, yes: Yes = False, as_json: Json = False) -> None:
     """Cut a person off, and have their laptops remove the team's skills."""
     from skilldesk.fleet.laptops import list_laptops
     from skilldesk.fleet.people import checked_address, issued_to_others, remove_person
+    from skilldesk.registry.approvals import too_few_reviewers
     from skilldesk.registry.people import local_user
 
     desk = existing_desk()
@@ -72,5 +73,8 @@ def remove(address: Address, yes: Yes = False, as_json: Json = False) -> None:
         show(f"Removed {address}, and ended {counted(ended, 'token')}. Their laptops empty at their next sync.")
     if warning := issued_to_others(desk.db, address):
         tell(warning)
+    with desk.db.read() as session:
+        if shortage := too_few_reviewers(session, desk.settings):
+            tell(shortage)
     if any(laptop.has_shared_token for laptop in list_laptops(desk.db, desk.settings.fleet)):
         tell("Some laptops still use the shared token, which this does not end. `skilldesk fleet` names them.")

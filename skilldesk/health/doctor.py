@@ -22,7 +22,7 @@ from skilldesk.laptop.sync.tokens import login_for
 from skilldesk.progress import Progress
 from skilldesk.registry import publish
 from skilldesk.registry.alarms import unaccepted_secrets
-from skilldesk.registry.approvals import recorded_rule, rule_in_force, waiting_proposals
+from skilldesk.registry.approvals import recorded_rule, rule_in_force, too_few_reviewers, waiting_proposals
 from skilldesk.registry.dependencies import unmet_needs
 from skilldesk.registry.plan import index_entries
 from skilldesk.router.entry import IndexEntry
@@ -192,10 +192,13 @@ def _approval(desk: Desk) -> Iterator[Check]:
     with desk.db.read() as session:
         rule = rule_in_force(session, desk.settings.approval)
         waiting = counted(len(waiting_proposals(session)), "proposal")
+        shortage = too_few_reviewers(session, desk.settings)
         is_recorded = recorded_rule(session) != "never"
     if rule != "never" and not (is_recorded or desk.settings.signin.metadata_url):
         detail = "A second approver must sign in, and there is no sign-in, so nothing can be approved."
         yield Check("approval", "failed", detail, "Fill in [signin], or take approval.second out.")
+    elif shortage:
+        yield Check("approval", "failed", shortage)
     elif rule != "never":
         yield Check("approval", "ok", f"approval.second is “{rule}”, with {waiting} waiting.")
 

@@ -1,16 +1,17 @@
 """What needs a second approver, and which proposals wait for one. Nothing here decides."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import groupby
 
+from sqlalchemy import or_
 from sqlalchemy.orm import aliased
 from sqlmodel import Session, col, select
 
 from skilldesk.queue.revoked_files import findings_now
-from skilldesk.registry.people import Person
+from skilldesk.registry.people import Person, is_removed
 from skilldesk.registry.undoing import is_as_recorded
-from skilldesk.settings.load import ApprovalSettings
+from skilldesk.settings.load import ApprovalSettings, Settings
 from skilldesk.skills.files import is_script
 from skilldesk.skills.findings import Severity, alarms_among
 from skilldesk.store import content
@@ -20,6 +21,8 @@ from skilldesk.store.vocabulary import OPEN_STATES, Action, KnownBy, State
 
 _MOST_CAUSES = 5
 _STRICTNESS = ("never", "risky", "always")
+# Whoever does one of these has dealt with the skill, and need not hear of its lapsed proposals.
+_SETTLING = (Action.PROPOSE, Action.ADMIT, Action.IMPORT, Action.REJECT, Action.REVOKE)
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,10 @@ class WaitingProposal:
     @property
     def first(self) -> Decision:
         return self.parts[0]
+
+    @property
+    def sequences(self) -> list[int]:
+        return [part.sequence for part in self.parts]
 
     @property
     def names(self) -> str:
@@ -52,6 +59,17 @@ class WaitingProposal:
         served = {before.skill_id for before, _ in change.entries.values() if before}
         is_update = any(version.skill_id in served for version in new_versions(change.entries))
         return "update" if is_update and change.action != Action.EDIT else change.action
+
+
+@dataclass(frozen=True)
+class LapsedProposal(WaitingProposal):
+    """The parts of a proposal that nobody answered, and that can no longer be approved."""
+
+    why: str
+
+    @property
+    def in_words(self) -> str:
+        return f"What {self.first.who} proposed in decision {self.first.sequence} has lapsed: {self.why}."
 
 
 def recorded_rule(session: Session) -> str:
@@ -100,14 +118,40 @@ def waiting_proposals(session: Session) -> list[WaitingProposal]:
     )
     ended = select(Decision.at).where(Decision.action == Action.PROPOSE, is_ended.exists()).correlate(None)
     query = select(Decision).where(Decision.action == Action.PROPOSE, col(Decision.at).not_in(ended))
-    together = groupby(session.exec(query.order_by(col(Decision.sequence))).all(), key=lambda part: part.at)
-    proposals = [WaitingProposal(list(parts)) for _, parts in together]
-    return [
-        proposal
-        for proposal in proposals
-        if not _has_lost_its_maker(session, proposal.first)
-        and all(_is_current(session, part) and not _has_a_new_alarm(session, part) for part in proposal.parts)
-    ]
+    proposals = map(WaitingProposal, _together(session.exec(query.order_by(col(Decision.sequence))).all()))
+    return [proposal for proposal in proposals if not any(_obstacles(session, proposal.parts))]
+
+
+def lapsed_proposals(session: Session) -> list[LapsedProposal]:
+    """Return them oldest first. Each stays until it is undone, or its skill is decided on again."""
+    later = aliased(Decision)
+    sibling = aliased(Candidate)
+    is_answer = or_(col(later.seconds) == Decision.sequence, col(later.undoes) == Decision.sequence)
+    settling = (
+        select(later.sequence)
+        .join(sibling, col(sibling.id) == later.candidate_id)
+        .where(sibling.skill_id == Candidate.skill_id, later.sequence > Decision.sequence)
+        .where(is_answer | col(later.action).in_(_SETTLING))
+    )
+    query = select(Decision).join(Candidate).where(Decision.action == Action.PROPOSE, ~settling.exists())
+    waiting = {proposal.first.at for proposal in waiting_proposals(session)}
+    unanswered = [part for part in session.exec(query.order_by(col(Decision.sequence))) if part.at not in waiting]
+    otherwise = "another decision was made on it, or on what was proposed with it"
+    return [LapsedProposal(parts, next(_obstacles(session, parts), otherwise)) for parts in _together(unanswered)]
+
+
+def _together(parts: Iterable[Decision]) -> Iterator[list[Decision]]:
+    return (list(same_time) for _, same_time in groupby(parts, key=lambda part: part.at))
+
+
+def _obstacles(session: Session, parts: list[Decision]) -> Iterator[str]:
+    if _has_lost_its_maker(session, parts[0]):
+        yield "they were removed since"
+    for part in parts:
+        if not _is_current(session, part):
+            yield f"{part.name} has changed since, upstream or in the register"
+        elif _has_a_new_alarm(session, part):
+            yield f"{part.name} has a new alarm"
 
 
 def _has_lost_its_maker(session: Session, proposal: Decision) -> bool:
@@ -141,3 +185,17 @@ def _is_alike(state: State, other: State) -> bool:
 
 def may_second(person: Person, proposal: Decision) -> bool:
     return person.signed_in and person.name.lower() != proposal.who.lower()
+
+
+def too_few_reviewers(session: Session, settings: Settings) -> str:
+    """Return '' unless two people are needed, and [signin] names fewer."""
+    listed = {item.strip().lower() for item in settings.signin.reviewers}
+    has_domain = any("@" not in item.lstrip("@") for item in listed)
+    if not listed or has_domain or rule_in_force(session, settings.approval) == "never":
+        return ""
+    match [address for address in listed if not is_removed(session, address)]:
+        case []:
+            return "Every reviewer has been removed, so nothing can be approved. Add some to signin.reviewers."
+        case [last]:
+            return f"{last} is the only reviewer, so nobody can approve their proposals. Add one to signin.reviewers."
+    return ""

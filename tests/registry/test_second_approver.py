@@ -12,12 +12,13 @@ from skilldesk.fleet.people import issue_token, remove_person
 from skilldesk.health.doctor import examine
 from skilldesk.progress import quietly
 from skilldesk.registry import decide
-from skilldesk.registry.approvals import waiting_proposals
+from skilldesk.registry.approvals import lapsed_proposals, waiting_proposals
 from skilldesk.registry.people import Person
 from skilldesk.skills.findings import Finding, Severity
 from skilldesk.store.desk import open_desk
 from skilldesk.store.tables import Candidate, Decision
 from tests.curator import ALARMING, CHAIN, CHAINED, PERSON, Curator
+from tests.e2e.app.headless import HeadlessPage
 from tests.support import Script, skill, skills, write
 
 ANA, BO, CY = (Person(f"{name}@example.com", signed_in=True, verified=True) for name in ("ana", "bo", "cy"))
@@ -40,9 +41,14 @@ def waiting(team):
         return waiting_proposals(session)
 
 
+def lapsed(team):
+    with team.db.read() as session:
+        return [(proposal.names, proposal.why) for proposal in lapsed_proposals(session)]
+
+
 def approve(team, person=BO):
     (proposal,) = waiting(team)
-    return decide.approve(team.desk, person, [part.sequence for part in proposal.parts])
+    return decide.approve(team.desk, person, proposal.sequences)
 
 
 def served(team):
@@ -126,6 +132,7 @@ def test_every_way_in_waits_and_then_does_what_one_person_would_have_done(curato
     proposed = [after for part in waiting(curator)[0].parts for _, after in part.proposed.entries.values() if after]
     approve(curator)
     assert proposed and all(served(curator)[one.name] == (one.digest, one.collections) for one in proposed)
+    assert lapsed(curator) == []
     assert failures(curator) == []
 
 
@@ -184,17 +191,63 @@ def test_a_proposal_that_has_been_overtaken_cannot_be_approved(team, overtake):
     assert team.names() == []
 
 
+@pytest.mark.parametrize(
+    ("overtake", "why"),
+    [
+        (lambda team: team.change("slides", "Newer."), "slides has changed since"),
+        (lambda team: remove_person(team.desk, CY, ANA.name), "they were removed"),
+        (an_alarm_is_found, "slides has a new alarm"),
+    ],
+)
+def test_a_proposal_that_lapses_unanswered_is_told_of_until_it_is_dismissed(team, cli, overtake, why):
+    decide.admit(team.desk, ANA, team.seen("slides"))
+    assert lapsed(team) == []
+    overtake(team)
+    assert f"decision 1 has lapsed: {why}" in cli("audit", "--waiting").err
+    cli("undo", "1", "--yes")
+    assert lapsed(team) == []
+
+
+def test_a_proposal_that_was_answered_or_made_again_has_not_lapsed(team):
+    team.admit("slides")
+    approve(team)
+    team.edit("slides", name="decks")
+    approve(team)
+    team.change("slides", "Newer.")
+    team.admit("slides")
+    team.reject("slides")
+    assert lapsed(team) == []
+    team.change("slides", "Newer still.")
+    team.admit("slides")
+    team.edit("decks", examples=["make a deck"])
+    assert lapsed(team) == [("decks", "decks has changed since, upstream or in the register")]
+    team.admit("slides")
+    assert lapsed(team) == []
+
+
+def test_the_app_shows_a_lapsed_proposal_and_dismisses_it(team):
+    team.admit("slides")
+    team.change("slides", "Newer.")
+    page = HeadlessPage()
+    page.follow("1 lapsed proposal")
+    page.shows("Admit slides", "has lapsed: slides has changed since")
+    page.click("Dismiss")
+    page.confirm("Undid")
+    assert "lapsed" not in page.text
+
+
 def test_a_proposal_is_approved_whole_and_lapses_whole(team):
     team.crawl(CHAIN, "chain")
     first, second, _ = CHAINED
     decide.admit(team.desk, ANA, team.seen(*CHAINED))
-    sequences = [part.sequence for part in waiting(team)[0].parts]
+    sequences = waiting(team)[0].sequences
     with pytest.raises(Conflict, match="Approvals"):
         decide.admit(team.desk, BO, team.seen(first))
     with pytest.raises(Conflict):
         decide.approve(team.desk, BO, sequences[:1])
     team.reject(second)
     assert waiting(team) == []
+    assert [names for names, _ in lapsed(team)] == ["first-one, third-one"]
     decide.admit(team.desk, ANA, team.seen(first))
     assert [proposal.names for proposal in waiting(team)] == [first]
 
@@ -208,6 +261,20 @@ def test_an_edited_description_is_risky_and_the_proposers_reason_is_marked_as_th
 def test_doctor_says_when_nobody_could_approve(cli, admitted, setting):
     setting(approval_second="always")
     assert "nothing can be approved" in cli("doctor", code=1).out
+
+
+@pytest.mark.parametrize(("others", "is_short"), [([], True), (["example.org"], False), (["@example.org"], False)])
+def test_removing_the_last_but_one_reviewer_is_warned_of(cli, admitted, setting, others, is_short):
+    setting(approval_second="risky", signin_reviewers=[ANA.name, BO.name, *others])
+    assert ("only reviewer" in cli("people", "remove", BO.name, "--yes").err) == is_short
+    assert ("ana@example.com is the only reviewer" in HeadlessPage("/approvals").text) == is_short
+
+
+def test_doctor_fails_with_fewer_than_two_reviewers(team):
+    remove_person(team.desk, ANA, BO.name)
+    assert failures(team) == []
+    remove_person(team.desk, ANA, CY.name)
+    assert [check.detail.partition(",")[0] for check in failures(team)] == ["ana@example.com is the only reviewer"]
 
 
 def test_a_machine_without_the_setting_is_bound_by_the_apps(team, cli):
@@ -264,4 +331,5 @@ def test_reviewers_who_race_admit_once_and_only_as_a_pair(either_database, tmp_p
     assert sorted(decision.name for decision in admissions) == sorted(names) == team.names()
     assert all(decisions[decision.seconds].who != decision.who for decision in admissions)
     assert len(decisions) == 2 * len(names)
+    assert lapsed(team) == []
     assert failures(team) == []

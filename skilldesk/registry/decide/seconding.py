@@ -22,7 +22,7 @@ def approve(desk: Desk, person: Person, sequences: Collection[int], reason: str 
         raise SkilldeskError(f"A reviewer other than {first.who} must sign in and approve this.")
     quoted = first.reason and f"As proposed: {first.reason}"
     with deciding(desk, person, reason or quoted, shares_reason=first.shares_reason and not reason) as journal:
-        waiting = [[part.sequence for part in one.parts] for one in waiting_proposals(journal.session)]
+        waiting = [one.sequences for one in waiting_proposals(journal.session)]
         if sorted(sequences) not in waiting:
             raise Conflict(f"Conflict: {first.name} has been decided or has changed since it was proposed.")
         for proposal in proposals:

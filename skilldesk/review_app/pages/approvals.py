@@ -4,7 +4,15 @@ from functools import partial
 
 from skilldesk.judge.prepare import prepare
 from skilldesk.registry import decide
-from skilldesk.registry.approvals import WaitingProposal, may_second, new_versions, waiting_proposals
+from skilldesk.registry.approvals import (
+    LapsedProposal,
+    WaitingProposal,
+    lapsed_proposals,
+    may_second,
+    new_versions,
+    too_few_reviewers,
+    waiting_proposals,
+)
 from skilldesk.review_app.address import Link, candidate_link, to
 from skilldesk.review_app.dialogs.dialog import Decide, Dialog, decision_button, simple_dialog
 from skilldesk.review_app.dialogs.members import draw_member
@@ -23,30 +31,54 @@ _MOST_NAMED = 12
 def page(viewer: Viewer) -> None:
     with viewer.db.read() as session:
         waiting = waiting_proposals(session)
+        lapsed = lapsed_proposals(session)
+        shortage = too_few_reviewers(session, viewer.desk.settings)
+    if shortage:
+        draw("note", shortage, "warning")
     if not waiting:
         draw("empty", "Nothing waits for a second approver", "The setting approval.second says what needs two people.")
     for proposal in waiting[:_MOST_LISTED]:
         _draw_proposal(viewer, proposal)
     if len(waiting) > _MOST_LISTED:
         draw("soft", f"{len(waiting) - _MOST_LISTED:,} more wait behind these.")
+    if lapsed:
+        draw("heading", "Lapsed")
+    for one in lapsed[:_MOST_LISTED]:
+        _draw_lapsed(viewer, one)
 
 
 def draw_reminder(viewer: Viewer) -> None:
     with viewer.db.read() as session:
         waiting = waiting_proposals(session)
+        lapsed = lapsed_proposals(session)
     if waiting:
         draw("links", [Link(f"{counted(len(waiting), 'proposal')} for a second approver", to("Approvals"))])
+    if lapsed:
+        draw("links", [Link(counted(len(lapsed), "lapsed proposal"), to("Approvals"))])
+
+
+def _subject(proposal: WaitingProposal) -> str:
+    return f"{proposal.aim.capitalize()} {first_few([part.name for part in proposal.parts], _MOST_NAMED)}"
+
+
+def _draw_lapsed(viewer: Viewer, proposal: LapsedProposal) -> None:
+    draw("subject", _subject(proposal), proposal.in_words)
+    undo = partial(decide.undo, viewer.desk, viewer.person, proposal.sequences)
+    dialog = simple_dialog("Dismiss", _subject(proposal), "The register stays as it is.", undo)
+    with side_by_side():
+        decision_button(viewer, "Dismiss", dialog, key=f"dismiss-{proposal.first.sequence}")
+        draw("links", [candidate_link(f"Open {part.name}", part.candidate_id) for part in proposal.parts[:3]])
 
 
 def _draw_proposal(viewer: Viewer, proposal: WaitingProposal) -> None:
     first = proposal.first
     by = f"{first.who} ({first.known_by}) proposed this on {viewer.time(first.at)}."
     reason = f" Their reason: {viewer.reason_of(first)}" if viewer.reason_of(first) else ""
-    subject = f"{proposal.aim.capitalize()} {first_few([part.name for part in proposal.parts], _MOST_NAMED)}"
+    subject = _subject(proposal)
     draw("subject", subject, f"{by} {proposal.cause}{reason}")
     can_approve = may_second(viewer.person, first)
     dialog = Dialog("Approve", partial(_body, viewer, proposal), admits=True)
-    undo = partial(decide.undo, viewer.desk, viewer.person, [part.sequence for part in proposal.parts])
+    undo = partial(decide.undo, viewer.desk, viewer.person, proposal.sequences)
     ending = simple_dialog("Decline" if can_approve else "Withdraw", subject, "The register stays as it is.", undo)
     with side_by_side():
         decision_button(viewer, "Approve", dialog, key=f"approve-{first.sequence}", is_main=True, enabled=can_approve)
@@ -67,4 +99,4 @@ def _body(viewer: Viewer, proposal: WaitingProposal) -> Decide:
             draw("routing", version)
         for replaced in served.values():
             draw("note", f"This takes {replaced.name} out of the register.", "warning")
-    return partial(decide.approve, viewer.desk, viewer.person, [part.sequence for part in proposal.parts])
+    return partial(decide.approve, viewer.desk, viewer.person, proposal.sequences)
