@@ -20,6 +20,13 @@ def collection_names(session: Session) -> list[str]:
     return sorted(session.exec(select(CollectionName.name)))
 
 
+def merged_collections(before: Iterable[str], after: Iterable[str], current: Iterable[str]) -> set[str]:
+    """Apply the change from `before` to `after` to an entry's collections, and keep what has changed since."""
+    joined = set(after) - set(before)
+    left = set(before) - set(after)
+    return (set(current) | joined) - left
+
+
 def checked_collections(db: Database, typed: Iterable[str]) -> list[str]:
     with db.read() as session:
         return known_names(typed, collection_names(session))

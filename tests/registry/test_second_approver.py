@@ -136,6 +136,16 @@ def test_every_way_in_waits_and_then_does_what_one_person_would_have_done(curato
     assert failures(curator) == []
 
 
+def test_an_approval_keeps_what_was_regrouped_while_it_waited(team):
+    team.admit("slides", collections=["old", "kept"])
+    approve(team)
+    an_update(team)()
+    team.group("joined", "slides")
+    decide.remove_from_collection(team.desk, CY, "old", ["slides"])
+    approve(team)
+    assert team.entry("slides").collections == ["joined", "kept", "new"]
+
+
 def test_revoking_and_regrouping_need_nobody_else(team):
     team.admit("slides")
     approve(team)

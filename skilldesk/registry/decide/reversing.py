@@ -5,7 +5,7 @@ from collections.abc import Collection
 from sqlmodel import col, select
 
 from skilldesk.errors import Conflict
-from skilldesk.registry.collections import collection_names
+from skilldesk.registry.collections import collection_names, merged_collections
 from skilldesk.registry.decide.journal import Journal, deciding
 from skilldesk.registry.entries import get_decision
 from skilldesk.registry.people import Person
@@ -61,12 +61,9 @@ def _restore_entries(journal: Journal, undone: Decision) -> None:
     existing = set(collection_names(session))
 
     def collections(version: EntryVersion) -> list[str]:
-        before = set(version.collections)
-        after = left_in.get(version.skill_id, set())
-        current = set(served[version.skill_id].collections) if version.skill_id in served else after
-        added = after - before
-        removed = before - after
-        return sorted(((current - added) | removed) & existing)
+        left = left_in.get(version.skill_id, set())
+        current = served[version.skill_id].collections if version.skill_id in served else left
+        return sorted(merged_collections(left, version.collections, current) & existing)
 
     restored = [(version, collections(version)) for version, _ in undone.entries.values() if version]
     if only_regroups(undone):

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from skilldesk.errors import Conflict, SkilldeskError
 from skilldesk.queue.revisions import refusal_of
 from skilldesk.registry.approvals import may_second, new_versions, waiting_proposals
+from skilldesk.registry.collections import merged_collections
 from skilldesk.registry.decide.journal import Journal, deciding
 from skilldesk.registry.entries import get_decision
 from skilldesk.registry.people import Person
@@ -48,19 +49,17 @@ def _check_still_admissible(journal: Journal, proposal: Decision) -> None:
 def _carry_out(journal: Journal, proposal: Decision) -> None:
     session = journal.session
     change = proposal.proposed
-    # By skill, the collections that it has joined and left since.
-    joined: dict[int, set[str]] = {}
-    left: dict[int, set[str]] = {}
+    # By skill, its collections when it was proposed, and now.
+    collections = {}
     for name, (before, _) in change.entries.items():
         if before:
             entry = session.get_one(Entry, name)
-            joined[entry.skill_id] = set(entry.collections) - set(before.collections)
-            left[entry.skill_id] = set(before.collections) - set(entry.collections)
+            collections[entry.skill_id] = (before.collections, entry.collections)
             journal.remove(entry)
     for _, after in change.entries.values():
         if after:
-            names = set(after.collections) | joined.get(after.skill_id, set())
-            names -= left.get(after.skill_id, set())
+            earlier, current = collections.get(after.skill_id, ([], []))
+            names = merged_collections(earlier, after.collections, current)
             entry = after.in_collections(sorted(names)).as_entry()
             if entry.admitted_by == proposal.sequence:
                 entry.admitted_by = journal.sequence
