@@ -235,6 +235,14 @@ def test_a_proposal_that_was_answered_or_made_again_has_not_lapsed(team):
     assert lapsed(team) == []
 
 
+@pytest.mark.parametrize(("rule", "is_said"), [("never", False), ("risky", True), ("always", True)])
+def test_the_dialog_says_beforehand_that_two_are_needed(stocked, setting, rule, is_said):
+    setting(approval_second=rule)
+    page = HeadlessPage(f"/?candidate={stocked.candidate('slides').id}")
+    page.click("Admit")
+    assert ("two people" in page.text) == is_said
+
+
 def test_the_app_shows_a_lapsed_proposal_and_dismisses_it(team):
     team.admit("slides")
     team.change("slides", "Newer.")

@@ -6,6 +6,7 @@ from typing import Literal
 import streamlit as st
 
 from skilldesk.errors import Conflict, SkilldeskError
+from skilldesk.registry.approvals import rule_in_force
 from skilldesk.registry.dependencies import consequences
 from skilldesk.registry.entries import acknowledgement
 from skilldesk.review_app.address import here, on_this_list
@@ -19,6 +20,10 @@ from skilldesk.store.tables import Decision
 _FEWEST_CHARACTERS = 3
 # Leaves room for a stock reason within what a decision stores.
 _LONGEST_REASON = 1900
+_RULES_IN_WORDS = {
+    "risky": "An alarm, a script, a hook, a broad grant or an edited description needs two people's approval.",
+    "always": "New bytes are served only once two people have approved them.",
+}
 
 
 def draw_dialog(viewer: Viewer) -> None:
@@ -84,8 +89,17 @@ def _draw_and_decide(viewer: Viewer, dialog: Dialog) -> None:
     with st.empty():
         if problem:
             draw("note", problem, "alarm")
+    if decide and dialog.admits:
+        _draw_approval_rule(viewer)
     if decide:
         _draw_form(dialog)
+
+
+def _draw_approval_rule(viewer: Viewer) -> None:
+    with viewer.db.read() as session:
+        rule = rule_in_force(session, viewer.desk.settings.approval)
+    if rule in _RULES_IN_WORDS:
+        draw("soft", _RULES_IN_WORDS[rule])
 
 
 def _draw_body(dialog: Dialog) -> Decide:
