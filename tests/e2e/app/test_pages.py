@@ -353,7 +353,7 @@ def test_only_a_repository_can_be_suggested(queued):
     page.shows("Suggest owner/repo")
     page.fill("A skill's address", "acme/kit")
     page.click("Suggest")
-    page.shows("acme/kit It is mine")
+    page.shows("(own word)", "acme/kit It is mine")
 
 
 @pytest.fixture

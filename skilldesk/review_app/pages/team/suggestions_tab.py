@@ -40,7 +40,7 @@ def _send(viewer: Viewer) -> None:
         if not (source and reason):
             raise SkilldeskError("Give an address and a reason.")
         proposal = Proposal(source=source, reason=reason, by=viewer.person.name.lower())
-        suggest(viewer.db, viewer.desk.settings, proposal, is_verified=True)
+        suggest(viewer.db, viewer.desk.settings, proposal, is_verified=viewer.person.signed_in)
     except SkilldeskError as error:
         say(str(error), "alarm")
     else:
