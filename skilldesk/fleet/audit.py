@@ -79,7 +79,9 @@ class AuditedDecision:
 class AuditedHolding:
     entry: str
     digest: str
+    # Its newest label, and the id by which `fleet` knows it under any.
     laptop: str
+    laptop_id: str
     person: str
     since: datetime
     # None while no check-in has said that it is gone.
@@ -224,7 +226,7 @@ def _holdings(
     last_syncs = select(LaptopFolder.machine, func.max(LaptopFolder.seen)).group_by(LaptopFolder.machine)
     seen = dict(session.exec(last_syncs).all())
     holdings = [
-        AuditedHolding(name, digest, label, owner, _moment(since), until and _moment(until), seen[machine])
+        AuditedHolding(name, digest, label, machine, owner, _moment(since), until and _moment(until), seen[machine])
         for name, digest, label, owner, machine, since, until in rows
         if machine in seen and (not subject or (name, digest) in subject.versions)
     ]

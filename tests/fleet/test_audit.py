@@ -71,6 +71,12 @@ def test_what_a_laptop_held_before_it_had_a_token_is_not_put_down_to_its_owner(c
     assert rows == [("", "2026-03-02", "2026-03-05T09:00:00Z"), ("ana@example.com", "2026-03-05", None)]
 
 
+def test_a_laptop_has_the_id_by_which_the_fleet_knows_it(cli, say):
+    say("", "2026-03-02T09:00", "slides")
+    (laptop,) = cli.json("fleet")
+    assert [row["laptop_id"] for row in cli.json("audit", "slides")["holdings"]] == [laptop["id"]]
+
+
 def test_a_decision_has_the_real_account_and_what_was_shown(cli, source, setting):
     setting(USER="someone", LOGNAME="someone")
     cli("crawl", write(source, {"skills/slides/SKILL.md": skill("slides", ALARMING)}))
