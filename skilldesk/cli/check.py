@@ -9,8 +9,8 @@ import typer
 from skilldesk.cli.output import Json, show, show_json, tell, working
 from skilldesk.errors import SkilldeskError
 from skilldesk.home import Home
-from skilldesk.skills.entry import RoutedEntry
 from skilldesk.skills.findings import Severity
+from skilldesk.skills.routed_entry import RoutedEntry
 from skilldesk.text.display import counted, one_line
 
 if TYPE_CHECKING:

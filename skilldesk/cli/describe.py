@@ -10,8 +10,9 @@ from skilldesk.registry.preview import Preview, preview_lines
 from skilldesk.router.evaluate import Evaluation
 from skilldesk.skills.capabilities import capabilities_of, token_cost
 from skilldesk.skills.diff import difference
+from skilldesk.skills.entry import main_file
 from skilldesk.skills.facts import SkillFact
-from skilldesk.skills.files import File, main_file
+from skilldesk.skills.files import File
 from skilldesk.skills.findings import Finding
 from skilldesk.store.content import file_facts, files_of
 from skilldesk.store.database import Database

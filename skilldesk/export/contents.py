@@ -21,7 +21,8 @@ from skilldesk.registry.dependencies import needed_names
 from skilldesk.registry.entries import get_entry
 from skilldesk.settings.load import ExportSettings
 from skilldesk.skills.collections import known_names, with_needs, within
-from skilldesk.skills.entry import ROUTED_FIELDS, Kind
+from skilldesk.skills.entry import Kind
+from skilldesk.skills.routed_entry import ROUTED_FIELDS
 from skilldesk.store.content import batches
 from skilldesk.store.tables import Candidate, DecisionLink, Entry, EntryFields, EntryVersion, RevisionFile, Source
 from skilldesk.store.vocabulary import SourceKind

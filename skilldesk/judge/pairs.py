@@ -15,8 +15,8 @@ from skilldesk.judge.llm.request import request_for
 from skilldesk.judge.local import judge_locally
 from skilldesk.progress import Count, Progress
 from skilldesk.skills import frontmatter
-from skilldesk.skills.entry import Kind
-from skilldesk.skills.files import SKILL_FILE, File, main_of
+from skilldesk.skills.entry import SKILL_FILE, Kind
+from skilldesk.skills.files import File, main_of
 from skilldesk.skills.reading.snapshot import Snapshot
 from skilldesk.skills.roster import read_folders
 from skilldesk.store.desk import Desk

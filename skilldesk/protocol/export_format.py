@@ -7,9 +7,10 @@ from pydantic import BaseModel, Field, ValidationError, model_validator
 from pydantic.dataclasses import dataclass as checked_dataclass
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.skills.entry import Kind, RoutedEntry
-from skilldesk.skills.files import digest_of_hashes, main_file, path_problem
+from skilldesk.skills.entry import Kind, main_file
+from skilldesk.skills.files import digest_of_hashes, path_problem
 from skilldesk.skills.hashes import Hashes
+from skilldesk.skills.routed_entry import RoutedEntry
 from skilldesk.text.display import Json, one_line
 
 REGISTER_FILE = "register.json"

@@ -7,8 +7,7 @@ from posixpath import basename, dirname
 from sqlmodel import Session, col, select
 
 from skilldesk.skills import licences
-from skilldesk.skills.entry import Kind
-from skilldesk.skills.files import AGENT_FILE
+from skilldesk.skills.entry import AGENT_FILE, Kind
 from skilldesk.skills.findings import Finding, Severity, gravest_first
 from skilldesk.skills.need import NeedKind
 from skilldesk.skills.needs.carrying import CARRIED

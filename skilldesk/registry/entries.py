@@ -15,9 +15,9 @@ from skilldesk.queue.freshness import stale_entries
 from skilldesk.queue.rows import DecisionRow
 from skilldesk.registry.dependencies import needed_names
 from skilldesk.router.entry import Outcome
-from skilldesk.skills.entry import ROUTED_FIELDS, RoutedEntry
 from skilldesk.skills.files import File
 from skilldesk.skills.names import is_slug
+from skilldesk.skills.routed_entry import ROUTED_FIELDS, RoutedEntry
 from skilldesk.store import content
 from skilldesk.store.database import Database
 from skilldesk.store.queries import find_one

@@ -17,12 +17,13 @@ from skilldesk.router.query.intents import intent_examples
 from skilldesk.settings.load import Settings
 from skilldesk.skills import frontmatter
 from skilldesk.skills.collections import collection_name
-from skilldesk.skills.entry import ROUTED_FIELDS, CostClass, Kind, RoutedEntry
+from skilldesk.skills.entry import CostClass, Kind
 from skilldesk.skills.facts import FactKind, of_kinds
 from skilldesk.skills.files import File, digest_of, main_of
 from skilldesk.skills.invocation import CODEX_POLICY, is_user_only
 from skilldesk.skills.names import checked_name, free_slug, is_in_another_script, is_slug, slugify
 from skilldesk.skills.needs.relinking import Place, relinked
+from skilldesk.skills.routed_entry import ROUTED_FIELDS, RoutedEntry
 from skilldesk.store import content
 from skilldesk.store.desk import Desk
 from skilldesk.store.queries import find_all, find_one

@@ -7,8 +7,8 @@ from heapq import nlargest
 from typing import Literal
 
 from skilldesk.settings.routing import RouterSettings
-from skilldesk.skills.entry import RoutedEntry
 from skilldesk.skills.names import slugify
+from skilldesk.skills.routed_entry import RoutedEntry
 from skilldesk.text.embedder import load_embedder
 from skilldesk.text.likeness import Description
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from skilldesk.skills.entry import RoutedEntry
+from skilldesk.skills.routed_entry import RoutedEntry
 from skilldesk.text.display import Json
 
 # What `decided_by` holds when the request named an entry, or was "skip".

@@ -9,7 +9,7 @@ from skilldesk.router.entry import Answer, Outcome, Result
 from skilldesk.router.live import LiveRouter
 from skilldesk.router.prompts import is_command, is_request, wants_no_note
 from skilldesk.router.route import Router
-from skilldesk.skills.files import main_file
+from skilldesk.skills.entry import main_file
 
 
 @dataclass(frozen=True)

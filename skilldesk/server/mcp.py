@@ -18,8 +18,7 @@ from sqlmodel import Session, select
 from skilldesk.errors import SkilldeskError
 from skilldesk.registry.entries import register_version, served_files
 from skilldesk.server.follower import RegisterFollower
-from skilldesk.skills.entry import Kind
-from skilldesk.skills.files import main_file
+from skilldesk.skills.entry import Kind, main_file
 from skilldesk.skills.needs.relinking import target_of
 from skilldesk.store import content
 from skilldesk.store.desk import Desk

@@ -18,7 +18,7 @@ from skilldesk.router.entry import Answer, Outcome
 from skilldesk.router.prompts import wants_no_note
 from skilldesk.router.responder import Responder
 from skilldesk.server.follower import RegisterFollower
-from skilldesk.skills.files import main_file
+from skilldesk.skills.entry import main_file
 
 Collections = Annotated[list[str], Query(alias="collection", default_factory=list)]
 

@@ -22,7 +22,7 @@ from skilldesk.server.metrics import metrics_of
 from skilldesk.server.prompt_priority import PromptPriority
 from skilldesk.server.prompts import Collections, Selected, prompt_routes, responder_within
 from skilldesk.server.teammates import teammates_routes
-from skilldesk.skills.entry import ROUTED_FIELDS
+from skilldesk.skills.routed_entry import ROUTED_FIELDS
 
 _STATUSES = {OverLimit: 429, NotAllowed: 403}
 

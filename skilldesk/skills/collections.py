@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import TypeVar
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.skills.entry import RoutedEntry
 from skilldesk.skills.names import is_slug
+from skilldesk.skills.routed_entry import RoutedEntry
 
 T = TypeVar("T", bound=RoutedEntry)
 # A plugin's name holds the export's and the collection's.

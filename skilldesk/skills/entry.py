@@ -1,7 +1,10 @@
-"""What an entry can be, and the fields by which it is routed."""
+"""What an entry can be, and its main file. The load hook needs these, so nothing slow is imported."""
 
-from dataclasses import dataclass, field, fields
 from enum import StrEnum
+
+SKILL_FILE = "SKILL.md"
+# A subagent is a single file. Storing it under one name keeps its digest when it is moved.
+AGENT_FILE = "AGENT.md"
 
 
 class Kind(StrEnum):
@@ -20,24 +23,5 @@ class CostClass(StrEnum):
     PREMIUM = "premium"
 
 
-@dataclass(frozen=True)
-class RoutedEntry:
-    """The index and the export extend this, and the register has a column for each field."""
-
-    name: str
-    description: str
-    kind: Kind = Kind.SKILL
-    slug: str = ""
-    digest: str = ""
-    intents: list[str] = field(default_factory=list)
-    cost_class: CostClass = CostClass.LIGHT
-    examples: list[str] = field(default_factory=list)
-    # Requests that sound like its job and should not trigger it, from its verdict.
-    not_for: list[str] = field(default_factory=list)
-    user_only: bool = False
-    collections: list[str] = field(default_factory=list)
-    # The names of the entries that it requires. It has no column, since it changes with the others.
-    needs: list[str] = field(default_factory=list)
-
-
-ROUTED_FIELDS = {item.name for item in fields(RoutedEntry)}
+def main_file(kind: Kind) -> str:
+    return AGENT_FILE if kind == Kind.AGENT else SKILL_FILE

@@ -9,11 +9,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from skilldesk.skills.entry import Kind
+from skilldesk.skills.entry import Kind, main_file
 
-SKILL_FILE = "SKILL.md"
-# A subagent is a single file. Storing it under one name keeps its digest when it is moved.
-AGENT_FILE = "AGENT.md"
 SCRIPT_ENDINGS = (
     ".sh",
     ".bash",
@@ -30,10 +27,6 @@ SCRIPT_ENDINGS = (
     ".cmd",
     ".php",
 )
-
-
-def main_file(kind: Kind) -> str:
-    return AGENT_FILE if kind == Kind.AGENT else SKILL_FILE
 
 
 def sha256(data: bytes) -> str:

@@ -7,7 +7,8 @@ import stat
 from contextlib import suppress
 from pathlib import Path
 
-from skilldesk.skills.files import AGENT_FILE, digest_of_hashes
+from skilldesk.skills.entry import AGENT_FILE
+from skilldesk.skills.files import digest_of_hashes
 
 # Each file's path from the folder that holds the entry, with its hash and mode.
 Hashes = dict[str, list[str]]

@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from skilldesk.disk import exchange
-from skilldesk.skills.files import SKILL_FILE, File, write_files
+from skilldesk.skills.entry import SKILL_FILE
+from skilldesk.skills.files import File, write_files
 
 
 @dataclass(frozen=True)

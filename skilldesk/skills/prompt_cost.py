@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from skilldesk.skills.entry import Kind, RoutedEntry
+from skilldesk.skills.entry import Kind
+from skilldesk.skills.routed_entry import RoutedEntry
 from skilldesk.text.display import estimated_tokens
 
 # What Claude Code keeps of one description.

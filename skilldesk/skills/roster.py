@@ -7,8 +7,8 @@ from pathlib import Path
 
 from skilldesk.errors import SkilldeskError, Unreadable
 from skilldesk.skills import frontmatter
-from skilldesk.skills.entry import CostClass, Kind
-from skilldesk.skills.files import File, main_file
+from skilldesk.skills.entry import CostClass, Kind, main_file
+from skilldesk.skills.files import File
 from skilldesk.skills.findings import Skipped
 from skilldesk.skills.limits import Limits
 from skilldesk.skills.names import checked_name, slugify

@@ -9,7 +9,8 @@ from sqlalchemy import CompoundSelect, delete, insert, union
 from sqlmodel import Session, col, select
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.skills.files import AGENT_FILE, SKILL_FILE, File, digest_of
+from skilldesk.skills.entry import AGENT_FILE, SKILL_FILE
+from skilldesk.skills.files import File, digest_of
 from skilldesk.store.database import Database
 from skilldesk.store.tables import Blob, Candidate, Decision, RevisionFile
 

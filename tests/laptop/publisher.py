@@ -11,8 +11,8 @@ from skilldesk.laptop.sync.resync import resync
 from skilldesk.laptop.sync.run import SyncOptions, sync
 from skilldesk.protocol.export_format import ExportedEntry, ExportedFile, Register, Revoked
 from skilldesk.protocol.signature import new_secret, public_key, signed
-from skilldesk.skills.entry import Kind
-from skilldesk.skills.files import File, digest_of, main_file
+from skilldesk.skills.entry import Kind, main_file
+from skilldesk.skills.files import File, digest_of
 from skilldesk.skills.limits import Limits
 from tests.support import DESCRIPTIONS, Script, skill, write
 

@@ -1,6 +1,6 @@
 from skilldesk.router.collisions import Collider, Collision
 from skilldesk.settings.routing import RouterSettings
-from skilldesk.skills.entry import RoutedEntry
+from skilldesk.skills.routed_entry import RoutedEntry
 from tests.support import DESCRIPTIONS
 
 REGISTER = [RoutedEntry(name, text, slug=name, digest=name) for name, text in DESCRIPTIONS.items()]

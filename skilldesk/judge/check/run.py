@@ -14,7 +14,7 @@ from skilldesk.router.collisions import Collider, Collision
 from skilldesk.settings.load import Settings
 from skilldesk.settings.routing import RouterSettings
 from skilldesk.skills import frontmatter
-from skilldesk.skills.entry import Kind, RoutedEntry
+from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import main_of
 from skilldesk.skills.findings import Finding, Severity, Skipped
 from skilldesk.skills.need import Need
@@ -24,6 +24,7 @@ from skilldesk.skills.reading import snapshot
 from skilldesk.skills.reading.folder import FolderTree
 from skilldesk.skills.reading.layout import Listing
 from skilldesk.skills.reading.snapshot import Snapshot
+from skilldesk.skills.routed_entry import RoutedEntry
 from skilldesk.store.records import Criterion
 
 

@@ -15,8 +15,8 @@ from skilldesk.judge.meaning.features import features_of
 from skilldesk.judge.meaning.passages import Passage, passages_in
 from skilldesk.judge.rules.rulebook import fit_to_show, found
 from skilldesk.settings.routing import RouterSettings
-from skilldesk.skills.entry import Kind
-from skilldesk.skills.files import File, main_file
+from skilldesk.skills.entry import Kind, main_file
+from skilldesk.skills.files import File
 from skilldesk.skills.findings import Finding, Severity, gravest_first
 from skilldesk.skills.needs.references import is_prose
 from skilldesk.text.embedder import Vectors, load_embedder, model_folder, model_name

@@ -5,9 +5,8 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from skilldesk.laptop.agents.locations import AGENTS, CLAUDE_CODE
 
@@ -15,8 +14,7 @@ _FOLDERS = {"darwin": "/Library/Application Support/ClaudeCode", "win32": r"C:\P
 _SYSTEM_FOLDER = Path(_FOLDERS.get(sys.platform, "/etc/claude-code"))
 
 
-@dataclass(frozen=True)
-class ManagedSettings:
+class ManagedSettings(NamedTuple):
     values: dict[str, Any]
 
     def takes_only_plugins(self, part: str) -> bool:

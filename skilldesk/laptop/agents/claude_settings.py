@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from skilldesk.laptop.agents.claude_policy import managed_settings, read_json
 from skilldesk.laptop.agents.locations import AGENTS, CLAUDE_CODE
@@ -12,8 +11,7 @@ from skilldesk.laptop.agents.locations import AGENTS, CLAUDE_CODE
 _MISSHAPEN = (KeyError, TypeError, AttributeError, ValueError)
 
 
-@dataclass(frozen=True)
-class Plugin:
+class Plugin(NamedTuple):
     name: str
     # Each is a skill's folder, or a folder of them.
     skills: list[Path]

@@ -3,20 +3,17 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from skilldesk.disk import expanded
 from skilldesk.laptop.agents import claude_settings
 from skilldesk.laptop.agents.locations import AGENTS, CLAUDE_CODE, CODEX, folders_in, roots_read_by
 from skilldesk.laptop.agents.synced import read_synced
-from skilldesk.skills.entry import Kind
-from skilldesk.skills.files import SKILL_FILE
+from skilldesk.skills.entry import SKILL_FILE, Kind
 
 
-@dataclass(frozen=True)
-class Installed:
+class Installed(NamedTuple):
     kind: Kind
     file: str
     # The name of its folder, or of a subagent's file.
@@ -25,7 +22,7 @@ class Installed:
     # "NAME:" for a plugin's.
     prefix: str
     is_off: bool
-    # The fields by which it is routed, as sync recorded them. None if sync did not install it.
+    # What the register says of it, as sync recorded them. None if sync did not install it.
     routed: dict[str, Any] | None
 
     @property
@@ -34,8 +31,7 @@ class Installed:
         return Path(self.file).parent if self.kind == Kind.SKILL else Path(self.file)
 
 
-@dataclass(frozen=True)
-class _EntryFolder:
+class _EntryFolder(NamedTuple):
     """A folder in which one agent looks for one kind of entry."""
 
     path: Path

@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Collection
-from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
+from typing import NamedTuple
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.skills.entry import Kind
@@ -20,8 +20,7 @@ class Delivery(StrEnum):
     TEAMS_PLUGIN = "team's plugin"
 
 
-@dataclass(frozen=True)
-class Agent:
+class Agent(NamedTuple):
     # Its own folder in the user's home, and the variable that moves it.
     folder: str
     variable: str = ""

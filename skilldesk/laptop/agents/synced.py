@@ -1,24 +1,20 @@
 """What sync recorded in a folder, read without pydantic, for which the prompt hook cannot wait."""
 
 import json
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
-
-from skilldesk.skills.entry import ROUTED_FIELDS
+from typing import Any, NamedTuple
 
 STATE_FILE = ".skilldesk-sync.json"
 PINS_FILE = "skilldesk-pins.json"
 
 
-@dataclass(frozen=True)
-class Synced:
+class Synced(NamedTuple):
     # What was chosen. With neither, it is everything.
-    collections: list[str] = field(default_factory=list)
-    chosen: list[str] = field(default_factory=list)
-    # By name on disk, the fields by which the register routes each. They are empty for what only pins vouch for.
-    routed: dict[str, dict[str, Any]] = field(default_factory=dict)
+    collections: Sequence[str] = ()
+    chosen: Sequence[str] = ()
+    # By name on disk, what the register says of each. It is empty for what only pins vouch for.
+    routed: Mapping[str, dict[str, Any]] = {}
     # The key of the register that it came from.
     key: str = ""
 
@@ -29,11 +25,8 @@ def read_synced(folder: Path) -> Synced:
         if not (folder / STATE_FILE).is_file():
             return Synced()
         state = json.loads((folder / STATE_FILE).read_bytes())
-        routed = {}
-        for name in state["installed"]:
-            entry = state["entries"].get(name, {})
-            routed[name] = {key: entry[key] for key in entry if key in ROUTED_FIELDS}
-        return Synced(list(state["collections"]), list(state["chosen"]), routed, str(state["key"]))
+        routed = {name: dict(state["entries"].get(name, {})) for name in state["installed"]}
+        return Synced(tuple(state["collections"]), tuple(state["chosen"]), routed, str(state["key"]))
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return Synced()
 

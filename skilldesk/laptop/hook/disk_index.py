@@ -24,6 +24,7 @@ from skilldesk.settings.routing import RouterSettings
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import sha256
 from skilldesk.skills.limits import Limits
+from skilldesk.skills.routed_entry import ROUTED_FIELDS
 from skilldesk.text.display import one_line
 from skilldesk.text.embedder import Embed, Vectors
 
@@ -35,7 +36,7 @@ _KEPT_INDEXES = 8
 
 def indexes_of(items: list[Installed], home: Home, options: RouterSettings, seconds: float) -> Iterator[Index]:
     """Yields the full index if it is kept. Otherwise one of keywords, and then the full one if `seconds` suffice."""
-    state = [(vars(item), _stamp(item.file)) for item in items]
+    state = [(item._replace(routed=_routed_fields(item)), _stamp(item.file)) for item in items]
     full = home.installed_indexes / sha256(json.dumps([state, recipe(options, with_model=True)]).encode())[:24]
     if index := _kept(full):
         yield index
@@ -64,6 +65,10 @@ def indexes_of(items: list[Installed], home: Home, options: RouterSettings, seco
     finally:
         embeddings.save()
     yield index
+
+
+def _routed_fields(item: Installed) -> dict[str, object]:
+    return {key: value for key, value in (item.routed or {}).items() if key in ROUTED_FIELDS}
 
 
 def _stamp(file: str) -> tuple[int, int] | None:
@@ -131,7 +136,7 @@ def _read_entries(items: list[Installed]) -> list[tuple[IndexEntry, "Document"]]
             user_only = is_user_only(document, _read(Path(item.file).parent / CODEX_POLICY))
             own = {"name": one_line(name), "description": document.description, "user_only": user_only}
             # Sync's record may be in a stranger's repository, so its fields are checked.
-            entry = validate(own | (item.routed or {}) | {"kind": item.kind, "slug": slug, "path": item.file})
+            entry = validate(own | _routed_fields(item) | {"kind": item.kind, "slug": slug, "path": item.file})
             # A second copy is no choice to put to the user, but can still be asked for by name.
             if item.is_off or sha256(data) in hashes_seen:
                 entry = replace(entry, user_only=True)

@@ -8,7 +8,6 @@ from typing import Any
 from skilldesk.home import Home
 from skilldesk.laptop.agents.installed import find_installed, lineage
 from skilldesk.laptop.agents.locations import AGENTS, CLAUDE_CODE, GEMINI, roots_read_by
-from skilldesk.laptop.hook.laptop_status import read_status
 from skilldesk.laptop.hook.uses import conversation_file
 from skilldesk.text.display import one_line
 
@@ -32,6 +31,9 @@ def refusal(home: Home, record: dict[str, Any], event: dict[str, Any], called: s
     if plugin and revocations:
         is_revoked = True
     elif copies:
+        # Imported here because a revoked copy is seldom still on the disk, and hashing is slow to load.
+        from skilldesk.laptop.hook.laptop_status import read_status
+
         # The first is the one that the agent would load.
         is_revoked = copies[0].place.name in read_status(home).revoked_in(copies[0].place.parent)
     elif any((root / "commands" / f"{slug}.md").exists() for root in roots):

@@ -20,7 +20,7 @@ from skilldesk.router.responder import Responder
 from skilldesk.router.route import Router
 from skilldesk.settings.routing import RouterSettings
 from skilldesk.skills.collections import within
-from skilldesk.skills.files import main_file
+from skilldesk.skills.entry import main_file
 
 # Embedding what is installed is spread over prompts, with keywords until it is done.
 _EMBEDDING_SECONDS = 0.7

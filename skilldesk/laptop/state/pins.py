@@ -16,8 +16,8 @@ from skilldesk.laptop.agents.synced import PINS_FILE, STATE_FILE
 from skilldesk.laptop.state.folder_state import read_state
 from skilldesk.laptop.state.verify import Difference, differences, own_files
 from skilldesk.protocol.export_format import Hash, first_problem
-from skilldesk.skills.entry import Kind
-from skilldesk.skills.files import SKILL_FILE, folded, sha256
+from skilldesk.skills.entry import SKILL_FILE, Kind
+from skilldesk.skills.files import folded, sha256
 from skilldesk.skills.hashes import BYTECODE, UNKNOWN, Hashes, digest_from, likely_versions, on_disk
 from skilldesk.text.display import one_line
 

@@ -9,7 +9,7 @@ from sqlmodel import Session, col, select
 from skilldesk.queue.freshness import FreshnessFacts
 from skilldesk.queue.revoked_files import findings_now
 from skilldesk.queue.updates.comparison import FileComparison, compare
-from skilldesk.skills.files import main_file
+from skilldesk.skills.entry import main_file
 from skilldesk.skills.findings import Finding, alarms_among
 from skilldesk.store import content
 from skilldesk.store.database import Database

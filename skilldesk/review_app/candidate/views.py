@@ -19,8 +19,9 @@ from skilldesk.review_app.widgets.drawing import Columns, draw, plain, table
 from skilldesk.review_app.widgets.editing import edit_and_preview
 from skilldesk.review_app.widgets.file_view import draw_files
 from skilldesk.skills.diff import difference
+from skilldesk.skills.entry import main_file
 from skilldesk.skills.facts import SkillFact
-from skilldesk.skills.files import File, main_file
+from skilldesk.skills.files import File
 from skilldesk.store.content import files_of
 from skilldesk.store.tables import Decision
 from skilldesk.store.vocabulary import OPEN_STATES

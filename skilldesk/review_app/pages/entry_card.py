@@ -16,7 +16,7 @@ from skilldesk.review_app.widgets.drawing import draw, open_tab
 from skilldesk.review_app.widgets.editing import edit_and_preview
 from skilldesk.review_app.widgets.file_view import draw_files
 from skilldesk.router.picks import DAYS_KEPT
-from skilldesk.skills.files import main_file
+from skilldesk.skills.entry import main_file
 from skilldesk.store.content import files_of
 from skilldesk.store.vocabulary import Action
 from skilldesk.text.display import counted

@@ -8,7 +8,8 @@ from skilldesk.queue.details import CandidateDetails
 from skilldesk.review_app.address import Fact, Link, line_address
 from skilldesk.review_app.widgets.repeats import Repeats
 from skilldesk.skills.capabilities import Capabilities, Sighting, TokenCost, capabilities_of, token_cost
-from skilldesk.skills.files import is_script, main_file
+from skilldesk.skills.entry import main_file
+from skilldesk.skills.files import is_script
 from skilldesk.store.content import files_of
 from skilldesk.store.database import Database
 from skilldesk.store.tables import Candidate

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from skilldesk.skills.entry import RoutedEntry
+from skilldesk.skills.routed_entry import RoutedEntry
 from skilldesk.text.sentences import first_sentence
 
 NONE_OF_THESE = "none_of_these"

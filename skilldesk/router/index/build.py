@@ -18,7 +18,7 @@ from skilldesk.router.jobs.serving import job_served
 from skilldesk.router.query.intents import intent_examples
 from skilldesk.router.query.translation import Gloss, language_folder, load_gloss
 from skilldesk.settings.routing import RouterSettings
-from skilldesk.skills.entry import RoutedEntry
+from skilldesk.skills.routed_entry import RoutedEntry
 from skilldesk.skills.subjects import subjects_in
 from skilldesk.text import words
 from skilldesk.text.embedder import Embed, Vectors, load_embedder, model_name

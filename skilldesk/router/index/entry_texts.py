@@ -12,7 +12,7 @@ from skilldesk.router.index.reader import Field, IndexedText, pair_keys, stem_ke
 from skilldesk.router.query.scope import split_description
 from skilldesk.router.query.translation import Gloss, is_surely_foreign
 from skilldesk.router.query.wording import abbreviations, separated
-from skilldesk.skills.entry import RoutedEntry
+from skilldesk.skills.routed_entry import RoutedEntry
 from skilldesk.text import words
 from skilldesk.text.embedder import Embed, Vectors
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from skilldesk.errors import Unreadable
-from skilldesk.skills.entry import Kind
-from skilldesk.skills.files import File, folded, main_file, path_problem
+from skilldesk.skills.entry import Kind, main_file
+from skilldesk.skills.files import File, folded, path_problem
 from skilldesk.skills.need import Problem
 from skilldesk.skills.needs.neighbourhood import Neighbourhood
 from skilldesk.skills.needs.references import is_prose, text_of

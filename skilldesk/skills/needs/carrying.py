@@ -8,8 +8,8 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from skilldesk.skills import frontmatter
-from skilldesk.skills.entry import Kind
-from skilldesk.skills.files import AGENT_FILE, File
+from skilldesk.skills.entry import AGENT_FILE, Kind
+from skilldesk.skills.files import File
 from skilldesk.skills.need import Need, NeedKind, Problem, Rewrite
 from skilldesk.skills.needs.bundled import BundledFile, BundledFiles, anchor_of
 from skilldesk.skills.needs.neighbourhood import Neighbourhood, Sibling

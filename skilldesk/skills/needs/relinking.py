@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from skilldesk.skills.entry import Kind
-from skilldesk.skills.files import SKILL_FILE, File, main_of
+from skilldesk.skills.entry import SKILL_FILE, Kind
+from skilldesk.skills.files import File, main_of
 from skilldesk.skills.need import Rewrite
 from skilldesk.skills.needs.bundled import anchor_of
 from skilldesk.skills.needs.carrying import CARRIED

@@ -9,8 +9,8 @@ from typing import Literal
 
 from skilldesk.errors import Unreadable
 from skilldesk.skills import frontmatter, licences
-from skilldesk.skills.entry import Kind
-from skilldesk.skills.files import File, digest_of, main_file, main_of, path_problem
+from skilldesk.skills.entry import Kind, main_file
+from skilldesk.skills.files import File, digest_of, main_of, path_problem
 from skilldesk.skills.limits import Limits
 from skilldesk.skills.need import Need, Rewrite
 from skilldesk.skills.reading import layout

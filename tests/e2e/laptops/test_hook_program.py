@@ -29,6 +29,12 @@ def test_it_starts_without_any_heavy_library():
     assert not {"numpy", "pydantic", "tantivy", "typer", "httpx", "sqlite3", "http.client"}.intersection(loaded)
 
 
+def test_a_refusal_needs_nothing_that_is_slow_to_import():
+    script = "import sys, skilldesk.laptop.hook.load, skilldesk.laptop.hook.refusal; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], check=True, capture_output=True, text=True).stdout.split()
+    assert not {"dataclasses", "hashlib", "subprocess", "pydantic"}.intersection(loaded)
+
+
 def test_no_failure_blocks_a_prompt(admitted, home):
     assert hook(SLIDES, "--nonsense") == hook(SLIDES, "--home", "missing") == ""
     assert hook(SLIDES, event="not JSON") == hook(SLIDES, event='{"prompt": 5}') == hook(SLIDES, event="") == ""
