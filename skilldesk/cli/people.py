@@ -46,7 +46,11 @@ def add(
     from skilldesk.registry.people import local_user
 
     if replace:
-        confirm(f"End the other tokens of {address}?", ["Each of their laptops then needs the new one."], yes)
+        confirm(
+            f"End the other tokens of {address}?",
+            ["Their sign-ins end, and each of their laptops needs the new one."],
+            yes,
+        )
     token = issue_token(existing_desk(), local_user(), address, ends_others=replace)
     if as_json:
         show_json({"address": checked_address(address), "token": token})
@@ -59,7 +63,7 @@ def add(
 def remove(address: Address, yes: Yes = False, as_json: Json = False) -> None:
     """Cut a person off, and have their laptops remove the team's skills."""
     from skilldesk.fleet.laptops import list_laptops
-    from skilldesk.fleet.people import checked_address, issued_to_others, remove_person
+    from skilldesk.fleet.people import checked_address, remove_person, warning_of_issued_tokens
     from skilldesk.registry.approvals import too_few_reviewers
     from skilldesk.registry.people import local_user
 
@@ -71,7 +75,7 @@ def remove(address: Address, yes: Yes = False, as_json: Json = False) -> None:
         show_json({"address": address, "tokens_ended": ended})
     else:
         show(f"Removed {address}, and ended {counted(ended, 'token')}. Their laptops empty at their next sync.")
-    if warning := issued_to_others(desk.db, address):
+    if warning := warning_of_issued_tokens(desk.db, address):
         tell(warning)
     with desk.db.read() as session:
         if shortage := too_few_reviewers(session, desk.settings):

@@ -34,6 +34,7 @@ class Sender:
 
     # Empty unless they gave their own token.
     address: str = ""
+    token_sha256: str = ""
     has_shared_token: bool = False
 
 
@@ -56,6 +57,7 @@ def take_check_in(db: Database, check_in: CheckIn, most_laptops: int, sender: Se
         for row in folders.values():
             row.retired |= row.id in gone
             row.owner = sender.address
+        folder.token_sha256 = sender.token_sha256
         folder.has_shared_token = sender.has_shared_token
         session.add(folder)
         if _holdings_of(folders.values()) != before:
@@ -66,13 +68,14 @@ def take_check_in(db: Database, check_in: CheckIn, most_laptops: int, sender: Se
 
 
 def take_departure(db: Database, departure: Departure, sender: Sender) -> None:
-    """These folders have been emptied, and are synced no more."""
     emptied = set(map(public_id, departure.folders))
+    left = set(map(public_id, departure.left))
     with db.write() as session:
         folders = find_all(session, LaptopFolder, machine=public_id(departure.machine))
         for folder in folders:
-            if folder.id in emptied and folder.owner in ("", sender.address):
-                _set_held(folder, {})
+            if folder.id in emptied | left and folder.owner in ("", sender.address):
+                if folder.id in emptied:
+                    _set_held(folder, {})
                 folder.retired = True
                 folder.seen = now()
                 _note_holdings(session, folder, folders)

@@ -15,8 +15,8 @@ from skilldesk.registry.entries import picks_by_machine, register_version, serve
 from skilldesk.settings.load import FleetSettings
 from skilldesk.store.database import Database
 from skilldesk.store.tables import Entry, EntryVersion, now
-from skilldesk.store.team_tables import LaptopFolder, Teammate
-from skilldesk.text.display import counted
+from skilldesk.store.team_tables import LaptopFolder, PersonalToken
+from skilldesk.text.display import counted, first_few
 
 _MOST_NAMED = 5
 
@@ -48,7 +48,7 @@ class LaptopRow:
     label: str
     # Whose own token it uses, if any.
     owner: str
-    is_owner_removed: bool
+    has_ended_token: bool
     has_shared_token: bool
     agents: list[str]
     client_version: str
@@ -60,8 +60,8 @@ class LaptopRow:
 
     @property
     def token_in_words(self) -> str:
-        if self.is_owner_removed:
-            return f"{self.owner} (removed)"
+        if self.has_ended_token:
+            return f"{self.owner} (ended)"
         return "shared token" if self.has_shared_token else self.owner
 
 
@@ -115,9 +115,7 @@ class Spread:
 
 
 def _named(laptops: Sequence[LaptopRow]) -> str:
-    labels = ", ".join(laptop.label for laptop in laptops[:_MOST_NAMED])
-    others = laptops[_MOST_NAMED:]
-    return f"{labels} and {len(others):,} more" if others else labels
+    return first_few([laptop.label for laptop in laptops], _MOST_NAMED)
 
 
 def _laptops(session: Session, settings: FleetSettings) -> list[tuple[list[LaptopFolder], LaptopRow]]:
@@ -127,12 +125,12 @@ def _laptops(session: Session, settings: FleetSettings) -> list[tuple[list[Lapto
     machines = defaultdict(list)
     for folder in session.exec(select(LaptopFolder).order_by(col(LaptopFolder.seen))):
         machines[folder.machine].append(folder)
-    removed = set(session.exec(select(Teammate.address).where(Teammate.is_removed)))
-    laptops = [(folders, _row(folders, newest, quiet_since, removed)) for folders in machines.values()]
+    ended_tokens = set(session.exec(select(PersonalToken.sha256).where(col(PersonalToken.ended_at).is_not(None))))
+    laptops = [(folders, _row(folders, newest, quiet_since, ended_tokens)) for folders in machines.values()]
     return sorted(laptops, key=lambda laptop: (laptop[1].label, laptop[1].id))
 
 
-def _row(folders: list[LaptopFolder], newest: int, quiet_since: datetime, removed: set[str]) -> LaptopRow:
+def _row(folders: list[LaptopFolder], newest: int, quiet_since: datetime, ended_tokens: set[str]) -> LaptopRow:
     synced = [folder for folder in folders if not folder.retired] or folders
     last = synced[-1]
     # One that is ahead saw a history that a restore has lost, and is no more current than one behind.
@@ -145,7 +143,7 @@ def _row(folders: list[LaptopFolder], newest: int, quiet_since: datetime, remove
         id=last.machine,
         label=label_parts(last.label)[0],
         owner=last.owner,
-        is_owner_removed=last.owner in removed,
+        has_ended_token=last.token_sha256 in ended_tokens,
         has_shared_token=last.has_shared_token,
         agents=sorted(agents & AGENTS.keys()),
         client_version=last.client_version,
@@ -170,8 +168,8 @@ def fleet_in_words(rows: Sequence[LaptopRow]) -> str:
     words = f"{counted(len(rows), 'laptop')}: {', '.join(parts)}."
     if sharing := [row for row in rows if row.has_shared_token]:
         words += f" Still on the shared token: {_named(sharing)}."
-    if leavers := [row for row in rows if row.is_owner_removed]:
-        words += f" Not emptied since their owners were removed: {_named(leavers)}."
+    if cut_off := [row for row in rows if row.has_ended_token]:
+        words += f" Not emptied since their tokens were ended: {_named(cut_off)}."
     return words
 
 

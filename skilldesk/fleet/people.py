@@ -12,6 +12,7 @@ from sqlmodel import Session, col, select, update
 from skilldesk.errors import OverLimit, SkilldeskError
 from skilldesk.protocol.tokens import new_token, token_hash
 from skilldesk.registry.people import Person, role_of
+from skilldesk.settings.load import SignInSettings
 from skilldesk.store.database import Database
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import now
@@ -40,8 +41,11 @@ def checked_address(typed: str) -> str:
     return address.lower()
 
 
-def issue_token(desk: Desk, issuer: Person, typed: str, *, ends_others: bool = False) -> str:
-    """Return a new token, which is stored only as its hash. A reviewer may issue anyone's, and others their own."""
+def issue_token(desk: Desk, issuer: Person, typed: str, *, ends_others: bool = False, login: str = "") -> str:
+    """Return a new token, which is stored only as its hash. A reviewer may issue anyone's, and others their own.
+
+    `login` is the id of the issuer's sign-in, which goes on when they end their own tokens.
+    """
     address = checked_address(typed)
     token = new_token()
     with desk.db.write() as session:
@@ -49,8 +53,10 @@ def issue_token(desk: Desk, issuer: Person, typed: str, *, ends_others: bool = F
         is_own = issuer.signed_in and issuer.name.lower() == address and issuer.role(desk.settings.signin)
         if teammate.is_removed or not is_own:
             issuer.must_be_reviewer(desk.settings.signin, session)
+        if ends_others and not is_own:
+            _check_known(session, desk.settings.signin, address, "Nothing was ended.")
         if ends_others:
-            _end_tokens(session, address, issuer)
+            _cut_off(session, teammate, issuer, login)
         live = select(func.count()).where(PersonalToken.address == address, col(PersonalToken.ended_at).is_(None))
         if session.exec(live).one() >= _MOST_TOKENS:
             raise OverLimit(f"{address} has {_MOST_TOKENS} tokens. Make one that replaces them.")
@@ -66,41 +72,49 @@ def remove_person(desk: Desk, remover: Person, typed: str) -> int:
     address = checked_address(typed)
     with desk.db.write() as session:
         remover.must_be_reviewer(desk.settings.signin, session)
-        teammate = session.get(Teammate, address)
-        signin = desk.settings.signin
-        known = [*session.exec(select(Teammate.address)), *map(str.lower, [*signin.reviewers, *signin.viewers])]
-        # A whole domain may sign in, so a mistyped address would otherwise seem to have been removed.
-        if address not in known:
-            advice = "To shut out someone who has only signed in, add them first."
-            raise SkilldeskError(f"Nobody has the address {address}.{did_you_mean(address, known)} {advice}")
-        teammate = teammate or Teammate(address=address)
+        advice = "To shut out someone who has only signed in, add them first."
+        _check_known(session, desk.settings.signin, address, advice)
+        teammate = session.get(Teammate, address) or Teammate(address=address)
         if teammate.is_removed:
             raise SkilldeskError(f"{address} has been removed already.")
         teammate.is_removed = True
         teammate.removed_at = now()
         teammate.removed_by = remover.name
         session.add(teammate)
-        return _end_tokens(session, address, remover)
+        return _cut_off(session, teammate, remover)
 
 
-def _end_tokens(session: Session, address: str, ender: Person) -> int:
-    is_live = (col(PersonalToken.address) == address) & col(PersonalToken.ended_at).is_(None)
+def _check_known(session: Session, signin: SignInSettings, address: str, advice: str) -> None:
+    """A whole domain may sign in, so a mistyped address would otherwise seem to have been cut off."""
+    known = [*session.exec(select(Teammate.address)), *map(str.lower, [*signin.reviewers, *signin.viewers])]
+    if address not in known:
+        raise SkilldeskError(f"Nobody has the address {address}.{did_you_mean(address, known)} {advice}")
+
+
+def _cut_off(session: Session, teammate: Teammate, ender: Person, spared_login: str = "") -> int:
+    """End their tokens and their sign-ins, and return how many tokens that was."""
+    teammate.cut_off_at = now()
+    teammate.spared_login = spared_login
+    is_live = (col(PersonalToken.address) == teammate.address) & col(PersonalToken.ended_at).is_(None)
     ending = update(PersonalToken).where(is_live).values(ended_at=now(), ended_by=ender.name)
     return int(session.exec(ending).rowcount)
 
 
 def did_you_mean(typed: str, known: Collection[str]) -> str:
-    near = [name for name in known if name.startswith(f"{typed}@")] or get_close_matches(typed, known, 1, 0.9)
+    near = [name for name in known if name.startswith(f"{typed}@")]
+    near += get_close_matches(typed, known, 1, 0.9)
     return f" Did you mean {near[0]}?" if near else ""
 
 
-def issued_to_others(db: Database, address: str) -> str:
+def warning_of_issued_tokens(db: Database, address: str) -> str:
     """Warn of the tokens that a person has seen, and that their own removal does not end."""
     query = select(PersonalToken.address).where(func.lower(PersonalToken.made_by) == address).distinct()
     query = query.where(PersonalToken.address != address, col(PersonalToken.ended_at).is_(None))
     with db.read() as session:
         owners = ", ".join(sorted(session.exec(query)))
-    return owners and f"{address} issued tokens to {owners}. Those go on working until their owners are removed."
+    if not owners:
+        return ""
+    return f"{address} issued tokens to {owners}. Those go on working until they are replaced."
 
 
 def list_people(desk: Desk) -> list[PersonRow]:
@@ -116,9 +130,12 @@ def list_people(desk: Desk) -> list[PersonRow]:
     rows = []
     for teammate in teammates:
         address = teammate.address
-        role = "removed" if teammate.is_removed else role_of(address, desk.settings.signin) or "teammate"
+        role = role_of(address, desk.settings.signin) or "teammate"
+        removed_by = ""
+        if teammate.is_removed:
+            role = "removed"
+            removed_by = teammate.removed_by
         count, seen = laptops.get(address, (0, None))
-        removed_by = teammate.removed_by if teammate.is_removed else ""
         rows.append(PersonRow(address, role, tokens.get(address, 0), count, seen, removed_by))
     return rows
 

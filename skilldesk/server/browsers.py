@@ -28,7 +28,7 @@ def browser_routes(doorkeeper: Doorkeeper) -> APIRouter:
     desk = doorkeeper.desk
 
     async def let_in(visitor: Visitor | None, wanted: str, request: Request, problem: str) -> Response:
-        if not visitor or visitor.is_removed:
+        if not visitor or visitor.has_ended:
             return sign_in_page(desk, wanted, problem)
         response = RedirectResponse(wanted if wanted in _PAGES else "/", 303)
         cookie = pass_for(visitor.subject, await to_thread.run_sync(signing_secret, desk.db), COOKIE_SECONDS)

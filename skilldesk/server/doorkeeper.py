@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from anyio import CapacityLimiter, to_thread
 
 from skilldesk.export.key import signing_secret
-from skilldesk.export.visits import SIGNED_IN, subject_of
+from skilldesk.export.visits import SIGNED_IN, signed_in_subject, subject_of
 from skilldesk.fleet.check_ins import Sender
 from skilldesk.fleet.people import find_token, has_people
 from skilldesk.network.origins import is_loopback
@@ -22,9 +22,9 @@ _MOST_REMEMBERED = 10_000
 
 @dataclass(frozen=True)
 class Visitor(Sender):
-    # The hash of their token, or SIGNED_IN and their address. It is empty where the server asks for neither.
+    # The hash of their token, or what `signed_in_subject` gives. It is empty where the server asks for neither.
     subject: str = ""
-    is_removed: bool = False
+    has_ended: bool = False
 
     @property
     def name(self) -> str:
@@ -73,9 +73,14 @@ class Doorkeeper:
             with self.desk.db.read() as session:
                 return None if has_people(session) else Visitor()
         if subject.startswith(SIGNED_IN):
-            address = subject.removeprefix(SIGNED_IN)
-            has_role = role_of(address, self.desk.settings.signin)
-            with self.desk.db.read() as session:
-                return Visitor(address, subject=subject) if has_role and not is_removed(session, address) else None
-        token = find_token(self.desk.db, subject)
-        return Visitor(token.address, subject=subject, is_removed=bool(token.ended_at)) if token else None
+            return self._signed_in(subject)
+        if token := find_token(self.desk.db, subject):
+            return Visitor(token.address, token_sha256=subject, subject=subject, has_ended=bool(token.ended_at))
+        return None
+
+    def _signed_in(self, subject: str) -> Visitor | None:
+        address, _, _ = subject.removeprefix(SIGNED_IN).partition(" ")
+        with self.desk.db.read() as session:
+            if is_removed(session, address) or subject != signed_in_subject(session, address):
+                return None
+        return Visitor(address, subject=subject) if role_of(address, self.desk.settings.signin) else None

@@ -76,7 +76,7 @@ class Guard:
         is_own_page = origin is None or origin.partition("://")[2] == request.headers.get("host")
         if not is_own_page and not is_loopback(host_of(origin or "")):
             return _refusal(403, "Requests from other sites' pages are refused.", {})
-        if visitor and (not visitor.is_removed or path == "/departure"):
+        if visitor and (not visitor.has_ended or path == "/departure"):
             return None
         if path == SIGN_IN_PATH or (path == "/health" and "authorization" not in request.headers):
             return None

@@ -66,7 +66,7 @@ def http_app(follower: RegisterFollower, token: str) -> FastAPI:
     def health(request: Request) -> dict[str, Any]:
         """It needs no token, and without one gives only the status."""
         visitor = request.state.visitor
-        if not visitor or visitor.is_removed:
+        if not visitor or visitor.has_ended:
             try:
                 follower.responder()
             except SkilldeskError:

@@ -19,6 +19,9 @@ class Teammate(SQLModel, table=True):
     # These stay when the person is let back in.
     removed_at: datetime | None = None
     removed_by: str = ""
+    # When their tokens were last ended. That ends their earlier sign-ins too, but for the one that asked for it.
+    cut_off_at: datetime | None = None
+    spared_login: str = ""
 
 
 class PersonalToken(SQLModel, table=True):
@@ -43,6 +46,7 @@ class LaptopFolder(SQLModel, table=True):
     label: str = ""
     # Whose token it came with; empty for SKILLDESK_TOKEN, or for none.
     owner: str = ""
+    token_sha256: str = ""
     has_shared_token: bool = False
     agents: list[str] = record(list[str])
     client_version: str = ""

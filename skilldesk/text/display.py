@@ -56,3 +56,8 @@ def counted(number: int, noun: str, plural: str = "") -> str:
 
 def estimated_tokens(text: str) -> int:
     return (len(text.encode(errors="replace")) + 3) // 4
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    listed = ", ".join(names[:most])
+    return f"{listed} and {len(names) - most:,} more" if names[most:] else listed

@@ -6,7 +6,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from skilldesk.export.key import signing_secret
-from skilldesk.export.visits import COOKIE_SECONDS, LINK_SECONDS, SIGNED_IN, pass_for
+from skilldesk.export.visits import COOKIE_SECONDS, LINK_SECONDS, SIGNED_IN, pass_for, signed_in_subject
 from skilldesk.server import doorkeeper
 from tests.server.test_routes import client_of
 
@@ -69,6 +69,38 @@ def test_a_lost_token_is_ended_by_one_that_replaces_it(cli, http, token):
     assert [http.get("/entries", headers=bearer(one)).status_code for one in (token, new)] == [401, 200]
 
 
+def test_a_mistyped_address_replaces_nothing_and_says_so(cli, token):
+    assert f"Did you mean {ANA}? Nothing was ended" in cli.fails(
+        "people", "add", "anna@example.com", "--replace", "--yes"
+    )
+    assert [row["address"] for row in cli.json("people")] == [ANA]
+
+
+def test_the_fleet_names_a_laptop_whose_token_was_replaced_until_it_has_the_new_one(cli, http, token):
+    check_in(http, token)
+    new = cli.json("people", "add", ANA, "--replace", "--yes")["token"]
+    assert "Not emptied since their tokens were ended: x1" in cli("fleet").out
+    check_in(http, new, 2)
+    assert "Not emptied" not in cli("fleet").out
+
+
+def test_a_lost_laptops_browser_stays_shut_out(cli, http, token, follower):
+    def follow_the_apps_link():
+        with follower.desk.db.read() as session:
+            subject = signed_in_subject(session, ANA)
+        http.get("/sign-in", params={"visit": pass_for(subject, signing_secret(follower.desk.db), LINK_SECONDS)})
+        assert http.get("/").status_code == 200
+
+    follower.desk.settings.signin.viewers = ["example.com"]
+    follow_the_apps_link()
+    cli("people", "add", ANA, "--replace", "--yes")
+    assert http.get("/").status_code == 401
+    follow_the_apps_link()
+    cli("people", "remove", ANA, "--yes")
+    cli("people", "add", ANA)
+    assert http.get("/").status_code == 401
+
+
 def test_bad_addresses_and_strangers_are_refused(cli, token, setting):
     setting(signin_viewers=["example.com"])
     assert "not an email address" in cli.fails("people", "add", "ana")
@@ -107,8 +139,9 @@ def test_the_apps_link_lets_in_only_someone_who_may_still_sign_in(cli, http, fol
 
 
 def test_the_catalogue_has_no_line_that_a_token_would_stop(follower, http, token):
-    assert "npx skills" not in http.get("/", headers=bearer(token)).text
-    assert "claude plugin" not in http.get("/", headers=bearer(token)).text
+    page = http.get("/", headers=bearer(token)).text
+    assert "slides" in page
+    assert "npx skills" not in page and "claude plugin" not in page
 
 
 def test_check_ins_and_suggestions_carry_the_verified_name(cli, http, token, setting, follower):

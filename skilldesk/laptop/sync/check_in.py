@@ -141,10 +141,11 @@ def uses_by_week(home: Home, key: str, zone: tzinfo = UTC) -> dict[date, dict[st
     return _by_week(((datetime.fromtimestamp(at, UTC), slug) for at, slug in read_uses(home, key)), zone)
 
 
-def tell_departure(home: Home, server: TeamServer, emptied: Collection[Path]) -> None:
+def tell_departure(home: Home, server: TeamServer, emptied: Collection[Path], pinned: Collection[Path] = ()) -> None:
     """The server's row for this laptop would otherwise go on showing what those folders held."""
     identity = read_record(home).source(server.url).check_ins
     ids = [reported.id for folder, reported in identity.folders.items() if folder in emptied]
-    if ids and load_settings(home.folder).fleet.check_in:
+    left = [reported.id for folder, reported in identity.folders.items() if folder in pinned]
+    if (ids or left) and load_settings(home.folder).fleet.check_in:
         with suppress(SkilldeskError):
-            server.post("departure", Departure(machine=identity.machine, folders=ids))
+            server.post("departure", Departure(machine=identity.machine, folders=ids, left=left))

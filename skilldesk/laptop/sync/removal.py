@@ -22,11 +22,13 @@ def act_on_a_notice(home: Home, server: TeamServer, refusal: TokenRefused, *, dr
     if dry_run:
         raise Removed(message)
     emptied = []
+    pinned = []
     for first, destination in record.destinations.items():
         is_this_teams = record.source(destination.source).key == known.key
         if is_this_teams and destination.is_pinned:
             # Committing their removal would take them from everyone.
             message += f" The pinned skills in {first} belong to that repository, and are left."
+            pinned.append(first)
         elif is_this_teams:
             reports = [uninstall(folder) for folder in destination.folders.values() if folder.is_dir()]
             problems = [line for report in reports for line in report.failed]
@@ -36,9 +38,11 @@ def act_on_a_notice(home: Home, server: TeamServer, refusal: TokenRefused, *, dr
             message = " ".join([message, *problems, *kept])
             if not problems:
                 emptied.append(first)
-    tell_departure(home, server, emptied)
+    tell_departure(home, server, emptied, pinned)
     with changing(home) as record:
-        record.source(server.url).removal = message
+        # Only the sync that emptied a folder knows where the user's own files went.
+        if emptied or not known.removal:
+            record.source(server.url).removal = message
         for first in emptied:
             record.destinations.pop(first, None)
     raise Removed(message)

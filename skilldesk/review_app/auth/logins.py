@@ -12,6 +12,7 @@ from skilldesk.skills.files import sha256
 from skilldesk.store.database import Database
 from skilldesk.store.markers import marker, set_marker
 from skilldesk.store.tables import now
+from skilldesk.store.team_tables import Teammate
 
 _LIFETIME = timedelta(days=7)
 _MARKER = "logins"
@@ -77,7 +78,16 @@ def end(db: Database, login: Login) -> None:
 
 
 def is_current(db: Database, login: Login) -> bool:
-    return now() - login.issued < _LIFETIME and login.id not in _remembered(db).ended
+    return now() - login.issued < _LIFETIME and login.id not in _remembered(db).ended and not _is_cut_off(db, login)
+
+
+def _is_cut_off(db: Database, login: Login) -> bool:
+    """A lost laptop's browser could otherwise make itself a new token. One who is removed now is told that instead."""
+    with db.read() as session:
+        teammate = session.get(Teammate, login.email.lower())
+    if not teammate or not teammate.cut_off_at or teammate.is_removed:
+        return False
+    return login.issued < teammate.cut_off_at and login.id != teammate.spared_login
 
 
 def is_verified(db: Database, login: Login, metadata_url: str, access_token: str) -> bool:

@@ -19,10 +19,10 @@ from skilldesk.review_app.dialogs.members import draw_member
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.review_app.widgets.controls import side_by_side
 from skilldesk.review_app.widgets.diff_view import draw_unpaged_diff
-from skilldesk.review_app.widgets.drawing import draw, first_few
+from skilldesk.review_app.widgets.drawing import draw
 from skilldesk.skills.diff import difference
 from skilldesk.store.content import files_of
-from skilldesk.text.display import counted
+from skilldesk.text.display import counted, first_few
 
 _MOST_LISTED = 50
 _MOST_NAMED = 12

@@ -19,13 +19,13 @@ from skilldesk.review_app.dialogs.undo import undo_last_button
 from skilldesk.review_app.pages import log
 from skilldesk.review_app.viewer import Viewer, say
 from skilldesk.review_app.widgets.controls import side_by_side
-from skilldesk.review_app.widgets.drawing import draw, first_few
+from skilldesk.review_app.widgets.drawing import draw
 from skilldesk.shortlist.today import decided_today, shortlist, today
 from skilldesk.skills.prompt_cost import listed_tokens
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Decision, EntryVersion
 from skilldesk.store.vocabulary import RunStatus
-from skilldesk.text.display import counted
+from skilldesk.text.display import counted, first_few
 
 _MOST_NAMED = 20
 

@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.fleet.people import PersonRow, issue_token, issued_to_others, list_people, remove_person
+from skilldesk.fleet.people import PersonRow, issue_token, list_people, remove_person, warning_of_issued_tokens
 from skilldesk.review_app.viewer import Viewer, say
 from skilldesk.review_app.widgets.connecting import draw_line_to_connect
 from skilldesk.review_app.widgets.controls import change_button, fields_side_by_side, side_by_side
@@ -13,6 +13,8 @@ from skilldesk.review_app.widgets.drawing import Columns, chosen_row, draw
 
 # Keys in the session's state.
 _ADDRESS = "address for a token"
+_ENDS_OWN = "ends own tokens"
+_ENDS_ANOTHERS = "ends another's tokens"
 _OWN = "own token"
 _ANOTHERS = "another's token"
 
@@ -22,24 +24,32 @@ def page(viewer: Viewer) -> None:
         draw("heading", "Your token")
         draw("soft", "“skilldesk connect” asks for it.")
         with side_by_side():
-            st.button("Make me a token", "once-own-token", on_click=_issue, args=(viewer, _OWN))
-            st.checkbox("End my other tokens, as when one is lost", key=f"ends {_OWN}")
+            st.button("Make me a token", "once-own-token", on_click=_issue_own, args=(viewer,))
+            st.checkbox("End my other tokens and sign-ins, as when a laptop is lost", key=_ENDS_OWN)
         _draw_issued(_OWN)
     draw_line_to_connect(viewer)
     if viewer.is_reviewer:
         _draw_everyone(viewer)
 
 
-def _issue(viewer: Viewer, place: str) -> None:
-    address = viewer.person.name if place == _OWN else st.session_state[_ADDRESS]
-    ends_others = st.session_state[f"ends {place}"]
+def _issue_own(viewer: Viewer) -> None:
+    _issue(viewer, _OWN, viewer.person.name, ends_others=st.session_state[_ENDS_OWN])
+    st.session_state[_ENDS_OWN] = False
+
+
+def _issue_anothers(viewer: Viewer) -> None:
+    _issue(viewer, _ANOTHERS, st.session_state[_ADDRESS], ends_others=st.session_state[_ENDS_ANOTHERS])
+
+
+def _issue(viewer: Viewer, place: str, address: str, *, ends_others: bool) -> None:
+    login = viewer.login.id if viewer.login else ""
     try:
         viewer.must_be_signed_in()
-        st.session_state[place] = (address, issue_token(viewer.desk, viewer.person, address, ends_others=ends_others))
+        token = issue_token(viewer.desk, viewer.person, address, ends_others=ends_others, login=login)
     except SkilldeskError as error:
         say(str(error), "alarm")
-    if place == _OWN:
-        st.session_state[f"ends {place}"] = False
+    else:
+        st.session_state[place] = (address, token)
 
 
 def _draw_issued(place: str) -> None:
@@ -55,8 +65,8 @@ def _draw_everyone(viewer: Viewer) -> None:
     draw("heading", "Everyone")
     with st.form("token for another", border=False, clear_on_submit=True), fields_side_by_side():
         st.text_input("A teammate's address", key=_ADDRESS, max_chars=255, placeholder="ana@example.com")
-        st.checkbox("End their other tokens", key=f"ends {_ANOTHERS}")
-        st.form_submit_button("Issue a token", on_click=_issue, args=(viewer, _ANOTHERS), disabled=viewer.cannot_decide)
+        st.checkbox("End their other tokens", key=_ENDS_ANOTHERS)
+        st.form_submit_button("Issue a token", on_click=_issue_anothers, args=(viewer,), disabled=viewer.cannot_decide)
     _draw_issued(_ANOTHERS)
     people = list_people(viewer.desk)
     if not people:
@@ -76,5 +86,5 @@ def _draw_everyone(viewer: Viewer) -> None:
             draw("subject", person.address, detail)
             remove = partial(remove_person, viewer.desk, viewer.person, person.address)
             change_button(viewer, "Yes, remove", remove, f"Removed {person.address}.", f"once-remove-{person.address}")
-    elif warning := issued_to_others(viewer.db, person.address):
+    elif warning := warning_of_issued_tokens(viewer.db, person.address):
         draw("note", warning, "warning")

@@ -7,7 +7,7 @@ import streamlit as st
 
 from skilldesk.export.connect_line import ConnectLine
 from skilldesk.export.key import signing_secret
-from skilldesk.export.visits import LINK_SECONDS, SIGN_IN_PATH, SIGNED_IN, pass_for
+from skilldesk.export.visits import LINK_SECONDS, SIGN_IN_PATH, pass_for, signed_in_subject
 from skilldesk.network.origins import is_loopback
 from skilldesk.review_app.address import Link
 from skilldesk.review_app.viewer import Viewer
@@ -31,5 +31,7 @@ def draw_line_to_connect(viewer: Viewer) -> None:
     draw("soft", note)
     path = "/"
     if viewer.person.signed_in:
-        path = f"{SIGN_IN_PATH}?visit={pass_for(SIGNED_IN + viewer.person.name.lower(), secret, LINK_SECONDS)}"
+        with viewer.db.read() as session:
+            subject = signed_in_subject(session, viewer.person.name.lower())
+        path = f"{SIGN_IN_PATH}?visit={pass_for(subject, secret, LINK_SECONDS)}"
     draw("links", [Link("Open the catalogue", url + path)])

@@ -29,11 +29,6 @@ def plain(text: str) -> str:
     return visible(masked(text))
 
 
-def first_few(names: Sequence[str], most: int) -> str:
-    listed = ", ".join(names[:most])
-    return f"{listed} and {len(names) - most:,} more" if names[most:] else listed
-
-
 def _plain_if_text(value: object) -> object:
     # A macro's own output is a subclass of str, and is left alone.
     return plain(value) if type(value) is str else value

@@ -377,3 +377,16 @@ def test_a_viewer_cannot_decide(signed_in):
 
 def test_entras_claim_verifies_a_reviewer(signed_in):
     signed_in(email="reviewer@example.com", xms_edov=True).shows("a reviewer")
+
+
+def test_replacing_ones_token_ends_every_sign_in_but_that_one(signed_in):
+    claims = {"email": "ana@example.com", "email_verified": True}
+    lost = signed_in(**claims, nonce="lost")
+    kept = signed_in(**claims, nonce="kept")
+    kept.visit("/people")
+    kept.fill("End my other tokens", True)
+    kept.click("Make me a token")
+    kept.shows("This is the token for ana@example.com")
+    lost.visit("/people")
+    lost.shows("Sign in to review")
+    signed_in(**claims, nonce="later").shows("Signed in as ana")

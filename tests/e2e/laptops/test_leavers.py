@@ -68,7 +68,7 @@ def test_a_laptop_moves_from_the_shared_token_to_its_own_and_never_back(team):
     log = team.server.output()
     assert f"{ANA} POST /check-in 200" in log and token not in log and "shared " not in log
     team.remove(token)
-    assert team.desk("fleet")[0]["is_owner_removed"]
+    assert team.desk("fleet")[0]["has_ended_token"]
     assert "ended the access" in team.laptop("resync", token="shared", code=1).err
     assert team.desk("fleet") == []
 
@@ -84,20 +84,24 @@ def test_a_leavers_laptop_leaves_what_a_repository_has_committed(team, tmp_path,
     assert "are left" in team.laptop("resync", "--timer", code=1).err
     assert held(tmp_path / "user/.claude/skills") == []
     assert "slides" in pinned and held(".claude/skills") == pinned
+    assert team.desk("fleet") == []
+    still_held = [row["entry"] for row in team.desk("audit", "--person", ANA)["holdings"] if not row["until"]]
+    assert still_held == pinned
 
 
 def test_a_leavers_laptop_empties_itself_says_why_and_can_come_back(team, tmp_path):
     token = team.add()
     team.connect(token)
     team.laptop("sync", team.server.url, "--to", "spare")
-    write(tmp_path, {"user/.claude/skills/mine/SKILL.md": "Mine"})
+    write(tmp_path, {"user/.claude/skills/mine/SKILL.md": "Mine", "user/.claude/skills/slides/.env": "KEY=mine"})
     team.remove(token)
     assert f"ended the access of {ANA}" in team.laptop("resync", "--timer", code=1).err
     assert held(tmp_path / "user/.claude/skills") == ["mine"]
     assert held(tmp_path / "user/.agents/skills") == held("spare") == []
-    assert "ended the access" in warning()
+    said = warning()
+    assert "ended the access" in said and "Your own files in slides are in" in said
     assert team.desk("fleet") == []
-    assert all(row["until"] for row in team.desk("audit", "--person", ANA)["holdings"])
+    assert {bool(row["until"]) for row in team.desk("audit", "--person", ANA)["holdings"]} == {True}
     team.connect(team.add())
     assert "slides" in held(tmp_path / "user/.claude/skills")
     assert warning() == ""

@@ -12,7 +12,6 @@ from skilldesk.review_app.widgets.drawing import (
     chosen_row,
     draw,
     draw_pager,
-    first_few,
     requested_start,
     table,
 )
@@ -21,6 +20,7 @@ from skilldesk.shortlist.priority import rivals
 from skilldesk.store.desk import Desk
 from skilldesk.store.queue_version import queue_version
 from skilldesk.store.vocabulary import State
+from skilldesk.text.display import first_few
 
 _SIDE_BY_SIDE = 3
 _TONES = {"admitted": "good", "waiting": "warning", "missing": "alarm"}

@@ -1,6 +1,7 @@
 """The fleet: who is current, who has gone quiet, and who holds an entry."""
 
 import json
+from functools import partial
 from pathlib import Path
 
 import streamlit as st
@@ -85,11 +86,12 @@ def _everyone(viewer: Viewer, laptops: list[LaptopRow]) -> None:
         "Collections": lambda row: ", ".join(row.collections) or "–",
     }
     laptop = chosen_row(laptops, columns, "id", 25)
-    forgetting = (lambda: forget_laptop(viewer.desk.db, laptop.id), f"Forgot {laptop.label}, until it syncs again.")
+    forget = partial(forget_laptop, viewer.desk.db, laptop.id)
+    done = f"Forgot {laptop.label}, until it syncs again."
     # Only one that the person has chosen. The mark falls on another as soon as this one is gone.
     is_chosen = parameter("id") == laptop.id
     with side_by_side():
-        change_button(viewer, "Forget the marked laptop", *forgetting, "once-forget", enabled=is_chosen)
+        change_button(viewer, "Forget the marked laptop", forget, done, "once-forget", enabled=is_chosen)
         if not is_chosen:
             draw("soft", "Click its name first.")
 

@@ -38,11 +38,13 @@ def upgrade() -> None:
     create_table(
         "person",
         primary_key=["address"],
-        nullable=["removed_at"],
+        nullable=["removed_at", "cut_off_at"],
         address=String,
         removed_at=Time,
         removed_by=String,
         is_removed=Boolean,
+        cut_off_at=Time,
+        spared_login=String,
     )
     create_table(
         "personaltoken",
@@ -60,6 +62,7 @@ def upgrade() -> None:
     add_column("suggestion", "is_verified", Boolean, false())
 
     add_column("laptop", "owner", String, "")
+    add_column("laptop", "token_sha256", String, "")
     add_column("laptop", "has_shared_token", Boolean, false())
     add_column("laptop", "agents", JSON, "[]")
     add_column("laptop", "client_version", String, "")
