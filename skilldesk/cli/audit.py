@@ -47,6 +47,7 @@ def audit(
     Example: skilldesk audit pdf-forms --on 2026-12-22
     """
     from skilldesk.fleet import audit as audits
+    from skilldesk.fleet import audit_csv
 
     if on and (since or until):
         raise typer.BadParameter("Give either --on, or --since and --until.")
@@ -60,7 +61,7 @@ def audit(
     if as_json:
         show_json(found)
     elif as_csv:
-        sys.stdout.buffer.write(audits.as_csv(found).encode())
+        sys.stdout.buffer.write(audit_csv.as_csv(found).encode())
     else:
         _show_tables(desk, found, shows_evidence=bool(entry))
     if found.warning:

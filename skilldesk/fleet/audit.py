@@ -1,12 +1,9 @@
 """Who decided what and on which evidence, and which laptops held which version when."""
 
-import csv
-import io
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
-from pydantic_core import to_jsonable_python
 from sqlalchemy import func, or_
 from sqlalchemy import select as select_columns
 from sqlalchemy.orm import aliased
@@ -22,11 +19,9 @@ from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Candidate, Decision, DecisionLink, Source, now
 from skilldesk.store.team_tables import HeldVersion, Holder, Holding, LaptopFolder, PersonalToken, Teammate
 from skilldesk.store.vocabulary import KnownBy
-from skilldesk.text.display import counted, one_line, storable, visible
+from skilldesk.text.display import counted, one_line, storable
 
 _MOST_HOLDINGS = 200_000
-# A spreadsheet takes a cell that starts with one of these for a formula.
-_FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 @dataclass(frozen=True)
@@ -144,10 +139,22 @@ def _warning(session: Session) -> str:
 
 def _check_known(session: Session, person: str) -> None:
     """An empty answer for a mistyped name would read as a clean one."""
-    columns = (Decision.who, Holder.label, Holder.owner, Teammate.address, PersonalToken.made_by)
+    columns = (
+        Decision.who,
+        Holder.label,
+        Holder.owner,
+        Teammate.address,
+        PersonalToken.made_by,
+        PersonalToken.ended_by,
+    )
     known = {name.lower() for column in columns for name in session.exec(select(column).distinct())}
     if person not in known:
         raise SkilldeskError(f"Nothing is recorded of anyone called {person[:200]!r}.{did_you_mean(person, known)}")
+
+
+def _spellings(session: Session, column: str, lowered: str) -> list[str]:
+    """Return the column's values that differ from it only in case. SQLite would compare only ASCII letters so."""
+    return [value for value in session.exec(select(col(column)).distinct()) if value.lower() == lowered]
 
 
 def _midnight(day: date, zone: tzinfo) -> datetime:
@@ -157,7 +164,8 @@ def _midnight(day: date, zone: tzinfo) -> datetime:
 def _subject(session: Session, name: str) -> _Subject:
     history = [version for version, _ in served_versions(session)]
     skills = {version.skill_id for version in history if name in (version.name.lower(), version.slug)}
-    skills |= set(session.exec(select(Candidate.skill_id).join(Decision).where(func.lower(Decision.name) == name)))
+    is_named = col(Decision.name).in_(_spellings(session, Decision.name, name))
+    skills |= set(session.exec(select(Candidate.skill_id).join(Decision).where(is_named)))
     if not skills:
         raise SkilldeskError(f"Nothing called {name[:200]!r} has been decided on. `skilldesk log` shows what has.")
     own = [version for version in history if version.skill_id in skills]
@@ -179,7 +187,8 @@ def _decisions(
         .order_by(col(Decision.sequence))
     )
     if person:
-        query = query.where(or_(func.lower(Decision.who) == person, func.lower(proposal.who) == person))
+        spellings = _spellings(session, Decision.who, person)
+        query = query.where(or_(col(Decision.who).in_(spellings), col(proposal.who).in_(spellings)))
     for decision, proposer, skill, commit, source, link in session.execute(query):
         touched = {version.skill_id for change in decision.entries.values() for version in change if version}
         if not subject or subject.skills & {skill, *touched}:
@@ -219,7 +228,8 @@ def _holdings(
         query = query.where(col(HeldVersion.digest).in_({digest for _, digest in subject.versions}))
     if person:
         # A laptop that had no token of its own is known only by its label.
-        query = query.where(or_(col(Holder.owner) == person, func.lower(Holder.label) == person))
+        labels = _spellings(session, Holder.label, person)
+        query = query.where(or_(col(Holder.owner) == person, col(Holder.label).in_(labels)))
     rows = session.execute(query.limit(_MOST_HOLDINGS + 1)).all()
     if len(rows) > _MOST_HOLDINGS:
         raise OverLimit(f"That is over {_MOST_HOLDINGS:,} holdings. Name an entry, a person or a shorter period.")
@@ -239,31 +249,9 @@ def _tokens(session: Session, person: str, start: datetime, end: datetime) -> li
     return [
         AuditedToken(token.address, token.made_at, token.made_by, token.ended_at, token.ended_by)
         for token in session.exec(query.order_by(col(PersonalToken.made_at)))
-        if person in ("", token.address, token.made_by.lower())
+        if person in ("", token.address, token.made_by.lower(), token.ended_by.lower())
     ]
 
 
 def _moment(seconds: int) -> datetime:
     return datetime.fromtimestamp(seconds, UTC)
-
-
-def as_csv(found: Audit) -> str:
-    """One table, whose first column says which kind of record each row is."""
-    kinds = (AuditedDecision, AuditedHolding, AuditedToken)
-    names = dict.fromkeys(column.name for kind in kinds for column in fields(kind))
-    text = io.StringIO()
-    writer = csv.DictWriter(text, ["record", *names], quoting=csv.QUOTE_ALL)
-    writer.writeheader()
-    for record, rows in (("decision", found.decisions), ("holding", found.holdings), ("token", found.tokens)):
-        for row in rows:
-            writer.writerow(
-                {"record": record} | {name: _cell(value) for name, value in to_jsonable_python(row).items()}
-            )
-    return text.getvalue()
-
-
-def _cell(value: str | int | list[str] | None) -> str:
-    if value is None:
-        return ""
-    text = visible("\n".join(value) if isinstance(value, list) else str(value))
-    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text

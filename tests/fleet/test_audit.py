@@ -13,8 +13,9 @@ from sqlalchemy import text
 
 from skilldesk.fleet import check_ins
 from skilldesk.fleet.check_ins import Sender, take_check_in
-from skilldesk.fleet.people import issue_token
+from skilldesk.fleet.people import issue_token, remove_person
 from skilldesk.protocol.check_in import CheckIn
+from skilldesk.registry import decide
 from skilldesk.registry.people import Person
 from skilldesk.store import chain
 from skilldesk.store.desk import open_desk
@@ -69,6 +70,18 @@ def test_what_a_laptop_held_before_it_had_a_token_is_not_put_down_to_its_owner(c
     say("ana@example.com", "2026-03-05T09:00", "slides")
     rows = [(row["person"], row["since"][:10], row["until"]) for row in cli.json("audit", "slides")["holdings"]]
     assert rows == [("", "2026-03-02", "2026-03-05T09:00:00Z"), ("ana@example.com", "2026-03-05", None)]
+
+
+def test_it_finds_a_name_in_any_alphabet_and_case(curator, cli):
+    curator.crawl({"overview/SKILL.md": skill("Überblick")})
+    decide.reject(curator.desk, Person("Émile"), curator.seen("Überblick"), "Too long")
+    assert len(cli.json("audit", "überblick", "--person", "émile")["decisions"]) == 1
+
+
+def test_a_persons_audit_has_the_tokens_that_they_ended(cli, desk):
+    issue_token(desk, Person("ana"), "zed@example.com")
+    remove_person(desk, Person("bo"), "zed@example.com")
+    assert [row["person"] for row in cli.json("audit", "--person", "bo")["tokens"]] == ["zed@example.com"]
 
 
 def test_a_laptop_has_the_id_by_which_the_fleet_knows_it(cli, say):

@@ -5,7 +5,8 @@ from datetime import date
 import streamlit as st
 from pydantic_core import to_json
 
-from skilldesk.fleet.audit import AuditedDecision, AuditedHolding, AuditedToken, AuditQuestion, as_csv, audit
+from skilldesk.fleet.audit import AuditedDecision, AuditedHolding, AuditedToken, AuditQuestion, audit
+from skilldesk.fleet.audit_csv import as_csv
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.review_app.widgets.controls import fields_side_by_side, side_by_side
 from skilldesk.review_app.widgets.drawing import Columns, chosen_row, draw, table
