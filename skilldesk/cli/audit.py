@@ -73,7 +73,12 @@ def _show_waiting(desk: "Desk", as_json: bool) -> None:
 
     with desk.db.read() as session:
         rows = [
-            {"decision": one.first.sequence, "proposed_by": one.first.who, "entries": one.names, "why": one.cause}
+            {
+                "decision": one.first.sequence,
+                "proposed_by": one.first.who,
+                "entries": ", ".join(part.name for part in one.parts),
+                "why": one.cause,
+            }
             for one in waiting_proposals(session)
         ]
         lapsed = lapsed_proposals(session)

@@ -197,6 +197,9 @@ def _approval(desk: Desk) -> Iterator[Check]:
     if rule != "never" and not (is_recorded or desk.settings.signin.metadata_url):
         detail = "A second approver must sign in, and there is no sign-in, so nothing can be approved."
         yield Check("approval", "failed", detail, "Fill in [signin], or take approval.second out.")
+    elif is_recorded and not desk.settings.signin.metadata_url:
+        detail = f"The database has approval.second as “{rule}”, with {waiting} waiting. There is no sign-in here."
+        yield Check("approval", "note", detail, "Approve, or change the rule, where `up` runs with [signin].")
     elif shortage:
         yield Check("approval", "failed", shortage)
     elif rule != "never":

@@ -34,6 +34,11 @@ def findings_now(session: Session, candidate: Candidate) -> list[Finding]:
     return gravest_first([*candidate.findings, *alarms]) if alarms else candidate.findings
 
 
+def findings_to_record(session: Session, candidate: Candidate) -> list[Finding]:
+    """Return the alarms and warnings, which a decision keeps."""
+    return [finding for finding in findings_now(session, candidate) if finding.severity != Severity.INFO]
+
+
 def revoked_skills(session: Session) -> list[SkillFiles]:
     """A file that a later, admitted version has too is no longer revoked."""
     skills = []

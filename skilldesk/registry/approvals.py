@@ -18,8 +18,10 @@ from skilldesk.store import content
 from skilldesk.store.tables import Candidate, Decision, Entry, EntryChange, EntryVersion
 from skilldesk.store.team_tables import Teammate
 from skilldesk.store.vocabulary import OPEN_STATES, Action, KnownBy, State
+from skilldesk.text.display import first_few
 
 _MOST_CAUSES = 5
+_MOST_NAMED = 12
 _STRICTNESS = ("never", "risky", "always")
 # Whoever does one of these has dealt with the skill, and need not hear of its lapsed proposals.
 _SETTLING = (Action.PROPOSE, Action.ADMIT, Action.IMPORT, Action.REJECT, Action.REVOKE)
@@ -41,7 +43,7 @@ class WaitingProposal:
 
     @property
     def names(self) -> str:
-        return ", ".join(part.name for part in self.parts)
+        return first_few([part.name for part in self.parts], _MOST_NAMED)
 
     @property
     def cause(self) -> str:
@@ -49,8 +51,8 @@ class WaitingProposal:
         return " ".join(list(causes)[:_MOST_CAUSES])
 
     @property
-    def aim(self) -> str:
-        """What its first part would do, as a verb."""
+    def verb(self) -> str:
+        """What its first part would do."""
         change = self.first.proposed
         if change.action == Action.UNDO:
             return "bring back"
@@ -110,14 +112,24 @@ def _risk_of(session: Session, version: EntryVersion) -> str:
     return "an edited description, which the rules have not read" if version.edits.description else ""
 
 
-def waiting_proposals(session: Session) -> list[WaitingProposal]:
-    """Return them oldest first. Any later decision on one of its candidates ends a proposal."""
+def waiting_proposals(session: Session, candidate_id: int | None = None) -> list[WaitingProposal]:
+    """Return them oldest first. A later decision on its candidate ends a proposal, unless it declines another."""
     later = aliased(Decision)
-    is_ended = select(later.sequence).where(
-        later.candidate_id == Decision.candidate_id, later.sequence > Decision.sequence, later.action != Action.PROPOSE
+    other = aliased(Decision)
+    declines_another = select(other.sequence).where(
+        other.sequence == later.undoes, other.action == Action.PROPOSE, other.sequence != Decision.sequence
     )
-    ended = select(Decision.at).where(Decision.action == Action.PROPOSE, is_ended.exists()).correlate(None)
+    is_ended = select(later.sequence).where(
+        later.candidate_id == Decision.candidate_id,
+        later.sequence > Decision.sequence,
+        later.action != Action.PROPOSE,
+        ~declines_another.correlate_except(other).exists(),
+    )
+    times = select(Decision.at).where(Decision.action == Action.PROPOSE).correlate(None)
+    ended = times.where(is_ended.exists())
     query = select(Decision).where(Decision.action == Action.PROPOSE, col(Decision.at).not_in(ended))
+    if candidate_id:
+        query = query.where(col(Decision.at).in_(times.where(Decision.candidate_id == candidate_id)))
     proposals = map(WaitingProposal, _together(session.exec(query.order_by(col(Decision.sequence))).all()))
     return [proposal for proposal in proposals if not any(_obstacles(session, proposal.parts))]
 

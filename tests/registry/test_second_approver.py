@@ -13,6 +13,7 @@ from skilldesk.health.doctor import examine
 from skilldesk.progress import quietly
 from skilldesk.registry import decide
 from skilldesk.registry.approvals import lapsed_proposals, waiting_proposals
+from skilldesk.registry.decide.journal import LONGEST_REASON
 from skilldesk.registry.people import Person
 from skilldesk.skills.findings import Finding, Severity
 from skilldesk.store.desk import open_desk
@@ -254,6 +255,30 @@ def test_the_app_shows_a_lapsed_proposal_and_dismisses_it(team):
     assert "lapsed" not in page.text
 
 
+def test_declining_one_proposal_leaves_another_on_the_same_candidate(team):
+    decide.admit(team.desk, ANA, team.seen("slides"))
+    edited = team.admit("slides", description="Make decks.")
+    decide.undo(team.desk, BO, [edited.sequence])
+    assert [proposal.first.who for proposal in waiting(team)] == [ANA.name]
+
+
+def test_a_skill_comes_back_together_with_one_that_carries_its_file(curator):
+    user = skill("user", "Read [notes](../base/notes.md) first.")
+    curator.crawl({"base/SKILL.md": skill("base"), "base/notes.md": "Some notes.", "user/SKILL.md": user})
+    curator.admit("base", "user")
+    revocations = [curator.revoke(name).sequence for name in ("user", "base")]
+    decide.undo(require(curator, "always").desk, ANA, revocations)
+    assert waiting(curator)[0].verb == "bring back"
+    approve(curator)
+    assert curator.names() == ["base", "user"]
+
+
+def test_the_longest_reason_can_be_approved(team):
+    decide.admit(team.desk, ANA, team.seen("slides"), "x" * LONGEST_REASON)
+    approve(team)
+    assert team.names() == ["slides"]
+
+
 def test_a_proposal_is_approved_whole_and_lapses_whole(team):
     team.crawl(CHAIN, "chain")
     first, second, _ = CHAINED
@@ -301,6 +326,7 @@ def test_a_machine_without_the_setting_is_bound_by_the_apps(team, cli):
     assert "waits for a second approver" in cli("admit", "slides", "--yes").out
     assert cli.json("import", write(team.folder / "own", skills("pg-migrate")), "--yes")["imported"] == 0
     assert cli.names() == []
+    assert "no sign-in here" in cli("doctor").out
     assert [row["entries"] for row in cli.json("audit", "--waiting")] == ["slides", "pg-migrate"]
     decide.record_rule(require(team, "never").desk, PERSON)
     cli("admit", "slides", "--yes")

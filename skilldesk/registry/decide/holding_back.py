@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from sqlmodel import Session
 
 from skilldesk.errors import Conflict
+from skilldesk.queue.revoked_files import findings_to_record
 from skilldesk.registry.approvals import (
     WaitingProposal,
     may_second,
@@ -15,6 +16,7 @@ from skilldesk.registry.approvals import (
 )
 from skilldesk.registry.people import Person
 from skilldesk.settings.load import ApprovalSettings
+from skilldesk.store.queries import find_one
 from skilldesk.store.tables import Candidate, CollectionName, Decision, Entry, EntryChange, ProposedChange
 from skilldesk.store.vocabulary import Action
 
@@ -22,10 +24,10 @@ from skilldesk.store.vocabulary import Action
 class SecondApproval:
     """It reads what waits before any decision is made, since one that carries a proposal out also overtakes it."""
 
-    def __init__(self, session: Session, settings: ApprovalSettings) -> None:
+    def __init__(self, session: Session, settings: ApprovalSettings, *, can_approve: bool) -> None:
         self._session = session
         self._rule = rule_in_force(session, settings)
-        self._waiting = waiting_proposals(session) if self._rule != "never" else []
+        self._waiting = waiting_proposals(session) if can_approve and self._rule != "never" else []
 
     def enforce(self, person: Person, decisions: Sequence[Decision]) -> None:
         """They go through if another person has proposed the same bytes. Otherwise all are held together."""
@@ -44,10 +46,17 @@ class SecondApproval:
         for decision, cause in reversed(list(zip(decisions, causes, strict=True))):
             _take_back(self._session, decision)
             _make_a_proposal(decision, cause)
+        # Only now is the register as the approver will find it. A revoked skill that it carries is revoked again.
+        for decision in decisions:
+            if candidate := find_one(self._session, Candidate, id=decision.candidate_id):
+                decision.findings = findings_to_record(self._session, candidate)
 
 
 def _second(proposal: WaitingProposal, decisions: Sequence[Decision]) -> None:
-    """Mark the decisions that repeat a proposal, if together they repeat all its new bytes."""
+    """Mark the decisions that repeat a proposal, if together they repeat all its new bytes.
+
+    This is how a second admission counts. `approve` marks its own, since it also carries out parts with no new bytes.
+    """
     parts = [part for part in proposal.parts if new_versions(part.proposed.entries)]
     repeats = [(part, decision) for part in parts for decision in decisions if _is_same(part, decision)]
     if len(repeats) == len(parts):

@@ -14,14 +14,13 @@ from skilldesk.queue import lifecycle
 from skilldesk.queue.freshness import FreshnessFacts
 from skilldesk.queue.lifecycle import StateEvent
 from skilldesk.queue.revisions import newer_revisions
-from skilldesk.queue.revoked_files import findings_now
+from skilldesk.queue.revoked_files import findings_to_record
 from skilldesk.registry.cases import follow_renames
 from skilldesk.registry.decide.holding_back import SecondApproval
 from skilldesk.registry.people import Person
 from skilldesk.registry.undoing import standing_of
 from skilldesk.registry.withdrawals import mark_withdrawn
 from skilldesk.router.index.published import Published
-from skilldesk.skills.findings import Severity
 from skilldesk.store import chain
 from skilldesk.store.anchors import keep_anchor
 from skilldesk.store.desk import Desk
@@ -47,7 +46,7 @@ from skilldesk.store.vocabulary import OPEN_STATES, REFUSED_STATES, Action, Stan
 from skilldesk.text.display import storable
 
 # In characters.
-_LONGEST_REASON = 2000
+LONGEST_REASON = 2000
 Key = TypeVar("Key")
 Value = TypeVar("Value")
 
@@ -169,8 +168,7 @@ class Journal:
             decision.upstream_digest = candidate.digest
             decision.score = self._freshness.score(candidate)
             decision.judged_by = candidate.judged_by
-            findings = findings_now(self.session, candidate)
-            decision.findings = [finding for finding in findings if finding.severity != Severity.INFO]
+            decision.findings = findings_to_record(self.session, candidate)
         decision.is_batched = self.is_batched
         decision.changes_register = not self.is_blank
         decision.withdraws = [name for name, change in decision.entries.items() if _is_withdrawn(action, *change)]
@@ -194,15 +192,18 @@ def _is_withdrawn(action: Action, before: EntryVersion | None, after: EntryVersi
 
 
 @contextmanager
-def deciding(desk: Desk, person: Person, reason: str, *, shares_reason: bool = False) -> Iterator[Journal]:
+def deciding(
+    desk: Desk, person: Person, reason: str, *, shares_reason: bool = False, is_revocation: bool = False
+) -> Iterator[Journal]:
     """Every decision passes through here. All that is recorded inside commits together, or not at all."""
-    if len(reason) > _LONGEST_REASON:
-        raise SkilldeskError(f"A reason may be at most {_LONGEST_REASON:,} characters. Shorten it.")
+    if len(reason) > LONGEST_REASON:
+        raise SkilldeskError(f"A reason may be at most {LONGEST_REASON:,} characters. Shorten it.")
     with desk.db.write() as session:
         person.must_be_reviewer(desk.settings.signin, session)
         journal = Journal(session, person, storable(reason).strip(), shares_reason)
         first = journal.sequence
-        second_approval = SecondApproval(session, desk.settings.approval)
+        # A revocation must not wait while the proposals are read.
+        second_approval = SecondApproval(session, desk.settings.approval, can_approve=not is_revocation)
         yield journal
         second_approval.enforce(person, journal.decisions)
         for decision in journal.decisions:

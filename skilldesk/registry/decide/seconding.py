@@ -6,7 +6,7 @@ from skilldesk.errors import Conflict, SkilldeskError
 from skilldesk.queue.revisions import refusal_of
 from skilldesk.registry.approvals import may_second, new_versions, waiting_proposals
 from skilldesk.registry.collections import merged_collections
-from skilldesk.registry.decide.journal import Journal, deciding
+from skilldesk.registry.decide.journal import LONGEST_REASON, Journal, deciding
 from skilldesk.registry.entries import get_decision
 from skilldesk.registry.people import Person
 from skilldesk.registry.undoing import rival_of
@@ -21,8 +21,11 @@ def approve(desk: Desk, person: Person, sequences: Collection[int], reason: str 
     first = proposals[0]
     if not all(may_second(person, proposal) for proposal in proposals):
         raise SkilldeskError(f"A reviewer other than {first.who} must sign in and approve this.")
-    quoted = first.reason and f"As proposed: {first.reason}"
-    with deciding(desk, person, reason or quoted, shares_reason=first.shares_reason and not reason) as journal:
+    shares_reason = False
+    if first.reason and not reason:
+        reason = f"As proposed: {first.reason}"[:LONGEST_REASON]
+        shares_reason = first.shares_reason
+    with deciding(desk, person, reason, shares_reason=shares_reason) as journal:
         waiting = [one.sequences for one in waiting_proposals(journal.session)]
         if sorted(sequences) not in waiting:
             raise Conflict(f"Conflict: {first.name} has been decided or has changed since it was proposed.")

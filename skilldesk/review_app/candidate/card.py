@@ -39,7 +39,7 @@ def _decision_facts(viewer: Viewer, details: CandidateDetails) -> list[Fact]:
     """Says who put the candidate in its present state, if a person did."""
     candidate = details.candidate
     with viewer.db.read() as session:
-        parts = [part for proposal in waiting_proposals(session) for part in proposal.parts]
+        parts = [part for proposal in waiting_proposals(session, candidate.id) for part in proposal.parts]
     if proposals := [part for part in parts if part.candidate_id == candidate.id]:
         return [Fact("Proposed", f"By {proposals[-1].who}.", [Link("It waits for a second approver", to("Approvals"))])]
     for decision in reversed(details.decisions):

@@ -22,10 +22,9 @@ from skilldesk.review_app.widgets.diff_view import draw_unpaged_diff
 from skilldesk.review_app.widgets.drawing import draw
 from skilldesk.skills.diff import difference
 from skilldesk.store.content import files_of
-from skilldesk.text.display import counted, first_few
+from skilldesk.text.display import counted
 
 _MOST_LISTED = 50
-_MOST_NAMED = 12
 
 
 def page(viewer: Viewer) -> None:
@@ -58,7 +57,7 @@ def draw_reminder(viewer: Viewer) -> None:
 
 
 def _subject(proposal: WaitingProposal) -> str:
-    return f"{proposal.aim.capitalize()} {first_few([part.name for part in proposal.parts], _MOST_NAMED)}"
+    return f"{proposal.verb.capitalize()} {proposal.names}"
 
 
 def _draw_lapsed(viewer: Viewer, proposal: LapsedProposal) -> None:
