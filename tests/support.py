@@ -1,14 +1,21 @@
 """Skills, folders and git repositories to test on."""
 
+import itertools
 import json
 import os
+import random
 import socket
 import subprocess
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
+_PORTS_EACH = 200
+_FIRST_PORT = 10_000 + _PORTS_EACH * int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+# Shuffled, so that two runs at once seldom meet.
+_PORTS = itertools.cycle(random.sample(range(_FIRST_PORT, _FIRST_PORT + _PORTS_EACH), _PORTS_EACH))
 MIT = "MIT License\n\nPermission is hereby granted, free of charge, to any person.\n"
 DESCRIPTIONS = {
     "pdf-forms": "Fill in PDF forms and flatten their fields. Use when a PDF has form fields to complete.",
@@ -111,8 +118,11 @@ class GitRepository:
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """It stays free until its program starts: no other worker has it, and the system hands out only higher ones."""
+    for port in itertools.islice(_PORTS, _PORTS_EACH):
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise OSError("No port is free.")
 
 
 def is_listening(port):

@@ -32,7 +32,7 @@ def check_in(team, laptop, uses, folder=""):
 
 def use(team):
     with team.db.read() as session:
-        return real_use(session, recent_weeks(now().date()), served_versions(session))
+        return real_use(session, recent_weeks(THIS_WEEK), served_versions(session))
 
 
 def test_use_is_summed_over_laptops_once_for_each_and_follows_a_rename(team):

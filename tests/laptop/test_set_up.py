@@ -67,7 +67,8 @@ def test_it_takes_the_way_that_a_policy_leaves_or_says_why_it_cannot(
     done = connect(cli, team, code=3 if obstacle else 0)
     setup = read_record(default_home()).connection.claude
     assert (setup.skills, setup.hooks) == (skills, hooks)
-    assert obstacle in done["left_to_do"][0]
+    if obstacle:
+        assert obstacle in done["left_to_do"][0]
     assert (user / ".claude/skills/slides").exists() == (skills == "files")
     assert ("hooks" in json.loads((user / ".claude/settings.json").read_text())) == (hooks == "files")
 

@@ -10,7 +10,7 @@ import pytest
 
 from tests import clients
 from tests.conftest import tool
-from tests.programs import SKILLDESK, serving
+from tests.programs import SKILLDESK, hook, serving
 from tests.support import REQUESTS, GitRepository, write
 
 NAME = "pdf-forms"
@@ -69,6 +69,11 @@ def claude_code(llm, user, tmp_path):
     return ask
 
 
+def warm_up():
+    """A first prompt builds the index, which on a busy machine takes longer than Claude Code waits for a hook."""
+    assert "slides" in hook(REQUESTS["slides"])
+
+
 def as_the_console_would(user, policy):
     """`connect` reads this copy of an organisation's settings, which Claude Code keeps."""
     write(user, {".claude/remote-settings.json": json.dumps(policy)})
@@ -112,6 +117,7 @@ def test_the_policys_plugin_arrives_over_git_is_counted_and_is_refused_once_revo
     as_the_console_would(user, policy)
     cli("connect", team.url, "--agent", "claude-code", "--yes")
     assert not (user / ".claude/skills").exists()
+    warm_up()
     sent = claude_code(REQUESTS[NAME], policy)
     assert sent.count("<skill_relevance>") == 1 and f'as "{called}"' in sent and ITS_TEXT in sent
     assert team.uses() == {NAME: 1}
@@ -153,6 +159,7 @@ def test_under_a_policy_of_plugins_only_connect_makes_plugins(cli, team, claude_
     cli("connect", team.url, "--yes")
     assert cli.json("connect", team.url)["changes"] == []
     cli("doctor")
+    warm_up()
     sent = claude_code(REQUESTS[NAME], PLUGINS_ONLY)
     assert sent.count("<skill_relevance>") == 1 and f'as "team-skills:{NAME}"' in sent and ITS_TEXT in sent
     assert team.uses() == {NAME: 1}
