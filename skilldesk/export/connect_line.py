@@ -25,7 +25,8 @@ class ConnectLine:
         chosen = f" --collection {self.collection}" if self.collection else ""
         key = shlex.quote(public_key(self.signing_secret))
         # `uv tool install` takes no notice of a hash. `uv pip` fetches and checks, and the tool comes from its cache.
-        fetch = f'uv pip install -q {_PYTHONS} --target "$(uv cache dir)/skilldesk" "$W"'
+        # Without --reinstall, a second run would fetch nothing.
+        fetch = f'uv pip install -q --reinstall {_PYTHONS} --target "$(uv cache dir)/skilldesk" "$W"'
         install = f'uv tool install -q --offline {_PYTHONS} "$W"'
         # A machine that has never had a tool from uv may lack that folder on its PATH.
         connect = f'"$(uv tool dir --bin)/skilldesk" connect {source}{chosen} --trust {key}'

@@ -69,6 +69,15 @@ def test_a_wheel_with_other_bytes_than_the_line_names_is_refused(admitted, cli, 
     assert not machine.skilldesk.exists()
 
 
+def test_the_line_can_be_run_again_and_then_checks_the_hash_again(admitted, desk, machine):
+    with serving() as server:
+        line = ConnectLine(signing_secret(desk.db), has_routing=False).text(server.url, server.url)
+        for _ in range(2):
+            machine.shell(f"{line} --no-timer --yes")
+        mistyped = line.replace(client_wheel().sha256, "0" * 64)
+        assert "mismatch" in machine.shell(f"{mistyped} --yes || exit 9", code=9)
+
+
 def test_without_the_token_only_the_wheels_own_address_is_served(admitted, cli, tmp_path):
     cli("export", out := tmp_path / "out")
     path = next(out.glob("client/*/*.whl")).relative_to(out).as_posix()
