@@ -29,7 +29,7 @@ def policy(
     """
     from skilldesk.laptop.setup.required_plugins import required_plugins
     from skilldesk.laptop.sync.download import source_address
-    from skilldesk.laptop.sync.team_server import has_token_for, read_team_register, team_source
+    from skilldesk.laptop.sync.team_server import asks_for_a_token, is_own_server, read_team_register, team_source
     from skilldesk.settings.load import load_settings
     from skilldesk.skills.collections import known_names
 
@@ -45,11 +45,15 @@ def policy(
     if desk:
         name = settings.export.name
         chosen = checked_collections(desk.db, collections or [])
+        has_token = is_own_server(settings, source)
     else:
         register = read_team_register(settings, source)
         name = register.name
         chosen = known_names(collections or [], register.collections)
-    print(json.dumps(required_plugins(source, name, chosen, has_token=has_token_for(settings, source)), indent=2))
+        has_token = asks_for_a_token(source)
+    print(json.dumps(required_plugins(source, name, chosen, has_token=has_token), indent=2))
+    if has_token:
+        tell("Each person needs their token as SKILLDESK_TOKEN in the environment that Claude Code starts in.")
     if Path(source).is_absolute():
         tell(f"Every machine needs {source} at that path. For others, name the export's git URL.")
     if len(chosen) > 1:

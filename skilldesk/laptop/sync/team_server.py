@@ -15,7 +15,6 @@ from skilldesk.laptop.sync.download import is_web, reader, source_address
 from skilldesk.laptop.sync.tokens import TeamLogin, login_for
 from skilldesk.network.clients import cause_of, client
 from skilldesk.protocol.export_format import REGISTER_FILE, Register, read_register
-from skilldesk.settings.keys import secret
 from skilldesk.settings.load import Settings
 from skilldesk.text.display import one_line
 
@@ -69,10 +68,19 @@ def find_server(settings: Settings, typed: str = "") -> TeamServer | None:
     return TeamServer(source, login_for(Home(settings.home), source)) if is_web(source) else None
 
 
-def has_token_for(settings: Settings, source: str) -> bool:
-    """Whether this machine has a token that the source may want."""
-    is_own_server = source == settings.server.url and secret("SKILLDESK_TOKEN")
-    return bool(is_own_server or read_record(Home(settings.home)).source(source).token)
+def is_own_server(settings: Settings, source: str) -> bool:
+    """At its public address, this desk's server asks everyone for a token."""
+    return source.rstrip("/") == settings.server.url.rstrip("/")
+
+
+def asks_for_a_token(source: str) -> bool:
+    if not is_web(source):
+        return False
+    try:
+        with client(_TIMEOUT_SECONDS) as http:
+            return http.head(f"{source}/{REGISTER_FILE}").status_code == 401
+    except httpx.HTTPError as error:
+        raise SkilldeskError(f"Cannot reach {source} ({cause_of(error)}). Check the address.") from None
 
 
 def read_team_register(settings: Settings, source: str) -> Register:

@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 import httpx
 import pytest
 
+from skilldesk.laptop.sync.team_server import asks_for_a_token
 from skilldesk.protocol.check_in import monday_of
 from skilldesk.protocol.tokens import token_hash
 from tests.fakes.loopback import Loopback, Reply
@@ -71,6 +72,11 @@ def test_a_laptop_moves_from_the_shared_token_to_its_own_and_never_back(team):
     assert team.desk("fleet")[0]["has_ended_token"]
     assert "ended the access" in team.laptop("resync", token="shared", code=1).err
     assert team.desk("fleet") == []
+
+
+def test_a_laptop_can_tell_a_server_that_needs_a_token_from_a_site_that_must_get_none(team):
+    with Loopback(lambda request: Reply(200, b"")) as site:
+        assert [asks_for_a_token(url) for url in (team.server.url, site.url)] == [True, False]
 
 
 def test_a_leavers_laptop_leaves_what_a_repository_has_committed(team, tmp_path, monkeypatch):

@@ -18,7 +18,7 @@ from skilldesk.fleet.laptops import (
     spread_of,
 )
 from skilldesk.laptop.setup.required_plugins import required_plugins
-from skilldesk.laptop.sync.team_server import has_token_for
+from skilldesk.laptop.sync.team_server import is_own_server
 from skilldesk.registry.entries import served_versions
 from skilldesk.review_app.address import Link, parameter
 from skilldesk.review_app.viewer import Viewer
@@ -69,7 +69,7 @@ def _policy(viewer: Viewer) -> None:
         draw(
             "soft", "These are managed settings for Claude Code. “skilldesk policy --collection NAME” gives a group's."
         )
-        required = required_plugins(source, settings.export.name, [], has_token=has_token_for(settings, source))
+        required = required_plugins(source, settings.export.name, [], has_token=is_own_server(settings, source))
         st.code(json.dumps(required, indent=2), "json", wrap_lines=True)
 
 
