@@ -25,10 +25,11 @@ class Home:
         # Plugins for a Claude Code that takes nothing else, and the synced entries among them.
         self.marketplace = folder / "marketplace"
         self.plugin_copy = self.marketplace / "entries"
-        # The desk's exports and revocations, kept here too so that restoring an older database loses neither.
+        # The desk's exports, revocations and ended access, kept here too so that a restore loses none.
         self.exports = folder / "exports.json"
         self.machine_id = folder / "machine-id"
         self.revocations = folder / "revocations.json"
+        self.cut_offs = folder / "cut-offs.json"
         # The newest link of the decisions' chain that this home has seen.
         self.anchor = folder / "anchor.json"
         # The rest is made again when it is missing.

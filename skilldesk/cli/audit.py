@@ -112,5 +112,10 @@ def _show_tables(desk: "Desk", found: "Audit", *, shows_evidence: bool) -> None:
         rows = [vars(row) | {"since": local(row.since), "until": local(row.until)} for row in found.tokens]
         show("Tokens:")
         show_rows(rows[-_MOST_SHOWN:], ("person", "since", "issued_by", "until", "ended_by"), False, "", whole=True)
-    if max(len(found.decisions), len(found.holdings), len(found.tokens)) > _MOST_SHOWN:
+    if found.removals:
+        show()
+        rows = [vars(row) | {"since": local(row.since), "until": local(row.until)} for row in found.removals]
+        show("Removals:")
+        show_rows(rows[-_MOST_SHOWN:], ("person", "since", "removed_by", "until", "let_back_by"), False, "", whole=True)
+    if max(len(found.decisions), len(found.holdings), len(found.tokens), len(found.removals)) > _MOST_SHOWN:
         show(f"A table shows {_MOST_SHOWN} rows. --csv and --json give all.")

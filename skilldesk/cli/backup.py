@@ -38,6 +38,7 @@ def restore(
     file: Annotated[Path, typer.Argument(help="A file that `backup` wrote.")], yes: Yes = False, as_json: Json = False
 ) -> None:
     """Bring a backup into an empty SQLite or PostgreSQL database."""
+    from skilldesk.fleet.kept_cut_offs import cut_off_again
     from skilldesk.health.backup import exports_left_behind, restore
 
     desk = open_desk()
@@ -45,13 +46,15 @@ def restore(
     # The history is now shorter, on purpose.
     desk.home.anchor.unlink(missing_ok=True)
     _withdraw_again(desk)
+    for address in cut_off_again(desk):
+        tell(f"Ended the access of {address} again, as it was after the backup. A later token must be issued again.")
     if as_json:
         show_json(counts)
     else:
         show(f"Restored {counted(counts['decision'], 'decision')} and {counted(counts['candidate'], 'candidate')}.")
     tell("Repeat any other revocation made since the backup. Laptops that heard of one keep to it.")
     if counts["person"]:
-        tell("Remove again anyone who has left since the backup, or their token works once more.")
+        tell("Repeat any other removal of a person or replacement of a token, or the old token works once more.")
     for command in exports_left_behind(desk):
         tell(f"Once this desk replaces the old one, have its export follow it: `{command}`.")
     fetch_model(desk)

@@ -42,7 +42,7 @@ def add(
     as_json: Json = False,
 ) -> None:
     """Print a new token for a person, this once."""
-    from skilldesk.fleet.people import checked_address, issue_token
+    from skilldesk.fleet.people import checked_address, issue_token, warning_of_return
     from skilldesk.registry.people import local_user
 
     if replace:
@@ -51,7 +51,11 @@ def add(
             ["Their sign-ins end, and each of their laptops needs the new one."],
             yes,
         )
-    token = issue_token(existing_desk(), local_user(), address, ends_others=replace)
+    desk = existing_desk()
+    warning = warning_of_return(desk.db, address)
+    token = issue_token(desk, local_user(), address, ends_others=replace)
+    if warning:
+        tell(warning)
     if as_json:
         show_json({"address": checked_address(address), "token": token})
     else:

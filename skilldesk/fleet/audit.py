@@ -17,8 +17,8 @@ from skilldesk.registry.entries import served_versions
 from skilldesk.store.chain import first_break
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Candidate, Decision, DecisionLink, Source, now
-from skilldesk.store.team_tables import HeldVersion, Holder, Holding, LaptopFolder, PersonalToken, Teammate
-from skilldesk.store.vocabulary import KnownBy
+from skilldesk.store.team_tables import HeldVersion, Holder, Holding, LaptopFolder, PersonalToken, Removal, Teammate
+from skilldesk.store.vocabulary import Action, KnownBy
 from skilldesk.text.display import counted, one_line, storable
 
 _MOST_HOLDINGS = 200_000
@@ -45,6 +45,8 @@ class AuditedDecision:
     # Who gave the first of two approvals.
     proposed_by: str
     undoes: int | None
+    # What that decision did. Undoing a proposal declines or withdraws it.
+    undone_action: str
     reason: str
     # These say what the person was shown: the bytes, where they were from, and the evidence of the time.
     digest: str
@@ -58,7 +60,11 @@ class AuditedDecision:
 
     @property
     def action_in_words(self) -> str:
-        return f"{self.action} {self.undoes}" if self.undoes else self.action
+        if not self.undoes:
+            return self.action
+        if self.undone_action == Action.PROPOSE:
+            return f"decline {self.undoes}"
+        return f"undo {self.undoes} ({self.undone_action})"
 
     @property
     def evidence(self) -> str:
@@ -94,11 +100,21 @@ class AuditedToken:
 
 
 @dataclass(frozen=True)
+class AuditedRemoval:
+    person: str
+    since: datetime
+    removed_by: str
+    until: datetime | None
+    let_back_by: str
+
+
+@dataclass(frozen=True)
 class Audit:
     decisions: list[AuditedDecision]
     holdings: list[AuditedHolding]
-    # A question about an entry has none.
+    # A question about an entry has neither of these.
     tokens: list[AuditedToken]
+    removals: list[AuditedRemoval]
     # Empty while the decisions match their chain.
     warning: str
 
@@ -128,6 +144,7 @@ def audit(desk: Desk, question: AuditQuestion) -> Audit:
             list(_decisions(session, subject, person, start, end)),
             _holdings(session, subject, person, start, end),
             [] if subject else _tokens(session, person, start, end),
+            [] if subject else _removals(session, person, start, end),
             _warning(session),
         )
 
@@ -146,6 +163,7 @@ def _check_known(session: Session, person: str) -> None:
         Teammate.address,
         PersonalToken.made_by,
         PersonalToken.ended_by,
+        Removal.removed_by,
     )
     known = {name.lower() for column in columns for name in session.exec(select(column).distinct())}
     if person not in known:
@@ -176,9 +194,11 @@ def _decisions(
     session: Session, subject: _Subject | None, person: str, start: datetime, end: datetime
 ) -> Iterator[AuditedDecision]:
     proposal = aliased(Decision)
+    undone = aliased(Decision)
     about = (col(Candidate.skill_id), col(Candidate.commit), col(Source.location), col(DecisionLink.sha256))
     query = (
-        select_columns(Decision, col(proposal.who), *about)
+        select_columns(Decision, col(proposal.who), col(undone.action), *about)
+        .outerjoin(undone, col(undone.sequence) == Decision.undoes)
         .outerjoin(proposal, col(proposal.sequence) == Decision.seconds)
         .outerjoin(Candidate, col(Candidate.id) == Decision.candidate_id)
         .outerjoin(Source, col(Source.id) == Candidate.source_id)
@@ -189,7 +209,7 @@ def _decisions(
     if person:
         spellings = _spellings(session, Decision.who, person)
         query = query.where(or_(col(Decision.who).in_(spellings), col(proposal.who).in_(spellings)))
-    for decision, proposer, skill, commit, source, link in session.execute(query):
+    for decision, proposer, undone_action, skill, commit, source, link in session.execute(query):
         touched = {version.skill_id for change in decision.entries.values() for version in change if version}
         if not subject or subject.skills & {skill, *touched}:
             yield AuditedDecision(
@@ -201,6 +221,7 @@ def _decisions(
                 known_by=decision.known_by,
                 proposed_by=proposer or "",
                 undoes=decision.undoes,
+                undone_action=undone_action or "",
                 reason=decision.reason,
                 digest=decision.served_digest,
                 upstream_digest=decision.upstream_digest,
@@ -250,6 +271,16 @@ def _tokens(session: Session, person: str, start: datetime, end: datetime) -> li
         AuditedToken(token.address, token.made_at, token.made_by, token.ended_at, token.ended_by)
         for token in session.exec(query.order_by(col(PersonalToken.made_at)))
         if person in ("", token.address, token.made_by.lower(), token.ended_by.lower())
+    ]
+
+
+def _removals(session: Session, person: str, start: datetime, end: datetime) -> list[AuditedRemoval]:
+    until = col(Removal.until)
+    query = select(Removal).where(col(Removal.since) < end, or_(until.is_(None), until >= start))
+    return [
+        AuditedRemoval(removal.address, removal.since, removal.removed_by, removal.until, removal.let_back_by)
+        for removal in session.exec(query.order_by(col(Removal.since)))
+        if person in ("", removal.address, removal.removed_by.lower(), removal.let_back_by.lower())
     ]
 
 

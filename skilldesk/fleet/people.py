@@ -10,13 +10,15 @@ from sqlalchemy import func
 from sqlmodel import Session, col, select, update
 
 from skilldesk.errors import OverLimit, SkilldeskError
+from skilldesk.fleet.kept_cut_offs import keep_cut_offs
 from skilldesk.protocol.tokens import new_token, token_hash
-from skilldesk.registry.people import Person, role_of
+from skilldesk.registry.people import Person, removal_of, role_of
 from skilldesk.settings.load import SignInSettings
 from skilldesk.store.database import Database
 from skilldesk.store.desk import Desk
+from skilldesk.store.queries import find_all
 from skilldesk.store.tables import now
-from skilldesk.store.team_tables import LaptopFolder, PersonalToken, Teammate
+from skilldesk.store.team_tables import LaptopFolder, PersonalToken, Removal, Teammate
 
 _MOST_TOKENS = 50
 _ADDRESS = re.compile(r"[!-?A-~]{1,64}@[a-z0-9][a-z0-9.-]{0,189}")
@@ -51,7 +53,8 @@ def issue_token(desk: Desk, issuer: Person, typed: str, *, ends_others: bool = F
     with desk.db.write() as session:
         teammate = session.get(Teammate, address) or Teammate(address=address)
         is_own = issuer.signed_in and issuer.name.lower() == address and issuer.role(desk.settings.signin)
-        if teammate.is_removed or not is_own:
+        removal = removal_of(session, address)
+        if removal or not is_own:
             issuer.must_be_reviewer(desk.settings.signin, session)
         if ends_others and not is_own:
             _check_known(session, desk.settings.signin, address, "Nothing was ended.")
@@ -60,10 +63,13 @@ def issue_token(desk: Desk, issuer: Person, typed: str, *, ends_others: bool = F
         live = select(func.count()).where(PersonalToken.address == address, col(PersonalToken.ended_at).is_(None))
         if session.exec(live).one() >= _MOST_TOKENS:
             raise OverLimit(f"{address} has {_MOST_TOKENS} tokens. Make one that replaces them.")
-        teammate.is_removed = False
+        if removal:
+            removal.until = now()
+            removal.let_back_by = issuer.name
         session.add(teammate)
         session.flush()
         session.add(PersonalToken(sha256=token_hash(token), address=address, made_by=issuer.name))
+    keep_cut_offs(desk)
     return token
 
 
@@ -75,13 +81,14 @@ def remove_person(desk: Desk, remover: Person, typed: str) -> int:
         advice = "To shut out someone who has only signed in, add them first."
         _check_known(session, desk.settings.signin, address, advice)
         teammate = session.get(Teammate, address) or Teammate(address=address)
-        if teammate.is_removed:
+        if removal_of(session, address):
             raise SkilldeskError(f"{address} has been removed already.")
-        teammate.is_removed = True
-        teammate.removed_at = now()
-        teammate.removed_by = remover.name
         session.add(teammate)
-        return _cut_off(session, teammate, remover)
+        session.flush()
+        session.add(Removal(address=address, removed_by=remover.name))
+        ended = _cut_off(session, teammate, remover)
+    keep_cut_offs(desk)
+    return ended
 
 
 def _check_known(session: Session, signin: SignInSettings, address: str, advice: str) -> None:
@@ -106,6 +113,15 @@ def did_you_mean(typed: str, known: Collection[str]) -> str:
     return f" Did you mean {near[0]}?" if near else ""
 
 
+def warning_of_return(db: Database, typed: str) -> str:
+    """Call it before a token is issued, since that ends the removal."""
+    with db.read() as session:
+        removal = removal_of(session, checked_address(typed))
+    if not removal:
+        return ""
+    return f"{removal.removed_by} had removed {removal.address}. This lets them back in, with any role in [signin]."
+
+
 def warning_of_issued_tokens(db: Database, address: str) -> str:
     """Warn of the tokens that a person has seen, and that their own removal does not end."""
     query = select(PersonalToken.address).where(func.lower(PersonalToken.made_by) == address).distinct()
@@ -126,15 +142,15 @@ def list_people(desk: Desk) -> list[PersonRow]:
         )
         synced = synced.where(~col(LaptopFolder.retired)).group_by(LaptopFolder.owner)
         laptops = {owner: (count, seen) for owner, count, seen in session.exec(synced)}
+        removers = {removal.address: removal.removed_by for removal in find_all(session, Removal, until=None)}
         teammates = session.exec(select(Teammate).order_by(Teammate.address)).all()
     rows = []
     for teammate in teammates:
         address = teammate.address
         role = role_of(address, desk.settings.signin) or "teammate"
-        removed_by = ""
-        if teammate.is_removed:
+        removed_by = removers.get(address, "")
+        if removed_by:
             role = "removed"
-            removed_by = teammate.removed_by
         count, seen = laptops.get(address, (0, None))
         rows.append(PersonRow(address, role, tokens.get(address, 0), count, seen, removed_by))
     return rows

@@ -15,8 +15,9 @@ from skilldesk.settings.load import ApprovalSettings, Settings
 from skilldesk.skills.files import is_script
 from skilldesk.skills.findings import Severity, alarms_among
 from skilldesk.store import content
+from skilldesk.store.queries import find_one
 from skilldesk.store.tables import Candidate, Decision, Entry, EntryChange, EntryVersion
-from skilldesk.store.team_tables import Teammate
+from skilldesk.store.team_tables import Removal
 from skilldesk.store.vocabulary import OPEN_STATES, Action, KnownBy, State
 from skilldesk.text.display import first_few
 
@@ -168,8 +169,9 @@ def _obstacles(session: Session, parts: list[Decision]) -> Iterator[str]:
 
 def _has_lost_its_maker(session: Session, proposal: Decision) -> bool:
     """Letting them back in does not revive it, since the account may have been in other hands."""
-    maker = session.get(Teammate, proposal.who.lower()) if proposal.known_by == KnownBy.SIGN_IN else None
-    return bool(maker and maker.removed_at and maker.removed_at > proposal.at)
+    if proposal.known_by != KnownBy.SIGN_IN:
+        return False
+    return find_one(session, Removal, Removal.since > proposal.at, address=proposal.who.lower()) is not None
 
 
 def _has_a_new_alarm(session: Session, proposal: Decision) -> bool:

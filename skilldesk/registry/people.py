@@ -9,7 +9,8 @@ from sqlmodel import Session
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.settings.load import SignInSettings
-from skilldesk.store.team_tables import Teammate
+from skilldesk.store.queries import find_one
+from skilldesk.store.team_tables import Removal
 from skilldesk.store.vocabulary import KnownBy
 
 
@@ -50,9 +51,13 @@ def role_of(address: str, settings: SignInSettings) -> str:
     return Person(address, signed_in=True, verified=True).role(settings)
 
 
+def removal_of(session: Session, address: str) -> Removal | None:
+    """Return the one that is in force."""
+    return find_one(session, Removal, address=address.lower(), until=None)
+
+
 def is_removed(session: Session, address: str) -> bool:
-    teammate = session.get(Teammate, address.lower())
-    return bool(teammate and teammate.is_removed)
+    return removal_of(session, address) is not None
 
 
 def local_user() -> Person:

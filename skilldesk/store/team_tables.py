@@ -15,13 +15,19 @@ class Teammate(SQLModel, table=True):
     __tablename__ = "person"
     # In lower case.
     address: str = Field(primary_key=True)
-    is_removed: bool = False
-    # These stay when the person is let back in.
-    removed_at: datetime | None = None
-    removed_by: str = ""
     # When their tokens were last ended. That ends their earlier sign-ins too, but for the one that asked for it.
     cut_off_at: datetime | None = None
     spared_login: str = ""
+
+
+class Removal(SQLModel, table=True):
+    """A period in which a person is shut out."""
+
+    address: str = Field(foreign_key="person.address", primary_key=True)
+    since: datetime = Field(default_factory=now, primary_key=True)
+    removed_by: str
+    until: datetime | None = None
+    let_back_by: str = ""
 
 
 class PersonalToken(SQLModel, table=True):

@@ -20,6 +20,7 @@ from skilldesk.registry.people import Person
 from skilldesk.store import chain
 from skilldesk.store.desk import open_desk
 from tests.curator import ALARMING, write_format
+from tests.e2e.app.headless import HeadlessPage
 from tests.support import skill, write
 
 ACCOUNT = pwd.getpwuid(os.getuid()).pw_name
@@ -200,3 +201,14 @@ def test_a_restored_backup_has_the_same_chain(either_database, cli, admitted, se
     cli("restore", "copy.db")
     assert [row["link"] for row in cli.json("audit")["decisions"]] == links
     assert history(cli) == ["ok"]
+
+
+def test_a_removal_and_a_return_are_said_and_recorded_even_without_a_token(cli, admitted, setting):
+    setting(signin_reviewers=["ana@example.com"])
+    cli("people", "remove", "ana@example.com", "--yes")
+    assert "This lets them back in" in cli("people", "add", "ana@example.com").err
+    assert "back in" not in cli("people", "add", "ana@example.com").err
+    (row,) = cli.json("audit", "--person", "ana@example.com")["removals"]
+    assert (row["removed_by"], row["let_back_by"]) == (ACCOUNT, ACCOUNT)
+    assert "Removals:" in cli("audit").out and '"removal"' in cli("audit", "--csv").out
+    HeadlessPage("/audit").shows("Removal of", "ana@example.com")

@@ -8,6 +8,7 @@ import httpx
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.network.clients import Bearer, client
+from skilldesk.registry.people import is_removed
 from skilldesk.skills.files import sha256
 from skilldesk.store.database import Database
 from skilldesk.store.markers import marker, set_marker
@@ -85,8 +86,8 @@ def _is_cut_off(db: Database, login: Login) -> bool:
     """A lost laptop's browser could otherwise make itself a new token. One who is removed now is told that instead."""
     with db.read() as session:
         teammate = session.get(Teammate, login.email.lower())
-    if not teammate or not teammate.cut_off_at or teammate.is_removed:
-        return False
+        if not teammate or not teammate.cut_off_at or is_removed(session, teammate.address):
+            return False
     return login.issued < teammate.cut_off_at and login.id != teammate.spared_login
 
 

@@ -5,7 +5,7 @@ from datetime import date
 import streamlit as st
 from pydantic_core import to_json
 
-from skilldesk.fleet.audit import AuditedDecision, AuditedHolding, AuditedToken, AuditQuestion, audit
+from skilldesk.fleet.audit import AuditedDecision, AuditedHolding, AuditedRemoval, AuditedToken, AuditQuestion, audit
 from skilldesk.fleet.audit_csv import as_csv
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.review_app.widgets.controls import fields_side_by_side, side_by_side
@@ -49,6 +49,8 @@ def page(viewer: Viewer) -> None:
         draw("soft", "No laptop that checks in held it.")
     if found.tokens:
         _draw_tokens(viewer, found.tokens[::-1])
+    if found.removals:
+        _draw_removals(viewer, found.removals[::-1])
 
 
 def _draw_tokens(viewer: Viewer, tokens: list[AuditedToken]) -> None:
@@ -59,6 +61,16 @@ def _draw_tokens(viewer: Viewer, tokens: list[AuditedToken]) -> None:
         "Ended": lambda row: f"{viewer.time(row.until)}, by {row.ended_by}" if row.until else "–",
     }
     table(tokens, columns)
+
+
+def _draw_removals(viewer: Viewer, removals: list[AuditedRemoval]) -> None:
+    draw("heading", "Removals")
+    columns: Columns[AuditedRemoval] = {
+        "Removal of": "person",
+        "Removed": lambda row: f"{viewer.time(row.since)}, by {row.removed_by}",
+        "Let back in": lambda row: f"{viewer.time(row.until)}, by {row.let_back_by}" if row.until else "–",
+    }
+    table(removals, columns)
 
 
 def _day(label: str) -> date | None:

@@ -5,7 +5,14 @@ from functools import partial
 import streamlit as st
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.fleet.people import PersonRow, issue_token, list_people, remove_person, warning_of_issued_tokens
+from skilldesk.fleet.people import (
+    PersonRow,
+    issue_token,
+    list_people,
+    remove_person,
+    warning_of_issued_tokens,
+    warning_of_return,
+)
 from skilldesk.review_app.viewer import Viewer, say
 from skilldesk.review_app.widgets.connecting import draw_line_to_connect
 from skilldesk.review_app.widgets.controls import change_button, fields_side_by_side, side_by_side
@@ -45,11 +52,14 @@ def _issue(viewer: Viewer, place: str, address: str, *, ends_others: bool) -> No
     login = viewer.login.id if viewer.login else ""
     try:
         viewer.must_be_signed_in()
+        warning = warning_of_return(viewer.db, address)
         token = issue_token(viewer.desk, viewer.person, address, ends_others=ends_others, login=login)
     except SkilldeskError as error:
         say(str(error), "alarm")
     else:
         st.session_state[place] = (address, token)
+        if warning:
+            say(warning, "warning")
 
 
 def _draw_issued(place: str) -> None:

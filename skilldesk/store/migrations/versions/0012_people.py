@@ -38,13 +38,21 @@ def upgrade() -> None:
     create_table(
         "person",
         primary_key=["address"],
-        nullable=["removed_at", "cut_off_at"],
+        nullable=["cut_off_at"],
         address=String,
-        removed_at=Time,
-        removed_by=String,
-        is_removed=Boolean,
         cut_off_at=Time,
         spared_login=String,
+    )
+    create_table(
+        "removal",
+        ForeignKeyConstraint(["address"], ["person.address"]),
+        primary_key=["address", "since"],
+        nullable=["until"],
+        address=String,
+        since=Time,
+        removed_by=String,
+        until=Time,
+        let_back_by=String,
     )
     create_table(
         "personaltoken",
