@@ -45,6 +45,8 @@ def _obstacles(session: Session, decision: Decision) -> Iterator[str]:
         yield "only the setting approval.second changes that"
     if decision.action == Action.PROPOSE and find_one(session, Decision, seconds=decision.sequence):
         yield "it has been approved; undo the approval"
+    if decision.undoes and find_one(session, Decision, sequence=decision.undoes, action=Action.PROPOSE):
+        yield "a proposal that was declined must be made again"
     for number, (before, after) in decision.candidates.items():
         # One that this decision only outdated may since have been pruned, and then simply stays so.
         if number != decision.candidate_id and before.state in OPEN_STATES:

@@ -1,5 +1,6 @@
 """With approval.second, no way into the register serves new bytes on one person's word."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from threading import Barrier
@@ -242,6 +243,26 @@ def test_the_dialog_says_beforehand_that_two_are_needed(stocked, setting, rule, 
     page = HeadlessPage(f"/?candidate={stocked.candidate('slides').id}")
     page.click("Admit")
     assert ("two people" in page.text) == is_said
+
+
+def test_whoever_approves_a_revoked_skills_return_is_shown_why_it_went(stocked, setting):
+    stocked.admit("slides")
+    decide.revoke(stocked.desk, PERSON, {"slides": stocked.entry("slides").digest}, "It leaked a key")
+    require(stocked, "always").undo()
+    setting(approval_second="always", signin_reviewers=[ANA.name, BO.name], app_url="http://localhost")
+    page = HeadlessPage("/approvals", {"sub": "1", "iat": time.time(), "email": BO.name, "email_verified": True})
+    page.click("Approve")
+    page.shows("Revoked", "By curator", "It leaked a key")
+    HeadlessPage(f"/?candidate={stocked.candidate('slides').id}").shows("It leaked a key", "It waits for a second")
+
+
+def test_the_audit_tells_a_decline_from_an_undo_and_a_decline_is_final(team, cli):
+    team.admit("slides")
+    decide.undo(team.desk, BO, [1])
+    team.reject("slides")
+    team.undo()
+    assert all(words in cli("audit").out for words in ("decline 1", "undo 3 (reject)"))
+    assert "must be made again" in cli.fails("undo", "2", "--yes")
 
 
 def test_the_app_shows_a_lapsed_proposal_and_dismisses_it(team):

@@ -13,9 +13,11 @@ from skilldesk.review_app.viewer import Viewer
 from skilldesk.review_app.widgets.contents import capability_facts
 from skilldesk.review_app.widgets.diff_view import draw_diff
 from skilldesk.review_app.widgets.drawing import draw
+from skilldesk.review_app.widgets.state import state_facts
 from skilldesk.skills.diff import difference
 from skilldesk.skills.findings import Severity
 from skilldesk.store.tables import Candidate
+from skilldesk.store.vocabulary import State
 from skilldesk.text.display import one_line
 
 
@@ -35,7 +37,9 @@ def draw_member(viewer: Viewer, candidate_id: int, why: str) -> None:
             groups.append((findings, "", findings))
         else:
             groups.append((findings, *shown.repeats.fold(candidate.name, {found: found for found in findings})))
-    facts = capability_facts(viewer.db, details, shown.repeats)
+    # Whoever brings a revoked skill back must see why it went.
+    facts = state_facts(viewer, details) if candidate.state == State.REVOKED else []
+    facts += capability_facts(viewer.db, details, shown.repeats)
     draw("member", details.row, why, one_line(candidate.description, 300), facts, groups)
     record_shown(candidate_id, by_rule)
 
