@@ -90,7 +90,8 @@ class Insights:
     def requests_in_words(self) -> str:
         picked = self.requests - self.asked - self.unmet
         return (
-            f"{counted(self.requests, 'request')} in the last {DAYS_KEPT} days: {picked:,} got a pick, "
+            f"This desk routed {counted(self.requests, 'request')} in the last {DAYS_KEPT} days: "
+            f"{picked:,} got a pick, "
             f"{self.asked:,} got a question and {self.unmet:,} got no entry."
         )
 

@@ -30,8 +30,9 @@ def overridden_pins(repository: Path) -> Iterator[str]:
             if digest not in ({known} if known else digests_at(path)):
                 yield (
                     f"{one_line(str(repository))} pins another version of {one_line(path.name)} than the one in "
-                    f"{personal}, which Claude Code loads in its place. Move the pin with `skilldesk sync --update`, "
-                    "or leave that skill out of this laptop's own."
+                    f"{personal}, which Claude Code loads in its place. If this laptop is behind, run "
+                    "`skilldesk resync`. Otherwise move the pin with `skilldesk sync --update`, or leave that skill "
+                    "out of this laptop's own."
                 )
 
 

@@ -123,9 +123,18 @@ class LaptopRecord(BaseModel):
         known.token = token or known.token
         known.name = head.name
         known.removal = ""
+        if token:
+            self._end_removals(head.key)
         plugins = [plugin_name(head.name, collection) for collection in ("", *head.collections)]
         known.plugins = sorted({*known.plugins, *plugins})
         known.revoked = {row.slug: self._noted(row, source) for row in head.revoked}
+
+    def _end_removals(self, key: str) -> None:
+        """The owner is back, perhaps at the server's new address."""
+        for known in self.sources.values():
+            if known.key == key and known.removal:
+                known.removal = ""
+                known.revoked = {}
 
     def _noted(self, row: Revoked, source: str) -> RevokedEntry:
         noted = self.source(source).revoked.get(row.slug)
@@ -138,6 +147,18 @@ class LaptopRecord(BaseModel):
             if synced.source == source and {row.slug, f"{row.slug}.md"} & names.keys()
         ]
         return RevokedEntry(reason=row.reason, removed_from=folders, removed_at=time.time() if folders else 0)
+
+    def give_up(self, first_folder: Path, reason: str) -> None:
+        """Forget a destination that has been emptied. A conversation that is open is refused what it held."""
+        destination = self.destinations.pop(first_folder, None)
+        if not destination:
+            return
+        revoked = self.source(destination.source).revoked
+        for kind, names in destination.digests.items():
+            for name in names:
+                entry = revoked.setdefault(name.removesuffix(".md"), RevokedEntry(reason=reason))
+                entry.removed_from.append(destination.folders[kind])
+                entry.removed_at = time.time()
 
     def note_outcome(self, source: str, *, is_good: bool) -> None:
         known = self.source(source)

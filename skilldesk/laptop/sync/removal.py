@@ -18,7 +18,10 @@ def act_on_a_notice(home: Home, server: TeamServer, refusal: TokenRefused, *, dr
     notice = one_line(removal_in(refusal.body, known.key, known.token))
     if not notice:
         return
-    message = f"{notice} Its skills are removed from this laptop. `skilldesk disconnect` undoes the rest."
+    message = (
+        f"{notice} Its skills are removed from this laptop. With a new token, run `skilldesk connect` again. "
+        "Otherwise `skilldesk disconnect` undoes the rest."
+    )
     if dry_run:
         raise Removed(message)
     emptied = []
@@ -44,5 +47,5 @@ def act_on_a_notice(home: Home, server: TeamServer, refusal: TokenRefused, *, dr
         if emptied or not known.removal:
             record.source(server.url).removal = message
         for first in emptied:
-            record.destinations.pop(first, None)
+            record.give_up(first, "Your access to the team's skills has ended.")
     raise Removed(message)

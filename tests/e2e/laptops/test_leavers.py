@@ -8,6 +8,8 @@ from zoneinfo import ZoneInfo
 import httpx
 import pytest
 
+from skilldesk.home import Home
+from skilldesk.laptop.hook.load import reply_to
 from skilldesk.laptop.sync.team_server import asks_for_a_token
 from skilldesk.protocol.check_in import monday_of
 from skilldesk.protocol.tokens import token_hash
@@ -110,6 +112,27 @@ def test_a_leavers_laptop_empties_itself_says_why_and_can_come_back(team, tmp_pa
     assert {bool(row["until"]) for row in team.desk("audit", "--person", ANA)["holdings"]} == {True}
     team.connect(team.add())
     assert "slides" in held(tmp_path / "user/.claude/skills")
+    assert warning() == ""
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
+def test_a_leavers_open_conversation_is_refused_the_teams_skills_until_they_are_back(team, tmp_path, host):
+    def reply(**event):
+        home = Home(tmp_path / "laptop")
+        return reply_to(home, json.loads(home.laptop.read_text()), {"session_id": "open"} | event)
+
+    loading = {"hook_event_name": "PreToolUse", "tool_name": "Skill", "tool_input": {"skill": "slides"}}
+    token = team.add()
+    team.connect(token)
+    reply(hook_event_name="SessionStart", source="startup")
+    team.remove(token)
+    assert "With a new token" in team.laptop("resync", code=1).err
+    assert "Your access to the team's skills has ended" in reply(**loading)["systemMessage"]
+    assert reply(**loading | {"tool_input": {"skill": "mine"}}) == {}
+    url = team.server.url.replace("127.0.0.1", host)
+    team.setting(SKILLDESK_TOKEN_URL=url)
+    team.connect(team.add(), url)
+    assert reply(**loading) == reply(**loading | {"tool_input": {"skill": "team-skills:slides"}}) == {}
     assert warning() == ""
 
 
