@@ -13,7 +13,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 _PORTS_EACH = 200
-_FIRST_PORT = 10_000 + _PORTS_EACH * int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+# Chromium refuses some ports up to 10080.
+_FIRST_PORT = 11_000 + _PORTS_EACH * int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
 # Shuffled, so that two runs at once seldom meet.
 _PORTS = itertools.cycle(random.sample(range(_FIRST_PORT, _FIRST_PORT + _PORTS_EACH), _PORTS_EACH))
 MIT = "MIT License\n\nPermission is hereby granted, free of charge, to any person.\n"
