@@ -51,6 +51,7 @@ class Home:
         self.router_log = folder / "router.log"
         self.model_failure = folder / "model-unavailable"
         self.export_locks = folder / "locks"
+        self.cut_offs_lock = folder / "cut-offs.lock"
         self.picks_lock = folder / "picks.lock"
         self.upgrade_lock = folder / "upgrade.lock"
 

@@ -47,7 +47,7 @@ def restore(
     desk.home.anchor.unlink(missing_ok=True)
     _withdraw_again(desk)
     for address in cut_off_again(desk):
-        tell(f"Ended the access of {address} again, as it was after the backup. A later token must be issued again.")
+        tell(f"Ended again the tokens and sign-ins that {address} lost after the backup.")
     if as_json:
         show_json(counts)
     else:

@@ -53,8 +53,9 @@ def issue_token(desk: Desk, issuer: Person, typed: str, *, ends_others: bool = F
     with desk.db.write() as session:
         teammate = session.get(Teammate, address) or Teammate(address=address)
         is_own = issuer.signed_in and issuer.name.lower() == address and issuer.role(desk.settings.signin)
-        removal = removal_of(session, address)
-        if removal or not is_own:
+        # A restore can leave more than one.
+        removals = find_all(session, Removal, address=address, until=None)
+        if removals or not is_own:
             issuer.must_be_reviewer(desk.settings.signin, session)
         if ends_others and not is_own:
             _check_known(session, desk.settings.signin, address, "Nothing was ended.")
@@ -63,7 +64,7 @@ def issue_token(desk: Desk, issuer: Person, typed: str, *, ends_others: bool = F
         live = select(func.count()).where(PersonalToken.address == address, col(PersonalToken.ended_at).is_(None))
         if session.exec(live).one() >= _MOST_TOKENS:
             raise OverLimit(f"{address} has {_MOST_TOKENS} tokens. Make one that replaces them.")
-        if removal:
+        for removal in removals:
             removal.until = now()
             removal.let_back_by = issuer.name
         session.add(teammate)
