@@ -69,11 +69,11 @@ def take_check_in(db: Database, check_in: CheckIn, most_laptops: int, sender: Se
 
 def take_departure(db: Database, departure: Departure, sender: Sender) -> None:
     emptied = set(map(public_id, departure.folders))
-    left = set(map(public_id, departure.left))
+    pinned = set(map(public_id, departure.pinned))
     with db.write() as session:
         folders = find_all(session, LaptopFolder, machine=public_id(departure.machine))
         for folder in folders:
-            if folder.id in emptied | left and folder.owner in ("", sender.address):
+            if folder.id in emptied | pinned and folder.owner in ("", sender.address):
                 if folder.id in emptied:
                     _set_held(folder, {})
                 folder.retired = True

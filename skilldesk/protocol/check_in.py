@@ -52,7 +52,7 @@ class Departure(BaseModel):
 
     machine: RandomId
     folders: list[RandomId] = Field(max_length=10_000)
-    left: list[RandomId] = Field(default=[], max_length=10_000, description="Pinned ones, which keep what they hold.")
+    pinned: list[RandomId] = Field(default=[], max_length=10_000, description="Folders that keep what they hold.")
 
 
 def label_parts(label: str) -> tuple[str, str]:

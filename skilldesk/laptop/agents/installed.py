@@ -22,7 +22,7 @@ class Installed(NamedTuple):
     # "NAME:" for a plugin's.
     prefix: str
     is_off: bool
-    # What the register says of it, as sync recorded them. None if sync did not install it.
+    # What the register says of it, as sync recorded that. None if sync did not install it.
     routed: dict[str, Any] | None
 
     @property

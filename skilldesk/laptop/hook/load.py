@@ -75,8 +75,9 @@ def _loaded(event: "dict[str, Any]") -> Iterator[tuple[str, str]]:
 
 def _may_be_revoked(record: "dict[str, Any]", slug: str, *, is_synced: bool) -> bool:
     """Where only another version was withdrawn and sync has put the served one in place, nothing need be looked at."""
-    if any(slug in known.get("revoked", ()) for known in record["sources"].values()):
-        return True
+    for known in record["sources"].values():
+        if slug in known.get("revoked", ()) or slug in known.get("given_up", ()):
+            return True
     rows = (row for revocations in record["revocations"].values() for row in revocations["by_digest"].values())
     return not is_synced and any(row["slug"] == slug and row["stands"] for row in rows)
 

@@ -42,13 +42,20 @@ def refusal(home: Home, record: dict[str, Any], event: dict[str, Any], called: s
         # It is gone from the disk. An agent that was started before it went still has it in memory.
         started_at = _start_of(home, event)
         folders = {(root / f"{kind}s").resolve() for root in roots}
-        is_revoked = any(
-            row["removed_at"] > started_at and folders.intersection(map(Path, row["removed_from"]))
-            for row in revocations
-        )
+        is_revoked = _was_removed(revocations, folders, started_at)
+        given_up = [known["given_up"][slug] for known in sources if slug in known.get("given_up", ())]
+        if not is_revoked and _was_removed(given_up, folders, started_at):
+            return _reply(event, f"your access to the team's skills has ended, so {slug} was not loaded.")
     if not is_revoked:
         return {}
-    return _reply(event["hook_event_name"], slug, next((row["reason"] for row in revocations), ""))
+    message = f"your team has revoked this version of {slug}, so it was not loaded."
+    if revocations and revocations[0]["reason"]:
+        message += f" The reason given: {one_line(revocations[0]['reason'], 500)!r}"
+    return _reply(event, message)
+
+
+def _was_removed(rows: list[dict[str, Any]], folders: set[Path], since: float) -> bool:
+    return any(row["removed_at"] > since and folders.intersection(map(Path, row["removed_from"])) for row in rows)
 
 
 def _roots(home: Home, agent: str, project: Path) -> Iterator[Path]:
@@ -63,10 +70,9 @@ def _start_of(home: Home, event: dict[str, Any]) -> float:
     return marker.stat().st_mtime if marker.is_file() else time.time() - _UNSEEN_START_SECONDS
 
 
-def _reply(event_name: str, slug: str, reason: str) -> dict[str, object]:
-    message = f"skilldesk: your team has revoked this version of {slug}, so it was not loaded."
-    if reason:
-        message += f" The reason given: {one_line(reason, 500)!r}"
+def _reply(event: dict[str, Any], why: str) -> dict[str, object]:
+    message = f"skilldesk: {why}"
+    event_name = event["hook_event_name"]
     if event_name == "PreToolUse":
         denial = {"hookEventName": event_name, "permissionDecision": "deny", "permissionDecisionReason": message}
         return {"hookSpecificOutput": denial, "systemMessage": message}

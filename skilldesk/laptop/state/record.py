@@ -53,6 +53,8 @@ class KnownSource(BaseModel):
     is_failing: bool = False
     # What the team's signed notice said, while this laptop is cut off by one.
     removal: str = ""
+    # By slug, what that notice took off this laptop.
+    given_up: dict[str, RevokedEntry] = {}
     check_ins: CheckIns = Field(default_factory=CheckIns)
 
 
@@ -123,6 +125,7 @@ class LaptopRecord(BaseModel):
         known.token = token or known.token
         known.name = head.name
         known.removal = ""
+        known.given_up = {}
         if token:
             self._end_removals(head.key)
         plugins = [plugin_name(head.name, collection) for collection in ("", *head.collections)]
@@ -132,9 +135,8 @@ class LaptopRecord(BaseModel):
     def _end_removals(self, key: str) -> None:
         """The owner is back, perhaps at the server's new address."""
         for known in self.sources.values():
-            if known.key == key and known.removal:
+            if known.key == key:
                 known.removal = ""
-                known.revoked = {}
 
     def _noted(self, row: Revoked, source: str) -> RevokedEntry:
         noted = self.source(source).revoked.get(row.slug)
@@ -148,15 +150,15 @@ class LaptopRecord(BaseModel):
         ]
         return RevokedEntry(reason=row.reason, removed_from=folders, removed_at=time.time() if folders else 0)
 
-    def give_up(self, first_folder: Path, reason: str) -> None:
+    def give_up(self, first_folder: Path) -> None:
         """Forget a destination that has been emptied. A conversation that is open is refused what it held."""
         destination = self.destinations.pop(first_folder, None)
         if not destination:
             return
-        revoked = self.source(destination.source).revoked
+        given_up = self.source(destination.source).given_up
         for kind, names in destination.digests.items():
             for name in names:
-                entry = revoked.setdefault(name.removesuffix(".md"), RevokedEntry(reason=reason))
+                entry = given_up.setdefault(name.removesuffix(".md"), RevokedEntry())
                 entry.removed_from.append(destination.folders[kind])
                 entry.removed_at = time.time()
 

@@ -145,7 +145,7 @@ def tell_departure(home: Home, server: TeamServer, emptied: Collection[Path], pi
     """The server's row for this laptop would otherwise go on showing what those folders held."""
     identity = read_record(home).source(server.url).check_ins
     ids = [reported.id for folder, reported in identity.folders.items() if folder in emptied]
-    left = [reported.id for folder, reported in identity.folders.items() if folder in pinned]
-    if (ids or left) and load_settings(home.folder).fleet.check_in:
+    pinned_ids = [reported.id for folder, reported in identity.folders.items() if folder in pinned]
+    if (ids or pinned_ids) and load_settings(home.folder).fleet.check_in:
         with suppress(SkilldeskError):
-            server.post("departure", Departure(machine=identity.machine, folders=ids, left=left))
+            server.post("departure", Departure(machine=identity.machine, folders=ids, pinned=pinned_ids))

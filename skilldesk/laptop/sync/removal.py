@@ -47,5 +47,5 @@ def act_on_a_notice(home: Home, server: TeamServer, refusal: TokenRefused, *, dr
         if emptied or not known.removal:
             record.source(server.url).removal = message
         for first in emptied:
-            record.give_up(first, "Your access to the team's skills has ended.")
+            record.give_up(first)
     raise Removed(message)

@@ -127,12 +127,15 @@ def test_a_leavers_open_conversation_is_refused_the_teams_skills_until_they_are_
     reply(hook_event_name="SessionStart", source="startup")
     team.remove(token)
     assert "With a new token" in team.laptop("resync", code=1).err
-    assert "Your access to the team's skills has ended" in reply(**loading)["systemMessage"]
+    assert "your access to the team's skills has ended" in reply(**loading)["systemMessage"]
     assert reply(**loading | {"tool_input": {"skill": "mine"}}) == {}
+    reply(hook_event_name="SessionStart", source="startup", session_id="later")
+    for name in ("slides", "team-skills:slides"):
+        assert reply(**loading | {"tool_input": {"skill": name}, "session_id": "later"}) == {}
     url = team.server.url.replace("127.0.0.1", host)
     team.setting(SKILLDESK_TOKEN_URL=url)
     team.connect(team.add(), url)
-    assert reply(**loading) == reply(**loading | {"tool_input": {"skill": "team-skills:slides"}}) == {}
+    assert reply(**loading) == {}
     assert warning() == ""
 
 
