@@ -221,6 +221,7 @@ def test_policy_finds_the_desks_own_address_and_prints_no_secret(cli, admitted, 
     GitRepository(tmp_path / "clone").run("remote", "add", "origin", "https://ana:pw@git.example.com/team/skills")
     cli("export", tmp_path / "clone")
     assert marketplace() == {"source": "git", "url": "https://git.example.com/team/skills"}
+    assert "send no token" in cli("policy", "https://skills.example.com").err
     setting(export_url="https://static.example.com")
     assert "headersHelper" not in marketplace()
     setting(server_url="https://skills.example.com")

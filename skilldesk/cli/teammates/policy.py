@@ -28,7 +28,7 @@ def policy(
     Example: skilldesk policy git@github.com:acme/team-skills.git --collection web
     """
     from skilldesk.laptop.setup.required_plugins import required_plugins
-    from skilldesk.laptop.sync.download import source_address
+    from skilldesk.laptop.sync.download import is_web, source_address
     from skilldesk.laptop.sync.team_server import asks_for_a_token, is_own_server, read_team_register, team_source
     from skilldesk.settings.load import load_settings
     from skilldesk.skills.collections import known_names
@@ -54,6 +54,8 @@ def policy(
     print(json.dumps(required_plugins(source, name, chosen, has_token=has_token), indent=2))
     if has_token:
         tell("Each person needs their token as SKILLDESK_TOKEN in the environment that Claude Code starts in.")
+    elif desk and is_web(source) and source != settings.export.url:
+        tell(f"These settings send no token to {source}. If that is this desk's server, put it in server.url.")
     if Path(source).is_absolute():
         tell(f"Every machine needs {source} at that path. For others, name the export's git URL.")
     if len(chosen) > 1:
