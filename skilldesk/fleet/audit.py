@@ -45,7 +45,7 @@ class AuditedDecision:
     # Who gave the first of two approvals.
     proposed_by: str
     undoes: int | None
-    # What that decision did. Undoing a proposal declines or withdraws it.
+    # What that decision did. Undoing a proposal declines, withdraws or dismisses it.
     undone_action: str
     reason: str
     # These say what the person was shown: the bytes, where they were from, and the evidence of the time.
@@ -63,7 +63,7 @@ class AuditedDecision:
         if not self.undoes:
             return self.action
         if self.undone_action == Action.PROPOSE:
-            return f"decline {self.undoes}"
+            return f"end proposal {self.undoes}"
         return f"undo {self.undoes} ({self.undone_action})"
 
     @property

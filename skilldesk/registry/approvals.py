@@ -29,7 +29,7 @@ _SETTLING = (Action.PROPOSE, Action.ADMIT, Action.IMPORT, Action.REJECT, Action.
 
 
 @dataclass(frozen=True)
-class WaitingProposal:
+class ApprovalProposal:
     """All that one person proposed at one time, which is approved together or not at all."""
 
     parts: list[Decision]
@@ -65,7 +65,7 @@ class WaitingProposal:
 
 
 @dataclass(frozen=True)
-class LapsedProposal(WaitingProposal):
+class LapsedProposal(ApprovalProposal):
     """The parts of a proposal that nobody answered, and that can no longer be approved."""
 
     why: str
@@ -113,7 +113,7 @@ def _risk_of(session: Session, version: EntryVersion) -> str:
     return "an edited description, which the rules have not read" if version.edits.description else ""
 
 
-def waiting_proposals(session: Session, candidate_id: int | None = None) -> list[WaitingProposal]:
+def waiting_proposals(session: Session, candidate_id: int | None = None) -> list[ApprovalProposal]:
     """Return them oldest first. A later decision on its candidate ends a proposal, unless it declines another."""
     later = aliased(Decision)
     other = aliased(Decision)
@@ -131,20 +131,24 @@ def waiting_proposals(session: Session, candidate_id: int | None = None) -> list
     query = select(Decision).where(Decision.action == Action.PROPOSE, col(Decision.at).not_in(ended))
     if candidate_id:
         query = query.where(col(Decision.at).in_(times.where(Decision.candidate_id == candidate_id)))
-    proposals = map(WaitingProposal, _together(session.exec(query.order_by(col(Decision.sequence))).all()))
+    proposals = map(ApprovalProposal, _together(session.exec(query.order_by(col(Decision.sequence))).all()))
     return [proposal for proposal in proposals if not any(_obstacles(session, proposal.parts))]
 
 
 def lapsed_proposals(session: Session) -> list[LapsedProposal]:
-    """Return them oldest first. Each stays until it is undone, or its skill is decided on again."""
+    """Return them oldest first. Each stays until it is undone, or a later decision settles its skill."""
     later = aliased(Decision)
     sibling = aliased(Candidate)
     is_answer = or_(col(later.seconds) == Decision.sequence, col(later.undoes) == Decision.sequence)
+    undoing = aliased(Decision)
+    is_undone = select(undoing.sequence).where(undoing.undoes == later.sequence).correlate_except(undoing).exists()
+    # A rival proposal that was declined left this one waiting.
+    is_declined_rival = (col(later.action) == Action.PROPOSE) & (col(sibling.id) == Candidate.id) & is_undone
     settling = (
         select(later.sequence)
         .join(sibling, col(sibling.id) == later.candidate_id)
         .where(sibling.skill_id == Candidate.skill_id, later.sequence > Decision.sequence)
-        .where(is_answer | col(later.action).in_(_SETTLING))
+        .where(is_answer | col(later.action).in_(_SETTLING), ~is_declined_rival)
     )
     query = select(Decision).join(Candidate).where(Decision.action == Action.PROPOSE, ~settling.exists())
     waiting = {proposal.first.at for proposal in waiting_proposals(session)}

@@ -261,7 +261,7 @@ def test_the_audit_tells_a_decline_from_an_undo_and_a_decline_is_final(team, cli
     decide.undo(team.desk, BO, [1])
     team.reject("slides")
     team.undo()
-    assert all(words in cli("audit").out for words in ("decline 1", "undo 3 (reject)"))
+    assert all(words in cli("audit").out for words in ("end proposal 1", "undo 3 (reject)"))
     assert "must be made again" in cli.fails("undo", "2", "--yes")
 
 
@@ -281,6 +281,10 @@ def test_declining_one_proposal_leaves_another_on_the_same_candidate(team):
     edited = team.admit("slides", description="Make decks.")
     decide.undo(team.desk, BO, [edited.sequence])
     assert [proposal.first.who for proposal in waiting(team)] == [ANA.name]
+    team.change("slides", "Newer.")
+    assert [names for names, _ in lapsed(team)] == ["slides"]
+    decide.undo(team.desk, BO, [team.admit("slides").sequence])
+    assert lapsed(team) == []
 
 
 def test_a_skill_comes_back_together_with_one_that_carries_its_file(curator):
@@ -352,6 +356,12 @@ def test_a_machine_without_the_setting_is_bound_by_the_apps(team, cli):
     decide.record_rule(require(team, "never").desk, PERSON)
     cli("admit", "slides", "--yes")
     assert cli.names() == ["slides"]
+
+
+def test_recording_the_rule_leaves_a_new_desks_first_screen_as_it_is(curator):
+    before = HeadlessPage().text
+    decide.record_rule(require(curator, "always").desk, PERSON)
+    assert HeadlessPage().text == before and "Looking for skills" in before
 
 
 def test_each_change_of_the_rule_is_in_the_audit_and_cannot_be_undone(stocked, cli):

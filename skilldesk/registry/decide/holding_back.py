@@ -7,7 +7,7 @@ from sqlmodel import Session
 from skilldesk.errors import Conflict
 from skilldesk.queue.revoked_files import findings_to_record
 from skilldesk.registry.approvals import (
-    WaitingProposal,
+    ApprovalProposal,
     may_second,
     new_versions,
     rule_in_force,
@@ -24,10 +24,10 @@ from skilldesk.store.vocabulary import Action
 class SecondApproval:
     """It reads what waits before any decision is made, since one that carries a proposal out also overtakes it."""
 
-    def __init__(self, session: Session, settings: ApprovalSettings, *, can_approve: bool) -> None:
+    def __init__(self, session: Session, settings: ApprovalSettings, *, reads_proposals: bool) -> None:
         self._session = session
         self._rule = rule_in_force(session, settings)
-        self._waiting = waiting_proposals(session) if can_approve and self._rule != "never" else []
+        self._waiting = waiting_proposals(session) if reads_proposals and self._rule != "never" else []
 
     def enforce(self, person: Person, decisions: Sequence[Decision]) -> None:
         """They go through if another person has proposed the same bytes. Otherwise all are held together."""
@@ -52,7 +52,7 @@ class SecondApproval:
                 decision.findings = findings_to_record(self._session, candidate)
 
 
-def _second(proposal: WaitingProposal, decisions: Sequence[Decision]) -> None:
+def _second(proposal: ApprovalProposal, decisions: Sequence[Decision]) -> None:
     """Mark the decisions that repeat a proposal, if together they repeat all its new bytes.
 
     This is how a second admission counts. `approve` marks its own, since it also carries out parts with no new bytes.

@@ -203,7 +203,7 @@ def deciding(
         journal = Journal(session, person, storable(reason).strip(), shares_reason)
         first = journal.sequence
         # A revocation must not wait while the proposals are read.
-        second_approval = SecondApproval(session, desk.settings.approval, can_approve=not is_revocation)
+        second_approval = SecondApproval(session, desk.settings.approval, reads_proposals=not is_revocation)
         yield journal
         second_approval.enforce(person, journal.decisions)
         for decision in journal.decisions:

@@ -5,8 +5,8 @@ from functools import partial
 from skilldesk.judge.prepare import prepare
 from skilldesk.registry import decide
 from skilldesk.registry.approvals import (
+    ApprovalProposal,
     LapsedProposal,
-    WaitingProposal,
     lapsed_proposals,
     may_second,
     new_versions,
@@ -56,7 +56,7 @@ def draw_reminder(viewer: Viewer) -> None:
         draw("links", [Link(counted(len(lapsed), "lapsed proposal"), to("Approvals"))])
 
 
-def _subject(proposal: WaitingProposal) -> str:
+def _subject(proposal: ApprovalProposal) -> str:
     return f"{proposal.verb.capitalize()} {proposal.names}"
 
 
@@ -69,7 +69,7 @@ def _draw_lapsed(viewer: Viewer, proposal: LapsedProposal) -> None:
         draw("links", [candidate_link(f"Open {part.name}", part.candidate_id) for part in proposal.parts[:3]])
 
 
-def _draw_proposal(viewer: Viewer, proposal: WaitingProposal) -> None:
+def _draw_proposal(viewer: Viewer, proposal: ApprovalProposal) -> None:
     first = proposal.first
     by = f"{first.who} ({first.known_by}) proposed this on {viewer.time(first.at)}."
     reason = f" Their reason: {viewer.reason_of(first)}" if viewer.reason_of(first) else ""
@@ -85,7 +85,7 @@ def _draw_proposal(viewer: Viewer, proposal: WaitingProposal) -> None:
         draw("links", [candidate_link(f"Read {part.name}", part.candidate_id, "files") for part in proposal.parts[:3]])
 
 
-def _body(viewer: Viewer, proposal: WaitingProposal) -> Decide:
+def _body(viewer: Viewer, proposal: ApprovalProposal) -> Decide:
     for part in proposal.parts:
         served = {before.skill_id: before for before, _ in part.proposed.entries.values() if before}
         for version in new_versions(part.proposed.entries):

@@ -24,7 +24,7 @@ from skilldesk.shortlist.today import decided_today, shortlist, today
 from skilldesk.skills.prompt_cost import listed_tokens
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Decision, EntryVersion
-from skilldesk.store.vocabulary import RunStatus
+from skilldesk.store.vocabulary import Action, RunStatus
 from skilldesk.text.display import counted, first_few
 
 _MOST_NAMED = 20
@@ -58,7 +58,8 @@ def page(viewer: Viewer, left: int) -> None:
 def _todays_decisions(desk: Desk) -> Sequence[Decision]:
     midnight = datetime.combine(today(desk.settings.daily), time(), desk.settings.daily.timezone)
     with desk.db.read() as session:
-        return session.exec(select(Decision).where(Decision.at >= midnight).order_by(col(Decision.sequence))).all()
+        todays = select(Decision).where(Decision.at >= midnight, Decision.action != Action.APPROVAL_RULE)
+        return session.exec(todays.order_by(col(Decision.sequence))).all()
 
 
 def register_changes(decided: Sequence[Decision]) -> Iterator[str]:

@@ -16,6 +16,7 @@ from skilldesk.review_app.widgets import first_steps
 from skilldesk.review_app.widgets.controls import change_form
 from skilldesk.review_app.widgets.drawing import draw, plain
 from skilldesk.store.tables import Decision
+from skilldesk.store.vocabulary import Action
 from skilldesk.text.language import ENGLISH, NAMES
 
 # Files of one project.
@@ -94,7 +95,9 @@ def draw_invitation(viewer: Viewer) -> None:
     """Asks for a profile above the day's list: with the box until the first decision, and after that with a link."""
     with viewer.db.read() as session:
         profile = load_profile(session)
-        is_first_visit = not session.exec(select(Decision.sequence).limit(1)).first()
+        # Starting the app may have recorded the rule.
+        decided = select(Decision.sequence).where(Decision.action != Action.APPROVAL_RULE)
+        is_first_visit = not session.exec(decided.limit(1)).first()
     address = to("Team", tab="profile")
     if profile != Profile():
         if is_first_visit:
