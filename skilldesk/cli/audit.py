@@ -72,16 +72,17 @@ def _show_waiting(desk: "Desk", as_json: bool) -> None:
     from skilldesk.registry.approvals import lapsed_proposals, waiting_proposals
 
     with desk.db.read() as session:
-        rows = [
-            {
-                "decision": one.first.sequence,
-                "proposed_by": one.first.who,
-                "entries": ", ".join(part.name for part in one.parts),
-                "why": one.cause,
-            }
-            for one in waiting_proposals(session)
-        ]
-        lapsed = lapsed_proposals(session)
+        waiting = waiting_proposals(session)
+        lapsed = lapsed_proposals(session, waiting)
+    rows = [
+        {
+            "decision": one.first.sequence,
+            "proposed_by": one.first.who,
+            "entries": ", ".join(part.name for part in one.parts),
+            "why": one.cause,
+        }
+        for one in waiting
+    ]
     show_rows(rows, ("decision", "proposed_by", "entries", "why"), as_json, "Nothing waits for a second approver.")
     for one in lapsed:
         tell(f"{one.in_words} Propose {one.names} again, or dismiss this with `skilldesk undo {one.first.sequence}`.")

@@ -135,7 +135,7 @@ def waiting_proposals(session: Session, candidate_id: int | None = None) -> list
     return [proposal for proposal in proposals if not any(_obstacles(session, proposal.parts))]
 
 
-def lapsed_proposals(session: Session) -> list[LapsedProposal]:
+def lapsed_proposals(session: Session, waiting: Iterable[ApprovalProposal]) -> list[LapsedProposal]:
     """Return them oldest first. Each stays until it is undone, or a later decision settles its skill."""
     later = aliased(Decision)
     sibling = aliased(Candidate)
@@ -151,8 +151,8 @@ def lapsed_proposals(session: Session) -> list[LapsedProposal]:
         .where(is_answer | col(later.action).in_(_SETTLING), ~is_declined_rival)
     )
     query = select(Decision).join(Candidate).where(Decision.action == Action.PROPOSE, ~settling.exists())
-    waiting = {proposal.first.at for proposal in waiting_proposals(session)}
-    unanswered = [part for part in session.exec(query.order_by(col(Decision.sequence))) if part.at not in waiting]
+    times = {proposal.first.at for proposal in waiting}
+    unanswered = [part for part in session.exec(query.order_by(col(Decision.sequence))) if part.at not in times]
     otherwise = "another decision was made on it, or on what was proposed with it"
     return [LapsedProposal(parts, next(_obstacles(session, parts), otherwise)) for parts in _together(unanswered)]
 

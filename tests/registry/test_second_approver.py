@@ -45,7 +45,7 @@ def waiting(team):
 
 def lapsed(team):
     with team.db.read() as session:
-        return [(proposal.names, proposal.why) for proposal in lapsed_proposals(session)]
+        return [(one.names, one.why) for one in lapsed_proposals(session, waiting_proposals(session))]
 
 
 def approve(team, person=BO):

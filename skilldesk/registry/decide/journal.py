@@ -193,17 +193,19 @@ def _is_withdrawn(action: Action, before: EntryVersion | None, after: EntryVersi
 
 @contextmanager
 def deciding(
-    desk: Desk, person: Person, reason: str, *, shares_reason: bool = False, is_revocation: bool = False
+    desk: Desk, person: Person, reason: str, *, shares_reason: bool = False, reads_proposals: bool = True
 ) -> Iterator[Journal]:
-    """Every decision passes through here. All that is recorded inside commits together, or not at all."""
+    """Every decision passes through here. All that is recorded inside commits together, or not at all.
+
+    Without `reads_proposals` it is quicker, but repeating another's proposal does not count as approving it.
+    """
     if len(reason) > LONGEST_REASON:
         raise SkilldeskError(f"A reason may be at most {LONGEST_REASON:,} characters. Shorten it.")
     with desk.db.write() as session:
         person.must_be_reviewer(desk.settings.signin, session)
         journal = Journal(session, person, storable(reason).strip(), shares_reason)
         first = journal.sequence
-        # A revocation must not wait while the proposals are read.
-        second_approval = SecondApproval(session, desk.settings.approval, reads_proposals=not is_revocation)
+        second_approval = SecondApproval(session, desk.settings.approval, reads_proposals=reads_proposals)
         yield journal
         second_approval.enforce(person, journal.decisions)
         for decision in journal.decisions:

@@ -31,7 +31,7 @@ def revoke(
 ) -> list[Decision]:
     """`seen` maps each name to the served digest that the person saw."""
     try:
-        with deciding(desk, person, reason, shares_reason=shares_reason, is_revocation=True) as journal:
+        with deciding(desk, person, reason, shares_reason=shares_reason, reads_proposals=False) as journal:
             for name, digest in seen.items():
                 entry = entry_as_seen(journal, name, digest)
                 journal.take_out(entry, StateEvent.REVOKE)

@@ -25,7 +25,7 @@ def approve(desk: Desk, person: Person, sequences: Collection[int], reason: str 
     if first.reason and not reason:
         reason = f"As proposed: {first.reason}"[:LONGEST_REASON]
         shares_reason = first.shares_reason
-    with deciding(desk, person, reason, shares_reason=shares_reason) as journal:
+    with deciding(desk, person, reason, shares_reason=shares_reason, reads_proposals=False) as journal:
         waiting = [one.sequences for one in waiting_proposals(journal.session)]
         if sorted(sequences) not in waiting:
             raise Conflict(f"Conflict: {first.name} has been decided or has changed since it was proposed.")

@@ -30,7 +30,7 @@ _MOST_LISTED = 50
 def page(viewer: Viewer) -> None:
     with viewer.db.read() as session:
         waiting = waiting_proposals(session)
-        lapsed = lapsed_proposals(session)
+        lapsed = lapsed_proposals(session, waiting)
         shortage = too_few_reviewers(session, viewer.desk.settings)
     if shortage:
         draw("note", shortage, "warning")
@@ -49,7 +49,7 @@ def page(viewer: Viewer) -> None:
 def draw_reminder(viewer: Viewer) -> None:
     with viewer.db.read() as session:
         waiting = waiting_proposals(session)
-        lapsed = lapsed_proposals(session)
+        lapsed = lapsed_proposals(session, waiting)
     if waiting:
         draw("links", [Link(f"{counted(len(waiting), 'proposal')} for a second approver", to("Approvals"))])
     if lapsed:
