@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Sequence
 from datetime import UTC, date, datetime
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,7 +12,7 @@ from skilldesk.cli.context import desk_or_blank
 from skilldesk.cli.output import Json, show, show_json, show_rows, tell
 
 if TYPE_CHECKING:
-    from skilldesk.fleet.audit import Audit
+    from skilldesk.fleet.audit import Audit, AuditedRemoval, AuditedToken
     from skilldesk.store.desk import Desk
 
 app = typer.Typer()
@@ -108,15 +109,17 @@ def _show_tables(desk: "Desk", found: "Audit", *, shows_evidence: bool) -> None:
     ]
     held = ("entry", "digest", "laptop", "person", "since", "until", "last_sync")
     show_rows(rows, held, False, "No laptop that checks in held it.", whole=True)
-    if found.tokens:
-        show()
-        rows = [vars(row) | {"since": local(row.since), "until": local(row.until)} for row in found.tokens]
-        show("Tokens:")
-        show_rows(rows[-_MOST_SHOWN:], ("person", "since", "issued_by", "until", "ended_by"), False, "", whole=True)
-    if found.removals:
-        show()
-        rows = [vars(row) | {"since": local(row.since), "until": local(row.until)} for row in found.removals]
-        show("Removals:")
-        show_rows(rows[-_MOST_SHOWN:], ("person", "since", "removed_by", "until", "let_back_by"), False, "", whole=True)
+    _show_periods(desk, "Tokens:", found.tokens)
+    _show_periods(desk, "Removals:", found.removals)
     if max(len(found.decisions), len(found.holdings), len(found.tokens), len(found.removals)) > _MOST_SHOWN:
         show(f"A table shows {_MOST_SHOWN} rows. --csv and --json give all.")
+
+
+def _show_periods(desk: "Desk", heading: str, periods: "Sequence[AuditedToken | AuditedRemoval]") -> None:
+    if not periods:
+        return
+    local = desk.settings.daily.local_time
+    rows = [vars(row) | {"since": local(row.since), "until": local(row.until)} for row in periods[-_MOST_SHOWN:]]
+    show()
+    show(heading)
+    show_rows(rows, tuple(rows[0]), False, "", whole=True)

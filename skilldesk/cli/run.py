@@ -28,14 +28,14 @@ def up(
     from skilldesk.cli.demo import enter_demo, seed_demo
     from skilldesk.daily.clock import Clock
     from skilldesk.judge.run import announcement
-    from skilldesk.network.origins import is_loopback
+    from skilldesk.network.origins import http_address, is_loopback
     from skilldesk.registry import decide
     from skilldesk.registry.entries import acknowledgement
     from skilldesk.registry.people import local_user
     from skilldesk.review_app.auth.provider import sign_in_secrets
     from skilldesk.review_app.auth.secret_link import SecretLink
     from skilldesk.review_app.browser import can_open_browser, open_browser
-    from skilldesk.server.listening import Server, address, listen
+    from skilldesk.server.listening import Server, listen
 
     if demo and sources:
         raise typer.BadParameter("--demo takes no sources.")
@@ -60,7 +60,7 @@ def up(
         for decision in decide.record_rule(desk, local_user()):
             tell(acknowledgement(decision))
     tell(announcement(desk))
-    page = place.url or address(place.host, place.port)
+    page = place.url or http_address(place.host, place.port)
     link = None if demo or sign_in else SecretLink(desk.home, page)
     clock = Clock(desk, occasionally(), tell, sources or ())
 

@@ -39,3 +39,7 @@ def is_loopback(host: str) -> bool:
 def is_clear_text(url: str) -> bool:
     """Whether others on the network could read what is sent there."""
     return origin_of(url).startswith("http:") and not is_loopback(host_of(url))
+
+
+def http_address(host: str, port: int) -> str:
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

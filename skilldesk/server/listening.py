@@ -11,7 +11,7 @@ from skilldesk.daily.suggested import read_suggestions
 from skilldesk.disk import write_atomically
 from skilldesk.errors import SkilldeskError
 from skilldesk.fleet.people import has_people
-from skilldesk.network.origins import is_loopback
+from skilldesk.network.origins import http_address, is_loopback
 from skilldesk.server.follower import RegisterFollower
 from skilldesk.server.request_log import logging_requests
 from skilldesk.server.routes import http_app
@@ -34,10 +34,6 @@ def listen(host: str, port: int, setting: str) -> socket.socket:
         ) from None
 
 
-def address(host: str, port: int) -> str:
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-
-
 class Server:
     def __init__(self, desk: Desk) -> None:
         """Binds at once, so that a taken port is reported before anything else starts."""
@@ -54,7 +50,7 @@ class Server:
         self._socket = listen(host, port, "server")
         # Inherited by connections. asyncio does not set it on this kind of socket, and replies would wait 40 ms.
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self.url = address(host, port)
+        self.url = http_address(host, port)
         self._for_hooks = {"pid": os.getpid(), "host": _LOOPBACK_OF.get(host, host), "port": port}
 
     def run(self, *, logs_requests: bool = True) -> None:

@@ -86,7 +86,7 @@ def connect(
         tell_problems(*sweep_other_folders())
         example = _build_index_and_try_example(home, plan.connection, settings.router)
         for row in plan.set_aside:
-            tell(f"{row.name} had changes or files of your own; that copy is in {row.path}.")
+            tell(row.in_words)
         _tell_overridden_pins(home)
     in_the_way = sorted({name for report in plan.syncs.values() for name in report.in_the_way})
     to_do = [f"Move your own {name} away, if you want the team's." for name in in_the_way]

@@ -1,10 +1,10 @@
 """Copies that an agent passes over or warns of, because it finds another first."""
 
-import json
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from skilldesk.laptop.agents.claude_policy import read_json
 from skilldesk.laptop.agents.locations import (
     AGENTS,
     CLAUDE_CODE,
@@ -21,10 +21,12 @@ from skilldesk.text.display import one_line
 
 def overridden_pins(repository: Path) -> Iterator[str]:
     """Yield a sentence for each. The file is read without pydantic, for which the prompt hook cannot wait."""
-    personal = root_for(CLAUDE_CODE) / "skills"
     pinned = _pinned_for_claude_code(repository / PINS_FILE)
-    synced = read_synced(personal).routed if pinned else {}
-    for path in sorted(personal.glob("*")) if pinned else ():
+    if not pinned:
+        return
+    personal = root_for(CLAUDE_CODE) / "skills"
+    synced = read_synced(personal).routed
+    for path in sorted(personal.glob("*")):
         if digest := pinned.get(f"skills/{path.name}"):
             known = synced.get(path.name, {}).get("digest")
             if digest not in ({known} if known else digests_at(path)):
@@ -37,8 +39,8 @@ def overridden_pins(repository: Path) -> Iterator[str]:
 
 
 def _pinned_for_claude_code(file: Path) -> dict[str, str]:
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        pins = json.loads(file.read_bytes()) if file.is_file() else {}
+    with suppress(ValueError, KeyError, TypeError):
+        pins = read_json(file)
         if Path(pins["folders"][Kind.SKILL]) == project_folders(CLAUDE_CODE)[Kind.SKILL]:
             return {place: str(digest) for place, digest in dict(pins["digests"]).items()}
     return {}

@@ -64,7 +64,7 @@ def _forget_plugins() -> None:
 def _uninstall(folder: Path, tell: Callable[[str], None]) -> None:
     report = uninstall(folder)
     for row in report.set_aside:
-        tell(f"{row.name} had changes or files of your own; that copy is in {row.path}.")
+        tell(row.in_words)
     if report.failed:
         raise SkilldeskError(report.failed[0])
 

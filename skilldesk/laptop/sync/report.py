@@ -12,6 +12,10 @@ class SetAside:
     name: str
     path: str
 
+    @property
+    def in_words(self) -> str:
+        return f"{self.name} had changes or files of your own; that copy is in {self.path}."
+
 
 @dataclass
 class SyncReport:

@@ -8,7 +8,7 @@ import streamlit as st
 from skilldesk.export.connect_line import ConnectLine
 from skilldesk.export.key import signing_secret
 from skilldesk.export.visits import LINK_SECONDS, SIGN_IN_PATH, pass_for, signed_in_subject
-from skilldesk.network.origins import is_loopback
+from skilldesk.network.origins import http_address, is_loopback
 from skilldesk.review_app.address import Link
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.review_app.widgets.drawing import draw
@@ -17,8 +17,7 @@ from skilldesk.review_app.widgets.drawing import draw
 def draw_line_to_connect(viewer: Viewer) -> None:
     server = viewer.desk.settings.server
     host = socket.gethostname() if server.host in ("0.0.0.0", "::") else server.host
-    in_url = f"[{host}]" if ":" in host else host
-    url = server.url or f"http://{in_url}:{server.port}"
+    url = server.url or http_address(host, server.port)
     secret = signing_secret(viewer.desk.db)
     draw("heading", "Connect a laptop")
     draw(
