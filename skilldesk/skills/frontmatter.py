@@ -116,6 +116,19 @@ def edit(data: bytes, changes: Mapping[str, str], *, repair: bool = False) -> by
     raise SkilldeskError("This front matter is not one field to a line, so it cannot be edited safely.")
 
 
+def with_fields_apart(data: bytes, spacer: str) -> bytes:
+    """Puts a line that starts with the spacer before and after each field. The text must have line feeds."""
+    text = data.decode("utf-8", "surrogateescape")
+    try:
+        opening, front_matter, closing, body = _split(text)
+    except NoFrontMatter:
+        return data
+    if opening + front_matter + closing + body != text:
+        return data
+    fields = "".join(f"{spacer}{key}\n{block}{spacer}/{key}\n" for key, block in _blocks(front_matter) if front_matter)
+    return (opening + fields + closing + body).encode("utf-8", "surrogateescape")
+
+
 def compose(fields: Mapping[str, str], body: str) -> bytes:
     return f"---\n{''.join(_field(key, value) for key, value in fields.items())}---\n{body}".encode()
 

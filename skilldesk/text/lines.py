@@ -5,6 +5,17 @@ def with_line_feeds(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def without_returns(data: bytes) -> bytes:
+    return data.replace(b"\r\n", b"\n")
+
+
+def ended_like(model: bytes, lines: bytes) -> bytes:
+    """Turns line feeds into the ends that most of the model's lines have. The same text comes back as the model."""
+    if lines == without_returns(model):
+        return model
+    return lines.replace(b"\n", b"\r\n") if 2 * model.count(b"\r\n") > model.count(b"\n") else lines
+
+
 class LineCounter:
     """Gives line numbers from 1, in time proportional to the distance from the offset that was asked for last."""
 
