@@ -124,7 +124,8 @@ class Curator:
 
     def import_from(self, path, **options):
         roster = read_roster(path, self.desk.settings.limits)
-        return decide.import_roster(self.desk, PERSON, roster, [[] for _ in roster.items], **options)
+        imported = decide.import_roster(self.desk, PERSON, roster, [[] for _ in roster.items], **options)
+        return imported.decisions, imported.skipped
 
     def entries(self):
         return list_entries(self.db)

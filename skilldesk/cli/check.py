@@ -32,6 +32,7 @@ def check(
         str, typer.Option(metavar="SOURCE", help="Look for collisions in this export.", show_default=False)
     ] = "",
     fail_on: Annotated[Severity, typer.Option(case_sensitive=False, help="Exit 1 for this or worse.")] = Severity.ALARM,
+    team: Annotated[bool, typer.Option("--team", help="They are the team's own, and need no licence.")] = False,
     sarif: Annotated[bool, typer.Option("--sarif", help="Print SARIF, for CI.")] = False,
     as_json: Json = False,
 ) -> None:
@@ -43,6 +44,7 @@ def check(
     """
     from skilldesk.judge.check.run import check
     from skilldesk.judge.check.sarif import as_sarif
+    from skilldesk.judge.rules.conformance import LICENCE_RULES
     from skilldesk.router.collisions import Collider
     from skilldesk.settings.load import load_settings
 
@@ -58,6 +60,9 @@ def check(
     with working() as progress:
         report = check(path, settings, Collider(entries, settings.router), progress)
     report.register = source
+    if team:
+        for skill in report.skills:
+            skill.findings[:] = [finding for finding in skill.findings if finding.rule not in LICENCE_RULES]
     if sarif:
         show_json(as_sarif(report))
     elif as_json:

@@ -1,18 +1,35 @@
 """The commands that decide, from admit to undo. Each shows what it is about to do, and binds the decision to that."""
 
+import shlex
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from skilldesk.cli.context import candidate_numbers, desk_or_blank, fetch_model, publish, tell_not_arrived
-from skilldesk.cli.output import EntryName, Json, Reason, Replace, ShareReason, Yes, confirm, show, show_json, tell
+from skilldesk.cli.output import (
+    EntryName,
+    IntoCollections,
+    Json,
+    Reason,
+    Replace,
+    ShareReason,
+    Yes,
+    confirm,
+    show,
+    show_json,
+    tell,
+    tell_whole,
+)
 from skilldesk.errors import SkilldeskError
+from skilldesk.skills.findings import alarms_among
 from skilldesk.store.vocabulary import OPEN_STATES, REFUSED_STATES, State
 from skilldesk.text.display import counted
 
 if TYPE_CHECKING:
+    from skilldesk.registry.file_edits import FileEdits
     from skilldesk.registry.proposal import ProposedDecision
     from skilldesk.store.desk import Desk
     from skilldesk.store.tables import Decision
@@ -33,6 +50,10 @@ Intents = Annotated[
 Cost = Annotated[str | None, typer.Option("--cost-class", metavar="CLASS", help="light, medium, heavy or premium.")]
 WithNeeds = Annotated[bool, typer.Option("--with-needs", help="And the skills that they require.")]
 WithPlugin = Annotated[bool, typer.Option("--with-plugin", help="And the rest of their plugins.")]
+From = Annotated[
+    Path | None, typer.Option("--from", metavar="DIR", help="Serve the files as they are in this checkout.")
+]
+DropPatch = Annotated[bool, typer.Option("--drop-patch", help="Drop the team's changes to its files.")]
 Examples = Annotated[
     list[str] | None, typer.Option("--example", metavar="TEXT", help="A request that it is for; repeatable.")
 ]
@@ -57,6 +78,17 @@ def _propose(
     for number in numbers:
         proposal.add(number, digest)
     return proposal
+
+
+def _edits_in(desk: "Desk", candidate_id: int, folder: Path | None) -> "FileEdits":
+    from skilldesk.registry.checkouts import edits_in
+
+    if not folder:
+        return {}
+    edits = edits_in(desk, candidate_id, folder)
+    for note in edits.notes:
+        tell(note)
+    return edits.files
 
 
 def reason_for_alarm(verb: str, reason: str, yes: bool) -> str:
@@ -102,15 +134,18 @@ def admit(
     with_plugin: WithPlugin = False,
     name: Name = None,
     replace: Replace = False,
+    folder: From = None,
+    keep: Annotated[
+        Literal["ours", "theirs"] | None, typer.Option(help="Settle a clash for the team's lines, or upstream's.")
+    ] = None,
+    drop_patch: DropPatch = False,
     description: Description = None,
     repair: Repair = None,
     intents: Intents = None,
     cost_class: Cost = None,
     examples: Examples = None,
     example_cases: Cases = None,
-    collections: Annotated[
-        list[str] | None, typer.Option("--collection", metavar="NAME", help="Put it in this collection; repeatable.")
-    ] = None,
+    collections: IntoCollections = None,
     digest: Digest = "",
     yes: Yes = False,
     as_json: Json = False,
@@ -122,15 +157,21 @@ def admit(
     Example: skilldesk admit release-notes --collection backend
     """
     from skilldesk.judge.prepare import prepare
+    from skilldesk.queue.patches.merging import Side
     from skilldesk.registry import decide, people
     from skilldesk.registry.batch import batch_for
     from skilldesk.registry.plan import Edits
 
-    if len(set(ids)) > 1 and (name or description or example_cases):
-        raise typer.BadParameter("--as, --description and --example-case take one candidate at a time.")
+    if len(set(ids)) > 1 and (name or description or example_cases or folder or keep or drop_patch):
+        options = "--as, --description, --example-case, --from, --keep and --drop-patch"
+        raise typer.BadParameter(f"{options} take one candidate at a time.")
+    if len(list(filter(None, (folder, keep, drop_patch)))) > 1:
+        raise typer.BadParameter("--from, --keep and --drop-patch each say what is served. Give one.")
     desk = desk_or_blank()
-    edits = Edits(name, description, repair, intents, cost_class, examples, collections or ())
     proposal = _propose(desk, ids, digest)
+    files = _edits_in(desk, proposal.ids[0], folder)
+    side = Side(keep) if keep else None
+    edits = Edits(name, description, repair, intents, cost_class, examples, collections or (), files, side, drop_patch)
     batch = batch_for(desk.db, proposal.ids, with_needs=with_needs, with_plugin=with_plugin)
     prepare(desk, only=batch.brought)
     for number, why in batch.brought.items():
@@ -138,7 +179,9 @@ def admit(
     proposal.plan_admission(batch, edits, example_cases or [], replaces=replace)
     # Under --yes too, since a decision covers only what was shown.
     for line in proposal.advice + proposal.lines:
-        tell(line)
+        tell_whole(line)
+    if proposal.refusal:
+        raise proposal.refusal
     if any(item.alarms for item in proposal.seen):
         reason = reason_for_alarm("admit", reason, yes)
     confirm(f"Admit {counted(len(proposal.seen), 'candidate')}?", [], yes)
@@ -237,8 +280,35 @@ def revoke(
 
 
 @app.command()
+def checkout(
+    named: Annotated[str, typer.Argument(metavar="NAME", help="An entry, or a candidate's number or name.")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+    as_json: Json = False,
+) -> None:
+    """Write a skill's files into a folder, to change them.
+
+    An update that clashes with the team's change is written with conflict markers.
+
+    Example: skilldesk checkout release-notes ./notes
+    """
+    from skilldesk.registry.checkouts import check_out
+
+    written = check_out(desk_or_blank(), named, folder)
+    if as_json:
+        show_json(written)
+    else:
+        show(f"Wrote {counted(len(written.files), 'file')} to {folder}.")
+    for note in written.notes:
+        tell(note)
+    command = ["edit", written.entry] if written.entry else ["admit", str(written.candidate)]
+    tell(f"When you have changed them, run: skilldesk {shlex.join([*command, '--from', str(folder)])}")
+
+
+@app.command()
 def edit(
     entry_name: EntryName,
+    folder: From = None,
+    drop_patch: DropPatch = False,
     name: Name = None,
     description: Description = None,
     repair: Repair = None,
@@ -251,33 +321,49 @@ def edit(
     yes: Yes = False,
     as_json: Json = False,
 ) -> None:
-    """Change how an entry is named and routed.
+    """Change an entry's files, its name or how it is routed.
 
-    An empty --intent or --example clears that list.
+    A change to its files is merged into each later update. An empty --intent or --example clears that list.
+
+    Example: skilldesk edit release-notes --from ./notes
     """
+    from skilldesk.judge.prepare import prepare
+    from skilldesk.queue.details import finding_line
     from skilldesk.registry import decide, entries, people
     from skilldesk.registry.dependencies import needed_by
     from skilldesk.registry.examples import with_examples
+    from skilldesk.registry.patches import report_on
     from skilldesk.registry.plan import Edits, plan_for
     from skilldesk.registry.preview import preview, preview_lines
     from skilldesk.registry.proposal import change_lines
 
+    if folder and drop_patch:
+        raise typer.BadParameter("--from and --drop-patch each say what is served. Give one.")
     desk = desk_or_blank()
     entry, _ = entries.served_files(desk.db, entry_name)
+    prepare(desk, only=[entry.candidate_id])
     if intents:
         intents = list(filter(None, intents))
-    edits = Edits(name, description, repair, intents, cost_class, examples)
+    files = _edits_in(desk, entry.candidate_id, folder)
+    edits = Edits(name, description, repair, intents, cost_class, examples, files=files, drops_patch=drop_patch)
     edits = with_examples(desk.db, entry.candidate_id, edits, example_cases or [])
     plan = plan_for(desk, entry.candidate_id, edits)
+    report = report_on(desk, plan)
     lines = change_lines(desk.db, entry, plan.entry, plan.served)
+    if plan.entry.digest != entry.digest:
+        lines += [*map(finding_line, report.gained), *report.notes]
     if dry_run and as_json:
         show_json(preview(desk, plan))
     elif dry_run:
         show("\n".join([*lines, *preview_lines(preview(desk, plan))]))
     else:
-        if name:
+        if plan.entry.name != entry.name:
             lines += needed_by(desk.db, entry.name)
-        confirm(f"Change {entry.name}?", lines, yes)
+        for line in lines:
+            tell_whole(line)
+        if alarms_among(report.gained):
+            reason = reason_for_alarm("change", reason, yes)
+        confirm(f"Change {entry.name}?", [], yes)
         finish(desk, decide.edit(desk, people.local_user(), entry.name, entry.digest, edits, reason), as_json)
 
 

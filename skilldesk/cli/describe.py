@@ -6,6 +6,7 @@ from skilldesk.queue.details import CandidateDetails, finding_line
 from skilldesk.queue.overview import Overview, fact_in_words, folded, overview_of
 from skilldesk.queue.scores import age_in_words
 from skilldesk.registry.dependencies import needed_by
+from skilldesk.registry.patches import report_on_candidate
 from skilldesk.registry.preview import Preview, preview_lines
 from skilldesk.router.evaluate import Evaluation
 from skilldesk.skills.capabilities import capabilities_of, token_cost
@@ -16,6 +17,7 @@ from skilldesk.skills.files import File
 from skilldesk.skills.findings import Finding
 from skilldesk.store.content import file_facts, files_of
 from skilldesk.store.database import Database
+from skilldesk.store.desk import Desk
 from skilldesk.store.records import Assessment, Criterion
 from skilldesk.text.display import one_line
 
@@ -23,8 +25,9 @@ _MOST_PLACES = 4
 
 
 def candidate_json(
-    db: Database, details: CandidateDetails, files: list[File], preview: Preview | None
+    desk: Desk, details: CandidateDetails, files: list[File], preview: Preview | None
 ) -> dict[str, object]:
+    db = desk.db
     candidate = details.candidate
     main = main_file(candidate.kind)
     about = details.as_json() | {
@@ -33,18 +36,23 @@ def candidate_json(
         "touches": capabilities_of(files, main),
         "tokens": token_cost(files, main, candidate.name, candidate.description),
     }
+    if report := report_on_candidate(desk, candidate):
+        clashes = [{"path": clash.path, "kind": clash.kind, "diff": clash.diff} for clash in report.clashes]
+        findings = report.patch.findings if report.patch else details.findings
+        about["patch"] = {"notes": report.notes, "clashes": clashes, "diff": report.diff, "findings": findings}
     if preview:
         about["preview"] = preview
     return about
 
 
-def candidate_lines(
-    db: Database, details: CandidateDetails, files: list[File], preview: Preview | None
-) -> Iterator[str]:
+def candidate_lines(desk: Desk, details: CandidateDetails, files: list[File], preview: Preview | None) -> Iterator[str]:
+    db = desk.db
     row = details.row
     yield f"{row.id}  {one_line(row.name)}  ({row.kind}, {row.state})"
     yield from _overview_lines(details, overview_of(details, files))
     yield f"\nSource   {one_line(row.source)}  {one_line(row.path)}  {age_in_words(row.last_change)}"
+    if row.commit:
+        yield f"Commit   {row.commit}, by {one_line(row.author)}" if row.author else f"Commit   {row.commit}"
     yield f"Licence  {row.licence or 'none'}"
     yield f"Digest   {row.digest}"
     if row.is_by_model:
@@ -63,6 +71,11 @@ def candidate_lines(
             yield f"  {one_line(line, 1000)}"
     if diff := _update_diff(db, details, files):
         yield f"\nChanges since the admitted version\n{diff}"
+    if report := report_on_candidate(desk, details.candidate):
+        yield "\nAll of the above is as upstream has it. The team has changed it."
+        yield from report.lines
+        findings = report.patch.findings if report.patch else []
+        yield from (f"As served, {finding_line(finding)}" for finding in findings if not finding.is_note)
 
 
 def _overview_lines(details: CandidateDetails, overview: Overview) -> Iterator[str]:

@@ -7,14 +7,28 @@ import typer
 
 from skilldesk.cli.context import fetch_model, open_desk, publish
 from skilldesk.cli.decide import reason_for_alarm
-from skilldesk.cli.output import Json, Reason, Replace, ShareReason, Yes, confirm, show, show_json, tell, working
+from skilldesk.cli.output import (
+    MOST_LISTED,
+    IntoCollections,
+    Json,
+    Reason,
+    Replace,
+    ShareReason,
+    Yes,
+    confirm,
+    show,
+    show_json,
+    tell,
+    working,
+)
 from skilldesk.errors import SkilldeskError
 from skilldesk.progress import Count
 from skilldesk.skills.findings import Finding, Severity, Skipped, alarms_among
-from skilldesk.text.display import counted
+from skilldesk.text.display import counted, first_few
 
 if TYPE_CHECKING:
     from skilldesk.skills.reading.snapshot import Snapshot
+    from skilldesk.skills.roster import Roster
 
 app = typer.Typer()
 
@@ -23,6 +37,7 @@ app = typer.Typer()
 def import_roster(
     path: Annotated[Path | None, typer.Argument(help="A skills folder, or a JSON Lines, JSON or CSV roster.")] = None,
     installed: Annotated[bool, typer.Option("--installed", help="The skills and subagents on this machine.")] = False,
+    collections: IntoCollections = None,
     replace: Replace = False,
     reason: Reason = "",
     share_reason: ShareReason = False,
@@ -31,32 +46,46 @@ def import_roster(
 ) -> None:
     """Put your own skills straight into the register.
 
-    This is recorded as your decision.
+    This is recorded as your decision, with the commit if the folder is in a clone.
 
-    Example: skilldesk import ./our-skills
+    Example: skilldesk import ./our-skills --collection backend
     """
+    from skilldesk.fleet.reach import not_reaching
     from skilldesk.laptop.agents.installed import installed_folders
     from skilldesk.registry import decide, people
     from skilldesk.registry.dependencies import consequences
+    from skilldesk.skills.collections import collection_name
     from skilldesk.skills.roster import read_folders, read_roster
 
     if installed == bool(path):
         raise typer.BadParameter("Give either a PATH or --installed.")
+    into = [collection_name(typed) for typed in collections or ()]
     desk = open_desk()
     limits = desk.settings.limits
     roster = read_roster(path, limits) if path else read_folders("installed", installed_folders(Path.cwd()), limits)
     _tell_skipped(roster.skipped)
     if not roster.items:
         raise SkilldeskError(f"{path} holds nothing to import. Check the path." if path else "No skill is installed.")
+    if path and path.is_dir():
+        _add_commits(roster, path)
     snapshots = [item.snapshot for item in roster.items]
     findings = _examine(snapshots)
     if any(map(alarms_among, findings)):
         reason = reason_for_alarm("import", reason, yes)
     names = ", ".join(snapshot.name for snapshot in snapshots)
     confirm(f"Import {counted(len(snapshots), 'entry', 'entries')}?", [names], yes)
-    decisions, refused = decide.import_roster(
-        desk, people.local_user(), roster, findings, reason, replace=replace, shares_reason=share_reason
+    imported = decide.import_roster(
+        desk,
+        people.local_user(),
+        roster,
+        findings,
+        reason,
+        replace=replace,
+        collections=into,
+        shares_reason=share_reason,
     )
+    decisions = imported.decisions
+    refused = imported.skipped
     _tell_skipped(refused)
     unchanged = len(snapshots) - len(decisions) - len(refused)
     counts = {"imported": len(decisions), "unchanged": unchanged}
@@ -67,10 +96,28 @@ def import_roster(
         show_json({**counts, "skipped": roster.skipped + refused})
     else:
         show(", ".join(f"{count:,} {word}" for word, count in counts.items()) + ".")
-    for sentence in consequences(desk.db, decisions):
+    changed = {name for decision in decisions for name in decision.entries}
+    for sentence in [*imported.notes, *consequences(desk.db, decisions), *not_reaching(desk.db, changed)]:
         tell(sentence)
     fetch_model(desk)
     publish(desk)
+
+
+def _add_commits(roster: "Roster", folder: Path) -> None:
+    from skilldesk.git.clone import Clone
+
+    clone = Clone(folder)
+    if not clone.head:
+        return
+    roster.identity = clone.identity
+    uncommitted = []
+    for item in roster.items:
+        if clone.is_committed(item.snapshot):
+            item.snapshot.commit = clone.head
+        else:
+            uncommitted.append(item.snapshot.name)
+    if uncommitted:
+        tell(f"No commit is recorded for what differs from the last one: {first_few(uncommitted, MOST_LISTED)}.")
 
 
 def _tell_skipped(skipped: list[Skipped]) -> None:

@@ -18,7 +18,7 @@ from skilldesk.installation import client_version, distribution, has_desk, requi
 HELP_GROUPS = {
     "Start here": "up doctor",
     "Curators, to review": "queue search show updates trial profile want",
-    "Curators, to decide": "admit reject snooze reopen revoke edit rollback undo import collection",
+    "Curators, to decide": "admit reject snooze reopen revoke checkout edit rollback undo import collection",
     "Curators, to follow the register": "list log export policy fleet people audit insights",
     "Teammates": "connect resync disconnect sync verify hook typeahead suggest check",
     "Anyone who tunes routing": "route cases eval languages",

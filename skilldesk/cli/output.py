@@ -22,6 +22,9 @@ ShareReason = Annotated[bool, typer.Option("--share-reason", help="Show the reas
 Collections = Annotated[
     list[str] | None, typer.Option("--collection", metavar="NAME", help="Only this collection; repeatable.")
 ]
+IntoCollections = Annotated[
+    list[str] | None, typer.Option("--collection", metavar="NAME", help="Put it in this collection; repeatable.")
+]
 Host = Annotated[str | None, typer.Option(metavar="ADDRESS", help="The address to listen on.")]
 Port = Annotated[int | None, typer.Option(min=1, max=65535, metavar="N", help="The port to listen on.")]
 Replace = Annotated[bool, typer.Option("--replace", help="Replace an entry that has the same name.")]
@@ -38,6 +41,11 @@ def show(text: str = "") -> None:
 
 def tell(text: str) -> None:
     print(one_line(text, 2000), file=sys.stderr, flush=True)
+
+
+def tell_whole(line: str) -> None:
+    """For a line of a diff, whose indentation and end matter."""
+    print(visible(line).replace("\n", " "), file=sys.stderr, flush=True)
 
 
 def show_json(value: Shown) -> None:
@@ -87,7 +95,7 @@ def confirm(question: str, details: Iterable[str], yes: bool) -> None:
         tell("This needs confirmation, and there is no terminal to ask on. Add --yes.")
         raise typer.Exit(2)
     for line in details:
-        tell(line)
+        tell_whole(line)
     typer.confirm(question, abort=True, err=True)
 
 

@@ -90,7 +90,7 @@ def updates(as_json: Json = False) -> None:
     """
     from skilldesk.judge.prepare import prepare
     from skilldesk.queue.freshness import stale_entries
-    from skilldesk.queue.updates.waiting import combined_diff, gone_upstream, update_ids, waiting_updates
+    from skilldesk.queue.updates.waiting import Change, combined_diff, gone_upstream, update_ids, waiting_updates
 
     desk = desk_or_blank()
     prepare(desk, only=update_ids(desk.db))
@@ -106,6 +106,9 @@ def updates(as_json: Json = False) -> None:
     if small := [update for update in waiting if update.is_small]:
         show(f"\n{combined_diff(small)}\n")
         tell(f"To admit the small changes shown: skilldesk admit {' '.join(str(update.id) for update in small)}")
+    for update in waiting:
+        if Change.CLASH in update.changes:
+            tell(f"{update.entry} is served as it was until you settle its clash: skilldesk show {update.id}")
     for entry in deleted + stale:
         tell(entry.notice)
 
@@ -146,9 +149,9 @@ def show_candidate(
         fetch_model(desk)
         effects = preview_of(desk, plan_for(desk, number, Edits()))
     if as_json:
-        show_json(candidate_json(desk.db, details, files, effects))
+        show_json(candidate_json(desk, details, files, effects))
     else:
-        show("\n".join(candidate_lines(desk.db, details, files, effects)))
+        show("\n".join(candidate_lines(desk, details, files, effects)))
 
 
 @app.command()

@@ -56,7 +56,7 @@ def _show_crawled(report: "CrawlReport", names_sources: bool) -> None:
 
 @sources_app.callback()
 def sources(context: typer.Context, as_json: Json = False) -> None:
-    """List, add, remove, block and purge sources."""
+    """List, add, mark, remove, block and purge sources."""
     if context.invoked_subcommand:
         return
     from skilldesk.crawler.sources import list_sources
@@ -65,7 +65,7 @@ def sources(context: typer.Context, as_json: Json = False) -> None:
     if as_json:
         show_json(rows)
         return
-    shown = [dict(row, folders=", ".join(row.folders) or "all") for row in rows]
+    shown = [dict(row, folders=", ".join(row.folders) or "all", standing=row.standing_in_words) for row in rows]
     columns = ("id", "source", "folders", "standing", "skills", "admitted", "result", "detail")
     show_rows(shown, columns, False, "There are no sources. Try `skilldesk crawl owner/repo`.")
 
@@ -92,6 +92,39 @@ def add(sources: Sources) -> None:
             source, _ = watch(desk, github, text, with_login=True)
             folders = f"{', '.join(source.folders)} in " if source.folders else ""
             tell(f"Watching {folders}{source.location}.")
+
+
+@sources_app.command()
+def team(
+    source: Annotated[str, typer.Argument(help="owner/repo[@ref], a git URL, a folder's web page or a folder.")],
+    collection: Annotated[
+        str, typer.Option(metavar="NAME", help="What is admitted from it joins this.", show_default=False)
+    ] = "",
+    off: Annotated[bool, typer.Option("--off", help="Treat it like any other source again.")] = False,
+) -> None:
+    """Mark a source as the team's own, and crawl it.
+
+    What is merged there comes first for review, with its commit and author, and needs no licence.
+
+    Example: skilldesk sources team acme/skills --collection backend
+    """
+    from skilldesk.crawler import sources
+    from skilldesk.crawler.hosts.github_api import GitHubApi
+    from skilldesk.crawler.watching import watch
+    from skilldesk.skills.collections import collection_name
+
+    if off == bool(collection):
+        raise typer.BadParameter("Give either --collection NAME or --off.")
+    desk = open_desk()
+    if off:
+        unmarked = sources.set_team_collection(desk.db, sources.find_source(desk, source).id, "")
+        tell(f"{unmarked.location} is no longer marked as the team's. Its entries stay in their collections.")
+        return
+    collection = collection_name(collection)
+    watched, _ = watch(desk, GitHubApi(desk), source, with_login=True)
+    sources.set_team_collection(desk.db, watched.id, collection)
+    tell(f"{watched.location} is the team's own. What you admit from it joins {collection}.")
+    crawl([source])
 
 
 @sources_app.command()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from sqlalchemy import delete, update
 from sqlmodel import Session, col, select
@@ -10,6 +11,8 @@ from skilldesk.crawler.addresses import without_credentials
 from skilldesk.crawler.changes import LastCrawl, stored_path
 from skilldesk.crawler.report import CrawlReport
 from skilldesk.errors import Unreadable
+from skilldesk.git.clone import Clone
+from skilldesk.git.tree import GitTree
 from skilldesk.progress import Count, Progress
 from skilldesk.queue.intake import take_in
 from skilldesk.skills.findings import Skipped
@@ -50,10 +53,13 @@ def scan(desk: Desk, source: Source, tree: Tree, unlisted: dict[str, str], progr
     present = {stored_path(item.path) for item in around.found}
     vanished = [path for path in last.skills if path not in present]
     done = 0
+    history = _history_of(tree, source) if source.collection and stale else None
     while stale:
         around.fetch_skills(stale)
         required = []
         for batch in _read(around, source, stale):
+            if history:
+                _add_authors(history, batch.snapshots)
             with db.write() as session:
                 _, counts = take_in(session, source.id, batch.snapshots, vanished)
                 _delete_skips(session, source, [taken.path for taken in batch.snapshots if taken.path in last.skips])
@@ -78,6 +84,17 @@ def scan(desk: Desk, source: Source, tree: Tree, unlisted: dict[str, str], progr
             session.merge(Skip(source_id=source.id, path=stored_path(path), reason=reason, version=""))
     report.skipped = skipped(db, source)
     return report
+
+
+def _history_of(tree: Tree, source: Source) -> GitTree | Clone:
+    return tree if isinstance(tree, GitTree) else Clone(Path(source.location))
+
+
+def _add_authors(history: GitTree | Clone, snapshots: list[Snapshot]) -> None:
+    """Only the team's own source gets this, since it runs git once for each skill."""
+    for taken in snapshots:
+        commit, taken.author = history.authorship(taken)
+        taken.commit = commit or taken.commit
 
 
 def _pointed_to(source: Source, around: Neighbourhood) -> dict[str, str]:

@@ -15,10 +15,12 @@ from skilldesk.errors import SkilldeskError
 from skilldesk.queue.changes import move_all
 from skilldesk.queue.expired import counts_by_source
 from skilldesk.queue.lifecycle import StateEvent
+from skilldesk.skills.collections import collection_name
 from skilldesk.skills.reading.layout import ancestors
 from skilldesk.store import content
 from skilldesk.store.database import Database
 from skilldesk.store.desk import Desk
+from skilldesk.store.queue_version import queue_changed
 from skilldesk.store.tables import BlockedOwner, Candidate, Decision, Entry, Skill, Skip, Source, SourceName, now
 from skilldesk.store.vocabulary import SourceKind, SourceResult, Standing
 
@@ -32,6 +34,8 @@ class SourceRow(SQLModel):
     folders: list[str] = []
     kind: SourceKind | Literal["owner"]
     standing: Standing
+    # Set if it is the team's own.
+    collection: str = ""
     result: SourceResult | Literal[""] = ""
     detail: str = ""
     archived: bool = False
@@ -39,6 +43,10 @@ class SourceRow(SQLModel):
     skills: int = 0
     admitted: int = 0
     let_go: int = 0
+
+    @property
+    def standing_in_words(self) -> str:
+        return f"{self.standing}; the team's, for {self.collection}" if self.collection else self.standing
 
 
 def lookup(session: Session, github: GitHubApi, address: Address) -> Source | None:
@@ -62,7 +70,7 @@ def add_source(session: Session, github: GitHubApi, address: Address) -> Source:
     """Lists a source without following it."""
     location = f"{address.location}#{address.ref}" if address.ref else address.location
     # A folder that has been imported is the same source, so that its skills are not listed twice.
-    imported = session.exec(select(Source).filter_by(key=f"{SourceKind.IMPORT}:{location}")).first()
+    imported = session.exec(select(Source).filter_by(kind=SourceKind.IMPORT, location=location)).first()
     source = imported or Source(key="", location=location, standing=Standing.REMOVED)
     source.key = key_of(address)
     source.kind = address.kind
@@ -140,6 +148,21 @@ def follow_again(db: Database, source_id: int) -> None:
         source = session.get_one(Source, source_id)
         if source.standing == Standing.REMOVED:
             source.standing = Standing.WATCHED
+
+
+def set_team_collection(db: Database, source_id: int, typed: str) -> Source:
+    """Marks the source as the team's own, with this collection; or with '', as no longer so."""
+    with db.write() as session:
+        source = session.get_one(Source, source_id)
+        was_own = source.is_own
+        source.collection = collection_name(typed) if typed else ""
+        if source.is_own != was_own:
+            # The next crawl reads each skill's author, and the rules look at its licence again.
+            source.fingerprint = ""
+            session.exec(update(Skill).filter_by(source_id=source_id).values(version=""))
+            session.exec(update(Candidate).filter_by(source_id=source_id).values(rules=""))
+        queue_changed(session)
+    return source
 
 
 def purge(db: Database, source_id: int) -> int:

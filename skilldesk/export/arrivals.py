@@ -15,6 +15,7 @@ from skilldesk.export.folder import holds_our_export, refresh_exports, with_hold
 from skilldesk.export.tracking import ExportStatus, statuses, this_machine
 from skilldesk.export.versions import withdrawn_slugs
 from skilldesk.protocol.check_in import DIGEST_LENGTH
+from skilldesk.queue.patches.following import patch_of
 from skilldesk.queue.revoked_files import carried_alarms, revoked_skills
 from skilldesk.registry.alarms import unaccepted
 from skilldesk.registry.dependencies import CARRYING
@@ -85,7 +86,8 @@ def _in_entries(session: Session) -> Iterator[NotArrived]:
     carrying = session.exec(CARRYING).all()
     revoked = revoked_skills(session) if carrying else []
     for entry, candidate in carrying:
-        for alarm in unaccepted(session, candidate, carried_alarms(session, candidate, revoked)):
+        alarms = carried_alarms(session, candidate, revoked, patch_of(session, entry))
+        for alarm in unaccepted(session, candidate, alarms):
             name = shlex.quote(entry.name)
             detail = f"{entry.name} still serves {alarm.file}, a file of the revoked {alarm.evidence}."
             fix = f"Revoke it too, or keep it with `skilldesk edit {name} --reason WHY`."

@@ -16,15 +16,26 @@ from skilldesk.export.events import EventKind, RegisterEvent, events_of
 from skilldesk.export.renames import former_collections, renamed_slugs
 from skilldesk.export.versions import RegisterChange, past_versions, register_changes
 from skilldesk.protocol.export_format import LINK_LENGTH, ExportedEntry, ExportedFile, Register, Revoked
+from skilldesk.queue.patches.following import changed_by_team
 from skilldesk.registry.collections import collection_names
 from skilldesk.registry.dependencies import needed_names
 from skilldesk.registry.entries import get_entry
 from skilldesk.settings.load import ExportSettings
 from skilldesk.skills.collections import known_names, with_needs, within
 from skilldesk.skills.entry import Kind
+from skilldesk.skills.findings import Finding
 from skilldesk.skills.routed_entry import ROUTED_FIELDS
 from skilldesk.store.content import batches
-from skilldesk.store.tables import Candidate, DecisionLink, Entry, EntryFields, EntryVersion, RevisionFile, Source
+from skilldesk.store.tables import (
+    Candidate,
+    DecisionLink,
+    Entry,
+    EntryFields,
+    EntryVersion,
+    Patch,
+    RevisionFile,
+    Source,
+)
 from skilldesk.store.vocabulary import SourceKind
 from skilldesk.text.secrets import SECRET_RULE
 
@@ -159,13 +170,17 @@ def _naming_only(slugs: Collection[str], withdrawn: Mapping[str, list[str]]) -> 
 
 def _without_secrets(session: Session, versions: Sequence[EntryVersion]) -> list[EntryVersion]:
     """Whoever replaces a version to take a secret out of it expects the secret to be gone."""
-    leaking = set()
+    leaking: set[int] = set()
     for numbers in batches([version.candidate_id for version in versions]):
         rows = select(col(Candidate.id), col(Candidate.findings)).where(col(Candidate.id).in_(numbers))
-        for number, findings in session.connection().execute(rows):
-            if any(finding.rule == SECRET_RULE for finding in findings):
-                leaking.add(number)
-    return [version for version in versions if version.candidate_id not in leaking]
+        leaking.update(number for number, findings in session.connection().execute(rows) if _has_secret(findings))
+    examined = session.scalars(select(Patch).where(col(Patch.rules) != ""))
+    patched = {(patch.candidate_id, patch.digest): _has_secret(patch.findings) for patch in examined}
+    return [one for one in versions if not patched.get((one.candidate_id, one.digest), one.candidate_id in leaking)]
+
+
+def _has_secret(findings: Sequence[Finding]) -> bool:
+    return any(finding.rule == SECRET_RULE for finding in findings)
 
 
 def _exported(
@@ -181,6 +196,7 @@ def _exported(
     connection = session.connection()
     entries = []
     licence_hashes = {}
+    changed = changed_by_team(session, versions)
     for batch in batches(sorted(versions, key=lambda version: version.slug)):
         numbers = [version.candidate_id for version in batch]
         digests = [version.digest for version in batch]
@@ -203,6 +219,7 @@ def _exported(
                 commit=candidate.commit,
                 licence=candidate.licence,
                 licence_file=f"licences/{version.slug}.txt" if candidate.licence_sha256 else "",
+                changed_by_team=version.digest in changed,
                 admitted_at=_time(admission.at),
                 reason=admission.shared_reason,
                 decision=admission.sequence,

@@ -32,7 +32,7 @@ from skilldesk.text.display import Json
 from skilldesk.text.embedder import model_folder, model_name
 
 # Raise it when the same register would give other files, so that exports are written again.
-_FORMAT = 4
+_FORMAT = 5
 WELL_KNOWN = ".well-known/agent-skills"
 _ROSTER_FIELDS = ("name", "slug", "kind", "description", "intents", "cost_class", "examples")
 

@@ -6,10 +6,12 @@ from functools import cached_property
 
 from skilldesk.disk import NO_WINDOW
 from skilldesk.errors import SkilldeskError
+from skilldesk.git.authorship import Authorship, log_arguments
 from skilldesk.git.remote import Remote, TooMuchOutput
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.limits import Limits
 from skilldesk.skills.reading.layout import Found, Mode, Node, ancestors
+from skilldesk.skills.reading.snapshot import Snapshot
 from skilldesk.text.display import one_line
 
 MODES: dict[str, Mode] = {"100755": "executable", "120000": "link", "160000": "submodule"}
@@ -106,6 +108,9 @@ class GitTree:
         if found.kind == Kind.SKILL and found.folder:
             return self._changes.get(found.folder)
         return max((self._changes[path] for path in found.members if path in self._changes), default=None)
+
+    def authorship(self, snapshot: Snapshot) -> Authorship:
+        return Authorship.from_log(self._origin.run(*log_arguments(snapshot, self.commit)))
 
     @cached_property
     def _changes(self) -> dict[str, float]:

@@ -16,32 +16,32 @@ _SECONDS = 60
 def committed_files(folder: Path, path: str) -> list[File]:
     """Returns the files in HEAD at or under the path, which starts at the folder."""
     files = []
-    for line in _git(folder, "ls-tree", "-r", "-z", "HEAD", "--", path).split(b"\0")[:-1]:
+    for line in git_output(folder, "ls-tree", "-r", "-z", "HEAD", "--", path).split(b"\0")[:-1]:
         about, _, name = os.fsdecode(line).partition("\t")
         mode, kind, blob = about.split()
         if kind == "blob":
-            files.append(File(name, _git(folder, "cat-file", "blob", blob), mode == "100755"))
+            files.append(File(name, git_output(folder, "cat-file", "blob", blob), mode == "100755"))
     return files
 
 
 def committed_names(folder: Path) -> list[str]:
     """Returns the names that the folder holds in HEAD."""
-    return os.fsdecode(_git(folder, "ls-tree", "-z", "--name-only", "HEAD")).split("\0")[:-1]
+    return os.fsdecode(git_output(folder, "ls-tree", "-z", "--name-only", "HEAD")).split("\0")[:-1]
 
 
 def shared_versions(folder: Path, path: str) -> set[bytes]:
     """Returns the file as others may read it: in the last commit, and as its branch was last pushed or fetched."""
-    branch = os.fsdecode(_git(folder, "rev-parse", "--abbrev-ref", "HEAD")).strip()
+    branch = os.fsdecode(git_output(folder, "rev-parse", "--abbrev-ref", "HEAD")).strip()
     if not branch:
         return set()
     revisions = ("HEAD", "@{upstream}", f"refs/remotes/origin/{branch}")
-    return {_git(folder, "cat-file", "blob", f"{revision}:./{path}") for revision in revisions} - {b""}
+    return {git_output(folder, "cat-file", "blob", f"{revision}:./{path}") for revision in revisions} - {b""}
 
 
 def ignoring_rules(folder: Path, paths: Collection[str]) -> dict[str, str]:
     """Returns the rule that keeps each of these paths out of a commit, for those that have one."""
     given = os.fsencode("".join(f"{path}\0" for path in paths))
-    fields = os.fsdecode(_git(folder, "check-ignore", "--verbose", "--stdin", "-z", given=given)).split("\0")
+    fields = os.fsdecode(git_output(folder, "check-ignore", "--verbose", "--stdin", "-z", given=given)).split("\0")
     rules = {}
     for start in range(0, len(fields) - 1, 4):
         file, line, pattern, path = fields[start : start + 4]
@@ -52,16 +52,16 @@ def ignoring_rules(folder: Path, paths: Collection[str]) -> dict[str, str]:
 
 def tracked_files(folder: Path, name: str) -> set[str]:
     """Returns the paths at or under the name that git has in its index."""
-    return set(os.fsdecode(_git(folder, "ls-files", "-z", "--", name)).split("\0")[:-1])
+    return set(os.fsdecode(git_output(folder, "ls-files", "-z", "--", name)).split("\0")[:-1])
 
 
 def origin_url(folder: Path) -> str:
     """Returns where the repository whose top is this folder pushes to, or ''."""
     is_top = (folder / ".git").exists()
-    return os.fsdecode(_git(folder, "remote", "get-url", "origin")).strip() if is_top else ""
+    return os.fsdecode(git_output(folder, "remote", "get-url", "origin")).strip() if is_top else ""
 
 
-def _git(folder: Path, *arguments: str, given: bytes = b"") -> bytes:
+def git_output(folder: Path, *arguments: str, given: bytes = b"") -> bytes:
     """Returns nothing after any failure, since most folders are in no repository and a laptop need not have git."""
     # A git hook that runs us sets GIT_DIR, which would name its repository in place of the folder's.
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}

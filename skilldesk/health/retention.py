@@ -16,8 +16,9 @@ from skilldesk.store.vocabulary import Standing, State
 
 # So that the writers' lock is never held for long.
 _AT_ONCE = 500
-# Nobody has decided on the candidate, it is not on the shortlist, and its skill is not in the register.
+# The candidate is not the team's own, decided or on the shortlist, and its skill is not in the register.
 _UNCLAIMED = (
+    col(Candidate.source_id).not_in(select(Source.id).where(Source.collection != "").correlate(None)),
     ~HAS_DECISION,
     ~select(Slot.position).where(Slot.candidate_id == Candidate.id).exists(),
     ~select(Entry.name).where(Entry.skill_id == Candidate.skill_id).exists(),

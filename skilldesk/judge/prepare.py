@@ -1,7 +1,5 @@
 """What every candidate gets before review, at no cost: findings, a local verdict and its group of copies."""
 
-import hashlib
-import json
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -11,8 +9,10 @@ from sqlmodel import Session, col, select
 from skilldesk.judge import local, rules, scanners
 from skilldesk.judge.local_facts import local_facts
 from skilldesk.judge.meaning.second_reading import likely_to_be_seen, read_again
+from skilldesk.judge.patches import examine_served_patches
 from skilldesk.judge.rules.broken_references import cycle
 from skilldesk.judge.rules.destructive import newly_advised
+from skilldesk.judge.stamp import rules_stamp
 from skilldesk.judge.standing import apply_verdicts
 from skilldesk.progress import Count, Progress, quietly
 from skilldesk.queue.copies.grouping import assign_groups, sketch_of
@@ -24,12 +24,10 @@ from skilldesk.skills.files import main_of
 from skilldesk.skills.findings import Finding, alarms_among
 from skilldesk.skills.names import slugify
 from skilldesk.skills.subjects import Subjects, subjects_of
-from skilldesk.stack import topics
 from skilldesk.store import content
 from skilldesk.store.desk import Desk
 from skilldesk.store.queue_version import queue_changed
 from skilldesk.store.tables import Candidate, Entry, Source, Verdict
-from skilldesk.store.vocabulary import SourceKind
 
 # Scanners are slow, so with them less is done between saves.
 _BATCH = 200
@@ -48,8 +46,7 @@ class _Examined:
 
 def prepare(desk: Desk, progress: Progress = quietly, only: Collection[int] | None = None) -> int:
     """Returns how many the rules examined. Those in `only` are about to be seen, and so get the second reading."""
-    scanned_by = hashlib.sha256(json.dumps(desk.settings.judge.scanners).encode()).hexdigest()[:8]
-    stamp = f"{rules.VERSION}-{local.RUBRIC}-{topics.VERSION}-{scanned_by}"
+    stamp = rules_stamp(desk.settings)
     with desk.db.read() as session:
         due = _unexamined(session, stamp, only)
     done = 0
@@ -60,6 +57,7 @@ def prepare(desk: Desk, progress: Progress = quietly, only: Collection[int] | No
             _store(session, examined, stamp)
         done += len(ids)
     if only is None:
+        examine_served_patches(desk)
         with desk.db.read() as session:
             only = likely_to_be_seen(session, due)
     read_again(desk, only)
@@ -98,8 +96,7 @@ def _examine(desk: Desk, ids: Sequence[int]) -> Iterator[_Examined]:
             others += newly_advised(before, files)
         if candidate.kind == Kind.SKILL:
             others += scanners.scan(desk.settings.judge.scanners, files, slugify(candidate.name), main.path)
-        is_own = source.kind == SourceKind.IMPORT
-        findings = rules.examine(files, candidate, is_own=is_own, took_name=source.took_name, others=others)
+        findings = rules.examine(files, candidate, is_own=source.is_own, took_name=source.took_name, others=others)
         document = frontmatter.parse(main.data)
         subjects = subjects_of(candidate.name, candidate.description, candidate.path, source.location)
         verdict = Verdict(digest=candidate.digest, rubric=local.RUBRIC, model=LOCAL)

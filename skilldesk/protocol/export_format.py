@@ -39,6 +39,7 @@ class ExportedEntry(RoutedEntry):
     commit: str
     licence: str
     licence_file: str = Field(description="Within the export; empty when there is none.")
+    changed_by_team: bool = Field(False, description="Whether the team has changed the files that the commit has.")
     admitted_at: str
     reason: str = Field(description="Empty unless it was marked for teammates.")
     decision: int

@@ -16,12 +16,11 @@ from skilldesk.queue.revoked_files import findings_now
 from skilldesk.queue.rows import CandidateRow, DecisionRow
 from skilldesk.queue.scores import LOCAL, is_model
 from skilldesk.queue.trial_results import TrialResult, trials_of
-from skilldesk.queue.updates.waiting import new_findings
 from skilldesk.skills.facts import SkillFact
-from skilldesk.skills.findings import Finding, Severity, alarms_among
+from skilldesk.skills.findings import Finding, Severity, alarms_among, new_findings
 from skilldesk.store.database import Database
 from skilldesk.store.queries import find_all, find_one
-from skilldesk.store.tables import ROW_NUMBERS, Candidate, Decision, Entry, Skill, Source, Verdict
+from skilldesk.store.tables import ROW_NUMBERS, Candidate, Decision, Entry, Patch, Skill, Source, Verdict
 from skilldesk.store.vocabulary import OPEN_STATES, Action, State
 from skilldesk.text.display import one_line
 
@@ -159,7 +158,8 @@ def get_candidate(session: Session, number: int) -> Candidate:
     raise SkilldeskError(f"There is no candidate {number}. `skilldesk queue --all` lists them.")
 
 
-def details_of(db: Database, number: int) -> CandidateDetails:
+def details_of(db: Database, number: int, patch: Patch | None = None) -> CandidateDetails:
+    """With a patch, the findings are those of the changed files."""
     with db.read() as session:
         candidate = get_candidate(session, number)
         source = session.get_one(Source, candidate.source_id)
@@ -184,7 +184,7 @@ def details_of(db: Database, number: int) -> CandidateDetails:
             decisions=find_all(session, Decision, col(Decision.candidate_id).in_(related)),
             today=FreshnessFacts(session),
             trials=trials_of(session, candidate.digest),
-            findings=findings_now(session, candidate),
+            findings=findings_now(session, candidate, patch),
             needs=states_of(session, candidate),
             plugin_mates=plugin_mates(session, candidate),
             newer=next((other for other, state in states.items() if state in OPEN_STATES and other != number), None),

@@ -90,7 +90,7 @@ def _take_one(skill: Skill, revisions: list[Candidate], snapshot: Snapshot) -> t
 
 def _refreshed(candidate: Candidate, snapshot: Snapshot) -> Candidate:
     """Update a candidate whose bytes are seen again. What surrounds them matters until they are decided."""
-    examined = attrgetter("path", "omitted", "licence", "needs")
+    examined = attrgetter("path", "omitted", "licence", "needs", "author")
     if candidate.state in OPEN_STATES and (candidate.pruned or examined(candidate) != examined(snapshot)):
         candidate.sqlmodel_update(_surroundings(snapshot))
         candidate.rules = ""
@@ -100,7 +100,7 @@ def _refreshed(candidate: Candidate, snapshot: Snapshot) -> Candidate:
 
 def _surroundings(snapshot: Snapshot) -> dict[str, Any]:
     licence_sha256 = snapshot.licence_file.sha256 if snapshot.licence_file else ""
-    return _fields(snapshot, "commit", "omitted", "licence") | {"licence_sha256": licence_sha256}
+    return _fields(snapshot, "commit", "author", "omitted", "licence") | {"licence_sha256": licence_sha256}
 
 
 def _fields(snapshot: Snapshot, *names: str) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from skilldesk.skills.findings import Finding, Severity, gravest_first
 from skilldesk.skills.need import NeedKind
 from skilldesk.skills.needs.carrying import CARRIED
 from skilldesk.store.queries import find_all
-from skilldesk.store.tables import Candidate, RevisionFile
+from skilldesk.store.tables import Candidate, Patch, RevisionFile
 from skilldesk.store.vocabulary import State
 
 
@@ -26,17 +26,24 @@ class SkillFiles:
     hashes: set[str]
 
 
-def findings_now(session: Session, candidate: Candidate) -> list[Finding]:
+def own_findings(candidate: Candidate, patch: Patch | None) -> list[Finding]:
+    """Return what the rules found. With a patch that they have read, it is what they found in the changed files."""
+    return patch.findings if patch and patch.rules else candidate.findings
+
+
+def findings_now(session: Session, candidate: Candidate, patch: Patch | None = None) -> list[Finding]:
     """Return what the rules found, and an alarm for each revoked skill whose files it carries."""
+    findings = own_findings(candidate, patch)
     if not candidate.own_digest:
-        return candidate.findings
-    alarms = list(carried_alarms(session, candidate, revoked_skills(session)))
-    return gravest_first([*candidate.findings, *alarms]) if alarms else candidate.findings
+        return findings
+    alarms = list(carried_alarms(session, candidate, revoked_skills(session), patch))
+    return gravest_first([*findings, *alarms]) if alarms else findings
 
 
-def findings_to_record(session: Session, candidate: Candidate) -> list[Finding]:
+def findings_to_record(session: Session, candidate: Candidate, served_digest: str) -> list[Finding]:
     """Return the alarms and warnings, which a decision keeps."""
-    return [finding for finding in findings_now(session, candidate) if finding.severity != Severity.INFO]
+    patch = session.get(Patch, (candidate.id, served_digest)) if served_digest else None
+    return [finding for finding in findings_now(session, candidate, patch) if finding.severity != Severity.INFO]
 
 
 def revoked_skills(session: Session) -> list[SkillFiles]:
@@ -55,10 +62,14 @@ def files_of_skill(session: Session, candidate: Candidate) -> SkillFiles:
     return SkillFiles(candidate.name, candidate.source_id, dirname(candidate.path), hashes)
 
 
-def carried_alarms(session: Session, candidate: Candidate, skills: list[SkillFiles]) -> Iterator[Finding]:
+def carried_alarms(
+    session: Session, candidate: Candidate, skills: list[SkillFiles], patch: Patch | None
+) -> Iterator[Finding]:
+    """A carried file that the team has changed still counts, and one that it has removed does not."""
     if not skills:
         return
-    files = find_all(session, RevisionFile, digest=candidate.digest)
+    removed = patch.removed_files if patch else []
+    files = [file for file in find_all(session, RevisionFile, digest=candidate.digest) if file.path not in removed]
     for skill in skills:
         is_named = _names_a_file_of(candidate, skill)
         # A link is served in its own place, and a subagent holds what it carries within its one file.

@@ -70,6 +70,7 @@ class CandidateRow(SQLModel):
     path: str
     digest: str
     commit: str
+    author: str
     licence: str
     last_change: datetime | None
     first_seen: datetime

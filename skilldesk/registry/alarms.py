@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 
-from sqlmodel import Session, select
+from sqlmodel import Session, col, select
 
-from skilldesk.skills.findings import Finding, alarms_among
+from skilldesk.queue.revoked_files import own_findings
+from skilldesk.skills.findings import Finding, alarms_among, new_findings
 from skilldesk.store.database import Database
-from skilldesk.store.tables import Candidate, Decision, Entry
+from skilldesk.store.tables import Candidate, Decision, Entry, Patch
 from skilldesk.text.secrets import SECRET_RULE
 
 
@@ -14,16 +15,19 @@ def unaccepted(session: Session, candidate: Candidate, findings: Iterable[Findin
     """Return the alarms among these findings that no decision with a reason has recorded."""
     with_reasons = select(Decision.findings).where(Decision.candidate_id == candidate.id, Decision.reason != "")
     accepted = [finding for recorded in session.exec(with_reasons) for finding in recorded]
-    return [alarm for alarm in alarms_among(findings) if alarm not in accepted]
+    # A patch may have moved one to another line.
+    return new_findings(accepted, alarms_among(findings))
 
 
 def unaccepted_secrets(db: Database) -> dict[str, str]:
     """Map the name of each entry that serves an unaccepted secret to the file that holds it."""
     files = {}
     with db.read() as session:
-        alarmed = select(Entry.name, Candidate).join(Candidate).where(Candidate.alarms > 0)
-        for name, candidate in session.exec(alarmed).all():
-            for alarm in unaccepted(session, candidate, candidate.findings):
+        is_served = (col(Patch.candidate_id) == Entry.candidate_id) & (col(Patch.digest) == Entry.digest)
+        entries = select(Entry.name, Candidate, Patch).join_from(Entry, Candidate).outerjoin(Patch, is_served)
+        alarmed = entries.where((col(Candidate.alarms) > 0) | col(Patch.digest).is_not(None))
+        for name, candidate, patch in session.exec(alarmed).all():
+            for alarm in unaccepted(session, candidate, own_findings(candidate, patch)):
                 if alarm.rule == SECRET_RULE:
                     files[name] = alarm.file
     return files

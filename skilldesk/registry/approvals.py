@@ -8,7 +8,8 @@ from sqlalchemy import or_
 from sqlalchemy.orm import aliased
 from sqlmodel import Session, col, select
 
-from skilldesk.queue.revoked_files import findings_now
+from skilldesk.queue.patches.following import patch_of
+from skilldesk.queue.revoked_files import findings_now, findings_to_record
 from skilldesk.registry.people import Person, is_removed
 from skilldesk.registry.undoing import is_as_recorded
 from skilldesk.settings.load import ApprovalSettings, Settings
@@ -102,15 +103,14 @@ def why_two_are_needed(session: Session, rule: str, decision: Decision) -> str:
 
 
 def _risk_of(session: Session, version: EntryVersion) -> str:
-    findings = findings_now(session, session.get_one(Candidate, version.candidate_id))
+    findings = findings_now(session, session.get_one(Candidate, version.candidate_id), patch_of(session, version))
     if alarms_among(findings):
         return "an alarm"
     # A narrow grant of tools is only a note.
     if grants := [finding.rule for finding in findings if finding.is_grant and finding.severity != Severity.INFO]:
         return f"a hook or a broad grant ({grants[0]})"
-    if any(is_script(file) or file.executable for file in content.load_revision(session, version.digest)):
-        return "a script"
-    return "an edited description, which the rules have not read" if version.edits.description else ""
+    has_script = any(is_script(file) or file.executable for file in content.load_revision(session, version.digest))
+    return "a script" if has_script else ""
 
 
 def waiting_proposals(session: Session, candidate_id: int | None = None) -> list[ApprovalProposal]:
@@ -180,7 +180,7 @@ def _has_lost_its_maker(session: Session, proposal: Decision) -> bool:
 
 def _has_a_new_alarm(session: Session, proposal: Decision) -> bool:
     candidate = session.get(Candidate, proposal.candidate_id)
-    alarms = alarms_among(findings_now(session, candidate)) if candidate else []
+    alarms = alarms_among(findings_to_record(session, candidate, proposal.served_digest)) if candidate else []
     return any(alarm not in proposal.findings for alarm in alarms)
 
 

@@ -7,9 +7,10 @@ from sqlmodel import Session
 
 from skilldesk.queue.details import get_candidate
 from skilldesk.queue.need_states import state_of
+from skilldesk.queue.patches.following import routed_name
 from skilldesk.queue.plugins import plugin_mates
 from skilldesk.queue.revisions import refusal_to_admit
-from skilldesk.registry.plan import clash_of, routed_name
+from skilldesk.registry.plan import namesake_of
 from skilldesk.store.database import Database
 from skilldesk.store.tables import Candidate
 from skilldesk.text.display import one_line
@@ -81,4 +82,4 @@ class _BatchBuilder:
 
     def _is_name_taken(self, candidate: Candidate) -> bool:
         name = routed_name(candidate)
-        return name in self.names or bool(clash_of(self.session, name, candidate))
+        return name in self.names or bool(namesake_of(self.session, name, candidate))

@@ -9,6 +9,7 @@ from sqlalchemy import String, cast, func
 from sqlmodel import Session, col, select
 
 from skilldesk.queue.need_states import state_of
+from skilldesk.queue.patches.following import patch_of
 from skilldesk.queue.revoked_files import carried_alarms, files_of_skill
 from skilldesk.shortlist.lessons import Rejection, stock_reason
 from skilldesk.skills.entry import Kind
@@ -104,7 +105,11 @@ def carriers_of(db: Database, names: Collection[str]) -> list[Entry]:
         admitted = select(Candidate).join(Entry).where(col(Entry.name).in_(names), Entry.kind == Kind.SKILL)
         skills = [files_of_skill(session, candidate) for candidate in session.exec(admitted).all()]
         others = session.exec(CARRYING.where(col(Entry.name).not_in(names))).all()
-        return [entry for entry, candidate in others if any(carried_alarms(session, candidate, skills))]
+        return [
+            entry
+            for entry, candidate in others
+            if any(carried_alarms(session, candidate, skills, patch_of(session, entry)))
+        ]
 
 
 def needed_by(db: Database, name: str) -> list[str]:

@@ -12,6 +12,7 @@ from sqlmodel import Session, col, select
 from skilldesk.errors import SkilldeskError
 from skilldesk.protocol.check_in import weeks_anywhere
 from skilldesk.queue.freshness import stale_entries
+from skilldesk.queue.patches.following import changed_by_team
 from skilldesk.queue.rows import DecisionRow
 from skilldesk.registry.dependencies import needed_names
 from skilldesk.router.entry import Outcome
@@ -59,6 +60,7 @@ class EntryRow(RoutedEntry):
     candidate_id: int
     source: str
     path: str
+    changed_by_team: bool
     admitted_at: str
     admitted_by: str
     reason: str
@@ -176,12 +178,14 @@ def list_entries(db: Database) -> list[EntryRow]:
         stale = {row.entry: row.reasons for row in stale_entries(session)}
         query = select(Entry, Skill, Source, Decision).join_from(Entry, Skill).join(Source)
         rows = session.exec(query.join(Decision, col(Decision.sequence) == Entry.admitted_by)).all()
+        changed = changed_by_team(session, [entry for entry, *_ in rows])
     return [
         EntryRow(
             **entry.model_dump(include={*ROUTED_FIELDS, "candidate_id"}),
             needs=needs.get(entry.name, []),
             source=source.location,
             path=skill.path,
+            changed_by_team=entry.digest in changed,
             admitted_at=decision.at.isoformat(),
             admitted_by=decision.who,
             reason=decision.reason,

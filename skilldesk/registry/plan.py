@@ -1,39 +1,37 @@
 """What an admission or an edit would put in the register. Nothing here writes."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
-from posixpath import basename, dirname
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from sqlmodel import Session, select
 
 from skilldesk.errors import Conflict, SkilldeskError
 from skilldesk.queue.details import get_candidate
-from skilldesk.queue.need_states import NeedState, state_of
+from skilldesk.queue.patches.following import Followed, Naming, follow, routed_name
+from skilldesk.queue.patches.merging import Clash, Side, by_path
 from skilldesk.queue.scores import LOCAL
 from skilldesk.registry.dependencies import needed_names
+from skilldesk.registry.file_edits import FileEdits, edited_document, with_description, with_file_edits
 from skilldesk.router.entry import IndexEntry
 from skilldesk.router.query.intents import intent_examples
 from skilldesk.settings.load import Settings
 from skilldesk.skills import frontmatter
 from skilldesk.skills.collections import collection_name
-from skilldesk.skills.entry import CostClass, Kind
+from skilldesk.skills.entry import CostClass, Kind, main_file
 from skilldesk.skills.facts import FactKind, of_kinds
 from skilldesk.skills.files import File, digest_of, main_of
 from skilldesk.skills.invocation import CODEX_POLICY, is_user_only
-from skilldesk.skills.names import checked_name, free_slug, is_in_another_script, is_slug, slugify
-from skilldesk.skills.needs.relinking import Place, relinked
+from skilldesk.skills.names import checked_name, free_slug
 from skilldesk.skills.routed_entry import ROUTED_FIELDS, RoutedEntry
-from skilldesk.store import content
 from skilldesk.store.desk import Desk
 from skilldesk.store.queries import find_all, find_one
-from skilldesk.store.records import KeptEdits
-from skilldesk.store.tables import Candidate, Entry, Verdict
+from skilldesk.store.records import NameEdits
+from skilldesk.store.tables import Candidate, Decision, Entry, Source, Verdict
+from skilldesk.store.vocabulary import Action
 from skilldesk.text.display import storable
 
 T = TypeVar("T")
-# In characters, as the Agent Skills format has it.
-_LONGEST_DESCRIPTION = 1024
 
 
 @dataclass(frozen=True)
@@ -48,21 +46,36 @@ class Edits:
     examples: Sequence[str] | None = None
     # Besides those that it is in.
     collections: Sequence[str] = ()
+    files: FileEdits = field(default_factory=dict)
+    # Whose lines are served where an update clashes with the team's change.
+    side: Side | None = None
+    # Whether the team's earlier changes to the files are dropped.
+    drops_patch: bool = False
 
 
 @dataclass(frozen=True)
 class Plan:
     entry: Entry
-    upstream: list[File]
+    followed: Followed
     served: list[File]
     # The same skill's entry, which this one succeeds.
     previous: Entry | None
     # Another skill's entry that has the name.
-    clash: Entry | None
+    namesake: Entry | None
+    # Those that no person has settled. The plan then serves the team's side, and must not be carried out.
+    clashes: list[Clash]
+
+    @property
+    def upstream(self) -> list[File]:
+        return self.followed.upstream
+
+    @property
+    def is_patched(self) -> bool:
+        return self.served != self.followed.base
 
     @property
     def displaced(self) -> list[Entry]:
-        return [entry for entry in (self.previous, self.clash) if entry]
+        return [entry for entry in (self.previous, self.namesake) if entry]
 
     @property
     def is_unchanged(self) -> bool:
@@ -104,28 +117,29 @@ def plan(
         raise Conflict(f"Conflict: candidate {candidate.id} has been superseded or purged. Nothing was changed.")
     previous = find_one(session, Entry, skill_id=candidate.skill_id)
     defaults = previous or RoutedEntry(routed_name(candidate), "")
-    kept = _with_new_edits(previous.edits if previous else KeptEdits(), edits, candidate)
+    kept = previous.edits if previous else NameEdits()
+    edits = _with_typed_name(edits, candidate, previous)
+    kept = replace(kept, repair=_given(edits.repair, kept.repair))
     if given_name and not kept.renamed:
         name = checked_name(given_name)
     else:
         name = checked_name(_given(edits.name, defaults.name))
         if name != defaults.name:
             kept = replace(kept, renamed=True)
-    clash = clash_of(session, name, candidate)
-    displaced = [entry for entry in (previous, clash) if entry]
+    namesake = namesake_of(session, name, candidate)
+    displaced = [entry for entry in (previous, namesake) if entry]
     if previous and previous.name == name:
         slug = previous.slug
     else:
         slug = free_slug(name, _TakenSlugs(session, {entry.slug for entry in displaced}))
 
-    upstream = content.load_revision(session, candidate.digest)
-    linked = relinked(upstream, candidate.kind, candidate.rewrites, _places(session, candidate, together))
-    main = main_of(linked, candidate.kind)
-    edited = _with_front_matter(main, kept, slug)
-    served = [edited if file is main else file for file in linked]
-    document = frontmatter.parse(edited.data)
+    naming = Naming(candidate.kind, slug, kept)
+    followed = follow(session, candidate, previous, naming, together)
+    served = naming.applied(_edited(followed, edits, candidate.kind))
+    document = frontmatter.parse(main_of(served, candidate.kind).data)
     examples = [storable(example).strip() for example in _given(edits.examples, defaults.examples)]
     collections = set(map(collection_name, edits.collections)).union(*(entry.collections for entry in displaced))
+    collections.update(_collection_of_source(session, candidate, previous))
     entry = Entry(
         name=name,
         slug=slug,
@@ -143,7 +157,40 @@ def plan(
         edits=kept,
         collections=sorted(collections),
     )
-    return Plan(entry, upstream, served, previous, clash)
+    is_settled = edits.side or edits.drops_patch
+    clashes = [] if is_settled else [clash for clash in followed.merge.clashes if clash.path not in edits.files]
+    return Plan(entry, followed, served, previous, namesake, clashes)
+
+
+def _with_typed_name(edits: Edits, candidate: Candidate, previous: Entry | None) -> Edits:
+    """Changing the name in the main file renames the entry."""
+    main = edits.files.get(main_file(candidate.kind))
+    typed = edited_document(main).name if main else ""
+    unchanged = previous.slug if previous and previous.edits.sets_name else candidate.name
+    return replace(edits, name=typed) if edits.name is None and typed not in ("", unchanged) else edits
+
+
+def _edited(followed: Followed, edits: Edits, kind: Kind) -> list[File]:
+    base = by_path(followed.base)
+    merged = followed.merge.theirs if edits.side == Side.THEIRS else followed.merge.ours
+    files = dict(base if edits.drops_patch else merged)
+    if edits.files:
+        files = with_file_edits(files, edits.files, followed.merge, kind)
+    if edits.description is not None:
+        main = main_file(kind)
+        files[main] = with_description(files[main], base[main], edits.description)
+    return list(files.values())
+
+
+def _collection_of_source(session: Session, candidate: Candidate, previous: Entry | None) -> list[str]:
+    """What is admitted from the team's source joins its collection, unless a person has taken it out of that."""
+    name = session.get_one(Source, candidate.source_id).collection
+    if name and previous:
+        removals = find_all(session, Decision, action=Action.COLLECTION_REMOVE, name=name)
+        left = {before.skill_id for removal in removals for before, _ in removal.entries.values() if before}
+        if previous.candidate_id == candidate.id or previous.skill_id in left:
+            return []
+    return [name] if name else []
 
 
 def _near_misses(session: Session, candidate: Candidate) -> list[str]:
@@ -154,7 +201,7 @@ def _near_misses(session: Session, candidate: Candidate) -> list[str]:
     return [fact.text for verdict in verdicts[-1:] for fact in of_kinds(verdict.details.facts, FactKind.NOT_FOR)]
 
 
-def clash_of(session: Session, name: str, candidate: Candidate) -> Entry | None:
+def namesake_of(session: Session, name: str, candidate: Candidate) -> Entry | None:
     """Find the entry of another skill that has this name."""
     return find_one(session, Entry, Entry.skill_id != candidate.skill_id, name=name)
 
@@ -163,66 +210,16 @@ def _given(value: T | None, default: T) -> T:
     return default if value is None else value
 
 
-def _with_new_edits(kept: KeptEdits, edits: Edits, candidate: Candidate) -> KeptEdits:
-    if edits.description is not None:
-        kept = replace(kept, description=_checked_description(edits.description, candidate))
-    return replace(kept, repair=_given(edits.repair, kept.repair))
-
-
-def _with_front_matter(main: File, edits: KeptEdits, slug: str) -> File:
-    fields = {}
-    if edits.renamed or edits.repair:
-        fields["name"] = slug
-    if edits.description:
-        fields["description"] = edits.description
-    return replace(main, data=frontmatter.edit(main.data, fields, repair=edits.repair))
-
-
-def _places(session: Session, candidate: Candidate, together: Collection[int]) -> dict[str, Place]:
-    """Map the path of each sibling that the candidate links to, to where it is served or will be."""
-    linked = {rewrite.sibling for rewrite in candidate.rewrites if rewrite.sibling}
-    return {
-        need.path: _place(state_of(session, candidate, need), together)
-        for need in candidate.needs
-        if need.is_entry and need.path in linked
-    }
-
-
-def _place(state: NeedState, together: Collection[int]) -> Place:
-    kind = Kind(state.need.kind)
-    if state.entry:
-        return Place(kind, state.entry.slug, True)
-    name = routed_name(state.candidate) if state.candidate else state.need.name
-    return Place(kind, slugify(name), state.need.required or state.number in together)
-
-
 def plan_for(desk: Desk, number: int, edits: Edits, together: Collection[int] = ()) -> Plan:
     check_policy(desk.settings, edits)
     with desk.db.read() as session:
         return plan(session, get_candidate(session, number), edits, together=together)
 
 
-def routed_name(candidate: Candidate) -> str:
-    """Return the name that the candidate is admitted under, unless the person gives another."""
-    folder = basename(dirname(candidate.path))
-    if is_in_another_script(candidate.name):
-        return folder if is_slug(folder) else candidate.name
-    return candidate.name if is_slug(candidate.name) else slugify(candidate.name, folder)
-
-
 def needs_repair(plan: Plan) -> bool:
     """Whether strict clients would refuse the upstream front matter, or find the skill under another name."""
     document = frontmatter.parse(main_of(plan.upstream, plan.entry.kind).data)
     return document.needs_quoting or document.starts_late or document.name != plan.entry.slug
-
-
-def _checked_description(text: str, candidate: Candidate) -> str:
-    text = storable(text).replace("\r\n", "\n").strip()
-    if text == candidate.description:
-        return ""
-    if not 0 < len(text) <= _LONGEST_DESCRIPTION:
-        raise SkilldeskError(f"A description must be 1 to {_LONGEST_DESCRIPTION:,} characters.")
-    return text
 
 
 def index_entries(session: Session) -> list[IndexEntry]:

@@ -65,7 +65,7 @@ def preview(desk: Desk, plan: Plan) -> Preview:
     entry = index_entry(plan.entry)
     document = frontmatter.parse(main_of(plan.served, plan.entry.kind).data)
     newcomer = prepare(entry, document, before.embed, before.gloss).contender
-    leaving = {old.name for old in (plan.previous, plan.clash) if old}
+    leaving = {old.name for old in (plan.previous, plan.namesake) if old}
     others = replace(before, withdrawn={*before.withdrawn, *leaving})
     after = replace(others, extra=newcomer)
     with desk.db.read() as session:
@@ -75,7 +75,7 @@ def preview(desk: Desk, plan: Plan) -> Preview:
     others_cost = sum(listing_cost(name, description) for name, description in listed if name not in leaving)
     found = Preview(
         entry.name,
-        plan.clash.name if plan.clash else None,
+        plan.namesake.name if plan.namesake else None,
         _lookalikes(others, newcomer),
         [want for want in wants if _runs(after.route(want), entry.name)],
         ListingCost(own_cost, own_cost + others_cost),

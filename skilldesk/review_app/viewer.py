@@ -14,7 +14,7 @@ from skilldesk.registry.people import Person, is_removed
 from skilldesk.review_app.auth.logins import Login, is_current
 from skilldesk.store.database import Database
 from skilldesk.store.desk import Desk
-from skilldesk.store.tables import Decision
+from skilldesk.store.tables import Decision, Patch
 
 
 @dataclass
@@ -45,9 +45,9 @@ class Viewer:
         """Someone who is not a reviewer reads a reason only if it was marked for teammates."""
         return decision.reason if decision.shares_reason or self.is_reviewer else ""
 
-    def details(self, candidate_id: int) -> CandidateDetails:
+    def details(self, candidate_id: int, patch: Patch | None = None) -> CandidateDetails:
         """Returns what is known of a candidate, without the reasons that this person may not read."""
-        details = details_of(self.db, candidate_id)
+        details = details_of(self.db, candidate_id, patch)
         readable = [
             Decision.model_validate(decision, update={"reason": self.reason_of(decision)})
             for decision in details.decisions
@@ -81,7 +81,8 @@ class Viewer:
         except SkilldeskError as error:
             say(str(error), "alarm")
         else:
-            say(done)
+            if done:
+                say(done)
 
 
 def say(text: str, tone: str = "good") -> None:

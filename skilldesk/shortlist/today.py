@@ -21,6 +21,7 @@ from skilldesk.profile.wants import open_wants
 from skilldesk.queue.changes import wake_snoozed
 from skilldesk.queue.in_use import skills_in_use
 from skilldesk.queue.listing import rows_of
+from skilldesk.queue.own_skills import waiting_from_the_team
 from skilldesk.queue.rows import CandidateRow
 from skilldesk.queue.suggested import lifted
 from skilldesk.queue.updates.waiting import waiting_updates
@@ -150,13 +151,15 @@ def _store(session: Session, day: date, collection: str, chosen: dict[int, Listi
 
 
 def _pick(ranker: Ranker, day: date, collection: str, more: bool, *, is_new_team: bool) -> dict[int, Listing]:
-    """Suggestions and updates come first, then whatever keeps its place, then what is in use, and then the best."""
+    """The team's own skills lead. Then come suggestions, updates, what keeps its place, what is in use and the best."""
     session = ranker.session
     settings = ranker.desk.settings
-    chosen = {}
+    first = waiting_from_the_team(session, collection)
     if not collection:
-        first = lifted(session, settings.queue) | {update.id: update.why for update in waiting_updates(session)}
-        chosen = {number: Listing(why) for number, why in first.items()}
+        others = lifted(session, settings.queue) | {update.id: update.why for update in waiting_updates(session)}
+        for number, why in others.items():
+            first[number] = f"{first[number]} {why}" if number in first else why
+    chosen = {number: Listing(why) for number, why in first.items()}
     places = _places(session, day, collection) if _has_review_begun(session, day, settings.daily) else ()
     # After asking for more, those that were decided take no room.
     uncounted = set()

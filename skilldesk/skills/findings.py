@@ -1,10 +1,12 @@
 """What can be said about a skill that was seen: a finding in it, or why it was skipped."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
 _GRANT_RULES = ("tool-grant", "hooks", "load-time-command", "mcp-server", "mod")
+_TOKEN_COST_RULE = "token-cost"
 
 
 class Severity(StrEnum):
@@ -61,3 +63,20 @@ def gravest_first(findings: Iterable[Finding]) -> list[Finding]:
 
 def alarms_among(findings: Iterable[Finding]) -> list[Finding]:
     return [finding for finding in findings if finding.severity == Severity.ALARM]
+
+
+def new_findings(before: Iterable[Finding], after: Iterable[Finding]) -> list[Finding]:
+    """A finding that has only moved to another line is not new, nor is a count of tokens that has shifted."""
+
+    def essence(finding: Finding) -> tuple[str, ...]:
+        evidence = "" if finding.rule == _TOKEN_COST_RULE else finding.evidence
+        return finding.rule, finding.severity, finding.file, evidence
+
+    # Counted, since two secrets look alike once they are masked.
+    known = Counter(map(essence, before))
+    new = []
+    for finding in after:
+        known[essence(finding)] -= 1
+        if known[essence(finding)] < 0:
+            new.append(finding)
+    return new

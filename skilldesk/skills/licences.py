@@ -45,6 +45,11 @@ _RESTRICTIVE = re.compile(
     re.IGNORECASE,
 )
 
+_NAMED_FOR_NO_CHANGES = re.compile(r"proprietary|all rights reserved|\bnd\b|no.?deriv|unlicensed|polyform.strict", re.I)
+_SAYS_NO_CHANGES = re.compile(
+    r"no ?derivatives|polyform strict|\b(?:may|shall|must) not\b[^.]{0,600}\b(?:modify|derivative works?)\b", re.I
+)
+
 
 def name_of(declared: str, file: File | None, *, is_own_file: bool) -> str:
     """The nearest statement counts: the skill's own file, then its front matter, then a file above it."""
@@ -80,3 +85,10 @@ def in_readme(text: str) -> str:
 
 def is_restrictive(licence: str) -> bool:
     return _RESTRICTIVE.search(licence) is not None
+
+
+def forbids_changes(licence: str, text: str) -> bool:
+    """The text is read only where the name leaves it open, since free licences say "may not modify" of other things."""
+    if _NAMED_FOR_NO_CHANGES.search(licence):
+        return True
+    return licence in (UNRECOGNISED, "CC-BY-NC", "PolyForm") and bool(_SAYS_NO_CHANGES.search(" ".join(text.split())))

@@ -40,6 +40,8 @@ class Roster:
     origin: str
     items: list[RosterItem] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
+    # For a folder in a clone, what stays the same in every other clone.
+    identity: str = ""
 
 
 def read_roster(path: Path, limits: Limits) -> Roster:

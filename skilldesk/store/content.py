@@ -12,7 +12,7 @@ from skilldesk.errors import SkilldeskError
 from skilldesk.skills.entry import AGENT_FILE, SKILL_FILE
 from skilldesk.skills.files import File, digest_of
 from skilldesk.store.database import Database
-from skilldesk.store.tables import Blob, Candidate, Decision, RevisionFile
+from skilldesk.store.tables import Blob, Candidate, Decision, Patch, RevisionFile
 
 T = TypeVar("T")
 
@@ -91,9 +91,9 @@ def _decompressed(compressed: bytes) -> bytes:
 
 
 def drop_unused(session: Session) -> None:
-    """Delete the bytes that no unpruned candidate holds and that were never served."""
+    """Delete the bytes that no unpruned candidate holds, that were never served and that no patch was made against."""
     live = select(Candidate.digest).filter_by(pruned=False)
-    _delete_others(session, RevisionFile, "digest", union(live, select(Decision.served_digest)))
+    _delete_others(session, RevisionFile, "digest", union(live, select(Decision.served_digest), select(Patch.base)))
     licences = select(Candidate.licence_sha256).filter_by(pruned=False)
     _delete_others(session, Blob, "sha256", union(licences, select(RevisionFile.sha256)))
 

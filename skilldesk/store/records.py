@@ -42,12 +42,15 @@ class Assessment:
 
 
 @dataclass(frozen=True)
-class KeptEdits:
-    """The reviewer's front-matter edits, which are offered again with each update."""
+class NameEdits:
+    """Whether the reviewer renamed an entry, and had its front matter repaired. Both hold for each update too."""
 
     renamed: bool = False
     repair: bool = False
-    description: str = ""
+
+    @property
+    def sets_name(self) -> bool:
+        return self.renamed or self.repair
 
 
 @dataclass(frozen=True)

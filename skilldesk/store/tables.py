@@ -14,7 +14,7 @@ from skilldesk.skills.findings import Finding
 from skilldesk.skills.need import Need, Rewrite
 from skilldesk.skills.reading.snapshot import Omitted
 from skilldesk.store.columns import record, word
-from skilldesk.store.records import Assessment, CandidateState, KeptEdits
+from skilldesk.store.records import Assessment, CandidateState, NameEdits
 from skilldesk.store.vocabulary import Action, KnownBy, RunStatus, SourceKind, SourceResult, Standing, State
 
 # The ids that can be looked up. A larger one would overflow PostgreSQL's integer.
@@ -60,6 +60,12 @@ class Source(Numbered, table=True):
     folders: list[str] = record(list[str])
     # Whether git may use the credentials of the person who named it on the command line.
     uses_login: bool = False
+    # For the team's own source, the collection that its skills join.
+    collection: str = ""
+
+    @property
+    def is_own(self) -> bool:
+        return bool(self.collection) or self.kind == SourceKind.IMPORT
 
     @property
     def is_blocked(self) -> bool:
@@ -144,6 +150,8 @@ class Candidate(Numbered, table=True):
     description: str
     path: str
     commit: str = ""
+    # Only in the team's own source, where `commit` is the one that last changed it.
+    author: str = ""
     last_change: datetime | None = None
     first_seen: datetime = Field(default_factory=now)
     licence: str = ""
@@ -174,6 +182,22 @@ class Candidate(Numbered, table=True):
     promise: int = 0
     # "words" or "meaning", once its findings include the second reading's.
     read_by: str = ""
+
+
+class Patch(SQLModel, table=True):
+    """The team's change to a candidate's files. It is the difference between two stored revisions."""
+
+    candidate_id: int = Field(primary_key=True, foreign_key="candidate.id")
+    # Of the files with the change, as an entry serves them.
+    digest: str = Field(primary_key=True)
+    # Of the files as they would be served without it.
+    base: str
+    removed_files: list[str] = record(list[str])
+    # The words of what it took out, which an update must not bring back unnoticed.
+    removed_phrases: list[str] = record(list[str])
+    # As for a candidate, but of the changed files.
+    rules: str = ""
+    findings: list[Finding] = record(list[Finding])
 
 
 class ExpiredCandidate(SQLModel, table=True):
@@ -245,7 +269,7 @@ class EntryFields(SQLModel):
     examples: list[str] = record(list[str])
     not_for: list[str] = record(list[str])
     user_only: bool = False
-    edits: KeptEdits = record(KeptEdits)
+    edits: NameEdits = record(NameEdits)
     collections: list[str] = record(list[str])
 
 

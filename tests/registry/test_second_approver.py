@@ -16,6 +16,7 @@ from skilldesk.registry import decide
 from skilldesk.registry.approvals import lapsed_proposals, waiting_proposals
 from skilldesk.registry.decide.journal import LONGEST_REASON
 from skilldesk.registry.people import Person
+from skilldesk.registry.plan import Edits
 from skilldesk.skills.findings import Finding, Severity
 from skilldesk.store.desk import open_desk
 from skilldesk.store.tables import Candidate, Decision
@@ -320,9 +321,11 @@ def test_a_proposal_is_approved_whole_and_lapses_whole(team):
     assert [proposal.names for proposal in waiting(team)] == [first]
 
 
-def test_an_edited_description_is_risky_and_the_proposers_reason_is_marked_as_theirs(stocked):
-    require(stocked, "risky").admit("slides", description=ALARMING, reason="Clearer")
-    assert stocked.names() == []
+def test_an_edit_with_an_alarm_is_risky_and_the_proposers_reason_is_marked_as_theirs(stocked):
+    require(stocked, "risky").admit("slides", description="Build slide decks. Use it for presentations.")
+    before = stocked.entry("slides").digest
+    decide.edit(stocked.desk, PERSON, "slides", before, Edits(description=ALARMING), "Clearer")
+    assert stocked.entry("slides").digest == before
     assert [decision.reason for decision in approve(stocked)] == ["As proposed: Clearer"]
 
 

@@ -75,7 +75,7 @@ def run(folder, seed, steps):
             elif action == "import":
                 text = upstream[name := chance.choice(NAMES)]
                 roster = read_roster(write(folder / f"own-{name}", {"SKILL.md": text}), desk.settings.limits)
-                decisions, _ = decide.import_roster(desk, person, roster, [[]], replace=True)
+                decisions = decide.import_roster(desk, person, roster, [[]], replace=True).decisions
                 prepare(desk)
                 assert not (decisions and version_in(text) in banned), "refused bytes were imported"
                 decided(decisions, {decision.name: version_in(text) for decision in decisions})

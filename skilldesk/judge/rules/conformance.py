@@ -12,6 +12,7 @@ from skilldesk.skills.names import is_slug
 from skilldesk.text.display import estimated_tokens
 from skilldesk.text.words import telling_stems
 
+LICENCE_RULES = ("no-licence", "restrictive-licence")
 _FEWEST_TELLING_WORDS = 4
 _ADVISED_TOKENS = 5000
 _ADVISED_LINES = 500

@@ -6,11 +6,14 @@ from enum import StrEnum
 
 from sqlmodel import Session, col, select
 
+from skilldesk.errors import SkilldeskError
 from skilldesk.queue.freshness import FreshnessFacts
+from skilldesk.queue.patches.following import Naming, follow, patches_of_skill
+from skilldesk.queue.patches.removed import RemovedLines
 from skilldesk.queue.revoked_files import findings_now
 from skilldesk.queue.updates.comparison import FileComparison, compare
 from skilldesk.skills.entry import main_file
-from skilldesk.skills.findings import Finding, alarms_among
+from skilldesk.skills.findings import Finding, alarms_among, new_findings
 from skilldesk.store import content
 from skilldesk.store.database import Database
 from skilldesk.store.tables import Candidate, Entry, Skill, Source
@@ -21,10 +24,11 @@ from skilldesk.text.display import counted
 _SCORE_FALL = 5
 _MOST_REMEMBERED = 2000
 _SCRIPT_RULE = "script"
-_TOKEN_COST_RULE = "token-cost"
 
 
 class Change(StrEnum):
+    CLASH = "clashes with the team's change"
+    ADOPTED = "adopts the team's change"
     NEW_FINDING = "new finding"
     NEW_SCRIPT = "new script"
     CHANGED_SCRIPT = "changed script"
@@ -53,6 +57,8 @@ class Update:
     removed: int
     # Empty for a long one, which `show` has.
     diff: str
+    # Whether the team's change is merged into what would be served.
+    keeps_patch: bool = False
 
     @property
     def is_small(self) -> bool:
@@ -62,22 +68,12 @@ class Update:
     @property
     def summary(self) -> str:
         kinds = (f"renamed to {self.name}" if change == Change.RENAMED else change for change in self.changes)
-        return f"{', '.join(kinds)}; +{self.added:,} −{counted(self.removed, 'line')}"
+        kept = "; the team's change is kept" if self.keeps_patch else ""
+        return f"{', '.join(kinds)}; +{self.added:,} −{counted(self.removed, 'line')}{kept}"
 
     @property
     def why(self) -> str:
         return f"An update to {self.entry}: {self.summary}."
-
-
-def new_findings(before: Sequence[Finding], after: Sequence[Finding]) -> list[Finding]:
-    """A finding that has only moved to another line is not new, nor is a count of tokens that has shifted."""
-
-    def essence(finding: Finding) -> tuple[str, ...]:
-        evidence = "" if finding.rule == _TOKEN_COST_RULE else finding.evidence
-        return finding.rule, finding.severity, finding.file, evidence
-
-    old = set(map(essence, before))
-    return [finding for finding in after if essence(finding) not in old]
 
 
 _WAITING = (
@@ -131,6 +127,33 @@ def _needs(candidate: Candidate) -> set[tuple[str, str, bool]]:
     return {(need.kind, need.name, need.required) for need in candidate.needs}
 
 
+@dataclass(frozen=True)
+class _Patched:
+    # Less those on lines that the team has taken out. The rules read the merged files when it is admitted.
+    findings: list[Finding]
+    has_clash: bool = False
+    is_adopted: bool = False
+    is_kept: bool = False
+
+
+def _with_patch(session: Session, candidate: Candidate, entry: Entry, findings: list[Finding]) -> _Patched:
+    if not patches_of_skill(session, entry.skill_id):
+        return _Patched(findings)
+    try:
+        followed = follow(session, candidate, entry, Naming(candidate.kind, entry.slug, entry.edits))
+    except SkilldeskError:
+        # One update must not take the whole list down. Opening it gives the cause.
+        return _Patched(findings, has_clash=True)
+    merged = followed.merge
+    removed = RemovedLines(followed.upstream, followed.base, list(merged.ours.values()))
+    return _Patched(
+        removed.without(findings),
+        has_clash=bool(merged.clashes),
+        is_adopted=followed.is_adopted or followed.is_partly_adopted,
+        is_kept=bool(followed.patch) and not (merged.clashes or followed.is_adopted),
+    )
+
+
 def _update(session: Session, candidate: Candidate, entry: Entry, facts: FreshnessFacts) -> Update:
     admitted = session.get_one(Candidate, entry.candidate_id)
     files = _compare(session, admitted, candidate)
@@ -138,8 +161,11 @@ def _update(session: Session, candidate: Candidate, entry: Entry, facts: Freshne
     scripts = {finding.file for finding in admitted.findings + findings if finding.rule == _SCRIPT_RULE}
     new_scripts = scripts & files.new_paths
     has_new_finding = any(finding.rule != _SCRIPT_RULE for finding in new_findings(admitted.findings, findings))
+    patched = _with_patch(session, candidate, entry, findings)
     fall = facts.merit(admitted) - facts.merit(candidate)
     found = {
+        Change.CLASH: patched.has_clash,
+        Change.ADOPTED: patched.is_adopted,
         # Findings that have not been looked for yet count as new.
         Change.NEW_FINDING: has_new_finding or not candidate.rules,
         Change.NEW_SCRIPT: new_scripts,
@@ -159,11 +185,12 @@ def _update(session: Session, candidate: Candidate, entry: Entry, facts: Freshne
         entry=entry.name,
         name=candidate.name,
         digest=candidate.digest,
-        alarms=len(alarms_among(findings)),
+        alarms=len(alarms_among(patched.findings)),
         changes=[change for change, holds in found.items() if holds] or [Change.WORDING],
         added=files.added,
         removed=files.removed,
         diff=files.diff,
+        keeps_patch=patched.is_kept,
     )
 
 

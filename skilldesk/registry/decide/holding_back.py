@@ -49,7 +49,7 @@ class SecondApproval:
         # Only now is the register as the approver will find it. A revoked skill that it carries is revoked again.
         for decision in decisions:
             if candidate := find_one(self._session, Candidate, id=decision.candidate_id):
-                decision.findings = findings_to_record(self._session, candidate)
+                decision.findings = findings_to_record(self._session, candidate, decision.served_digest)
 
 
 def _second(proposal: ApprovalProposal, decisions: Sequence[Decision]) -> None:

@@ -21,6 +21,7 @@ from skilldesk.registry.people import Person
 from skilldesk.registry.undoing import standing_of
 from skilldesk.registry.withdrawals import mark_withdrawn
 from skilldesk.router.index.published import Published
+from skilldesk.settings.load import Settings
 from skilldesk.store import chain
 from skilldesk.store.anchors import keep_anchor
 from skilldesk.store.desk import Desk
@@ -54,8 +55,9 @@ Value = TypeVar("Value")
 class Journal:
     """Collects each change with its before and after, until `record` closes them as one decision."""
 
-    def __init__(self, session: Session, person: Person, reason: str, shares_reason: bool) -> None:
+    def __init__(self, session: Session, settings: Settings, person: Person, reason: str, shares_reason: bool) -> None:
         self.session = session
+        self.settings = settings
         self.reason = reason
         self.decisions: list[Decision] = []
         # Whether they are admissions that one undo reverses together.
@@ -168,7 +170,7 @@ class Journal:
             decision.upstream_digest = candidate.digest
             decision.score = self._freshness.score(candidate)
             decision.judged_by = candidate.judged_by
-            decision.findings = findings_to_record(self.session, candidate)
+            decision.findings = findings_to_record(self.session, candidate, served_digest)
         decision.is_batched = self.is_batched
         decision.changes_register = not self.is_blank
         decision.withdraws = [name for name, change in decision.entries.items() if _is_withdrawn(action, *change)]
@@ -203,7 +205,7 @@ def deciding(
         raise SkilldeskError(f"A reason may be at most {LONGEST_REASON:,} characters. Shorten it.")
     with desk.db.write() as session:
         person.must_be_reviewer(desk.settings.signin, session)
-        journal = Journal(session, person, storable(reason).strip(), shares_reason)
+        journal = Journal(session, desk.settings, person, storable(reason).strip(), shares_reason)
         first = journal.sequence
         second_approval = SecondApproval(session, desk.settings.approval, reads_proposals=reads_proposals)
         yield journal

@@ -5,14 +5,15 @@ from collections.abc import Mapping
 from skilldesk.errors import Conflict, DatabaseFailed, SkilldeskError
 from skilldesk.queue.lifecycle import StateEvent
 from skilldesk.queue.revisions import refusal_of
-from skilldesk.queue.revoked_files import findings_now
 from skilldesk.registry.alarms import unaccepted
 from skilldesk.registry.decide.journal import Journal, deciding
-from skilldesk.registry.decide.review import install
+from skilldesk.registry.decide.review import install, served_alarms
 from skilldesk.registry.entries import version_after
+from skilldesk.registry.patches import findings_gained, patch_in
 from skilldesk.registry.people import Person
-from skilldesk.registry.plan import Edits, check_policy, plan
+from skilldesk.registry.plan import Edits, Plan, check_policy, plan
 from skilldesk.registry.undoing import rival_of
+from skilldesk.skills.findings import alarms_among
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Decision, Entry, EntryVersion
 from skilldesk.store.vocabulary import Action
@@ -47,15 +48,27 @@ def edit(desk: Desk, person: Person, name: str, digest: str, edits: Edits, reaso
         entry = entry_as_seen(journal, name, digest)
         candidate = journal.candidate_of(entry)
         planned = plan(journal.session, candidate, edits)
-        if planned.clash:
+        if planned.namesake:
             raise Conflict(f"The name {planned.entry.name} is already in the register. Choose another.")
+        alarms = served_alarms(journal, planned, candidate)
         # With a reason, an edit that changes nothing accepts the alarms that were raised since the admission.
-        new_alarms = unaccepted(journal.session, candidate, findings_now(journal.session, candidate))
-        if planned.is_unchanged and not (journal.reason and new_alarms):
+        if planned.is_unchanged and not (journal.reason and unaccepted(journal.session, candidate, alarms)):
             raise SkilldeskError(f"That would change nothing in {name}.")
+        if planned.entry.digest != digest:
+            _check_new_files(journal, entry, planned)
         planned.entry.admitted_by = entry.admitted_by
         install(journal, planned, candidate, Action.EDIT)
     return journal.decisions
+
+
+def _check_new_files(journal: Journal, entry: Entry, planned: Plan) -> None:
+    session = journal.session
+    if refusal := refusal_of(session, planned.entry.digest):
+        raise SkilldeskError(f"The same content {refusal}.")
+    added = alarms_among(findings_gained(session, entry, patch_in(session, journal.settings, planned)))
+    if added and not journal.reason:
+        rules = ", ".join(dict.fromkeys(alarm.rule for alarm in added))
+        raise SkilldeskError(f"That change raises an alarm ({rules}). Making it needs a reason (--reason).")
 
 
 def roll_back(desk: Desk, person: Person, name: str, digest: str, sequence: int, reason: str = "") -> list[Decision]:

@@ -6,13 +6,15 @@ from datetime import datetime, timedelta
 from skilldesk.errors import Conflict, SkilldeskError
 from skilldesk.queue.details import get_candidate
 from skilldesk.queue.lifecycle import StateEvent, allows
+from skilldesk.queue.patches.following import patch_of
 from skilldesk.queue.revisions import refusal_to_admit
 from skilldesk.queue.revoked_files import findings_now
 from skilldesk.registry.decide.journal import Journal, deciding
+from skilldesk.registry.patches import clash_error, patch_in
 from skilldesk.registry.people import Person
 from skilldesk.registry.plan import Edits, Plan, check_policy, plan
 from skilldesk.registry.proposal import Seen
-from skilldesk.skills.findings import alarms_among
+from skilldesk.skills.findings import Finding, alarms_among
 from skilldesk.store import content
 from skilldesk.store.desk import Desk
 from skilldesk.store.queries import find_all
@@ -43,12 +45,28 @@ def install(journal: Journal, planned: Plan, candidate: Candidate, action: Actio
     entry = planned.entry
     for displaced in planned.displaced:
         journal.take_out(displaced, StateEvent.DISPLACE)
-    if entry.digest != candidate.digest:
-        content.save_revisions(journal.session, {entry.digest: planned.served})
+    _store_files(journal, planned, candidate)
     entry.admitted_by = entry.admitted_by or journal.sequence
     journal.put(entry)
     journal.move(candidate, StateEvent.ADMIT if candidate.state in OPEN_STATES else StateEvent.SERVE_AGAIN)
     journal.record(action, entry.name, candidate, entry.digest)
+
+
+def _store_files(journal: Journal, planned: Plan, candidate: Candidate) -> None:
+    session = journal.session
+    entry = planned.entry
+    if entry.digest != candidate.digest:
+        content.save_revisions(session, {entry.digest: planned.served})
+    if patch := patch_in(session, journal.settings, planned):
+        content.save_revisions(session, {patch.base: planned.followed.base})
+        session.merge(patch)
+    elif outdated := patch_of(session, entry):
+        session.delete(outdated)
+
+
+def served_alarms(journal: Journal, planned: Plan, candidate: Candidate) -> list[Finding]:
+    patch = patch_in(journal.session, journal.settings, planned)
+    return alarms_among(findings_now(journal.session, candidate, patch))
 
 
 def admit(
@@ -87,8 +105,10 @@ def admit(
                     )
         for item in seen:
             candidate, planned = planned_as_seen(item)
-            _check_admissible(journal, item, candidate, planned.entry.digest)
-            if planned.clash and planned.clash.digest not in replacing:
+            if planned.clashes or (planned.followed.merge.clashes and len(seen) > 1):
+                raise clash_error(planned)
+            _check_admissible(journal, item, candidate, planned)
+            if planned.namesake and planned.namesake.digest not in replacing:
                 raise Conflict(
                     f"The name {planned.entry.name} is already in the register, from another skill. "
                     "Replace that entry (--replace) or choose another name (--as NAME)."
@@ -97,13 +117,14 @@ def admit(
     return journal.decisions
 
 
-def _check_admissible(journal: Journal, seen: Seen, candidate: Candidate, served_digest: str) -> None:
+def _check_admissible(journal: Journal, seen: Seen, candidate: Candidate, planned: Plan) -> None:
     label = _label(candidate)
-    if refusal := refusal_to_admit(journal.session, candidate, served_digest):
+    if refusal := refusal_to_admit(journal.session, candidate, planned.entry.digest):
         raise SkilldeskError(f"{label} cannot be admitted: the same content {refusal}.")
-    if not candidate.rules or candidate.alarms > seen.alarms:
+    alarms = served_alarms(journal, planned, candidate)
+    known = len(alarms) if planned.is_patched else candidate.alarms
+    if not candidate.rules or known > seen.alarms:
         raise Conflict(f"Conflict: {label} has findings that you have not seen. Look at it again.")
-    alarms = alarms_among(findings_now(journal.session, candidate))
     if alarms and not journal.reason:
         rules = ", ".join(dict.fromkeys(alarm.rule for alarm in alarms))
         raise SkilldeskError(f"{label} has an alarm ({rules}). Admitting it needs a reason (--reason).")

@@ -9,6 +9,7 @@ import streamlit as st
 
 from skilldesk.queue.details import CandidateDetails
 from skilldesk.queue.overview import fact_in_words
+from skilldesk.registry.patches import report_on_candidate
 from skilldesk.review_app.address import Link, line_address, number_parameter, parameter, to
 from skilldesk.review_app.candidate.needs import draw_needs
 from skilldesk.review_app.candidate.plugin import draw_plugin
@@ -18,6 +19,7 @@ from skilldesk.review_app.widgets.diff_view import draw_diff
 from skilldesk.review_app.widgets.drawing import Columns, draw, plain, table
 from skilldesk.review_app.widgets.editing import edit_and_preview
 from skilldesk.review_app.widgets.file_view import draw_files
+from skilldesk.review_app.widgets.patch_view import draw_clashes, draw_notes, draw_titled_diff
 from skilldesk.skills.diff import difference
 from skilldesk.skills.entry import main_file
 from skilldesk.skills.facts import SkillFact
@@ -173,9 +175,16 @@ def _changes(viewer: Viewer, details: CandidateDetails) -> None:
     if not files or not details.admitted:
         draw("soft", _PRUNED)
         return
+    report = report_on_candidate(viewer.desk, candidate)
+    if report:
+        draw_notes(report)
+        draw_clashes(report.clashes)
     if details.new_findings:
         draw("heading", "New since the admitted version")
         draw("findings", details.new_findings, candidate.id)
     else:
         draw("soft", "The rules found nothing new since the admitted version.")
-    draw_diff(difference(files_of(viewer.db, details.admitted.digest), files), f"update-{candidate.id}")
+    changes = difference(files_of(viewer.db, details.admitted.digest), files)
+    draw_titled_diff("What upstream changed", changes, f"update-{candidate.id}")
+    if report and not report.clashes:
+        draw_titled_diff("The team's change, as it will be served", report.diff, f"patch-{candidate.id}")

@@ -9,23 +9,23 @@ import streamlit as st
 from skilldesk.errors import SkilldeskError
 from skilldesk.judge.prepare import prepare
 from skilldesk.queue.details import get_candidate
+from skilldesk.queue.patches.merging import Side
 from skilldesk.registry import decide
-from skilldesk.registry.batch import batch_for
+from skilldesk.registry.batch import AdmissionBatch, batch_for
 from skilldesk.registry.collections import collection_names
 from skilldesk.registry.decide import Seen
 from skilldesk.registry.examples import cases_for, offered_examples, with_examples
+from skilldesk.registry.patches import report_on
 from skilldesk.registry.plan import Edits, Plan, needs_repair, plan_for
 from skilldesk.registry.suggested_collections import suggested_for
 from skilldesk.review_app.address import parameter
 from skilldesk.review_app.dialogs.dialog import Decide, Dialog, current_dialog, is_reason_shared, record_shown
-from skilldesk.review_app.dialogs.members import draw_brought, draw_member, draw_rewritten_paths
+from skilldesk.review_app.dialogs.members import draw_brought, draw_changes, draw_planned
 from skilldesk.review_app.viewer import Viewer
-from skilldesk.review_app.widgets.diff_view import draw_unpaged_diff
 from skilldesk.review_app.widgets.drafts import draft
 from skilldesk.review_app.widgets.drawing import draw
-from skilldesk.skills.diff import difference
+from skilldesk.review_app.widgets.patch_view import draw_clashes
 from skilldesk.store.database import Database
-from skilldesk.store.records import KeptEdits
 from skilldesk.store.tables import Candidate, Decision
 from skilldesk.text.display import one_line
 
@@ -35,18 +35,24 @@ def admit_dialog(viewer: Viewer, candidate: Candidate, next_candidate: int | Non
 
 
 def _body(viewer: Viewer, candidate: Candidate) -> Decide:
-    draw_member(viewer, candidate.id, f"digest {candidate.digest[:12]}")
-    brought = _choose_needs(viewer, candidate.id)
-    plan_with = partial(plan_for, viewer.desk, candidate.id, together=[candidate.id, *(need.id for need in brought)])
+    # These two are filled last, since the findings are those of the files as the choices below leave them.
+    head = st.container()
+    batch = _choose_needs(viewer, candidate.id)
+    below_needs = st.container()
+    together = [candidate.id, *batch.brought]
+    plan_with = partial(plan_for, viewer.desk, candidate.id, together=together)
     edits = draft(viewer, f"candidate-{candidate.id}")
     plan = plan_with(edits)
-    clash = plan.clash
+    if plan.clashes:
+        edits = replace(edits, side=_choose_side(plan))
+        plan = plan_with(edits)
+    namesake = plan.namesake
     replacing = []
-    if clash and st.checkbox("Replace the entry that has this name"):
-        replacing = [clash.digest]
-        draw("soft", f"This goes: {clash.name}, “{one_line(clash.description, 150)}”")
-    elif clash:
-        draw("note", f"The name {clash.name} is taken by another skill.", "warning")
+    if namesake and st.checkbox("Replace the entry that has this name"):
+        replacing = [namesake.digest]
+        draw("soft", f"This goes: {namesake.name}, “{one_line(namesake.description, 150)}”")
+    elif namesake:
+        draw("note", f"The name {namesake.name} is taken by another skill.", "warning")
         new_name = st.text_input("Or admit it under another name", live="150ms").strip()
         edits = replace(edits, name=new_name or edits.name)
         plan = plan_with(edits)
@@ -54,24 +60,30 @@ def _body(viewer: Viewer, candidate: Candidate) -> Decide:
         edits = _choose_repair(edits, plan_with)
         plan = plan_with(edits)
     # A name that the person is typing here is no surprise to them.
-    if replacing or not clash:
+    if replacing or not namesake:
         record_shown(plan.entry.model_dump(), replacing)
     edits = _choose_examples(viewer.db, candidate.id, plan.entry.name, edits)
     plan = plan_with(edits)
     edits = replace(edits, collections=_choose_collections(viewer.db, candidate, plan.entry.collections))
     draw("routing", plan.entry)
-    if plan.entry.edits == KeptEdits():
-        draw_rewritten_paths(plan)
-    else:
-        draw_unpaged_diff(difference(plan.upstream, plan.served))
+    report = report_on(viewer.desk, plan)
+    draw_changes(viewer, plan, report)
+    with head:
+        drawn = draw_planned(viewer, plan, report, f"digest {candidate.digest[:12]}")
+    with below_needs:
+        brought = _draw_needs(viewer, batch, together)
+    # The state is the one on the card, so that a decision which was made since is a conflict.
+    seen = replace(Seen.of(candidate), alarms=drawn.alarms, served_digest=drawn.served_digest)
 
     def admit(reason: str) -> list[Decision]:
-        if plan.clash and not replacing:
+        if plan.clashes:
+            raise SkilldeskError("Keep ours or take theirs, or close this and edit the file.")
+        if plan.namesake and not replacing:
             raise SkilldeskError("Replace that entry, or choose another name.")
         return decide.admit(
             viewer.desk,
             viewer.person,
-            [replace(Seen.of(candidate), served_digest=plan.entry.digest), *brought],
+            [seen, *brought],
             reason,
             edits,
             replacing=replacing,
@@ -82,15 +94,26 @@ def _body(viewer: Viewer, candidate: Candidate) -> Decide:
     return admit
 
 
-def _choose_needs(viewer: Viewer, candidate_id: int) -> list[Seen]:
-    """Offers the waiting skills that the candidate requires, and draws each one that will come with it."""
+def _choose_side(plan: Plan) -> Side | None:
+    draw_clashes(plan.clashes)
+    labels = {Side.OURS: "Keep ours", Side.THEIRS: "Take theirs"}
+    key = f"side-{current_dialog().token}"
+    return st.segmented_control("Where they clash", labels, format_func=labels.__getitem__, key=key)
+
+
+def _choose_needs(viewer: Viewer, candidate_id: int) -> AdmissionBatch:
+    """Offers the waiting skills that the candidate requires."""
     batch = batch_for(viewer.db, [candidate_id], with_needs=True)
-    if not (batch.brought and st.checkbox(f"Also admit the {len(batch.brought):,} that it requires", value=True)):
-        batch = batch_for(viewer.db, [candidate_id], with_needs=False)
+    if batch.brought and st.checkbox(f"Also admit the {len(batch.brought):,} that it requires", value=True):
+        return batch
+    return batch_for(viewer.db, [candidate_id], with_needs=False)
+
+
+def _draw_needs(viewer: Viewer, batch: AdmissionBatch, together: list[int]) -> list[Seen]:
     prepare(viewer.desk, only=batch.brought)
     with viewer.db.read() as session:
         needs = [get_candidate(session, number) for number in batch.brought]
-    seen = [draw_brought(viewer, need, batch.brought[need.id], [candidate_id, *batch.brought]) for need in needs]
+    seen = [draw_brought(viewer, need, batch.brought[need.id], together) for need in needs]
     for sentence in batch.missing:
         draw("note", sentence, "warning")
     return seen

@@ -10,8 +10,10 @@ from skilldesk.queue.updates.waiting import Update
 from skilldesk.registry import decide
 from skilldesk.registry.batch import batch_for
 from skilldesk.registry.decide import Seen
-from skilldesk.review_app.dialogs.dialog import Decide, Dialog, is_reason_shared
-from skilldesk.review_app.dialogs.members import draw_brought, draw_member
+from skilldesk.registry.patches import report_on
+from skilldesk.registry.plan import Edits, plan_for
+from skilldesk.review_app.dialogs.dialog import Decide, Dialog, is_reason_shared, record_shown
+from skilldesk.review_app.dialogs.members import draw_brought, draw_changes, draw_planned
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.review_app.widgets.diff_view import draw_unpaged_diff
 from skilldesk.review_app.widgets.drawing import draw
@@ -59,10 +61,18 @@ def _choose_members(plugin: str, members: Sequence[Candidate]) -> list[Candidate
 def admit_updates_dialog(viewer: Viewer, updates: Sequence[Update]) -> Dialog:
     def body() -> Decide:
         draw("subject", counted(len(updates), "update"), "Each is shown with every changed line.")
-        for update in updates:
-            draw_member(viewer, update.id, update.summary)
-            draw_unpaged_diff(update.diff)
-        seen = [Seen(update.id, update.digest, State.WAITING, update.alarms) for update in updates]
+        seen = [_draw_update(viewer, update, [one.id for one in updates]) for update in updates]
         return partial(decide.admit, viewer.desk, viewer.person, seen, shares_reason=is_reason_shared())
 
     return Dialog("Admit", body, admits=True, can_share_reason=True)
+
+
+def _draw_update(viewer: Viewer, update: Update, together: list[int]) -> Seen:
+    plan = plan_for(viewer.desk, update.id, Edits(), together)
+    report = report_on(viewer.desk, plan)
+    drawn = draw_planned(viewer, plan, report, update.summary)
+    draw_unpaged_diff(update.diff)
+    if report.lines:
+        draw_changes(viewer, plan, report)
+    record_shown(update.id, plan.entry.digest)
+    return Seen(update.id, update.digest, State.WAITING, update.alarms, drawn.served_digest)

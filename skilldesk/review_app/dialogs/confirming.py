@@ -21,7 +21,7 @@ _FEWEST_CHARACTERS = 3
 # Leaves room for a stock reason within what a decision stores.
 _LONGEST_REASON = 1900
 _RULES_IN_WORDS = {
-    "risky": "An alarm, a script, a hook, a broad grant or an edited description needs two people's approval.",
+    "risky": "An alarm, a script, a hook or a broad grant needs two people's approval.",
     "always": "New bytes are served only once two people have approved them.",
 }
 

@@ -6,9 +6,12 @@ from functools import partial
 from skilldesk.registry import decide
 from skilldesk.registry.undoing import last_undoable, only_regroups
 from skilldesk.review_app.dialogs.dialog import Decide, Dialog, decision_button
-from skilldesk.review_app.dialogs.members import draw_member
+from skilldesk.review_app.dialogs.members import draw_version
 from skilldesk.review_app.viewer import Viewer
+from skilldesk.review_app.widgets.diff_view import draw_unpaged_diff
 from skilldesk.review_app.widgets.drawing import draw
+from skilldesk.skills.diff import difference
+from skilldesk.store.content import files_of
 from skilldesk.store.tables import Decision
 
 
@@ -24,8 +27,7 @@ def undo_button(
     """With `shows_candidate`, the page afterwards moves to the candidate whose decision was undone."""
     changes = [change for decision in undone if not only_regroups(decision) for change in decision.entries.values()]
     restored = [before for before, _ in changes if before]
-    # Undoing an edit brings back no other revision, only other words in its front matter.
-    served = {after.candidate_id for _, after in changes if after}
+    served = {after.skill_id: after for _, after in changes if after}
 
     def body() -> Decide:
         first, *others = undone
@@ -34,8 +36,12 @@ def undo_button(
             subject += f", and {len(others):,} more decided with it"
         draw("subject", subject, f"Decision {first.sequence}, by {first.who}. Undoing it is a new decision.")
         for version in restored:
-            if version.candidate_id not in served:
-                draw_member(viewer, version.candidate_id, f"will be served again as {version.name}")
+            current = served.get(version.skill_id)
+            if not current or current.digest != version.digest:
+                draw_version(viewer, version, f"will be served again as {version.name}")
+            # Undoing an edit may bring back the very line that it took out.
+            if current and current.candidate_id == version.candidate_id:
+                draw_unpaged_diff(difference(files_of(viewer.db, current.digest), files_of(viewer.db, version.digest)))
         return partial(decide.undo, viewer.desk, viewer.person, [decision.sequence for decision in undone])
 
     dialog = Dialog("Undo", body, admits=bool(restored))

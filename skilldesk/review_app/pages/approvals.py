@@ -15,7 +15,7 @@ from skilldesk.registry.approvals import (
 )
 from skilldesk.review_app.address import Link, candidate_link, to
 from skilldesk.review_app.dialogs.dialog import Decide, Dialog, decision_button, simple_dialog
-from skilldesk.review_app.dialogs.members import draw_member
+from skilldesk.review_app.dialogs.members import draw_version
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.review_app.widgets.controls import side_by_side
 from skilldesk.review_app.widgets.diff_view import draw_unpaged_diff
@@ -90,7 +90,7 @@ def _body(viewer: Viewer, proposal: ApprovalProposal) -> Decide:
         served = {before.skill_id: before for before, _ in part.proposed.entries.values() if before}
         for version in new_versions(part.proposed.entries):
             prepare(viewer.desk, only=[version.candidate_id])
-            draw_member(viewer, version.candidate_id, f"as {version.name}, digest {version.digest[:12]}")
+            draw_version(viewer, version, f"as {version.name}, digest {version.digest[:12]}")
             earlier = served.pop(version.skill_id, None)
             # An update is shown against what is served, and anything else against upstream, for the proposer's edits.
             base = earlier.digest if earlier else viewer.details(version.candidate_id).candidate.digest

@@ -5,6 +5,8 @@ from functools import partial
 import streamlit as st
 
 from skilldesk.registry.entries import EntryRow, history, routing_changes
+from skilldesk.registry.patches import report_on
+from skilldesk.registry.plan import Edits, plan_for
 from skilldesk.review_app.address import Fact, Link, candidate_link, here, to
 from skilldesk.review_app.candidate.needs import need_facts
 from skilldesk.review_app.dialogs.dialog import decision_button
@@ -12,10 +14,13 @@ from skilldesk.review_app.dialogs.entries import revoke_dialog, roll_back_dialog
 from skilldesk.review_app.pages import log
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.review_app.widgets.controls import fields_side_by_side, side_by_side
+from skilldesk.review_app.widgets.diff_view import draw_diff
 from skilldesk.review_app.widgets.drawing import draw, open_tab
 from skilldesk.review_app.widgets.editing import edit_and_preview
 from skilldesk.review_app.widgets.file_view import draw_files
+from skilldesk.review_app.widgets.patch_view import draw_notes
 from skilldesk.router.picks import DAYS_KEPT
+from skilldesk.skills.diff import difference
 from skilldesk.skills.entry import main_file
 from skilldesk.store.content import files_of
 from skilldesk.store.vocabulary import Action
@@ -31,7 +36,10 @@ def draw_entry(viewer: Viewer, entry: EntryRow) -> None:
             candidate_link("Findings and verdict", entry.candidate_id, "findings"),
         ]
         draw("links", [link for link in links if link.href])
-    view = open_tab({"History": _history, "Files": _files, "Edit": _edit}, "view", partial(here, entry=entry.name))
+    views = {"History": _history, "Files": _files, "Edit": _edit}
+    if entry.changed_by_team:
+        views["Our change"] = _change
+    view = open_tab(views, "view", partial(here, entry=entry.name))
     view(viewer, entry)
 
 
@@ -48,6 +56,9 @@ def _facts(viewer: Viewer, entry: EntryRow) -> list[Fact]:
         Fact("Picked", f"{counted(entry.picks, 'time')} in the last {DAYS_KEPT} days"),
         *need_facts(viewer.db, details, entry.name),
     ]
+    if details.candidate.commit:
+        changed = ", and changed by the team" if entry.changed_by_team else ""
+        facts.append(Fact("Commit", f"{details.candidate.commit[:12]}{changed}"))
     if entry.examples:
         facts.append(Fact("Try", links=[Link(example, to("Try", request=example)) for example in entry.examples]))
     if entry.not_for:
@@ -59,6 +70,15 @@ def _files(viewer: Viewer, entry: EntryRow) -> None:
     """Draws the files as they are served, with the reviewer's edits."""
     files = files_of(viewer.db, entry.digest)
     draw_files(files, main_file(entry.kind), [], lambda path, line: here(entry=entry.name, file=path, line=line))
+
+
+def _change(viewer: Viewer, entry: EntryRow) -> None:
+    plan = plan_for(viewer.desk, entry.candidate_id, Edits())
+    draw_notes(report_on(viewer.desk, plan))
+    draw_diff(difference(plan.upstream, files_of(viewer.db, entry.digest)), "our-change")
+    if plan.is_patched:
+        dialog = save_dialog(viewer, entry, f"entry-{entry.candidate_id}", drops_patch=True)
+        decision_button(viewer, "Drop the change", dialog)
 
 
 def _history(viewer: Viewer, entry: EntryRow) -> None:

@@ -6,7 +6,7 @@ from skilldesk.judge.prepare import prepare
 from skilldesk.profile.stored import load_profile
 from skilldesk.profile.team import collections_in
 from skilldesk.queue.details import CandidateDetails
-from skilldesk.registry.plan import routed_name
+from skilldesk.queue.patches.following import routed_name
 from skilldesk.review_app.address import Link, candidate_link, number_parameter, parameter, to
 from skilldesk.review_app.candidate.card import draw_card
 from skilldesk.review_app.candidate.views import draw_views

@@ -21,7 +21,7 @@ _WATCHED = "It is watched. A run starts now, or after the one under way."
 _ROWS_A_PAGE = 12
 _COLUMNS: Columns[SourceRow] = {
     "Source": "source",
-    "Standing": "standing",
+    "Standing": "standing_in_words",
     "Skills": lambda row: (
         Link(str(row.skills), to("Queue", q=row.source, state="any", exact="true")) if row.skills else 0
     ),
@@ -51,6 +51,22 @@ def page(viewer: Viewer) -> None:
     with side_by_side():
         _draw_buttons(viewer, chosen)
         draw("soft", chosen.source)
+    if chosen.id and chosen.standing == Standing.WATCHED:
+        _draw_team_form(viewer, chosen.id, chosen.collection)
+
+
+def _draw_team_form(viewer: Viewer, source_id: int, collection: str) -> None:
+    key = f"team-collection-{source_id}"
+
+    def mark() -> None:
+        sources.set_team_collection(viewer.db, source_id, st.session_state[key].strip())
+        viewer.start_run()
+
+    with change_form(viewer, "Save", mark, "Saved. The team's own skills come first for review."):
+        hint = "Leave this empty for anyone else's"
+        st.text_input(
+            "If it is the team's own, the collection that its skills join", collection, key=key, placeholder=hint
+        )
 
 
 def _watch(viewer: Viewer) -> None:

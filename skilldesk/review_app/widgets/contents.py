@@ -1,6 +1,6 @@
 """What a candidate's files can touch and what they cost, as rows for its card and for the dialog that admits it."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -9,7 +9,7 @@ from skilldesk.review_app.address import Fact, Link, line_address
 from skilldesk.review_app.widgets.repeats import Repeats
 from skilldesk.skills.capabilities import Capabilities, Sighting, TokenCost, capabilities_of, token_cost
 from skilldesk.skills.entry import main_file
-from skilldesk.skills.files import is_script
+from skilldesk.skills.files import File, is_script
 from skilldesk.store.content import files_of
 from skilldesk.store.database import Database
 from skilldesk.store.tables import Candidate
@@ -27,7 +27,10 @@ class _Reading:
 
 @lru_cache(200)
 def _read_files(db: Database, digest: str, main: str, name: str, description: str) -> _Reading:
-    files = files_of(db, digest)
+    return _reading_of(files_of(db, digest), main, name, description)
+
+
+def _reading_of(files: Sequence[File], main: str, name: str, description: str) -> _Reading:
     scripts = {file.path: file.sha256 for file in files if is_script(file)}
     capabilities = capabilities_of(files, main)
     sightings = {"Scripts": [Sighting(path, path, 1) for path in scripts]} | capabilities.by_kind
@@ -44,12 +47,17 @@ def content_facts(db: Database, details: CandidateDetails) -> list[Fact]:
     return [*capability_facts(db, details, Repeats()), Fact("Tokens", str(_read(db, details.candidate).cost))]
 
 
-def capability_facts(db: Database, details: CandidateDetails, repeats: Repeats) -> list[Fact]:
-    """A row each for scripts, commands, hosts, outside files and secrets. What an update adds comes first."""
+def capability_facts(
+    db: Database, details: CandidateDetails, repeats: Repeats, changed: Sequence[File] = ()
+) -> list[Fact]:
+    """A row each for scripts, commands, hosts, outside files and secrets. What an update or a patch adds comes first.
+
+    `changed` are the files as the team has changed them.
+    """
     candidate = details.candidate
     if candidate.pruned:
         return []
-    reading = _read(db, candidate)
+    reading = _reading_of(changed, main_file(candidate.kind), "", "") if changed else _read(db, candidate)
     before = _read(db, details.admitted or candidate)
     familiar = {seen.text for sightings in before.sightings.values() for seen in sightings}
     facts = []
@@ -59,7 +67,8 @@ def capability_facts(db: Database, details: CandidateDetails, repeats: Repeats) 
         for seen in sorted(sightings, key=lambda seen: seen.text in familiar):
             tone = "" if seen.text in familiar else "new"
             identity = (label, seen.text, tone, reading.script_hashes.get(seen.text))
-            links[identity] = Link(seen.text, line_address(candidate.id, seen.file, seen.line), tone=tone)
+            address = "" if changed else line_address(candidate.id, seen.file, seen.line)
+            links[identity] = Link(seen.text, address, tone=tone)
         if links:
             facts.append(Fact(label, *repeats.fold(candidate.name, links)))
         else:

@@ -1,4 +1,4 @@
-"""The form for a name, description, intents, cost class and examples, with what they would do."""
+"""The form for files, a name, description, intents, cost class and examples, with what they would do."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,33 +7,53 @@ import streamlit as st
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.queue.details import CandidateDetails
+from skilldesk.registry.patches import report_on
 from skilldesk.registry.plan import Edits, plan_for
 from skilldesk.registry.preview import preview, preview_lines
 from skilldesk.review_app.viewer import Viewer
-from skilldesk.review_app.widgets.diff_view import draw_diff
 from skilldesk.review_app.widgets.drafts import draft, keep_draft
 from skilldesk.review_app.widgets.drawing import draw
+from skilldesk.review_app.widgets.file_editor import draw_file_editor
+from skilldesk.review_app.widgets.patch_view import draw_clashes, draw_notes, draw_titled_diff
 from skilldesk.router.query.intents import intent_examples
 from skilldesk.skills.diff import difference
 from skilldesk.skills.entry import CostClass
+from skilldesk.skills.findings import new_findings
 
 _SUGGESTED_FIELDS = ("intents", "cost_class", "examples")
 _FIELDS = ("name", "description", *_SUGGESTED_FIELDS)
 
 
 def edit_and_preview(viewer: Viewer, draft_key: str, details: CandidateDetails) -> None:
-    form, effects = st.columns(2, gap="medium")
-    with form:
-        _draw_form(viewer, draft_key, details)
-    with effects:
-        try:
-            plan = plan_for(viewer.desk, details.candidate.id, draft(viewer, draft_key))
-        except SkilldeskError as error:
+    candidate = details.candidate
+    # After each decision, and when a draft is discarded, the fields are filled afresh.
+    form = f"{draft_key}-{st.session_state.get('last decision')}-{st.session_state.get('discards', 0)}"
+    if viewer.is_reviewer:
+        draw_file_editor(viewer, draft_key, form, candidate)
+    fields, effects = st.columns(2, gap="medium")
+    with fields:
+        _draw_form(viewer, draft_key, form, details)
+        if draft(viewer, draft_key) != Edits():
+            st.button("Discard these edits", on_click=_discard, args=(viewer, draft_key))
+    try:
+        plan = plan_for(viewer.desk, candidate.id, draft(viewer, draft_key))
+        report = report_on(viewer.desk, plan)
+    except SkilldeskError as error:
+        with effects:
             draw("note", str(error), "alarm")
-            return
+        return
+    with effects:
+        draw_notes(report)
+        draw_clashes(plan.clashes)
+        if report.patch:
+            draw("findings", [one for one in new_findings(details.findings, report.patch.findings) if not one.is_note])
         draw("bullets", "What it does to the register", list(preview_lines(preview(viewer.desk, plan))))
-        if changes := difference(plan.upstream, plan.served):
-            draw_diff(changes, f"edit-{draft_key}")
+        draw_titled_diff("Against upstream", difference(plan.upstream, plan.served), f"edit-{draft_key}")
+
+
+def _discard(viewer: Viewer, draft_key: str) -> None:
+    keep_draft(viewer, draft_key, Edits())
+    st.session_state["discards"] = st.session_state.get("discards", 0) + 1
 
 
 def _fill(form: str, values: Mapping[str, Any]) -> None:
@@ -42,9 +62,7 @@ def _fill(form: str, values: Mapping[str, Any]) -> None:
             st.session_state[f"{name}-{form}"] = "\n".join(value) if name == "examples" else value
 
 
-def _draw_form(viewer: Viewer, draft_key: str, details: CandidateDetails) -> None:
-    # After each decision the fields are filled afresh, from the entry as it then is and the draft.
-    form = f"{draft_key}-{st.session_state.get('last decision')}"
+def _draw_form(viewer: Viewer, draft_key: str, form: str, details: CandidateDetails) -> None:
     if f"name-{form}" not in st.session_state:
         # Kept as it is now, so that a field left alone never undoes someone else's later edit.
         st.session_state[form] = dict(plan_for(viewer.desk, details.candidate.id, Edits()).entry)
@@ -67,4 +85,4 @@ def _draw_form(viewer: Viewer, draft_key: str, details: CandidateDetails) -> Non
         "examples": st.text_area("Example requests, one a line", key=f"examples-{form}").splitlines(),
     }
     edited = {name: value for name, value in values.items() if value != st.session_state[form][name]}
-    keep_draft(viewer, draft_key, Edits(**edited))
+    keep_draft(viewer, draft_key, Edits(**edited, files=draft(viewer, draft_key).files))

@@ -122,6 +122,12 @@ class FolderTree:
         self.listing[path] = Node(mode, version, status.st_size)
         self._modified[path] = status.st_mtime
 
+    def list_even_if_ignored(self, path: str) -> None:
+        """Lists the file, if it is there and no link leads to it."""
+        location = self.root / path
+        if location.is_file() and location.resolve() == location:
+            self._list_file(path, location.stat())
+
     def fetch(self, paths: Collection[str]) -> None:
         """Everything is here already."""
 

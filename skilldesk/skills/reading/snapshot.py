@@ -46,6 +46,7 @@ class Snapshot:
     files: list[File]
     version: str = ""
     commit: str = ""
+    author: str = ""
     last_change: float | None = None
     licence: str = ""
     licence_file: File | None = None

@@ -88,7 +88,8 @@ class HeadlessPage:
 
     def field(self, label):
         app = self.app
-        fields = [*app.text_input, *app.text_area, *app.checkbox, *app.multiselect, *app.get("button_group")]
+        fields = [*app.text_input, *app.text_area, *app.checkbox, *app.multiselect, *app.selectbox]
+        fields += app.get("button_group")
         return next(field for field in fields if field.label.startswith(label))
 
     def value(self, label):

@@ -1,0 +1,50 @@
+"""Which commit the skills in a folder come from, where the folder is in a clone."""
+
+import hashlib
+import os
+from pathlib import Path
+
+from skilldesk.git.authorship import Authorship, log_arguments, paths_of
+from skilldesk.git.working_copy import git_output
+from skilldesk.skills.files import sha256
+from skilldesk.skills.reading.layout import ancestors
+from skilldesk.skills.reading.snapshot import Snapshot
+from skilldesk.text.lines import without_returns
+
+
+class Clone:
+    """`git status` is not asked, since it runs whatever filters the repository's settings name."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        # Empty outside a repository.
+        self.head = git_output(folder, "rev-parse", "--verify", "HEAD").decode().strip()
+        self._blobs = set()
+        # Each committed file that is not on the disk, and the folders above it.
+        self._incomplete: set[str] = set()
+        for line in git_output(folder, "ls-tree", "-r", "-z", "HEAD").split(b"\0")[:-1]:
+            about, _, path = os.fsdecode(line).partition("\t")
+            self._blobs.add(about.split()[2])
+            if not os.path.lexists(folder / path):
+                self._incomplete.update([".", path, *ancestors(path)])
+
+    @property
+    def identity(self) -> str:
+        """The same for this folder in every clone of a repository. It is a hash, as an address may hold a token."""
+        origin = git_output(self._folder, "remote", "get-url", "origin").strip().removesuffix(b".git")
+        return sha256(origin + b" " + git_output(self._folder, "rev-parse", "--show-prefix")) if origin else ""
+
+    def is_committed(self, snapshot: Snapshot) -> bool:
+        if not self._incomplete.isdisjoint(paths_of(snapshot)):
+            return False
+        # git may have given the files other line ends when it wrote them.
+        return all(self._has(file.data) or self._has(without_returns(file.data)) for file in snapshot.files)
+
+    def _has(self, data: bytes) -> bool:
+        algorithm = "sha256" if len(self.head) > 40 else "sha1"
+        return hashlib.new(algorithm, b"blob %d\0" % len(data) + data).hexdigest() in self._blobs
+
+    def authorship(self, snapshot: Snapshot) -> Authorship:
+        if not self.is_committed(snapshot):
+            return Authorship()
+        return Authorship.from_log(git_output(self._folder, *log_arguments(snapshot, self.head)))
