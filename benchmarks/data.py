@@ -16,7 +16,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 DATA = Path(os.environ.get("BENCHMARK_DATA") or user_cache_path("skilldesk-benchmarks"))
-PARTS = ("corpus", "routing", "whole", "publishers", "pool", "applications", "tracker", "conversations")
+PARTS = ("corpus", "routing", "whole", "publishers", "pool", "applications", "tracker", "conversations", "histories")
 # Each repository's commit and licence, and which of its files are in the corpus.
 CORPUS = json.loads((Path(__file__).with_name("cases") / "corpus.json").read_text("utf-8"))
 # Whole repositories of ordinary skills, at their commits. Those that are held out are only ever measured.
@@ -50,6 +50,20 @@ LEFT_OUT = {
     "anthropics/knowledge-work-plugins": "5267cf7",
 }
 
+# Repositories whose history is replayed up to this commit, for the patches benchmark.
+HISTORIES = {
+    "obra/superpowers": "44c9b2d6e8",
+    "mattpocock/skills": "ed37663cc5",
+    "expo/skills": "472d040092",
+    "getsentry/skills": "6abccd60c7",
+    "trailofbits/skills": "293fb74c31",
+    "dotnet/skills": "1b8f2aa1e4",
+    "coreyhaines31/marketingskills": "c21a984a56",
+    "kepano/obsidian-skills": "a1dc48e681",
+    "samber/cc-skills-golang": "053894c088",
+    "addyosmani/agent-skills": "103124b029",
+}
+
 
 def download(url, commit, target, files=(".",)):
     """Write these files of one commit into `target`. Nothing else of the repository is fetched but its history."""
@@ -72,6 +86,7 @@ def download_missing(github):
             print(f"Downloading {name} for the corpus")
             download(f"{github}/{name}", listed["commit"], target, listed["files"])
     histories = {TRACKER: DATA / "tracker"} | {name: DATA / "conversations" / name for name in CONVERSATIONS}
+    histories |= {name: DATA / "histories" / name for name in HISTORIES}
     for name, target in histories.items():
         if not target.exists():
             print(f"Downloading the history of {name}")

@@ -14,8 +14,8 @@ from sqlmodel import select
 from benchmarks.common import CASES, fresh_home, rows, scratch, skilldesk
 from benchmarks.data import LEFT_OUT, TUNED_ON, data_path
 from skilldesk.judge.prepare import prepare
+from skilldesk.queue.patches.following import routed_name
 from skilldesk.registry.batch import batch_for
-from skilldesk.registry.plan import routed_name
 from skilldesk.store.desk import open_desk
 from skilldesk.store.tables import Candidate
 from tests.fakes.github import TOKEN, FakeGitHub
