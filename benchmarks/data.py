@@ -61,7 +61,7 @@ HISTORIES = {
     "coreyhaines31/marketingskills": "c21a984a56",
     "kepano/obsidian-skills": "a1dc48e681",
     "samber/cc-skills-golang": "053894c088",
-    "addyosmani/agent-skills": "103124b029",
+    "anthropics/skills": "9d2f1ae187",
 }
 
 

@@ -88,9 +88,12 @@ def patch(desk, followed, path, chance):
     if not candidate:
         return
     followed.skill_id = candidate.skill_id
-    main = next(file for file in plan_for(desk, candidate.id, Edits()).served if file.path == "SKILL.md")
+    files = plan_for(desk, candidate.id, Edits()).served
+    main = next(file for file in files if file.path == "SKILL.md")
+    # The line must stand only once in the whole skill, or it would seem to be back at once.
+    text = b"\n".join(file.data for file in files)
     body = main.data.split(b"\n---", 1)[1].splitlines(keepends=True)
-    line = chance.choice([line for line in body if len(line) >= SHORTEST_LINE and main.data.count(line.strip()) == 1])
+    line = chance.choice([line for line in body if len(line) >= SHORTEST_LINE and text.count(line.strip()) == 1])
     followed.line = line.strip()
     half = line[: line.rfind(b" ", 0, len(line) // 2) + 1]
     changed = b"" if followed.deletes else half + OURS + line[len(line.rstrip()) :]

@@ -22,6 +22,7 @@ from skilldesk.store.records import Assessment, Criterion
 from skilldesk.text.display import one_line
 
 _MOST_PLACES = 4
+_OF_A_PATCH = ("notes", "clashes", "clash_diff", "diff")
 
 
 def candidate_json(
@@ -37,9 +38,8 @@ def candidate_json(
         "tokens": token_cost(files, main, candidate.name, candidate.description),
     }
     if report := report_on_candidate(desk, candidate):
-        clashes = [{"path": clash.path, "kind": clash.kind, "diff": clash.diff} for clash in report.clashes]
         findings = report.patch.findings if report.patch else details.findings
-        about["patch"] = {"notes": report.notes, "clashes": clashes, "diff": report.diff, "findings": findings}
+        about["patch"] = {name: getattr(report, name) for name in _OF_A_PATCH} | {"findings": findings}
     if preview:
         about["preview"] = preview
     return about
@@ -72,7 +72,7 @@ def candidate_lines(desk: Desk, details: CandidateDetails, files: list[File], pr
     if diff := _update_diff(db, details, files):
         yield f"\nChanges since the admitted version\n{diff}"
     if report := report_on_candidate(desk, details.candidate):
-        yield "\nAll of the above is as upstream has it. The team has changed it."
+        yield "\nThe above describes upstream's files. What follows is about the team's change to them."
         yield from report.lines
         findings = report.patch.findings if report.patch else []
         yield from (f"As served, {finding_line(finding)}" for finding in findings if not finding.is_note)

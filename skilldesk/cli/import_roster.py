@@ -54,6 +54,7 @@ def import_roster(
     from skilldesk.laptop.agents.installed import installed_folders
     from skilldesk.registry import decide, people
     from skilldesk.registry.dependencies import consequences
+    from skilldesk.registry.patches import patched_among
     from skilldesk.skills.collections import collection_name
     from skilldesk.skills.roster import read_folders, read_roster
 
@@ -73,6 +74,8 @@ def import_roster(
     if any(map(alarms_among, findings)):
         reason = reason_for_alarm("import", reason, yes)
     names = ", ".join(snapshot.name for snapshot in snapshots)
+    for name in patched_among(desk.db, [snapshot.name for snapshot in snapshots]) if replace else ():
+        tell(f"The team has changed {name}. If that entry is from another source, replacing it drops the change.")
     confirm(f"Import {counted(len(snapshots), 'entry', 'entries')}?", [names], yes)
     imported = decide.import_roster(
         desk,

@@ -32,4 +32,4 @@ def not_reaching(db: Database, names: Collection[str]) -> list[str]:
     fix = "Import again with --collection NAME, or use `skilldesk collection add`."
     if is_known:
         return [f"No laptop would get {left}: they take only {first_few(taken, _MOST_NAMED)}. {fix}"]
-    return [f"No collection has {left}, so that reaches no laptop but those that take the whole register. {fix}"]
+    return [f"Being in no collection, {left} would reach no laptop that syncs by collection. {fix}"]

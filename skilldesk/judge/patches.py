@@ -23,8 +23,8 @@ from skilldesk.store.tables import Candidate, Entry, Patch, Source
 # These come from more than the files, so they stand for as long as their lines are served.
 _INHERITED_RULES = (CONCERN, "cycle", "destructive-command")
 _MOST_REMEMBERED = 200
-# A patch is read when it is shown, so the decision that follows need not hold the writers' lock while scanners run.
-_findings: dict[str, list[Finding]] = {}
+# A patch is read when it is shown, so the decision that follows does not hold the writers' lock for that.
+_readings: dict[str, dict[str, object]] = {}
 
 
 @dataclass(frozen=True)
@@ -38,24 +38,26 @@ class ChangedFiles:
 
 
 def examined_patch(settings: Settings, changed: ChangedFiles) -> Patch:
-    removed = RemovedLines(changed.upstream, changed.base, changed.served)
+    candidate = changed.candidate
     patch = Patch(
-        candidate_id=changed.candidate.id,
+        candidate_id=candidate.id,
         digest=digest_of(changed.served),
         base=digest_of(changed.base),
-        removed_files=removed.files,
-        removed_phrases=removed_phrases(changed.base, changed.served),
         rules=rules_stamp(settings),
     )
-    key = repr((patch.digest, patch.base, patch.rules, changed.candidate.findings, changed.source.is_own))
-    findings = _findings.get(key)
-    if findings is None:
-        if len(_findings) >= _MOST_REMEMBERED:
-            _findings.clear()
-        findings = _examine(settings, changed, removed)
-        _findings[key] = findings
-    patch.findings = findings
-    return patch
+    key = repr((patch, candidate.findings, changed.source.is_own))
+    reading = _readings.get(key)
+    if not reading:
+        removed = RemovedLines(changed.upstream, changed.base, changed.served)
+        reading = {
+            "removed_files": removed.files,
+            "removed_phrases": removed_phrases(changed.base, changed.served),
+            "findings": _examine(settings, changed, removed),
+        }
+        if len(_readings) >= _MOST_REMEMBERED:
+            _readings.clear()
+        _readings[key] = reading
+    return patch.sqlmodel_update(reading)
 
 
 def _examine(settings: Settings, changed: ChangedFiles, removed: RemovedLines) -> list[Finding]:

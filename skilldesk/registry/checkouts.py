@@ -9,7 +9,7 @@ from sqlmodel import Session
 from skilldesk.errors import Conflict, SkilldeskError
 from skilldesk.queue.details import get_candidate
 from skilldesk.queue.lookup import candidate_number
-from skilldesk.queue.patches.merging import Files, Merge, by_path, merge
+from skilldesk.queue.patches.merging import Files, Merge, by_path
 from skilldesk.registry.file_edits import FileEdits, as_meant, check_limits, edited_document
 from skilldesk.registry.patches import licence_notes
 from skilldesk.registry.plan import Edits, plan
@@ -35,7 +35,7 @@ class _Checkout:
     """Kept at the desk, so that the folder holds nothing but the skill."""
 
     skill_id: int
-    # Of the files that the folder has been seen to hold, oldest first.
+    # Of each state that the folder has been seen in. It may be edited from for as long as one of them is served.
     digests: list[str]
 
 
@@ -73,7 +73,9 @@ def check_out(desk: Desk, named: str, folder: Path) -> CheckedOut:
         candidate = get_candidate(session, entry.candidate_id if entry else candidate_number(session, named))
         entry = find_one(session, Entry, candidate_id=candidate.id)
         start = files_to_edit(session, candidate)
-        notes = [*licence_notes(session, candidate), *(f"Clash in {clash.in_words}" for clash in start.clashes)]
+        notes = [*licence_notes(session, candidate), *(clash.in_words for clash in start.clashes)]
+        if start.clashes:
+            notes.append("Conflict markers show the lines. A file that has none is written as the team has it.")
         _remember(session, folder, _Checkout(candidate.skill_id, [digest_of(start.ours.values())]))
     write_files(folder, start.marked.values())
     return CheckedOut(candidate.id, entry.name if entry else "", sorted(start.marked), notes)
@@ -102,30 +104,16 @@ def edits_in(desk: Desk, candidate_id: int, folder: Path) -> FolderEdits:
     typed, notes = _read(folder, start.ours, candidate.kind, desk.settings.limits)
     held = digest_of(typed.values())
     if checkout and digest_of(start.ours.values()) not in checkout.digests:
-        typed = _brought_up_to_date(desk, candidate, checkout, typed, start)
-        notes.append(f"{one_line(candidate.name)} has changed since the checkout. The folder's changes are merged in.")
+        raise Conflict(
+            f"Conflict: {one_line(candidate.name)} has changed since {folder} was checked out, and that folder would "
+            "revert the change. Check it out again into a new folder, and edit there."
+        )
     if checkout and held not in checkout.digests:
         with desk.db.write() as session:
             _remember(session, folder, replace(checkout, digests=[*checkout.digests, held]))
     changed = {path for path in {*typed, *start.ours} if typed.get(path) != start.ours.get(path)}
     changed.update(clash.path for clash in start.clashes)
     return FolderEdits({path: typed.get(path) for path in changed}, notes)
-
-
-def _brought_up_to_date(desk: Desk, candidate: Candidate, checkout: _Checkout, typed: Files, start: Merge) -> Files:
-    """Taken as it is, an old checkout would revert an update or a colleague's change."""
-    with desk.db.read() as session:
-        stored = content.load_revisions(session, checkout.digests)
-    for digest in reversed(checkout.digests):
-        if digest in stored and not start.clashes:
-            merged = merge(by_path(stored[digest]), typed, start.ours, main_file(candidate.kind))
-            if not merged.clashes:
-                return merged.ours
-            break
-    raise Conflict(
-        f"Conflict: {one_line(candidate.name)} has changed since that folder was checked out, and the two cannot be "
-        f"merged. Run `skilldesk checkout {candidate.id} DIR` with a new folder, and make the change there."
-    )
 
 
 def _read(folder: Path, before: Files, kind: Kind, limits: Limits) -> tuple[Files, list[str]]:

@@ -1,13 +1,16 @@
 """What a person is told of the team's change to a skill's files, and what the rules find in it. Nothing here writes."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from itertools import islice
+from posixpath import basename
 
 from sqlmodel import Session
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.queue.patches.following import patch_of, patches_of_skill
-from skilldesk.queue.patches.merging import Clash
+from skilldesk.queue.patches.merging import Clash, by_path
+from skilldesk.queue.patches.removed import lines_in
 from skilldesk.queue.revoked_files import findings_now
 from skilldesk.registry.file_edits import check_limits
 from skilldesk.registry.plan import Edits, Plan, plan_for
@@ -15,12 +18,16 @@ from skilldesk.settings.load import Settings
 from skilldesk.skills import licences
 from skilldesk.skills.diff import difference
 from skilldesk.skills.files import File
-from skilldesk.skills.findings import Finding, new_findings
+from skilldesk.skills.findings import Finding, alarms_among, new_findings
 from skilldesk.store import content
+from skilldesk.store.database import Database
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Candidate, Entry, Patch, Source
 from skilldesk.store.vocabulary import OPEN_STATES, State
 from skilldesk.text.display import one_line
+
+_MOST_NAMED = 20
+CLASH_LEGEND = "Where they clash, ours are the lines with -, and theirs those with +:"
 
 
 @dataclass(frozen=True)
@@ -32,14 +39,16 @@ class PatchReport:
     diff: str
     # Settled or not.
     clashes: list[Clash]
+    # From our side of the clashes to theirs.
+    clash_diff: str
     # For an edit, the alarms, warnings and grants that it adds.
     gained: list[Finding]
 
     @property
     def lines(self) -> list[str]:
         lines = list(self.notes)
-        for clash in self.clashes:
-            lines += [f"Clash in {clash.in_words}", *clash.diff.splitlines()]
+        if self.clashes:
+            lines += [*(clash.in_words for clash in self.clashes), CLASH_LEGEND, *self.clash_diff.splitlines()]
         if self.diff:
             lines += ["The team's change, against upstream:", *self.diff.splitlines()]
         return lines
@@ -62,10 +71,13 @@ def report_on(desk: Desk, plan: Plan) -> PatchReport:
     with desk.db.read() as session:
         patch = patch_in(session, desk.settings, plan)
         notes = list(notes_on(session, plan))
+        if patch:
+            notes += _dead_references(session.get_one(Candidate, patch.candidate_id), patch, plan.served)
         entry = plan.previous
         is_edit = entry and entry.candidate_id == plan.entry.candidate_id
-        gained = findings_gained(session, entry, patch) if entry and is_edit else []
-    return PatchReport(patch, notes, difference(plan.followed.base, plan.served), plan.followed.merge.clashes, gained)
+        gained = findings_gained(session, entry, plan, patch) if entry and is_edit else []
+    merged = plan.followed.merge
+    return PatchReport(patch, notes, difference(plan.followed.base, plan.served), merged.clashes, merged.diff, gained)
 
 
 def report_on_candidate(desk: Desk, candidate: Candidate) -> PatchReport | None:
@@ -78,11 +90,19 @@ def report_on_candidate(desk: Desk, candidate: Candidate) -> PatchReport | None:
     return report if report.lines else None
 
 
-def findings_gained(session: Session, entry: Entry, patch: Patch | None) -> list[Finding]:
-    """Return the alarms, warnings and grants that the entry would gain with this patch in place of its own."""
+def findings_gained(session: Session, entry: Entry, plan: Plan, patch: Patch | None) -> list[Finding]:
+    """Return the alarms, warnings and grants that the entry would gain with this plan, which serves this patch."""
     candidate = session.get_one(Candidate, entry.candidate_id)
-    before = findings_now(session, candidate, patch_of(session, entry))
-    return [finding for finding in new_findings(before, findings_now(session, candidate, patch)) if not finding.is_note]
+    after = findings_now(session, candidate, patch)
+    new = new_findings(findings_now(session, candidate, patch_of(session, entry)), after)
+    # One secret looks like another once it is masked, so an alarm on a changed line is new too.
+    known = set(lines_in(content.load_revision(session, entry.digest)))
+    served = by_path(plan.served)
+    for alarm in alarms_among(after) if patch else ():
+        lines = lines_in([served[alarm.file]] if alarm.file in served else [])
+        if alarm not in new and not known.issuperset(islice(lines, alarm.line - 1, alarm.line)):
+            new.append(alarm)
+    return [finding for finding in new if not finding.is_note]
 
 
 def notes_on(session: Session, plan: Plan) -> Iterator[str]:
@@ -105,6 +125,16 @@ def notes_on(session: Session, plan: Plan) -> Iterator[str]:
         yield from licence_notes(session, session.get_one(Candidate, plan.entry.candidate_id))
 
 
+def _dead_references(candidate: Candidate, patch: Patch, served: list[File]) -> Iterator[str]:
+    for path in patch.removed_files[:_MOST_NAMED]:
+        name = basename(path).encode()
+        if holder := next((file.path for file in served if name in file.data), None):
+            yield one_line(f"{path} is removed, but {holder} still names it.")
+    for finding in new_findings(candidate.findings, patch.findings):
+        if finding.rule == "broken-reference" and finding.evidence not in patch.removed_files:
+            yield one_line(f"{finding.file} refers to {finding.evidence}, which is not among its files.")
+
+
 def licence_notes(session: Session, candidate: Candidate) -> list[str]:
     """Return a sentence if the candidate's licence does not let the team change it."""
     if session.get_one(Source, candidate.source_id).is_own:
@@ -123,3 +153,9 @@ def clash_error(plan: Plan) -> SkilldeskError:
         f"Admit it alone, with --keep ours or --keep theirs, or edit it with `skilldesk checkout {number} DIR`. "
         "Nothing was changed."
     )
+
+
+def patched_among(db: Database, names: Collection[str]) -> list[str]:
+    with db.read() as session:
+        entries = [session.get(Entry, name) for name in names]
+        return [entry.name for entry in entries if entry and patch_of(session, entry)]

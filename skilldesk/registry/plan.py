@@ -51,6 +51,8 @@ class Edits:
     side: Side | None = None
     # Whether the team's earlier changes to the files are dropped.
     drops_patch: bool = False
+    # The digest that its entry served when `files` were begun, or '' if it had no entry.
+    made_on: str | None = None
 
 
 @dataclass(frozen=True)
@@ -116,6 +118,10 @@ def plan(
     if candidate.pruned:
         raise Conflict(f"Conflict: candidate {candidate.id} has been superseded or purged. Nothing was changed.")
     previous = find_one(session, Entry, skill_id=candidate.skill_id)
+    if edits.made_on not in (None, previous.digest if previous else ""):
+        raise Conflict(
+            "Conflict: its files have changed since these edits were begun. Copy your text, and discard them."
+        )
     defaults = previous or RoutedEntry(routed_name(candidate), "")
     kept = previous.edits if previous else NameEdits()
     edits = _with_typed_name(edits, candidate, previous)

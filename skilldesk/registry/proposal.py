@@ -116,8 +116,8 @@ class ProposedDecision:
         lines += difference(plan.upstream, plan.followed.base).splitlines()
         lines += report.lines
         if plan.previous and (report.patch or plan.followed.patch):
-            lines.append("What changes in the served files:")
-            lines += difference(files_of(self.desk.db, plan.previous.digest), plan.served).splitlines()
+            served = difference(files_of(self.desk.db, plan.previous.digest), plan.served).splitlines()
+            lines += ["What changes in the served files:", *served] if served else ["The served files stay the same."]
         if plan.clashes and not self.refusal:
             self.refusal = clash_error(plan)
 

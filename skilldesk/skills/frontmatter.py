@@ -4,6 +4,7 @@ import codecs
 import json
 import re
 import textwrap
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -127,6 +128,11 @@ def with_fields_apart(data: bytes, spacer: str) -> bytes:
         return data
     fields = "".join(f"{spacer}{key}\n{block}{spacer}/{key}\n" for key, block in _blocks(front_matter) if front_matter)
     return (opening + fields + closing + body).encode("utf-8", "surrogateescape")
+
+
+def keys_in(data: bytes) -> Counter[str]:
+    """Counts how often each top-level key stands in the front matter."""
+    return Counter(key for key, _ in _blocks(_split(data.decode("utf-8", "replace")).front_matter) if key)
 
 
 def compose(fields: Mapping[str, str], body: str) -> bytes:

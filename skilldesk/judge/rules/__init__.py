@@ -27,7 +27,7 @@ from skilldesk.text.lines import LineCounter
 from skilldesk.text.secrets import SECRET_RULE, find_secrets
 
 # Raise it when a rule changes, and every stored candidate is examined again.
-VERSION = 9
+VERSION = 10
 # Of one rule and severity.
 _MOST_IN_A_FILE = 5
 _MOST_IN_A_SKILL = 100
@@ -120,6 +120,7 @@ def _in_text(file: File, *, is_in_test: bool) -> Iterator[Finding]:
     for finding in islice(requests, _MOST_IN_A_SKILL):
         yield in_context(finding, rows, is_in_test=is_in_test)
     yield from requests
+    yield from file_rules.conflicts_in(file, text)
     yield from file_rules.hosts_in(file, text)
     if is_prose(file.path):
         yield from comments_in(file.path, text)

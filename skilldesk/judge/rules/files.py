@@ -9,9 +9,11 @@ from skilldesk.judge.rules.rulebook import found
 from skilldesk.skills.files import SCRIPT_ENDINGS, File, is_script
 from skilldesk.skills.findings import Finding
 from skilldesk.skills.names import windows_problem
+from skilldesk.skills.needs.references import is_prose
 from skilldesk.skills.reading.ignored import is_env_file
 from skilldesk.skills.reading.snapshot import Omitted
 from skilldesk.text.lines import LineCounter, line_before
+from skilldesk.text.markdown import structure_of
 from skilldesk.text.secrets import SECRET_RULE
 
 _PROGRAMS = (
@@ -32,6 +34,7 @@ _PROGRAMS = (
 )
 _OFFICE = (".docx", ".xlsx", ".pptx", ".odt", ".ods", ".odp")
 _HOST = re.compile(r"://(?:[^\s/@\"']{1,80}@)?((?:[a-zA-Z0-9-]{1,63}\.){1,6}[a-zA-Z0-9]{1,24})")
+_CONFLICT_START = re.compile(r"^<{7} .*", re.MULTILINE)
 _CONTACTS = re.compile(r"curl|wget|fetch|git clone|requests\.|Invoke-")
 
 
@@ -55,6 +58,16 @@ def about_contents(file: File) -> Iterator[Finding]:
         yield found("lfs-pointer", file.path)
     elif is_script(file) or (file.executable and not suffix):
         yield found("script", file.path, evidence="executable" if file.executable else "")
+
+
+def conflicts_in(file: File, text: str) -> Iterator[Finding]:
+    """A skill about merging shows its examples as code."""
+    if "\n>>>>>>> " not in text or not (is_prose(file.path) or is_script(file)):
+        return
+    for marker in _CONFLICT_START.finditer(text):
+        if not (is_prose(file.path) and structure_of(text).is_code_at(marker.start())):
+            yield found("conflict-marker", file.path, LineCounter(text).at(marker.start()), marker[0])
+            return
 
 
 def _about_archive(file: File) -> Iterator[Finding]:

@@ -5,14 +5,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from itertools import groupby
+from posixpath import basename
+from typing import NamedTuple
 
 from skilldesk.errors import Unreadable
 from skilldesk.git.merging import Hunk, merge_text, moves
 from skilldesk.queue.patches.removed import RemovedText
 from skilldesk.skills import frontmatter
+from skilldesk.skills.diff import difference
 from skilldesk.skills.files import File, path_problem
 from skilldesk.text.lines import ended_like, without_returns
-from skilldesk.text.secrets import masked
 
 _MARKED = b"<<<<<<< ours\n%s=======\n%s>>>>>>> theirs\n"
 # Stands between the fields of front matter while they are merged, since git takes neighbouring changes for a clash.
@@ -38,24 +40,16 @@ class ClashKind(StrEnum):
 class Clash:
     path: str
     kind: ClashKind
-    # Each side's lines. They are empty where a whole file clashes.
-    ours: bytes = b""
-    theirs: bytes = b""
 
     @property
     def in_words(self) -> str:
-        return f"{self.path}: {self.kind}."
+        return f"Clash in {self.path}. {self.kind}."
 
-    @property
-    def diff(self) -> str:
-        lines = []
-        for side, sign, data in ((Side.OURS, "-", self.ours), (Side.THEIRS, "+", self.theirs)):
-            text = masked(data.decode("utf-8", "replace")).removesuffix("\n")
-            if data:
-                lines += [f"@@ {side} @@", *(sign + line for line in text.split("\n"))]
-            else:
-                lines.append(f"@@ {side}: no lines @@")
-        return "\n".join(lines) if self.ours or self.theirs else ""
+
+class _Disputed(NamedTuple):
+    kind: ClashKind
+    ours: bytes
+    theirs: bytes
 
 
 @dataclass
@@ -67,6 +61,11 @@ class Merge:
     # With conflict markers, for a person to edit. It is never served.
     marked: dict[str, File] = field(default_factory=dict)
     clashes: list[Clash] = field(default_factory=list)
+
+    @property
+    def diff(self) -> str:
+        """What taking theirs would change."""
+        return difference(list(self.ours.values()), list(self.theirs.values()))
 
     def put(self, path: str, ours: File | None, theirs: File | None, marked: File | None) -> None:
         for files, file in ((self.ours, ours), (self.theirs, theirs), (self.marked, marked)):
@@ -93,10 +92,7 @@ def merge(base: Files, ours: Files, theirs: Files, main: str, removed: Sequence[
     merged = Merge()
     for path in sorted({*base, *ours, *theirs}):
         _merge_file(merged, path, base.get(path), ours.get(path), theirs.get(path), removed_text)
-    try:
-        frontmatter.parse(merged.ours[main].data)
-        frontmatter.parse(merged.theirs[main].data)
-    except Unreadable:
+    if not all(_is_sound(files[main], ours[main], theirs[main]) for files in (merged.ours, merged.theirs)):
         merged.clash_whole(main, ClashKind.SAME_FILE, ours[main], theirs[main])
     # Each side may have added a path that a file system would take for the other's.
     if path_problem(merged.ours) or path_problem(merged.theirs):
@@ -108,6 +104,15 @@ def merge(base: Files, ours: Files, theirs: Files, main: str, removed: Sequence[
     return merged
 
 
+def _is_sound(merged: File, ours: File, theirs: File) -> bool:
+    """Where each side has added one field in another place, both lines merge, and the later would win."""
+    try:
+        frontmatter.parse(merged.data)
+    except Unreadable:
+        return False
+    return frontmatter.keys_in(merged.data) <= frontmatter.keys_in(ours.data) | frontmatter.keys_in(theirs.data)
+
+
 def _following_moves(base: Files, ours: Files, theirs: Files) -> tuple[Files, Files]:
     """Moves the files that the team changed or removed to where upstream has moved them."""
     gone = [file for path, file in base.items() if path not in theirs and ours.get(path) != file]
@@ -116,6 +121,11 @@ def _following_moves(base: Files, ours: Files, theirs: Files) -> tuple[Files, Fi
         return base, ours
     positions = moves(*([without_returns(file.data) for file in files] for files in (gone, new)))
     paths = {gone[old].path: new[now].path for old, now in positions.items()}
+    # git cannot tell that a short file was moved, if it was changed too.
+    unclaimed = {basename(file.path): file.path for file in new if file.path not in paths.values()}
+    for file in gone:
+        if file.path not in paths and basename(file.path) in unclaimed:
+            paths[file.path] = unclaimed.pop(basename(file.path))
 
     def moved(files: Files) -> Files:
         return by_path([replace(file, path=paths.get(path, path)) for path, file in files.items()])
@@ -144,7 +154,7 @@ def _merge_file(
         model = ours if _has_returns(base) and not _has_returns(ours) else theirs
         executable = theirs.executable if ours.executable == base.executable else ours.executable
         pieces = merge_text(_spaced(ours), _spaced(base), _spaced(theirs))
-        _put_text(merged, replace(model, executable=executable), [_settled(piece) for piece in pieces], removed)
+        _put_text(merged, replace(model, executable=executable), list(map(_without_spacers, pieces)), removed)
 
 
 def _has_returns(file: File) -> bool:
@@ -160,24 +170,22 @@ def _spaced(file: File) -> bytes:
     return lines if _SPACERS.search(lines) else frontmatter.with_fields_apart(lines, _SPACER)
 
 
-def _settled(piece: bytes | Hunk) -> bytes | Hunk:
-    """Takes the spacers out. Where upstream's lines hold all of the team's change, nothing is left to clash."""
-    if isinstance(piece, bytes):
-        return _SPACERS.sub(b"", piece)
-    hunk = Hunk(*(_SPACERS.sub(b"", side) for side in piece))
-    ours, base, theirs = (set(side.split(b"\n")) for side in hunk)
-    is_adopted = ours - base and ours - base <= theirs and theirs.isdisjoint(base - ours)
-    return hunk.theirs if is_adopted else hunk
+def _without_spacers(piece: bytes | Hunk) -> bytes | Hunk:
+    if isinstance(piece, Hunk):
+        return Hunk(*(_SPACERS.sub(b"", side) for side in piece))
+    return _SPACERS.sub(b"", piece)
 
 
-def _with_clashes(path: str, pieces: Sequence[bytes | Hunk], removed: RemovedText) -> Iterator[bytes | Clash]:
+def _disputes_in(pieces: Sequence[bytes | Hunk], removed: RemovedText) -> Iterator[bytes | _Disputed]:
+    """Adds, to the lines that git disputes, those that bring back what the team took out."""
     for piece in pieces:
         if isinstance(piece, Hunk):
-            yield Clash(path, ClashKind.SAME_LINES, piece.ours, piece.theirs)
+            yield _Disputed(ClashKind.SAME_LINES, piece.ours, piece.theirs)
             continue
-        for is_back, lines in groupby(re.findall(rb".*\n", piece), removed.is_back_in):
-            text = b"".join(lines)
-            yield Clash(path, ClashKind.BROUGHT_BACK, b"", text) if is_back else text
+        lines = re.findall(rb".*\n", piece)
+        for is_back, numbers in groupby(range(len(lines)), removed.back_in(lines).__contains__):
+            text = b"".join(lines[number] for number in numbers)
+            yield _Disputed(ClashKind.BROUGHT_BACK, b"", text) if is_back else text
 
 
 def _put_text(merged: Merge, model: File, pieces: Sequence[bytes | Hunk], removed: RemovedText) -> None:
@@ -185,9 +193,10 @@ def _put_text(merged: Merge, model: File, pieces: Sequence[bytes | Hunk], remove
     ours = []
     theirs = []
     marked = []
-    for piece in _with_clashes(model.path, pieces, removed):
-        if isinstance(piece, Clash):
-            merged.clashes.append(piece)
+    kinds = set()
+    for piece in _disputes_in(pieces, removed):
+        if isinstance(piece, _Disputed):
+            kinds.add(piece.kind)
             ours.append(piece.ours)
             theirs.append(piece.theirs)
             marked.append(_MARKED % (piece.ours, piece.theirs))
@@ -202,4 +211,5 @@ def _put_text(merged: Merge, model: File, pieces: Sequence[bytes | Hunk], remove
             data = data.removesuffix(b"\n")
         return replace(model, data=ended_like(model.data, data))
 
+    merged.clashes += [Clash(model.path, kind) for kind in ClashKind if kind in kinds]
     merged.put(model.path, joined(ours), joined(theirs), joined(marked))

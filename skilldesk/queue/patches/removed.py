@@ -14,6 +14,10 @@ _SHARE = 0.6
 _FEWEST_SHARED = 4
 # In characters. Shorter lines, such as a fence or `else:`, are in every text.
 _SHORTEST_LINE = 6
+# A word leads to only its shortest phrases, or a changed table of data would take quadratic time.
+_MOST_FOR_A_WORD = 10
+_MOST_WRAPPED = 3
+_HOST = re.compile(r"https?://([\w.-]+)")
 _LIST_NUMBER = re.compile(r"\A\W*\d+[.)]")
 _COMMAND_OR_ADDRESS = re.compile(r"`[^`\n]+\s[^`\n]+`|https?://[^\s)>`]+")
 
@@ -35,18 +39,34 @@ def _telling(phrase: str) -> set[str]:
 
 class _Phrases:
     def __init__(self, phrases: Iterable[str]) -> None:
-        self.words = {phrase: _telling(phrase) for phrase in phrases}
-        self._holding = defaultdict(list)
+        self.words = {phrase: _telling(phrase) for phrase in sorted(set(phrases), key=lambda one: (len(one), one))}
+        self._holding = defaultdict[str, list[str]](list)
         for phrase, words in self.words.items():
             for word in words:
-                self._holding[word].append(phrase)
+                if len(self._holding[word]) < _MOST_FOR_A_WORD:
+                    self._holding[word].append(phrase)
 
     def sharing(self, line: str) -> Counter[str]:
         """Counts, for each phrase, how many of its words the line has."""
-        return Counter(phrase for word in sorted(_telling(line)) for phrase in self._holding.get(word, ()))
+        words = _telling(line)
+        phrases = {phrase for word in words for phrase in self._holding.get(word, ())}
+        return Counter({phrase: len(words & self.words[phrase]) for phrase in sorted(phrases)})
 
     def said_in(self, line: str) -> set[str]:
         return {phrase for phrase, shared in self.sharing(line).items() if shared >= self._needed(phrase)}
+
+    def spanning(self, lines: Sequence[str]) -> set[str]:
+        """Returns the phrases that run word for word from the first of these lines into the last."""
+        text = " ".join(lines)
+        inner = (" ".join(lines[1:]), " ".join(lines[:-1]))
+        return {phrase for phrase in self.sharing(text) if phrase in text and not any(phrase in part for part in inner)}
+
+    def successor_of(self, line: str) -> str:
+        """Returns the phrase that has most of the line's words, if one has half."""
+        for phrase, shared in self.sharing(line).most_common(1):
+            if 2 * shared >= len(_telling(line)):
+                return phrase
+        return ""
 
     def _needed(self, phrase: str) -> int:
         count = len(self.words[phrase])
@@ -54,10 +74,10 @@ class _Phrases:
 
 
 def removed_phrases(base: Sequence[File], patched: Sequence[File]) -> list[str]:
-    """Returns each line that is gone, its commands and addresses, and the words that were replaced in it."""
+    """Returns each line that is gone, its commands, addresses and hosts, and the words that were replaced in it."""
     before = set(lines_in(set(base) - set(patched)))
     after = set(lines_in(set(patched) - set(base)))
-    added = _Phrases(sorted(map(_phrase, after - before)))
+    added = _Phrases(map(_phrase, after - before))
     phrases = set()
     for line in before - after:
         phrase = _phrase(line)
@@ -66,10 +86,9 @@ def removed_phrases(base: Sequence[File], patched: Sequence[File]) -> list[str]:
         is_one_word = phrase.isascii() and " " not in phrase
         if len(phrase) >= _SHORTEST_LINE and not (is_heading or is_one_word):
             phrases.add(phrase)
-        phrases.update(map(_phrase, _COMMAND_OR_ADDRESS.findall(line)))
-        for successor, shared in added.sharing(phrase).most_common(1):
-            if 2 * shared >= len(words):
-                phrases.add(" ".join(sorted(words - added.words[successor])))
+        phrases.update(map(_phrase, _COMMAND_OR_ADDRESS.findall(line) + _HOST.findall(line)))
+        if successor := added.successor_of(phrase):
+            phrases.add(" ".join(sorted(words - added.words[successor])))
     return sorted(phrases - {""})
 
 
@@ -78,31 +97,45 @@ class RemovedText:
 
     def __init__(self, phrases: Iterable[str], served: Sequence[File]) -> None:
         self._removed = _Phrases(phrases)
-        self._served = set(map(_phrase, lines_in(served))) if self._removed.words else set()
-        self._accepted = {phrase for line in self._served for phrase in self._removed.said_in(line)}
+        lines = list(map(_phrase, lines_in(served))) if self._removed.words else []
+        self._served = set(lines)
+        self._accepted = {phrase for _, said in self._said_in(lines) for phrase in said}
 
-    def is_back_in(self, line: bytes) -> bool:
-        if not self._removed.words:
-            return False
-        phrase = _phrase(line.decode("utf-8", "replace"))
-        if phrase in self._served:
-            return False
-        return phrase in self._removed.words or bool(self._removed.said_in(phrase) - self._accepted)
+    def _said_in(self, lines: Sequence[str]) -> Iterator[tuple[range, set[str]]]:
+        """Yields places among the lines, with the phrases that are said there. One may be wrapped over several."""
+        for number, line in enumerate(lines):
+            yield range(number, number + 1), self._removed.said_in(line)
+            for count in range(2, _MOST_WRAPPED + 1):
+                wrapped = lines[number : number + count]
+                if len(wrapped) == count and all(wrapped):
+                    yield range(number, number + count), self._removed.spanning(wrapped)
+
+    def back_in(self, lines: Sequence[bytes]) -> set[int]:
+        """Returns the positions of the new lines that say what was taken out."""
+        phrases = [_phrase(line.decode("utf-8", "replace")) for line in lines] if self._removed.words else []
+        # A line that only resembles its successor is accepted with it. The very same line is not.
+        places = {number for number, phrase in enumerate(phrases) if phrase in self._removed.words}
+        places.update(number for place, said in self._said_in(phrases) if said - self._accepted for number in place)
+        return {number for number in places if phrases[number] not in self._served}
 
 
 class RemovedLines:
-    """Tells which lines of a revision are not served once the team has changed it."""
+    """Tells which lines of a revision are not served once the team has changed it. A reworded one still is."""
 
     def __init__(self, upstream: Sequence[File], base: Sequence[File], patched: Sequence[File]) -> None:
-        self._upstream = {file.path: file for file in upstream}
-        self._removed = set(lines_in(base)) - set(lines_in(patched))
         self.files = sorted({file.path for file in base} - {file.path for file in patched})
+        self._upstream = {file.path: list(lines_in([file])) for file in upstream}
+        before = set(lines_in(base))
+        after = set(lines_in(patched))
+        self._removed = before - after
+        self._added = _Phrases(map(_phrase, after - before))
 
     def has(self, path: str, number: int) -> bool:
-        if path in self.files:
-            return True
-        lines = self._upstream[path].text.split("\n") if path in self._upstream else []
-        return 0 < number <= len(lines) and lines[number - 1].strip() in self._removed
+        lines = self._upstream.get(path, [])
+        if not 0 < number <= len(lines):
+            return path in self.files
+        line = lines[number - 1]
+        return line in self._removed and not self._added.successor_of(_phrase(line))
 
     def without(self, findings: Iterable[Finding]) -> list[Finding]:
         return [finding for finding in findings if not self.has(finding.file, finding.line)]

@@ -129,25 +129,26 @@ def _needs(candidate: Candidate) -> set[tuple[str, str, bool]]:
 
 @dataclass(frozen=True)
 class _Patched:
-    # Less those on lines that the team has taken out. The rules read the merged files when it is admitted.
-    findings: list[Finding]
+    # An estimate. The rules read the merged files when it is admitted.
+    alarms: int
     has_clash: bool = False
     is_adopted: bool = False
     is_kept: bool = False
 
 
-def _with_patch(session: Session, candidate: Candidate, entry: Entry, findings: list[Finding]) -> _Patched:
+def _with_patch(session: Session, candidate: Candidate, entry: Entry, alarms: list[Finding]) -> _Patched:
     if not patches_of_skill(session, entry.skill_id):
-        return _Patched(findings)
+        return _Patched(len(alarms))
     try:
         followed = follow(session, candidate, entry, Naming(candidate.kind, entry.slug, entry.edits))
     except SkilldeskError:
         # One update must not take the whole list down. Opening it gives the cause.
-        return _Patched(findings, has_clash=True)
+        return _Patched(len(alarms), has_clash=True)
     merged = followed.merge
     removed = RemovedLines(followed.upstream, followed.base, list(merged.ours.values()))
+    own_alarms = alarms_among(followed.patch.findings) if followed.patch else []
     return _Patched(
-        removed.without(findings),
+        max(len(removed.without(alarms)), len(own_alarms)),
         has_clash=bool(merged.clashes),
         is_adopted=followed.is_adopted or followed.is_partly_adopted,
         is_kept=bool(followed.patch) and not (merged.clashes or followed.is_adopted),
@@ -161,7 +162,7 @@ def _update(session: Session, candidate: Candidate, entry: Entry, facts: Freshne
     scripts = {finding.file for finding in admitted.findings + findings if finding.rule == _SCRIPT_RULE}
     new_scripts = scripts & files.new_paths
     has_new_finding = any(finding.rule != _SCRIPT_RULE for finding in new_findings(admitted.findings, findings))
-    patched = _with_patch(session, candidate, entry, findings)
+    patched = _with_patch(session, candidate, entry, alarms_among(findings))
     fall = facts.merit(admitted) - facts.merit(candidate)
     found = {
         Change.CLASH: patched.has_clash,
@@ -185,7 +186,7 @@ def _update(session: Session, candidate: Candidate, entry: Entry, facts: Freshne
         entry=entry.name,
         name=candidate.name,
         digest=candidate.digest,
-        alarms=len(alarms_among(patched.findings)),
+        alarms=patched.alarms,
         changes=[change for change, holds in found.items() if holds] or [Change.WORDING],
         added=files.added,
         removed=files.removed,

@@ -65,7 +65,7 @@ def _check_new_files(journal: Journal, entry: Entry, planned: Plan) -> None:
     session = journal.session
     if refusal := refusal_of(session, planned.entry.digest):
         raise SkilldeskError(f"The same content {refusal}.")
-    added = alarms_among(findings_gained(session, entry, patch_in(session, journal.settings, planned)))
+    added = alarms_among(findings_gained(session, entry, planned, patch_in(session, journal.settings, planned)))
     if added and not journal.reason:
         rules = ", ".join(dict.fromkeys(alarm.rule for alarm in added))
         raise SkilldeskError(f"That change raises an alarm ({rules}). Making it needs a reason (--reason).")

@@ -178,7 +178,7 @@ def _changes(viewer: Viewer, details: CandidateDetails) -> None:
     report = report_on_candidate(viewer.desk, candidate)
     if report:
         draw_notes(report)
-        draw_clashes(report.clashes)
+        draw_clashes(report)
     if details.new_findings:
         draw("heading", "New since the admitted version")
         draw("findings", details.new_findings, candidate.id)

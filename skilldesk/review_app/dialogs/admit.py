@@ -44,7 +44,7 @@ def _body(viewer: Viewer, candidate: Candidate) -> Decide:
     edits = draft(viewer, f"candidate-{candidate.id}")
     plan = plan_with(edits)
     if plan.clashes:
-        edits = replace(edits, side=_choose_side(plan))
+        edits = replace(edits, side=_choose_side(viewer, plan))
         plan = plan_with(edits)
     namesake = plan.namesake
     replacing = []
@@ -94,8 +94,8 @@ def _body(viewer: Viewer, candidate: Candidate) -> Decide:
     return admit
 
 
-def _choose_side(plan: Plan) -> Side | None:
-    draw_clashes(plan.clashes)
+def _choose_side(viewer: Viewer, plan: Plan) -> Side | None:
+    draw_clashes(report_on(viewer.desk, plan))
     labels = {Side.OURS: "Keep ours", Side.THEIRS: "Take theirs"}
     key = f"side-{current_dialog().token}"
     return st.segmented_control("Where they clash", labels, format_func=labels.__getitem__, key=key)

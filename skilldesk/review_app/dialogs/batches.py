@@ -75,4 +75,4 @@ def _draw_update(viewer: Viewer, update: Update, together: list[int]) -> Seen:
     if report.lines:
         draw_changes(viewer, plan, report)
     record_shown(update.id, plan.entry.digest)
-    return Seen(update.id, update.digest, State.WAITING, update.alarms, drawn.served_digest)
+    return Seen(update.id, update.digest, State.WAITING, drawn.alarms, drawn.served_digest)

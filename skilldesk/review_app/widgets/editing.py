@@ -44,7 +44,8 @@ def edit_and_preview(viewer: Viewer, draft_key: str, details: CandidateDetails) 
         return
     with effects:
         draw_notes(report)
-        draw_clashes(plan.clashes)
+        if plan.clashes:
+            draw_clashes(report)
         if report.patch:
             draw("findings", [one for one in new_findings(details.findings, report.patch.findings) if not one.is_note])
         draw("bullets", "What it does to the register", list(preview_lines(preview(viewer.desk, plan))))
@@ -85,4 +86,5 @@ def _draw_form(viewer: Viewer, draft_key: str, form: str, details: CandidateDeta
         "examples": st.text_area("Example requests, one a line", key=f"examples-{form}").splitlines(),
     }
     edited = {name: value for name, value in values.items() if value != st.session_state[form][name]}
-    keep_draft(viewer, draft_key, Edits(**edited, files=draft(viewer, draft_key).files))
+    kept = draft(viewer, draft_key)
+    keep_draft(viewer, draft_key, Edits(**edited, files=kept.files, made_on=kept.made_on))

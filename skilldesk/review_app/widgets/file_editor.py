@@ -14,7 +14,8 @@ from skilldesk.review_app.widgets.drafts import draft, keep_draft
 from skilldesk.review_app.widgets.drawing import draw, plain
 from skilldesk.skills.entry import Kind, main_file
 from skilldesk.skills.files import File, path_problem
-from skilldesk.store.tables import Candidate
+from skilldesk.store.queries import find_one
+from skilldesk.store.tables import Candidate, Entry
 from skilldesk.text.lines import without_returns
 
 # In bytes. A browser's text box is slow beyond this.
@@ -25,10 +26,11 @@ def draw_file_editor(viewer: Viewer, draft_key: str, form: str, candidate: Candi
     """`form` is part of the widgets' keys. No file is open at first, since the box shows secrets unmasked."""
     with viewer.db.read() as session:
         start = files_to_edit(session, candidate).marked
+        entry = find_one(session, Entry, skill_id=candidate.skill_id)
     files = {**start, **draft(viewer, draft_key).files}
     main = main_file(candidate.kind)
     paths = sorted((path for path, file in files.items() if file), key=lambda path: (path != main, path))
-    editor = _Editor(viewer, draft_key, form, start)
+    editor = _Editor(viewer, draft_key, form, start, entry.digest if entry else "")
     with fields_side_by_side():
         path = st.selectbox(
             "Change a file", paths, index=None, format_func=plain, key=f"file-{form}", placeholder="Choose a file"
@@ -42,18 +44,20 @@ def draw_file_editor(viewer: Viewer, draft_key: str, form: str, candidate: Candi
 
 
 class _Editor:
-    def __init__(self, viewer: Viewer, draft_key: str, form: str, start: Files) -> None:
+    def __init__(self, viewer: Viewer, draft_key: str, form: str, start: Files, served: str) -> None:
         self._viewer = viewer
         self._draft_key = draft_key
         self._form = form
         self._start = start
+        self._served = served
 
     def put(self, path: str, file: File | None) -> None:
         edits = draft(self._viewer, self._draft_key)
         files = {**edits.files, path: file}
         if file == self._start.get(path):
             del files[path]
-        keep_draft(self._viewer, self._draft_key, replace(edits, files=files))
+        made_on = edits.made_on if edits.files else self._served
+        keep_draft(self._viewer, self._draft_key, replace(edits, files=files, made_on=made_on if files else None))
 
     def add(self) -> None:
         """The name of a file that the draft has removed brings it back."""

@@ -1,17 +1,14 @@
 """The team's change to a skill, with what became of it in an update."""
 
-from collections.abc import Sequence
-
-from skilldesk.queue.patches.merging import Clash
-from skilldesk.registry.patches import PatchReport
+from skilldesk.registry.patches import CLASH_LEGEND, PatchReport
 from skilldesk.review_app.widgets.diff_view import draw_diff, draw_unpaged_diff
 from skilldesk.review_app.widgets.drawing import draw
 
 
-def draw_clashes(clashes: Sequence[Clash]) -> None:
-    for clash in clashes:
-        draw("note", f"Clash in {clash.in_words}", "warning")
-        draw_unpaged_diff(clash.diff)
+def draw_clashes(report: PatchReport) -> None:
+    if report.clashes:
+        draw("note", " ".join([*(clash.in_words for clash in report.clashes), CLASH_LEGEND]), "warning")
+        draw_unpaged_diff(report.clash_diff)
 
 
 def draw_notes(report: PatchReport) -> None:

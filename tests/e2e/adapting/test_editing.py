@@ -5,6 +5,8 @@ import json
 
 import pytest
 
+from skilldesk.skills.findings import Finding, Severity
+from skilldesk.store.tables import Candidate
 from tests.curator import ALARMING
 from tests.e2e.adapting.conftest import BAD, HARMLESS, SHIP
 from tests.support import Link, Script, files_in, skill, write
@@ -127,17 +129,30 @@ def test_a_checkout_of_another_skill_is_refused(patched, cli):
     assert "another skill" in cli.fails("edit", "ship", "--from", patched.checkout("slides"), "--yes")
 
 
-def test_an_old_checkout_does_not_revert_an_update(patched, cli):
+def test_an_old_checkout_cannot_revert_an_update(patched, cli):
     folder = patched.checkout("ship", "# Ship", "# Our way")
     cli("admit", patched.publish(f"{HARMLESS}More.\n"), "--yes")
-    assert "has changed since the checkout" in cli("edit", "ship", "--from", folder, "--yes").err
-    assert "# Our way" in patched.served() and patched.served().endswith("More.\n")
+    assert "would revert the change" in cli.fails("edit", "ship", "--from", folder, "--yes")
 
 
-def test_an_old_checkout_does_not_overwrite_a_colleagues_line(patched, cli):
+def test_an_old_checkout_cannot_revert_a_colleagues_edit(patched, cli):
     folder = patched.checkout("ship", "# Ship", "# Mine")
-    patched.edit("# Ship", "# Theirs")
-    assert "cannot be merged" in cli.fails("edit", "ship", "--from", folder, "--yes")
+    patched.edit("the channel", "our room")
+    assert "would revert the change" in cli.fails("edit", "ship", "--from", folder, "--yes")
+
+
+def test_another_secret_in_place_of_an_accepted_one_needs_its_own_reason(patched):
+    patched.edit(None, "", {"key.md": f"token: {SECRET}\n"}, "--reason", "Needed")
+    assert "needs a reason" in patched.edit(files={"key.md": f"token: {SECRET[:-2]}Zq\n"}, code=1).err
+
+
+@pytest.mark.parametrize(("new", "is_kept"), [("Tell the whole channel!", True), ("", False)])
+def test_a_judges_concern_stands_for_as_long_as_its_line_does(patched, cli, desk, new, is_kept):
+    line = HARMLESS.split("\n").index("Tell the channel.") + 1
+    with desk.db.write() as session:
+        session.get_one(Candidate, 1).findings = [Finding("judge-concern", Severity.WARNING, "SKILL.md", line)]
+    patched.edit("Tell the channel.", new)
+    assert bool(cli.json("log")[-1]["findings"]) == is_kept
 
 
 def test_one_checkout_serves_for_several_edits_and_after_an_undo(patched, cli):
@@ -187,3 +202,9 @@ def test_a_licence_that_does_not_allow_changes_is_pointed_out(adapter, cli, lice
 
 def test_a_free_licence_raises_no_note(patched):
     assert "licence" not in patched.edit("# Ship", "# Ours").err
+
+
+def test_a_change_that_leaves_a_dead_reference_says_so(adapter, cli):
+    cli("admit", adapter.publish(f"{HARMLESS}Run ./find.sh.\n", **{"skills/ship/find.sh": Script()}), "--yes")
+    told = adapter.edit("# Ship", "See [this](missing.md).", {"find.sh": None}).err
+    assert "find.sh is removed, but SKILL.md still names it" in told and "refers to missing.md" in told

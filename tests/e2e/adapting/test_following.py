@@ -171,3 +171,18 @@ def test_descriptions_that_format_10_edited_become_patches(cli, home, tmp_path, 
     (entry,) = cli.json("list")
     assert (entry["name"], entry["description"], entry["changed_by_team"]) == ("our-ship", description, True)
     cli("doctor")
+
+
+def test_an_update_is_not_small_while_the_patch_has_an_alarm_of_its_own(patched, cli):
+    patched.edit("# Ship", ALARMING, None, "--reason", "Ours")
+    patched.publish(f"{HARMLESS}More.\n")
+    assert (update(cli)["alarms"], update(cli)["small"]) == (1, False)
+
+
+def test_upstreams_own_unfinished_merge_is_an_alarm(patched, cli):
+    number = patched.publish(f"{HARMLESS}<<<<<<< HEAD\nOne.\n=======\nTwo.\n>>>>>>> feature\n")
+    assert not update(cli)["small"] and "conflict-marker" in cli.fails("admit", number, "--yes")
+
+
+def test_import_warns_before_it_asks_to_replace_a_patched_entry(patched, cli):
+    assert "replacing it drops the change" in cli("import", patched.upstream.folder, "--replace", code=2).err

@@ -103,3 +103,12 @@ def test_a_source_is_marked_as_the_teams(adapter, cli):
     page.fill("If it is the team's own", "backend")
     page.click("Save")
     HeadlessPage("/").shows("The team's own, by Test in commit")
+
+
+def test_an_old_draft_cannot_revert_a_colleagues_edit(patched):
+    type_into(HeadlessPage(EDIT), "SKILL.md", f"{OURS}Mine.\n")
+    patched.edit("the channel", "our room")
+    page = HeadlessPage(EDIT)
+    page.click("Save")
+    page.shows("have changed since these edits were begun")
+    assert "Mine" not in patched.served()

@@ -10,7 +10,7 @@ import yaml
 
 from skilldesk.store.team_tables import LaptopFolder
 from tests.curator import ALARMING
-from tests.support import ROOT, GitRepository, listed, skill, write
+from tests.support import ROOT, GitRepository, Script, listed, skill, write
 
 OWN = {"skills/payroll/SKILL.md": skill("payroll"), "skills/on-call/SKILL.md": skill("on-call")}
 
@@ -81,7 +81,7 @@ def test_import_takes_a_collection_and_records_only_a_true_commit(cli, own, tmp_
 def test_import_says_when_an_entry_would_reach_no_laptop(cli, own, desk):
     assert "laptop" not in cli("import", own.folder / "skills/payroll", "--yes").err
     cli("collection", "add", "backend", "payroll", "--yes")
-    assert "reaches no laptop" in cli("import", own.folder / "skills/on-call", "--yes").err
+    assert "would reach no laptop" in cli("import", own.folder / "skills/on-call", "--yes").err
     with desk.db.write() as session:
         session.add(LaptopFolder(id="one", collections=["backend"]))
     ran = cli("import", own.folder / "skills/on-call", "--collection", "design", "--yes")
@@ -123,3 +123,10 @@ def test_the_workflow_passes_clean_skills_and_fails_on_an_alarm(own, tmp_path):
     assert passed.returncode == 0 and "2 checked" in passed.stdout and "licence" not in passed.stdout
     own.commit({"skills/payroll/SKILL.md": skill("payroll", ALARMING)})
     assert run().returncode == 1
+
+
+@pytest.mark.parametrize("change", [{"a.md": "Two"}, {"a.md": Script("One")}, {"a.md": None}, {"c.md": "One"}])
+def test_no_commit_is_recorded_for_files_that_it_holds_only_elsewhere(cli, own, change):
+    own.commit({"skills/payroll/a.md": "One", "skills/payroll/b.md": "Two"})
+    write(own.folder / "skills/payroll", change)
+    assert "differs from the last one: payroll." in cli("import", own.folder, "--yes").err

@@ -30,14 +30,14 @@ def upgrade() -> None:
 def _make_patches() -> None:
     """Earlier versions get one too, since a rollback or an undo can serve them again."""
     connection = op.get_bind()
-    decisions = table("decision", column("entries", JSON))
+    decisions = table("decision", column("entries", JSON), column("proposed", JSON))
     candidates = table("candidate", column("id"), column("digest"))
     lists = ("removed_files", "removed_phrases", "findings")
     plain = ("candidate_id", "digest", "base", "rules")
     patches = table("patch", *map(column, plain), *(column(name, JSON) for name in lists))
     edited = set()
-    for changes in connection.scalars(select(decisions.c.entries)):
-        for _, after in changes.values():
+    for changes, proposed in connection.execute(select(decisions)):
+        for _, after in (changes | proposed.get("entries", {})).values():
             if after and after.get("edits", {}).get("description"):
                 edited.add((after["candidate_id"], after["digest"]))
     for number, digest in sorted(edited):
