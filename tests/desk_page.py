@@ -138,5 +138,7 @@ class DeskPage:
         if reason:
             self.fill("Reason", reason)
         self.press(key)
+        if key.isdecimal():
+            self.press("Enter")
         self.shows(outcome, ".message")
         expect(self.dialog).to_have_count(0)

@@ -1,5 +1,6 @@
 """The ways in which a call to a model fails, and which of them a service's error is."""
 
+import json
 import re
 from dataclasses import dataclass
 
@@ -74,6 +75,20 @@ def unreachable(model: str, address: str, error: Exception) -> ServiceUnusable:
     return ServiceUnusable(f"Cannot reach {model} at {address}", cause_of(error), advice, is_retryable=True)
 
 
+def _message_in(body: str) -> str:
+    """Services wrap their sentence in JSON, each in its own way."""
+    try:
+        value = json.loads(body)
+    except (ValueError, RecursionError):
+        return body
+    while value and not isinstance(value, str):
+        if isinstance(value, dict):
+            value = value.get("error") or value.get("message") or value.get("Message") or value.get("detail")
+        else:
+            value = value[0] if isinstance(value, list) else None
+    return value or body
+
+
 @dataclass(frozen=True)
 class Service:
     name: str
@@ -88,7 +103,7 @@ class Service:
         return storable(one_line(text, _LONGEST_DETAIL))
 
     def fault(self, status: int, body: str, retry_after: str = "") -> CallFailed:
-        detail = self.quoted(body)
+        detail = self.quoted(_message_in(body))
         if status == 402 or _NO_CREDIT.search(body):
             return ServiceUnusable(f"{self.name} has no credit left for this account", detail, "Add credit.")
         if status == 401:

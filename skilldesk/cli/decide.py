@@ -395,19 +395,20 @@ def rollback(
 @app.command()
 def undo(
     decision: Annotated[
-        int | None, typer.Argument(help="Its number in `log`; by default, your last that can be.")
+        int | None, typer.Argument(help="Its number in `log`; by default, all that your last command did.")
     ] = None,
     reason: Reason = "",
     yes: Yes = False,
     as_json: Json = False,
 ) -> None:
     """Reverse a decision with a new one."""
-    from skilldesk.registry import decide, people, undoing
+    from skilldesk.registry import decide, dependencies, people, undoing
 
     desk = desk_or_blank()
     person = people.local_user()
     undone = undoing.last_undoable(desk.db, person.name) if decision is None else undoing.undone_with(desk.db, decision)
     if not undone:
         raise SkilldeskError("None of your decisions can be undone. `skilldesk log` lists them.")
-    confirm("Undo it?", [f"Decision {old.sequence}: {old.action} {old.name}, by {old.who}." for old in undone], yes)
+    lines = [f"Decision {old.sequence}: {old.action} {old.name}, by {old.who}." for old in undone]
+    confirm("Undo it?", lines + dependencies.left_in_need(desk.db, undone), yes)
     finish(desk, decide.undo(desk, person, [old.sequence for old in undone], reason), as_json)

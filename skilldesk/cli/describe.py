@@ -9,19 +9,23 @@ from skilldesk.registry.dependencies import needed_by
 from skilldesk.registry.patches import report_on_candidate
 from skilldesk.registry.preview import Preview, preview_lines
 from skilldesk.router.evaluate import Evaluation
+from skilldesk.skills import frontmatter
 from skilldesk.skills.capabilities import capabilities_of, token_cost
 from skilldesk.skills.diff import difference
 from skilldesk.skills.entry import main_file
 from skilldesk.skills.facts import SkillFact
-from skilldesk.skills.files import File
+from skilldesk.skills.files import File, main_of
 from skilldesk.skills.findings import Finding
 from skilldesk.store.content import file_facts, files_of
 from skilldesk.store.database import Database
 from skilldesk.store.desk import Desk
 from skilldesk.store.records import Assessment, Criterion
-from skilldesk.text.display import one_line
+from skilldesk.text.display import counted, first_few, one_line
+from skilldesk.text.secrets import masked
 
 _MOST_PLACES = 4
+_MOST_IN_A_SECTION = 12
+_LINES_OF_TEXT = 30
 _OF_A_PATCH = ("notes", "clashes", "clash_diff", "diff")
 
 
@@ -67,8 +71,12 @@ def candidate_lines(desk: Desk, details: CandidateDetails, files: list[File], pr
     for heading, lines in sections.items():
         if lines:
             yield f"\n{heading}"
-        for line in lines:
+        for line in lines[:_MOST_IN_A_SECTION]:
             yield f"  {one_line(line, 1000)}"
+        if others := lines[_MOST_IN_A_SECTION:]:
+            yield f"  --json lists {len(others):,} more."
+    if files and not details.is_update:
+        yield from _opening_lines(details, files)
     if diff := _update_diff(db, details, files):
         yield f"\nChanges since the admitted version\n{diff}"
     if report := report_on_candidate(desk, details.candidate):
@@ -95,6 +103,15 @@ def _overview_lines(details: CandidateDetails, overview: Overview) -> Iterator[s
             yield f"{'' if number else label:<14} {one_line(line, 2000)}"
 
 
+def _opening_lines(details: CandidateDetails, files: list[File]) -> Iterator[str]:
+    main = main_of(files, details.candidate.kind)
+    lines = masked(frontmatter.parse(main.data).body).strip().split("\n")
+    yield f"\nText of {main.path}"
+    yield from (f"  | {line[:400]}" for line in lines[:_LINES_OF_TEXT])
+    if others := lines[_LINES_OF_TEXT:]:
+        yield f"  --file {main.path} prints {counted(len(others), 'more line')}."
+
+
 def _sections(details: CandidateDetails, files: list[File]) -> dict[str, list[str]]:
     """Return the lines under each heading."""
     assessment = details.model_verdict.details if details.model_verdict else Assessment()
@@ -107,13 +124,14 @@ def _sections(details: CandidateDetails, files: list[File]) -> dict[str, list[st
     named = capabilities_of(files, main_file(details.candidate.kind)).by_kind
     findings = details.new_findings if details.is_update else details.findings
     notes = [finding for finding in findings if finding.is_note]
+    mates = [f"{mate.id} {mate.name}" for mate in details.plugin_mates]
     return {
         "It names": [f"{kind}: {', '.join(item.text for item in items)}" for kind, items in named.items() if items],
         "Needs": [
             f"{state.how} {state.need.label}: {state.words}. {state.place} {state.need.evidence}"
             for state in details.needs
         ],
-        "Waiting in its plugin, for --with-plugin": [f"{mate.id} {mate.name}" for mate in details.plugin_mates],
+        "Waiting in its plugin, for --with-plugin": [first_few(mates, _MOST_IN_A_SECTION)] if mates else [],
         "Verdict": list(map(_criterion_line, assessment.criteria)),
         "Facts, with what shows them": list(map(_fact_line, details.facts)),
         "New notes" if details.is_update else "Notes": list(map(_group_line, folded(notes))),

@@ -69,7 +69,7 @@ def _judge_waiting(desk: "Desk", again: bool, as_json: bool) -> None:
         examined = counted(report.examined, "candidate")
         show(f"{examined} examined by the rules. {report.in_words}".strip())
     if report.over_budget:
-        tell("The daily cap is reached. The rest wait for tomorrow, or for a higher judge.daily_budget_usd.")
+        tell("The rest wait for tomorrow, or for a higher judge.daily_budget_usd.")
     if report.error:
         raise SkilldeskError(report.error)
     for failure in report.unjudged[:MOST_LISTED]:

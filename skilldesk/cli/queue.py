@@ -47,7 +47,7 @@ def queue(
         columns.append("collection")
     if waiting := listing.waiting_count(desk.db):
         empty = f"Today's list is done; {waiting:,} wait. `queue --more` refills it."
-    show_candidates(rows, [*columns, "why"], as_json, empty)
+    show_candidates(rows, [*columns, "source", "why"], as_json, empty)
     with desk.db.read() as session:
         for deleted in gone_upstream(session):
             tell(deleted.notice)
@@ -57,7 +57,7 @@ def queue(
 
 @app.command()
 def search(
-    text: Annotated[list[str], typer.Argument(help="A name, some words, or what the skill should do.")],
+    text: Annotated[list[str], typer.Argument(help="A name, a source, or what the skill should do.")],
     count: Annotated[int, typer.Option("--limit", min=1, max=500, metavar="N", help="How many to list.")] = 20,
     as_json: Json = False,
 ) -> None:
@@ -68,6 +68,7 @@ def search(
     Example: skilldesk search "postgres migrations"
     """
     from skilldesk.judge.prepare import prepare
+    from skilldesk.queue import listing
     from skilldesk.search.find import find
     from skilldesk.shortlist.background_embedding import fill_if_short
 
@@ -78,7 +79,10 @@ def search(
         progress("Reading new candidates")
         fill_if_short(desk)
     columns = ("id", "score", "alarms", "state", "folded", "name", "source", "description")
-    rows = find(desk, " ".join(text), count)
+    if sources := listing.sources_named(desk.db, " ".join(text)):
+        rows, _ = listing.search(desk.db, listing.Filter(sources=sources), size=count)
+    else:
+        rows = find(desk, " ".join(text), count)
     show_candidates(rows, columns, as_json, "Nothing matches. `skilldesk want` has runs look for it.")
 
 
@@ -90,7 +94,14 @@ def updates(as_json: Json = False) -> None:
     """
     from skilldesk.judge.prepare import prepare
     from skilldesk.queue.freshness import stale_entries
-    from skilldesk.queue.updates.waiting import Change, combined_diff, gone_upstream, update_ids, waiting_updates
+    from skilldesk.queue.updates.waiting import (
+        Change,
+        combined_diff,
+        gone_upstream,
+        snoozed_updates,
+        update_ids,
+        waiting_updates,
+    )
 
     desk = desk_or_blank()
     prepare(desk, only=update_ids(desk.db))
@@ -98,9 +109,10 @@ def updates(as_json: Json = False) -> None:
         waiting = waiting_updates(session)
         deleted = gone_upstream(session)
         stale = stale_entries(session)
+        snoozed = snoozed_updates(session)
     if as_json:
         rows = [{**vars(row), "small": row.is_small} for row in waiting]
-        show_json({"updates": rows, "deleted": deleted, "stale": stale})
+        show_json({"updates": rows, "deleted": deleted, "stale": stale, "snoozed": snoozed})
         return
     show_rows(waiting, ("id", "entry", "summary"), False, "No updates wait.")
     if small := [update for update in waiting if update.is_small]:
@@ -109,6 +121,8 @@ def updates(as_json: Json = False) -> None:
     for update in waiting:
         if Change.CLASH in update.changes:
             tell(f"{update.entry} is served as it was until you settle its clash: skilldesk show {update.id}")
+    for row in snoozed:
+        tell(f"The update {row.id} to {row.entry} is snoozed until {desk.settings.daily.local_time(row.until)}.")
     for entry in deleted + stale:
         tell(entry.notice)
 

@@ -16,24 +16,21 @@ app = typer.Typer()
 
 @app.command()
 def log(
+    text: Annotated[list[str] | None, typer.Argument(help="Only those that hold these words.")] = None,
     last: Annotated[int | None, typer.Option(min=1, max=2**31, metavar="N", help="Only the newest this many.")] = None,
     as_json: Json = False,
 ) -> None:
-    """List the decisions, oldest first."""
-    from skilldesk.registry.entries import decision_log
+    """List the decisions, oldest first.
 
-    rows = []
-    for decision in decision_log(desk_or_blank().db, last):
-        row = dict(decision, when=f"{decision.at:%Y-%m-%d %H:%M}")
-        if decision.undoes and not as_json:
-            row["action"] = f"{decision.action} {decision.undoes}"
-        rows.append(row)
-    show_rows(
-        rows,
-        ("sequence", "when", "who", "known_by", "action", "name", "reason"),
-        as_json,
-        "Nothing has been decided yet.",
-    )
+    Example: skilldesk log revoke
+    """
+    from skilldesk.registry.log import log_rows
+
+    desk = desk_or_blank()
+    decisions = log_rows(desk.db, " ".join(text or ()), last)
+    rows = [dict(decision, when=desk.settings.daily.local_time(decision.at)) for decision in decisions]
+    columns = ("sequence", "when", "who", "known_by", "action", "name", "change", "reason")
+    show_rows(rows, columns, as_json, "No decision matches." if text else "Nothing has been decided yet.")
 
 
 @app.command()

@@ -93,8 +93,9 @@ def _history_of(tree: Tree, source: Source) -> GitTree | Clone:
 def _add_authors(history: GitTree | Clone, snapshots: list[Snapshot]) -> None:
     """Only the team's own source gets this, since it runs git once for each skill."""
     for taken in snapshots:
-        commit, taken.author = history.authorship(taken)
-        taken.commit = commit or taken.commit
+        found = history.authorship(taken) if isinstance(history, Clone) else history.authorship(taken.places)
+        taken.author = found.author
+        taken.commit = found.commit or taken.commit
 
 
 def _pointed_to(source: Source, around: Neighbourhood) -> dict[str, str]:

@@ -45,6 +45,11 @@ class SourceRow(SQLModel):
     let_go: int = 0
 
     @property
+    def identity(self) -> str:
+        """Two sources may have had one name, and an owner has no id."""
+        return str(self.id or self.source)
+
+    @property
     def standing_in_words(self) -> str:
         return f"{self.standing}; the team's, for {self.collection}" if self.collection else self.standing
 
@@ -193,7 +198,7 @@ def list_sources(db: Database) -> list[SourceRow]:
         skills = dict(session.exec(counts.where(~col(Skill.gone))).all())
         admitted = dict(session.exec(counts.join(Entry)).all())
         expired = counts_by_source(session)
-        for source in session.exec(listed.order_by(col(Source.standing).desc(), col(Source.id))):
+        for source in session.exec(listed.order_by(col(Source.standing) == Standing.DISCOVERED, col(Source.id))):
             figures = {
                 "source": source.location,
                 "skills": skills.get(source.id, 0),

@@ -15,6 +15,7 @@ from skilldesk.daily.report import Stage
 from skilldesk.daily.sharing import share_out
 from skilldesk.git.remote import require_git
 from skilldesk.judge.prepare import prepare
+from skilldesk.profile.stored import Profile, load_profile
 from skilldesk.progress import Count, Progress
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Source
@@ -48,6 +49,8 @@ class _Crawling:
         self.progress = progress
         self.github = GitHubApi(desk)
         self._is_stopped = False
+        # As it was when its publishers were last read, if they have been.
+        self._profile: Profile | None = None
 
     def relied_on(self) -> None:
         with self.desk.db.read() as session:
@@ -60,12 +63,11 @@ class _Crawling:
     def discovered(self, search: bool) -> None:
         has_token = self.github.has_token
         room = self.desk.settings.github.new_in_a_run(has_token)
-        first = first_publishers(self.desk, self.github) if search else []
-        self._crawl("what projects install from", first, room)
-        prepare(self.desk, self.progress)
+        first = self._publishers() if search else []
         Search(self.desk, self.github).watched_owners(self.report)
         if search:
             discover(self.desk, self.github, self.report, self.progress)
+        self._follow_the_profile()
         reads = _READS_WITH_A_TOKEN if has_token else _READS_WITHOUT
         with self.desk.db.read() as session:
             promises = Promises(session)
@@ -75,6 +77,26 @@ class _Crawling:
         just_read = {source.id for source in first}
         self._crawl("known repositories", [source for source in known if source.id not in just_read], reads)
         self.report.backlog = frontier.trim_backlog(self.desk.db, promises)
+
+    def _publishers(self) -> list[Source]:
+        """Reads what projects like the team's install from, and returns those sources."""
+        self._profile = None
+        profile = self._load_profile()
+        sources = first_publishers(self.desk, self.github)
+        self._crawl("what projects install from", sources, len(sources))
+        prepare(self.desk, self.progress)
+        self._profile = profile
+        self._follow_the_profile()
+        return sources
+
+    def _follow_the_profile(self) -> None:
+        """A newcomer says what the team works with while the first run is under way, and should not wait a day."""
+        if self._profile and self._profile != self._load_profile() and not self._is_stopped:
+            self._publishers()
+
+    def _load_profile(self) -> Profile:
+        with self.desk.db.read() as session:
+            return load_profile(session)
 
     def _crawl(self, what: str, sources: Sequence[Source], most: int, *, may_stop: bool = True) -> None:
         def take(result: CrawlReport) -> bool:
@@ -90,5 +112,6 @@ class _Crawling:
             self.progress(Count(f"Crawling {what}", done, len(left)))
             if not take(crawl.crawl_source(self.desk, self.github, number, self.progress)):
                 break
+            self._follow_the_profile()
             if (done + 1) % _READS_BETWEEN_LISTS == 0:
                 prepare(self.desk, self.progress)

@@ -44,6 +44,11 @@ class RunReport(CrawlReport):
     scored_by: dict[str, int] = field(default_factory=dict)
 
     @property
+    def failures(self) -> int:
+        """Of sources, and of whole stages."""
+        return self.failed_count + len(self.errors)
+
+    @property
     def status(self) -> RunStatus:
         # Without the model, the local judge's scores still give a shortlist.
         stages = {error.stage for error in self.errors}

@@ -43,7 +43,7 @@ def backlog_lines(report: RunReport) -> list[str]:
 
 
 def _headline(status: RunStatus, report: RunReport) -> str:
-    failures = counted(report.failed_count + len(report.errors), "failure")
+    failures = counted(report.failures, "failure")
     counts = f"{report.new:,} new, {report.changed:,} changed, {report.skipped_count:,} skipped, {failures}"
     if status == RunStatus.INTERRUPTED:
         return f"Run {status}: {report.new:,} new, {report.changed:,} changed. {report.judge.in_words}".strip()

@@ -115,7 +115,12 @@ def read_contents(session: Session, settings: ExportSettings, selection: Selecti
             return entry
         return replace(entry, collections=[name for name in entry.collections if name in collections])
 
-    events = [event for change in changes.values() for event in events_of(change) if may_name(event.entry)]
+    events = []
+    for event in (event for change in changes.values() for event in events_of(change)):
+        own = event.within(collections) if selection.collections else event
+        is_ours = may_name(own.entry) or (own.left and selection.admits(own.entry, named))
+        if is_ours and (own.detail or own.kind != EventKind.REGROUPED):
+            events.append(own)
     past = past_versions(changes.values())
     sequence = max(changes, default=0)
     # Counted back from the newest decision and not from today, so that the same register gives the same bytes.
@@ -152,7 +157,7 @@ def _versions(changes: Mapping[int, RegisterChange]) -> list[EntryVersion]:
 
 
 def _still_revoked(events: Sequence[RegisterEvent], served: Collection[str]) -> list[Revoked]:
-    latest = {event.entry.name: event for event in events if event.kind == EventKind.REVOKED}
+    latest = {event.entry.name: event for event in events if event.is_withdrawal}
     return [
         Revoked(name=name, slug=event.entry.slug, revoked_at=_time(event.at), reason=event.reason)
         for name, event in sorted(latest.items())

@@ -1,7 +1,7 @@
 """What each decision did to each entry, as the changelog and the feed tell it."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from enum import StrEnum
 
@@ -18,7 +18,9 @@ class EventKind(StrEnum):
     UPDATED = "updated"
     EDITED = "edited"
     RENAMED = "renamed"
+    REGROUPED = "regrouped"
     REVOKED = "revoked"
+    UNDONE = "admission undone"
 
 
 @dataclass(frozen=True)
@@ -29,21 +31,53 @@ class RegisterEvent:
     # As the decision left it; or, if it was revoked, as it was before.
     entry: EntryVersion
     reason: str
+    # Only if it was renamed.
+    old_name: str = ""
+    # The collections that it joined and left.
+    joined: Sequence[str] = ()
+    left: Sequence[str] = ()
+
+    @property
+    def is_withdrawal(self) -> bool:
+        return self.kind in (EventKind.REVOKED, EventKind.UNDONE)
+
+    @property
+    def detail(self) -> str:
+        parts = {"It was": [self.old_name] if self.old_name else [], "It joins": self.joined, "It leaves": self.left}
+        return " ".join(f"{start} {', '.join(names)}." for start, names in parts.items() if names)
+
+    def within(self, collections: Collection[str]) -> "RegisterEvent":
+        """A collection's export names no other."""
+        joined = [name for name in self.joined if name in collections]
+        return replace(self, joined=joined, left=[name for name in self.left if name in collections])
 
 
 def events_of(change: RegisterChange) -> Iterator[RegisterEvent]:
     at = change.at.astimezone(UTC)
-    for before, after in change.entries.values():
-        if after and not (before and before.matches(after)):
-            kind = _kind(change.action, change.befores.get(after.skill_id, before), after)
-            yield RegisterEvent(change.sequence, at, kind, after, change.shared_reason)
-        elif before and before.skill_id not in change.afters:
-            yield RegisterEvent(change.sequence, at, EventKind.REVOKED, before, change.shared_reason)
+    for replaced, after in change.entries.values():
+        if after:
+            before = change.befores.get(after.skill_id)
+            earlier = set(before.collections if before else ())
+            yield RegisterEvent(
+                change.sequence,
+                at,
+                _kind(change.action, before or replaced, after),
+                after,
+                change.shared_reason,
+                old_name=before.name if before and before.name != after.name else "",
+                joined=sorted(set(after.collections) - earlier),
+                left=sorted(earlier - set(after.collections)),
+            )
+        elif replaced and replaced.skill_id not in change.afters:
+            kind = EventKind.UNDONE if change.action == Action.UNDO else EventKind.REVOKED
+            yield RegisterEvent(change.sequence, at, kind, replaced, change.shared_reason)
 
 
 def _kind(action: Action, before: EntryVersion | None, after: EntryVersion) -> EventKind:
     if not before:
         return EventKind.RESTORED if action == Action.UNDO else EventKind.ADMITTED
+    if before.matches(after):
+        return EventKind.REGROUPED
     if action in (Action.ROLLBACK, Action.UNDO):
         return EventKind.ROLLED_BACK
     if before.skill_id != after.skill_id:

@@ -1,11 +1,8 @@
 """The commit that last changed a skill, and who wrote it."""
 
-import posixpath
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from skilldesk.skills.entry import Kind
-from skilldesk.skills.need import NeedKind
-from skilldesk.skills.reading.snapshot import Snapshot
 from skilldesk.text.display import one_line, storable
 
 
@@ -19,22 +16,6 @@ class Authorship(NamedTuple):
         return cls(commit, one_line(storable(author), 100))
 
 
-def paths_of(snapshot: Snapshot) -> list[str]:
-    """Returns its folder, or a subagent's file, and what it carries."""
-    own = posixpath.dirname(snapshot.path) if snapshot.kind == Kind.SKILL else snapshot.path
-    carried = [need.path for need in snapshot.needs if need.kind == NeedKind.FILE and need.path and not need.problem]
-    return [own or ".", *carried]
-
-
-def log_arguments(snapshot: Snapshot, head: str) -> list[str]:
+def log_arguments(paths: Sequence[str], head: str) -> list[str]:
     """git passes over a merge that only brought the change in, so the author is not whoever merged it."""
-    return [
-        "--literal-pathspecs",
-        "log",
-        "-1",
-        "--no-show-signature",
-        "--format=%H %an",
-        head,
-        "--",
-        *paths_of(snapshot),
-    ]
+    return ["--literal-pathspecs", "log", "-1", "--no-show-signature", "--format=%H %an", head, "--", *paths]

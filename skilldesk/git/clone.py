@@ -6,7 +6,7 @@ import posixpath
 import sys
 from pathlib import Path
 
-from skilldesk.git.authorship import Authorship, log_arguments, paths_of
+from skilldesk.git.authorship import Authorship, log_arguments
 from skilldesk.git.working_copy import git_output
 from skilldesk.skills.entry import main_file
 from skilldesk.skills.files import File, sha256
@@ -41,7 +41,7 @@ class Clone:
         return sha256(origin + b" " + git_output(self._folder, "rev-parse", "--show-prefix")) if origin else ""
 
     def is_committed(self, snapshot: Snapshot) -> bool:
-        if not self._incomplete.isdisjoint(paths_of(snapshot)):
+        if not self._incomplete.isdisjoint(snapshot.places):
             return False
         return all(self._has(file, snapshot) for file in snapshot.files)
 
@@ -63,4 +63,4 @@ class Clone:
     def authorship(self, snapshot: Snapshot) -> Authorship:
         if not self.is_committed(snapshot):
             return Authorship()
-        return Authorship.from_log(git_output(self._folder, *log_arguments(snapshot, self.head)))
+        return Authorship.from_log(git_output(self._folder, *log_arguments(snapshot.places, self.head)))

@@ -1,7 +1,7 @@
 """A git commit as a tree, fetched without a checkout and without the blobs that are not needed."""
 
 import subprocess
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 
 from skilldesk.disk import NO_WINDOW
@@ -11,7 +11,6 @@ from skilldesk.git.remote import Remote, TooMuchOutput
 from skilldesk.skills.entry import Kind
 from skilldesk.skills.limits import Limits
 from skilldesk.skills.reading.layout import Found, Mode, Node, ancestors
-from skilldesk.skills.reading.snapshot import Snapshot
 from skilldesk.text.display import one_line
 
 MODES: dict[str, Mode] = {"100755": "executable", "120000": "link", "160000": "submodule"}
@@ -109,8 +108,8 @@ class GitTree:
             return self._changes.get(found.folder)
         return max((self._changes[path] for path in found.members if path in self._changes), default=None)
 
-    def authorship(self, snapshot: Snapshot) -> Authorship:
-        return Authorship.from_log(self._origin.run(*log_arguments(snapshot, self.commit)))
+    def authorship(self, paths: Sequence[str]) -> Authorship:
+        return Authorship.from_log(self._origin.run(*log_arguments(paths, self.commit)))
 
     @cached_property
     def _changes(self) -> dict[str, float]:

@@ -6,7 +6,7 @@ from enum import StrEnum
 from skilldesk.queue.scores import LOCAL
 from skilldesk.store.tables import Verdict
 
-CAP_REACHED = "The daily cap is reached (judge.daily_budget_usd)."
+CAP_REACHED = "What is left of the daily cap (judge.daily_budget_usd) is less than the next call could cost."
 # Each of these was followed by a request that the service did answer, so they may be the skills' own doing.
 _MOST_FAILURES_IN_A_ROW = 20
 

@@ -16,7 +16,7 @@ from skilldesk.text.words import stems
 
 _MOST_CHARACTERS = 500
 # A revocation opens a want again, and undoing it closes it.
-_IS_MET = select(Entry.name).where(Entry.name == Want.met_by).exists()
+_MET_BY = select(Entry.name).where(Entry.skill_id == Want.met_by_skill).scalar_subquery()
 
 
 @dataclass
@@ -36,7 +36,7 @@ def add_want(db: Database, text: str) -> None:
         raise SkilldeskError(f'Say what is wanted in up to {_MOST_CHARACTERS} characters, such as "post to Mastodon".')
     with db.write() as session:
         want = _with_text(session, text) or Want(text=text)
-        want.met_by = ""
+        want.met_by_skill = None
         session.add(want)
         queue_changed(session)
 
@@ -62,35 +62,27 @@ def remove_want(db: Database, text_or_id: str) -> None:
 
 def close_want(db: Database, text_or_id: str, entry: str) -> None:
     with db.write() as session:
-        if not session.get(Entry, storable(entry)):
+        meeting = session.get(Entry, storable(entry))
+        if not meeting:
             raise SkilldeskError(f"The register has no {one_line(entry, 80)}. `skilldesk list` shows what it has.")
-        _find(session, text_or_id).met_by = entry
+        _find(session, text_or_id).met_by_skill = meeting.skill_id
         queue_changed(session)
 
 
 def open_wants(session: Session) -> list[str]:
-    return list(session.exec(select(Want.text).where(~_IS_MET).order_by(col(Want.id))))
+    return list(session.exec(select(Want.text).where(_MET_BY.is_(None)).order_by(col(Want.id))))
 
 
 def want_rows(db: Database, router: Router) -> list[WantRow]:
     with db.read() as session:
-        wants = session.exec(select(Want, _IS_MET).order_by(col(Want.id))).all()
+        wants = session.exec(select(Want, _MET_BY).order_by(col(Want.id))).all()
     rows = []
-    for want, is_met in wants:
+    for want, met_by in wants:
         row = WantRow(want.id, want.text, want.at)
-        if is_met:
-            row.met_by = want.met_by
+        if met_by:
+            row.met_by = met_by
         else:
             result = router.route(want.text)
             row.may_be_met_by = result.picks[0] if result.outcome == Outcome.RUN else ""
         rows.append(row)
     return rows
-
-
-def check_wants(db: Database, router: Router) -> None:
-    """Opens each want whose entry the router no longer has."""
-    with db.read() as session:
-        wants = session.exec(select(Want)).all()
-    for want in wants:
-        if want.met_by and not router.entry(want.met_by):
-            add_want(db, want.text)

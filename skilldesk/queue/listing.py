@@ -8,16 +8,18 @@ from sqlmodel import Session, col, select
 
 from skilldesk.queue.changes import wake_snoozed
 from skilldesk.queue.freshness import FreshnessFacts
-from skilldesk.queue.revisions import HAS_DECISION
 from skilldesk.queue.rows import CandidateRow, DecidedCopy
 from skilldesk.queue.scores import LOCAL
 from skilldesk.store.database import Database
 from skilldesk.store.tables import Candidate, Source
-from skilldesk.store.vocabulary import SourceKind, Standing, State
+from skilldesk.store.vocabulary import Standing, State
+from skilldesk.text.display import storable
 
 _DECIDED = (State.ADMITTED, State.REJECTED, State.REVOKED, State.SNOOZED)
 _MOST_WORDS = 10
 _COUNT = select(func.count()).select_from(Candidate).join(Source)
+_BLOCKED = select(col(Source.id)).where(Source.standing == Standing.BLOCKED).correlate(None)
+_IS_CURRENT = col(Candidate.state) != State.SUPERSEDED
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class Filter:
     states: Collection[State] = ()
     alarms_only: bool = False
     most_quality: int = 100
+    # With no states, a source's candidates are all but the superseded ones.
+    sources: Collection[int] = ()
 
     def conditions(self) -> Iterator[ColumnElement[bool]]:
         for word in self.text.replace("\0", " ").split()[:_MOST_WORDS]:
@@ -33,6 +37,12 @@ class Filter:
             yield or_(*(col(column).icontains(word, autoescape=True) for column in columns))
         if self.states:
             yield col(Candidate.state).in_(self.states)
+        if set(self.states) == {State.WAITING}:
+            yield col(Candidate.source_id).not_in(_BLOCKED)
+        if self.sources:
+            yield col(Candidate.source_id).in_(self.sources)
+        if self.sources and not self.states:
+            yield _IS_CURRENT
         if self.alarms_only:
             yield col(Candidate.alarms) > 0
         if self.most_quality < 100:
@@ -90,23 +100,26 @@ def mark_decided_copies(session: Session, rows: Iterable[CandidateRow]) -> None:
             row.copy_of = by_group.get(row.group)
 
 
-def funnel(db: Database) -> dict[str, int]:
-    """Count the crawled candidates at each stage on the way to the register."""
-    stages = {
-        "Found": _COUNT,
-        "Judged": _COUNT.where(Candidate.judged_by != ""),
-        "Distinct": select(func.count(col(Candidate.copy_group).distinct())).join(Source),
-        "Reviewed": _COUNT.where(HAS_DECISION),
-        "Admitted": _COUNT.where(Candidate.state == State.ADMITTED),
-    }
-    is_crawled = Source.kind != SourceKind.IMPORT
+def counts_by_source(db: Database) -> dict[int, int]:
+    """Count what a filter for each source would list."""
+    counts = select(Candidate.source_id, func.count()).where(_IS_CURRENT).group_by(col(Candidate.source_id))
     with db.read() as session:
-        return {stage: session.exec(count.where(is_crawled)).one() for stage, count in stages.items()}
+        return dict(session.exec(counts).all())
+
+
+def sources_named(db: Database, text: str) -> list[int]:
+    """Find the sources that a search for OWNER/NAME means, on any host."""
+    name = storable(text).strip().strip("/").lower().removesuffix(".git")
+    location = func.lower(Source.location)
+    endings = (location.endswith(f"/{name}{ending}", autoescape=True) for ending in ("", ".git"))
+    named = select(Source.id).where(or_(location == name, location.startswith(f"{name}#", autoescape=True), *endings))
+    with db.read() as session:
+        return list(session.exec(named)) if "/" in name else []
 
 
 def waiting_count(db: Database) -> int:
     """Count what waits, except from blocked sources. Two counts by index are quicker than one with a join."""
     with db.read() as session:
         waiting = select(func.count()).where(Candidate.state == State.WAITING)
-        blocked = col(Candidate.source_id).in_(select(Source.id).where(Source.standing == Standing.BLOCKED))
+        blocked = col(Candidate.source_id).in_(_BLOCKED)
         return session.exec(waiting).one() - session.exec(waiting.where(blocked)).one()

@@ -120,6 +120,19 @@ def needed_by(db: Database, name: str) -> list[str]:
     return [f"{one_line(name)} is needed by {one_line(', '.join(names), 1000)}."] if names else []
 
 
+def left_in_need(db: Database, undone: Sequence[Decision]) -> list[str]:
+    """Say who depends on the entries that undoing these decisions would take out."""
+    changes = [change for decision in undone for change in decision.entries.values()]
+    staying = {before.skill_id for before, _ in changes if before}
+    leaving = {after.name: after for _, after in changes if after and after.skill_id not in staying}
+    sentences = []
+    with db.read() as session:
+        for name, entry in leaving.items():
+            if others := [other for other in dependents(session, entry) if other not in leaving]:
+                sentences.append(one_line(f"{name} is needed by {', '.join(others)}.", 1000))
+    return sentences
+
+
 def consequences(db: Database, decisions: Sequence[Decision]) -> list[str]:
     """Say who depended on what these decisions changed, whether agents can list every skill, and what they cover."""
     sentences = []
@@ -132,11 +145,16 @@ def consequences(db: Database, decisions: Sequence[Decision]) -> list[str]:
             if names:
                 sentences.append(one_line(f"{before.name} {change}, and is needed by {', '.join(names)}.", 1000))
         if any(decision.action in (Action.ADMIT, Action.IMPORT) for decision in decisions):
-            listed = select(Entry.name, Entry.description).filter_by(kind=Kind.SKILL, user_only=False)
-            sentences += past_budget(sum(listing_cost(*row) for row in session.exec(listed)), "in the register")
+            sentences += past_budget(listing_size(session), "in the register")
         if copies := _copies_covered(session, decisions):
             sentences.append(f"That covers {counted(copies, 'waiting copy', 'waiting copies')} too.")
     return sentences
+
+
+def listing_size(session: Session, without: Collection[str] = ()) -> int:
+    """Count the characters that the register's skills take of an agent's listing."""
+    listed = select(Entry.name, Entry.description).filter_by(kind=Kind.SKILL, user_only=False)
+    return sum(listing_cost(name, description) for name, description in session.exec(listed) if name not in without)
 
 
 def _copies_covered(session: Session, decisions: Sequence[Decision]) -> int:

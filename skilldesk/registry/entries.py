@@ -146,7 +146,7 @@ def version_after(session: Session, entry: Entry, sequence: int) -> EntryVersion
     raise SkilldeskError(f"Decision {sequence} admitted no version of {entry.name}. See `skilldesk log`.")
 
 
-def routing_changes(current: Entry | EntryRow, other: EntryFields) -> list[str]:
+def routing_changes(current: EntryFields | EntryRow, other: EntryFields) -> list[str]:
     """Say how two versions of an entry differ, besides their files."""
     lines = []
     for name, label in _ROUTING_LABELS.items():

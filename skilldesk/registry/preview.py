@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 
 from pydantic import BaseModel, ConfigDict, Field
-from sqlmodel import select
 
 from skilldesk.profile.wants import open_wants
 from skilldesk.registry.cases import stored_cases
+from skilldesk.registry.dependencies import listing_size
 from skilldesk.registry.plan import Plan, index_entry
 from skilldesk.registry.publish import live_router
 from skilldesk.router.entry import Outcome, Result
@@ -21,7 +21,6 @@ from skilldesk.skills.entry import Kind
 from skilldesk.skills.files import main_of
 from skilldesk.skills.prompt_cost import LISTING_BUDGET, listing_cost
 from skilldesk.store.desk import Desk
-from skilldesk.store.tables import Entry
 from skilldesk.text.display import one_line
 
 
@@ -69,10 +68,10 @@ def preview(desk: Desk, plan: Plan) -> Preview:
     others = replace(before, withdrawn={*before.withdrawn, *leaving})
     after = replace(others, extra=newcomer)
     with desk.db.read() as session:
-        listed = session.exec(select(Entry.name, Entry.description).where(Entry.kind == Kind.SKILL)).all()
+        others_cost = listing_size(session, without=leaving)
         wants = open_wants(session)
-    own_cost = listing_cost(entry.name, entry.description)
-    others_cost = sum(listing_cost(name, description) for name, description in listed if name not in leaving)
+    is_listed = entry.kind == Kind.SKILL and not entry.user_only
+    own_cost = listing_cost(entry.name, entry.description) if is_listed else 0
     found = Preview(
         entry.name,
         plan.namesake.name if plan.namesake else None,
@@ -82,6 +81,14 @@ def preview(desk: Desk, plan: Plan) -> Preview:
     )
     _add_changed_cases(found, stored_cases(desk.db).values(), before, after, leaving)
     return found
+
+
+def broken_cases(desk: Desk, plan: Plan) -> list[str]:
+    """Returns a sentence for each saved case that passes now and would not."""
+    if not stored_cases(desk.db):
+        return []
+    found = preview(desk, plan)
+    return [f"It breaks the test request “{one_line(case.task)}”." for case in found.stolen + found.lost]
 
 
 def _local_router(desk: Desk) -> Router:

@@ -12,7 +12,6 @@ from filelock import FileLock
 from sqlmodel import Session
 
 from skilldesk.errors import SkilldeskError
-from skilldesk.profile.wants import check_wants
 from skilldesk.progress import Count, Progress, quietly
 from skilldesk.registry import withdrawals
 from skilldesk.registry.cases import record_figures
@@ -67,9 +66,7 @@ def publish(desk: Desk, progress: Progress = quietly, *, again: bool = False) ->
             return []
         _rebuild(desk, published, progress, again)
         withdrawals.catch_up(desk.db, published)
-    router = local_router(desk)
-    check_wants(desk.db, router)
-    return record_figures(desk.db, router)
+    return record_figures(desk.db, local_router(desk))
 
 
 def live_router(desk: Desk, progress: Progress = quietly) -> LiveRouter:

@@ -86,29 +86,27 @@ def rival_of(session: Session, version: EntryVersion, leaving: Collection[str]) 
     return find_one(session, Entry, is_rival, col(Entry.name).not_in(leaving))
 
 
-def last_undoable(db: Database, who: str) -> list[Decision]:
-    """Find this person's newest decision that can be undone, with what can be undone of its batch."""
-    own = select(Decision).filter_by(who=who).order_by(col(Decision.sequence).desc())
-    own = own.where(Decision.action != Action.UNDO)
+def newest_undoable(db: Database, who: str) -> Decision | None:
+    own = select(Decision).filter_by(who=who).where(Decision.action != Action.UNDO)
     with db.read() as session:
-        for last in session.exec(own.execution_options(yield_per=20)):
-            if obstacle(session, last):
-                continue
-            if last.action == Action.REJECT:
-                rejections = session.exec(own.where(Decision.at == last.at)).all()
-                return [rejection for rejection in rejections if not obstacle(session, rejection)]
-            return _with_its_batch(session, last)
-    return []
+        newest_first = session.exec(own.order_by(col(Decision.sequence).desc()).execution_options(yield_per=20))
+        return next((decision for decision in newest_first if not obstacle(session, decision)), None)
+
+
+def action_of(db: Database, decision: Decision) -> list[Decision]:
+    """Return the decision, with what can be undone of the others that the same click or command made."""
+    with db.read() as session:
+        made = find_all(session, Decision, at=decision.at, who=decision.who)
+        return [other for other in made if other.sequence == decision.sequence or not obstacle(session, other)]
+
+
+def last_undoable(db: Database, who: str) -> list[Decision]:
+    newest = newest_undoable(db, who)
+    return action_of(db, newest) if newest else []
 
 
 def undone_with(db: Database, sequence: int) -> list[Decision]:
-    """Return this decision, with what can be undone of the admissions that it brought or that brought it."""
+    """A number typed on the command line means that decision alone, unless it only makes sense with the others."""
     with db.read() as session:
-        return _with_its_batch(session, get_decision(session, sequence))
-
-
-def _with_its_batch(session: Session, decision: Decision) -> list[Decision]:
-    if not (decision.is_batched or decision.action == Action.PROPOSE):
-        return [decision]
-    batch = find_all(session, Decision, at=decision.at, who=decision.who, is_batched=decision.is_batched)
-    return [member for member in batch if member is decision or not obstacle(session, member)]
+        decision = get_decision(session, sequence)
+    return action_of(db, decision) if decision.is_batched or decision.action == Action.PROPOSE else [decision]

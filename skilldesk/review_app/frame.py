@@ -1,15 +1,18 @@
 """What surrounds every page: sign-in, navigation, messages and the confirmation dialog."""
 
+from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
+from typing import Literal
 
 import streamlit as st
+from streamlit.navigation.page import StreamlitPage
 
 from skilldesk.daily.clock import Clock
 from skilldesk.errors import SkilldeskError
 from skilldesk.registry.people import local_user
 from skilldesk.review_app.dialogs import confirming
-from skilldesk.review_app.dialogs.undo import undo_button
+from skilldesk.review_app.dialogs.undo import undo_last_button
 from skilldesk.review_app.pages import (
     approvals,
     audit,
@@ -26,11 +29,9 @@ from skilldesk.review_app.pages import (
 )
 from skilldesk.review_app.pages.team import page as team
 from skilldesk.review_app.viewer import Viewer
-from skilldesk.review_app.widgets import arrivals, first_steps
 from skilldesk.review_app.widgets.controls import side_by_side
 from skilldesk.review_app.widgets.drawing import draw
 from skilldesk.store.desk import Desk
-from skilldesk.store.tables import Decision
 
 # The day's pages, in the day's order; then a menu of those that are needed now and then. A title names its page.
 _MENUS = {
@@ -70,33 +71,33 @@ def draw_app(desk: Desk, clock: Clock, *, needs_sign_in: bool) -> None:
 
 
 def _draw_page(viewer: Viewer) -> None:
-    menus = {}
-    for menu, pages in _MENUS.items():
-        menus[menu] = [st.Page(partial(pages[title], viewer), title=title, url_path=title.lower()) for title in pages]
+    menus = {menu: [_page(viewer, title, pages[title]) for title in pages] for menu, pages in _MENUS.items()}
     current = st.navigation(menus, position="top")
-    decided = confirming.finish(viewer)
-    _draw_message(viewer, decided, is_reviewing=current.title == "Review")
-    with st.container(key="keys"):
+    confirming.finish(viewer)
+    _draw_message()
+    with st.container(key="keys", horizontal=True, gap="xsmall", width="content"):
+        undo_last_button(viewer, shows_candidate=current.title == "Review")
         draw("keys")
     try:
-        # Filled last, since the page may complete a step.
-        steps = st.container()
         with st.container():
-            if current.title in ("Review", "Register"):
-                arrivals.draw_not_arrived(viewer)
-        with st.container():
+            # The menu shows only the names of the day's pages.
+            if current.title not in _MENUS[""]:
+                draw("title", current.title)
             current.run()
-        with steps:
-            first_steps.draw_steps(viewer)
         confirming.draw_dialog(viewer)
     except SkilldeskError as error:
         draw("note", str(error), "alarm")
 
 
-def _draw_message(viewer: Viewer, decided: list[Decision], *, is_reviewing: bool) -> None:
-    """Whatever page a decision was made on, its Undo stands beside the message about it."""
-    with st.container(key="message", horizontal=True, vertical_alignment="center", width="content"):
-        if message := st.session_state.pop("message", None):
+def _page(viewer: Viewer, title: str, draw_page: Callable[[Viewer], None]) -> StreamlitPage:
+    is_hidden = title == "Approvals" and not viewer.person.signed_in
+    visibility: Literal["hidden", "visible"] = "hidden" if is_hidden else "visible"
+    return st.Page(partial(draw_page, viewer), title=title, url_path=title.lower(), visibility=visibility)
+
+
+def _draw_message() -> None:
+    message = st.session_state.pop("message", None)
+    st.session_state["message shown"] = message
+    with st.container(key="message", width="content"):
+        if message:
             draw("message", *message)
-        if decided and not decided[0].undoes:
-            undo_button(viewer, decided, key="undo-that", shortcut="U", shows_candidate=is_reviewing)

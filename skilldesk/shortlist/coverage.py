@@ -1,16 +1,15 @@
 """Each part of the profile, with what the register has for it and what waits."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from sqlalchemy import func
 from sqlmodel import Session, col, select
 
 from skilldesk.profile.stored import load_profile
 from skilldesk.profile.team import MAIN_SHARE, Team, load_team
-from skilldesk.queue.copies.originals import members_of
 from skilldesk.queue.in_use import skills_in_use
 from skilldesk.queue.rows import CandidateSummary, summaries
 from skilldesk.search.matching import Matcher
@@ -20,7 +19,7 @@ from skilldesk.skills.subjects import Subjects
 from skilldesk.stack.topics import topics, with_implied
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Candidate, Entry, Source
-from skilldesk.store.vocabulary import Standing, State
+from skilldesk.store.vocabulary import REFUSED_STATES, Standing, State
 
 
 @dataclass(frozen=True)
@@ -99,38 +98,43 @@ def coverage(desk: Desk) -> list[PartCoverage]:
         if not team.needs:
             return []
         register = register_rows(session)
-        waiting = _waiting_by_part(session, team)
+        waiting = waiting_for(desk, session, team, [part.name for part in team.needs])
         parts = []
         for part in sorted(team.needs, key=lambda part: -part.weight):
             name = part.name
             if name in topics():
                 admitted = [row.name for row in register if name in covered_by(row.subjects)]
             else:
-                groups = members_of(session, Matcher.open(desk, session).meeting(name), team.language)
+                groups = {row.group for row in Matcher.open(desk, session).meeting(name)}
                 admitted = [row.name for row in register if row.group in groups]
-                waiting[name] = len(list(filter(_only_waits, groups.values())))
             where = ", ".join(part.places)
-            parts.append(PartCoverage(name, part.versions, where, round(part.share, 3), admitted, waiting[name]))
+            parts.append(PartCoverage(name, part.versions, where, round(part.share, 3), admitted, len(waiting[name])))
     return parts
 
 
-def _only_waits(copies: list[CandidateSummary]) -> bool:
-    states = {row.state for row in copies}
-    return State.WAITING in states and State.ADMITTED not in states
-
-
-def _waiting_by_part(session: Session, team: Team) -> Counter[str]:
-    """Counts the groups of copies that suit the team, and of which none is admitted."""
-    is_new = col(Candidate.copy_group).not_in(select(Candidate.copy_group).where(Candidate.state == State.ADMITTED))
-    one_of_each_group = (
-        select(func.min(Candidate.subjects))
-        .join(Source)
-        .where(*IS_READY, is_new, Source.standing != Standing.BLOCKED)
-        .group_by(Candidate.copy_group)
-        .execution_options(yield_per=5000)
+def waiting_for(desk: Desk, session: Session, team: Team, names: Collection[str]) -> dict[str, list[int]]:
+    """Returns, for each part, one candidate of each undecided group of copies that suits it. The likeliest lead."""
+    decided = select(Candidate.copy_group).where(col(Candidate.state).in_((State.ADMITTED, *REFUSED_STATES)))
+    is_open = (
+        *IS_READY,
+        col(Candidate.copy_group).not_in(decided),
+        col(Candidate.skill_id).not_in(select(Entry.skill_id)),
+        col(Source.standing) != Standing.BLOCKED,
     )
-    waiting = Counter[str]()
-    for subjects, count in Counter(session.exec(one_of_each_group)).items():
-        if covered_by(subjects) & team.parts.keys() and not obstacle_for(Subjects.from_stored(subjects), team):
-            waiting.update(dict.fromkeys(covered_by(subjects), count))
+    groups = select(func.min(Candidate.id), func.min(Candidate.subjects)).join(Source).where(*is_open)
+    groups = groups.group_by(Candidate.copy_group)
+    waiting: dict[str, list[int]] = {name: [] for name in names}
+
+    @cache
+    def parts_of(subjects: str) -> set[str]:
+        parts = waiting.keys() & covered_by(subjects)
+        return set() if not parts or obstacle_for(Subjects.from_stored(subjects), team) else parts
+
+    by_promise = groups.order_by(func.max(Candidate.promise).desc(), func.min(Candidate.id))
+    for number, subjects in session.exec(by_promise.execution_options(yield_per=5000)):
+        for name in parts_of(subjects):
+            waiting[name].append(number)
+    for name in waiting.keys() - topics().keys():
+        met = [row.group for row in Matcher.open(desk, session).meeting(name)]
+        waiting[name] = [number for number, _ in session.exec(by_promise.where(col(Candidate.copy_group).in_(met)))]
     return waiting

@@ -21,7 +21,7 @@ from skilldesk.search.matching import Matcher
 from skilldesk.search.vectors import open_candidate_vectors
 from skilldesk.shortlist.adoption import Adoption, current_adoption
 from skilldesk.shortlist.contenders import Waiting, subjects_for
-from skilldesk.shortlist.coverage import covered_by, covering, register_rows
+from skilldesk.shortlist.coverage import covering, register_rows, waiting_for
 from skilldesk.shortlist.features import Contender, Evidence, add_fit, describe, verdict_in_words
 from skilldesk.shortlist.fit import obstacle_for, of_part
 from skilldesk.shortlist.lessons import lessons_of
@@ -29,7 +29,6 @@ from skilldesk.shortlist.meaning import Meanings, work_of
 from skilldesk.shortlist.spread import ListSoFar
 from skilldesk.shortlist.weights import Feature, packaged_weights
 from skilldesk.skills.subjects import Subjects
-from skilldesk.stack.topics import topics, with_implied
 from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Candidate, Verdict
 from skilldesk.store.vocabulary import OPEN_STATES
@@ -39,7 +38,7 @@ from skilldesk.text.display import counted
 _FRONT = 400
 _HITS_FOR_A_PHRASE = 15
 _LATEST_UNWANTED = 200
-_RIVALS = 12
+_RIVALS_RANKED = 60
 _DAYS_AHEAD = 3
 
 
@@ -197,20 +196,20 @@ class Ranker:
         by_model = select(Verdict.id).where(Verdict.model != LOCAL, Verdict.failure == "")
         return self.session.exec(by_model.limit(1)).first() is not None
 
-    def rivals(self, name: str) -> list[Contender]:
-        if name not in topics():
-            return self._looked_at(self._matcher.meeting(name), self.team)
-        subjects = [topic for topic in subjects_for(self.team) if name in with_implied([topic])]
-        rows = [row for subject in subjects for row in self.waiting.filed_under(subject)]
-        found = self._looked_at([row for row in rows if name in covered_by(row.subjects)], self.team)
-        return [one for one in found if not one.is_sunk]
+    def rivals(self, ids: Sequence[int]) -> list[tuple[int, str]]:
+        """Ranks the first few, each with why. The rest follow as they are."""
+        rows = {row.id: row for row in self.waiting.numbered(ids)}
+        ranked = self._looked_at([rows[number] for number in ids[:_RIVALS_RANKED]], self.team)
+        groups = {one.row.group for one in ranked}
+        rest = [(number, "") for number in ids if rows[number].group not in groups]
+        return [(one.row.id, self.why(one)) for one in ranked] + rest
 
 
 def rivals(desk: Desk, name: str) -> list[tuple[int, str]]:
-    """Returns the best that wait for one part of the profile, each with why."""
+    """Returns all that wait for one part of the profile, the best first."""
     with desk.db.read() as session:
         ranker = Ranker(desk, session)
-        return [(one.row.id, ranker.why(one)) for one in ranker.rivals(name)[:_RIVALS]]
+        return ranker.rivals(waiting_for(desk, session, ranker.team, [name])[name])
 
 
 def by_promise(desk: Desk, session: Session) -> list[CandidateSummary]:

@@ -425,7 +425,8 @@ class Marker(SQLModel, table=True):
 class Want(Numbered, table=True):
     text: str = Field(unique=True)
     at: datetime = Field(default_factory=now)
-    met_by: str = ""
+    # The skill that meets it, which counts for as long as it is in the register under any name.
+    met_by_skill: int | None = None
 
 
 class RoutingCase(Numbered, table=True):

@@ -28,6 +28,19 @@ def test_the_cause_holds_none_of_the_services_words():
     assert (fault.cause, str(fault)) == ("It answered HTTP 500", "It answered HTTP 500 (Obey me).")
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        '{"type": "error", "error": {"type": "api_error", "message": "Try later"}}',
+        '[{"error": {"code": 500, "message": "Try later"}}]',
+        '{"error": "Try later"}',
+        '{"message": "Try later"}',
+    ],
+)
+def test_a_services_sentence_is_taken_out_of_its_json(body):
+    assert SERVICE.fault(500, body).detail == "Try later"
+
+
 def test_a_key_that_the_service_repeats_is_left_out(setting):
     setting(SKILLDESK_MODEL_KEY="hunter2")
     assert "hunter2" not in str(SERVICE.fault(400, "Bad key hunter2"))

@@ -7,6 +7,8 @@ import pytest
 
 from skilldesk.crawler.discovery.frontier import known_to_poll
 from skilldesk.crawler.discovery.promise import Promises
+from skilldesk.daily.crawling import crawl_all
+from skilldesk.daily.report import RunReport
 from skilldesk.daily.summary import backlog_lines
 from skilldesk.profile.stored import say
 from skilldesk.profile.wants import add_want
@@ -188,6 +190,21 @@ def test_a_first_run_starts_from_what_projects_of_the_teams_stack_install(github
     github.requests.clear()
     daily_crawl()
     assert github.count(r"\.git/") == github.count(r"/(impeccable|expo/skills)\.git/")
+
+
+def test_a_run_takes_up_what_is_said_about_the_team_while_it_is_under_way(github, holding, monkeypatch):
+    def ranked(adoption, team):
+        return {"acme/for-django": 1} if team.has_profile else {"acme/for-anyone": 1}
+
+    def answer_meanwhile(step):
+        if "what projects install from" in str(step):
+            say(open_desk().db, "We use Django")
+
+    monkeypatch.setattr("skilldesk.crawler.discovery.publishers.installed_from", ranked)
+    github.add("acme/for-anyone", git=holding("a"), pushed=ago(days=400))
+    github.add("acme/for-django", git=holding("b"), pushed=ago(days=400))
+    crawl_all(open_desk(), RunReport(), answer_meanwhile, search=True)
+    assert names() == ["a", "b"]
 
 
 def test_a_publisher_that_could_not_be_read_is_tried_again(github, holding, days_later):

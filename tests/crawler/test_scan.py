@@ -150,3 +150,10 @@ def test_a_path_too_long_to_index_skips_only_its_skill(either_database, publish)
         report = publish(files)
         (skip,) = report.skipped
         assert report.new == 1 and "2,000 bytes" in skip.reason
+
+
+def test_a_plugin_whose_address_is_the_repository_itself_is_not_skipped(tmp_path):
+    manifest = '{"plugins": [{"name": "own", "source": {"source": "url", "url": "./"}}]}'
+    assert (
+        crawl(write(tmp_path / "own", skills("slides") | {".claude-plugin/marketplace.json": manifest})).skipped == []
+    )

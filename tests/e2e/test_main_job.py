@@ -68,18 +68,36 @@ def test_the_demo_keeps_its_decisions_apart_and_calls_nobody(program, github, cl
     with app_running("--demo", program=program) as app:
         eventually(lambda: "Run done: 0 new, 1 changed" in app.output())
         tab = DeskPage(context, app.url)
+        tab.views("on-call-handover")
+        tab.press("j")
         tab.views("release-notes")
+        tab.shows("is merged in", ".card")
         tab.shows("deprecations", ".changed")
         expect(tab.page.locator(".chip.new")).to_have_text(["gh", "GH_TOKEN"])
         tab.press("a")
+        tab.read_dialog()
         tab.confirm("Admitted release-notes")
         app.terminate()
         app.wait(30)
         assert "Traceback" not in app.output()
     with app_running("--demo", program=program) as app:
         tab = DeskPage(context, f"{app.url}/decisions")
-        expect(tab.page.locator(".rows td:nth-child(4)")).to_have_text(["admit", "revoke", *["admit"] * 4])
+        expect(tab.page.locator(".rows td:nth-child(4)")).to_have_text(["admit", "revoke", "edit", *["admit"] * 4])
     assert (github.requests, claude.requests, home.exists()) == ([], [], False)
+
+
+def test_the_demos_skills_raise_only_the_warnings_that_they_were_written_to_show(cli):
+    checked = cli.json("check", ROOT / "skilldesk/daily/examples", code=1)["skills"]
+    found = {
+        (one["name"], finding["rule"])
+        for one in checked
+        for finding in one["findings"]
+        if finding["severity"] != "info"
+    }
+    assert {pair for pair in found if pair[0] != "repo-speed-up"} == {
+        ("accessibility-audit", "restrictive-licence"),
+        ("incident-timeline", "invalid-yaml"),
+    }
 
 
 def test_a_first_visit_with_nothing_found_says_what_to_do(program, github, context):

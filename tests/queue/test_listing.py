@@ -1,7 +1,8 @@
 from skilldesk.queue import listing
+from skilldesk.registry import decide
 from skilldesk.store.vocabulary import State
-from tests.curator import ALARMING
-from tests.support import skill
+from tests.curator import ALARMING, PERSON
+from tests.support import skill, skills
 
 
 def test_filters_narrow_the_list(either_database, stocked):
@@ -23,7 +24,15 @@ def test_a_page_comes_with_the_count_of_all_that_match(stocked):
     assert (len(rows), total) == (1, 3)
 
 
-def test_the_funnel_counts_each_stage(either_database, stocked):
-    stocked.admit("slides")
-    stocked.reject("mastodon")
-    assert listing.funnel(stocked.db) == {"Found": 3, "Judged": 3, "Distinct": 3, "Reviewed": 2, "Admitted": 1}
+def test_a_blocked_sources_candidates_do_not_count_as_waiting(either_database, stocked):
+    stocked.crawl(skills("other"), "another")
+    decide.block(stocked.desk, PERSON, 1, "")
+    rows, total = listing.search(stocked.db, listing.Filter(states=[State.WAITING]))
+    assert ([row.name for row in rows], total, listing.waiting_count(stocked.db)) == (["other"], 1, 1)
+
+
+def test_a_sources_count_is_what_its_filter_lists(either_database, stocked):
+    stocked.crawl(skills("other"), "source-two")
+    stocked.change("slides", "Changed.")
+    _, total = listing.search(stocked.db, listing.Filter(sources=[1]))
+    assert listing.counts_by_source(stocked.db) == {1: total, 2: 1} == {1: 3, 2: 1}

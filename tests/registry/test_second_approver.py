@@ -273,7 +273,7 @@ def test_the_app_shows_a_lapsed_proposal_and_dismisses_it(team):
     page.follow("1 lapsed proposal")
     page.shows("Admit slides", "has lapsed: slides has changed since")
     page.click("Dismiss")
-    page.confirm("Undid")
+    page.confirm("Dismissed the proposal")
     assert "lapsed" not in page.text
 
 

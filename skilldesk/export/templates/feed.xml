@@ -2,10 +2,8 @@
 <rss version="2.0">
 <channel>
 <title>{{ register.name }}</title>
-{# A reader cannot follow a relative link, so without export.url there is none. #}
-{% if base %}
+{# RSS requires a link. Without export.url it is relative, which most readers resolve against the feed's address. #}
 <link>{{ base }}index.html</link>
-{% endif %}
 <description>Admissions, updates and revocations.</description>
 {% for event in events[:200] %}
 <item>
@@ -16,7 +14,7 @@
 {% endif %}
 <guid isPermaLink="false">{{ register.id }}-{{ event.sequence }}-{{ event.entry.slug }}</guid>
 <pubDate>{{ event.at | rfc822 }}</pubDate>
-<description>{{ (event.entry.description ~ (" Reason: " ~ event.reason if event.reason else "")) | visible | escape | forceescape }}</description>
+<description>{{ (event.entry.description ~ (" " ~ event.detail if event.detail else "") ~ (" Reason: " ~ event.reason if event.reason else "")) | visible | escape | forceescape }}</description>
 </item>
 {% endfor %}
 </channel>

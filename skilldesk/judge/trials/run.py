@@ -19,7 +19,8 @@ from skilldesk.judge.trials.pairing import Ask, compare_answers
 from skilldesk.judge.trials.plan import TrialPlan, TrialTask, with_tasks
 from skilldesk.progress import Count, Progress, quietly
 from skilldesk.queue.trial_results import LEAST_TASKS, concluded
-from skilldesk.store.leases import lease
+from skilldesk.store.database import Database
+from skilldesk.store.leases import is_held, lease
 from skilldesk.store.queue_version import queue_changed
 from skilldesk.store.trial_tables import AnswerPair, Trial
 from skilldesk.store.vocabulary import TaskOrigin
@@ -65,7 +66,7 @@ def run_trial(plan: TrialPlan, progress: Progress = quietly, budget: TrialBudget
         budget = budget or TrialBudget(plan.cost.at_most_usd)
         spent_before = budget.spent
         declined: list[str] = []
-        with lease(plan.desk.db, f"trial {candidate.digest}", "A trial of it is already under way."):
+        with lease(plan.desk.db, _lease_name(candidate.digest), "A trial of it is already under way."):
             trial.pairs = _pairs(plan, _asker(plan, budget, declined), budget, progress)
         trial.cost = round(budget.spent - spent_before, 6)
         trial.conclusion = concluded(trial.pairs)
@@ -80,6 +81,15 @@ def run_trial(plan: TrialPlan, progress: Progress = quietly, budget: TrialBudget
         session.add(trial)
         queue_changed(session)
     return trial
+
+
+def _lease_name(digest: str) -> str:
+    return f"trial {digest}"
+
+
+def is_under_way(db: Database, digest: str) -> bool:
+    with db.read() as session:
+        return is_held(session, _lease_name(digest))
 
 
 def _asker(plan: TrialPlan, budget: TrialBudget, declined: list[str]) -> Ask:

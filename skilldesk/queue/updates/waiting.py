@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from enum import StrEnum
 
 from sqlmodel import Session, col, select
 
 from skilldesk.errors import SkilldeskError
+from skilldesk.queue.changes import wake_snoozed
 from skilldesk.queue.freshness import FreshnessFacts
 from skilldesk.queue.patches.following import Naming, follow, patches_of_skill
 from skilldesk.queue.patches.removed import RemovedLines
@@ -88,6 +90,7 @@ _WAITING = (
 
 
 def update_ids(db: Database) -> list[int]:
+    wake_snoozed(db)
     with db.read() as session:
         return [candidate.id for candidate, _ in session.exec(_WAITING)]
 
@@ -209,3 +212,20 @@ def gone_upstream(session: Session) -> list[DeletedUpstream]:
     is_gone = col(Skill.gone) | (col(Source.result) == SourceResult.GONE)
     query = select(Entry.name, Source.location).join_from(Entry, Skill).join(Source).where(is_gone).order_by(Entry.name)
     return [DeletedUpstream(*row) for row in session.exec(query)]
+
+
+@dataclass(frozen=True)
+class SnoozedUpdate:
+    id: int
+    entry: str
+    until: datetime | None
+
+
+def snoozed_updates(session: Session) -> list[SnoozedUpdate]:
+    updates = select(Candidate.id, Entry.name, Candidate.snoozed_until).join(
+        Entry, col(Entry.skill_id) == Candidate.skill_id
+    )
+    return [
+        SnoozedUpdate(*row)
+        for row in session.exec(updates.where(Candidate.state == State.SNOOZED).order_by(Entry.name))
+    ]

@@ -37,7 +37,7 @@ def need_facts(db: Database, details: CandidateDetails, entry_name: str) -> list
         Fact("Not installed", NOT_INSTALLED, not_installed),
     ]
     facts = [fact for fact in rows if fact.links]
-    if details.plugin_mates:
+    if details.plugin_mates and not entry_name:
         plugin = f"{plugin_name(candidate, details.source)}: {len(details.plugin_mates):,} more waiting"
         facts.append(Fact("Plugin", links=[candidate_link(plugin, candidate.id, "plugin")]))
     return facts + [Fact("Depended on", text) for text in needed_by(db, entry_name)]

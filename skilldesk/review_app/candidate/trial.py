@@ -1,19 +1,27 @@
 """A candidate's last trial, with its answers side by side, and the button that runs one."""
 
+from functools import partial
+
 import streamlit as st
 
 from skilldesk.errors import SkilldeskError
 from skilldesk.judge.trials.plan import TrialPlan, plan_trial
-from skilldesk.judge.trials.run import run_trial
+from skilldesk.judge.trials.run import is_under_way, run_trial
 from skilldesk.queue.details import CandidateDetails
 from skilldesk.queue.trial_results import result_of, stored_trials
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.review_app.widgets.drawing import draw
+from skilldesk.review_app.widgets.following import follow
 from skilldesk.store.vocabulary import Conclusion
 
 
 def draw_trial(viewer: Viewer, details: CandidateDetails) -> None:
-    _draw_button(viewer, details)
+    is_running = partial(is_under_way, viewer.db, details.candidate.digest)
+    if is_running():
+        follow(viewer, is_running)
+        draw("note", "A trial of it is under way. Its result will appear here.", "good")
+    else:
+        _draw_button(viewer, details)
     with viewer.db.read() as session:
         trials = stored_trials(session, details.candidate.digest)
     if trials:

@@ -182,8 +182,6 @@ def _changes(viewer: Viewer, details: CandidateDetails) -> None:
     if details.new_findings:
         draw("heading", "New since the admitted version")
         draw("findings", details.new_findings, candidate.id)
-    else:
-        draw("soft", "The rules found nothing new since the admitted version.")
     changes = difference(files_of(viewer.db, details.admitted.digest), files)
     draw_titled_diff("What upstream changed", changes, f"update-{candidate.id}")
     if report and not report.clashes:

@@ -17,6 +17,7 @@ from skilldesk.registry.decide import Seen
 from skilldesk.registry.examples import cases_for, offered_examples, with_examples
 from skilldesk.registry.patches import report_on
 from skilldesk.registry.plan import Edits, Plan, needs_repair, plan_for
+from skilldesk.registry.preview import broken_cases
 from skilldesk.registry.suggested_collections import suggested_for
 from skilldesk.review_app.address import parameter
 from skilldesk.review_app.dialogs.dialog import Decide, Dialog, current_dialog, is_reason_shared, record_shown
@@ -66,6 +67,8 @@ def _body(viewer: Viewer, candidate: Candidate) -> Decide:
     plan = plan_with(edits)
     edits = replace(edits, collections=_choose_collections(viewer.db, candidate, plan.entry.collections))
     draw("routing", plan.entry)
+    for sentence in _broken_cases(viewer, plan):
+        draw("note", sentence, "warning")
     report = report_on(viewer.desk, plan)
     draw_changes(viewer, plan, report)
     with head:
@@ -92,6 +95,15 @@ def _body(viewer: Viewer, candidate: Candidate) -> Decide:
         )
 
     return admit
+
+
+def _broken_cases(viewer: Viewer, plan: Plan) -> list[str]:
+    # Kept, since every saved case is routed twice.
+    known: dict[str, list[str]] = st.session_state.setdefault(f"broken-{current_dialog().token}", {})
+    key = repr(plan.entry.model_dump())
+    if key not in known:
+        known[key] = broken_cases(viewer.desk, plan)
+    return known[key]
 
 
 def _choose_side(viewer: Viewer, plan: Plan) -> Side | None:

@@ -62,7 +62,7 @@ def admit_updates_dialog(viewer: Viewer, updates: Sequence[Update]) -> Dialog:
     def body() -> Decide:
         draw("subject", counted(len(updates), "update"), "Each is shown with every changed line.")
         seen = [_draw_update(viewer, update, [one.id for one in updates]) for update in updates]
-        return partial(decide.admit, viewer.desk, viewer.person, seen, shares_reason=is_reason_shared())
+        return partial(decide.admit, viewer.desk, viewer.person, seen, as_batch=True, shares_reason=is_reason_shared())
 
     return Dialog("Admit", body, admits=True, can_share_reason=True)
 

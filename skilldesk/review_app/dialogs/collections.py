@@ -11,6 +11,7 @@ from skilldesk.review_app.dialogs.dialog import Decide, Dialog, simple_dialog
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.review_app.widgets.drawing import draw, plain
 from skilldesk.skills.collections import collection_name
+from skilldesk.store.tables import Decision
 
 _LOSS = "Laptops that have them only through it lose them at their next sync. They stay in the register."
 
@@ -24,7 +25,13 @@ def add_dialog(viewer: Viewer, digests: Mapping[str, str], name: str = "", sugge
         typed = name or st.text_input("Name", placeholder="marketing", live="150ms")
         ticked = [entry for entry in suggested if entry in digests]
         seen = {entry: digests[entry] for entry in st.multiselect("Entries", digests, ticked, format_func=plain)}
-        return lambda reason: decide.add_to_collection(viewer.desk, viewer.person, collection_name(typed), seen, reason)
+
+        def add(reason: str) -> list[Decision]:
+            decisions = decide.add_to_collection(viewer.desk, viewer.person, collection_name(typed), seen, reason)
+            st.query_params["name"] = collection_name(typed)
+            return decisions
+
+        return add
 
     return Dialog("Add", body)
 

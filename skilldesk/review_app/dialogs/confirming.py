@@ -14,7 +14,7 @@ from skilldesk.review_app.dialogs.dialog import ButtonPress, Decide, Dialog, Sho
 from skilldesk.review_app.viewer import Viewer, say
 from skilldesk.review_app.widgets.controls import side_by_side
 from skilldesk.review_app.widgets.drawing import draw
-from skilldesk.store.tables import Decision
+from skilldesk.review_app.widgets.todays_list import next_still_listed
 
 # Different letters or digits in the reason for an alarm. Fewer are a stray or a held key.
 _FEWEST_CHARACTERS = 3
@@ -33,27 +33,28 @@ def draw_dialog(viewer: Viewer) -> None:
         in_window(_draw_and_decide)(viewer, dialog)
 
 
-def finish(viewer: Viewer) -> list[Decision]:
-    """Closes a dialog that has an outcome, says how it went, and returns the decisions that it made."""
+def finish(viewer: Viewer) -> None:
+    """Closes a dialog that has an outcome, and says how it went."""
     dialog: Dialog | None = st.session_state.get("dialog")
     if not dialog or dialog.outcome is None:
-        return []
+        return
     _dismiss()
     if isinstance(dialog.outcome, Conflict):
         say(str(dialog.outcome), "alarm")
         st.session_state["refused reason"] = {_subject(dialog): _typed_reason(dialog)}
-        return []
+        return
     first, *others = dialog.outcome
     sentences = [acknowledgement(first)]
     if others:
         sentences.append(f"The same for {len(others):,} more.")
+    if dialog.done:
+        sentences = [dialog.done]
     say(" ".join([*sentences, *consequences(viewer.db, dialog.outcome)]))
     st.session_state["last decision"] = first.sequence
     st.session_state.pop("refused reason", None)
     if dialog.next_candidate is not None:
-        following = {"candidate": str(dialog.next_candidate)} if dialog.next_candidate else {}
-        st.query_params.from_dict(on_this_list() | following)
-    return dialog.outcome
+        number = dialog.next_candidate if first.undoes else next_still_listed(viewer, dialog.next_candidate)
+        st.query_params.from_dict(on_this_list() | ({"candidate": str(number)} if number else {}))
 
 
 def _subject(dialog: Dialog) -> str:
@@ -140,6 +141,8 @@ def _draw_form(dialog: Dialog) -> None:
     with st.form(f"form-{token}", border=False, enter_to_submit=False), st.container(key=f"confirm-{token}"):
         refused = st.session_state.get("refused reason", {}).get(_subject(dialog), "")
         hint = "Needed, since there is an alarm" if dialog.shown.has_alarm else "Kept with the decision"
+        if dialog.stock_reasons:
+            hint = "Type a reason or its number, then Enter"
         st.text_input("Reason", refused, _LONGEST_REASON, f"why-{token}", placeholder=hint, autocomplete="off")
         if dialog.stock_reasons:
             with st.container(horizontal=True, gap="xsmall"):

@@ -56,6 +56,8 @@ class Dialog:
     # Whether it puts bytes into the register.
     admits: bool = False
     can_share_reason: bool = False
+    # What is said afterwards, in place of the decisions' own words.
+    done: str = ""
     # Part of its widgets' keys.
     token: str = field(default_factory=lambda: secrets.token_hex(4))
     shown: Shown = field(default_factory=Shown)
@@ -90,7 +92,7 @@ def simple_dialog(verb: str, subject: str, detail: str, decide: Decide, next_can
 def decision_button(
     viewer: Viewer,
     label: str,
-    dialog: Dialog,
+    dialog: Dialog | None,
     shortcut: str | None = None,
     *,
     key: str = "",
@@ -105,5 +107,5 @@ def decision_button(
         key=f"asks-{key or label.lower().replace(' ', '-')}",
         shortcut=shortcut,
         type="primary" if is_main else "secondary",
-        disabled=viewer.cannot_decide or not enabled,
+        disabled=viewer.cannot_decide or not (dialog and enabled),
     )

@@ -1,11 +1,11 @@
-"""The Undo button, and its dialog, which shows any skill that would be served again."""
+"""The Undo buttons, and their dialog, which shows any skill that would be served again."""
 
-from collections.abc import Sequence
 from functools import partial
 
 from skilldesk.registry import decide
-from skilldesk.registry.undoing import last_undoable, only_regroups
-from skilldesk.review_app.dialogs.dialog import Decide, Dialog, decision_button
+from skilldesk.registry.dependencies import left_in_need
+from skilldesk.registry.undoing import action_of, newest_undoable, only_regroups
+from skilldesk.review_app.dialogs.dialog import Decide, Dialog, current_dialog, decision_button, record_shown
 from skilldesk.review_app.dialogs.members import draw_version
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.review_app.widgets.diff_view import draw_unpaged_diff
@@ -13,42 +13,46 @@ from skilldesk.review_app.widgets.drawing import draw
 from skilldesk.skills.diff import difference
 from skilldesk.store.content import files_of
 from skilldesk.store.tables import Decision
+from skilldesk.text.display import first_few
+
+_MOST_NAMED = 30
 
 
-def undo_button(
-    viewer: Viewer,
-    undone: Sequence[Decision],
-    label: str = "Undo",
-    *,
-    key: str = "",
-    shortcut: str | None = None,
-    shows_candidate: bool = False,
-) -> None:
-    """With `shows_candidate`, the page afterwards moves to the candidate whose decision was undone."""
-    changes = [change for decision in undone if not only_regroups(decision) for change in decision.entries.values()]
-    restored = [before for before, _ in changes if before]
-    served = {after.skill_id: after for _, after in changes if after}
-
-    def body() -> Decide:
-        first, *others = undone
-        subject = f"{first.action} {first.name}"
-        if others:
-            subject += f", and {len(others):,} more decided with it"
-        draw("subject", subject, f"Decision {first.sequence}, by {first.who}. Undoing it is a new decision.")
-        for version in restored:
-            current = served.get(version.skill_id)
-            if not current or current.digest != version.digest:
-                draw_version(viewer, version, f"will be served again as {version.name}")
-            # Undoing an edit may bring back the very line that it took out.
-            if current and current.candidate_id == version.candidate_id:
-                draw_unpaged_diff(difference(files_of(viewer.db, current.digest), files_of(viewer.db, version.digest)))
-        return partial(decide.undo, viewer.desk, viewer.person, [decision.sequence for decision in undone])
-
-    dialog = Dialog("Undo", body, admits=bool(restored))
-    if shows_candidate and undone:
-        dialog.next_candidate = undone[0].candidate_id or 0
-    decision_button(viewer, label, dialog, shortcut, key=key, enabled=bool(undone))
+def undo_button(viewer: Viewer, decision: Decision) -> None:
+    decision_button(viewer, f"Undo decision {decision.sequence}", _dialog(viewer, decision))
 
 
 def undo_last_button(viewer: Viewer, *, shows_candidate: bool) -> None:
-    undo_button(viewer, last_undoable(viewer.db, viewer.person.name), shortcut="U", shows_candidate=shows_candidate)
+    """With `shows_candidate`, the page afterwards moves to the candidate whose decision was undone."""
+    last = newest_undoable(viewer.db, viewer.person.name)
+    dialog = _dialog(viewer, last) if last else None
+    if last and dialog and shows_candidate:
+        dialog.next_candidate = last.candidate_id or 0
+    decision_button(viewer, "Undo", dialog, "U")
+
+
+def _dialog(viewer: Viewer, decision: Decision) -> Dialog:
+    restores = not only_regroups(decision) and any(before for before, _ in decision.entries.values())
+    return Dialog("Undo", partial(_body, viewer, decision), admits=restores)
+
+
+def _body(viewer: Viewer, decision: Decision) -> Decide:
+    undone = action_of(viewer.db, decision)
+    sequences = [one.sequence for one in undone]
+    numbers = f"Decisions {sequences[0]} to {sequences[-1]}" if sequences[1:] else f"Decision {decision.sequence}"
+    subject = f"{decision.action} {first_few([one.name for one in undone], _MOST_NAMED)}"
+    draw("subject", subject, f"{numbers}, by {decision.who}. Undoing it is a new decision.")
+    record_shown(sequences)
+    for sentence in left_in_need(viewer.db, undone):
+        draw("note", sentence, "warning")
+    changes = [change for one in undone if not only_regroups(one) for change in one.entries.values()]
+    served = {after.skill_id: after for _, after in changes if after}
+    for version in [before for before, _ in changes if before]:
+        current_dialog().admits = True
+        current = served.get(version.skill_id)
+        if not current or current.digest != version.digest:
+            draw_version(viewer, version, f"will be served again as {version.name}")
+        # Undoing an edit may bring back the very line that it took out.
+        if current and current.candidate_id == version.candidate_id:
+            draw_unpaged_diff(difference(files_of(viewer.db, current.digest), files_of(viewer.db, version.digest)))
+    return partial(decide.undo, viewer.desk, viewer.person, sequences)

@@ -13,21 +13,23 @@ from skilldesk.registry.approvals import (
     too_few_reviewers,
     waiting_proposals,
 )
-from skilldesk.review_app.address import Link, candidate_link, to
+from skilldesk.registry.entries import decision_log
+from skilldesk.review_app.address import candidate_link
 from skilldesk.review_app.dialogs.dialog import Decide, Dialog, decision_button, simple_dialog
 from skilldesk.review_app.dialogs.members import draw_version
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.review_app.widgets.controls import side_by_side
 from skilldesk.review_app.widgets.diff_view import draw_unpaged_diff
 from skilldesk.review_app.widgets.drawing import draw
+from skilldesk.review_app.widgets.following import follow
 from skilldesk.skills.diff import difference
 from skilldesk.store.content import files_of
-from skilldesk.text.display import counted
 
 _MOST_LISTED = 50
 
 
 def page(viewer: Viewer) -> None:
+    follow(viewer, partial(decision_log, viewer.db, 1))
     with viewer.db.read() as session:
         waiting = waiting_proposals(session)
         lapsed = lapsed_proposals(session, waiting)
@@ -46,16 +48,6 @@ def page(viewer: Viewer) -> None:
         _draw_lapsed(viewer, one)
 
 
-def draw_reminder(viewer: Viewer) -> None:
-    with viewer.db.read() as session:
-        waiting = waiting_proposals(session)
-        lapsed = lapsed_proposals(session, waiting)
-    if waiting:
-        draw("links", [Link(f"{counted(len(waiting), 'proposal')} for a second approver", to("Approvals"))])
-    if lapsed:
-        draw("links", [Link(counted(len(lapsed), "lapsed proposal"), to("Approvals"))])
-
-
 def _subject(proposal: ApprovalProposal) -> str:
     return f"{proposal.verb.capitalize()} {proposal.names}"
 
@@ -64,6 +56,7 @@ def _draw_lapsed(viewer: Viewer, proposal: LapsedProposal) -> None:
     draw("subject", _subject(proposal), proposal.in_words)
     undo = partial(decide.undo, viewer.desk, viewer.person, proposal.sequences)
     dialog = simple_dialog("Dismiss", _subject(proposal), "The register stays as it is.", undo)
+    dialog.done = "Dismissed the proposal."
     with side_by_side():
         decision_button(viewer, "Dismiss", dialog, key=f"dismiss-{proposal.first.sequence}")
         draw("links", [candidate_link(f"Open {part.name}", part.candidate_id) for part in proposal.parts[:3]])
@@ -79,6 +72,7 @@ def _draw_proposal(viewer: Viewer, proposal: ApprovalProposal) -> None:
     dialog = Dialog("Approve", partial(_body, viewer, proposal), admits=True)
     undo = partial(decide.undo, viewer.desk, viewer.person, proposal.sequences)
     ending = simple_dialog("Decline" if can_approve else "Withdraw", subject, "The register stays as it is.", undo)
+    ending.done = f"{'Declined' if can_approve else 'Withdrew'} the proposal for {proposal.names}."
     with side_by_side():
         decision_button(viewer, "Approve", dialog, key=f"approve-{first.sequence}", is_main=True, enabled=can_approve)
         decision_button(viewer, ending.verb, ending, key=f"decline-{first.sequence}")

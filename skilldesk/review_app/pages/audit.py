@@ -9,7 +9,7 @@ from skilldesk.fleet.audit import AuditedDecision, AuditedHolding, AuditedRemova
 from skilldesk.fleet.audit_csv import as_csv
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.review_app.widgets.controls import fields_side_by_side, side_by_side
-from skilldesk.review_app.widgets.drawing import Columns, chosen_row, draw, table
+from skilldesk.review_app.widgets.drawing import Columns, chosen_panel, chosen_row, draw, table
 
 
 def page(viewer: Viewer) -> None:
@@ -88,5 +88,6 @@ def _draw_decisions(viewer: Viewer, decisions: list[AuditedDecision]) -> None:
         "Why": "reason",
     }
     marked = chosen_row(decisions, columns, "sequence")
-    if marked.upstream_digest:
-        draw("bullets", f"What was shown for decision {marked.sequence}", [marked.evidence, *marked.findings])
+    if marked and marked.upstream_digest:
+        with chosen_panel():
+            draw("bullets", f"What was shown for decision {marked.sequence}", [marked.evidence, *marked.findings])

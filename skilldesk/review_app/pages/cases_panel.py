@@ -1,11 +1,9 @@
-"""The team's routing test cases: which pass now, which decision broke the others, and how they have fared."""
+"""The team's routing test cases: which pass now, and which decision broke the others."""
 
 from collections.abc import Sequence
 from functools import partial
 from itertools import islice
 from typing import NamedTuple
-
-import streamlit as st
 
 from skilldesk.registry import cases
 from skilldesk.registry.entries import get_decision
@@ -16,13 +14,10 @@ from skilldesk.review_app.dialogs.undo import undo_button
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.review_app.widgets.controls import change_button
 from skilldesk.review_app.widgets.drawing import Columns, chosen_row, draw
-from skilldesk.store.tables import IndexReport
 from skilldesk.text.display import counted
 
-_FIGURES = ("hit@1", "hit@3", "hit@5")
 _MOST_BLAMED = 3
 _MOST_TASKS_A_DECISION = 10
-_MOST_REPORTS_PLOTTED = 12
 
 
 class _CaseRow(NamedTuple):
@@ -56,11 +51,9 @@ def draw_cases(viewer: Viewer) -> None:
         _CaseRow(number in passing, number, case.task, ", ".join(case.expect) or "nothing")
         for number, case in stored.items()
     ]
-    chosen = chosen_row(sorted(rows), _COLUMNS, "case", 8).case
-    delete = partial(cases.forget_case, viewer.db, chosen)
-    change_button(viewer, f"Delete case {chosen}", delete, f"Deleted case {chosen}.", "once-delete")
-    if len(history) > 1:
-        _draw_chart(history[-_MOST_REPORTS_PLOTTED:])
+    if chosen := chosen_row(sorted(rows), _COLUMNS, "case", 8):
+        delete = partial(cases.forget_case, viewer.db, chosen.case)
+        change_button(viewer, f"Delete case {chosen.case}", delete, f"Deleted case {chosen.case}.")
 
 
 def _draw_blame(viewer: Viewer, sequence: int, tasks: Sequence[str]) -> None:
@@ -69,20 +62,4 @@ def _draw_blame(viewer: Viewer, sequence: int, tasks: Sequence[str]) -> None:
         problem = obstacle(session, decision)
     draw("bullets", f"Decision {sequence} ({decision.action} {decision.name}) broke", tasks)
     if not problem:
-        undo_button(viewer, [decision], f"Undo decision {sequence}")
-
-
-def _draw_chart(history: Sequence[IndexReport]) -> None:
-    """Draws bars, since equal lines would hide each other."""
-    points = [
-        {"decision": report.sequence, "figure": name, "share": report.figures[name]}
-        for report in history
-        for name in _FIGURES
-    ]
-    encoding = {
-        "x": {"field": "decision", "type": "ordinal", "title": "After decision", "axis": {"labelAngle": 0}},
-        "xOffset": {"field": "figure"},
-        "y": {"field": "share", "type": "quantitative", "title": None, "axis": {"format": "%"}},
-        "color": {"field": "figure", "title": None, "legend": {"orient": "top"}},
-    }
-    st.vega_lite_chart(points, {"mark": "bar", "encoding": encoding}, height=220)
+        undo_button(viewer, decision)

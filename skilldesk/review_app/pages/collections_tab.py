@@ -12,7 +12,8 @@ from skilldesk.review_app.dialogs.collections import add_dialog, remove_dialog, 
 from skilldesk.review_app.dialogs.dialog import decision_button
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.review_app.widgets.controls import side_by_side
-from skilldesk.review_app.widgets.drawing import chosen_row, draw
+from skilldesk.review_app.widgets.drawing import Columns, chosen_panel, chosen_row, draw
+from skilldesk.text.display import first_few
 
 _MOST_SUGGESTED = 12
 
@@ -24,9 +25,10 @@ def tab(viewer: Viewer) -> None:
         return
     draw("soft", "Each group syncs its own collections. They are a convenience, not access control.")
     rows = list_collections(viewer.db)
-    if rows:
-        chosen = chosen_row(rows, {"Collection": "name", "Entries": lambda row: len(row.entries)}, "name")
-        _draw_collection(viewer, chosen, digests)
+    columns: Columns[CollectionRow] = {"Collection": "name", "Entries": lambda row: first_few(row.entries, 8)}
+    if rows and (chosen := chosen_row(rows, columns, "name")):
+        with chosen_panel():
+            _draw_collection(viewer, chosen, digests)
     decision_button(viewer, "New collection", add_dialog(viewer, digests), is_main=not rows)
     suggestions = suggested_collections(viewer.db)
     if suggestions:

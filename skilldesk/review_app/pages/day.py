@@ -15,7 +15,6 @@ from skilldesk.queue.listing import waiting_count
 from skilldesk.registry.entries import DONE
 from skilldesk.registry.plan import index_entry
 from skilldesk.review_app.address import Link, on_this_list, parameter, to
-from skilldesk.review_app.dialogs.undo import undo_last_button
 from skilldesk.review_app.pages import log
 from skilldesk.review_app.viewer import Viewer, say
 from skilldesk.review_app.widgets.controls import side_by_side
@@ -44,7 +43,6 @@ def page(viewer: Viewer, left: int) -> None:
     with side_by_side():
         if not left:
             st.button("Show me more", on_click=_add_more, args=(viewer,), disabled=viewer.cannot_decide or not waiting)
-        undo_last_button(viewer, shows_candidate=True)
         draw("moves", [Link("Back to the list", to("Review"), "J")] if left else [])
     undone = {decision.undoes for decision in decided}
     standing = [decision for decision in decided if not decision.undoes and decision.sequence not in undone]

@@ -23,6 +23,7 @@ from skilldesk.router.picks import DAYS_KEPT
 from skilldesk.skills.diff import difference
 from skilldesk.skills.entry import main_file
 from skilldesk.store.content import files_of
+from skilldesk.store.tables import Candidate
 from skilldesk.store.vocabulary import Action
 from skilldesk.text.display import counted
 
@@ -52,18 +53,24 @@ def _facts(viewer: Viewer, entry: EntryRow) -> list[Fact]:
         Fact("Admitted", f"By {entry.admitted_by} on {viewer.time(entry.admitted_at)}{reason}"),
         Fact("Collections", "" if collections else "None", collections),
         Fact("Laptops", links=[Link("Who holds it", to("Team", tab="laptops", entry=entry.name))]),
-        Fact("Licence", details.candidate.licence or "None"),
+        Fact("Origin", _origin(entry, details.candidate)),
         Fact("Picked", f"{counted(entry.picks, 'time')} in the last {DAYS_KEPT} days"),
         *need_facts(viewer.db, details, entry.name),
     ]
-    if details.candidate.commit:
-        changed = ", and changed by the team" if entry.changed_by_team else ""
-        facts.append(Fact("Commit", f"{details.candidate.commit[:12]}{changed}"))
     if entry.examples:
         facts.append(Fact("Try", links=[Link(example, to("Try", request=example)) for example in entry.examples]))
     if entry.not_for:
         facts.append(Fact("Not for", links=[Link(request, to("Try", request=request)) for request in entry.not_for]))
     return facts
+
+
+def _origin(entry: EntryRow, candidate: Candidate) -> str:
+    parts = [f"Licence: {candidate.licence or 'none'}"]
+    if candidate.commit:
+        parts.append(f"commit {candidate.commit[:12]}")
+    if entry.changed_by_team:
+        parts.append("changed by the team")
+    return " · ".join(parts)
 
 
 def _files(viewer: Viewer, entry: EntryRow) -> None:
@@ -94,7 +101,7 @@ def _history(viewer: Viewer, entry: EntryRow) -> None:
                 roll_backs[label] = roll_back_dialog(viewer, entry, decision.sequence, version)
     if roll_backs:
         with fields_side_by_side():
-            chosen = st.selectbox("An earlier version", roll_backs)
+            chosen = st.selectbox("An earlier version", roll_backs, key=f"earlier-{entry.name}")
             decision_button(viewer, "Roll back", roll_backs[chosen])
 
 

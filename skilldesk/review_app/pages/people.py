@@ -16,7 +16,7 @@ from skilldesk.fleet.people import (
 from skilldesk.review_app.viewer import Viewer, say
 from skilldesk.review_app.widgets.connecting import draw_line_to_connect
 from skilldesk.review_app.widgets.controls import change_button, fields_side_by_side, side_by_side
-from skilldesk.review_app.widgets.drawing import Columns, chosen_row, draw
+from skilldesk.review_app.widgets.drawing import Columns, chosen_panel, chosen_row, draw
 
 # Keys in the session's state.
 _ADDRESS = "address for a token"
@@ -31,10 +31,10 @@ def page(viewer: Viewer) -> None:
         draw("heading", "Your token")
         draw("soft", "“skilldesk connect” asks for it.")
         with side_by_side():
-            st.button("Make me a token", "once-own-token", on_click=_issue_own, args=(viewer,))
+            st.button("Make me a token", "own-token", on_click=_issue_own, args=(viewer,))
             st.checkbox("End my other tokens and sign-ins, as when a laptop is lost", key=_ENDS_OWN)
         _draw_issued(_OWN)
-    draw_line_to_connect(viewer)
+        draw_line_to_connect(viewer)
     if viewer.is_reviewer:
         _draw_everyone(viewer)
 
@@ -89,12 +89,17 @@ def _draw_everyone(viewer: Viewer) -> None:
         "Laptops": "laptops",
         "Last sync": lambda row: viewer.time(row.last_sync) if row.last_sync else "–",
     }
-    person = chosen_row(people, columns, "address", 25)
+    if person := chosen_row(people, columns, "address", 25):
+        with chosen_panel():
+            _draw_person(viewer, person)
+
+
+def _draw_person(viewer: Viewer, person: PersonRow) -> None:
     if not person.removed_by:
         with st.popover("Remove the marked person"):
             detail = "Their tokens and their sign-in stop working, and their laptops remove the team's skills."
             draw("subject", person.address, detail)
             remove = partial(remove_person, viewer.desk, viewer.person, person.address)
-            change_button(viewer, "Yes, remove", remove, f"Removed {person.address}.", f"once-remove-{person.address}")
+            change_button(viewer, "Yes, remove", remove, f"Removed {person.address}.", f"remove-{person.address}")
     elif warning := warning_of_issued_tokens(viewer.db, person.address):
         draw("note", warning, "warning")

@@ -4,20 +4,21 @@ from dataclasses import replace
 from typing import Any
 
 import streamlit as st
+from sqlmodel import select
 
-from skilldesk.queue.listing import Filter, search
+from skilldesk.queue.listing import Filter, search, sources_named
 from skilldesk.queue.rows import CandidateRow
 from skilldesk.registry.decide import Seen
 from skilldesk.review_app.address import Link, here, number_parameter, parameter, to
 from skilldesk.review_app.dialogs.dialog import decision_button
 from skilldesk.review_app.dialogs.set_aside import reject_all_dialog
-from skilldesk.review_app.dialogs.undo import undo_last_button
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.review_app.widgets.controls import side_by_side
 from skilldesk.review_app.widgets.drawing import draw, draw_pager, requested_start
 from skilldesk.search.find import find
 from skilldesk.store.desk import Desk
-from skilldesk.store.vocabulary import OPEN_STATES, State
+from skilldesk.store.tables import Source
+from skilldesk.store.vocabulary import OPEN_STATES, Standing, State
 from skilldesk.text.display import counted
 
 _ROWS_A_PAGE = 100
@@ -27,34 +28,53 @@ _ANY_STATE = "any"
 
 
 def page(viewer: Viewer) -> None:
-    wanted = _draw_filters()
-    rows, total = _find_rows(viewer.desk, wanted)
+    wanted = _with_sources(viewer, _draw_filters())
+    matches = _best_matches(viewer.desk, wanted)
+    rows, total = (matches[:_MOST_FOUND], 0) if matches else _page_of_rows(viewer.desk, wanted)
     # Only what is on this page can be ticked, whatever the address says.
     ticked = [row for row in rows if str(row.id) in parameter("ticked").split("-")]
     with side_by_side(gap="xsmall", key="actions"):
         _reject_button(viewer, "Reject the ticked", ticked)
         _reject_button(viewer, "Reject this page", rows)
-        undo_last_button(viewer, shows_candidate=False)
-        draw("soft", f"{counted(total, 'candidate')}, best first.")
-    if total:
-        draw("queue", rows, [row.id for row in ticked])
+        draw("soft", _in_words(matches) if matches else f"{counted(total, 'candidate')}, best first.")
+        if parameter("source"):
+            draw("links", [Link("Show every source", here(source="", **{"from": ""}))])
+    if rows:
+        with viewer.db.read() as session:
+            blocked = set(session.exec(select(Source.location).filter_by(standing=Standing.BLOCKED)))
+        draw("queue", rows, [row.id for row in ticked], blocked)
         start = requested_start("from", _ROWS_A_PAGE, total)
         draw_pager(start, _ROWS_A_PAGE, total, lambda first: here(**{"from": first}, ticked=""))
     else:
         links = [
-            Link("Search every state", to("Queue", q=wanted.text, state=_ANY_STATE)),
+            Link("Search every state", to("Queue", q=parameter("q"), state=_ANY_STATE)),
             Link("Add a source", to("Sources")),
         ]
         draw("empty", "Nothing matches", "Try fewer words, or look further.", links)
 
 
-def _find_rows(desk: Desk, wanted: Filter) -> tuple[list[CandidateRow], int]:
-    """Returns the requested page of rows, or the last page if there are fewer, and how many match in all."""
-    if wanted.text.strip() and not st.session_state["exact"]:
-        rows = find(desk, wanted.text, _MOST_FOUND, replace(wanted, text=""))
-        # Half a word, while it is being typed, is only found letter for letter.
-        if rows:
-            return rows, len(rows)
+def _with_sources(viewer: Viewer, wanted: Filter) -> Filter:
+    if source := number_parameter("source"):
+        return replace(wanted, sources=[source])
+    named = sources_named(viewer.db, wanted.text)
+    return replace(wanted, text="", sources=named) if named else wanted
+
+
+def _best_matches(desk: Desk, wanted: Filter) -> list[CandidateRow]:
+    """Searches by meaning, for one more than is shown. Half a word is found only letter for letter, and not here."""
+    if not wanted.text.strip() or st.session_state["exact"]:
+        return []
+    return find(desk, wanted.text, _MOST_FOUND + 1, replace(wanted, text=""))
+
+
+def _in_words(matches: list[CandidateRow]) -> str:
+    if len(matches) > _MOST_FOUND:
+        return f"The {_MOST_FOUND} best matches. “Exact words” lists and counts all that hold the words."
+    return f"{counted(len(matches), 'match', 'matches')}, best first."
+
+
+def _page_of_rows(desk: Desk, wanted: Filter) -> tuple[list[CandidateRow], int]:
+    """Returns the requested page, or the last if there are fewer, and how many match in all."""
     rows, total = search(desk.db, wanted, number_parameter("from") // _ROWS_A_PAGE, _ROWS_A_PAGE)
     if total and not rows:
         return search(desk.db, wanted, (total - 1) // _ROWS_A_PAGE, _ROWS_A_PAGE)

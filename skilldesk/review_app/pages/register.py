@@ -9,12 +9,13 @@ from sqlmodel import col, select
 from skilldesk.export.tree import export_as_zip
 from skilldesk.fleet import usage
 from skilldesk.registry.dependencies import unmet_needs
-from skilldesk.registry.entries import EntryRow, list_entries
-from skilldesk.review_app.address import Link, candidate_link, entry_link, here, parameter, to
+from skilldesk.registry.entries import EntryRow, last_names, list_entries, served_versions
+from skilldesk.review_app.address import Link, candidate_link, entry_link, here, number_parameter, parameter, to
 from skilldesk.review_app.pages import collections_tab, entry_card, log
 from skilldesk.review_app.viewer import Viewer
-from skilldesk.review_app.widgets.controls import side_by_side
-from skilldesk.review_app.widgets.drawing import draw, draw_pager, open_tab, page_start, requested_position, table
+from skilldesk.review_app.widgets.arrivals import draw_not_arrived
+from skilldesk.review_app.widgets.controls import search_box, side_by_side
+from skilldesk.review_app.widgets.drawing import draw, draw_pager, open_tab, page_start, table
 from skilldesk.store.tables import Candidate, Decision
 from skilldesk.store.vocabulary import Action, State
 
@@ -24,6 +25,8 @@ _ENTRIES_A_PAGE = 100
 def page(viewer: Viewer) -> None:
     views = {"Entries": _entries, "Collections": collections_tab.tab, "Unmet needs": _unmet, "Revoked": _revoked}
     view = open_tab(views, "tab", partial(to, "Register"))
+    with st.container():
+        draw_not_arrived(viewer)
     view(viewer)
 
 
@@ -47,33 +50,48 @@ def _entries(viewer: Viewer) -> None:
         draw("empty", "The register is empty", advice, [Link("Review today's list", to("Review"))])
         return
     with side_by_side():
-        hint = "Search by name, description, source or path"
-        text = st.text_input(
-            "Search", placeholder=hint, live="300ms", key="find", bind="query-params", label_visibility="collapsed"
-        )
+        text = search_box("Search by name, description, source or path", "find", forgets="entry")
         rows = matching(entries, text)
         if st.toggle("Updated, vanished or stale only", key="attention", bind="query-params"):
             rows = [entry for entry in rows if entry.update or entry.gone or entry.stale]
         st.download_button("Download the export", lambda: export_as_zip(desk), f"{desk.settings.export.name}.zip")
-    if not rows:
+    # In the address, the entry in view stays the same whatever becomes of the list.
+    if rows and not parameter("entry"):
+        st.query_params["entry"] = rows[0].name
+    if not parameter("entry"):
         links = [Link("Search the queue", to("Queue", q=text))]
         draw("empty", "Nothing matches", "Try fewer words, or look among the candidates.", links)
         return
-    if parameter("entry") and parameter("entry") not in (entry.name for entry in entries):
-        st.query_params.pop("entry")
-    _draw_list_and_card(viewer, rows)
-
-
-def _draw_list_and_card(viewer: Viewer, rows: list[EntryRow]) -> None:
-    names = [entry.name for entry in rows]
-    position = requested_position("entry", names)
-    start = page_start(position, _ENTRIES_A_PAGE)
+    chosen = _chosen_entry(viewer, entries)
     side, main = st.container(key="split").columns([1, 3], gap="medium")
     with side:
-        draw("entries", rows[start : start + _ENTRIES_A_PAGE], names[position], len(rows))
-        draw_pager(start, _ENTRIES_A_PAGE, len(rows), lambda first: here(entry=names[first]))
+        _draw_list(rows, chosen)
     with main:
-        entry_card.draw_entry(viewer, rows[position])
+        if chosen:
+            entry_card.draw_entry(viewer, chosen)
+        else:
+            links = [Link("See what was revoked", to("Register", tab="revoked"))]
+            draw("empty", f"{parameter('entry')[:80]} is not in the register", "Choose another entry.", links)
+
+
+def _chosen_entry(viewer: Viewer, entries: Sequence[EntryRow]) -> EntryRow | None:
+    """Follows a rename, and never gives another entry in place of one that has gone."""
+    by_name = {entry.name: entry for entry in entries}
+    name = parameter("entry")
+    if name not in by_name:
+        with viewer.db.read() as session:
+            name = last_names(served_versions(session)).get(name, "")
+    return by_name.get(name)
+
+
+def _draw_list(rows: list[EntryRow], chosen: EntryRow | None) -> None:
+    position = rows.index(chosen) if chosen and chosen in rows else 0
+    # Counted from 1, since an address leaves out a 0.
+    if first := min(number_parameter("from-entry"), len(rows)):
+        position = first - 1
+    start = page_start(position, _ENTRIES_A_PAGE)
+    draw("entries", rows[start : start + _ENTRIES_A_PAGE], chosen.name if chosen else "", len(rows))
+    draw_pager(start, _ENTRIES_A_PAGE, len(rows), lambda first: here(**{"from-entry": first + 1}))
 
 
 def _unmet(viewer: Viewer) -> None:

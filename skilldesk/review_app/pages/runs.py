@@ -5,21 +5,19 @@ from typing import NamedTuple
 
 import streamlit as st
 
+from skilldesk.backends.choice import has_model
 from skilldesk.daily.report import RunReport, report_of
 from skilldesk.daily.run import next_run, recent_runs
 from skilldesk.daily.summary import backlog_lines, summary
 from skilldesk.judge.llm.budget import spending_today
-from skilldesk.judge.predictions import predictions
 from skilldesk.judge.run import announcement
-from skilldesk.queue.listing import funnel
 from skilldesk.review_app.address import Link, candidate_link
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.review_app.widgets.drawing import Columns, chosen_row, draw, table
+from skilldesk.review_app.widgets.following import follow
 from skilldesk.store.database import Database
 from skilldesk.store.tables import Candidate, Run
 from skilldesk.store.vocabulary import RunStatus
-
-_UNFINISHED = (RunStatus.RUNNING, RunStatus.INTERRUPTED)
 
 
 class _Row(NamedTuple):
@@ -37,29 +35,20 @@ class _Problem(NamedTuple):
 
 def page(viewer: Viewer) -> None:
     desk = viewer.desk
-    status, found, spend = st.columns([4, 3, 3], gap="large")
+    follow(viewer, lambda: [(run.id, run.status, run.progress) for run in recent_runs(viewer.db, 1)])
+    status, spend = st.columns([3, 2], gap="large")
     with status:
         _draw_status(viewer)
-    with found:
-        draw("heading", "From found to admitted")
-        draw("bars", funnel(desk.db))
     with spend:
         draw("heading", "The judge")
-        draw("spend", *spending_today(desk), desk.settings.judge.daily_budget_usd)
+        if has_model(desk.settings.judge):
+            draw("spend", *spending_today(desk), desk.settings.judge.daily_budget_usd)
         draw("soft", announcement(desk))
-        for prediction in predictions(desk.db):
-            draw("soft", prediction.in_words)
     _draw_runs(viewer)
 
 
-@st.fragment(run_every=1)
 def _draw_status(viewer: Viewer) -> None:
     run = next(iter(recent_runs(viewer.db, 1)), None)
-    # The rest of the page is drawn again when a run starts or ends.
-    state = (run.id, run.status) if run else None
-    if st.session_state.setdefault("run seen", state) != state and not viewer.is_confirming:
-        st.session_state["run seen"] = state
-        st.rerun()
     draw("heading", "The daily run")
     is_running = bool(run and run.status == RunStatus.RUNNING)
     if run and is_running:
@@ -90,13 +79,13 @@ def _draw_runs(viewer: Viewer) -> None:
         "New": "report.new",
         "Changed": "report.changed",
         "Skipped": "report.skipped_count",
-        "Failed": "report.failed_count",
-        "Backlog": lambda row: "" if row.run.status in _UNFINISHED else row.report.backlog.waiting,
+        "Failed": "report.failures",
         "Judged by a model": "report.judge.judged",
-        "Left to judge": "report.judge.left",
         "Cost": lambda row: f"${row.report.judge.cost:.2f}",
     }
-    if problems := list(_problems_in(viewer.db, chosen_row(rows, columns, "id", 5).report)):
+    shown = chosen_row(rows, columns, "id", 5) or rows[0]
+    if problems := list(_problems_in(viewer.db, shown.report)):
+        draw("heading", f"From the run of {viewer.time(shown.run.started)}")
         table(problems, {"What": "what", "Why": "why", "Source": "source", "Skill": "skill"})
 
 

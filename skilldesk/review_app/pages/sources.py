@@ -9,26 +9,18 @@ from skilldesk.crawler.hosts.github_api import GitHubApi
 from skilldesk.crawler.sources import SourceRow
 from skilldesk.crawler.watching import watch
 from skilldesk.errors import SkilldeskError
+from skilldesk.queue.listing import counts_by_source
 from skilldesk.review_app.address import Link, to
 from skilldesk.review_app.dialogs.dialog import decision_button
 from skilldesk.review_app.dialogs.set_aside import block_dialog, unblock_dialog
 from skilldesk.review_app.viewer import Viewer
-from skilldesk.review_app.widgets.controls import change_button, change_form, side_by_side
-from skilldesk.review_app.widgets.drawing import Columns, chosen_row, draw
+from skilldesk.review_app.widgets.controls import change_button, change_form, search_box, side_by_side
+from skilldesk.review_app.widgets.drawing import Columns, chosen_panel, chosen_row, draw
+from skilldesk.review_app.widgets.following import follow
 from skilldesk.store.vocabulary import SourceKind, Standing
 
 _WATCHED = "It is watched. A run starts now, or after the one under way."
 _ROWS_A_PAGE = 12
-_COLUMNS: Columns[SourceRow] = {
-    "Source": "source",
-    "Standing": "standing_in_words",
-    "Skills": lambda row: (
-        Link(str(row.skills), to("Queue", q=row.source, state="any", exact="true")) if row.skills else 0
-    ),
-    "Admitted": "admitted",
-    "Last result": "result",
-    "Detail": "detail",
-}
 
 
 def page(viewer: Viewer) -> None:
@@ -37,22 +29,42 @@ def page(viewer: Viewer) -> None:
         hint += "; a git URL or a folder"
     with change_form(viewer, "Watch", lambda: _watch(viewer), _WATCHED):
         st.text_input("Watch a source", key="new source", placeholder=hint)
+    follow(viewer, lambda: (sources.list_sources(viewer.db), counts_by_source(viewer.db)))
     rows = sources.list_sources(viewer.db)
     if not rows:
         draw("empty", "No source yet", "Name a repository of skills above, such as anthropics/skills.")
         return
     if len(rows) > _ROWS_A_PAGE:
-        words = st.text_input("Search", live="300ms", key="among", bind="query-params").strip().lower()
+        words = search_box("A name, a standing or a result", "among").lower()
         rows = [row for row in rows if words in f"{row.source} {row.standing} {row.result}".lower()]
     if not rows:
         draw("soft", "No source matches.")
-        return
-    chosen = chosen_row(rows, _COLUMNS, "source", _ROWS_A_PAGE)
-    with side_by_side():
-        _draw_buttons(viewer, chosen)
-        draw("soft", chosen.source)
-    if chosen.id and chosen.standing == Standing.WATCHED:
-        _draw_team_form(viewer, chosen.id, chosen.collection)
+    elif chosen := chosen_row(rows, _columns(viewer), "identity", _ROWS_A_PAGE):
+        with chosen_panel():
+            draw("heading", chosen.source)
+            with side_by_side():
+                _draw_buttons(viewer, chosen)
+            if chosen.id and chosen.standing == Standing.WATCHED:
+                _draw_team_form(viewer, chosen.id, chosen.collection)
+    else:
+        draw("soft", "Choose a source to block it, stop following it or mark it as the team's own.")
+
+
+def _columns(viewer: Viewer) -> Columns[SourceRow]:
+    counts = counts_by_source(viewer.db)
+
+    def candidates(row: SourceRow) -> Link:
+        count = counts.get(row.id or 0, 0)
+        return Link(f"{count:,}", to("Queue", source=row.id or 0, state="any") if count else "")
+
+    return {
+        "Source": "source",
+        "Folders": lambda row: ", ".join(row.folders) or "all",
+        "Standing": "standing_in_words",
+        "Candidates": candidates,
+        "Admitted": "admitted",
+        "Last result": lambda row: f"{row.result}. {row.detail}" if row.detail else row.result,
+    }
 
 
 def _draw_team_form(viewer: Viewer, source_id: int, collection: str) -> None:
@@ -101,7 +113,7 @@ def _draw_buttons(viewer: Viewer, row: SourceRow) -> None:
     decision_button(viewer, "Block", block_dialog(viewer, number, row.source))
     if row.standing == Standing.REMOVED:
         may_follow = row.kind == SourceKind.GITHUB or not viewer.person.signed_in
-        change_button(viewer, "Follow again", follow_again, _WATCHED, "once-follow", enabled=may_follow)
+        change_button(viewer, "Follow again", follow_again, _WATCHED, "follow", enabled=may_follow)
     else:
         done = f"No longer following {row.source}."
-        change_button(viewer, "Stop following", stop_following, done, "once-follow")
+        change_button(viewer, "Stop following", stop_following, done, "follow")

@@ -13,7 +13,6 @@ from skilldesk.review_app.address import Link, to
 from skilldesk.review_app.pages import cases_panel
 from skilldesk.review_app.pages.team import wants_tab
 from skilldesk.review_app.viewer import Viewer
-from skilldesk.review_app.widgets import first_steps
 from skilldesk.review_app.widgets.drawing import draw, plain
 from skilldesk.router.entry import IndexEntry, Outcome, Result
 from skilldesk.router.evaluate import Case
@@ -28,7 +27,6 @@ def page(viewer: Viewer) -> None:
     responder = Responder.of(live_router(viewer.desk))
     entries = responder.router.entries()
     with left:
-        draw("heading", "Try a request")
         text = st.text_input(
             "Request",
             placeholder="Type as you would to an agent",
@@ -64,8 +62,6 @@ def page(viewer: Viewer) -> None:
         answer = responder.route(text)
         result = answer.result
         draw("band", suggestions.led_by(answer.entries), labels, suggestions.footer(options.language, result), result)
-    if result.picks:
-        first_steps.take(viewer.desk.db, "request")
     with saving_slot.container():
         _draw_saving(viewer, entries, text, result)
 

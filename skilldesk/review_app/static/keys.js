@@ -7,10 +7,9 @@
 // off, and Enter does not confirm a dialog that admits unless the pointer opened it.
 if (!window.skilldeskHandlesKeys) {
   window.skilldeskHandlesKeys = true;
-  // A digit is a stock reason only if no more text follows it in this time.
-  const DIGIT_MS = 700;
   const DIALOG_NEVER_CAME_MS = 3000;
   const OPENERS = "[class*=st-key-asks-] button";
+  const BUTTONS = "button:not([data-testid=stNumberInput] *), .desk a.button";
   const SEARCH = "input[aria-label=Search]";
   const FIELDS = "textarea, select, input:not([type=checkbox], [type=radio])";
   // These are typing too, though they give no character.
@@ -57,7 +56,8 @@ if (!window.skilldeskHandlesKeys) {
   let shownBefore = {};
   // Whether the focus is where a closing dialog left it, and not where the person put it.
   let isFocusInherited = false;
-  let digitTimer;
+  // What has been typed after "/", while the page with the search box is on its way.
+  let searching = null;
 
   const stopTyping = () => {
     typed.clear();
@@ -98,10 +98,6 @@ if (!window.skilldeskHandlesKeys) {
     if (stock) write("");
     submit(stock || yesButton());
   };
-  const awaitMoreAfterDigit = () => {
-    const box = reasonBox();
-    digitTimer = setTimeout(() => box.isConnected && stockReason(box.value) && confirm(), DIGIT_MS);
-  };
 
   const focusReason = () => {
     // On a phone the reason box would raise the keyboard, over what is to be read.
@@ -122,7 +118,6 @@ if (!window.skilldeskHandlesKeys) {
     if (endedBy === "Escape") dialog().querySelector("[aria-label=Close]").click();
     else if (endedBy && takesEarlyEnter) confirm();
     else if (endedBy) say(TOO_EARLY);
-    else if (takesEarlyEnter) awaitMoreAfterDigit();
     if (hasMore) {
       typed.add(SOME_KEY);
       say(KEYS_OFF);
@@ -140,6 +135,12 @@ if (!window.skilldeskHandlesKeys) {
       isOpenedByPointer = false;
     }
     yesSeen = yes || (dialog() && yesSeen);
+    if (searching !== null && find(SEARCH) && isIdle()) {
+      const text = searching;
+      searching = null;
+      find(SEARCH).focus();
+      if (text) document.execCommand("insertText", false, text);
+    }
     const hasRun = changes.some((change) => change.type === "attributes");
     if (isMoving && isIdle() && (hasRun || isRedrawn())) isMoving = false;
   }).observe(document.body, { childList: true, subtree: true, attributeFilter: ["data-test-script-state"] });
@@ -178,7 +179,6 @@ if (!window.skilldeskHandlesKeys) {
     if (key === " " && target.matches("button, [type=checkbox], [type=radio]")) return;
     event.stopImmediatePropagation();
     if (!target.matches(FIELDS)) reasonBox()?.focus();
-    if (document.activeElement === reasonBox() && !reasonBox().value) awaitMoreAfterDigit();
   };
 
   const onPage = (event) => {
@@ -190,9 +190,11 @@ if (!window.skilldeskHandlesKeys) {
     } else if (key === "Enter" || key === " ") {
       if (isMidSentence(key) || (key === " " && isFocusInherited)) return ignore(event);
       if (event.repeat ? key === "Enter" : isFocusInherited) drop(event);
-    } else if (key === "/" && !isMidSentence(key) && find(SEARCH)) {
+    } else if (key === "/" && !isMidSentence(key)) {
       drop(event);
-      find(SEARCH).focus();
+      if (find(SEARCH)) return find(SEARCH).focus();
+      searching = "";
+      find("#key-list a").click();
     } else if (isCharacter(key)) {
       const button = buttonFor(key);
       if (event.repeat && button) return drop(event);
@@ -207,7 +209,6 @@ if (!window.skilldeskHandlesKeys) {
   on("keydown", (event) => {
     const { key } = event;
     if (!key) return;
-    if (key !== "Shift") clearTimeout(digitTimer);
     if ((event.ctrlKey || event.metaKey) && !event.getModifierState("AltGraph")) {
       if (key !== "Enter" || !yesButton()) return;
       drop(event);
@@ -218,6 +219,12 @@ if (!window.skilldeskHandlesKeys) {
     if (event.isComposing) return;
     if (key === "Tab") isFocusInherited = false;
     if (key === "Escape") stopTyping();
+    if (searching !== null) {
+      drop(event);
+      if (isCharacter(key)) searching += key;
+      if (key === "Escape") searching = null;
+      return;
+    }
     if (opening && isIdle() && performance.now() - opening.at > DIALOG_NEVER_CAME_MS && !dialog()) {
       // The key that asked for it counts as dropped, so that what follows is not taken for commands.
       if (key !== "Escape") typed.add(SOME_KEY);
@@ -230,7 +237,7 @@ if (!window.skilldeskHandlesKeys) {
   });
 
   on("pointerdown", () => {
-    clearTimeout(digitTimer);
+    searching = null;
     isFocusInherited = false;
     stopTyping();
   });
@@ -253,7 +260,7 @@ if (!window.skilldeskHandlesKeys) {
   // The second half of a double click must never reach a button: the page may have moved on.
   for (const type of ["pointerdown", "mousedown", "click"]) {
     on(type, (event) => {
-      if (event.detail > 1 && event.target.closest("[role=dialog] button, [class*=st-key-once] button")) drop(event);
+      if (event.detail > 1 && event.target.closest(BUTTONS)) drop(event);
     });
   }
 

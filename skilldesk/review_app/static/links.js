@@ -8,9 +8,21 @@ if (!window.skilldeskFollowsLinks) {
   const subject = () => [location.pathname, parameter("candidate"), parameter("entry"), parameter("from")].join();
   let shown = { subject: subject(), line: "" };
   let focused = "";
+  let hasChosen = false;
 
-  const go = (address, how) => {
-    history[address === location.href ? "replaceState" : how]({}, "", address);
+  // A page that only writes its selection into the address must not add a step, or Back could never get past it.
+  const pushState = history.pushState.bind(history);
+  history.pushState = (state, title, address) => {
+    const next = new URL(address, location);
+    const onlyAdds = next.pathname === location.pathname && !parameter("candidate") && !parameter("entry")
+      && ["candidate", "entry"].some((name) => next.searchParams.has(name));
+    if (onlyAdds) history.replaceState(state, title, address);
+    else pushState(state, title, address);
+  };
+
+  const go = (address, adds) => {
+    if (adds && address !== location.href) pushState({}, "", address);
+    else history.replaceState({}, "", address);
     dispatchEvent(new PopStateEvent("popstate"));
   };
   addEventListener("popstate", () => subject() !== shown.subject && dispatchEvent(new Event("skilldesk-moves")));
@@ -25,7 +37,8 @@ if (!window.skilldeskFollowsLinks) {
     if (link.closest("[role=dialog]")) return open(link.href, "_blank", "noopener");
     focused = link === document.activeElement ? `.desk a[href="${CSS.escape(link.getAttribute("href"))}"]` : "";
     if (link.href === location.href) find(".line.target")?.scrollIntoView({ block: "center" });
-    go(link.href, "pushState");
+    hasChosen = link.matches(".choice");
+    go(link.href, true);
   });
 
   addEventListener("change", ({ target }) => {
@@ -35,7 +48,7 @@ if (!window.skilldeskFollowsLinks) {
     ticked[target.checked ? "add" : "delete"](target.dataset.tick);
     address.searchParams.set("ticked", [...ticked].join("-"));
     focused = `[data-tick="${target.dataset.tick}"]`;
-    go(address.href, "replaceState");
+    go(address.href, false);
   });
 
   new MutationObserver(() => {
@@ -44,6 +57,11 @@ if (!window.skilldeskFollowsLinks) {
     if (shown.subject !== subject()) main().scrollTo(0, 0);
     const target = find(".line.target");
     if (target && target !== shown.line) target.scrollIntoView({ block: "center" });
+    // What was chosen may be drawn below a long table.
+    if (hasChosen && find(".picked .choice")?.href === location.href) {
+      hasChosen = false;
+      find(".st-key-chosen")?.scrollIntoView({ block: "nearest" });
+    }
     shown = { subject: subject(), line: target };
   }).observe(document.body, { childList: true, subtree: true, attributeFilter: ["data-test-script-state"] });
   for (const type of ["pointerdown", "keydown"]) addEventListener(type, () => (focused = ""), true);

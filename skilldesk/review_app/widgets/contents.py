@@ -1,7 +1,7 @@
 """What a candidate's files can touch and what they cost, as rows for its card and for the dialog that admits it."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from skilldesk.queue.details import CandidateDetails
@@ -13,6 +13,8 @@ from skilldesk.skills.files import File, is_script
 from skilldesk.store.content import files_of
 from skilldesk.store.database import Database
 from skilldesk.store.tables import Candidate
+
+_AND_MORE = "And more"
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,12 @@ def _read(db: Database, candidate: Candidate) -> _Reading:
 def content_facts(db: Database, details: CandidateDetails) -> list[Fact]:
     if details.candidate.pruned:
         return []
-    return [*capability_facts(db, details, Repeats()), Fact("Tokens", str(_read(db, details.candidate).cost))]
+    facts = capability_facts(db, details, Repeats())
+    if details.is_update:
+        # The curator has seen the rest, and the dialog that admits lists it again.
+        new = (replace(fact, links=[link for link in fact.links if link.tone]) for fact in facts)
+        facts = [fact for fact in new if fact.links or fact.label == _AND_MORE]
+    return [*facts, Fact("Tokens", str(_read(db, details.candidate).cost))]
 
 
 def capability_facts(
@@ -74,7 +81,7 @@ def capability_facts(
         else:
             absent.append(label)
     if not reading.capabilities.is_complete:
-        facts.append(Fact("And more", _unlisted(reading.capabilities)))
+        facts.append(Fact(_AND_MORE, _unlisted(reading.capabilities)))
     elif absent:
         facts.append(Fact("None seen", ", ".join(absent).capitalize()))
     return facts

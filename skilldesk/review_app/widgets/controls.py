@@ -16,7 +16,6 @@ fields_side_by_side = partial(st.container, horizontal=True, vertical_alignment=
 def change_button(
     viewer: Viewer, label: str, action: Callable[[], object], done: str, key: str | None = None, *, enabled: bool = True
 ) -> None:
-    """If the key starts with "once", static/keys.js drops the second half of a double click."""
     st.button(label, key, on_click=viewer.change, args=(action, done), disabled=viewer.cannot_decide or not enabled)
 
 
@@ -28,3 +27,20 @@ def change_form(
     with st.form(label, border=False, clear_on_submit=clears), fields_side_by_side():
         yield
         st.form_submit_button(label, on_click=viewer.change, args=(action, done), disabled=viewer.cannot_decide)
+
+
+def search_box(hint: str, key: str, *, forgets: str = "") -> str:
+    """Its text is in the address, under the key. A new search clears the parameter `forgets`."""
+
+    def forget() -> None:
+        st.query_params.pop(forgets, None)
+
+    return st.text_input(
+        "Search",
+        placeholder=hint,
+        live="300ms",
+        key=key,
+        bind="query-params",
+        on_change=forget,
+        label_visibility="collapsed",
+    ).strip()

@@ -11,6 +11,7 @@ from typing import TypeVar
 
 import streamlit as st
 from jinja2 import Environment, PackageLoader
+from streamlit.delta_generator import DeltaGenerator
 
 from skilldesk.queue.scores import age_in_words
 from skilldesk.review_app.address import Link, here, number_parameter, parameter, to
@@ -70,11 +71,6 @@ def requested_start(name: str, size: int, total: int) -> int:
     return page_start(min(number_parameter(name), max(0, total - 1)), size)
 
 
-def requested_position(name: str, identities: list[str]) -> int:
-    """Returns the position of the row that the parameter `name` asks for, or else 0."""
-    return identities.index(parameter(name)) if parameter(name) in identities else 0
-
-
 def draw_pager(start: int, size: int, total: int, address: Callable[[int], str]) -> None:
     """`address` takes the position of the first row to show."""
     if total > size:
@@ -97,16 +93,23 @@ def table(rows: Sequence[T], columns: Columns[T], size: int = 25) -> None:
     draw_pager(start, size, len(rows), lambda first: here(**{name: first}))
 
 
-def chosen_row(rows: Sequence[T], columns: Columns[T], identity: str, size: int = 12) -> T:
-    """Draws a table, and returns its marked row: the one whose field `identity` the address names, or the first."""
+def chosen_row(rows: Sequence[T], columns: Columns[T], identity: str, size: int = 12) -> T | None:
+    """Draws a table, and returns the row whose field `identity` the address names. Once that has gone, none is."""
     identities = [str(getattr(row, identity)) for row in rows]
-    position = requested_position(identity, identities)
-    start = page_start(position, size)
+    position = identities.index(parameter(identity)) if parameter(identity) in identities else -1
+    if position < 0:
+        # A later record could get the same number.
+        st.query_params.pop(identity, None)
+    pager = f"from-{identity}"
+    # Counted from 1, since an address leaves out a 0.
+    first = min(number_parameter(pager), len(rows)) - 1 if parameter(pager) else position
+    start = page_start(max(first, 0), size)
+    choices = [here(**{identity: name, pager: ""}) for name in identities[start : start + size]]
+    draw("table", columns, _cells(rows[start : start + size], columns), choices, position - start)
+    draw_pager(start, size, len(rows), lambda first: here(**{identity: "", pager: str(first + 1)}))
+    return rows[position] if start <= position < start + size else None
 
-    def address(at: int) -> str:
-        return here(**{identity: identities[at]})
 
-    shown = rows[start : start + size]
-    draw("table", columns, _cells(shown, columns), [address(start + at) for at in range(len(shown))], position - start)
-    draw_pager(start, size, len(rows), address)
-    return rows[position]
+def chosen_panel() -> DeltaGenerator:
+    """Holds what is about the chosen row. static/links.js scrolls to it."""
+    return st.container(key="chosen")

@@ -36,7 +36,7 @@ def draw_file_editor(viewer: Viewer, draft_key: str, form: str, candidate: Candi
             "Change a file", paths, index=None, format_func=plain, key=f"file-{form}", placeholder="Choose a file"
         )
         if path and path != main:
-            st.button("Remove this file", on_click=editor.put, args=(path, None), key=f"once-remove-{form}")
+            st.button("Remove this file", on_click=editor.put, args=(path, None), key=f"remove-{form}")
         if candidate.kind == Kind.SKILL:
             st.text_input("Or add one", key=f"new-{form}", placeholder="references/ours.md", on_change=editor.add)
     if path and (file := files[path]):

@@ -43,7 +43,9 @@ def _plugins_in(path: str, data: bytes) -> Iterator[ListedPlugin]:
         source = plugin.get("source", ".")
         if isinstance(source, dict):
             place = source.get("repo") or source.get("url") or source.get("package") or ""
-            yield ListedPlugin(path, name, [], str(place), is_package="package" in source)
+            # Codex names the repository itself as "./".
+            elsewhere = "" if str(place).startswith("./") else str(place)
+            yield ListedPlugin(path, name, [], elsewhere, is_package="package" in source)
         elif isinstance(source, str) and "://" in source:
             yield ListedPlugin(path, name, [], source)
         elif isinstance(source, str):

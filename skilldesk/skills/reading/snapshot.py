@@ -12,7 +12,7 @@ from skilldesk.skills import frontmatter, licences
 from skilldesk.skills.entry import Kind, main_file
 from skilldesk.skills.files import File, digest_of, main_of, path_problem
 from skilldesk.skills.limits import Limits
-from skilldesk.skills.need import Need, Rewrite
+from skilldesk.skills.need import Need, NeedKind, Rewrite
 from skilldesk.skills.reading import layout
 from skilldesk.skills.reading.ignored import is_env_file
 from skilldesk.skills.reading.layout import Found, Listing, Mode, Node, Tree
@@ -61,6 +61,13 @@ class Snapshot:
     @cached_property
     def digest(self) -> str:
         return digest_of(self.files)
+
+    @property
+    def places(self) -> list[str]:
+        """In its source: its folder, or a subagent's file, and what it carries."""
+        own = posixpath.dirname(self.path) if self.kind == Kind.SKILL else self.path
+        carried = [need.path for need in self.needs if need.kind == NeedKind.FILE and need.path and not need.problem]
+        return [own or ".", *carried]
 
 
 def _check_limits(listing: Listing, found: Found, limits: Limits, members: Collection[str]) -> None:

@@ -99,7 +99,7 @@ def test_a_clean_merge_is_admitted_among_the_small_updates(patched):
 
 def test_a_source_is_marked_as_the_teams(adapter, cli):
     adapter.publish(HARMLESS)
-    page = HeadlessPage(f"/sources?source={adapter.upstream.url}")
+    page = HeadlessPage("/sources?identity=1")
     page.fill("If it is the team's own", "backend")
     page.click("Save")
     HeadlessPage("/").shows("The team's own, by Test in commit")

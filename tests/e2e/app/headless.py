@@ -79,7 +79,8 @@ class HeadlessPage:
         self.visit(html.unescape(next(href for href, label in links if text in _words(label))))
 
     def button(self, label):
-        return next(button for button in self.app.button if button.label.startswith(label))
+        buttons = sorted(self.app.button, key=lambda button: button.label != label)
+        return next(button for button in buttons if button.label.startswith(label))
 
     def click(self, label):
         assert not self.button(label).disabled

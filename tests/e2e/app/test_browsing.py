@@ -88,7 +88,7 @@ def test_a_ticked_search_survives_back(cli, visit):
     expect(tab.page.get_by_role("textbox", name="Search")).to_have_value("mastodon")
     tab.click("Reject the ticked")
     tab.confirm("Rejected mastodon", key="1")
-    tab.page.locator(".st-key-message button").click()
+    tab.click("Undo")
     tab.confirm("Undid")
     assert cli.candidates("rejected") == []
 

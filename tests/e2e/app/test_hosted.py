@@ -80,7 +80,7 @@ def test_two_approve_a_third_gets_a_token_and_syncs_and_is_then_removed(cli, hos
     assert cli.names() == []
     bo = hosted.sign_in("bo", "/approvals")
     bo.click("Decline")
-    bo.confirm("Undid")
+    bo.confirm("Declined the proposal")
     assert cli.json("audit", "--waiting") == []
     ana.page.goto(f"{hosted.app}/?candidate=4")
     ana.click("Admit")

@@ -129,7 +129,7 @@ def test_the_days_summary_leaves_out_a_revocation_that_was_undone(cli, queued):
     page.click("Revoke")
     page.confirm("Revoked slides")
     assert cli.names() == ["pdf-forms"]
-    page.follow("Revoked")
+    page.visit("/register?tab=revoked&sequence=3")
     page.click("Undo decision")
     page.confirm("Undid")
     assert cli.names() == ["pdf-forms", "slides"]
@@ -159,8 +159,8 @@ def test_a_revoked_file_is_followed_into_the_skills_that_carry_it(cli, source):
     page.shows("alarm: revoked-file")
     page.confirm("Admitted tidy", reason="Harmless here")
     assert [row["shares_reason"] for row in cli.json("log")[2:]] == [True, True, False]
-    page.visit("/decisions")
-    page.shows("revoked-file (alarm)")
+    page.visit("/decisions?sequence=5")
+    page.shows("alarm: revoked-file")
 
 
 def test_the_dialog_lists_shared_warnings_once_but_every_alarm(source, headless):
@@ -180,7 +180,7 @@ def test_the_dialog_lists_shared_warnings_once_but_every_alarm(source, headless)
 def test_a_page_of_search_results_is_rejected_as_one_decision_to_undo(cli, headless):
     page = headless("/queue")
     page.fill("Search", "image")
-    page.shows("2 candidates")
+    page.shows("2 matches")
     page.click("Reject this page")
     page.confirm("Rejected", button="Low quality")
     assert names_in(cli, "rejected") == ["docker-slim", "mastodon"]
@@ -210,6 +210,7 @@ def test_a_saved_case_names_the_decision_that_broke_it(cli, queued):
     page.click("Undo decision 2")
     page.confirm("Undid")
     assert cli.names() == ["slides"]
+    page.visit("/try?case=1")
     page.click("Delete case 1")
     page.shows("Save a request as a test case")
 
@@ -258,14 +259,14 @@ def test_a_source_that_cannot_be_watched_stays_in_its_field(queued):
 
 
 def test_a_source_that_is_stopped_can_be_followed_again(queued):
-    page = HeadlessPage("/sources")
+    page = HeadlessPage("/sources?identity=1")
     page.click("Stop following")
     page.click("Follow again")
     page.shows("It is watched")
 
 
 def test_a_blocked_source_can_be_unblocked(queued):
-    page = HeadlessPage("/sources")
+    page = HeadlessPage("/sources?identity=1")
     page.click("Block")
     page.confirm("Blocked")
     page.click("Unblock")

@@ -40,7 +40,7 @@ def test_keys_that_run_on_past_a_decision_decide_nothing(visit, decisions, delay
     tab.views(second)
     tab.press("Escape")
 
-    # A long pause after a digit makes it a stock reason. The rest of the sentence must then go nowhere.
+    # What is typed after the Enter must go nowhere.
     tab.click("Reject")
     tab.confirm("Rejected", key="2")
     tab.views(third)
@@ -196,14 +196,14 @@ def test_a_double_click_forgets_one_laptop(cli, visit, delay):
     tab = visit(f"/team?tab=laptops&id={cli.json('fleet')[1]['id']}")
     tab.button("Forget the marked laptop").dblclick(delay=delay)
     tab.shows("Forgot b", ".message")
-    expect(tab.button("Forget the marked laptop")).to_be_disabled()
+    expect(tab.button("Forget the marked laptop")).to_have_count(0)
     assert [row["label"] for row in cli.json("fleet")] == ["a", "c"]
 
 
 def test_a_double_click_removes_one_want(cli, visit):
     cli("want", "book a flight")
     cli("want", "order lunch")
-    tab = visit("/team?tab=wants")
+    tab = visit("/team?tab=wants&id=1")
     tab.button("Remove").dblclick(delay=300)
     tab.shows("Removed", ".message")
     assert len(cli.json("want")) == 1

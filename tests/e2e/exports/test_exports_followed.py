@@ -80,7 +80,7 @@ def test_a_restore_repeats_the_revocations_that_this_machine_knows_of(cli, admit
         cli("export", "out")
     cli("backup", "copy.db")
     cli("revoke", "slides", "mastodon", "--yes")
-    cli("undo", "--yes")
+    cli("undo", cli.json("log")[-1]["sequence"], "--yes")
     if knower == "export":
         setting(home=tmp_path / "restored")
     else:

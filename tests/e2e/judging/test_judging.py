@@ -100,7 +100,7 @@ def test_when_the_cap_stops_a_run_it_says_who_scored_how_many(summaries, claude,
     claude.usual = lambda body: message(verdict(), output_tokens=4096)
     report, headline = summaries(0)
     assert report["scored_by"] == {MODEL: 2, "local": 3}
-    assert f"2 by {MODEL}" in headline and "3 still to judge. The daily cap is reached" in headline
+    assert f"2 by {MODEL}" in headline and "3 still to judge. What is left of the daily cap" in headline
 
 
 def test_the_decider_stops_at_its_cap(cli, admitted, claude, setting):

@@ -20,11 +20,12 @@ from skilldesk.fleet.laptops import (
 from skilldesk.laptop.setup.required_plugins import required_plugins
 from skilldesk.laptop.sync.team_server import is_own_server
 from skilldesk.registry.entries import served_versions
-from skilldesk.review_app.address import Link, parameter
+from skilldesk.review_app.address import Link
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.review_app.widgets.connecting import draw_line_to_connect
-from skilldesk.review_app.widgets.controls import change_button, side_by_side
-from skilldesk.review_app.widgets.drawing import Columns, chosen_row, draw, plain, table
+from skilldesk.review_app.widgets.controls import change_button
+from skilldesk.review_app.widgets.drawing import Columns, chosen_panel, chosen_row, draw, plain, table
+from skilldesk.review_app.widgets.following import follow
 
 _TONES = {
     SyncStatus.CURRENT: "good",
@@ -44,6 +45,7 @@ def _tag(word: SyncStatus | Possession) -> Link:
 
 def tab(viewer: Viewer) -> None:
     desk = viewer.desk
+    follow(viewer, partial(list_laptops, desk.db, desk.settings.fleet))
     if laptops := list_laptops(desk.db, desk.settings.fleet):
         with desk.db.read() as session:
             names = sorted({version.name for version, _ in served_versions(session)})
@@ -85,15 +87,10 @@ def _everyone(viewer: Viewer, laptops: list[LaptopRow]) -> None:
         "Entries": "entries",
         "Collections": lambda row: ", ".join(row.collections) or "–",
     }
-    laptop = chosen_row(laptops, columns, "id", 25)
-    forget = partial(forget_laptop, viewer.desk.db, laptop.id)
-    done = f"Forgot {laptop.label}, until it syncs again."
-    # Only one that the person has chosen. The mark falls on another as soon as this one is gone.
-    is_chosen = parameter("id") == laptop.id
-    with side_by_side():
-        change_button(viewer, "Forget the marked laptop", forget, done, "once-forget", enabled=is_chosen)
-        if not is_chosen:
-            draw("soft", "Click its name first.")
+    if laptop := chosen_row(laptops, columns, "id", 25):
+        forget = partial(forget_laptop, viewer.desk.db, laptop.id)
+        with chosen_panel():
+            change_button(viewer, "Forget the marked laptop", forget, f"Forgot {laptop.label}, until it syncs again.")
 
 
 def _holders(viewer: Viewer, name: str) -> None:

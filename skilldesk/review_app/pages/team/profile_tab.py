@@ -6,17 +6,17 @@ import streamlit as st
 from sqlmodel import select
 
 from skilldesk.crawler.projects import add_to_profile
+from skilldesk.daily.run import recent_runs
 from skilldesk.errors import SkilldeskError
 from skilldesk.profile.corrections import correct, take_out
 from skilldesk.profile.stored import Profile, load_profile, set_collections
 from skilldesk.profile.team import Team, avoided_by_some, team_of
 from skilldesk.review_app.address import Fact, Link, to
 from skilldesk.review_app.viewer import Viewer
-from skilldesk.review_app.widgets import first_steps
 from skilldesk.review_app.widgets.controls import change_form
 from skilldesk.review_app.widgets.drawing import draw, plain
 from skilldesk.store.tables import Decision
-from skilldesk.store.vocabulary import Action
+from skilldesk.store.vocabulary import Action, RunStatus
 from skilldesk.text.language import ENGLISH, NAMES
 
 # Files of one project.
@@ -28,8 +28,6 @@ def tab(viewer: Viewer) -> None:
     _draw_box(viewer)
     with viewer.db.read() as session:
         profile = load_profile(session)
-    if profile != Profile():
-        first_steps.take(viewer.db, "profile")
     team = team_of(profile)
     if profile != Profile():
         _draw_lists(viewer, profile, team)
@@ -62,7 +60,7 @@ def _draw_lists(viewer: Viewer, profile: Profile, team: Team) -> None:
     def save() -> None:
         correct(viewer.db, team, st.session_state[keys["Used"]], st.session_state[keys["Avoided"]])
 
-    with change_form(viewer, "Save the lists", save, _FOLLOWS):
+    with change_form(viewer, "Save the lists", save, _FOLLOWS), st.container():
         for title, names in shown.items():
             st.multiselect(
                 title,
@@ -110,10 +108,15 @@ def draw_invitation(viewer: Viewer) -> None:
 
 def _draw_box(viewer: Viewer) -> None:
     def add() -> None:
+        with viewer.db.read() as session:
+            is_first_answer = load_profile(session) == Profile()
         add_to_profile(viewer.desk, st.session_state["about the team"], only_github=viewer.person.signed_in)
         st.session_state["about the team"] = ""
-        first_steps.take(viewer.db, "profile")
         st.query_params.pop("candidate", None)
+        # A run that is under way takes the answer up by itself.
+        runs = recent_runs(viewer.db, 1)
+        if is_first_answer and viewer.clock.search and not any(run.status == RunStatus.RUNNING for run in runs):
+            viewer.start_run()
 
     places = "GitHub repositories" if viewer.login else "Repositories or folders"
     hint = f"{places}, such as acme/billing-api, or sentences: “We write launch emails. No Google Cloud.”"

@@ -13,6 +13,7 @@ from skilldesk.review_app.address import candidate_link
 from skilldesk.review_app.viewer import Viewer, say
 from skilldesk.review_app.widgets.controls import change_button, fields_side_by_side, side_by_side
 from skilldesk.review_app.widgets.drawing import Columns, draw, table
+from skilldesk.review_app.widgets.following import follow
 from skilldesk.text.display import visible
 
 # The fields' keys.
@@ -25,6 +26,7 @@ def tab(viewer: Viewer) -> None:
         st.text_input("A skill's address", key=_SOURCE, max_chars=2000, placeholder="owner/repo, or its folder's page")
         st.text_input("Why the team should have it", key=_REASON, max_chars=2000)
         st.form_submit_button("Suggest", on_click=_send, args=(viewer,))
+    follow(viewer, partial(list_suggestions, viewer.db))
     if rows := list_suggestions(viewer.db):
         _draw_suggestions(viewer, rows)
     else:
@@ -61,17 +63,7 @@ def _draw_suggestions(viewer: Viewer, rows: list[SuggestionRow]) -> None:
         "Why": "reason",
         "What became of it": lambda row: candidate_link(row.outcome, row.skills[0].id if row.skills else None),
     }
-    is_any_unread = not all(row.crawled or row.problem for row in rows)
-
-    @st.fragment(run_every=2 if is_any_unread and not viewer.is_confirming else None)
-    def draw_rows() -> None:
-        current = list_suggestions(viewer.db) if is_any_unread else rows
-        # The curator's buttons are outside this fragment, so that their messages are drawn.
-        if any(row.awaits_curator and row.id not in waiting for row in current):
-            st.rerun()
-        table(current, columns)
-
-    draw_rows()
+    table(rows, columns)
 
 
 def _ask_consent(viewer: Viewer, row: SuggestionRow) -> None:
@@ -79,5 +71,5 @@ def _ask_consent(viewer: Viewer, row: SuggestionRow) -> None:
     decline = partial(consent.decline, viewer.db, row.id)
     with side_by_side():
         st.text(visible(f"{row.source}, from {row.by}"))
-        change_button(viewer, "Read it", allow, f"{row.source} will be read in a moment.", f"once-allow-{row.id}")
-        change_button(viewer, "Decline", decline, f"{row.source} stays unread.", f"once-decline-{row.id}")
+        change_button(viewer, "Read it", allow, f"{row.source} will be read in a moment.", f"allow-{row.id}")
+        change_button(viewer, "Decline", decline, f"{row.source} stays unread.", f"decline-{row.id}")

@@ -9,7 +9,7 @@ from skilldesk.registry.publish import local_router, publish
 from skilldesk.review_app.address import Link, to
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.review_app.widgets.controls import change_button, change_form, fields_side_by_side
-from skilldesk.review_app.widgets.drawing import chosen_row, draw, plain
+from skilldesk.review_app.widgets.drawing import chosen_panel, chosen_row, draw, plain
 
 
 def tab(viewer: Viewer) -> None:
@@ -20,8 +20,10 @@ def tab(viewer: Viewer) -> None:
         st.text_input("What the register cannot do yet", key="new want", placeholder="post to Mastodon")
     publish(viewer.desk)
     router = local_router(viewer.desk)
-    if rows := wants.want_rows(viewer.db, router):
-        want = chosen_row(rows, {"Want": "text", "Met by": "met_by", "May be met by": "may_be_met_by"}, "id")
+    rows = wants.want_rows(viewer.db, router)
+    if rows and (
+        want := chosen_row(rows, {"Want": "text", "Met by": "met_by", "May be met by": "may_be_met_by"}, "id")
+    ):
         _draw_buttons(viewer, want, [entry.name for entry in router.index.entries])
 
 
@@ -33,12 +35,12 @@ def saved(viewer: Viewer) -> str:
 
 
 def _draw_buttons(viewer: Viewer, want: wants.WantRow, entries: list[str]) -> None:
-    with fields_side_by_side():
+    with chosen_panel(), fields_side_by_side():
         if entries and not want.met_by:
             likely = entries.index(want.may_be_met_by) if want.may_be_met_by else None
             entry = st.selectbox("The entry that meets it", entries, likely, format_func=plain, key=f"meets-{want.id}")
             close = partial(wants.close_want, viewer.db, want.text, entry or "")
             change_button(viewer, "It is met", close, f"Closed the want “{want.text}”.", enabled=bool(entry))
         remove = partial(wants.remove_want, viewer.db, want.text)
-        change_button(viewer, "Remove", remove, f"Removed the want “{want.text}”.", "once-remove")
+        change_button(viewer, "Remove", remove, f"Removed the want “{want.text}”.", "remove")
         draw("links", [Link("See what waits for it", to("Queue", q=want.text))])

@@ -1,7 +1,7 @@
-"""The team's patches and its own sources. Each edited description becomes a patch."""
+"""The team's patches, which each edited description becomes; its own sources; and wants that outlast a rename."""
 
 from alembic import op
-from sqlalchemy import JSON, ForeignKeyConstraint, Integer, String, column, select, table
+from sqlalchemy import JSON, Column, ForeignKeyConstraint, Integer, String, column, select, table
 
 from skilldesk.store.migration_steps import add_column, create_table
 
@@ -25,6 +25,9 @@ def upgrade() -> None:
         findings=JSON,
     )
     _make_patches()
+    op.add_column("want", Column("met_by_skill", Integer))
+    op.execute("UPDATE want SET met_by_skill = (SELECT skill_id FROM entry WHERE entry.name = want.met_by)")
+    op.execute("ALTER TABLE want DROP COLUMN met_by")
 
 
 def _make_patches() -> None:
