@@ -37,11 +37,11 @@ def _patch_facts(viewer: Viewer, details: CandidateDetails) -> list[Fact]:
     report = report_on_candidate(viewer.desk, details.candidate)
     if not report:
         return []
+    notes = report.notes
     if report.clashes:
-        text = "This clashes with it. The admitted version is served until you keep ours, take theirs or edit."
-    else:
-        text = " ".join(report.notes) or "The served files differ from these."
-    return [Fact("The team's change", text)]
+        clash = "This clashes with it. The admitted version is served until you keep ours, take theirs or edit."
+        notes = [clash, *notes]
+    return [Fact("The team's change", " ".join(notes) or "The served files differ from these.")]
 
 
 def _proposal_facts(viewer: Viewer, candidate_id: int) -> list[Fact]:

@@ -19,7 +19,7 @@ from skilldesk.review_app.widgets.diff_view import draw_diff
 from skilldesk.review_app.widgets.drawing import Columns, draw, plain, table
 from skilldesk.review_app.widgets.editing import edit_and_preview
 from skilldesk.review_app.widgets.file_view import draw_files
-from skilldesk.review_app.widgets.patch_view import draw_clashes, draw_notes, draw_titled_diff
+from skilldesk.review_app.widgets.patch_view import draw_clashes, draw_titled_diff
 from skilldesk.skills.diff import difference
 from skilldesk.skills.entry import main_file
 from skilldesk.skills.facts import SkillFact
@@ -177,7 +177,6 @@ def _changes(viewer: Viewer, details: CandidateDetails) -> None:
         return
     report = report_on_candidate(viewer.desk, candidate)
     if report:
-        draw_notes(report)
         draw_clashes(report)
     if details.new_findings:
         draw("heading", "New since the admitted version")
