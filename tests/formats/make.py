@@ -33,7 +33,9 @@ def make(scratch):
         write(scratch, {"tools.json": json.dumps(tools), "cases.jsonl": json.dumps(case)})
         run("run", "admit 1 2 -y", "admit 5 --as decks -y", "revoke mastodon -y", "reject 3 -y", "snooze 4")
         repo.git.commit({"skills/docker-slim/run.sh": Script()})
-        run("import tools.json -y", "crawl example/skills", "admit 7 -y", "want edit videos", "cases add cases.jsonl")
+        run("import tools.json -y", "crawl example/skills")
+        # A new description is stored as a patch.
+        run("admit 7 --description Shrinks-images. -y", "want edit videos", "cases add cases.jsonl")
         run("route build a slide deck", "insights", "backup copy.db")
     return (scratch / "copy.db").read_bytes()
 
