@@ -45,6 +45,9 @@ def audit(
 ) -> None:
     """Show who approved what, and who held it when.
 
+    Days are in daily.zone. A holding is dated by the sync that reported it, and has the first 16 characters of a
+    digest. Unless an entry is named, it also lists tokens and removals of people.
+
     Example: skilldesk audit pdf-forms --on 2026-12-22
     """
     from skilldesk.fleet import audit as audits

@@ -37,7 +37,11 @@ def backup(file: Annotated[Path, typer.Argument(help="The file to write.")], as_
 def restore(
     file: Annotated[Path, typer.Argument(help="A file that `backup` wrote.")], yes: Yes = False, as_json: Json = False
 ) -> None:
-    """Bring a backup into an empty SQLite or PostgreSQL database."""
+    """Bring a backup into an empty SQLite or PostgreSQL database.
+
+    A backup does not hold skilldesk.toml. Restoring into another home leaves the exports alone, so that you can try a
+    backup.
+    """
     from skilldesk.fleet.kept_cut_offs import cut_off_again
     from skilldesk.health.backup import exports_left_behind, restore
 

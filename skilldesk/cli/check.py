@@ -40,6 +40,9 @@ def check(
 
     It gives findings, the score, needs and collisions, and changes nothing.
 
+    It exits with 1 for an alarm or a skill that cannot be read. In JSON and SARIF a note has the severity info, and a
+    broad grant has warning.
+
     Example: skilldesk check skills/payroll
     """
     from skilldesk.judge.check.run import check

@@ -75,6 +75,8 @@ def remove(
     """Take entries out of a collection, or remove it.
 
     With no entry named, the collection is removed. Its entries stay in the register.
+
+    To rename one, add its entries to the new name and then remove the old. Plugins and laptops follow.
     """
     from skilldesk.registry import decide, entries, people
     from skilldesk.registry.collections import checked_collections, list_collections

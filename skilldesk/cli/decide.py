@@ -154,6 +154,9 @@ def admit(
 
     One with an alarm needs a reason.
 
+    Example requests are offered from the verdict and the publisher's evaluations. What a skill requires comes only
+    from its own source, and under --yes one with an alarm must be named.
+
     Example: skilldesk admit release-notes --collection backend
     """
     from skilldesk.judge.prepare import prepare

@@ -35,6 +35,8 @@ def export(
 
     The folder serves git, a static site, agents and routers.
 
+    The same register and release give the same bytes. A collection's export names nothing outside it.
+
     Example: skilldesk export ../team-skills
     """
     from skilldesk.export import tracking

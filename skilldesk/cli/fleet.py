@@ -22,6 +22,9 @@ def fleet(
     """List laptops, or those that hold one entry.
 
     It says how current each laptop is, and how often the entry was picked.
+
+    A laptop is one account on one machine. A repository counts as clear of a revoked entry once its removal is
+    committed.
     """
     from skilldesk.fleet.laptops import fleet_in_words, forget_laptop, list_laptops, spread_of
 

@@ -48,6 +48,12 @@ def import_roster(
 
     This is recorded as your decision, with the commit if the folder is in a clone.
 
+    Importing again applies what changed, keeps the team's patches, and skips what was rejected or revoked. An alarm
+    needs --reason.
+
+    A roster may also be an MCP tools/list result. A row needs name and description. It may have body, kind (skill,
+    agent, mcp-tool or doc), intents, cost_class and examples. In CSV, separate a list's items with ; or |.
+
     Example: skilldesk import ./our-skills --collection backend
     """
     from skilldesk.fleet.reach import not_reaching

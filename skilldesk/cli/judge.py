@@ -27,7 +27,12 @@ def judge(
     again: Annotated[bool, typer.Option("--again", help="Judge today's shortlist, even what failed.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Add findings and verdicts to what waits."""
+    """Add findings and verdicts to what waits.
+
+    After HTTP 429 or 5xx a call is tried three times. A skill that the service turns down is set aside, and one that
+    the model declines is tried in three runs. If no reply tells a call's cost, the most that it could cost stays set
+    aside for the day.
+    """
     desk = open_desk() if pairs else desk_or_blank()
     if show_request is not None:
         from skilldesk.judge.estimate import request_body

@@ -41,7 +41,11 @@ def add(
     yes: Yes = False,
     as_json: Json = False,
 ) -> None:
-    """Print a new token for a person, this once."""
+    """Print a new token for a person, this once.
+
+    It lets a removed person back in. A laptop that has another token takes the new one with SKILLDESK_TOKEN=TOKEN
+    skilldesk resync.
+    """
     from skilldesk.fleet.people import checked_address, issue_token, warning_of_return
     from skilldesk.registry.people import local_user
 

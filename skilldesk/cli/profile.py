@@ -48,6 +48,10 @@ def read(
 
     Runs read them again. The skills' sources are crawled, and nothing of the projects is queued.
 
+    It knows the manifests of npm, Python, .NET, Go, Rust, the JVM, Ruby, PHP, Terraform, containers, Kubernetes and
+    CI, and reads 2,000 of them. A technology counts by its share of the code. Installed skills come from
+    skills-lock.json, apm.lock.yaml and agents' folders.
+
     Example: skilldesk profile read acme/web acme/admin --collection frontend
     """
     from skilldesk.crawler.installed_sources import crawl_installed
@@ -87,7 +91,10 @@ def say(
     collection: Group = "",
     as_json: Json = False,
 ) -> None:
-    """Add what no repository shows, or rule something out."""
+    """Add what no repository shows, or rule something out.
+
+    A sentence rules out only what it plainly refuses, as in “no AWS”.
+    """
     from skilldesk.profile.stored import Profile, say
     from skilldesk.profile.team import team_of
 

@@ -83,7 +83,12 @@ def run(
     if_due: Annotated[bool, typer.Option("--if-due", help="Do nothing unless a run is due; for timers.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Run the daily job once: discover, crawl, judge, publish."""
+    """Run the daily job once: discover, crawl, judge, publish.
+
+    It polls every watched source and every source of an entry. It then searches for what was pushed, and reads the
+    most promising unread repositories, with a quarter of the reads kept for unknown ones. A known repository that
+    stays unchanged is looked at ever more rarely, down to every 90 days.
+    """
     from skilldesk.daily.report import report_of
     from skilldesk.daily.run import next_run, run_daily
     from skilldesk.daily.summary import summary

@@ -15,6 +15,9 @@ def serve(host: Host = None, port: Port = None) -> None:
     """Serve routing, MCP and the export over HTTP.
 
     It also takes check-ins and suggestions from laptops.
+
+    It logs who asked for which path, and no query, token or prompt. A body may have 1 MiB. POST /hook reads no
+    project or transcript, so send `stack` and `context`. A feed reader sends its token as the password.
     """
     from skilldesk.server.listening import Server
 

@@ -22,6 +22,10 @@ SourceOrOwner = Annotated[str, typer.Argument(help="A source, its number in the 
 def crawl(sources: Sources, as_json: Json = False) -> None:
     """Crawl these sources, and watch them from now on.
 
+    The page of a folder on GitHub, GitLab, Bitbucket, Azure DevOps or Gitea is understood. Naming another folder adds
+    it, and naming the repository follows all of it. A plugin or a submodule that lies in another repository is listed
+    as skipped, and is read when you name it.
+
     Example: skilldesk crawl anthropics/skills ./our-skills
     """
     from skilldesk.crawler.crawl import crawl_named

@@ -58,9 +58,13 @@ class Section(BaseModel):
 
 
 class GitHubSettings(Section):
+    # For GitHub Enterprise Server, https://HOST.
     url: Url = "https://github.com"
+    # For GitHub Enterprise Server, https://HOST/api/v3.
     api_url: Url = "https://api.github.com"
+    # Sources that are watched from the first run. The default is for github.com only.
     watch: list[str] = ["anthropics/skills", "openai/plugins", "expo/skills", "getsentry/skills", "google/skills"]
+    # The topics that a run searches for.
     topics: list[str] = [
         "agent-skills",
         "claude-skills",
@@ -69,14 +73,24 @@ class GitHubSettings(Section):
         "claude-code-skill",
         "anthropic-skills",
     ]
+    # The words that a run searches for.
     keywords: list[str] = ["SKILL.md", "agent skills"]
+    # Whether a run looks for new repositories.
     search: bool = True
+    # Whether it also searches for the parts of the profile that the register lacks.
     search_gaps: bool = True
+    # How far back the first search looks, and how long an unfinished one is continued.
     first_window_days: int = Field(default=7, ge=1)
+    # How many new repositories a run reads: 2,500 with a token, and 700 without. The rest are the backlog, which a
+    # repository leaves after 14 days with no push.
     new_per_run: NonNegativeInt | None = None
+    # Pages of code search in a run, for skills and for public lock files. It needs a token.
     code_search_requests: int = Field(default=8, ge=0)
+    # The time for one whole request.
     timeout_seconds: int = Field(default=20, ge=1)
+    # A longer rate limit ends the run as partial.
     longest_wait_seconds: float = Field(default=65, ge=0)
+    # The pause between retries.
     retry_seconds: float = Field(default=1, ge=0)
 
     def new_in_a_run(self, has_token: bool) -> int:
@@ -90,16 +104,28 @@ class GitHubSettings(Section):
 
 
 class JudgeSettings(Section):
+    # One of anthropic, bedrock, vertex and openai.
     backend: Literal["anthropic", "bedrock", "vertex", "openai"] = "anthropic"
+    # The model's name. For Azure, it is the deployment's name.
     model: str = "claude-haiku-5-5"
+    # The service's address.
     api_url: Url = ANTHROPIC_URL
+    # A hard cap on spending in a day, across all processes.
     daily_budget_usd: float = Field(default=1.0, ge=0)
+    # [input, output] in dollars. A model whose price is not packaged needs it.
     price_per_million: tuple[NonNegativeFloat, NonNegativeFloat] | None = None
+    # Calls at once in a process. A server that is free or on this machine gets 1, unless this is set.
     concurrency: int = Field(default=4, ge=1)
+    # The time for one whole call.
     timeout_seconds: float = Field(default=120, gt=0)
+    # A file that replaces the packaged rubric. Keep its five criteria and their names. A relative path starts at the
+    # home folder.
     rubric: Folder | None = None
+    # How much of a skill a model is shown. For a server of your own, use twice its context in tokens, less 14,000.
     read_bytes: int = Field(default=80_000, ge=1000)
+    # Whether runs send one Message Batch to Anthropic, at half the price. Its verdicts come within a day.
     batches: bool = False
+    # By name, the command of each scanner that prints SARIF. {} stands for a copy of the skill without its dot files.
     scanners: dict[str, list[str]] = {}
 
     @model_validator(mode="after")
@@ -114,15 +140,22 @@ class JudgeSettings(Section):
 
 
 class TrialSettings(Section):
+    # How many tasks a trial has. They come from saved cases, then the publisher's evaluations, then the description.
     tasks: int = Field(default=12, ge=1, le=200)
+    # The cap on one trial. A run's trials share one.
     budget_usd: float = Field(default=0.25, ge=0)
+    # How many of the day's list each run tries.
     top: int = Field(default=0, ge=0)
+    # Whether saved cases may be sent to the model as tasks.
     use_cases: bool = False
 
 
 class DailySettings(Section):
+    # When the daily run is due.
     at: time = time(6, 0)
+    # The time zone for that, for the cap and for the day's list. By default it is this machine's.
     zone: ZoneInfo | None = None
+    # An address that gets each run's summary, in Slack's format.
     webhook_url: Url = ""
 
     @property
@@ -141,62 +174,93 @@ class DailySettings(Section):
 
 
 class QueueSettings(Section):
+    # The length of the day's list.
     shortlist: int = Field(default=25, ge=1)
+    # How many places one source gets before each further one counts against it.
     per_source: int = Field(default=3, ge=1)
 
 
 class ExportSettings(Section):
+    # An export that is made whenever it is missing. A relative path starts at the home folder.
     folder: Folder | None = None
+    # The name of the catalogue and of the plugin.
     name: str = Field(default="team-skills", pattern=r"^[a-z0-9]+(-[a-z0-9]+)*$")
+    # Where a static site serves the export, for the feed's links and the plugins' archives.
     url: Url = ""
 
 
 class ServerSettings(Section):
+    # The address that the server for laptops listens on.
     host: str = "127.0.0.1"
+    # Its port.
     port: Port = 8765
+    # The address by which others reach it.
     url: Url = ""
 
 
 class AppSettings(Section):
+    # The address that the app listens on. Any but loopback needs sign-in.
     host: str = "127.0.0.1"
+    # Its port.
     port: Port = 8501
+    # The address by which others reach it.
     url: Url = ""
 
 
 class SignInSettings(Section):
+    # The OpenID Connect provider's discovery document. It must give email_verified, or for Entra xms_edov.
     metadata_url: Url = ""
+    # The client's id at the provider.
     client_id: str = ""
+    # The addresses or whole domains that may decide.
     reviewers: list[str] = []
+    # The addresses or whole domains that may only read and suggest.
     viewers: list[str] = []
 
 
 class ApprovalSettings(Section):
+    # What needs a second approver: never, risky or always. Leaving it out does not ease a recorded rule.
     second: Literal["never", "risky", "always"] = "never"
 
 
 class RetentionSettings(Section):
+    """Decisions, whatever a person decided on, updates and the team's own skills always stay."""
+
+    # Whether runs delete old candidates. It is on by default, except in a home that was made before this setting.
     enabled: bool | None = None
+    # The age at which a waiting or superseded candidate is deleted. Crawling its source brings it back.
     days: int = Field(default=30, ge=1, le=36_500)
+    # How many of the best waiting candidates are kept at any age.
     keep_waiting: int = Field(default=20_000, ge=0, lt=2**31)
+    # How long runs' reports are kept.
     run_days: int = Field(default=90, ge=1, le=36_500)
 
 
 class FleetSettings(Section):
+    # On a laptop, whether it checks in with the desk's server.
     check_in: bool = True
+    # On a laptop, its name in the fleet. By default it is USER@HOST.
     label: str = ""
+    # The time without a check-in after which a laptop counts as quiet.
     quiet_hours: int = Field(default=72, ge=1, le=10**6)
+    # How many laptops the desk keeps.
     most_laptops: int = Field(default=20_000, ge=0)
 
 
 class SuggestionSettings(Section):
+    # The hosts that a suggestion may point to. By default it is that of github.url, and [] takes none.
     hosts: list[str] | None = None
+    # How many one person may make in 24 hours.
     each_a_day: int = Field(default=10, ge=0)
+    # How many everyone may make in 24 hours.
     a_day: int = Field(default=100, ge=0)
 
 
 class Settings(Section):
     home: Folder
+    # postgresql://USER@HOST/NAME, with the password in PGPASSWORD. By default it is SQLite in the home folder.
     database_url: str = ""
+    # How long a writer waits for its turn.
     lock_seconds: float = Field(default=30, gt=0)
     github: GitHubSettings = GitHubSettings()
     judge: JudgeSettings = JudgeSettings()

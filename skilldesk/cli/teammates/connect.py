@@ -63,6 +63,14 @@ def connect(
 
     It also installs the hourly sync.
 
+    Agents that read one folder share one copy, though Cursor finds two beside Claude Code and Codex.
+    CLAUDE_CONFIG_DIR, CODEX_HOME, COPILOT_HOME and GEMINI_CLI_HOME are honoured. A settings file that is read-only or
+    has comments is left alone, and that agent gets no hooks.
+
+    Notes and the band need the client's `routing` extra. They start a local router, which takes about 150 MB, or 700
+    MB once it has read another language, and leaves after 30 idle minutes. On Windows the band stays off behind a
+    proxy until NO_PROXY holds 127.0.0.1.
+
     Example: skilldesk connect https://skills.example.com
     """
     from skilldesk.laptop.setup.connect import ConnectOptions, ConnectPlan
@@ -176,6 +184,9 @@ def resync(
     """Sync all that this laptop has synced before.
 
     The timer does this every hour.
+
+    A cloned or moved repository with pins joins in once the hook, `doctor` or this has run in it. After skilldesk has
+    moved, this mends the hooks and the timer.
     """
     from skilldesk.laptop.hook.laptop_status import note_project, read_status
     from skilldesk.laptop.setup.mending import mend

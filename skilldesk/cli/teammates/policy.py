@@ -25,6 +25,9 @@ def policy(
 
     They are for Claude Code's administrator. With no source, it is the one that this desk or this laptop knows.
 
+    Over HTTP, Claude Code takes URL/marketplace.json. That file has been validated, but never installed from. A
+    policy that is given to Claude Code by a flag cannot be seen by `connect`.
+
     Example: skilldesk policy git@github.com:acme/team-skills.git --collection web
     """
     from skilldesk.laptop.setup.required_plugins import required_plugins

@@ -40,6 +40,10 @@ def route(
 ) -> None:
     """Route a request to an entry, to a question or to none.
 
+    The router reads the first 32 KiB. Separate asks in one request give a chain, when each would run alone. With
+    --json, `candidates` has the top ten. On a connected laptop it answers from what was synced, with the stack of
+    this folder.
+
     Example: skilldesk route "write the release notes for v2"
     """
     require_routing("`skilldesk route`")

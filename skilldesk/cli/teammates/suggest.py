@@ -36,6 +36,9 @@ def suggest(
 
     With no source, it says what became of your suggestions.
 
+    A whole repository lifts only its best three, and suggestions take at most half the list. A suggestion is read
+    once. If one of its skills is admitted, that skill's folder is followed for updates.
+
     Example: skilldesk suggest acme/kit/skills/payroll --reason "We run payroll"
     """
     if [source is not None, waiting, allow is not None, decline is not None].count(True) > 1:

@@ -57,6 +57,15 @@ def sync(
 
     What was revoked is removed first, and every hash is checked.
 
+    A git source is written URL.git#BRANCH:FOLDER. A choice of collections or names brings what those entries need, is
+    remembered, and follows a rename. Subagents are installed only for Claude Code.
+
+    Edits are moved to .skills.skilldesk/set-aside/. These are no edits unless they are committed: .env files,
+    *.local.*, node_modules, .venv, and a JSON, TOML, YAML or INI file named config, settings, credentials, secrets or
+    token.
+
+    A pins file may be a stranger's, so a source that only it names needs confirmation and never gets the token.
+
     Example: skilldesk sync https://skills.example.com --pin
     """
     from skilldesk.laptop.sync.run import SyncOptions, sync
