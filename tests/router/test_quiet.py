@@ -22,6 +22,7 @@ DESCRIPTIONS = {
     "git-commit": "Write a commit message, and commit the staged changes.",
     "cold-email": "Write cold emails and follow-ups that get a reply from each prospect.",
     "launch": "Plan a product launch: the announcement, its draft and the channels.",
+    "digital-launch": "Launch a digital product: a draft of its PR, and the channels.",
     "claude-api": "Build applications with the Claude API: Opus, Sonnet, Haiku and choosing a model.",
     "deploy-staging": "Deploy the current branch to the staging environment.",
     "release-notes": "Write the release notes for a version from its merged pull requests.",
@@ -144,6 +145,10 @@ def test_two_entries_can_be_named(prompt):
 @pytest.mark.parametrize("prompt", ["launch a draft PR please", "open a PR"])
 def test_a_pull_request_is_no_request_for_what_shares_its_words(prompt):
     assert picks(prompt, context="") == []
+
+
+def test_a_name_is_not_about_git_for_holding_those_letters():
+    assert picks("launch a draft PR please", "digital-launch", context="") == []
 
 
 def test_two_entries_for_one_job_are_no_question():

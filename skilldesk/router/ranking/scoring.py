@@ -26,7 +26,7 @@ _PLAUSIBLE = 0.35
 # How often an entry serves a request that shares no word with any, and one that could not be read.
 _UNMATCHED = 0.1
 _UNREADABLE = 0.5
-_NAMED_FOR_GIT = re.compile(r"(?i)git|\b(?:gh|commits?|branch|prs?|pull)\b")
+_NAMED_FOR_GIT = re.compile(r"(?i)\bgit|git\b|\b(?:gh|commits?|branch|prs?|pull)\b")
 
 
 @dataclass(frozen=True)
