@@ -29,7 +29,6 @@ class CodeBlock:
     offsets: range
     # Between the fences.
     code_lines: range
-    code_offsets: range
 
 
 @dataclass(frozen=True)
@@ -75,7 +74,6 @@ def structure_of(text: str) -> Structure:
                 lines=range(first, stop),
                 offsets=range(line_starts[first], line_starts[stop]),
                 code_lines=range(first + 1, code_stop),
-                code_offsets=range(line_starts[first + 1], line_starts[code_stop]),
             )
             structure.code_blocks.append(block)
     return structure

@@ -7,7 +7,8 @@ from skilldesk.text.markdown import split_message, structure_of
 
 def code_in(text):
     blocks = structure_of(text).code_blocks
-    return [(block.language, text[block.code_offsets.start : block.code_offsets.stop]) for block in blocks]
+    lines = text.splitlines(keepends=True)
+    return [(block.language, "".join(lines[number] for number in block.code_lines)) for block in blocks]
 
 
 @pytest.mark.parametrize(
