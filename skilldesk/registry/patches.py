@@ -25,6 +25,7 @@ from skilldesk.store.desk import Desk
 from skilldesk.store.tables import Candidate, Entry, Patch, Source
 from skilldesk.store.vocabulary import OPEN_STATES, State
 from skilldesk.text.display import one_line
+from skilldesk.text.secrets import find_secrets
 
 _MOST_NAMED = 20
 CLASH_LEGEND = "Where they clash, ours are the lines with -, and theirs those with +:"
@@ -95,14 +96,26 @@ def findings_gained(session: Session, entry: Entry, plan: Plan, patch: Patch | N
     candidate = session.get_one(Candidate, entry.candidate_id)
     after = findings_now(session, candidate, patch)
     new = new_findings(findings_now(session, candidate, patch_of(session, entry)), after)
-    # One secret looks like another once it is masked, so an alarm on a changed line is new too.
-    known = set(lines_in(content.load_revision(session, entry.digest)))
+    # One masked secret or one program looks like another in a finding, so an alarm about changed bytes is new too.
+    earlier = by_path(content.load_revision(session, entry.digest))
     served = by_path(plan.served)
     for alarm in alarms_among(after) if patch else ():
-        lines = lines_in([served[alarm.file]] if alarm.file in served else [])
-        if alarm not in new and not known.issuperset(islice(lines, alarm.line - 1, alarm.line)):
+        if (
+            alarm not in new
+            and alarm.file in served
+            and _is_changed(alarm, earlier.get(alarm.file), served[alarm.file])
+        ):
             new.append(alarm)
     return [finding for finding in new if not finding.is_note]
+
+
+def _is_changed(alarm: Finding, before: File | None, after: File) -> bool:
+    if not before or before.is_binary or after.is_binary:
+        return not before or before.data != after.data
+    line = islice(lines_in([after]), max(alarm.line - 1, 0), alarm.line)
+    # A private key goes on past the line of its alarm.
+    secrets = [after.text[secret.start : secret.stop] for secret in find_secrets(after.text)]
+    return not set(lines_in([before])).issuperset(line) or any(secret not in before.text for secret in secrets)
 
 
 def notes_on(session: Session, plan: Plan) -> Iterator[str]:

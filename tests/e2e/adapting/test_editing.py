@@ -141,9 +141,27 @@ def test_an_old_checkout_cannot_revert_a_colleagues_edit(patched, cli):
     assert "would revert the change" in cli.fails("edit", "ship", "--from", folder, "--yes")
 
 
-def test_another_secret_in_place_of_an_accepted_one_needs_its_own_reason(patched):
-    patched.edit(None, "", {"key.md": f"token: {SECRET}\n"}, "--reason", "Needed")
-    assert "needs a reason" in patched.edit(files={"key.md": f"token: {SECRET[:-2]}Zq\n"}, code=1).err
+def private_key(letter):
+    return f"-----BEGIN RSA PRIVATE KEY-----\nMIIE{letter}x{'a1B2c3D4' * 7}\n-----END RSA PRIVATE KEY-----\n"
+
+
+def program(filling):
+    return b"\x7fELF\x02\x01\x01" + bytes(100) + filling * 50
+
+
+@pytest.mark.parametrize(
+    ("accepted", "other"),
+    [
+        (f"token: {SECRET}\n", f"token: {SECRET[:-2]}Zq\n"),
+        (private_key("A"), private_key("B")),
+        (program(b"a"), program(b"b")),
+    ],
+    ids=["token", "private key", "program"],
+)
+def test_other_bytes_in_place_of_an_accepted_alarms_need_their_own_reason(patched, accepted, other):
+    patched.edit(None, "", {"kept": accepted}, "--reason", "Needed")
+    patched.edit(files={"notes.md": "Nothing to do with it.\n"})
+    assert "needs a reason" in patched.edit(files={"kept": other}, code=1).err
 
 
 @pytest.mark.parametrize(("new", "is_kept"), [("Tell the whole channel!", True), ("", False)])
