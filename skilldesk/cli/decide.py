@@ -413,5 +413,7 @@ def undo(
     if not undone:
         raise SkilldeskError("None of your decisions can be undone. `skilldesk log` lists them.")
     lines = [f"Decision {old.sequence}: {old.action} {old.name}, by {old.who}." for old in undone]
+    if decision is None or undone[0].is_batched:
+        lines += undoing.left_standing(desk.db, undone)
     confirm("Undo it?", lines + dependencies.left_in_need(desk.db, undone), yes)
     finish(desk, decide.undo(desk, person, [old.sequence for old in undone], reason), as_json)

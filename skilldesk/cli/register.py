@@ -1,5 +1,6 @@
 """The commands log and insights."""
 
+from datetime import UTC
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -28,7 +29,9 @@ def log(
 
     desk = desk_or_blank()
     decisions = log_rows(desk.db, " ".join(text or ()), last)
-    rows = [dict(decision, when=desk.settings.daily.local_time(decision.at)) for decision in decisions]
+    # A program gets UTC, whatever the settings say.
+    zone = UTC if as_json else desk.settings.daily.timezone
+    rows = [dict(decision, when=f"{decision.at.astimezone(zone):%Y-%m-%d %H:%M}") for decision in decisions]
     columns = ("sequence", "when", "who", "known_by", "action", "name", "change", "reason")
     show_rows(rows, columns, as_json, "No decision matches." if text else "Nothing has been decided yet.")
 

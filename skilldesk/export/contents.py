@@ -116,7 +116,7 @@ def read_contents(session: Session, settings: ExportSettings, selection: Selecti
         return replace(entry, collections=[name for name in entry.collections if name in collections])
 
     events = []
-    for event in (event for change in changes.values() for event in events_of(change)):
+    for event in (event for change in changes.values() for event in events_of(change, changes)):
         own = event.within(collections) if selection.collections else event
         is_ours = may_name(own.entry) or (own.left and selection.admits(own.entry, named))
         if is_ours and (own.detail or own.kind != EventKind.REGROUPED):

@@ -1,6 +1,6 @@
 """What each decision did to each entry, as the changelog and the feed tell it."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from enum import StrEnum
@@ -52,7 +52,7 @@ class RegisterEvent:
         return replace(self, joined=joined, left=[name for name in self.left if name in collections])
 
 
-def events_of(change: RegisterChange) -> Iterator[RegisterEvent]:
+def events_of(change: RegisterChange, changes: Mapping[int, RegisterChange]) -> Iterator[RegisterEvent]:
     at = change.at.astimezone(UTC)
     for replaced, after in change.entries.values():
         if after:
@@ -69,7 +69,9 @@ def events_of(change: RegisterChange) -> Iterator[RegisterEvent]:
                 left=sorted(earlier - set(after.collections)),
             )
         elif replaced and replaced.skill_id not in change.afters:
-            kind = EventKind.UNDONE if change.action == Action.UNDO else EventKind.REVOKED
+            # Undoing a restoration revokes the entry again.
+            is_admission_undone = change.undoes is not None and changes[change.undoes].action != Action.UNDO
+            kind = EventKind.UNDONE if is_admission_undone else EventKind.REVOKED
             yield RegisterEvent(change.sequence, at, kind, replaced, change.shared_reason)
 
 

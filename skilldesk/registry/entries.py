@@ -57,6 +57,7 @@ _ROUTING_LABELS = {"name": "Name", "intents": "Intents", "cost_class": "Cost cla
 
 @dataclass(frozen=True, kw_only=True)
 class EntryRow(RoutedEntry):
+    skill_id: int
     candidate_id: int
     source: str
     path: str
@@ -181,7 +182,7 @@ def list_entries(db: Database) -> list[EntryRow]:
         changed = changed_by_team(session, [entry for entry, *_ in rows])
     return [
         EntryRow(
-            **entry.model_dump(include={*ROUTED_FIELDS, "candidate_id"}),
+            **entry.model_dump(include={*ROUTED_FIELDS, "skill_id", "candidate_id"}),
             needs=needs.get(entry.name, []),
             source=source.location,
             path=skill.path,

@@ -1,6 +1,6 @@
 """Which decisions can still be undone. Nothing here writes."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from sqlmodel import Session, col, select
 
@@ -19,6 +19,9 @@ from skilldesk.store.tables import (
     StandingOrBlank,
 )
 from skilldesk.store.vocabulary import OPEN_STATES, Action, Standing
+
+_UNDONE = select(Decision.undoes).where(col(Decision.undoes).is_not(None)).correlate(None)
+_STANDS = col(Decision.sequence).not_in(_UNDONE)
 
 
 def standing_of(session: Session, key: str) -> StandingOrBlank:
@@ -87,7 +90,7 @@ def rival_of(session: Session, version: EntryVersion, leaving: Collection[str]) 
 
 
 def newest_undoable(db: Database, who: str) -> Decision | None:
-    own = select(Decision).filter_by(who=who).where(Decision.action != Action.UNDO)
+    own = select(Decision).filter_by(who=who).where(Decision.action != Action.UNDO, _STANDS)
     with db.read() as session:
         newest_first = session.exec(own.order_by(col(Decision.sequence).desc()).execution_options(yield_per=20))
         return next((decision for decision in newest_first if not obstacle(session, decision)), None)
@@ -98,6 +101,15 @@ def action_of(db: Database, decision: Decision) -> list[Decision]:
     with db.read() as session:
         made = find_all(session, Decision, at=decision.at, who=decision.who)
         return [other for other in made if other.sequence == decision.sequence or not obstacle(session, other)]
+
+
+def left_standing(db: Database, undone: Sequence[Decision]) -> list[str]:
+    """Return a sentence for each decision of the same action that cannot be undone with these."""
+    is_other = col(Decision.sequence).not_in([one.sequence for one in undone])
+    with db.read() as session:
+        others = find_all(session, Decision, is_other, _STANDS, at=undone[0].at, who=undone[0].who)
+        problems = [(other, obstacle(session, other)) for other in others]
+    return [f"Decision {other.sequence} ({other.name}) stays: {problem}." for other, problem in problems if problem]
 
 
 def last_undoable(db: Database, who: str) -> list[Decision]:

@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
-from sqlalchemy import func
 from sqlmodel import Session, col, select
 
 from skilldesk.profile.stored import load_profile
@@ -13,13 +12,14 @@ from skilldesk.profile.team import MAIN_SHARE, Team, load_team
 from skilldesk.queue.in_use import skills_in_use
 from skilldesk.queue.rows import CandidateSummary, summaries
 from skilldesk.search.matching import Matcher
-from skilldesk.shortlist.contenders import IS_READY
+from skilldesk.shortlist.contenders import IS_READY, Waiting
 from skilldesk.shortlist.fit import obstacle_for
+from skilldesk.shortlist.lessons import lessons_of
 from skilldesk.skills.subjects import Subjects
 from skilldesk.stack.topics import topics, with_implied
 from skilldesk.store.desk import Desk
-from skilldesk.store.tables import Candidate, Entry, Source
-from skilldesk.store.vocabulary import REFUSED_STATES, Standing, State
+from skilldesk.store.tables import Candidate, Entry
+from skilldesk.store.vocabulary import State
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,8 @@ def coverage(desk: Desk) -> list[PartCoverage]:
         if not team.needs:
             return []
         register = register_rows(session)
-        waiting = waiting_for(desk, session, team, [part.name for part in team.needs])
+        queue = Waiting(session, lessons_of(session, team).mere_copies)
+        waiting = waiting_for(desk, session, team, queue, [part.name for part in team.needs])
         parts = []
         for part in sorted(team.needs, key=lambda part: -part.weight):
             name = part.name
@@ -112,29 +113,21 @@ def coverage(desk: Desk) -> list[PartCoverage]:
     return parts
 
 
-def waiting_for(desk: Desk, session: Session, team: Team, names: Collection[str]) -> dict[str, list[int]]:
-    """Returns, for each part, one candidate of each undecided group of copies that suits it. The likeliest lead."""
-    decided = select(Candidate.copy_group).where(col(Candidate.state).in_((State.ADMITTED, *REFUSED_STATES)))
-    is_open = (
-        *IS_READY,
-        col(Candidate.copy_group).not_in(decided),
-        col(Candidate.skill_id).not_in(select(Entry.skill_id)),
-        col(Source.standing) != Standing.BLOCKED,
-    )
-    groups = select(func.min(Candidate.id), func.min(Candidate.subjects)).join(Source).where(*is_open)
-    groups = groups.group_by(Candidate.copy_group)
-    waiting: dict[str, list[int]] = {name: [] for name in names}
+def waiting_for(
+    desk: Desk, session: Session, team: Team, queue: Waiting, names: Collection[str]
+) -> dict[str, list[int]]:
+    """Returns, for each part, one candidate of each open group of copies that suits it. The likeliest lead."""
+    groups: dict[str, dict[str, tuple[int, int]]] = {name: {} for name in names}
+    phrases = groups.keys() - topics().keys()
+    met = {name: {row.group for row in Matcher.open(desk, session).meeting(name)} for name in phrases}
 
     @cache
     def parts_of(subjects: str) -> set[str]:
-        parts = waiting.keys() & covered_by(subjects)
+        parts = (groups.keys() - phrases) & covered_by(subjects)
         return set() if not parts or obstacle_for(Subjects.from_stored(subjects), team) else parts
 
-    by_promise = groups.order_by(func.max(Candidate.promise).desc(), func.min(Candidate.id))
-    for number, subjects in session.exec(by_promise.execution_options(yield_per=5000)):
-        for name in parts_of(subjects):
-            waiting[name].append(number)
-    for name in waiting.keys() - topics().keys():
-        met = [row.group for row in Matcher.open(desk, session).meeting(name)]
-        waiting[name] = [number for number, _ in session.exec(by_promise.where(col(Candidate.copy_group).in_(met)))]
-    return waiting
+    for row in filter(queue.is_open, summaries(session, *IS_READY)):
+        place = (-row.promise, row.id)
+        for name in (*parts_of(row.subjects), *(phrase for phrase in phrases if row.group in met[phrase])):
+            groups[name][row.group] = min(place, groups[name].get(row.group, place))
+    return {name: [number for _, number in sorted(places.values())] for name, places in groups.items()}

@@ -209,7 +209,7 @@ def rivals(desk: Desk, name: str) -> list[tuple[int, str]]:
     """Returns all that wait for one part of the profile, the best first."""
     with desk.db.read() as session:
         ranker = Ranker(desk, session)
-        return ranker.rivals(waiting_for(desk, session, ranker.team, [name])[name])
+        return ranker.rivals(waiting_for(desk, session, ranker.team, ranker.waiting, [name])[name])
 
 
 def by_promise(desk: Desk, session: Session) -> list[CandidateSummary]:

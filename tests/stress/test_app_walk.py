@@ -1,4 +1,4 @@
-"""A seeded walk through the app in a browser, with double clicks, reloads, Back, a second tab and crawls under way.
+"""A seeded walk through the app in a browser, with double clicks, reloads, Back, a second tab, renames and crawls.
 
 After each step the page must agree with the database, and any new decision must be about what its dialog showed.
 """
@@ -27,14 +27,19 @@ PASSED_OVER = ("Block source", "Save", "Reject this page")
 @dataclass
 class Stored:
     states: dict[int, str]
-    entries: list[str]
+    # Their names, by skill.
+    entries: dict[str, str]
+    updates: set[int]
     decisions: list[Decision]
 
     @classmethod
     def of(cls, desk):
         with desk.db.read() as session:
-            states = {candidate.id: candidate.state for candidate in find_all(session, Candidate)}
-            return cls(states, sorted(entry.name for entry in find_all(session, Entry)), find_all(session, Decision))
+            candidates = find_all(session, Candidate)
+            states = {candidate.id: candidate.state for candidate in candidates}
+            entries = {str(entry.skill_id): entry.name for entry in find_all(session, Entry)}
+            updates = {one.id for one in candidates if one.state == "waiting" and str(one.skill_id) in entries}
+            return cls(states, entries, updates, find_all(session, Decision))
 
     @property
     def waiting(self):
@@ -42,9 +47,10 @@ class Stored:
 
 
 class Walk:
-    def __init__(self, seed, tabs, desk, source):
+    def __init__(self, seed, tabs, cli, desk, source):
         self.chance = random.Random(seed)
         self.tabs = tabs
+        self.cli = cli
         self.desk = desk
         self.source = source
         # What the dialog of this step showed, and the candidate whose card was behind it.
@@ -71,6 +77,11 @@ class Walk:
             self.chance.choice(links).dblclick()
         else:
             self.go(tab)
+
+    def rename(self, number):
+        """A colleague does this behind the tabs' backs."""
+        if names := sorted(Stored.of(self.desk).entries.values()):
+            self.cli("edit", self.chance.choice(names), "--as", f"renamed-{number}", "--yes")
 
     def decide(self, tab):
         """The tab may be stale, since the other one and the crawls have gone on without it."""
@@ -99,8 +110,12 @@ class Walk:
         tab.page.bring_to_front()
         action = self.chance.choice([self.go, self.go, self.reload, self.back, self.choose, *[self.decide] * 5])
         changed = self.chance.choice([*NAMES, *[None] * 14])
+        # A crawl races with the page, so a seed alone may not repeat a failure.
+        print(number, action.__name__, tab.page.url, changed)
         self.shown = ""
         self.card = None
+        if action in (self.go, self.reload) and self.chance.random() < 0.4:
+            self.rename(number)
         before = Stored.of(self.desk)
         with ThreadPoolExecutor(1) as pool:
             if changed:
@@ -126,16 +141,24 @@ def texts(tab, selector):
     return tab.page.locator(selector).all_inner_texts()
 
 
+def linked_candidates(tab, selector):
+    links = [link.get_attribute("href") for link in tab.page.locator(selector).all()]
+    return {int(re.search(r"candidate=(\d+)", link)[1]) for link in links}
+
+
 def check_page(tab, stored):
     address = urlsplit(tab.page.url)
     asked = parse_qs(address.query)
     if address.path == "/queue":
-        assert f"{len(stored.waiting)} candidate" in tab.page.locator(".st-key-actions").inner_text()
+        assert re.search(rf"\b{len(stored.waiting)} candidate", tab.page.locator(".st-key-actions").inner_text())
         ticks = tab.page.locator("[data-tick]").all()
         assert {int(tick.get_attribute("data-tick")) for tick in ticks} == stored.waiting
     elif address.path == "/register":
-        assert texts(tab, ".desk .list a span") == stored.entries
-        assert texts(tab, ".card .name") == [name for name in asked.get("entry", []) if name in stored.entries]
+        assert texts(tab, ".desk .list a span") == sorted(stored.entries.values())
+        chosen = stored.entries.keys() & asked.get("skill", [])
+        assert texts(tab, ".card .name") == [stored.entries[skill] for skill in chosen]
+    elif address.path == "/updates":
+        assert linked_candidates(tab, ".desk a[href*='candidate=']") == stored.updates
     elif address.path == "/decisions":
         newest = [str(decision.sequence) for decision in reversed(stored.decisions)]
         assert set(texts(tab, ".choice")) <= set(newest)
@@ -145,16 +168,15 @@ def check_page(tab, stored):
         number = int(cards[0].get_attribute("data-candidate"))
         assert [str(number)] == asked["candidate"]
         assert (texts(tab, ".card .state") or ["waiting"]) == [stored.states[number]]
-        links = [link.get_attribute("href") for link in tab.page.locator(".list.moves a").all()]
-        listed = {int(re.search(r"candidate=(\d+)", link)[1]) for link in links}
+        listed = linked_candidates(tab, ".list.moves a")
         assert listed <= stored.waiting
         assert texts(tab, ".tally a")[0].startswith(f"{len(listed)} left")
 
 
 @pytest.mark.parametrize("seed", [1, 2])
-def test_the_app_agrees_with_the_database_after_every_step(seed, source, open_app, desk):
+def test_the_app_agrees_with_the_database_after_every_step(seed, source, open_app, cli, desk):
     write(source, skills(*NAMES))
-    walk = Walk(seed, [open_app(), open_app()], desk, source)
+    walk = Walk(seed, [open_app(), open_app()], cli, desk, source)
     for tab in walk.tabs:
         tab.settle()
     for number in range(STEPS):

@@ -5,7 +5,8 @@
 {# RSS requires a link. Without export.url it is relative, which most readers resolve against the feed's address. #}
 <link>{{ base }}index.html</link>
 <description>Admissions, updates and revocations.</description>
-{% for event in events[:200] %}
+{# No number of later changes may hide a revocation from a reader that polls rarely. #}
+{% for event in events[:200] + events[200:] | selectattr("is_withdrawal") | list %}
 <item>
 {# Readers take a description for HTML, so it is escaped twice. They guess at titles, so those hold only the slug. #}
 <title>{{ event.kind | capitalize }}: {{ event.entry.slug }}</title>

@@ -4,7 +4,7 @@ from functools import partial
 
 from skilldesk.registry import decide
 from skilldesk.registry.dependencies import left_in_need
-from skilldesk.registry.undoing import action_of, newest_undoable, only_regroups
+from skilldesk.registry.undoing import action_of, left_standing, newest_undoable, only_regroups
 from skilldesk.review_app.dialogs.dialog import Decide, Dialog, current_dialog, decision_button, record_shown
 from skilldesk.review_app.dialogs.members import draw_version
 from skilldesk.review_app.viewer import Viewer
@@ -39,11 +39,11 @@ def _dialog(viewer: Viewer, decision: Decision) -> Dialog:
 def _body(viewer: Viewer, decision: Decision) -> Decide:
     undone = action_of(viewer.db, decision)
     sequences = [one.sequence for one in undone]
-    numbers = f"Decisions {sequences[0]} to {sequences[-1]}" if sequences[1:] else f"Decision {decision.sequence}"
+    numbers = f"{len(sequences)} decisions" if sequences[1:] else f"Decision {decision.sequence}"
     subject = f"{decision.action} {first_few([one.name for one in undone], _MOST_NAMED)}"
     draw("subject", subject, f"{numbers}, by {decision.who}. Undoing it is a new decision.")
     record_shown(sequences)
-    for sentence in left_in_need(viewer.db, undone):
+    for sentence in left_standing(viewer.db, undone) + left_in_need(viewer.db, undone):
         draw("note", sentence, "warning")
     changes = [change for one in undone if not only_regroups(one) for change in one.entries.values()]
     served = {after.skill_id: after for _, after in changes if after}

@@ -19,6 +19,7 @@ from skilldesk.review_app.pages import log
 from skilldesk.review_app.viewer import Viewer, say
 from skilldesk.review_app.widgets.controls import side_by_side
 from skilldesk.review_app.widgets.drawing import draw
+from skilldesk.review_app.widgets.following import follow
 from skilldesk.shortlist.today import decided_today, shortlist, today
 from skilldesk.skills.prompt_cost import listed_tokens
 from skilldesk.store.desk import Desk
@@ -100,9 +101,13 @@ def _add_more(viewer: Viewer) -> None:
         )
 
 
-@st.fragment(run_every=2)
 def _wait_for_a_run(viewer: Viewer) -> None:
-    if shortlist(viewer.desk, parameter("group")):
+    def is_listed() -> bool:
+        return bool(shortlist(viewer.desk, parameter("group")))
+
+    follow(viewer, lambda: (is_listed(), [(run.status, run.progress) for run in recent_runs(viewer.db, 1)]))
+    # It may have filled since the page looked, which following would not notice.
+    if is_listed():
         st.rerun()
     run = next(iter(recent_runs(viewer.db, 1)), None)
     if not run or run.status == RunStatus.RUNNING:

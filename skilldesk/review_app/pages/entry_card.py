@@ -1,7 +1,5 @@
 """One entry of the register: where it came from, its history and files, and changing it."""
 
-from functools import partial
-
 import streamlit as st
 
 from skilldesk.registry.entries import EntryRow, history, routing_changes
@@ -40,7 +38,7 @@ def draw_entry(viewer: Viewer, entry: EntryRow) -> None:
     views = {"History": _history, "Files": _files, "Edit": _edit}
     if entry.changed_by_team:
         views["Our change"] = _change
-    view = open_tab(views, "view", partial(here, entry=entry.name))
+    view = open_tab(views, "view", here)
     view(viewer, entry)
 
 
@@ -76,7 +74,7 @@ def _origin(entry: EntryRow, candidate: Candidate) -> str:
 def _files(viewer: Viewer, entry: EntryRow) -> None:
     """Draws the files as they are served, with the reviewer's edits."""
     files = files_of(viewer.db, entry.digest)
-    draw_files(files, main_file(entry.kind), [], lambda path, line: here(entry=entry.name, file=path, line=line))
+    draw_files(files, main_file(entry.kind), [], lambda path, line: here(file=path, line=line))
 
 
 def _change(viewer: Viewer, entry: EntryRow) -> None:

@@ -9,13 +9,13 @@ from sqlmodel import col, select
 from skilldesk.export.tree import export_as_zip
 from skilldesk.fleet import usage
 from skilldesk.registry.dependencies import unmet_needs
-from skilldesk.registry.entries import EntryRow, last_names, list_entries, served_versions
+from skilldesk.registry.entries import EntryRow, list_entries, served_versions
 from skilldesk.review_app.address import Link, candidate_link, entry_link, here, number_parameter, parameter, to
 from skilldesk.review_app.pages import collections_tab, entry_card, log
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.review_app.widgets.arrivals import draw_not_arrived
 from skilldesk.review_app.widgets.controls import search_box, side_by_side
-from skilldesk.review_app.widgets.drawing import draw, draw_pager, open_tab, page_start, table
+from skilldesk.review_app.widgets.drawing import draw, draw_pager, open_tab, start_around, table
 from skilldesk.store.tables import Candidate, Decision
 from skilldesk.store.vocabulary import Action, State
 
@@ -57,7 +57,7 @@ def _entries(viewer: Viewer) -> None:
         st.download_button("Download the export", lambda: export_as_zip(desk), f"{desk.settings.export.name}.zip")
     # In the address, the entry in view stays the same whatever becomes of the list.
     if rows and not parameter("entry"):
-        st.query_params["entry"] = rows[0].name
+        st.query_params.update(entry=rows[0].name, skill=str(rows[0].skill_id))
     if not parameter("entry"):
         links = [Link("Search the queue", to("Queue", q=text))]
         draw("empty", "Nothing matches", "Try fewer words, or look among the candidates.", links)
@@ -75,21 +75,18 @@ def _entries(viewer: Viewer) -> None:
 
 
 def _chosen_entry(viewer: Viewer, entries: Sequence[EntryRow]) -> EntryRow | None:
-    """Follows a rename, and never gives another entry in place of one that has gone."""
-    by_name = {entry.name: entry for entry in entries}
-    name = parameter("entry")
-    if name not in by_name:
+    """A link gives a name. Its skill is then kept in the address, since another skill may later take that name."""
+    if not parameter("skill"):
         with viewer.db.read() as session:
-            name = last_names(served_versions(session)).get(name, "")
-    return by_name.get(name)
+            history = [version for version, _ in served_versions(session)]
+        skills = {name: version.skill_id for version in history for name in (version.slug, version.name)}
+        st.query_params["skill"] = str(skills.get(parameter("entry"), 0))
+    return next((entry for entry in entries if entry.skill_id == number_parameter("skill")), None)
 
 
 def _draw_list(rows: list[EntryRow], chosen: EntryRow | None) -> None:
     position = rows.index(chosen) if chosen and chosen in rows else 0
-    # Counted from 1, since an address leaves out a 0.
-    if first := min(number_parameter("from-entry"), len(rows)):
-        position = first - 1
-    start = page_start(position, _ENTRIES_A_PAGE)
+    start = start_around(position, "from-entry", _ENTRIES_A_PAGE, len(rows))
     draw("entries", rows[start : start + _ENTRIES_A_PAGE], chosen.name if chosen else "", len(rows))
     draw_pager(start, _ENTRIES_A_PAGE, len(rows), lambda first: here(**{"from-entry": first + 1}))
 

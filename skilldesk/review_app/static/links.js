@@ -11,11 +11,14 @@ if (!window.skilldeskFollowsLinks) {
   let hasChosen = false;
 
   // A page that only writes its selection into the address must not add a step, or Back could never get past it.
+  const selects = ({ search }) => {
+    const query = new URLSearchParams(search);
+    return query.has("candidate") || (query.has("entry") && query.has("skill"));
+  };
   const pushState = history.pushState.bind(history);
   history.pushState = (state, title, address) => {
     const next = new URL(address, location);
-    const onlyAdds = next.pathname === location.pathname && !parameter("candidate") && !parameter("entry")
-      && ["candidate", "entry"].some((name) => next.searchParams.has(name));
+    const onlyAdds = next.pathname === location.pathname && !selects(location) && selects(next);
     if (onlyAdds) history.replaceState(state, title, address);
     else pushState(state, title, address);
   };

@@ -71,6 +71,12 @@ def requested_start(name: str, size: int, total: int) -> int:
     return page_start(min(number_parameter(name), max(0, total - 1)), size)
 
 
+def start_around(chosen: int, name: str, size: int, total: int) -> int:
+    """The same, or the page of the chosen row if none is asked for. It counts from 1, since an address drops a 0."""
+    position = min(number_parameter(name), total) - 1 if parameter(name) else chosen
+    return page_start(max(position, 0), size)
+
+
 def draw_pager(start: int, size: int, total: int, address: Callable[[int], str]) -> None:
     """`address` takes the position of the first row to show."""
     if total > size:
@@ -101,9 +107,7 @@ def chosen_row(rows: Sequence[T], columns: Columns[T], identity: str, size: int 
         # A later record could get the same number.
         st.query_params.pop(identity, None)
     pager = f"from-{identity}"
-    # Counted from 1, since an address leaves out a 0.
-    first = min(number_parameter(pager), len(rows)) - 1 if parameter(pager) else position
-    start = page_start(max(first, 0), size)
+    start = start_around(position, pager, size, len(rows))
     choices = [here(**{identity: name, pager: ""}) for name in identities[start : start + size]]
     draw("table", columns, _cells(rows[start : start + size], columns), choices, position - start)
     draw_pager(start, size, len(rows), lambda first: here(**{identity: "", pager: str(first + 1)}))

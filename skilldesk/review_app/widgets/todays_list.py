@@ -1,7 +1,9 @@
 """Today's list as this tab last drew it, so that it never changes without a word."""
 
 import streamlit as st
+from sqlmodel import col
 
+from skilldesk.queue.rows import summaries
 from skilldesk.review_app.address import parameter
 from skilldesk.review_app.viewer import Viewer
 from skilldesk.shortlist.today import shortlist
@@ -24,12 +26,13 @@ def changes_since_drawn(viewer: Viewer, listed: list[Candidate]) -> str:
     if not before:
         return ""
     with viewer.db.read() as session:
-        missing = [session.get(Candidate, number) for number in before if number not in ids]
-    left = [candidate.name for candidate in missing if candidate and candidate.state == State.WAITING]
+        is_missing = col(Candidate.id).in_(set(before) - set(ids))
+        left = [row.name for row in summaries(session, is_missing, col(Candidate.state) == State.WAITING)]
     if not left:
         return ""
-    joined = counted(len(set(ids) - set(before)), "candidate")
-    return f"The list has changed. {first_few(left, _MOST_NAMED)} went back to the queue, and {joined} joined."
+    joined = len(set(ids) - set(before))
+    ending = f", and {counted(joined, 'candidate')} joined" if joined else ""
+    return f"The list has changed. {first_few(left, _MOST_NAMED)} went back to the queue{ending}."
 
 
 def next_still_listed(viewer: Viewer, number: int) -> int:

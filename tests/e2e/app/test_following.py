@@ -20,6 +20,7 @@ def test_sources_follow_a_crawl_and_laptops_a_check_in(visit, cli, desk, tmp_pat
 def test_a_double_click_on_next_moves_by_one(visit):
     tab = visit()
     tab.link("Next").dblclick(delay=300)
+    tab.settle()
     tab.views(tab.order[1])
 
 

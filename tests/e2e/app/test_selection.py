@@ -1,8 +1,11 @@
 """What is selected, what Undo takes back, and whether the figures on a page agree."""
 
+import re
+import time
+from datetime import datetime, timedelta
+
 import pytest
 
-from skilldesk.registry.log import log_rows
 from skilldesk.store.desk import open_desk
 from skilldesk.store.leases import lease
 from skilldesk.store.team_tables import LaptopFolder
@@ -60,6 +63,49 @@ def test_no_other_entry_takes_the_place_of_a_revoked_one(admitted, address):
     page.click("Revoke")
     page.confirm("docker-slim is not in the register")
     assert "Revoke" not in labels(page)
+
+
+@pytest.mark.parametrize("address", ["/register?entry=docker-slim", "/register"])
+def test_another_skill_that_takes_the_name_is_not_selected(cli, admitted, address):
+    page = HeadlessPage(address)
+    cli("revoke", "docker-slim", "--yes")
+    cli("edit", "mastodon", "--as", "docker-slim", "--yes")
+    page.follow("Files")
+    assert "Revoke" not in labels(page)
+
+
+def test_an_old_name_leads_to_its_own_skill_or_to_none(cli, admitted):
+    cli("edit", "slides", "--as", "decks", "--yes")
+    assert '<h2 class="name">decks</h2>' in HeadlessPage("/register?entry=slides").markup
+    cli("revoke", "decks", "--yes")
+    cli("edit", "mastodon", "--as", "decks", "--yes")
+    HeadlessPage("/register?entry=slides").shows("slides is not in the register")
+
+
+def test_undo_says_which_part_of_the_action_stays(cli, admitted):
+    cli("edit", "mastodon", "--cost-class", "heavy", "--yes")
+    page = HeadlessPage("/decisions?sequence=1")
+    page.click("Undo decision 1")
+    page.shows("4 decisions", "(mastodon) stays: mastodon has changed since")
+
+
+def test_a_blocked_sources_candidates_are_not_said_to_be_in_the_queue(cli, queued, tmp_path):
+    cli("crawl", write(tmp_path / "second", skills("other")))
+    page = HeadlessPage(f"/?candidate={cli.waiting('slides')['id']}")
+    page.click("Block source")
+    page.confirm("Blocked")
+    assert "went back to the queue" not in page.text
+
+
+@pytest.mark.parametrize(("reason", "waiting"), [("A copy", 1), ("Low quality", 0)])
+def test_coverage_and_the_list_agree_on_what_waits(cli, tmp_path, reason, waiting):
+    text = skill("redis-tuning", "Tune memory.\n" * 3, "Tune Redis for memory and latency.")
+    cli("crawl", write(tmp_path / "original", {"redis/SKILL.md": text}))
+    cli("crawl", write(tmp_path / "copy", {"redis/SKILL.md": f"{text}x\n"}))
+    cli("profile", "say", "We use Redis")
+    cli("reject", 2, "--reason", reason, "--yes")
+    assert [part["waiting"] for part in cli.json("profile")["parts"] if part["name"] == "Redis"] == [waiting]
+    assert len(cli.json("queue", "--more")) == waiting
 
 
 def test_no_source_is_selected_until_one_is_chosen_and_then_it_stays(cli, queued, tmp_path):
@@ -184,8 +230,19 @@ def test_the_log_says_what_changed_and_can_be_searched(cli, admitted):
     assert "mastodon" not in page.text
 
 
-def test_a_viewers_search_cannot_find_a_private_reason(cli, admitted, desk):
-    assert log_rows(desk.db, "useful") and not log_rows(desk.db, "useful", reads_private=False)
+@pytest.mark.parametrize(("email", "finds"), [("lead@example.com", True), ("ana@example.com", False)])
+def test_only_a_reviewers_search_finds_a_private_reason(admitted, setting, email, finds):
+    setting(signin_reviewers=["lead@example.com"], signin_viewers=["example.com"], app_url="http://localhost")
+    claims = {"sub": "1", "iat": time.time(), "email": email, "email_verified": True}
+    assert ("slides" in HeadlessPage("/decisions?about=useful", claims).text) == finds
+
+
+def test_the_log_gives_people_the_teams_time_and_programs_utc(cli, admitted, setting):
+    setting(daily_zone="Asia/Tokyo")
+    row = cli.json("log")[0]
+    at = datetime.fromisoformat(row["at"])
+    assert row["when"] == f"{at:%Y-%m-%d %H:%M}"
+    assert f"{at + timedelta(hours=9):%H:%M}" in cli("log").out
 
 
 def test_admitting_names_the_saved_case_that_it_breaks(cli, queued, tmp_path):
@@ -212,6 +269,25 @@ def test_the_changelog_gives_collections_old_names_and_undone_admissions(cli, qu
     cli("export", tmp_path / "design", "--collection", "design")
     text = (tmp_path / "design/changelog.html").read_text()
     assert "It joins design." in text and "secret" not in text and "regrouped" not in text
+
+
+def feed_titles(cli, folder):
+    cli("export", folder)
+    return re.findall("<title>(.*: .*)</title>", (folder / "feed.xml").read_text())
+
+
+def test_undoing_a_restoration_is_a_revocation(cli, admitted, tmp_path):
+    cli("revoke", "slides", "--yes")
+    cli("undo", "--yes")
+    cli("undo", 7, "--yes")
+    assert feed_titles(cli, tmp_path / "export")[:3] == ["Revoked: slides", "Restored: slides", "Revoked: slides"]
+
+
+def test_later_changes_do_not_push_a_revocation_out_of_the_feed(cli, admitted, tmp_path):
+    cli("revoke", "slides", "--yes")
+    rows = [f'{{"name": "tool{number}", "description": "Do job number {number}."}}' for number in range(200)]
+    cli("import", write(tmp_path, {"roster.jsonl": "\n".join(rows)}) / "roster.jsonl", "--yes")
+    assert feed_titles(cli, tmp_path / "export")[200:] == ["Revoked: slides"]
 
 
 def test_show_gives_the_text_and_cuts_long_lists(cli, queued):
