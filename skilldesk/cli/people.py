@@ -46,6 +46,7 @@ def add(
     It lets a removed person back in. A laptop that has another token takes the new one with SKILLDESK_TOKEN=TOKEN
     skilldesk resync.
     """
+    from skilldesk.fleet.laptops import warning_of_no_token
     from skilldesk.fleet.people import checked_address, issue_token, warning_of_return
     from skilldesk.registry.people import local_user
 
@@ -58,8 +59,8 @@ def add(
     desk = existing_desk()
     warning = warning_of_return(desk.db, address)
     token = issue_token(desk, local_user(), address, ends_others=replace)
-    if warning:
-        tell(warning)
+    for sentence in filter(None, (warning, warning_of_no_token(desk.db, desk.settings.fleet))):
+        tell(sentence)
     if as_json:
         show_json({"address": checked_address(address), "token": token})
     else:

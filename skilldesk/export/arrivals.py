@@ -50,6 +50,12 @@ def not_arrived(desk: Desk) -> list[NotArrived]:
     return _in_exports(desk, withdrawn) + elsewhere
 
 
+def not_on_laptops(desk: Desk) -> list[NotArrived]:
+    """Return the part that needs no look at an export, and so can be asked for every few seconds."""
+    with desk.db.read() as session:
+        return list(_on_laptops(session, withdrawn_slugs(session)))
+
+
 def _names(digests: Iterable[str], withdrawn: Mapping[str, str]) -> str:
     return one_line(", ".join(sorted({withdrawn[digest] for digest in digests if digest in withdrawn})), 300)
 

@@ -155,6 +155,18 @@ def _row(folders: list[LaptopFolder], newest: int, quiet_since: datetime, ended_
     )
 
 
+def warning_of_no_token(db: Database, settings: FleetSettings) -> str:
+    """Warn of the laptops that the first token shuts out."""
+    laptops = list_laptops(db, settings)
+    count = len([one for one in laptops if not (one.owner or one.has_shared_token or one.has_ended_token)])
+    if not count:
+        return ""
+    return (
+        f"{counted(count, 'laptop')} synced without a token. Once anybody has a token, no revocation reaches such a "
+        "laptop until its owner runs `SKILLDESK_TOKEN=THEIR_TOKEN skilldesk resync` there."
+    )
+
+
 def list_laptops(db: Database, settings: FleetSettings) -> list[LaptopRow]:
     """Return those that are still synced, with those that need attention first."""
     with db.read() as session:

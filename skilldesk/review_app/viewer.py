@@ -14,7 +14,10 @@ from skilldesk.registry.people import Person, is_removed
 from skilldesk.review_app.auth.logins import Login, is_current
 from skilldesk.store.database import Database
 from skilldesk.store.desk import Desk
-from skilldesk.store.tables import Decision, Patch
+from skilldesk.store.tables import Decision, Patch, now
+
+# In the session's state: when this tab last made a change that is not a decision.
+CHANGED_AT = "changed at"
 
 
 @dataclass
@@ -73,6 +76,7 @@ class Viewer:
 
     def change(self, action: Callable[[], object], done: str) -> None:
         """Makes a change that is not a decision, such as adding a want, and says how it went."""
+        st.session_state[CHANGED_AT] = now()
         try:
             self.must_be_signed_in()
             with self.db.read() as session:

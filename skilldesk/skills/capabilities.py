@@ -36,6 +36,8 @@ _NOT_COMMANDS = re.compile(
 )
 _STATEMENT = re.compile(r"[^\n|;&(]+")
 _PROGRAM = re.compile(r"(?:\.{0,2}/)?[a-z][\w./+-]{0,60}")
+# A script's own function. A name without an underscore could as well be a program that it wraps.
+_FUNCTION = re.compile(r"^(?:function )?([a-z]{1,30}_\w{1,60}) ?\(\)", re.M)
 _INLINE = re.compile(r"(?P<run>[Rr]un |!)?`(?P<code>[^`\n]{2,300})`")
 _STARTED = re.compile(
     r"""(?:subprocess\.\w+|os\.system|execSync|spawnSync|spawn|Bash)\(\s{0,20}\[?["'`]?([a-z][\w.-]*+)(?=["'` :])"""
@@ -153,10 +155,11 @@ def _in_inline_code(text: str, start: int, stop: int) -> Iterator[_Mention]:
 def _in_shell(script: str, offset: int, *, is_surely_shell: bool) -> Iterator[_Mention]:
     """A single line that runs a well-known program is surely shell from there on."""
     blanked = _NOT_COMMANDS.sub(lambda match: " " * len(match[0]), script)
+    own = set(_FUNCTION.findall(blanked))
     for statement in _STATEMENT.finditer(blanked):
         for word in re.finditer(r"\S+", statement[0]):
             name = word[0]
-            may_be_program = is_surely_shell and _PROGRAM.fullmatch(name) and name not in _PREFIXES
+            may_be_program = is_surely_shell and _PROGRAM.fullmatch(name) and name not in _PREFIXES and name not in own
             if (name in _WELL_KNOWN or may_be_program) and name not in _BUILT_INS:
                 yield offset + statement.start() + word.start(), name
             if name in _WELL_KNOWN and "\n" not in script:

@@ -65,3 +65,9 @@ def test_commands_after_a_nested_fence_are_found():
     text = "```markdown\n# T\n```bash\nmake\n```\n```\n\nRun `rm -rf build`.\n\n```bash\nshred notes\n```\n"
     found = capabilities_of([File("SKILL.md", text.encode())], "SKILL.md")
     assert [command.text for command in found.commands] == ["rm", "shred"]
+
+
+def test_a_scripts_own_functions_are_no_commands():
+    script = b"mark_stopped() {\n  rm x\n}\nnc() {\n  kill 1\n}\nmark_stopped\npg_dump\n"
+    found = capabilities_of([File("stop.sh", script)], "SKILL.md")
+    assert [command.text for command in found.commands] == ["rm", "nc", "kill", "pg_dump"]

@@ -2,12 +2,14 @@
 
 from functools import partial
 
+import streamlit as st
+
 from skilldesk.registry import decide
 from skilldesk.registry.dependencies import left_in_need
 from skilldesk.registry.undoing import action_of, left_standing, newest_undoable, only_regroups
 from skilldesk.review_app.dialogs.dialog import Decide, Dialog, current_dialog, decision_button, record_shown
 from skilldesk.review_app.dialogs.members import draw_version
-from skilldesk.review_app.viewer import Viewer
+from skilldesk.review_app.viewer import CHANGED_AT, Viewer, say
 from skilldesk.review_app.widgets.diff_view import draw_unpaged_diff
 from skilldesk.review_app.widgets.drawing import draw
 from skilldesk.skills.diff import difference
@@ -25,10 +27,19 @@ def undo_button(viewer: Viewer, decision: Decision) -> None:
 def undo_last_button(viewer: Viewer, *, shows_candidate: bool) -> None:
     """With `shows_candidate`, the page afterwards moves to the candidate whose decision was undone."""
     last = newest_undoable(viewer.db, viewer.person.name)
+    if last and last.at < st.session_state.get(CHANGED_AT, last.at):
+        # Someone who means that change must not be handed an earlier decision, which may be a revocation.
+        st.button("Undo", "explains-undo", on_click=_explain, shortcut="U", disabled=viewer.cannot_decide)
+        return
     dialog = _dialog(viewer, last) if last else None
     if last and dialog and shows_candidate:
         dialog.next_candidate = last.candidate_id or 0
     decision_button(viewer, "Undo", dialog, "U")
+
+
+def _explain() -> None:
+    st.session_state.pop(CHANGED_AT, None)
+    say("Your last change was no decision. Reverse it where you made it. Press Undo again to go further back.", "info")
 
 
 def _dialog(viewer: Viewer, decision: Decision) -> Dialog:
@@ -41,7 +52,7 @@ def _body(viewer: Viewer, decision: Decision) -> Decide:
     sequences = [one.sequence for one in undone]
     numbers = f"{len(sequences)} decisions" if sequences[1:] else f"Decision {decision.sequence}"
     subject = f"{decision.action} {first_few([one.name for one in undone], _MOST_NAMED)}"
-    draw("subject", subject, f"{numbers}, by {decision.who}. Undoing it is a new decision.")
+    draw("subject", subject, f"{numbers}, by {decision.who} on {viewer.time(decision.at)}.")
     record_shown(sequences)
     for sentence in left_standing(viewer.db, undone) + left_in_need(viewer.db, undone):
         draw("note", sentence, "warning")

@@ -5,6 +5,7 @@ from functools import partial
 import streamlit as st
 
 from skilldesk.errors import SkilldeskError
+from skilldesk.fleet.laptops import warning_of_no_token
 from skilldesk.fleet.people import (
     PersonRow,
     issue_token,
@@ -73,6 +74,9 @@ def _draw_issued(place: str) -> None:
 
 def _draw_everyone(viewer: Viewer) -> None:
     draw("heading", "Everyone")
+    with st.empty():
+        if warning := warning_of_no_token(viewer.db, viewer.desk.settings.fleet):
+            draw("note", warning, "warning")
     with st.form("token for another", border=False, clear_on_submit=True), fields_side_by_side():
         st.text_input("A teammate's address", key=_ADDRESS, max_chars=255, placeholder="ana@example.com")
         st.checkbox("End their other tokens", key=_ENDS_ANOTHERS)

@@ -8,6 +8,7 @@ from sqlmodel import select
 
 from skilldesk.queue.listing import Filter, search, sources_named
 from skilldesk.queue.rows import CandidateRow
+from skilldesk.queue.updates.waiting import update_ids
 from skilldesk.registry.decide import Seen
 from skilldesk.review_app.address import Link, here, number_parameter, parameter, to
 from skilldesk.review_app.dialogs.dialog import decision_button
@@ -35,8 +36,13 @@ def page(viewer: Viewer) -> None:
     ticked = [row for row in rows if str(row.id) in parameter("ticked").split("-")]
     with side_by_side(gap="xsmall", key="actions"):
         _reject_button(viewer, "Reject the ticked", ticked)
-        _reject_button(viewer, "Reject this page", rows)
-        draw("soft", _in_words(matches) if matches else f"{counted(total, 'candidate')}, best first.")
+        # An update is to something that the team has chosen, so it goes only if it is ticked.
+        updates = set(update_ids(viewer.db))
+        _reject_button(viewer, "Reject this page", [row for row in rows if row.id not in updates])
+        draw(
+            "soft",
+            _in_words(matches) if matches else f"{counted(total, 'candidate')}, of any stack.",
+        )
         if parameter("source"):
             draw("links", [Link("Show every source", here(source="", **{"from": ""}))])
     if rows:

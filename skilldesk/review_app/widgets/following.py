@@ -9,8 +9,11 @@ from skilldesk.review_app.viewer import Viewer
 _SECONDS = 2
 
 
-def follow(viewer: Viewer, state: Callable[[], object]) -> None:
-    """Draws the page again whenever `state` gives something new. Call it before drawing what depends on that."""
+def follow(viewer: Viewer, state: Callable[[], object], key: str = "page") -> None:
+    """Draws the page again whenever `state` gives something new. Call it before drawing what depends on that.
+
+    `key` tells apart two things that one page follows.
+    """
     if viewer.is_confirming:
         return
     seen: list[object] = []
@@ -25,5 +28,5 @@ def follow(viewer: Viewer, state: Callable[[], object]) -> None:
             st.session_state["message"] = st.session_state.get("message shown")
             st.rerun()
 
-    with st.container(key="unseen-following"):
+    with st.container(key=f"unseen-following-{key}"):
         watch()

@@ -17,6 +17,28 @@ def test_sources_follow_a_crawl_and_laptops_a_check_in(visit, cli, desk, tmp_pat
     tab.visit("/")
 
 
+def test_the_notice_of_a_revocation_goes_when_it_has_arrived(visit, cli, desk):
+    tab = visit("/queue")
+    cli.admit("slides")
+    with desk.db.write() as session:
+        session.add(LaptopFolder(id="one", held={"slides": cli.json("list")[0]["digest"][:16]}))
+    cli("revoke", "slides", "--yes")
+    tab.visit("/")
+    tab.shows("Revoked: slides is still on 1 laptop")
+    with desk.db.write() as session:
+        session.get_one(LaptopFolder, "one").held = {}
+    expect(tab.page.get_by_text("is still on 1 laptop")).to_have_count(0, timeout=60_000)
+
+
+def test_back_gets_past_a_link_to_an_entry(visit, cli):
+    tab = visit("/queue")
+    cli.admit("slides")
+    tab.visit("/register?entry=slides")
+    tab.page.wait_for_url("**skill=*")
+    tab.page.go_back()
+    tab.page.wait_for_url("**/queue")
+
+
 def test_a_double_click_on_next_moves_by_one(visit):
     tab = visit()
     tab.link("Next").dblclick(delay=300)

@@ -82,6 +82,33 @@ def test_an_old_name_leads_to_its_own_skill_or_to_none(cli, admitted):
     HeadlessPage("/register?entry=slides").shows("slides is not in the register")
 
 
+def test_undo_after_a_change_that_is_no_decision_first_says_so(cli, admitted):
+    cli("revoke", "slides", "--yes")
+    page = HeadlessPage("/sources?identity=1")
+    page.click("Stop following")
+    page.click("Undo")
+    page.shows("Your last change was no decision")
+    assert "served again" not in page.text
+    page.click("Undo")
+    page.shows("will be served again")
+
+
+def test_rejecting_a_page_spares_its_updates(cli, admitted, tmp_path):
+    publish_small_updates(cli, admitted)
+    cli("crawl", write(tmp_path / "second", skills("other")))
+    page = HeadlessPage("/queue")
+    page.click("Reject this page")
+    page.confirm("Rejected other", "Not needed")
+    assert len(cli.json("updates")["updates"]) == 5
+
+
+def test_laptops_that_the_first_token_shuts_out_are_counted(cli, admitted):
+    with open_desk().db.write() as session:
+        session.add(LaptopFolder(id="one"))
+    HeadlessPage("/people").shows("1 laptop synced without a token")
+    assert "1 laptop synced without a token" in cli("people", "add", "ana@example.com").err
+
+
 def test_undo_says_which_part_of_the_action_stays(cli, admitted):
     cli("edit", "mastodon", "--cost-class", "heavy", "--yes")
     page = HeadlessPage("/decisions?sequence=1")
