@@ -15,7 +15,7 @@ def test_a_review_by_keyboard_alone_with_an_undo(visit, decisions):
     tab = visit()
     first, second, third, fourth, _ = tab.order
     tab.views(first)
-    tab.shows("Without a model", ".card")
+    tab.shows("No model has read it", ".card")
     for part in (tab.page.locator(".card"), tab.button("Admit"), tab.link("Next")):
         expect(part).to_be_in_viewport(ratio=1)
     for key, name in (("j", second), ("k", first)):
