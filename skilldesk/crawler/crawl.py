@@ -20,7 +20,7 @@ from skilldesk.errors import SkilldeskError
 from skilldesk.git.remote import clear_leftovers
 from skilldesk.git.tree import GitTree
 from skilldesk.progress import Progress, quietly
-from skilldesk.queue.intake import prune
+from skilldesk.queue.intake import offer_again, prune
 from skilldesk.queue.suggested import pointed_at
 from skilldesk.skills.findings import Skipped
 from skilldesk.skills.reading import layout
@@ -64,6 +64,7 @@ def crawl_named(desk: Desk, names: Sequence[str], progress: Progress = quietly) 
 def tidy(desk: Desk) -> None:
     clear_leftovers(desk.home.scratch, desk.settings.limits)
     with desk.db.write() as session:
+        offer_again(session)
         prune(session)
 
 

@@ -7,13 +7,15 @@ from operator import attrgetter
 from typing import Any
 
 from sqlalchemy import delete, update
+from sqlalchemy.orm import aliased
 from sqlmodel import Session, col, select
 
-from skilldesk.queue.lifecycle import after_crawl
+from skilldesk.queue.changes import move_all
+from skilldesk.queue.lifecycle import StateEvent, after_crawl
 from skilldesk.queue.revisions import HAS_DECISION, refused_as_own
 from skilldesk.skills.reading.snapshot import Snapshot
 from skilldesk.store import content
-from skilldesk.store.queries import find_all
+from skilldesk.store.queries import find_all, find_one
 from skilldesk.store.queue_version import queue_changed
 from skilldesk.store.tables import Candidate, CopyKey, Skill, now
 from skilldesk.store.vocabulary import OPEN_STATES, State
@@ -22,6 +24,9 @@ from skilldesk.text.secrets import masked
 _CLOCK_DRIFT = timedelta(days=1)
 # The fields that follow from where a skill lies in its source. They are kept current in every state.
 _PLACE = ("path", "plugin", "needs", "rewrites", "own_digest")
+# Conditions on candidates.
+_IS_PASSED_OVER = (col(Candidate.state) == State.SUPERSEDED) & ~col(Candidate.pruned) & ~HAS_DECISION
+_IS_UPSTREAM = select(Skill.id).where(Skill.id == Candidate.skill_id, Skill.digest == Candidate.digest).exists()
 
 
 def _believable_time(timestamp: float | None) -> datetime | None:
@@ -142,9 +147,18 @@ def _skills_at(session: Session, source_id: int, paths: Sequence[str]) -> dict[s
     }
 
 
+def offer_again(session: Session) -> None:
+    """Reopening an old revision supersedes the one that upstream has. It returns once the old one is decided."""
+    other = aliased(Candidate)
+    is_held_up = select(other.id).where(other.skill_id == Candidate.skill_id, col(other.state).in_(OPEN_STATES))
+    is_due = _IS_PASSED_OVER & _IS_UPSTREAM & ~is_held_up.exists()
+    if find_one(session, Candidate, is_due):
+        move_all(session, StateEvent.RETURN, is_due)
+
+
 def prune(session: Session) -> None:
-    """Drop the bytes of superseded revisions that nobody ever decided on. Their rows stay, as history."""
-    is_stale = (col(Candidate.state) == State.SUPERSEDED) & ~col(Candidate.pruned) & ~HAS_DECISION
+    """Drop the bytes of superseded revisions that nobody decided on and upstream has left. Their rows stay."""
+    is_stale = _IS_PASSED_OVER & ~_IS_UPSTREAM
     session.exec(delete(CopyKey).where(col(CopyKey.candidate_id).in_(select(Candidate.id).where(is_stale))))
     pruning = update(Candidate).where(is_stale).values(pruned=True, sketch=b"", rules="", needs=[], rewrites=[])
     if session.exec(pruning).rowcount:

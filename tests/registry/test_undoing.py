@@ -25,6 +25,23 @@ def test_undoing_a_reopening_brings_back_the_revision_that_it_outdated(stocked):
     assert stocked.states("slides") == ["rejected", "waiting"]
 
 
+@pytest.mark.parametrize(("decision", "state"), [("admit", "admitted"), ("reject", "rejected"), ("undo", "rejected")])
+def test_what_upstream_has_waits_again_once_a_reopened_revision_is_decided(either_database, stocked, decision, state):
+    old = stocked.reject("slides").candidate_id
+    stocked.change("slides", "Two.")
+    stocked.reopen(old)
+    stocked.crawl({})
+    assert stocked.states("slides") == ["waiting", "superseded"]
+    if decision == "undo":
+        stocked.undo()
+    else:
+        getattr(stocked, decision)(old)
+    stocked.crawl({})
+    assert stocked.states("slides") == [state, "waiting"]
+    stocked.admit("slides")
+    assert "Two." in stocked.served("slides")
+
+
 def test_undo_passes_over_what_can_no_longer_be_undone(either_database, stocked):
     stocked.admit("mastodon")
     stocked.snooze("slides")
