@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqlmodel import Session, col, select
 
 from skilldesk.store.queries import find_all
-from skilldesk.store.tables import Candidate, Decision, Skill
+from skilldesk.store.tables import Candidate, Decision, EntryVersion, Skill
 from skilldesk.store.vocabulary import REFUSED_STATES, State
 
 # A condition on candidates.
@@ -39,6 +39,15 @@ def refusal_of(session: Session, digest: str, besides: Collection[int] = ()) -> 
     as_served = refused.join(Decision).where(Decision.served_digest == digest)
     candidate = session.exec(as_found).first() or session.exec(as_served).first()
     return Refusal(candidate.id, candidate.state) if candidate else None
+
+
+def refusal_to_restore(session: Session, version: EntryVersion, besides: Collection[int] = ()) -> Refusal | None:
+    """Look for a refusal of an earlier version as it was served and, if its candidate would return, as found."""
+    candidate = session.get_one(Candidate, version.candidate_id)
+    refusal = refusal_of(session, version.digest, besides)
+    if refusal or candidate.state == State.ADMITTED:
+        return refusal
+    return refusal_of(session, candidate.digest, besides)
 
 
 def refused_as_own(revisions: Sequence[Candidate], own_digest: str) -> Candidate | None:

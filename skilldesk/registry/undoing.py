@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from sqlmodel import Session, col, select
 
-from skilldesk.queue.revisions import refusal_of
+from skilldesk.queue.revisions import refusal_to_restore
 from skilldesk.registry.entries import get_decision
 from skilldesk.store.database import Database
 from skilldesk.store.queries import find_all, find_one
@@ -73,7 +73,7 @@ def _obstacles_in_register(session: Session, decision: Decision) -> Iterator[str
         if before:
             if rival := rival_of(session, before, leaving=decision.entries):
                 yield f"{rival.name} has since taken that place in the register; revoke it first"
-            if refusal := refusal_of(session, before.digest, besides=decision.candidates):
+            if refusal := refusal_to_restore(session, before, besides=decision.candidates):
                 yield f"the content of {name} {refusal}"
 
 

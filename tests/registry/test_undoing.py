@@ -1,8 +1,9 @@
 import pytest
 
-from skilldesk.errors import Conflict
+from skilldesk.errors import Conflict, SkilldeskError
 from skilldesk.registry.undoing import last_undoable, undone_with
 from tests.curator import PERSON
+from tests.support import skill
 
 
 def test_undoing_a_rejection_offers_no_downgrade(stocked):
@@ -40,6 +41,37 @@ def test_what_upstream_has_waits_again_once_a_reopened_revision_is_decided(eithe
     assert stocked.states("slides") == [state, "waiting"]
     stocked.admit("slides")
     assert "Two." in stocked.served("slides")
+
+
+@pytest.fixture
+def renamed_with_a_rejected_copy(curator):
+    """The decision that admitted it."""
+    files = {"skills/notes/SKILL.md": skill("notes", "One.")}
+    curator.crawl(files)
+    admission = curator.admit("notes", name="ours")
+    curator.crawl(files, source="copy")
+    curator.reject("notes")
+    return admission
+
+
+def test_undo_does_not_bring_back_rejected_files_under_another_name(curator, renamed_with_a_rejected_copy):
+    revocation = curator.revoke("ours")
+    with pytest.raises(Conflict, match="the content of ours was rejected"):
+        curator.undo(revocation.sequence)
+    assert curator.names() == []
+
+
+def test_a_rollback_does_not_bring_back_rejected_files_under_another_name(curator, renamed_with_a_rejected_copy):
+    curator.change("notes", "Two.")
+    curator.admit("notes")
+    with pytest.raises(SkilldeskError, match="That version was rejected"):
+        curator.roll_back("ours", renamed_with_a_rejected_copy.sequence)
+    assert "Two." in curator.served("ours")
+
+
+def test_a_rejected_copy_does_not_stop_an_edit_from_being_undone(curator, renamed_with_a_rejected_copy):
+    curator.undo(curator.edit("ours", name="minutes").sequence)
+    assert curator.names() == ["ours"]
 
 
 def test_undo_passes_over_what_can_no_longer_be_undone(either_database, stocked):

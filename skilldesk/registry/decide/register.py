@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from skilldesk.errors import Conflict, DatabaseFailed, SkilldeskError
 from skilldesk.queue.lifecycle import StateEvent
-from skilldesk.queue.revisions import refusal_of
+from skilldesk.queue.revisions import refusal_of, refusal_to_restore
 from skilldesk.registry.alarms import unaccepted
 from skilldesk.registry.decide.journal import Journal, deciding
 from skilldesk.registry.decide.review import install, served_alarms
@@ -78,7 +78,7 @@ def roll_back(desk: Desk, person: Person, name: str, digest: str, sequence: int,
         entry = entry_as_seen(journal, name, digest)
         earlier = version_after(session, entry, sequence).in_collections(entry.collections)
         candidate = journal.candidate_of(earlier)
-        if refusal := refusal_of(session, earlier.digest):
+        if refusal := refusal_to_restore(session, earlier):
             raise SkilldeskError(f"That version {refusal}.")
         if rival := rival_of(session, earlier, leaving=[name]):
             raise Conflict(f"Conflict: {rival.name} has since taken that place in the register. Revoke it first.")
