@@ -36,13 +36,17 @@ def count_missed(db: Database, candidate_id: int) -> None:
 
 def would_serve(session: Session) -> list[WouldServe]:
     """List the waiting candidates that would have served requests, those with the most first."""
+    # With the state in the WHERE clause, SQLite goes through every waiting candidate.
+    requests = func.count().filter(col(Candidate.state) == State.WAITING)
     rows = session.exec(
-        select(Candidate.id, Candidate.name, func.count())
+        select(Candidate.id, Candidate.name, requests)
         .select_from(MissedRequest)
         .join(Candidate, col(Candidate.skill_id) == MissedRequest.skill_id)
         .join_from(Candidate, Source)
-        .where(Candidate.state == State.WAITING, Source.standing != Standing.BLOCKED, MissedRequest.at >= now() - _KEPT)
+        .where(col(Candidate.skill_id).in_(select(MissedRequest.skill_id)))
+        .where(Source.standing != Standing.BLOCKED, MissedRequest.at >= now() - _KEPT)
         .group_by(col(Candidate.id))
-        .order_by(func.count().desc(), col(Candidate.id))
+        .having(requests > 0)
+        .order_by(requests.desc(), col(Candidate.id))
     )
     return [WouldServe(*row) for row in rows]

@@ -165,7 +165,9 @@ def _copies_covered(session: Session, decisions: Sequence[Decision]) -> int:
         if decision.action in (Action.REJECT, Action.SNOOZE) and stock_reason(decision.reason) != Rejection.COPY
     ]
     groups = select(Candidate.copy_group).where(col(Candidate.id).in_(ids), Candidate.copy_group != "")
-    waiting = select(func.count()).where(col(Candidate.copy_group).in_(groups), Candidate.state == State.WAITING)
+    # With the state in the WHERE clause, SQLite goes through every waiting candidate.
+    waiting = select(func.count().filter(col(Candidate.state) == State.WAITING))
+    waiting = waiting.where(col(Candidate.copy_group).in_(groups))
     return session.exec(waiting).one() if ids else 0
 
 
