@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from skilldesk.cli.context import desk_or_blank
-from skilldesk.cli.decide import finish
+from skilldesk.cli.deciding import finish
 from skilldesk.cli.output import Json, Reason, Yes, confirm, show_json, show_rows
 from skilldesk.text.display import counted
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from skilldesk.cli.context import fetch_model, open_desk, publish
-from skilldesk.cli.decide import reason_for_alarm
+from skilldesk.cli.deciding import reason_for_alarm
 from skilldesk.cli.output import (
     MOST_LISTED,
     IntoCollections,

@@ -27,8 +27,8 @@ HELP_GROUPS = {
 # At Python's default, the collector takes a quarter of the time that a command spends importing.
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _LAPTOP_MODULES = "connect doctor hook listing policy route suggest sync"
-_DESK_MODULES = """audit backup cases check collection decide export fleet import_roster judge people profile queue
-register run serve sources trial"""
+_DESK_MODULES = """audit backup cases check collection decide entries export fleet import_roster judge people profile
+queue register run serve sources trial undo"""
 
 
 class GroupedHelp(TyperGroup):
